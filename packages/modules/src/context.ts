@@ -1,0 +1,50 @@
+import type { Logger, MinionConfig } from '@muster/config';
+import type { CallArguments, Dict, Value } from '@muster/values';
+import type { FunctionTable } from './function.ts';
+
+/** A job as Salt describes it. `fun` is a list when several functions run in one call. */
+export interface JobSummary {
+  readonly jid: string;
+  readonly fun: string | string[];
+  readonly arg: Value[];
+  readonly tgt: Value;
+  readonly tgt_type: string;
+  readonly user: string;
+}
+
+export interface RunningJob extends JobSummary {
+  /** The job's own process, which leads its own session. */
+  readonly pid: number;
+}
+
+/** What a function may ask of the minion that runs it, whether that is the daemon, a job's process or `salt-call`. */
+export interface MinionServices {
+  /** Puts an event on the master's bus. Rejects when there is no master to take it. */
+  sendEvent(tag: string, data: Value): Promise<void>;
+  /** The jobs that have a process on this minion now, apart from the calling one. */
+  runningJobs(): Promise<RunningJob[]>;
+  /** Collects the grains again: here, in the daemon if one runs, and so on the master. */
+  refreshGrains(): Promise<void>;
+  /** The fingerprint of this minion's key, or of the master's key that it has pinned. */
+  fingerprint(whose: 'minion' | 'master', hash: string): string | undefined;
+}
+
+/** The parts of a minion that exist before any function is called. */
+export interface MinionRuntime {
+  readonly config: MinionConfig;
+  readonly log: Logger;
+  readonly functions: FunctionTable;
+  readonly services: MinionServices;
+  /** A getter: a refresh replaces the dictionary. */
+  readonly grains: Dict;
+  readonly pillar: Dict;
+}
+
+export interface FunctionContext extends MinionRuntime {
+  /** Absent when the function was called by a template or another function, not by a person or the master. */
+  readonly job: JobSummary | undefined;
+  /** Calls another function. Its errors are thrown, and its return code is not passed on. */
+  call(name: string, callArguments: CallArguments): Promise<Value>;
+  /** Marks the call as failed, or not, while it still returns a value. */
+  setRetcode(retcode: number): void;
+}

@@ -1,0 +1,51 @@
+import {
+  type BoundArguments,
+  bindArguments,
+  type CallArguments,
+  type Fields,
+  type Plain,
+  type Signature,
+  toValue,
+  type Value,
+} from '@muster/values';
+import type { FunctionContext } from './context.ts';
+
+interface Description {
+  readonly name: string;
+  readonly summary: string;
+  /** The words after the function's name in a typical call, for its `sys.doc` page. */
+  readonly example?: string;
+  /** The outputter that suits the result, where that is not the default one. */
+  readonly outputter?: string;
+  /** Changes nothing and ends in about a millisecond, so the daemon runs it inline and does not journal it. */
+  readonly quick?: boolean;
+}
+
+/** A row in a table of things that can be called by name: execution functions, and the master's runners. */
+export interface Callable<Context> extends Description, Signature {
+  invoke(callArguments: CallArguments, context: Context): Promise<Value>;
+}
+
+export interface CallableDefinition<Context, P extends Fields, O extends Fields, R>
+  extends Description,
+    Signature<P, O, R> {
+  run(bound: BoundArguments<P, O, R>, context: Context): Plain | Promise<Plain>;
+}
+
+type NoFields = Record<never, never>;
+
+/** Makes the `define` function for one kind of context. */
+export function definerFor<Context>() {
+  return <P extends Fields = NoFields, O extends Fields = NoFields, R = never>(
+    definition: CallableDefinition<Context, P, O, R>,
+  ): Callable<Context> => ({
+    ...definition,
+    invoke: async (callArguments, context) =>
+      toValue(await definition.run(bindArguments(definition, callArguments), context)),
+  });
+}
+
+export type ExecutionFunction = Callable<FunctionContext>;
+export type FunctionTable = ReadonlyMap<string, ExecutionFunction>;
+
+export const defineFunction = /* @__PURE__ */ definerFor<FunctionContext>();

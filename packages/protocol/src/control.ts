@@ -1,0 +1,98 @@
+import { type Infer, t } from '@muster/values';
+import { jobId, minionId } from './names.ts';
+import { method, streamingMethod } from './rpc.ts';
+
+/** One function with its arguments. */
+export const functionCall = t.record({
+  fun: t.string,
+  /** Salt's argument list: positional values, then the keywords in a dictionary marked with `__kwarg__`. */
+  arg: t.list(t.any).default([]),
+  /** The words that `arg` was read from, when the call comes from a command line. */
+  words: t.list(t.string).optional(),
+});
+export type FunctionCall = Infer<typeof functionCall>;
+
+const targetFields = {
+  tgt: t.any,
+  tgt_type: t.string.default('glob'),
+  delimiter: t.string.default(':'),
+};
+
+export const OUTCOMES = [
+  'sent',
+  'running',
+  'returned',
+  'failed',
+  'interrupted',
+  'not_connected',
+  'not_delivered',
+  'lost',
+] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** Whether a caller should still wait. `lost` is not open, although a late return can supersede it. */
+export function isOpen(outcome: Outcome): boolean {
+  return outcome === 'sent' || outcome === 'running';
+}
+
+/** What a minion reports for a job. It is present for the outcomes `returned`, `failed` and `interrupted`. */
+export const jobResult = t.record({
+  return: t.any,
+  retcode: t.int,
+  success: t.boolean,
+  /** The outputter that the function asks for. */
+  out: t.string.optional(),
+});
+export type JobResult = Infer<typeof jobResult>;
+
+const minionOutcome = t.record({ id: minionId, outcome: t.oneOf(OUTCOMES), result: jobResult.optional() });
+export type MinionOutcome = Infer<typeof minionOutcome>;
+
+const busEvent = t.record({ cursor: t.string, tag: t.string, data: t.dict });
+export type BusEvent = Infer<typeof busEvent>;
+
+export const KEY_STATES = ['accepted', 'pending', 'rejected', 'denied'] as const;
+export type KeyState = (typeof KEY_STATES)[number];
+
+/** `pem` is the public key. An id has one key that is accepted, pending or rejected, and may have a denied one too. */
+const keyEntry = t.record({ id: minionId, state: t.oneOf(KEY_STATES), pem: t.string });
+export type KeyEntry = Infer<typeof keyEntry>;
+
+export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;
+export type KeyAction = (typeof KEY_ACTIONS)[number];
+
+/** What the master answers on its local socket. */
+export const controlMethods = {
+  'targets.resolve': method(
+    t.record(targetFields),
+    // `missing` holds the ids of a list target that have no accepted key.
+    t.record({ minions: t.list(t.string), present: t.list(t.string), missing: t.list(t.string) }),
+  ),
+  'jobs.publish': method(
+    t.record({
+      ...targetFields,
+      calls: t.list(functionCall),
+      /** Whether the result is a dictionary keyed by function. */
+      multi: t.boolean.default(false),
+      user: t.string,
+      /** Seconds within which a minion must take the job. */
+      timeout: t.number.optional(),
+    }),
+    t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) }),
+  ),
+  'jobs.follow': streamingMethod(t.record({ jid: jobId }), t.list(minionOutcome), t.any),
+  'runners.run': method(
+    t.record({ call: functionCall, user: t.string, async: t.boolean.default(false) }),
+    t.record({ jid: jobId, result: jobResult.optional() }),
+  ),
+  'events.follow': streamingMethod(
+    t.record({ tag: t.string.default('*'), since: t.string.optional() }),
+    // `cursor` is how far the stream has been read, also past events that did not match.
+    t.record({ events: t.list(busEvent), cursor: t.string }),
+    t.any,
+  ),
+  'events.fire': method(t.record({ tag: t.string, data: t.dict }), t.any),
+  'keys.list': method(t.record({}), t.list(keyEntry)),
+  // A key is named whole, so that one swapped in after the operator looked is not the one acted on.
+  'keys.change': method(t.record({ action: t.oneOf(KEY_ACTIONS), keys: t.list(keyEntry) }), t.list(keyEntry)),
+};

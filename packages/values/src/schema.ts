@@ -1,0 +1,122 @@
+import { MusterError } from './errors.ts';
+import { repr, str } from './repr.ts';
+import { type Dict, isDict, isList, type Value, WholeFloat } from './value.ts';
+
+export class SchemaError extends MusterError {
+  /** `path` leads from the value that was read to the part of it that is wrong. */
+  constructor(
+    readonly problem: string,
+    readonly path: readonly (string | number)[] = [],
+  ) {
+    super('INVALID_VALUE', path.length > 0 ? `${path.join('.')} ${problem}` : problem);
+  }
+}
+
+interface Traits<T> {
+  /** Completes "must be ...". */
+  readonly expects: string;
+  /** Gives `undefined` for a value that does not fit. */
+  readonly convert: (value: Value) => T | undefined;
+  /** On the command line this takes the word as typed, not YAML's reading of it. */
+  readonly verbatim?: boolean;
+  /** Stands in for a value that is absent or None. Without it the value is required. */
+  readonly fallback?: { readonly value: T };
+  readonly description?: string;
+}
+
+const SHOWN_LENGTH = 60;
+
+/** Declares a value once: its type, its conversion, its validation and its documentation. */
+export class Schema<T> {
+  constructor(readonly traits: Traits<T>) {}
+
+  read(value: Value | undefined): T {
+    const { convert, expects, fallback } = this.traits;
+    if (fallback && (value === undefined || value === null)) return fallback.value;
+    if (value === undefined) throw new SchemaError('is required');
+    const converted = convert(value);
+    if (converted !== undefined) return converted;
+    const shown = repr(value);
+    throw new SchemaError(
+      `must be ${expects}, not ${shown.length > SHOWN_LENGTH ? `${shown.slice(0, SHOWN_LENGTH)}...` : shown}`,
+    );
+  }
+
+  /** Reads a part of a larger value, so that an error names the part. */
+  readAt(key: string | number, value: Value | undefined): T {
+    try {
+      return this.read(value);
+    } catch (error) {
+      throw error instanceof SchemaError ? new SchemaError(error.problem, [key, ...error.path]) : error;
+    }
+  }
+
+  optional(): Schema<T | undefined> {
+    return new Schema<T | undefined>({ ...this.traits, fallback: { value: undefined } });
+  }
+
+  default(value: T): Schema<T> {
+    return new Schema({ ...this.traits, fallback: { value } });
+  }
+
+  about(description: string): Schema<T> {
+    return new Schema({ ...this.traits, description });
+  }
+
+  /** Narrows or converts further. `refine` gives `undefined` for a value that does not fit. */
+  refined<U>(expects: string, refine: (value: T) => U | undefined): Schema<U> {
+    const { convert, verbatim, description } = this.traits;
+    const convertFurther = (value: Value): U | undefined => {
+      const converted = convert(value);
+      return converted === undefined ? undefined : refine(converted);
+    };
+    return new Schema({ expects, convert: convertFurther, verbatim, description });
+  }
+}
+
+export type Infer<S> = S extends Schema<infer T> ? T : never;
+export type Fields = Record<string, Schema<unknown>>;
+export type InferFields<F extends Fields> = { [K in keyof F]: Infer<F[K]> };
+
+function schema<T>(expects: string, convert: (value: Value) => T | undefined): Schema<T> {
+  return new Schema({ expects, convert });
+}
+
+const number = schema('a number', (value) => {
+  if (value instanceof WholeFloat) return value.value;
+  return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
+});
+
+export const t = {
+  custom: schema,
+  any: schema<Value>('any value', (value) => value),
+  string: schema('text', (value) => (typeof value === 'string' ? value : undefined)),
+  /** Text that people type: a number or boolean counts as its spelling. */
+  text: new Schema<string>({
+    expects: 'text',
+    verbatim: true,
+    convert: (value) => (value === null || isDict(value) || isList(value) ? undefined : str(value)),
+  }),
+  boolean: schema('True or False', (value) => (typeof value === 'boolean' ? value : undefined)),
+  number,
+  int: number.refined('a whole number', (value) => (Number.isSafeInteger(value) ? value : undefined)),
+  bytes: schema('bytes', (value) => (value instanceof Uint8Array ? value : undefined)),
+  dict: schema<Dict>('a dictionary', (value) => (isDict(value) ? value : undefined)),
+
+  oneOf: <const T extends string>(choices: readonly T[]): Schema<T> =>
+    schema(`one of ${choices.join(', ')}`, (value) => choices.find((choice) => choice === value)),
+
+  list: <T>(item: Schema<T>): Schema<T[]> =>
+    schema('a list', (value) => (isList(value) ? value.map((member, index) => item.readAt(index, member)) : undefined)),
+
+  /** A dictionary with known keys. Other keys are ignored, so that a later release can add some. */
+  record: <F extends Fields>(fields: F): Schema<InferFields<F>> => {
+    const entries = Object.entries(fields);
+    return schema('a dictionary', (value) => {
+      if (!isDict(value)) return undefined;
+      const result: Record<string, unknown> = {};
+      for (const [key, field] of entries) result[key] = field.readAt(key, value.get(key));
+      return result as InferFields<F>;
+    });
+  },
+};

@@ -1,0 +1,72 @@
+import { MusterError } from './errors.ts';
+import { type Fields, type InferFields, type Schema, SchemaError } from './schema.ts';
+import type { Dict, Value } from './value.ts';
+
+export interface CallArguments {
+  readonly args: readonly Value[];
+  readonly kwargs: ReadonlyMap<string, Value>;
+  /** The same arguments as they were typed, when the call comes from a command line. */
+  readonly typed?: { readonly args: readonly string[]; readonly kwargs: ReadonlyMap<string, string> };
+}
+
+/** What a function or runner takes, in Python's terms: `(params, *rest, options, **keywords)`. */
+export interface Signature<P extends Fields = Fields, O extends Fields = Fields, R = unknown> {
+  /** Given by position, in this order, or by name. */
+  readonly params?: P;
+  /** Further positional arguments. */
+  readonly rest?: Schema<R>;
+  /** Given by name only. */
+  readonly options?: O;
+  /** Whether any other keyword is accepted. */
+  readonly keywords?: boolean;
+}
+
+export type BoundArguments<P extends Fields, O extends Fields, R> = InferFields<P> &
+  InferFields<O> & { rest: R[]; keywords: Dict };
+
+export class ArgumentError extends MusterError {
+  constructor(message: string) {
+    super('INVALID_ARGUMENTS', message);
+  }
+}
+
+function readArgument<T>(name: string, schema: Schema<T>, value: Value | undefined, word: string | undefined): T {
+  const { verbatim, fallback } = schema.traits;
+  // A reading that is text has only lost its quotes, and `runas=None` means no user.
+  const keepsReading = typeof value === 'string' || (value === null && fallback !== undefined);
+  try {
+    return schema.readAt(name, verbatim && word !== undefined && !keepsReading ? word : value);
+  } catch (error) {
+    throw error instanceof SchemaError ? new ArgumentError(`argument ${error.message}`) : error;
+  }
+}
+
+/** Matches arguments to parameters as Python would, and converts each by its schema. */
+export function bindArguments<P extends Fields, O extends Fields, R>(
+  { params, rest, options, keywords }: Signature<P, O, R>,
+  { args, kwargs, typed }: CallArguments,
+): BoundArguments<P, O, R> {
+  const positional = Object.entries(params ?? {});
+  if (!rest && args.length > positional.length) {
+    throw new ArgumentError(`takes at most ${positional.length} positional arguments, but ${args.length} were given`);
+  }
+  const isNamed = (name: string): boolean => Object.hasOwn(params ?? {}, name) || Object.hasOwn(options ?? {}, name);
+  const others: Dict = new Map([...kwargs].filter(([name]) => !isNamed(name)));
+  if (!keywords && others.size > 0) throw new ArgumentError(`does not take ${[...others.keys()].join(', ')}`);
+
+  const byName = (name: string, schema: Schema<unknown>): unknown =>
+    readArgument(name, schema, kwargs.get(name), typed?.kwargs.get(name));
+  const bound: Record<string, unknown> = { rest: [], keywords: others };
+  positional.forEach(([name, schema], index) => {
+    if (index < args.length && kwargs.has(name)) throw new ArgumentError(`argument ${name} was given twice`);
+    bound[name] = index < args.length ? readArgument(name, schema, args[index], typed?.args[index]) : byName(name, schema);
+  });
+  for (const [name, schema] of Object.entries(options ?? {})) bound[name] = byName(name, schema);
+  if (rest) {
+    bound.rest = args.slice(positional.length).map((value, offset) => {
+      const index = positional.length + offset;
+      return readArgument(String(index + 1), rest, value, typed?.args[index]);
+    });
+  }
+  return bound as BoundArguments<P, O, R>;
+}

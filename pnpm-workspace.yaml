@@ -1,0 +1,13 @@
+packages:
+  - packages/*
+  - test
+
+# Every native module here ships prebuilt, so no install script has to run.
+ignoredBuiltDependencies:
+  - '@photostructure/sqlite'
+  - esbuild
+  - zeromq
+
+# msgpackr's optional native decoder would not survive bundling.
+ignoredOptionalDependencies:
+  - msgpackr-extract

@@ -1,0 +1,66 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
+/** Replaces a file in one step, so that a daemon running from `dist` never starts a half-written job process. */
+function replaceFile(path: string, contents: string | Uint8Array, mode = 0o644): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const temporary = `${path}.${process.pid}`;
+  writeFileSync(temporary, contents, { mode });
+  renameSync(temporary, path);
+}
+
+/** One bundle for each program, so that a command loads only what it uses. */
+async function bundlePrograms(): Promise<void> {
+  const programs = join(root, 'packages/cli/src/bin');
+  const entryPoints = Object.fromEntries(readdirSync(programs).map((file) => [basename(file, '.ts'), join(programs, file)]));
+  const { outputFiles } = await build({
+    entryPoints: { ...entryPoints, client: join(root, 'packages/client/src/index.ts') },
+    outdir: join(dist, 'lib'),
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    // Node starts CommonJS about 10 ms sooner than ES modules.
+    format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 200,
+    external: Object.keys(manifest.dependencies),
+    write: false,
+  });
+  for (const file of outputFiles) replaceFile(file.path, file.contents);
+}
+
+function writeLaunchers(): void {
+  replaceFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+  for (const command of Object.keys(manifest.bin)) {
+    replaceFile(join(dist, 'bin', command), `#!/usr/bin/env node\nrequire('../lib/${command}.cjs');\n`, 0o755);
+  }
+}
+
+/** Writes the client's declarations, with workspace names turned into paths that resolve once installed. */
+function writeClientTypes(): void {
+  const types = join(dist, 'types');
+  const tsc = spawnSync(join(root, 'node_modules/.bin/tsc'), ['-p', join(root, 'packages/client/tsconfig.types.json')], {
+    stdio: 'inherit',
+  });
+  if (tsc.status !== 0) throw new Error('The declarations of the client could not be written');
+  for (const name of readdirSync(types, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.d.ts'))) {
+    const path = join(types, name);
+    const packages = relative(dirname(path), types);
+    const text = readFileSync(path, 'utf8')
+      .replace(/(['"])@muster\/(\w+)\1/g, `'${packages}/$2/src/index.js'`)
+      .replace(/(['"])(\.[^'"]*)\.ts\1/g, "'$2.js'");
+    writeFileSync(path, text);
+  }
+}
+
+await bundlePrograms();
+writeLaunchers();
+if (!process.argv.includes('--no-types')) writeClientTypes();
