@@ -1,6 +1,6 @@
 import { type Infer, t } from '@muster/values';
-import { jobId, minionId } from './names.ts';
-import { method, streamingMethod } from './rpc.ts';
+import { eventTag, jobId, minionId } from './names.ts';
+import { method } from './rpc.ts';
 
 /** One function with its arguments. */
 export const functionCall = t.record({
@@ -80,18 +80,22 @@ export const controlMethods = {
     }),
     t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) }),
   ),
-  'jobs.follow': streamingMethod(t.record({ jid: jobId }), t.list(minionOutcome), t.any),
+  // Waits for outcomes that changed after `cursor`. The caller pulls, so a slow one costs the master nothing.
+  'jobs.read': method(
+    t.record({ jid: jobId, cursor: t.string.optional() }),
+    t.record({ outcomes: t.list(minionOutcome), cursor: t.string, done: t.boolean }),
+  ),
   'runners.run': method(
     t.record({ call: functionCall, user: t.string, async: t.boolean.default(false) }),
     t.record({ jid: jobId, result: jobResult.optional() }),
   ),
-  'events.follow': streamingMethod(
+  // Waits for events after `since`. Without `since` it answers at once, with the present position.
+  'events.read': method(
     t.record({ tag: t.string.default('*'), since: t.string.optional() }),
     // `cursor` is how far the stream has been read, also past events that did not match.
     t.record({ events: t.list(busEvent), cursor: t.string }),
-    t.any,
   ),
-  'events.fire': method(t.record({ tag: t.string, data: t.dict }), t.any),
+  'events.fire': method(t.record({ tag: eventTag, data: t.dict }), t.any),
   'keys.list': method(t.record({}), t.list(keyEntry)),
   // A key is named whole, so that one swapped in after the operator looked is not the one acted on.
   'keys.change': method(t.record({ action: t.oneOf(KEY_ACTIONS), keys: t.list(keyEntry) }), t.list(keyEntry)),

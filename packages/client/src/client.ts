@@ -1,0 +1,160 @@
+import { userInfo } from 'node:os';
+import { loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
+import type { BusEvent, FunctionCall, JobResult, KeyAction, KeyEntry, MinionOutcome } from '@muster/protocol';
+import { type Dict, dict, type Plain, toValue } from '@muster/values';
+import { MasterConnection } from './connection.ts';
+
+export interface ConnectOptions {
+  /** The folder with the `master` file. Defaults to `SALT_CONFIG_DIR`, then `/etc/salt`. */
+  readonly configDir?: string;
+  readonly config?: MasterConfig;
+  /** How long `follow` and `events` wait for a master that has gone away. Defaults to 60 seconds. */
+  readonly reconnectSeconds?: number;
+}
+
+export interface TargetRequest {
+  readonly tgt: Plain;
+  /** Defaults to `glob`. */
+  readonly tgt_type?: string;
+  readonly delimiter?: string;
+}
+
+export interface CallRequest {
+  readonly fun: string;
+  readonly arg?: readonly Plain[];
+  readonly kwarg?: { readonly [name: string]: Plain };
+  /** The command line words that `arg` was read from, if it was. */
+  readonly words?: readonly string[];
+}
+
+export interface JobRequest extends TargetRequest {
+  readonly calls: readonly CallRequest[];
+  /** Whether the result is a dictionary keyed by function. Defaults to whether there are several calls. */
+  readonly multi?: boolean;
+  /** Seconds within which a minion must take the job. */
+  readonly timeout?: number;
+}
+
+export interface PublishedJob {
+  readonly jid: string;
+  readonly minions: string[];
+  /** The ids of a list target that have no accepted key. */
+  readonly missing: string[];
+}
+
+export interface EventOptions {
+  /** A glob. Defaults to every tag. */
+  readonly tag?: string;
+  /** The cursor of the last event seen, or `oldest`. Defaults to now. */
+  readonly since?: string;
+  readonly signal?: AbortSignal;
+}
+
+function currentUser(): string {
+  if (process.env.SUDO_USER) return `sudo_${process.env.SUDO_USER}`;
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under a number that has no name.
+    return String(process.getuid?.());
+  }
+}
+
+function targetOf({ tgt, tgt_type = 'glob', delimiter = ':' }: TargetRequest) {
+  return { tgt: toValue(tgt), tgt_type, delimiter };
+}
+
+function callOf({ fun, arg = [], kwarg, words }: CallRequest): FunctionCall {
+  const keywords = kwarg ? [dict({ __kwarg__: true, ...kwarg })] : [];
+  return { fun, arg: [...arg.map(toValue), ...keywords], words: words && [...words] };
+}
+
+/** Runs jobs and follows events through the local socket of a master. */
+export class Client {
+  constructor(private readonly connection: MasterConnection) {}
+
+  /** The accepted minions that a target selects, and those of them that are present. */
+  resolve(target: TargetRequest): Promise<{ minions: string[]; present: string[]; missing: string[] }> {
+    return this.connection.call('targets.resolve', targetOf(target));
+  }
+
+  /** Resolves once the job is stored. Rejects with the code `NO_MATCH` or `INVALID_TARGET`. */
+  publish(request: JobRequest): Promise<PublishedJob> {
+    const { calls, multi = calls.length > 1, timeout } = request;
+    const job = { calls: calls.map(callOf), multi, timeout, user: currentUser() };
+    return this.connection.call('jobs.publish', { ...targetOf(request), ...job });
+  }
+
+  /** Yields a minion each time its outcome changes, until no outcome is open. */
+  async *follow(jid: string, { signal }: { signal?: AbortSignal } = {}): AsyncGenerator<MinionOutcome> {
+    const seen = new Map<string, string>();
+    let cursor: string | undefined;
+    for (;;) {
+      const page = await this.connection.read('jobs.read', { jid, cursor }, signal);
+      if (!page) return;
+      for (const change of page.outcomes) {
+        if (seen.get(change.id) !== change.outcome) yield change;
+        seen.set(change.id, change.outcome);
+      }
+      if (page.done) return;
+      cursor = page.cursor;
+    }
+  }
+
+  /** Publishes a job and waits for the outcome of every minion. */
+  async run(request: JobRequest): Promise<PublishedJob & { outcomes: Map<string, MinionOutcome> }> {
+    const job = await this.publish(request);
+    const outcomes = new Map<string, MinionOutcome>();
+    for await (const change of this.follow(job.jid)) outcomes.set(change.id, change);
+    return { ...job, outcomes };
+  }
+
+  /** Runs a function on the master. With `async` there is no result, and `jobs.lookup_jid` finds it later. */
+  runner(call: CallRequest, options: { async?: boolean } = {}): Promise<{ jid: string; result?: JobResult }> {
+    return this.connection.call('runners.run', {
+      call: callOf(call),
+      user: currentUser(),
+      async: options.async ?? false,
+    });
+  }
+
+  /** Yields events in order and misses none. Throws the code `EVENT_GAP` if some are no longer kept. */
+  async *events({ tag = '*', since, signal }: EventOptions = {}): AsyncGenerator<BusEvent> {
+    for (let cursor = since; ; ) {
+      const page = await this.connection.read('events.read', { tag, since: cursor }, signal);
+      if (!page) return;
+      yield* page.events;
+      cursor = page.cursor;
+    }
+  }
+
+  /** The present position in the event stream: pass it as `since` to see all that happens from here on. */
+  async eventCursor(): Promise<string> {
+    return (await this.connection.call('events.read', { tag: '*', since: undefined })).cursor;
+  }
+
+  async fireEvent(tag: string, data: Dict | { readonly [key: string]: Plain }): Promise<void> {
+    await this.connection.call('events.fire', { tag, data: data instanceof Map ? data : dict(data) });
+  }
+
+  listKeys(): Promise<KeyEntry[]> {
+    return this.connection.call('keys.list', {});
+  }
+
+  /** Acts on entries from `listKeys`, and gives those that changed. */
+  changeKeys(action: KeyAction, keys: readonly KeyEntry[]): Promise<KeyEntry[]> {
+    return this.connection.call('keys.change', { action, keys: [...keys] });
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+}
+
+/** Rejects with the code `MASTER_UNAVAILABLE` or `PERMISSION_DENIED`. */
+export async function connect({ configDir, config, reconnectSeconds = 60 }: ConnectOptions = {}): Promise<Client> {
+  const { controlSocket } = masterPaths(config ?? loadMasterConfig(configDir));
+  const connection = new MasterConnection(controlSocket, reconnectSeconds * 1000);
+  await connection.open();
+  return new Client(connection);
+}

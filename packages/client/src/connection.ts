@@ -1,0 +1,95 @@
+import {
+  BACKOFF,
+  connectLocal,
+  controlMethods,
+  isNobodyListening,
+  type LocalConnection,
+  type ParamsOf,
+  pause,
+  type ResultOf,
+  retryDelay,
+} from '@muster/protocol';
+import { codeOf, MusterError } from '@muster/values';
+
+type Methods = typeof controlMethods;
+
+function unavailable(message: string, cause: unknown): MusterError {
+  return new MusterError('MASTER_UNAVAILABLE', message, { cause });
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const abandon = (): void => resolve(undefined);
+    signal.addEventListener('abort', abandon);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abandon));
+  });
+}
+
+/** The master's local socket, opened again whenever it has closed. */
+export class MasterConnection {
+  #opening: Promise<LocalConnection<Methods>> | undefined;
+  readonly #closed = new AbortController();
+
+  constructor(
+    private readonly path: string,
+    private readonly patienceMs: number,
+  ) {}
+
+  async open(): Promise<LocalConnection<Methods>> {
+    if (this.#closed.signal.aborted) throw new MusterError('CLIENT_CLOSED', 'The client has been closed');
+    this.#opening ??= connectLocal(this.path, controlMethods);
+    const opening = this.#opening;
+    try {
+      const connection = await opening;
+      if (connection.isOpen) return connection;
+    } catch (error) {
+      if (this.#opening === opening) this.#opening = undefined;
+      if (isNobodyListening(error)) throw unavailable(`No master is running: nothing listens on ${this.path}`, error);
+      if (codeOf(error) !== 'EACCES') throw error;
+      throw new MusterError('PERMISSION_DENIED', `Only root and the master's own user may open ${this.path}`);
+    }
+    if (this.#opening === opening) this.#opening = undefined;
+    return this.open();
+  }
+
+  /** Sent once, since the master may have acted on a request whose answer was lost. */
+  async call<Name extends keyof Methods>(
+    name: Name,
+    params: ParamsOf<Methods[Name]>,
+  ): Promise<ResultOf<Methods[Name]>> {
+    try {
+      return await (await this.open()).call(name, params);
+    } catch (error) {
+      if (codeOf(error) !== 'CONNECTION_CLOSED') throw error;
+      throw unavailable('The master stopped before it answered, and may or may not have acted', error);
+    }
+  }
+
+  /** For reads, which are safe to repeat: waits for a master that restarts. Gives nothing once aborted or closed. */
+  async read<Name extends 'jobs.read' | 'events.read'>(
+    name: Name,
+    params: ParamsOf<Methods[Name]>,
+    signal: AbortSignal = this.#closed.signal,
+  ): Promise<ResultOf<Methods[Name]> | undefined> {
+    let giveUpAt: number | undefined;
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        return await unlessAborted(this.call(name, params), signal);
+      } catch (error) {
+        if (this.#closed.signal.aborted) break;
+        giveUpAt ??= performance.now() + this.patienceMs;
+        if (codeOf(error) !== 'MASTER_UNAVAILABLE' || performance.now() >= giveUpAt) throw error;
+        await pause(retryDelay(BACKOFF.reconnect, failures), signal);
+      }
+    }
+    return undefined;
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#opening?.then(
+      (connection) => connection.close(),
+      () => {},
+    );
+  }
+}

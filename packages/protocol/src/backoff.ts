@@ -1,0 +1,30 @@
+export interface Backoff {
+  readonly firstMs: number;
+  readonly maxMs: number;
+}
+
+export const BACKOFF = {
+  /** Short, since a returning minion has to be present within three seconds. */
+  reconnect: { firstMs: 50, maxMs: 750 },
+  /** For a disk that is full or a store that refuses. */
+  storage: { firstMs: 250, maxMs: 5000 },
+} satisfies Record<string, Backoff>;
+
+/** Doubles with each failure in a row, and is jittered so that a fleet does not retry in step. */
+export function retryDelay({ firstMs, maxMs }: Backoff, failures: number): number {
+  return Math.min(maxMs, firstMs * 2 ** failures) * (0.5 + Math.random() / 2);
+}
+
+/** Resolves after the time, or as soon as the signal aborts. */
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', finish);
+      resolve();
+    };
+    const timer = setTimeout(finish, ms);
+    signal?.addEventListener('abort', finish);
+  });
+}

@@ -1,0 +1,85 @@
+import { type Infer, t } from '@muster/values';
+import { functionCall, jobResult } from './control.ts';
+import { eventTag, jobId, minionId } from './names.ts';
+import { method } from './rpc.ts';
+
+/** Opens the first message in the clear, and is the handshake's prologue. */
+export const PROTOCOL_LABEL = /* @__PURE__ */ Buffer.from('MUSTER/1');
+export const TOKEN_BYTES = 16;
+/** Either end gives the other up after this many heartbeat intervals of silence. */
+export const MISSED_BEATS = 3;
+
+/** The payload of the third handshake message. */
+export const introduction = t.record({
+  id: minionId,
+  role: t.oneOf(['daemon', 'caller']),
+  /** Random for each process, so that a daemon that reconnects is not taken for a clone of itself. */
+  instance: t.string,
+});
+export type Introduction = Infer<typeof introduction>;
+
+/** The first signal on the reply stream. `pending` may be followed by `retry`, once the key has been decided on. */
+export const verdictSignal = t.record({
+  type: t.oneOf(['welcome', 'pending', 'retry', 'rejected', 'denied', 'duplicate', 'full']),
+  token: t.bytes.optional(),
+  publish_port: t.int.optional(),
+});
+export type Verdict = Infer<typeof verdictSignal>;
+
+/** Signals within a session. One of an unknown type is ignored. */
+export const sessionSignal = t.record({
+  /** From the master `beat` and `evicted`; from the minion `echo` and `goodbye`. */
+  type: t.string,
+  /** In a beat, a reading of the master's own clock, which the echo repeats. */
+  at: t.number.default(0),
+  /** In a beat, the milliseconds until the next one. */
+  interval: t.number.default(0),
+});
+
+export const jobOrder = t.record({
+  jid: jobId,
+  calls: t.list(functionCall),
+  multi: t.boolean,
+  tgt: t.any,
+  tgt_type: t.string,
+  user: t.string,
+});
+export type JobOrder = Infer<typeof jobOrder>;
+
+/** Salt's `fun` and `arg` of a job: lists of each when several functions run in one call. */
+export function funAndArg({ calls, multi }: Pick<JobOrder, 'calls' | 'multi'>) {
+  const [only] = calls;
+  if (only && !multi) return { fun: only.fun, arg: only.arg };
+  return { fun: calls.map((call) => call.fun), arg: calls.map((call) => call.arg) };
+}
+
+/** A message on the publish stream. One of an unknown type is ignored. */
+export const publication = t.record({ type: t.string, job: jobOrder.optional() });
+
+export const jobReturn = t.record({
+  jid: jobId,
+  result: jobResult,
+  /** The job's process ended without a result, so the text of `result` is the minion's. */
+  interrupted: t.boolean.default(false),
+});
+export type JobReturn = Infer<typeof jobReturn>;
+
+const openJob = t.record({ jid: jobId, pid: t.int.optional() });
+export type OpenJob = Infer<typeof openJob>;
+
+/** What `salt-call`, a job's process and the daemon may all ask of the master. */
+export const callerMethods = {
+  'event.send': method(t.record({ tag: eventTag, data: t.any }), t.any),
+  // The master gives such a job its id, so it cannot join another's.
+  'job.report': method(t.record({ call: functionCall, user: t.string, result: jobResult }), t.record({ jid: jobId })),
+};
+
+export const daemonMethods = {
+  ...callerMethods,
+  'session.ready': method(t.record({ grains: t.dict, address: t.string, jobs: t.list(openJob) }), t.any),
+  'minion.started': method(t.record({}), t.any),
+  'grains.update': method(t.record({ grains: t.dict }), t.any),
+  'job.acknowledge': method(openJob, t.any),
+  // The answer means that the return is on the master's disk.
+  'job.return': method(jobReturn, t.any),
+};

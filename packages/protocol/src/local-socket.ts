@@ -1,0 +1,135 @@
+import { once } from 'node:events';
+import { chmodSync, closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import { connect, createServer, type Socket } from 'node:net';
+import { basename, dirname } from 'node:path';
+import { codeOf, MusterError } from '@muster/values';
+import { ByteQueue } from './byte-queue.ts';
+import { LimitError } from './errors.ts';
+import { type Caller, type MethodTable, type Responder, RpcClient } from './rpc.ts';
+import { MESSAGE_LIMITS } from './scan.ts';
+
+const MAX_SOCKET_PATH_BYTES = 107;
+const HEADER_BYTES = 4;
+
+/** The kernel cuts a long socket path short, so such a path is reached through a descriptor of its folder. */
+export function shortSocketPath(path: string): { path: string; release(): void } {
+  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return { path, release() {} };
+  const folder = openSync(dirname(path), 'r');
+  return { path: `/proc/self/fd/${folder}/${basename(path)}`, release: () => closeSync(folder) };
+}
+
+function writeMessage(socket: Socket, message: Buffer): void {
+  if (!socket.writable) return;
+  const header = Buffer.allocUnsafe(HEADER_BYTES);
+  header.writeUInt32BE(message.length);
+  socket.cork();
+  socket.write(header);
+  socket.write(message);
+  socket.uncork();
+}
+
+function readMessages(socket: Socket, onMessage: (message: Buffer) => void): void {
+  const queue = new ByteQueue();
+  socket.on('data', (chunk: Buffer) => {
+    queue.push(chunk);
+    try {
+      for (let header = queue.peek(HEADER_BYTES); header; header = queue.peek(HEADER_BYTES)) {
+        const length = header.readUInt32BE();
+        if (length > MESSAGE_LIMITS.bytes) throw new LimitError(`a message of ${length} bytes is too large`);
+        const framed = queue.take(HEADER_BYTES + length);
+        if (!framed) return;
+        onMessage(framed.subarray(HEADER_BYTES));
+      }
+    } catch {
+      socket.destroy();
+    }
+  });
+  // 'close' follows, and that is where both ends react.
+  socket.on('error', () => {});
+}
+
+async function openSocket(path: string): Promise<Socket> {
+  const short = shortSocketPath(path);
+  try {
+    const socket = connect(short.path);
+    await once(socket, 'connect');
+    return socket;
+  } finally {
+    short.release();
+  }
+}
+
+/** Whether the error from `connectLocal` says that no daemon is there. */
+export function isNobodyListening(error: unknown): boolean {
+  return ['ENOENT', 'ECONNREFUSED', 'ECONNRESET'].includes(codeOf(error) ?? '');
+}
+
+export interface LocalConnection<Table extends MethodTable> extends Caller<Table> {
+  readonly isOpen: boolean;
+  close(): void;
+}
+
+/** Calls that wait when the connection ends reject with the code `CONNECTION_CLOSED`. */
+export async function connectLocal<Table extends MethodTable>(
+  path: string,
+  table: Table,
+): Promise<LocalConnection<Table>> {
+  const socket = await openSocket(path);
+  const rpc = new RpcClient(table, (message) => writeMessage(socket, message));
+  readMessages(socket, (message) => rpc.receive(message));
+  socket.on('close', () => rpc.fail(new MusterError('CONNECTION_CLOSED', `The connection to ${path} closed`)));
+  return {
+    call: (name, params) => rpc.call(name, params),
+    get isOpen() {
+      return !socket.destroyed;
+    },
+    close: () => socket.destroy(),
+  };
+}
+
+export interface LocalServer {
+  close(): Promise<void>;
+}
+
+async function clearStaleSocket(path: string): Promise<void> {
+  try {
+    (await openSocket(path)).destroy();
+  } catch (error) {
+    if (!isNobodyListening(error)) throw error;
+    rmSync(path, { force: true });
+    return;
+  }
+  throw new MusterError('ALREADY_RUNNING', `Another daemon with this configuration is running: it listens on ${path}`);
+}
+
+/** Serves the owner alone. Each request's context is a signal that aborts when its connection closes. */
+export async function listenLocal(path: string, respond: Responder<AbortSignal>): Promise<LocalServer> {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
+  chmodSync(dirname(path), 0o700);
+  await clearStaleSocket(path);
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    const closed = new AbortController();
+    sockets.add(socket);
+    socket.on('close', () => {
+      sockets.delete(socket);
+      closed.abort();
+    });
+    readMessages(socket, (message) => {
+      void respond(message, closed.signal).then((reply) => reply && writeMessage(socket, reply));
+    });
+  });
+  const short = shortSocketPath(path);
+  await once(server.listen(short.path), 'listening');
+  chmodSync(path, 0o600);
+  // A failed accept, as at the descriptor limit, costs that one client its connection.
+  server.on('error', () => {});
+  return {
+    async close() {
+      const closed = once(server.close(), 'close');
+      for (const socket of sockets) socket.destroy();
+      await closed;
+      short.release();
+    },
+  };
+}

@@ -1,0 +1,24 @@
+export const tags = {
+  auth: 'salt/auth',
+  key: 'salt/key',
+  presenceChange: 'salt/presence/change',
+  presenceList: 'salt/presence/present',
+  legacyMinionStart: 'minion_start',
+  minionStart: (id: string): string => `salt/minion/${id}/start`,
+  jobNew: (jid: string): string => `salt/job/${jid}/new`,
+  jobReturn: (jid: string, id: string): string => `salt/job/${jid}/ret/${id}`,
+  runnerNew: (jid: string): string => `salt/run/${jid}/new`,
+  runnerReturn: (jid: string): string => `salt/run/${jid}/ret`,
+  presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,
+  duplicateMinion: (id: string): string => `muster/auth/${id}/duplicate`,
+};
+
+const MASTERS_OWN =
+  /^(muster\/|salt\/(auth|key|presence|job|run|wheel|netapi|batch|cloud)(\/|$)|minion_start$|\d{20}$)/;
+const NAMES_A_MINION = /^salt\/(?:minion|beacon)\/([^/]*)/;
+
+/** Subscribers trust these tags to come from the master, or from the minion that they name. */
+export function mayMinionSend(id: string, tag: string): boolean {
+  if (MASTERS_OWN.test(tag) || tag === tags.minionStart(id)) return false;
+  return (NAMES_A_MINION.exec(tag)?.[1] ?? id) === id;
+}

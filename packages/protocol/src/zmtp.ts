@@ -1,0 +1,82 @@
+import { ByteQueue } from './byte-queue.ts';
+import { ProtocolError } from './errors.ts';
+
+const GREETING_BYTES = 64;
+const FLAG = { more: 1, long: 2, command: 4 };
+const MAX_SHORT_FRAME = 255;
+const MAX_COMMAND_BYTES = 1024;
+
+export function zmtpFrame(body: Buffer, flags = 0): Buffer {
+  if (body.length <= MAX_SHORT_FRAME) return Buffer.concat([Buffer.of(flags, body.length), body]);
+  const header = Buffer.alloc(9);
+  header[0] = flags | FLAG.long;
+  header.writeUInt32BE(body.length, 5);
+  return Buffer.concat([header, body]);
+}
+
+/** What a ZMTP 3.0 socket with the NULL mechanism says first: its greeting and its READY command. */
+export function zmtpOpening(socketType: 'ROUTER' | 'PUB'): Buffer {
+  const greeting = Buffer.alloc(GREETING_BYTES);
+  greeting[0] = 0xff;
+  greeting.write('\x7f\x03\x00NULL', 9, 'latin1');
+  const ready = `\x05READY\x0bSocket-Type\x00\x00\x00${String.fromCharCode(socketType.length)}${socketType}`;
+  return Buffer.concat([greeting, zmtpFrame(Buffer.from(ready, 'latin1'), FLAG.command)]);
+}
+
+/**
+ * Reads what a stock ZeroMQ socket sends. Only messages of one frame exist here, so the limit on a frame bounds the
+ * memory of a connection, which libzmq's own limit does not.
+ */
+export class ZmtpReader {
+  readonly #queue = new ByteQueue();
+  #stage: 'greeting' | 'ready' | 'messages' = 'greeting';
+
+  /** The limit may be raised once the peer has signed in. */
+  constructor(public maxFrameBytes: number) {}
+
+  push(bytes: Buffer): void {
+    this.#queue.push(bytes);
+  }
+
+  /** The next whole message, if one has arrived. */
+  next(): Buffer | undefined {
+    if (this.#stage === 'greeting' && !this.#readGreeting()) return undefined;
+    for (let frame = this.#readFrame(); frame; frame = this.#readFrame()) {
+      if (this.#stage === 'messages') {
+        if (!frame.isCommand) return frame.body;
+      } else if (frame.isCommand && frame.body.toString('latin1', 0, 6) === '\x05READY') {
+        this.#stage = 'messages';
+      } else {
+        throw new ProtocolError('the peer did not send READY');
+      }
+    }
+    return undefined;
+  }
+
+  #readGreeting(): boolean {
+    if ((this.#queue.peek(1)?.[0] ?? 0xff) !== 0xff) throw new ProtocolError('the peer does not speak ZMTP');
+    const greeting = this.#queue.take(GREETING_BYTES);
+    if (!greeting) return false;
+    const isVersion3 = (greeting.readUInt8(9) & 1) === 1 && greeting.readUInt8(10) >= 3;
+    if (!isVersion3 || greeting.toString('latin1', 12, 17) !== 'NULL\0') {
+      throw new ProtocolError('the peer does not speak ZMTP 3 with the NULL mechanism');
+    }
+    this.#stage = 'ready';
+    return true;
+  }
+
+  #readFrame(): { isCommand: boolean; body: Buffer } | undefined {
+    const flags = this.#queue.peek(1)?.[0];
+    if (flags === undefined) return undefined;
+    if (flags & ~(FLAG.long | FLAG.command)) throw new ProtocolError('the peer sent a message of several frames');
+    const header = this.#queue.peek(flags & FLAG.long ? 9 : 2);
+    if (!header) return undefined;
+    const length = flags & FLAG.long ? Number(header.readBigUInt64BE(1)) : header.readUInt8(1);
+    const isCommand = (flags & FLAG.command) !== 0;
+    if (length > (isCommand ? MAX_COMMAND_BYTES : this.maxFrameBytes)) {
+      throw new ProtocolError(`the peer announced a frame of ${length} bytes`);
+    }
+    const frame = this.#queue.take(header.length + length);
+    return frame && { isCommand, body: frame.subarray(header.length) };
+  }
+}
