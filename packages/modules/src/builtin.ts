@@ -1,0 +1,32 @@
+import type { FunctionTable } from './function.ts';
+import { chrootFunctions } from './functions/cmd/chroot.ts';
+import { executableFinders } from './functions/cmd/find.ts';
+import { commandRunners } from './functions/cmd/run.ts';
+import { scriptRunners } from './functions/cmd/script.ts';
+import { cpFunctions } from './functions/cp.ts';
+import { eventFunctions } from './functions/event.ts';
+import { grainWriters } from './functions/grains/write.ts';
+import { saltutilActions } from './functions/saltutil/actions.ts';
+import { sysFunctions } from './functions/sys.ts';
+import { testExercises } from './functions/test/exercises.ts';
+import { versionFunctions } from './functions/test/versions.ts';
+import { quickFunctions } from './quick.ts';
+import { tableOf } from './table.ts';
+
+/** Every execution function. */
+export function builtinFunctions(): FunctionTable {
+  return tableOf([
+    ...quickFunctions().values(),
+    ...chrootFunctions(),
+    ...commandRunners(),
+    ...cpFunctions(),
+    ...eventFunctions(),
+    ...executableFinders(),
+    ...grainWriters(),
+    ...saltutilActions(),
+    ...scriptRunners(),
+    ...sysFunctions(),
+    ...testExercises(),
+    ...versionFunctions(),
+  ]);
+}

@@ -1,0 +1,99 @@
+import {
+  ArgumentError,
+  type CallArguments,
+  isDict,
+  isTruthy,
+  MusterError,
+  messageOf,
+  type Value,
+} from '@muster/values';
+import type { FunctionContext, JobSummary, MinionRuntime } from './context.ts';
+import { UnknownFunctionError } from './errors.ts';
+import type { ExecutionFunction } from './function.ts';
+import { nearestNames } from './nearest.ts';
+
+export interface CallResult {
+  readonly return: Value;
+  readonly retcode: number;
+  readonly success: boolean;
+  readonly out?: string;
+  /** Why `return` is a message and not the function's value. */
+  readonly problem?: 'unknown_function' | 'invalid_arguments' | 'error';
+}
+
+const FAILED = 1;
+
+function contextFor(
+  runtime: MinionRuntime,
+  job: JobSummary | undefined,
+  setRetcode: (retcode: number) => void,
+): FunctionContext {
+  return {
+    config: runtime.config,
+    log: runtime.log,
+    functions: runtime.functions,
+    services: runtime.services,
+    get grains() {
+      return runtime.grains;
+    },
+    get pillar() {
+      return runtime.pillar;
+    },
+    job,
+    setRetcode,
+    call: (name, callArguments) => callFunction(runtime, name, callArguments),
+  };
+}
+
+function unknownFunction({ functions }: MinionRuntime, fun: string): UnknownFunctionError {
+  return new UnknownFunctionError(fun, nearestNames(fun, functions.keys()));
+}
+
+/** Calls a function on behalf of a template or another function. Its errors are thrown. */
+export async function callFunction(runtime: MinionRuntime, fun: string, callArguments: CallArguments): Promise<Value> {
+  const callable = runtime.functions.get(fun);
+  if (!callable) throw unknownFunction(runtime, fun);
+  return callable.invoke(
+    callArguments,
+    contextFor(runtime, undefined, () => {}),
+  );
+}
+
+function reportsFailure(value: Value): boolean {
+  return isDict(value) && ['result', 'success'].some((key) => value.has(key) && !isTruthy(value.get(key) ?? null));
+}
+
+function failure(problem: CallResult['problem'], message: string): CallResult {
+  return { return: message, retcode: FAILED, success: false, out: 'nested', problem };
+}
+
+function failureFrom(error: unknown, { name }: ExecutionFunction, { log }: MinionRuntime): CallResult {
+  if (error instanceof ArgumentError) {
+    return failure('invalid_arguments', `ERROR: ${name}: ${error.message}. See sys.doc ${name}.`);
+  }
+  if (!(error instanceof MusterError)) log.error({ err: error, fun: name }, 'A function failed unexpectedly');
+  return failure('error', `ERROR: ${name}: ${messageOf(error)}`);
+}
+
+/** Runs one function of a job. Whatever goes wrong becomes the result. */
+export async function runJobCall(
+  runtime: MinionRuntime,
+  job: JobSummary,
+  fun: string,
+  callArguments: CallArguments,
+): Promise<CallResult> {
+  const callable = runtime.functions.get(fun);
+  if (!callable) return failure('unknown_function', unknownFunction(runtime, fun).message);
+  let retcode = 0;
+  const context = contextFor(runtime, job, (code) => {
+    retcode = code;
+  });
+  try {
+    const value = await callable.invoke(callArguments, context);
+    if (retcode === 0 && reportsFailure(value)) retcode = FAILED;
+    const result = { return: value, retcode, success: retcode === 0 };
+    return callable.outputter ? { ...result, out: callable.outputter } : result;
+  } catch (error) {
+    return failureFrom(error, callable, runtime);
+  }
+}

@@ -1,0 +1,21 @@
+import { MusterError } from '@muster/values';
+
+export class UnknownFunctionError extends MusterError {
+  constructor(name: string, nearest: readonly string[]) {
+    const hint = nearest.length > 0 ? ` Did you mean ${nearest.join(', ')}?` : '';
+    super('UNKNOWN_FUNCTION', `'${name}' is not available.${hint}`);
+  }
+}
+
+/** A command could not be started, or a function could not do what it was asked to. */
+export class ExecutionError extends MusterError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('EXECUTION_FAILED', message, options);
+  }
+}
+
+export class NotSupportedError extends MusterError {
+  constructor(what: string) {
+    super('NOT_SUPPORTED', `${what} is not supported`);
+  }
+}

@@ -1,0 +1,111 @@
+import { type Dict, deepCopy, globMatch, isDict, mergeDeep, str, t, traverse, type Value } from '@muster/values';
+import type { FunctionContext } from '../context.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { anyValue, delimiter, flag } from '../parameters.ts';
+
+interface Omissions {
+  readonly omit_opts?: boolean;
+  readonly omit_grains?: boolean;
+  readonly omit_pillar?: boolean;
+  readonly omit_master?: boolean;
+}
+
+/** The minion's options as Salt shows them, with all the grains under `grains`. */
+export function optionsOf({ config, grains }: FunctionContext): Dict {
+  return new Map(config.opts).set('grains', grains);
+}
+
+/** Where a setting is looked for, first place first. */
+function sourcesOf(context: FunctionContext, omit: Omissions): Dict[] {
+  const sources = [
+    !omit.omit_opts && optionsOf(context),
+    !omit.omit_grains && context.grains,
+    !omit.omit_pillar && context.pillar,
+    !omit.omit_master && context.pillar.get('master'),
+  ];
+  return sources.filter(isDict);
+}
+
+/** `values` run from the highest precedence down. A value that is not a dictionary hides those below it. */
+function mergeDown(values: readonly Value[], mergeLists: boolean): Value | undefined {
+  if (values.length === 0) return undefined;
+  return values
+    .map((value) => deepCopy(value))
+    .reduceRight((lower, upper) => (isDict(lower) && isDict(upper) ? mergeDeep(lower, upper, { mergeLists }) : upper));
+}
+
+function entriesWhere(sources: readonly Dict[], wanted: (key: string) => boolean): Dict {
+  return new Map(sources.toReversed().flatMap((source) => [...source].filter(([key]) => wanted(str(key)))));
+}
+
+export function configFunctions(): ExecutionFunction[] {
+  const omit = flag.default(false);
+  return [
+    defineFunction({
+      name: 'config.get',
+      summary: "Look a setting up in the minion's options, then its grains, then its pillar.",
+      example: 'nginx:port 80',
+      quick: true,
+      params: {
+        key: t.text,
+        default: anyValue('', 'What to return for a setting that is nowhere.'),
+        delimiter,
+        merge: t.text.optional().about('With recurse, dictionaries from all the places are merged.'),
+        omit_opts: omit,
+        omit_pillar: omit,
+        omit_master: omit,
+        omit_grains: omit,
+      },
+      run(bound, context) {
+        const found = sourcesOf(context, bound)
+          .map((source) => traverse(source, bound.key, bound.delimiter))
+          .filter((value) => value !== undefined);
+        const merges = bound.merge !== undefined && bound.merge !== 'overwrite';
+        const value = merges ? mergeDown(found, context.config.opts.get('pillar_merge_lists') === true) : found[0];
+        return value === undefined ? bound.default : value;
+      },
+    }),
+    defineFunction({
+      name: 'config.option',
+      summary: "Look a top-level setting up in the minion's options, then its grains, then its pillar.",
+      example: 'redis.host',
+      quick: true,
+      params: {
+        value: t.text,
+        default: t.any.optional(),
+        omit_opts: omit,
+        omit_grains: omit,
+        omit_pillar: omit,
+        omit_master: omit,
+        omit_all: omit,
+        wildcard: flag.default(false).about('Reads the name as a glob and returns a dictionary.'),
+      },
+      run(bound, context) {
+        const sources = bound.omit_all ? [] : sourcesOf(context, bound);
+        if (bound.wildcard) {
+          const matches = entriesWhere(sources, (key) => globMatch(bound.value, key));
+          return matches.size > 0 ? matches : (bound.default ?? matches);
+        }
+        const found = sources.find((source) => source.has(bound.value))?.get(bound.value);
+        return found === undefined ? (bound.default ?? '') : found;
+      },
+    }),
+    defineFunction({
+      name: 'config.dot_vals',
+      summary: 'Return the options whose names start with a prefix and a dot.',
+      example: 'redis',
+      quick: true,
+      params: { value: t.text },
+      run: ({ value }, context) =>
+        entriesWhere(sourcesOf(context, { omit_grains: true, omit_pillar: true }), (key) =>
+          key.startsWith(`${value}.`),
+        ),
+    }),
+    defineFunction({
+      name: 'config.items',
+      summary: "Return all the minion's options.",
+      quick: true,
+      run: (_, context) => optionsOf(context),
+    }),
+  ];
+}

@@ -1,0 +1,75 @@
+import { type Dict, t } from '@muster/values';
+import type { FunctionContext } from '../../context.ts';
+import { defineFunction, type ExecutionFunction } from '../../function.ts';
+import { anyValue, delimiter, flag, unused } from '../../parameters.ts';
+import { appendToGrain, removeFromGrain, setGrain } from './edits.ts';
+import { editGrains } from './store.ts';
+
+async function saveGrains(context: FunctionContext, changes: Dict, destructive: boolean): Promise<Dict> {
+  await editGrains(context, ({ save }) => save(changes, destructive));
+  return changes;
+}
+
+export function grainWriters(): ExecutionFunction[] {
+  const destructive = flag.default(false).about('A value of None removes the key.');
+  const force = flag.default(false).about('Allows a list or a dictionary to be replaced.');
+  return [
+    defineFunction({
+      name: 'grains.setval',
+      summary: 'Set a top-level grain in the grains file.',
+      example: 'role web',
+      outputter: 'nested',
+      params: { key: t.text, val: t.any, destructive, refresh_pillar: unused },
+      run: (bound, context) => saveGrains(context, new Map([[bound.key, bound.val]]), bound.destructive),
+    }),
+    defineFunction({
+      name: 'grains.setvals',
+      summary: 'Set several top-level grains in the grains file.',
+      example: "'{role: web, rack: 4}'",
+      params: { grains: t.dict, destructive, refresh_pillar: unused },
+      run: (bound, context) => saveGrains(context, bound.grains, bound.destructive),
+    }),
+    defineFunction({
+      name: 'grains.set',
+      summary: 'Set a grain, or a part of one, in the grains file.',
+      example: 'site:rack 4',
+      params: { key: t.text, val: anyValue('', 'The new value.'), force, destructive, delimiter },
+      run: (bound, context) => editGrains(context, (editor) => setGrain(editor, bound)),
+    }),
+    defineFunction({
+      name: 'grains.append',
+      summary: 'Add an item, or the items of a list, to a grain that is a list.',
+      example: 'roles cache',
+      params: {
+        key: t.text,
+        val: t.any,
+        convert: flag.default(false).about('Turns a grain that is not a list into one.'),
+        delimiter,
+      },
+      run: (bound, context) => editGrains(context, (editor) => appendToGrain(editor, bound)),
+    }),
+    defineFunction({
+      name: 'grains.remove',
+      summary: 'Take an item out of a grain that is a list.',
+      example: 'roles cache',
+      params: { key: t.text, val: t.any, delimiter },
+      run: (bound, context) => editGrains(context, (editor) => removeFromGrain(editor, bound)),
+    }),
+    defineFunction({
+      name: 'grains.delval',
+      summary: 'Set a grain to None in the grains file.',
+      example: 'role',
+      params: { key: t.text, destructive, force },
+      run: (bound, context) =>
+        editGrains(context, (editor) => setGrain(editor, { ...bound, val: null, delimiter: ':' })),
+    }),
+    defineFunction({
+      name: 'grains.delkey',
+      summary: 'Remove a grain from the grains file.',
+      example: 'role',
+      params: { key: t.text, force },
+      run: (bound, context) =>
+        editGrains(context, (editor) => setGrain(editor, { ...bound, val: null, delimiter: ':', destructive: true })),
+    }),
+  ];
+}

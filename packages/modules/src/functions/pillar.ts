@@ -1,0 +1,112 @@
+import { type Dict, deepCopy, equals, isDict, isList, mergeDeep, t, traverse, type Value } from '@muster/values';
+import { ExecutionError, NotSupportedError } from '../errors.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { anyValue, delimiter, flag } from '../parameters.ts';
+import { choiceParameters, chooseEntry } from './lookup-table.ts';
+import { valueAt, valuesAt } from './nested.ts';
+
+function mergeOverDefault(fallback: Value, found: Value, mergeLists: boolean): Value {
+  if (isDict(fallback) && isDict(found))
+    return mergeDeep(deepCopy(fallback) as Dict, deepCopy(found) as Dict, { mergeLists });
+  if (!isList(fallback) || !isList(found)) return found;
+  return [...fallback, ...found.filter((item) => !fallback.some((known) => equals(known, item)))];
+}
+
+function refuseEnvironments({ pillarenv, saltenv }: { pillarenv?: string; saltenv?: string }): void {
+  if (pillarenv ?? saltenv) throw new NotSupportedError("reading another environment's pillar");
+}
+
+export function pillarFunctions(): ExecutionFunction[] {
+  const fallback = anyValue('', 'What to return for a key that is not in the pillar.');
+  const environments = { pillarenv: t.text.optional(), saltenv: t.text.optional() };
+  const getter = (name: string): ExecutionFunction =>
+    defineFunction({
+      name,
+      summary: 'Return one value of the pillar.',
+      example: 'db:port 5432',
+      quick: true,
+      params: {
+        key: t.text,
+        default: fallback,
+        merge: flag.default(false).about('Merges the value over the default.'),
+        merge_nested_lists: flag.optional(),
+        delimiter,
+        ...environments,
+      },
+      run(bound, { pillar, config }) {
+        refuseEnvironments(bound);
+        const found = valueAt(pillar, bound.key, bound.delimiter, bound.default);
+        if (!bound.merge || found === bound.default) return found;
+        return mergeOverDefault(
+          bound.default,
+          found,
+          bound.merge_nested_lists ?? config.opts.get('pillar_merge_lists') === true,
+        );
+      },
+    });
+  const whole = (name: string): ExecutionFunction =>
+    defineFunction({
+      name,
+      summary: 'Return the whole pillar, or the named keys of it.',
+      quick: true,
+      rest: t.text,
+      options: environments,
+      run(bound, { pillar }) {
+        refuseEnvironments(bound);
+        return bound.rest.length > 0 ? valuesAt(pillar, bound.rest, ':', '') : pillar;
+      },
+    });
+  return [
+    getter('pillar.get'),
+    getter('pillar.fetch'),
+    whole('pillar.items'),
+    whole('pillar.data'),
+    defineFunction({
+      name: 'pillar.item',
+      summary: 'Return the named keys of the pillar.',
+      example: 'db:host db:port',
+      quick: true,
+      rest: t.text,
+      options: { default: fallback, delimiter, ...environments },
+      run(bound, { pillar }) {
+        refuseEnvironments(bound);
+        return valuesAt(pillar, bound.rest, bound.delimiter, bound.default);
+      },
+    }),
+    defineFunction({
+      name: 'pillar.raw',
+      summary: 'Return the pillar that the minion holds, or one top-level key of it.',
+      quick: true,
+      params: { key: t.text.optional() },
+      run: ({ key }, { pillar }) => (key === undefined ? pillar : pillar.has(key) ? (pillar.get(key) ?? null) : {}),
+    }),
+    defineFunction({
+      name: 'pillar.keys',
+      summary: 'List the keys of a dictionary in the pillar.',
+      example: 'users',
+      quick: true,
+      params: { key: t.text, delimiter },
+      run(bound, { pillar }) {
+        const found = traverse(pillar, bound.key, bound.delimiter);
+        if (isDict(found)) return [...found.keys()];
+        throw new ExecutionError(
+          found === undefined ? `the pillar has no ${bound.key}` : `${bound.key} is not a dictionary`,
+        );
+      },
+    }),
+    defineFunction({
+      name: 'pillar.ls',
+      summary: 'List the top-level keys of the pillar.',
+      quick: true,
+      run: (_, { pillar }) => [...pillar.keys()],
+    }),
+    defineFunction({
+      name: 'pillar.filter_by',
+      summary: 'Pick the entry of a dictionary whose key matches a pillar value. Keys may be globs.',
+      example: "'{prod: 8, dev: 1}' tier",
+      quick: true,
+      params: { lookup_dict: t.dict, pillar: t.text, ...choiceParameters() },
+      run: (bound, { pillar }) => chooseEntry(bound.lookup_dict, traverse(pillar, bound.pillar, ':'), bound),
+    }),
+  ];
+}

@@ -1,0 +1,82 @@
+import { constants } from 'node:os';
+import { type Schema, t } from '@muster/values';
+import type { FunctionContext, RunningJob } from '../../context.ts';
+import { defineFunction, type ExecutionFunction } from '../../function.ts';
+import { killProcessTree } from '../../host/process-tree.ts';
+
+const HIGHEST_SIGNAL = 64;
+const SWEEPS = ['saltutil.kill_all_jobs', 'saltutil.term_all_jobs'];
+
+function signalSchema(): Schema<number> {
+  return t.text.refined("a signal's number or name", (word) => {
+    const named = Object.entries(constants.signals).find(([name]) =>
+      [name, name.slice(3)].includes(word.toUpperCase()),
+    );
+    return named?.[1] ?? (/^\d+$/.test(word) && Number(word) <= HIGHEST_SIGNAL ? Number(word) : undefined);
+  });
+}
+
+function signalJob({ jid, pid }: RunningJob, signal: number): string {
+  const reached = killProcessTree(pid, signal).length > 0;
+  return reached
+    ? `Signal ${signal} sent to job ${jid} at pid ${pid}`
+    : `Job ${jid} has no process left that can be signalled`;
+}
+
+async function signalById({ services }: FunctionContext, jid: string, signal: number): Promise<string> {
+  const job = (await services.runningJobs()).find((running) => running.jid === jid);
+  return job ? signalJob(job, signal) : '';
+}
+
+async function signalAll({ services }: FunctionContext, signal: number): Promise<string[]> {
+  // Two sweeps that froze each other would never be thawed.
+  const jobs = (await services.runningJobs()).filter(({ fun }) => ![fun].flat().some((name) => SWEEPS.includes(name)));
+  return jobs.map((job) => signalJob(job, signal));
+}
+
+export function saltutilActions(): ExecutionFunction[] {
+  const { SIGKILL, SIGTERM } = constants.signals;
+  const example = '20250101120000123456';
+  return [
+    defineFunction({
+      name: 'saltutil.kill_job',
+      summary: 'Kill a running job and every process that it started.',
+      example,
+      params: { jid: t.text },
+      run: ({ jid }, context) => signalById(context, jid, SIGKILL),
+    }),
+    defineFunction({
+      name: 'saltutil.term_job',
+      summary: 'Send SIGTERM to a running job and every process that it started.',
+      example,
+      params: { jid: t.text },
+      run: ({ jid }, context) => signalById(context, jid, SIGTERM),
+    }),
+    defineFunction({
+      name: 'saltutil.signal_job',
+      summary: 'Send a signal to a running job and every process that it started.',
+      example: `${example} 15`,
+      params: { jid: t.text, sig: signalSchema() },
+      run: ({ jid, sig }, context) => signalById(context, jid, sig),
+    }),
+    defineFunction({
+      name: 'saltutil.kill_all_jobs',
+      summary: 'Kill every running job.',
+      run: (_, context) => signalAll(context, SIGKILL),
+    }),
+    defineFunction({
+      name: 'saltutil.term_all_jobs',
+      summary: 'Send SIGTERM to every running job.',
+      run: (_, context) => signalAll(context, SIGTERM),
+    }),
+    defineFunction({
+      name: 'saltutil.refresh_grains',
+      summary: 'Collect the grains again and report them to the master.',
+      keywords: true,
+      async run(_, { services }) {
+        await services.refreshGrains();
+        return true;
+      },
+    }),
+  ];
+}

@@ -1,0 +1,69 @@
+import { globMatch, type Plain, t, toValue, tuple } from '@muster/values';
+import { defaultOf, documentationOf } from '../documentation.ts';
+import { defineFunction, type ExecutionFunction, type FunctionTable } from '../function.ts';
+
+const moduleOf = (name: string): string => name.replace(/\..*/, '');
+
+export function moduleNames(functions: FunctionTable): string[] {
+  return [...new Set([...functions.keys()].map(moduleOf))].sort();
+}
+
+/** The functions that any pattern picks, by name. A pattern is a glob, or the name of a module or function. */
+function selected(functions: FunctionTable, patterns: readonly string[]): ExecutionFunction[] {
+  const picks = (name: string, pattern: string): boolean =>
+    globMatch(pattern, name) || moduleOf(name) === pattern.replace(/\.$/, '');
+  return [...functions.values()]
+    .filter(({ name }) => patterns.length === 0 || patterns.some((pattern) => picks(name, pattern)))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function argspecOf({ params = {}, options = {}, rest, keywords }: ExecutionFunction): Plain {
+  const names = Object.keys(params);
+  const defaults = Object.values(params)
+    .map(defaultOf)
+    .filter((value) => value !== undefined);
+  return {
+    args: names.length > 0 ? names : null,
+    defaults: defaults.length > 0 ? tuple(defaults) : null,
+    varargs: rest ? true : null,
+    kwargs: keywords || Object.keys(options).length > 0 ? true : null,
+  };
+}
+
+export function sysFunctions(): ExecutionFunction[] {
+  const patterns = t.text.about('Globs, or names of modules or functions. With none, everything is shown.');
+  return [
+    defineFunction({
+      name: 'sys.doc',
+      summary: 'Return the documentation of functions.',
+      example: 'cmd.run grains',
+      rest: patterns,
+      run: ({ rest }, { functions }) =>
+        new Map(selected(functions, rest).map((row) => [row.name, documentationOf(row)])),
+    }),
+    defineFunction({
+      name: 'sys.list_functions',
+      summary: 'List the names of functions.',
+      example: "'cmd.run*'",
+      rest: patterns,
+      keywords: true,
+      run: ({ rest }, { functions }) => selected(functions, rest).map(({ name }) => name),
+    }),
+    defineFunction({
+      name: 'sys.list_modules',
+      summary: 'List the names of modules.',
+      example: "'s*'",
+      rest: patterns,
+      run: ({ rest }, { functions }) =>
+        moduleNames(functions).filter((name) => rest.length === 0 || rest.some((pattern) => globMatch(pattern, name))),
+    }),
+    defineFunction({
+      name: 'sys.argspec',
+      summary: 'Return the parameters of functions and their defaults.',
+      example: 'cmd.run',
+      params: { module: t.text.default('') },
+      run: ({ module }, { functions }) =>
+        new Map(selected(functions, module ? [module] : []).map((row) => [row.name, toValue(argspecOf(row))])),
+    }),
+  ];
+}

@@ -1,0 +1,39 @@
+import { type MinionConfig, readGrainsFile } from '@muster/config';
+import { type Dict, deepCopy, dict, mergeDeep } from '@muster/values';
+import { distributionGrains } from './distribution.ts';
+import { hardwareGrains } from './hardware.ts';
+import { interfaceGrains } from './interfaces.ts';
+import { Machine } from './machine.ts';
+import { nameGrains } from './names.ts';
+import { runtimeGrains } from './runtime.ts';
+import { systemGrains } from './system.ts';
+import { virtualGrains } from './virtual.ts';
+
+const LOOPBACK_OR_LINK_LOCAL = /^(127\.|::1$|fe80:)/;
+
+async function coreGrains(config: MinionConfig, machine: Machine): Promise<Dict> {
+  const hardware = hardwareGrains(machine);
+  const interfaces = interfaceGrains(machine);
+  const toName = config.enable_fqdns_grains ? [...interfaces.ipv4, ...interfaces.ipv6] : [];
+  return dict({
+    ...runtimeGrains(machine, config),
+    ...distributionGrains(machine),
+    ...systemGrains(machine),
+    ...hardware,
+    ...virtualGrains(machine, hardware),
+    ...interfaces,
+    ...(await nameGrains(
+      machine,
+      toName.filter((address) => !LOOPBACK_OR_LINK_LOCAL.test(address)),
+    )),
+  });
+}
+
+/** The core grains, overridden by the `grains` file, overridden by the `grains` option. */
+export async function collectGrains(config: MinionConfig, machine: Machine = new Machine()): Promise<Dict> {
+  const layers = [readGrainsFile(config), deepCopy(config.grains) as Dict];
+  const core = await coreGrains(config, machine);
+  if (config.opts.get('grains_deep_merge') === true)
+    return layers.reduce((all, layer) => mergeDeep(all, layer, { mergeLists: false }), core);
+  return new Map([core, ...layers].flatMap((layer) => [...layer]));
+}

@@ -1,0 +1,154 @@
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, fchownSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { constants } from 'node:os';
+import type { Readable, Writable } from 'node:stream';
+import { codeOf, messageOf } from '@muster/values';
+import { ExecutionError } from '../errors.ts';
+import { type Launch, type LaunchPlan, planLaunch } from './launch.ts';
+import { openPipes, type StandardPipes } from './pipes.ts';
+import { killProcessTree } from './process-tree.ts';
+import { afterDelay } from './timer.ts';
+
+export interface ProcessSpec extends Launch {
+  readonly stdin?: string | Uint8Array;
+  /** Sends errors down the same pipe as the output, so that their order is the true one. */
+  readonly mergeStderr?: boolean;
+  readonly timeoutMs?: number;
+  /** The most bytes that are kept of each stream. The rest is read and dropped. */
+  readonly outputLimit?: number;
+}
+
+export interface ProcessResult {
+  readonly pid: number;
+  /** The exit status, or minus the number of the signal that ended the process. */
+  readonly retcode: number;
+  readonly stdout: Buffer;
+  readonly stderr: Buffer;
+  readonly timedOut: boolean;
+  readonly truncated: boolean;
+}
+
+export const DEFAULT_OUTPUT_LIMIT = 32 * 1024 * 1024;
+
+interface Connected {
+  readonly child: ChildProcess;
+  readonly stdin: Writable | null;
+  readonly stdout: Readable | null;
+  readonly stderr: Readable | null;
+}
+
+/** The child stays in this process's session, so that ending a job also ends what its commands left behind. */
+function launch({ file, args, options }: LaunchPlan, stdio: StdioOptions): ChildProcess {
+  return spawn(file, args, { ...options, stdio });
+}
+
+function connectBySockets(spec: ProcessSpec): Connected {
+  const child = launch(planLaunch(spec, spec.mergeStderr), [
+    spec.stdin === undefined ? 'ignore' : 'pipe',
+    'pipe',
+    'pipe',
+  ]);
+  return { child, stdin: child.stdin, stdout: child.stdout, stderr: child.stderr };
+}
+
+function connectByPipes(spec: ProcessSpec, [input, output, errors]: StandardPipes): Connected {
+  const theirs = [input.read, output.write, errors.write];
+  try {
+    // Opening /dev/stdout takes the permission of the pipe's owner.
+    if (spec.identity && process.geteuid?.() === 0) for (const fd of theirs) fchownSync(fd, spec.identity.uid, -1);
+    const stdin = spec.stdin === undefined ? 'ignore' : input.read;
+    const child = launch(planLaunch(spec), [stdin, output.write, spec.mergeStderr ? output.write : errors.write]);
+    return {
+      child,
+      stdin: new Socket({ fd: input.write, readable: false }),
+      stdout: new Socket({ fd: output.read, writable: false }),
+      stderr: new Socket({ fd: errors.read, writable: false }),
+    };
+  } catch (error) {
+    for (const fd of [input.write, output.read, errors.read]) closeSync(fd);
+    throw error;
+  } finally {
+    for (const fd of theirs) closeSync(fd);
+  }
+}
+
+class Capture {
+  truncated = false;
+  readonly ended: Promise<void>;
+  private readonly chunks: Buffer[] = [];
+
+  constructor(stream: Readable | null, limit: number) {
+    let room = limit;
+    stream?.on('data', (chunk: Buffer) => {
+      if (chunk.length > room) this.truncated = true;
+      if (room > 0) this.chunks.push(chunk.subarray(0, room));
+      room = Math.max(0, room - chunk.length);
+    });
+    this.ended = new Promise((resolve) => (stream ? stream.on('error', () => {}).on('close', resolve) : resolve()));
+  }
+
+  bytes(): Buffer {
+    return Buffer.concat(this.chunks);
+  }
+}
+
+function startFailure(error: unknown, { argv }: Launch): Error {
+  if (error instanceof ExecutionError) return error;
+  const reasons: Record<string, string> = {
+    E2BIG: 'its arguments and environment are too long',
+    EACCES: 'permission denied',
+    ENOENT: 'it, or its interpreter, was not found',
+  };
+  return new ExecutionError(`cannot run ${argv[0]}: ${reasons[codeOf(error) ?? ''] ?? messageOf(error)}`, {
+    cause: error,
+  });
+}
+
+async function supervise({ child, stdin, stdout, stderr }: Connected, spec: ProcessSpec): Promise<ProcessResult> {
+  const limit = spec.outputLimit ?? DEFAULT_OUTPUT_LIMIT;
+  const [output, errors] = [new Capture(stdout, limit), new Capture(stderr, limit)];
+  // A command need not read its input.
+  stdin?.on('error', () => {}).end(spec.stdin ?? '');
+  let cancelTimeout = (): void => {};
+  try {
+    const timedOut = await new Promise<boolean>((resolve, reject) => {
+      Promise.all([once(child, 'exit'), output.ended, errors.ended]).then(() => resolve(false), reject);
+      if (spec.timeoutMs !== undefined) cancelTimeout = afterDelay(spec.timeoutMs, () => resolve(true));
+    });
+    const { pid = 0, exitCode, signalCode } = child;
+    // Once the child has been reaped its pid may be another's.
+    if (exitCode === null && signalCode === null) killProcessTree(pid, 'SIGKILL');
+    const retcode = exitCode ?? -constants.signals[signalCode ?? 'SIGKILL'];
+    const truncated = output.truncated || errors.truncated;
+    return { pid, retcode, stdout: output.bytes(), stderr: errors.bytes(), timedOut, truncated };
+  } finally {
+    cancelTimeout();
+    // After a timeout, neither an orphan that holds the pipes nor a process stuck in the kernel is waited for.
+    for (const stream of [stdin, stdout, stderr]) stream?.destroy();
+    child.unref();
+  }
+}
+
+/** Runs a program until it has ended and its output is closed. Throws only when it cannot be started. */
+export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+  try {
+    const pipes = await openPipes();
+    return await supervise(pipes ? connectByPipes(spec, pipes) : connectBySockets(spec), spec);
+  } catch (error) {
+    throw startFailure(error, spec);
+  }
+}
+
+/** Starts a program with no input or output, and gives its pid without waiting for it. */
+export async function startProcess(spec: Launch): Promise<number> {
+  try {
+    const child = launch(planLaunch(spec), 'ignore');
+    await once(child, 'spawn');
+    child.unref();
+    return child.pid ?? 0;
+  } catch (error) {
+    throw startFailure(error, spec);
+  }
+}

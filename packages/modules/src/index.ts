@@ -1,0 +1,14 @@
+export { builtinFunctions } from './builtin.ts';
+export { type CallResult, callFunction, runJobCall } from './call.ts';
+export * from './context.ts';
+export { documentationOf } from './documentation.ts';
+export * from './function.ts';
+export { collectGrains } from './grains/collect.ts';
+export { findGroup, findUser, type Group, type User } from './host/accounts.ts';
+export { killProcessTree } from './host/process-tree.ts';
+export { replaceFile } from './host/replace-file.ts';
+export { type ProcessResult, type ProcessSpec, runProcess, startProcess } from './host/run-process.ts';
+export { which } from './host/which.ts';
+export { nearestNames } from './nearest.ts';
+export { quickFunctions } from './quick.ts';
+export { MUSTER_VERSION, SALT_VERSION } from './version.ts';
