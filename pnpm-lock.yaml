@@ -4,6 +4,11 @@ settings:
   autoInstallPeers: true
   excludeLinksFromLockfile: false
 
+patchedDependencies:
+  js-yaml@5.6.1:
+    hash: 3832a3450b340e9700a26d53f7ed7ee456a7485920278fe5b5038bdfa85f898d
+    path: patches/js-yaml@5.6.1.patch
+
 importers:
 
   .:
@@ -177,7 +182,7 @@ importers:
     dependencies:
       js-yaml:
         specifier: 5.6.1
-        version: 5.6.1
+        version: 5.6.1(patch_hash=3832a3450b340e9700a26d53f7ed7ee456a7485920278fe5b5038bdfa85f898d)
 
   test:
     devDependencies:
@@ -1657,7 +1662,7 @@ snapshots:
 
   ipaddr.js@2.5.0: {}
 
-  js-yaml@5.6.1:
+  js-yaml@5.6.1(patch_hash=3832a3450b340e9700a26d53f7ed7ee456a7485920278fe5b5038bdfa85f898d):
     dependencies:
       argparse: 3.0.5
 

@@ -11,3 +11,5 @@ ignoredBuiltDependencies:
 # msgpackr's optional native decoder would not survive bundling.
 ignoredOptionalDependencies:
   - msgpackr-extract
+patchedDependencies:
+  js-yaml@5.6.1: patches/js-yaml@5.6.1.patch

@@ -1,5 +1,17 @@
+export * from './arguments.ts';
+export * from './compare.ts';
 export * from './errors.ts';
+export * from './glob.ts';
+export * from './json/dump.ts';
+export * from './json/parse.ts';
+export * from './nested.ts';
+export * from './once.ts';
+export { RegexError } from './regex/syntax.ts';
+export * from './regex/translate.ts';
 export * from './repr.ts';
 export * from './schema.ts';
 export * from './signature.ts';
 export * from './value.ts';
+export * from './yaml/dump.ts';
+export * from './yaml/error.ts';
+export * from './yaml/parse.ts';
