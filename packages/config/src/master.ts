@@ -1,0 +1,42 @@
+import { join } from 'node:path';
+import type { Dict, InferFields } from '@muster/values';
+import { configError } from './file.ts';
+import { MASTER_OPTIONS } from './options.ts';
+import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
+import { mainFilePath, readSettings } from './settings.ts';
+
+export type MasterConfig = Readonly<InferFields<typeof MASTER_OPTIONS>> & Loaded;
+
+export interface MasterPaths {
+  readonly keyDir: string;
+  readonly store: string;
+  readonly controlSocket: string;
+  readonly eventSocket: string;
+}
+
+export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterConfig {
+  const file = mainFilePath('master', configDir);
+  const settings = readSettings('master', file, overrides);
+  const options = placeOptions('master', readOptions(MASTER_OPTIONS, settings));
+  if (settings.isSet('cachedir') && !settings.isSet('data_dir')) options.data_dir = join(options.cachedir, 'muster');
+  if (options.keep_jobs !== undefined && !settings.isSet('keep_jobs_seconds')) {
+    options.keep_jobs_seconds = options.keep_jobs * 3600;
+  }
+  if (options.publish_port === options.ret_port) {
+    const key = settings.isSet('ret_port') ? 'ret_port' : 'publish_port';
+    throw configError(
+      settings.locate([key], `publish_port and ret_port must differ, but both are ${options.ret_port}`),
+    );
+  }
+  return { ...options, ...describe('master', file, settings, options, new Map()) };
+}
+
+/** Everything is under a name of our own, so that Salt can go on using the same folders. */
+export function masterPaths(config: Pick<MasterConfig, 'pki_dir' | 'data_dir' | 'sock_dir'>): MasterPaths {
+  return {
+    keyDir: join(config.pki_dir, 'muster'),
+    store: join(config.data_dir, 'store.sqlite'),
+    controlSocket: join(config.sock_dir, 'muster/master.sock'),
+    eventSocket: join(config.sock_dir, 'muster/events.ipc'),
+  };
+}

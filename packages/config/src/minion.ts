@@ -1,0 +1,139 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { dirname, join } from 'node:path';
+import { type Dict, dict, type InferFields, repr, t } from '@muster/values';
+import { configError, readConfigFile, readText } from './file.ts';
+import { hostIdentity } from './host-name.ts';
+import { kind } from './kinds.ts';
+import { MINION_OPTIONS } from './options.ts';
+import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
+import { refusalsOf } from './restrictions.ts';
+import { mainFilePath, readSettings, Settings } from './settings.ts';
+
+type MinionOptions = InferFields<typeof MINION_OPTIONS>;
+
+export interface MinionConfig extends Readonly<MinionOptions>, Loaded {
+  readonly id: string;
+  /** The id was taken from the host name just now, and is written down nowhere. */
+  readonly id_is_new: boolean;
+}
+
+export interface MinionPaths {
+  readonly keyDir: string;
+  readonly cacheDir: string;
+  readonly journalDir: string;
+  readonly socket: string;
+}
+
+/** Everything is under a name of our own, so that Salt can go on using the same folders. */
+export function minionPaths(config: Pick<MinionOptions, 'pki_dir' | 'cachedir' | 'sock_dir'>): MinionPaths {
+  return {
+    keyDir: join(config.pki_dir, 'muster'),
+    cacheDir: join(config.cachedir, 'muster'),
+    journalDir: join(config.cachedir, 'muster/journal'),
+    socket: join(config.sock_dir, 'muster/minion.sock'),
+  };
+}
+
+function ownIdFile(options: MinionOptions): string {
+  return join(minionPaths(options).keyDir, 'minion_id');
+}
+
+function rememberedId(options: MinionOptions, configDir: string): string | undefined {
+  if (!options.minion_id_caching) return undefined;
+  for (const file of [join(configDir, 'minion_id'), join(options.root_dir, 'etc/salt/minion_id'), ownIdFile(options)]) {
+    const id = readText(file)?.split('\n')[0]?.trim();
+    if (!id || id === 'localhost') continue;
+    if (kind.minionId.traits.convert(id) !== undefined) return id;
+    throw configError(`${file}, line 1: the id must be ${kind.minionId.traits.expects}, not ${repr(id)}`);
+  }
+  return undefined;
+}
+
+function idFromHost({ minion_id_lowercase: lowercase, minion_id_remove_domain: domain }: MinionOptions): string {
+  const name = lowercase ? hostIdentity().toLowerCase() : hostIdentity();
+  if (domain === true) return /^[\d.]+$/.test(name) ? name : name.replace(/\..*/, '');
+  const hasDomain = domain !== false && name.toLowerCase().endsWith(`.${domain.toLowerCase()}`);
+  return hasDomain ? name.slice(0, -domain.length - 1) : name;
+}
+
+function withDomain(id: string, domain: string | undefined): string {
+  // A final dot marks a name as complete.
+  return domain === undefined || id.endsWith(domain) || id.endsWith('.') ? id : `${id}.${domain}`;
+}
+
+function currentUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under a number that has no account.
+    return '';
+  }
+}
+
+/** Options without a typed member that templates read from `opts`, with Salt's defaults. */
+function expectedOpts(): Dict {
+  return dict({
+    user: currentUser(),
+    test: false,
+    saltenv: null,
+    pillarenv: null,
+    failhard: false,
+    renderer: 'jinja|yaml',
+    state_top: 'top.sls',
+    state_auto_order: true,
+    backup_mode: '',
+    transport: 'zeromq',
+    master_finger: '',
+    source_address: '',
+    source_interface_name: '',
+    log_level_logfile: null,
+  });
+}
+
+export function loadMinionConfig(configDir?: string, overrides?: Dict): MinionConfig {
+  const file = mainFilePath('minion', configDir);
+  const settings = readSettings('minion', file, overrides);
+  const placed = placeOptions('minion', readOptions(MINION_OPTIONS, settings));
+  const known = placed.id ?? rememberedId(placed, dirname(file));
+  const options = { ...placed, id: withDomain(known ?? idFromHost(placed), placed.append_domain) };
+  const loaded = describe('minion', file, settings, options, expectedOpts());
+  // Templates see one master as text, and several as a list, as they were written.
+  loaded.opts.set('master', settings.values.get('master') || 'salt');
+  return { ...options, ...loaded, id_is_new: known === undefined };
+}
+
+/** Rebuilds a configuration from its `opts`, without touching the disk. */
+export function minionConfigFromOpts(opts: Dict): MinionConfig {
+  const settings = new Settings(opts);
+  const file = settings.read('conf_file', t.string.default('/etc/salt/minion'));
+  return {
+    ...readOptions(MINION_OPTIONS, settings),
+    id: settings.read('id', kind.minionId),
+    id_is_new: false,
+    config_dir: dirname(file),
+    conf_file: file,
+    opts,
+    warnings: [],
+    refusals: [...refusalsOf('minion', settings).values()],
+  };
+}
+
+/** Writes down an id that came from the host name, so that the minion keeps it if the host is renamed. */
+export function rememberMinionId(config: MinionConfig): void {
+  if (!config.id_is_new || !config.minion_id_caching || config.id === 'localhost') return;
+  const file = ownIdFile(config);
+  const temporary = `${file}.${process.pid}`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(temporary, `${config.id}\n`, { mode: 0o600, flush: true });
+  renameSync(temporary, file);
+}
+
+export function isMasterless(config: MinionConfig): boolean {
+  return config.master_type === 'disable' || (config.file_client === 'local' && !config.use_master_when_local);
+}
+
+/** The grains in `<config_dir>/grains`, or none if there is no such file. */
+export function readGrainsFile(config: Pick<MinionConfig, 'config_dir'>): Dict {
+  return readConfigFile(join(config.config_dir, 'grains'))?.values ?? new Map();
+}

@@ -1,0 +1,110 @@
+import { t } from '@muster/values';
+import { kind } from './kinds.ts';
+
+const STATE_OUTPUTS = ['full', 'terse', 'mixed', 'changes', 'filter'] as const;
+
+function sharedOptions(role: 'master' | 'minion') {
+  const roots = (...folders: string[]) => kind.roots.default(new Map([['base', folders]]));
+  return {
+    root_dir: kind.path.default('/').about('Put in front of the paths of keys, caches, sockets and logs.'),
+    default_include: kind.paths.default([`${role}.d/*.conf`]).about('Files that are read after this one.'),
+    include: kind.paths.default([]).about('More files to read, after those of `default_include`.'),
+    user: kind.text.optional().about('The account that the daemon changes to when root starts it.'),
+    pki_dir: kind.path.default(`/etc/salt/pki/${role}`).about('Keys are kept in its `muster` folder.'),
+    cachedir: kind.path.default(`/var/cache/salt/${role}`).about('Caches are kept in its `muster` folder.'),
+    sock_dir: kind.path.default(`/var/run/salt/${role}`).about('Local sockets are made in its `muster` folder.'),
+    pidfile: kind.path.default(`/var/run/muster-${role}.pid`).about("Holds the daemon's process id."),
+    log_file: kind.path.default(`/var/log/salt/muster-${role}`).about('The log, as lines of JSON.'),
+    log_level: kind.logLevel.default('warning').about('How much is logged to standard error.'),
+    log_level_logfile: kind.logLevel.optional().about('How much is logged to the file, if not `log_level`.'),
+    ipv6: kind.flag.default(false).about('Use IPv6 as well as IPv4.'),
+    publish_port: kind.port.default(4505).about('The port on which the master publishes jobs.'),
+    hash_type: t.string
+      .refined('one of md5, sha1, sha224, sha256, sha384, sha512', (name) =>
+        (['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const).find((hash) => hash === name.toLowerCase()),
+      )
+      .default('sha256')
+      .about('The hash for fingerprints and files.'),
+    color: kind.flag.default(true).about('Colour the output on a terminal.'),
+    output: kind.text.optional().about('The outputter to use when `--out` is not given.'),
+    output_indent: kind.wholeNumber(-1).optional().about('The indentation of output; -1 for none.'),
+    state_output: t
+      .oneOf([...STATE_OUTPUTS, ...STATE_OUTPUTS.map((style) => `${style}_id` as const)])
+      .default('full')
+      .about('How much is shown of each state.'),
+    state_verbose: kind.flag.default(true).about('Show states that succeeded without changes.'),
+    file_roots: roots('/srv/salt', '/srv/spm/salt').about("Each environment's state folders."),
+    pillar_roots: roots('/srv/pillar', '/srv/spm/pillar').about("Each environment's pillar folders."),
+    nodegroups: kind.nodegroups.default(new Map()).about('Named targets, for `-N` and `N@`.'),
+  };
+}
+
+function masterOptions() {
+  return {
+    ...sharedOptions('master'),
+    interface: kind.text.default('0.0.0.0').about('The address to listen on.'),
+    ret_port: kind.port.default(4506).about('The port on which minions sign in and return results.'),
+    timeout: kind.wait.default(5).about('Seconds that `salt` waits for returns, unless `-t` is given.'),
+    gather_job_timeout: kind.wait.default(10).about('Seconds to wait for word of whether a job is still running.'),
+    loop_interval: kind.interval.default(60).about('Seconds between `salt/presence/present` events.'),
+    presence_events: kind.flag.default(true).about('Announce presence on the event bus.'),
+    heartbeat_interval: kind.interval.default(2).about('Seconds between heartbeats; stretched in large fleets.'),
+    auto_accept: kind.flag.default(false).about('Accept every new key.'),
+    autosign_file: kind.path.optional().about('A file of ids and patterns whose keys are accepted.'),
+    autoreject_file: kind.path.optional().about('A file of ids and patterns whose keys are rejected.'),
+    permissive_pki_access: kind.flag.default(false).about('Trust those two files even if their group can write them.'),
+    max_minions: kind.wholeNumber(0).default(0).about('How many minions may be connected; 0 for any number.'),
+    max_pending_keys: kind.wholeNumber(0).default(20_000).about('How many keys may wait for acceptance.'),
+    auth_events: kind.flag.default(true).about('Announce sign-ins as `salt/auth` events.'),
+    keep_jobs_seconds: kind.amount.default(86_400).about('How long jobs are kept; 0 for ever.'),
+    keep_jobs: kind.amount.optional().about('The same in hours, used if `keep_jobs_seconds` is not set.'),
+    job_store_max_mb: kind.size.default(2048).about('Past this size the oldest jobs are dropped.'),
+    keep_events_seconds: kind.amount.default(86_400).about('How long events are kept for subscribers that resume.'),
+    max_event_size: kind.wholeNumber(1).default(1_048_576).about("The most bytes in one event's data."),
+    data_dir: kind.path
+      .default('/var/lib/muster/master')
+      .about('Holds the store. It is `<cachedir>/muster` if only `cachedir` is set.'),
+    show_timeout: kind.flag.default(true).about('List the minions that did not return.'),
+    show_jid: kind.flag.default(false).about("Print each job's id."),
+    cli_summary: kind.flag.default(false).about('Print a summary after each job.'),
+  };
+}
+
+function minionOptions() {
+  return {
+    ...sharedOptions('minion'),
+    id: kind.minionId.optional().about("The minion's name. By default the remembered one, or else the host's."),
+    append_domain: kind.text.optional().about('A domain to add to the id.'),
+    minion_id_caching: kind.flag.default(true).about('Remember an id that was taken from the host name.'),
+    minion_id_lowercase: kind.flag.default(false).about('Put an id taken from the host name in lower case.'),
+    minion_id_remove_domain: t
+      .custom('True, False or a domain', (value) =>
+        typeof value === 'boolean' || typeof value === 'string' ? value : undefined,
+      )
+      .default(false)
+      .about('Drop this domain, or any if True, from an id taken from the host name.'),
+    master: kind.masters.default(['salt']).about('One master or a list, each `host`, `host:port` or `[IPv6]:port`.'),
+    master_port: kind.port.default(4506).about("The master's `ret_port`."),
+    master_type: t
+      .oneOf(['str', 'failover', 'distributed', 'disable'])
+      .default('str')
+      .about('`disable` runs without a master.'),
+    file_client: t.oneOf(['remote', 'local', 'pillar']).default('remote').about('`local` runs without a master.'),
+    use_master_when_local: kind.flag.default(false).about('Connect to the master despite `file_client: local`.'),
+    master_finger: kind.text.optional().about("The fingerprint that the master's key must have."),
+    source_address: kind.text.optional().about('The local address to connect from.'),
+    source_interface_name: kind.text.optional().about('The network interface to connect from.'),
+    source_ret_port: kind.portOrAny.default(0).about('The local port of the request connection; 0 for any.'),
+    source_publish_port: kind.portOrAny.default(0).about('The local port of the publish connection; 0 for any.'),
+    acceptance_wait_time: kind.wait.default(10).about('Seconds between sign-ins while the key is not accepted.'),
+    rejected_retry: kind.flag.default(false).about('Keep trying after the key is rejected, instead of exiting.'),
+    auth_timeout: kind.interval.default(5).about('Seconds to wait for the master to answer a sign-in.'),
+    grains: t.dict.default(new Map()).about('Grains of your own.'),
+    grains_refresh_every: kind.minutes.default(0).about('Minutes between refreshes of the grains; 0 for never.'),
+    enable_fqdns_grains: kind.flag.default(false).about("Look up the names of the host's addresses, for `fqdns`."),
+    process_count_max: kind.wholeNumber(-1).default(-1).about('How many jobs may run at once; -1 for any number.'),
+  };
+}
+
+export const MASTER_OPTIONS = /* @__PURE__ */ masterOptions();
+export const MINION_OPTIONS = /* @__PURE__ */ minionOptions();

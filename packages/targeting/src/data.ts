@@ -1,0 +1,119 @@
+import {
+  type Dict,
+  globMatcher,
+  isDict,
+  isList,
+  once,
+  pythonRegex,
+  RegexError,
+  str,
+  traverser,
+  type Value,
+} from '@muster/values';
+
+export interface DataMatchOptions {
+  readonly delimiter?: string;
+  readonly regex?: boolean;
+  readonly exact?: boolean;
+}
+
+type Test<T> = (subject: T) => boolean;
+
+/** One way to divide an expression into a key and a pattern for what is found there. */
+interface Reading {
+  readonly find: (data: Dict) => Value | undefined;
+  readonly pattern: string;
+}
+
+/** Salt lowers the case of the pattern as well as of the value, even in a regular expression. */
+export function valueRegex(pattern: string): RegExp {
+  return pythonRegex(pattern.toLowerCase(), { sticky: true });
+}
+
+export function matchesAtStart(sticky: RegExp): Test<string> {
+  return (text) => {
+    sticky.lastIndex = 0;
+    return sticky.test(text);
+  };
+}
+
+function textTest(pattern: string, { regex, exact }: DataMatchOptions): Test<string> {
+  const lowered = pattern.toLowerCase();
+  if (!regex) return exact ? (text) => text === lowered : globMatcher(lowered);
+  try {
+    return matchesAtStart(valueRegex(pattern));
+  } catch (error) {
+    // A wrong reading can cut a sound expression in two.
+    if (error instanceof RegexError) return () => false;
+    throw error;
+  }
+}
+
+function readingsOf(expression: string, delimiter: string): Reading[] {
+  const parts = delimiter === '' ? [] : expression.split(delimiter);
+  return parts.slice(1).map((_, index) => {
+    const key = parts.slice(0, index + 1).join(delimiter);
+    if (key === '*') return { find: (data) => data, pattern: expression };
+    const finder = once(() => traverser(key, delimiter));
+    return { find: (data) => finder()(data), pattern: expression.slice(key.length + delimiter.length) };
+  });
+}
+
+function remembering<T>(compute: (key: string) => T): (key: string) => T {
+  const results = new Map<string, T>();
+  return (key) => {
+    const result = results.get(key) ?? compute(key);
+    results.set(key, result);
+    return result;
+  };
+}
+
+/**
+ * Compiles `key:subkey:pattern`. The delimiter may also be part of the pattern, so every division is tried.
+ * Patterns are compiled when first needed and then kept, since the same few serve a whole fleet.
+ */
+export function dataMatcher(expression: string, options: DataMatchOptions = {}): Test<Dict> {
+  const testFor = remembering((pattern) => textTest(pattern, options));
+  // Below the first key Salt divides at colons, whatever the delimiter.
+  const innerReadings = remembering((pattern) => readingsOf(pattern, ':'));
+  const readings = readingsOf(expression, options.delimiter ?? ':');
+  /** Readings overlap, and without this deep data would be searched once for every way of reaching it. */
+  const tried = new Map<Dict, Set<string>>();
+
+  const matchesText = (value: Value, pattern: string): boolean => testFor(pattern)(str(value).toLowerCase());
+
+  function matchesDict(dict: Dict, whole: string): boolean {
+    const patterns = tried.get(dict) ?? new Set();
+    if (patterns.has(whole)) return false;
+    tried.set(dict, patterns.add(whole));
+    const underAnyKey = whole.startsWith('*:');
+    const pattern = underAnyKey ? whole.slice(2) : whole;
+    if (pattern === '*' || dict.has(pattern) || matchesAny(dict, innerReadings(pattern))) return true;
+    if (!underAnyKey) return false;
+    return [...dict.values()].some((value) => {
+      if (isDict(value)) return matchesDict(value, pattern);
+      return isList(value) ? value.some((member) => matchesText(member, pattern)) : matchesText(value, pattern);
+    });
+  }
+
+  function matchesAny(data: Dict, candidates: readonly Reading[]): boolean {
+    return candidates.some(({ find, pattern }) => {
+      const found = find(data);
+      if (found === undefined) return false;
+      if (isDict(found)) return found.size > 0 && matchesDict(found, pattern);
+      if (!isList(found)) return matchesText(found, pattern);
+      return found.some((member) => (isDict(member) && matchesDict(member, pattern)) || matchesText(member, pattern));
+    });
+  }
+
+  return (data) => {
+    const matches = matchesAny(data, readings);
+    if (tried.size > 0) tried.clear();
+    return matches;
+  };
+}
+
+/** Whether grains or pillar match `key:pattern`. A malformed expression matches nothing. */
+export function matchesData(data: Dict, expression: string, options?: DataMatchOptions): boolean {
+  return dataMatcher(expression, options)(data);
+}

@@ -1,0 +1,3 @@
+export { compileTarget, TARGET_TYPES, type TargetOptions } from './compile.ts';
+export { type DataMatchOptions, matchesData } from './data.ts';
+export type { Minion, Target } from './target.ts';

@@ -1,0 +1,49 @@
+import { type Dict, isDict, isList, str } from '@muster/values';
+import { compoundTarget, type Expression, expressionOf, OPERATORS } from './compound.ts';
+import { listTarget, SIMPLE_TARGETS } from './simple.ts';
+import type { Excerpt, Target } from './target.ts';
+
+const REGEX_CHARACTER = /[()[\]{}\\?]/;
+
+/** Compiles nodegroups by name, each once. */
+export class Nodegroups {
+  private readonly compiled = new Map<string, Target>();
+  /** The groups being compiled, outermost first. */
+  private readonly chain: string[] = [];
+
+  constructor(private readonly definitions: Dict) {}
+
+  target(name: Excerpt): Target {
+    if (this.chain.includes(name.text)) {
+      name.fail(`nodegroups refer to each other in a circle: ${[...this.chain, name.text].join(' > ')}`);
+    }
+    const isInner = this.chain.length > 0;
+    const known = isInner ? this.compiled.get(name.text) : undefined;
+    if (known) return known;
+    this.chain.push(name.text);
+    const target = this.compile(this.definition(name), isInner);
+    this.chain.pop();
+    if (isInner) this.compiled.set(name.text, target);
+    return target;
+  }
+
+  private definition(name: Excerpt): Expression {
+    const [, written] = [...this.definitions].find(([key]) => str(key) === name.text) ?? [];
+    if (written === undefined) return name.fail(`there is no nodegroup named '${name.text}'`);
+    if (written === null || isDict(written)) return name.fail('this nodegroup is neither a target nor a list');
+    return expressionOf(isList(written) ? written.map(str) : str(written), `nodegroup '${name.text}'`);
+  }
+
+  /** Without an operator, a prefix or a star, a definition is a list of ids or one regular expression. */
+  private compile(expression: Expression, isInner: boolean): Target {
+    const texts = expression.words.map(({ text }) => text);
+    if (!texts.some((text) => OPERATORS.includes(text) || /^[A-Z](?:(?<=[GPIJ]).)?@|\*/.test(text))) {
+      if (!texts.some((text) => REGEX_CHARACTER.test(text)))
+        return listTarget(texts.flatMap((text) => text.split(',')).filter(Boolean));
+      // Reached through another group, Salt reads the same word as a glob.
+      const [only] = expression.words;
+      if (only && texts.length === 1 && !isInner) return SIMPLE_TARGETS.pcre(only);
+    }
+    return compoundTarget(expression, (name) => this.target(name));
+  }
+}

@@ -1,0 +1,48 @@
+import { type Dict, MusterError } from '@muster/values';
+
+/** `grains` and `pillar` may be getters that load them: a target reads only what it needs. */
+export interface Minion {
+  readonly id: string;
+  readonly grains: Dict;
+  readonly pillar: Dict;
+}
+
+export interface Target {
+  matches(minion: Minion): boolean;
+  /** The ids that a list target names. */
+  readonly listedIds?: readonly string[];
+}
+
+const SHOWN_AROUND_FAULT = 60;
+
+function oneLine(text: string): string {
+  return text.replace(/[^ -~\xa0-\uffff]/g, ' ');
+}
+
+/** A stretch of a target's text, which knows where in the whole it stands. */
+export class Excerpt {
+  constructor(
+    readonly text: string,
+    private readonly subject = 'target',
+    private readonly whole = text,
+    private readonly start = 0,
+  ) {}
+
+  slice(from: number, to?: number): Excerpt {
+    return new Excerpt(this.text.slice(from, to), this.subject, this.whole, this.start + from);
+  }
+
+  /** Throws an error that shows the whole text, with a caret under `offset` of this stretch. */
+  fail(problem: string, offset = 0): never {
+    const at = this.start + offset;
+    const [from, to] = [at - SHOWN_AROUND_FAULT, at + SHOWN_AROUND_FAULT];
+    const before = (from > 0 ? '...' : '') + this.whole.slice(Math.max(from, 0), at);
+    const after = this.whole.slice(at, to) + (to < this.whole.length ? '...' : '');
+    const lines = [
+      `Invalid ${this.subject}: ${problem}`,
+      `  ${before}${after}`,
+      `  ${' '.repeat([...before].length)}^`,
+    ];
+    throw new MusterError('INVALID_TARGET', lines.map(oneLine).join('\n'));
+  }
+}
