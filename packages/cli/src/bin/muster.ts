@@ -1,0 +1,4 @@
+import { muster } from '../commands/muster.ts';
+import { runProgram } from '../program.ts';
+
+runProgram('muster', muster);

@@ -1,0 +1,4 @@
+import { saltMinion } from '../commands/salt-minion.ts';
+import { runProgram } from '../program.ts';
+
+runProgram('salt-minion', saltMinion);

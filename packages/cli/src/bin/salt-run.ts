@@ -1,0 +1,4 @@
+import { saltRun } from '../commands/salt-run.ts';
+import { runProgram } from '../program.ts';
+
+runProgram('salt-run', saltRun);

@@ -1,0 +1,4 @@
+import { salt } from '../commands/salt.ts';
+import { runProgram } from '../program.ts';
+
+runProgram('salt', salt);

@@ -1,0 +1,32 @@
+import { UsageError } from '../exit.ts';
+import { parseCommandLine } from '../options/parse.ts';
+import type { Program } from '../program.ts';
+import { musterUp } from './muster-up.ts';
+
+const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
+  ['up', { summary: 'start a master and minions on this machine', run: musterUp }],
+]);
+
+const MUSTER = {
+  name: 'muster',
+  usage: 'COMMAND [options]',
+  summary: [
+    "Muster's own commands. Daily work uses salt, salt-run, salt-key, salt-call and salt-cp.",
+    '',
+    'Commands:',
+    ...[...SUBCOMMANDS].map(([name, { summary }]) => `  ${name}  ${summary}`),
+  ].join('\n'),
+  options: {},
+  examples: ['muster up', 'muster up --help'],
+};
+
+export async function muster(argv: readonly string[]): Promise<number> {
+  const [name, ...rest] = argv;
+  const subcommand = SUBCOMMANDS.get(name ?? '');
+  if (subcommand) return subcommand.run(rest);
+  parseCommandLine(MUSTER, argv.slice(0, 1));
+  const known = [...SUBCOMMANDS.keys()].join(', ');
+  throw new UsageError(
+    name === undefined ? `give a command: ${known}` : `there is no command '${name}', only: ${known}`,
+  );
+}

@@ -1,0 +1,61 @@
+import { readBatchSize } from '../jobs/batch.ts';
+import {
+  ARGUMENT_OPTIONS,
+  AUTH_OPTIONS,
+  CLIENT_LOG_OPTIONS,
+  CONFIG_OPTIONS,
+  OUTPUT_OPTIONS,
+  PLUGIN_OPTIONS,
+} from '../options/common.ts';
+import { flag, type Given, invalid, option, read, refused } from '../options/table.ts';
+import { TARGET_OPTIONS } from '../options/target.ts';
+
+const options = {
+  ...TARGET_OPTIONS,
+  previewTarget: flag('--preview-target', 'list the minions that match, and run nothing'),
+  subset: option('--subset COUNT', read.count, 'run on this many of the matching minions that are present'),
+  timeout: option('-t, --timeout SECONDS', read.seconds, 'time that a minion has to take the job'),
+  maxWait: option('--max-wait SECONDS', read.seconds, 'stop waiting after this long; the job goes on'),
+  static: flag('-s, --static', 'print one document once every minion has an outcome'),
+  async: flag('--async', 'print the job id and do not wait'),
+  batch: option('-b, --batch-size, --batch SIZE', readBatchSize, 'run on this many minions at a time, or on N%'),
+  batchWait: option('--batch-wait SECONDS', read.seconds, "pause before a minion's slot goes to the next"),
+  batchSafeLimit: option('--batch-safe-limit COUNT', read.integer, 'use a batch when at least this many match'),
+  batchSafeSize: option('--batch-safe-size SIZE', readBatchSize, 'size of that batch (default 8)'),
+  failhard: flag('--failhard', 'start no more of a batch after a failure'),
+  summary: flag('--summary', 'end with the numbers of minions that returned and failed'),
+  verbose: flag('-v, --verbose', 'print the job id, and name minions in the summary'),
+  showJid: flag('--show-jid', 'print the job id'),
+  showTimeout: flag('--show-timeout', 'show minions that did not return (the default)'),
+  hideTimeout: flag('--hide-timeout', 'leave them out of the output; they still fail the command'),
+  progress: flag('-p, --progress', 'show the progress line from the start'),
+  doc: flag('-d, --doc, --documentation', 'show the manual of a module or function'),
+  argsSeparator: option(
+    '--args-separator TEXT',
+    (word) => word || invalid('some text'),
+    'separates the arguments of several functions (default ",")',
+  ),
+  metadata: refused('--metadata YAML', 'jobs carry no metadata'),
+  configDump: flag('--config-dump', "print the master's configuration"),
+  ...ARGUMENT_OPTIONS,
+  ...OUTPUT_OPTIONS,
+  ...CONFIG_OPTIONS,
+  ...CLIENT_LOG_OPTIONS,
+  ...AUTH_OPTIONS,
+  ...PLUGIN_OPTIONS,
+};
+
+export type SaltOptions = Given<typeof options>;
+
+export const SALT = {
+  name: 'salt',
+  usage: "[options] 'TARGET' FUNCTION [arguments]",
+  summary: 'Run a function on the minions that match a target, and report an outcome for each.',
+  options,
+  examples: [
+    "salt '*' test.ping",
+    "salt -G role:web cmd.run 'uptime' --out json --static",
+    "salt -C 'web* and not G@tier:prod' -b 25% --failhard cmd.run 'systemctl restart app'",
+    'salt web1 test.echo,grains.get hello , os',
+  ],
+};

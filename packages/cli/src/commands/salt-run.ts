@@ -1,0 +1,73 @@
+import { type Client, connect } from '@muster/client';
+import { loadMasterConfig } from '@muster/config';
+import { isDict, MusterError, str } from '@muster/values';
+import { EXIT } from '../exit.ts';
+import { readCall } from '../jobs/calls.ts';
+import {
+  ARGUMENT_OPTIONS,
+  AUTH_OPTIONS,
+  CLIENT_LOG_OPTIONS,
+  CONFIG_OPTIONS,
+  OUTPUT_OPTIONS,
+} from '../options/common.ts';
+import { parseCommandLine } from '../options/parse.ts';
+import { flag, option, read, refused, tolerated } from '../options/table.ts';
+import { printDocs } from '../output/docs.ts';
+import { openPrinter, type Printer } from '../output/printer.ts';
+import { warn } from '../terminal.ts';
+import { followEvents, STATE_EVENT, STATE_EVENT_PAGE } from './state-event.ts';
+
+const SALT_RUN = {
+  name: 'salt-run',
+  usage: '[options] FUNCTION [arguments]',
+  summary: 'Run a function on the master: presence, jobs, events and caches.',
+  options: {
+    doc: flag('-d, --doc, --documentation', 'show the manual of all runners, of a module or of a function'),
+    async: flag('--async', 'name the job and do not wait'),
+    quiet: flag('--quiet', 'do not print the return'),
+    timeout: option('-t, --timeout SECONDS', read.seconds),
+    skipGrains: tolerated('--skip-grains'),
+    jid: refused('--jid JID', 'the master chooses job ids'),
+    ...ARGUMENT_OPTIONS,
+    ...OUTPUT_OPTIONS,
+    ...CONFIG_OPTIONS,
+    ...CLIENT_LOG_OPTIONS,
+    ...AUTH_OPTIONS,
+  },
+  examples: [
+    'salt-run manage.present',
+    'salt-run jobs.lookup_jid 20260102030405060708 --out json',
+    "salt-run state.event 'salt/presence/*' count=1",
+    'salt-run -d jobs',
+  ],
+};
+
+async function showManual(client: Client, name: string | undefined, printer: Printer): Promise<number> {
+  const { result } = await client.runner(readCall('doc.runner', name === undefined ? [] : [name]));
+  const pages = result?.return ?? null;
+  if (!isDict(pages)) throw new MusterError('NO_MANUAL', str(pages));
+  if (STATE_EVENT.startsWith(name ?? '')) pages.set(STATE_EVENT, STATE_EVENT_PAGE);
+  if (pages.size === 0) throw new MusterError('NO_MANUAL', `there is no runner named ${name}`);
+  printDocs(pages, printer);
+  return EXIT.ok;
+}
+
+export async function saltRun(argv: readonly string[]): Promise<number> {
+  const { options, words } = parseCommandLine(SALT_RUN, argv);
+  const [fun, ...rest] = words;
+  const config = loadMasterConfig(options.configDir);
+  const printer = openPrinter(options, config.opts);
+  const client = await connect({ config });
+  if (options.doc || fun === undefined) return showManual(client, fun, printer);
+
+  const call = readCall(fun, rest, options.noParse);
+  if (fun === STATE_EVENT) return followEvents(client, call);
+  const { jid, result } = await client.runner(call, { async: options.async });
+  if (!result) {
+    warn(`The runner goes on under the tag salt/run/${jid}`);
+    return EXIT.ok;
+  }
+  const failed = !result.success || result.retcode !== 0;
+  if (!options.quiet) printer.print(result.return, { out: result.out, failed });
+  return failed ? EXIT.failed : EXIT.ok;
+}

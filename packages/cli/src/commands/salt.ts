@@ -1,0 +1,140 @@
+import { type Client, connect } from '@muster/client';
+import { loadMasterConfig, type MasterConfig } from '@muster/config';
+import { dumpYaml, MusterError } from '@muster/values';
+import { EXIT, passedThrough } from '../exit.ts';
+import { readCalls } from '../jobs/calls.ts';
+import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDisplay } from '../jobs/display.ts';
+import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
+import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
+import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
+import { describeSilence, tally, type Verdict } from '../jobs/verdict.ts';
+import type { Work } from '../jobs/watch.ts';
+import { parseCommandLine } from '../options/parse.ts';
+import { readTarget, type Target } from '../options/target.ts';
+import { openPrinter, type Printer } from '../output/printer.ts';
+import { CLIENT_GRACE_MS, catchInterruption } from '../program.ts';
+import { say, warn } from '../terminal.ts';
+import { SALT, type SaltOptions } from './salt-options.ts';
+
+const SAFE_BATCH_SIZE = { amount: 8, isPercent: false };
+
+interface Invocation {
+  readonly options: SaltOptions;
+  readonly config: MasterConfig;
+  readonly client: Client;
+  readonly printer: Printer;
+  readonly work: Work;
+}
+
+function incomplete(what: string): never {
+  throw new MusterError('INCOMPLETE_COMMAND', `${what} is missing. Usage: salt ${SALT.usage}`);
+}
+
+function displayFor({ options, printer, work }: Invocation, isBatch: boolean): Display {
+  if (!work.multi && work.calls[0]?.fun === 'sys.doc') return docsDisplay(printer);
+  if (options.static) return staticDisplay(printer);
+  return isBatch ? batchDisplay(printer) : streamingDisplay(printer);
+}
+
+async function batchPlan({ options, client }: Invocation, target: Target): Promise<BatchPlan | undefined> {
+  const pacing = { waitSeconds: options.batchWait ?? 0, failhard: options.failhard ?? false };
+  if (options.batch) return { size: options.batch, ...pacing };
+  const limit = options.batchSafeLimit ?? 0;
+  if (limit <= 1 || (options.subset ?? limit) < limit) return undefined;
+  if ((await client.resolve(target)).minions.length < limit) return undefined;
+  (options.static ? warn : say)('\nNOTICE: Too many minions targeted, switching to batch execution.');
+  return { size: options.batchSafeSize ?? SAFE_BATCH_SIZE, ...pacing };
+}
+
+/** Does not wait, but who cannot get the job is known at once. */
+async function runAsync({ client, work }: Invocation, target: Target): Promise<number> {
+  const { jid } = await client.publish({ ...target, ...work });
+  say(`Executed command with job ID: ${jid}`);
+  const { unreachable } = await selectMinions(client, target);
+  for (const verdict of unreachable) warn(`${verdict.id}: ${describeSilence(verdict)}`);
+  return unreachable.length > 0 ? EXIT.failed : EXIT.ok;
+}
+
+function announceJob({ options, config }: Invocation, jid: string): void {
+  // Nothing may come before the one document of --static.
+  const tell = options.static ? warn : say;
+  if (options.verbose) tell(`Executing job with jid ${jid}\n${WIDE_RULE}\n`);
+  else if (options.showJid ?? config.show_jid) tell(`jid: ${jid}`);
+}
+
+function conclude({ options, config }: Invocation, verdicts: readonly Verdict[], isBatch: boolean): number {
+  const counts = tally(verdicts);
+  if (options.summary ?? config.cli_summary) {
+    // Salt prints no summary in these modes, so scripts do not expect one among the returns.
+    const isParsed = isBatch || options.static || options.out !== undefined;
+    (isParsed ? warn : say)(summaryText(counts, options.verbose ?? false));
+  }
+  const problem = complaint(counts);
+  if (!problem) return EXIT.ok;
+  if (options.logLevel !== 'quiet') warn(problem);
+  if (!isBatch) return EXIT.failed;
+  return passedThrough(
+    verdicts.reduce<number>((highest, { result }) => Math.max(highest, result?.retcode ?? 0), EXIT.failed),
+  );
+}
+
+async function runJob(invocation: Invocation, target: Target): Promise<number> {
+  const { options, config, client, work } = invocation;
+  const plan = await batchPlan(invocation, target);
+  const subset = options.subset && randomSubset(await selectMinions(client, target), options.subset);
+  const chosen = subset ? targetOf(subset) : target;
+  if (options.async && !plan) return runAsync(invocation, chosen);
+
+  const interruption = catchInterruption(CLIENT_GRACE_MS);
+  const run: Run = {
+    client,
+    work,
+    display: displayFor(invocation, plan !== undefined),
+    signal: options.maxWait === undefined ? interruption.signal : withDeadline(interruption.signal, options.maxWait),
+    hidesSilent: options.hideTimeout ?? !(options.showTimeout ?? config.show_timeout),
+    showsProgressAtOnce: options.progress ?? false,
+  };
+  const verdicts = plan
+    ? await runInBatches(run, await selectMinions(client, chosen), plan, options.static ? () => {} : say)
+    : await runAtOnce(run, chosen, (jid) => announceJob(invocation, jid));
+  const exitCode = conclude(invocation, verdicts, plan !== undefined);
+  return interruption.exitCode() ?? exitCode;
+}
+
+/** Not `AbortSignal.any`: in Node 20 a timeout given to it can be collected before it fires. */
+function withDeadline(signal: AbortSignal, seconds: number): AbortSignal {
+  const controller = new AbortController();
+  signal.addEventListener('abort', () => controller.abort());
+  setTimeout(() => controller.abort(), seconds * 1000);
+  return controller.signal;
+}
+
+async function previewTarget(client: Client, target: Target, printer: Printer): Promise<number> {
+  const { minions } = await client.resolve(target);
+  printer.print(minions);
+  if (minions.length > 0) return EXIT.ok;
+  throw new MusterError('NO_MATCH', 'no minion matches the target');
+}
+
+export async function salt(argv: readonly string[]): Promise<number> {
+  const { options, words } = parseCommandLine(SALT, argv);
+  if (options.configDump) {
+    say(dumpYaml(loadMasterConfig(options.configDir).opts, { flow: false }).trimEnd());
+    return EXIT.ok;
+  }
+  const [expression, fun, ...rest] = options.doc ? [words[0] ?? '*', 'sys.doc', ...words.slice(1)] : words;
+  const target = readTarget(expression ?? incomplete('The target'), options);
+  const calls = options.previewTarget
+    ? undefined
+    : readCalls(fun ?? incomplete('The function'), rest, {
+        separator: options.argsSeparator,
+        noParse: options.noParse,
+      });
+
+  const config = loadMasterConfig(options.configDir);
+  const printer = openPrinter(options, config.opts);
+  const client = await connect({ config });
+  if (!calls) return previewTarget(client, target, printer);
+  const work = { ...calls, timeout: options.timeout || undefined };
+  return runJob({ options, config, client, printer, work }, target).catch((error) => reportNoMatch(error, printer));
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { dict, dumpYaml, MusterError, type Plain } from '@muster/values';
+
+const LOOPBACK = '127.0.0.1';
+const HEADER =
+  '# Written by `muster up` at every start. Put your own settings in master.d/*.conf or minion.d/*.conf.\n';
+const ROLES = ['web', 'web', 'db'];
+
+export interface Layout {
+  /** Holds the master's file, and the first minion's for `salt-call`. */
+  readonly configDir: string;
+  readonly minions: readonly { readonly id: string; readonly configDir: string }[];
+}
+
+export function isDemoId(id: string): boolean {
+  return /^minion\d+$/.test(id);
+}
+
+export function layoutOf(folder: string, count: number): Layout {
+  const ids = Array.from({ length: count }, (_, index) => `minion${index + 1}`);
+  return { configDir: join(folder, 'etc'), minions: ids.map((id) => ({ id, configDir: join(folder, id, 'etc') })) };
+}
+
+/** Holds each port until all are chosen, so that they differ. */
+async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+export function checkOurs(path: string): void {
+  if (existsSync(path) && !readFileSync(path, 'utf8').startsWith(HEADER)) {
+    throw new MusterError('FOLDER_IN_USE', `${path} was not written by muster up: choose another --dir`);
+  }
+}
+
+function yamlOf(settings: Record<string, Plain | undefined>): string {
+  return dumpYaml(dict(settings), { flow: false });
+}
+
+export async function writeConfiguration(folder: string, { configDir, minions }: Layout): Promise<void> {
+  const [publishPort, returnPort] = await freePorts(2);
+  const autosign = join(configDir, 'autosign');
+  const trees = { file_roots: { base: [join(folder, 'salt')] }, pillar_roots: { base: [join(folder, 'pillar')] } };
+  const files = new Map([
+    [autosign, minions.map(({ id }) => `${id}\n`).join('')],
+    [
+      join(configDir, 'master'),
+      yamlOf({
+        root_dir: join(folder, 'master'),
+        interface: LOOPBACK,
+        publish_port: publishPort,
+        ret_port: returnPort,
+        autosign_file: autosign,
+        ...trees,
+      }),
+    ],
+  ]);
+  minions.forEach((minion, index) => {
+    const text = yamlOf({
+      id: minion.id,
+      root_dir: join(folder, minion.id),
+      master: LOOPBACK,
+      master_port: returnPort,
+      publish_port: publishPort,
+      grains: { role: ROLES[index % ROLES.length] },
+    });
+    files.set(join(minion.configDir, 'minion'), text);
+    if (index === 0) files.set(join(configDir, 'minion'), text);
+  });
+
+  for (const path of files.keys()) checkOurs(path);
+  for (const [path, text] of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, HEADER + text, { mode: 0o644 });
+  }
+}

@@ -1,0 +1,77 @@
+import { repr } from '@muster/values';
+import { listTarget, type Target } from '../options/target.ts';
+import { type BatchSize, runBatch, windowSize } from './batch.ts';
+import type { Display } from './display.ts';
+import { type Progress, startProgress } from './progress.ts';
+import type { Selection } from './selection.ts';
+import { type Report, tally, type Verdict } from './verdict.ts';
+import { type JobClient, runOnMinions, type Work, watchJob } from './watch.ts';
+
+export interface Run {
+  readonly client: JobClient;
+  readonly work: Work;
+  readonly display: Display;
+  /** Ends the wait. The job goes on. */
+  readonly signal: AbortSignal;
+  readonly hidesSilent: boolean;
+  readonly showsProgressAtOnce: boolean;
+}
+
+/** Shows what `produce` reports, under a progress line, and gives the last verdict on each minion. */
+async function collect(
+  { display, hidesSilent, showsProgressAtOnce }: Run,
+  total: number,
+  produce: (report: Report, progress: Progress) => Promise<void>,
+): Promise<Verdict[]> {
+  const verdicts = new Map<string, Verdict>();
+  const isShown = ({ result }: Verdict): boolean => result !== undefined || !hidesSilent;
+  const progress = startProgress(total, () => tally(verdicts.values()), showsProgressAtOnce);
+  try {
+    await produce((verdict) => {
+      verdicts.set(verdict.id, verdict);
+      if (!display.add || !isShown(verdict)) return;
+      progress.clear();
+      display.add(verdict);
+    }, progress);
+  } finally {
+    progress.stop();
+    display.finish?.([...verdicts.values()].filter(isShown));
+  }
+  return [...verdicts.values()];
+}
+
+export async function runAtOnce(run: Run, target: Target, announce: (jid: string) => void): Promise<Verdict[]> {
+  const job = await run.client.publish({ ...target, ...run.work });
+  announce(job.jid);
+  const total = new Set([...job.minions, ...job.missing]).size;
+  return collect(run, total, (report) => watchJob(run.client, job, report, run.signal));
+}
+
+export function targetOf({ reachable, unreachable }: Selection): Target {
+  return listTarget([...reachable, ...unreachable.map(({ id }) => id)]);
+}
+
+export interface BatchPlan {
+  readonly size: BatchSize;
+  readonly waitSeconds: number;
+  readonly failhard: boolean;
+}
+
+export function runInBatches(
+  run: Run,
+  { reachable, unreachable }: Selection,
+  plan: BatchPlan,
+  announce: (line: string) => void,
+): Promise<Verdict[]> {
+  const { client, work, signal } = run;
+  return collect(run, reachable.length + unreachable.length, (report, progress) => {
+    for (const verdict of unreachable) report(verdict);
+    const runGroup = (group: readonly string[], settle: Report): Promise<void> => {
+      progress.clear();
+      announce(`\nExecuting run on ${repr([...group])}\n`);
+      return runOnMinions(client, group, work, settle, signal);
+    };
+    const size = windowSize(plan.size, reachable.length);
+    return runBatch({ ...plan, minions: reachable, size, signal, run: runGroup }, report);
+  });
+}

@@ -1,0 +1,76 @@
+import { LOG_LEVELS } from '@muster/config';
+import { STATE_LAYOUTS } from '../output/style.ts';
+import { flag, option, read, refused, tolerated } from './table.ts';
+
+const logLevel = (word: string) => read.oneOf(LOG_LEVELS)(word.toLowerCase().replace(/^warn$/, 'warning'));
+
+export const CONFIG_OPTIONS = {
+  configDir: option(
+    '-c, --config-dir DIR',
+    read.text,
+    'configuration folder (default: $SALT_CONFIG_DIR, else /etc/salt)',
+  ),
+  saltfile: refused('--saltfile FILE', 'set SALT_CONFIG_DIR, and put the other settings in the configuration'),
+  hardCrash: flag('--hard-crash', 'show the stack of an error'),
+};
+
+/** Commands that only talk to the master keep no log. */
+export const CLIENT_LOG_OPTIONS = {
+  logLevel: option('-l, --log-level LEVEL', logLevel, '"quiet" leaves out notices on standard error'),
+  logFile: tolerated('--log-file FILE'),
+  logFileLevel: tolerated('--log-file-level LEVEL'),
+};
+
+export const LOG_OPTIONS = {
+  logLevel: option('-l, --log-level LEVEL', logLevel, `level on standard error: ${LOG_LEVELS.join(', ')}`),
+  logFile: option('--log-file FILE', read.text, 'write the log to this file'),
+  logFileLevel: option('--log-file-level LEVEL', logLevel, 'level in the log file'),
+};
+
+export const ARGUMENT_OPTIONS = {
+  noParse: option('--no-parse NAMES', read.commaList, 'keep these keyword arguments as text'),
+  argsStdin: flag('--args-stdin', 'read more arguments from standard input, one a line'),
+};
+
+const NO_EXTERNAL_AUTH = "there is no external authentication; run the command as the master's user";
+
+export const AUTH_OPTIONS = {
+  auth: refused('-a, --auth, --eauth, --external-auth SYSTEM', NO_EXTERNAL_AUTH),
+  makeToken: refused('-T, --make-token', NO_EXTERNAL_AUTH),
+  username: refused('--username NAME', NO_EXTERNAL_AUTH),
+  password: refused('--password PASSWORD', NO_EXTERNAL_AUTH),
+};
+
+export const PLUGIN_OPTIONS = {
+  returner: refused('--return RETURNER', 'there are no returners; read returns from the job store or the event bus'),
+  returnerConfig: refused('--return_config NAME', 'there are no returners'),
+  returnerArguments: refused('--return_kwargs YAML', 'there are no returners'),
+  executors: refused('--module-executors LIST', 'there are no executors'),
+  executorOptions: refused('--executor-opts YAML', 'there are no executors'),
+};
+
+const stateOutput = read.oneOf(STATE_LAYOUTS.flatMap((layout) => [layout, `${layout}_id`]));
+
+export const OUTPUT_OPTIONS = {
+  out: option(
+    '--out, --output FORMAT',
+    read.text,
+    'nested, highstate, json, yaml, txt, raw, pprint, table, key, newline_values_only, no_return or quiet',
+  ),
+  outIndent: option('--out-indent, --output-indent SPACES', read.integer, 'indentation; negative gives one line'),
+  outFile: option('--out-file, --output-file FILE', read.text, 'write the output to this file'),
+  outFileAppend: flag('--out-file-append, --output-file-append', 'add to that file instead of replacing it'),
+  noColor: flag('--no-color, --no-colour', 'never use colour'),
+  forceColor: flag('--force-color, --force-colour', 'use colour even without a terminal'),
+  stateOutput: option(
+    '--state-output, --state_output LAYOUT',
+    (word) => stateOutput(word.toLowerCase()),
+    `${STATE_LAYOUTS.join(', ')}; add _id to name states by id`,
+  ),
+  stateVerbose: option(
+    '--state-verbose, --state_verbose BOOL',
+    read.boolean,
+    'False hides states that changed nothing',
+  ),
+  outputDiff: flag('--output-diff', 'the same as --state-verbose=False'),
+};
