@@ -1,5 +1,6 @@
 import { float, type Plain, Tuple, tuple, type Value, WholeFloat } from '@muster/values';
-import { addExtension, type Options, Packr } from 'msgpackr/pack';
+import type { Options } from 'msgpackr';
+import { addExtension, Packr } from 'msgpackr/pack';
 import { EXTENSION, type MessageLimits, scan } from './scan.ts';
 
 export function asBuffer(bytes: Uint8Array): Buffer {

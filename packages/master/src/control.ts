@@ -1,0 +1,31 @@
+import { controlMethods, type Responder, responderFor } from '@muster/protocol';
+import type { Dispatcher } from './jobs/dispatcher.ts';
+import type { JobLedger } from './jobs/ledger.ts';
+import type { RunnerParts } from './runners/context.ts';
+import { runRunner } from './runners/runner-jobs.ts';
+
+/** What the owner of the local socket may ask: everything. */
+export function controlResponder(
+  parts: RunnerParts,
+  dispatcher: Dispatcher,
+  ledger: JobLedger,
+): Responder<AbortSignal> {
+  const { bus, fleet, keyRing, presence, log } = parts;
+  return responderFor<typeof controlMethods, AbortSignal>({
+    table: controlMethods,
+    onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
+    handlers: {
+      'targets.resolve'(target) {
+        const { minions, missing } = fleet.resolve(target);
+        return { minions, missing, present: minions.filter((id) => presence.isPresent(id)) };
+      },
+      'jobs.publish': (request) => dispatcher.publish(request),
+      'jobs.read': ({ jid, cursor }, closed) => ledger.read(jid, cursor, closed),
+      'runners.run': (request) => runRunner(request, parts, ledger),
+      'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
+      'events.fire': ({ tag, data }) => bus.fire(tag, data).then(() => null),
+      'keys.list': () => keyRing.list(),
+      'keys.change': ({ action, keys }) => keyRing.change(action, keys),
+    },
+  });
+}

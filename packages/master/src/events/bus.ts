@@ -1,0 +1,58 @@
+import { type BusEvent, encode, formatStamp } from '@muster/protocol';
+import { type Dict, dict, globMatcher, type Plain, type Value } from '@muster/values';
+import type { Clock } from '../clock.ts';
+import type { LongPoll } from '../store/long-poll.ts';
+import type { Store, Write } from '../store/store.ts';
+
+type EventData = Dict | { readonly [key: string]: Plain | undefined };
+
+/** Events are rows of the store: one is seen only when it, and the fact that it reports, are on disk. */
+export class EventBus {
+  constructor(
+    private readonly store: Store,
+    private readonly poll: LongPoll,
+    private readonly clock: Clock,
+    private readonly maxEventBytes: number,
+  ) {}
+
+  /** The write for an event, to be committed with other writes. */
+  event(tag: string, data: EventData): Write & { op: 'event' } {
+    const stamped = data instanceof Map ? new Map(data) : dict(data);
+    stamped.set('_stamp', formatStamp(Math.floor(this.clock.wall() * 1000)));
+    return { op: 'event', tag, data: stamped };
+  }
+
+  /** Fires an event that nobody waits for. */
+  announce(tag: string, data: EventData): void {
+    this.store.record([this.event(tag, data)]);
+  }
+
+  fire(tag: string, data: EventData): Promise<void> {
+    return this.store.write([this.event(tag, data)]);
+  }
+
+  fits(value: Value): boolean {
+    return typeof value === 'boolean' || encode(value).length <= this.maxEventBytes;
+  }
+
+  /** Salt's stand-in for a value that is too large for an event. The job store has the whole of it. */
+  trimmed(value: Value): Value {
+    return this.fits(value) ? value : 'VALUE_TRIMMED';
+  }
+
+  async read(
+    tag: string,
+    since: string | undefined,
+    signal: AbortSignal,
+  ): Promise<{ events: BusEvent[]; cursor: string }> {
+    if (since === undefined) return { events: [], cursor: await this.store.latestCursor() };
+    const wanted = globMatcher(tag);
+    let position = since;
+    const readOn = async () => {
+      const { events, cursor, more } = await this.store.eventsAfter(position, wanted);
+      position = cursor;
+      return { page: { events, cursor }, ready: more || events.length > 0 };
+    };
+    return this.poll.until(readOn, ({ events }) => events.length > 0, signal);
+  }
+}

@@ -1,0 +1,196 @@
+import type { Logger } from '@muster/config';
+import {
+  type controlMethods,
+  encodeWithinLimits,
+  funAndArg,
+  isOpen,
+  type JobReturn,
+  MISSED_BEATS,
+  type OpenJob,
+  type Outcome,
+  type ParamsOf,
+  tags,
+} from '@muster/protocol';
+import { MusterError } from '@muster/values';
+import type { Clock } from '../clock.ts';
+import type { EventBus } from '../events/bus.ts';
+import type { Fleet } from '../fleet.ts';
+import type { Session } from '../link/session.ts';
+import type { Sessions } from '../link/sessions.ts';
+import type { Presence } from '../presence/presence.ts';
+import type { JobRecord, Progress, Store } from '../store/store.ts';
+import type { JobLedger } from './ledger.ts';
+
+export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
+
+export interface DispatcherParts {
+  readonly store: Store;
+  readonly bus: EventBus;
+  readonly ledger: JobLedger;
+  readonly fleet: Fleet;
+  readonly presence: Presence;
+  readonly sessions: Sessions;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly defaultTimeoutSeconds: number;
+}
+
+/** One minion's part in a job, from which something is still expected. */
+interface Delivery {
+  readonly job: JobRecord;
+  /** On the steady clock. After it the job is never sent again, so that it cannot run late. */
+  readonly deadline: number;
+  outcome: Outcome;
+  /** It may have reached the minion. */
+  transmitted: boolean;
+  acknowledged: boolean;
+  pid?: number | undefined;
+}
+
+function messageFor({ createdAt, deliverWithinMs, ...job }: JobRecord): Buffer {
+  return encodeWithinLimits({ type: 'job', job });
+}
+
+/** Stores a job, sends it, and sees each targeted minion through to one named outcome. */
+export class Dispatcher {
+  /** By minion, then by job id. */
+  readonly #deliveries = new Map<string, Map<string, Delivery>>();
+
+  constructor(private readonly parts: DispatcherParts) {
+    parts.presence.onLoss((id) => this.#minionLost(id));
+    parts.sessions.onSubscribe((session) => this.#reconcile(session));
+  }
+
+  /** Takes up the jobs that were open when the master last ran. */
+  async restore(): Promise<void> {
+    const { store, clock, presence } = this.parts;
+    const jobs = new Map<string, JobRecord | undefined>();
+    for (const { jid, id, outcome, acknowledged, pid } of await store.unsettled()) {
+      if (!jobs.has(jid)) jobs.set(jid, await store.job(jid));
+      const job = jobs.get(jid);
+      if (!job) continue;
+      // A clock that has gone back cannot tell the job's age, so the job counts as too old to send.
+      const age = clock.wall() - job.createdAt;
+      const deadline = age < 0 ? 0 : clock.steady() + job.deliverWithinMs - age;
+      this.#add(id, { job, deadline, outcome, transmitted: true, acknowledged, pid });
+    }
+    for (const id of this.#deliveries.keys()) if (!presence.isPresent(id)) this.#minionLost(id);
+  }
+
+  async publish(request: JobRequest): Promise<{ jid: string; minions: string[]; missing: string[] }> {
+    const { store, bus, ledger, fleet, presence, sessions, clock } = this.parts;
+    const { calls, multi, tgt, tgt_type, user, timeout = this.parts.defaultTimeoutSeconds } = request;
+    if (calls.length === 0 || (calls.length > 1 && !multi)) {
+      throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
+    }
+    const { minions, missing } = fleet.resolve(request);
+    if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
+
+    // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
+    const deliverWithinMs = Math.max(timeout * 1000, MISSED_BEATS * presence.beatIntervalMs);
+    const job = ledger.newJob({ calls, multi, tgt, tgt_type, user }, deliverWithinMs);
+    const { jid } = job;
+    const deadline = clock.steady() + deliverWithinMs;
+    const message = messageFor(job);
+    const targeted = minions.map((id): Progress => {
+      const settled = !presence.isPresent(id);
+      return { jid, id, outcome: settled ? 'not_connected' : 'sent', acknowledged: false, settled };
+    });
+    const { fun, arg } = funAndArg(job);
+    await store.write([
+      { op: 'job', job, targeted },
+      bus.event(jid, { minions }),
+      bus.event(tags.jobNew(jid), { jid, tgt_type, tgt, user, fun, arg: bus.trimmed(arg), minions, missing }),
+    ]);
+
+    for (const { id } of targeted.filter(({ settled }) => !settled)) {
+      const delivery: Delivery = { job, deadline, outcome: 'sent', transmitted: false, acknowledged: false };
+      const session = sessions.daemon(id);
+      this.#add(id, delivery);
+      if (!presence.isPresent(id)) this.#settle(id, delivery, 'not_delivered');
+      else if (session?.isSubscribed) this.#transmit(session, delivery, message);
+    }
+    return { jid, minions, missing };
+  }
+
+  acknowledge(id: string, { jid, pid }: OpenJob): void {
+    const delivery = this.#deliveries.get(id)?.get(jid);
+    if (!delivery || (delivery.outcome === 'running' && delivery.pid === pid)) return;
+    delivery.acknowledged = true;
+    delivery.pid = pid;
+    this.#update(id, delivery, 'running');
+  }
+
+  /** Resolves once the minion may forget the return. One that comes again is stored and announced only once. */
+  async takeReturn(id: string, jobReturn: JobReturn): Promise<void> {
+    const { store, ledger, log } = this.parts;
+    const { jid } = jobReturn;
+    const job = this.#deliveries.get(id)?.get(jid)?.job ?? (await store.job(jid));
+    if (job) await store.write([ledger.returnOf(id, job, jobReturn)]);
+    else log.warn({ minion: id, jid }, 'Dropped the return of a job that has expired');
+    this.#remove(id, jid);
+  }
+
+  /** Stops waiting for lost minions in jobs that are no longer stored. */
+  async forgetExpired(): Promise<void> {
+    const exists = new Map<string, boolean>();
+    for (const [id, deliveries] of this.#deliveries) {
+      for (const jid of deliveries.keys()) {
+        if (!exists.has(jid)) exists.set(jid, (await this.parts.store.job(jid)) !== undefined);
+        if (!exists.get(jid)) this.#remove(id, jid);
+      }
+    }
+  }
+
+  #minionLost(id: string): void {
+    for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
+      if (!delivery.transmitted) this.#settle(id, delivery, 'not_delivered');
+      else if (isOpen(delivery.outcome)) this.#update(id, delivery, 'lost');
+    }
+  }
+
+  /** The minion has said which jobs it holds. It has no other, and none is on its way to it. */
+  #reconcile(session: Session): void {
+    const { id } = session.who;
+    const held = new Map(session.openJobs?.map((job) => [job.jid, job]));
+    for (const [jid, delivery] of this.#deliveries.get(id) ?? []) {
+      const open = held.get(jid);
+      if (open) this.acknowledge(id, open);
+      // Its journal is gone, and the job may have run.
+      else if (delivery.acknowledged) this.#settle(id, delivery, 'lost');
+      else this.#transmit(session, delivery, messageFor(delivery.job));
+    }
+  }
+
+  #transmit(session: Session, delivery: Delivery, message: Buffer): void {
+    const { id } = session.who;
+    if (this.parts.clock.steady() > delivery.deadline) {
+      this.#settle(id, delivery, 'not_delivered');
+      return;
+    }
+    if (delivery.outcome !== 'sent') this.#update(id, delivery, 'sent');
+    delivery.transmitted = true;
+    session.publish(message);
+  }
+
+  #update(id: string, delivery: Delivery, outcome: Outcome, settled = false): void {
+    delivery.outcome = outcome;
+    const { job, acknowledged, pid } = delivery;
+    this.parts.store.record([{ op: 'progress', jid: job.jid, id, outcome, acknowledged, settled, pid }]);
+  }
+
+  #settle(id: string, delivery: Delivery, outcome: Outcome): void {
+    this.#update(id, delivery, outcome, true);
+    this.#remove(id, delivery.job.jid);
+  }
+
+  #add(id: string, delivery: Delivery): void {
+    this.#deliveries.set(id, (this.#deliveries.get(id) ?? new Map<string, Delivery>()).set(delivery.job.jid, delivery));
+  }
+
+  #remove(id: string, jid: string): void {
+    const deliveries = this.#deliveries.get(id);
+    deliveries?.delete(jid);
+    if (deliveries?.size === 0) this.#deliveries.delete(id);
+  }
+}

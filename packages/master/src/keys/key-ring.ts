@@ -1,0 +1,141 @@
+import { type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
+import { compareText } from '@muster/values';
+import type { EventBus } from '../events/bus.ts';
+import type { Store, Write } from '../store/store.ts';
+import type { SeededKeys } from './seeded-keys.ts';
+import type { Decision } from './signing-policy.ts';
+
+export interface KeyRingParts {
+  readonly store: Store;
+  readonly bus: EventBus;
+  readonly seeded: SeededKeys;
+  readonly decide: (id: string) => Decision;
+  readonly maxPending: number;
+}
+
+/** `before` and `after` are the id's own key; a denied one is never reported. */
+export type KeyListener = (id: string, before: KeyEntry | undefined, after: KeyEntry | undefined) => void;
+
+/** Which key speaks for which id. Each change is on disk before it takes effect. */
+export class KeyRing {
+  readonly #keys = new Map<string, KeyEntry>();
+  /** The latest other key that claimed an id. */
+  readonly #denied = new Map<string, KeyEntry>();
+  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #listeners: KeyListener[] = [];
+  #pendingCount = 0;
+
+  constructor(
+    private readonly parts: KeyRingParts,
+    stored: readonly KeyEntry[],
+  ) {
+    for (const entry of stored) this.#tableOf(entry.state).set(entry.id, entry);
+    this.#pendingCount = stored.filter(({ state }) => state === 'pending').length;
+  }
+
+  get size(): number {
+    return this.#keys.size;
+  }
+
+  onChange(listener: KeyListener): void {
+    this.#listeners.push(listener);
+  }
+
+  /** With `pem`, whether that very key is the accepted one. */
+  isAccepted(id: string, pem?: string): boolean {
+    const entry = this.#keys.get(id);
+    return entry?.state === 'accepted' && (pem === undefined || entry.pem === pem);
+  }
+
+  acceptedIds(): string[] {
+    return [...this.#keys.keys()].filter((id) => this.isAccepted(id)).sort(compareText);
+  }
+
+  async list(): Promise<KeyEntry[]> {
+    await this.adoptSeededKeys();
+    return [...this.#keys.values(), ...this.#denied.values()].sort((a, b) => compareText(a.id, b.id));
+  }
+
+  async adoptSeededKeys(): Promise<void> {
+    await Promise.all(this.parts.seeded.ids().map((id) => this.#inTurn(id, () => this.#adoptSeeded(id))));
+  }
+
+  /** Judges a key whose holder has just proved it. `full` means that there is no room for another pending key. */
+  admit(id: string, pem: string): Promise<KeyState | 'full'> {
+    return this.#inTurn(id, async () => {
+      if (!this.isAccepted(id, pem)) await this.#adoptSeeded(id);
+      const known = this.#keys.get(id);
+      if (known?.state === 'rejected') return 'rejected';
+      if (known && known.pem !== pem) {
+        if (this.#denied.get(id)?.pem !== pem) await this.#replace([], { id, state: 'denied', pem });
+        return 'denied';
+      }
+      if (known?.state === 'accepted') return 'accepted';
+      const state = this.parts.decide(id);
+      if (!known && state !== 'accepted' && this.#pendingCount >= this.parts.maxPending) return 'full';
+      if (state !== known?.state) await this.#replace([], { id, state, pem });
+      return state;
+    });
+  }
+
+  /** Gives the entries that changed, in their new state. One that is no longer as it was listed is left alone. */
+  async change(action: KeyAction, entries: readonly KeyEntry[]): Promise<KeyEntry[]> {
+    const changed = await Promise.all(
+      entries.map((entry) => this.#inTurn(entry.id, () => this.#changeOne(action, entry))),
+    );
+    return changed.filter((entry) => entry !== undefined);
+  }
+
+  async #changeOne(action: KeyAction, entry: KeyEntry): Promise<KeyEntry | undefined> {
+    const { id, state, pem } = entry;
+    const current = this.#tableOf(state).get(id);
+    if (current?.state !== state || current.pem !== pem) return undefined;
+    const next: KeyEntry | undefined =
+      action === 'delete' ? undefined : { id, pem, state: action === 'accept' ? 'accepted' : 'rejected' };
+    if (next?.state === state) return undefined;
+    // Rejecting an impostor must not take the id from the minion that holds it.
+    const isImpostor = action === 'reject' && state === 'denied' && this.#keys.has(id);
+    if (state !== 'denied' || action === 'accept') this.parts.seeded.remove(id);
+    const event = this.parts.bus.event(tags.key, { result: true, act: action, id });
+    await this.#replace([current], isImpostor ? undefined : next, event);
+    return next ?? entry;
+  }
+
+  async #adoptSeeded(id: string): Promise<void> {
+    const pem = this.parts.seeded.pemOf(id);
+    if (pem === undefined || this.isAccepted(id, pem)) return;
+    const denied = this.#denied.get(id);
+    await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem });
+  }
+
+  async #replace(removed: readonly KeyEntry[], added: KeyEntry | undefined, ...events: Write[]): Promise<void> {
+    const id = added?.id ?? removed[0]?.id ?? '';
+    const before = this.#keys.get(id);
+    const writes = removed.map((entry): Write => ({ op: 'forgetKey', ...entry }));
+    await this.parts.store.write([...writes, ...(added ? [{ op: 'key' as const, ...added }] : []), ...events]);
+    for (const { state } of removed) this.#tableOf(state).delete(id);
+    if (added) this.#tableOf(added.state).set(id, added);
+    const after = this.#keys.get(id);
+    if (after === before) return;
+    this.#pendingCount += Number(after?.state === 'pending') - Number(before?.state === 'pending');
+    // Grains belong to the machine that held the key, not to the id.
+    if (before?.state === 'accepted') this.parts.store.record([{ op: 'forgetMinion', id }]);
+    for (const listener of this.#listeners) listener(id, before, after);
+  }
+
+  #tableOf(state: KeyState): Map<string, KeyEntry> {
+    return state === 'denied' ? this.#denied : this.#keys;
+  }
+
+  /** One decision at a time for each id, while different ids share a commit. */
+  #inTurn<T>(id: string, work: () => Promise<T>): Promise<T> {
+    const result = (this.#turns.get(id) ?? Promise.resolve()).then(work);
+    const turn = result
+      .catch(() => {})
+      .then(() => {
+        if (this.#turns.get(id) === turn) this.#turns.delete(id);
+      });
+    this.#turns.set(id, turn);
+    return result;
+  }
+}

@@ -1,0 +1,47 @@
+import { dirname } from 'node:path';
+import { type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
+import { type Identity, type KeyAction, type KeyEntry, readOrCreateIdentity } from '@muster/protocol';
+import { systemClock } from '../clock.ts';
+import { EventBus } from '../events/bus.ts';
+import { LongPoll } from '../store/long-poll.ts';
+import { openStore } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
+import { KeyRing } from './key-ring.ts';
+import { SeededKeys } from './seeded-keys.ts';
+import { decideOnKey } from './signing-policy.ts';
+
+export function masterIdentity(config: MasterConfig): Identity {
+  return readOrCreateIdentity({ pkiDir: config.pki_dir, keyDir: masterPaths(config).keyDir, name: 'master' });
+}
+
+/** The folders that are ours alone, and that the master's `user` must own. */
+export function masterOwnedPaths(config: MasterConfig): string[] {
+  const { keyDir, store, controlSocket } = masterPaths(config);
+  return [keyDir, dirname(store), dirname(controlSocket)];
+}
+
+export async function loadKeyRing(config: MasterConfig, store: Store, bus: EventBus, log: Logger): Promise<KeyRing> {
+  const seeded = new SeededKeys(config.pki_dir);
+  const decide = (id: string) => decideOnKey(id, config, log);
+  const ring = new KeyRing({ store, bus, seeded, decide, maxPending: config.max_pending_keys }, await store.keys());
+  await ring.adoptSeededKeys();
+  return ring;
+}
+
+export interface OfflineKeys {
+  listKeys(): Promise<KeyEntry[]>;
+  changeKeys(action: KeyAction, keys: readonly KeyEntry[]): Promise<KeyEntry[]>;
+  close(): Promise<void>;
+}
+
+/** The keys of a master that is not running. */
+export async function openKeys(config: MasterConfig): Promise<OfflineKeys> {
+  const store = openStore(config, systemClock, silentLogger);
+  const bus = new EventBus(store, new LongPoll(store), systemClock, config.max_event_size);
+  const ring = await loadKeyRing(config, store, bus, silentLogger);
+  return {
+    listKeys: () => ring.list(),
+    changeKeys: (action, keys) => ring.change(action, keys),
+    close: () => store.close(),
+  };
+}

@@ -1,0 +1,134 @@
+import { randomBytes } from 'node:crypto';
+import {
+  Channel,
+  type Introduction,
+  LimitError,
+  MESSAGE_LIMITS,
+  type OpenJob,
+  ProtocolError,
+  type Responder,
+  type SessionKeys,
+  sessionSignal,
+  TOKEN_BYTES,
+} from '@muster/protocol';
+import type { Plain, Value } from '@muster/values';
+import type { Connection } from './listener.ts';
+
+const MAX_OPEN_REQUESTS = 1000;
+const MAX_BACKLOG_BYTES = 2 * MESSAGE_LIMITS.bytes;
+/** Closing discards what is unsent, so a last signal gets this long to leave. */
+const LAST_WORD_MS = 250;
+
+export type Ending = 'closed' | 'goodbye' | 'dismissed';
+
+export interface SessionEvents {
+  readonly respond: Responder<Session>;
+  onEcho(session: Session, beat: { at: number; interval: number }): void;
+  onEnd(session: Session, ending: Ending): void;
+}
+
+/** A minion that has signed in. Whatever arrives here comes from `who`, whatever it says of itself. */
+export class Session {
+  readonly token: Buffer = randomBytes(TOKEN_BYTES);
+  /** The jobs that the minion had open when it signed in. Set once it is ready for more. */
+  openJobs: readonly OpenJob[] | undefined;
+  nextBeatAt = 0;
+  echoes = 0;
+  readonly #channel: Channel;
+  #subscriber: Connection | undefined;
+  #lastBeat = { at: 0, interval: 0 };
+  #openRequests = 0;
+  #ended = false;
+
+  constructor(
+    readonly who: Introduction,
+    readonly startedAt: number,
+    keys: SessionKeys,
+    private readonly requester: Connection,
+    private readonly events: SessionEvents,
+  ) {
+    this.#channel = new Channel('master', keys, {
+      // A stock subscriber passes on only what begins with its subscription.
+      write: (stream, frame) =>
+        stream === 'reply' ? requester.send(frame) : this.#subscriber?.send(Buffer.concat([this.token, frame])),
+      onMessage: (_stream, message) => this.#answer(message),
+      onSignal: (signal) => this.#takeSignal(signal),
+    });
+    requester.trust();
+    requester.onMessage = (frame) => this.#channel.receive('request', frame);
+    requester.onClose = () => this.end('closed');
+  }
+
+  get isEnded(): boolean {
+    return this.#ended;
+  }
+
+  get isSubscribed(): boolean {
+    return this.#subscriber !== undefined;
+  }
+
+  welcome(publishPort: number): void {
+    this.#channel.signal('reply', { type: 'welcome', token: this.token, publish_port: publishPort });
+  }
+
+  attachSubscriber(subscriber: Connection): void {
+    this.#subscriber = subscriber;
+    subscriber.trust();
+    subscriber.onMessage = () => this.end('closed');
+    subscriber.onClose = () => this.end('closed');
+  }
+
+  beat(at: number, interval: number): void {
+    if (!this.#subscriber) return;
+    this.#lastBeat = { at, interval };
+    this.nextBeatAt = at + interval;
+    this.#channel.signal('publish', { type: 'beat', at, interval });
+  }
+
+  publish(message: Buffer): void {
+    this.#send('publish', message);
+  }
+
+  end(ending: Ending, lastWord?: Plain): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    const close = (): void => {
+      this.requester.close();
+      this.#subscriber?.close();
+    };
+    this.requester.onMessage = () => {};
+    if (lastWord) {
+      this.#channel.signal('reply', lastWord);
+      setTimeout(close, LAST_WORD_MS).unref();
+    } else {
+      close();
+    }
+    this.events.onEnd(this, ending);
+  }
+
+  #send(stream: 'reply' | 'publish', message: Buffer): void {
+    if (this.#ended) return;
+    if (this.#channel.backlog > MAX_BACKLOG_BYTES) this.end('closed');
+    else this.#channel.send(stream, message);
+  }
+
+  #answer(message: Buffer): void {
+    if (++this.#openRequests > MAX_OPEN_REQUESTS) {
+      throw new LimitError(`${this.who.id} has more than ${MAX_OPEN_REQUESTS} requests open`);
+    }
+    void this.events.respond(message, this).then((reply) => {
+      this.#openRequests--;
+      if (reply) this.#send('reply', reply);
+    });
+  }
+
+  #takeSignal(signal: Value): void {
+    const { type, at } = sessionSignal.read(signal);
+    if (type === 'goodbye') this.end('goodbye');
+    if (type !== 'echo') return;
+    if (!this.#subscriber || at > this.#lastBeat.at)
+      throw new ProtocolError(`${this.who.id} echoed a beat that was not sent`);
+    this.echoes++;
+    this.events.onEcho(this, { at, interval: this.#lastBeat.interval });
+  }
+}

@@ -1,0 +1,121 @@
+import { type Introduction, ProtocolError, pause, type Responder, type SessionKeys } from '@muster/protocol';
+import type { Clock } from '../clock.ts';
+import type { Presence } from '../presence/presence.ts';
+import type { Connection } from './listener.ts';
+import { type Ending, Session } from './session.ts';
+
+/** A daemon that is not present this long after signing in never will be. */
+const SUBSCRIBE_SECONDS = 30;
+const PROBE_MS = 1000;
+const PROBE_STEP_MS = 20;
+const SUBSCRIBE = 1;
+
+/** Every session, and the heartbeats that tie those of daemons to presence. */
+export class Sessions {
+  readonly #daemons = new Map<string, Session>();
+  readonly #callers = new Map<string, Set<Session>>();
+  readonly #byUnusedToken = new Map<string, Session>();
+  readonly #subscribeListeners: ((session: Session) => void)[] = [];
+
+  constructor(
+    private readonly presence: Presence,
+    private readonly clock: Clock,
+  ) {
+    // The minion may still believe in its session. Closing it makes the minion sign in again, and reconcile.
+    presence.onLoss((id) => {
+      const session = this.#daemons.get(id);
+      if (session?.isSubscribed) session.end('dismissed');
+    });
+  }
+
+  get daemonCount(): number {
+    return this.#daemons.size;
+  }
+
+  callerCount(id: string): number {
+    return this.#callers.get(id)?.size ?? 0;
+  }
+
+  daemon(id: string): Session | undefined {
+    return this.#daemons.get(id);
+  }
+
+  /** A daemon can now be sent jobs. */
+  onSubscribe(listener: (session: Session) => void): void {
+    this.#subscribeListeners.push(listener);
+  }
+
+  /** A daemon's new session takes the place of its old one, and presence sees no gap. */
+  open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Session>): Session {
+    const session = new Session(who, this.clock.steady(), keys, requester, {
+      respond,
+      onEcho: (_session, beat) => this.presence.heard(who.id, beat),
+      onEnd: (ended, ending) => this.#remove(ended, ending),
+    });
+    if (who.role === 'caller') {
+      this.#callers.set(who.id, (this.#callers.get(who.id) ?? new Set<Session>()).add(session));
+    } else {
+      this.#daemons.get(who.id)?.end('dismissed');
+      this.#daemons.set(who.id, session);
+      this.#byUnusedToken.set(session.token.toString('hex'), session);
+    }
+    return session;
+  }
+
+  /** Takes a connection to the publish port, whose one message must be a subscription to a session's token. */
+  acceptSubscriber(connection: Connection): void {
+    connection.onMessage = (message) => {
+      const token = message.toString('hex', 1);
+      const session = message[0] === SUBSCRIBE ? this.#byUnusedToken.get(token) : undefined;
+      if (!session?.openJobs) throw new ProtocolError('the subscription belongs to no session');
+      this.#byUnusedToken.delete(token);
+      session.attachSubscriber(connection);
+      this.#beat(session);
+      for (const listener of this.#subscribeListeners) listener(session);
+    };
+  }
+
+  /** Whether the daemon of a session is alive right now. */
+  async answersProbe(session: Session): Promise<boolean> {
+    const { echoes } = session;
+    this.#beat(session);
+    // Counted in steps, so that a stall of the master does not use up the time.
+    for (let waited = 0; waited < PROBE_MS && !session.isEnded; waited += PROBE_STEP_MS) {
+      await pause(PROBE_STEP_MS);
+      if (session.echoes > echoes) return !session.isEnded;
+    }
+    return false;
+  }
+
+  /** The key of this id no longer counts. */
+  evict(id: string): void {
+    const sessions = [this.#daemons.get(id), ...(this.#callers.get(id) ?? [])];
+    for (const session of sessions) session?.end('dismissed', { type: 'evicted' });
+    this.presence.departed(id, 'key_removed');
+  }
+
+  tick(): void {
+    const now = this.clock.steady();
+    for (const session of this.#daemons.values()) {
+      if (session.echoes === 0 && now - session.startedAt > SUBSCRIBE_SECONDS * 1000) session.end('closed');
+      else if (now >= session.nextBeatAt) this.#beat(session);
+    }
+  }
+
+  #beat(session: Session): void {
+    session.beat(this.clock.steady(), this.presence.beatIntervalMs);
+  }
+
+  #remove(session: Session, ending: Ending): void {
+    const { id, role } = session.who;
+    if (role === 'caller') {
+      this.#callers.get(id)?.delete(session);
+      if (this.callerCount(id) === 0) this.#callers.delete(id);
+      return;
+    }
+    this.#daemons.delete(id);
+    this.#byUnusedToken.delete(session.token.toString('hex'));
+    if (ending === 'goodbye') this.presence.departed(id, 'goodbye');
+    else if (ending === 'closed') this.presence.closed(id);
+  }
+}

@@ -1,0 +1,143 @@
+import type { Logger, MasterConfig } from '@muster/config';
+import {
+  Channel,
+  decode,
+  type Introduction,
+  introduction,
+  type KeyPair,
+  keyToPem,
+  PROTOCOL_LABEL,
+  ProtocolError,
+  type Responder,
+  respond,
+  type SessionKeys,
+  tags,
+  type Verdict,
+} from '@muster/protocol';
+import { messageOf } from '@muster/values';
+import type { EventBus } from '../events/bus.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
+import type { Connection } from './listener.ts';
+import type { Session } from './session.ts';
+import type { Sessions } from './sessions.ts';
+
+const MAX_CALLERS_PER_MINION = 256;
+
+type Refusal = Exclude<Verdict['type'], 'welcome' | 'retry'>;
+
+const AUTH_EVENTS = {
+  welcome: { result: true, act: 'accept' },
+  pending: { result: true, act: 'pend' },
+  rejected: { result: false, act: 'reject' },
+  denied: { result: false, act: 'denied' },
+  full: { result: false, act: 'full' },
+};
+
+interface Applicant {
+  readonly who: Introduction;
+  readonly pem: string;
+  readonly keys: SessionKeys;
+  readonly connection: Connection;
+}
+
+export interface SignInParts {
+  readonly config: Pick<MasterConfig, 'auth_events' | 'max_minions' | 'publish_port'>;
+  readonly identity: KeyPair;
+  readonly keyRing: KeyRing;
+  readonly sessions: Sessions;
+  readonly responders: Record<Introduction['role'], Responder<Session>>;
+  readonly bus: EventBus;
+  readonly log: Logger;
+}
+
+function refuseMessages(): never {
+  throw new ProtocolError('the peer spoke without a session');
+}
+
+/** All that exists on the request port before a session does: the handshake, and the verdict on its key. */
+export class SignIn {
+  /** For each pending id, a way to tell its minion that the key has been decided on. */
+  readonly #waiting = new Map<string, () => void>();
+
+  constructor(private readonly parts: SignInParts) {
+    parts.keyRing.onChange((id, before, after) => {
+      if (before?.state === 'accepted') parts.sessions.evict(id);
+      if (after && after.state !== 'pending') this.#waiting.get(id)?.();
+    });
+  }
+
+  accept(connection: Connection): void {
+    connection.onMessage = (first) => {
+      if (!first.subarray(0, PROTOCOL_LABEL.length).equals(PROTOCOL_LABEL)) {
+        throw new ProtocolError(`the peer does not speak ${PROTOCOL_LABEL}`);
+      }
+      const options = { identity: this.parts.identity, prologue: PROTOCOL_LABEL };
+      const handshake = respond(options, first.subarray(PROTOCOL_LABEL.length));
+      connection.send(handshake.second);
+      connection.onMessage = (third) => {
+        const { remoteKey, payload, keys } = handshake.readThird(third);
+        const who = introduction.read(decode(payload));
+        connection.onMessage = refuseMessages;
+        this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection }).catch((error) => {
+          this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
+          connection.close();
+        });
+      };
+    };
+  }
+
+  async #judge(applicant: Applicant): Promise<void> {
+    const { keyRing, sessions, responders, config } = this.parts;
+    const { who, pem, keys, connection } = applicant;
+    const state = await keyRing.admit(who.id, pem);
+    if (state !== 'accepted') return this.#refuse(applicant, state);
+
+    // Another clone may take the place during a probe, so look again after each.
+    let probed: Session | undefined;
+    for (let rival = this.#rivalOf(who); rival && rival !== probed; rival = this.#rivalOf(who)) {
+      if (await sessions.answersProbe(rival)) return this.#refuse(applicant, 'duplicate');
+      probed = rival;
+    }
+    if (!connection.isOpen || !keyRing.isAccepted(who.id, pem)) return connection.close();
+    if (!this.#hasRoomFor(who)) return this.#refuse(applicant, 'full');
+    this.#announce(applicant, 'welcome');
+    sessions.open(who, keys, connection, responders[who.role]).welcome(config.publish_port);
+  }
+
+  #rivalOf({ id, role, instance }: Introduction): Session | undefined {
+    const session = role === 'daemon' ? this.parts.sessions.daemon(id) : undefined;
+    return session?.who.instance === instance ? undefined : session;
+  }
+
+  #hasRoomFor({ id, role }: Introduction): boolean {
+    const { sessions, config } = this.parts;
+    if (role === 'caller') return sessions.callerCount(id) < MAX_CALLERS_PER_MINION;
+    return config.max_minions === 0 || sessions.daemonCount < config.max_minions || sessions.daemon(id) !== undefined;
+  }
+
+  /** The minion closes once it has read this. Until then it stays a stranger, and is dropped like one. */
+  #refuse(applicant: Applicant, refusal: Refusal): void {
+    const { who, keys, connection } = applicant;
+    this.#announce(applicant, refusal);
+    const write = (_stream: string, frame: Buffer): void => connection.send(frame);
+    const channel = new Channel('master', keys, { write, onMessage: refuseMessages, onSignal: refuseMessages });
+    channel.signal('reply', { type: refusal });
+    if (refusal !== 'pending' || who.role !== 'daemon' || !connection.isOpen) return;
+    const tell = (): void => channel.signal('reply', { type: 'retry' });
+    this.#waiting.set(who.id, tell);
+    connection.onClose = () => {
+      if (this.#waiting.get(who.id) === tell) this.#waiting.delete(who.id);
+    };
+  }
+
+  #announce({ who: { id }, pem }: Applicant, verdict: Refusal | 'welcome'): void {
+    const { bus, config, log } = this.parts;
+    if (verdict === 'duplicate') {
+      log.warn({ minion: id }, 'Refused a second daemon with the same key: the machine may have been cloned');
+      bus.announce(tags.duplicateMinion(id), { id });
+      return;
+    }
+    log[verdict === 'denied' || verdict === 'full' ? 'warn' : 'info']({ minion: id, verdict }, 'Sign-in');
+    if (config.auth_events) bus.announce(tags.auth, { ...AUTH_EVENTS[verdict], id, pub: pem });
+  }
+}

@@ -1,0 +1,118 @@
+import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
+import { listenLocal } from '@muster/protocol';
+import { type Clock, systemClock } from './clock.ts';
+import { controlResponder } from './control.ts';
+import { EventBus } from './events/bus.ts';
+import { bindEventPublisher } from './events/publisher.ts';
+import { Fleet } from './fleet.ts';
+import { Dispatcher } from './jobs/dispatcher.ts';
+import { JobLedger } from './jobs/ledger.ts';
+import { loadKeyRing, masterIdentity } from './keys/open.ts';
+import { type Connection, Listener } from './link/listener.ts';
+import { minionResponders } from './link/minion-methods.ts';
+import { Sessions } from './link/sessions.ts';
+import { SignIn } from './link/sign-in.ts';
+import { Presence } from './presence/presence.ts';
+import { tickInterval } from './presence/tracker.ts';
+import { builtinRunners } from './runners/table.ts';
+import { keepStoreBounded } from './store/housekeeping.ts';
+import { LongPoll } from './store/long-poll.ts';
+import { openStore } from './store/open.ts';
+import type { Store } from './store/store.ts';
+
+/** On top of one for each known key, since a whole fleet may reconnect at once. */
+const SPARE_STRANGERS = 1000;
+
+export interface MasterOptions {
+  readonly config: MasterConfig;
+  readonly log: Logger;
+  readonly clock?: Clock;
+}
+
+export interface Master {
+  stop(): Promise<void>;
+}
+
+type Closer = () => void | Promise<void>;
+
+/** Every part, with what it remembers loaded. Nothing listens yet. */
+async function build({ config, log, clock }: Required<MasterOptions>, store: Store) {
+  const poll = new LongPoll(store);
+  const bus = new EventBus(store, poll, clock, config.max_event_size);
+  const keyRing = await loadKeyRing(config, store, bus, log);
+  const fleet = new Fleet(keyRing, store, config.nodegroups, await store.minions());
+  const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
+  const presence = new Presence({ config, store, bus, clock, log }, await store.present());
+  const sessions = new Sessions(presence, clock);
+  const common = { config, log, clock, store, bus, keyRing, fleet, ledger, presence, sessions };
+  const dispatcher = new Dispatcher({ ...common, defaultTimeoutSeconds: config.timeout });
+  const responders = minionResponders({ ...common, dispatcher });
+  const signIn = new SignIn({ ...common, responders, identity: masterIdentity(config) });
+  const control = controlResponder({ ...common, runners: builtinRunners() }, dispatcher, ledger);
+
+  // Their keys were removed while no master ran.
+  for (const id of presence.ids()) if (!keyRing.isAccepted(id)) presence.departed(id, 'key_removed');
+  await dispatcher.restore();
+  return { ...common, dispatcher, signIn, control };
+}
+
+async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[]): Promise<void> {
+  const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn } = parts;
+  const paths = masterPaths(config);
+  const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
+  const ipv6 = config.ipv6 === true || host.includes(':');
+  const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
+  const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Connection) => void) => {
+    const listener = new Listener({ socketType, ipv6, maxStrangers, onConnection, clock, log });
+    closers.push(() => listener.close());
+    await listener.bind(host, port);
+    return listener;
+  };
+  const listeners = [
+    await bind('PUB', config.publish_port, (connection) => sessions.acceptSubscriber(connection)),
+    await bind('ROUTER', config.ret_port, (connection) => signIn.accept(connection)),
+  ];
+  const control = await listenLocal(paths.controlSocket, parts.control);
+  closers.push(() => control.close());
+  const publisher = await bindEventPublisher(paths.eventSocket);
+  closers.push(() => publisher.close());
+  store.onCommit(({ events }) => publisher.publish(events));
+
+  for (const listener of listeners) void listener.serve();
+  const ticker = setInterval(
+    () => {
+      // Presence goes first, so that it notices a stall before the beats that follow it are sent.
+      presence.tick();
+      sessions.tick();
+      for (const listener of listeners) listener.dropOverdueStrangers();
+    },
+    tickInterval(config.heartbeat_interval * 1000),
+  );
+  const stopping = new AbortController();
+  const housekeeping = keepStoreBounded({ ...parts, afterPruning: () => dispatcher.forgetExpired() }, stopping.signal);
+  closers.push(() => {
+    clearInterval(ticker);
+    stopping.abort();
+    return housekeeping;
+  });
+  log.info(`Listening on ${host}, ports ${config.publish_port} and ${config.ret_port}`);
+}
+
+export async function startMaster({ config, log, clock = systemClock }: MasterOptions): Promise<Master> {
+  const store = openStore(config, clock, log);
+  const closers: Closer[] = [() => store.close()];
+  let stopped: Promise<void> | undefined;
+  const stop = (): Promise<void> => {
+    stopped ??= (async () => {
+      for (const close of closers.reverse()) await close();
+    })();
+    return stopped;
+  };
+  try {
+    await listen(await build({ config, log, clock }, store), closers);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { stop };
+}

@@ -1,0 +1,112 @@
+import { MISSED_BEATS } from '@muster/protocol';
+
+export type Departure = 'goodbye' | 'key_removed';
+export type LossReason = Departure | 'connection_closed' | 'silence' | 'not_back';
+
+export type PresenceChange =
+  | { readonly id: string; readonly change: 'new'; readonly reason: 'connected' }
+  | { readonly id: string; readonly change: 'lost'; readonly reason: LossReason };
+
+const MAX_TICK_MS = 250;
+const BEATS_PER_SECOND = 1000;
+/** What a minion may need to connect again, once it has noticed that it must. */
+const RECONNECT_MS = 2000;
+
+/** How often `tick` has to be called. */
+export function tickInterval(baseIntervalMs: number): number {
+  return Math.min(MAX_TICK_MS, baseIntervalMs / 4);
+}
+
+/** Stretched in a large fleet, so that the cost of presence stays level. */
+export function beatInterval(baseIntervalMs: number, fleetSize: number): number {
+  return Math.max(baseIntervalMs, (fleetSize * 1000) / BEATS_PER_SECOND);
+}
+
+interface Standing {
+  lostAt: number;
+  /** It has answered a beat sent since the master last was deaf. Until then it may be reconnecting because of us. */
+  confirmed: boolean;
+}
+
+/** Who is present. A pure state machine: each input takes the time and gives the changes that it causes. */
+export class PresenceTracker {
+  readonly #present = new Map<string, Standing>();
+  #listeningSince: number;
+  #lastInputAt: number;
+
+  /** `remembered` were present when the master last ran. */
+  constructor(
+    remembered: Iterable<string>,
+    private readonly baseIntervalMs: number,
+    now: number,
+  ) {
+    for (const id of remembered) this.#present.set(id, { lostAt: now, confirmed: false });
+    this.#lastInputAt = now;
+    this.#listeningSince = now;
+    this.#beginGrace(now);
+  }
+
+  get size(): number {
+    return this.#present.size;
+  }
+
+  isPresent(id: string): boolean {
+    return this.#present.has(id);
+  }
+
+  ids(): string[] {
+    return [...this.#present.keys()];
+  }
+
+  /** A beat has come back. It was sent at `beat.at`, and promised the next within `beat.interval`. */
+  heard(id: string, beat: { at: number; interval: number }, now: number): PresenceChange[] {
+    this.#advance(now);
+    // It has lain in a queue through a stall, and says nothing about now.
+    if (beat.at < this.#listeningSince) return [];
+    const isNew = !this.#present.has(id);
+    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval, confirmed: true });
+    return isNew ? [{ id, change: 'new', reason: 'connected' }] : [];
+  }
+
+  closed(id: string, now: number): PresenceChange[] {
+    this.#advance(now);
+    return this.#present.get(id)?.confirmed ? this.#lose(id, 'connection_closed') : [];
+  }
+
+  departed(id: string, reason: Departure, now: number): PresenceChange[] {
+    this.#advance(now);
+    return this.#lose(id, reason);
+  }
+
+  tick(now: number): PresenceChange[] {
+    this.#advance(now);
+    const changes: PresenceChange[] = [];
+    for (const [id, { lostAt, confirmed }] of this.#present) {
+      if (now > lostAt) changes.push(...this.#lose(id, confirmed ? 'silence' : 'not_back'));
+    }
+    return changes;
+  }
+
+  #lose(id: string, reason: LossReason): PresenceChange[] {
+    return this.#present.delete(id) ? [{ id, change: 'lost', reason }] : [];
+  }
+
+  /** Ticks are regular, so a gap between inputs is time that the master spent deaf. */
+  #advance(now: number): void {
+    const gap = now - this.#lastInputAt;
+    this.#lastInputAt = now;
+    if (gap > this.baseIntervalMs) this.#beginGrace(now);
+    // Too short for any minion to have given up, so the time is only not held against them.
+    else if (gap > 2 * tickInterval(this.baseIntervalMs))
+      for (const standing of this.#present.values()) standing.lostAt += gap;
+  }
+
+  #beginGrace(now: number): void {
+    this.#listeningSince = now;
+    const graceEnd = now + MISSED_BEATS * beatInterval(this.baseIntervalMs, this.#present.size) + RECONNECT_MS;
+    for (const standing of this.#present.values()) {
+      standing.lostAt = Math.max(standing.lostAt, graceEnd);
+      standing.confirmed = false;
+    }
+  }
+}

@@ -1,0 +1,165 @@
+import { jobId } from '@muster/protocol';
+import { type Dict, dict, globMatch, type InferFields, isList, MusterError, str, t, type Value } from '@muster/values';
+import type { JobRecord, Store } from '../store/store.ts';
+import { defineRunner, type Runner } from './context.ts';
+import { describeJob, describeWithResults, moment, resultsOf } from './job-descriptions.ts';
+
+const jid = t.text.about('The job id.');
+const ext_source = t.text.refined('None, since there are no external job caches', () => undefined).optional();
+const display_progress = t.boolean.default(false).about('Has no effect.');
+const outputter = t.text.optional().about('Has no effect: use --out.');
+const globs = t.custom('a glob or a list of globs', (value) =>
+  isList(value)
+    ? value.map(str)
+    : str(value)
+        .split(',')
+        .map((glob) => glob.trim()),
+);
+
+const searchParams = {
+  search_function: globs.optional().about('Only jobs whose function matches.'),
+  search_target: globs.optional().about('Only jobs whose target, as it was written, matches.'),
+  start_time: moment.optional().about('Only jobs from this time on.'),
+  end_time: moment.optional().about('Only jobs up to this time.'),
+};
+
+async function search(store: Store, query: Partial<InferFields<typeof searchParams>>): Promise<JobRecord[]> {
+  const anyMatches = (patterns: string[] | undefined, texts: string[]): boolean =>
+    patterns?.some((pattern) => texts.some((text) => globMatch(pattern, text))) ?? true;
+  const found: JobRecord[] = [];
+  for await (const job of store.jobs({ from: query.start_time, to: query.end_time })) {
+    const functions = job.calls.map(({ fun }) => fun);
+    const targets = isList(job.tgt) ? job.tgt.map(str) : [str(job.tgt)];
+    if (anyMatches(query.search_function, functions) && anyMatches(query.search_target, targets)) found.push(job);
+  }
+  return found;
+}
+
+async function existingJob(store: Store, id: string): Promise<JobRecord> {
+  const job = await store.job(jobId.readAt('jid', id));
+  if (!job) throw new MusterError('NO_SUCH_JOB', `There is no job ${id}. It may have expired.`);
+  return job;
+}
+
+async function printJob(store: Store, job: JobRecord): Promise<Dict> {
+  return dict({ [job.jid]: await describeWithResults(store, job) });
+}
+
+export const jobRunners: Runner[] = [
+  defineRunner({
+    name: 'jobs.list_jobs',
+    summary: 'Describe the stored jobs.',
+    example: "search_function='state.*'",
+    params: { ext_source, outputter },
+    options: { ...searchParams, display_progress },
+    run: async (query, { store }) => new Map((await search(store, query)).map((job) => [job.jid, describeJob(job)])),
+  }),
+  defineRunner({
+    name: 'jobs.list_jobs_filter',
+    summary: 'Describe the latest jobs, oldest first.',
+    params: {
+      count: t.int.about('How many.'),
+      filter_find_job: t.boolean.default(true).about('Leave out saltutil.find_job.'),
+      ext_source,
+      outputter,
+      display_progress,
+    },
+    async run({ count, filter_find_job }, { store }) {
+      const jobs = (await search(store, {})).filter(
+        (job) => !filter_find_job || job.calls[0]?.fun !== 'saltutil.find_job',
+      );
+      return jobs.slice(Math.max(0, jobs.length - count)).map((job) => describeJob(job).set('JID', job.jid));
+    },
+  }),
+  defineRunner({
+    name: 'jobs.list_job',
+    summary: 'Describe a job, with its minions and their results.',
+    params: { jid, ext_source, display_progress },
+    run: async (args, { store }) =>
+      new Map([['jid', args.jid], ...(await describeWithResults(store, await existingJob(store, args.jid)))]),
+  }),
+  defineRunner({
+    name: 'jobs.print_job',
+    summary: 'Describe a job and its results under its id.',
+    params: { jid, ext_source },
+    run: async (args, { store }) => printJob(store, await existingJob(store, args.jid)),
+  }),
+  defineRunner({
+    name: 'jobs.last_run',
+    summary: 'Describe the latest matching job and its results. False if there is none.',
+    params: { ext_source, outputter },
+    options: { function: searchParams.search_function, target: searchParams.search_target, display_progress },
+    async run(args, { store }) {
+      const jobs = await search(store, { search_function: args.function, search_target: args.target });
+      // Otherwise the answer would be this very call.
+      const job = jobs.findLast(({ calls }) => calls[0]?.fun !== 'runner.jobs.last_run');
+      return job ? printJob(store, job) : false;
+    },
+  }),
+  defineRunner({
+    name: 'jobs.lookup_jid',
+    summary: "Give each minion's return for a job.",
+    example: '20260304050607000008',
+    params: {
+      jid,
+      ext_source,
+      returned: t.boolean.default(true).about('Include the minions that returned.'),
+      missing: t.boolean.default(false).about('Include the minions that did not.'),
+      display_progress,
+    },
+    async run({ jid: id, returned, missing }, { store, setOutputter }) {
+      const results = await resultsOf(store, id);
+      const answer: Dict = new Map();
+      for (const minion of (await store.outcomes(id)).keys()) {
+        const result = results.get(minion);
+        if (result ? returned : missing) answer.set(minion, result ? result.return : 'Minion did not return');
+        if (result?.out) setOutputter(result.out);
+      }
+      return answer;
+    },
+  }),
+  defineRunner({
+    name: 'jobs.exit_success',
+    summary: 'Say for each targeted minion whether it returned without an error.',
+    params: { jid, ext_source },
+    run: async (args, { store }) =>
+      new Map([...(await store.outcomes(args.jid))].map(([id, outcome]) => [id, outcome === 'returned'])),
+  }),
+  defineRunner({
+    name: 'jobs.outcomes',
+    summary:
+      'Name what became of a job on each targeted minion: sent, running, returned, failed, interrupted, ' +
+      'not_connected, not_delivered or lost.',
+    example: '20260304050607000008',
+    params: { jid },
+    run: async (args, { store }) => store.outcomes((await existingJob(store, args.jid)).jid),
+  }),
+  defineRunner({
+    name: 'jobs.active',
+    summary: 'Describe the jobs that are running, with where they run and who has returned.',
+    params: { display_progress },
+    async run(_args, { store, presence }) {
+      const running = new Map<string, Value[]>();
+      for (const { jid: id, id: minion, outcome, pid } of await store.unsettled()) {
+        if (outcome !== 'running' || !presence.isPresent(minion)) continue;
+        const places = running.get(id) ?? [];
+        running.set(id, places);
+        places.push(new Map([[minion, pid ?? null]]));
+      }
+      const active: Dict = new Map();
+      for (const [id, places] of running) {
+        const outcomes = [...(await store.outcomes(id))];
+        const returned = outcomes.filter(([, outcome]) => ['returned', 'failed', 'interrupted'].includes(outcome));
+        const description = describeJob(await existingJob(store, id));
+        active.set(
+          id,
+          description.set('Running', places).set(
+            'Returned',
+            returned.map(([minion]) => minion),
+          ),
+        );
+      }
+      return active;
+    },
+  }),
+];

@@ -1,0 +1,85 @@
+import { documentationOf } from '@muster/modules';
+import { eventTag, pause } from '@muster/protocol';
+import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
+import { defineRunner, type Runner, targetParams } from './context.ts';
+import { jobRunners } from './jobs.ts';
+import { manageRunners } from './manage.ts';
+
+const otherRunners: Runner[] = [
+  defineRunner({
+    name: 'cache.grains',
+    summary: 'Give the grains that each minion last reported, whether or not it is present.',
+    example: "'web*'",
+    params: targetParams,
+    run: (target, { fleet }) => new Map(fleet.resolve(target).minions.map((id) => [id, fleet.grainsOf(id) ?? dict()])),
+  }),
+  defineRunner({
+    name: 'event.send',
+    summary: "Put an event on the master's bus.",
+    example: "shop/deploy '{release: 7}'",
+    params: { tag: eventTag, data: t.dict.optional() },
+    async run({ tag, data }, { bus }) {
+      await bus.fire(tag, data ?? {});
+      return true;
+    },
+  }),
+  defineRunner({
+    name: 'state.event',
+    summary: 'Print events as they happen: the tag, a tab, and the data as JSON.',
+    example: "'salt/presence/*' count=1",
+    params: {
+      tagmatch: t.text.default('*').about('A glob for the tags to print.'),
+      count: t.int.default(-1).about('Stop after this many.'),
+      quiet: t.boolean.default(false).about('Only wait, and print nothing.'),
+    },
+    options: {
+      pretty: t.boolean.default(false).about('Indent the JSON.'),
+      since: t.text.optional().about('Begin after this cursor, or at the `oldest` event kept.'),
+      cursors: t.boolean.default(false).about("Print each event's cursor as a third column."),
+    },
+    run() {
+      throw new MusterError(
+        'NOT_SUPPORTED',
+        'state.event prints as it goes: run it with salt-run, or use client.events()',
+      );
+    },
+  }),
+  defineRunner({
+    name: 'doc.runner',
+    summary: 'Give the documentation of the runners.',
+    params: { name: t.text.default('*').about('A runner, a module or a glob.') },
+    run: ({ name }, { runners }) =>
+      new Map(
+        [...runners]
+          .filter(([full]) => globMatch(name, full) || full.startsWith(`${name}.`))
+          .map(([full, runner]) => [full, documentationOf(runner)]),
+      ),
+  }),
+  defineRunner({
+    name: 'config.get',
+    summary: "Give an option of the master's configuration.",
+    example: 'file_roots:base',
+    params: { key: t.text, default: t.any.default(''), delimiter: t.text.default(':') },
+    run(args, { config }) {
+      const found = traverse(config.opts, args.key, args.delimiter);
+      return found === undefined ? args.default : found;
+    },
+  }),
+  defineRunner({
+    name: 'test.arg',
+    summary: 'Give back the arguments.',
+    rest: t.any,
+    keywords: true,
+    run: ({ rest, keywords }) => ({ args: rest, kwargs: keywords }),
+  }),
+  defineRunner({
+    name: 'test.sleep',
+    summary: 'Wait, then return True.',
+    params: { s_time: t.number.default(10).about('Seconds.') },
+    run: ({ s_time }) => pause(s_time * 1000).then(() => true),
+  }),
+];
+
+export function builtinRunners(): ReadonlyMap<string, Runner> {
+  return new Map([...manageRunners, ...jobRunners, ...otherRunners].map((runner) => [runner.name, runner]));
+}

@@ -1,0 +1,128 @@
+import { type BusEvent, encode } from '@muster/protocol';
+import type { Database } from './sqlite-database.ts';
+import type { Commit, JobRecord, NewEvent, PresenceRecord, Progress, Write } from './store.ts';
+
+const HISTORY_PER_MINION = 200;
+
+/** Turns writes into statements, one transaction at a time. */
+export class SqliteWriter {
+  /** Each change of an outcome takes the next number, so a reader can ask for what is new. */
+  #outcomeSeq: number;
+  #events: BusEvent[] = [];
+  #jids = new Set<string>();
+  #now = 0;
+
+  constructor(
+    private readonly database: Database,
+    private readonly cursorOf: (seq: number) => string,
+  ) {
+    this.#outcomeSeq = database.value<number>('SELECT max(seq) FROM outcomes') ?? 0;
+  }
+
+  commit(writes: readonly Write[], now: number): Commit {
+    this.#now = now;
+    try {
+      this.database.transaction(() => {
+        for (const write of writes) this.#apply(write);
+      });
+      return { events: this.#events, jids: this.#jids };
+    } finally {
+      this.#events = [];
+      this.#jids = new Set();
+    }
+  }
+
+  #apply(write: Write): void {
+    const { database } = this;
+    switch (write.op) {
+      case 'event':
+        this.#event(write);
+        break;
+      case 'key':
+        database.run(
+          'REPLACE INTO keys VALUES (?, ?, ?, ?)',
+          write.id,
+          +(write.state === 'denied'),
+          write.state,
+          write.pem,
+        );
+        break;
+      case 'forgetKey':
+        database.run('DELETE FROM keys WHERE minion = ? AND state = ?', write.id, write.state);
+        break;
+      case 'minion':
+        database.run('REPLACE INTO minions VALUES (?, ?, ?)', write.id, write.address, encode(write.grains));
+        break;
+      case 'forgetMinion':
+        database.run('DELETE FROM minions WHERE minion = ?', write.id);
+        break;
+      case 'presence':
+        this.#presence(write);
+        break;
+      case 'job':
+        this.#job(write.job, write.targeted);
+        break;
+      case 'progress':
+        this.#progress(write);
+        break;
+      case 'result':
+        this.#result(write);
+        break;
+    }
+  }
+
+  #event({ tag, data }: NewEvent): void {
+    const { rowid } = this.database.run(
+      'INSERT INTO events (at, tag, data) VALUES (?, ?, ?)',
+      this.#now,
+      tag,
+      encode(data),
+    );
+    this.#events.push({ cursor: this.cursorOf(rowid), tag, data });
+  }
+
+  #presence({ id, change, reason, at }: PresenceRecord): void {
+    const { database } = this;
+    database.run(change === 'new' ? 'REPLACE INTO present VALUES (?)' : 'DELETE FROM present WHERE minion = ?', id);
+    database.run('INSERT INTO history (minion, change, reason, at) VALUES (?, ?, ?, ?)', id, change, reason, at);
+    database.run(
+      `DELETE FROM history WHERE seq IN
+         (SELECT seq FROM history WHERE minion = ? ORDER BY seq DESC LIMIT -1 OFFSET ${HISTORY_PER_MINION})`,
+      id,
+    );
+  }
+
+  #job({ createdAt, deliverWithinMs, ...order }: JobRecord, targeted: readonly Progress[]): void {
+    const { database } = this;
+    database.run('INSERT INTO jobs VALUES (?, ?, ?, ?)', order.jid, createdAt, deliverWithinMs, encode(order));
+    // Apart from the jobs, so that ids keep rising after all of them have expired.
+    database.run(
+      `INSERT INTO meta VALUES ('last_jid', ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)`,
+      order.jid,
+    );
+    for (const { jid, id, outcome, acknowledged, settled } of targeted) {
+      const row = [++this.#outcomeSeq, jid, id, outcome, +acknowledged, +settled, this.#now];
+      database.run('INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL)', ...row);
+    }
+  }
+
+  #progress({ jid, id, outcome, acknowledged, settled, pid }: Progress): void {
+    this.database.run(
+      `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = ?, settled = ?, pid = ?, at = ?
+       WHERE jid = ? AND minion = ? AND result IS NULL`,
+      ...[++this.#outcomeSeq, outcome, +acknowledged, +settled, pid ?? null, this.#now, jid, id],
+    );
+    this.#jids.add(jid);
+  }
+
+  #result({ jid, id, outcome, result, event }: Write & { op: 'result' }): void {
+    const { changes } = this.database.run(
+      `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = 1, settled = 1, at = ?, result = ?
+       WHERE jid = ? AND minion = ? AND result IS NULL AND outcome != 'not_connected'`,
+      ...[++this.#outcomeSeq, outcome, this.#now, encode(result), jid, id],
+    );
+    if (changes === 0) return;
+    this.#jids.add(jid);
+    this.#event(event);
+  }
+}

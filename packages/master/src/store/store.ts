@@ -1,0 +1,105 @@
+import type { BusEvent, JobOrder, JobResult, KeyEntry, MinionOutcome, Outcome } from '@muster/protocol';
+import type { Dict } from '@muster/values';
+
+export interface JobRecord extends JobOrder {
+  readonly createdAt: number;
+  /** For how long after `createdAt` the job may still be sent. */
+  readonly deliverWithinMs: number;
+}
+
+/** Where one minion stands with one job, short of a result. */
+export interface Progress {
+  readonly jid: string;
+  readonly id: string;
+  readonly outcome: Outcome;
+  readonly acknowledged: boolean;
+  /** Nothing more is expected from the minion. */
+  readonly settled: boolean;
+  readonly pid?: number | undefined;
+}
+
+export interface MinionRecord {
+  readonly id: string;
+  readonly grains: Dict;
+  readonly address: string;
+}
+
+export interface PresenceRecord {
+  readonly id: string;
+  readonly change: 'new' | 'lost';
+  readonly reason: string;
+  readonly at: number;
+}
+
+export interface NewEvent {
+  readonly tag: string;
+  readonly data: Dict;
+}
+
+export type Write =
+  | ({ op: 'event' } & NewEvent)
+  | ({ op: 'key' | 'forgetKey' } & KeyEntry)
+  | ({ op: 'minion' } & MinionRecord)
+  | { op: 'forgetMinion'; id: string }
+  | ({ op: 'presence' } & PresenceRecord)
+  | { op: 'job'; job: JobRecord; targeted: readonly Progress[] }
+  /** Has no effect once there is a result. */
+  | ({ op: 'progress' } & Progress)
+  /** Stores the result and its event together, and only if the minion was targeted and has no result yet. */
+  | { op: 'result'; jid: string; id: string; outcome: Outcome; result: JobResult; event: NewEvent };
+
+export interface Commit {
+  readonly events: readonly BusEvent[];
+  /** The jobs whose outcomes changed. */
+  readonly jids: ReadonlySet<string>;
+}
+
+export interface JobFilter {
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+}
+
+export interface Retention {
+  readonly jobsBefore: number;
+  readonly eventsBefore: number;
+  readonly historyBefore: number;
+  readonly maxBytes: number;
+}
+
+/** All that a master keeps. Writes take effect in the order of the calls, each list as a whole. */
+export interface Store {
+  /** Resolves once the writes are on disk. If it rejects, none of them is. */
+  write(writes: readonly Write[]): Promise<void>;
+  /** For facts that nobody can be refused: they are kept and tried again while the disk refuses them. */
+  record(writes: readonly Write[]): void;
+  onCommit(listener: (commit: Commit) => void): void;
+
+  keys(): Promise<KeyEntry[]>;
+  minions(): Promise<MinionRecord[]>;
+  present(): Promise<string[]>;
+  history(ids: readonly string[]): Promise<PresenceRecord[]>;
+  idsWithHistory(): Promise<string[]>;
+
+  lastJid(): Promise<string | undefined>;
+  job(jid: string): Promise<JobRecord | undefined>;
+  /** Oldest first, a page at a time. */
+  jobs(filter: JobFilter): AsyncIterable<JobRecord>;
+  unsettled(): Promise<Progress[]>;
+  outcomes(jid: string): Promise<Map<string, Outcome>>;
+  /** A page of the outcomes that changed after the cursor. `more` says that another is ready. */
+  outcomesAfter(
+    jid: string,
+    cursor: string | undefined,
+  ): Promise<{ outcomes: MinionOutcome[]; cursor: string; more: boolean; open: boolean }>;
+
+  latestCursor(): Promise<string>;
+  /** A page of matching events. Rejects with `EVENT_GAP` if any after the cursor is no longer kept. */
+  eventsAfter(
+    cursor: string,
+    wanted: (tag: string) => boolean,
+  ): Promise<{ events: BusEvent[]; cursor: string; more: boolean }>;
+
+  /** Removes a bounded batch of what has expired, and says whether there may be more. Running jobs stay. */
+  prune(retention: Retention): Promise<boolean>;
+  close(): Promise<void>;
+}
