@@ -1,4 +1,4 @@
-import { type Dict, deepCopy, globMatch, isDict, mergeDeep, str, t, traverse, type Value } from '@muster/values';
+import { type Dict, globMatch, isDict, mergeDeep, str, t, traverse, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { anyValue, delimiter, flag } from '../parameters.ts';
@@ -29,9 +29,9 @@ function sourcesOf(context: FunctionContext, omit: Omissions): Dict[] {
 /** `values` run from the highest precedence down. A value that is not a dictionary hides those below it. */
 function mergeDown(values: readonly Value[], mergeLists: boolean): Value | undefined {
   if (values.length === 0) return undefined;
-  return values
-    .map((value) => deepCopy(value))
-    .reduceRight((lower, upper) => (isDict(lower) && isDict(upper) ? mergeDeep(lower, upper, { mergeLists }) : upper));
+  return values.reduceRight((lower, upper) =>
+    isDict(lower) && isDict(upper) ? mergeDeep(lower, upper, { mergeLists }) : upper,
+  );
 }
 
 function entriesWhere(sources: readonly Dict[], wanted: (key: string) => boolean): Dict {

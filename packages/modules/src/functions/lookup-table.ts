@@ -1,15 +1,4 @@
-import {
-  type Dict,
-  deepCopy,
-  globMatch,
-  isDict,
-  isList,
-  isTruthy,
-  mergeDeep,
-  str,
-  t,
-  type Value,
-} from '@muster/values';
+import { type Dict, globMatch, isDict, isList, isTruthy, mergeDeep, str, t, type Value } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { anyValue } from '../parameters.ts';
 
@@ -37,10 +26,6 @@ function firstMatch(table: Dict, selector: Value | undefined): Value | undefined
   return undefined;
 }
 
-function mergeOver(lower: Dict, upper: Dict): Dict {
-  return mergeDeep(deepCopy(lower) as Dict, deepCopy(upper) as Dict, { mergeLists: false });
-}
-
 /** Picks the entry of `table` whose key, read as a glob, matches `selector` or one of its items. */
 export function chooseEntry(table: Dict, selector: Value | undefined, choice: Choice): Value {
   let entry = firstMatch(table, selector) ?? table.get(choice.default) ?? null;
@@ -48,7 +33,7 @@ export function chooseEntry(table: Dict, selector: Value | undefined, choice: Ch
   if (entry === null) entry = base ?? null;
   else if (isDict(base)) {
     if (!isDict(entry)) throw new ExecutionError('the base entry is a dictionary, so the chosen entry must be one too');
-    entry = mergeOver(base, entry);
+    entry = mergeDeep(base, entry);
   }
   const { merge = null } = choice;
   if (!isTruthy(merge)) return entry;
@@ -56,5 +41,5 @@ export function chooseEntry(table: Dict, selector: Value | undefined, choice: Ch
   if (entry === null) return merge;
   if (!isDict(entry))
     throw new ExecutionError('the chosen entry is not a dictionary, so nothing can be merged over it');
-  return mergeOver(entry, merge);
+  return mergeDeep(entry, merge);
 }

@@ -1,4 +1,4 @@
-import { type Dict, deepCopy, equals, isDict, isList, mergeDeep, t, traverse, type Value } from '@muster/values';
+import { equals, isDict, isList, mergeDeep, t, traverse, type Value } from '@muster/values';
 import { ExecutionError, NotSupportedError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { anyValue, delimiter, flag } from '../parameters.ts';
@@ -6,8 +6,7 @@ import { choiceParameters, chooseEntry } from './lookup-table.ts';
 import { valueAt, valuesAt } from './nested.ts';
 
 function mergeOverDefault(fallback: Value, found: Value, mergeLists: boolean): Value {
-  if (isDict(fallback) && isDict(found))
-    return mergeDeep(deepCopy(fallback) as Dict, deepCopy(found) as Dict, { mergeLists });
+  if (isDict(fallback) && isDict(found)) return mergeDeep(fallback, found, { mergeLists });
   if (!isList(fallback) || !isList(found)) return found;
   return [...fallback, ...found.filter((item) => !fallback.some((known) => equals(known, item)))];
 }

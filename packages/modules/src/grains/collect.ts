@@ -31,9 +31,8 @@ async function coreGrains(config: MinionConfig, machine: Machine): Promise<Dict>
 
 /** The core grains, overridden by the `grains` file, overridden by the `grains` option. */
 export async function collectGrains(config: MinionConfig, machine: Machine = new Machine()): Promise<Dict> {
-  const layers = [readGrainsFile(config), deepCopy(config.grains) as Dict];
+  const layers = [readGrainsFile(config), deepCopy(config.grains)];
   const core = await coreGrains(config, machine);
-  if (config.opts.get('grains_deep_merge') === true)
-    return layers.reduce((all, layer) => mergeDeep(all, layer, { mergeLists: false }), core);
+  if (config.opts.get('grains_deep_merge') === true) return layers.reduce((all, layer) => mergeDeep(all, layer), core);
   return new Map([core, ...layers].flatMap((layer) => [...layer]));
 }

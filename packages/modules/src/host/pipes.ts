@@ -9,9 +9,11 @@ export interface Pipe {
 
 export type StandardPipes = readonly [stdin: Pipe, stdout: Pipe, stderr: Pipe];
 
-/** Holds a pipe on each of the descriptors 0, 4 and 5, prints its pid, and ends when its input does. */
+/** Holds a pipe on each of the descriptors 4, 5 and 6, prints its pid, and ends when its input does. */
 const DONOR = `exec 3<&0
-: | { exec 4<&0; : | { exec 5<&0; : | { read -r pid rest </proc/self/stat; echo "$pid"; read -r rest <&3; }; }; }`;
+: | { exec 4<&0; : | { exec 5<&0; : | { exec 6<&0
+  read -r pid rest </proc/self/stat && echo "$pid" && read -r rest <&3
+}; }; }`;
 
 function adoptPipes(pid: number): StandardPipes | undefined {
   const opened: number[] = [];
@@ -22,7 +24,7 @@ function adoptPipes(pid: number): StandardPipes | undefined {
   };
   const adopt = (fd: number): Pipe => ({ read: open(fd, constants.O_RDONLY), write: open(fd, constants.O_WRONLY) });
   try {
-    return [adopt(0), adopt(4), adopt(5)];
+    return [adopt(4), adopt(5), adopt(6)];
   } catch {
     for (const fd of opened) closeSync(fd);
     return undefined;

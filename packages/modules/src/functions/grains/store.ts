@@ -21,7 +21,7 @@ export async function editGrains<T>(context: FunctionContext, edit: (editor: Gra
   const outcome = await withLock(join(config.config_dir, '.grains.lock'), async () => {
     const stored = readGrainsFile(config);
     const result = edit({
-      grains: deepCopy(new Map([...context.grains, ...stored, ...config.grains])) as Dict,
+      grains: deepCopy(new Map([...context.grains, ...stored, ...config.grains])),
       save(changes, destructive) {
         for (const [key, value] of changes) {
           saved.set(key, value);
