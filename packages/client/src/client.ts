@@ -1,6 +1,13 @@
-import { userInfo } from 'node:os';
 import { loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
-import type { BusEvent, FunctionCall, JobResult, KeyAction, KeyEntry, MinionOutcome } from '@muster/protocol';
+import {
+  type BusEvent,
+  currentUser,
+  type FunctionCall,
+  type JobResult,
+  type KeyAction,
+  type KeyEntry,
+  type MinionOutcome,
+} from '@muster/protocol';
 import { type Dict, dict, type Plain, toValue } from '@muster/values';
 import { MasterConnection } from './connection.ts';
 
@@ -48,16 +55,6 @@ export interface EventOptions {
   /** The cursor of the last event seen, or `oldest`. Defaults to now. */
   readonly since?: string;
   readonly signal?: AbortSignal;
-}
-
-function currentUser(): string {
-  if (process.env.SUDO_USER) return `sudo_${process.env.SUDO_USER}`;
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under a number that has no name.
-    return String(process.getuid?.());
-  }
 }
 
 function targetOf({ tgt, tgt_type = 'glob', delimiter = ':' }: TargetRequest) {

@@ -2,6 +2,7 @@ export * from './backoff.ts';
 export * from './channel.ts';
 export * from './codec.ts';
 export * from './control.ts';
+export * from './current-user.ts';
 export * from './durable-file.ts';
 export * from './errors.ts';
 export * from './identity.ts';

@@ -1,0 +1,4 @@
+import { runJobProcess } from '@muster/minion';
+
+// Exits outright, since a function may have left a timer or a background command behind.
+void runJobProcess().then(() => process.exit(0));

@@ -1,0 +1,53 @@
+import { type MinionConfig, minionPaths } from '@muster/config';
+import {
+  BACKOFF,
+  type Caller,
+  callerMethods,
+  connectLocal,
+  isNobodyListening,
+  jobReturn,
+  method,
+  pause,
+  retryDelay,
+} from '@muster/protocol';
+import { codeOf, t } from '@muster/values';
+
+/** What the daemon answers on its local socket. It passes the caller's methods on to the master. */
+export const daemonSocketMethods = {
+  ...callerMethods,
+  'grains.refresh': method(t.record({}), t.any),
+  // For a job's process that cannot write its return to the journal.
+  'job.finish': method(jobReturn, t.any),
+};
+
+export type DaemonCaller = Caller<typeof daemonSocketMethods>;
+
+/** Connects for each call, since the daemon may restart while a job runs. It waits `patienceMs` for one that has. */
+export function daemonCaller(config: MinionConfig, patienceMs: number): DaemonCaller {
+  async function open() {
+    const giveUpAt = performance.now() + patienceMs;
+    for (let failures = 0; ; failures++) {
+      try {
+        return await connectLocal(minionPaths(config).socket, daemonSocketMethods);
+      } catch (error) {
+        if (!isNobodyListening(error) || performance.now() >= giveUpAt) throw error;
+        await pause(retryDelay(BACKOFF.reconnect, failures));
+      }
+    }
+  }
+  return {
+    async call(name, params) {
+      const connection = await open();
+      return connection.call(name, params).finally(() => connection.close());
+    },
+  };
+}
+
+/** Tells the daemon, if one runs and lets us. */
+export async function refreshDaemonGrains(config: MinionConfig): Promise<void> {
+  try {
+    await daemonCaller(config, 0).call('grains.refresh', {});
+  } catch (error) {
+    if (!isNobodyListening(error) && codeOf(error) !== 'EACCES') throw error;
+  }
+}

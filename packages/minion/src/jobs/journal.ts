@@ -1,0 +1,108 @@
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  decode,
+  encode,
+  type JobOrder,
+  type JobReturn,
+  jobOrder,
+  jobReturn,
+  makePrivateFolder,
+  writeFileDurably,
+} from '@muster/protocol';
+import { codeOf, MusterError, type Plain, type Schema, t } from '@muster/values';
+import { birthOf } from './process-identity.ts';
+
+const VERSION = 1;
+const envelope = t.record({ version: t.int, entry: t.any });
+const processEntry = t.record({ pid: t.int, birth: t.string });
+
+type Kind = 'job' | 'pid' | 'return';
+
+/**
+ * The jobs that this minion has taken and whose returns the master has not yet stored. A job has up to three files:
+ * `JID.job` before it starts, `JID.pid` for its process, and `JID.return`.
+ */
+export class Journal {
+  constructor(private readonly folder: string) {}
+
+  /** The jobs left from an earlier run. Only the daemon calls this, once it knows that it is the only one. */
+  recover(): string[] {
+    makePrivateFolder(this.folder);
+    const jids = this.#jidsWith('job');
+    const known = new Set(jids);
+    for (const name of readdirSync(this.folder)) {
+      if (!known.has(name.slice(0, name.indexOf('.'))))
+        rmSync(join(this.folder, name), { force: true, recursive: true });
+    }
+    // Refuses now, and not job by job, if a later release wrote these.
+    for (const jid of jids) this.#read(jid, 'job', jobOrder);
+    return jids;
+  }
+
+  async recordJob(job: JobOrder): Promise<void> {
+    makePrivateFolder(this.folder);
+    await writeFileDurably(this.#path(job.jid, 'job'), this.#encode(job));
+  }
+
+  /** Not synced: whatever loses this file also ends the process. */
+  recordProcess(jid: string, pid: number): void {
+    writeFileSync(this.#path(jid, 'pid'), this.#encode({ pid, birth: birthOf(pid) ?? '' }), { mode: 0o600 });
+  }
+
+  recordReturn(entry: JobReturn): Promise<void> {
+    return writeFileDurably(this.#path(entry.jid, 'return'), this.#encode(entry));
+  }
+
+  livingProcess(jid: string): number | undefined {
+    const entry = this.#read(jid, 'pid', processEntry);
+    return entry && birthOf(entry.pid) === entry.birth ? entry.pid : undefined;
+  }
+
+  holds(jid: string): boolean {
+    return existsSync(this.#path(jid, 'job'));
+  }
+
+  /** Nothing if the file is absent or torn. */
+  readReturn(jid: string): JobReturn | undefined {
+    return this.#read(jid, 'return', jobReturn);
+  }
+
+  running(): (JobOrder & { pid: number })[] {
+    return this.#jidsWith('pid').flatMap((jid) => {
+      const pid = existsSync(this.#path(jid, 'return')) ? undefined : this.livingProcess(jid);
+      const job = pid === undefined ? undefined : this.#read(jid, 'job', jobOrder);
+      return job && pid !== undefined ? [{ ...job, pid }] : [];
+    });
+  }
+
+  /** The job's own file goes first, so that a crash in between does not leave it looking unfinished. */
+  forget(jid: string): void {
+    for (const kind of ['job', 'pid', 'return'] as const) rmSync(this.#path(jid, kind), { force: true });
+  }
+
+  #path(jid: string, kind: Kind): string {
+    return join(this.folder, `${jid}.${kind}`);
+  }
+
+  #jidsWith(kind: Kind): string[] {
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    return names.flatMap((name) => (name === `${/^\d{20}/.exec(name)?.[0]}.${kind}` ? [name.slice(0, 20)] : [])).sort();
+  }
+
+  #encode(entry: Plain): Buffer {
+    return encode({ version: VERSION, entry });
+  }
+
+  #read<T>(jid: string, kind: Kind, schema: Schema<T>): T | undefined {
+    const path = this.#path(jid, kind);
+    try {
+      const { version, entry } = envelope.read(decode(readFileSync(path)));
+      if (version <= VERSION) return schema.read(entry);
+    } catch (error) {
+      if (error instanceof MusterError || codeOf(error) === 'ENOENT') return undefined;
+      throw error;
+    }
+    throw new MusterError('JOURNAL_UNUSABLE', `${path} was written by a later release of Muster`);
+  }
+}

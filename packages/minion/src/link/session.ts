@@ -1,0 +1,211 @@
+import type { MinionConfig } from '@muster/config';
+import {
+  Channel,
+  daemonMethods,
+  decode,
+  encode,
+  type Introduction,
+  initiate,
+  type JobOrder,
+  type KeyPair,
+  MISSED_BEATS,
+  PROTOCOL_LABEL,
+  publication,
+  RpcClient,
+  sessionSignal,
+  TOKEN_BYTES,
+  type Verdict,
+  verdictSignal,
+} from '@muster/protocol';
+import { MusterError, messageOf, type Value } from '@muster/values';
+import { Dealer, Subscriber } from 'zeromq';
+import { verifyMasterKey } from '../keys.ts';
+import { endpointOf, hostAndPort, type Route } from './route.ts';
+import { socketOptions, watchSocket } from './sockets.ts';
+
+const DEFAULT_PUBLISH_PORT = 4505;
+const GOODBYE_LINGER_MS = 500;
+
+/** Each verdict that ends a sign-in, with its error code and what it means to a person. */
+const REFUSALS: Record<Exclude<Verdict['type'], 'welcome' | 'pending'>, [string, string]> = {
+  retry: ['KEY_DECIDED', "The master has decided on this minion's key"],
+  rejected: ['KEY_REJECTED', "The master has rejected this minion's key"],
+  denied: ['KEY_REJECTED', 'The master knows this id by another key. Delete that one there with salt-key -d.'],
+  duplicate: ['DUPLICATE_MINION', 'Another minion with this id and key is connected. Was this machine cloned?'],
+  full: ['MASTER_FULL', 'The master takes no more minions'],
+};
+
+export interface SessionOptions {
+  readonly config: MinionConfig;
+  readonly identity: KeyPair;
+  readonly who: Introduction;
+  readonly route: Route;
+  /** How long the master may take over each step of signing in. */
+  readonly patienceMs: number;
+  /** How long a pending key waits for word of its acceptance. */
+  readonly pendingMs: number;
+  onPending?(error: MusterError): void;
+}
+
+export interface Subscription {
+  onBeat(): void;
+  onJob(job: JobOrder): void;
+}
+
+/** One attempt at a session with the master, from the first connection to the end. It is never reused. */
+export class Session {
+  readonly rpc = new RpcClient(daemonMethods, (message) => this.#channel?.send('request', message));
+  /** Resolves once the master has welcomed this minion, and rejects if the session ends first. */
+  readonly welcomed: Promise<void>;
+  /** Resolves with the reason. */
+  readonly ended: Promise<Error>;
+  readonly #dealer: Dealer;
+  #subscriber: Subscriber | undefined;
+  #subscription: Subscription | undefined;
+  #channel: Channel | undefined;
+  #welcome: Verdict | undefined;
+  #silence: { timer: NodeJS.Timeout; dueAt: number; error: () => MusterError } | undefined;
+  #resolveWelcomed = (): void => {};
+  #resolveEnded = (_reason: Error): void => {};
+  #isEnded = false;
+
+  constructor(private readonly options: SessionOptions) {
+    const { route, config, identity } = options;
+    this.ended = new Promise((resolve) => {
+      this.#resolveEnded = resolve;
+    });
+    this.welcomed = new Promise((resolve, reject) => {
+      this.#resolveWelcomed = resolve;
+      void this.ended.then(reject);
+    });
+    this.#dealer = new Dealer({ ...socketOptions(route.address), sendTimeout: 0 });
+    const handshake = initiate({ identity, prologue: PROTOCOL_LABEL });
+    this.#open(this.#dealer, route.port, config.source_ret_port, (frame) => {
+      if (this.#channel) this.#channel.receive('reply', frame);
+      else this.#finishHandshake(handshake.readSecond(frame));
+    });
+    this.#write(Buffer.concat([PROTOCOL_LABEL, handshake.first]));
+  }
+
+  /** Opens the publish connection. From here on, silence of the master ends the session. */
+  subscribe(subscription: Subscription): void {
+    const { config, route } = this.options;
+    if (this.#isEnded) return;
+    // As in Salt, the master names the port unless the minion's configuration does, as it must behind a port mapping.
+    const isConfigured = config.publish_port !== DEFAULT_PUBLISH_PORT;
+    const port = (isConfigured ? undefined : this.#welcome?.publish_port) ?? config.publish_port;
+    this.#subscription = subscription;
+    this.#subscriber = new Subscriber(socketOptions(route.address));
+    this.#subscriber.subscribe(Buffer.from(this.#welcome?.token ?? []));
+    this.#open(this.#subscriber, port, config.source_publish_port, (frame) => {
+      // After a freeze the frame is old. The master has given this session up, and its job must not run late.
+      if (this.#silence && performance.now() > this.#silence.dueAt) this.end(this.#silence.error());
+      else this.#channel?.receive('publish', frame.subarray(TOKEN_BYTES));
+    });
+  }
+
+  /** Leaves on purpose, so that the master need not wonder. */
+  async leave(): Promise<void> {
+    if (this.#welcome && !this.#isEnded) {
+      this.#channel?.signal('request', { type: 'goodbye' });
+      // The master closes once it has read it. Closing first could reach it before the goodbye does.
+      this.#expectWithin(GOODBYE_LINGER_MS, () => new MusterError('STOPPED', 'The minion is stopping'));
+      this.#subscription = undefined;
+      await this.ended;
+    }
+    this.end(new MusterError('STOPPED', 'The minion is stopping'));
+  }
+
+  end(reason: unknown): void {
+    if (this.#isEnded) return;
+    this.#isEnded = true;
+    clearTimeout(this.#silence?.timer);
+    this.#dealer.close();
+    this.#subscriber?.close();
+    const error = reason instanceof Error ? reason : new Error(String(reason));
+    this.rpc.fail(new MusterError('SESSION_ENDED', `The session with the master ended: ${error.message}`));
+    this.#resolveEnded(error);
+  }
+
+  #open(
+    socket: Dealer | Subscriber,
+    port: number,
+    sourcePort: number | undefined,
+    onFrame: (frame: Buffer) => void,
+  ): void {
+    const { route, patienceMs } = this.options;
+    const place = hostAndPort(route.address, port);
+    const noAnswer = (): MusterError => new MusterError('MASTER_SLOW', `The master at ${place} does not answer`);
+    const unreachable = (why: string): void => this.end(new MusterError('MASTER_UNREACHABLE', why));
+    this.#expectWithin(patienceMs, noAnswer);
+    try {
+      watchSocket(socket, endpointOf(route, port, sourcePort), {
+        onFrame: (frame) => this.#isEnded || onFrame(frame),
+        onClose: (wasConnected) =>
+          unreachable(
+            wasConnected ? `The master at ${place} closed the connection` : `No master can be reached at ${place}`,
+          ),
+        onError: (error) => this.end(error),
+      });
+    } catch (error) {
+      unreachable(`Cannot connect to ${place}: ${messageOf(error)}`);
+    }
+  }
+
+  #write(frame: Buffer): void {
+    // A send fails only when the connection is gone or stuck, and the frame's counter is then spent.
+    const fail = (): void => this.end(new MusterError('MASTER_UNREACHABLE', 'The connection to the master is broken'));
+    if (!this.#isEnded) this.#dealer.send(frame).catch(fail);
+  }
+
+  #expectWithin(ms: number, error: () => MusterError): void {
+    clearTimeout(this.#silence?.timer);
+    if (this.#isEnded) return;
+    this.#silence = { timer: setTimeout(() => this.end(error()), ms), dueAt: performance.now() + ms, error };
+  }
+
+  #finishHandshake({ remoteKey, writeThird }: ReturnType<ReturnType<typeof initiate>['readSecond']>): void {
+    const { config, who } = this.options;
+    verifyMasterKey(config, remoteKey);
+    const { third, keys } = writeThird(encode(who));
+    this.#channel = new Channel('minion', keys, {
+      write: (_stream, frame) => this.#write(frame),
+      onMessage: (stream, message) => (stream === 'reply' ? this.rpc.receive(message) : this.#takePublication(message)),
+      onSignal: (signal) => (this.#welcome ? this.#takeSignal(signal) : this.#takeVerdict(verdictSignal.read(signal))),
+    });
+    this.#write(third);
+  }
+
+  #takeVerdict(verdict: Verdict): void {
+    const { who, pendingMs, onPending } = this.options;
+    if (verdict.type === 'welcome') {
+      this.#welcome = verdict;
+      // A caller has no heartbeat. The kernel's keepalive tells it of a master that has vanished.
+      if (who.role === 'caller') clearTimeout(this.#silence?.timer);
+      this.#resolveWelcomed();
+    } else if (verdict.type === 'pending') {
+      const error = new MusterError(
+        'KEY_PENDING',
+        `The key waits for acceptance. On the master: salt-key -a ${who.id}`,
+      );
+      this.#expectWithin(pendingMs, () => error);
+      onPending?.(error);
+    } else {
+      this.end(new MusterError(...REFUSALS[verdict.type]));
+    }
+  }
+
+  #takeSignal(signal: Value): void {
+    const { type, at, interval } = sessionSignal.read(signal);
+    if (type === 'evicted') this.end(new MusterError('KEY_REMOVED', "The master no longer accepts this minion's key"));
+    if (type !== 'beat' || !this.#subscription) return;
+    this.#expectWithin(MISSED_BEATS * interval, () => new MusterError('MASTER_SILENT', 'The master has fallen silent'));
+    this.#channel?.signal('request', { type: 'echo', at });
+    this.#subscription.onBeat();
+  }
+
+  #takePublication(message: Buffer): void {
+    const { type, job } = publication.read(decode(message));
+    if (type === 'job' && job) this.#subscription?.onJob(job);
+  }
+}

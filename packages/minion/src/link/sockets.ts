@@ -1,0 +1,45 @@
+import { isIPv6 } from 'node:net';
+import { MAX_SEALED_BYTES, TOKEN_BYTES } from '@muster/protocol';
+import type { Dealer, Subscriber } from 'zeromq';
+
+/** Lets the kernel send two SYNs. Its later ones are too far apart for a minion that has to be back quickly. */
+const CONNECT_TIMEOUT_MS = 2000;
+
+export function socketOptions(address: string) {
+  return {
+    ipv6: isIPv6(address),
+    linger: 0,
+    // A session does not outlive its connections, so reconnecting is not ZeroMQ's business.
+    reconnectInterval: -1,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    maxMessageSize: TOKEN_BYTES + MAX_SEALED_BYTES,
+    tcpMaxRetransmitTimeout: 30_000,
+    tcpKeepalive: 1,
+    tcpKeepaliveIdle: 60,
+    tcpKeepaliveInterval: 10,
+    tcpKeepaliveCount: 3,
+  };
+}
+
+export interface SocketWatcher {
+  onFrame(frame: Buffer): void;
+  /** `wasConnected` is false when the connection could not be made. */
+  onClose(wasConnected: boolean): void;
+  onError(error: unknown): void;
+}
+
+/** Connects a stock socket and reports all that happens to it, until it is closed. */
+export function watchSocket(socket: Dealer | Subscriber, endpoint: string, watcher: SocketWatcher): void {
+  const { events } = socket;
+  const readEvents = async (): Promise<void> => {
+    for await (const { type } of events) {
+      if (type === 'disconnect' || type === 'close') watcher.onClose(type === 'disconnect');
+    }
+  };
+  const readFrames = async (): Promise<void> => {
+    for await (const [frame] of socket) if (frame) watcher.onFrame(frame);
+  };
+  readEvents().catch(watcher.onError);
+  socket.connect(endpoint);
+  readFrames().catch(watcher.onError);
+}

@@ -1,0 +1,173 @@
+import { randomUUID } from 'node:crypto';
+import { type Logger, type MinionConfig, masterAddresses } from '@muster/config';
+import {
+  BACKOFF,
+  type Backoff,
+  type Caller,
+  type daemonMethods,
+  type JobOrder,
+  type KeyPair,
+  type OpenJob,
+  type ParamsOf,
+  pause,
+  type ResultOf,
+  retryDelay,
+} from '@muster/protocol';
+import { codeOf, type Dict, MusterError, messageOf } from '@muster/values';
+import { findRoute, hostAndPort, ownAddress } from './route.ts';
+import { Session } from './session.ts';
+
+type Methods = typeof daemonMethods;
+
+/** Grows while a master accepts connections but is too busy to answer, so that retries do not add to its load. */
+const PATIENCE: Backoff = { firstMs: 5000, maxMs: 60_000 };
+const MASTER_WAIT_MS = 10_000;
+
+/** Refusals that only a person can change. Trying again at once would only fill the master's log. */
+const SLOW_RETRY = new Set(['KEY_REJECTED', 'KEY_REMOVED', 'MASTER_KEY_MISMATCH', 'DUPLICATE_MINION', 'MASTER_FULL']);
+
+export interface UplinkParts {
+  readonly config: MinionConfig;
+  readonly identity: KeyPair;
+  readonly log: Logger;
+  grains(): Dict;
+  openJobs(): OpenJob[];
+  onJob(job: JobOrder): void;
+  /** The minion is present, and can send what it has kept. */
+  onConnect(): void;
+}
+
+/** The daemon's tie to its master: one session after another, for as long as it runs. */
+export class Uplink implements Caller<Methods> {
+  readonly #instance = randomUUID();
+  readonly #stopping = new AbortController();
+  readonly #waiters = new Set<() => void>();
+  #attempt: Session | undefined;
+  #connected: Session | undefined;
+  #failures = 0;
+  #slowAnswers = 0;
+  #hasAnnouncedStart = false;
+  #lastComplaint = '';
+
+  constructor(private readonly parts: UplinkParts) {}
+
+  get isConnected(): boolean {
+    return this.#connected !== undefined;
+  }
+
+  /** Runs until `stop`. Rejects only when the key is rejected and `rejected_retry` is off. */
+  async run(): Promise<void> {
+    const { config } = this.parts;
+    const { signal } = this.#stopping;
+    const masters = masterAddresses(config);
+    for (let turn = 0; !signal.aborted; ) {
+      const master = masters[turn % masters.length];
+      if (!master) throw new MusterError('INVALID_CONFIG', 'No master is configured');
+      const reason = await this.#serve(master, Math.floor(turn / masters.length)).catch((error: unknown) => error);
+      this.#connected = undefined;
+      if (signal.aborted) return;
+      const code = codeOf(reason) ?? '';
+      if (code === 'KEY_REJECTED' && !config.rejected_retry) throw reason;
+      if (code === 'KEY_DECIDED') continue;
+      this.#complain(reason);
+      if (this.#failures > 0 && (code !== 'KEY_PENDING' || masters.length > 1)) turn++;
+      this.#slowAnswers = code === 'MASTER_SLOW' ? this.#slowAnswers + 1 : 0;
+      const quickly = retryDelay(BACKOFF.reconnect, this.#failures++);
+      await pause(SLOW_RETRY.has(code) ? config.acceptance_wait_time * 1000 + quickly : quickly, signal);
+    }
+  }
+
+  /** Waits a while for a master that is away. */
+  async call<Name extends keyof Methods>(
+    name: Name,
+    params: ParamsOf<Methods[Name]>,
+  ): Promise<ResultOf<Methods[Name]>> {
+    if (!this.#connected) await this.#nextConnection();
+    if (this.#connected) return this.#connected.rpc.call(name, params);
+    throw new MusterError(
+      'MASTER_UNREACHABLE',
+      `The minion is not connected to its master. ${this.#lastComplaint}`.trim(),
+    );
+  }
+
+  /** For what the next sign-in would tell the master anyway. */
+  notify<Name extends keyof Methods>(name: Name, params: ParamsOf<Methods[Name]>): void {
+    this.#connected?.rpc.notify(name, params);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    for (const wake of this.#waiters) wake();
+    await this.#attempt?.leave();
+  }
+
+  /** Resolves or rejects with the reason why the session ended. */
+  async #serve(master: { host: string; port: number }, round: number): Promise<unknown> {
+    const { config, identity, grains, openJobs, onJob } = this.parts;
+    const route = await findRoute(config, master, round);
+    if (this.#stopping.signal.aborted) return undefined;
+    const session = new Session({
+      config,
+      identity,
+      route,
+      who: { id: config.id, role: 'daemon', instance: this.#instance },
+      patienceMs: retryDelay(PATIENCE, this.#slowAnswers),
+      pendingMs: config.acceptance_wait_time * 1000,
+      onPending: (error) => this.#complain(error),
+    });
+    this.#attempt = session;
+    try {
+      await session.welcomed;
+      const address = await ownAddress(route);
+      const reported = { grains: grains(), jobs: openJobs() };
+      await session.rpc.call('session.ready', { ...reported, address });
+      const onBeat = (): void => {
+        if (this.#connected !== session)
+          this.#becomeConnected(session, reported.grains, hostAndPort(master.host, master.port));
+      };
+      session.subscribe({ onBeat, onJob });
+    } catch (error) {
+      session.end(error);
+    }
+    return session.ended;
+  }
+
+  #becomeConnected(session: Session, reportedGrains: Dict, place: string): void {
+    const { log, grains, onConnect } = this.parts;
+    this.#connected = session;
+    this.#failures = 0;
+    log[this.#lastComplaint ? 'warn' : 'info'](`Connected to the master at ${place}`);
+    this.#lastComplaint = '';
+    if (grains() !== reportedGrains) this.notify('grains.update', { grains: grains() });
+    if (!this.#hasAnnouncedStart) {
+      // Otherwise the next session announces it.
+      session.rpc.call('minion.started', {}).then(
+        () => {
+          this.#hasAnnouncedStart = true;
+        },
+        () => {},
+      );
+    }
+    for (const wake of this.#waiters) wake();
+    onConnect();
+  }
+
+  #nextConnection(): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, this.#stopping.signal.aborted ? 0 : MASTER_WAIT_MS);
+      this.#waiters.add(wake);
+    });
+  }
+
+  /** Says each trouble once, not at every retry. */
+  #complain(reason: unknown): void {
+    const message = messageOf(reason);
+    this.parts.log[message === this.#lastComplaint ? 'debug' : 'warn'](message);
+    this.#lastComplaint = message;
+  }
+}
