@@ -23,9 +23,7 @@ function isFolder(path: string): boolean {
 function chunkSchema(): Schema<Uint8Array> {
   return t.custom('bytes or base64 text', (value) => {
     if (value instanceof Uint8Array) return value;
-    return typeof value === 'string' && /^[A-Za-z0-9+/\s]*=?=?\s*$/.test(value)
-      ? Buffer.from(value, 'base64')
-      : undefined;
+    return typeof value === 'string' && /^[A-Za-z0-9+/=\s]*$/.test(value) ? Buffer.from(value, 'base64') : undefined;
   });
 }
 

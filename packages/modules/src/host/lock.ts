@@ -1,10 +1,12 @@
-import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { sleep } from './timer.ts';
 
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 10;
+/** A lock this old is abandoned even if its pid exists: after a reboot that is another process. */
+const LONGEST_HOLD_MS = 5 * 60_000;
 
 function holderOf(path: string): number | undefined {
   try {
@@ -32,7 +34,9 @@ function tryToTake(path: string): boolean {
     if (codeOf(error) !== 'EEXIST') throw error;
   }
   const holder = holderOf(path);
-  if (holder !== undefined && hasEnded(holder) && holderOf(path) === holder) rmSync(path, { force: true });
+  if (holder === undefined) return false;
+  const age = Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
+  if ((hasEnded(holder) || age > LONGEST_HOLD_MS) && holderOf(path) === holder) rmSync(path, { force: true });
   return false;
 }
 

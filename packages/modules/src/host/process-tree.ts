@@ -79,7 +79,8 @@ function freeze(root: number): Set<number> {
  */
 export function killProcessTree(pid: number, signal: NodeJS.Signals | number): number[] {
   // To kill(2), 0 and the negative numbers mean whole groups, and the tree of 1 is the machine.
-  if (!Number.isSafeInteger(pid) || pid <= 1) throw new ExecutionError(`${pid} is not a process that can be signalled`);
+  if (!Number.isSafeInteger(pid) || (pid <= 1 && pid !== process.pid))
+    throw new ExecutionError(`${pid} is not a process that can be signalled`);
   const { signals } = constants;
   const number = typeof signal === 'number' ? signal : signals[signal];
   const members = freeze(pid);
