@@ -6,7 +6,7 @@ settings:
 
 patchedDependencies:
   js-yaml@5.6.1:
-    hash: 3832a3450b340e9700a26d53f7ed7ee456a7485920278fe5b5038bdfa85f898d
+    hash: 57ebc5aa252ed8024b025bd1adbc01b85c8e420ebf4c126fd58be51a38304b1f
     path: patches/js-yaml@5.6.1.patch
 
 importers:
@@ -182,7 +182,7 @@ importers:
     dependencies:
       js-yaml:
         specifier: 5.6.1
-        version: 5.6.1(patch_hash=3832a3450b340e9700a26d53f7ed7ee456a7485920278fe5b5038bdfa85f898d)
+        version: 5.6.1(patch_hash=57ebc5aa252ed8024b025bd1adbc01b85c8e420ebf4c126fd58be51a38304b1f)
 
   test:
     devDependencies:
@@ -1662,7 +1662,7 @@ snapshots:
 
   ipaddr.js@2.5.0: {}
 
-  js-yaml@5.6.1(patch_hash=3832a3450b340e9700a26d53f7ed7ee456a7485920278fe5b5038bdfa85f898d):
+  js-yaml@5.6.1(patch_hash=57ebc5aa252ed8024b025bd1adbc01b85c8e420ebf4c126fd58be51a38304b1f):
     dependencies:
       argparse: 3.0.5
 

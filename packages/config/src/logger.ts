@@ -31,9 +31,14 @@ const LEVEL_OF: Readonly<Record<Severity, LogLevel>> = {
 /** What every line has. A field of the same name would hide it. */
 const RESERVED_FIELDS = ['level', 'time', 'pid', 'msg'];
 
-/** Most commands log nothing, and should not pay for pino. A bundle has `require`; source run as it is has not. */
+/** Most commands log nothing, and should not pay for loading pino. */
 function loadPino(): typeof pino {
-  return typeof require === 'function' ? require('pino') : createRequire(import.meta.url)('pino');
+  try {
+    return createRequire(import.meta.url)('pino');
+  } catch {
+    // A bundle has no module URL, and has pino inside it.
+    return require('pino');
+  }
 }
 
 function rank(name: string): number {

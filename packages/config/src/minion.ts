@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Dict, dict, type InferFields, repr, t } from '@muster/values';
@@ -41,7 +41,9 @@ function ownIdFile(options: MinionOptions): string {
 
 function rememberedId(options: MinionOptions, configDir: string): string | undefined {
   if (!options.minion_id_caching) return undefined;
-  for (const file of [join(configDir, 'minion_id'), join(options.root_dir, 'etc/salt/minion_id'), ownIdFile(options)]) {
+  const files = [join(configDir, 'minion_id'), join(options.root_dir, 'etc/salt/minion_id'), ownIdFile(options)];
+  // The key folder is closed to an ordinary user, who may still run `salt-call --local`.
+  for (const file of files.filter((path) => existsSync(path))) {
     const id = readText(file)?.split('\n')[0]?.trim();
     if (!id || id === 'localhost') continue;
     if (kind.minionId.traits.convert(id) !== undefined) return id;

@@ -51,8 +51,9 @@ function textTest(pattern: string, { regex, exact }: DataMatchOptions): Test<str
 
 function readingsOf(expression: string, delimiter: string): Reading[] {
   const parts = delimiter === '' ? [] : expression.split(delimiter);
+  // The longest key comes first, since it is usually the one that was meant.
   return parts.slice(1).map((_, index) => {
-    const key = parts.slice(0, index + 1).join(delimiter);
+    const key = parts.slice(0, -index - 1).join(delimiter);
     if (key === '*') return { find: (data) => data, pattern: expression };
     const finder = once(() => traverser(key, delimiter));
     return { find: (data) => finder()(data), pattern: expression.slice(key.length + delimiter.length) };
@@ -89,6 +90,7 @@ export function dataMatcher(expression: string, options: DataMatchOptions = {}):
     const underAnyKey = whole.startsWith('*:');
     const pattern = underAnyKey ? whole.slice(2) : whole;
     if (pattern === '*' || dict.has(pattern) || matchesAny(dict, innerReadings(pattern))) return true;
+    for (const key of dict.keys()) if (matchesText(key, pattern)) return true;
     if (!underAnyKey) return false;
     return [...dict.values()].some((value) => {
       if (isDict(value)) return matchesDict(value, pattern);

@@ -3,6 +3,7 @@ import { compoundTarget, type Expression, expressionOf, OPERATORS } from './comp
 import { listTarget, SIMPLE_TARGETS } from './simple.ts';
 import type { Excerpt, Target } from './target.ts';
 
+const PREFIX_OR_STAR = /^[A-Z](?:(?<=[GPIJ]).)?@|\*/;
 const REGEX_CHARACTER = /[()[\]{}\\?]/;
 
 /** Compiles nodegroups by name, each once. */
@@ -17,13 +18,12 @@ export class Nodegroups {
     if (this.chain.includes(name.text)) {
       name.fail(`nodegroups refer to each other in a circle: ${[...this.chain, name.text].join(' > ')}`);
     }
-    const isInner = this.chain.length > 0;
-    const known = isInner ? this.compiled.get(name.text) : undefined;
+    const known = this.compiled.get(name.text);
     if (known) return known;
     this.chain.push(name.text);
-    const target = this.compile(this.definition(name), isInner);
+    const target = this.compile(this.definition(name));
     this.chain.pop();
-    if (isInner) this.compiled.set(name.text, target);
+    this.compiled.set(name.text, target);
     return target;
   }
 
@@ -35,15 +35,13 @@ export class Nodegroups {
   }
 
   /** Without an operator, a prefix or a star, a definition is a list of ids or one regular expression. */
-  private compile(expression: Expression, isInner: boolean): Target {
-    const texts = expression.words.map(({ text }) => text);
-    if (!texts.some((text) => OPERATORS.includes(text) || /^[A-Z](?:(?<=[GPIJ]).)?@|\*/.test(text))) {
-      if (!texts.some((text) => REGEX_CHARACTER.test(text)))
-        return listTarget(texts.flatMap((text) => text.split(',')).filter(Boolean));
-      // Reached through another group, Salt reads the same word as a glob.
-      const [only] = expression.words;
-      if (only && texts.length === 1 && !isInner) return SIMPLE_TARGETS.pcre(only);
+  private compile(expression: Expression): Target {
+    const { words } = expression;
+    const isCompound = words.some(({ text }) => OPERATORS.includes(text) || PREFIX_OR_STAR.test(text));
+    if (!isCompound && !words.some(({ text }) => REGEX_CHARACTER.test(text))) {
+      return listTarget(words.flatMap(({ text }) => text.match(/[^,]+/g) ?? []));
     }
-    return compoundTarget(expression, (name) => this.target(name));
+    const only = words.length === 1 ? words[0] : undefined;
+    return only && !isCompound ? SIMPLE_TARGETS.pcre(only) : compoundTarget(expression, (name) => this.target(name));
   }
 }

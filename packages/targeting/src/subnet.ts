@@ -9,7 +9,12 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 function parseAddress(text: string): Address | undefined {
   if (isIPv4(text)) return new ipaddr.IPv4(text.split('.').map(Number));
   const unzoned = text.replace(/%.*/, '');
-  return isIPv6(unzoned) && ipaddr.IPv6.isValid(unzoned) ? ipaddr.IPv6.parse(unzoned) : undefined;
+  if (!isIPv6(unzoned)) return undefined;
+  if (unzoned.includes('.')) return ipaddr.IPv6.parse(unzoned);
+  // Split here, because ipaddr.js's own parser is slow enough to be felt over a large fleet.
+  const [head = [], tail = []] = unzoned.split('::').map((half) => (half === '' ? [] : half.split(':')));
+  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
+  return new ipaddr.IPv6(groups.map((group) => Number.parseInt(group, 16)));
 }
 
 /** A prefix length, or for IPv4 a netmask or its inverse. */

@@ -26,13 +26,15 @@ function readAsYaml(word: string): Value | undefined {
 export function readWord(word: string): Value {
   if (word === 'None') return null;
   const trimmed = word.trim();
-  if (trimmed === '' || word === '|' || word === '---' || word === '!' || /[\t\r\n]/.test(word)) return word;
+  const isBareSyntax = word === '|' || word === '!' || trimmed === '---' || trimmed === '...';
+  if (trimmed === '' || isBareSyntax || /[\t\r\n]/.test(word)) return word;
   if (trimmed.includes('_') && /^[\d_]+$/.test(trimmed)) return word;
   const value = readAsYaml(word);
   if (value === undefined || value instanceof Uint8Array) return word;
+  if (word.includes('#')) return value === null || typeof value === 'string' ? word : value;
   if (isDict(value)) return word.startsWith('{') ? value : word;
   if (isList(value)) return word.startsWith('[') ? value : word;
-  return word.includes('#') && (value === null || typeof value === 'string') ? word : value;
+  return value;
 }
 
 /** The name and the text of `name=text`, or `undefined` for a positional word. */

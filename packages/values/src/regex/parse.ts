@@ -25,7 +25,7 @@ class Parser {
 
   private alternatives(mode: Mode): Alternatives {
     const alternatives = [this.sequence(mode)];
-    while (this.scanner.take('|')) alternatives.push(this.sequence(mode));
+    while (this.scanner.take('|')) alternatives.push(this.sequence(this.depth > 0 ? mode : mode + this.globalFlags));
     return alternatives;
   }
 

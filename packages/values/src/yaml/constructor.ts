@@ -143,10 +143,18 @@ export class Constructor {
     return /[\r\n]/.test(this.source.charAt(event.valueEnd - 1)) ? text : text.replace(/\n$/, '');
   }
 
+  private nextColon(): number {
+    const colon = /(?<=(?:^|[-,[{])[ \t]*):/gm;
+    colon.lastIndex = this.offset;
+    return colon.exec(this.source)?.index ?? this.offset;
+  }
+
   private scalar(event: ScalarEvent, isKey: boolean): Value {
     const text = this.scalarText(event);
     this.size += Math.floor(text.length / CHARACTERS_PER_VALUE);
     if (event.tagStart < 0 && event.style !== SCALAR_STYLE.PLAIN) return text;
+    const isMissing = event.valueStart < 0 && event.tagStart < 0 && event.anchorStart < 0;
+    if (isKey && isMissing) this.fail('a key is missing before this colon', this.nextColon());
     const type = this.taggedType(event) ?? scalarKind(text);
     if (type === 'value' && isKey) return text;
     if (type === 'value' || type === 'merge') this.fail(`${text} has a meaning in YAML: put it in quotes`, this.offset);

@@ -3,7 +3,7 @@ import { once } from '../once.ts';
 import { positionFinder } from '../position.ts';
 import { isDict, isList, type Value } from '../value.ts';
 import { Constructor, MAX_DEPTH, type Offsets } from './constructor.ts';
-import { YamlError } from './error.ts';
+import { explainFault, YamlError } from './error.ts';
 
 export interface YamlOptions {
   /** Named in errors. */
@@ -33,7 +33,8 @@ function load(input: string, file: string | undefined, offsets?: Offsets): Value
     events = parseEvents(input, { maxDepth: MAX_DEPTH });
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    return fail(error.reason, error.mark?.position ?? 0);
+    const offset = error.mark?.position ?? 0;
+    return fail(explainFault(input, offset, error.reason), offset);
   }
   return new Constructor(input, events, fail, offsets).document();
 }
