@@ -6,7 +6,6 @@ const FILE_SERVER = 'needs the file server';
 export const SKIPPED: Record<string, Record<string, string>> = {
   arguments: {
     'decimals become floats and lose trailing zeros while versions stay strings': TEMPLATES,
-    'arguments bind by position or by name and a wrong call fails': PILLAR,
   },
   'fleet-cli': {
     'nested output shows every kind of scalar': PILLAR,

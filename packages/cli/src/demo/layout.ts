@@ -45,7 +45,8 @@ function yamlOf(settings: Record<string, Plain | undefined>): string {
 
 export async function writeConfiguration(folder: string, { configDir, minions }: Layout): Promise<void> {
   const [publishPort, returnPort] = await freePorts(2);
-  const autosign = join(configDir, 'autosign');
+  // Inside the master's `root_dir`, which would otherwise be put in front of it.
+  const autosign = join(folder, 'master', 'autosign');
   const trees = { file_roots: { base: [join(folder, 'salt')] }, pillar_roots: { base: [join(folder, 'pillar')] } };
   const files = new Map([
     [autosign, minions.map(({ id }) => `${id}\n`).join('')],
