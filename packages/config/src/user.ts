@@ -1,5 +1,17 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, constants, existsSync, fchownSync, fstatSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fchownSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
 import { codeOf, MusterError, messageOf } from '@muster/values';
 
 interface Account {
@@ -54,7 +66,19 @@ function handOver(path: string, account: Account): void {
   }
 }
 
-/** Carries on as the configured `user`, who is first given those of `ownedPaths` that exist. */
+/** Folders made on the way stay root's, and must let the user through whatever the umask. */
+function makeFolder(path: string, mode: number): void {
+  if (lstatSync(path, { throwIfNoEntry: false })) return;
+  makeFolder(dirname(path), 0o755);
+  const umask = process.umask(0);
+  try {
+    mkdirSync(path, { mode, recursive: true });
+  } finally {
+    process.umask(umask);
+  }
+}
+
+/** Carries on as the configured `user`, who is first given `ownedPaths`. One that is missing is made as a folder. */
 export function becomeUser(name: string | undefined, ownedPaths: readonly string[]): void {
   const uid = process.getuid?.();
   if (name === undefined || (name === 'root' && uid === 0)) return;
@@ -65,7 +89,10 @@ export function becomeUser(name: string | undefined, ownedPaths: readonly string
   if (account.uid === uid) return;
   if (uid !== 0) throw fault(`only root can change user. Start as root or as ${name}, or remove the user option`);
   try {
-    for (const path of ownedPaths) handOver(path, account);
+    for (const path of ownedPaths) {
+      makeFolder(path, 0o700);
+      handOver(path, account);
+    }
     const posix = process as unknown as PosixProcess;
     posix.initgroups(account.name, account.gid);
     posix.setgid(account.gid);

@@ -26,11 +26,11 @@ test.runIf(isRoot)('root hands over our files, but nothing that links lead to', 
   linkSync(`${folder}/theirs/hard`, `${folder}/ours/hard`);
   const script = `
     import { becomeUser } from ${JSON.stringify(new URL('../src/user.ts', import.meta.url))};
-    becomeUser('nobody', ${JSON.stringify([`${folder}/ours`, `${folder}/absent`])});
+    becomeUser('nobody', ${JSON.stringify([`${folder}/ours`, `${folder}/new/ours`])});
     console.log(JSON.stringify([process.getuid(), process.getgroups().includes(0), process.env.USER]));`;
   const output = execFileSync(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script]);
   const [uid, ...rest] = JSON.parse(output.toString());
   expect([uid > 0, ...rest]).toEqual([true, false, 'nobody']);
-  const paths = ['ours', 'ours/inner/key', 'theirs', 'theirs/soft', 'theirs/hard'];
-  expect(paths.map((path) => statSync(`${folder}/${path}`).uid)).toEqual([uid, uid, 0, 0, 0]);
+  const paths = ['ours', 'ours/inner/key', 'new/ours', 'new', 'theirs', 'theirs/soft', 'theirs/hard'];
+  expect(paths.map((path) => statSync(`${folder}/${path}`).uid)).toEqual([uid, uid, uid, 0, 0, 0, 0]);
 });
