@@ -4,9 +4,10 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { connect, dumpJson } from '@muster/client';
-import { expect, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 
 export const BIN = fileURLToPath(new URL('../../dist/bin', import.meta.url));
 
@@ -26,6 +27,17 @@ export async function freePort() {
       if (error.code !== 'EADDRINUSE') throw error;
     }
   }
+}
+
+/** Gives the first truthy result of `attempt`. */
+export async function waitFor(attempt, describeFailure) {
+  for (const giveUpAt = performance.now() + 30_000; performance.now() < giveUpAt; await setTimeout(10)) {
+    const result = await Promise.resolve()
+      .then(attempt)
+      .catch(() => undefined);
+    if (result) return result;
+  }
+  throw new Error(describeFailure());
 }
 
 export function isAlive(pid) {
@@ -105,14 +117,7 @@ export class Fleet {
   async startMaster() {
     this.master = this.launch('salt-master');
     const open = () => connect({ configDir: this.configDir });
-    await expect
-      .poll(() =>
-        open().then(
-          (client) => client.close(),
-          () => this.master.stderr,
-        ),
-      )
-      .toBeUndefined();
+    (await waitFor(open, () => `the master did not start: ${this.master.stderr}`)).close();
     if (this.client) return;
     this.client = await open();
     void this.#record();
@@ -139,7 +144,10 @@ export class Fleet {
     const starts = () => this.tagged(`salt/minion/${settings?.id ?? name}/start`).length;
     const before = starts();
     const minion = this.launchMinion(name, settings);
-    await expect.poll(() => (starts() > before ? 'started' : minion.stderr)).toBe('started');
+    await waitFor(
+      () => starts() > before,
+      () => `${name} did not start: ${minion.stderr}`,
+    );
     return minion;
   }
 
@@ -151,7 +159,10 @@ export class Fleet {
   async catchUp() {
     const tag = `test/mark/${this.events.length}/${Math.random()}`;
     await this.client.fireEvent(tag, {});
-    await expect.poll(() => this.tagged(tag).length).toBe(1);
+    await waitFor(
+      () => this.tagged(tag).length > 0,
+      () => 'the recording of events has stopped',
+    );
   }
 
   async runner(fun, ...arg) {

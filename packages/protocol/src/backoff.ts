@@ -5,7 +5,7 @@ export interface Backoff {
 
 export const BACKOFF = {
   /** Short, since a returning minion has to be present within three seconds. */
-  reconnect: { firstMs: 50, maxMs: 750 },
+  reconnect: { firstMs: 50, maxMs: 500 },
   /** For a disk that is full or a store that refuses. */
   storage: { firstMs: 250, maxMs: 5000 },
 } satisfies Record<string, Backoff>;

@@ -52,7 +52,7 @@ const otherRunners: Runner[] = [
       new Map(
         [...runners]
           .filter(([full]) => globMatch(name, full) || full.startsWith(`${name}.`))
-          .map(([full, runner]) => [full, documentationOf(runner)]),
+          .map(([full, runner]) => [full, documentationOf(runner, 'salt-run')]),
       ),
   }),
   defineRunner({

@@ -107,6 +107,12 @@ export class Database {
   }
 
   close(): void {
+    try {
+      // The library closes only once its statements have been collected. This leaves one whole, unlocked file now.
+      this.connection.exec('PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM meta');
+    } catch {
+      // On a full disk the log stays, and the next start reads it.
+    }
     this.connection.close();
   }
 }

@@ -12,6 +12,8 @@ export function socketOptions(address: string) {
     // A session does not outlive its connections, so reconnecting is not ZeroMQ's business.
     reconnectInterval: -1,
     connectTimeout: CONNECT_TIMEOUT_MS,
+    // A proxy may accept a connection that leads nowhere.
+    handshakeInterval: CONNECT_TIMEOUT_MS,
     maxMessageSize: TOKEN_BYTES + MAX_SEALED_BYTES,
     tcpMaxRetransmitTimeout: 30_000,
     tcpKeepalive: 1,
@@ -23,7 +25,7 @@ export function socketOptions(address: string) {
 
 export interface SocketWatcher {
   onFrame(frame: Buffer): void;
-  /** `wasConnected` is false when the connection could not be made. */
+  /** `wasConnected` is false when no ZeroMQ peer ever answered. */
   onClose(wasConnected: boolean): void;
   onError(error: unknown): void;
 }
@@ -32,8 +34,10 @@ export interface SocketWatcher {
 export function watchSocket(socket: Dealer | Subscriber, endpoint: string, watcher: SocketWatcher): void {
   const { events } = socket;
   const readEvents = async (): Promise<void> => {
+    let wasConnected = false;
     for await (const { type } of events) {
-      if (type === 'disconnect' || type === 'close') watcher.onClose(type === 'disconnect');
+      wasConnected ||= type === 'handshake';
+      if (type === 'disconnect' || type === 'close') watcher.onClose(wasConnected);
     }
   };
   const readFrames = async (): Promise<void> => {

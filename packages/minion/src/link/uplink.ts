@@ -20,7 +20,7 @@ import { Session } from './session.ts';
 type Methods = typeof daemonMethods;
 
 /** Grows while a master accepts connections but is too busy to answer, so that retries do not add to its load. */
-const PATIENCE: Backoff = { firstMs: 5000, maxMs: 60_000 };
+const PATIENCE: Backoff = { firstMs: 5000, maxMs: 25_000 };
 const MASTER_WAIT_MS = 10_000;
 
 /** Refusals that only a person can change. Trying again at once would only fill the master's log. */

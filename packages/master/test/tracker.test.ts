@@ -1,0 +1,134 @@
+import { silentLogger } from '@muster/config';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { EventBus } from '../src/events/bus.ts';
+import { Presence } from '../src/presence/presence.ts';
+import { beatInterval, PresenceTracker } from '../src/presence/tracker.ts';
+import { manageRunners } from '../src/runners/manage.ts';
+import { LongPoll } from '../src/store/long-poll.ts';
+import { Database } from '../src/store/sqlite-database.ts';
+import { SqliteStore } from '../src/store/sqlite-store.ts';
+import { temporaryFolder } from './support.ts';
+
+const INTERVAL = 2000;
+const TICK = 250;
+
+/** Ticks from `from` to `to`, and gives each change with its time. */
+function ticks(tracker, from, to) {
+  const changes = [];
+  for (let now = from + TICK; now <= to; now += TICK)
+    changes.push(...tracker.tick(now).map(({ reason }) => [now, reason]));
+  return changes;
+}
+
+function withOnePresent() {
+  const tracker = new PresenceTracker([], INTERVAL, 0);
+  expect(tracker.heard('a', { at: 0, interval: INTERVAL }, 0)).toEqual([
+    { id: 'a', change: 'new', reason: 'connected' },
+  ]);
+  return tracker;
+}
+
+describe('timing', () => {
+  test('silence is a loss after three beats, inside seven seconds', () => {
+    expect(ticks(withOnePresent(), 0, 20_000)).toEqual([[6250, 'silence']]);
+  });
+
+  test('a close is a loss at once, even just after the master has started', () => {
+    expect(withOnePresent().closed('a', 10)).toEqual([{ id: 'a', change: 'lost', reason: 'connection_closed' }]);
+  });
+
+  test('a remembered minion has a grace period, in which a close is no loss', () => {
+    const tracker = new PresenceTracker(['a'], INTERVAL, 0);
+    expect(tracker.closed('a', 10)).toEqual([]);
+    expect(ticks(tracker, 0, 20_000)).toEqual([[8250, 'not_back']]);
+  });
+
+  test('a goodbye counts in the grace period too', () => {
+    expect(new PresenceTracker(['a'], INTERVAL, 0).departed('a', 'goodbye', 10)).toHaveLength(1);
+  });
+
+  test('a short stall delays a loss by its own length only', () => {
+    expect(ticks(withOnePresent(), 1250, 20_000)).toEqual([[7750, 'silence']]);
+  });
+
+  test('after a long stall, an echo that lay in the queue does not make the close behind it a loss', () => {
+    const tracker = withOnePresent();
+    expect(tracker.heard('a', { at: 0, interval: INTERVAL }, 60_000)).toEqual([]);
+    expect(tracker.closed('a', 60_001)).toEqual([]);
+    expect(tracker.heard('a', { at: 60_100, interval: INTERVAL }, 60_101)).toEqual([]);
+    expect(tracker.closed('a', 60_200)).toHaveLength(1);
+  });
+
+  test.each([
+    [3, 2000],
+    [2000, 2000],
+    [9000, 9000],
+  ])('a fleet of %i beats every %i ms', (size, interval) => {
+    expect(beatInterval(INTERVAL, size)).toBe(interval);
+  });
+});
+
+const IDS = ['a', 'b', 'c', 'd'];
+const id = fc.constantFrom(...IDS);
+const step = fc.oneof(
+  { weight: 4, arbitrary: fc.record({ kind: fc.constant('beat'), id, delay: fc.integer({ min: 0, max: 3000 }) }) },
+  fc.record({ kind: fc.constantFrom('close', 'goodbye'), id }),
+  { weight: 2, arbitrary: fc.record({ kind: fc.constant('run'), ms: fc.integer({ min: 0, max: 9000 }) }) },
+  fc.record({ kind: fc.constantFrom('stall', 'restart'), ms: fc.integer({ min: 0, max: 60_000 }) }),
+);
+
+test("over any history, replaying the change events gives the runner's answer", async () => {
+  let now = 0;
+  const clock = { wall: () => now, steady: () => now };
+  const store = new SqliteStore(Database.open(`${temporaryFolder()}/store`, false), clock, silentLogger);
+  const bus = new EventBus(store, new LongPoll(store), clock, 1000);
+  const config = { heartbeat_interval: INTERVAL / 1000, loop_interval: 60, presence_events: true };
+  const start = async () => new Presence({ config, store, bus, clock, log: silentLogger }, await store.present());
+  const runner = manageRunners.find(({ name }) => name === 'manage.present');
+  const replayed = new Set();
+  let changes = 0;
+  let cursor = await store.latestCursor();
+
+  async function replay() {
+    await store.write([]);
+    const page = await store.eventsAfter(cursor, (tag) => tag === 'salt/presence/change');
+    cursor = page.cursor;
+    for (const { data } of page.events) {
+      changes++;
+      for (const lost of data.get('lost')) expect(replayed.delete(lost), `${lost} was lost while absent`).toBe(true);
+      for (const added of data.get('new')) {
+        expect(replayed.has(added), `${added} was new while present`).toBe(false);
+        replayed.add(added);
+      }
+    }
+  }
+
+  const property = fc.asyncProperty(fc.array(step, { maxLength: 40, size: 'max' }), async (steps) => {
+    let presence = await start();
+    for (const { kind, id, ms, delay } of steps) {
+      const before = presence.ids();
+      if (kind === 'beat') presence.heard(id, { at: now - delay, interval: INTERVAL });
+      if (kind === 'close') presence.closed(id);
+      if (kind === 'goodbye') presence.departed(id, 'goodbye');
+      if (kind === 'run') for (const end = now + ms; now < end; now += TICK) presence.tick();
+      if (kind === 'stall' || kind === 'restart') {
+        presence.tick();
+        await replay();
+        const whenDeaf = presence.ids();
+        now += ms + 2 * TICK + 1;
+        if (kind === 'restart') presence = await start();
+        presence.tick();
+        expect(presence.ids(), 'time spent deaf changes nothing').toEqual(whenDeaf);
+      } else if (id) {
+        expect(presence.ids().filter((other) => other !== id)).toEqual(before.filter((other) => other !== id));
+      }
+      await replay();
+      const answer = await runner.invoke({ args: [], kwargs: new Map() }, { presence, fleet: { ids: () => IDS } });
+      expect(answer).toEqual([...replayed].sort());
+    }
+  });
+  await fc.assert(property, { seed: 20_261_225, numRuns: 100 });
+  expect(changes).toBeGreaterThan(300);
+  await store.close();
+});

@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+
+const PACKAGES = fileURLToPath(new URL('../packages', import.meta.url));
+/** A package may import only those after it. */
+const LAYERS = ['cli', 'master', 'minion', 'client', 'modules', 'protocol', 'config', 'targeting', 'values'];
+
+test('every package has a layer', () => {
+  expect(readdirSync(PACKAGES).sort()).toEqual([...LAYERS].sort());
+});
+
+test.each(LAYERS)('%s imports only lower packages, through their entry files', (name) => {
+  const source = join(PACKAGES, name, 'src');
+  const lower = LAYERS.slice(LAYERS.indexOf(name) + 1).map((each) => `@muster/${each}`);
+  const wrong = [];
+  for (const file of readdirSync(source, { recursive: true }).filter((each) => each.endsWith('.ts'))) {
+    const path = join(source, file);
+    for (const [, target] of readFileSync(path, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)) {
+      const leavesPackage =
+        target.startsWith('.') && target.endsWith('.ts') && !resolve(dirname(path), target).startsWith(source);
+      if (leavesPackage || (target.startsWith('@muster/') && !lower.includes(target))) wrong.push(`${file}: ${target}`);
+    }
+  }
+  expect(wrong).toEqual([]);
+});
