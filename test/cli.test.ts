@@ -153,7 +153,7 @@ describe('with two live minions and a dead one', () => {
   });
 
   it('salt-cp --chunked keeps bytes, modes and empty things, and reports the dead minion', async () => {
-    const blob = randomBytes(1_200_000);
+    const blob = randomBytes(9_000_000);
     mkdirSync(fleet.path('tree/hollow'), { recursive: true });
     writeFileSync(fleet.path('tree/blob'), blob);
     writeFileSync(fleet.path('tree/empty'), '');

@@ -6,7 +6,7 @@ import { succeeded, type Verdict } from '../jobs/verdict.ts';
 import { type JobClient, runOnMinions } from '../jobs/watch.ts';
 import type { Item } from './sources.ts';
 
-const CHUNK_BYTES = 512 * 1024;
+const MIB = 1024 * 1024;
 const OWNER_WRITE = 0o200;
 
 export interface Transfer {
@@ -16,8 +16,17 @@ export interface Transfer {
   readonly signal: AbortSignal;
 }
 
+/** Each chunk costs a job, so large ones are faster; but the master seals a copy for every receiver. */
+function chunkBytes(receivers: number): number {
+  return Math.min(Math.max(Math.floor((64 * MIB) / receivers), MIB / 16), 4 * MIB);
+}
+
 /** The arguments of each `cp.recv_chunked` call for an item. Only one chunk is in memory at a time. */
-function* chunkArguments({ source, destination, isFolder, mode }: Item, compress: boolean): Generator<Value[]> {
+function* chunkArguments(
+  { source, destination, isFolder, mode }: Item,
+  compress: boolean,
+  bytes: number,
+): Generator<Value[]> {
   if (isFolder) {
     yield [destination, null];
     return;
@@ -26,7 +35,7 @@ function* chunkArguments({ source, destination, isFolder, mode }: Item, compress
   try {
     const { size } = fstatSync(descriptor);
     for (let offset = 0, isLast = false; !isLast; ) {
-      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+      const buffer = Buffer.allocUnsafe(bytes);
       const chunk = buffer.subarray(0, readSync(descriptor, buffer));
       isLast = chunk.length === 0 || (size > 0 && offset + chunk.length >= size);
       // A private file is private from its first byte, and a read-only one stays writable until its last.
@@ -52,7 +61,7 @@ async function sendItem(
 ): Promise<Verdict[]> {
   const verdicts = new Map<string, Verdict>();
   let receivers = ids;
-  for (const arg of chunkArguments(item, compress)) {
+  for (const arg of chunkArguments(item, compress, chunkBytes(ids.length))) {
     if (signal.aborted) {
       for (const id of receivers) verdicts.set(id, { id, outcome: 'not_delivered' });
       break;
