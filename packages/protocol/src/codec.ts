@@ -1,6 +1,6 @@
-import { float, type Plain, Tuple, tuple, type Value, WholeFloat } from '@muster/values';
-import type { Options } from 'msgpackr';
+import { type Plain, Tuple, type Value, WholeFloat } from '@muster/values';
 import { addExtension, Packr } from 'msgpackr/pack';
+import { Reader } from './reader.ts';
 import { EXTENSION, type MessageLimits, scan } from './scan.ts';
 
 export function asBuffer(bytes: Uint8Array): Buffer {
@@ -8,16 +8,13 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 }
 
 function createPackr(): Packr {
-  const options: Options = {
+  const created = new Packr({
     useRecords: false,
     mapsAsObjects: false,
     variableMapSize: true,
     encodeUndefinedAsNil: true,
     useBigIntExtension: true,
-    // Documented, but missing from the library's declarations.
-    int64AsType: 'auto' as Options['int64AsType'],
-  };
-  const created = new Packr(options);
+  });
   addExtension({
     Class: WholeFloat,
     type: EXTENSION.wholeFloat,
@@ -26,13 +23,11 @@ function createPackr(): Packr {
       bytes.writeDoubleBE(value);
       return bytes;
     },
-    unpack: (bytes) => float(asBuffer(bytes).readDoubleBE()),
   });
   addExtension({
     Class: Tuple,
     type: EXTENSION.tuple,
     pack: (items: Tuple) => created.pack([...items]),
-    unpack: (bytes) => tuple(created.unpack(bytes)),
   });
   return created;
 }
@@ -46,5 +41,5 @@ export function encode(value: Plain): Buffer {
 export function decode(bytes: Uint8Array, limits?: MessageLimits): Value {
   const buffer = asBuffer(bytes);
   scan(buffer, limits);
-  return packr.unpack(buffer);
+  return new Reader(buffer).value();
 }

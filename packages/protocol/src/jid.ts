@@ -4,14 +4,19 @@ export function formatStamp(microseconds: number): string {
   return `${seconds}.${String(microseconds % 1_000_000).padStart(6, '0')}`;
 }
 
-/** The time in microseconds that a job id spells. */
-export function timeOfJid(jid: string): number {
-  const iso = jid.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)\d{6}$/, '$1-$2-$3T$4:$5:$6Z');
-  return Date.parse(iso) * 1000 + Number(jid.slice(14));
+function jidAt(microseconds: number): string {
+  return formatStamp(microseconds).replace(/\D/g, '');
+}
+
+/** Counts in the digits, since a number cannot hold every microsecond of a clock that is far ahead. */
+function jidAfter(jid: string): string {
+  if (!jid.endsWith('999999')) return String(BigInt(jid) + 1n);
+  const second = Date.parse(jid.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)\d{6}$/, '$1-$2-$3T$4:$5:$6Z'));
+  return `${new Date(second + 1000).toISOString().replace(/\D/g, '')}000`;
 }
 
 /** A job id is the time in 20 digits, but always later than the one before, whatever the clock does. */
 export function nextJid(nowMs: number, previous?: string): string {
-  const microseconds = Math.max(Math.floor(nowMs * 1000), previous === undefined ? 0 : timeOfJid(previous) + 1);
-  return formatStamp(microseconds).replace(/\D/g, '');
+  const jid = jidAt(Math.floor(nowMs * 1000));
+  return previous === undefined || jid > previous ? jid : jidAfter(previous);
 }

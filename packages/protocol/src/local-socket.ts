@@ -124,12 +124,13 @@ export async function listenLocal(path: string, respond: Responder<AbortSignal>)
   chmodSync(path, 0o600);
   // A failed accept, as at the descriptor limit, costs that one client its connection.
   server.on('error', () => {});
-  return {
-    async close() {
-      const closed = once(server.close(), 'close');
-      for (const socket of sockets) socket.destroy();
-      await closed;
-      short.release();
-    },
+  const close = async (): Promise<void> => {
+    const closed = once(server.close(), 'close');
+    for (const socket of sockets) socket.destroy();
+    await closed;
+    short.release();
   };
+  // A second release would close whichever descriptor has the number by then.
+  let closing: Promise<void> | undefined;
+  return { close: () => (closing ??= close()) };
 }
