@@ -143,15 +143,30 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/states':
+        specifier: workspace:*
+        version: link:../states
       '@muster/targeting':
         specifier: workspace:*
         version: link:../targeting
+      '@muster/templates':
+        specifier: workspace:*
+        version: link:../templates
       '@muster/values':
         specifier: workspace:*
         version: link:../values
+      '@noble/hashes':
+        specifier: ^1.8.0
+        version: 1.8.2
+      diff:
+        specifier: ^8.0.0
+        version: 8.0.4
       ipaddr.js:
         specifier: ^2.5.0
         version: 2.5.0
+      tweetnacl:
+        specifier: ^1.0.3
+        version: 1.0.3
 
   packages/protocol:
     dependencies:
@@ -169,6 +184,15 @@ importers:
         specifier: ^4.2.0
         version: 4.2.0(bare-events@2.10.3)
 
+  packages/states:
+    dependencies:
+      '@muster/targeting':
+        specifier: workspace:*
+        version: link:../targeting
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+
   packages/targeting:
     dependencies:
       '@muster/values':
@@ -177,6 +201,15 @@ importers:
       ipaddr.js:
         specifier: ^2.5.0
         version: 2.5.0
+
+  packages/templates:
+    dependencies:
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+      nunjucks:
+        specifier: 3.2.4
+        version: 3.2.4
 
   packages/values:
     dependencies:
@@ -207,9 +240,15 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../packages/protocol
+      '@muster/states':
+        specifier: workspace:*
+        version: link:../packages/states
       '@muster/targeting':
         specifier: workspace:*
         version: link:../packages/targeting
+      '@muster/templates':
+        specifier: workspace:*
+        version: link:../packages/templates
       '@muster/values':
         specifier: workspace:*
         version: link:../packages/values
@@ -449,6 +488,10 @@ packages:
 
   '@jridgewell/sourcemap-codec@1.6.0':
     resolution: {integrity: sha512-T7jf+5zgsZHwNJ4lvQ7/aezbyk0nNX+zJVWpmHA7VYsEx7a7qr5Rg5IbtJFqkgze5Y2sruq1RUY8Q837Od7iFw==}
+
+  '@noble/hashes@1.8.2':
+    resolution: {integrity: sha512-VikVyIydzTgljeRv24Tm3dC6OlUzV9maz6WNtXgNsXXqSWsLggZ5SiVRjnIOuPIscCxpV/8PszvRW2mpsVgKBA==}
+    engines: {node: ^14.21.3 || >=16}
 
   '@oxc-project/types@0.163.0':
     resolution: {integrity: sha512-qhrnX/CaAe5hmDfzReWpZifJ7hJ7hfR4ChsDF355GjyoQAJjB2wXy5aFvJqpNCu1sEevUO45REl7JgtF1X+y8w==}
@@ -736,8 +779,14 @@ packages:
   '@vitest/utils@4.1.12':
     resolution: {integrity: sha512-Q3awXrwOfEV+qc3WmO5ONyE0yO7Q1gQ9/oyHxGLZ/pl7N3NO/ZztqQwKLuwMkV+CA1JYSIeO3gkHnRDIo4AVaA==}
 
+  a-sync-waterfall@1.0.1:
+    resolution: {integrity: sha512-RYTOHHdWipFUliRFMCS4X2Yn2X8M87V/OpSqWzKKOGhzqyUxzyVmhHDH9sAvG+ZuQf/TAOFsLCpMw09I1ufUnA==}
+
   argparse@3.0.5:
     resolution: {integrity: sha512-U1dXhyJkpza1NJXMyVfCTWtELao3TFxb8BW060AdsHFNCOtfRxPCCB9vQTthvAJJv7WdSX1wFBc6r4/y/zeiyw==}
+
+  asap@2.0.6:
+    resolution: {integrity: sha512-BSHWgDSAiKs50o2Re8ppvp3seVHXSRM44cdSsT9FfNEUUZLOGWVCsiWaRPWM1Znn+mqZ1OfVZ3z3DWEzSp7hRA==}
 
   assertion-error@2.0.1:
     resolution: {integrity: sha512-Izi8RQcffqCeNVgFigKli1ssklIbpHnCYc6AknXGYoB6grJqyeby7jv12JUQgmTAnIDnbck1uxksT4dzN3PWBA==}
@@ -830,12 +879,20 @@ packages:
     resolution: {integrity: sha512-H+y0Jo/T1RZ9qPP4Eh1pkcQcLRglraJaSLoyOtHxu6AapkjWVCy2Sit1QQ4x3Dng8qDlSsZEet7g5Pq06MvTgw==}
     engines: {node: '>=20'}
 
+  commander@5.1.0:
+    resolution: {integrity: sha512-P0CysNDQ7rtVw4QIQtm+MRxV66vKFSvlsQvGYXZWR3qFU0jlMKHZZZgw8e+8DSah4UDKMqnknRDQz+xuQXQ/Zg==}
+    engines: {node: '>= 6'}
+
   convert-source-map@2.0.0:
     resolution: {integrity: sha512-Kvp459HrV2FEJ1CAsi1Ku+MY3kasH19TFykTz2xWmMeq6bk2NU3XXvfJ+Q61m0xktWwt+1HSYf3JZsTms3aRJg==}
 
   detect-libc@2.1.2:
     resolution: {integrity: sha512-Btj2BOOO83o3WyH59e8MgXsxEQVcarkUOpEYrubB0urwnN10yQ364rsiByU11nZlqWYZm05i/of7io4mzihBtQ==}
     engines: {node: '>=8'}
+
+  diff@8.0.4:
+    resolution: {integrity: sha512-DPi0FmjiSU5EvQV0++GFDOJ9ASQUVFh5kD+OzOnYdi7n3Wpm9hWWGfB/O2blfHcMVTL5WkQXSnRiK9makhrcnw==}
+    engines: {node: '>=0.3.1'}
 
   es-module-lexer@2.3.2:
     resolution: {integrity: sha512-poHGpORABojJJucnV9KbOavETW8lBVnphkW77ER5/BQ5Fz7oXSoCNek7IH3vR5nRjdsEz926ibFYX8KtLQmdyw==}
@@ -988,6 +1045,16 @@ packages:
 
   noise-handshake@4.2.0:
     resolution: {integrity: sha512-9O/VTNX/E2/AToyMTTDU0J/4WhaXMTdqc2DHs9vf+snoZ0cenSBq0dNYTVV1snYYEkmo6QeRrYMxtqtoYnY+LA==}
+
+  nunjucks@3.2.4:
+    resolution: {integrity: sha512-26XRV6BhkgK0VOxfbU5cQI+ICFUtMLixv1noZn1tGU38kQH5A5nmmbk/O45xdyBhD1esk47nKrY0mvQpZIhRjQ==}
+    engines: {node: '>= 6.9.0'}
+    hasBin: true
+    peerDependencies:
+      chokidar: ^3.3.0
+    peerDependenciesMeta:
+      chokidar:
+        optional: true
 
   obug@2.2.1:
     resolution: {integrity: sha512-XrsrhT5sybtKI6wakr2SPOlGZWWYbUXZ7a0jT8/QOeAPau+1X/bSegNe5YR75oJmEZQbKningirmGOEJCIk61Q==}
@@ -1350,6 +1417,8 @@ snapshots:
 
   '@jridgewell/sourcemap-codec@1.6.0': {}
 
+  '@noble/hashes@1.8.2': {}
+
   '@oxc-project/types@0.163.0': {}
 
   '@photostructure/sqlite@1.2.1':
@@ -1530,7 +1599,11 @@ snapshots:
       convert-source-map: 2.0.0
       tinyrainbow: 3.2.1
 
+  a-sync-waterfall@1.0.1: {}
+
   argparse@3.0.5: {}
+
+  asap@2.0.6: {}
 
   assertion-error@2.0.1: {}
 
@@ -1600,9 +1673,13 @@ snapshots:
 
   commander@14.0.3: {}
 
+  commander@5.1.0: {}
+
   convert-source-map@2.0.0: {}
 
   detect-libc@2.1.2: {}
+
+  diff@8.0.4: {}
 
   es-module-lexer@2.3.2: {}
 
@@ -1744,6 +1821,12 @@ snapshots:
       - bare-url
       - react-native-b4a
       - sodium-javascript
+
+  nunjucks@3.2.4:
+    dependencies:
+      a-sync-waterfall: 1.0.1
+      asap: 2.0.6
+      commander: 5.1.0
 
   obug@2.2.1: {}
 

@@ -5,7 +5,19 @@ import { expect, test } from 'vitest';
 
 const PACKAGES = fileURLToPath(new URL('../packages', import.meta.url));
 /** A package may import only those after it. */
-const LAYERS = ['cli', 'master', 'minion', 'client', 'modules', 'protocol', 'config', 'targeting', 'values'];
+const LAYERS = [
+  'cli',
+  'master',
+  'minion',
+  'client',
+  'modules',
+  'states',
+  'templates',
+  'protocol',
+  'config',
+  'targeting',
+  'values',
+];
 
 test('every package has a layer', () => {
   expect(readdirSync(PACKAGES).sort()).toEqual([...LAYERS].sort());

@@ -1,0 +1,39 @@
+import type { CallArguments, Dict, Value } from '@muster/values';
+
+export interface TemplateSource {
+  readonly text: string;
+  /** The path within its tree, such as `nginx/map.jinja`. Errors name it, and relative imports start from it. */
+  readonly path: string;
+}
+
+/** What `salt[...]` stands for. */
+export interface TemplateFunctions {
+  names(): Iterable<string>;
+  has(name: string): boolean;
+  call(name: string, callArguments: CallArguments): Promise<Value>;
+}
+
+/** All that a template can reach. */
+export interface TemplateContext {
+  /** `grains`, `pillar`, `opts`, `saltenv`, `sls`, `tpldir` and the caller's own. */
+  readonly variables: ReadonlyMap<string, Value>;
+  readonly functions: TemplateFunctions;
+  /** The text of a file of the tree, for `include` and `import`. Nothing if there is none. */
+  load(path: string): Promise<string | undefined>;
+  /** Salt's `jinja_env` or `jinja_sls_env`: `trim_blocks`, `lstrip_blocks` and so on. */
+  readonly jinjaOptions?: Dict | undefined;
+}
+
+/** One stage of a pipeline such as `jinja|yaml|gpg`. `argline` is what follows its name in the shebang. */
+export type Renderer = (
+  input: Value,
+  stage: { readonly path: string; readonly argline: string; readonly context: TemplateContext },
+) => Value | Promise<Value>;
+
+export interface PipelineOptions {
+  /** For a file without a shebang, such as `jinja|yaml`. */
+  readonly defaultPipeline: string;
+  /** Stages beside `jinja`, `yaml` and `json`. */
+  readonly renderers?: ReadonlyMap<string, Renderer> | undefined;
+  readonly isAllowed?: ((renderer: string) => boolean) | undefined;
+}
