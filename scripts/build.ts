@@ -19,7 +19,9 @@ function replaceFile(path: string, contents: string | Uint8Array, mode = 0o644):
 /** One bundle for each program, so that a command loads only what it uses. */
 async function bundlePrograms(): Promise<void> {
   const programs = join(root, 'packages/cli/src/bin');
-  const entryPoints = Object.fromEntries(readdirSync(programs).map((file) => [basename(file, '.ts'), join(programs, file)]));
+  const entryPoints = Object.fromEntries(
+    readdirSync(programs).map((file) => [basename(file, '.ts'), join(programs, file)]),
+  );
   const { outputFiles } = await build({
     entryPoints: { ...entryPoints, client: join(root, 'packages/client/src/index.ts') },
     outdir: join(dist, 'lib'),
@@ -32,6 +34,8 @@ async function bundlePrograms(): Promise<void> {
     minifyWhitespace: true,
     lineLimit: 200,
     external: Object.keys(manifest.dependencies),
+    // The one use of `import.meta` falls back to `require`.
+    logOverride: { 'empty-import-meta': 'silent' },
     write: false,
   });
   for (const file of outputFiles) replaceFile(file.path, file.contents);
@@ -47,11 +51,17 @@ function writeLaunchers(): void {
 /** Writes the client's declarations, with workspace names turned into paths that resolve once installed. */
 function writeClientTypes(): void {
   const types = join(dist, 'types');
-  const tsc = spawnSync(join(root, 'node_modules/.bin/tsc'), ['-p', join(root, 'packages/client/tsconfig.types.json')], {
-    stdio: 'inherit',
-  });
+  const tsc = spawnSync(
+    join(root, 'node_modules/.bin/tsc'),
+    ['-p', join(root, 'packages/client/tsconfig.types.json')],
+    {
+      stdio: 'inherit',
+    },
+  );
   if (tsc.status !== 0) throw new Error('The declarations of the client could not be written');
-  for (const name of readdirSync(types, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.d.ts'))) {
+  for (const name of readdirSync(types, { recursive: true, encoding: 'utf8' }).filter((file) =>
+    file.endsWith('.d.ts'),
+  )) {
     const path = join(types, name);
     const packages = relative(dirname(path), types);
     const text = readFileSync(path, 'utf8')

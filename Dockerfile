@@ -1,0 +1,17 @@
+# One image for the master and the minion. See docker-compose.yml.
+FROM node:22-bookworm-slim AS build
+WORKDIR /source
+COPY . .
+RUN mkdir /package && npm pack --pack-destination /package
+
+FROM node:22-bookworm-slim
+# `uptime`, `ps` and `ip`, which are the first things that people run on a minion.
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends iproute2 procps \
+  && rm -rf /var/lib/apt/lists/*
+COPY --from=build /package /tmp/package
+RUN npm install --global /tmp/package/muster-*.tgz \
+  && rm -rf /tmp/package /root/.npm \
+  && mkdir -p /etc/salt \
+  && touch /etc/salt/master /etc/salt/minion
+CMD ["salt-minion"]

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Installs the packed tarball outside the checkout, and uses it as a user would.
+set -euo pipefail
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+cd "$checkout"
+npm pack --silent --pack-destination "$folder"
+commands=$(node -p 'Object.keys(require("./package.json").bin).join(" ")')
+version=$(node -p 'require("./package.json").version')
+
+cd "$folder"
+echo '{ "private": true, "type": "module" }' >package.json
+npm install --no-audit --no-fund --prefer-offline ./muster-*.tgz
+
+echo 'Every command starts'
+for command in $commands; do
+  "node_modules/.bin/$command" --version | grep -F "$version"
+done
+
+echo 'A fleet comes up and answers'
+timeout 120 node_modules/.bin/muster up --once | tee up.log
+for minion in minion1 minion2 minion3; do
+  grep -A1 "^$minion:" up.log | grep True >/dev/null
+done
+
+echo 'The client has types'
+cp node_modules/muster/examples/events/follow.ts .
+cat >uses.ts <<'TS'
+import { connect, type Outcome } from 'muster/client';
+
+const client = await connect();
+const { outcomes } = await client.run({ tgt: '*', calls: [{ fun: 'test.ping' }] });
+export const outcome: Outcome | undefined = outcomes.get('web1')?.outcome;
+// @ts-expect-error: a declaration that did not resolve would be `any`, and allow this.
+export const wrong: number | undefined = outcomes.get('web1')?.outcome;
+TS
+cat >tsconfig.json <<JSON
+{
+  "compilerOptions": {
+    "strict": true,
+    "noEmit": true,
+    "skipLibCheck": false,
+    "target": "es2022",
+    "module": "nodenext",
+    "types": ["node"],
+    "typeRoots": ["$checkout/node_modules/@types"]
+  },
+  "files": ["uses.ts", "follow.ts"]
+}
+JSON
+"$checkout/node_modules/.bin/tsc" -p .
+
+echo 'The client loads as an ES module and as CommonJS'
+# The fleet has stopped, so a client that works reads its configuration and finds no master.
+uses_client="assert.rejects(connect({ configDir: '.muster/etc' }), { code: 'MASTER_UNAVAILABLE' })"
+node --input-type=module -e "import assert from 'node:assert'; import { connect } from 'muster/client'; await $uses_client"
+node --input-type=commonjs -e "const assert = require('node:assert'), { connect } = require('muster/client'); $uses_client"
+
+echo 'The package works.'
