@@ -4,7 +4,7 @@ packages:
 
 # Every native module here ships prebuilt, so no install script has to run.
 ignoredBuiltDependencies:
-  - '@photostructure/sqlite'
+  - "@photostructure/sqlite"
   - esbuild
   - zeromq
 

@@ -12,8 +12,14 @@ function report(name: string, error: unknown, argv: readonly string[]): void {
   if (error instanceof UsageError) warn(`Try '${name} --help'.`);
 }
 
+/** On SIGUSR1 Node would open its debugger to every local user, and log rotation or `saltutil.signal_job` may send it. */
+export function ignoreDebuggerSignal(): void {
+  process.on('SIGUSR1', () => {});
+}
+
 export function runProgram(name: string, program: Program): void {
   const argv = process.argv.slice(2);
+  ignoreDebuggerSignal();
   // Stands if the event loop runs dry before the program has an answer.
   process.exitCode = EXIT.failed;
   program(argv).then(

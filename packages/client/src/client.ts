@@ -40,6 +40,8 @@ export interface JobRequest extends TargetRequest {
   readonly multi?: boolean;
   /** Seconds within which a minion must take the job. */
   readonly timeout?: number;
+  /** Whether each state's result is fired as `salt/job/JID/prog/ID/N` when it finishes. */
+  readonly progress?: boolean;
 }
 
 export interface PublishedJob {
@@ -77,8 +79,8 @@ export class Client {
 
   /** Resolves once the job is stored. Rejects with the code `NO_MATCH` or `INVALID_TARGET`. */
   publish(request: JobRequest): Promise<PublishedJob> {
-    const { calls, multi = calls.length > 1, timeout } = request;
-    const job = { calls: calls.map(callOf), multi, timeout, user: currentUser() };
+    const { calls, multi = calls.length > 1, timeout, progress } = request;
+    const job = { calls: calls.map(callOf), multi, timeout, progress, user: currentUser() };
     return this.connection.call('jobs.publish', { ...targetOf(request), ...job });
   }
 

@@ -3,6 +3,7 @@ export { createLogger, type LoggerOptions } from './logger.ts';
 export { loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
 export { type MasterAddress, masterAddresses } from './master-address.ts';
 export {
+  hasLocalTrees,
   isMasterless,
   loadMinionConfig,
   type MinionConfig,
@@ -11,6 +12,8 @@ export {
   minionPaths,
   readGrainsFile,
   rememberMinionId,
+  withOptions,
 } from './minion.ts';
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
+export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';

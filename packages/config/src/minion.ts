@@ -77,13 +77,8 @@ function currentUser(): string {
 function expectedOpts(): Dict {
   return dict({
     user: currentUser(),
-    test: false,
     saltenv: null,
     pillarenv: null,
-    failhard: false,
-    renderer: 'jinja|yaml',
-    state_top: 'top.sls',
-    state_auto_order: true,
     backup_mode: '',
     transport: 'zeromq',
     master_finger: '',
@@ -133,6 +128,16 @@ export function rememberMinionId(config: MinionConfig): void {
 
 export function isMasterless(config: MinionConfig): boolean {
   return config.master_type === 'disable' || (config.file_client === 'local' && !config.use_master_when_local);
+}
+
+/** Whether states and pillar come from this machine's own roots. */
+export function hasLocalTrees(config: MinionConfig): boolean {
+  return config.master_type === 'disable' || config.file_client === 'local';
+}
+
+/** The configuration with some options replaced, in `opts` too. */
+export function withOptions(config: MinionConfig, options: Dict): MinionConfig {
+  return minionConfigFromOpts(new Map([...config.opts, ...options]));
 }
 
 /** The grains in `<config_dir>/grains`, or none if there is no such file. */

@@ -1,10 +1,10 @@
-import { t } from '@muster/values';
+import { isList, str, t } from '@muster/values';
 import { kind } from './kinds.ts';
+import { treeOptions } from './tree-options.ts';
 
 const STATE_OUTPUTS = ['full', 'terse', 'mixed', 'changes', 'filter'] as const;
 
 function sharedOptions(role: 'master' | 'minion') {
-  const roots = (...folders: string[]) => kind.roots.default(new Map([['base', folders]]));
   return {
     root_dir: kind.path.default('/').about('Put in front of the paths of keys, caches, sockets and logs.'),
     default_include: kind.paths.default([`${role}.d/*.conf`]).about('Files that are read after this one.'),
@@ -33,8 +33,11 @@ function sharedOptions(role: 'master' | 'minion') {
       .default('full')
       .about('How much is shown of each state.'),
     state_verbose: kind.flag.default(true).about('Show states that succeeded without changes.'),
-    file_roots: roots('/srv/salt', '/srv/spm/salt').about("Each environment's state folders."),
-    pillar_roots: roots('/srv/pillar', '/srv/spm/pillar').about("Each environment's pillar folders."),
+    state_output_diff: kind.flag.default(false).about('Show only the states that changed or failed.'),
+    state_output_pct: kind.flag.default(false).about('Add percentages to the summary of a state run.'),
+    state_output_profile: kind.flag.default(true).about('Show when each state began and how long it took.'),
+    state_tabular: kind.flag.default(false).about('Align one-line states in columns.'),
+    ...treeOptions(),
     nodegroups: kind.nodegroups.default(new Map()).about('Named targets, for `-N` and `N@`.'),
   };
 }
@@ -102,6 +105,29 @@ function minionOptions() {
     grains: t.dict.default(new Map()).about('Grains of your own.'),
     grains_refresh_every: kind.minutes.default(0).about('Minutes between refreshes of the grains; 0 for never.'),
     enable_fqdns_grains: kind.flag.default(false).about("Look up the names of the host's addresses, for `fqdns`."),
+    saltenv: kind.text.optional().about('The one environment that states come from.'),
+    lock_saltenv: kind.flag.default(false).about('Refuse runs that ask for another environment.'),
+    test: kind.flag.default(false).about('Make every state run a dry run, unless it is given `test=False`.'),
+    state_queue: kind.flag.default(false).about('Let a state run wait for another, instead of failing.'),
+    pillar_raise_on_missing: kind.flag
+      .default(false)
+      .about('Make `pillar.get` fail for a missing key with no default.'),
+    proxy_host: t.text.optional().about('The proxy for downloads and for the tools that states run.'),
+    proxy_port: kind.portOrAny.optional().about("The proxy's port."),
+    proxy_username: t.text.optional().about("The proxy's user."),
+    proxy_password: t.text.optional().about("The proxy's password."),
+    no_proxy: t
+      .custom('a list of hosts', (value) =>
+        (isList(value) ? value.map(str) : str(value).split(/[\s,]+/)).filter(Boolean),
+      )
+      .default([])
+      .about('Names, domains and subnets that are reached without a proxy.'),
+    verify_ssl: kind.flag.default(true).about('Check the certificates of https sources.'),
+    ca_bundle: kind.path.optional().about("The certificates to trust, if not the system's."),
+    http_connect_timeout: kind.interval.default(20).about('Seconds to wait for a connection.'),
+    http_idle_timeout: kind.interval.default(60).about('Seconds that a server may stay silent.'),
+    http_request_timeout: kind.interval.default(3600).about('Seconds that a whole download may take.'),
+    http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
     process_count_max: kind.wholeNumber(-1).default(-1).about('How many jobs may run at once; -1 for any number.'),
   };
 }

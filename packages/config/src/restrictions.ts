@@ -13,17 +13,12 @@ interface Restriction {
 }
 
 const hasEntries = (value: Value): boolean => (isDict(value) ? [...value.values()].some(isTruthy) : isTruthy(value));
-const isOff = (value: Value): boolean => value !== null && !isTruthy(value);
 
 export const RESTRICTIONS: readonly Restriction[] = [
   { key: 'publisher_acl_blacklist', role: 'master', purpose: 'bar users or functions', restricts: hasEntries },
   { key: 'client_acl_blacklist', role: 'master', purpose: 'bar users or functions', restricts: hasEntries },
   { key: 'disable_runners', role: 'master', purpose: 'bar runners' },
   { key: 'mine_get', role: 'master', purpose: 'limit who reads the mine' },
-  { key: 'file_ignore_regex', role: 'master', purpose: 'hide files from minions' },
-  { key: 'file_ignore_glob', role: 'master', purpose: 'hide files from minions' },
-  { key: 'fileserver_ignoresymlinks', role: 'master', purpose: 'hide files from minions' },
-  { key: 'fileserver_followsymlinks', role: 'master', purpose: 'hide files from minions', restricts: isOff },
   { key: 'disable_modules', role: 'minion', purpose: 'bar functions' },
   { key: 'whitelist_modules', role: 'minion', purpose: 'bar functions' },
   { key: 'disable_states', role: 'minion', purpose: 'bar states' },
@@ -32,11 +27,8 @@ export const RESTRICTIONS: readonly Restriction[] = [
   { key: 'cmd_whitelist_glob', role: 'minion', purpose: 'bar commands' },
   { key: 'minion_blackout', role: 'minion', purpose: 'refuse jobs' },
   { key: 'sudo_user', role: 'minion', purpose: 'run jobs as another user' },
-  { key: 'lock_saltenv', role: 'minion', purpose: 'keep jobs to one environment' },
   { key: 'grains_blacklist', role: 'minion', purpose: 'keep grains from the master' },
   { key: 'verify_master_pubkey_sign', role: 'minion', purpose: 'trust only signed master keys (see master_finger)' },
-  { key: 'renderer_blacklist', purpose: 'bar renderers' },
-  { key: 'renderer_whitelist', purpose: 'bar renderers' },
   { key: 'fips_mode', purpose: 'allow only FIPS ciphers' },
   { key: 'ssl', purpose: 'require TLS' },
   { key: 'transport', purpose: 'rule out ZeroMQ', restricts: (value) => isTruthy(value) && value !== 'zeromq' },

@@ -22,22 +22,18 @@ export const WITHOUT_EFFECT = `
 export const UNSUPPORTED = `
   *_dirs *_update_interval add_proxymodule_to_opts archive_jobs auth_events_* auth.* autoload_dynamic_modules
   autosign_grains_dir autosign_timeout backup_mode beacons beacons_before_connect bootstrap_delay cache cache_jobs
-  clean_dynamic_modules client_acl cluster_* color_theme decrypt_pillar* default_top disable_returners
-  disabled_requisites discovery django_auth_* eauth_* enable_legacy_startup_events enable_ssh_minions
-  enforce_mine_cache engines env_order environment event_return* ext_job_cache ext_pillar ext_pillar_first
-  extension_modules external_auth extmod_blacklist extmod_whitelist failhard file_buffer_size file_recv
-  file_recv_max_size fileserver_* git_pillar_* gitfs_* global_state_conditions gpg_* grains_deep_merge
-  grains_refresh_pre_exec hgfs_* http_* id_function jinja_* job_cache keep_acl_in_token key_pass keys.cache_driver
-  log_granular_levels log_rotate_* master_failback master_failback_interval master_job_cache master_roots
-  master_shuffle master_stats master_stats_event_iter master_tops master_tops_first metrics min_extra_mods mine_*
-  minion_blackout_whitelist minion_data_cache minion_memory_* minion_restart_command minionfs_* nacl.config netapi_*
-  no_proxy on_demand_ext_pillar open_mode order_masters pass_* password peer peer_run permissive_acl
-  pillar.cache_driver pillar_cache* pillar_includes_override_sls pillar_mask_output pillar_merge_lists pillar_opts
-  pillar_raise_on_missing pillar_safe_render_error pillar_source_merging_strategy pillar_version pillarenv
-  pillarenv_from_saltenv preserve_minion_cache providers proxy_* publisher_acl random_master range_server reactor
-  reactor_* regen_thin renderer resource_pillar_key rest_* return roster* runner_returns saltenv saltpip_* schedule
-  scheduler_before_connect search sls_list snapper_* sqlite_queue_dir ssh_* start_event_grains startup_states
-  state_aggregate state_auto_order state_compress_ids state_events state_max_parallel state_output_diff
-  state_output_pct state_output_profile state_queue state_tabular state_top state_top_saltenv sudo_acl svnfs_*
-  syndic_* test thin_* thorium* token_* top_file top_file_merging_strategy tracing update_restart_services update_url
-  use_os_truststore use_superseded username winrepo_* yaml_utf8`;
+  clean_dynamic_modules client_acl cluster_* color_theme decrypt_pillar* disable_returners disabled_requisites
+  discovery django_auth_* eauth_* enable_legacy_startup_events enable_ssh_minions enforce_mine_cache engines
+  environment event_return* ext_job_cache ext_pillar ext_pillar_first extension_modules external_auth extmod_blacklist
+  extmod_whitelist file_buffer_size file_recv file_recv_max_size fileserver_* git_pillar_* gitfs_*
+  global_state_conditions gpg_* grains_deep_merge grains_refresh_pre_exec hgfs_* http_* id_function jinja_* job_cache
+  keep_acl_in_token key_pass keys.cache_driver log_granular_levels log_rotate_* master_failback
+  master_failback_interval master_job_cache master_roots master_shuffle master_stats master_stats_event_iter
+  master_tops master_tops_first metrics min_extra_mods mine_* minion_blackout_whitelist minion_data_cache
+  minion_memory_* minion_restart_command minionfs_* netapi_* on_demand_ext_pillar open_mode order_masters pass_*
+  password peer peer_run permissive_acl pillar.cache_driver pillar_cache* pillar_mask_output pillar_opts
+  pillar_safe_render_error pillar_version preserve_minion_cache providers proxy_* publisher_acl random_master
+  range_server reactor reactor_* regen_thin resource_pillar_key rest_* return roster* runner_returns saltpip_*
+  schedule scheduler_before_connect search sls_list snapper_* sqlite_queue_dir ssh_* start_event_grains startup_states
+  state_aggregate state_compress_ids state_max_parallel sudo_acl svnfs_* syndic_* thin_* thorium* token_* top_file
+  tracing update_restart_services update_url use_os_truststore use_superseded username winrepo_* yaml_utf8`;

@@ -15,8 +15,8 @@ export function controlResponder(
     table: controlMethods,
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
-      'targets.resolve'(target) {
-        const { minions, missing } = fleet.resolve(target);
+      async 'targets.resolve'(target) {
+        const { minions, missing } = await fleet.resolve(target);
         return { minions, missing, present: minions.filter((id) => presence.isPresent(id)) };
       },
       'jobs.publish': (request) => dispatcher.publish(request),

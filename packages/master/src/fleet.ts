@@ -1,6 +1,7 @@
 import { compileTarget } from '@muster/targeting';
 import { type Dict, equals, type Value } from '@muster/values';
 import type { KeyRing } from './keys/key-ring.ts';
+import type { Pillars } from './pillar/pillars.ts';
 import type { MinionRecord, Store } from './store/store.ts';
 
 export interface TargetExpression {
@@ -19,6 +20,7 @@ export class Fleet {
   constructor(
     private readonly keyRing: KeyRing,
     private readonly store: Store,
+    private readonly pillars: Pillars,
     private readonly nodegroups: Dict,
     stored: readonly MinionRecord[],
   ) {
@@ -51,12 +53,30 @@ export class Fleet {
   }
 
   /** `among` may name minions that are no longer accepted. */
-  resolve(expression: TargetExpression, among = this.ids()): { minions: string[]; missing: string[] } {
+  async resolve(
+    expression: TargetExpression,
+    among?: readonly string[],
+  ): Promise<{ minions: string[]; missing: string[] }> {
     const { tgt, tgt_type, delimiter } = expression;
+    const { pillars } = this;
     const target = compileTarget(tgt, tgt_type, { delimiter, nodegroups: this.nodegroups });
-    return {
-      minions: among.filter((id) => target.matches({ id, grains: this.grainsOf(id) ?? NO_DATA, pillar: NO_DATA })),
-      missing: [...new Set(target.listedIds)].filter((id) => !this.keyRing.isAccepted(id)),
-    };
+    let readsPillar = false;
+    const select = (): string[] =>
+      (among ?? this.ids()).filter((id) => {
+        let pillar: Dict | undefined;
+        return target.matches({
+          id,
+          grains: this.grainsOf(id) ?? NO_DATA,
+          get pillar() {
+            readsPillar = true;
+            pillar ??= pillars.cached(id);
+            return pillar;
+          },
+        });
+      });
+    let minions = select();
+    // A minion that has only just arrived is present before its pillar is known.
+    if (readsPillar && (await pillars.awaitFirstCompiles())) minions = select();
+    return { minions, missing: [...new Set(target.listedIds)].filter((id) => !this.keyRing.isAccepted(id)) };
   }
 }

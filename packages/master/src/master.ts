@@ -1,4 +1,5 @@
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
+import { fileServer, Roots } from '@muster/modules';
 import { listenLocal } from '@muster/protocol';
 import { type Clock, systemClock } from './clock.ts';
 import { controlResponder } from './control.ts';
@@ -12,6 +13,8 @@ import { type Connection, Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
+import { Pillars } from './pillar/pillars.ts';
+import { PillarWorkers } from './pillar/workers.ts';
 import { Presence } from './presence/presence.ts';
 import { tickInterval } from './presence/tracker.ts';
 import { builtinRunners } from './runners/table.ts';
@@ -26,6 +29,8 @@ const SPARE_STRANGERS = 1000;
 export interface MasterOptions {
   readonly config: MasterConfig;
   readonly log: Logger;
+  /** The script that compiles pillar, in a process of its own. It calls `runPillarWorker`. */
+  readonly pillarProgram: string;
   readonly clock?: Clock;
 }
 
@@ -36,29 +41,33 @@ export interface Master {
 type Closer = () => void | Promise<void>;
 
 /** Every part, with what it remembers loaded. Nothing listens yet. */
-async function build({ config, log, clock }: Required<MasterOptions>, store: Store) {
+async function build({ config, log, clock, pillarProgram }: Required<MasterOptions>, store: Store) {
   const poll = new LongPoll(store);
   const bus = new EventBus(store, poll, clock, config.max_event_size);
   const keyRing = await loadKeyRing(config, store, bus, log);
-  const fleet = new Fleet(keyRing, store, config.nodegroups, await store.minions());
+  const roots = new Roots(config.file_roots, config, log);
+  const workers = new PillarWorkers(pillarProgram, config.pillar_timeout * 1000, log);
+  const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
+  const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
   const presence = new Presence({ config, store, bus, clock, log }, await store.present());
   const sessions = new Sessions(presence, clock);
-  const common = { config, log, clock, store, bus, keyRing, fleet, ledger, presence, sessions };
-  const dispatcher = new Dispatcher({ ...common, defaultTimeoutSeconds: config.timeout });
-  const responders = minionResponders({ ...common, dispatcher });
+  const common = { config, log, clock, store, bus, keyRing, fleet, ledger, presence, sessions, roots, pillars };
+  const dispatcher = new Dispatcher(common);
+  const responders = minionResponders({ ...common, dispatcher, files: fileServer(roots) });
   const signIn = new SignIn({ ...common, responders, identity: masterIdentity(config) });
   const control = controlResponder({ ...common, runners: builtinRunners() }, dispatcher, ledger);
 
   // Their keys were removed while no master ran.
   for (const id of presence.ids()) if (!keyRing.isAccepted(id)) presence.departed(id, 'key_removed');
   await dispatcher.restore();
-  return { ...common, dispatcher, signIn, control };
+  return { ...common, dispatcher, signIn, control, workers };
 }
 
 async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[]): Promise<void> {
   const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn } = parts;
   const paths = masterPaths(config);
+  closers.push(() => parts.workers.close());
   const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
   const ipv6 = config.ipv6 === true || host.includes(':');
   const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
@@ -98,7 +107,8 @@ async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[
   log.info(`Listening on ${host}, ports ${config.publish_port} and ${config.ret_port}`);
 }
 
-export async function startMaster({ config, log, clock = systemClock }: MasterOptions): Promise<Master> {
+export async function startMaster({ clock = systemClock, ...options }: MasterOptions): Promise<Master> {
+  const { config, log } = options;
   const store = openStore(config, clock, log);
   const closers: Closer[] = [() => store.close()];
   let stopped: Promise<void> | undefined;
@@ -109,7 +119,7 @@ export async function startMaster({ config, log, clock = systemClock }: MasterOp
     return stopped;
   };
   try {
-    await listen(await build({ config, log, clock }, store), closers);
+    await listen(await build({ ...options, clock }, store), closers);
   } catch (error) {
     await stop();
     throw error;

@@ -1,11 +1,13 @@
-import { isMasterless, type Logger, type MinionConfig } from '@muster/config';
+import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
 import { type CallResult, collectGrains, type FunctionTable } from '@muster/modules';
 import { currentUser, type FunctionCall, nextJid } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf } from '@muster/values';
-import { refreshDaemonGrains } from './daemon-socket.ts';
-import { executeJob, sendable } from './jobs/execute.ts';
+import { tellDaemon } from './daemon-socket.ts';
+import { executeJob, LOCAL_CALL, returnOf } from './jobs/execute.ts';
 import type { Session } from './link/session.ts';
-import { createRuntime, type MasterCaller, noMaster } from './runtime.ts';
+import { treesFor } from './local-trees.ts';
+import { createRuntime, noMaster } from './runtime.ts';
+import type { MasterCaller } from './trees.ts';
 
 export interface CallerOptions {
   readonly config: MinionConfig;
@@ -14,6 +16,8 @@ export interface CallerOptions {
   readonly skipGrains?: boolean | undefined;
   /** Whether the master's job store and event bus get the result. Defaults to true. */
   readonly reportReturn?: boolean | undefined;
+  /** Hears of each state as it finishes. */
+  readonly onProgress?: ((state: Dict, total: number) => void) | undefined;
 }
 
 export interface LocalCaller {
@@ -50,37 +54,33 @@ async function connectToMaster(config: MinionConfig): Promise<MasterCaller & { c
 
 /** A minion inside `salt-call`. */
 export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
-  const { config, log, functions, skipGrains, reportReturn = true } = options;
+  const { log, functions, skipGrains, onProgress, reportReturn = true } = options;
+  // Templates read `__cli` to tell a call from a job.
+  const config = withOptions(options.config, dict({ __cli: 'salt-call' }));
   const grains = skipGrains ? dict() : await collectGrains(config);
-  const master = isMasterless(config) ? undefined : await connectToMaster(config);
-  const afterGrainsRefresh = (): Promise<void> => refreshDaemonGrains(config);
-  const runtime = createRuntime({
-    config,
-    log,
-    functions,
-    grains,
-    pillar: dict(),
-    master: master ?? noMaster,
-    afterGrainsRefresh,
-  });
+  const session = isMasterless(config) ? undefined : await connectToMaster(config);
+  const parts = { config, log, functions, master: session ?? noMaster };
+  const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> => tellDaemon(config, 'refresh', { what });
+  const runtime = createRuntime({ ...parts, grains, trees: treesFor(parts), afterRefresh, onProgress });
+  await runtime.loadPillar();
   return {
     get grains() {
       return runtime.grains;
     },
     async run(call) {
       const user = currentUser();
-      const job = { jid: nextJid(Date.now()), calls: [call], multi: false, tgt: 'salt-call', tgt_type: 'glob', user };
+      const jid = nextJid(Date.now());
+      const job = { jid, calls: [call], multi: false, tgt: 'salt-call', tgt_type: LOCAL_CALL, user, progress: false };
       const result = await executeJob(runtime, job);
+      runtime.services.files.finish();
+      if (!session || !reportReturn) return { ...result, jid };
       try {
-        const reported = reportReturn
-          ? await master?.call('job.report', { call, user, result: sendable(result) })
-          : undefined;
-        return { ...result, jid: reported?.jid ?? job.jid };
+        return { ...result, ...(await session.call('job.report', { call, user, ...returnOf(jid, result, runtime) })) };
       } catch (error) {
         log.warn(`The master has no record of this call: ${messageOf(error)}`);
-        return { ...result, jid: job.jid };
+        return { ...result, jid };
       }
     },
-    close: async () => master?.close(),
+    close: async () => session?.close(),
   };
 }

@@ -7,6 +7,7 @@ import {
   isNobodyListening,
   jobReturn,
   method,
+  type ParamsOf,
   pause,
   retryDelay,
 } from '@muster/protocol';
@@ -15,7 +16,8 @@ import { codeOf, t } from '@muster/values';
 /** What the daemon answers on its local socket. It passes the caller's methods on to the master. */
 export const daemonSocketMethods = {
   ...callerMethods,
-  'grains.refresh': method(t.record({}), t.any),
+  refresh: method(t.record({ what: t.oneOf(['grains', 'pillar']) }), t.any),
+  'environment.update': method(t.record({ changes: t.dict }), t.any),
   // For a job's process that cannot write its return to the journal.
   'job.finish': method(jobReturn, t.any),
 };
@@ -44,9 +46,13 @@ export function daemonCaller(config: MinionConfig, patienceMs: number): DaemonCa
 }
 
 /** Tells the daemon, if one runs and lets us. */
-export async function refreshDaemonGrains(config: MinionConfig): Promise<void> {
+export async function tellDaemon<Name extends 'refresh' | 'environment.update'>(
+  config: MinionConfig,
+  name: Name,
+  params: ParamsOf<(typeof daemonSocketMethods)[Name]>,
+): Promise<void> {
   try {
-    await daemonCaller(config, 0).call('grains.refresh', {});
+    await daemonCaller(config, 0).call(name, params);
   } catch (error) {
     if (!isNobodyListening(error) && codeOf(error) !== 'EACCES') throw error;
   }

@@ -1,13 +1,15 @@
-import { isMasterless, type Logger, type MinionConfig, minionPaths } from '@muster/config';
-import { collectGrains, quickFunctions } from '@muster/modules';
-import { listenLocal, pause, responderFor } from '@muster/protocol';
-import { type Dict, messageOf } from '@muster/values';
+import { hasLocalTrees, isMasterless, type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
+import { collectGrains, type FunctionTable, quickFunctions } from '@muster/modules';
+import { callerMethods, forwarding, listenLocal, pause, responderFor } from '@muster/protocol';
+import { dict, messageOf, str } from '@muster/values';
 import { daemonSocketMethods } from './daemon-socket.ts';
+import { HeldPillar } from './held-pillar.ts';
 import { JobRunner } from './jobs/job-runner.ts';
 import { Journal } from './jobs/journal.ts';
 import { minionIdentity } from './keys.ts';
 import { Uplink } from './link/uplink.ts';
 import { createRuntime, noMaster } from './runtime.ts';
+import { remoteTrees } from './trees.ts';
 
 export interface MinionOptions {
   readonly config: MinionConfig;
@@ -22,8 +24,16 @@ export interface Minion {
   stop(): Promise<void>;
 }
 
+/** The daemon never renders. With trees of its own, whatever reads the pillar runs in a process that compiles it. */
+function daemonFunctions(config: MinionConfig): FunctionTable {
+  const quick = quickFunctions();
+  return hasLocalTrees(config) ? new Map([...quick].filter(([name]) => !/^(pillar|config)\./.test(name))) : quick;
+}
+
 /** Every part exists before the first message is read, with a master or without one. */
-export async function startMinion({ config, log, jobProgram }: MinionOptions): Promise<Minion> {
+export async function startMinion({ log, jobProgram, ...options }: MinionOptions): Promise<Minion> {
+  // Templates read `__cli` to tell a job from a call.
+  const config = withOptions(options.config, dict({ __cli: 'salt-minion' }));
   const paths = minionPaths(config);
   const uplink: Uplink = new Uplink({
     config,
@@ -32,6 +42,7 @@ export async function startMinion({ config, log, jobProgram }: MinionOptions): P
     grains: () => runtime.grains,
     openJobs: () => runner.openJobs(),
     onJob: (job) => runner.take(job),
+    onReady: (session) => pillar.fetchFirst(session),
     onConnect: () => runner.sendKeptReturns(),
   });
   const master = isMasterless(config) ? noMaster : uplink;
@@ -39,22 +50,36 @@ export async function startMinion({ config, log, jobProgram }: MinionOptions): P
     config,
     log,
     master,
-    functions: quickFunctions(),
+    functions: daemonFunctions(config),
     grains: await collectGrains(config),
-    pillar: new Map(),
-    async afterGrainsRefresh(grains: Dict) {
+    trees: remoteTrees(config, master),
+    async afterRefresh(what) {
       // If this fails, the next sign-in carries them.
-      if (uplink.isConnected) await uplink.call('grains.update', { grains }).catch(() => {});
+      if (what === 'grains' && uplink.isConnected)
+        await uplink.call('grains.update', { grains: runtime.grains }).catch(() => {});
     },
   });
-  const runner: JobRunner = new JobRunner({ runtime, uplink, jobProgram, journal: new Journal(paths.journalDir) });
+  const pillar: HeldPillar = new HeldPillar(runtime, master);
+  const runner: JobRunner = new JobRunner({
+    runtime,
+    uplink,
+    jobProgram,
+    journal: new Journal(paths.journalDir),
+    pillar: () => pillar.current(),
+  });
   const respond = responderFor<typeof daemonSocketMethods, AbortSignal>({
     table: daemonSocketMethods,
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
-      'event.send': (params) => master.call('event.send', params),
-      'job.report': (params) => master.call('job.report', params),
-      'grains.refresh': () => runtime.services.refreshGrains().then(() => null),
+      ...forwarding(callerMethods, master),
+      refresh: ({ what }) => (what === 'grains' ? runtime.services.refreshGrains() : pillar.refresh()).then(() => null),
+      'environment.update'({ changes }) {
+        for (const [name, value] of changes) {
+          if (value === null) delete process.env[str(name)];
+          else process.env[str(name)] = str(value);
+        }
+        return null;
+      },
       'job.finish'(jobReturn) {
         runner.finish(jobReturn);
         return null;

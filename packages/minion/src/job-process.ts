@@ -1,11 +1,14 @@
 import { buffer } from 'node:stream/consumers';
 import { createLogger, minionConfigFromOpts, minionPaths } from '@muster/config';
-import { builtinFunctions } from '@muster/modules';
+import { builtinFunctions, type CallResult } from '@muster/modules';
 import { BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
-import { type DaemonCaller, daemonCaller, refreshDaemonGrains } from './daemon-socket.ts';
-import { executeJob, sendable } from './jobs/execute.ts';
+import { messageOf } from '@muster/values';
+import { type DaemonCaller, daemonCaller, tellDaemon } from './daemon-socket.ts';
+import { executeJob, failure, returnOf } from './jobs/execute.ts';
 import { jobInput } from './jobs/job-input.ts';
 import { Journal } from './jobs/journal.ts';
+import { progressReporter } from './jobs/progress.ts';
+import { treesFor } from './local-trees.ts';
 import { createRuntime } from './runtime.ts';
 
 const DAEMON_RESTART_MS = 10_000;
@@ -35,16 +38,25 @@ export async function runJobProcess(): Promise<void> {
     fileLevel: config.log_level_logfile ?? config.log_level,
   });
   const master = daemonCaller(config, DAEMON_RESTART_MS);
-  const afterGrainsRefresh = (): Promise<void> => refreshDaemonGrains(config);
+  const progress = progressReporter(job.jid, daemonCaller(config, 0));
+  const functions = builtinFunctions();
   const runtime = createRuntime({
     config,
     log,
     grains,
-    pillar,
     master,
-    functions: builtinFunctions(),
-    afterGrainsRefresh,
+    functions,
+    trees: treesFor({ config, log, functions, master }),
+    afterRefresh: (what) => tellDaemon(config, 'refresh', { what }),
+    onProgress: job.progress || config.state_events ? progress.report : undefined,
   });
-  const result = sendable(await executeJob(runtime, job));
-  await handOver({ jid: job.jid, result, interrupted: false }, new Journal(minionPaths(config).journalDir), master);
+  const run = async (): Promise<CallResult> => {
+    if (pillar) runtime.holdPillar(pillar);
+    else await runtime.loadPillar();
+    return executeJob(runtime, job);
+  };
+  const result = await run().catch((error) => failure(runtime.services.secrets.maskText(messageOf(error))));
+  runtime.services.files.finish();
+  await progress.sent();
+  await handOver(returnOf(job.jid, result, runtime), new Journal(minionPaths(config).journalDir), master);
 }

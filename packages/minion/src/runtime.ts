@@ -1,22 +1,30 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
-import { collectGrains, type FunctionTable, type MinionRuntime } from '@muster/modules';
-import type { Caller, callerMethods } from '@muster/protocol';
-import { type Dict, MusterError } from '@muster/values';
+import { collectGrains, type FunctionTable, type MinionRuntime, Secrets } from '@muster/modules';
+import type { CompiledPillar, PillarRequest } from '@muster/protocol';
+import { type Dict, dict, MusterError } from '@muster/values';
+import { tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
 import { fingerprintOf } from './keys.ts';
-
-export type MasterCaller = Caller<typeof callerMethods>;
+import { isOwnRequest, type MasterCaller, ownEnvironments, type Trees } from './trees.ts';
 
 export interface RuntimeParts {
   readonly config: MinionConfig;
   readonly log: Logger;
   readonly functions: FunctionTable;
   readonly grains: Dict;
-  readonly pillar: Dict;
   readonly master: MasterCaller;
+  readonly trees: Trees;
   /** Passes the news on: the daemon to the master, and any other process to the daemon. */
-  afterGrainsRefresh(grains: Dict): Promise<void>;
+  afterRefresh(what: 'grains' | 'pillar'): Promise<void>;
+  readonly onProgress?: ((state: Dict, total: number) => void) | undefined;
+}
+
+export interface Runtime extends MinionRuntime {
+  /** Takes a pillar that was compiled earlier. */
+  holdPillar(compiled: CompiledPillar): void;
+  /** Compiles the pillar. A state run that follows at once uses this one, and does not compile it again. */
+  loadPillar(): Promise<void>;
 }
 
 export const noMaster: MasterCaller = {
@@ -24,29 +32,64 @@ export const noMaster: MasterCaller = {
 };
 
 /** What functions see of a minion. The daemon, a job's process and `salt-call` differ only in the parts. */
-export function createRuntime(parts: RuntimeParts): MinionRuntime {
-  const { config, log, functions, pillar, master } = parts;
+export function createRuntime(parts: RuntimeParts): Runtime {
+  const { config, functions, master, trees } = parts;
   const journal = new Journal(minionPaths(config).journalDir);
+  const secrets = new Secrets();
+  const own = ownEnvironments(config);
   let { grains } = parts;
+  let pillar = dict();
+  let justCompiled: CompiledPillar | undefined;
+
+  function holdPillar(compiled: CompiledPillar): void {
+    secrets.add(compiled.secrets);
+    pillar = compiled.pillar;
+  }
+
+  async function compilePillar(request: PillarRequest): Promise<CompiledPillar> {
+    const compiled = (isOwnRequest(config, request) && justCompiled) || (await trees.compilePillar(grains, request));
+    justCompiled = undefined;
+    secrets.add(compiled.secrets);
+    return compiled;
+  }
+
   return {
     config,
-    log,
     functions,
-    pillar,
+    log: secrets.guard(parts.log),
     get grains() {
       return grains;
     },
+    get pillar() {
+      return pillar;
+    },
+    holdPillar,
+    async loadPillar() {
+      justCompiled = await trees.compilePillar(grains, own);
+      holdPillar(justCompiled);
+    },
     services: {
+      files: trees.files,
+      secrets,
+      compilePillar,
+      async refreshPillar() {
+        const [compiled] = await Promise.all([trees.compilePillar(grains, own), parts.afterRefresh('pillar')]);
+        justCompiled = undefined;
+        holdPillar(compiled);
+      },
+      reportProgress: (state, total) => parts.onProgress?.(secrets.mask(state), total),
       async sendEvent(tag, data) {
-        await master.call('event.send', { tag, data });
+        await master.call('event.send', { tag, data: secrets.mask(data) });
       },
       runningJobs: async () =>
         journal.running().flatMap((job) => (job.pid === process.pid ? [] : [{ ...summaryOf(job), pid: job.pid }])),
       async refreshGrains() {
         // As in Salt, grains are the one option that is read from the configuration again.
         grains = await collectGrains({ ...config, grains: loadMinionConfig(config.config_dir).grains });
-        await parts.afterGrainsRefresh(grains);
+        justCompiled = undefined;
+        await parts.afterRefresh('grains');
       },
+      updateDaemonEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
       fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),
     },
   };

@@ -1,15 +1,22 @@
+import type { FunctionContext } from './context.ts';
 import type { FunctionTable } from './function.ts';
 import { chrootFunctions } from './functions/cmd/chroot.ts';
 import { executableFinders } from './functions/cmd/find.ts';
 import { commandRunners } from './functions/cmd/run.ts';
 import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
+import { fileServerFunctions } from './functions/cp-server.ts';
 import { eventFunctions } from './functions/event.ts';
 import { grainWriters } from './functions/grains/write.ts';
+import { logFunctions } from './functions/log.ts';
+import { matchFunctions } from './functions/match.ts';
+import { freshPillarFunctions } from './functions/pillar-fresh.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
+import { slsutilFunctions } from './functions/slsutil.ts';
 import { sysFunctions } from './functions/sys.ts';
 import { testExercises } from './functions/test/exercises.ts';
 import { versionFunctions } from './functions/test/versions.ts';
+import { naclCallables } from './nacl/callables.ts';
 import { quickFunctions } from './quick.ts';
 import { tableOf } from './table.ts';
 
@@ -20,6 +27,12 @@ export function builtinFunctions(): FunctionTable {
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),
+    ...fileServerFunctions(),
+    ...freshPillarFunctions(),
+    ...logFunctions(),
+    ...matchFunctions(),
+    ...naclCallables<FunctionContext>(({ services }) => services.secrets),
+    ...slsutilFunctions(),
     ...eventFunctions(),
     ...executableFinders(),
     ...grainWriters(),

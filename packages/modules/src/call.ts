@@ -23,7 +23,7 @@ export interface CallResult {
 
 const FAILED = 1;
 
-function contextFor(
+export function contextFor(
   runtime: MinionRuntime,
   job: JobSummary | undefined,
   setRetcode: (retcode: number) => void,
@@ -67,12 +67,13 @@ function failure(problem: CallResult['problem'], message: string): CallResult {
   return { return: message, retcode: FAILED, success: false, out: 'nested', problem };
 }
 
-function failureFrom(error: unknown, { name }: ExecutionFunction, { log }: MinionRuntime): CallResult {
+function failureFrom(error: unknown, { name }: ExecutionFunction, { log, services }: MinionRuntime): CallResult {
+  const message = services.secrets.maskText(messageOf(error));
   if (error instanceof ArgumentError) {
-    return failure('invalid_arguments', `ERROR: ${name}: ${error.message}. See sys.doc ${name}.`);
+    return failure('invalid_arguments', `ERROR: ${name}: ${message}. See sys.doc ${name}.`);
   }
   if (!(error instanceof MusterError)) log.error({ err: error, fun: name }, 'A function failed unexpectedly');
-  return failure('error', `ERROR: ${name}: ${messageOf(error)}`);
+  return failure('error', `ERROR: ${name}: ${message}`);
 }
 
 /** Runs one function of a job. Whatever goes wrong becomes the result. */

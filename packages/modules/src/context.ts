@@ -1,6 +1,9 @@
 import type { Logger, MinionConfig } from '@muster/config';
+import type { CompiledPillar, PillarRequest } from '@muster/protocol';
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { FunctionTable } from './function.ts';
+import type { Secrets } from './secrets.ts';
+import type { FileClient } from './trees/file-client.ts';
 
 /** A job as Salt describes it. `fun` is a list when several functions run in one call. */
 export interface JobSummary {
@@ -27,6 +30,18 @@ export interface MinionServices {
   refreshGrains(): Promise<void>;
   /** The fingerprint of this minion's key, or of the master's key that it has pinned. */
   fingerprint(whose: 'minion' | 'master', hash: string): string | undefined;
+  /** The file server, whether that is the master's or this machine's own roots. */
+  readonly files: FileClient;
+  /** Compiles the pillar afresh, and leaves the one that the minion holds as it is. */
+  compilePillar(request: PillarRequest): Promise<CompiledPillar>;
+  /** Replaces the pillar that the minion holds: here, and in the daemon if one runs. */
+  refreshPillar(): Promise<void>;
+  /** Changes the environment that the daemon, if one runs, gives to later jobs. `null` removes a variable. */
+  updateDaemonEnvironment(changes: Dict): Promise<void>;
+  /** The decrypted values that this process has seen. */
+  readonly secrets: Secrets;
+  /** Passes on the result of a state that has just finished, if anyone watches. */
+  reportProgress(state: Dict, total: number): void;
 }
 
 /** The parts of a minion that exist before any function is called. */

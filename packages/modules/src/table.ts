@@ -1,7 +1,5 @@
-import type { ExecutionFunction, FunctionTable } from './function.ts';
-
-export function tableOf(rows: readonly ExecutionFunction[]): FunctionTable {
-  const table = new Map<string, ExecutionFunction>();
+export function tableOf<Row extends { readonly name: string }>(rows: readonly Row[]): ReadonlyMap<string, Row> {
+  const table = new Map<string, Row>();
   for (const row of rows) {
     if (table.has(row.name)) throw new Error(`${row.name} is defined twice`);
     table.set(row.name, row);

@@ -11,6 +11,7 @@ import {
   type MinionRuntime,
   type RunningJob,
   runJobCall,
+  Secrets,
 } from '../src/index.ts';
 
 export const isRoot = process.geteuid?.() === 0;
@@ -74,6 +75,10 @@ export class TestMinion implements MinionRuntime {
 
   readonly services = {
     sendEvent: async (tag: string, data: Value) => void this.events.push([tag, data]),
+    secrets: new Secrets(),
+    compilePillar: async () => ({ pillar: this.pillar, secrets: [], options: dict() }),
+    refreshPillar: async () => {},
+    reportProgress() {},
     runningJobs: async () => this.running,
     refreshGrains: async () => {
       this.grains = this.configuredGrains();

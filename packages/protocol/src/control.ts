@@ -77,6 +77,8 @@ export const controlMethods = {
       user: t.string,
       /** Seconds within which a minion must take the job. */
       timeout: t.number.optional(),
+      /** Whether each state's result is fired as an event when it finishes. */
+      progress: t.boolean.optional(),
     }),
     t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) }),
   ),

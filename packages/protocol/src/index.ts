@@ -15,4 +15,5 @@ export * from './noise.ts';
 export * from './rpc.ts';
 export * from './scan.ts';
 export * from './tags.ts';
+export * from './trees.ts';
 export * from './zmtp.ts';

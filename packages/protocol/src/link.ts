@@ -2,6 +2,7 @@ import { type Infer, t } from '@muster/values';
 import { functionCall, jobResult } from './control.ts';
 import { eventTag, jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
+import { treeMethods } from './trees.ts';
 
 /** Opens the first message in the clear, and is the handshake's prologue. */
 export const PROTOCOL_LABEL = /* @__PURE__ */ Buffer.from('MUSTER/1');
@@ -43,6 +44,8 @@ export const jobOrder = t.record({
   tgt: t.any,
   tgt_type: t.string,
   user: t.string,
+  /** Someone wants each state's result as it finishes. */
+  progress: t.boolean.optional(),
 });
 export type JobOrder = Infer<typeof jobOrder>;
 
@@ -61,6 +64,8 @@ export const jobReturn = t.record({
   result: jobResult,
   /** The job's process ended without a result, so the text of `result` is the minion's. */
   interrupted: t.boolean.default(false),
+  /** The return with decrypted values hidden, for its event. Absent if it holds none. */
+  masked: t.any.optional(),
 });
 export type JobReturn = Infer<typeof jobReturn>;
 
@@ -69,9 +74,14 @@ export type OpenJob = Infer<typeof openJob>;
 
 /** What `salt-call`, a job's process and the daemon may all ask of the master. */
 export const callerMethods = {
+  ...treeMethods,
   'event.send': method(t.record({ tag: eventTag, data: t.any }), t.any),
+  'job.progress': method(t.record({ jid: jobId, state: t.dict, total: t.int }), t.any),
   // The master gives such a job its id, so it cannot join another's.
-  'job.report': method(t.record({ call: functionCall, user: t.string, result: jobResult }), t.record({ jid: jobId })),
+  'job.report': method(
+    t.record({ call: functionCall, user: t.string, result: jobResult, masked: t.any.optional() }),
+    t.record({ jid: jobId }),
+  ),
 };
 
 export const daemonMethods = {

@@ -66,7 +66,7 @@ export class RpcClient<Table extends MethodTable> implements Caller<Table> {
 
   /** A call that gets no answer. */
   notify<Name extends keyof Table & string>(name: Name, params: ParamsOf<Table[Name]>): void {
-    if (!this.#failure) this.send(encode({ method: name, params: params as Plain }));
+    if (!this.#failure) this.send(encodeWithinLimits({ method: name, params: params as Plain }));
   }
 
   receive(message: Buffer): void {
@@ -118,4 +118,10 @@ export function responderFor<Table extends MethodTable, Context>({
     const { id, method: name, params } = request.read(decode(message));
     return answer(id, name, params, context);
   };
+}
+
+/** Handlers that pass every method of a table on to another peer. */
+export function forwarding<Table extends MethodTable>(table: Table, peer: NoInfer<Caller<Table>>): Handlers<Table> {
+  const forward = (name: keyof Table & string) => (params: ParamsOf<Table[typeof name]>) => peer.call(name, params);
+  return Object.fromEntries(Object.keys(table).map((name) => [name, forward(name)])) as unknown as Handlers<Table>;
 }

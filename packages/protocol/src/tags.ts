@@ -7,6 +7,7 @@ export const tags = {
   minionStart: (id: string): string => `salt/minion/${id}/start`,
   jobNew: (jid: string): string => `salt/job/${jid}/new`,
   jobReturn: (jid: string, id: string): string => `salt/job/${jid}/ret/${id}`,
+  jobProgress: (jid: string, id: string, runNumber: number): string => `salt/job/${jid}/prog/${id}/${runNumber}`,
   runnerNew: (jid: string): string => `salt/run/${jid}/new`,
   runnerReturn: (jid: string): string => `salt/run/${jid}/ret`,
   presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,

@@ -1,1 +1,5 @@
 export * from './context.ts';
+export { RenderError } from './errors.ts';
+export { pathVariables } from './path-variables.ts';
+export { renderPipeline } from './pipeline.ts';
+export { renderJinja } from './render.ts';

@@ -59,7 +59,8 @@ export function bindArguments<P extends Fields, O extends Fields, R>(
   const bound: Record<string, unknown> = { rest: [], keywords: others };
   positional.forEach(([name, schema], index) => {
     if (index < args.length && kwargs.has(name)) throw new ArgumentError(`argument ${name} was given twice`);
-    bound[name] = index < args.length ? readArgument(name, schema, args[index], typed?.args[index]) : byName(name, schema);
+    bound[name] =
+      index < args.length ? readArgument(name, schema, args[index], typed?.args[index]) : byName(name, schema);
   });
   for (const [name, schema] of Object.entries(options ?? {})) bound[name] = byName(name, schema);
   if (rest) {

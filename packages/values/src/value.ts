@@ -14,6 +14,12 @@ export class Tuple extends Array<Value> {
 /** A `Map`, because plain objects reorder keys such as '443' and '80'. */
 export type Dict = Map<Value, Value>;
 
+/** A template's `odict`. It differs from a dict only in that YAML keeps its keys in their order. */
+export class OrderedDict extends Map<Value, Value> {
+  // Keeps TypeScript from taking every dict for one.
+  declare private readonly isOrdered: true;
+}
+
 /** Python's values: the one model for templates, YAML, the wire and output. */
 export type Value = null | boolean | number | bigint | string | WholeFloat | Uint8Array | Value[] | Dict;
 

@@ -7,6 +7,7 @@ import { type Dict, dict, isDict, str } from '@muster/values';
 import { checkRefusals } from '../daemon/refusals.ts';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCall } from '../jobs/calls.ts';
+import { showFinishedState, showsLiveStates } from '../jobs/live-states.ts';
 import { ARGUMENT_OPTIONS, CONFIG_OPTIONS, LOG_OPTIONS, OUTPUT_OPTIONS, PLUGIN_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { flag, type Given, option, read, refused, tolerated } from '../options/table.ts';
@@ -120,6 +121,9 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
     functions: builtinFunctions(),
     skipGrains,
     reportReturn: !noReturnEvent,
+    onProgress: showsLiveStates(fun ?? '', printer)
+      ? (state, total) => showFinishedState(printer, '', state, total)
+      : undefined,
   });
   try {
     if (fun !== undefined && !options.grains) {

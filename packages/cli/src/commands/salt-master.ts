@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
 import { masterOwnedPaths, startMaster } from '@muster/master';
 import { type Daemon, runDaemon } from '../daemon/run.ts';
@@ -7,7 +8,7 @@ const MASTER: Daemon<MasterConfig> = {
   summary: 'Run the master: it holds keys, sends jobs, stores returns and tracks which minions are present.',
   load: loadMasterConfig,
   ownedPaths: masterOwnedPaths,
-  start: (config, log) => startMaster({ config, log }),
+  start: (config, log) => startMaster({ config, log, pillarProgram: join(__dirname, 'pillar.cjs') }),
 };
 
 export function saltMaster(argv: readonly string[]): Promise<number> {

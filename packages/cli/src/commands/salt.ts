@@ -4,6 +4,7 @@ import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
 import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDisplay } from '../jobs/display.ts';
+import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
@@ -86,8 +87,9 @@ async function runJob(invocation: Invocation, target: Target): Promise<number> {
   if (options.async && !plan) return runAsync(invocation, chosen);
 
   const interruption = catchInterruption(CLIENT_GRACE_MS);
+  const isLive = !options.static && work.calls.some(({ fun }) => showsLiveStates(fun, invocation.printer));
   const run: Run = {
-    client,
+    client: isLive ? withLiveStates(client, invocation.printer) : client,
     work,
     display: displayFor(invocation, plan !== undefined),
     signal: options.maxWait === undefined ? interruption.signal : withDeadline(interruption.signal, options.maxWait),

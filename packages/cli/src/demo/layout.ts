@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { dict, dumpYaml, MusterError, type Plain } from '@muster/values';
@@ -76,6 +76,10 @@ export async function writeConfiguration(folder: string, { configDir, minions }:
   });
 
   for (const path of files.keys()) checkOurs(path);
+  // Copies, made once, so that they can be edited and the edits last.
+  for (const tree of ['salt', 'pillar'].filter((name) => !existsSync(join(folder, name)))) {
+    cpSync(join(__dirname, '../../examples', tree), join(folder, tree), { recursive: true });
+  }
   for (const [path, text] of files) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, HEADER + text, { mode: 0o644 });

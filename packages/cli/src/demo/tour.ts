@@ -33,6 +33,7 @@ export function nextSteps(configDir: string, minions: readonly Member[], isStayi
     `export PATH=${quoted(join(dirname(__dirname), 'bin'))}:"$PATH" SALT_CONFIG_DIR=${quoted(configDir)}`,
     "salt '*' cmd.run uptime",
     'salt -G role:web grains.item os role',
+    "salt '*' state.apply  # edit the trees in salt/ and pillar/, beside etc/",
     'salt-key -L',
     ...(isStaying && last
       ? [`kill ${last.process.pid} && sleep 1 && salt-run manage.status  # stops ${last.name}`]

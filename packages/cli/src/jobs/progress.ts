@@ -6,7 +6,7 @@ const REDRAW_MS = 100;
 /** A job is long after this, and wide from this many minions. */
 const LONG_MS = 1000;
 const WIDE = 50;
-const CLEAR_LINE = '\r\x1b[K';
+export const CLEAR_LINE = '\r\x1b[K';
 
 export function progressText({ returned, failed, silent }: Tally, total: number, elapsedMs: number): string {
   const parts = [`${returned.length}/${total} returned`];

@@ -11,7 +11,10 @@ const MARGIN = 14;
 const HANGING = `\n${' '.repeat(MARGIN)}`;
 const WARNING_WIDTH = 80 - MARGIN;
 
-function verdictOf({ result, changed }: StateResult): { word: string; color: Color } {
+export function verdictOf({ result, changed }: Pick<StateResult, 'result' | 'changed'>): {
+  word: string;
+  color: Color;
+} {
   if (result === false) return { word: 'Failed', color: 'red' };
   if (result === null) return { word: 'Differs', color: 'lightYellow' };
   return changed ? { word: 'Changed', color: 'cyan' } : { word: 'Clean', color: 'green' };

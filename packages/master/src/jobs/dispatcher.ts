@@ -1,4 +1,4 @@
-import type { Logger } from '@muster/config';
+import type { Logger, MasterConfig } from '@muster/config';
 import {
   type controlMethods,
   encodeWithinLimits,
@@ -32,7 +32,7 @@ export interface DispatcherParts {
   readonly sessions: Sessions;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly defaultTimeoutSeconds: number;
+  readonly config: Pick<MasterConfig, 'timeout' | 'state_events'>;
 }
 
 /** One minion's part in a job, from which something is still expected. */
@@ -78,17 +78,18 @@ export class Dispatcher {
   }
 
   async publish(request: JobRequest): Promise<{ jid: string; minions: string[]; missing: string[] }> {
-    const { store, bus, ledger, fleet, presence, sessions, clock } = this.parts;
-    const { calls, multi, tgt, tgt_type, user, timeout = this.parts.defaultTimeoutSeconds } = request;
+    const { store, bus, ledger, fleet, presence, sessions, clock, config } = this.parts;
+    const { calls, multi, tgt, tgt_type, user, timeout = config.timeout } = request;
+    const progress = request.progress === true || config.state_events;
     if (calls.length === 0 || (calls.length > 1 && !multi)) {
       throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
     }
-    const { minions, missing } = fleet.resolve(request);
+    const { minions, missing } = await fleet.resolve(request);
     if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
     const deliverWithinMs = Math.max(timeout * 1000, MISSED_BEATS * presence.beatIntervalMs);
-    const job = ledger.newJob({ calls, multi, tgt, tgt_type, user }, deliverWithinMs);
+    const job = ledger.newJob({ calls, multi, tgt, tgt_type, user, progress }, deliverWithinMs);
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
     const message = messageFor(job);
@@ -111,6 +112,10 @@ export class Dispatcher {
       else if (session?.isSubscribed) this.#transmit(session, delivery, message);
     }
     return { jid, minions, missing };
+  }
+
+  isExpecting(id: string, jid: string): boolean {
+    return this.#deliveries.get(id)?.has(jid) ?? false;
   }
 
   acknowledge(id: string, { jid, pid }: OpenJob): void {

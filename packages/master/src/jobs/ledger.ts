@@ -1,5 +1,5 @@
 import {
-  type FunctionCall,
+  type callerMethods,
   funAndArg,
   type JobOrder,
   type JobResult,
@@ -7,6 +7,7 @@ import {
   type MinionOutcome,
   nextJid,
   type Outcome,
+  type ParamsOf,
   tags,
 } from '@muster/protocol';
 import { MusterError } from '@muster/values';
@@ -40,19 +41,22 @@ export class JobLedger {
     return { op: 'job', job, targeted: [{ jid: job.jid, id, outcome: 'running', acknowledged: true, settled: false }] };
   }
 
-  returnOf(id: string, job: JobOrder, { result, interrupted }: Omit<JobReturn, 'jid'>): Write {
+  returnOf(id: string, job: JobOrder, { result, interrupted, masked }: Omit<JobReturn, 'jid'>): Write {
     const { bus } = this;
     const { jid } = job;
     const { fun, arg } = funAndArg(job);
-    const data = { cmd: '_return', id, ...result, return: bus.trimmed(result.return), jid, fun };
+    const data = { cmd: '_return', id, ...result, return: bus.trimmed(masked ?? result.return), jid, fun };
     const event = bus.event(tags.jobReturn(jid, id), { ...data, fun_args: arg.length > 0 ? bus.trimmed(arg) : arg });
     return { op: 'result', jid, id, outcome: interrupted ? 'interrupted' : outcomeOf(result), result, event };
   }
 
   /** Records a job that a minion started by itself. */
-  async report(id: string, call: FunctionCall, user: string, result: JobResult): Promise<string> {
-    const job = this.newJob({ calls: [call], multi: false, tgt: id, tgt_type: 'glob', user });
-    await this.store.write([this.startedBy(id, job), this.returnOf(id, job, { result, interrupted: false })]);
+  async report(
+    id: string,
+    { call, user, ...jobReturn }: ParamsOf<(typeof callerMethods)['job.report']>,
+  ): Promise<string> {
+    const job = this.newJob({ calls: [call], multi: false, tgt: id, tgt_type: 'glob', user, progress: false });
+    await this.store.write([this.startedBy(id, job), this.returnOf(id, job, { ...jobReturn, interrupted: false })]);
     return job.jid;
   }
 

@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
 import { type Identity, type KeyAction, type KeyEntry, readOrCreateIdentity } from '@muster/protocol';
 import { systemClock } from '../clock.ts';
@@ -17,7 +17,7 @@ export function masterIdentity(config: MasterConfig): Identity {
 /** The folders that are ours alone, and that the master's `user` must own. */
 export function masterOwnedPaths(config: MasterConfig): string[] {
   const { keyDir, store, controlSocket } = masterPaths(config);
-  return [keyDir, dirname(store), dirname(controlSocket)];
+  return [keyDir, dirname(store), dirname(controlSocket), join(config.cachedir, 'muster')];
 }
 
 export async function loadKeyRing(config: MasterConfig, store: Store, bus: EventBus, log: Logger): Promise<KeyRing> {

@@ -1,10 +1,19 @@
 import type { Logger } from '@muster/config';
-import { callerMethods, daemonMethods, type Handlers, mayMinionSend, responderFor, tags } from '@muster/protocol';
-import { MusterError, type Value } from '@muster/values';
+import {
+  callerMethods,
+  daemonMethods,
+  type fileMethods,
+  type Handlers,
+  mayMinionSend,
+  responderFor,
+  tags,
+} from '@muster/protocol';
+import { dict, MusterError, t, type Value } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
+import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
 import type { Session } from './session.ts';
 import type { SignInParts } from './sign-in.ts';
@@ -15,12 +24,14 @@ export interface MinionMethodParts {
   readonly fleet: Fleet;
   readonly dispatcher: Dispatcher;
   readonly ledger: JobLedger;
+  readonly pillars: Pillars;
+  readonly files: Handlers<typeof fileMethods>;
   readonly log: Logger;
 }
 
 /** What each role may ask. The id in everything that is stored or fired is the session's. */
 export function minionResponders(parts: MinionMethodParts): SignInParts['responders'] {
-  const { bus, store, fleet, dispatcher, ledger, log } = parts;
+  const { bus, store, fleet, dispatcher, ledger, pillars, log } = parts;
   const minionEvent = (id: string, tag: string, data: Value) =>
     bus.event(tag, { id, tag, data, pretag: null, cmd: '_minion_event' });
 
@@ -31,7 +42,19 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       await store.write([minionEvent(id, tag, data)]);
       return null;
     },
-    'job.report': async ({ call, user, result }, { who }) => ({ jid: await ledger.report(who.id, call, user, result) }),
+    'job.report': async (report, { who }) => ({ jid: await ledger.report(who.id, report) }),
+    'job.progress'({ jid, state, total }, { who: { id } }) {
+      const runNumber = t.int.readAt('__run_num__', state.get('__run_num__'));
+      const ret = bus.fits(state)
+        ? state
+        : new Map(state).set('changes', 'VALUE_TRIMMED').set('comment', 'VALUE_TRIMMED');
+      if (dispatcher.isExpecting(id, jid) && bus.fits(ret)) {
+        store.record([minionEvent(id, tags.jobProgress(jid, id, runNumber), dict({ ret, len: total }))]);
+      }
+      return null;
+    },
+    'pillar.compile': ({ grains, ...request }, { who }) => pillars.compileFor(who.id, grains, request),
+    ...parts.files,
   };
 
   const daemon: Handlers<typeof daemonMethods, Session> = {

@@ -38,8 +38,11 @@ function presenceRunner(name: string, wanted: boolean): Runner {
   });
 }
 
-function statusOf(target: TargetExpression, { fleet, presence }: RunnerContext): { up: string[]; down: string[] } {
-  const { minions } = fleet.resolve(target);
+async function statusOf(
+  target: TargetExpression,
+  { fleet, presence }: RunnerContext,
+): Promise<{ up: string[]; down: string[] }> {
+  const { minions } = await fleet.resolve(target);
   return { up: minions.filter((id) => presence.isPresent(id)), down: minions.filter((id) => !presence.isPresent(id)) };
 }
 
@@ -65,7 +68,7 @@ export const manageRunners: Runner[] = [
     summary: 'List the minions that are up.',
     example: 'tgt=role:web tgt_type=grain',
     params: { ...targetParams, ...unusedWaits },
-    run: (target, context) => statusOf(target, context).up,
+    run: async (target, context) => (await statusOf(target, context)).up,
   }),
   defineRunner({
     name: 'manage.down',
@@ -76,7 +79,7 @@ export const manageRunners: Runner[] = [
       ...unusedWaits,
     },
     async run({ removekeys, ...target }, context) {
-      const { down } = statusOf(target, context);
+      const { down } = await statusOf(target, context);
       if (removekeys) {
         const doomed = new Set(down);
         const keys = (await context.keyRing.list()).filter(({ id }) => doomed.has(id));
@@ -108,7 +111,7 @@ export const manageRunners: Runner[] = [
     async run({ limit, ...target }, { fleet, store }) {
       // The latest changes may still be on their way to the disk.
       await store.write([]);
-      const { minions } = fleet.resolve(target, (await store.idsWithHistory()).sort(compareText));
+      const { minions } = await fleet.resolve(target, (await store.idsWithHistory()).sort(compareText));
       const history = new Map(minions.map((id): [string, Plain[]] => [id, []]));
       for (const { id, change, reason, at } of await store.history(minions)) {
         history.get(id)?.push({ time: formatStamp(Math.floor(at * 1000)), change, reason });

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { Secrets } from '@muster/modules';
 import { type FunctionCall, type JobResult, tags } from '@muster/protocol';
 import { callArguments, dict, MusterError, messageOf, type Value } from '@muster/values';
 import { type JobLedger, outcomeOf } from '../jobs/ledger.ts';
@@ -10,13 +11,18 @@ export interface RunnerRequest {
   readonly async: boolean;
 }
 
-async function invoke(runner: Runner, { arg, words }: FunctionCall, parts: RunnerParts): Promise<JobResult> {
+async function invoke(
+  runner: Runner,
+  { arg, words }: FunctionCall,
+  parts: RunnerParts,
+  secrets: Secrets,
+): Promise<JobResult> {
   let out = runner.outputter;
   const setOutputter = (name: string): void => {
     out = name;
   };
   try {
-    const value = await runner.invoke(callArguments(arg, words), { ...parts, setOutputter });
+    const value = await runner.invoke(callArguments(arg, words), { ...parts, setOutputter, secrets });
     return { return: value, retcode: 0, success: true, out };
   } catch (err) {
     if (!(err instanceof MusterError)) parts.log.error({ err, runner: runner.name }, 'A runner failed');
@@ -41,16 +47,19 @@ export async function runRunner(
   if (!runner) throw new MusterError('UNKNOWN_FUNCTION', `'${call.fun}' is not available.`);
   const id = `${hostname()}_master`;
   const fun = `runner.${call.fun}`;
-  const job = ledger.newJob({ calls: [{ ...call, fun }], multi: false, tgt: id, tgt_type: 'list', user });
+  // The arguments of `nacl.*` are plain text and keys.
+  const recorded = call.fun.startsWith('nacl.') ? { fun, arg: [], words: undefined } : { ...call, fun };
+  const secrets = new Secrets();
+  const job = ledger.newJob({ calls: [recorded], multi: false, tgt: id, tgt_type: 'list', user, progress: false });
   const { jid } = job;
-  const about = { fun, jid, user, fun_args: funArgs(call) };
+  const about = { fun, jid, user, fun_args: funArgs(recorded) };
   const start = [ledger.startedBy(id, job), bus.event(tags.runnerNew(jid), about)];
   // Someone who waits gets the answer even while the store cannot be written.
   if (async) await store.write(start);
   else store.record(start);
 
-  const finished = invoke(runner, call, parts).then((result) => {
-    const shown = bus.trimmed(result.return);
+  const finished = invoke(runner, call, parts, secrets).then((result) => {
+    const shown = bus.trimmed(secrets.mask(result.return));
     const event = bus.event(tags.runnerReturn(jid), { ...about, return: shown, success: result.success });
     // A large answer that has been read, such as another job's returns, is not stored a second time.
     const stored = {

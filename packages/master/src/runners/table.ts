@@ -1,9 +1,10 @@
-import { documentationOf } from '@muster/modules';
+import { documentationOf, naclCallables } from '@muster/modules';
 import { eventTag, pause } from '@muster/protocol';
 import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
-import { defineRunner, type Runner, targetParams } from './context.ts';
+import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
+import { treeRunners } from './trees.ts';
 
 const otherRunners: Runner[] = [
   defineRunner({
@@ -11,7 +12,8 @@ const otherRunners: Runner[] = [
     summary: 'Give the grains that each minion last reported, whether or not it is present.',
     example: "'web*'",
     params: targetParams,
-    run: (target, { fleet }) => new Map(fleet.resolve(target).minions.map((id) => [id, fleet.grainsOf(id) ?? dict()])),
+    run: async (target, { fleet }) =>
+      new Map((await fleet.resolve(target)).minions.map((id) => [id, fleet.grainsOf(id) ?? dict()])),
   }),
   defineRunner({
     name: 'event.send',
@@ -81,5 +83,13 @@ const otherRunners: Runner[] = [
 ];
 
 export function builtinRunners(): ReadonlyMap<string, Runner> {
-  return new Map([...manageRunners, ...jobRunners, ...otherRunners].map((runner) => [runner.name, runner]));
+  return new Map(
+    [
+      ...manageRunners,
+      ...jobRunners,
+      ...treeRunners,
+      ...otherRunners,
+      ...naclCallables<RunnerContext>(({ secrets }) => secrets),
+    ].map((runner) => [runner.name, runner]),
+  );
 }

@@ -10,6 +10,7 @@ const MIGRATIONS = [
      minion TEXT NOT NULL, denied INTEGER NOT NULL, state TEXT NOT NULL, pem TEXT NOT NULL,
      PRIMARY KEY (minion, denied)) WITHOUT ROWID;
    CREATE TABLE minions (minion TEXT PRIMARY KEY, address TEXT NOT NULL, grains BLOB NOT NULL);
+   CREATE TABLE pillars (minion TEXT PRIMARY KEY, pillar BLOB NOT NULL);
    CREATE TABLE present (minion TEXT PRIMARY KEY) WITHOUT ROWID;
    CREATE TABLE history (
      seq INTEGER PRIMARY KEY, minion TEXT NOT NULL, change TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL);

@@ -93,6 +93,11 @@ export class SqliteStore implements Store {
       .map(({ minion, address, grains }) => ({ id: minion, address, grains: t.dict.read(decode(grains)) }));
   }
 
+  async pillars(): Promise<Map<string, Uint8Array>> {
+    const rows = this.database.rows<{ minion: string; pillar: Uint8Array }>('SELECT * FROM pillars');
+    return new Map(rows.map(({ minion, pillar }) => [minion, pillar]));
+  }
+
   async present(): Promise<string[]> {
     return this.database.rows<{ minion: string }>('SELECT minion FROM present').map(({ minion }) => minion);
   }

@@ -53,7 +53,11 @@ export class SqliteWriter {
       case 'minion':
         database.run('REPLACE INTO minions VALUES (?, ?, ?)', write.id, write.address, encode(write.grains));
         break;
+      case 'pillar':
+        database.run('REPLACE INTO pillars VALUES (?, ?)', write.id, write.pillar);
+        break;
       case 'forgetMinion':
+        database.run('DELETE FROM pillars WHERE minion = ?', write.id);
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
         break;
       case 'presence':

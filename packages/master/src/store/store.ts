@@ -40,6 +40,8 @@ export type Write =
   | ({ op: 'event' } & NewEvent)
   | ({ op: 'key' | 'forgetKey' } & KeyEntry)
   | ({ op: 'minion' } & MinionRecord)
+  /** `pillar` is in msgpack. */
+  | { op: 'pillar'; id: string; pillar: Uint8Array }
   | { op: 'forgetMinion'; id: string }
   | ({ op: 'presence' } & PresenceRecord)
   | { op: 'job'; job: JobRecord; targeted: readonly Progress[] }
@@ -76,6 +78,7 @@ export interface Store {
 
   keys(): Promise<KeyEntry[]>;
   minions(): Promise<MinionRecord[]>;
+  pillars(): Promise<Map<string, Uint8Array>>;
   present(): Promise<string[]>;
   history(ids: readonly string[]): Promise<PresenceRecord[]>;
   idsWithHistory(): Promise<string[]>;

@@ -1,6 +1,11 @@
 import { type CallResult, type JobSummary, type MinionRuntime, runJobCall } from '@muster/modules';
-import { encodeWithinLimits, funAndArg, type JobOrder, type JobResult } from '@muster/protocol';
-import { callArguments, type Dict, messageOf } from '@muster/values';
+import { encodeWithinLimits, funAndArg, type JobOrder, type JobResult, type JobReturn } from '@muster/protocol';
+import { callArguments, type Dict, isTruthy, messageOf } from '@muster/values';
+
+const PADDING_BYTES = 1024;
+
+/** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
+export const LOCAL_CALL = 'caller';
 
 export function summaryOf(job: JobOrder): JobSummary {
   const { jid, tgt, tgt_type, user } = job;
@@ -11,6 +16,15 @@ export function failure(message: string, retcode = 1): JobResult {
   return { return: message, retcode, success: false, out: undefined };
 }
 
+/** `minion_blackout` in the pillar or the grains stops the master's jobs, apart from the one that can lift it. */
+function isBlackedOut({ pillar, grains }: MinionRuntime, job: JobOrder, fun: string): boolean {
+  if (job.tgt_type === LOCAL_CALL || fun === 'saltutil.refresh_pillar') return false;
+  return [pillar, grains].some(
+    (data) =>
+      isTruthy(data.get('minion_blackout') ?? false) && ![data.get('minion_blackout_whitelist')].flat().includes(fun),
+  );
+}
+
 /** Runs a job's functions in order. One that fails does not stop the next. */
 export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise<CallResult> {
   const summary = summaryOf(job);
@@ -18,7 +32,11 @@ export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise
   let retcode = 0;
   let success = true;
   for (const { fun, arg, words } of job.calls) {
-    const result = await runJobCall(runtime, summary, fun, callArguments(arg, words));
+    const result = isBlackedOut(runtime, job, fun)
+      ? failure(
+          `The minion is in blackout, so ${fun} did not run. Unset minion_blackout and run saltutil.refresh_pillar.`,
+        )
+      : await runJobCall(runtime, summary, fun, callArguments(arg, words));
     if (!job.multi) return result;
     returns.set(fun, result.return);
     retcode ||= result.retcode;
@@ -28,15 +46,22 @@ export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise
 }
 
 /** A result that the master would refuse becomes one that says so. */
-export function sendable({ return: value, retcode, success, out }: CallResult): JobResult {
+function sendable({ return: value, retcode, success, out }: CallResult): JobResult {
   const result = { return: value, retcode, success, out };
   try {
     // Wrapped deeper and padded, since it travels inside other messages.
-    encodeWithinLimits([[[[[[result, Buffer.alloc(1024)]]]]]]);
+    encodeWithinLimits([[[[[[result, Buffer.alloc(PADDING_BYTES)]]]]]]);
     return result;
   } catch (error) {
     return failure(
       `The job ran and had the return code ${retcode}, but its return cannot be sent: ${messageOf(error)}`,
     );
   }
+}
+
+/** Whoever asked gets the value as it is. The event bus gets it with decrypted values hidden. */
+export function returnOf(jid: string, called: CallResult, { services }: MinionRuntime): JobReturn {
+  const result = sendable(called);
+  const masked = services.secrets.mask(result.return);
+  return { jid, result, interrupted: false, masked: Object.is(masked, result.return) ? undefined : masked };
 }

@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { MinionRuntime } from '@muster/modules';
-import { encode, type JobOrder, type JobReturn, type OpenJob, pause } from '@muster/protocol';
+import { type CompiledPillar, encode, type JobOrder, type JobReturn, type OpenJob, pause } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import type { Uplink } from '../link/uplink.ts';
-import { executeJob, failure, sendable } from './execute.ts';
+import { executeJob, failure, returnOf } from './execute.ts';
 import type { JobInput } from './job-input.ts';
 import type { Journal } from './journal.ts';
 import { Outbox } from './outbox.ts';
@@ -13,11 +13,14 @@ import { Outbox } from './outbox.ts';
 /** A copy of a job can only be on its way within the session, so the latest few ids are enough. */
 const REMEMBERED_JOBS = 1000;
 const ADOPTED_POLL_MS = 100;
+const NEEDS_NO_PILLAR = /^(test|grains|key|saltutil)\./;
 
 export interface JobRunnerParts {
   /** Its table holds only the quick functions. */
   readonly runtime: MinionRuntime;
   readonly journal: Journal;
+  /** Waits for the first pillar. Nothing for a minion with trees of its own. */
+  readonly pillar: () => Promise<CompiledPillar | undefined>;
   readonly uplink: Pick<Uplink, 'call' | 'notify' | 'isConnected'>;
   /** The script that a job's process runs. */
   readonly jobProgram: string;
@@ -30,11 +33,8 @@ interface HeldJob {
 }
 
 function interruption(jid: string, why: string, retcode = 1): JobReturn {
-  return {
-    jid,
-    interrupted: true,
-    result: failure(`The job was interrupted: ${why}. It will not run again.`, retcode),
-  };
+  const result = failure(`The job was interrupted: ${why}. It will not run again.`, retcode);
+  return { jid, interrupted: true, result, masked: undefined };
 }
 
 /** Runs each job at most once, and holds it until the master has stored its return. */
@@ -78,7 +78,8 @@ export class JobRunner {
     runtime.log.info({ jid, user: job.user, fun: calls.map(({ fun }) => fun).join(',') }, 'Running a job');
     (isQuick ? this.#runInline(job) : this.#runInProcess(job)).catch((error) => {
       runtime.log.error({ jid }, `Refused a job: ${messageOf(error)}`);
-      this.finish({ jid, interrupted: false, result: failure(`The minion did not run the job: ${messageOf(error)}`) });
+      const result = failure(`The minion did not run the job: ${messageOf(error)}`);
+      this.finish({ jid, interrupted: false, result, masked: undefined });
     });
   }
 
@@ -97,7 +98,10 @@ export class JobRunner {
   }
 
   async #runInline(job: JobOrder): Promise<void> {
-    this.finish({ jid: job.jid, interrupted: false, result: sendable(await executeJob(this.parts.runtime, job)) });
+    const { runtime, pillar } = this.parts;
+    // A ping must not wait for a slow pillar.
+    if (!job.calls.every(({ fun }) => NEEDS_NO_PILLAR.test(fun))) await pillar();
+    this.finish(returnOf(job.jid, await executeJob(runtime, job), runtime));
   }
 
   async #runInProcess(job: JobOrder): Promise<void> {
@@ -109,10 +113,11 @@ export class JobRunner {
       if (this.#processes >= limit) uplink.notify('job.acknowledge', { jid: job.jid, pid: undefined });
       while (this.#processes >= limit) await new Promise<void>((resolve) => this.#waitingForRoom.push(resolve));
     }
-    if (this.#stopping.signal.aborted) return;
     this.#processes++;
     try {
-      const [code, signal] = await this.#spawn(job);
+      const pillar = await this.parts.pillar();
+      if (this.#stopping.signal.aborted) return;
+      const [code, signal] = await this.#spawn(job, pillar);
       if (signal) this.#collect(job.jid, `its process was ended by ${signal}`, 128 + constants.signals[signal]);
       else this.#collect(job.jid, `its process exited with code ${code} and left no result`);
     } finally {
@@ -122,7 +127,7 @@ export class JobRunner {
   }
 
   /** The process does nothing until it has its input, and gets that only once the journal knows it. */
-  async #spawn(job: JobOrder): Promise<[number | null, NodeJS.Signals | null]> {
+  async #spawn(job: JobOrder, pillar: CompiledPillar | undefined): Promise<[number | null, NodeJS.Signals | null]> {
     const { runtime, journal, uplink, jobProgram } = this.parts;
     const { jid } = job;
     const child = spawn(process.execPath, [jobProgram, jid], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
@@ -134,7 +139,7 @@ export class JobRunner {
     child.stdin.on('error', () => {});
     try {
       journal.recordProcess(jid, pid);
-      const input: JobInput = { job, opts: runtime.config.opts, grains: runtime.grains, pillar: runtime.pillar };
+      const input: JobInput = { job, opts: runtime.config.opts, grains: runtime.grains, pillar };
       child.stdin.write(encode(input));
     } finally {
       child.stdin.end();

@@ -33,6 +33,8 @@ export interface UplinkParts {
   grains(): Dict;
   openJobs(): OpenJob[];
   onJob(job: JobOrder): void;
+  /** The master knows the grains. What is asked now reaches it before the minion is present. */
+  onReady(master: Caller<Methods>): void;
   /** The minion is present, and can send what it has kept. */
   onConnect(): void;
 }
@@ -125,6 +127,7 @@ export class Uplink implements Caller<Methods> {
         if (this.#connected !== session)
           this.#becomeConnected(session, reported.grains, hostAndPort(master.host, master.port));
       };
+      this.parts.onReady(session.rpc);
       session.subscribe({ onBeat, onJob });
     } catch (error) {
       session.end(error);

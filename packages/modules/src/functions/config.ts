@@ -1,5 +1,5 @@
 import { type Dict, globMatch, isDict, mergeDeep, str, t, traverse, type Value } from '@muster/values';
-import type { FunctionContext } from '../context.ts';
+import type { FunctionContext, MinionRuntime } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { anyValue, delimiter, flag } from '../parameters.ts';
 
@@ -11,7 +11,7 @@ interface Omissions {
 }
 
 /** The minion's options as Salt shows them, with all the grains under `grains`. */
-export function optionsOf({ config, grains }: FunctionContext): Dict {
+export function optionsOf({ config, grains }: MinionRuntime): Dict {
   return new Map(config.opts).set('grains', grains);
 }
 

@@ -1,5 +1,6 @@
-import { equals, isDict, isList, mergeDeep, t, traverse, type Value } from '@muster/values';
-import { ExecutionError, NotSupportedError } from '../errors.ts';
+import { type Dict, equals, isDict, isList, mergeDeep, t, traverse, type Value } from '@muster/values';
+import type { FunctionContext } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { anyValue, delimiter, flag } from '../parameters.ts';
 import { choiceParameters, chooseEntry } from './lookup-table.ts';
@@ -11,8 +12,14 @@ function mergeOverDefault(fallback: Value, found: Value, mergeLists: boolean): V
   return [...fallback, ...found.filter((item) => !fallback.some((known) => equals(known, item)))];
 }
 
-function refuseEnvironments({ pillarenv, saltenv }: { pillarenv?: string; saltenv?: string }): void {
-  if (pillarenv ?? saltenv) throw new NotSupportedError("reading another environment's pillar");
+/** The pillar that the minion holds, unless another environment's is asked for. */
+async function pillarIn(
+  context: FunctionContext,
+  { pillarenv, saltenv }: { pillarenv: string | undefined; saltenv: string | undefined },
+): Promise<Dict> {
+  return (pillarenv ?? saltenv)
+    ? (await context.services.compilePillar({ pillarenv, saltenv })).pillar
+    : context.pillar;
 }
 
 export function pillarFunctions(): ExecutionFunction[] {
@@ -32,34 +39,24 @@ export function pillarFunctions(): ExecutionFunction[] {
         delimiter,
         ...environments,
       },
-      run(bound, { pillar, config }) {
-        refuseEnvironments(bound);
+      async run(bound, context) {
+        const { config } = context;
+        const pillar = await pillarIn(context, bound);
+        if (
+          config.pillar_raise_on_missing &&
+          bound.default === '' &&
+          traverse(pillar, bound.key, bound.delimiter) === undefined
+        ) {
+          throw new ExecutionError(`the pillar has no ${bound.key}`);
+        }
         const found = valueAt(pillar, bound.key, bound.delimiter, bound.default);
         if (!bound.merge || found === bound.default) return found;
-        return mergeOverDefault(
-          bound.default,
-          found,
-          bound.merge_nested_lists ?? config.opts.get('pillar_merge_lists') === true,
-        );
-      },
-    });
-  const whole = (name: string): ExecutionFunction =>
-    defineFunction({
-      name,
-      summary: 'Return the whole pillar, or the named keys of it.',
-      quick: true,
-      rest: t.text,
-      options: environments,
-      run(bound, { pillar }) {
-        refuseEnvironments(bound);
-        return bound.rest.length > 0 ? valuesAt(pillar, bound.rest, ':', '') : pillar;
+        return mergeOverDefault(bound.default, found, bound.merge_nested_lists ?? config.pillar_merge_lists);
       },
     });
   return [
     getter('pillar.get'),
     getter('pillar.fetch'),
-    whole('pillar.items'),
-    whole('pillar.data'),
     defineFunction({
       name: 'pillar.item',
       summary: 'Return the named keys of the pillar.',
@@ -67,10 +64,8 @@ export function pillarFunctions(): ExecutionFunction[] {
       quick: true,
       rest: t.text,
       options: { default: fallback, delimiter, ...environments },
-      run(bound, { pillar }) {
-        refuseEnvironments(bound);
-        return valuesAt(pillar, bound.rest, bound.delimiter, bound.default);
-      },
+      run: async (bound, context) =>
+        valuesAt(await pillarIn(context, bound), bound.rest, bound.delimiter, bound.default),
     }),
     defineFunction({
       name: 'pillar.raw',

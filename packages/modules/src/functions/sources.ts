@@ -1,21 +1,58 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { codeOf } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
 import { ExecutionError, NotSupportedError } from '../errors.ts';
+import { type DownloadOptions, download } from '../net/download.ts';
+import { parseUrl } from '../net/request.ts';
+import { environmentOf } from '../rendering.ts';
 
-/** `text` as the template engine renders it, or as it is when no engine is named. */
-export function rendered(text: string, engine: string | undefined): string {
-  if (engine) throw new NotSupportedError(`template=${engine}`);
-  return text;
+export type Source =
+  | { readonly kind: 'salt'; readonly path: string; readonly saltenv: string }
+  | { readonly kind: 'url'; readonly url: URL }
+  | { readonly kind: 'file'; readonly path: string };
+
+/** Reads `salt://path?saltenv=name`, an http or https URL, `file:///path` or an absolute path. */
+export function parseSource(runtime: MinionRuntime, source: string, saltenv?: string): Source {
+  const [, scheme = 'file', rest = source] = /^([a-z][a-z0-9+.-]*):\/\/(.*)$/is.exec(source) ?? [];
+  if (scheme === 'salt') {
+    const [, path = rest, named] = /^(.*)\?saltenv=([^?&]*)$/s.exec(rest) ?? [];
+    // A leading bar says that a question mark is part of the name.
+    return { kind: 'salt', path: path.replace(/^\|?\/*/, ''), saltenv: environmentOf(runtime, named || saltenv) };
+  }
+  if (/^https?$/i.test(scheme)) return { kind: 'url', url: parseUrl(source) };
+  if (scheme !== 'file') throw new NotSupportedError(`a ${scheme}:// source`);
+  if (!isAbsolute(rest)) throw new ExecutionError(`the source ${source} is not an absolute path`);
+  return { kind: 'file', path: rest };
 }
 
-/** The contents of a file that is named by its path or URL, or `undefined` if there is no such file. */
-export async function readSource(source: string): Promise<Buffer | undefined> {
-  const [, scheme = 'file', path = source] = /^([a-z][a-z0-9+.-]*):\/\/(.*)$/is.exec(source) ?? [];
-  if (scheme !== 'file') throw new NotSupportedError(`a ${scheme}:// source`);
-  if (!isAbsolute(path)) throw new ExecutionError(`the source ${source} is not an absolute path`);
-  return readFile(path).catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  });
+function unlessMissing(error: unknown): undefined {
+  if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR') throw error;
+  return undefined;
+}
+
+/** A path on this machine that holds the source, or `undefined` if there is no such file. */
+export async function localSource(
+  runtime: MinionRuntime,
+  source: string,
+  saltenv?: string,
+  options?: DownloadOptions,
+): Promise<string | undefined> {
+  const parsed = parseSource(runtime, source, saltenv);
+  if (parsed.kind === 'salt') return runtime.services.files.cache(parsed.path, parsed.saltenv);
+  if (parsed.kind === 'url') return download(runtime, parsed.url, options);
+  return (await stat(parsed.path).catch(unlessMissing))?.isFile() ? parsed.path : undefined;
+}
+
+/** The contents of the source, or `undefined` if there is no such file. */
+export async function readSource(
+  runtime: MinionRuntime,
+  source: string,
+  saltenv?: string,
+  options?: DownloadOptions,
+): Promise<Buffer | undefined> {
+  const parsed = parseSource(runtime, source, saltenv);
+  if (parsed.kind === 'salt') return runtime.services.files.read(parsed.path, parsed.saltenv);
+  const path = parsed.kind === 'url' ? await download(runtime, parsed.url, options) : parsed.path;
+  return path === undefined ? undefined : readFile(path).catch(unlessMissing);
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { open, readlink, realpath, rename, rm, stat } from 'node:fs/promises';
+import { open, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
@@ -28,7 +28,7 @@ async function destinationOf(path: string): Promise<string> {
 /** Gives a file new contents in one step, keeping its owner and mode. A failure leaves it as it was. */
 export async function replaceFile(
   path: string,
-  contents: string | Uint8Array,
+  contents: string | Uint8Array | AsyncIterable<Uint8Array>,
   options: ReplaceOptions = {},
 ): Promise<void> {
   const target = await destinationOf(path);
@@ -39,7 +39,7 @@ export async function replaceFile(
   const temporary = join(dirname(target), `.muster-${randomBytes(8).toString('hex')}`);
   const file = await open(temporary, 'wx', mode === undefined ? (options.createMode ?? 0o666) : 0o600);
   try {
-    await file.writeFile(contents);
+    await writeFile(file, contents);
     const created = await file.stat();
     if (existing && (existing.uid !== created.uid || existing.gid !== created.gid)) {
       await file.chown(existing.uid, existing.gid);

@@ -1,6 +1,6 @@
 import { sortedEntries } from '../compare.ts';
 import { repr } from '../repr.ts';
-import { type Dict, isDict, isFloat, isList, Tuple, type Value } from '../value.ts';
+import { type Dict, isDict, isFloat, isList, OrderedDict, Tuple, type Value } from '../value.ts';
 import { LINE_BREAK, type TextPlace, writeDoubleQuoted, writeText } from './dump-text.ts';
 import { Page } from './page.ts';
 
@@ -79,7 +79,7 @@ class Dumper {
   }
 
   private entries(dict: Dict): [Value, Value][] {
-    return this.options.sortKeys === false ? [...dict] : sortedEntries(dict);
+    return this.options.sortKeys === false || dict instanceof OrderedDict ? [...dict] : sortedEntries(dict);
   }
 
   private nameRepeats(value: Value, seen: Set<Value>): void {

@@ -2,7 +2,7 @@ import { str } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { DEFAULT_OUTPUT_LIMIT, type ProcessResult, runProcess, startProcess } from '../../host/run-process.ts';
-import { rendered } from '../sources.ts';
+import { renderText } from '../../rendering.ts';
 import type { Command, CommandSettings } from './parameters.ts';
 import { type Account, accountFor, argvFor, launchFor } from './prepare.ts';
 
@@ -59,8 +59,9 @@ export async function execute(
   const ignored = [...keywords.keys()].map((name) => str(name)).filter((name) => !name.startsWith('__'));
   if (ignored.length > 0) context.log.warn(`Ignoring arguments that commands do not take: ${ignored.join(', ')}`);
 
-  const text =
-    typeof command === 'string' ? rendered(command, template) : command.map((word) => rendered(word, template));
+  const render = async (text: string): Promise<string> =>
+    template ? renderText(context, { text, engine: template, saltenv: settings.saltenv }) : text;
+  const text = typeof command === 'string' ? await render(command) : await Promise.all(command.map(render));
   const launch = await launchFor(argvFor(text, settings, context), settings, account ?? (await accountFor(settings)));
   if (settings.output_loglevel !== 'quiet')
     context.log.debug({ command: text, cwd: launch.cwd, runas: settings.runas }, 'Running a command');

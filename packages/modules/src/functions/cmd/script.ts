@@ -7,7 +7,8 @@ import type { FunctionContext } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { startProcess } from '../../host/run-process.ts';
 import { quoteWord, splitWords } from '../../host/shell-words.ts';
-import { readSource, rendered } from '../sources.ts';
+import { renderText } from '../../rendering.ts';
+import { readSource } from '../sources.ts';
 import { execute, type Outcome } from './execute.ts';
 import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
 import { accountFor, usesShell } from './prepare.ts';
@@ -59,14 +60,16 @@ async function runSource(
   context: FunctionContext,
 ): Promise<Outcome & { cache_error?: true }> {
   const { source, template, args = [] } = bound;
-  const contents = await readSource(source);
+  const contents = await readSource(context, source, bound.saltenv);
   if (!contents) {
     context.setRetcode(1);
     return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
   }
   const words = typeof args === 'string' ? splitWords(args) : args;
   const script: Script = {
-    contents: template ? rendered(contents.toString(), template) : contents,
+    contents: template
+      ? await renderText(context, { text: contents.toString(), engine: template, saltenv: bound.saltenv })
+      : contents,
     extension: extname(source),
     // The arguments are words in any case. A shell is only there for a script that has no #! line.
     commandFor: (path) => (usesShell(bound, context) ? [path, ...words].map(quoteWord).join(' ') : [path, ...words]),

@@ -3,6 +3,7 @@ import { type Schema, t } from '@muster/values';
 import type { FunctionContext, RunningJob } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { killProcessTree } from '../../host/process-tree.ts';
+import { flag } from '../../parameters.ts';
 
 const HIGHEST_SIGNAL = 64;
 const SWEEPS = ['saltutil.kill_all_jobs', 'saltutil.term_all_jobs'];
@@ -71,7 +72,18 @@ export function saltutilActions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'saltutil.refresh_grains',
-      summary: 'Collect the grains again and report them to the master.',
+      summary: 'Collect the grains again, report them to the master, and refresh the pillar, which depends on them.',
+      options: { refresh_pillar: flag.default(true) },
+      keywords: true,
+      async run({ refresh_pillar }, { services }) {
+        await services.refreshGrains();
+        if (refresh_pillar) await services.refreshPillar();
+        return true;
+      },
+    }),
+    defineFunction({
+      name: 'saltutil.refresh_modules',
+      summary: 'Collect the grains again. Each job loads its functions afresh, so nothing else can be stale.',
       keywords: true,
       async run(_, { services }) {
         await services.refreshGrains();

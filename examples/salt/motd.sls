@@ -1,0 +1,7 @@
+{% from 'map.jinja' import home %}
+
+motd:
+  file.managed:
+    - name: {{ home }}/motd
+    - makedirs: true
+    - contents: {{ grains.id }} runs {{ grains.os }} for {{ pillar.team }}.

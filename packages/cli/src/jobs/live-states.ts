@@ -1,0 +1,65 @@
+import { isatty } from 'node:tty';
+import type { Client } from '@muster/client';
+import { isOpen } from '@muster/protocol';
+import { type Dict, isDict, isTruthy, str } from '@muster/values';
+import { verdictOf } from '../output/highstate.ts';
+import type { Printer } from '../output/printer.ts';
+import { shown } from '../output/text.ts';
+import { STDERR, STDOUT, write } from '../terminal.ts';
+import { CLEAR_LINE } from './progress.ts';
+import type { JobClient } from './watch.ts';
+
+/** With more minions the lines would be too many to read, and each is an event for the master to store. */
+const MAX_LIVE_MINIONS = 25;
+
+/** Only for a person at a terminal who has not asked for a format. */
+export function showsLiveStates(fun: string, { format }: Printer): boolean {
+  return fun.startsWith('state.') && (format ?? 'highstate') === 'highstate' && isatty(STDOUT) && isatty(STDERR);
+}
+
+export function showFinishedState({ style }: Printer, prefix: string, state: Dict, total: number): void {
+  const result = state.get('result') ?? null;
+  const { word, color } = verdictOf({
+    result: result === null ? null : isTruthy(result),
+    changed: isTruthy(state.get('changes') ?? null),
+  });
+  const position = String(Number(state.get('__run_num__')) + 1).padStart(String(total).length);
+  const name = shown(state.get('__id__') ?? state.get('name') ?? '').split('\n')[0];
+  write(STDERR, `${CLEAR_LINE}${prefix}[${position}/${total}] ${style.paint(color, word.padEnd(7))} ${name}\n`);
+}
+
+/** A client that also shows each state of its jobs as it finishes. */
+export function withLiveStates(client: Client, printer: Printer): JobClient {
+  const cursors = new Map<string, string>();
+  return {
+    async publish(request) {
+      const [since, { present }] = await Promise.all([client.eventCursor(), client.resolve(request)]);
+      const job = await client.publish({ ...request, progress: present.length <= MAX_LIVE_MINIONS });
+      cursors.set(job.jid, since);
+      return job;
+    },
+    async *follow(jid, options) {
+      const reported = new Set<string>();
+      const over = new AbortController();
+      const watch = async (): Promise<void> => {
+        const events = client.events({ tag: `salt/job/${jid}/prog/*`, since: cursors.get(jid), signal: over.signal });
+        for await (const { data } of events) {
+          const [id, body] = [str(data.get('id') ?? ''), data.get('data')];
+          const state = isDict(body) ? body.get('ret') : undefined;
+          if (!isDict(body) || !isDict(state) || reported.has(id)) continue;
+          showFinishedState(printer, `${shown(id)}: `, state, Number(body.get('len')));
+        }
+      };
+      // The report at the end has everything, so losing these lines loses nothing.
+      watch().catch(() => {});
+      try {
+        for await (const change of client.follow(jid, options)) {
+          if (!isOpen(change.outcome)) reported.add(change.id);
+          yield change;
+        }
+      } finally {
+        over.abort();
+      }
+    },
+  };
+}

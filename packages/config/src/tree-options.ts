@@ -1,0 +1,49 @@
+import { type InferFields, isList, t } from '@muster/values';
+import { kind } from './kinds.ts';
+
+/** How state and pillar trees are served and read: on the master, or on a minion that has its own. */
+export function treeOptions() {
+  const roots = (...folders: string[]) => kind.roots.default(new Map([['base', folders]]));
+  const names = t
+    .custom('a name or a list of names', (value) => t.list(kind.text).read(isList(value) ? value : [value]))
+    .default([]);
+  return {
+    file_roots: roots('/srv/salt', '/srv/spm/salt').about("Each environment's state folders."),
+    file_ignore_glob: names.about('Files whose paths match are not served.'),
+    file_ignore_regex: names.about('The same, by regular expression.'),
+    fileserver_followsymlinks: kind.flag.default(true).about('List what is in linked folders.'),
+    fileserver_ignoresymlinks: kind.flag.default(false).about('Serve nothing through a link.'),
+    renderer: kind.text.default('jinja|yaml').about('The pipeline for files without a shebang.'),
+    renderer_whitelist: names.about('If given, the only renderers allowed.'),
+    renderer_blacklist: names.about('Renderers that are not allowed.'),
+    jinja_env: t.dict.default(new Map()).about('Jinja options, such as `trim_blocks`, for file templates.'),
+    jinja_sls_env: t.dict.default(new Map()).about('The same for state and pillar files.'),
+    state_top: kind.text.default('top.sls').about('The name of the top file.'),
+    state_top_saltenv: kind.text.optional().about('The one environment whose top file counts.'),
+    top_file_merging_strategy: t
+      .oneOf(['merge', 'same', 'merge_all'])
+      .default('merge')
+      .about('How the top files of several environments combine.'),
+    env_order: names.about('The order in which environments are read.'),
+    default_top: kind.text.default('base').about('With `same`, the top file for an environment without one.'),
+    state_auto_order: kind.flag.default(true).about('Run states in the order in which they are written.'),
+    state_events: kind.flag
+      .default(false)
+      .about("Fire each state's result as an event, whether or not anyone watches."),
+    failhard: kind.flag.default(false).about('End a state run at its first failure.'),
+    pillar_roots: roots('/srv/pillar', '/srv/spm/pillar').about("Each environment's pillar folders."),
+    pillarenv: kind.text.optional().about('The one environment that pillar comes from.'),
+    pillarenv_from_saltenv: kind.flag.default(false).about("Take the pillar from a run's state environment."),
+    pillar_source_merging_strategy: t
+      .oneOf(['smart', 'recurse', 'overwrite', 'none'])
+      .default('smart')
+      .about('How a later pillar file is laid over an earlier one.'),
+    pillar_merge_lists: kind.flag.default(false).about('Join lists when merging, instead of replacing them.'),
+    pillar_includes_override_sls: kind.flag.default(false).about('Let an included pillar file win over its includer.'),
+    pillar_timeout: kind.interval.default(60).about("Seconds that the master spends on one minion's pillar at most."),
+    gpg_keydir: kind.path.optional().about("The `gpg` renderer's key ring, if not `gpgkeys` beside this file."),
+    'nacl.config': t.dict.default(new Map()).about('`sk`, `sk_file`, `pk`, `pk_file` and `box_type` for `nacl`.'),
+  };
+}
+
+export type TreeOptions = Readonly<InferFields<ReturnType<typeof treeOptions>>>;

@@ -1,0 +1,255 @@
+import { createReadStream, mkdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, posix } from 'node:path';
+import { globMatcher, pythonRegex, str, t } from '@muster/values';
+import type { FunctionContext } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { hashFile } from '../host/hash-file.ts';
+import { replaceFile } from '../host/replace-file.ts';
+import { anyValue, flag, textList, unused } from '../parameters.ts';
+import { environmentOf, renderText } from '../rendering.ts';
+import { slsNames } from '../trees/names.ts';
+import { localSource, parseSource, readSource } from './sources.ts';
+
+/** A glob, or after `E@` a regular expression. */
+export function pathMatcher(pattern: string): (path: string) => boolean {
+  if (!pattern.startsWith('E@')) return globMatcher(pattern);
+  const regex = pythonRegex(pattern.slice(2));
+  return (path) => regex.test(path);
+}
+
+function servedName(
+  context: FunctionContext,
+  source: string,
+  saltenv: string | undefined,
+): { path: string; saltenv: string } {
+  const parsed = parseSource(context, source, saltenv);
+  if (parsed.kind !== 'salt') throw new ExecutionError(`${source} is not a salt:// address`);
+  return parsed;
+}
+
+async function filesUnder(context: FunctionContext, source: string, environment: string | undefined) {
+  const { path, saltenv } = servedName(context, source, environment);
+  const folder = path.replace(/\/+$/, '');
+  return { folder, saltenv, ...(await context.services.files.list(saltenv, folder === '' ? '' : `${folder}/`)) };
+}
+
+/** Where a file lands, or nothing if its folder is missing and may not be made. */
+function destinationFor(source: string, dest: string, makedirs: boolean): string | undefined {
+  const intoFolder = dest.endsWith('/') || statSync(dest, { throwIfNoEntry: false })?.isDirectory();
+  const path = intoFolder ? join(dest, basename(source.replace(/\?.*/, ''))) : dest;
+  if (makedirs) mkdirSync(dirname(path), { recursive: true });
+  return statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory() ? path : undefined;
+}
+
+async function fetchTo(
+  context: FunctionContext,
+  source: string,
+  dest: string,
+  saltenv: string | undefined,
+  makedirs: boolean,
+) {
+  const local = await localSource(context, source, saltenv);
+  if (local === undefined) return '';
+  if (dest === '') return local;
+  const path = destinationFor(source, dest, makedirs);
+  if (path !== undefined) await replaceFile(path, createReadStream(local));
+  return path ?? false;
+}
+
+function listers(): ExecutionFunction[] {
+  const params = { saltenv: t.text.optional(), prefix: t.text.default('').about('Only paths that start with this.') };
+  const lister = (name: string, summary: string, part: 'files' | 'dirs' | 'symlinks'): ExecutionFunction =>
+    defineFunction({
+      name,
+      summary,
+      params,
+      run: async ({ saltenv, prefix }, context) =>
+        (await context.services.files.list(environmentOf(context, saltenv), prefix))[part],
+    });
+  return [
+    lister('cp.list_master', "List the file server's files.", 'files'),
+    lister('cp.list_master_dirs', "List the file server's folders.", 'dirs'),
+    lister('cp.list_master_symlinks', "Give the file server's links with their targets.", 'symlinks'),
+    defineFunction({
+      name: 'cp.list_states',
+      summary: 'List the state files by name.',
+      params: { saltenv: params.saltenv },
+      run: async ({ saltenv }, context) =>
+        slsNames((await context.services.files.list(environmentOf(context, saltenv))).files),
+    }),
+    defineFunction({
+      name: 'cp.envs',
+      summary: "List the file server's environments.",
+      run: (_, { services }) => services.files.envs(),
+    }),
+  ];
+}
+
+function copiers(): ExecutionFunction[] {
+  const saltenv = t.text.optional();
+  const makedirs = flag.default(false);
+  const template = t.text.optional().about('With jinja, the two paths are templates.');
+  const expand = async (context: FunctionContext, engine: string | undefined, text: string): Promise<string> =>
+    engine ? renderText(context, { text, engine }) : text;
+  return [
+    defineFunction({
+      name: 'cp.get_file',
+      summary: "Copy a file from the file server. Gives its path, or '' if there is no such file.",
+      example: 'salt://motd /etc/motd',
+      params: { path: t.text, dest: t.text, saltenv, makedirs, template, gzip: unused },
+      async run(bound, context) {
+        const [path, dest] = [
+          await expand(context, bound.template, bound.path),
+          await expand(context, bound.template, bound.dest),
+        ];
+        return fetchTo(context, path, dest, bound.saltenv, bound.makedirs);
+      },
+    }),
+    defineFunction({
+      name: 'cp.get_url',
+      summary:
+        'Copy a file from a URL or the file server. Without dest it goes to the cache; with None its text is returned.',
+      params: { path: t.text, dest: anyValue('', 'Where to write it.'), saltenv, makedirs },
+      async run({ path, dest, ...bound }, context) {
+        if (dest === null) return (await readSource(context, path, bound.saltenv))?.toString() ?? false;
+        return (await fetchTo(context, path, str(dest), bound.saltenv, bound.makedirs)) || false;
+      },
+    }),
+    defineFunction({
+      name: 'cp.get_dir',
+      summary: 'Copy a folder from the file server into another.',
+      params: { path: t.text, dest: t.text, saltenv, template, gzip: unused },
+      async run(bound, context) {
+        const listing = await filesUnder(context, await expand(context, bound.template, bound.path), bound.saltenv);
+        const dest = await expand(context, bound.template, bound.dest);
+        const placeOf = (path: string): string =>
+          join(dest, posix.relative(`/${posix.dirname(listing.folder)}`, `/${path}`));
+        for (const path of listing.files)
+          await fetchTo(context, `salt://${path}?saltenv=${listing.saltenv}`, placeOf(path), undefined, true);
+        for (const path of listing.emptyDirs) mkdirSync(placeOf(path), { recursive: true });
+        return [...listing.files, ...listing.emptyDirs].map(placeOf).sort();
+      },
+    }),
+    defineFunction({
+      name: 'cp.get_template',
+      summary: 'Render a template from the file server into a file. Other keywords become its variables.',
+      params: { path: t.text, dest: t.text, template: t.text.default('jinja'), saltenv, makedirs },
+      keywords: true,
+      async run(bound, context) {
+        const text = (await readSource(context, bound.path, bound.saltenv))?.toString();
+        const dest = text === undefined ? undefined : destinationFor(bound.path, bound.dest, bound.makedirs);
+        if (text === undefined || dest === undefined) return '';
+        const source = parseSource(context, bound.path, bound.saltenv);
+        const place = source.kind === 'salt' ? source : { saltenv: bound.saltenv };
+        await replaceFile(
+          dest,
+          await renderText(context, { ...place, text, engine: bound.template, variables: bound.keywords }),
+        );
+        return dest;
+      },
+    }),
+    defineFunction({
+      name: 'cp.get_file_str',
+      summary: 'Return the text of a file. False if there is no such file.',
+      params: { path: t.text, saltenv },
+      run: async (bound, context) => (await readSource(context, bound.path, bound.saltenv))?.toString() ?? false,
+    }),
+  ];
+}
+
+function cachers(): ExecutionFunction[] {
+  const saltenv = t.text.optional();
+  const cacheAll = async (
+    { services }: FunctionContext,
+    paths: readonly string[],
+    environment: string,
+  ): Promise<string[]> => {
+    const cached: string[] = [];
+    for (const path of paths) cached.push((await services.files.cache(path, environment)) ?? '');
+    return cached;
+  };
+  return [
+    defineFunction({
+      name: 'cp.cache_file',
+      summary: "Bring a file into the minion's cache, and give its path there. False if there is no such file.",
+      params: { path: t.text, saltenv },
+      run: async (bound, context) => (await localSource(context, bound.path, bound.saltenv)) ?? false,
+    }),
+    defineFunction({
+      name: 'cp.cache_files',
+      summary: "Bring several files into the minion's cache.",
+      params: { paths: textList, saltenv },
+      run: (bound, context) =>
+        Promise.all(bound.paths.map(async (path) => (await localSource(context, path, bound.saltenv)) ?? false)),
+    }),
+    defineFunction({
+      name: 'cp.cache_dir',
+      summary: "Bring the files of a folder into the minion's cache.",
+      params: {
+        path: t.text,
+        saltenv,
+        include_empty: unused,
+        include_pat: t.text.optional(),
+        exclude_pat: t.text.optional(),
+      },
+      async run({ path, include_pat = '*', exclude_pat, ...bound }, context) {
+        const listing = await filesUnder(context, path, bound.saltenv);
+        const isExcluded = exclude_pat === undefined ? () => false : pathMatcher(exclude_pat);
+        return cacheAll(
+          context,
+          listing.files.filter(pathMatcher(include_pat)).filter((file) => !isExcluded(file)),
+          listing.saltenv,
+        );
+      },
+    }),
+    defineFunction({
+      name: 'cp.cache_master',
+      summary: "Bring every file of an environment into the minion's cache.",
+      params: { saltenv },
+      async run(bound, context) {
+        const listing = await filesUnder(context, 'salt://', bound.saltenv);
+        return cacheAll(context, listing.files, listing.saltenv);
+      },
+    }),
+    defineFunction({
+      name: 'cp.is_cached',
+      summary: "Give the path of a file in the minion's cache, or ''.",
+      params: { path: t.text, saltenv },
+      run(bound, context) {
+        const name = servedName(context, bound.path, bound.saltenv);
+        const path = context.services.files.cachePath(name.path, name.saltenv);
+        return path !== undefined && statSync(path, { throwIfNoEntry: false }) ? path : '';
+      },
+    }),
+    defineFunction({
+      name: 'cp.hash_file',
+      summary: "Give a file's hash, or '' if there is no such file.",
+      params: { path: t.text, saltenv },
+      async run(bound, context) {
+        const { hash_type } = context.config;
+        const source = parseSource(context, bound.path, bound.saltenv);
+        if (source.kind === 'salt' && hash_type === 'sha256') {
+          const facts = await context.services.files.stat(source.path, source.saltenv);
+          return facts ? { hsum: facts.hash, hash_type } : '';
+        }
+        const local = await localSource(context, bound.path, bound.saltenv);
+        return local === undefined ? '' : { hsum: await hashFile(local, hash_type), hash_type };
+      },
+    }),
+    defineFunction({
+      name: 'cp.stat_file',
+      summary: "Give a served file's permission bits, or None.",
+      params: { path: t.text, saltenv, octal: flag.default(true) },
+      async run(bound, context) {
+        const name = servedName(context, bound.path, bound.saltenv);
+        const mode = (await context.services.files.stat(name.path, name.saltenv))?.mode ?? null;
+        return mode !== null && bound.octal ? `0o${mode.toString(8)}` : mode;
+      },
+    }),
+  ];
+}
+
+export function fileServerFunctions(): ExecutionFunction[] {
+  return [...listers(), ...copiers(), ...cachers()];
+}

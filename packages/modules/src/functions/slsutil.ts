@@ -1,0 +1,241 @@
+import { posix } from 'node:path';
+import {
+  type Dict,
+  deepCopy,
+  dict,
+  equals,
+  isDict,
+  isList,
+  isTruthy,
+  str,
+  t,
+  traverse,
+  type Value,
+} from '@muster/values';
+import type { FunctionContext } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { mergeByStrategy } from '../merging.ts';
+import { anyValue, count, flag, textList, unused } from '../parameters.ts';
+import { environmentOf, renderData } from '../rendering.ts';
+import { deserialize, serialize } from '../serializers.ts';
+import { parseSource, readSource } from './sources.ts';
+
+/** Changes `target` itself: `{% do salt['defaults.merge'](a, b) %}` relies on that. */
+function updateInPlace(target: Dict, update: Dict, mergeLists: boolean): Dict {
+  for (const [key, value] of update) {
+    const old = target.get(key);
+    if (isDict(old) && isDict(value)) updateInPlace(old, value, mergeLists);
+    else if (mergeLists && isList(old) && isList(value)) {
+      target.set(key, [...deepCopy(old), ...value.filter((item) => !old.some((known) => equals(known, item)))]);
+    } else target.set(key, value);
+  }
+  return target;
+}
+
+function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(/\s+/).filter(Boolean)) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(...(word.match(new RegExp(`.{1,${width}}`, 'gu')) ?? []));
+  }
+  return lines;
+}
+
+function bannerFunction(): ExecutionFunction {
+  return defineFunction({
+    name: 'slsutil.banner',
+    summary: 'Make a comment block that says that a file is managed.',
+    params: {
+      width: count.default(72),
+      commentchar: t.text.default('#'),
+      borderchar: t.text.default('#'),
+      blockstart: t.text.optional(),
+      blockend: t.text.optional(),
+      title: t.text.default('THIS FILE IS MANAGED BY SALT - DO NOT EDIT'),
+      text: t.text.default('Changes made here by hand will be lost at the next state run.'),
+      newline: flag.default(false),
+    },
+    run({ width, commentchar, borderchar, blockstart, blockend, title, text, newline }) {
+      const [left, right] = [commentchar.trimEnd(), commentchar.trim()];
+      const inner = width - left.length - right.length - 2;
+      if (inner <= 0) throw new ExecutionError('the width leaves no room for text');
+      const framed = (line: string): string => `${left} ${line.padEnd(inner)} ${right}`;
+      const centred = (line: string): string => {
+        const room = inner - line.length;
+        return framed(' '.repeat((room >> 1) + (room & inner & 1)) + line);
+      };
+      const border = commentchar + borderchar.slice(0, 1).repeat(width - left.length - right.length) + right;
+      const spacer = commentchar + ' '.repeat(Math.max(0, width - commentchar.length * 2)) + commentchar;
+      const body = [
+        border,
+        spacer,
+        ...wrap(title, inner).map(centred),
+        spacer,
+        ...wrap(text, inner).map(framed),
+        border,
+      ];
+      return [blockstart, ...body, blockend].filter((line) => line !== undefined).join('\n') + (newline ? '\n' : '');
+    },
+  });
+}
+
+async function formulaDefaults(context: FunctionContext, folder: string): Promise<Value> {
+  for (const format of ['yaml', 'json']) {
+    const contents = await context.services.files.read(
+      `${folder}/defaults.${format}`,
+      environmentOf(context, undefined),
+    );
+    if (contents) return deserialize(format, contents.toString());
+  }
+  return null;
+}
+
+export function slsutilFunctions(): ExecutionFunction[] {
+  const merge_lists = flag.default(false).about('Joins lists instead of replacing them.');
+  const mergeOptions = { strategy: t.text.default('smart'), renderer: unused, merge_lists };
+  const saltenv = t.text.default('base');
+  const noneAsEmpty = t.dict.optional();
+  return [
+    bannerFunction(),
+    defineFunction({
+      name: 'slsutil.renderer',
+      summary: 'Render a file or a text through a renderer pipeline. Other keywords become its variables.',
+      example: 'salt://nginx/map.jinja default_renderer=jinja',
+      params: { path: t.text.optional(), string: t.text.optional(), default_renderer: t.text.default('jinja|yaml') },
+      keywords: true,
+      async run({ path, string, default_renderer: pipeline, keywords: variables }, context) {
+        if ((path === undefined) === (string === undefined)) throw new ExecutionError('give either path or string');
+        const named = variables.get('saltenv');
+        const environment = named ? str(named) : undefined;
+        if (path === undefined)
+          return renderData(context, { text: string ?? '', pipeline, variables, saltenv: environment });
+        const contents = await readSource(context, path, environment);
+        if (!contents) throw new ExecutionError(`there is no file ${path}`);
+        const source = parseSource(context, path, environment);
+        const place = source.kind === 'salt' ? source : { path, saltenv: environment };
+        return renderData(context, { ...place, text: contents.toString(), pipeline, variables });
+      },
+    }),
+    defineFunction({
+      name: 'slsutil.update',
+      summary: 'Lay one dictionary over another, changing the first, and return it.',
+      params: { dest: t.dict, upd: t.dict, recursive_update: flag.default(true), merge_lists },
+      run({ dest, upd, recursive_update, merge_lists: mergeLists }) {
+        if (recursive_update) return updateInPlace(dest, upd, mergeLists);
+        for (const [key, value] of upd) dest.set(key, value);
+        return dest;
+      },
+    }),
+    defineFunction({
+      name: 'slsutil.merge',
+      summary: 'Return one dictionary laid over another.',
+      params: { obj_a: t.dict, obj_b: t.dict, ...mergeOptions },
+      run: (bound) => mergeByStrategy(bound.obj_a, bound.obj_b, bound.strategy, bound.merge_lists),
+    }),
+    defineFunction({
+      name: 'slsutil.merge_all',
+      summary: 'Return a list of dictionaries merged, the last one winning.',
+      params: { lst: t.list(t.dict), ...mergeOptions },
+      run: (bound) =>
+        bound.lst.reduce((merged, next) => mergeByStrategy(merged, next, bound.strategy, bound.merge_lists), dict()),
+    }),
+    defineFunction({
+      name: 'slsutil.serialize',
+      summary: "Write a value in a format such as yaml or json. Other keywords are the format's options.",
+      params: { serializer: t.text, obj: t.any },
+      keywords: true,
+      run: ({ serializer, obj, keywords }) => serialize(serializer, obj, keywords),
+    }),
+    defineFunction({
+      name: 'slsutil.deserialize',
+      summary: 'Read a text in a format such as yaml or json.',
+      params: { serializer: t.text, stream_or_string: t.text },
+      run: ({ serializer, stream_or_string }) => deserialize(serializer, stream_or_string),
+    }),
+    defineFunction({
+      name: 'slsutil.boolstr',
+      summary: 'Spell a truth value as a configuration file wants it.',
+      params: {
+        value: t.any,
+        true: anyValue('true', 'For a true value.'),
+        false: anyValue('false', 'For a false one.'),
+      },
+      run: (bound) => (isTruthy(bound.value) ? bound.true : bound.false),
+    }),
+    defineFunction({
+      name: 'slsutil.file_exists',
+      summary: 'Say whether the state tree has a file.',
+      params: { path: t.text, saltenv },
+      run: async (bound, { services }) => (await services.files.stat(bound.path, bound.saltenv)) !== undefined,
+    }),
+    defineFunction({
+      name: 'slsutil.dir_exists',
+      summary: 'Say whether the state tree has a folder.',
+      params: { path: t.text, saltenv },
+      run: async (bound, { services }) =>
+        (await services.files.list(bound.saltenv, bound.path)).dirs.includes(bound.path),
+    }),
+    defineFunction({
+      name: 'slsutil.findup',
+      summary: 'Find the nearest of some files in a folder of the state tree or above it.',
+      params: { startpath: t.text.default(''), filenames: textList, saltenv },
+      async run({ startpath, filenames, saltenv: environment }, { services }) {
+        const parts = startpath.split('/').filter(Boolean);
+        for (let depth = parts.length; depth >= 0; depth--) {
+          for (const path of filenames.map((name) => posix.join(...parts.slice(0, depth), name))) {
+            if (await services.files.stat(path, environment)) return path;
+          }
+        }
+        throw new ExecutionError(`none of ${filenames.join(', ')} is in or above ${startpath || 'the root'}`);
+      },
+    }),
+    defineFunction({
+      name: 'defaults.merge',
+      summary: 'Lay one dictionary over another, changing the first unless in_place is False.',
+      params: { dest: noneAsEmpty, src: noneAsEmpty, merge_lists, in_place: flag.default(true), convert_none: unused },
+      run: ({ dest = dict(), src = dict(), merge_lists: mergeLists, in_place }) =>
+        updateInPlace(in_place ? dest : deepCopy(dest), src, mergeLists),
+    }),
+    defineFunction({
+      name: 'defaults.update',
+      summary: 'Fill each member of a dictionary with defaults.',
+      params: {
+        dest: noneAsEmpty,
+        defaults: noneAsEmpty,
+        merge_lists: flag.default(true),
+        in_place: flag.default(true),
+        convert_none: unused,
+      },
+      run({ dest = dict(), defaults = dict(), merge_lists: mergeLists, in_place }) {
+        const filled = in_place ? dest : deepCopy(dest);
+        for (const [name, member] of filled) {
+          filled.set(
+            name,
+            updateInPlace(deepCopy(defaults), t.dict.default(dict()).readAt(str(name), member), mergeLists),
+          );
+        }
+        return filled;
+      },
+    }),
+    defineFunction({
+      name: 'defaults.deepcopy',
+      summary: 'Return a copy that shares nothing with the original.',
+      params: { source: t.any },
+      run: ({ source }) => deepCopy(source),
+    }),
+    defineFunction({
+      name: 'defaults.get',
+      summary: "Look a value up in a formula's defaults.yaml or defaults.json.",
+      example: 'core:users:root',
+      params: { key: t.text, default: anyValue('', 'What to return for a key that is not there.') },
+      async run(bound, context) {
+        const [formula = '', ...keys] = bound.key.split(':');
+        const defaults = await formulaDefaults(context, formula.replaceAll('.', '/'));
+        const found = keys.length === 0 ? defaults : traverse(defaults, keys.join(':'));
+        return found === undefined ? bound.default : found;
+      },
+    }),
+  ];
+}

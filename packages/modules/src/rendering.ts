@@ -1,0 +1,85 @@
+import { pathVariables, type Renderer, renderJinja, renderPipeline, type TemplateContext } from '@muster/templates';
+import type { Dict, Value } from '@muster/values';
+import { callFunction } from './call.ts';
+import type { MinionRuntime } from './context.ts';
+import { ExecutionError, NotSupportedError } from './errors.ts';
+import { optionsOf } from './functions/config.ts';
+import { gpgRenderer } from './renderers/gpg.ts';
+import { naclRenderer } from './renderers/nacl.ts';
+
+export interface Rendering {
+  readonly text: string;
+  /** The path within its tree, if it has one. */
+  readonly path?: string | undefined;
+  readonly saltenv?: string | undefined;
+  /** The state or pillar file on whose behalf it is rendered. */
+  readonly sls?: string | undefined;
+  /** Laid over Salt's own. */
+  readonly variables?: ReadonlyMap<Value, Value> | undefined;
+}
+
+const INLINE = '<text>';
+
+export function environmentOf({ config }: MinionRuntime, saltenv: string | undefined): string {
+  return saltenv ?? config.saltenv ?? 'base';
+}
+
+function isAllowed({ config }: MinionRuntime, renderer: string): boolean {
+  const { renderer_whitelist: allowed, renderer_blacklist: barred } = config;
+  return !barred.includes(renderer) && (allowed.length === 0 || allowed.includes(renderer));
+}
+
+function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOptions: Dict): TemplateContext {
+  const { grains, pillar, functions, services } = runtime;
+  const { path, sls } = rendering;
+  const saltenv = environmentOf(runtime, rendering.saltenv);
+  const variables = new Map<string, Value>([
+    ['grains', grains],
+    ['pillar', pillar],
+    ['opts', optionsOf(runtime).set('pillar', pillar)],
+    ['saltenv', saltenv],
+  ]);
+  if (sls !== undefined) for (const [name, value] of pathVariables(path ?? '', sls)) variables.set(name, value);
+  if (path !== undefined) variables.set('tplpath', services.files.cachePath(path, saltenv) ?? path);
+  for (const [name, value] of rendering.variables ?? []) if (typeof name === 'string') variables.set(name, value);
+  return {
+    variables,
+    jinjaOptions,
+    functions: {
+      names: () => functions.keys(),
+      has: (name) => functions.has(name),
+      call: (name, callArguments) => callFunction(runtime, name, callArguments),
+    },
+    load: async (name) => (await services.files.read(name, saltenv))?.toString(),
+  };
+}
+
+/** A template, as `template: jinja` asks for it. */
+export async function renderText(
+  runtime: MinionRuntime,
+  rendering: Rendering & { readonly engine: string },
+): Promise<string> {
+  const { text, path = INLINE, engine } = rendering;
+  if (engine !== 'jinja') throw new NotSupportedError(`the template engine ${engine}`);
+  if (!isAllowed(runtime, engine)) throw new ExecutionError(`the configuration does not allow the ${engine} renderer`);
+  return renderJinja({ text, path }, templateContext(runtime, rendering, runtime.config.jinja_env));
+}
+
+/** A state, pillar or top file, through the pipeline that its shebang names, or else `pipeline`. */
+export function renderData(
+  runtime: MinionRuntime,
+  rendering: Rendering & { readonly pipeline?: string | undefined },
+): Promise<Value> {
+  const { config } = runtime;
+  const { text, path = INLINE, sls, pipeline = config.renderer } = rendering;
+  const renderers = new Map<string, Renderer>([
+    ['gpg', gpgRenderer(runtime)],
+    ['nacl', naclRenderer(runtime)],
+  ]);
+  const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
+  return renderPipeline({ text, path }, context, {
+    defaultPipeline: pipeline,
+    renderers,
+    isAllowed: (renderer) => isAllowed(runtime, renderer),
+  });
+}

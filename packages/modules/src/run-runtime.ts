@@ -1,0 +1,48 @@
+import { withOptions } from '@muster/config';
+import { type Dict, dict, mergeDeep } from '@muster/values';
+import type { MinionRuntime } from './context.ts';
+import { ExecutionError } from './errors.ts';
+
+export interface RunRequest {
+  readonly saltenv?: string | undefined;
+  readonly pillarenv?: string | undefined;
+  /** Laid over the compiled pillar. */
+  readonly pillar?: Dict | undefined;
+  readonly test: boolean;
+}
+
+/** The minion as one state run sees it: with a fresh pillar, and the master's say in how states are read. */
+export async function runtimeForRun(runtime: MinionRuntime, request: RunRequest): Promise<MinionRuntime> {
+  const { config, log, functions, services } = runtime;
+  const saltenv = request.saltenv ?? config.saltenv;
+  if (config.lock_saltenv && saltenv !== config.saltenv) {
+    throw new ExecutionError(
+      `lock_saltenv keeps this minion to the environment ${config.saltenv ?? 'of its top file'}`,
+    );
+  }
+  const pillarenv = request.pillarenv ?? (config.pillarenv_from_saltenv ? saltenv : undefined) ?? config.pillarenv;
+  const withInline = (pillar: Dict): Dict =>
+    request.pillar ? mergeDeep(pillar, request.pillar, { mergeLists: config.pillar_merge_lists }) : pillar;
+  const compiled = await services.compilePillar({ saltenv, pillarenv });
+  const failhard = config.failhard || compiled.options.get('failhard') === true;
+  const own = dict({ saltenv, pillarenv, failhard, test: request.test });
+  let pillar = withInline(compiled.pillar);
+  return {
+    config: withOptions(config, new Map([...compiled.options, ...own])),
+    log,
+    functions,
+    services: {
+      ...services,
+      async refreshPillar() {
+        await services.refreshPillar();
+        pillar = withInline((await services.compilePillar({ saltenv, pillarenv })).pillar);
+      },
+    },
+    get grains() {
+      return runtime.grains;
+    },
+    get pillar() {
+      return pillar;
+    },
+  };
+}

@@ -1,0 +1,137 @@
+import { readFileSync } from 'node:fs';
+import {
+  type Caller,
+  environmentName,
+  FILE_CHUNK_BYTES,
+  type FileFacts,
+  type FileListing,
+  type FileName,
+  type fileMethods,
+  MAX_FILES_PER_STAT,
+} from '@muster/protocol';
+import { ExecutionError } from '../errors.ts';
+import type { FileCache } from './file-cache.ts';
+import { type Roots, treePath } from './roots.ts';
+
+/** A file that is being edited on the server may change between its hash and its last chunk. */
+const FETCH_ATTEMPTS = 3;
+/** A job that asks about more files than this is taken for a state run, which will want what the last one did. */
+const LONE_LOOKUPS = 1;
+
+function keyOf({ saltenv, path }: FileName): string {
+  return `${saltenv}\0${path}`;
+}
+
+function remembered<T>(memory: Map<string, Promise<T>>, key: string, compute: () => Promise<T>): Promise<T> {
+  let result = memory.get(key);
+  if (!result) {
+    result = compute();
+    memory.set(key, result);
+    // A failure, such as a master that restarts, must not stick.
+    result.catch(() => memory.delete(key));
+  }
+  return result;
+}
+
+/** One job's view of the file server. It asks nothing twice, and fetches only what the cache lacks. */
+export class FileClient {
+  readonly #asked = new Map<string, FileName>();
+  readonly #facts = new Map<string, Promise<FileFacts | undefined>>();
+  readonly #cached = new Map<string, Promise<string | undefined>>();
+  readonly #listings = new Map<string, Promise<FileListing>>();
+  readonly #environments = new Map<string, Promise<string[]>>();
+  /** Answers from the batch. One gives nothing if the batch failed. */
+  readonly #hints = new Map<string, () => Promise<{ facts: FileFacts | undefined } | undefined>>();
+  #recent: FileName[] | undefined;
+
+  /** With `localRoots` the server is this process, and a file that is only read needs no copy. */
+  constructor(
+    private readonly server: Caller<typeof fileMethods>,
+    private readonly copies: FileCache,
+    private readonly localRoots?: Roots,
+  ) {}
+
+  envs(): Promise<string[]> {
+    return remembered(this.#environments, '', () => this.server.call('files.envs', {}));
+  }
+
+  list(saltenv: string, prefix = ''): Promise<FileListing> {
+    const params = { saltenv: environmentName.readAt('saltenv', saltenv), prefix };
+    return remembered(this.#listings, keyOf({ saltenv, path: prefix }), () => this.server.call('files.list', params));
+  }
+
+  async stat(path: string, saltenv: string): Promise<FileFacts | undefined> {
+    const name = this.#nameOf(path, saltenv);
+    if (!name) return undefined;
+    this.#asked.set(keyOf(name), name);
+    if (!this.localRoots && !this.#recent && this.#asked.size > LONE_LOOKUPS) this.#askAboutRecent();
+    return remembered(this.#facts, keyOf(name), async () => {
+      const hint = await this.#hints.get(keyOf(name))?.();
+      return hint ? hint.facts : (await this.server.call('files.stat', { files: [name] }))[0];
+    });
+  }
+
+  async read(path: string, saltenv: string): Promise<Buffer | undefined> {
+    const name = this.#nameOf(path, saltenv);
+    const local = this.localRoots
+      ? name && (await this.localRoots.find(name.path, saltenv))?.real
+      : await this.cache(path, saltenv);
+    return local === undefined ? undefined : readFileSync(local);
+  }
+
+  /** The path of an exact, private copy. Nothing if the server has no such file. */
+  async cache(path: string, saltenv: string): Promise<string | undefined> {
+    const name = this.#nameOf(path, saltenv);
+    return name && remembered(this.#cached, keyOf(name), () => this.#fetch(name));
+  }
+
+  /** Where `cache` puts a file, whether or not it has. */
+  cachePath(path: string, saltenv: string): string | undefined {
+    const name = this.#nameOf(path, saltenv);
+    return name && this.copies.pathOf(name);
+  }
+
+  /** Leaves the next run a list of what this one asked about. */
+  finish(): void {
+    const recent = new Map(this.#recent?.map((name) => [keyOf(name), name]));
+    if (!this.#recent || [...this.#asked.keys()].every((key) => recent.has(key))) return;
+    this.copies.rememberNames([...new Map([...this.#asked, ...recent]).values()]);
+  }
+
+  #nameOf(path: string, saltenv: string): FileName | undefined {
+    const normal = treePath(path);
+    return normal === undefined ? undefined : { path: normal, saltenv: environmentName.readAt('saltenv', saltenv) };
+  }
+
+  /** One round trip in place of one for each file. */
+  #askAboutRecent(): void {
+    this.#recent = this.copies.recentNames();
+    const files = this.#recent.filter((name) => !this.#facts.has(keyOf(name))).slice(0, MAX_FILES_PER_STAT);
+    if (files.length === 0) return;
+    const batch = this.server.call('files.stat', { files }).catch(() => undefined);
+    files.forEach((name, position) => {
+      // A file that this run may not want could fail the batch. Those that it does want are then asked for alone.
+      this.#hints.set(keyOf(name), () => batch.then((facts) => facts && { facts: facts[position] }));
+    });
+  }
+
+  async #fetch(name: FileName): Promise<string | undefined> {
+    for (let attempt = 0; attempt < FETCH_ATTEMPTS; attempt++) {
+      const facts = await this.stat(name.path, name.saltenv);
+      if (!facts) return undefined;
+      const isWhole =
+        (await this.copies.holds(name, facts.hash)) ||
+        (await this.copies.store(name, facts.hash, this.#chunks(name, facts.size)));
+      if (isWhole) return this.copies.pathOf(name);
+      this.#facts.delete(keyOf(name));
+      this.#hints.delete(keyOf(name));
+    }
+    throw new ExecutionError(`salt://${name.path} kept changing while it was fetched`);
+  }
+
+  async *#chunks(name: FileName, size: number): AsyncIterable<Uint8Array> {
+    for (let offset = 0; offset < size; offset += FILE_CHUNK_BYTES) {
+      yield (await this.server.call('files.read', { ...name, offset })) ?? new Uint8Array();
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import type { Logger } from '@muster/config';
+import type { Caller, fileMethods } from '@muster/protocol';
+import { FileCache } from './file-cache.ts';
+import { FileClient } from './file-client.ts';
+import { fileServer } from './file-server.ts';
+import { Roots, type ServingOptions } from './roots.ts';
+
+/** The same server and client as with a master, in one process. */
+export function localFiles(
+  folders: ReadonlyMap<string, readonly string[]>,
+  options: ServingOptions,
+  cacheDir: string,
+  log: Logger,
+): FileClient {
+  const roots = new Roots(folders, options, log);
+  const handlers = fileServer(roots);
+  const server: Caller<typeof fileMethods> = { call: async (name, params) => handlers[name](params, undefined) };
+  return new FileClient(server, new FileCache(cacheDir), roots);
+}

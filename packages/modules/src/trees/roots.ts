@@ -1,0 +1,147 @@
+import type { Stats } from 'node:fs';
+import { readdir, readlink, realpath, stat } from 'node:fs/promises';
+import { join, posix, resolve } from 'node:path';
+import type { Logger, TreeOptions } from '@muster/config';
+import type { FileListing } from '@muster/protocol';
+import { codeOf, compareText, globMatcher, pythonRegex } from '@muster/values';
+
+const ANY_ENVIRONMENT = '__env__';
+const NOT_THERE = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG']);
+
+export type ServingOptions = Pick<
+  TreeOptions,
+  'file_ignore_glob' | 'file_ignore_regex' | 'fileserver_followsymlinks' | 'fileserver_ignoresymlinks'
+>;
+
+/** What hides files from minions says nothing about pillar, which is never served. */
+export const SERVE_ALL: ServingOptions = {
+  file_ignore_glob: [],
+  file_ignore_regex: [],
+  fileserver_followsymlinks: true,
+  fileserver_ignoresymlinks: false,
+};
+
+export interface Located {
+  /** With every link followed. */
+  readonly real: string;
+  readonly stats: Stats;
+}
+
+function unlessAbsent(error: unknown): undefined {
+  if (!NOT_THERE.has(codeOf(error) ?? '')) throw error;
+  return undefined;
+}
+
+/** A path within a tree in its one spelling, or nothing if it would climb out. */
+export function treePath(path: string): string | undefined {
+  const normal = posix.normalize(path);
+  return path.includes('\0') || normal.startsWith('/') || normal.split('/')[0] === '..' ? undefined : normal;
+}
+
+function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}
+
+/** The one place where a name from outside becomes a file: the folders of each environment, and no way out of them. */
+export class Roots {
+  readonly #ignored: ((path: string) => boolean)[];
+  readonly #reportedLinks = new Set<string>();
+
+  constructor(
+    private readonly roots: ReadonlyMap<string, readonly string[]>,
+    private readonly options: ServingOptions,
+    private readonly log: Logger,
+  ) {
+    const regexes = options.file_ignore_regex.map((pattern) => pythonRegex(pattern));
+    this.#ignored = [
+      ...options.file_ignore_glob.map(globMatcher),
+      ...regexes.map((regex) => (path: string) => regex.test(path)),
+    ];
+  }
+
+  environments(): string[] {
+    return [...this.roots.keys()].sort(compareText);
+  }
+
+  /** The first root that has the file supplies it. */
+  async find(path: string, saltenv: string): Promise<Located | undefined> {
+    const name = treePath(path);
+    if (name === undefined) return undefined;
+    for (const root of this.#rootsOf(saltenv)) {
+      const found = await this.#locate(root, name, saltenv);
+      if (found?.stats.isFile()) return found;
+    }
+    return undefined;
+  }
+
+  /** All whose path starts with `prefix`. Only the folders that can hold such a path are read. */
+  async list(saltenv: string, prefix = ''): Promise<FileListing> {
+    const [files, dirs, emptyDirs] = [new Set<string>(), new Set<string>(), new Set<string>()];
+    const symlinks = new Map<string, string>();
+    const walk = async (root: string, folder: string, real: string, above: readonly string[]): Promise<void> => {
+      const entries = (await readdir(real, { withFileTypes: true }).catch(unlessAbsent)) ?? [];
+      if (entries.length === 0 && folder !== '' && folder.startsWith(prefix)) emptyDirs.add(folder);
+      for (const entry of entries) {
+        const name = folder === '' ? entry.name : `${folder}/${entry.name}`;
+        const isWanted = name.startsWith(prefix);
+        if ((!isWanted && !prefix.startsWith(`${name}/`)) || this.#isIgnored(root, name)) continue;
+        const isLink = entry.isSymbolicLink();
+        if (isLink && this.options.fileserver_ignoresymlinks) continue;
+        if (isLink && isWanted && !symlinks.has(name)) symlinks.set(name, await readlink(join(real, entry.name)));
+        const target = isLink
+          ? await this.#locate(root, name, saltenv)
+          : { real: join(real, entry.name), stats: entry };
+        if (target?.stats.isFile() && isWanted) files.add(name);
+        if (!target?.stats.isDirectory()) continue;
+        if (isWanted) dirs.add(name);
+        const isLoop = above.includes(target.real) || target.real === real;
+        if (!isLoop && (!isLink || this.options.fileserver_followsymlinks))
+          await walk(root, name, target.real, [...above, real]);
+      }
+    };
+    for (const root of this.#rootsOf(saltenv)) {
+      const real = await realpath(root).catch(unlessAbsent);
+      if (real !== undefined) await walk(root, '', real, []);
+    }
+    const sorted = (names: Set<string>): string[] => [...names].sort(compareText);
+    return { files: sorted(files), dirs: sorted(dirs), emptyDirs: sorted(emptyDirs), symlinks };
+  }
+
+  #rootsOf(saltenv: string): string[] {
+    const own = this.roots.get(saltenv);
+    const folders =
+      own ?? this.roots.get(ANY_ENVIRONMENT)?.map((root) => root.replaceAll(ANY_ENVIRONMENT, () => saltenv));
+    return (folders ?? []).map((root) => resolve(root));
+  }
+
+  #isIgnored(root: string, name: string): boolean {
+    return this.#ignored.some((matches) => matches(name) || matches(join(root, name)));
+  }
+
+  async #locate(root: string, name: string, saltenv: string): Promise<Located | undefined> {
+    if (this.#isIgnored(root, name)) return undefined;
+    const path = join(root, name);
+    const real = await realpath(path).catch(unlessAbsent);
+    if (real === undefined || (real !== path && !(await this.#mayFollow(root, name, real, saltenv)))) return undefined;
+    const stats = await stat(real).catch(unlessAbsent);
+    return stats && { real, stats };
+  }
+
+  /** A link may lead into any root, so that environments can share files, and nowhere else. */
+  async #mayFollow(root: string, name: string, real: string, saltenv: string): Promise<boolean> {
+    if (real === join(await realpath(root), name)) return true;
+    if (this.options.fileserver_ignoresymlinks) return false;
+    for (const folder of [saltenv, ...this.roots.keys()].flatMap((environment) => this.#rootsOf(environment))) {
+      const realRoot = await realpath(folder).catch(unlessAbsent);
+      if (realRoot !== undefined && isWithin(realRoot, real))
+        return !this.#isIgnored(folder, posix.relative(realRoot, real));
+    }
+    if (!this.#reportedLinks.has(real)) {
+      this.log.warn(
+        `${join(root, name)} is not served: it leads to ${real}. Add that folder to the roots to allow it.`,
+      );
+    }
+    this.#reportedLinks.add(real);
+    return false;
+  }
+}

@@ -1,0 +1,72 @@
+import { type Infer, type Schema, t } from '@muster/values';
+import { method } from './rpc.ts';
+
+export const FILE_CHUNK_BYTES = 1024 * 1024;
+export const MAX_FILES_PER_STAT = 10_000;
+
+/** It can stand in a path, through a root with `__env__`. */
+export const environmentName: Schema<string> = t.text.refined('the name of an environment', (text) =>
+  /\p{Cc}|(^|\/)\.{0,2}(\/|$)/u.test(text) || text.length > 255 ? undefined : text,
+);
+
+const fileNameFields = { saltenv: environmentName, path: t.string };
+const fileName = t.record(fileNameFields);
+export type FileName = Infer<typeof fileName>;
+
+/** `hash` is SHA-256 in hexadecimal. */
+const fileFacts = t.record({ hash: t.string, size: t.int, mode: t.int });
+export type FileFacts = Infer<typeof fileFacts>;
+
+const fileListing = t.record({
+  files: t.list(t.string),
+  dirs: t.list(t.string),
+  emptyDirs: t.list(t.string),
+  /** Each link, with its target as written. */
+  symlinks: t.dict,
+});
+export type FileListing = Infer<typeof fileListing>;
+
+const pillarRequest = t.record({ saltenv: environmentName.optional(), pillarenv: environmentName.optional() });
+export type PillarRequest = Infer<typeof pillarRequest>;
+
+export const compiledPillar = t.record({
+  pillar: t.dict,
+  /** The texts in it that were decrypted. */
+  secrets: t.list(t.string),
+  /** The master's options that govern a state run. */
+  options: t.dict,
+});
+export type CompiledPillar = Infer<typeof compiledPillar>;
+
+export const fileMethods = {
+  'files.envs': method(t.record({}), t.list(t.string)),
+  'files.list': method(t.record({ saltenv: environmentName, prefix: t.string }), fileListing),
+  // Nil for each file that is not there.
+  'files.stat': method(
+    t.record({
+      files: t
+        .list(fileName)
+        .refined(`at most ${MAX_FILES_PER_STAT} files`, (files) =>
+          files.length <= MAX_FILES_PER_STAT ? files : undefined,
+        ),
+    }),
+    t.list(fileFacts.optional()),
+  ),
+  // Up to FILE_CHUNK_BYTES from the offset. Nil if the file is not there.
+  'files.read': method(t.record({ ...fileNameFields, offset: t.int }), t.bytes.optional()),
+};
+
+export const treeMethods = {
+  ...fileMethods,
+  // Always the pillar of the minion that asks.
+  'pillar.compile': method(
+    t.record({
+      saltenv: environmentName.optional(),
+      pillarenv: environmentName.optional(),
+      grains: t.dict,
+      /** These are the minion's own environments, so the master targets by the result. */
+      held: t.boolean.default(false),
+    }),
+    compiledPillar,
+  ),
+};

@@ -1,0 +1,48 @@
+import { MusterError, messageOf, parseJson, parseYaml, type Value, YamlError } from '@muster/values';
+import type { TemplateSource } from '../context.ts';
+import { type Caller, excerpt, RenderError } from '../errors.ts';
+import type { Output } from './output.ts';
+
+interface DocumentFault {
+  readonly problem: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+function faultOf(error: unknown): DocumentFault {
+  if (error instanceof YamlError) return { problem: error.problem, line: error.line, column: error.column };
+  if (!(error instanceof MusterError)) throw error;
+  const [, line = 1, column = 1, problem = messageOf(error)] =
+    /line (\d+), column (\d+): ([^]*)/.exec(error.message) ?? [];
+  return { problem, line: Number(line), column: Number(column) };
+}
+
+function offsetOf(text: string, { line, column }: DocumentFault): number {
+  let start = 0;
+  for (let passed = 1; passed < line; passed++) start = text.indexOf('\n', start) + 1 || text.length;
+  return Math.min(start + column - 1, text.length - 1);
+}
+
+/**
+ * Reads YAML or JSON that came from `source`. If Jinja wrote it, `origins` leads an error back to the template's line.
+ * Only the rendered line at fault and the one before are shown, since rendered text may hold pillar.
+ */
+export function readDocument(
+  format: 'yaml' | 'json',
+  text: string,
+  source: TemplateSource,
+  origins?: Output,
+  callers: readonly Caller[] = [],
+): Value {
+  try {
+    return format === 'yaml' ? parseYaml(text) : parseJson(text);
+  } catch (cause) {
+    const fault = faultOf(cause);
+    const problem = `invalid ${format.toUpperCase()}: ${fault.problem}`;
+    const place = origins?.originOf(offsetOf(origins.text, fault)) ?? { source, line: fault.line };
+    const lineOf = (whole: string, line: number): string | undefined => whole.split(/\r\n?|\n/, line)[line - 1];
+    const isAsWritten = lineOf(text, fault.line) === lineOf(place.source.text, place.line);
+    const note = isAsWritten ? '' : `Rendered as:\n${excerpt(text, fault.line, 1, 0)}`;
+    throw new RenderError(problem, place, { callers, note, cause });
+  }
+}

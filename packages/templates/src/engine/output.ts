@@ -1,0 +1,35 @@
+import type { TemplateSource } from '../context.ts';
+import type { Place } from '../errors.ts';
+import { checkCharacters, LIMITS } from '../limits.ts';
+
+/** Collects rendered text, and can remember which line of which template wrote each part. */
+export class Output {
+  text = '';
+  /** Set once a template has named its parent: from there on, what is outside its blocks is skipped. */
+  isMuted = false;
+  private readonly offsets: number[] = [];
+  /** Negative for the value of an expression, all of whose lines come from that one. */
+  private readonly lines: number[] = [];
+  private readonly sources: TemplateSource[] = [];
+
+  constructor(private readonly keepsOrigins = false) {}
+
+  write(text: string, source: TemplateSource, line: number, isLiteral: boolean): void {
+    if (this.keepsOrigins && text !== '' && this.offsets.length < LIMITS.items) {
+      this.offsets.push(this.text.length);
+      this.lines.push(isLiteral ? line : -line);
+      this.sources.push(source);
+    }
+    this.text += text;
+    checkCharacters(this.text.length);
+  }
+
+  /** Where the character at `offset` came from. */
+  originOf(offset: number): Place | undefined {
+    const index = this.offsets.findLastIndex((start) => start <= offset);
+    const [line, source] = [this.lines[index], this.sources[index]];
+    if (line === undefined || source === undefined) return undefined;
+    if (line < 0) return { source, line: -line };
+    return { source, line: line + this.text.slice(this.offsets[index], offset).split('\n').length - 1 };
+  }
+}

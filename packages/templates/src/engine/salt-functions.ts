@@ -1,0 +1,119 @@
+import { messageOf, once, type Value } from '@muster/values';
+import type { TemplateFunctions } from '../context.ts';
+import { fail } from '../errors.ts';
+import { DICT_METHODS } from '../python/collection-methods.ts';
+import { holdsObjects, plainOf } from '../python/convert.ts';
+import { type Datum, type Host, isMapping, type Keywords, Markup, TemplateObject, Undefined } from '../python/datum.ts';
+import { boundMethod, NativeFunction, native } from '../python/native.ts';
+
+/** The functions that only pick from or merge their arguments, and so may be given values that are undefined. */
+const CARRIES_DATA =
+  /^(?:\w+\.filter_by|(?:pillar|grains|config|environ)\.(?:get|option|fetch)|defaults\.\w+|slsutil\.(?:merge|merge_all|update))$/;
+
+/** Replaces members at any depth, in place. */
+function replaceWithin(value: Datum, replace: (member: Datum) => Datum | undefined, seen = new Set<Datum>()): Datum {
+  const replacement = replace(value);
+  if (replacement !== undefined) return replacement;
+  if (typeof value !== 'object' || seen.has(value)) return value;
+  seen.add(value);
+  if (isMapping(value)) for (const [key, member] of value) value.set(key, replaceWithin(member, replace, seen));
+  else if (Array.isArray(value))
+    for (const [index, member] of value.entries()) value[index] = replaceWithin(member, replace, seen);
+  return value;
+}
+
+async function callPlain(name: string, args: Datum[], keywords: Keywords, host: Host): Promise<Value> {
+  const kwargs = new Map(Array.from(keywords, ([key, value]) => [key, plainOf(value)]));
+  const callArguments = { args: args.map(plainOf), kwargs };
+  try {
+    return await host.functions.call(name, callArguments);
+  } catch (error) {
+    const message = messageOf(error);
+    return fail(message.includes(name) ? message : `${name}: ${message}`);
+  }
+}
+
+/**
+ * A map of every system's settings often reads grains that this system lacks, and a default may be undefined when it
+ * is not needed. A function takes only plain values, so each such value travels as an empty stand-in and is put back.
+ */
+async function callWithStandIns(name: string, args: Datum[], keywords: Keywords, host: Host): Promise<Datum> {
+  const named = new Map<Datum, Datum>(keywords);
+  const isLookup = /\.(?:get|option|fetch)$/.test(name);
+  for (const [place, value] of [...args.entries(), ...named]) {
+    if (value instanceof Undefined && !(isLookup && (place === 1 || place === 'default'))) value.fail();
+  }
+  const originals = new Map<Datum, Datum>();
+  replaceWithin([args, named], (member) => {
+    if (member instanceof Markup) return member.value;
+    if (!(member instanceof TemplateObject)) return undefined;
+    if (!(member instanceof Undefined) && member.iterate()) return member.plain();
+    const standIn = new Uint8Array(0);
+    originals.set(standIn, member);
+    return standIn;
+  });
+  const result = await callPlain(name, args, named as Keywords, host);
+  const [restored] = replaceWithin([result, args, named], (member) => originals.get(member)) as Datum[];
+  return restored ?? null;
+}
+
+export function callFunction(name: string, args: Datum[], keywords: Keywords, host: Host): Promise<Datum> {
+  const needsStandIns = CARRIES_DATA.test(name) && holdsObjects([...args, ...keywords.values()]);
+  return (needsStandIns ? callWithStandIns : callPlain)(name, args, keywords, host);
+}
+
+/** `salt.cmd`, whose attributes are that module's functions. */
+class SaltModule extends TemplateObject {
+  readonly typeName = 'module';
+
+  constructor(
+    private readonly name: string,
+    private readonly salt: SaltFunctions,
+  ) {
+    super();
+  }
+
+  override attribute(name: string): Datum | undefined {
+    return this.salt.item(`${this.name}.${name}`);
+  }
+}
+
+/** The `salt` variable. */
+export class SaltFunctions extends TemplateObject {
+  readonly typeName = 'functions';
+  private readonly names = once(() => [...this.functions.names()]);
+
+  constructor(private readonly functions: TemplateFunctions) {
+    super();
+  }
+
+  override item(name: Datum): Datum | undefined {
+    if (typeof name !== 'string' || !this.functions.has(name)) return undefined;
+    return new NativeFunction(name, (args, keywords, host) => callFunction(name, args, keywords, host));
+  }
+
+  override attribute(name: string): Datum | undefined {
+    if (name === 'get')
+      return new NativeFunction(
+        name,
+        native('key default?', (key, fallback = null) => this.item(key) ?? fallback),
+      );
+    if (name === 'keys' || name === 'values' || name === 'items') {
+      return boundMethod(DICT_METHODS, new Map(this.names().map((one) => [one, this.item(one) ?? null])), name);
+    }
+    const prefix = `${name}.`;
+    return this.names().some((one) => one.startsWith(prefix)) ? new SaltModule(name, this) : undefined;
+  }
+
+  override contains(name: Datum): boolean {
+    return typeof name === 'string' && this.functions.has(name);
+  }
+
+  override size(): number {
+    return this.names().length;
+  }
+
+  override iterate(): Iterable<Datum> {
+    return this.names();
+  }
+}

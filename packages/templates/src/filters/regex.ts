@@ -1,0 +1,93 @@
+import { pythonRegex } from '@muster/values';
+import { fail } from '../errors.ts';
+import { checkCharacters } from '../limits.ts';
+import { asText } from '../python/convert.ts';
+import { type Datum, truth, tupleOf } from '../python/datum.ts';
+import { type Natives, native } from '../python/native.ts';
+
+const PATTERNS_KEPT = 256;
+const patterns = new Map<string, RegExp>();
+const REPLACEMENT_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[1-3][0-7]{2})|(\d\d?)|([^])|$)/g;
+const CONTROL_LETTERS: Readonly<Record<string, string>> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+  '\\': '\\',
+};
+
+function compiled(pattern: Datum, mode: 'global' | 'sticky', ignoreCase: Datum, multiline: Datum): RegExp {
+  const flags = { [mode]: true, ignoreCase: truth(ignoreCase), multiline: truth(multiline) };
+  const key = `${mode} ${flags.ignoreCase} ${flags.multiline} ${asText(pattern)}`;
+  const regex = patterns.get(key) ?? pythonRegex(asText(pattern), flags);
+  if (patterns.size >= PATTERNS_KEPT) patterns.clear();
+  patterns.set(key, regex);
+  regex.lastIndex = 0;
+  return regex;
+}
+
+export function matchAtStart(
+  text: Datum,
+  pattern: Datum,
+  ignoreCase: Datum = false,
+  multiline: Datum = false,
+): RegExpExecArray | null {
+  return compiled(pattern, 'sticky', ignoreCase, multiline).exec(asText(text));
+}
+
+/** As in Salt 3006, a match of a pattern without groups is an empty tuple. */
+function groupsOf(match: RegExpExecArray | null): Datum {
+  return match && tupleOf(match.slice(1).map((group) => group ?? null));
+}
+
+function groupText(match: RegExpExecArray, name: string): string {
+  const isNumber = /^\d+$/.test(name);
+  if (isNumber ? Number(name) >= match.length : !(name in (match.groups ?? {})))
+    fail(`the pattern has no group ${name}`);
+  return (isNumber ? match[Number(name)] : match.groups?.[name]) ?? '';
+}
+
+function expanded(replacement: string, match: RegExpExecArray): string {
+  return replacement.replace(
+    REPLACEMENT_ESCAPE,
+    (whole, name?: string, octal?: string, number?: string, other = '') => {
+      if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
+      const group = name ?? number;
+      if (group !== undefined) return groupText(match, group);
+      return (
+        CONTROL_LETTERS[other] ??
+        (/^[a-z]?$/i.test(other) ? fail(`the escape ${whole} is not valid in a replacement`) : whole)
+      );
+    },
+  );
+}
+
+function replaceAll(text: string, regex: RegExp, replacement: string): string {
+  let result = '';
+  let end = 0;
+  for (let match = regex.exec(text); match; match = regex.exec(text)) {
+    result += text.slice(end, match.index) + expanded(replacement, match);
+    checkCharacters(result.length);
+    end = regex.lastIndex;
+    if (match[0] === '') regex.lastIndex += (text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1;
+  }
+  return result + text.slice(end);
+}
+
+export const REGEX_FILTERS: Natives = {
+  regex_search: native('txt rgx ignorecase? multiline?', (text, pattern, ignoreCase = false, multiline = false) =>
+    groupsOf(compiled(pattern, 'global', ignoreCase, multiline).exec(asText(text))),
+  ),
+  regex_match: native('txt rgx ignorecase? multiline?', (text, pattern, ignoreCase, multiline) =>
+    groupsOf(matchAtStart(text, pattern, ignoreCase, multiline)),
+  ),
+  regex_replace: native(
+    'txt rgx val ignorecase? multiline?',
+    (text, pattern, replacement, ignoreCase = false, multiline = false) =>
+      replaceAll(asText(text), compiled(pattern, 'global', ignoreCase, multiline), asText(replacement)),
+  ),
+  regex_escape: native('value', (text) => asText(text).replace(/[()[\]{}?*+\-|^$\\.&~# \t\n\r\v\f]/g, '\\$&')),
+};

@@ -1,0 +1,73 @@
+import { typeName, type Value } from '@muster/values';
+import type { PipelineOptions, TemplateContext, TemplateSource } from './context.ts';
+import { readDocument } from './engine/documents.ts';
+import { withoutByteOrderMark } from './engine/loader.ts';
+import type { Output } from './engine/output.ts';
+import { RenderError } from './errors.ts';
+import { renderToOutput } from './render.ts';
+
+interface Stage {
+  readonly name: string;
+  readonly argline: string;
+}
+
+const BUILT_IN = ['jinja', 'yaml', 'json'];
+
+function stagesOf(pipeline: string): Stage[] {
+  // Old names put the format before the template engine: `yaml_jinja` is `jinja|yaml`.
+  const current = pipeline.trim().replace(/^(yaml|yamlex|json)_(jinja|mako|wempy)(?=\s|$)/, '$2|$1');
+  return current.split('|').map((part) => {
+    const [, name = '', argline = ''] = /^(\S*)\s*([^]*)$/.exec(part.trim()) ?? [];
+    return { name, argline };
+  });
+}
+
+/** The pipeline that the first line names. One that names a program, such as `#!/bin/sh`, is only text. */
+function shebangOf(text: string): string | undefined {
+  return /^#!(?!\s*\/)([^\r\n]*)/.exec(text)?.[1];
+}
+
+function readData(format: 'yaml' | 'json', text: string, source: TemplateSource, origins: Output | undefined): Value {
+  // JSON has no comments, so the shebang is dropped, though not its line.
+  const body = format === 'json' ? text.replace(/^#![^\n]*/, '') : text;
+  if (body.trim() === '') return new Map();
+  return readDocument(format, body, source, origins) ?? new Map();
+}
+
+/** Passes a file through the renderers that its shebang names. Data from a file with nothing in it is an empty dict. */
+export async function renderPipeline(
+  source: TemplateSource,
+  context: TemplateContext,
+  options: PipelineOptions,
+): Promise<Value> {
+  const { path } = source;
+  const text = withoutByteOrderMark(source.text);
+  const stages = stagesOf(shebangOf(text) ?? options.defaultPipeline);
+  const refuse = (problem: string): never => {
+    throw new RenderError(problem, { source, line: 1 });
+  };
+  for (const { name } of stages) {
+    if (!BUILT_IN.includes(name) && !options.renderers?.has(name)) {
+      const known = [...BUILT_IN, ...(options.renderers?.keys() ?? [])].join(', ');
+      refuse(`the renderer '${name}' is not available: there are ${known}`);
+    }
+    if (options.isAllowed?.(name) === false) refuse(`the renderer '${name}' is not allowed by the configuration`);
+  }
+
+  let value: Value = text;
+  let origins: Output | undefined;
+  for (const { name, argline } of stages) {
+    const renderer = options.renderers?.get(name);
+    if (renderer) {
+      value = await renderer(value, { path, argline, context });
+      origins = undefined;
+    } else if (typeof value !== 'string')
+      refuse(`the renderer '${name}' takes text, but was given a ${typeName(value)}`);
+    else if (name === 'jinja') {
+      origins = await renderToOutput({ path, text: value }, context);
+      value = origins.text;
+    } else value = readData(name as 'yaml' | 'json', value, source, origins);
+  }
+  // Text keeps the line ends of its file.
+  return typeof value === 'string' && text.includes('\r\n') ? value.replace(/\r?\n/g, '\r\n') : value;
+}

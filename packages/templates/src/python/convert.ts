@@ -1,0 +1,94 @@
+import { OrderedDict, repr, type Value, WholeFloat } from '@muster/values';
+import { Walk } from '../limits.ts';
+import {
+  type Datum,
+  isMapping,
+  isTuple,
+  type Mapping,
+  Markup,
+  refuse,
+  TemplateObject,
+  tupleOf,
+  unmarked,
+} from './datum.ts';
+import { escapeHtml } from './text.ts';
+
+function show(value: Datum, walk: Walk, depth: number): string {
+  walk.visit(value, depth);
+  const member = (item: Datum): string => show(item, walk, depth + 1);
+  if (value instanceof Markup) return `Markup(${repr(value.value)})`;
+  if (value instanceof TemplateObject) return value.repr();
+  if (isMapping(value)) return `{${Array.from(value, ([key, item]) => `${member(key)}: ${member(item)}`).join(', ')}}`;
+  if (!Array.isArray(value)) return repr(value);
+  const members = value.map(member).join(', ');
+  return isTuple(value) ? `(${members}${value.length === 1 ? ',' : ''})` : `[${members}]`;
+}
+
+/** Python's `repr()`. */
+export function reprOf(value: Datum): string {
+  return typeof value === 'object' ? show(value, new Walk(), 0) : repr(value);
+}
+
+/** Python's `str()`. */
+export function textOf(value: Datum): string {
+  if (typeof value === 'string') return value;
+  return value instanceof TemplateObject ? value.text() : reprOf(value);
+}
+
+export function escaped(value: Datum): Markup {
+  return value instanceof Markup ? value : new Markup(escapeHtml(textOf(value)));
+}
+
+export function holdsObjects(value: Datum, walk = new Walk(), depth = 0): boolean {
+  walk.visit(value, depth);
+  if (typeof value !== 'object') return false;
+  let found = value instanceof TemplateObject;
+  if (Array.isArray(value)) for (const item of value) found = holdsObjects(item, walk, depth + 1) || found;
+  else if (isMapping(value)) for (const item of value.values()) found = holdsObjects(item, walk, depth + 1) || found;
+  return found;
+}
+
+export function emptyLike(mapping: Mapping): Mapping {
+  return mapping instanceof OrderedDict ? new OrderedDict() : new Map();
+}
+
+function withoutObjects(value: Datum, walk: Walk, depth: number): Datum {
+  walk.visit(value, depth);
+  const member = (item: Datum): Datum => withoutObjects(item, walk, depth + 1);
+  if (value instanceof TemplateObject) return member(value.plain());
+  if (Array.isArray(value)) return isTuple(value) ? tupleOf(value.map(member)) : value.map(member);
+  if (!isMapping(value)) return value;
+  const copy = emptyLike(value);
+  for (const [key, item] of value) copy.set(member(key), member(item));
+  return copy;
+}
+
+/** The value for use outside the template: itself if it is plain already, so that changes to it are seen. */
+export function plainOf(value: Datum): Value {
+  return (holdsObjects(value) ? withoutObjects(value, new Walk(), 0) : value) as Value;
+}
+
+export function asText(value: Datum): string {
+  const text = unmarked(value);
+  return typeof text === 'string' ? text : refuse(value, 'a string');
+}
+
+export function asInteger(value: Datum): number {
+  const isWhole = typeof value === 'boolean' || typeof value === 'bigint' || Number.isInteger(value);
+  return isWhole ? Number(value) : refuse(value, 'an integer');
+}
+
+export function asNumber(value: Datum): number {
+  if (value instanceof WholeFloat) return value.value;
+  const isNumber = typeof value === 'number' || typeof value === 'boolean' || typeof value === 'bigint';
+  return isNumber ? Number(value) : refuse(value, 'a number');
+}
+
+export function asMapping(value: Datum): Mapping {
+  return isMapping(value) ? value : refuse(value, 'a dict');
+}
+
+/** Bytes as they are, and text as UTF-8. */
+export function asBytes(value: Datum): Buffer {
+  return value instanceof Uint8Array ? Buffer.from(value) : Buffer.from(asText(value));
+}
