@@ -33,6 +33,8 @@ export function contextFor(
     log: runtime.log,
     functions: runtime.functions,
     services: runtime.services,
+    observations: runtime.observations,
+    runas: runtime.runas,
     get grains() {
       return runtime.grains;
     },

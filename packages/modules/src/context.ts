@@ -53,6 +53,10 @@ export interface MinionRuntime {
   /** A getter: a refresh replaces the dictionary. */
   readonly grains: Dict;
   readonly pillar: Dict;
+  /** Only during a state run: what `observed` has read. */
+  readonly observations?: Map<string, Promise<unknown>> | undefined;
+  /** Only in a state with the global `runas`: the user of commands that name none. */
+  readonly runas?: string | undefined;
 }
 
 export interface FunctionContext extends MinionRuntime {

@@ -31,6 +31,7 @@ export async function runtimeForRun(runtime: MinionRuntime, request: RunRequest)
     config: withOptions(config, new Map([...compiled.options, ...own])),
     log,
     functions,
+    observations: new Map(),
     services: {
       ...services,
       async refreshPillar() {
