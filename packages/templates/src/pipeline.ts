@@ -17,7 +17,7 @@ function stagesOf(pipeline: string): Stage[] {
   // Old names put the format before the template engine: `yaml_jinja` is `jinja|yaml`.
   const current = pipeline.trim().replace(/^(yaml|yamlex|json)_(jinja|mako|wempy)(?=\s|$)/, '$2|$1');
   return current.split('|').map((part) => {
-    const [, name = '', argline = ''] = /^(\S*)\s*([^]*)$/.exec(part.trim()) ?? [];
+    const [, name = '', argline = ''] = /^(\S*)\s*([\s\S]*)$/.exec(part.trim()) ?? [];
     return { name, argline };
   });
 }

@@ -1,4 +1,4 @@
-import { type Dict, dict, isDict, isList, t, typeName, type Value } from '@muster/values';
+import { type Dict, isDict, isList, t, typeName, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { runtimeForRun } from '../run-runtime.ts';

@@ -13,7 +13,7 @@ function faultOf(error: unknown): DocumentFault {
   if (error instanceof YamlError) return { problem: error.problem, line: error.line, column: error.column };
   if (!(error instanceof MusterError)) throw error;
   const [, line = 1, column = 1, problem = messageOf(error)] =
-    /line (\d+), column (\d+): ([^]*)/.exec(error.message) ?? [];
+    /line (\d+), column (\d+): ([\s\S]*)/.exec(error.message) ?? [];
   return { problem, line: Number(line), column: Number(column) };
 }
 

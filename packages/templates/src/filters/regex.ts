@@ -7,7 +7,7 @@ import { type Natives, native } from '../python/native.ts';
 
 const PATTERNS_KEPT = 256;
 const patterns = new Map<string, RegExp>();
-const REPLACEMENT_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[1-3][0-7]{2})|(\d\d?)|([^])|$)/g;
+const REPLACEMENT_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[1-3][0-7]{2})|(\d\d?)|([\s\S])|$)/g;
 const CONTROL_LETTERS: Readonly<Record<string, string>> = {
   a: '\x07',
   b: '\b',

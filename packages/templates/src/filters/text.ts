@@ -50,7 +50,7 @@ function shellQuoted(text: string): string {
 
 /** A word starts at a capital that follows a small letter, or that a small letter follows. */
 function snakeCased(text: string): string {
-  return text.replace(unicodePattern('(?<=\\p{Ll})(?=\\p{Lu})|(?<=[^])(?=\\p{Lu}\\p{Ll})', 'g'), '_').toLowerCase();
+  return text.replace(unicodePattern('(?<=\\p{Ll})(?=\\p{Lu})|(?<=[sS])(?=\\p{Lu}\\p{Ll})', 'g'), '_').toLowerCase();
 }
 
 export const TEXT_FILTERS: Natives = {

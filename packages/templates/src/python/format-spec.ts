@@ -18,7 +18,7 @@ export interface FormatSpec {
 }
 
 const RADIXES: Readonly<Record<string, number>> = { b: 2, o: 8, x: 16, X: 16 };
-const SPEC = /^(?:([^])?([<>=^]))?([-+ ]?)(#?)(0?)(\d*)([,_]?)(?:\.(\d+))?([a-zA-Z%]?)$/u;
+const SPEC = /^(?:([\s\S])?([<>=^]))?([-+ ]?)(#?)(0?)(\d*)([,_]?)(?:\.(\d+))?([a-zA-Z%]?)$/u;
 
 export function padded(prefix: string, body: string, { fill, align, width }: FormatSpec): string {
   const room = width - prefix.length - lengthOf(body);

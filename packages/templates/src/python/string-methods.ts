@@ -203,7 +203,7 @@ export const STRING_METHODS: Methods<string> = {
   capitalize: method('', capitalized),
   title: method('', titled),
   swapcase: method('', (text) =>
-    text.replace(/[^]/gu, (one) => (one === one.toLowerCase() ? one.toUpperCase() : one.toLowerCase())),
+    text.replace(/[\s\S]/gu, (one) => (one === one.toLowerCase() ? one.toUpperCase() : one.toLowerCase())),
   ),
   center: padder(centered),
   ljust: padder((text, width, fill) => text + repeated(fill, width - lengthOf(text))),

@@ -1,7 +1,7 @@
 import { float, int, type Value } from '@muster/values';
 import { SyntaxFault } from '../errors.ts';
 
-const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|([^]))/g;
+const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|([\s\S]))/g;
 const NAMED_ESCAPES: Readonly<Record<string, string>> = {
   '\n': '',
   '\\': '\\',
