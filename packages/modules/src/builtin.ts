@@ -13,6 +13,9 @@ import { matchFunctions } from './functions/match.ts';
 import { freshPillarFunctions } from './functions/pillar-fresh.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
 import { slsutilFunctions } from './functions/slsutil.ts';
+import { stateRunners } from './functions/state/apply.ts';
+import { stateControls } from './functions/state/control.ts';
+import { stateViewers } from './functions/state/show.ts';
 import { sysFunctions } from './functions/sys.ts';
 import { testExercises } from './functions/test/exercises.ts';
 import { versionFunctions } from './functions/test/versions.ts';
@@ -38,6 +41,9 @@ export function builtinFunctions(): FunctionTable {
     ...grainWriters(),
     ...saltutilActions(),
     ...scriptRunners(),
+    ...stateControls(),
+    ...stateRunners(),
+    ...stateViewers(),
     ...sysFunctions(),
     ...testExercises(),
     ...versionFunctions(),

@@ -51,14 +51,24 @@ function unknownFunction({ functions }: MinionRuntime, fun: string): UnknownFunc
   return new UnknownFunctionError(fun, nearestNames(fun, functions.keys()));
 }
 
-/** Calls a function on behalf of a template or another function. Its errors are thrown. */
-export async function callFunction(runtime: MinionRuntime, fun: string, callArguments: CallArguments): Promise<Value> {
+/** Calls a function on behalf of a state. Its errors are thrown. */
+export async function callForRetcode(
+  runtime: MinionRuntime,
+  fun: string,
+  callArguments: CallArguments,
+): Promise<{ value: Value; retcode: number }> {
   const callable = runtime.functions.get(fun);
   if (!callable) throw unknownFunction(runtime, fun);
-  return callable.invoke(
-    callArguments,
-    contextFor(runtime, undefined, () => {}),
-  );
+  let retcode = 0;
+  const context = contextFor(runtime, undefined, (code) => {
+    retcode = code;
+  });
+  return { value: await callable.invoke(callArguments, context), retcode };
+}
+
+/** The same for a template or another function, which has no use for the return code. */
+export async function callFunction(runtime: MinionRuntime, fun: string, callArguments: CallArguments): Promise<Value> {
+  return (await callForRetcode(runtime, fun, callArguments)).value;
 }
 
 function reportsFailure(value: Value): boolean {

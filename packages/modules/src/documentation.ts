@@ -32,8 +32,10 @@ function wrapCall(name: string, parts: readonly string[]): string {
   return [...lines, `${line})`].join('\n');
 }
 
-/** The `sys.doc` page of a function or runner. `command` is what precedes its name in the example. */
-export function documentationOf(callable: Callable<never>, command = "salt '*'"): string {
+export type Documented = Omit<Callable<never>, 'invoke'>;
+
+/** The `sys.doc` page of a function, runner or state. `command` precedes its name in the example, if it is to have one. */
+export function documentationOf(callable: Documented, command: string | null = "salt '*'"): string {
   const { name, summary, example, rest, keywords } = callable;
   const params = Object.entries(callable.params ?? {});
   const options = Object.entries(callable.options ?? {});
@@ -44,7 +46,7 @@ export function documentationOf(callable: Callable<never>, command = "salt '*'")
     summary,
     wrapCall(name, keywords ? [...parts, '**kwargs'] : parts),
     explained.length > 0 ? `Arguments:\n${explained.map(explanation).join('\n')}` : '',
-    `CLI Example:\n\n    ${[command, name, example].filter(Boolean).join(' ')}`,
+    command === null ? '' : `CLI Example:\n\n    ${[command, name, example].filter(Boolean).join(' ')}`,
   ];
   return sections.filter(Boolean).join('\n\n');
 }

@@ -1,5 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { parseYaml } from '@muster/values';
 import { expect, it } from 'vitest';
 import { plain, TestMinion } from './support.ts';
@@ -46,13 +45,6 @@ it('loses none of several edits made at once', async () => {
   const minion = new TestMinion();
   await Promise.all(['a', 'b', 'c', 'd'].map((role) => minion.job('grains.append', 'roles', role)));
   expect(((await minion.returnOf('grains.get', 'roles')) as string[]).sort()).toEqual(['a', 'b', 'c', 'd']);
-});
-
-it('takes over the lock of a process that has ended', async () => {
-  const minion = new TestMinion();
-  symlinkSync(String(spawnSync('true').pid), `${minion.folder}/.grains.lock`);
-  expect(await minion.returnOf('grains.setval', 'a', '1')).toEqual({ a: 1 });
-  expect(readdirSync(minion.folder).sort()).toEqual(['grains', 'minion']);
 });
 
 it('leaves a file that it cannot read as it is', async () => {

@@ -1,2 +1,12 @@
+export { type Chunk, lowOf } from './compiler/chunks.ts';
+export { CompileError, refuseIfAny } from './compiler/errors.ts';
+export { Gatherer } from './compiler/gather.ts';
+export { type High, highFromDict, highToDict, problemsOf } from './compiler/high.ts';
+export { compileLow, declaredChunks, type LowState } from './compiler/low.ts';
+export { compileTop, type Selection, selectFromTop, type Top } from './compiler/top.ts';
+export { topEntryMatches } from './compiler/top-matching.ts';
+export { expandSls, type Rendered, type StateTree } from './compiler/tree.ts';
 export * from './definition.ts';
-export * from './top-matching.ts';
+export type { StateHost } from './engine/host.ts';
+export { CONDITION_SETTINGS } from './engine/invoke.ts';
+export { type RunOptions, runStates } from './engine/run.ts';

@@ -1,6 +1,9 @@
 import { globMatch, type Plain, t, toValue, tuple } from '@muster/values';
-import { defaultOf, documentationOf } from '../documentation.ts';
-import { defineFunction, type ExecutionFunction, type FunctionTable } from '../function.ts';
+import { type Documented, defaultOf, documentationOf } from '../documentation.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { builtinStates } from '../states/table.ts';
+
+type FunctionTable = ReadonlyMap<string, Documented>;
 
 const moduleOf = (name: string): string => name.replace(/\..*/, '');
 
@@ -9,7 +12,7 @@ export function moduleNames(functions: FunctionTable): string[] {
 }
 
 /** The functions that any pattern picks, by name. A pattern is a glob, or the name of a module or function. */
-function selected(functions: FunctionTable, patterns: readonly string[]): ExecutionFunction[] {
+function selected(functions: FunctionTable, patterns: readonly string[]): Documented[] {
   const picks = (name: string, pattern: string): boolean =>
     globMatch(pattern, name) || moduleOf(name) === pattern.replace(/\.$/, '');
   return [...functions.values()]
@@ -17,7 +20,13 @@ function selected(functions: FunctionTable, patterns: readonly string[]): Execut
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-function argspecOf({ params = {}, options = {}, rest, keywords }: ExecutionFunction): Plain {
+function selectedModules(functions: FunctionTable, patterns: readonly string[]): string[] {
+  return moduleNames(functions).filter(
+    (name) => patterns.length === 0 || patterns.some((pattern) => globMatch(pattern, name)),
+  );
+}
+
+function argspecOf({ params = {}, options = {}, rest, keywords }: Documented): Plain {
   const names = Object.keys(params);
   const defaults = Object.values(params)
     .map(defaultOf)
@@ -54,8 +63,36 @@ export function sysFunctions(): ExecutionFunction[] {
       summary: 'List the names of modules.',
       example: "'s*'",
       rest: patterns,
-      run: ({ rest }, { functions }) =>
-        moduleNames(functions).filter((name) => rest.length === 0 || rest.some((pattern) => globMatch(pattern, name))),
+      run: ({ rest }, { functions }) => selectedModules(functions, rest),
+    }),
+    defineFunction({
+      name: 'sys.state_doc',
+      summary: 'Return the documentation of state functions.',
+      example: 'file.managed',
+      rest: patterns,
+      run: ({ rest }) => new Map(selected(builtinStates(), rest).map((row) => [row.name, documentationOf(row, null)])),
+    }),
+    defineFunction({
+      name: 'sys.list_state_functions',
+      summary: 'List the names of state functions.',
+      example: 'file',
+      rest: patterns,
+      keywords: true,
+      run: ({ rest }) => selected(builtinStates(), rest).map(({ name }) => name),
+    }),
+    defineFunction({
+      name: 'sys.list_state_modules',
+      summary: 'List the names of state modules.',
+      rest: patterns,
+      run: ({ rest }) => selectedModules(builtinStates(), rest),
+    }),
+    defineFunction({
+      name: 'sys.state_argspec',
+      summary: 'Return the parameters of state functions and their defaults.',
+      example: 'file.managed',
+      params: { module: t.text.default('') },
+      run: ({ module }) =>
+        new Map(selected(builtinStates(), module ? [module] : []).map((row) => [row.name, toValue(argspecOf(row))])),
     }),
     defineFunction({
       name: 'sys.argspec',

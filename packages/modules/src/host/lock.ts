@@ -1,56 +1,65 @@
-import { lstatSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { codeOf } from '@muster/values';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { ExecutionError } from '../errors.ts';
-import { sleep } from './timer.ts';
+import { findProgram, SYSTEM_PATH } from './which.ts';
 
-const PATIENCE_MS = 30_000;
-const RETRY_MS = 10;
-/** A lock this old is abandoned even if its pid exists: after a reboot that is another process. */
-const LONGEST_HOLD_MS = 5 * 60_000;
+export interface Lock {
+  release(): void;
+}
 
-function holderOf(path: string): number | undefined {
+/**
+ * Node has no flock(2), so the `flock` program locks a descriptor that we lend it. The lock belongs to the open file:
+ * it outlives that program, is not inherited by later children, and goes when this process does, however it ends.
+ */
+async function flock(fd: number, waits: boolean): Promise<boolean> {
+  const program = findProgram('flock', `${SYSTEM_PATH}:${process.env.PATH ?? ''}`);
+  if (!program) throw new ExecutionError('the program flock, from util-linux or BusyBox, is not installed');
+  const child = spawn(program, [...(waits ? [] : ['-n']), '-x', '3'], {
+    cwd: '/',
+    env: {},
+    stdio: ['ignore', 'ignore', 'pipe', fd],
+  });
+  const [complaint, [status]] = await Promise.all([child.stderr ? text(child.stderr) : '', once(child, 'close')]);
+  if (status === 0) return true;
+  if (!waits && status === 1 && complaint === '') return false;
+  throw new ExecutionError(`cannot take a lock: ${complaint.trim() || 'flock was interrupted'}`);
+}
+
+/** Takes the lock at `path` and leaves `holder` in it. Without `waits`, it gives the present holder's text instead. */
+export async function takeLock(path: string, holder: string, waits: boolean): Promise<Lock | string> {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fd = openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
   try {
-    return Number(readlinkSync(path));
+    if (await flock(fd, waits)) {
+      noteHolder(fd, holder);
+      return { release: () => closeSync(fd) };
+    }
+    const present = readFileSync(fd, 'utf8');
+    closeSync(fd);
+    return present;
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  }
+}
+
+function noteHolder(fd: number, holder: string): void {
+  try {
+    ftruncateSync(fd);
+    writeSync(fd, holder, 0);
   } catch {
-    return undefined;
+    // The note is a courtesy, and a full disk must not stop the run that would clear it.
   }
 }
 
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) !== 'EPERM';
-  }
-}
-
-function tryToTake(path: string): boolean {
-  try {
-    // A link is created together with its contents, so no one sees a lock without a holder.
-    symlinkSync(String(process.pid), path);
-    return true;
-  } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
-  }
-  const holder = holderOf(path);
-  if (holder === undefined) return false;
-  const age = Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
-  if ((hasEnded(holder) || age > LONGEST_HOLD_MS) && holderOf(path) === holder) rmSync(path, { force: true });
-  return false;
-}
-
-/** Runs a short piece of work while holding the lock at `path`. The lock of a process that has ended is taken over. */
 export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
-  const deadline = performance.now() + PATIENCE_MS;
-  while (!tryToTake(path)) {
-    if (performance.now() > deadline)
-      throw new ExecutionError(`process ${holderOf(path)} still holds the lock ${path}`);
-    await sleep(RETRY_MS);
-  }
+  const lock = await takeLock(path, String(process.pid), true);
   try {
     return await work();
   } finally {
-    rmSync(path, { force: true });
+    if (typeof lock !== 'string') lock.release();
   }
 }

@@ -62,7 +62,11 @@ export async function execute(
   const render = async (text: string): Promise<string> =>
     template ? renderText(context, { text, engine: template, saltenv: settings.saltenv }) : text;
   const text = typeof command === 'string' ? await render(command) : await Promise.all(command.map(render));
-  const launch = await launchFor(argvFor(text, settings, context), settings, account ?? (await accountFor(settings)));
+  const launch = await launchFor(
+    argvFor(text, settings, context),
+    settings,
+    account ?? (await accountFor({ ...settings, runas: settings.runas ?? context.runas })),
+  );
   if (settings.output_loglevel !== 'quiet')
     context.log.debug({ command: text, cwd: launch.cwd, runas: settings.runas }, 'Running a command');
   if (settings.bg) return { pid: await startProcess(launch), retcode: null, stdout: '', stderr: '' };

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readGrainsFile } from '@muster/config';
+import { minionPaths, readGrainsFile } from '@muster/config';
 import { type Dict, deepCopy, dumpYaml } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { withLock } from '../../host/lock.ts';
@@ -18,7 +18,7 @@ export async function editGrains<T>(context: FunctionContext, edit: (editor: Gra
   const { config } = context;
   await mkdir(config.config_dir, { recursive: true });
   const saved: Dict = new Map();
-  const outcome = await withLock(join(config.config_dir, '.grains.lock'), async () => {
+  const outcome = await withLock(join(minionPaths(config).cacheDir, 'grains.lock'), async () => {
     const stored = readGrainsFile(config);
     const result = edit({
       grains: deepCopy(new Map([...context.grains, ...stored, ...config.grains])),

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { type Chunk, CONDITION_SETTINGS, lowOf, type StateHost } from '@muster/states';
+import { type Dict, dict, isTruthy, messageOf, once, type Schema, str, type Value } from '@muster/values';
+import { callForRetcode, callFunction, contextFor } from '../../call.ts';
+import type { FunctionContext, JobSummary, MinionRuntime } from '../../context.ts';
+import { sleep } from '../../host/timer.ts';
+import { nearestNames } from '../../nearest.ts';
+import { forgetObservations } from '../../observations.ts';
+import type { State, StateContext } from '../../states/define.ts';
+import { builtinStates } from '../../states/table.ts';
+import { settings } from '../cmd/parameters.ts';
+
+function fits(schema: Schema<unknown>, value: Value): boolean {
+  try {
+    schema.read(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The state's arguments that also say how its conditions run. */
+function conditionSettings({ module, args }: Chunk, state: State | undefined): Map<string, Value> {
+  const excluded = [args.get('cmd_opts_exclude') ?? []].flat();
+  // The `shell` of an account is no shell to run a condition in.
+  if (module !== 'cmd' && state?.params?.shell) excluded.push('shell');
+  const chosen = new Map<string, Value>();
+  for (const name of CONDITION_SETTINGS) {
+    const value = args.get(name);
+    if (value === undefined || excluded.includes(name)) continue;
+    // A state may mean something else by the same name, such as a `timeout` of '5m'.
+    if (name === 'runas' || fits(settings[name as keyof typeof settings], value)) chosen.set(name, value);
+  }
+  return chosen;
+}
+
+async function fireResult(
+  runtime: MinionRuntime,
+  job: JobSummary | undefined,
+  chunk: Chunk,
+  result: Dict,
+): Promise<void> {
+  const wanted = chunk.args.get('fire_event') ?? false;
+  if (!isTruthy(wanted)) return;
+  const tag = `salt/state_result/${job?.jid ?? 'local'}/${runtime.config.id}/${str(wanted === true ? chunk.name : wanted)}`;
+  await runtime.services.sendEvent(runtime.services.secrets.maskText(tag), dict({ ret: result }));
+}
+
+async function afterState(
+  runtime: MinionRuntime,
+  job: JobSummary | undefined,
+  chunk: Chunk,
+  result: Dict,
+): Promise<void> {
+  const asks = (name: string): boolean => isTruthy(chunk.args.get(name) ?? false);
+  if (asks('reload_grains') || (asks('reload_modules') && isTruthy(result.get('changes') ?? null)))
+    await runtime.services.refreshGrains();
+  if (asks('reload_pillar')) await runtime.services.refreshPillar();
+  await fireResult(runtime, job, chunk, result);
+}
+
+/** This minion, as the engine wants it. */
+export function stateHost(runtime: MinionRuntime, job: JobSummary | undefined): StateHost<StateContext> {
+  const states = builtinStates();
+  const facts = new Map<string, unknown>();
+  const stateOf = ({ module, fun }: Chunk): State | undefined => states.get(`${module}.${fun}`);
+  const contextOf = (chunk: Chunk): FunctionContext => {
+    const runas = stateOf(chunk)?.params?.runas ? undefined : chunk.args.get('runas');
+    return contextFor(runas ? Object.create(runtime, { runas: { value: str(runas) } }) : runtime, undefined, () => {});
+  };
+  return {
+    states,
+    contextFor(chunk, required) {
+      const low = once(() => lowOf(chunk));
+      const own = {
+        saltenv: str(chunk.args.get('saltenv') ?? chunk.saltenv),
+        sls: chunk.sls,
+        id: chunk.id,
+        run: { facts, required: () => required().map(lowOf) },
+      };
+      return Object.defineProperty(Object.assign(contextOf(chunk), own), 'low', {
+        get: low,
+        enumerable: true,
+      }) as StateContext;
+    },
+    async exitStatus(command, chunk) {
+      const kwargs = conditionSettings(chunk, stateOf(chunk)).set('python_shell', true).set('ignore_retcode', true);
+      return Number(await callFunction(runtime, 'cmd.retcode', { args: [command], kwargs }));
+    },
+    call: (fun, callArguments) => callForRetcode(runtime, fun, callArguments),
+    exists: existsSync,
+    setUmask: (mask) => process.umask(mask),
+    sleep,
+    nearest: nearestNames,
+    acted: () => forgetObservations(runtime),
+    async finished(chunk, result, total) {
+      runtime.services.reportProgress(result, total);
+      await afterState(runtime, job, chunk, result).catch((error) =>
+        runtime.log.warn({ state: chunk.id }, `After the state: ${messageOf(error)}`),
+      );
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import {
+  compileTop,
+  Gatherer,
+  type High,
+  type Selection,
+  type StateTree,
+  selectFromTop,
+  type Top,
+} from '@muster/states';
+import { messageOf } from '@muster/values';
+import type { MinionRuntime } from '../../context.ts';
+import { environmentOf, renderData } from '../../rendering.ts';
+import { slsNames, topFileOf } from '../../trees/names.ts';
+
+/** The minion's file server and renderers, as the compiler wants them. */
+export function stateTree(runtime: MinionRuntime): StateTree {
+  const { files } = runtime.services;
+  return {
+    environments: () => files.envs(),
+    slsNames: async (saltenv) => slsNames((await files.list(saltenv)).files),
+    async renderSls(sls, saltenv) {
+      const stem = sls.replaceAll('.', '/');
+      for (const path of [`${stem}.sls`, `${stem}/init.sls`]) {
+        const text = (await files.read(path, saltenv))?.toString();
+        if (text !== undefined) return { path, data: await renderData(runtime, { text, path, saltenv, sls }) };
+      }
+      return undefined;
+    },
+    async renderTop(path, saltenv) {
+      const text = (await files.read(path, saltenv))?.toString();
+      return text === undefined ? undefined : renderData(runtime, { text, path, saltenv });
+    },
+  };
+}
+
+export function topOf(runtime: MinionRuntime, path = runtime.config.state_top): Promise<Top> {
+  const { saltenv, state_top_saltenv, top_file_merging_strategy, env_order, default_top } = runtime.config;
+  const options = { saltenv, state_top_saltenv, top_file_merging_strategy, env_order, default_top };
+  return compileTop(stateTree(runtime), { ...options, path: topFileOf({ state_top: path }) });
+}
+
+/** What the top file gives this minion. */
+export async function topSelection(runtime: MinionRuntime, path?: string): Promise<Selection> {
+  const { config, grains, pillar, log, services } = runtime;
+  const [top, environments] = await Promise.all([topOf(runtime, path), services.files.envs()]);
+  return selectFromTop(top, {
+    minion: { id: config.id, grains, pillar },
+    nodegroups: config.nodegroups,
+    environments,
+    onMalformed: (error) => log.warn(messageOf(error)),
+  });
+}
+
+export function namedSelection(runtime: MinionRuntime, mods: readonly string[]): Selection {
+  return new Map([[environmentOf(runtime, undefined), [...mods]]]);
+}
+
+export function gathererFor(runtime: MinionRuntime): Gatherer {
+  return new Gatherer(stateTree(runtime), runtime.config.state_auto_order);
+}
+
+export async function highOf(runtime: MinionRuntime, selection: Selection): Promise<High> {
+  const gatherer = gathererFor(runtime);
+  await gatherer.addSelection(selection);
+  return gatherer.finish();
+}

@@ -1,0 +1,23 @@
+import type { CallArguments, Dict, Value } from '@muster/values';
+import type { Chunk } from '../compiler/chunks.ts';
+import type { StateFunction } from '../definition.ts';
+
+/** All that the engine needs from the machine that it runs on. */
+export interface StateHost<Context> {
+  readonly states: ReadonlyMap<string, StateFunction<Context>>;
+  /** `required` gives the states that this one requires or watches. */
+  contextFor(chunk: Chunk, required: () => Chunk[]): Context;
+  /** Runs the command of a condition in a shell. Throws if it cannot be started. */
+  exitStatus(command: string, chunk: Chunk): Promise<number>;
+  call(fun: string, callArguments: CallArguments): Promise<{ value: Value; retcode: number }>;
+  exists(path: string): boolean;
+  /** Gives the mask that was in force. */
+  setUmask(mask: number): number;
+  sleep(milliseconds: number): Promise<void>;
+  /** The known names that `name` may be a slip for. */
+  nearest(name: string, known: Iterable<string>): string[];
+  /** The machine may have changed. */
+  acted(): void;
+  /** A state has ended, and the next has not begun. */
+  finished(chunk: Chunk, result: Dict, total: number): Promise<void>;
+}

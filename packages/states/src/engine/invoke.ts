@@ -1,0 +1,130 @@
+import { MusterError, messageOf, str, toValue, type Value } from '@muster/values';
+import type { Chunk } from '../compiler/chunks.ts';
+import type { Plan, Report, StateFunction, Trigger } from '../definition.ts';
+import { GLOBAL_ARGUMENTS } from '../keywords.ts';
+import { checked, unmetCondition } from './conditions.ts';
+import type { StateHost } from './host.ts';
+import { failure, type Outcome } from './outcome.ts';
+import { retried } from './retry.ts';
+import { fillSlots } from './slots.ts';
+
+export interface Invocation {
+  readonly chunk: Chunk;
+  readonly isDryRun: boolean;
+  /** Asks the state to react, in place of its ordinary work. */
+  readonly trigger?: Trigger | undefined;
+  required(): Chunk[];
+}
+
+const CONDITIONS = ['onlyif', 'unless', 'check_cmd'];
+/** These say how the commands of conditions run, so any state with a condition may have them. */
+export const CONDITION_SETTINGS: readonly string[] = [
+  'cwd',
+  'env',
+  'prepend_path',
+  'runas',
+  'shell',
+  'success_retcodes',
+  'timeout',
+  'umask',
+];
+
+function suggestion(nearest: readonly string[]): string {
+  return nearest.length > 0 ? ` Did you mean ${nearest.join(' or ')}?` : '';
+}
+
+function divideArguments<Context>({ args }: Chunk, state: StateFunction<Context>, host: StateHost<Context>) {
+  const params = state.params ?? {};
+  const own = new Map<string, Value>();
+  const globals = new Map<string, Value>();
+  const warnings: string[] = [];
+  const hasCondition = CONDITIONS.some((name) => args.has(name));
+  for (const [name, value] of args) {
+    if (Object.hasOwn(params, name)) own.set(name, value);
+    else if (GLOBAL_ARGUMENTS.has(name) || name.startsWith('__')) globals.set(name, value);
+    else if (state.keywords) own.set(name, value);
+    else if (!(hasCondition && CONDITION_SETTINGS.includes(name))) {
+      const nearest = host.nearest(name, [...Object.keys(params), ...GLOBAL_ARGUMENTS]);
+      warnings.push(`${state.name} has no argument '${name}', which was ignored.${suggestion(nearest)}`);
+    }
+  }
+  return { own, globals, warnings };
+}
+
+/** The one place that decides whether anything is changed. */
+async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void): Promise<Outcome> {
+  const reported = (result: boolean | null, { comment, changes, warnings }: Report): Outcome => ({
+    result,
+    comment,
+    warnings,
+    changes: changes === undefined ? undefined : toValue(changes),
+  });
+  if (plan.kind === 'unchanged' || plan.kind === 'failed') return reported(plan.kind === 'unchanged', plan);
+  if (isDryRun) return reported(null, plan);
+  if (plan.kind === 'blocked') return { ...reported(false, plan), changes: undefined };
+  try {
+    const applied = await plan.apply();
+    return reported(applied.result ?? true, { warnings: plan.warnings, ...applied });
+  } finally {
+    acted();
+  }
+}
+
+async function underUmask<T>(
+  mask: Value | undefined,
+  setUmask: (mask: number) => number,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (mask === undefined || mask === null) return work();
+  // YAML has already read 077 as 77, so the digits count.
+  if (!/^0*[0-7]{1,3}$/.test(str(mask)))
+    throw new MusterError('INVALID_UMASK', `umask must be up to three octal digits, not ${str(mask)}`);
+  const before = setUmask(Number.parseInt(str(mask), 8));
+  try {
+    return await work();
+  } finally {
+    setUmask(before);
+  }
+}
+
+/** Runs one state with its conditions, slots and retries. Whatever goes wrong becomes the outcome. */
+export async function invoke<Context>(
+  { chunk, isDryRun, trigger, required }: Invocation,
+  host: StateHost<Context>,
+): Promise<Outcome> {
+  const fullName = `${chunk.module}.${chunk.fun}`;
+  const state = host.states.get(fullName);
+  if (!state)
+    return failure(
+      `The state function '${fullName}' does not exist.${suggestion(host.nearest(fullName, host.states.keys()))}`,
+    );
+  const { own, globals, warnings } = divideArguments(chunk, state, host);
+  const explain = (error: unknown): Outcome => failure(`${fullName}: ${messageOf(error)}`);
+
+  const run = async (): Promise<Outcome> => {
+    const name = await fillSlots(chunk.name, host);
+    const args = new Map<string, Value>([['name', name]]);
+    for (const [key, value] of own) args.set(key, await fillSlots(value, host));
+    const context = host.contextFor(chunk, required);
+    const plan = trigger ? await state.react?.(args, context, trigger) : await state.plan(args, context);
+    if (!plan) return failure(`${fullName} has no way to react to changes, so it cannot listen`);
+    return { ...(await carryOut(plan, isDryRun, host.acted)), name };
+  };
+  const attempt = async (): Promise<Outcome> => {
+    const outcome =
+      (await unmetCondition(chunk, globals, host, warnings)) ??
+      (await underUmask(globals.get('umask'), host.setUmask, run).catch(explain));
+    return checked(outcome, chunk, globals.get('check_cmd'), host);
+  };
+  const pause = async (milliseconds: number): Promise<void> => {
+    await host.sleep(milliseconds);
+    // A retry waits for the machine to change.
+    host.acted();
+  };
+  const outcome = await retried(
+    isDryRun ? undefined : globals.get('retry'),
+    () => attempt().catch(explain),
+    pause,
+  ).catch(explain);
+  return { ...outcome, warnings: [...new Set([...warnings, ...(outcome.warnings ?? [])])] };
+}
