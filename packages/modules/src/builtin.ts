@@ -6,6 +6,7 @@ import { commandRunners } from './functions/cmd/run.ts';
 import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
+import { defaultsFunctions } from './functions/defaults.ts';
 import { eventFunctions } from './functions/event.ts';
 import { grainWriters } from './functions/grains/write.ts';
 import { logFunctions } from './functions/log.ts';
@@ -30,6 +31,7 @@ export function builtinFunctions(): FunctionTable {
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),
+    ...defaultsFunctions(),
     ...fileServerFunctions(),
     ...freshPillarFunctions(),
     ...logFunctions(),

@@ -1,4 +1,4 @@
-import { type Dict, mergeDeep } from '@muster/values';
+import { type Dict, deepCopy, equals, isDict, isList, mergeDeep } from '@muster/values';
 import { NotSupportedError } from './errors.ts';
 
 /** Salt's strategies for laying one dictionary over another. Neither is changed. */
@@ -17,4 +17,16 @@ export function mergeByStrategy(base: Dict, update: Dict, strategy: string, merg
     default:
       throw new NotSupportedError(`the merge strategy ${strategy}`);
   }
+}
+
+/** Changes `target` itself: `{% do salt['defaults.merge'](a, b) %}` relies on that. */
+export function updateInPlace(target: Dict, update: Dict, mergeLists: boolean): Dict {
+  for (const [key, value] of update) {
+    const old = target.get(key);
+    if (isDict(old) && isDict(value)) updateInPlace(old, value, mergeLists);
+    else if (mergeLists && isList(old) && isList(value)) {
+      target.set(key, [...deepCopy(old), ...value.filter((item) => !old.some((known) => equals(known, item)))]);
+    } else target.set(key, value);
+  }
+  return target;
 }

@@ -5,6 +5,7 @@ import type { MinionRuntime } from './context.ts';
 import { ExecutionError, NotSupportedError } from './errors.ts';
 import { optionsOf } from './functions/config.ts';
 import { gpgRenderer } from './renderers/gpg.ts';
+import { machineFilters } from './renderers/machine-filters.ts';
 import { naclRenderer } from './renderers/nacl.ts';
 
 export interface Rendering {
@@ -50,6 +51,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
       has: (name) => functions.has(name),
       call: (name, callArguments) => callFunction(runtime, name, callArguments),
     },
+    askMachine: (filter, callArguments) => machineFilters(runtime)[filter](callArguments),
     load: async (name) => (await services.files.read(name, saltenv))?.toString(),
   };
 }

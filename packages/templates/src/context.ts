@@ -13,11 +13,26 @@ export interface TemplateFunctions {
   call(name: string, callArguments: CallArguments): Promise<Value>;
 }
 
+/** The filters that look at the machine or the network, which this package never does itself. */
+export const MACHINE_FILTERS = [
+  'dns_check',
+  'file_hashsum',
+  'get_uid',
+  'http_query',
+  'is_bin_file',
+  'is_empty',
+  'is_text_file',
+  'list_files',
+  'which',
+] as const;
+export type MachineFilter = (typeof MACHINE_FILTERS)[number];
+
 /** All that a template can reach. */
 export interface TemplateContext {
   /** `grains`, `pillar`, `opts`, `saltenv`, `sls`, `tpldir` and the caller's own. */
   readonly variables: ReadonlyMap<string, Value>;
   readonly functions: TemplateFunctions;
+  askMachine(filter: MachineFilter, callArguments: CallArguments): Promise<Value>;
   /** The text of a file of the tree, for `include` and `import`. Nothing if there is none. */
   load(path: string): Promise<string | undefined>;
   /** Salt's `jinja_env` or `jinja_sls_env`: `trim_blocks`, `lstrip_blocks` and so on. */

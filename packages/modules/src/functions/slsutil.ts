@@ -1,37 +1,12 @@
 import { posix } from 'node:path';
-import {
-  type Dict,
-  deepCopy,
-  dict,
-  equals,
-  isDict,
-  isList,
-  isTruthy,
-  str,
-  t,
-  traverse,
-  type Value,
-} from '@muster/values';
-import type { FunctionContext } from '../context.ts';
+import { dict, isTruthy, str, t } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { mergeByStrategy } from '../merging.ts';
+import { mergeByStrategy, updateInPlace } from '../merging.ts';
 import { anyValue, count, flag, textList, unused } from '../parameters.ts';
-import { environmentOf, renderData } from '../rendering.ts';
+import { renderData } from '../rendering.ts';
 import { deserialize, serialize } from '../serializers.ts';
 import { parseSource, readSource } from './sources.ts';
-
-/** Changes `target` itself: `{% do salt['defaults.merge'](a, b) %}` relies on that. */
-function updateInPlace(target: Dict, update: Dict, mergeLists: boolean): Dict {
-  for (const [key, value] of update) {
-    const old = target.get(key);
-    if (isDict(old) && isDict(value)) updateInPlace(old, value, mergeLists);
-    else if (mergeLists && isList(old) && isList(value)) {
-      target.set(key, [...deepCopy(old), ...value.filter((item) => !old.some((known) => equals(known, item)))]);
-    } else target.set(key, value);
-  }
-  return target;
-}
 
 function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
@@ -81,22 +56,10 @@ function bannerFunction(): ExecutionFunction {
   });
 }
 
-async function formulaDefaults(context: FunctionContext, folder: string): Promise<Value> {
-  for (const format of ['yaml', 'json']) {
-    const contents = await context.services.files.read(
-      `${folder}/defaults.${format}`,
-      environmentOf(context, undefined),
-    );
-    if (contents) return deserialize(format, contents.toString());
-  }
-  return null;
-}
-
 export function slsutilFunctions(): ExecutionFunction[] {
   const merge_lists = flag.default(false).about('Joins lists instead of replacing them.');
   const mergeOptions = { strategy: t.text.default('smart'), renderer: unused, merge_lists };
   const saltenv = t.text.default('base');
-  const noneAsEmpty = t.dict.optional();
   return [
     bannerFunction(),
     defineFunction({
@@ -189,52 +152,6 @@ export function slsutilFunctions(): ExecutionFunction[] {
           }
         }
         throw new ExecutionError(`none of ${filenames.join(', ')} is in or above ${startpath || 'the root'}`);
-      },
-    }),
-    defineFunction({
-      name: 'defaults.merge',
-      summary: 'Lay one dictionary over another, changing the first unless in_place is False.',
-      params: { dest: noneAsEmpty, src: noneAsEmpty, merge_lists, in_place: flag.default(true), convert_none: unused },
-      run: ({ dest = dict(), src = dict(), merge_lists: mergeLists, in_place }) =>
-        updateInPlace(in_place ? dest : deepCopy(dest), src, mergeLists),
-    }),
-    defineFunction({
-      name: 'defaults.update',
-      summary: 'Fill each member of a dictionary with defaults.',
-      params: {
-        dest: noneAsEmpty,
-        defaults: noneAsEmpty,
-        merge_lists: flag.default(true),
-        in_place: flag.default(true),
-        convert_none: unused,
-      },
-      run({ dest = dict(), defaults = dict(), merge_lists: mergeLists, in_place }) {
-        const filled = in_place ? dest : deepCopy(dest);
-        for (const [name, member] of filled) {
-          filled.set(
-            name,
-            updateInPlace(deepCopy(defaults), t.dict.default(dict()).readAt(str(name), member), mergeLists),
-          );
-        }
-        return filled;
-      },
-    }),
-    defineFunction({
-      name: 'defaults.deepcopy',
-      summary: 'Return a copy that shares nothing with the original.',
-      params: { source: t.any },
-      run: ({ source }) => deepCopy(source),
-    }),
-    defineFunction({
-      name: 'defaults.get',
-      summary: "Look a value up in a formula's defaults.yaml or defaults.json.",
-      example: 'core:users:root',
-      params: { key: t.text, default: anyValue('', 'What to return for a key that is not there.') },
-      async run(bound, context) {
-        const [formula = '', ...keys] = bound.key.split(':');
-        const defaults = await formulaDefaults(context, formula.replaceAll('.', '/'));
-        const found = keys.length === 0 ? defaults : traverse(defaults, keys.join(':'));
-        return found === undefined ? bound.default : found;
       },
     }),
   ];

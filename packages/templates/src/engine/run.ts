@@ -21,6 +21,7 @@ export class Run implements Host {
   output = new Output(true);
   readonly callers: Caller[] = [];
   readonly functions: TemplateFunctions;
+  readonly askMachine: Host['askMachine'];
   private readonly isStrict: boolean;
   private steps = 0;
   private work = 0;
@@ -34,6 +35,7 @@ export class Run implements Host {
   ) {
     const opts = context.variables.get('opts');
     this.isStrict = !(isDict(opts) && isTruthy(opts.get('allow_undefined') ?? false));
+    this.askMachine = (filter, callArguments) => this.wait(context.askMachine(filter, callArguments));
     this.functions = {
       names: () => context.functions.names(),
       has: (name) => context.functions.has(name),

@@ -2,7 +2,7 @@ import { messageOf, once, type Value } from '@muster/values';
 import type { TemplateFunctions } from '../context.ts';
 import { fail } from '../errors.ts';
 import { DICT_METHODS } from '../python/collection-methods.ts';
-import { holdsObjects, plainOf } from '../python/convert.ts';
+import { holdsObjects, plainArguments } from '../python/convert.ts';
 import { type Datum, type Host, isMapping, type Keywords, Markup, TemplateObject, Undefined } from '../python/datum.ts';
 import { boundMethod, NativeFunction, native } from '../python/native.ts';
 
@@ -23,8 +23,7 @@ function replaceWithin(value: Datum, replace: (member: Datum) => Datum | undefin
 }
 
 async function callPlain(name: string, args: Datum[], keywords: Keywords, host: Host): Promise<Value> {
-  const kwargs = new Map(Array.from(keywords, ([key, value]) => [key, plainOf(value)]));
-  const callArguments = { args: args.map(plainOf), kwargs };
+  const callArguments = plainArguments(args, keywords);
   try {
     return await host.functions.call(name, callArguments);
   } catch (error) {

@@ -5,6 +5,7 @@ import { type Datum, isMapping, listOf, refuse, TemplateObject, truth, Undefined
 import { type Natives, native } from '../python/native.ts';
 import { prettyPrinted } from '../python/pprint.ts';
 import { repeated, strip } from '../python/text.ts';
+import { toXml } from './xml.ts';
 
 /** Data that holds an undefined value gives that value, which `default` can still replace. */
 function serialized(value: Datum, write: (value: Value) => string): Datum {
@@ -71,6 +72,7 @@ export const SERIALIZER_FILTERS: Natives = {
     serialized(value, (plain) => toJson(plain, indent, { sortKeys: truth(sortKeys) })),
   ),
   tojson: native('val indent? sort_keys? ensure_ascii? separators?', toEmbeddableJson),
+  xml: native('value', toXml),
   python: native('value', prettyPrinted),
   pprint: native('value', prettyPrinted),
   dict_to_sls_yaml_params: native('value flow_style?', (mapping, flow = false) =>

@@ -6,6 +6,7 @@ import { type Native, type Natives, native } from '../python/native.ts';
 import { OPERATORS } from '../python/operators.ts';
 import { stripped, unicodePattern } from '../python/string-methods.ts';
 import { capitalized, centered, joined, lengthOf, repeated, replaced, splitLines, substring } from '../python/text.ts';
+import { wordWrap } from './wrap.ts';
 
 /** A filter from text to text. It takes any value as its text, and keeps escaped text marked as such. */
 function onText(parameters: string, change: (text: string, ...args: Datum[]) => string): Native {
@@ -50,7 +51,9 @@ function shellQuoted(text: string): string {
 
 /** A word starts at a capital that follows a small letter, or that a small letter follows. */
 function snakeCased(text: string): string {
-  return text.replace(unicodePattern('(?<=\\p{Ll})(?=\\p{Lu})|(?<=[sS])(?=\\p{Lu}\\p{Ll})', 'g'), '_').toLowerCase();
+  return text
+    .replace(unicodePattern('(?<=\\p{Ll})(?=\\p{Lu})|(?<=[\\s\\S])(?=\\p{Lu}\\p{Ll})', 'g'), '_')
+    .toLowerCase();
 }
 
 export const TEXT_FILTERS: Natives = {
@@ -66,6 +69,7 @@ export const TEXT_FILTERS: Natives = {
     replaced(textOf(value), textOf(old), textOf(replacement), asInteger(count ?? -1)),
   ),
   truncate: native('value length? killwords? end? leeway?', truncate),
+  wordwrap: native('s width? break_long_words? wrapstring? break_on_hyphens?', wordWrap),
   wordcount: native('value', (value) => textOf(value).match(unicodePattern('[\\p{L}\\p{N}_]+', 'g'))?.length ?? 0),
   format([value = null, ...args], keywords) {
     if (args.length > 0 && keywords.size > 0) fail('format takes either positional or named values');

@@ -1,9 +1,10 @@
-import { OrderedDict, repr, type Value, WholeFloat } from '@muster/values';
+import { type CallArguments, OrderedDict, repr, type Value, WholeFloat } from '@muster/values';
 import { Walk } from '../limits.ts';
 import {
   type Datum,
   isMapping,
   isTuple,
+  type Keywords,
   type Mapping,
   Markup,
   refuse,
@@ -66,6 +67,10 @@ function withoutObjects(value: Datum, walk: Walk, depth: number): Datum {
 /** The value for use outside the template: itself if it is plain already, so that changes to it are seen. */
 export function plainOf(value: Datum): Value {
   return (holdsObjects(value) ? withoutObjects(value, new Walk(), 0) : value) as Value;
+}
+
+export function plainArguments(args: readonly Datum[], keywords: Keywords): CallArguments {
+  return { args: args.map(plainOf), kwargs: new Map(Array.from(keywords, ([key, value]) => [key, plainOf(value)])) };
 }
 
 export function asText(value: Datum): string {

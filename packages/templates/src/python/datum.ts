@@ -1,5 +1,5 @@
 import { isTruthy, Tuple, typeName, type Value, type WholeFloat } from '@muster/values';
-import type { TemplateFunctions } from '../context.ts';
+import type { TemplateContext, TemplateFunctions } from '../context.ts';
 import { Fault, fail } from '../errors.ts';
 import { checkItems } from '../limits.ts';
 import type { Pending } from '../pending.ts';
@@ -14,6 +14,7 @@ export type Keywords = ReadonlyMap<string, Datum>;
 /** What a filter, test or method may ask of the render that calls it. */
 export interface Host {
   readonly functions: TemplateFunctions;
+  readonly askMachine: TemplateContext['askMachine'];
   missing(problem: string): Undefined;
 }
 

@@ -1,0 +1,53 @@
+import { createHash, randomBytes, randomInt } from 'node:crypto';
+import { fail } from '../errors.ts';
+import { checkCharacters } from '../limits.ts';
+import { asInteger, asText, reprOf } from '../python/convert.ts';
+import { type Datum, listOf, truth } from '../python/datum.ts';
+import { hosted, type Natives, native } from '../python/native.ts';
+
+const LARGEST_DRAW = 2 ** 48 - 1;
+
+/** Gives whole numbers below a bound: the same series for the same seed, on every machine. */
+function drawing(seed: Datum): (bound: number) => number {
+  if (seed === null) return (bound) => randomInt(bound);
+  let state = Buffer.from(reprOf(seed));
+  return (bound) => {
+    state = createHash('sha256').update(state).digest();
+    return state.readUIntBE(0, 6) % bound;
+  };
+}
+
+function sample(items: Datum[], size: number, seed: Datum): Datum[] {
+  if (size < 0 || size > items.length) fail(`a sample of ${size} cannot be taken from ${items.length} items`);
+  const draw = drawing(seed);
+  for (let index = 0; index < size; index++) {
+    const chosen = index + draw(items.length - index);
+    [items[index], items[chosen]] = [items[chosen] ?? null, items[index] ?? null];
+  }
+  return items.slice(0, size);
+}
+
+const randomHash = native('size hash_type?', (size, algorithm = null) =>
+  createHash(truth(algorithm) ? asText(algorithm) : 'md5')
+    .update(String(randomInt(Math.min(asInteger(size) + 1, LARGEST_DRAW))))
+    .digest('hex'),
+);
+
+export const RANDOM_FILTERS: Natives = {
+  random: hosted('seq', (host, items) => {
+    const list = listOf(items);
+    return list.length > 0 ? (list[randomInt(list.length)] ?? null) : host.missing('an empty sequence has no items');
+  }),
+  random_sample: native('value size seed?', (items, size, seed = null) => sample(listOf(items), asInteger(size), seed)),
+  random_shuffle: native('value seed?', (items, seed = null) => {
+    const list = listOf(items);
+    return sample(list, list.length, seed);
+  }),
+  random_hash: randomHash,
+  rand_str: randomHash,
+  random_str: native('size', (size) =>
+    randomBytes(checkCharacters(asInteger(size)))
+      .toString('base64')
+      .slice(0, asInteger(size)),
+  ),
+};
