@@ -5,7 +5,6 @@ import { parseArgs } from 'node:util';
 import { codeOf, dict, messageOf } from '@muster/values';
 import { canonical, difference, type StepResult } from './judge.ts';
 import { Sandbox } from './sandbox.ts';
-import { SKIPPED } from './skipped.ts';
 import { type Case, loadRecord, loadSuites, recordPath, type Suite, stepsOf } from './suite.ts';
 
 const USAGE = `Usage: npm run test:compat -- [options] [suite or glob ...]
@@ -15,7 +14,6 @@ Runs commands and compares them with what Salt printed.
   --bin DIR     folder with salt, salt-call, salt-master, ... (default: dist/bin)
   --cases DIR   folder of suites (default: test/compat/cases)
   --only TEXT   only cases whose name contains this
-  --no-skip     also run the cases listed in skipped.ts
   --record      write the expected results; use it with Salt's own bin folder
   --jobs N      cases to run at once in a suite without a fleet (default: 2)
   --quiet       name failing cases without their differences`;
@@ -26,7 +24,6 @@ const { values: options, positionals } = parseArgs({
     bin: { type: 'string' },
     cases: { type: 'string' },
     only: { type: 'string' },
-    'no-skip': { type: 'boolean' },
     record: { type: 'boolean' },
     jobs: { type: 'string' },
     quiet: { type: 'boolean' },
@@ -35,7 +32,7 @@ const { values: options, positionals } = parseArgs({
 });
 const bin = resolve(options.bin ?? fileURLToPath(new URL('../../dist/bin', import.meta.url)));
 const casesFolder = options.cases ?? fileURLToPath(new URL('cases', import.meta.url));
-const counts = { passed: 0, failed: 0, skipped: 0 };
+const counts = { passed: 0, failed: 0 };
 
 /** Runs cases one after another in one sandbox. */
 async function runTogether(suite: Suite, cases: readonly Case[], results: Map<Case, StepResult[]>): Promise<void> {
@@ -67,16 +64,8 @@ async function runCases(suite: Suite, cases: readonly Case[]): Promise<Map<Case,
   return results;
 }
 
-function isSkipped(suite: Suite, { name }: Case): boolean {
-  const reason = options.record || options['no-skip'] ? undefined : SKIPPED[suite.name]?.[name];
-  if (reason === undefined) return false;
-  counts.skipped += 1;
-  console.log(`SKIP ${suite.name}: ${name} (${reason})`);
-  return true;
-}
-
 async function runSuite(suite: Suite): Promise<void> {
-  const cases = suite.case.filter((each) => each.name.includes(options.only ?? '') && !isSkipped(suite, each));
+  const cases = suite.case.filter((each) => each.name.includes(options.only ?? ''));
   const record = loadRecord(casesFolder, suite);
   const results = await runCases(suite, cases);
   for (const each of cases) {
@@ -104,6 +93,6 @@ if (options.help) {
   // Through `exit`, at which each sandbox ends its processes.
   process.on('SIGINT', () => process.exit(130)).on('SIGTERM', () => process.exit(143));
   for (const suite of loadSuites(casesFolder, positionals.length > 0 ? positionals : ['*'])) await runSuite(suite);
-  console.log(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
+  console.log(`${counts.passed} passed, ${counts.failed} failed`);
   process.exitCode = counts.passed > 0 && counts.failed === 0 ? 0 : 1;
 }

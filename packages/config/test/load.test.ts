@@ -119,7 +119,6 @@ describe('keys that are not read', () => {
   test.each([
     ['master', 'publisher_acl_blacklist: {users: [bob]}', 'publisher_acl_blacklist: {users: []}'],
     ['master', 'transport: tcp', 'transport: zeromq'],
-    ['master', 'fileserver_followsymlinks: false', 'fileserver_followsymlinks: true'],
     ['minion', 'disable_modules: [cmd]', 'disable_modules: []'],
     ['minion', 'sudo_user: deploy', 'sudo_user: ""'],
     ['minion', 'verify_master_pubkey_sign: true', 'verify_master_pubkey_sign: false'],

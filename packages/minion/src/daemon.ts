@@ -42,7 +42,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     grains: () => runtime.grains,
     openJobs: () => runner.openJobs(),
     onJob: (job) => runner.take(job),
-    onReady: (session) => pillar.fetchFirst(session),
+    onReady: (session) => pillar.fetchIfWanted(session),
     onConnect: () => runner.sendKeptReturns(),
   });
   const master = isMasterless(config) ? noMaster : uplink;
@@ -72,7 +72,8 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
       ...forwarding(callerMethods, master),
-      refresh: ({ what }) => (what === 'grains' ? runtime.services.refreshGrains() : pillar.refresh()).then(() => null),
+      refresh: ({ what }) =>
+        (what === 'grains' ? runtime.services.refreshGrains() : pillar.refresh(uplink.isConnected)).then(() => null),
       'environment.update'({ changes }) {
         for (const [name, value] of changes) {
           if (value === null) delete process.env[str(name)];

@@ -13,6 +13,8 @@ export class HeldPillar {
   });
   #requests = 0;
   #heldRequest = 0;
+  /** A pillar from an earlier request than this one is out of date. */
+  #wantedRequest = 1;
 
   constructor(
     private readonly runtime: Runtime,
@@ -25,9 +27,9 @@ export class HeldPillar {
     return this.#held;
   }
 
-  /** Called for each session, until one has brought a pillar. */
-  fetchFirst(session: MasterCaller): void {
-    if (this.#held) return;
+  /** Called for each session. */
+  fetchIfWanted(session: MasterCaller): void {
+    if (this.#heldRequest >= this.#wantedRequest) return;
     this.#fetch(session).catch((error) => {
       if (this.#held || codeOf(error) === 'SESSION_ENDED') return;
       // Jobs that wait go on, and state runs compile their own.
@@ -35,8 +37,10 @@ export class HeldPillar {
     });
   }
 
-  async refresh(): Promise<void> {
-    await this.#fetch(this.master);
+  /** While there is no master to ask, the next session does it. */
+  async refresh(isConnected: boolean): Promise<void> {
+    this.#wantedRequest = this.#requests + 1;
+    if (isConnected) await this.#fetch(this.master);
   }
 
   async #fetch(master: MasterCaller): Promise<void> {

@@ -65,11 +65,10 @@ it.each([
   [['run', 'true', 'umask=99'], 'umask must be up to three octal digits'],
   [['run', 'true', 'env=A=1'], 'env must be a dictionary'],
   [['run', 'true', 'timeout=-1'], 'timeout must be a number of seconds'],
-  [['run', 'true', 'template=jinja'], 'template=jinja is not supported'],
+  [['run', 'true', 'template=mako'], 'mako is not supported'],
   [['run', 'no-such-program', 'python_shell=False'], 'cannot run no-such-program'],
   [['run', 'echo "a', 'python_shell=False'], 'not closed'],
   [['run', 'exit 2', 'raise_err=True'], 'status 2'],
-  [['script', 'salt://a.sh'], 'salt:// source is not supported'],
   [['run_chroot', '/no/such', 'true'], '/no/such is not'],
 ])('%j is refused', async ([fun, ...words], reason) => {
   expect(await new TestMinion().job(`cmd.${fun}`, ...words)).toMatchObject({

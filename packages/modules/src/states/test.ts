@@ -17,8 +17,8 @@ function pretend(result: boolean, changes: boolean, comment: string | undefined,
 }
 
 function react(_args: unknown, _context: unknown, { changed }: Trigger): Plan {
-  const report = { comment: 'A watched state changed', changes: { 'Requisites with changes': changed } };
-  return change(report, () => report);
+  // There is nothing to carry out, so as in Salt a dry run succeeds too.
+  return { kind: 'unchanged', comment: 'A watched state changed', changes: { 'Requisites with changes': changed } };
 }
 
 const PILLAR_TYPES: Readonly<Record<string, (value: Value) => boolean>> = {

@@ -44,7 +44,8 @@ function copyUsedArguments(chunks: readonly Chunk[], index: ChunkIndex): void {
   }
   // Backwards, because of several models the last one counts.
   for (const [{ args }, model] of copies.reverse()) {
-    for (const [name, value] of model) if (!args.has(name) && !LINKS.has(name)) args.set(name, value);
+    for (const [name, value] of model)
+      if (!args.has(name) && (!LINKS.has(name) || name.startsWith('listen'))) args.set(name, value);
   }
 }
 

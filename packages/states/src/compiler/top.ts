@@ -113,18 +113,17 @@ export function selectFromTop(top: Top, { minion, nodegroups, environments, onMa
     selection.set(saltenv, chosen);
     return chosen;
   };
-  const visit = (saltenv: string, target: Value, items: readonly Value[]): void => {
-    if (!topEntryMatches(target, items, minion, nodegroups, onMalformed)) return;
-    const chosen = chosenIn(saltenv);
-    for (const item of items) {
-      if (!isDict(item) && item !== null) chosen.push(str(item));
-      for (const [key, value] of isDict(item) ? item : []) {
-        if (key === 'subfilter' && isDict(value)) {
-          for (const [inner, innerItems] of value) visit(saltenv, inner, listed(innerItems));
-        } else if (key !== 'match' && environments.includes(str(key))) chosenIn(str(key)).push(str(value));
+  for (const [saltenv, targets] of top) {
+    for (const [target, items] of targets) {
+      if (!topEntryMatches(target, items, minion, nodegroups, onMalformed)) continue;
+      const chosen = chosenIn(saltenv);
+      for (const item of items) {
+        if (!isDict(item) && item !== null) chosen.push(str(item));
+        for (const [key, sls] of isDict(item) ? item : []) {
+          if (key !== 'match' && environments.includes(str(key))) chosenIn(str(key)).push(str(sls));
+        }
       }
     }
-  };
-  for (const [saltenv, targets] of top) for (const [target, items] of targets) visit(saltenv, target, items);
+  }
   return selection;
 }

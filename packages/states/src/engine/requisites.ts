@@ -9,6 +9,8 @@ export interface Tally {
   readonly failed: readonly Chunk[];
   /** Changed, and did not fail. */
   readonly changed: readonly Chunk[];
+  /** Did not fail, and was not held back by a requisite of its own. */
+  readonly succeeded: number;
   /** Would change, in a dry run. */
   readonly pending: number;
 }
@@ -20,6 +22,7 @@ export function tallyOf(ended: readonly (readonly [Chunk, Outcome])[]): Tally {
     size: ended.length,
     failed: where(({ result }) => result === false),
     changed: where((outcome) => outcome.result !== false && hasChanges(outcome)),
+    succeeded: where(({ result, skippedBy }) => result !== false && skippedBy !== 'requisite').length,
     pending: where(({ result }) => result === null).length,
   };
 }
@@ -28,7 +31,7 @@ export type Tallies = ReadonlyMap<OrderingRequisite, readonly Tally[]>;
 
 const FAILURES_SHOWN = 10;
 
-const hasSuccess = ({ size, failed }: Tally): boolean => failed.length < size;
+const hasSuccess = ({ succeeded }: Tally): boolean => succeeded > 0;
 const hasChange = ({ changed }: Tally): boolean => changed.length > 0;
 /** A dry run cannot know that a change will succeed, so it shows the recovery too. */
 const doubtful = ({ failed, pending }: Tally): number => failed.length + pending;
@@ -49,12 +52,11 @@ function reasonToSkip(tallies: Tallies): string | undefined {
   if (prereqs.length > 0)
     return prereqs.some(({ pending }) => pending > 0) ? undefined : 'none of its prereq states is going to change';
   const onchanges = of('onchanges', 'onchanges_any');
-  if (onchanges.some(hasChange)) return undefined;
   const lacksFailure = (groups: Tally[]): boolean =>
     groups.length > 0 && groups.every((tally) => doubtful(tally) === 0);
   if (lacksFailure(of('onfail')) || lacksFailure(of('onfail_any'))) return 'none of its onfail states failed';
   if (of('onfail_all').some((tally) => doubtful(tally) < tally.size)) return 'not all of its onfail_all states failed';
-  return onchanges.length > 0 ? 'none of its onchanges states changed' : undefined;
+  return onchanges.length > 0 && !onchanges.some(hasChange) ? 'none of its onchanges states changed' : undefined;
 }
 
 /** The outcome of a state whose requisites keep it from running. */
