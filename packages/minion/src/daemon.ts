@@ -43,7 +43,10 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     openJobs: () => runner.openJobs(),
     onJob: (job) => runner.take(job),
     onReady: (session) => pillar.fetchIfWanted(session),
-    onConnect: () => runner.sendKeptReturns(),
+    onConnect() {
+      runner.sendKeptReturns();
+      pillar.fetchIfNotAsked();
+    },
   });
   const master = isMasterless(config) ? noMaster : uplink;
   const runtime = createRuntime({

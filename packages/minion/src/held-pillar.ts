@@ -37,6 +37,11 @@ export class HeldPillar {
     });
   }
 
+  /** A refresh may have come between the session's start and its first heartbeat. */
+  fetchIfNotAsked(): void {
+    if (this.#requests < this.#wantedRequest) this.fetchIfWanted(this.master);
+  }
+
   /** While there is no master to ask, the next session does it. */
   async refresh(isConnected: boolean): Promise<void> {
     this.#wantedRequest = this.#requests + 1;
