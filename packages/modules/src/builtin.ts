@@ -1,5 +1,6 @@
 import type { FunctionContext } from './context.ts';
 import type { FunctionTable } from './function.ts';
+import { alternativesFunctions } from './functions/alternatives.ts';
 import { chrootFunctions } from './functions/cmd/chroot.ts';
 import { executableFinders } from './functions/cmd/find.ts';
 import { commandRunners } from './functions/cmd/run.ts';
@@ -9,10 +10,15 @@ import { fileServerFunctions } from './functions/cp-server.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { eventFunctions } from './functions/event.ts';
 import { grainWriters } from './functions/grains/write.ts';
+import { groupFunctions } from './functions/group.ts';
 import { logFunctions } from './functions/log.ts';
 import { matchFunctions } from './functions/match.ts';
 import { freshPillarFunctions } from './functions/pillar-fresh.ts';
+import { packageReaders } from './functions/pkg/read.ts';
+import { packageWriters } from './functions/pkg/write.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
+import { serviceFunctions } from './functions/service.ts';
+import { shadowFunctions } from './functions/shadow.ts';
 import { slsutilFunctions } from './functions/slsutil.ts';
 import { stateRunners } from './functions/state/apply.ts';
 import { stateControls } from './functions/state/control.ts';
@@ -20,6 +26,7 @@ import { stateViewers } from './functions/state/show.ts';
 import { sysFunctions } from './functions/sys.ts';
 import { testExercises } from './functions/test/exercises.ts';
 import { versionFunctions } from './functions/test/versions.ts';
+import { userFunctions } from './functions/user.ts';
 import { naclCallables } from './nacl/callables.ts';
 import { quickFunctions } from './quick.ts';
 import { tableOf } from './table.ts';
@@ -28,6 +35,13 @@ import { tableOf } from './table.ts';
 export function builtinFunctions(): FunctionTable {
   return tableOf([
     ...quickFunctions().values(),
+    ...alternativesFunctions(),
+    ...serviceFunctions(),
+    ...packageWriters(),
+    ...packageReaders(),
+    ...shadowFunctions(),
+    ...groupFunctions(),
+    ...userFunctions(),
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),

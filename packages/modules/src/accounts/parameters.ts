@@ -1,0 +1,27 @@
+import { type Schema, str, t } from '@muster/values';
+import { textList } from '../parameters.ts';
+
+/** Templates often give a number as text. */
+export const wholeNumber: Schema<number> = t.custom('a whole number', (value) =>
+  /^-?\d{1,15}$/.test(str(value)) ? Number(str(value)) : undefined,
+);
+
+export const accountId: Schema<number> = wholeNumber.refined('a whole number, 0 or more', (id) =>
+  id >= 0 ? id : undefined,
+);
+
+export const groupKey: Schema<string | number> = t.text.refined('the name or id of a group', (text) =>
+  /^\d+$/.test(text) ? Number(text) : text || undefined,
+);
+
+export const nameList: Schema<string[]> = textList.refined('a list of names', (names) => names.filter(Boolean));
+
+const DAY_MS = 86_400_000;
+
+export const day: Schema<number> = t.text.refined('days since 1970, or YYYY-MM-DD', (text) => {
+  if (/^-?\d+$/.test(text)) return Number(text);
+  const days = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) / DAY_MS : Number.NaN;
+  return Number.isNaN(days) ? undefined : days;
+});
+
+export const root: Schema<string | undefined> = t.text.optional().about('Acts on the system under this folder.');

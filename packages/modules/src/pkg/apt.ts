@@ -1,0 +1,226 @@
+import { statSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { globMatch, str } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
+import { valued, when } from '../host/words.ts';
+import { proxyPolicy, withoutCredentials } from '../net/proxy.ts';
+import { observed } from '../observations.ts';
+import { inOwnScope, withNamedFiles, withRoutes } from './commands.ts';
+import {
+  type Inventory,
+  inventoryOf,
+  type PackageManager,
+  type PackageOptions,
+  parseVerification,
+  type Refreshed,
+  type Target,
+} from './manager.ts';
+import { compareDebian } from './versions.ts';
+
+const UNATTENDED = {
+  DEBIAN_FRONTEND: 'noninteractive',
+  APT_LISTBUGS_FRONTEND: 'none',
+  APT_LISTCHANGES_FRONTEND: 'none',
+  UCF_FORCE_CONFFOLD: '1',
+};
+const LOCK_WAIT_SECONDS = 300;
+const LOCK_POLL_MS = 2000;
+const PRESENT = ['installed', 'triggers-awaited', 'triggers-pending'];
+
+/** To apt, a final minus asks for the opposite action, and a leading ? or ~ starts a search. */
+function packageName(name: string): string {
+  if (/^[?~./]|-$|\s/.test(name)) throw new ExecutionError(`${JSON.stringify(name)} is not a valid package name`);
+  return operand(name, 'package name');
+}
+
+function wordFor({ name, version, file }: Target): string {
+  return file ?? (version === undefined ? packageName(name) : `${packageName(name)}=${version}`);
+}
+
+export class Apt implements PackageManager {
+  readonly kind = 'apt';
+  readonly compare = compareDebian;
+
+  constructor(
+    private readonly runtime: MinionRuntime,
+    private readonly options: PackageOptions,
+  ) {}
+
+  normalize(name: string): string {
+    const [bare = name, architecture = ''] = name.split(':');
+    return ['all', 'any', str(this.runtime.grains.get('osarch') ?? '')].includes(architecture) ? bare : name;
+  }
+
+  installed(): Promise<Inventory> {
+    return this.#inventory(PRESENT);
+  }
+
+  leftovers(): Promise<Inventory> {
+    return this.#inventory(['config-files']);
+  }
+
+  async holds(): Promise<ReadonlySet<string>> {
+    return new Set((await this.#status()).filter(({ selection }) => selection === 'hold').map(({ name }) => name));
+  }
+
+  async candidates(names: readonly string[]): Promise<ReadonlyMap<string, string>> {
+    const output = await this.#run('apt-cache', [...this.#release(), 'policy', '--', ...names.map(packageName)]);
+    const found = output.matchAll(/^(\S+):\n +Installed: .*\n +Candidate: ([^(\s]\S*)/gm);
+    return new Map([...found].map(([, name = '', version = '']) => [this.normalize(name), version]));
+  }
+
+  async available(names: readonly string[]): Promise<Inventory> {
+    const isPlain = names.length > 0 && !names.some((name) => /[*?[]/.test(name));
+    const known = isPlain ? names.map(packageName) : ((await this.#run('apt-cache', ['pkgnames'])).match(/\S+/g) ?? []);
+    const wanted = known.filter((name) => isPlain || names.length === 0 || names.some((glob) => globMatch(glob, name)));
+    const pairs: [string, string][] = [];
+    // In batches, since all names together are more than a command line holds.
+    for (let start = 0; start < wanted.length; start += 10_000) {
+      const output = await this.#run('apt-cache', ['madison', '--', ...wanted.slice(start, start + 10_000)]);
+      for (const [, name = '', version = ''] of output.matchAll(/^ *(\S+) \| +(\S+) \| .* Packages$/gm)) {
+        pairs.push([this.normalize(name), version]);
+      }
+    }
+    return inventoryOf(pairs, compareDebian);
+  }
+
+  async upgrades(): Promise<ReadonlyMap<string, string>> {
+    const output = await this.#run('apt-get', ['--simulate', ...this.#release(), this.#upgradeCommand()]);
+    const found = output.matchAll(/^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm);
+    return new Map([...found].map(([, name = '', version = '']) => [this.normalize(name), version]));
+  }
+
+  async unneeded(): Promise<string[]> {
+    const output = await this.#run('apt-get', ['--simulate', 'autoremove']);
+    return [...output.matchAll(/^Remv (\S+)/gm)].map(([, name = '']) => name).sort();
+  }
+
+  async describeFile(path: string): Promise<{ name: string; version: string }> {
+    const format = `--showformat=\${Package}:\${Architecture} \${Version}`;
+    const [name = '', version = ''] = (await runTool(this.runtime, ['dpkg-deb', format, '--show', path])).split(' ');
+    return { name: this.normalize(name), version };
+  }
+
+  async alteredFiles(name: string): Promise<{ path: string; isConfig: boolean }[]> {
+    return parseVerification((await tryTool(this.runtime, ['dpkg', '--verify', '--', packageName(name)])).stdout);
+  }
+
+  async files(name: string): Promise<string[]> {
+    return (await runTool(this.runtime, ['dpkg-query', '--listfiles', '--', packageName(name)])).match(/^\/.*/gm) ?? [];
+  }
+
+  async owner(path: string): Promise<string> {
+    const { stdout } = await tryTool(this.runtime, ['dpkg-query', '--search', '--', path]);
+    return /^(?!diversion )([^:]+)/m.exec(stdout)?.[1] ?? '';
+  }
+
+  async refresh(): Promise<Refreshed> {
+    const listedAt = statSync('/var/lib/apt/lists', { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const { cache_valid_time: validSeconds } = this.options;
+    if (validSeconds && Date.now() - listedAt < validSeconds * 1000) return { summary: {}, problem: undefined };
+
+    let result = await this.#try('apt-get', ['-q', 'update']);
+    // apt waits for dpkg's lock by itself, but not for that of its lists.
+    for (let waited = 0; /Could not get lock/.test(result.stderr) && waited < LOCK_WAIT_SECONDS * 1000; ) {
+      await delay(LOCK_POLL_MS);
+      waited += LOCK_POLL_MS;
+      result = await this.#try('apt-get', ['-q', 'update']);
+    }
+    const summary = new Map<string, boolean | null>();
+    for (const [, verb, source = ''] of result.stdout.matchAll(/^(Get|Hit|Ign|Err):\d+ (.*?)(?: \[[^\]]*B\])?$/gm)) {
+      summary.set(withoutCredentials(source), verb === 'Hit' ? null : verb === 'Get');
+    }
+    // A server that cannot be reached is only a warning to apt.
+    const hasFailed = result.retcode !== 0 || /^W: (Failed to fetch|Some index files failed)/m.test(result.stderr);
+    return { summary, problem: hasFailed ? this.#complaint(result) : undefined };
+  }
+
+  install(targets: readonly Target[], reinstall: boolean): Promise<void> {
+    const { install_recommends, only_upgrade } = this.options;
+    const isPinned = targets.some(({ version, file }) => version !== undefined || file !== undefined);
+    const options = [
+      ...when(install_recommends === false, '--no-install-recommends'),
+      ...when(only_upgrade, '--only-upgrade'),
+      ...when(isPinned, '--allow-downgrades'),
+      ...when(reinstall, '--reinstall'),
+    ];
+    return withNamedFiles(targets, '.deb', (named) =>
+      this.#transact([...options, 'install', '--', ...named.map(wordFor)]),
+    );
+  }
+
+  remove(targets: readonly Target[], purge: boolean): Promise<void> {
+    return this.#transact([purge ? 'purge' : 'remove', '--', ...targets.map(({ name }) => packageName(name))]);
+  }
+
+  upgrade(names: readonly string[]): Promise<void> {
+    if (names.length === 0) return this.#transact([this.#upgradeCommand()]);
+    return this.#transact(['--only-upgrade', 'install', '--', ...names.map(packageName)]);
+  }
+
+  async setHold(names: readonly string[], held: boolean): Promise<void> {
+    await this.#run('apt-mark', [held ? 'hold' : 'unhold', '--', ...names.map(packageName)]);
+  }
+
+  #status(): Promise<{ name: string; version: string; selection: string; state: string }[]> {
+    return observed(this.runtime, 'dpkg status', async () => {
+      const format = `--showformat=\${Status} \${Package}:\${Architecture} \${Version}\n`;
+      const lines = (await runTool(this.runtime, ['dpkg-query', format, '--show'])).match(/.+/g) ?? [];
+      return lines.map((line) => {
+        const [selection = '', , state = '', name = '', version = ''] = line.split(' ');
+        return { name: this.normalize(name), version, selection, state };
+      });
+    });
+  }
+
+  async #inventory(states: readonly string[]): Promise<Inventory> {
+    const packages = (await this.#status()).filter(({ state }) => states.includes(state));
+    return new Map(packages.map(({ name, version }) => [name, [version]]));
+  }
+
+  #release(): string[] {
+    return valued('-t', this.options.fromrepo || undefined);
+  }
+
+  #upgradeCommand(): string {
+    return this.options.dist_upgrade ? 'dist-upgrade' : 'upgrade';
+  }
+
+  async #transact(args: readonly string[]): Promise<void> {
+    const { force_conf_new, skip_verify, force_yes, downloadonly } = this.options;
+    const conffiles = force_conf_new ? ['confnew'] : ['confold', 'confdef'];
+    const options = [
+      ...['-q', '-y', '-o', `DPkg::Lock::Timeout=${LOCK_WAIT_SECONDS}`],
+      ...conffiles.flatMap((choice) => ['-o', `DPkg::Options::=--force-${choice}`]),
+      ...when(skip_verify || force_yes, '--allow-unauthenticated'),
+      ...when(force_yes, '--allow-downgrades', '--allow-change-held-packages'),
+      ...when(downloadonly, '--download-only'),
+      ...this.#release(),
+    ];
+    await this.#run('apt-get', [...options, ...args], inOwnScope);
+  }
+
+  #try(program: string, args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
+    const { proxy, env } = this.options;
+    // apt prefers its own setting to the environment, which is where a password can go unseen.
+    const yieldToPolicy = proxyPolicy(this.runtime, proxy) ? ['Acquire::http::Proxy=', 'Acquire::https::Proxy='] : [];
+    // Without Pattern-Only, an unknown name with a dot or a plus in it is tried as a regular expression.
+    const settings = ['APT::Cmd::Pattern-Only=true', ...yieldToPolicy].flatMap((setting) => ['-o', setting]);
+    return tryTool(this.runtime, wrap([program, ...settings, ...args]), { proxy, env: { ...UNATTENDED, ...env } });
+  }
+
+  async #run(program: string, args: readonly string[], wrap?: typeof inOwnScope): Promise<string> {
+    const result = await this.#try(program, args, wrap);
+    if (result.retcode === 0) return result.stdout;
+    // The reason for a conflict, and a failing script's words, are in the output.
+    const detail = /^(The following packages have unmet dep|dpkg: error).*/ms.exec(result.stdout)?.[0] ?? '';
+    const stderr = `${detail}${result.stderr}`;
+    throw new ExecutionError(`${program} failed: ${this.#complaint({ ...result, stderr })}`);
+  }
+
+  #complaint(result: ToolResult): string {
+    return withRoutes(this.runtime, complaintOf(result), this.options.proxy);
+  }
+}

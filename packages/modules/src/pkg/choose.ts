@@ -1,0 +1,15 @@
+import { str } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { NotSupportedError } from '../errors.ts';
+import { which } from '../host/which.ts';
+import { Apt } from './apt.ts';
+import { Dnf } from './dnf.ts';
+import type { PackageManager, PackageOptions } from './manager.ts';
+
+/** Goes by the `os_family` grain, since either family's tools can be installed on the other. */
+export function packageManager(runtime: MinionRuntime, options: PackageOptions = {}): PackageManager {
+  const family = str(runtime.grains.get('os_family') ?? null);
+  if (family === 'Debian') return new Apt(runtime, options);
+  if (family === 'RedHat') return new Dnf(runtime, options, which('dnf') ? 'dnf' : 'yum');
+  throw new NotSupportedError(`managing packages on the ${family} family of systems`);
+}

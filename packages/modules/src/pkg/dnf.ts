@@ -1,0 +1,196 @@
+import { str } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
+import { when } from '../host/words.ts';
+import { proxyPolicy } from '../net/proxy.ts';
+import { observed } from '../observations.ts';
+import { inOwnScope, withNamedFiles, withRoutes } from './commands.ts';
+import {
+  type Inventory,
+  inventoryOf,
+  type PackageManager,
+  type PackageOptions,
+  parseVerification,
+  type Refreshed,
+  type Target,
+} from './manager.ts';
+import { compareRpm } from './versions.ts';
+
+const QUERY_FORMAT = '%{NAME}.%{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n';
+const ARCHITECTURE = /\.(noarch|i[3-6]86|x86_64|aarch64|armv7hl|ppc64le|s390x|riscv64)$/;
+const UPDATES_AVAILABLE = 100;
+
+function packageName(name: string): string {
+  return operand(name, 'package name');
+}
+
+function wordFor({ name, version, file }: Target): string {
+  if (file !== undefined || version === undefined) return file ?? packageName(name);
+  const architecture = ARCHITECTURE.exec(name)?.[0] ?? '';
+  return `${packageName(name).replace(ARCHITECTURE, '')}-${version}${architecture}`;
+}
+
+/** dnf, and yum, whose commands it kept. */
+export class Dnf implements PackageManager {
+  readonly kind = 'rpm';
+  readonly compare = compareRpm;
+
+  constructor(
+    private readonly runtime: MinionRuntime,
+    private readonly options: PackageOptions,
+    private readonly program: 'dnf' | 'yum',
+  ) {}
+
+  normalize(name: string): string {
+    const own = ['noarch', '(none)', str(this.runtime.grains.get('osarch') ?? '')];
+    const dot = name.lastIndexOf('.');
+    return dot > 0 && own.includes(name.slice(dot + 1)) ? name.slice(0, dot) : name;
+  }
+
+  installed(): Promise<Inventory> {
+    return observed(this.runtime, 'rpm packages', async () => {
+      const output = await runTool(this.runtime, ['rpm', '--query', '--all', '--queryformat', QUERY_FORMAT]);
+      // rpm lists the keys that it trusts as packages.
+      const packages = this.#pairs(output.matchAll(/^(?!gpg-pubkey\.)(\S+) (\S+)$/gm));
+      return inventoryOf(packages, compareRpm);
+    });
+  }
+
+  async leftovers(): Promise<Inventory> {
+    return new Map();
+  }
+
+  async holds(): Promise<ReadonlySet<string>> {
+    const { stdout, stderr, retcode } = await this.#try(['versionlock', 'list']);
+    // Without the plugin nothing can be held.
+    if (retcode !== 0 && /No such command|Unknown argument/.test(stdout + stderr)) return new Set();
+    if (retcode !== 0) throw new ExecutionError(`${this.program} cannot list its holds: ${stderr.trim()}`);
+    const locks = stdout.matchAll(/^(?:\d+:)?([^!\s]\S*)-[^-\s]+-[^-\s]+\.\*$|^Package name: (\S+)/gm);
+    return new Set([...locks].map(([, name, modern]) => name ?? modern ?? ''));
+  }
+
+  async candidates(names: readonly string[]): Promise<ReadonlyMap<string, string>> {
+    const listed = inventoryOf(await this.#list('available', names), compareRpm);
+    return new Map([...listed].map(([name, versions]) => [name, versions.at(-1) ?? '']));
+  }
+
+  async available(names: readonly string[]): Promise<Inventory> {
+    return inventoryOf(await this.#list('available', names, '--showduplicates'), compareRpm);
+  }
+
+  async upgrades(): Promise<ReadonlyMap<string, string>> {
+    return new Map(await this.#list(this.program === 'yum' ? 'updates' : 'upgrades', []));
+  }
+
+  async unneeded(): Promise<string[]> {
+    return (await this.#list('autoremove', [])).map(([name]) => name).sort();
+  }
+
+  async describeFile(path: string): Promise<{ name: string; version: string }> {
+    const query = ['rpm', '--query', '--nosignature', '--queryformat', QUERY_FORMAT, '--package', path];
+    const [[name, version] = ['', '']] = this.#pairs((await runTool(this.runtime, query)).matchAll(/(\S+) (\S+)/g));
+    return { name, version };
+  }
+
+  async alteredFiles(name: string): Promise<{ path: string; isConfig: boolean }[]> {
+    return parseVerification((await tryTool(this.runtime, ['rpm', '--verify', '--', packageName(name)])).stdout);
+  }
+
+  async files(name: string): Promise<string[]> {
+    return (await runTool(this.runtime, ['rpm', '--query', '--list', '--', packageName(name)])).match(/^\/.*/gm) ?? [];
+  }
+
+  async owner(path: string): Promise<string> {
+    const query = ['rpm', '--query', '--queryformat', '%{NAME}\n', '--file', '--', path];
+    const { retcode, stdout } = await tryTool(this.runtime, query);
+    return retcode === 0 ? (stdout.split('\n')[0] ?? '') : '';
+  }
+
+  async refresh(): Promise<Refreshed> {
+    await this.#run(['clean', 'expire-cache']);
+    // A repository that may be skipped would otherwise fail without a trace.
+    const result = await this.#try(['--setopt=*.skip_if_unavailable=0', 'check-update']);
+    if (result.retcode === 0 || result.retcode === UPDATES_AVAILABLE) {
+      return { summary: result.retcode === UPDATES_AVAILABLE || null, problem: undefined };
+    }
+    return { summary: false, problem: this.#complaint(result) };
+  }
+
+  async install(targets: readonly Target[], reinstall: boolean): Promise<void> {
+    const installed = await this.installed();
+    const commandFor = ({ name, version, file }: Target): string => {
+      const versions = installed.get(name) ?? [];
+      const newest = versions.at(-1);
+      if (newest === undefined) return 'install';
+      if (version === undefined) return reinstall ? 'reinstall' : file ? 'install' : 'upgrade';
+      if (versions.includes(version)) return reinstall ? 'reinstall' : 'install';
+      // dnf installs any version that it is given, beside the others if the package is a kernel.
+      return this.program === 'yum' && compareRpm(version, newest) < 0 ? 'downgrade' : 'install';
+    };
+    const weak = when(this.options.install_recommends === false, '--setopt=install_weak_deps=0');
+    await withNamedFiles(targets, '.rpm', async (named) => {
+      for (const command of new Set(named.map(commandFor))) {
+        await this.#transact([...weak, command, ...named.filter((each) => commandFor(each) === command).map(wordFor)]);
+      }
+    });
+  }
+
+  remove(targets: readonly Target[]): Promise<void> {
+    return this.#transact(['remove', ...targets.map(wordFor)]);
+  }
+
+  upgrade(names: readonly string[]): Promise<void> {
+    return this.#transact(['upgrade', ...names.map(packageName)]);
+  }
+
+  async setHold(names: readonly string[], held: boolean): Promise<void> {
+    // yum matches a pattern against the whole entry, which starts with the epoch.
+    const entry = (name: string): string => (held || this.program === 'dnf' ? name : `*:${name}-[0-9]*`);
+    await this.#run(['versionlock', held ? 'add' : 'delete', ...names.map(packageName).map(entry)]);
+  }
+
+  #pairs(matches: Iterable<RegExpMatchArray>): [string, string][] {
+    return [...matches].map(([, name = '', version = '']) => [this.normalize(name), version.replace(/^0:/, '')]);
+  }
+
+  async #list(scope: string, names: readonly string[], ...options: string[]): Promise<[string, string][]> {
+    const word = this.program === 'yum' ? scope : `--${scope}`;
+    const result = await this.#try(['list', word, ...options, ...names.map(packageName)]);
+    if (result.retcode !== 0 && !/No matching packages/i.test(result.stderr + result.stdout)) {
+      throw new ExecutionError(`${this.program} failed: ${this.#complaint(result)}`);
+    }
+    // A long name pushes the rest of its row onto the next line.
+    return this.#pairs(result.stdout.matchAll(/^(\S+\.(?!src\s)\w+)\s+(\S+-\S+)\s+\S+ *$/gm));
+  }
+
+  async #transact(args: readonly string[]): Promise<void> {
+    const { skip_verify, downloadonly } = this.options;
+    await this.#run(
+      [...when(skip_verify, '--nogpgcheck'), ...args, ...when(downloadonly, '--downloadonly')],
+      inOwnScope,
+    );
+  }
+
+  #try(args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
+    const { proxy, env, fromrepo, disablerepo = [], enablerepo = [], disableexcludes, setopt = [] } = this.options;
+    const options = [
+      ...(fromrepo ? ['*'] : disablerepo).map((id) => `--disablerepo=${id}`),
+      ...(fromrepo ? [fromrepo] : enablerepo).map((id) => `--enablerepo=${id}`),
+      ...when(Boolean(disableexcludes), `--disableexcludes=${disableexcludes}`),
+      // dnf prefers its own setting to the environment, which is where a password can go unseen.
+      ...when(proxyPolicy(this.runtime, proxy) !== undefined, '--setopt=proxy='),
+      ...setopt.map((setting) => `--setopt=${setting}`),
+    ];
+    return tryTool(this.runtime, wrap([this.program, '-q', '-y', ...options, ...args]), { proxy, env });
+  }
+
+  async #run(args: readonly string[], wrap?: typeof inOwnScope): Promise<void> {
+    const result = await this.#try(args, wrap);
+    if (result.retcode !== 0) throw new ExecutionError(`${this.program} failed: ${this.#complaint(result)}`);
+  }
+
+  #complaint(result: ToolResult): string {
+    return withRoutes(this.runtime, complaintOf(result), this.options.proxy);
+  }
+}

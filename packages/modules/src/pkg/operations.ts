@@ -1,0 +1,145 @@
+import { globMatcher, messageOf } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { localSource } from '../functions/sources.ts';
+import { withoutCredentials } from '../net/proxy.ts';
+import { forgetObservations } from '../observations.ts';
+import { differences, type Inventory, type PackageManager, type Target, type VersionChanges } from './manager.ts';
+import type { PackageEntry } from './parameters.ts';
+import { versionMatcher } from './versions.ts';
+
+export function isPattern(name: string): boolean {
+  return /[*?[]/.test(name);
+}
+
+export function namesMatching(inventory: Inventory, name: string): string[] {
+  if (isPattern(name)) return [...inventory.keys()].filter(globMatcher(name));
+  return inventory.has(name) ? [name] : [];
+}
+
+/** Refreshes the index for an answer that must not come from an old one. */
+export async function refreshOrFail(manager: PackageManager): Promise<void> {
+  const { problem } = await manager.refresh();
+  if (problem !== undefined) throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
+}
+
+/** The version that each package would be installed at or upgraded to. Those that are up to date are left out. */
+export async function newerVersions(manager: PackageManager, names: readonly string[]): Promise<Map<string, string>> {
+  if (names.length === 0) return new Map();
+  const [installed, candidates] = await Promise.all([manager.installed(), manager.candidates(names)]);
+  return new Map(
+    [...candidates].filter(([name, candidate]) =>
+      (installed.get(name) ?? []).every((version) => manager.compare(version, candidate) < 0),
+    ),
+  );
+}
+
+/** Turns each condition into the newest version in the repositories that meets it. */
+export async function resolveVersions(
+  manager: PackageManager,
+  targets: readonly Target[],
+  ignoreEpoch: boolean | undefined,
+): Promise<Target[]> {
+  const isOpen = ({ version, file }: Target): boolean => version !== undefined && file === undefined;
+  const names = targets.filter(isOpen).map(({ name }) => name);
+  const available = names.length > 0 ? await manager.available(names) : undefined;
+  return targets.map((target) => {
+    if (!isOpen(target)) return target;
+    const { name, version: wanted = '' } = target;
+    const offered = available?.get(name) ?? [];
+    const version = offered.findLast(versionMatcher(wanted, manager.compare, { ignoreEpoch }));
+    if (version !== undefined) return { name, version };
+    const others = offered.length > 0 ? ` (there is ${offered.slice(-10).join(', ')})` : '';
+    throw new ExecutionError(`no repository has version ${wanted} of ${name}${others}`);
+  });
+}
+
+export async function fileTarget(
+  runtime: MinionRuntime,
+  manager: PackageManager,
+  [name, source]: PackageEntry,
+  { saltenv, proxy }: { readonly saltenv?: string | undefined; readonly proxy?: string | undefined },
+): Promise<Target | undefined> {
+  if (source === undefined) throw new ExecutionError(`the entry ${name} of sources must be 'name: location'`);
+  const file = await localSource(runtime, source, saltenv, { proxy });
+  if (file === undefined) return undefined;
+  const described = await manager.describeFile(file);
+  if (described.name !== manager.normalize(name)) {
+    throw new ExecutionError(`${withoutCredentials(source)} holds the package ${described.name}, not ${name}`);
+  }
+  return { ...described, file };
+}
+
+/** Lifts the holds on the targets for as long as it takes to install them. */
+export async function installPackages(
+  manager: PackageManager,
+  targets: readonly Target[],
+  { reinstall = false, update_holds }: { readonly reinstall?: boolean; readonly update_holds: boolean },
+  resolve: (targets: readonly Target[]) => Promise<readonly Target[]> = async (exact) => exact,
+): Promise<void> {
+  const installed = await manager.installed();
+  const present = targets.map(({ name }) => name).filter((name) => installed.has(name));
+  const holds = present.length > 0 ? await manager.holds() : undefined;
+  const held = present.filter((name) => holds?.has(name));
+  if (held.length > 0 && manager.kind === 'rpm' && !update_holds) {
+    throw new ExecutionError(`${held.join(', ')} is held; set update_holds to change it`);
+  }
+  if (held.length > 0) await manager.setHold(held, false);
+  try {
+    // Only now, since dnf hides the other versions of a held package.
+    await manager.install(await resolve(targets), reinstall);
+  } finally {
+    if (held.length > 0) await manager.setHold(held, true);
+  }
+}
+
+export interface Transaction {
+  readonly changes: VersionChanges;
+  /** Leftover configuration that was deleted. */
+  readonly purged: VersionChanges;
+  /** A transaction that fails may still have changed something. */
+  readonly failure: string | undefined;
+}
+
+/** Runs `act` and tells what it did to the installed packages. */
+export async function transaction(
+  runtime: MinionRuntime,
+  manager: PackageManager,
+  act: () => Promise<void>,
+): Promise<Transaction> {
+  const [installed, leftovers] = [await manager.installed(), await manager.leftovers()];
+  const failure = await act().then(() => undefined, messageOf);
+  forgetObservations(runtime);
+  return {
+    changes: differences(installed, await manager.installed()),
+    purged: differences(leftovers, await manager.leftovers()),
+    failure,
+  };
+}
+
+/** The installed packages that the entries name. With `purge`, also those of which only configuration is left. */
+export async function removalTargets(
+  manager: PackageManager,
+  entries: readonly PackageEntry[],
+  purge: boolean,
+  ignoreEpoch?: boolean,
+): Promise<Target[]> {
+  const present = new Map([...(purge ? await manager.leftovers() : []), ...(await manager.installed())]);
+  return entries.flatMap(([pattern, wanted]) =>
+    namesMatching(present, manager.normalize(pattern)).flatMap((name): Target[] => {
+      if (wanted === undefined) return [{ name }];
+      const matches = versionMatcher(wanted, manager.compare, { ignoreEpoch });
+      return (present.get(name) ?? []).filter(matches).map((version) => ({ name, version }));
+    }),
+  );
+}
+
+/** Salt's shape, which for a purge with apt tells installed packages from leftovers. */
+export function removalChanges(manager: PackageManager, { changes, purged }: Transaction, purge: boolean) {
+  return purge && manager.kind === 'apt' ? { removed: purged, installed: changes } : changes;
+}
+
+export function holdChange(manager: PackageManager, held: boolean): { old: string; new: string } {
+  const free = manager.kind === 'apt' ? 'install' : '';
+  return held ? { old: free, new: 'hold' } : { old: 'hold', new: free };
+}

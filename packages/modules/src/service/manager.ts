@@ -1,0 +1,26 @@
+import { ExecutionError } from '../errors.ts';
+import { operand } from '../host/tool.ts';
+
+export type ServiceAction = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
+
+export interface ServiceManager {
+  /** systemd is installed but not running, as while an image is built. Services can then only be enabled or disabled. */
+  readonly isOffline: boolean;
+  all(): Promise<string[]>;
+  allEnabled(): Promise<string[]>;
+  allDisabled(): Promise<string[]>;
+  allRunning(): Promise<string[]>;
+  exists(name: string): Promise<boolean>;
+  isRunning(name: string): Promise<boolean>;
+  /** `fixed` is a unit that has no way to be enabled or disabled, since other units start it. */
+  bootState(name: string): Promise<'enabled' | 'disabled' | 'fixed'>;
+  /** Throws the manager's own words if the action fails. */
+  act(action: ServiceAction, name: string, noBlock?: boolean): Promise<void>;
+  setEnabled(name: string, enabled: boolean): Promise<void>;
+}
+
+/** A path would name any program, and a pattern any number of units. */
+export function serviceName(name: string): string {
+  if (/[/*?[]|^\.\.?$/.test(name)) throw new ExecutionError(`${JSON.stringify(name)} is not a valid service name`);
+  return operand(name, 'service name');
+}

@@ -1,0 +1,147 @@
+import { existsSync, readlinkSync } from 'node:fs';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { complaintOf, runTool, tryTool } from '../host/tool.ts';
+import { which } from '../host/which.ts';
+import { when } from '../host/words.ts';
+import { type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
+import { initScripts } from './sysv.ts';
+
+const UNIT_SUFFIX = /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
+const FIXED_STATES = ['static', 'indirect', 'generated', 'transient'];
+const JOURNAL_LINES = 10;
+
+export function isBootedWithSystemd(): boolean {
+  return existsSync('/run/systemd/system');
+}
+
+function unitOf(name: string): string {
+  return UNIT_SUFFIX.test(serviceName(name)) ? name : `${name}.service`;
+}
+
+function namesOf(units: Iterable<string>): string[] {
+  return [...new Set([...units].map((unit) => unit.replace(/\.service$/, '')))].sort();
+}
+
+export class Systemd implements ServiceManager {
+  readonly isOffline = !isBootedWithSystemd();
+
+  constructor(private readonly runtime: MinionRuntime) {}
+
+  async all(): Promise<string[]> {
+    return namesOf([...(await this.#unitFiles()).keys(), ...initScripts()]);
+  }
+
+  allEnabled(): Promise<string[]> {
+    return this.allIn('enabled');
+  }
+
+  allDisabled(): Promise<string[]> {
+    return this.allIn('disabled');
+  }
+
+  async allIn(wanted: string): Promise<string[]> {
+    const files = await this.#unitFiles();
+    for (const script of initScripts()) {
+      const unit = `${script}.service`;
+      if ((files.get(unit) ?? 'generated') === 'generated') files.set(unit, await this.#fileState(script));
+    }
+    return namesOf([...files].filter(([, state]) => state === wanted).map(([unit]) => unit));
+  }
+
+  async allRunning(): Promise<string[]> {
+    const listed = await this.#systemctl('list-units', '--state=running', '--plain', '--full', '--no-legend');
+    return namesOf(listed.match(/^\S+/gm) ?? []);
+  }
+
+  async exists(name: string): Promise<boolean> {
+    if (this.isOffline) return !['', 'not-found'].includes(await this.#fileState(name));
+    if ((await this.properties(name, 'LoadState')).get('LoadState') !== 'not-found') return true;
+    // A new init script, or a unit file that systemd has missed before, is loaded only by a reload.
+    return initScripts().includes(name) || !['', 'not-found'].includes(await this.#fileState(name));
+  }
+
+  async isRunning(name: string): Promise<boolean> {
+    if (this.isOffline) return false;
+    const state = (await this.properties(name, 'ActiveState')).get('ActiveState');
+    return state === 'active' || state === 'reloading';
+  }
+
+  async bootState(name: string): Promise<'enabled' | 'disabled' | 'fixed'> {
+    let state = await this.#fileState(name);
+    if (state === 'alias') state = await this.#fileState(await this.#realName(name));
+    if (FIXED_STATES.includes(state)) return 'fixed';
+    return state === 'enabled' || state === 'alias' ? 'enabled' : 'disabled';
+  }
+
+  async act(action: ServiceAction, name: string, noBlock = false): Promise<void> {
+    if (this.isOffline) throw new ExecutionError(`cannot ${action} ${name}: systemd is not running`);
+    const unit = await this.properties(name, 'LoadState', 'NeedDaemonReload');
+    if (unit.get('NeedDaemonReload') === 'yes' || unit.get('LoadState') === 'not-found') await this.reloadUnits();
+    const result = await tryTool(this.runtime, [
+      'systemctl',
+      ...when(noBlock, '--no-block'),
+      action,
+      '--',
+      unitOf(name),
+    ]);
+    if (result.retcode === 0) return;
+    throw new ExecutionError(`${action} of ${name} failed: ${complaintOf(result)}${await this.#journal(name)}`);
+  }
+
+  async setEnabled(name: string, enabled: boolean): Promise<void> {
+    await this.#systemctl(enabled ? 'enable' : 'disable', '--', unitOf(await this.#realName(name)));
+  }
+
+  isMasked(name: string, atRuntime: boolean): boolean {
+    const link = `${atRuntime ? '/run' : '/etc'}/systemd/system/${unitOf(name)}`;
+    try {
+      return readlinkSync(link) === '/dev/null';
+    } catch {
+      return false;
+    }
+  }
+
+  async setMasked(name: string, masked: boolean, atRuntime: boolean): Promise<void> {
+    await this.#systemctl(masked ? 'mask' : 'unmask', ...when(atRuntime, '--runtime'), '--', unitOf(name));
+  }
+
+  async reloadUnits(): Promise<void> {
+    await this.#systemctl('daemon-reload');
+  }
+
+  /** The named properties of a unit, or all. */
+  async properties(name: string, ...wanted: string[]): Promise<Map<string, string>> {
+    const output = await this.#systemctl('show', ...wanted.map((key) => `--property=${key}`), '--', unitOf(name));
+    return new Map([...output.matchAll(/^(\w+)=(.*)$/gm)].map(([, key = '', value = '']) => [key, value]));
+  }
+
+  /** systemctl refuses to enable a unit by an alias, such as Debian's sshd for ssh. */
+  async #realName(name: string): Promise<string> {
+    // A template cannot be shown.
+    if (this.isOffline || unitOf(name).includes('@.')) return name;
+    return (await this.properties(name, 'Id')).get('Id') || name;
+  }
+
+  async #fileState(name: string): Promise<string> {
+    const { stdout } = await tryTool(this.runtime, ['systemctl', 'is-enabled', '--', unitOf(name)]);
+    return stdout.trim().split('\n').at(-1) ?? '';
+  }
+
+  async #unitFiles(): Promise<Map<string, string>> {
+    const listed = await this.#systemctl('list-unit-files', '--full', '--no-legend');
+    return new Map([...listed.matchAll(/^(\S+) +(\S+)/gm)].map(([, unit = '', state = '']) => [unit, state]));
+  }
+
+  /** systemctl only says that a job failed. The reason is in the journal. */
+  async #journal(name: string): Promise<string> {
+    if (!which('journalctl')) return '';
+    const options = ['--quiet', '--output=cat', '--since=-5min', `--lines=${JOURNAL_LINES}`, `--unit=${unitOf(name)}`];
+    const { stdout } = await tryTool(this.runtime, ['journalctl', ...options]);
+    return stdout.trim() && `\n${stdout.trim()}`;
+  }
+
+  #systemctl(...args: string[]): Promise<string> {
+    return runTool(this.runtime, ['systemctl', '--no-pager', ...args]);
+  }
+}

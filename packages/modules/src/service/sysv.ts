@@ -1,0 +1,90 @@
+import { existsSync, readdirSync } from 'node:fs';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { complaintOf, runTool, type ToolResult, tryTool } from '../host/tool.ts';
+import { isExecutable, which } from '../host/which.ts';
+import { type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
+
+const SCRIPTS = '/etc/init.d';
+const NOT_SERVICES = ['rc', 'rcS', 'skeleton', 'functions', 'README'];
+const THROUGH_A_FILE = `output=$(mktemp) || exec "$@"
+"$@" >"$output" 2>&1; status=$?
+cat "$output"; rm -f "$output"; exit $status`;
+const MULTI_USER_LEVELS = ['2', '3', '4', '5'];
+
+function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder).sort() : [];
+}
+
+export function initScripts(): string[] {
+  return namesIn(SCRIPTS).filter((name) => !NOT_SERVICES.includes(name) && isExecutable(`${SCRIPTS}/${name}`));
+}
+
+/** Init scripts, enabled with Debian's update-rc.d or Red Hat's chkconfig. */
+export class SysV implements ServiceManager {
+  readonly isOffline = false;
+
+  constructor(private readonly runtime: MinionRuntime) {}
+
+  async all(): Promise<string[]> {
+    return initScripts();
+  }
+
+  async allEnabled(): Promise<string[]> {
+    const links = (await this.#bootLevels()).flatMap((level) => namesIn(`/etc/rc${level}.d`));
+    const started = new Set(links.map((link) => /^S\d+(.*)/.exec(link)?.[1]));
+    return initScripts().filter((name) => started.has(name));
+  }
+
+  async allDisabled(): Promise<string[]> {
+    const enabled = await this.allEnabled();
+    return initScripts().filter((name) => !enabled.includes(name));
+  }
+
+  async allRunning(): Promise<string[]> {
+    const running: string[] = [];
+    for (const name of initScripts()) if (await this.isRunning(name)) running.push(name);
+    return running;
+  }
+
+  async exists(name: string): Promise<boolean> {
+    return initScripts().includes(name);
+  }
+
+  async isRunning(name: string): Promise<boolean> {
+    return (await this.exists(name)) && (await this.#script(name, 'status')).retcode === 0;
+  }
+
+  async bootState(name: string): Promise<'enabled' | 'disabled'> {
+    return (await this.allEnabled()).includes(name) ? 'enabled' : 'disabled';
+  }
+
+  async act(action: ServiceAction, name: string): Promise<void> {
+    if (!(await this.exists(name))) throw new ExecutionError(`there is no service ${name}`);
+    const result = await this.#script(name, action);
+    if (result.retcode !== 0) {
+      throw new ExecutionError(`${action} of ${name} failed with status ${result.retcode}: ${complaintOf(result)}`);
+    }
+  }
+
+  async setEnabled(name: string, enabled: boolean): Promise<void> {
+    serviceName(name);
+    const [program, register, set] = which('update-rc.d')
+      ? ['update-rc.d', [name, 'defaults'], [name, enabled ? 'enable' : 'disable']]
+      : ['chkconfig', ['--add', name], [name, enabled ? 'on' : 'off']];
+    // A script that has no links yet cannot be switched.
+    if (enabled) await runTool(this.runtime, [program, ...register]);
+    await runTool(this.runtime, [program, ...set]);
+  }
+
+  async #bootLevels(): Promise<string[]> {
+    const current = which('runlevel') && /\d(?=\s*$)/.exec((await tryTool(this.runtime, ['runlevel'])).stdout)?.[0];
+    return ['S', ...(current ? [current] : MULTI_USER_LEVELS)];
+  }
+
+  /** A daemon may keep the script's output open for good, so that is a file and not a pipe to wait on. */
+  #script(name: string, action: string): Promise<ToolResult> {
+    const command = which('service') ? ['service', serviceName(name)] : [`${SCRIPTS}/${serviceName(name)}`];
+    return tryTool(this.runtime, ['sh', '-c', THROUGH_A_FILE, 'sh', ...command, action]);
+  }
+}
