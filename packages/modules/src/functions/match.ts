@@ -1,9 +1,9 @@
 import { compileTarget } from '@muster/targeting';
-import { isDict, isList, isTruthy, mergeDeep, t, type Value } from '@muster/values';
+import { type Dict, isDict, isList, isTruthy, mergeDeep, t, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { delimiter, flag } from '../parameters.ts';
+import { anyValue, delimiter, flag } from '../parameters.ts';
 
 interface Question {
   readonly minion_id?: string | undefined;
@@ -15,9 +15,19 @@ function matches({ config, grains, pillar }: FunctionContext, tgt: Value, kind: 
   return target.matches({ id: question.minion_id ?? config.id, grains, pillar });
 }
 
+function mergedOver(entry: Value, merge: Dict | undefined, mergeLists: boolean): Value {
+  if (!merge?.size) return entry;
+  if (entry !== null && !isDict(entry)) throw new ExecutionError('the chosen entry is not a dictionary');
+  return entry ? mergeDeep(entry, merge, { mergeLists }) : merge;
+}
+
 export function matchFunctions(): ExecutionFunction[] {
   const minion_id = t.text.optional().about("An id to test in place of this minion's.");
   const tgt_type = t.text.default('compound');
+  const mergeOptions = {
+    merge: t.dict.optional().about('Merged over the chosen entry.'),
+    merge_lists: flag.default(false),
+  };
   const summaryFor = (kind: string): string => `Say whether a ${kind} target selects this minion.`;
   return [
     ...['glob', 'pcre', 'list', 'compound', 'ipcidr'].map((kind) =>
@@ -43,8 +53,7 @@ export function matchFunctions(): ExecutionFunction[] {
         lookup: t.dict,
         tgt_type,
         minion_id,
-        merge: t.dict.optional().about('Merged over the chosen entry.'),
-        merge_lists: flag.default(false),
+        ...mergeOptions,
         default: t.text.default('default').about('The key of the entry to take when none matches.'),
       },
       run(bound, context) {
@@ -52,10 +61,23 @@ export function matchFunctions(): ExecutionFunction[] {
           ([key]) => key !== bound.default && matches(context, key, bound.tgt_type, bound),
         );
         if (!found) return bound.lookup.get(bound.default) ?? null;
-        const [, entry] = found;
-        if (!bound.merge?.size) return entry;
-        if (entry !== null && !isDict(entry)) throw new ExecutionError('the chosen entry is not a dictionary');
-        return entry ? mergeDeep(entry, bound.merge, { mergeLists: bound.merge_lists }) : bound.merge;
+        return mergedOver(found[1], bound.merge, bound.merge_lists);
+      },
+    }),
+    defineFunction({
+      name: 'match.ifelse',
+      summary: 'Take pairs of a target (or True or False) and a value, then a default, and pick the first that holds.',
+      example: "'web*' nginx 'G@os:Debian' apache2 httpd",
+      rest: anyValue(null, 'Conditions and values in turn, and last the default.'),
+      options: { tgt_type, minion_id, ...mergeOptions },
+      run({ rest, ...bound }, context) {
+        if (rest.length % 2 === 0) throw new ExecutionError('give pairs of a condition and a value, then a default');
+        for (let index = 0; index < rest.length - 1; index += 2) {
+          const [condition = null, value = null] = rest.slice(index);
+          const holds = typeof condition === 'boolean' ? condition : matches(context, condition, bound.tgt_type, bound);
+          if (holds) return mergedOver(value, bound.merge, bound.merge_lists);
+        }
+        return rest.at(-1) ?? null;
       },
     }),
     defineFunction({

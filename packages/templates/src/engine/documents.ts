@@ -1,7 +1,7 @@
 import { MusterError, messageOf, parseJson, parseYaml, type Value, YamlError } from '@muster/values';
 import type { TemplateSource } from '../context.ts';
 import { type Caller, excerpt, RenderError } from '../errors.ts';
-import type { Output } from './output.ts';
+import { type Output, shapeOf } from './output.ts';
 
 interface DocumentFault {
   readonly problem: string;
@@ -25,7 +25,6 @@ function offsetOf(text: string, { line, column }: DocumentFault): number {
 
 /**
  * Reads YAML or JSON that came from `source`. If Jinja wrote it, `origins` leads an error back to the template's line.
- * Only the rendered line at fault and the one before are shown, since rendered text may hold pillar.
  */
 export function readDocument(
   format: 'yaml' | 'json',
@@ -42,7 +41,8 @@ export function readDocument(
     const place = origins?.originOf(offsetOf(origins.text, fault)) ?? { source, line: fault.line };
     const lineOf = (whole: string, line: number): string | undefined => whole.split(/\r\n?|\n/, line)[line - 1];
     const isAsWritten = lineOf(text, fault.line) === lineOf(place.source.text, place.line);
-    const note = isAsWritten ? '' : `Rendered as:\n${excerpt(text, fault.line, 1, 0)}`;
+    const shown = origins?.withoutValues() ?? shapeOf(text);
+    const note = isAsWritten ? '' : `Rendered, with values hidden, as:\n${excerpt(shown, fault.line, 1, 0)}`;
     throw new RenderError(problem, place, { callers, note, cause });
   }
 }

@@ -6,6 +6,7 @@ import { asInteger, reprOf, textOf } from '../python/convert.ts';
 import { type Datum, type Mapping, TemplateObject, truth, tupleOf } from '../python/datum.ts';
 import { boundMethod, type Methods, method, NativeFunction, type Natives, native } from '../python/native.ts';
 import { loremIpsum } from './lorem.ts';
+import { callFunction } from './salt-functions.ts';
 
 export class Namespace extends TemplateObject {
   readonly typeName = 'namespace';
@@ -57,13 +58,6 @@ function range(first: Datum, second?: Datum, step: Datum = 1): Datum {
   return new Range(start, stop, asInteger(step));
 }
 
-/** Conditions, each followed by its result, and last the result when none holds. */
-function ifElse(args: Datum[]): Datum {
-  if (args.length % 2 === 0) fail('ifelse takes pairs of a condition and a value, and then a default');
-  const index = args.findIndex((arg, place) => place % 2 === 0 && place < args.length - 1 && truth(arg));
-  return args.at(index < 0 ? -1 : index + 1) ?? null;
-}
-
 const FUNCTIONS: Natives = {
   range: native('start stop? step?', range),
   dict: (args, keywords) => updated(new Map(), args, keywords),
@@ -75,7 +69,7 @@ const FUNCTIONS: Natives = {
     loremIpsum(asInteger(count), truth(html), asInteger(least), asInteger(most)),
   ),
   raise: native('msg', (message) => fail(textOf(message))),
-  ifelse: ifElse,
+  ifelse: (args, keywords, host) => callFunction('match.ifelse', args, keywords, host),
 };
 
 export const GLOBALS = once(() =>

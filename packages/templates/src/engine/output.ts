@@ -2,6 +2,11 @@ import type { TemplateSource } from '../context.ts';
 import type { Place } from '../errors.ts';
 import { checkCharacters, LIMITS } from '../limits.ts';
 
+/** Hides all but the spaces and the punctuation that give YAML its structure. */
+export function shapeOf(text: string): string {
+  return text.replace(/[^\s:,#'"[\]{}]+/g, (word) => (word === '-' ? word : '...'));
+}
+
 /** Collects rendered text, and can remember which line of which template wrote each part. */
 export class Output {
   text = '';
@@ -22,6 +27,17 @@ export class Output {
     }
     this.text += text;
     checkCharacters(this.text.length);
+  }
+
+  /** The text with only the shape of what expressions wrote, since that may be pillar. Lines keep their numbers. */
+  withoutValues(): string {
+    const isTracked = (index: number): boolean => index < LIMITS.items - 1;
+    return this.offsets
+      .map((start, index) => {
+        const part = this.text.slice(start, this.offsets[index + 1]);
+        return (this.lines[index] ?? 0) > 0 && isTracked(index) ? part : shapeOf(part);
+      })
+      .join('');
   }
 
   /** Where the character at `offset` came from. */

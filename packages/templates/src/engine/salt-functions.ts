@@ -75,6 +75,10 @@ class SaltModule extends TemplateObject {
   override attribute(name: string): Datum | undefined {
     return this.salt.item(`${this.name}.${name}`);
   }
+
+  override describeAbsent(name: string): string {
+    return this.salt.describeAbsent(`${this.name}.${name}`);
+  }
 }
 
 /** The `salt` variable. */
@@ -102,6 +106,10 @@ export class SaltFunctions extends TemplateObject {
     }
     const prefix = `${name}.`;
     return this.names().some((one) => one.startsWith(prefix)) ? new SaltModule(name, this) : undefined;
+  }
+
+  override describeAbsent(name: string): string {
+    return `the ${name.includes('.') ? 'function' : 'module'} '${name}' is not available`;
   }
 
   override contains(name: Datum): boolean {

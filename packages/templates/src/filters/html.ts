@@ -7,6 +7,10 @@ import { linkify } from './links.ts';
 
 const ENTITIES: Readonly<Record<string, string>> = {
   amp: '&',
+  AMP: '&',
+  LT: '<',
+  GT: '>',
+  QUOT: '"',
   lt: '<',
   gt: '>',
   quot: '"',

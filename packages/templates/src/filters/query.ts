@@ -40,9 +40,10 @@ function fromJson(json: unknown, originals: Originals, walk: Walk, depth: number
 
 async function query(data: Datum, expression: Datum): Promise<Datum> {
   const [plain, text, originals] = [plainOf(data), asText(expression), new Map()];
-  const { search } = await import('@jmespath-community/jmespath');
+  // Loaded on first use, which keeps the library's set-up out of every command's start.
+  const { search } = await import('./jmespath.ts');
   try {
-    return fromJson(search(toJson(plain, originals), text, { enable_legacy_literals: true }), originals, new Walk(), 0);
+    return fromJson(search(toJson(plain, originals), text), originals, new Walk(), 0);
   } catch (error) {
     return fail(`json_query: ${messageOf(error)}`);
   }

@@ -84,6 +84,8 @@ function itemOf(container: Datum, key: Datum): Datum | undefined {
 }
 
 function absent(target: Datum, key: Datum, host: Host, label: string | undefined): Datum {
+  const known = target instanceof TemplateObject && typeof key === 'string' ? target.describeAbsent?.(key) : undefined;
+  if (known !== undefined) return host.missing(known);
   const owner = label === undefined ? `the ${typeOf(target)}` : `'${label}' (${typeOf(target)})`;
   const part = isMapping(target) ? 'key' : typeof key === 'string' ? 'attribute' : 'item';
   return host.missing(`${owner} has no ${part} ${typeof key === 'object' ? `of type ${typeOf(key)}` : reprOf(key)}`);

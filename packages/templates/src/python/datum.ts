@@ -65,6 +65,9 @@ export abstract class TemplateObject {
     return items ? listOf(this) : fail(`a ${this.typeName} is not data`);
   }
 
+  /** A better message than "has no attribute". */
+  describeAbsent?(name: string): string;
+
   call?(args: Datum[], keywords: Keywords, host: Host): Pending<Datum>;
 }
 

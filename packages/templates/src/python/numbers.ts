@@ -31,6 +31,22 @@ function floatRemainder(a: number, b: number): number {
   return remainder < 0 === b < 0 ? remainder : remainder + b;
 }
 
+function floorQuotient(a: number, b: number): number {
+  const remainder = a % b;
+  const nearlyWhole = (a - remainder) / b - Number(remainder !== 0 && remainder < 0 !== b < 0);
+  // Halves, which only rounding errors give, go down.
+  return -Math.round(-nearlyWhole);
+}
+
+/** Rounds once, where making floats of both sides first would round three times. */
+function exactQuotient(a: bigint, b: bigint): number {
+  const shift = Math.max(64 + bitLength(b) - bitLength(a), 0);
+  const dividend = a << BigInt(shift);
+  const inexact = dividend % b === 0n ? 0n : a < 0n === b < 0n ? 1n : -1n;
+  const result = Number((dividend / b) * 2n + inexact) / 2 ** (shift + 1);
+  return Number.isFinite(result) ? result : fail('the result is too large for a float');
+}
+
 function floatPower(a: number, b: number): number {
   if (a === 0 && b < 0) fail('division by zero');
   if (a < 0 && Number.isFinite(b) && !Number.isInteger(b)) fail('a negative number has no fractional power');
@@ -52,7 +68,7 @@ function onFloats(operator: Arithmetic, a: number, b: number): number {
     case '%':
       return floatRemainder(a, b);
     case '//':
-      return Math.round((a - floatRemainder(a, b)) / b) || (a / b < 0 || Object.is(a / b, -0) ? -0 : 0);
+      return floorQuotient(a, b) || (a / b < 0 || Object.is(a / b, -0) ? -0 : 0);
     case '**':
       return floatPower(a, b);
   }
@@ -81,6 +97,9 @@ function onIntegers(operator: Exclude<Arithmetic, '/'>, a: bigint, b: bigint): b
 export function calculate(operator: Arithmetic, a: Numeric, b: Numeric): Numeric {
   const [left, right] = [asNumber(a), asNumber(b)];
   if (right === 0 && (operator === '/' || operator === '//' || operator === '%')) fail('division by zero');
+  if (operator === '/' && left !== 0 && !isFloat(a) && !isFloat(b) && [a, b].some((side) => typeof side === 'bigint')) {
+    return float(exactQuotient(wholePart(a), wholePart(b)));
+  }
   if (operator === '/' || isFloat(a) || isFloat(b) || (operator === '**' && right < 0)) {
     return float(onFloats(operator, left, right));
   }

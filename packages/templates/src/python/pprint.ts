@@ -1,14 +1,25 @@
-import { type Dict, sortedEntries } from '@muster/values';
+import { compareText, MusterError } from '@muster/values';
 import { holdsObjects, reprOf } from './convert.ts';
-import { type Datum, isMapping, isTuple, type Mapping, tupleOf } from './datum.ts';
+import { type Datum, isMapping, isTuple, type Mapping, tupleOf, typeOf } from './datum.ts';
+import { order } from './equality.ts';
 import { lengthOf, splitLines } from './text.ts';
 
 const WIDTH = 80;
 
+/** Keys that cannot be compared go by the names of their types. */
+function keyOrder(a: Datum, b: Datum): number {
+  try {
+    return order(a, b);
+  } catch (error) {
+    if (error instanceof MusterError) return compareText(typeOf(a), typeOf(b));
+    throw error;
+  }
+}
+
 function withSortedKeys(value: Datum): Datum {
   if (Array.isArray(value)) return isTuple(value) ? tupleOf(value.map(withSortedKeys)) : value.map(withSortedKeys);
   return isMapping(value)
-    ? new Map(sortedEntries(value as Dict).map(([key, item]) => [key, withSortedKeys(item)]))
+    ? new Map([...value].sort(([a], [b]) => keyOrder(a, b)).map(([key, item]) => [key, withSortedKeys(item)]))
     : value;
 }
 

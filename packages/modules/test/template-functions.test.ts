@@ -1,0 +1,49 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { TestMinion } from './support.ts';
+
+async function rendered(minion: TestMinion, template: string): Promise<unknown> {
+  return minion.returnOf('slsutil.renderer', `string=${JSON.stringify(template)}`, 'default_renderer=jinja');
+}
+
+test.each([
+  ["{% set a = {'x': {'y': 1}} %}{% do salt.defaults.merge(a, {'x': {'z': 2}}) %}{{ a }}", "{'x': {'y': 1, 'z': 2}}"],
+  ["{% set a = {'x': 1} %}{{ salt.defaults.merge(a, {'x': 2}, in_place=false) }} {{ a }}", "{'x': 2} {'x': 1}"],
+  ["{{ salt.defaults.merge({'x': [1]}, {'x': [1, 2]}, merge_lists=true) }}", "{'x': [1, 2]}"],
+  ["{{ salt.defaults.merge(none, {'x': 1}, in_place=false) }} {{ salt.defaults.merge({}, none) }}", "{'x': 1} {}"],
+  ["{{ salt.defaults.update({'a': {'x': 1}, 'b': none}, {'x': 0}) }}", "{'a': {'x': 1}, 'b': {'x': 0}}"],
+  ['{% set a = [[1]] %}{% do salt.defaults.deepcopy(a)[0].append(2) %}{{ a }}', '[[1]]'],
+  ["{{ ifelse('web*', 'web', 'm* and not L@m2', 'mine', 'other') }}", 'mine'],
+  [
+    "{{ ifelse(false, 1, true, 2, 3) }} {{ ifelse('web*', 1, 2) }} {{ ifelse('web*', 1, 2, minion_id='web1') }}",
+    '2 2 1',
+  ],
+  ["{{ 'root' | get_uid }} {{ 'no-such-user' | get_uid }} {{ 'no-such-program' | which }}", '0 None None'],
+  ["{{ ('sh' | which).endswith('/sh') }} {{ '127.0.0.1' | dns_check(80) }}", 'True 127.0.0.1'],
+])('%s', async (template, output) => {
+  expect(await rendered(new TestMinion(), template)).toBe(output);
+});
+
+test('a merge into None is refused, since its result would be lost', async () => {
+  expect(await rendered(new TestMinion(), '{% do salt.defaults.merge(none, {}) %}')).toContain('in_place=False');
+});
+
+test('filters look at files', async () => {
+  const minion = new TestMinion();
+  const folder = join(minion.folder, 'files');
+  mkdirSync(folder);
+  for (const [name, contents] of Object.entries({ binary: 'a\0', empty: '', text: 'a' })) {
+    writeFileSync(join(folder, name), contents);
+  }
+  const template = `{% set paths = '${folder}' | list_files %}{{ paths | map('replace', paths[0], '') | list }}
+{% for name in ['is_empty', 'is_text_file', 'is_bin_file'] %}{{ paths[1:] | map(name) | list }}
+{% endfor %}{{ paths[3] | file_hashsum('md5') }}`;
+  expect(String(await rendered(minion, template)).split('\n')).toEqual([
+    "['', '/binary', '/empty', '/text']",
+    '[False, True, False]',
+    '[False, True, True]',
+    '[True, False, False]',
+    '0cc175b9c0f1b6a831c399e269772661',
+  ]);
+});
