@@ -8,12 +8,17 @@ import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
+import { environFunctions } from './functions/environ.ts';
 import { eventFunctions } from './functions/event.ts';
+import { gemFunctions } from './functions/gem.ts';
+import { gitFunctions } from './functions/git.ts';
 import { grainWriters } from './functions/grains/write.ts';
 import { groupFunctions } from './functions/group.ts';
 import { logFunctions } from './functions/log.ts';
 import { matchFunctions } from './functions/match.ts';
+import { npmFunctions } from './functions/npm.ts';
 import { freshPillarFunctions } from './functions/pillar-fresh.ts';
+import { pipFunctions } from './functions/pip.ts';
 import { packageReaders } from './functions/pkg/read.ts';
 import { packageWriters } from './functions/pkg/write.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
@@ -61,6 +66,11 @@ export function builtinFunctions(): FunctionTable {
     ...stateRunners(),
     ...stateViewers(),
     ...sysFunctions(),
+    ...environFunctions(),
+    ...gemFunctions(),
+    ...gitFunctions(),
+    ...npmFunctions(),
+    ...pipFunctions(),
     ...testExercises(),
     ...versionFunctions(),
   ]);

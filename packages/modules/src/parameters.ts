@@ -44,3 +44,12 @@ export function anyValue(fallback: Value, description: string): Schema<Value> {
 export const unused: Schema<Value | undefined> = t.any.optional().about('Accepted for compatibility; has no effect.');
 
 export const hashType: Schema<string> = t.oneOf(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
+
+/** A list, or a single item. Commas are part of the item. */
+export const oneOrMore: Schema<string[]> = t.custom('text or a list of texts', (value) =>
+  (isList(value) ? value : [value]).map((item) => str(item)),
+);
+
+export const proxyArgument: Schema<string | undefined> = t.text
+  .optional()
+  .about("host:port or a URL, in place of the minion's proxy.");

@@ -83,3 +83,8 @@ export function operand(value: string, what: string): string {
   }
   return value;
 }
+
+/** Whether `tryTool` would find the program for this process's own user. */
+export function hasTool(program: string): boolean {
+  return findProgram(program, `${process.env.PATH ?? ''}:${SYSTEM_PATH}`) !== undefined;
+}

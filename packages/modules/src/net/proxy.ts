@@ -149,3 +149,17 @@ export function proxyVariables(runtime: MinionRuntime, own?: string): Environmen
     VARIABLES.flatMap((name, index) => [name, name.toUpperCase()].map((spelled) => [spelled, values[index]])),
   );
 }
+
+/** The same for a tool, which has settings of its own to fall back on. */
+export function describeToolRoute(runtime: MinionRuntime, url: URL, tool: string, own?: string): string {
+  return proxyPolicy(runtime, own)
+    ? describeRoute(runtime, url, own)
+    : `with ${tool}'s own proxy settings (the minion has none)`;
+}
+
+/** Makes the password in a URL a secret, and gives the URL back. */
+export function guardedUrl({ services }: MinionRuntime, url: string): string {
+  const password = /:\/\/[^\s/:@]*:([^\s/]+)@/.exec(url)?.[1];
+  if (password) services.secrets.add([password, safelyDecoded(password)]);
+  return url;
+}

@@ -1,0 +1,60 @@
+import { isAbsolute } from 'node:path';
+import { blocked, change, failed, type Plan } from '@muster/states';
+import { type Dict, dict, messageOf, t } from '@muster/values';
+import { hasTool } from '../../host/tool.ts';
+import { type Git, publicAddress } from '../../tools/git/program.ts';
+import { emptyFolder, isOccupied } from '../../tools/git/repository.ts';
+import { withoutUser } from '../support.ts';
+
+export const target = t.text.refined('an absolute path', (path) => (isAbsolute(path) ? path : undefined));
+export const refName = t.text.refined('the name of a branch, tag, commit or remote', (name) =>
+  /^[^-\s]\S*$/.test(name) ? name : undefined,
+);
+
+export async function withoutGit(user: string | undefined): Promise<Plan | undefined> {
+  return hasTool('git') ? withoutUser(user) : blocked('git is not installed');
+}
+
+/** Carries out steps that record what they change, so that a failure halfway still reports it. */
+export function stepwise(preview: string, expected: Dict, done: string, steps: (changes: Dict) => Promise<void>): Plan {
+  return change({ comment: preview, changes: expected }, async () => {
+    const changes = dict();
+    try {
+      await steps(changes);
+      return { comment: done, changes };
+    } catch (error) {
+      return { result: false, comment: messageOf(error), changes };
+    }
+  });
+}
+
+export interface Cloning {
+  readonly name: string;
+  readonly force_clone?: boolean;
+}
+
+export function planClone(
+  git: Git,
+  { name, force_clone }: Cloning,
+  options: readonly string[],
+  afterwards?: (changes: Dict) => Promise<void>,
+): Plan {
+  const isForced = isOccupied(git.cwd);
+  if (isForced && !force_clone)
+    return failed(`${git.cwd} is not empty and is no git repository. force_clone would delete what is in it.`);
+  const what = `${publicAddress(name)} => ${git.cwd}`;
+  return stepwise(
+    `Would clone ${what}`,
+    dict({ new: what, 'forced clone': isForced || undefined }),
+    `Cloned ${what}`,
+    async (changes) => {
+      if (isForced) {
+        emptyFolder(git.cwd);
+        changes.set('forced clone', true);
+      }
+      await git.in('/').reach(name, ['clone', '--quiet', ...options, '--', publicAddress(name), git.cwd]);
+      changes.set('new', what);
+      await afterwards?.(changes);
+    },
+  );
+}

@@ -1,0 +1,128 @@
+import { type InferFields, t } from '@muster/values';
+import type { MinionRuntime } from '../../context.ts';
+import { ExecutionError } from '../../errors.ts';
+import { readSource } from '../../functions/sources.ts';
+import { withScratch } from '../../host/scratch.ts';
+import { quoteWord } from '../../host/shell-words.ts';
+import { complaintOf, operand, type ToolResult, tryTool } from '../../host/tool.ts';
+import {
+  describeToolRoute,
+  guardedUrl,
+  proxyFor,
+  proxyPolicy,
+  safelyDecoded,
+  withoutCredentials,
+} from '../../net/proxy.ts';
+import { oneOrMore, proxyArgument, unused } from '../../parameters.ts';
+
+export const userParameters = { user: t.text.optional(), password: unused, output_encoding: unused };
+
+export const accessParameters = {
+  identity: oneOrMore.default([]).about('Private SSH keys, on the minion or as salt:// sources.'),
+  https_user: t.text.optional(),
+  https_pass: t.text.optional(),
+  proxy: proxyArgument,
+};
+
+export type Access = Partial<InferFields<typeof accessParameters>> & {
+  readonly user?: string | undefined;
+  readonly saltenv?: string | undefined;
+};
+
+function isHttp(address: string): boolean {
+  return /^https?:\/\//i.test(address) && URL.canParse(address);
+}
+
+/** What is put on a command line and into .git/config. */
+export function publicAddress(address: string): string {
+  return operand(isHttp(address) ? withoutCredentials(address) : address, 'repository');
+}
+
+/** git in one folder, as one user. */
+export class Git {
+  constructor(
+    private readonly runtime: MinionRuntime,
+    readonly cwd: string,
+    private readonly access: Access,
+  ) {}
+
+  in(cwd: string): Git {
+    return new Git(this.runtime, cwd, this.access);
+  }
+
+  try(args: readonly string[], env: Record<string, string> = {}): Promise<ToolResult> {
+    const { user, proxy } = this.access;
+    // Without optional locks, looking at a work tree does not rewrite its index.
+    const always = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
+    return tryTool(this.runtime, ['git', ...args], { cwd: this.cwd, user, proxy, env: { ...always, ...env } });
+  }
+
+  async run(...args: string[]): Promise<string> {
+    const result = await this.try(args);
+    if (result.retcode !== 0) throw new ExecutionError(`git ${args[0]} failed: ${complaintOf(result)}`);
+    return result.stdout.trimEnd();
+  }
+
+  /** For a question to which git answers no by failing. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const { retcode, stdout } = await this.try(args);
+    return retcode === 0 ? stdout.trimEnd() : undefined;
+  }
+
+  /** For a command that talks to the repository at `address`. */
+  async reach(address: string, args: readonly string[]): Promise<string> {
+    const result = await this.#withIdentities((env) =>
+      this.try(args, { ...env, ...this.#httpVariables(guardedUrl(this.runtime, address)) }),
+    );
+    if (result.retcode === 0) return result.stdout.trimEnd();
+    const route = isHttp(address) ? ` ${await this.#route(address)}` : '';
+    throw new ExecutionError(`git ${args[0]} of ${publicAddress(address)}${route} failed: ${complaintOf(result)}`);
+  }
+
+  async #route(address: string): Promise<string> {
+    const { proxy } = this.access;
+    const configured = proxyPolicy(this.runtime, proxy)
+      ? undefined
+      : await this.ask('config', '--get-urlmatch', 'http.proxy', publicAddress(address));
+    return configured
+      ? `through the proxy ${configured.replace(/[^/]*@/, '')} (set by git's http.proxy)`
+      : describeToolRoute(this.runtime, new URL(address), 'git', proxy);
+  }
+
+  /** Settings that outrank git's own files, and that no process list shows. */
+  #httpVariables(address: string): Record<string, string> {
+    const { runtime, access } = this;
+    const policy = proxyPolicy(runtime, access.proxy);
+    const settings = ['http.lowSpeedLimit=1', `http.lowSpeedTime=${Math.ceil(runtime.config.http_idle_timeout)}`];
+    if (policy) settings.push(`http.proxy=${(policy.https ?? policy.http)?.href ?? ''}`);
+    if (isHttp(address)) {
+      const url = new URL(address);
+      if (policy) settings.push(`http.${url.origin}.proxy=${proxyFor(runtime, url, access.proxy).proxy?.href ?? ''}`);
+      const [user, password] = [
+        access.https_user ?? safelyDecoded(url.username),
+        access.https_pass ?? safelyDecoded(url.password),
+      ];
+      if (access.https_pass && url.protocol !== 'https:')
+        throw new ExecutionError('https_pass needs an https:// repository');
+      if (user || password)
+        settings.push(
+          `http.${url.origin}.extraHeader=Authorization: Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
+        );
+    }
+    return { GIT_CONFIG_PARAMETERS: settings.map((setting) => `'${setting.replaceAll("'", `'\\''`)}'`).join(' ') };
+  }
+
+  #withIdentities(work: (env: Record<string, string>) => Promise<ToolResult>): Promise<ToolResult> {
+    const { identity = [], user, saltenv } = this.access;
+    if (identity.length === 0) return work({});
+    return withScratch(user ?? this.runtime.runas, async (write) => {
+      const words = ['ssh', '-oBatchMode=yes', '-oIdentitiesOnly=yes', '-oStrictHostKeyChecking=accept-new'];
+      for (const [position, source] of identity.entries()) {
+        const key = source.startsWith('salt://') ? await readSource(this.runtime, source, saltenv) : null;
+        if (key === undefined) throw new ExecutionError(`there is no identity ${source}`);
+        words.push('-i', key ? write(`key${position}`, key) : source);
+      }
+      return work({ GIT_SSH_COMMAND: words.map(quoteWord).join(' ') });
+    });
+  }
+}

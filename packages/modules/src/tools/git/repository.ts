@@ -1,0 +1,78 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { ExecutionError } from '../../errors.ts';
+import { operand } from '../../host/tool.ts';
+import { type Git, publicAddress } from './program.ts';
+
+export interface Remote {
+  /** By full name. An annotated tag also has an entry that ends in `^{}`, for its commit. */
+  readonly refs: ReadonlyMap<string, string>;
+  readonly defaultBranch: string | undefined;
+}
+
+export function refsOf(listing: string): Map<string, string> {
+  return new Map([...listing.matchAll(/^([0-9a-f]{40,})\s+(\S+)$/gm)].map(([, hash = '', name = '']) => [name, hash]));
+}
+
+export async function readRemote(git: Git, address: string): Promise<Remote> {
+  const listing = await git.in('/').reach(address, ['ls-remote', '--symref', publicAddress(address)]);
+  return { refs: refsOf(listing), defaultBranch: /^ref: refs\/heads\/(\S+)\s+HEAD$/m.exec(listing)?.[1] };
+}
+
+export interface Revision {
+  /** Perhaps abbreviated, if that is how it was asked for. */
+  readonly commit: string;
+  readonly branch?: string | undefined;
+  readonly tag?: string;
+  /** A ref that an ordinary fetch does not bring, such as that of a pull request. */
+  readonly ref?: string;
+}
+
+/** Nothing for the HEAD of a repository without commits. */
+export function findRevision({ refs, defaultBranch }: Remote, rev: string): Revision | undefined {
+  const head = refs.get('HEAD');
+  if (rev === 'HEAD') return head === undefined ? undefined : { commit: head, branch: defaultBranch };
+  const [branch, tag] = [
+    refs.get(`refs/heads/${rev}`),
+    refs.get(`refs/tags/${rev}^{}`) ?? refs.get(`refs/tags/${rev}`),
+  ];
+  if (branch) return { commit: branch, branch: rev };
+  if (tag) return { commit: tag, tag: rev };
+  for (const ref of [rev, `refs/${rev}`]) {
+    const commit = refs.get(`${ref}^{}`) ?? refs.get(ref);
+    if (commit) return { commit, ref };
+  }
+  if (/^[0-9a-f]{4,64}$/i.test(rev)) return { commit: rev.toLowerCase() };
+  throw new ExecutionError(`the repository has no branch, tag or commit ${rev}`);
+}
+
+export function commitOf(git: Git, rev: string): Promise<string | undefined> {
+  return git.ask('rev-parse', '--quiet', '--verify', `${operand(rev, 'revision')}^{commit}`);
+}
+
+export function currentBranch(git: Git): Promise<string | undefined> {
+  return git.ask('symbolic-ref', '--quiet', '--short', 'HEAD');
+}
+
+export async function hasLocalEdits(git: Git): Promise<boolean> {
+  return (await git.run('status', '--porcelain', '--untracked-files=no', '--ignore-submodules=untracked')) !== '';
+}
+
+export function isRepository(path: string, isBare: boolean): boolean {
+  return existsSync(join(path, isBare ? 'refs' : '.git'));
+}
+
+export function isOccupied(path: string): boolean {
+  return existsSync(path) && readdirSync(path).length > 0;
+}
+
+/** The folder itself stays, with its owner and mode. */
+export function emptyFolder(path: string): void {
+  if (join(path, '.') === '/') throw new ExecutionError('the root folder cannot be emptied');
+  for (const name of readdirSync(path)) rmSync(join(path, name), { recursive: true });
+}
+
+export function tagsOf(refs: ReadonlyMap<string, string>): Map<string, string> {
+  const tags = [...refs].filter(([name]) => name.startsWith('refs/tags/') && !name.endsWith('^{}'));
+  return new Map(tags.map(([name, hash]) => [name.slice('refs/tags/'.length), hash]));
+}

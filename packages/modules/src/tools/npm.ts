@@ -1,0 +1,78 @@
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { complaintOf, operand, type ToolResult, tryTool } from '../host/tool.ts';
+import { describeToolRoute, guardedUrl, proxyPolicy } from '../net/proxy.ts';
+import { observed } from '../observations.ts';
+
+export interface NpmPlace {
+  /** A project's folder. Without one, packages are global. */
+  readonly dir?: string | undefined;
+  readonly user?: string | undefined;
+  readonly registry?: string | undefined;
+  readonly env?: Record<string, string> | undefined;
+  readonly proxy?: string | undefined;
+}
+
+export interface NpmPackage {
+  readonly version?: string;
+  readonly resolved?: string;
+}
+
+function tryNpm(runtime: MinionRuntime, place: NpmPlace, args: readonly string[]): Promise<ToolResult> {
+  const { dir, user, registry, proxy } = place;
+  const policy = proxyPolicy(runtime, proxy);
+  // These outrank .npmrc, which the usual variables do not.
+  const routing = policy && {
+    npm_config_proxy: policy.http?.href,
+    npm_config_https_proxy: policy.https?.href,
+    npm_config_noproxy: policy.exceptions.join(',') || undefined,
+  };
+  const env = {
+    npm_config_update_notifier: 'false',
+    ...routing,
+    ...(registry && { npm_config_registry: guardedUrl(runtime, registry) }),
+    ...place.env,
+  };
+  return tryTool(runtime, ['npm', ...(dir ? ['--prefix', dir] : ['--global']), ...args], {
+    cwd: dir,
+    user,
+    proxy,
+    env,
+  });
+}
+
+export async function runNpm(
+  runtime: MinionRuntime,
+  place: NpmPlace,
+  command: readonly string[],
+  packages: readonly string[] = [],
+): Promise<string> {
+  const result = await tryNpm(runtime, place, [
+    ...command,
+    ...packages.map((name) => guardedUrl(runtime, operand(name, 'package'))),
+  ]);
+  if (result.retcode === 0) return result.stdout;
+  const url = /(?:request to|GET) (https?:\S+)/.exec(result.stderr)?.[1] ?? place.registry;
+  const route =
+    url && URL.canParse(url)
+      ? ` for ${new URL(url).origin}, tried ${describeToolRoute(runtime, new URL(url), 'npm', place.proxy)}`
+      : '';
+  throw new ExecutionError(`npm ${command[0]} failed${route}: ${complaintOf(result)}`);
+}
+
+export function npmPackages(runtime: MinionRuntime, place: NpmPlace): Promise<Map<string, NpmPackage>> {
+  return observed(runtime, JSON.stringify(['npm', place.dir, place.user, place.env]), async () => {
+    // It fails for any flaw in the tree, and still lists what is there.
+    const result = await tryNpm(runtime, place, ['ls', '--json', '--depth=0']);
+    if (!result.stdout.trimStart().startsWith('{')) throw new ExecutionError(`npm ls failed: ${complaintOf(result)}`);
+    const { dependencies = {} } = JSON.parse(result.stdout) as { dependencies?: Record<string, NpmPackage> };
+    return new Map(Object.entries(dependencies).filter(([, { version }]) => version !== undefined));
+  });
+}
+
+export const NPM_INSTALL: readonly string[] = ['install', '--json', '--no-audit', '--no-fund'];
+
+/** Whether the summary of an install, or of its dry run, counts any change. */
+export function npmChanged(summary: string): boolean {
+  return /"(added|removed|changed)": [1-9]/.test(summary);
+}

@@ -1,0 +1,117 @@
+import type { MinionRuntime } from '../../context.ts';
+import { availableVersions, pipFailure, pipInstall } from './install.ts';
+import type { PipInstall } from './parameters.ts';
+import { canonicalName, distributions } from './program.ts';
+
+export interface Requirement {
+  readonly text: string;
+  /** Absent for a URL or path that does not say what it holds. */
+  readonly name: string | undefined;
+  /** Such as `>=1,<2`. Absent if only pip can tell what satisfies it. */
+  readonly specifier: string | undefined;
+}
+
+export function readRequirement(text: string): Requirement {
+  const [, name, specifier] =
+    /^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[\w\s,.-]*\])?\s*((?:[<>=!~]=?=?[\w\s.*+!-]+,?\s*)*)$/.exec(text) ?? [];
+  if (name && !/\.(whl|zip|tar\.\w+|tgz)$/.test(name)) return { text, name, specifier: specifier?.replace(/\s/g, '') };
+  const egg = /[#&]egg=([\w.-]+)/.exec(text)?.[1];
+  return {
+    text,
+    name: egg ?? /^\s*([\w.-]+)\s*(?:\[.*?\])?\s*(?:@\s*\w[\w+]*:|[<>=!~;])/.exec(text)?.[1],
+    specifier: undefined,
+  };
+}
+
+async function isSatisfied(
+  runtime: MinionRuntime,
+  options: PipInstall,
+  name: string,
+  specifier: string,
+): Promise<boolean> {
+  const installed = (await distributions(runtime, options, options.target)).get(canonicalName(name))?.version;
+  if (installed === undefined) return false;
+  const { explain, gt, satisfies, valid } = await import('@renovatebot/pep440');
+  const fits = (version: string): boolean => specifier === '' || satisfies(version, specifier, { prereleases: true });
+  if (!fits(installed) || !options.upgrade) return fits(installed);
+  const allowsPrereleases = options.pre_releases || /\d\.?(a|b|rc|dev)\d/.test(specifier);
+  return !(await availableVersions(runtime, options, name)).some(
+    (version) =>
+      valid(version) &&
+      fits(version) &&
+      (allowsPrereleases || !explain(version)?.is_prerelease) &&
+      (!valid(installed) || gt(version, installed)),
+  );
+}
+
+/** Asks pip itself. Unless it is to upgrade it needs no index, since what it cannot do without one is work to do. */
+async function wouldInstall(
+  runtime: MinionRuntime,
+  options: PipInstall,
+  packages: readonly string[],
+): Promise<boolean> {
+  const isOffline = !options.upgrade;
+  const result = await pipInstall(runtime, { ...options, log: undefined }, packages, [
+    '--dry-run',
+    ...(isOffline ? ['--no-index'] : ['--retries=1']),
+  ]);
+  // Before 22.2 pip has no dry run.
+  if (result.retcode !== 0 && (isOffline || /no such option: --dry-run/.test(result.stderr))) return true;
+  if (result.retcode !== 0 || (result.unreachable && !isOffline)) throw pipFailure(result);
+  return /^Would install /m.test(result.stdout);
+}
+
+export interface PipWork {
+  readonly packages: readonly Requirement[];
+  readonly isNeeded: boolean;
+}
+
+/** What is left to install. */
+export async function pipWork(
+  runtime: MinionRuntime,
+  options: PipInstall,
+  wanted: readonly Requirement[],
+): Promise<PipWork> {
+  if (options.force_reinstall || options.ignore_installed) return { packages: wanted, isNeeded: true };
+  const missing: Requirement[] = [];
+  const unsure: Requirement[] = [];
+  for (const requirement of wanted) {
+    const { name, text } = requirement;
+    // As in Salt, a URL that names its package counts as installed once that package is.
+    const specifier = requirement.specifier ?? (text.includes('://') && !options.upgrade ? '' : undefined);
+    if (name === undefined || specifier === undefined) unsure.push(requirement);
+    else if (!(await isSatisfied(runtime, options, name, specifier))) missing.push(requirement);
+  }
+  const hasOthers = unsure.length + options.requirements.length + options.editable.length > 0;
+  const isNeeded =
+    missing.length > 0 ||
+    (hasOthers &&
+      (await wouldInstall(
+        runtime,
+        options,
+        unsure.map(({ text }) => text),
+      )));
+  return { packages: [...missing, ...unsure], isNeeded };
+}
+
+/** Gives the canonical names of what was installed. */
+export async function doPipWork(
+  runtime: MinionRuntime,
+  options: PipInstall,
+  { packages }: PipWork,
+): Promise<Map<string, string>> {
+  const result = await pipInstall(
+    runtime,
+    options,
+    packages.map(({ text }) => text),
+  );
+  const installed = /^Successfully installed (.*)$/m.exec(result.stdout)?.[1]?.split(' ') ?? [];
+  if (result.retcode !== 0 || (result.unreachable && options.upgrade && installed.length === 0))
+    throw pipFailure(result);
+  return new Map(
+    installed.map((each) => [
+      canonicalName(each.slice(0, each.lastIndexOf('-'))),
+      each.slice(each.lastIndexOf('-') + 1),
+    ]),
+  );
+}
