@@ -10,10 +10,12 @@ import { fileServerFunctions } from './functions/cp-server.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { environFunctions } from './functions/environ.ts';
 import { eventFunctions } from './functions/event.ts';
+import { fileFunctions } from './functions/file/table.ts';
 import { gemFunctions } from './functions/gem.ts';
 import { gitFunctions } from './functions/git.ts';
 import { grainWriters } from './functions/grains/write.ts';
 import { groupFunctions } from './functions/group.ts';
+import { hashutilFunctions } from './functions/hashutil.ts';
 import { logFunctions } from './functions/log.ts';
 import { matchFunctions } from './functions/match.ts';
 import { npmFunctions } from './functions/npm.ts';
@@ -51,6 +53,7 @@ export function builtinFunctions(): FunctionTable {
     ...commandRunners(),
     ...cpFunctions(),
     ...defaultsFunctions(),
+    ...fileFunctions(),
     ...fileServerFunctions(),
     ...freshPillarFunctions(),
     ...logFunctions(),
@@ -60,6 +63,7 @@ export function builtinFunctions(): FunctionTable {
     ...eventFunctions(),
     ...executableFinders(),
     ...grainWriters(),
+    ...hashutilFunctions(),
     ...saltutilActions(),
     ...scriptRunners(),
     ...stateControls(),

@@ -29,7 +29,12 @@ export type Plan =
   /** Something is missing that an earlier state may supply, such as a user. A real run fails; a dry run cannot tell. */
   | ({ readonly kind: 'blocked' } & Report)
   /** The report is the dry run's. `apply` is the only place where a state may change anything. */
-  | ({ readonly kind: 'change'; apply(): Applied | Promise<Applied> } & Report);
+  | ({
+      readonly kind: 'change';
+      apply(): Applied | Promise<Applied>;
+      /** A dry run of the user's own, such as a stateful command's `test_name`. It replaces the report. */
+      rehearse?(): Promise<Applied>;
+    } & Report);
 
 export const unchanged = (comment: string): Plan => ({ kind: 'unchanged', comment });
 export const failed = (comment: string): Plan => ({ kind: 'failed', comment });

@@ -1,12 +1,18 @@
 import { randomBytes } from 'node:crypto';
-import { open, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { chmod, chown, lstat, open, readlink, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 
 export interface ReplaceOptions {
   /** By default the file keeps its mode. */
-  readonly mode?: number;
+  readonly mode?: number | undefined;
+  /** By default it keeps its owner and group too. */
+  readonly uid?: number | undefined;
+  readonly gid?: number | undefined;
+  /** With false, a link at the path is replaced, and what it leads to is left alone. */
+  readonly followLinks?: boolean;
   /** The mode of a file that did not exist, before the umask. */
   readonly createMode?: number;
 }
@@ -25,29 +31,48 @@ async function destinationOf(path: string): Promise<string> {
   return link === undefined ? join(folder, basename(path)) : destinationOf(resolve(folder, link));
 }
 
+/** A file that is itself a mount point, like /etc/hosts in a container, can only be written in place. */
+async function moveIntoPlace(temporary: string, target: string): Promise<void> {
+  try {
+    await rename(temporary, target);
+  } catch (error) {
+    if (codeOf(error) !== 'EBUSY') throw error;
+    const [wanted, held] = [await lstat(temporary), await lstat(target)];
+    await writeFile(target, createReadStream(temporary));
+    if (wanted.uid !== held.uid || wanted.gid !== held.gid) await chown(target, wanted.uid, wanted.gid);
+    if (wanted.mode !== held.mode) await chmod(target, wanted.mode & 0o7777);
+    await rm(temporary);
+  }
+}
+
 /** Gives a file new contents in one step, keeping its owner and mode. A failure leaves it as it was. */
 export async function replaceFile(
   path: string,
   contents: string | Uint8Array | AsyncIterable<Uint8Array>,
   options: ReplaceOptions = {},
 ): Promise<void> {
-  const target = await destinationOf(path);
-  const existing = await stat(target).catch(unlessMissing);
+  const { followLinks = true } = options;
+  const target = followLinks ? await destinationOf(path) : path;
+  const found = await lstat(target).catch(unlessMissing);
+  const existing = found?.isSymbolicLink() ? undefined : found;
   // Renaming over a device such as /dev/null would destroy it.
   if (existing && !existing.isFile()) throw new ExecutionError(`${path} is not a regular file`);
-  const mode = options.mode ?? (existing && existing.mode & 0o7777);
+  const { uid = existing?.uid, gid = existing?.gid } = options;
+  // As with chown, a new owner does not inherit the setuid and setgid bits.
+  const keptBits = uid === existing?.uid && gid === existing?.gid ? 0o7777 : 0o1777;
+  const mode = options.mode ?? (existing && existing.mode & keptBits);
   const temporary = join(dirname(target), `.muster-${randomBytes(8).toString('hex')}`);
   const file = await open(temporary, 'wx', mode === undefined ? (options.createMode ?? 0o666) : 0o600);
   try {
     await writeFile(file, contents);
     const created = await file.stat();
-    if (existing && (existing.uid !== created.uid || existing.gid !== created.gid)) {
-      await file.chown(existing.uid, existing.gid);
+    if ((uid ?? created.uid) !== created.uid || (gid ?? created.gid) !== created.gid) {
+      await file.chown(uid ?? -1, gid ?? -1);
     }
     // After chown, which clears the setuid and setgid bits.
     if (mode !== undefined) await file.chmod(mode);
     await file.sync();
-    await rename(temporary, target);
+    await moveIntoPlace(temporary, target);
   } catch (error) {
     await rm(temporary, { force: true });
     throw error;

@@ -1,6 +1,8 @@
 import { tableOf } from '../table.ts';
+import { cmdStates } from './cmd.ts';
 import type { State } from './define.ts';
 import { environStates } from './environ.ts';
+import { fileStates } from './file/table.ts';
 import { gemStates } from './gem.ts';
 import { gitCheckoutStates } from './git/checkouts.ts';
 import { gitConfigStates } from './git/config.ts';
@@ -25,6 +27,9 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...npmStates(),
     ...pipStates(),
     ...virtualenvStates(),
+    // One line for each module.
+    ...cmdStates(),
+    ...fileStates(),
     ...testStates(),
   ]);
 }

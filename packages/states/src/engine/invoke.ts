@@ -1,4 +1,4 @@
-import { MusterError, messageOf, str, toValue, type Value } from '@muster/values';
+import { isTruthy, MusterError, messageOf, str, toValue, type Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
 import type { Plan, Report, StateFunction, Trigger } from '../definition.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
@@ -60,6 +60,10 @@ async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void): Promi
     changes: changes === undefined ? undefined : toValue(changes),
   });
   if (plan.kind === 'unchanged' || plan.kind === 'failed') return reported(plan.kind === 'unchanged', plan);
+  if (isDryRun && plan.kind === 'change' && plan.rehearse) {
+    const { result = true, ...report } = await plan.rehearse();
+    return reported(result && isTruthy(toValue(report.changes ?? null)) ? null : result, report);
+  }
   if (isDryRun) return reported(null, plan);
   if (plan.kind === 'blocked') return { ...reported(false, plan), changes: undefined };
   try {

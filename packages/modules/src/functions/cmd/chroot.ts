@@ -6,7 +6,7 @@ import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { quoteWord } from '../../host/shell-words.ts';
 import { textList } from '../../parameters.ts';
 import { execute } from './execute.ts';
-import { command, commandSignature } from './parameters.ts';
+import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
 
 const ORDER = `cwd stdin runas group shell python_shell binds env clean_env template rstrip umask output_encoding
   output_loglevel log_callback hide_output timeout reset_system_locale ignore_retcode saltenv use_vt bg
@@ -23,6 +23,24 @@ function enterScript(root: string, binds: readonly string[], chroot: readonly st
   return ['set -e', ...mounts, `exec ${chroot.map(quoteWord).join(' ')} "$@"`].join('\n');
 }
 
+/** The words that run `cmd` inside `root`. */
+export function enteringChroot(
+  bound: CommandSettings & { root: string; cmd: Command; binds: string[] | undefined },
+): string[] {
+  const { root, cmd, binds = [], runas, group, shell = '/bin/sh' } = bound;
+  for (const folder of [root, ...binds]) {
+    if (!isAbsolute(folder) || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new ExecutionError(`${folder} is not the absolute path of a folder`);
+    }
+  }
+  if (process.geteuid?.() !== 0) throw new ExecutionError('only root can run a command in a chroot');
+  // The user and group are those of the system inside.
+  const user = runas || group ? [`--userspec=${runas ?? ''}${group ? `:${group}` : ''}`] : [];
+  const enter = ['/bin/sh', '-c', enterScript(root, binds, ['chroot', ...user, root]), 'sh'];
+  const inside = typeof cmd === 'string' ? [shell, '-c', cmd] : cmd;
+  return ['unshare', '--mount', '--propagation', 'private', ...enter, ...inside];
+}
+
 export function chrootFunctions(): ExecutionFunction[] {
   const leading = {
     root: t.text.about('The folder that becomes the root.'),
@@ -35,20 +53,7 @@ export function chrootFunctions(): ExecutionFunction[] {
       summary: 'Run a command in a chroot with /dev, /proc and /sys, and return its pid, retcode, stdout and stderr.',
       example: "/srv/image 'apt-get update'",
       ...commandSignature(leading, ORDER),
-      run(bound, context) {
-        const { root, cmd, binds = [], runas, group, shell = '/bin/sh' } = bound;
-        for (const folder of [root, ...binds]) {
-          if (!isAbsolute(folder) || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-            throw new ExecutionError(`${folder} is not the absolute path of a folder`);
-          }
-        }
-        if (process.geteuid?.() !== 0) throw new ExecutionError('only root can run a command in a chroot');
-        // The user and group are those of the system inside.
-        const user = runas || group ? [`--userspec=${runas ?? ''}${group ? `:${group}` : ''}`] : [];
-        const enter = ['/bin/sh', '-c', enterScript(root, binds, ['chroot', ...user, root]), 'sh'];
-        const inside = typeof cmd === 'string' ? [shell, '-c', cmd] : cmd;
-        return execute(['unshare', '--mount', '--propagation', 'private', ...enter, ...inside], bound, context, {});
-      },
+      run: (bound, context) => execute(enteringChroot(bound), bound, context, {}),
     }),
   ];
 }

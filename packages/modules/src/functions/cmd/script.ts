@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { extname, resolve } from 'node:path';
-import { type Plain, t } from '@muster/values';
+import { type Dict, type Plain, t } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { startProcess } from '../../host/run-process.ts';
@@ -55,12 +55,12 @@ async function runScript(script: Script, settings: CommandSettings, context: Fun
   }
 }
 
-async function runSource(
-  bound: CommandSettings & { source: string; args: Command | undefined },
+export async function runSource(
+  bound: CommandSettings & { source: string; args: Command | undefined; variables?: Dict },
   context: FunctionContext,
 ): Promise<Outcome & { cache_error?: true }> {
-  const { source, template, args = [] } = bound;
-  const contents = await readSource(context, source, bound.saltenv);
+  const { source, template, saltenv, variables, args = [] } = bound;
+  const contents = await readSource(context, source, saltenv);
   if (!contents) {
     context.setRetcode(1);
     return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
@@ -68,7 +68,7 @@ async function runSource(
   const words = typeof args === 'string' ? splitWords(args) : args;
   const script: Script = {
     contents: template
-      ? await renderText(context, { text: contents.toString(), engine: template, saltenv: bound.saltenv })
+      ? await renderText(context, { text: contents.toString(), engine: template, saltenv, variables })
       : contents,
     extension: extname(source),
     // The arguments are words in any case. A shell is only there for a script that has no #! line.

@@ -1,0 +1,31 @@
+import { basename, dirname, join } from 'node:path';
+import type { MinionRuntime } from '../context.ts';
+import { replaceFile } from '../host/replace-file.ts';
+import { existing, normalPath } from './paths.ts';
+import { contentsOf, makeFolders } from './tree.ts';
+
+/** The copy is as private as the original. */
+export async function copyAside(path: string, copy: string): Promise<void> {
+  const { uid, gid, mode } = existing(path);
+  const owner = process.geteuid?.() === 0 ? { uid, gid } : {};
+  await replaceFile(copy, contentsOf(path), { ...owner, mode: mode & 0o777, followLinks: false });
+}
+
+/** Where Salt keeps them too, so that those from before a migration are in the same place. */
+export function backupFolder({ config }: MinionRuntime, path: string): string {
+  return join(config.cachedir, 'file_backup', dirname(normalPath(path)));
+}
+
+/** Such as `Mon_Jan_05_09:30:00_123000_2026`. */
+function stampOf(time: Date): string {
+  const [weekday, month, day, year, clock] = time.toString().split(' ');
+  return [weekday, month, day, clock, String(time.getMilliseconds() * 1000).padStart(6, '0'), year].join('_');
+}
+
+export async function backUpInCache(runtime: MinionRuntime, path: string): Promise<void> {
+  const folder = backupFolder(runtime, path);
+  makeFolders(runtime.config.cachedir);
+  // The original may have been protected by its folder alone.
+  makeFolders(folder, { mode: 0o700 });
+  await copyAside(path, join(folder, `${basename(path)}_${stampOf(new Date())}`));
+}

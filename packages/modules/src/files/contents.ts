@@ -1,0 +1,181 @@
+import { closeSync, openSync, readFileSync, readSync, rmSync, type Stats } from 'node:fs';
+import { isDict, isList, once, type Schema, str, t } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { localSource, parseSource, readSource } from '../functions/sources.ts';
+import { hashFile } from '../host/hash-file.ts';
+import { downloadPath } from '../net/download.ts';
+import { withoutCredentials } from '../net/proxy.ts';
+import { type Checksum, checksumFor } from './checksums.ts';
+import { bytesDiff } from './diff.ts';
+import { existing, lookThrough } from './paths.ts';
+import { isBinary } from './text.ts';
+import { contentsOf } from './tree.ts';
+
+/** Bytes in memory, or the path of a file that holds them. */
+export type Body = Buffer | string;
+
+/** What a file should hold. Nothing is fetched while a checksum can show that the file already holds it. */
+export interface Contents {
+  isHeldBy(path: string, stats: Stats): Promise<boolean>;
+  body(): Promise<Body>;
+}
+
+export interface SourceFile extends Contents {
+  readonly source: string;
+  /** Where it is in the file server's tree, if that is where it is from. */
+  readonly tree?: { readonly path: string; readonly saltenv: string };
+  readonly mode?: number;
+  /** Known in advance for a download that is verified. */
+  readonly checksum?: Checksum | undefined;
+  body(): Promise<string>;
+  read(): Promise<Buffer>;
+  /** Removes a download from the cache. */
+  discard?(): void;
+}
+
+export interface Candidate {
+  readonly source: string;
+  readonly hash?: string | undefined;
+}
+
+export interface SourceOptions {
+  readonly saltenv: string;
+  readonly target?: string | undefined;
+  readonly source_hash?: string | undefined;
+  readonly source_hash_name?: string | undefined;
+  readonly skip_verify?: boolean;
+  readonly use_etag?: boolean;
+  readonly verify_ssl?: boolean;
+  readonly proxy?: string | undefined;
+}
+
+const LARGEST_DIFFED_BYTES = 4 * 1024 * 1024;
+
+export const sourceList: Schema<Candidate[]> = t.custom('a source, or a list of sources', (value) => {
+  if (value === '' || value === false) return [];
+  const candidates = (isList(value) ? value : [value]).flatMap((item): (Candidate | undefined)[] => {
+    if (isDict(item)) return [...item].map(([source, hash]) => ({ source: str(source), hash: str(hash) }));
+    return [typeof item === 'string' ? { source: item } : undefined];
+  });
+  return candidates.every((candidate) => candidate !== undefined) ? candidates : undefined;
+});
+
+export function fixedContents(bytes: Buffer): Contents {
+  return {
+    isHeldBy: async (path, { size }) => size === bytes.length && readFileSync(path).equals(bytes),
+    body: async () => bytes,
+  };
+}
+
+export async function sameContents(one: string, other: string): Promise<boolean> {
+  if (existing(one).size !== existing(other).size) return false;
+  return (await hashFile(one, 'sha256')) === (await hashFile(other, 'sha256'));
+}
+
+export function streamOf(body: Body): Buffer | AsyncIterable<Uint8Array> {
+  return typeof body === 'string' ? contentsOf(body) : body;
+}
+
+function startOf(body: Body): Buffer {
+  if (typeof body !== 'string') return body;
+  const descriptor = openSync(body, 'r');
+  try {
+    const buffer = Buffer.alloc(4096);
+    return buffer.subarray(0, readSync(descriptor, buffer));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function bytesOf(body: Body): Buffer {
+  return typeof body === 'string' ? readFileSync(body) : body;
+}
+
+/** A diff, or a few words where a diff would be of no use. */
+export function describeReplacement(before: Body, after: Body, names?: string[]): string {
+  const starts = [startOf(before), startOf(after)] as const;
+  if (starts.some(isBinary)) return bytesDiff(...starts);
+  const sizes = [before, after].map((body) => (typeof body === 'string' ? existing(body).size : body.length));
+  if (Math.max(...sizes) > LARGEST_DIFFED_BYTES) return 'Replace large file';
+  return bytesDiff(bytesOf(before), bytesOf(after), names);
+}
+
+function notFound(sources: readonly string[]): ExecutionError {
+  const shown = sources.map((source) => withoutCredentials(source)).join(', ');
+  return new ExecutionError(
+    sources.length > 1 ? `none of these sources was found: ${shown}` : `the source ${shown} was not found`,
+  );
+}
+
+async function openCandidate(
+  runtime: MinionRuntime,
+  { source, hash }: Candidate,
+  options: SourceOptions,
+  isLast: boolean,
+): Promise<SourceFile | undefined> {
+  const { saltenv, target, proxy, verify_ssl: verifySsl } = options;
+  const parsed = parseSource(runtime, source, saltenv);
+  const sourceHash = hash || options.source_hash;
+  const isVerified = parsed.kind === 'url' && !options.skip_verify;
+  if (isVerified && !sourceHash && !options.use_etag) {
+    throw new ExecutionError(`${withoutCredentials(source)} needs a source_hash, or skip_verify: True`);
+  }
+  const checksum =
+    isVerified && sourceHash
+      ? await checksumFor(runtime, {
+          sourceHash,
+          hashName: options.source_hash_name,
+          source,
+          target,
+          saltenv,
+          proxy,
+          verifySsl,
+        })
+      : undefined;
+  const required = <T>(found: T | undefined): T => {
+    if (found === undefined) throw notFound([source]);
+    return found;
+  };
+  const fetch = once(() => localSource(runtime, source, saltenv, { hash: checksum, proxy, verifySsl }));
+  const body = async (): Promise<string> => required(await fetch());
+  const file = {
+    source,
+    body,
+    read: async () => readFileSync(await body()),
+    isHeldBy: async (path: string) =>
+      checksum ? (await hashFile(path, checksum.algorithm)) === checksum.digest : sameContents(path, await body()),
+  };
+  if (parsed.kind === 'url') {
+    // Only a request can tell whether the next source is needed.
+    if (!isLast && (await fetch()) === undefined) return undefined;
+    return { ...file, checksum, discard: () => rmSync(downloadPath(runtime, parsed.url), { force: true }) };
+  }
+  if (parsed.kind === 'file') {
+    const stats = lookThrough(parsed.path);
+    return stats?.isFile() ? { ...file, mode: stats.mode & 0o7777 } : undefined;
+  }
+  const facts = await runtime.services.files.stat(parsed.path, parsed.saltenv);
+  return (
+    facts && {
+      ...file,
+      tree: parsed,
+      mode: facts.mode & 0o7777,
+      read: async () => required(await readSource(runtime, source, saltenv)),
+      isHeldBy: async (path, { size }) => size === facts.size && (await hashFile(path, 'sha256')) === facts.hash,
+    }
+  );
+}
+
+/** The first of the sources that exists. */
+export async function openSource(
+  runtime: MinionRuntime,
+  candidates: readonly Candidate[],
+  options: SourceOptions,
+): Promise<SourceFile> {
+  for (const [index, candidate] of candidates.entries()) {
+    const file = await openCandidate(runtime, candidate, options, index === candidates.length - 1);
+    if (file) return file;
+  }
+  throw notFound(candidates.map(({ source }) => source));
+}

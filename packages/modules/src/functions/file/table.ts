@@ -1,0 +1,16 @@
+import type { ExecutionFunction } from '../../function.ts';
+import { changingFunctions } from './change.ts';
+import { findFunction } from './find.ts';
+import { inspectionFunctions } from './inspect.ts';
+import { pathNameFunctions } from './names.ts';
+import { readingFunctions } from './read.ts';
+
+export function fileFunctions(): ExecutionFunction[] {
+  return [
+    ...changingFunctions(),
+    findFunction(),
+    ...inspectionFunctions(),
+    ...pathNameFunctions(),
+    ...readingFunctions(),
+  ];
+}

@@ -1,0 +1,134 @@
+import { linkSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { blocked, change, failed, type Plan, unchanged } from '@muster/states';
+import type { InferFields } from '@muster/values';
+import {
+  type Access,
+  accessChanges,
+  fileMode,
+  groupName,
+  isEmpty,
+  missingAccount,
+  setAccess,
+  userName,
+} from '../../files/access.ts';
+import { anyPath, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
+import { buildInPlaceOf, makeFolders } from '../../files/tree.ts';
+import { findUser } from '../../host/accounts.ts';
+import { observed } from '../../observations.ts';
+import { flag, unused } from '../../parameters.ts';
+import { defineState, type State, type StateContext } from '../define.ts';
+import { backupStep, obstacleParameters } from './obstacle.ts';
+import { blankable, makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { missingParent, unlessBlocked } from './plans.ts';
+
+const folderMode = blankable(fileMode).about('The mode of directories that makedirs creates.');
+
+const params = {
+  name: targetPath,
+  target: anyPath.about('What the link points to.'),
+  ...obstacleParameters,
+  makedirs,
+  ...ownership,
+  mode: folderMode,
+  inherit_user_and_group: flag.default(false).about("The link's owner is by default that of its directory."),
+  atomic: unused,
+  disallow_copy_and_unlink: unused,
+  follow_symlinks: unused,
+  ...windowsOnly,
+};
+
+type Arguments = InferFields<typeof params>;
+
+export interface WantedLink extends Pick<Arguments, 'name' | 'target' | 'force' | 'backupname' | 'makedirs' | 'mode'> {
+  readonly owner: Access;
+}
+
+/** A link belongs by default to the minion's user, and to the primary group of its user. */
+export async function linkOwner(
+  given: Access,
+  context: StateContext,
+  inherited?: { uid: number; gid: number },
+): Promise<Access> {
+  if (missingAccount(given)) return given;
+  const uid = given.uid ?? inherited?.uid ?? process.geteuid?.() ?? 0;
+  const primaryGroup = () => observed(context, `group of user ${uid}`, async () => (await findUser(uid))?.gid);
+  const gid = given.gid ?? inherited?.gid ?? (await primaryGroup());
+  return {
+    uid,
+    gid,
+    user: given.user ?? (await userName(context, uid)),
+    group: given.group ?? (gid === undefined ? undefined : await groupName(context, gid)),
+  };
+}
+
+export async function planSymlink(wanted: WantedLink, context: StateContext): Promise<Plan> {
+  const { name, target, owner } = wanted;
+  const found = lookAt(name);
+  const isLink = found?.isSymbolicLink();
+  if (found && isLink && normalPath(readlinkSync(name)) === normalPath(target)) {
+    if (isEmpty(accessChanges(owner, found))) return unchanged(`${name} points to ${target}`);
+    const held = `${await userName(context, found.uid)}:${await groupName(context, found.gid)}`;
+    return change({ comment: `The owner of ${name} would be changed`, changes: { ownership: held } }, () => {
+      setAccess(name, owner);
+      return { comment: `The owner of ${name} was changed`, changes: { ownership: `${owner.user}:${owner.group}` } };
+    });
+  }
+  const moveAside = found && !isLink ? backupStep(name, wanted) : undefined;
+  const changes = isLink ? { change: name } : { new: name };
+  const plan = change({ comment: `${name} would point to ${target}`, changes }, async () => {
+    makeFolders(dirname(name), { ...owner, mode: wanted.mode });
+    await buildInPlaceOf(name, async (temporary) => {
+      symlinkSync(target, temporary);
+      setAccess(temporary, owner);
+      await moveAside?.();
+    });
+    return { comment: `${name} now points to ${target}`, changes: { new: name } };
+  });
+  return unlessBlocked(missingParent(name, wanted.makedirs), plan);
+}
+
+export function linkStates(): State[] {
+  return [
+    defineState({
+      name: 'file.symlink',
+      summary: 'Make sure a symbolic link points to its target.',
+      params,
+      async plan(args, context) {
+        const inherited = args.inherit_user_and_group ? lookThrough(dirname(args.name)) : undefined;
+        const owner = await linkOwner(await ownerFrom(args, context), context, inherited);
+        return unlessBlocked(missingAccount(owner), await planSymlink({ ...args, owner }, context));
+      },
+    }),
+    defineState({
+      name: 'file.hardlink',
+      summary: 'Make sure a path is a hard link to a file.',
+      params: {
+        name: targetPath,
+        target: targetPath,
+        force: flag.default(false).about('Replaces a file that is in the way.'),
+        makedirs,
+        ...ownership,
+        dir_mode: folderMode,
+      },
+      async plan(args, context) {
+        const { name, target } = args;
+        const [found, original] = [lookAt(name), lookThrough(target)];
+        if (!original) return blocked(`The target ${target} does not exist`);
+        if (original.isDirectory() || found?.isDirectory()) return failed('A directory cannot be a hard link');
+        if (found?.ino === original.ino && found.dev === original.dev)
+          return unchanged(`${name} is a link to ${target}`);
+        const isLink = found !== undefined && found.nlink > 1;
+        if (found && !isLink && !args.force) return failed(`A file is at ${name}. force: True replaces it`);
+        const owner = await ownerFrom(args, context);
+        const changes = isLink ? { change: name } : { new: name };
+        const plan = change({ comment: `${name} would be linked to ${target}`, changes }, async () => {
+          makeFolders(dirname(name), { ...owner, mode: args.dir_mode });
+          await buildInPlaceOf(name, (temporary) => linkSync(realpathSync(target), temporary));
+          return { comment: `${name} was linked to ${target}`, changes: { new: name } };
+        });
+        return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
+      },
+    }),
+  ];
+}

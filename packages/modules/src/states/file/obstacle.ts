@@ -1,0 +1,28 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { ExecutionError } from '../../errors.ts';
+import { lookAt } from '../../files/paths.ts';
+import { movePath } from '../../files/tree.ts';
+import { flag } from '../../parameters.ts';
+import { optionalText } from './parameters.ts';
+
+export const obstacleParameters = {
+  force: flag.default(false).about('Removes what is in the way, or an earlier backup.'),
+  backupname: optionalText.about('Where to move what is in the way.'),
+};
+
+/** How to move what is at `path` aside. Nothing if it may simply be replaced, and an error if it may not. */
+export function backupStep(
+  path: string,
+  { force, backupname }: { force: boolean; backupname: string | undefined },
+): (() => Promise<void>) | undefined {
+  if (backupname === undefined) {
+    if (force) return undefined;
+    throw new ExecutionError(`something else is at ${path}. force: True replaces it, and backupname moves it`);
+  }
+  if (!isAbsolute(backupname) && backupname.includes('/')) {
+    throw new ExecutionError(`backupname ${backupname} is neither an absolute path nor a file name`);
+  }
+  const backup = isAbsolute(backupname) ? backupname : join(dirname(path), backupname);
+  if (lookAt(backup) && !force) throw new ExecutionError(`the backup ${backup} exists. force: True replaces it`);
+  return () => movePath(path, backup);
+}

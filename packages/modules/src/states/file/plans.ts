@@ -1,0 +1,13 @@
+import { dirname } from 'node:path';
+import { blocked, type Plan } from '@muster/states';
+import { isFolder } from '../../files/paths.ts';
+
+/** An earlier state may supply what is missing, so a dry run still shows the changes. */
+export function unlessBlocked(problem: string | undefined, plan: Plan): Plan {
+  return problem === undefined || plan.kind === 'failed' ? plan : blocked(problem, plan.changes);
+}
+
+export function missingParent(path: string, makedirs: boolean): string | undefined {
+  const parent = dirname(path);
+  return makedirs || isFolder(parent) ? undefined : `The directory ${parent} does not exist. makedirs: True creates it`;
+}

@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto';
+import type { Stats } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { change, failed, type Plan, unchanged } from '@muster/states';
+import type { Plain } from '@muster/values';
+import { ExecutionError } from '../../errors.ts';
+import {
+  type Access,
+  accessChanges,
+  creatorAt,
+  folderModeFor,
+  isEmpty,
+  missingAccount,
+  setAccess,
+} from '../../files/access.ts';
+import { backUpInCache } from '../../files/backups.ts';
+import { type Body, type Contents, describeReplacement, streamOf } from '../../files/contents.ts';
+import { existing, lookAt, lookThrough } from '../../files/paths.ts';
+import { makeFolders } from '../../files/tree.ts';
+import { replaceFile } from '../../host/replace-file.ts';
+import { quoteWord } from '../../host/shell-words.ts';
+import { complaintOf, tryTool } from '../../host/tool.ts';
+import type { StateContext } from '../define.ts';
+import { missingParent, unlessBlocked } from './plans.ts';
+
+export interface Check {
+  readonly check_cmd: readonly string[] | undefined;
+  readonly tmp_dir: string | undefined;
+  readonly tmp_ext: string | undefined;
+}
+
+export interface WantedFile {
+  readonly path: string;
+  /** Without any, an existing file keeps what it holds and a new one is empty. */
+  readonly contents: Contents | undefined;
+  readonly access: Access;
+  readonly makedirs: boolean;
+  readonly dirMode?: number | undefined;
+  readonly followLinks?: boolean;
+  readonly showChanges?: boolean;
+  readonly showNewFile?: boolean;
+  /** Salt reports the mode of a new file that came from a source, even when the state names none. */
+  readonly isFromSource?: boolean;
+  readonly backup?: string | undefined;
+  readonly check?: Check;
+  /** Stands in for the line diff. */
+  readonly describe?: (() => Plain) | undefined;
+}
+
+const PRIVATE = 0o600;
+
+/** The commands judge a copy, so that the real file never holds what they refuse. */
+async function runChecks(body: Body, { check, access }: WantedFile, context: StateContext): Promise<void> {
+  if (!check?.check_cmd?.length) return;
+  const copy = join(check.tmp_dir ?? tmpdir(), `muster-check-${randomBytes(8).toString('hex')}${check.tmp_ext ?? ''}`);
+  try {
+    await writeFile(copy, streamOf(body), { flag: 'wx', mode: PRIVATE });
+    setAccess(copy, access);
+    for (const command of check.check_cmd) {
+      const shell = String(context.grains.get('shell') ?? '/bin/sh');
+      const argv = [/\/(ba|z|k)sh$/.test(shell) ? shell : '/bin/sh', '-c', `${command.trimEnd()} ${quoteWord(copy)}`];
+      const result = await tryTool(context, argv);
+      if (result.retcode !== 0)
+        throw new ExecutionError(`check_cmd refused the new contents\n${complaintOf(result)}`.trim());
+    }
+  } finally {
+    await rm(copy, { force: true });
+  }
+}
+
+function planNewFile(wanted: WantedFile, context: StateContext): Plan {
+  const { path, contents, access, followLinks = true } = wanted;
+  const plan = change({ comment: `${path} would be created`, changes: { newfile: path } }, async () => {
+    const body = (await contents?.body()) ?? Buffer.alloc(0);
+    await runChecks(body, wanted, context);
+    if (wanted.makedirs) makeFolders(dirname(path), { ...access, mode: wanted.dirMode ?? folderModeFor(access.mode) });
+    await replaceFile(path, streamOf(body), { ...access, followLinks });
+    const mode = access.mode ?? (wanted.isFromSource ? existing(path).mode & 0o7777 : undefined);
+    const shown = wanted.showNewFile && wanted.showChanges !== false;
+    const made = contents
+      ? { diff: shown ? describeReplacement(Buffer.alloc(0), body) : 'New file' }
+      : { new: `file ${path} created` };
+    return {
+      comment: `${path} was created`,
+      changes: { ...made, ...accessChanges({ ...access, mode }, { ...creatorAt(path), mode: PRIVATE }) },
+    };
+  });
+  return unlessBlocked(missingParent(path, wanted.makedirs), plan);
+}
+
+async function planExistingFile(wanted: WantedFile, stats: Stats, context: StateContext): Promise<Plan> {
+  const { path, contents, access, followLinks = true, showChanges = true } = wanted;
+  const link = followLinks || !contents ? undefined : lookAt(path);
+  const replacesLink = link?.isSymbolicLink() ?? false;
+  const differs = contents !== undefined && !(await contents.isHeldBy(path, stats));
+  if (!contents || !(differs || replacesLink)) {
+    const held = followLinks ? stats : existing(path, false);
+    const changes = accessChanges(held.isSymbolicLink() ? { ...access, mode: undefined } : access, held);
+    if (isEmpty(changes)) return unchanged(`${path} is as it should be`);
+    return change({ comment: `${path} would be updated`, changes }, () => {
+      setAccess(path, access, followLinks);
+      return { comment: `${path} was updated`, changes };
+    });
+  }
+  const body = await contents.body();
+  let diff: Plain = 'Replace symbolic link with regular file';
+  if (differs) diff = showChanges ? (wanted.describe?.() ?? describeReplacement(path, body)) : '<show_changes=False>';
+  const preview = { diff, ...accessChanges(access, link ?? stats) };
+  return change({ comment: `${path} would be updated`, changes: preview }, async () => {
+    await runChecks(body, wanted, context);
+    if (wanted.backup === 'minion' || wanted.backup === 'both') await backUpInCache(context, path);
+    const { uid = stats.uid, gid = stats.gid, mode = replacesLink ? stats.mode & 0o777 : undefined } = access;
+    await replaceFile(path, streamOf(body), { uid, gid, mode, followLinks });
+    return { comment: `${path} was updated`, changes: { diff, ...accessChanges(access, stats) } };
+  });
+}
+
+/** The one way in which a state gives a file its whole contents. */
+export async function planRegularFile(wanted: WantedFile, context: StateContext): Promise<Plan> {
+  const stats = lookThrough(wanted.path);
+  if (stats?.isDirectory()) return failed(`${wanted.path} is a directory`);
+  if (stats && !stats.isFile() && wanted.contents) return failed(`${wanted.path} is not a regular file`);
+  const plan = stats ? await planExistingFile(wanted, stats, context) : planNewFile(wanted, context);
+  return unlessBlocked(missingAccount(wanted.access), plan);
+}
