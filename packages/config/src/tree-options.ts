@@ -18,6 +18,9 @@ export function treeOptions() {
     renderer_blacklist: names.about('Renderers that are not allowed.'),
     jinja_env: t.dict.default(new Map()).about('Jinja options, such as `trim_blocks`, for file templates.'),
     jinja_sls_env: t.dict.default(new Map()).about('The same for state and pillar files.'),
+    jinja_trim_blocks: kind.flag.default(false).about('The old way to set `trim_blocks` in both.'),
+    jinja_lstrip_blocks: kind.flag.default(false).about('The old way to set `lstrip_blocks` in both.'),
+    allow_undefined: kind.flag.default(false).about('Render an undefined value as nothing, instead of failing.'),
     state_top: kind.text.default('top.sls').about('The name of the top file.'),
     state_top_saltenv: kind.text.optional().about('The one environment whose top file counts.'),
     top_file_merging_strategy: t

@@ -1,4 +1,12 @@
-import { pathVariables, type Renderer, renderJinja, renderPipeline, type TemplateContext } from '@muster/templates';
+import {
+  decodeSource,
+  pathVariables,
+  type Renderer,
+  renderJinja,
+  renderPipeline,
+  type TemplateContext,
+  type TemplateSource,
+} from '@muster/templates';
 import type { Dict, Value } from '@muster/values';
 import { callFunction } from './call.ts';
 import type { MinionRuntime } from './context.ts';
@@ -9,7 +17,7 @@ import { machineFilters } from './renderers/machine-filters.ts';
 import { naclRenderer } from './renderers/nacl.ts';
 
 export interface Rendering {
-  readonly text: string;
+  readonly text: string | Buffer;
   /** The path within its tree, if it has one. */
   readonly path?: string | undefined;
   readonly saltenv?: string | undefined;
@@ -30,6 +38,17 @@ function isAllowed({ config }: MinionRuntime, renderer: string): boolean {
   return !barred.includes(renderer) && (allowed.length === 0 || allowed.includes(renderer));
 }
 
+function sourceOf({ text, path = INLINE }: Rendering): TemplateSource {
+  return { path, text: typeof text === 'string' ? text : decodeSource(text, path) };
+}
+
+function withOldOptions({ config }: MinionRuntime, jinjaOptions: Dict): Dict {
+  const options = new Map(jinjaOptions);
+  if (config.jinja_trim_blocks) options.set('trim_blocks', true);
+  if (config.jinja_lstrip_blocks) options.set('lstrip_blocks', true);
+  return options;
+}
+
 function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOptions: Dict): TemplateContext {
   const { grains, pillar, functions, services } = runtime;
   const { path, sls } = rendering;
@@ -45,14 +64,17 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
   for (const [name, value] of rendering.variables ?? []) if (typeof name === 'string') variables.set(name, value);
   return {
     variables,
-    jinjaOptions,
+    jinjaOptions: withOldOptions(runtime, jinjaOptions),
     functions: {
       names: () => functions.keys(),
       has: (name) => functions.has(name),
       call: (name, callArguments) => callFunction(runtime, name, callArguments),
     },
     askMachine: (filter, callArguments) => machineFilters(runtime)[filter](callArguments),
-    load: async (name) => (await services.files.read(name, saltenv))?.toString(),
+    async load(name) {
+      const contents = await services.files.read(name, saltenv);
+      return contents && decodeSource(contents, name);
+    },
   };
 }
 
@@ -61,25 +83,25 @@ export async function renderText(
   runtime: MinionRuntime,
   rendering: Rendering & { readonly engine: string },
 ): Promise<string> {
-  const { text, path = INLINE, engine } = rendering;
+  const { engine } = rendering;
   if (engine !== 'jinja') throw new NotSupportedError(`the template engine ${engine}`);
   if (!isAllowed(runtime, engine)) throw new ExecutionError(`the configuration does not allow the ${engine} renderer`);
-  return renderJinja({ text, path }, templateContext(runtime, rendering, runtime.config.jinja_env));
+  return renderJinja(sourceOf(rendering), templateContext(runtime, rendering, runtime.config.jinja_env));
 }
 
 /** A state, pillar or top file, through the pipeline that its shebang names, or else `pipeline`. */
-export function renderData(
+export async function renderData(
   runtime: MinionRuntime,
   rendering: Rendering & { readonly pipeline?: string | undefined },
 ): Promise<Value> {
   const { config } = runtime;
-  const { text, path = INLINE, sls, pipeline = config.renderer } = rendering;
+  const { sls, pipeline = config.renderer } = rendering;
   const renderers = new Map<string, Renderer>([
     ['gpg', gpgRenderer(runtime)],
     ['nacl', naclRenderer(runtime)],
   ]);
   const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
-  return renderPipeline({ text, path }, context, {
+  return renderPipeline(sourceOf(rendering), context, {
     defaultPipeline: pipeline,
     renderers,
     isAllowed: (renderer) => isAllowed(runtime, renderer),

@@ -25,6 +25,14 @@ test.each([
   expect(await rendered(new TestMinion(), template)).toBe(output);
 });
 
+test.each([
+  ['jinja_trim_blocks: true', 'a\n {% if 1 %}\nb{% endif %}', 'a\n b'],
+  ['jinja_lstrip_blocks: true', 'a\n {% if 1 %}\nb{% endif %}', 'a\n\nb'],
+  ['allow_undefined: true', 'a{{ absent }}', 'a'],
+])('the option %s reaches Jinja', async (options, template, output) => {
+  expect(await rendered(new TestMinion({ options }), template)).toBe(output);
+});
+
 test('a merge into None is refused, since its result would be lost', async () => {
   expect(await rendered(new TestMinion(), '{% do salt.defaults.merge(none, {}) %}')).toContain('in_place=False');
 });

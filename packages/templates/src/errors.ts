@@ -72,7 +72,11 @@ export class RenderError extends MusterError {
     { source, line }: Place,
     { callers = [], note, cause }: RenderErrorDetails = {},
   ) {
-    const parts = [`${source.path}, line ${line}: ${problem}`, excerpt(source.text, line), ...describeCallers(callers)];
+    const parts = [
+      `${source.path}, line ${line}: ${problem}`,
+      source.text && excerpt(source.text, line),
+      ...describeCallers(callers),
+    ];
     super('RENDER_FAILED', [...parts, note].filter(Boolean).join('\n'), { cause });
     this.path = source.path;
     this.line = line;

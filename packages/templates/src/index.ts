@@ -1,4 +1,5 @@
 export * from './context.ts';
+export { decodeSource } from './decode.ts';
 export { RenderError } from './errors.ts';
 export { pathVariables } from './path-variables.ts';
 export { renderPipeline } from './pipeline.ts';

@@ -1,4 +1,4 @@
-import { typeName, type Value } from '@muster/values';
+import { isTruthy, typeName, type Value } from '@muster/values';
 import type { PipelineOptions, TemplateContext, TemplateSource } from './context.ts';
 import { readDocument } from './engine/documents.ts';
 import { withoutByteOrderMark } from './engine/loader.ts';
@@ -31,7 +31,8 @@ function readData(format: 'yaml' | 'json', text: string, source: TemplateSource,
   // JSON has no comments, so the shebang is dropped, though not its line.
   const body = format === 'json' ? text.replace(/^#![^\n]*/, '') : text;
   if (body.trim() === '') return new Map();
-  return readDocument(format, body, source, origins) ?? new Map();
+  const data = readDocument(format, body, source, origins);
+  return data === null || (format === 'yaml' && !isTruthy(data)) ? new Map() : data;
 }
 
 /** Passes a file through the renderers that its shebang names. Data from a file with nothing in it is an empty dict. */

@@ -34,5 +34,6 @@ export async function renderToOutput(source: TemplateSource, context: TemplateCo
 }
 
 export async function renderJinja(source: TemplateSource, context: TemplateContext): Promise<string> {
-  return (await renderToOutput(source, context)).text;
+  // Some programs need the byte order mark of their file.
+  return (source.text.startsWith('\ufeff') ? '\ufeff' : '') + (await renderToOutput(source, context)).text;
 }

@@ -1,6 +1,6 @@
 import { dict, isDict, repr } from '@muster/values';
 import { describe, expect, test } from 'vitest';
-import { type PipelineOptions, renderPipeline } from '../src/index.ts';
+import { decodeSource, type PipelineOptions, renderPipeline } from '../src/index.ts';
 import { type Case, contextOf, outputOrNull, render, type Setup } from './support.ts';
 
 const TREE: Setup = {
@@ -69,6 +69,22 @@ describe('settings', () => {
   });
 });
 
+describe('encodings', () => {
+  test('a rendered file keeps its byte order mark', async () => {
+    expect(await render('\ufeff{{ 1 }}\r\n')).toBe('\ufeff1\n');
+  });
+
+  test.each([
+    ['latin1', 'a: 1\nb: café\n', 2],
+    ['utf16le', '\ufeffa: 1\n', 1],
+  ] as const)('%s is refused', (encoding, text, line) => {
+    expect(() => decodeSource(Buffer.from(text, encoding), 'a.sls')).toThrow(
+      `a.sls, line ${line}: the file is not in UTF-8`,
+    );
+    expect(decodeSource(Buffer.from(text), 'a.sls')).toBe(text);
+  });
+});
+
 describe('pipelines', () => {
   const options: PipelineOptions = {
     defaultPipeline: 'jinja|yaml',
@@ -80,6 +96,7 @@ describe('pipelines', () => {
   test.each([
     ['a: {{ 1 + 1 }}', "{'a': 2}"],
     ['', '{}'],
+    ['{{ [] }}', '{}'],
     ['# only a comment\n', '{}'],
     ['\ufeff#!yaml\r\na: "{{ 1 }}"\r\nb: |\r\n  c\r\n', "{'a': '{{ 1 }}', 'b': 'c\\n'}"],
     ['#! jinja | yaml | wrap key\na: 1', "{'key': {'a': 1}}"],

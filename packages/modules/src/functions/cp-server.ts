@@ -137,7 +137,7 @@ function copiers(): ExecutionFunction[] {
       params: { path: t.text, dest: t.text, template: t.text.default('jinja'), saltenv, makedirs },
       keywords: true,
       async run(bound, context) {
-        const text = (await readSource(context, bound.path, bound.saltenv))?.toString();
+        const text = await readSource(context, bound.path, bound.saltenv);
         const dest = text === undefined ? undefined : destinationFor(bound.path, bound.dest, bound.makedirs);
         if (text === undefined || dest === undefined) return '';
         const source = parseSource(context, bound.path, bound.saltenv);

@@ -78,7 +78,7 @@ export function slsutilFunctions(): ExecutionFunction[] {
         if (!contents) throw new ExecutionError(`there is no file ${path}`);
         const source = parseSource(context, path, environment);
         const place = source.kind === 'salt' ? source : { path, saltenv: environment };
-        return renderData(context, { ...place, text: contents.toString(), pipeline, variables });
+        return renderData(context, { ...place, text: contents, pipeline, variables });
       },
     }),
     defineFunction({

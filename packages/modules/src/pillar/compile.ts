@@ -96,7 +96,7 @@ class PillarCompiler {
     if (seen.has(path)) return;
     seen.add(path);
     try {
-      const text = (await this.runtime.services.files.read(path, saltenv))?.toString();
+      const text = await this.runtime.services.files.read(path, saltenv);
       const data = text === undefined ? null : await renderData(this.runtime, { text, path, saltenv });
       if (!isTruthy(data)) return;
       if (!isDict(data)) throw new Error('it is not a dictionary of environments');
@@ -125,11 +125,11 @@ class PillarCompiler {
     return slsNames(files).filter(globMatcher(pattern));
   }
 
-  async #locate(sls: string, saltenv: string): Promise<{ path: string; text: string } | undefined> {
+  async #locate(sls: string, saltenv: string): Promise<{ path: string; text: Buffer } | undefined> {
     const stem = sls.replaceAll('.', '/');
     for (const path of [`${stem}.sls`, `${stem}/init.sls`]) {
       const contents = await this.runtime.services.files.read(path, saltenv);
-      if (contents) return { path, text: contents.toString() };
+      if (contents) return { path, text: contents };
     }
     return undefined;
   }

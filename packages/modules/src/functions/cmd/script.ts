@@ -68,7 +68,7 @@ export async function runSource(
   const words = typeof args === 'string' ? splitWords(args) : args;
   const script: Script = {
     contents: template
-      ? await renderText(context, { text: contents.toString(), engine: template, saltenv, variables })
+      ? await renderText(context, { text: contents, engine: template, saltenv, variables })
       : contents,
     extension: extname(source),
     // The arguments are words in any case. A shell is only there for a script that has no #! line.

@@ -87,7 +87,8 @@ function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock }: S
         only,
         disabled: disabledStates(runtime),
       });
-      if ([...results.values()].some((state) => isDict(state) && state.get('result') === false))
+      // As in Salt, a run without any state counts as failed.
+      if (results.size === 0 || [...results.values()].some((state) => isDict(state) && state.get('result') === false))
         context.setRetcode(RETCODE.failed);
       return runtime.services.secrets.mask(results);
     },

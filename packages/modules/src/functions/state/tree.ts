@@ -21,13 +21,13 @@ export function stateTree(runtime: MinionRuntime): StateTree {
     async renderSls(sls, saltenv) {
       const stem = sls.replaceAll('.', '/');
       for (const path of [`${stem}.sls`, `${stem}/init.sls`]) {
-        const text = (await files.read(path, saltenv))?.toString();
+        const text = await files.read(path, saltenv);
         if (text !== undefined) return { path, data: await renderData(runtime, { text, path, saltenv, sls }) };
       }
       return undefined;
     },
     async renderTop(path, saltenv) {
-      const text = (await files.read(path, saltenv))?.toString();
+      const text = await files.read(path, saltenv);
       return text === undefined ? undefined : renderData(runtime, { text, path, saltenv });
     },
   };
