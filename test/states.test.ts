@@ -125,7 +125,7 @@ describe.concurrent('state runs', () => {
       onTestFinished,
     );
     const { code, returned } = await call('state.apply');
-    expect([code, Object.keys(byId(returned))]).toEqual([0, ids]);
+    expect([code, Object.keys(byId(returned))]).toEqual([ids.length > 0 ? 0 : 2, ids]);
   });
 
   test('a chain of 20,000 requisites runs, and one that closes on itself is refused', async ({

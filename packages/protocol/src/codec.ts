@@ -1,4 +1,4 @@
-import { type Plain, Tuple, type Value, WholeFloat } from '@muster/values';
+import { OrderedDict, type Plain, Tuple, type Value, WholeFloat } from '@muster/values';
 import { addExtension, Packr } from 'msgpackr/pack';
 import { Reader } from './reader.ts';
 import { EXTENSION, type MessageLimits, scan } from './scan.ts';
@@ -29,6 +29,8 @@ function createPackr(): Packr {
     type: EXTENSION.tuple,
     pack: (items: Tuple) => created.pack([...items]),
   });
+  // msgpackr would write a subclass of Map as an empty object.
+  addExtension({ Class: OrderedDict, write: (entries: OrderedDict) => new Map(entries) });
   return created;
 }
 

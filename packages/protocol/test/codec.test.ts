@@ -1,4 +1,4 @@
-import { float, int, MusterError, Tuple, tuple, WholeFloat } from '@muster/values';
+import { dict, float, int, MusterError, OrderedDict, Tuple, tuple, WholeFloat } from '@muster/values';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decode, encode, encodeWithinLimits, LimitError, MESSAGE_LIMITS, ProtocolError } from '../src/index.ts';
@@ -194,4 +194,8 @@ test('a damaged message decodes or is refused, and never upsets the next', () =>
     expectRoundTrip(value);
   });
   fc.assert(property, { ...RUNS, numRuns: 2000 });
+});
+
+test('an ordered dict arrives as a dict with its members', () => {
+  expect(decode(encode([new OrderedDict([['b', new OrderedDict([['a', 1]])]])]))).toEqual([dict({ b: { a: 1 } })]);
 });

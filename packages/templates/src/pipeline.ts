@@ -31,7 +31,8 @@ function readData(format: 'yaml' | 'json', text: string, source: TemplateSource,
   // JSON has no comments, so the shebang is dropped, though not its line.
   const body = format === 'json' ? text.replace(/^#![^\n]*/, '') : text;
   if (body.trim() === '') return new Map();
-  const data = readDocument(format, body, source, origins);
+  // As in Salt, `| yaml` later keeps the order of these dicts, but sorts those of `import_yaml`.
+  const data = readDocument(format, body, source, { origins, isOrdered: true });
   return data === null || (format === 'yaml' && !isTruthy(data)) ? new Map() : data;
 }
 

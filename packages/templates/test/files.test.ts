@@ -106,6 +106,14 @@ describe('pipelines', () => {
     expect(repr(await run(text))).toBe(expected);
   });
 
+  test('the yaml filter keeps the order of what the pipeline read, and sorts what import_yaml read', async () => {
+    const text = '{b: 1, a: {d: 1, c: 2}}';
+    const setup = { variables: { read: await run(text) }, files: { 'a.yaml': text } };
+    expect(await render("{% import_yaml 'a.yaml' as d %}{{ read | yaml }} {{ d | yaml }}", setup)).toBe(
+      `${text} {a: {c: 2, d: 1}, b: 1}`,
+    );
+  });
+
   test('JSON may follow a shebang', async () => {
     expect(repr(await run('#!jinja|json\n{"a": {{ 1 }}}', { defaultPipeline: 'yaml' }))).toBe("{'a': 1}");
   });

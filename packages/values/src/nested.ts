@@ -1,7 +1,7 @@
 import { readWord } from './arguments.ts';
 import { equals, findKey, lookUp } from './compare.ts';
 import { once } from './once.ts';
-import { type Dict, isDict, isList, OrderedDict, Tuple, type Value } from './value.ts';
+import { type Dict, dictLike, isDict, isList, Tuple, type Value } from './value.ts';
 
 type Step = (value: Value) => Value | undefined;
 
@@ -45,7 +45,7 @@ function copyOf(value: Value, copies: Map<Value, Value>): Value {
   const known = copies.get(value);
   if (known !== undefined) return known;
   if (isDict(value)) {
-    const dict: Dict = value instanceof OrderedDict ? new OrderedDict() : new Map();
+    const dict = dictLike(value);
     copies.set(value, dict);
     for (const [key, member] of value) dict.set(key, copyOf(member, copies));
     return dict;
@@ -62,7 +62,7 @@ export function deepCopy<T extends Value>(value: T): T {
 }
 
 function merged(base: Dict, update: Dict, mergeLists: boolean): Dict {
-  const result = new Map(base);
+  const result = dictLike(base, base);
   for (const [name, value] of update) {
     const key = findKey(result, name) ?? name;
     const old = result.get(key);

@@ -14,7 +14,7 @@ export class Tuple extends Array<Value> {
 /** A `Map`, because plain objects reorder keys such as '443' and '80'. */
 export type Dict = Map<Value, Value>;
 
-/** A template's `odict`. It differs from a dict only in that YAML keeps its keys in their order. */
+/** A dict of an SLS file, or a template's `odict`. It differs only in that `dumpYaml` keeps its keys in their order. */
 export class OrderedDict extends Map<Value, Value> {
   // Keeps TypeScript from taking every dict for one.
   declare private readonly isOrdered: true;
@@ -22,6 +22,11 @@ export class OrderedDict extends Map<Value, Value> {
 
 /** Python's values: the one model for templates, YAML, the wire and output. */
 export type Value = null | boolean | number | bigint | string | WholeFloat | Uint8Array | Value[] | Dict;
+
+/** A new dict that is ordered if `model` is. */
+export function dictLike(model: Dict, entries?: Iterable<readonly [Value, Value]>): Dict {
+  return model instanceof OrderedDict ? new OrderedDict(entries) : new Map(entries);
+}
 
 export function tuple(items: Iterable<Value>): Tuple {
   const result = new Tuple();

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { isDict, isList, type Value } from '@muster/values';
+import { dictLike, isDict, isList, type Value } from '@muster/values';
 import type { Secrets } from '../secrets.ts';
 
 /** Text where the bytes are text. Either way they count as a secret from now on. */
@@ -20,5 +20,5 @@ export async function mapTexts(
   if (!isDict(value) && !isList(value)) return value;
   const members: [Value, Value][] = [];
   for (const [key, member] of value.entries()) members.push([key, await mapTexts(member, replace, [...where, key])]);
-  return isDict(value) ? new Map(members) : members.map(([, member]) => member);
+  return isDict(value) ? dictLike(value, members) : members.map(([, member]) => member);
 }

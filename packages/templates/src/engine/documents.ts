@@ -9,6 +9,13 @@ interface DocumentFault {
   readonly column: number;
 }
 
+interface Reading {
+  /** If Jinja wrote the text, this leads an error back to the template's line. */
+  readonly origins: Output | undefined;
+  readonly callers?: readonly Caller[];
+  readonly isOrdered?: boolean;
+}
+
 function faultOf(error: unknown): DocumentFault {
   if (error instanceof YamlError) return { problem: error.problem, line: error.line, column: error.column };
   if (!(error instanceof MusterError)) throw error;
@@ -23,18 +30,15 @@ function offsetOf(text: string, { line, column }: DocumentFault): number {
   return Math.min(start + column - 1, text.length - 1);
 }
 
-/**
- * Reads YAML or JSON that came from `source`. If Jinja wrote it, `origins` leads an error back to the template's line.
- */
+/** Reads YAML or JSON that came from `source`. */
 export function readDocument(
   format: 'yaml' | 'json',
   text: string,
   source: TemplateSource,
-  origins?: Output,
-  callers: readonly Caller[] = [],
+  { origins, callers = [], isOrdered = false }: Reading,
 ): Value {
   try {
-    return format === 'yaml' ? parseYaml(text) : parseJson(text);
+    return format === 'yaml' ? parseYaml(text, { isOrdered }) : parseJson(text);
   } catch (cause) {
     const fault = faultOf(cause);
     const problem = `invalid ${format.toUpperCase()}: ${fault.problem}`;

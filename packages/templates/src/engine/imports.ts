@@ -84,7 +84,7 @@ export function compileImport({ template, target, format, withContext, lineno }:
       else if (format === 'text') scope.set(target, output.text);
       else {
         const callers = [...scope.run.callers, { source: scope.run.source, line: lineno, action: 'imported from' }];
-        scope.set(target, readDocument(format, output.text, source, output, callers));
+        scope.set(target, readDocument(format, output.text, source, { origins: output, callers }));
       }
     }),
   );

@@ -158,7 +158,7 @@ function compileLoad({ target, format, body }: NodeOf<'Load'>): Execute {
     const { source, callers } = scope.run;
     return assign(
       target,
-      format === 'text' ? output.text : readDocument(format, output.text, source, output, callers),
+      format === 'text' ? output.text : readDocument(format, output.text, source, { origins: output, callers }),
       scope,
     );
   });

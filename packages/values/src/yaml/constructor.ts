@@ -10,7 +10,7 @@ import {
 } from 'js-yaml';
 import { positionFinder } from '../position.ts';
 import { repr } from '../repr.ts';
-import { type Dict, isDict, isList, tuple, type Value, WholeFloat } from '../value.ts';
+import { type Dict, isDict, isList, OrderedDict, tuple, type Value, WholeFloat } from '../value.ts';
 import { readScalar, scalarKind } from './scalars.ts';
 
 export const MAX_DEPTH = 200;
@@ -56,6 +56,7 @@ export class Constructor {
     private readonly source: string,
     private readonly events: readonly Event[],
     private readonly fail: (problem: string, offset: number) => never,
+    private readonly isOrdered: boolean,
     private readonly offsets?: Offsets,
   ) {}
 
@@ -219,7 +220,7 @@ export class Constructor {
   }
 
   private dictOf(entries: readonly Entry[]): Dict {
-    const dict: Dict = new Map();
+    const dict: Dict = this.isOrdered ? new OrderedDict() : new Map();
     const places = this.placesIn(dict);
     const seen = new Map<unknown, number>();
     for (const { key, value, offset } of entries) {

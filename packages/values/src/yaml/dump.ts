@@ -11,7 +11,7 @@ export interface DumpYamlOptions {
   readonly indent?: number;
   /** Lines are folded past this column: 80 by default, never if negative. */
   readonly width?: number;
-  /** True by default. */
+  /** By default keys are sorted, except in an `OrderedDict`. */
   readonly sortKeys?: boolean;
   /** True by default. Otherwise characters outside ASCII are escaped. */
   readonly allowUnicode?: boolean;
@@ -79,7 +79,7 @@ class Dumper {
   }
 
   private entries(dict: Dict): [Value, Value][] {
-    return this.options.sortKeys === false || dict instanceof OrderedDict ? [...dict] : sortedEntries(dict);
+    return (this.options.sortKeys ?? !(dict instanceof OrderedDict)) ? sortedEntries(dict) : [...dict];
   }
 
   private nameRepeats(value: Value, seen: Set<Value>): void {

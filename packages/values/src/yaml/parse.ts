@@ -8,6 +8,8 @@ import { explainFault, YamlError } from './error.ts';
 export interface YamlOptions {
   /** Named in errors. */
   readonly file?: string;
+  /** Makes each dict an `OrderedDict`. */
+  readonly isOrdered?: boolean;
 }
 
 export interface YamlDocument {
@@ -18,7 +20,7 @@ export interface YamlDocument {
 
 const CONTROL_CHARACTER = /[^\t\n\r -~\x85\xa0-\ufffd]/;
 
-function load(input: string, file: string | undefined, offsets?: Offsets): Value {
+function load(input: string, { file, isOrdered = false }: YamlOptions, offsets?: Offsets): Value {
   const fail = (problem: string, offset: number): never => {
     const { line, column } = positionFinder(input)(offset);
     throw new YamlError(problem, line, column, file);
@@ -36,7 +38,7 @@ function load(input: string, file: string | undefined, offsets?: Offsets): Value
     const offset = error.mark?.position ?? 0;
     return fail(explainFault(input, offset, error.reason), offset);
   }
-  return new Constructor(input, events, fail, offsets).document();
+  return new Constructor(input, events, fail, isOrdered, offsets).document();
 }
 
 function withoutByteOrderMark(text: string): string {
@@ -44,15 +46,15 @@ function withoutByteOrderMark(text: string): string {
 }
 
 /** Reads one document as Salt does. A text with no document in it is None. */
-export function parseYaml(text: string, { file }: YamlOptions = {}): Value {
-  return load(withoutByteOrderMark(text), file);
+export function parseYaml(text: string, options: YamlOptions = {}): Value {
+  return load(withoutByteOrderMark(text), options);
 }
 
 /** Like `parseYaml`, and remembers where each key and item stood. */
-export function parseYamlDocument(text: string, { file }: YamlOptions = {}): YamlDocument {
+export function parseYamlDocument(text: string, options: YamlOptions = {}): YamlDocument {
   const input = withoutByteOrderMark(text);
   const offsets: Offsets = new Map();
-  const value = load(input, file, offsets);
+  const value = load(input, options, offsets);
   const finder = once(() => positionFinder(input));
   function lineOf(path: readonly Value[]): number | undefined {
     let offset: number | undefined;
