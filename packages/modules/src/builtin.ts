@@ -7,6 +7,7 @@ import { commandRunners } from './functions/cmd/run.ts';
 import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
+import { dateFunctions } from './functions/dates.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { environFunctions } from './functions/environ.ts';
 import { eventFunctions } from './functions/event.ts';
@@ -52,6 +53,7 @@ export function builtinFunctions(): FunctionTable {
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),
+    ...dateFunctions(),
     ...defaultsFunctions(),
     ...fileFunctions(),
     ...fileServerFunctions(),

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { TestMinion } from './support.ts';
 
 async function rendered(minion: TestMinion, template: string): Promise<unknown> {
@@ -35,6 +35,18 @@ test.each([
 
 test('a merge into None is refused, since its result would be lost', async () => {
   expect(await rendered(new TestMinion(), '{% do salt.defaults.merge(none, {}) %}')).toContain('in_place=False');
+});
+
+test("the time, and a zone's serial number, follow the clock", async () => {
+  vi.setSystemTime(new Date(2021, 2, 4, 15, 30));
+  onTestFinished(() => void vi.useRealTimers());
+  const minion = new TestMinion({ grainsFile: "dnsserial_old: '2020010107'" });
+  expect(await minion.returnOf('status.time')).toBe('Thursday, 04. March 2021 03:30PM');
+  const serials = [];
+  for (const words of [['new'], ['old'], ['old', 'True'], ['old', 'True'], ['old']]) {
+    serials.push(await minion.returnOf('dnsutil.serial', ...words));
+  }
+  expect(serials).toEqual(['2021030401', '2020010107', '2021030401', '2021030402', '2021030402']);
 });
 
 test('filters look at files', async () => {

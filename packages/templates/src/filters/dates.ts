@@ -85,6 +85,11 @@ function formatted(format: string, microseconds: number): string {
   });
 }
 
+/** Python's `strftime`, in local time. */
+export function strftime(format: string, seconds: number): string {
+  return formatted(format, Math.round(seconds * 1e6));
+}
+
 function secondsOf(datum: Datum): number {
   const value = unmarked(datum);
   if (value === null || value === 'now') return Date.now() / 1000;
@@ -94,8 +99,6 @@ function secondsOf(datum: Datum): number {
   return parseDecimal(value) ?? fail('a date is None, seconds since 1970, or written as 2021-03-04 12:30:00');
 }
 
-const formatDate = native('date format?', (date, format = '%Y-%m-%d') =>
-  formatted(asText(format), Math.round(secondsOf(date) * 1e6)),
-);
+const formatDate = native('date format?', (date, format = '%Y-%m-%d') => strftime(asText(format), secondsOf(date)));
 
 export const DATE_FILTERS: Natives = { strftime: formatDate, date_format: formatDate };
