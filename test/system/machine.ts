@@ -1,0 +1,171 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished } from 'vitest';
+
+const REPOSITORY = realpathSync(fileURLToPath(new URL('../..', import.meta.url)));
+const NAMESPACES = ['--mount', '--net', '--pid', '--ipc', '--uts', '--cgroup'];
+const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+/** Nothing of the real machine's environment, such as its proxy, gets in. */
+const ENVIRONMENT = {
+  PATH: `${REPOSITORY}/dist/bin:${SYSTEM_PATH}:${dirname(process.execPath)}`,
+  HOME: '/root',
+  LC_ALL: 'C.UTF-8',
+};
+
+export interface Finished {
+  readonly status: number | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export interface StateResult {
+  readonly result: boolean | null;
+  readonly changes: Record<string, unknown>;
+  readonly comment: string;
+  readonly warnings?: string[];
+}
+
+/** By state ID. */
+export type Results = Record<string, StateResult>;
+
+export interface MachineOptions {
+  /** By default no init system runs. */
+  readonly init?: 'systemd';
+  /** More lines for /etc/salt/minion. */
+  readonly config?: string;
+}
+
+/** A throw-away copy of this machine, with processes of its own and no network but loopback. */
+export class Machine {
+  constructor(private readonly pid: number) {}
+
+  /** Runs a bash script, which ends at its first failing command. */
+  async attempt(script: string, stdin: string | Uint8Array = '', ...args: string[]): Promise<Finished> {
+    const enter = ['--target', String(this.pid), ...NAMESPACES];
+    const child = spawn('nsenter', [...enter, 'bash', '-euo', 'pipefail', '-c', script, 'bash', ...args], {
+      env: ENVIRONMENT,
+    });
+    child.stdin.on('error', () => {}).end(stdin);
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, 'close'),
+    ]);
+    return { status, stdout, stderr };
+  }
+
+  /** The output of a script that must succeed, without its final line break. */
+  async sh(script: string, stdin: string | Uint8Array = '', ...args: string[]): Promise<string> {
+    const { status, stdout, stderr } = await this.attempt(script, stdin, ...args);
+    if (status !== 0) throw new Error(`Status ${status} from: ${script}\n${stdout}${stderr}`);
+    return stdout.replace(/\n$/, '');
+  }
+
+  async write(path: string, contents: string | Uint8Array, mode = '644'): Promise<void> {
+    await this.sh('mkdir -p "$(dirname "$1")"; cat >"$1"; chmod "$2" "$1"', contents, path, mode);
+  }
+
+  /** Starts a server, which ends with the machine, and waits until it listens on the port. */
+  async serve(command: string, port: number): Promise<void> {
+    await this.sh(`(${command}) </dev/null >/tmp/server-${port}.log 2>&1 &`);
+    await expect.poll(() => this.sh(`ss -Hltn sport = :${port}`), { message: command }).not.toBe('');
+  }
+
+  /** What `salt-call` returns for these words, whatever its exit status. */
+  async call(...words: string[]): Promise<unknown> {
+    const { stdout, stderr } = await this.attempt('salt-call --out json "$@"', '', ...words);
+    if (!stdout.startsWith('{')) throw new Error(`salt-call ${words.join(' ')}: ${stdout}${stderr}`);
+    return JSON.parse(stdout).local;
+  }
+
+  /** Applies a state file. Other files of the tree go under /srv/salt. */
+  async apply(sls: string, ...words: string[]): Promise<Results> {
+    await this.write('/srv/salt/case.sls', sls);
+    const returned = await this.call('state.apply', 'case', ...words);
+    if (typeof returned !== 'object' || Array.isArray(returned)) throw new Error(`Nothing ran: ${returned}`);
+    return Object.fromEntries(Object.values(returned ?? {}).map((state) => [state.__id__, state]));
+  }
+
+  /**
+   * Previews, applies, and applies again. The preview must leave the output of `inspect` as it was and announce every
+   * state that then changes, all states must succeed, and the second run must change nothing. Gives the first's changes.
+   */
+  async converge(sls: string, inspect: string): Promise<Record<string, Record<string, unknown>>> {
+    const before = await this.attempt(inspect);
+    const preview = await this.apply(sls, 'test=True');
+    expect(await this.attempt(inspect), 'after the preview').toEqual(before);
+    const first = await this.apply(sls);
+    const troubled = ({ result, warnings }: StateResult): boolean => result !== true || warnings !== undefined;
+    expect(select(first, troubled), 'the first run').toEqual({});
+    const unannounced = select(first, (state, id) => hasChanges(state) && preview[id]?.result !== null);
+    expect(unannounced, 'changes that the preview did not announce').toEqual({});
+    const second = await this.apply(sls);
+    expect(
+      select(second, (state) => troubled(state) || hasChanges(state)),
+      'the second run',
+    ).toEqual({});
+    return Object.fromEntries(Object.entries(first).map(([id, { changes }]) => [id, changes]));
+  }
+}
+
+function hasChanges({ changes }: StateResult): boolean {
+  return Object.keys(changes).length > 0;
+}
+
+function select(results: Results, wanted: (state: StateResult, id: string) => boolean): Results {
+  return Object.fromEntries(Object.entries(results).filter(([id, state]) => wanted(state, id)));
+}
+
+/** A control group under this process's own, which systemd may take for the root of its tree. */
+function makeControlGroup(name: string): string {
+  const mount = /^\S+ (\S+) cgroup2 /m.exec(readFileSync('/proc/mounts', 'utf8'))?.[1];
+  const own = /^0::(.*)/m.exec(readFileSync('/proc/self/cgroup', 'utf8'))?.[1];
+  if (!mount || !own) throw new Error('Booting systemd needs a mounted cgroup2 file system.');
+  mkdirSync(join(mount, own, name));
+  return join(mount, own, name);
+}
+
+function removeControlGroup(path: string): void {
+  for (const entry of readdirSync(path, { withFileTypes: true })) {
+    if (entry.isDirectory()) removeControlGroup(join(path, entry.name));
+  }
+  rmdirSync(path);
+}
+
+function firstProcessOf({ pid }: ChildProcess): number {
+  return Number(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
+}
+
+/** Starts a machine for the running test. It needs root. */
+export async function startMachine({ init, config = '' }: MachineOptions = {}): Promise<Machine> {
+  if (process.geteuid?.() !== 0) throw new Error('The system tests need root, to make their namespaces.');
+  const folder = mkdtempSync(join(tmpdir(), 'muster-machine-'));
+  const group = init && makeControlGroup(basename(folder));
+  const boot = ['bash', join(REPOSITORY, 'test/system/boot.sh'), folder, init ?? 'none', REPOSITORY, process.execPath];
+  const unshare = ['setpriv', '--pdeathsig', 'KILL', 'unshare', ...NAMESPACES, '--kill-child', ...boot];
+  const script = '[ -z "$0" ] || echo $$ >"$0/cgroup.procs" || exit; exec "$@"';
+  const child = spawn('sh', ['-c', script, group ?? '', ...unshare], { env: ENVIRONMENT });
+  const [complaint, exited] = [text(child.stderr), once(child, 'exit')];
+  onTestFinished(async () => {
+    // The kernel ends every other process of the namespace with its first.
+    if (child.exitCode === null) process.kill(firstProcessOf(child) || (child.pid as number), 'SIGKILL');
+    await exited;
+    rmdirSync(folder);
+    if (group) removeControlGroup(group);
+  });
+  const isReady = await Promise.race([once(child.stdout, 'data').then(() => true), exited.then(() => false)]);
+  if (!isReady) throw new Error(`The test machine did not start: ${await complaint}`);
+
+  const machine = new Machine(firstProcessOf(child));
+  await machine.sh('rm -rf /etc/salt /srv/salt /srv/pillar /var/cache/salt; mkdir -p /srv/salt /srv/pillar');
+  await machine.write('/etc/salt/minion', `id: testbox\nfile_client: local\n${config}\n`);
+  if (init) {
+    await expect.poll(async () => (await machine.attempt('systemctl is-active multi-user.target')).status).toBe(0);
+  }
+  return machine;
+}
