@@ -1,12 +1,14 @@
 import type { FunctionContext } from './context.ts';
 import type { FunctionTable } from './function.ts';
 import { alternativesFunctions } from './functions/alternatives.ts';
+import { apacheFunctions } from './functions/apache.ts';
 import { chrootFunctions } from './functions/cmd/chroot.ts';
 import { executableFinders } from './functions/cmd/find.ts';
 import { commandRunners } from './functions/cmd/run.ts';
 import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
+import { cronFunctions } from './functions/cron.ts';
 import { dateFunctions } from './functions/dates.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { environFunctions } from './functions/environ.ts';
@@ -17,13 +19,18 @@ import { gitFunctions } from './functions/git.ts';
 import { grainWriters } from './functions/grains/write.ts';
 import { groupFunctions } from './functions/group.ts';
 import { hashutilFunctions } from './functions/hashutil.ts';
+import { aliasFunctions, hostsFunctions } from './functions/hosts.ts';
+import { iptablesFunctions } from './functions/iptables.ts';
+import { kernelFunctions } from './functions/kernel.ts';
 import { logFunctions } from './functions/log.ts';
 import { matchFunctions } from './functions/match.ts';
+import { mountFunctions } from './functions/mount.ts';
 import { npmFunctions } from './functions/npm.ts';
 import { freshPillarFunctions } from './functions/pillar-fresh.ts';
 import { pipFunctions } from './functions/pip.ts';
 import { packageReaders } from './functions/pkg/read.ts';
 import { packageWriters } from './functions/pkg/write.ts';
+import { regionalFunctions } from './functions/regional.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
 import { serviceFunctions } from './functions/service.ts';
 import { shadowFunctions } from './functions/shadow.ts';
@@ -77,6 +84,14 @@ export function builtinFunctions(): FunctionTable {
     ...gitFunctions(),
     ...npmFunctions(),
     ...pipFunctions(),
+    ...apacheFunctions(),
+    ...cronFunctions(),
+    ...hostsFunctions(),
+    ...aliasFunctions(),
+    ...iptablesFunctions(),
+    ...kernelFunctions(),
+    ...mountFunctions(),
+    ...regionalFunctions(),
     ...testExercises(),
     ...versionFunctions(),
   ]);

@@ -109,3 +109,9 @@ export function configFunctions(): ExecutionFunction[] {
     }),
   ];
 }
+
+/** A setting such as `hosts.file`, from the minion's options, grains or pillar. */
+export function settingOf({ config, grains, pillar }: MinionRuntime, key: string): string | undefined {
+  const value = config.opts.get(key) ?? grains.get(key) ?? pillar.get(key) ?? null;
+  return value === null ? undefined : str(value);
+}

@@ -1,5 +1,8 @@
 import { tableOf } from '../table.ts';
+import { aliasStates } from './alias.ts';
+import { apacheStates } from './apache.ts';
 import { cmdStates } from './cmd.ts';
+import { cronStates } from './cron.ts';
 import type { State } from './define.ts';
 import { environStates } from './environ.ts';
 import { fileStates } from './file/table.ts';
@@ -8,9 +11,14 @@ import { gitCheckoutStates } from './git/checkouts.ts';
 import { gitConfigStates } from './git/config.ts';
 import { gitLatest } from './git/latest.ts';
 import { grainStates } from './grains.ts';
+import { hostStates } from './host.ts';
+import { iptablesStates } from './iptables.ts';
+import { kernelStates } from './kernel.ts';
 import { moduleStates } from './module.ts';
+import { mountStates } from './mount.ts';
 import { npmStates } from './npm.ts';
 import { pipStates } from './pip.ts';
+import { regionalStates } from './regional.ts';
 import { testStates } from './test.ts';
 import { virtualenvStates } from './virtualenv.ts';
 
@@ -27,9 +35,16 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...npmStates(),
     ...pipStates(),
     ...virtualenvStates(),
-    // One line for each module.
     ...cmdStates(),
     ...fileStates(),
+    ...aliasStates(),
+    ...apacheStates(),
+    ...cronStates(),
+    ...hostStates(),
+    ...iptablesStates(),
+    ...kernelStates(),
+    ...mountStates(),
+    ...regionalStates(),
     ...testStates(),
   ]);
 }

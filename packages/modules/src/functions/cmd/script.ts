@@ -67,9 +67,7 @@ export async function runSource(
   }
   const words = typeof args === 'string' ? splitWords(args) : args;
   const script: Script = {
-    contents: template
-      ? await renderText(context, { text: contents, engine: template, saltenv, variables })
-      : contents,
+    contents: template ? await renderText(context, { text: contents, engine: template, saltenv, variables }) : contents,
     extension: extname(source),
     // The arguments are words in any case. A shell is only there for a script that has no #! line.
     commandFor: (path) => (usesShell(bound, context) ? [path, ...words].map(quoteWord).join(' ') : [path, ...words]),

@@ -1,0 +1,124 @@
+import { type Plain, t } from '@muster/values';
+import type { FunctionContext } from '../context.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { flag } from '../parameters.ts';
+import {
+  type CronJob,
+  type Crontab,
+  findJob,
+  rawCrontab,
+  readCrontab,
+  renderCrontab,
+  TIME_FIELDS,
+  withJob,
+  withoutJob,
+  withVariable,
+  writeCrontab,
+} from '../settings/crontab.ts';
+import { oneLine, oneWord } from '../settings/lines.ts';
+
+function described({ when, cmd, identifier, comment, commented }: CronJob): Plain {
+  const times =
+    when.length === 1
+      ? { spec: when[0] }
+      : Object.fromEntries(TIME_FIELDS.map((key, position) => [key, when[position]]));
+  return { ...times, cmd, identifier: identifier ?? null, comment: comment ?? null, commented };
+}
+
+async function saved(context: FunctionContext, user: string, edited: Crontab | undefined): Promise<boolean> {
+  if (edited) await writeCrontab(context, user, renderCrontab(edited));
+  return edited !== undefined;
+}
+
+async function setJob(context: FunctionContext, user: string, job: CronJob): Promise<string> {
+  const table = await readCrontab(context, user);
+  if (!(await saved(context, user, withJob(table, job)))) return 'present';
+  return findJob(table, job.cmd, job.identifier) ? 'updated' : 'new';
+}
+
+export function cronFunctions(): ExecutionFunction[] {
+  const user = t.text;
+  const job = {
+    cmd: oneLine,
+    commented: flag.default(false),
+    comment: t.text.optional(),
+    identifier: oneLine.optional(),
+  };
+  const list = defineFunction({
+    name: 'cron.list_tab',
+    summary: "Give the parts of a user's crontab.",
+    example: 'root',
+    params: { user },
+    async run(bound, context) {
+      const { pre, env, jobs } = await readCrontab(context, bound.user);
+      const having = (fields: number): Plain[] => jobs.filter(({ when }) => when.length === fields).map(described);
+      return {
+        pre,
+        crons: having(TIME_FIELDS.length),
+        special: having(1),
+        env: [...env].map(([name, value]) => ({ name, value })),
+      };
+    },
+  });
+  return [
+    list,
+    { ...list, name: 'cron.ls' },
+    defineFunction({
+      name: 'cron.raw_cron',
+      summary: "Give a user's crontab as text.",
+      example: 'root',
+      params: { user },
+      run: (bound, context) => rawCrontab(context, bound.user),
+    }),
+    defineFunction({
+      name: 'cron.set_job',
+      summary: "Add a job to a user's crontab, or change it.",
+      example: "root 0 3 '*' '*' '*' /usr/local/bin/backup",
+      params: { user, minute: oneWord, hour: oneWord, daymonth: oneWord, month: oneWord, dayweek: oneWord, ...job },
+      run: (bound, context) => setJob(context, bound.user, { ...bound, when: TIME_FIELDS.map((key) => bound[key]) }),
+    }),
+    defineFunction({
+      name: 'cron.set_special',
+      summary: 'The same for a time such as @reboot.',
+      example: 'root @reboot /usr/local/bin/warm-up',
+      params: { user, special: oneWord, ...job },
+      run: (bound, context) => setJob(context, bound.user, { ...bound, when: [bound.special] }),
+    }),
+    defineFunction({
+      name: 'cron.rm_job',
+      summary: "Remove a job from a user's crontab.",
+      example: 'root /usr/local/bin/backup',
+      params: { user, cmd: oneLine },
+      options: { identifier: job.identifier },
+      run: async (bound, context) =>
+        (await saved(
+          context,
+          bound.user,
+          withoutJob(await readCrontab(context, bound.user), bound.cmd, bound.identifier),
+        ))
+          ? 'removed'
+          : 'absent',
+    }),
+    defineFunction({
+      name: 'cron.set_env',
+      summary: "Set a variable in a user's crontab.",
+      example: 'root MAILTO ops@example.com',
+      params: { user, name: oneWord, value: oneLine.default('') },
+      async run(bound, context) {
+        const table = await readCrontab(context, bound.user);
+        if (!(await saved(context, bound.user, withVariable(table, bound.name, bound.value)))) return 'present';
+        return table.env.has(bound.name) ? 'updated' : 'new';
+      },
+    }),
+    defineFunction({
+      name: 'cron.rm_env',
+      summary: "Remove a variable from a user's crontab.",
+      example: 'root MAILTO',
+      params: { user, name: oneWord },
+      run: async (bound, context) =>
+        (await saved(context, bound.user, withVariable(await readCrontab(context, bound.user), bound.name, undefined)))
+          ? 'removed'
+          : 'absent',
+    }),
+  ];
+}

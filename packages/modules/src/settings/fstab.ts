@@ -1,0 +1,75 @@
+import { readLines, writeLines } from './lines.ts';
+
+export interface FstabEntry {
+  readonly device: string;
+  readonly name: string;
+  readonly fstype: string;
+  readonly opts: string;
+  readonly dump: string;
+  readonly pass_num: string;
+}
+
+export const FSTAB_FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
+export type FstabField = (typeof FSTAB_FIELDS)[number];
+
+/** The kernel's tables and fstab write white space in octal. */
+export function unescaped(field: string): string {
+  return field.replace(/\\([0-7]{3})/g, (_, digits: string) => String.fromCharCode(Number.parseInt(digits, 8)));
+}
+
+function escaped(field: string): string {
+  return field.replace(/[ \t\n\r\\]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`);
+}
+
+export function withoutEndSlash(path: string): string {
+  return path.replace(/(?<=.)\/+$/, '');
+}
+
+function entryOf(line: string): FstabEntry | undefined {
+  const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = line.trim().split(/\s+/).map(unescaped);
+  return device && !device.startsWith('#') && name && fstype
+    ? { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num }
+    : undefined;
+}
+
+function lineOf({ device, name, fstype, opts, dump, pass_num }: FstabEntry): string {
+  return `${escaped(device)}\t\t${[name, fstype, opts].map(escaped).join('\t')}\t${dump} ${pass_num}`;
+}
+
+export function fstabEntries(file: string): FstabEntry[] {
+  return readLines(file).flatMap((line) => entryOf(line) ?? []);
+}
+
+export interface FstabEdit {
+  readonly kind: 'new' | 'update';
+  readonly old: FstabEntry | undefined;
+  save(): Promise<void>;
+}
+
+/** Nothing if the file has the entry. Without `matchOn`, an entry is known by its mount point, and swap by its device. */
+export function fstabEdit(file: string, wanted: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit | undefined {
+  const keys = matchOn ?? [wanted.fstype === 'swap' ? 'device' : 'name'];
+  const lines = readLines(file);
+  const position = lines.findIndex((line) => keys.every((key) => entryOf(line)?.[key] === wanted[key]));
+  const old = entryOf(lines[position] ?? '');
+  const sorted = (entry: FstabEntry): string => lineOf({ ...entry, opts: entry.opts.split(',').sort().join(',') });
+  if (old && sorted(old) === sorted(wanted)) return undefined;
+  return {
+    kind: old ? 'update' : 'new',
+    old,
+    save: () => writeLines(file, old ? lines.with(position, lineOf(wanted)) : [...lines, lineOf(wanted)]),
+  };
+}
+
+/** The step that removes the entries for a mount point. Nothing if there are none. */
+export function fstabRemoval(
+  file: string,
+  name: string,
+  device: string | undefined,
+): (() => Promise<void>) | undefined {
+  const lines = readLines(file);
+  const kept = lines.filter(
+    (line) => entryOf(line)?.name !== name || (device !== undefined && entryOf(line)?.device !== device),
+  );
+  return kept.length < lines.length ? () => writeLines(file, kept) : undefined;
+}
