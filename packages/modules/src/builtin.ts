@@ -20,16 +20,27 @@ import { grainWriters } from './functions/grains/write.ts';
 import { groupFunctions } from './functions/group.ts';
 import { hashutilFunctions } from './functions/hashutil.ts';
 import { aliasFunctions, hostsFunctions } from './functions/hosts.ts';
+import { httpFunctions } from './functions/http.ts';
 import { iptablesFunctions } from './functions/iptables.ts';
 import { kernelFunctions } from './functions/kernel.ts';
 import { logFunctions } from './functions/log.ts';
+import { diskFunctions } from './functions/machine/disk.ts';
+import { psFunctions } from './functions/machine/ps.ts';
+import { statusFunctions } from './functions/machine/status.ts';
+import { systemFunctions } from './functions/machine/system.ts';
 import { matchFunctions } from './functions/match.ts';
+import { minionFunctions } from './functions/minion.ts';
 import { mountFunctions } from './functions/mount.ts';
+import { mysqlFunctions } from './functions/mysql.ts';
+import { addressFunctions } from './functions/network/addresses.ts';
+import { dnsFunctions } from './functions/network/dns.ts';
+import { reachFunctions } from './functions/network/reach.ts';
 import { npmFunctions } from './functions/npm.ts';
 import { freshPillarFunctions } from './functions/pillar-fresh.ts';
 import { pipFunctions } from './functions/pip.ts';
 import { packageReaders } from './functions/pkg/read.ts';
 import { packageWriters } from './functions/pkg/write.ts';
+import { postgresFunctions } from './functions/postgres.ts';
 import { regionalFunctions } from './functions/regional.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
 import { serviceFunctions } from './functions/service.ts';
@@ -92,6 +103,17 @@ export function builtinFunctions(): FunctionTable {
     ...kernelFunctions(),
     ...mountFunctions(),
     ...regionalFunctions(),
+    ...httpFunctions(),
+    ...minionFunctions(),
+    ...mysqlFunctions(),
+    ...postgresFunctions(),
+    ...diskFunctions(),
+    ...statusFunctions(),
+    ...psFunctions(),
+    ...systemFunctions(),
+    ...addressFunctions(),
+    ...reachFunctions(),
+    ...dnsFunctions(),
     ...testExercises(),
     ...versionFunctions(),
   ]);

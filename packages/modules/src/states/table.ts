@@ -12,12 +12,19 @@ import { gitConfigStates } from './git/config.ts';
 import { gitLatest } from './git/latest.ts';
 import { grainStates } from './grains.ts';
 import { hostStates } from './host.ts';
+import { httpStates } from './http.ts';
 import { iptablesStates } from './iptables.ts';
 import { kernelStates } from './kernel.ts';
 import { moduleStates } from './module.ts';
 import { mountStates } from './mount.ts';
+import { mysqlDatabaseStates } from './mysql/databases.ts';
+import { mysqlGrantStates } from './mysql/grants.ts';
+import { mysqlUserStates } from './mysql/users.ts';
 import { npmStates } from './npm.ts';
 import { pipStates } from './pip.ts';
+import { postgresClusterStates } from './postgres/clusters.ts';
+import { postgresDatabaseStates } from './postgres/databases.ts';
+import { postgresRoleStates } from './postgres/roles.ts';
 import { regionalStates } from './regional.ts';
 import { testStates } from './test.ts';
 import { virtualenvStates } from './virtualenv.ts';
@@ -45,6 +52,13 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...kernelStates(),
     ...mountStates(),
     ...regionalStates(),
+    ...httpStates(),
+    ...mysqlDatabaseStates(),
+    ...mysqlGrantStates(),
+    ...mysqlUserStates(),
+    ...postgresClusterStates(),
+    ...postgresDatabaseStates(),
+    ...postgresRoleStates(),
     ...testStates(),
   ]);
 }

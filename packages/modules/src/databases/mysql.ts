@@ -1,0 +1,131 @@
+import { type InferFields, t } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { settingOf } from '../functions/config.ts';
+import { withScratch } from '../host/scratch.ts';
+import { complaintOf, hasTool, tryTool } from '../host/tool.ts';
+import { unused } from '../parameters.ts';
+
+const optional = t.text.optional();
+
+export const connectionParameters = {
+  connection_host: optional.about('Like the others, this falls back on the setting mysql.host.'),
+  connection_port: optional,
+  connection_user: optional,
+  connection_pass: optional,
+  connection_unix_socket: optional,
+  connection_default_file: optional,
+  connection_db: optional,
+  connection_charset: unused,
+  connection_use_unicode: unused,
+};
+
+export type Connection = Partial<InferFields<typeof connectionParameters>>;
+
+/** The server or its client is not there, which an earlier state may be about to change. */
+export class NoServerError extends ExecutionError {}
+
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', 0: '\0' };
+
+export function identifier(name: string): string {
+  return `\`${name.replaceAll('`', '``')}\``;
+}
+
+export function literal(text: string): string {
+  return `'${text.replace(/['\\]/g, '$&$&').replaceAll('\0', '\\0')}'`;
+}
+
+export function account(user: string, host: string): string {
+  return `${literal(user)}@${literal(host)}`;
+}
+
+/** The command-line client. Statements go to its input and the password into a private file. */
+export class Mysql {
+  constructor(
+    private readonly runtime: MinionRuntime,
+    readonly connection: Connection,
+  ) {}
+
+  as(user: string, password: string): Mysql {
+    return new Mysql(this.runtime, {
+      ...this.connection,
+      connection_user: user,
+      connection_pass: password,
+      connection_db: '',
+    });
+  }
+
+  #setting(key: 'host' | 'port' | 'user' | 'pass' | 'unix_socket' | 'default_file' | 'db'): string | undefined {
+    return this.connection[`connection_${key}`] ?? settingOf(this.runtime, `mysql.${key}`);
+  }
+
+  #optionsFile(): string {
+    const host = this.#setting('host');
+    // The client would take a port as a wish for TCP, which Salt's driver never uses for localhost.
+    const port = host && host !== 'localhost' ? this.#setting('port') : undefined;
+    const options = {
+      host,
+      port,
+      user: this.#setting('user'),
+      password: this.#setting('pass'),
+      socket: this.#setting('unix_socket'),
+    };
+    const quoted = (value: string): string =>
+      `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r')}"`;
+    const lines = Object.entries(options).flatMap(([key, value]) =>
+      value === undefined ? [] : [`${key}=${quoted(value)}`],
+    );
+    // The last value counts, and with --defaults-file no other file is read.
+    const included = [this.#setting('default_file') ?? []].flat().map((path) => `!include ${path}`);
+    return [...included, '[client]', ...lines, ''].join('\n');
+  }
+
+  /** The first row has the names of the columns. `sql` is run as it is, under the server's own SQL mode. */
+  async table(sql: string, database = this.#setting('db')): Promise<string[][]> {
+    const program = ['mariadb', 'mysql'].find(hasTool);
+    if (!program) throw new NoServerError('neither mariadb nor mysql is installed');
+    const result = await withScratch(undefined, (write) => {
+      // A password in ~/.my.cnf would override one in an extra file.
+      const isComplete = this.#setting('pass') !== undefined || this.#setting('default_file') !== undefined;
+      const file = `--defaults-${isComplete ? '' : 'extra-'}file=${write('my.cnf', this.#optionsFile())}`;
+      const options = [
+        '--batch',
+        '--binary-mode',
+        '--connect-timeout=30',
+        '--default-character-set=utf8mb4',
+        ...(database ? [`--database=${database}`] : []),
+      ];
+      return tryTool(this.runtime, [program, file, ...options], { stdin: `${sql}\n`, user: '' });
+    });
+    if (result.retcode !== 0) {
+      // The client repeats a statement that fails, and that may hold a password.
+      const complaint = /^ERROR .*/m.exec(result.stderr)?.[0] ?? complaintOf(result);
+      throw new (/^ERROR 200[23]/.test(complaint) ? NoServerError : ExecutionError)(complaint);
+    }
+    const unescaped = (field: string): string =>
+      field.replace(/\\(.)/g, (_, letter: string) => ESCAPES[letter] ?? letter);
+    return result.stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => line.split('\t').map(unescaped));
+  }
+
+  /** For our own statements, whose literals count on backslashes being escapes. */
+  async rows(...statements: string[]): Promise<string[][]> {
+    return (await this.table(["SET sql_mode = ''", ...statements, ''].join(';\n'))).slice(1);
+  }
+
+  async column(statement: string): Promise<string[]> {
+    return (await this.rows(statement)).map(([first = '']) => first);
+  }
+
+  async isMariaDb(): Promise<boolean> {
+    return (await this.column('SELECT VERSION()')).join().includes('MariaDB');
+  }
+
+  async hasUser(user: string, host: string): Promise<boolean> {
+    return (
+      (await this.rows(`SELECT 1 FROM mysql.user WHERE User = ${literal(user)} AND Host = ${literal(host)}`)).length > 0
+    );
+  }
+}
