@@ -21,6 +21,7 @@ import { groupFunctions } from './functions/group.ts';
 import { hashutilFunctions } from './functions/hashutil.ts';
 import { aliasFunctions, hostsFunctions } from './functions/hosts.ts';
 import { httpFunctions } from './functions/http.ts';
+import { iniFunctions } from './functions/ini.ts';
 import { iptablesFunctions } from './functions/iptables.ts';
 import { kernelFunctions } from './functions/kernel.ts';
 import { logFunctions } from './functions/log.ts';
@@ -84,6 +85,7 @@ export function builtinFunctions(): FunctionTable {
     ...executableFinders(),
     ...grainWriters(),
     ...hashutilFunctions(),
+    ...iniFunctions(),
     ...saltutilActions(),
     ...scriptRunners(),
     ...stateControls(),

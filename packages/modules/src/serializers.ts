@@ -6,11 +6,13 @@ import {
   isTruthy,
   parseJson,
   parseYaml,
+  sortedEntries,
   str,
   t,
   type Value,
 } from '@muster/values';
 import { ExecutionError, NotSupportedError } from './errors.ts';
+import { IniFile } from './files/ini.ts';
 
 interface Format {
   readonly options: readonly string[];
@@ -51,6 +53,20 @@ const FORMATS: Record<string, Format> = {
       });
     },
     read: parseJson,
+  },
+  configparser: {
+    options: [],
+    write: (value) =>
+      sortedEntries(t.dict.read(value))
+        .map(([section, options]) => {
+          const entries = sortedEntries(t.dict.readAt(str(section), options));
+          const lines = entries.map(
+            ([key, each]) => `${str(key).toLowerCase()} = ${str(each).replaceAll('\n', '\n\t')}\n`,
+          );
+          return `[${str(section)}]\n${lines.join('')}\n`;
+        })
+        .join(''),
+    read: (text) => new IniFile(text, '=').toDict(),
   },
 };
 

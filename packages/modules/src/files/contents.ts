@@ -26,7 +26,7 @@ export interface SourceFile extends Contents {
   /** Where it is in the file server's tree, if that is where it is from. */
   readonly tree?: { readonly path: string; readonly saltenv: string };
   readonly mode?: number;
-  /** Known in advance for a download that is verified. */
+  /** What `source_hash` says, where that applies. */
   readonly checksum?: Checksum | undefined;
   body(): Promise<string>;
   read(): Promise<Buffer>;
@@ -48,6 +48,8 @@ export interface SourceOptions {
   readonly use_etag?: boolean;
   readonly verify_ssl?: boolean;
   readonly proxy?: string | undefined;
+  /** Applies `source_hash` to a `salt://` source too. */
+  readonly verifiesTree?: boolean;
 }
 
 const LARGEST_DIFFED_BYTES = 4 * 1024 * 1024;
@@ -117,8 +119,9 @@ async function openCandidate(
   const { saltenv, target, proxy, verify_ssl: verifySsl } = options;
   const parsed = parseSource(runtime, source, saltenv);
   const sourceHash = hash || options.source_hash;
-  const isVerified = parsed.kind === 'url' && !options.skip_verify;
-  if (isVerified && !sourceHash && !options.use_etag) {
+  // The file server vouches for its own files.
+  const isVerified = !options.skip_verify && (parsed.kind !== 'salt' || options.verifiesTree);
+  if (isVerified && parsed.kind === 'url' && !sourceHash && !options.use_etag) {
     throw new ExecutionError(`${withoutCredentials(source)} needs a source_hash, or skip_verify: True`);
   }
   const checksum =
@@ -138,9 +141,20 @@ async function openCandidate(
     return found;
   };
   const fetch = once(() => localSource(runtime, source, saltenv, { hash: checksum, proxy, verifySsl }));
-  const body = async (): Promise<string> => required(await fetch());
+  const body = once(async () => {
+    const path = required(await fetch());
+    // A download has been checked on its way in.
+    const found = checksum && parsed.kind !== 'url' && (await hashFile(path, checksum.algorithm));
+    if (found && found !== checksum.digest) {
+      throw new ExecutionError(
+        `${source} has the ${checksum.algorithm} hash ${found}, but ${checksum.digest} was expected`,
+      );
+    }
+    return path;
+  });
   const file = {
     source,
+    checksum,
     body,
     read: async () => readFileSync(await body()),
     isHeldBy: async (path: string) =>
@@ -149,7 +163,7 @@ async function openCandidate(
   if (parsed.kind === 'url') {
     // Only a request can tell whether the next source is needed.
     if (!isLast && (await fetch()) === undefined) return undefined;
-    return { ...file, checksum, discard: () => rmSync(downloadPath(runtime, parsed.url), { force: true }) };
+    return { ...file, discard: () => rmSync(downloadPath(runtime, parsed.url), { force: true }) };
   }
   if (parsed.kind === 'file') {
     const stats = lookThrough(parsed.path);

@@ -3,6 +3,7 @@ import {
   createReadStream,
   lutimesSync,
   mkdirSync,
+  readdirSync,
   readlinkSync,
   realpathSync,
   renameSync,
@@ -127,4 +128,12 @@ export async function movePath(from: string, to: string): Promise<void> {
     await buildInPlaceOf(to, (temporary) => copyTree(from, temporary, options));
     removePath(from);
   }
+}
+
+/** The folders at and under `path` that are empty, or hold only such, innermost first. */
+export function emptyFolders(path: string, recurse: boolean, olderThanDays?: number): string[] {
+  const inner = recurse ? entriesOf(path).filter(({ stats }) => stats.isDirectory()) : [];
+  const empty = inner.flatMap((entry) => emptyFolders(entry.path, true, olderThanDays));
+  const isOld = olderThanDays === undefined || Date.now() - existing(path).mtimeMs > olderThanDays * 86_400_000;
+  return isOld && readdirSync(path).every((name) => empty.includes(join(path, name))) ? [...empty, path] : empty;
 }

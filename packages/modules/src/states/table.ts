@@ -13,6 +13,7 @@ import { gitLatest } from './git/latest.ts';
 import { grainStates } from './grains.ts';
 import { hostStates } from './host.ts';
 import { httpStates } from './http.ts';
+import { iniStates } from './ini.ts';
 import { iptablesStates } from './iptables.ts';
 import { kernelStates } from './kernel.ts';
 import { moduleStates } from './module.ts';
@@ -59,6 +60,7 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...postgresClusterStates(),
     ...postgresDatabaseStates(),
     ...postgresRoleStates(),
+    ...iniStates(),
     ...testStates(),
   ]);
 }

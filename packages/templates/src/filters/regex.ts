@@ -1,5 +1,4 @@
-import { pythonRegex } from '@muster/values';
-import { fail } from '../errors.ts';
+import { expandReplacement, matchesOf, pythonRegex } from '@muster/values';
 import { checkCharacters } from '../limits.ts';
 import { asText } from '../python/convert.ts';
 import { type Datum, truth, tupleOf } from '../python/datum.ts';
@@ -7,17 +6,6 @@ import { type Natives, native } from '../python/native.ts';
 
 const PATTERNS_KEPT = 256;
 const patterns = new Map<string, RegExp>();
-const REPLACEMENT_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[1-3][0-7]{2})|(\d\d?)|([\s\S])|$)/g;
-const CONTROL_LETTERS: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-  '\\': '\\',
-};
 
 function compiled(pattern: Datum, mode: 'global' | 'sticky', ignoreCase: Datum, multiline: Datum): RegExp {
   const flags = { [mode]: true, ignoreCase: truth(ignoreCase), multiline: truth(multiline) };
@@ -43,36 +31,13 @@ function groupsOf(match: RegExpExecArray | null): Datum {
   return match && tupleOf(match.slice(1).map((group) => group ?? null));
 }
 
-function groupText(match: RegExpExecArray, name: string): string {
-  const isNumber = /^\d+$/.test(name);
-  if (isNumber ? Number(name) >= match.length : !(name in (match.groups ?? {})))
-    fail(`the pattern has no group ${name}`);
-  return (isNumber ? match[Number(name)] : match.groups?.[name]) ?? '';
-}
-
-function expanded(replacement: string, match: RegExpExecArray): string {
-  return replacement.replace(
-    REPLACEMENT_ESCAPE,
-    (whole, name?: string, octal?: string, number?: string, other = '') => {
-      if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
-      const group = name ?? number;
-      if (group !== undefined) return groupText(match, group);
-      return (
-        CONTROL_LETTERS[other] ??
-        (/^[a-z]?$/i.test(other) ? fail(`the escape ${whole} is not valid in a replacement`) : whole)
-      );
-    },
-  );
-}
-
 function replaceAll(text: string, regex: RegExp, replacement: string): string {
   let result = '';
   let end = 0;
-  for (let match = regex.exec(text); match; match = regex.exec(text)) {
-    result += text.slice(end, match.index) + expanded(replacement, match);
+  for (const match of matchesOf(regex, text)) {
+    result += text.slice(end, match.index) + expandReplacement(replacement, match);
     checkCharacters(result.length);
-    end = regex.lastIndex;
-    if (match[0] === '') regex.lastIndex += (text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1;
+    end = match.index + match[0].length;
   }
   return result + text.slice(end);
 }

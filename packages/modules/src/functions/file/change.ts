@@ -6,7 +6,6 @@ import {
   lchownSync,
   linkSync,
   openSync,
-  readdirSync,
   readFileSync,
   readlinkSync,
   readSync,
@@ -22,19 +21,18 @@ import { basename, dirname, join } from 'node:path';
 import { isList, str, t, type Value } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { account, existingOwner, fileMode, modeText } from '../../files/access.ts';
-import {
-  absolutePath,
-  anyPath,
-  entriesOf,
-  existing,
-  isFolder,
-  lookAt,
-  lookThrough,
-  normalPath,
-} from '../../files/paths.ts';
+import { absolutePath, anyPath, existing, isFolder, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { decodeText, encodeText } from '../../files/text.ts';
 import { touch } from '../../files/touch.ts';
-import { buildInPlaceOf, contentsOf, copyTree, makeFolders, movePath, removePath } from '../../files/tree.ts';
+import {
+  buildInPlaceOf,
+  contentsOf,
+  copyTree,
+  emptyFolders,
+  makeFolders,
+  movePath,
+  removePath,
+} from '../../files/tree.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { count, flag, seconds, unused } from '../../parameters.ts';
@@ -157,14 +155,6 @@ function permissions(): ExecutionFunction[] {
       },
     }),
   ];
-}
-
-/** The folders at and under `path` that are empty, or hold only such, innermost first. */
-export function emptyFolders(path: string, recurse: boolean, olderThanDays?: number): string[] {
-  const inner = recurse ? entriesOf(path).filter(({ stats }) => stats.isDirectory()) : [];
-  const empty = inner.flatMap((entry) => emptyFolders(entry.path, true, olderThanDays));
-  const isOld = olderThanDays === undefined || Date.now() - existing(path).mtimeMs > olderThanDays * 86_400_000;
-  return isOld && readdirSync(path).every((name) => empty.includes(join(path, name))) ? [...empty, path] : empty;
 }
 
 function folders(): ExecutionFunction[] {

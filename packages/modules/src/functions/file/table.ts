@@ -1,5 +1,6 @@
 import type { ExecutionFunction } from '../../function.ts';
 import { changingFunctions } from './change.ts';
+import { editingFunctions } from './edit.ts';
 import { findFunction } from './find.ts';
 import { inspectionFunctions } from './inspect.ts';
 import { pathNameFunctions } from './names.ts';
@@ -8,6 +9,7 @@ import { readingFunctions } from './read.ts';
 export function fileFunctions(): ExecutionFunction[] {
   return [
     ...changingFunctions(),
+    ...editingFunctions(),
     findFunction(),
     ...inspectionFunctions(),
     ...pathNameFunctions(),

@@ -9,6 +9,7 @@ import {
   missingAccount,
   setAccess,
 } from '../../files/access.ts';
+import { blankable } from '../../files/parameters.ts';
 import { lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { pathPatterns } from '../../files/selection.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
@@ -16,7 +17,7 @@ import { count, flag } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { strangersIn } from './clean.ts';
 import { backupStep, obstacleParameters } from './obstacle.ts';
-import { blankable, makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const params = {
@@ -28,7 +29,7 @@ const params = {
   recurse: blankable(t.list(t.oneOf(['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent']))).about(
     'What to enforce on everything inside: user, group, mode; with ignore_files, ignore_dirs or silent.',
   ),
-  max_depth: count.optional().about('How many levels of subdirectories recurse enters.'),
+  max_depth: count.optional().about('How deep recurse goes. 1 is what is directly inside.'),
   makedirs,
   clean: flag.default(false).about('Removes everything inside that no required file state manages.'),
   exclude_pat: pathPatterns.about('What clean spares: globs, or regular expressions after E@.'),
@@ -60,7 +61,7 @@ function innerCorrections(args: Arguments, { user, uid, group, gid, mode }: Acce
   if (recurse.length === 0) return [];
   const owner = { ...(recurse.includes('user') && { user, uid }), ...(recurse.includes('group') && { group, gid }) };
   const corrections: Correction[] = [];
-  for (const { path, stats } of walk(name, max_depth + 1)) {
+  for (const { path, stats } of walk(name, max_depth)) {
     const isFolder = (stats.isSymbolicLink() ? lookThrough(path) : stats)?.isDirectory();
     if (recurse.includes(isFolder ? 'ignore_dirs' : 'ignore_files')) continue;
     const ownMode = isFolder ? mode : (args.file_mode ?? mode);
@@ -96,23 +97,21 @@ function planCorrections(args: Arguments, access: Access, context: StateContext)
     ...innerCorrections(args, access).filter(({ path }) => !doomed.has(path)),
   ];
   if (corrections.length + all.length === 0) return unchanged(`${name} is as it should be`);
-  const isSilent = args.recurse?.includes('silent');
-  const byPath = isSilent
-    ? { recursion: 'Changes silenced' }
-    : Object.fromEntries<Plain>([
-        ...corrections.map(({ path, changes }) => [path, changes] as const),
-        ...all.map((path) => [path, { removed: 'Removed due to clean' }] as const),
-      ]);
+  const byPath = Object.fromEntries<Plain>([
+    ...corrections.map(({ path, changes }) => [path, changes] as const),
+    ...all.map((path) => [path, { removed: 'Removed due to clean' }] as const),
+  ]);
   return change({ comment: `${name} would be updated`, changes: byPath }, () => {
     const summary: AccessChanges = {};
     for (const correction of corrections) {
       setAccess(correction.path, correction.access, follow_symlinks);
-      if (!isSilent) Object.assign(summary, correction.changes);
+      Object.assign(summary, correction.changes);
     }
     for (const path of tops) removePath(path);
+    const details = args.recurse?.includes('silent') ? { recursion: 'Changes silenced' } : byPath;
     return {
       comment: `${name} was updated`,
-      changes: { ...byPath, ...summary, removed: tops.length > 0 ? tops : undefined },
+      changes: { ...details, ...summary, removed: tops.length > 0 ? tops : undefined },
     };
   });
 }

@@ -12,6 +12,7 @@ import {
   setAccess,
   userName,
 } from '../../files/access.ts';
+import { blankable } from '../../files/parameters.ts';
 import { anyPath, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { buildInPlaceOf, makeFolders } from '../../files/tree.ts';
 import { findUser } from '../../host/accounts.ts';
@@ -19,7 +20,7 @@ import { observed } from '../../observations.ts';
 import { flag, unused } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { backupStep, obstacleParameters } from './obstacle.ts';
-import { blankable, makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const folderMode = blankable(fileMode).about('The mode of directories that makedirs creates.');
@@ -75,7 +76,7 @@ export async function planSymlink(wanted: WantedLink, context: StateContext): Pr
     });
   }
   const moveAside = found && !isLink ? backupStep(name, wanted) : undefined;
-  const changes = isLink ? { change: name } : { new: name };
+  const changes = isLink ? { change: name } : found ? {} : { new: name };
   const plan = change({ comment: `${name} would point to ${target}`, changes }, async () => {
     makeFolders(dirname(name), { ...owner, mode: wanted.mode });
     await buildInPlaceOf(name, async (temporary) => {
@@ -121,11 +122,12 @@ export function linkStates(): State[] {
         const isLink = found !== undefined && found.nlink > 1;
         if (found && !isLink && !args.force) return failed(`A file is at ${name}. force: True replaces it`);
         const owner = await ownerFrom(args, context);
-        const changes = isLink ? { change: name } : { new: name };
+        const changes = isLink ? { change: name } : found ? {} : { new: name };
+        const forced = found && !isLink ? 'File for hard link was forcibly replaced' : undefined;
         const plan = change({ comment: `${name} would be linked to ${target}`, changes }, async () => {
           makeFolders(dirname(name), { ...owner, mode: args.dir_mode });
           await buildInPlaceOf(name, (temporary) => linkSync(realpathSync(target), temporary));
-          return { comment: `${name} was linked to ${target}`, changes: { new: name } };
+          return { comment: `${name} was linked to ${target}`, changes: { forced, new: name } };
         });
         return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
       },

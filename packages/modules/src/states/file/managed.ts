@@ -12,22 +12,19 @@ import {
   type SourceFile,
   sourceList,
 } from '../../files/contents.ts';
+import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
 import { absolutePath, lookThrough } from '../../files/paths.ts';
 import { bareLinesOf, decodeText, encodeAs } from '../../files/text.ts';
 import { delimiter, flag } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import {
-  blankable,
   makedirs,
-  optionalText,
   ownerFrom,
   ownership,
   refuseSignatures,
-  showChanges,
   signatures,
   templating,
-  texts,
   verification,
   windowsOnly,
 } from './parameters.ts';

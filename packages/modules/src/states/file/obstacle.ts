@@ -1,9 +1,9 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { ExecutionError } from '../../errors.ts';
+import { optionalText } from '../../files/parameters.ts';
 import { lookAt } from '../../files/paths.ts';
 import { movePath } from '../../files/tree.ts';
 import { flag } from '../../parameters.ts';
-import { optionalText } from './parameters.ts';
 
 export const obstacleParameters = {
   force: flag.default(false).about('Removes what is in the way, or an earlier backup.'),

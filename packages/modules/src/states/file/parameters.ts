@@ -1,35 +1,12 @@
-import { type Dict, isList, isTruthy, Schema, str, t, type Value } from '@muster/values';
+import { type Dict, isTruthy, type Schema, t, type Value } from '@muster/values';
 import { NotSupportedError } from '../../errors.ts';
 import { type Access, type Account, account, ownerOf } from '../../files/access.ts';
+import { blankable, optionalText } from '../../files/parameters.ts';
 import { absolutePath, withoutEndSlash } from '../../files/paths.ts';
 import { flag, unused } from '../../parameters.ts';
 import type { StateContext } from '../define.ts';
 
 export const targetPath: Schema<string> = absolutePath.refined('an absolute path', withoutEndSlash);
-
-/** One text or several. Unlike `textList`, it gives a comma no meaning. */
-export const texts: Schema<string[]> = t.custom('text, or a list of texts', (value) =>
-  (isList(value) ? value : [value]).map((item) =>
-    item instanceof Uint8Array ? Buffer.from(item).toString() : str(item),
-  ),
-);
-
-class Blankable<T> extends Schema<T | undefined> {
-  override read(value: Value | undefined): T | undefined {
-    return value === '' || value === false ? undefined : super.read(value);
-  }
-
-  override about(description: string): Schema<T | undefined> {
-    return new Blankable({ ...this.traits, description });
-  }
-}
-
-/** Optional, and also left out by False or an empty string, which is how templates often say so. */
-export function blankable<T>(schema: Schema<T>): Schema<T | undefined> {
-  return new Blankable(schema.optional().traits);
-}
-
-export const optionalText = blankable(t.text);
 
 export const ownership = {
   user: blankable(account),
@@ -45,7 +22,6 @@ export function ownerFrom(
 }
 
 export const makedirs = flag.default(false).about('Creates missing parent directories.');
-export const showChanges = flag.default(true).about('With False, the result does not show what the file holds.');
 
 export const templating = {
   template: optionalText.about('The engine that renders the source: jinja.'),

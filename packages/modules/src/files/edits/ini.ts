@@ -1,0 +1,65 @@
+import { type Dict, dict, isDict, str, t, type Value } from '@muster/values';
+import { replaceFile } from '../../host/replace-file.ts';
+import { IniFile, TOP } from '../ini.ts';
+import { optionalText } from '../parameters.ts';
+import { lookThrough } from '../paths.ts';
+import { encodeAs, readText } from '../text.ts';
+
+export const iniFormat = {
+  separator: t.text.refined('text that is not empty', (text) => text || undefined).default('='),
+  encoding: optionalText,
+};
+
+export interface IniFormat {
+  readonly separator: string;
+  readonly encoding: string | undefined;
+  readonly no_spaces?: boolean;
+}
+
+/** A file that does not exist reads as an empty one. */
+export function readIni(path: string, { separator, encoding }: IniFormat): IniFile {
+  return new IniFile(lookThrough(path) ? readText(path, encoding) : '', separator);
+}
+
+export function writeIni(path: string, ini: IniFile, { encoding, no_spaces }: IniFormat): Promise<void> {
+  return replaceFile(path, encodeAs(ini.text(no_spaces), encoding));
+}
+
+const transition = (before: Value, after: Value): Dict => dict({ before, after });
+
+function setSection(ini: IniFile, section: string, wanted: Dict, isStrict: boolean): Dict {
+  const changes: Dict = new Map();
+  const present = ini.options(section);
+  const texts = new Map([...wanted].map(([key, value]) => [str(key), str(value)]));
+  for (const [key, value] of texts) {
+    if (present.get(key) === value.trim()) continue;
+    ini.set(section, key, value);
+    changes.set(key, transition(present.get(key) ?? null, value));
+  }
+  for (const [key, value] of isStrict ? present : []) {
+    if (texts.has(key)) continue;
+    ini.remove(section, key);
+    changes.set(key, transition(value, null));
+  }
+  return changes;
+}
+
+/** Sets options, and gives what changed. A value that is no dictionary is an option above the first section. */
+export function setOptions(ini: IniFile, sections: Dict, isStrict = false): Dict {
+  const changes = setSection(ini, TOP, new Map([...sections].filter(([, value]) => !isDict(value))), isStrict);
+  for (const [key, options] of sections) {
+    if (!isDict(options)) continue;
+    const section = str(key);
+    const isNew = !ini.has(section);
+    ini.addSection(section);
+    const changed = setSection(ini, section, options, isStrict);
+    if (isNew) changes.set(section, transition(null, new Map(ini.options(section))));
+    else if (changed.size > 0) changes.set(section, changed);
+  }
+  const named = [...sections.keys()].map(str);
+  for (const section of isStrict ? ini.sectionNames().filter((name) => !named.includes(name)) : []) {
+    changes.set(section, transition(new Map(ini.options(section)), null));
+    ini.removeSection(section);
+  }
+  return changes;
+}

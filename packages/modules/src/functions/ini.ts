@@ -1,0 +1,71 @@
+import { t } from '@muster/values';
+import { iniFormat, readIni, setOptions, writeIni } from '../files/edits/ini.ts';
+import { TOP } from '../files/ini.ts';
+import { anyPath } from '../files/paths.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { flag } from '../parameters.ts';
+
+export function iniFunctions(): ExecutionFunction[] {
+  const file_name = anyPath;
+  const ofSection = { file_name, section: t.text, ...iniFormat };
+  const section = t.text.default(TOP).about('With None, the option is above the first section.');
+  const ofOption = { file_name, section, option: t.text, ...iniFormat };
+  return [
+    defineFunction({
+      name: 'ini.get_ini',
+      summary: 'Return all that an INI file holds.',
+      params: { file_name, ...iniFormat },
+      run: (args) => readIni(args.file_name, args).toDict(),
+    }),
+    defineFunction({
+      name: 'ini.get_section',
+      summary: 'Return the options of one section of an INI file.',
+      params: ofSection,
+      run: (args) => new Map(readIni(args.file_name, args).options(args.section)),
+    }),
+    defineFunction({
+      name: 'ini.get_option',
+      summary: 'Return one option of an INI file, or None.',
+      example: '/etc/app.ini main port',
+      params: ofOption,
+      run: (args) => readIni(args.file_name, args).options(args.section).get(args.option) ?? null,
+    }),
+    defineFunction({
+      name: 'ini.set_option',
+      summary: 'Set options of an INI file, and return what changed.',
+      example: "/etc/app.ini '{main: {port: 81}}'",
+      params: { file_name, sections: t.dict.default(new Map()), ...iniFormat, no_spaces: flag.default(false) },
+      async run(args) {
+        const ini = readIni(args.file_name, args);
+        const changes = setOptions(ini, args.sections);
+        if (changes.size > 0) await writeIni(args.file_name, ini, args);
+        return changes;
+      },
+    }),
+    defineFunction({
+      name: 'ini.remove_option',
+      summary: 'Remove one option of an INI file, and return its value.',
+      params: ofOption,
+      async run(args) {
+        const ini = readIni(args.file_name, args);
+        const value = ini.options(args.section).get(args.option);
+        ini.remove(args.section, args.option);
+        if (value !== undefined) await writeIni(args.file_name, ini, args);
+        return value ?? null;
+      },
+    }),
+    defineFunction({
+      name: 'ini.remove_section',
+      summary: 'Remove one section of an INI file, and return its options.',
+      params: ofSection,
+      async run(args) {
+        const ini = readIni(args.file_name, args);
+        if (!ini.sectionNames().includes(args.section)) return null;
+        const options = new Map(ini.options(args.section));
+        ini.removeSection(args.section);
+        await writeIni(args.file_name, ini, args);
+        return options;
+      },
+    }),
+  ];
+}

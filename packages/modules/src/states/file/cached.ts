@@ -1,0 +1,65 @@
+import { change, unchanged } from '@muster/states';
+import { t } from '@muster/values';
+import { openSource } from '../../files/contents.ts';
+import { optionalText } from '../../files/parameters.ts';
+import { isFile, lookThrough } from '../../files/paths.ts';
+import { removePath } from '../../files/tree.ts';
+import { parseSource } from '../../functions/sources.ts';
+import { hashFile } from '../../host/hash-file.ts';
+import { downloadPath } from '../../net/download.ts';
+import { withoutCredentials } from '../../net/proxy.ts';
+import { defineState, type State, type StateContext } from '../define.ts';
+import { refuseSignatures, signatures, verification } from './parameters.ts';
+
+/** A local file is never copied to the cache. */
+function cachePathOf(source: string, saltenv: string, context: StateContext): string | undefined {
+  const parsed = parseSource(context, source, saltenv);
+  if (parsed.kind === 'file') return undefined;
+  return parsed.kind === 'url'
+    ? downloadPath(context, parsed.url)
+    : context.services.files.cachePath(parsed.path, parsed.saltenv);
+}
+
+const hashOf = async (path: string, algorithm: string): Promise<string | null> =>
+  isFile(path) ? hashFile(path, algorithm) : null;
+
+export function cacheStates(): State[] {
+  const name = t.text.about('The source.');
+  return [
+    defineState({
+      name: 'file.cached',
+      summary: "Make sure a source is in the minion's cache.",
+      params: { name, ...verification, ...signatures, saltenv: optionalText },
+      async plan(args, context) {
+        refuseSignatures(args);
+        const { saltenv = context.saltenv } = args;
+        const shown = withoutCredentials(args.name);
+        const file = await openSource(context, [{ source: args.name }], { ...args, saltenv, verifiesTree: true });
+        const path = cachePathOf(args.name, saltenv, context);
+        if (path === undefined) return unchanged(`${await file.body()} is on the minion`);
+        const stats = lookThrough(path);
+        const canTell = file.tree !== undefined || file.checksum !== undefined;
+        if (stats && (canTell ? await file.isHeldBy(path, stats) : !args.use_etag))
+          return unchanged(`${shown} is cached at ${path}`);
+        return change({ comment: `${shown} would be cached` }, async () => {
+          const old = await hashOf(path, 'sha256');
+          const hash = { old, new: await hashFile(await file.body(), 'sha256') };
+          return { comment: `${shown} is cached at ${path}`, changes: hash.new === old ? {} : { hash } };
+        });
+      },
+    }),
+    defineState({
+      name: 'file.not_cached',
+      summary: "Make sure a source is not in the minion's cache.",
+      params: { name, saltenv: optionalText },
+      plan(args, context) {
+        const path = cachePathOf(args.name, args.saltenv ?? context.saltenv, context);
+        if (path === undefined || !isFile(path)) return unchanged(`${withoutCredentials(args.name)} is not cached`);
+        return change({ comment: `${path} would be removed` }, () => ({
+          comment: `${path} was removed`,
+          changes: { deleted: removePath(path) },
+        }));
+      },
+    }),
+  ];
+}

@@ -1,0 +1,79 @@
+import { change, failed, type Plan, unchanged } from '@muster/states';
+import { type InferFields, t } from '@muster/values';
+import { openSource, sourceList } from '../../files/contents.ts';
+import { blankable, optionalText } from '../../files/parameters.ts';
+import { absolutePath, existing } from '../../files/paths.ts';
+import { encodeText } from '../../files/text.ts';
+import { splitWords } from '../../host/shell-words.ts';
+import { complaintOf, type ToolResult, tryTool } from '../../host/tool.ts';
+import { count } from '../../parameters.ts';
+import { defineState, type State, type StateContext } from '../define.ts';
+import { templating, verification } from './parameters.ts';
+import { renderSource, templateVariables } from './templates.ts';
+
+/** They would defeat the trial runs that tell whether the patch is needed. */
+const RESERVED = /^(-[A-Za-z]*[NRro]|--(forward|reverse|reject-file|output))/;
+
+const params = {
+  name: absolutePath.about('The file, or the directory for a patch of several files.'),
+  source: sourceList,
+  ...verification,
+  ...templating,
+  options: t.text.default('').about('Further options for the patch program.'),
+  strip: count.optional().about('How many leading parts to remove from the paths in the patch.'),
+  reject_file: blankable(absolutePath).about('Where to keep the parts of a patch that do not apply.'),
+  saltenv: optionalText,
+};
+
+const changesOf = ({ pid, retcode, stdout, stderr }: ToolResult) => ({
+  pid,
+  retcode,
+  stdout: stdout.trimEnd(),
+  stderr: stderr.trimEnd(),
+});
+
+async function planPatch(args: InferFields<typeof params>, context: StateContext): Promise<Plan> {
+  const { name, template, strip, reject_file, saltenv = context.saltenv } = args;
+  const options = splitWords(args.options);
+  const reserved = options.find((option) => RESERVED.test(option));
+  if (reserved) return failed(`The option ${reserved} cannot be used`);
+  const place = existing(name).isDirectory() ? ['-d', name] : [name];
+  const file = await openSource(context, args.source, { ...args, saltenv });
+  const stdin = template
+    ? encodeText(await renderSource(file, template, templateVariables(args, context, { name }), context))
+    : await file.read();
+  const common = [
+    'patch',
+    '--force',
+    '--no-backup-if-mismatch',
+    ...(strip === undefined ? [] : [`-p${strip}`]),
+    ...options,
+  ];
+  const patch = (...more: string[]): Promise<ToolResult> => tryTool(context, [...common, ...more, ...place], { stdin });
+  // With fuzz, a patch that only adds lines would apply a second time.
+  if ((await patch('--dry-run', '--reverse', '--fuzz=0')).retcode === 0) return unchanged(`${name} is already patched`);
+  const trial = await patch('--dry-run', '--forward');
+  if (trial.retcode === 0) {
+    return change({ comment: `${name} would be patched`, changes: changesOf(trial) }, async () => {
+      const result = await patch('--forward', '--reject-file=-');
+      const comment = result.retcode === 0 ? `${name} was patched` : complaintOf(result);
+      return { result: result.retcode === 0, comment, changes: changesOf(result) };
+    });
+  }
+  if ((await patch('--dry-run', '--reverse')).retcode === 0) return unchanged(`${name} is already patched`);
+  const comment = `The patch does not apply to ${name}\n${complaintOf(trial)}`;
+  if (!reject_file) return failed(comment);
+  return change({ comment }, async () => {
+    await patch('--forward', '--output=-', `--reject-file=${reject_file}`);
+    return { result: false, comment };
+  });
+}
+
+export function patchState(): State {
+  return defineState({
+    name: 'file.patch',
+    summary: 'Apply a patch, unless it has been applied.',
+    params,
+    plan: planPatch,
+  });
+}

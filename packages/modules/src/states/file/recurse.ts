@@ -1,0 +1,204 @@
+import { dirname, join } from 'node:path';
+import { change, failed, type Plan, unchanged } from '@muster/states';
+import { type InferFields, messageOf, type Plain, str } from '@muster/values';
+import { ExecutionError } from '../../errors.ts';
+import {
+  type Access,
+  accessChanges,
+  fileMode,
+  isEmpty,
+  missingAccount,
+  modeOrKeep,
+  modeText,
+  setAccess,
+} from '../../files/access.ts';
+import { type Contents, fixedContents, openSource } from '../../files/contents.ts';
+import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
+import { isWithin, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
+import { matchesAny, pathPatterns } from '../../files/selection.ts';
+import { encodeText } from '../../files/text.ts';
+import { makeFolders, removePath } from '../../files/tree.ts';
+import { parseSource } from '../../functions/sources.ts';
+import { count, flag, unused } from '../../parameters.ts';
+import { treePath } from '../../trees/roots.ts';
+import { defineState, type State, type StateContext } from '../define.ts';
+import { recordManagedPaths, strangersIn } from './clean.ts';
+import { linkOwner, planSymlink } from './links.ts';
+import { ownerFrom, ownership, targetPath, templating, windowsOnly } from './parameters.ts';
+import { unlessBlocked } from './plans.ts';
+import { planRegularFile } from './regular-file.ts';
+import { renderSource, templateVariables } from './templates.ts';
+
+const params = {
+  name: targetPath,
+  source: texts.about('A salt:// directory, or a list of which the first found is used.'),
+  merge: flag.default(false).about('Uses every source. Where two have a file, the earlier one supplies it.'),
+  ...ownership,
+  dir_mode: blankable(fileMode),
+  file_mode: blankable(modeOrKeep).about("With keep, each source's own mode."),
+  ...templating,
+  replace: flag.default(true).about('With False, existing files keep their contents.'),
+  clean: flag.default(false).about('Removes what is neither in the source nor managed by a required file state.'),
+  include_empty: flag.default(false).about('Creates empty directories too.'),
+  include_pat: pathPatterns.about('Copies only what matches: globs, or regular expressions after E@.'),
+  exclude_pat: pathPatterns.about('What is neither copied nor cleaned.'),
+  maxdepth: count.optional().about('How many levels of subdirectories to copy.'),
+  keep_symlinks: flag.default(false).about('Copies links as links, and not what they lead to.'),
+  force_symlinks: flag.default(false).about('A link replaces what is in its way.'),
+  backup: optionalText.about("With minion, old files are kept in the minion's cache."),
+  show_changes: showChanges,
+  makedirs: unused,
+  keep_source: unused,
+  sym_mode: unused,
+  ...windowsOnly,
+};
+
+type Arguments = InferFields<typeof params>;
+
+/** What to copy, by path within the directory. */
+interface Selection {
+  readonly files: Map<string, string>;
+  readonly links: Map<string, string>;
+  readonly emptyFolders: Set<string>;
+}
+
+/** Adds what one source has, and says whether it exists. */
+async function select(source: string, into: Selection, args: Arguments, context: StateContext): Promise<boolean> {
+  const parsed = parseSource(context, source, context.saltenv);
+  if (parsed.kind !== 'salt') throw new ExecutionError('the source of file.recurse must be a salt:// directory');
+  const prefix = parsed.path === '' ? '' : `${normalPath(parsed.path)}/`.replace(/^\.\/$/, '');
+  const { files, dirs, emptyDirs, symlinks } = await context.services.files.list(parsed.saltenv, prefix.slice(0, -1));
+  if (prefix !== '' && !dirs.includes(prefix.slice(0, -1))) return false;
+  const { include_pat, exclude_pat, maxdepth = Number.POSITIVE_INFINITY } = args;
+  const chosen = (paths: readonly string[]): string[] =>
+    paths
+      .filter((path) => path.startsWith(prefix) && treePath(path) === path)
+      .map((path) => path.slice(prefix.length))
+      .filter((path) => path.split('/').length <= maxdepth + 1 && !into.files.has(path) && !into.links.has(path))
+      .filter((path) => (include_pat.length === 0 || matchesAny(include_pat, path)) && !matchesAny(exclude_pat, path));
+  const isUnderLink = (path: string): boolean => [...into.links.keys()].some((link) => isWithin(link, path));
+  for (const path of args.keep_symlinks ? chosen([...symlinks.keys()].map(str).sort()) : []) {
+    if (!isUnderLink(path)) into.links.set(path, str(symlinks.get(prefix + path) ?? ''));
+  }
+  const suffix = parsed.saltenv === context.saltenv ? '' : `?saltenv=${parsed.saltenv}`;
+  for (const path of chosen(files)) if (!isUnderLink(path)) into.files.set(path, `salt://${prefix}${path}${suffix}`);
+  for (const path of args.include_empty ? chosen(emptyDirs) : []) if (!isUnderLink(path)) into.emptyFolders.add(path);
+  return true;
+}
+
+/** Salt says nothing of a new folder that holds only folders, nor, once it has made it, of the top one. */
+function planFolder(path: string, access: Access, isListed: boolean, args: Arguments): Plan {
+  const stats = lookThrough(path);
+  if (stats?.isDirectory()) {
+    const changes = accessChanges(access, stats);
+    if (isEmpty(changes)) return unchanged('');
+    return change({ comment: '', changes: { [path]: changes } }, () => {
+      setAccess(path, access, true);
+      return { comment: '', changes: { [path]: changes, ...changes } };
+    });
+  }
+  if (lookAt(path) && !(args.clean && path !== args.name)) return failed(`${path} is not a directory`);
+  const changes = isListed ? { [path]: { directory: 'new' } } : undefined;
+  return change({ comment: '', changes }, () => {
+    removePath(path);
+    makeFolders(path, access);
+    return { comment: '', changes: path === args.name ? undefined : changes };
+  });
+}
+
+async function planFile(
+  path: string,
+  source: string,
+  owner: Access,
+  args: Arguments,
+  context: StateContext,
+): Promise<Plan> {
+  const { template, file_mode, user = null, group = null } = args;
+  const file = await openSource(context, [{ source }], { saltenv: context.saltenv });
+  const mode = file_mode === 'keep' ? file.mode : file_mode;
+  let contents: Contents | undefined = args.replace || !lookThrough(path) ? file : undefined;
+  if (contents && template) {
+    const own = { name: path, source, user, group, mode: mode === undefined ? null : modeText(mode) };
+    contents = fixedContents(
+      encodeText(await renderSource(file, template, templateVariables(args, context, own), context)),
+    );
+  }
+  const wanted = { path, contents, access: { ...owner, mode }, makedirs: true, isFromSource: true };
+  return planRegularFile({ ...wanted, backup: args.backup, showChanges: args.show_changes }, context);
+}
+
+async function planParts(
+  selection: Selection,
+  owner: Access,
+  args: Arguments,
+  context: StateContext,
+): Promise<Map<string, Plan>> {
+  const root = normalPath(args.name);
+  const { files, links, emptyFolders } = selection;
+  const listed = new Set([...[...files.keys(), ...links.keys()].map(dirname), ...emptyFolders]);
+  const folders = new Set(['.']);
+  for (const start of listed) for (let path = start; !folders.has(path); path = dirname(path)) folders.add(path);
+  const plans = new Map<string, Plan>();
+  const add = async (inner: string, plan: (path: string) => Plan | Promise<Plan>): Promise<void> => {
+    const path = join(root, inner);
+    try {
+      plans.set(path, await plan(path));
+    } catch (error) {
+      plans.set(path, failed(`${path}: ${messageOf(error)}`));
+    }
+  };
+  const access = { ...owner, mode: args.dir_mode };
+  for (const folder of ['.', ...[...folders].slice(1).sort()]) {
+    await add(folder, (path) =>
+      planFolder(path, access, folder === '.' || listed.has(folder), { ...args, name: root }),
+    );
+  }
+  for (const [file, source] of files) await add(file, (path) => planFile(path, source, owner, args, context));
+  for (const [link, target] of links) {
+    const wanted = { target, force: args.force_symlinks, backupname: undefined, makedirs: true, mode: args.dir_mode };
+    await add(link, async (name) => planSymlink({ ...wanted, name, owner: await linkOwner(owner, context) }, context));
+  }
+  return plans;
+}
+
+async function planRecurse(args: Arguments, context: StateContext): Promise<Plan> {
+  const { name } = args;
+  const selection: Selection = { files: new Map(), links: new Map(), emptyFolders: new Set() };
+  let isFound = false;
+  for (const source of args.source) {
+    if (args.merge || !isFound) isFound = (await select(source, selection, args, context)) || isFound;
+  }
+  if (!isFound) return failed(`The file server has no directory ${args.source.join(' or ')}`);
+  const owner = await ownerFrom(args, context);
+  const plans = [...(await planParts(selection, owner, args, context))];
+  const managed = plans.map(([path]) => path);
+  recordManagedPaths(context, name, managed);
+  // Half of a tree may be worse than none, so one template that does not render stops them all.
+  const problems = plans.flatMap(([, plan]) => (plan.kind === 'failed' ? [plan.comment] : []));
+  if (problems.length > 0) return failed(problems.join('\n'));
+  const strangers = args.clean ? strangersIn(name, managed, args.exclude_pat, context).tops : [];
+  const removed = strangers.length > 0 ? strangers : undefined;
+  if (!removed && plans.every(([, plan]) => plan.kind === 'unchanged')) return unchanged(`${name} is as it should be`);
+  const preview = { ...Object.fromEntries(plans.map(([path, plan]) => [path, plan.changes])), removed };
+  const plan = change({ comment: `${name} would be updated`, changes: preview }, async () => {
+    const changes: Record<string, Plain | undefined> = {};
+    try {
+      for (const [path, part] of plans) if (part.kind === 'change') changes[path] = (await part.apply()).changes;
+      for (const path of strangers) removePath(path);
+    } catch (error) {
+      return { result: false, comment: messageOf(error), changes };
+    }
+    const isSilent = !removed && Object.values(changes).every((each) => each === undefined);
+    return { comment: `${name} was updated`, changes: isSilent ? preview : { ...changes, removed } };
+  });
+  return unlessBlocked(missingAccount(owner), plan);
+}
+
+export function recurseState(): State {
+  return defineState({
+    name: 'file.recurse',
+    summary: 'Copy a directory from the file server.',
+    params,
+    plan: planRecurse,
+  });
+}
