@@ -9,7 +9,6 @@ import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
 import { cronFunctions } from './functions/cron.ts';
-import { dateFunctions } from './functions/dates.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { environFunctions } from './functions/environ.ts';
 import { eventFunctions } from './functions/event.ts';
@@ -72,7 +71,6 @@ export function builtinFunctions(): FunctionTable {
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),
-    ...dateFunctions(),
     ...defaultsFunctions(),
     ...fileFunctions(),
     ...fileServerFunctions(),
