@@ -9,6 +9,7 @@ import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
 import { cronFunctions } from './functions/cron.ts';
+import { debconfFunctions } from './functions/debconf.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { environFunctions } from './functions/environ.ts';
 import { eventFunctions } from './functions/event.ts';
@@ -39,6 +40,7 @@ import { npmFunctions } from './functions/npm.ts';
 import { freshPillarFunctions } from './functions/pillar-fresh.ts';
 import { pipFunctions } from './functions/pip.ts';
 import { packageReaders } from './functions/pkg/read.ts';
+import { repositoryFunctions } from './functions/pkg/repositories.ts';
 import { packageWriters } from './functions/pkg/write.ts';
 import { postgresFunctions } from './functions/postgres.ts';
 import { regionalFunctions } from './functions/regional.ts';
@@ -46,6 +48,7 @@ import { saltutilActions } from './functions/saltutil/actions.ts';
 import { serviceFunctions } from './functions/service.ts';
 import { shadowFunctions } from './functions/shadow.ts';
 import { slsutilFunctions } from './functions/slsutil.ts';
+import { sshFunctions } from './functions/ssh.ts';
 import { stateRunners } from './functions/state/apply.ts';
 import { stateControls } from './functions/state/control.ts';
 import { stateViewers } from './functions/state/show.ts';
@@ -61,6 +64,9 @@ import { tableOf } from './table.ts';
 export function builtinFunctions(): FunctionTable {
   return tableOf([
     ...quickFunctions().values(),
+    ...repositoryFunctions(),
+    ...sshFunctions(),
+    ...debconfFunctions(),
     ...alternativesFunctions(),
     ...serviceFunctions(),
     ...packageWriters(),

@@ -36,8 +36,8 @@ export function homePath(home: string): string {
 
 export async function addUser(directory: Directory, user: NewUser): Promise<void> {
   const { name, uid, gid, groups = [], home, shell, createhome, usergroup } = user;
-  // useradd refuses to make a group that exists, so the user joins it.
-  const ownGroup = gid === undefined && usergroup !== false && (await directory.group(name)) ? name : undefined;
+  // useradd refuses to make a group that exists, so a user who is to have it joins it.
+  const ownGroup = gid === undefined && usergroup && (await directory.group(name)) ? name : undefined;
   const primary = gid ?? ownGroup;
   const args = [
     ...valued('-u', uid),

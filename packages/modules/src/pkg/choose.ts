@@ -3,8 +3,11 @@ import type { MinionRuntime } from '../context.ts';
 import { NotSupportedError } from '../errors.ts';
 import { which } from '../host/which.ts';
 import { Apt } from './apt.ts';
+import { AptRepositories } from './apt-repositories.ts';
 import { Dnf } from './dnf.ts';
+import { DnfRepositories } from './dnf-repositories.ts';
 import type { PackageManager, PackageOptions } from './manager.ts';
+import type { Repositories } from './repositories.ts';
 
 /** Goes by the `os_family` grain, since either family's tools can be installed on the other. */
 export function packageManager(runtime: MinionRuntime, options: PackageOptions = {}): PackageManager {
@@ -12,4 +15,8 @@ export function packageManager(runtime: MinionRuntime, options: PackageOptions =
   if (family === 'Debian') return new Apt(runtime, options);
   if (family === 'RedHat') return new Dnf(runtime, options, which('dnf') ? 'dnf' : 'yum');
   throw new NotSupportedError(`managing packages on the ${family} family of systems`);
+}
+
+export function repositories(runtime: MinionRuntime): Repositories {
+  return packageManager(runtime).kind === 'apt' ? new AptRepositories(runtime) : new DnfRepositories();
 }

@@ -40,3 +40,11 @@ async function hasProcess(pattern: string): Promise<boolean> {
 export function isServiceRunning(manager: ServiceManager, name: string, sig: string | undefined): Promise<boolean> {
   return sig && manager instanceof SysV ? hasProcess(sig) : manager.isRunning(name);
 }
+
+export async function isServiceStopped(
+  manager: ServiceManager,
+  name: string,
+  sig: string | undefined,
+): Promise<boolean> {
+  return sig && manager instanceof SysV ? !(await hasProcess(sig)) : manager.isStopped(name);
+}

@@ -12,6 +12,8 @@ export interface ServiceManager {
   allRunning(): Promise<string[]>;
   exists(name: string): Promise<boolean>;
   isRunning(name: string): Promise<boolean>;
+  /** Not the opposite of running: a service may be starting, or waiting to be started again. */
+  isStopped(name: string): Promise<boolean>;
   /** `fixed` is a unit that has no way to be enabled or disabled, since other units start it. */
   bootState(name: string): Promise<'enabled' | 'disabled' | 'fixed'>;
   /** Throws the manager's own words if the action fails. */

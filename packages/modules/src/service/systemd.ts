@@ -62,9 +62,11 @@ export class Systemd implements ServiceManager {
   }
 
   async isRunning(name: string): Promise<boolean> {
-    if (this.isOffline) return false;
-    const state = (await this.properties(name, 'ActiveState')).get('ActiveState');
-    return state === 'active' || state === 'reloading';
+    return ['active', 'reloading'].includes(await this.#activeState(name));
+  }
+
+  async isStopped(name: string): Promise<boolean> {
+    return ['inactive', 'failed'].includes(await this.#activeState(name));
   }
 
   async bootState(name: string): Promise<'enabled' | 'disabled' | 'fixed'> {
@@ -121,6 +123,10 @@ export class Systemd implements ServiceManager {
     // A template cannot be shown.
     if (this.isOffline || unitOf(name).includes('@.')) return name;
     return (await this.properties(name, 'Id')).get('Id') || name;
+  }
+
+  async #activeState(name: string): Promise<string> {
+    return this.isOffline ? 'inactive' : ((await this.properties(name, 'ActiveState')).get('ActiveState') ?? '');
   }
 
   async #fileState(name: string): Promise<string> {

@@ -55,6 +55,10 @@ export class SysV implements ServiceManager {
     return (await this.exists(name)) && (await this.#script(name, 'status')).retcode === 0;
   }
 
+  async isStopped(name: string): Promise<boolean> {
+    return !(await this.isRunning(name));
+  }
+
   async bootState(name: string): Promise<'enabled' | 'disabled'> {
     return (await this.allEnabled()).includes(name) ? 'enabled' : 'disabled';
   }

@@ -1,8 +1,10 @@
 import { tableOf } from '../table.ts';
 import { aliasStates } from './alias.ts';
+import { alternativesStates } from './alternatives.ts';
 import { apacheStates } from './apache.ts';
 import { cmdStates } from './cmd.ts';
 import { cronStates } from './cron.ts';
+import { debconfStates } from './debconf.ts';
 import type { State } from './define.ts';
 import { environStates } from './environ.ts';
 import { fileStates } from './file/table.ts';
@@ -11,6 +13,7 @@ import { gitCheckoutStates } from './git/checkouts.ts';
 import { gitConfigStates } from './git/config.ts';
 import { gitLatest } from './git/latest.ts';
 import { grainStates } from './grains.ts';
+import { groupStates } from './group.ts';
 import { hostStates } from './host.ts';
 import { httpStates } from './http.ts';
 import { iniStates } from './ini.ts';
@@ -23,16 +26,27 @@ import { mysqlGrantStates } from './mysql/grants.ts';
 import { mysqlUserStates } from './mysql/users.ts';
 import { npmStates } from './npm.ts';
 import { pipStates } from './pip.ts';
+import { packageStates } from './pkg/table.ts';
 import { postgresClusterStates } from './postgres/clusters.ts';
 import { postgresDatabaseStates } from './postgres/databases.ts';
 import { postgresRoleStates } from './postgres/roles.ts';
 import { regionalStates } from './regional.ts';
+import { serviceStates } from './service.ts';
+import { sshStates } from './ssh.ts';
 import { testStates } from './test.ts';
+import { userStates } from './user.ts';
 import { virtualenvStates } from './virtualenv.ts';
 
 /** Every state function. */
 export function builtinStates(): ReadonlyMap<string, State> {
   return tableOf<State>([
+    ...sshStates(),
+    ...packageStates(),
+    ...debconfStates(),
+    ...alternativesStates(),
+    ...serviceStates(),
+    ...groupStates(),
+    ...userStates(),
     ...environStates(),
     ...gemStates(),
     ...gitCheckoutStates(),

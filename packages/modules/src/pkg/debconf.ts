@@ -1,0 +1,72 @@
+import { type Dict, str, type Value } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { readSource } from '../functions/sources.ts';
+import { complaintOf, runTool, tryTool } from '../host/tool.ts';
+import { renderText } from '../rendering.ts';
+
+export interface Selection {
+  /** The package that asks. */
+  readonly owner: string;
+  readonly question: string;
+  readonly type: string;
+  readonly value: string;
+}
+
+/** Checks that the parts make one line of a selections file. */
+export function selectionOf(owner: string, question: string, type: string, answer: Value): Selection {
+  const text = Array.isArray(answer) ? answer.map((item) => str(item)).join(', ') : str(answer ?? '');
+  if (![owner, question, type].every((word) => /^[^\s#]\S*$/.test(word)) || /[\n\r]|\\$/.test(text)) {
+    throw new ExecutionError(`the answer to ${JSON.stringify(question)} does not fit on one line of debconf's`);
+  }
+  if (type !== 'boolean') return { owner, question, type, value: text };
+  return { owner, question, type, value: String(/^(true|yes|on|1)$/i.test(text)) };
+}
+
+export function parseSelections(text: string): Selection[] {
+  const lines = text.replace(/\\\r?\n\s*/g, ' ').match(/^[ \t]*[^#\s].*/gm) ?? [];
+  return lines.map((line, index) => {
+    const [, owner, question = '', type = '', value = ''] = /^\s*(\S+)\s+(\S+)\s+(\S+)(?:\s(.*))?$/.exec(line) ?? [];
+    // The line itself may hold a password.
+    if (!owner) throw new ExecutionError(`selection ${index + 1} lacks a package, a question or a type`);
+    return { owner, question, type, value };
+  });
+}
+
+export interface SelectionsFile {
+  readonly source: string;
+  readonly saltenv: string | undefined;
+  readonly template?: string | undefined;
+  readonly defaults?: Dict | undefined;
+  readonly context?: Dict | undefined;
+}
+
+export async function readSelections(runtime: MinionRuntime, file: SelectionsFile): Promise<Selection[]> {
+  const { source, saltenv, template: engine } = file;
+  const text = (await readSource(runtime, source, saltenv))?.toString();
+  if (text === undefined) throw new ExecutionError(`${source} does not exist`);
+  const variables = new Map([...(file.defaults ?? []), ...(file.context ?? [])]);
+  return parseSelections(engine ? await renderText(runtime, { text, engine, saltenv, variables }) : text);
+}
+
+/** The selections whose answers debconf does not have yet. */
+export async function unanswered(runtime: MinionRuntime, selections: readonly Selection[]): Promise<Selection[]> {
+  if (selections.length === 0) return [];
+  const stdin = selections
+    .map(({ question, type }) => (type === 'seen' ? `FGET ${question} seen\n` : `GET ${question}\n`))
+    .join('');
+  // Its exit status is that of the last answer, where 10 only means an unknown question.
+  const result = await tryTool(runtime, ['debconf-communicate'], { stdin });
+  const answers = result.stdout.match(/^\d+.*/gm) ?? [];
+  if (answers.length !== selections.length) {
+    throw new ExecutionError(`debconf cannot be read: ${complaintOf({ ...result, stdout: '' })}`);
+  }
+  return selections.filter(({ value }, index) => answers[index]?.trim() !== `0 ${value}`.trim());
+}
+
+export async function setSelections(runtime: MinionRuntime, selections: readonly Selection[]): Promise<void> {
+  const stdin = selections
+    .map(({ owner, question, type, value }) => `${owner} ${question} ${type} ${value}\n`)
+    .join('');
+  await runTool(runtime, ['debconf-set-selections'], { stdin });
+}

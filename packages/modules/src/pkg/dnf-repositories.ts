@@ -1,0 +1,140 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isList, type Plain, str, type Value } from '@muster/values';
+import { ExecutionError, NotSupportedError } from '../errors.ts';
+import { withoutCredentials } from '../net/proxy.ts';
+import { type Repositories, type RepositoryEdit, type RepositorySettings, saveRepositoryFile } from './repositories.ts';
+
+const FOLDER = '/etc/yum.repos.d';
+const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
+/** A setting, with the indented lines that continue it. */
+const SETTING = /^([^\s#;[=][^=\n]*?)[ \t]*=(.*(?:\n[ \t]+\S.*)*)\n?/gm;
+
+interface Section {
+  readonly path: string;
+  readonly id: string;
+  readonly text: string;
+  /** The file with other text in this section's place. */
+  replaced(text: string): string;
+}
+
+function sectionsOf(path: string, contents: string): Section[] {
+  const pieces = contents.split(/^(?=\[.+\])/m);
+  return pieces.flatMap((text, index) => {
+    const id = /^\[(.+?)\]/.exec(text)?.[1];
+    return id === undefined ? [] : { path, id, text, replaced: (other: string) => pieces.with(index, other).join('') };
+  });
+}
+
+function spaced(text: string): string {
+  return text.trim().replace(/\s+/g, ' ');
+}
+
+function settingsIn(text: string): Map<string, string> {
+  return new Map([...text.matchAll(SETTING)].map(([, key = '', value = '']) => [key, spaced(value)]));
+}
+
+/** An empty value removes the setting. Other lines stay as they are. */
+function withSetting(text: string, key: string, value: string): string {
+  const line = value === '' ? '' : `${key}=${value}\n`;
+  if (settingsIn(text).has(key)) return text.replace(SETTING, (whole, found) => (found === key ? line : whole));
+  const last = [...text.matchAll(SETTING)].at(-1);
+  const end = last ? last.index + last[0].length : text.length;
+  return `${text.slice(0, end).replace(/\n?$/, '\n')}${line}${text.slice(end)}`;
+}
+
+function settingText(value: Value): string {
+  if (typeof value === 'boolean') return value ? '1' : '0';
+  return spaced(isList(value) ? value.map(settingText).join(' ') : str(value ?? ''));
+}
+
+function isSameSetting(a: string, b: string): boolean {
+  const plain = (text: string): string => text.replace(/^(true|yes|on)$/i, '1').replace(/^(false|no|off)$/i, '0');
+  return plain(a) === plain(b);
+}
+
+function shown(key: string, value: string | undefined): string | null {
+  if (!value) return null;
+  return key.endsWith('password') ? '(password hidden)' : withoutCredentials(value);
+}
+
+function wantedSettings({ humanname, enabled, disabled, proxy, keywords }: RepositorySettings): Map<string, string> {
+  if (keywords.has('copr')) throw new NotSupportedError('copr');
+  const wanted = new Map<string, string>(humanname ? [['name', spaced(humanname)]] : []);
+  for (const [key, value] of keywords) {
+    if (!/^[\w.-]+$/.test(str(key))) throw new ExecutionError(`${str(key)} is not a setting of a repository`);
+    if (!str(key).startsWith('__')) wanted.set(str(key), settingText(value));
+  }
+  if (proxy !== undefined) wanted.set('proxy', spaced(proxy));
+  wanted.set('enabled', settingText(enabled ?? !disabled));
+  // dnf would prefer an old list of mirrors to a new address.
+  if (ADDRESSES.some((key) => wanted.get(key))) for (const key of ADDRESSES) wanted.set(key, wanted.get(key) ?? '');
+  return wanted;
+}
+
+export class DnfRepositories implements Repositories {
+  constructor(private readonly folder = FOLDER) {}
+
+  list(): Plain {
+    return Object.fromEntries(this.#sections().map((section) => [section.id, this.#describe(section)]));
+  }
+
+  find(name: string): Plain | undefined {
+    const section = this.#section(name);
+    return section && this.#describe(section);
+  }
+
+  async planSetting(name: string, settings: RepositorySettings): Promise<RepositoryEdit | undefined> {
+    if (!/^\w[\w.:-]*$/.test(name))
+      throw new ExecutionError(`${JSON.stringify(name)} is not a valid id of a repository`);
+    const section = this.#section(name);
+    const wanted = wantedSettings(settings);
+    if (!section && !ADDRESSES.some((key) => wanted.get(key))) {
+      throw new ExecutionError(`the new repository ${name} needs baseurl, mirrorlist or metalink`);
+    }
+    const current = settingsIn(section?.text ?? '');
+    const differing = [...wanted].filter(
+      ([key, value]) => !isSameSetting(current.get(key) ?? (section && key === 'enabled' ? '1' : ''), value),
+    );
+    if (differing.length === 0) return undefined;
+    const start = section?.text ?? `[${name}]\nname=${name}\n`;
+    const text = differing.reduce((edited, [key, value]) => withSetting(edited, key, value), start);
+    if (section) {
+      const changes = differing.map(([key, value]) => [
+        key,
+        { old: shown(key, current.get(key)), new: shown(key, value) },
+      ]);
+      return {
+        changes: Object.fromEntries(changes),
+        apply: () => saveRepositoryFile(section.path, section.replaced(text)),
+      };
+    }
+    const path = join(this.folder, `${name}.repo`);
+    const others = existsSync(path) ? readFileSync(path, 'utf8').replace(/\n*$/, '\n\n') : '';
+    const comments = (settings.comments ?? []).map((comment) => `#${spaced(comment)}\n`).join('');
+    return { changes: { repo: name }, apply: () => saveRepositoryFile(path, others + text + comments) };
+  }
+
+  planRemoval(name: string): RepositoryEdit | undefined {
+    const section = this.#section(name);
+    if (!section) return undefined;
+    const rest = section.replaced('');
+    const contents = sectionsOf(section.path, rest).length > 0 ? rest : undefined;
+    return { changes: { repo: name }, apply: () => saveRepositoryFile(section.path, contents) };
+  }
+
+  #sections(): Section[] {
+    const names = existsSync(this.folder) ? readdirSync(this.folder).filter((name) => name.endsWith('.repo')) : [];
+    const paths = names.sort().map((name) => join(this.folder, name));
+    return paths.flatMap((path) => sectionsOf(path, readFileSync(path, 'utf8')));
+  }
+
+  #section(name: string): Section | undefined {
+    return this.#sections().find(({ id }) => id === name);
+  }
+
+  #describe({ path, text }: Section): Plain {
+    const settings = [...settingsIn(text)].map(([key, value]) => [key, shown(key, value) ?? '']);
+    return { ...Object.fromEntries(settings), file: path };
+  }
+}

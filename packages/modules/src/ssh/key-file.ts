@@ -1,0 +1,143 @@
+import { randomBytes } from 'node:crypto';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { ExecutionError } from '../errors.ts';
+import type { User } from '../host/accounts.ts';
+
+const MOST_LINKS = 40;
+
+/** Follows links, as far as the path exists, and notes whether anyone but root and this process made one of them. */
+function follow(path: string, depth = 0): { real: string; isRedirected: boolean } {
+  if (path === '/') return { real: path, isRedirected: false };
+  if (depth > MOST_LINKS) throw new ExecutionError(`${path} has too many symbolic links`);
+  const parent = follow(dirname(path), depth);
+  const real = join(parent.real, basename(path));
+  const status = lstatSync(real, { throwIfNoEntry: false });
+  if (!status?.isSymbolicLink()) return { real, isRedirected: parent.isRedirected };
+  const target = follow(resolve(parent.real, readlinkSync(real)), depth + 1);
+  const isForeign = status.uid !== 0 && status.uid !== process.geteuid?.();
+  return { real: target.real, isRedirected: parent.isRedirected || isForeign || target.isRedirected };
+}
+
+function withOpen<T>(path: string, flags: number, use: (fd: number) => T): T {
+  const fd = openSync(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, 0o600);
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/**
+ * A file of keys that root edits in a folder which a user controls. That user can put links in the way, at any moment,
+ * so every step works from an open folder, and a user's link may lead only to a folder of that user.
+ */
+export class KeyFile {
+  constructor(
+    readonly path: string,
+    private readonly user: User | undefined,
+  ) {}
+
+  /** `config` is relative to the home, and may hold sshd's %h, %u and %%. */
+  static of(user: User, config: string): KeyFile {
+    const tokens: Record<string, string> = { '%h': user.home, '%u': user.name, '%U': String(user.uid), '%%': '%' };
+    const expanded = config.replace(/%./g, (token) => {
+      if (tokens[token] === undefined) throw new ExecutionError(`${config} has the unknown token ${token}`);
+      return tokens[token];
+    });
+    return new KeyFile(resolve('/', user.home, expanded), user);
+  }
+
+  get lacksHome(): boolean {
+    return this.user !== undefined && this.#isInHome(this.path) && !existsSync(this.user.home);
+  }
+
+  /** Bytes as characters, so that lines in any encoding are written back unchanged. */
+  lines(): string[] {
+    const text = this.#inFolder(this.path, (entry) => {
+      if (!existsSync(entry)) return '';
+      return withOpen(entry, constants.O_RDONLY, (fd) => {
+        if (!fstatSync(fd).isFile()) throw new ExecutionError(`${this.path} is not a regular file`);
+        return readFileSync(fd, 'latin1');
+      });
+    });
+    return text ? text.replace(/\n$/, '').split('\n') : [];
+  }
+
+  write(lines: readonly string[]): void {
+    if (this.lacksHome) throw new ExecutionError(`the home ${this.user?.home} does not exist`);
+    this.#makeFolder(dirname(this.path));
+    const isWritten = this.#inFolder(this.path, (entry) => {
+      const existing = lstatSync(entry, { throwIfNoEntry: false });
+      if (existing && !existing.isFile()) throw new ExecutionError(`${this.path} is not a regular file`);
+      const temporary = join(dirname(entry), `.muster-${randomBytes(8).toString('hex')}`);
+      try {
+        withOpen(temporary, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL, (fd) => {
+          writeFileSync(fd, lines.map((line) => `${line}\n`).join(''), 'latin1');
+          const owner = existing ?? this.user;
+          if (owner) fchownSync(fd, owner.uid, owner.gid);
+          fchmodSync(fd, existing ? existing.mode & 0o777 : this.user ? 0o600 : 0o644);
+          fsyncSync(fd);
+        });
+        renameSync(temporary, entry);
+      } finally {
+        rmSync(temporary, { force: true });
+      }
+      return true;
+    });
+    if (!isWritten) throw new ExecutionError(`${this.path} is a link into a folder that does not exist`);
+  }
+
+  #isInHome(path: string): boolean {
+    return this.user !== undefined && path.startsWith(join(this.user.home, '/'));
+  }
+
+  /** A folder outside the home may be shared with other users, so it does not become this one's. */
+  #makeFolder(path: string): void {
+    if (existsSync(path)) return;
+    this.#makeFolder(dirname(path));
+    const owner = this.#isInHome(path) ? this.user : undefined;
+    this.#inFolder(path, (entry) => {
+      mkdirSync(entry, { mode: 0o700 });
+      withOpen(entry, constants.O_DIRECTORY, (fd) => {
+        if (owner) fchownSync(fd, owner.uid, owner.gid);
+        else fchmodSync(fd, 0o755);
+      });
+    });
+  }
+
+  /** Gives `use` a path that stays in the same folder whatever is renamed. Nothing if that folder does not exist. */
+  #inFolder<T>(path: string, use: (entry: string) => T): T | undefined {
+    const { real, isRedirected } = follow(path);
+    if (!existsSync(dirname(real))) return undefined;
+    return withOpen(dirname(real), constants.O_DIRECTORY, (fd) => {
+      const folder = `/proc/self/fd/${fd}`;
+      if (readlinkSync(folder) !== dirname(real) || (isRedirected && fstatSync(fd).uid !== this.user?.uid)) {
+        throw new ExecutionError(
+          `${this.path} leads through a user's link to ${real}, which is not in a folder of that user`,
+        );
+      }
+      return use(join(folder, basename(real)));
+    });
+  }
+}
+
+/** Text in the form of `lines`, and back. */
+export const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+export const asText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();

@@ -1,0 +1,57 @@
+import { change, type Plan, unchanged } from '@muster/states';
+import { t } from '@muster/values';
+import { flag, unused } from '../../parameters.ts';
+import { packageManager } from '../../pkg/choose.ts';
+import type { PackageManager } from '../../pkg/manager.ts';
+import { holdChange } from '../../pkg/operations.ts';
+import { packageList } from '../../pkg/parameters.ts';
+import { defineState, type State } from '../define.ts';
+
+function holdPlan(manager: PackageManager, hold: readonly string[], release: readonly string[]): Plan {
+  const summary = [...hold.map((name) => `hold ${name}`), ...release.map((name) => `release ${name}`)].join(', ');
+  if (summary === '') return unchanged('The holds are as they should be');
+  return change({ comment: `Would ${summary}` }, async () => {
+    if (hold.length > 0) await manager.setHold(hold, true);
+    if (release.length > 0) await manager.setHold(release, false);
+    const reports = [...hold, ...release].map((name) => {
+      const held = hold.includes(name);
+      const comment = `${name} is ${held ? 'held' : 'not held'}.`;
+      return [name, { name, changes: holdChange(manager, held), result: true, comment }];
+    });
+    return { comment: `Done: ${summary}`, changes: Object.fromEntries(reports) };
+  });
+}
+
+export function holdStates(): State[] {
+  const params = {
+    name: t.text,
+    pkgs: packageList.optional().about('Several packages. They replace name.'),
+    version: unused,
+  };
+  return [
+    defineState({
+      name: 'pkg.held',
+      summary: 'Make sure that packages are held at the versions that they have.',
+      params: { ...params, replace: flag.default(false).about('Releases all other packages.') },
+      async plan({ name, pkgs, replace }, context) {
+        const manager = packageManager(context);
+        const names = (pkgs ?? [[name]]).map(([each]) => manager.normalize(each));
+        const holds = await manager.holds();
+        const others = [...holds].filter((each) => replace && !names.includes(each));
+        const loose = names.filter((each) => !holds.has(each));
+        return holdPlan(manager, loose, others);
+      },
+    }),
+    defineState({
+      name: 'pkg.unheld',
+      summary: 'Make sure that packages are not held.',
+      params: { ...params, all: flag.default(false).about('Releases every package.') },
+      async plan({ name, pkgs, all }, context) {
+        const manager = packageManager(context);
+        const names = (pkgs ?? [[name]]).map(([each]) => manager.normalize(each));
+        const held = [...(await manager.holds())].filter((each) => all || names.includes(each));
+        return holdPlan(manager, [], held);
+      },
+    }),
+  ];
+}
