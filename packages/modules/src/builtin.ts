@@ -2,6 +2,7 @@ import type { FunctionContext } from './context.ts';
 import type { FunctionTable } from './function.ts';
 import { alternativesFunctions } from './functions/alternatives.ts';
 import { apacheFunctions } from './functions/apache.ts';
+import { archiveFunctions } from './functions/archive.ts';
 import { chrootFunctions } from './functions/cmd/chroot.ts';
 import { executableFinders } from './functions/cmd/find.ts';
 import { commandRunners } from './functions/cmd/run.ts';
@@ -74,6 +75,7 @@ export function builtinFunctions(): FunctionTable {
     ...shadowFunctions(),
     ...groupFunctions(),
     ...userFunctions(),
+    ...archiveFunctions(),
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),

@@ -30,6 +30,8 @@ export interface SourceFile extends Contents {
   readonly checksum?: Checksum | undefined;
   body(): Promise<string>;
   read(): Promise<Buffer>;
+  /** A checksum, which changes when the contents do. */
+  version(): Promise<string>;
   /** Removes a download from the cache. */
   discard?(): void;
 }
@@ -103,11 +105,11 @@ export function describeReplacement(before: Body, after: Body, names?: string[])
   return bytesDiff(bytesOf(before), bytesOf(after), names);
 }
 
-function notFound(sources: readonly string[]): ExecutionError {
-  const shown = sources.map((source) => withoutCredentials(source)).join(', ');
-  return new ExecutionError(
-    sources.length > 1 ? `none of these sources was found: ${shown}` : `the source ${shown} was not found`,
-  );
+export class SourceNotFoundError extends ExecutionError {
+  constructor(sources: readonly string[]) {
+    const shown = sources.map((source) => withoutCredentials(source)).join(', ');
+    super(sources.length > 1 ? `none of these sources was found: ${shown}` : `the source ${shown} was not found`);
+  }
 }
 
 async function openCandidate(
@@ -137,7 +139,7 @@ async function openCandidate(
         })
       : undefined;
   const required = <T>(found: T | undefined): T => {
-    if (found === undefined) throw notFound([source]);
+    if (found === undefined) throw new SourceNotFoundError([source]);
     return found;
   };
   const fetch = once(() => localSource(runtime, source, saltenv, { hash: checksum, proxy, verifySsl }));
@@ -157,6 +159,7 @@ async function openCandidate(
     checksum,
     body,
     read: async () => readFileSync(await body()),
+    version: async () => checksum?.digest ?? hashFile(await body(), 'sha256'),
     isHeldBy: async (path: string) =>
       checksum ? (await hashFile(path, checksum.algorithm)) === checksum.digest : sameContents(path, await body()),
   };
@@ -174,6 +177,7 @@ async function openCandidate(
     facts && {
       ...file,
       tree: parsed,
+      version: async () => checksum?.digest ?? facts.hash,
       mode: facts.mode & 0o7777,
       read: async () => required(await readSource(runtime, source, saltenv)),
       isHeldBy: async (path, { size }) => size === facts.size && (await hashFile(path, 'sha256')) === facts.hash,
@@ -191,5 +195,5 @@ export async function openSource(
     const file = await openCandidate(runtime, candidate, options, index === candidates.length - 1);
     if (file) return file;
   }
-  throw notFound(candidates.map(({ source }) => source));
+  throw new SourceNotFoundError(candidates.map(({ source }) => source));
 }

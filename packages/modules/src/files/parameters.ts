@@ -1,5 +1,5 @@
 import { isList, Schema, str, t, type Value } from '@muster/values';
-import { flag } from '../parameters.ts';
+import { count, flag } from '../parameters.ts';
 
 /** One text or several. Unlike `textList`, it gives a comma no meaning. */
 export const texts: Schema<string[]> = t.custom('text, or a list of texts', (value) =>
@@ -35,3 +35,7 @@ export const backupSuffix: Schema<string> = t
   })
   .default('.bak')
   .about("What to add to the file's name for a copy of it as it was. False makes none.");
+
+export const trimOutput: Schema<number | undefined> = blankable(
+  t.custom('True, False or a number', (value) => (value === true ? 100 : count.traits.convert(value))),
+).about('Returns no more names than this, or with True, than 100.');

@@ -2,6 +2,7 @@ import { tableOf } from '../table.ts';
 import { aliasStates } from './alias.ts';
 import { alternativesStates } from './alternatives.ts';
 import { apacheStates } from './apache.ts';
+import { archiveStates } from './archive.ts';
 import { cmdStates } from './cmd.ts';
 import { cronStates } from './cron.ts';
 import { debconfStates } from './debconf.ts';
@@ -57,6 +58,7 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...npmStates(),
     ...pipStates(),
     ...virtualenvStates(),
+    ...archiveStates(),
     ...cmdStates(),
     ...fileStates(),
     ...aliasStates(),

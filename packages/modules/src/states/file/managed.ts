@@ -28,6 +28,7 @@ import {
   verification,
   windowsOnly,
 } from './parameters.ts';
+import { discardingAfterwards } from './plans.ts';
 import { planRegularFile } from './regular-file.ts';
 import { renderSource, templateVariables } from './templates.ts';
 
@@ -144,12 +145,6 @@ function tolerant(contents: Contents, args: Arguments): Contents {
     body: () => contents.body(),
     isHeldBy: async (path) => essence(readFileSync(path)) === essence(bytesOf(await contents.body())),
   };
-}
-
-function discardingAfterwards(plan: Plan, file: SourceFile): Plan {
-  if (plan.kind === 'change') return { ...plan, apply: () => Promise.resolve(plan.apply()).finally(file.discard) };
-  file.discard?.();
-  return plan;
 }
 
 async function planManaged(args: Arguments, context: StateContext): Promise<Plan> {

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { blocked, type Plan } from '@muster/states';
+import type { SourceFile } from '../../files/contents.ts';
 import { isFolder } from '../../files/paths.ts';
 
 /** An earlier state may supply what is missing, so a dry run still shows the changes. */
@@ -10,4 +11,11 @@ export function unlessBlocked(problem: string | undefined, plan: Plan): Plan {
 export function missingParent(path: string, makedirs: boolean): string | undefined {
   const parent = dirname(path);
   return makedirs || isFolder(parent) ? undefined : `The directory ${parent} does not exist. makedirs: True creates it`;
+}
+
+/** For `keep_source: False`. */
+export function discardingAfterwards(plan: Plan, file: SourceFile): Plan {
+  if (plan.kind === 'change') return { ...plan, apply: () => Promise.resolve(plan.apply()).finally(file.discard) };
+  file.discard?.();
+  return plan;
 }
