@@ -1,14 +1,16 @@
 // Writes the parts of the manual that come from schemas. With --check it only says whether they are current.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { MASTER_OPTIONS, MINION_OPTIONS } from '../packages/config/src/index.ts';
-import { type Fields, isDict, isList, type Schema, str, type Value } from '../packages/values/src/index.ts';
+import { builtinFunctions, builtinStates, type Documented } from '../packages/modules/src/index.ts';
+import { type Fields, isDict, isList, type Plain, type Schema, str, toValue } from '../packages/values/src/index.ts';
 
 function cell(text: string): string {
   return text.replaceAll('|', '\\|').replaceAll('\n', ' ');
 }
 
 function defaultOf({ traits }: Schema<unknown>): string {
-  const value = traits.fallback?.value as Value | undefined;
+  const given = traits.fallback?.value as Plain | undefined;
+  const value = given === undefined ? undefined : toValue(given);
   const isEmpty = value === undefined || (isDict(value) && value.size === 0) || (isList(value) && value.length === 0);
   return isEmpty ? '' : `\`${cell(str(value))}\``;
 }
@@ -30,7 +32,43 @@ function withTable(page: string, heading: string, table: string): string {
   return page.slice(0, start) + page.slice(start).replace(/^\|.*(\n\|.*)*/m, () => table);
 }
 
+function parameterOf([name, schema]: [string, Schema<unknown>]): string {
+  const { expects, fallback, description } = schema.traits;
+  const facts = [expects, fallback ? defaultOf(schema) && `default ${defaultOf(schema)}` : 'required'].filter(Boolean);
+  return `- \`${name}\` (${facts.join('; ')})${description ? `: ${description}` : ''}`;
+}
+
+function entryOf({ name, summary, params = {}, options = {}, rest, keywords }: Documented): string {
+  const all = [
+    ...Object.entries(params),
+    ...(rest ? [['*args', rest.optional()] as [string, Schema<unknown>]] : []),
+    ...Object.entries(options),
+  ];
+  const isIgnored = ([, { traits }]: [string, Schema<unknown>]): boolean =>
+    traits.description?.startsWith('Accepted for compatibility') ?? false;
+  const ignored = all.filter(isIgnored).map(([each]) => `\`${each}\``);
+  const lines = [
+    ...all.filter((each) => !isIgnored(each)).map(parameterOf),
+    ...(ignored.length > 0 ? [`- Without effect: ${ignored.join(', ')}`] : []),
+    ...(keywords ? ['- Takes other keywords too.'] : []),
+  ];
+  return [`### ${name}`, summary, lines.join('\n')].filter(Boolean).join('\n\n');
+}
+
+function referencePage(title: string, command: string, table: ReadonlyMap<string, Documented>): string {
+  const rows = [...table.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const modules = [...new Set(rows.map(({ name }) => name.replace(/\..*/, '')))];
+  const sections = modules.flatMap((module) => [
+    `## ${module}`,
+    ...rows.filter(({ name }) => name.startsWith(`${module}.`)).map(entryOf),
+  ]);
+  const origin = `\`npm run docs\` writes this page from the schemas, which \`${command}\` prints too.`;
+  return `${[`# ${title}`, origin, modules.map((module) => `[${module}](#${module})`).join(' '), ...sections].join('\n\n')}\n`;
+}
+
 const PAGES: Record<string, (page: string) => string> = {
+  'reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
+  'reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
   'configuration.md'(page) {
     const shared = withTable(page, 'Options of both', optionTable(MASTER_OPTIONS, MINION_OPTIONS, true));
     const master = withTable(shared, 'Master options', optionTable(MASTER_OPTIONS, MINION_OPTIONS, false));
@@ -40,7 +78,7 @@ const PAGES: Record<string, (page: string) => string> = {
 
 for (const [name, generate] of Object.entries(PAGES)) {
   const path = new URL(`../docs/${name}`, import.meta.url);
-  const current = readFileSync(path, 'utf8');
+  const current = existsSync(path) ? readFileSync(path, 'utf8') : '';
   const wanted = generate(current);
   if (wanted === current) continue;
   if (!process.argv.includes('--check')) writeFileSync(path, wanted);

@@ -1,7 +1,7 @@
 export { builtinFunctions } from './builtin.ts';
 export { type CallResult, callFunction, runJobCall } from './call.ts';
 export * from './context.ts';
-export { documentationOf } from './documentation.ts';
+export { type Documented, documentationOf } from './documentation.ts';
 export * from './function.ts';
 export { collectGrains } from './grains/collect.ts';
 export { findGroup, findUser, type Group, type User } from './host/accounts.ts';
@@ -14,6 +14,7 @@ export { nearestNames } from './nearest.ts';
 export { compileLocalPillar } from './pillar/local.ts';
 export { quickFunctions } from './quick.ts';
 export { Secrets } from './secrets.ts';
+export { builtinStates } from './states/table.ts';
 export { FileCache } from './trees/file-cache.ts';
 export { FileClient } from './trees/file-client.ts';
 export { fileServer } from './trees/file-server.ts';

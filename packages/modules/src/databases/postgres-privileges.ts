@@ -97,7 +97,7 @@ export async function heldPrivileges(
     );
   }
   const [catalog, prefix, letter] = CATALOGS[grant.object_type];
-  const defaults = `acldefault('${letter}', ${prefix}owner)`;
+  const defaults = `acldefault('${letter}', ${catalog === 'pg_database' ? 'datdba' : `${prefix}owner`})`;
   const objects = await server.rows<{ held: string[]; every: string[] }>(`
     SELECT array(SELECT privilege_type FROM aclexplode(coalesce(${prefix}acl, ${defaults})) WHERE grantee = ${grantee} AND (is_grantable OR ${!grant.grant_option})) AS held,
       array(SELECT privilege_type FROM aclexplode(${defaults})) AS every

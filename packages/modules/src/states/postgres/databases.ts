@@ -6,7 +6,7 @@ import { when } from '../../host/words.ts';
 import { flag, unused } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
-import { creation, removal, withServer } from './support.ts';
+import { creation, removal, withinDatabase, withServer } from './support.ts';
 
 type Facts = Record<string, string>;
 
@@ -102,7 +102,7 @@ export function postgresDatabaseStates(): State[] {
       summary: 'Make sure that a PostgreSQL schema does not exist.',
       params: { ...named, dbname: t.text },
       plan: ({ name, dbname, ...connection }, context) =>
-        withServer(context, { ...connection, maintenance_db: dbname }, async (server) =>
+        withinDatabase(context, { ...connection, maintenance_db: dbname }, async (server) =>
           removal(server, 'schema', name, !!(await schemaFacts(server, name)), `DROP SCHEMA ${identifier(name)}`),
         ),
     }),
@@ -137,7 +137,7 @@ export function postgresDatabaseStates(): State[] {
       summary: 'Make sure that a PostgreSQL extension is not installed in maintenance_db.',
       params: { ...named, cascade: flag.default(false), restrict: unused, if_exists: unused },
       plan: ({ name, cascade, ...connection }, context) =>
-        withServer(context, connection, async (server) =>
+        withinDatabase(context, connection, async (server) =>
           removal(
             server,
             'extension',

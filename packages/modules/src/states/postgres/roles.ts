@@ -6,7 +6,7 @@ import { hasRole, roleEdit, roleParameters } from '../../databases/postgres-role
 import { flag, textList } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
-import { removal, withServer } from './support.ts';
+import { removal, withinDatabase, withServer } from './support.ts';
 
 function roleStates(kind: 'user' | 'group'): State[] {
   const password = t
@@ -91,7 +91,7 @@ export function postgresRoleStates(): State[] {
       summary: 'Make sure that a PostgreSQL role lacks privileges on an object.',
       params: grant,
       plan: (args, context) =>
-        withServer(context, args, async (server) => {
+        withinDatabase(context, args, async (server) => {
           if (!(await heldPrivileges(server, args))?.hasAny) return unchanged(`${args.name} lacks these privileges`);
           const statement = grantStatement(args, 'REVOKE');
           return foreseen({ subject: statement, verb: 'run', changes: { [args.name]: 'Absent' } }, () =>

@@ -16,6 +16,17 @@ export async function withServer(
   }
 }
 
+/** For a state that removes something from a database. If that is gone, so is all that was in it. */
+export async function withinDatabase(
+  context: StateContext,
+  connection: Connection,
+  plan: (server: Postgres) => Promise<Plan>,
+): Promise<Plan> {
+  const planned = await withServer(context, connection, plan);
+  const isGone = planned.kind === 'blocked' && /database ".*" does not exist/.test(planned.comment);
+  return isGone ? unchanged(`There is no database ${connection.maintenance_db}`) : planned;
+}
+
 export function creation(server: Postgres, kind: string, name: string, statement: string): Plan {
   return foreseen({ subject: `The ${kind} ${name}`, verb: 'created', changes: { [name]: 'Present' } }, () =>
     server.run(statement),
