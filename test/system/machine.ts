@@ -47,7 +47,7 @@ export class Machine {
   /** Runs a bash script, which ends at its first failing command. */
   async attempt(script: string, stdin: string | Uint8Array = '', ...args: string[]): Promise<Finished> {
     const enter = ['--target', String(this.pid), ...NAMESPACES];
-    const child = spawn('nsenter', [...enter, 'bash', '-euo', 'pipefail', '-c', script, 'bash', ...args], {
+    const child = spawn('nsenter', [...enter, 'bash', '--norc', '-euo', 'pipefail', '-c', script, 'bash', ...args], {
       env: ENVIRONMENT,
     });
     child.stdin.on('error', () => {}).end(stdin);

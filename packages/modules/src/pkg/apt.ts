@@ -7,7 +7,7 @@ import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host
 import { valued, when } from '../host/words.ts';
 import { proxyPolicy, withoutCredentials } from '../net/proxy.ts';
 import { observed } from '../observations.ts';
-import { inOwnScope, withNamedFiles, withRoutes } from './commands.ts';
+import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
 import {
   type Inventory,
   inventoryOf,
@@ -37,6 +37,14 @@ function packageName(name: string): string {
 
 function wordFor({ name, version, file }: Target): string {
   return file ?? (version === undefined ? packageName(name) : `${packageName(name)}=${version}`);
+}
+
+/** The reason for a conflict, and the words of a script that failed, are in apt's ordinary output. */
+function explanationIn(output: string): string {
+  const failure = output.search(/^dpkg: error/m);
+  if (failure < 0) return /^The following packages have unmet dep.*/ms.exec(output)?.[0] ?? '';
+  const steps = [...output.slice(0, failure).matchAll(/^(Preparing to unpack|Setting up|Removing|Purging) /gm)];
+  return output.slice(steps.at(-1)?.index ?? failure).replaceAll('\r', '');
 }
 
 export class Apt implements PackageManager {
@@ -199,7 +207,7 @@ export class Apt implements PackageManager {
       ...when(downloadonly, '--download-only'),
       ...this.#release(),
     ];
-    await this.#run('apt-get', [...options, ...args], inOwnScope);
+    await this.#run('apt-get', [...options, ...args], apartFromMinion);
   }
 
   #try(program: string, args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
@@ -211,12 +219,10 @@ export class Apt implements PackageManager {
     return tryTool(this.runtime, wrap([program, ...settings, ...args]), { proxy, env: { ...UNATTENDED, ...env } });
   }
 
-  async #run(program: string, args: readonly string[], wrap?: typeof inOwnScope): Promise<string> {
+  async #run(program: string, args: readonly string[], wrap?: typeof apartFromMinion): Promise<string> {
     const result = await this.#try(program, args, wrap);
     if (result.retcode === 0) return result.stdout;
-    // The reason for a conflict, and a failing script's words, are in the output.
-    const detail = /^(The following packages have unmet dep|dpkg: error).*/ms.exec(result.stdout)?.[0] ?? '';
-    const stderr = `${detail}${result.stderr}`;
+    const stderr = explanationIn(result.stdout) + result.stderr;
     throw new ExecutionError(`${program} failed: ${this.#complaint({ ...result, stderr })}`);
   }
 

@@ -3,16 +3,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readFileIfPresent } from '@muster/protocol';
 import type { MinionRuntime } from '../context.ts';
+import { throughFiles } from '../host/through-files.ts';
 import { which } from '../host/which.ts';
 import { describeRoute, proxyPolicy, withoutCredentials } from '../net/proxy.ts';
 import { isBootedWithSystemd } from '../service/systemd.ts';
 import type { Target } from './manager.ts';
 
 /** Takes a transaction out of the minion's unit, so that a package that restarts the minion does not end it halfway. */
-export function inOwnScope(argv: readonly string[]): readonly string[] {
+export function apartFromMinion(argv: readonly string[]): readonly string[] {
   const isService = /\/system\.slice\/.*\.service$/m.test(readFileIfPresent('/proc/self/cgroup') ?? '');
   const canLeave = isService && process.geteuid?.() === 0 && isBootedWithSystemd() && which('systemd-run');
-  return canLeave ? ['systemd-run', '--scope', '--quiet', '--', ...argv] : argv;
+  return throughFiles(canLeave ? ['systemd-run', '--scope', '--quiet', '--', ...argv] : argv);
 }
 
 /** A manager's complaint, with the way by which each server that it names was tried. */

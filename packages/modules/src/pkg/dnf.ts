@@ -5,7 +5,7 @@ import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host
 import { when } from '../host/words.ts';
 import { proxyPolicy } from '../net/proxy.ts';
 import { observed } from '../observations.ts';
-import { inOwnScope, withNamedFiles, withRoutes } from './commands.ts';
+import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
 import {
   type Inventory,
   inventoryOf,
@@ -62,7 +62,7 @@ export class Dnf implements PackageManager {
   }
 
   async holds(): Promise<ReadonlySet<string>> {
-    const { stdout, stderr, retcode } = await this.#try(['versionlock', 'list']);
+    const { stdout, stderr, retcode } = await this.#try(['-q', 'versionlock', 'list']);
     // Without the plugin nothing can be held.
     if (retcode !== 0 && /No such command|Unknown argument/.test(stdout + stderr)) return new Set();
     if (retcode !== 0) throw new ExecutionError(`${this.program} cannot list its holds: ${stderr.trim()}`);
@@ -80,7 +80,10 @@ export class Dnf implements PackageManager {
   }
 
   async upgrades(): Promise<ReadonlyMap<string, string>> {
-    return new Map(await this.#list(this.program === 'yum' ? 'updates' : 'upgrades', []));
+    // Unlike `list`, this leaves out held packages.
+    const result = await this.#try(['-q', 'check-update']);
+    if (result.retcode !== 0 && result.retcode !== UPDATES_AVAILABLE) throw this.#failure(result);
+    return new Map(this.#rows(result.stdout.replace(/^Obsoleting packages.*/ims, '')));
   }
 
   async unneeded(): Promise<string[]> {
@@ -156,19 +159,22 @@ export class Dnf implements PackageManager {
 
   async #list(scope: string, names: readonly string[], ...options: string[]): Promise<[string, string][]> {
     const word = this.program === 'yum' ? scope : `--${scope}`;
-    const result = await this.#try(['list', word, ...options, ...names.map(packageName)]);
-    if (result.retcode !== 0 && !/No matching packages/i.test(result.stderr + result.stdout)) {
-      throw new ExecutionError(`${this.program} failed: ${this.#complaint(result)}`);
-    }
-    // A long name pushes the rest of its row onto the next line.
-    return this.#pairs(result.stdout.matchAll(/^(\S+\.(?!src\s)\w+)\s+(\S+-\S+)\s+\S+ *$/gm));
+    const result = await this.#try(['-q', 'list', word, ...options, ...names.map(packageName)]);
+    if (result.retcode !== 0 && !/No matching packages/i.test(result.stderr + result.stdout))
+      throw this.#failure(result);
+    return this.#rows(result.stdout);
+  }
+
+  /** A long name pushes the rest of its row onto the next line. */
+  #rows(table: string): [string, string][] {
+    return this.#pairs(table.matchAll(/^(\S+\.(?!src\s)\w+)\s+(\S+-\S+)\s+\S+ *$/gm));
   }
 
   async #transact(args: readonly string[]): Promise<void> {
     const { skip_verify, downloadonly } = this.options;
     await this.#run(
       [...when(skip_verify, '--nogpgcheck'), ...args, ...when(downloadonly, '--downloadonly')],
-      inOwnScope,
+      apartFromMinion,
     );
   }
 
@@ -182,15 +188,21 @@ export class Dnf implements PackageManager {
       ...when(proxyPolicy(this.runtime, proxy) !== undefined, '--setopt=proxy='),
       ...setopt.map((setting) => `--setopt=${setting}`),
     ];
-    return tryTool(this.runtime, wrap([this.program, '-q', '-y', ...options, ...args]), { proxy, env });
+    return tryTool(this.runtime, wrap([this.program, '-y', ...options, ...args]), { proxy, env });
   }
 
-  async #run(args: readonly string[], wrap?: typeof inOwnScope): Promise<void> {
+  async #run(args: readonly string[], wrap?: typeof apartFromMinion): Promise<void> {
     const result = await this.#try(args, wrap);
-    if (result.retcode !== 0) throw new ExecutionError(`${this.program} failed: ${this.#complaint(result)}`);
+    if (result.retcode !== 0) throw this.#failure(result);
+  }
+
+  #failure(result: ToolResult): ExecutionError {
+    return new ExecutionError(`${this.program} failed: ${this.#complaint(result)}`);
   }
 
   #complaint(result: ToolResult): string {
-    return withRoutes(this.runtime, complaintOf(result), this.options.proxy);
+    // dnf may list all of a repository's settings, its passwords too.
+    const stderr = result.stderr.replace(/^(Problem repository: .*\n)(\w+:.*\n?)+/gm, '$1');
+    return withRoutes(this.runtime, complaintOf({ ...result, stderr }), this.options.proxy);
   }
 }

@@ -86,7 +86,7 @@ export async function installPackages(
   }
   if (held.length > 0) await manager.setHold(held, false);
   try {
-    // Only now, since dnf hides the other versions of a held package.
+    // Only now, since a manager may hide the other versions of a held package.
     await manager.install(await resolve(targets), reinstall);
   } finally {
     if (held.length > 0) await manager.setHold(held, true);

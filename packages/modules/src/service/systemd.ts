@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { complaintOf, runTool, tryTool } from '../host/tool.ts';
@@ -17,6 +17,14 @@ export function isBootedWithSystemd(): boolean {
 
 function unitOf(name: string): string {
   return UNIT_SUFFIX.test(serviceName(name)) ? name : `${name}.service`;
+}
+
+/** The files in /etc that define or amend a unit. */
+function localFilesOf(unit: string): string[] {
+  const path = `/etc/systemd/system/${unit}`;
+  const dropIns = existsSync(`${path}.d`) ? readdirSync(`${path}.d`).filter((name) => name.endsWith('.conf')) : [];
+  const isOwn = lstatSync(path, { throwIfNoEntry: false })?.isFile();
+  return [...(isOwn ? [path] : []), ...dropIns.map((name) => `${path}.d/${name}`)];
 }
 
 function namesOf(units: Iterable<string>): string[] {
@@ -78,8 +86,7 @@ export class Systemd implements ServiceManager {
 
   async act(action: ServiceAction, name: string, noBlock = false): Promise<void> {
     if (this.isOffline) throw new ExecutionError(`cannot ${action} ${name}: systemd is not running`);
-    const unit = await this.properties(name, 'LoadState', 'NeedDaemonReload');
-    if (unit.get('NeedDaemonReload') === 'yes' || unit.get('LoadState') === 'not-found') await this.reloadUnits();
+    if (await this.#isOutdated(name)) await this.reloadUnits();
     const result = await tryTool(this.runtime, [
       'systemctl',
       ...when(noBlock, '--no-block'),
@@ -123,6 +130,15 @@ export class Systemd implements ServiceManager {
     // A template cannot be shown.
     if (this.isOffline || unitOf(name).includes('@.')) return name;
     return (await this.properties(name, 'Id')).get('Id') || name;
+  }
+
+  /** systemd notices edits to the files that it has read, but not always new ones, such as a unit's first drop-in. */
+  async #isOutdated(name: string): Promise<boolean> {
+    const unit = await this.properties(name, 'Id', 'LoadState', 'NeedDaemonReload', 'FragmentPath', 'DropInPaths');
+    if (unit.get('NeedDaemonReload') === 'yes' || unit.get('LoadState') === 'not-found') return true;
+    const known = `${unit.get('FragmentPath')} ${unit.get('DropInPaths')}`.split(' ');
+    const id = unit.get('Id') ?? '';
+    return [id, id.replace(/@.*\./, '@.')].flatMap(localFilesOf).some((path) => !known.includes(path));
   }
 
   async #activeState(name: string): Promise<string> {

@@ -1,15 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
+import { throughFiles } from '../host/through-files.ts';
 import { complaintOf, runTool, type ToolResult, tryTool } from '../host/tool.ts';
 import { isExecutable, which } from '../host/which.ts';
 import { type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
 
 const SCRIPTS = '/etc/init.d';
 const NOT_SERVICES = ['rc', 'rcS', 'skeleton', 'functions', 'README'];
-const THROUGH_A_FILE = `output=$(mktemp) || exec "$@"
-"$@" >"$output" 2>&1; status=$?
-cat "$output"; rm -f "$output"; exit $status`;
 const MULTI_USER_LEVELS = ['2', '3', '4', '5'];
 
 function namesIn(folder: string): string[] {
@@ -86,9 +84,8 @@ export class SysV implements ServiceManager {
     return ['S', ...(current ? [current] : MULTI_USER_LEVELS)];
   }
 
-  /** A daemon may keep the script's output open for good, so that is a file and not a pipe to wait on. */
   #script(name: string, action: string): Promise<ToolResult> {
     const command = which('service') ? ['service', serviceName(name)] : [`${SCRIPTS}/${serviceName(name)}`];
-    return tryTool(this.runtime, ['sh', '-c', THROUGH_A_FILE, 'sh', ...command, action]);
+    return tryTool(this.runtime, throughFiles([...command, action]));
   }
 }

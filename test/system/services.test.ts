@@ -1,0 +1,116 @@
+import { expect, test } from 'vitest';
+import { startMachine } from './machine.ts';
+import { publishDebs } from './repositories.ts';
+
+const INSTALL = '[Install]\nWantedBy=multi-user.target\n';
+
+/** Logs its actions. Its daemon keeps the script's output open, as careless ones do. */
+function initScript(name: string): string {
+  return `#!/bin/sh
+### BEGIN INIT INFO
+# Provides: ${name}
+# Default-Start: 2 3 4 5
+# Default-Stop: 0 1 6
+### END INIT INFO
+[ $1 = status ] || echo $1 >>/tmp/${name}.log
+case $1 in
+  start|restart) sleep infinity & echo $! >/run/${name}.pid ;;
+  stop) kill $(cat /run/${name}.pid); rm /run/${name}.pid ;;
+  status) [ -e /run/${name}.pid ] || exit 3 ;;
+esac
+`;
+}
+
+function unit(name: string, more = INSTALL): string {
+  const log = (action: string): string => `/bin/sh -c 'echo ${action} >>/tmp/${name}.log'`;
+  return `[Service]\nExecStartPre=${log('start')}\nExecStart=/bin/sleep infinity\nExecReload=${log('reload')}\n${more}`;
+}
+
+function watchers(contents: string): string {
+  return `
+/etc/demo.conf: {file.managed: [{contents: ${contents}}]}
+web: {service.running: [{enable: True}, {watch: [/etc/demo.conf]}]}
+cache: {service.running: [{reload: True}, {watch: [/etc/demo.conf]}]}`;
+}
+
+test('starts, restarts, reloads, enables and stops SysV services', async () => {
+  const machine = await startMachine();
+  await machine.sh('rm -f /{,usr/}bin/systemctl /{,usr/}sbin/runlevel');
+  for (const name of ['web', 'cache']) await machine.write(`/etc/init.d/${name}`, initScript(name), '755');
+  const inspect = 'cat /tmp/*.log; ls /etc/rc2.d';
+  expect(await machine.converge(watchers('one'), inspect)).toMatchObject({
+    web: { web: true },
+    cache: { cache: true },
+  });
+  expect(await machine.call('service.enabled', 'web')).toBe(true);
+  await machine.converge(watchers('two'), inspect);
+  await machine.converge('web: {service.dead: [{enable: False}]}\nunknown: service.dead', inspect);
+  expect(await machine.sh('echo $(cat /tmp/web.log) / $(cat /tmp/cache.log)')).toBe(
+    'start restart stop / start reload',
+  );
+  expect(await machine.sh('ls /etc/rc2.d | grep web')).toMatch(/^K\d+web$/);
+  expect(await machine.call('service.status', 'web', 'sig=^sleep inf')).toBe(true);
+  expect(await machine.call('service.status', 'web', 'sig=no-such-process')).toBe(false);
+});
+
+test('starts, restarts, reloads, enables, masks and stops systemd units, and notices edits to them', async () => {
+  const machine = await startMachine({ init: 'systemd' });
+  await machine.write('/lib/systemd/system/web.service', unit('web', `${INSTALL}Alias=www.service\n`));
+  await machine.write('/lib/systemd/system/cache.service', unit('cache'));
+  const inspect = 'cat /tmp/*.log; ls -R /etc/systemd/system';
+  await machine.converge(watchers('one'), inspect);
+  await machine.write('/etc/systemd/system/web.service.d/edit.conf', '[Service]\nEnvironment=EDITED=1\n');
+  await machine.converge(watchers('two'), inspect);
+  expect(await machine.sh('echo $(cat /tmp/web.log) / $(cat /tmp/cache.log)')).toBe('start start / start reload');
+  expect(await machine.sh('xargs -0 </proc/$(systemctl show -P MainPID web)/environ')).toContain('EDITED=1');
+
+  await machine.converge(
+    'www: {service.dead: [{enable: False}]}\ncache: service.dead\nmask: {service.masked: [{name: cache}]}',
+    inspect,
+  );
+  expect((await machine.attempt('systemctl is-active web cache; :')).stdout).toBe('inactive\ninactive\n');
+  expect((await machine.attempt('systemctl is-enabled web cache')).stdout).toBe('disabled\nmasked\n');
+  expect((await machine.apply('cache: service.running')).cache?.result).toBe(false);
+  await machine.converge('cache: {service.running: [{unmask: True}, {enable: True}]}', inspect);
+});
+
+test('handles templates, static units, init scripts and failures under systemd', async () => {
+  const machine = await startMachine({ init: 'systemd' });
+  await machine.write('/etc/systemd/system/worker@.service', unit('worker'));
+  await machine.write('/etc/systemd/system/helper.service', unit('helper', ''));
+  await machine.write('/etc/init.d/legacy', initScript('legacy'), '755');
+  const failing = "[Service]\nType=forking\nExecStart=/bin/sh -c 'echo port in use; journalctl --sync; exit 1'\n";
+  await machine.write('/etc/systemd/system/broken.service', `${failing}Restart=always\nRestartSec=600\n`);
+  const sls = ['worker@1', 'helper', 'legacy'].map((name) => `${name}: {service.running: [{enable: True}]}`).join('\n');
+  await machine.converge(sls, 'cat /tmp/*.log');
+  expect(await machine.sh('systemctl is-enabled legacy worker@1 helper')).toBe('enabled\nenabled\nstatic');
+
+  expect(await machine.apply('broken: service.running\nunknown: service.running')).toMatchObject({
+    broken: { result: false, changes: {}, comment: expect.stringContaining('port in use') },
+    unknown: { result: false },
+  });
+  // It is not running, but systemd is waiting to start it again.
+  expect(await machine.converge('broken: service.dead', 'systemctl is-active broken')).toEqual({
+    broken: { broken: true },
+  });
+});
+
+test('only enables a unit where systemd is installed but not running', async () => {
+  const machine = await startMachine();
+  await machine.sh('ln -sf /lib/systemd/systemd /usr/sbin/init');
+  await machine.write('/etc/systemd/system/web.service', unit('web'));
+  await machine.converge('web: {service.running: [{enable: True}]}', 'ls -R /etc/systemd/system');
+  expect(await machine.sh('systemctl is-enabled web; ls /tmp | grep -c web.log || true')).toBe('enabled\n0');
+});
+
+test('finishes installing a package that kills the service which is installing it', async () => {
+  const machine = await startMachine({ init: 'systemd' });
+  await publishDebs(machine, [
+    { name: 'demo-agent', version: '1.0', script: 'systemctl stop agent; touch /tmp/configured' },
+  ]);
+  await machine.sh(`echo 'deb [trusted=yes] file:/srv/www/apt ./' >/etc/apt/sources.list
+    systemd-run --quiet --unit agent -p KillSignal=SIGKILL --setenv "PATH=$PATH" salt-call pkg.install demo-agent refresh=True`);
+  await expect
+    .poll(async () => (await machine.attempt('ls /tmp/configured; dpkg -s demo-agent')).stdout)
+    .toContain('install ok installed');
+});
