@@ -19,7 +19,6 @@ import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { httpRequest, parseUrl, unreachable } from '../net/request.ts';
 import { flag, oneOrMore, proxyArgument, seconds, unused } from '../parameters.ts';
 
-const LARGEST_BODY_BYTES = 32 * 1024 * 1024;
 const FIRST_ERROR_STATUS = 400;
 
 export const queryParameters = {
@@ -100,8 +99,7 @@ export async function ask(runtime: MinionRuntime, address: string, query: Query)
   try {
     for await (const chunk of response as AsyncIterable<Buffer>) {
       size += chunk.length;
-      if (size > LARGEST_BODY_BYTES)
-        throw new ExecutionError(`the answer is larger than ${LARGEST_BODY_BYTES / 2 ** 20} MiB`);
+      if (size > runtime.config.http_max_body) throw new ExecutionError('the answer is larger than http_max_body');
       chunks.push(chunk);
     }
   } catch (error) {

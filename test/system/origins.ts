@@ -1,0 +1,71 @@
+import type { Machine } from './machine.ts';
+
+/** Like the plain one, it has a name that only the proxy knows. */
+export const HIDDEN_TLS_ORIGIN = 'https://repo.test:8443';
+
+const TLS_SERVER = `
+import functools, http.server, ssl
+server = http.server.ThreadingHTTPServer(('127.0.0.1', 8443), functools.partial(http.server.SimpleHTTPRequestHandler, directory='/srv/www'))
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain('/tmp/origin.pem', '/tmp/origin.key')
+server.socket = context.wrap_socket(server.socket, server_side=True)
+server.serve_forever()`;
+
+/** Serves /srv/www over TLS too, with a certificate that the machine trusts. */
+export async function serveWithTls(machine: Machine): Promise<void> {
+  await machine.sh(`
+    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=repo.test -addext subjectAltName=DNS:repo.test -keyout /tmp/origin.key -out /tmp/origin.pem 2>/dev/null
+    cp /tmp/origin.pem /etc/ssl/certs/ca-certificates.crt
+    rm -rf /etc/pip.conf /etc/gitconfig /root/{.config,.pip,.gitconfig,.npmrc,.gemrc}`);
+  await machine.write('/tmp/tls.py', TLS_SERVER);
+  await machine.serve('python3 /tmp/tls.py', 8443);
+}
+
+const BUILD_WHEEL = String.raw`
+cd "$(mktemp -d)"; info=$1-$2.dist-info; mkdir -p $info /srv/www/simple/$1
+echo "VERSION = '$2'" >$1.py
+printf 'Metadata-Version: 2.1\nName: %s\nVersion: %s\n' $1 $2 >$info/METADATA
+printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >$info/WHEEL
+printf '%s,,\n' $1.py $info/{METADATA,WHEEL,RECORD} >$info/RECORD
+python3 -m zipfile -c /srv/www/simple/$1/$1-$2-py3-none-any.whl *`;
+
+export function publishWheel(machine: Machine, name: string, version: string): Promise<string> {
+  return machine.sh(BUILD_WHEEL, '', name, version);
+}
+
+/** Adds a commit to /srv/www/app.git, and gives its hash. */
+export function publishCommit(machine: Machine, text: string): Promise<string> {
+  const script = `
+    git init -q -b main /tmp/app; cd /tmp/app; echo "$1" >version; git add version
+    git -c user.name=Ops -c user.email=ops@example.test commit -qm "$1"
+    git init -q -b main --bare /srv/www/app.git; git push -q /srv/www/app.git main; git -C /srv/www/app.git update-server-info
+    git rev-parse HEAD`;
+  return machine.sh(script, '', text);
+}
+
+/** Makes `version` the only and latest one of the package demo, in the registry at `origin`/npm. */
+export async function publishNpmPackage(machine: Machine, origin: string, version: string): Promise<void> {
+  const manifest = { name: 'demo', version };
+  const dist = { tarball: `${origin}/npm/demo-${version}.tgz` };
+  await machine.write('/tmp/package/package.json', JSON.stringify(manifest));
+  await machine.write(
+    '/srv/www/npm/demo',
+    JSON.stringify({ name: 'demo', 'dist-tags': { latest: version }, versions: { [version]: { ...manifest, dist } } }),
+  );
+  await machine.sh(
+    'tar -C /tmp -czf /srv/www/npm/demo-$1.tgz package; touch -d "$2 seconds" /srv/www/npm/demo',
+    '',
+    version,
+    version[0] ?? '',
+  );
+}
+
+export async function publishGem(machine: Machine, version: string): Promise<void> {
+  await machine.write(
+    '/tmp/demo.gemspec',
+    `Gem::Specification.new('demo', '${version}') { |s| s.summary = 'sample'; s.authors = ['Ops'] }`,
+  );
+  await machine.sh(
+    'mkdir -p /srv/www/ruby/gems; cd /srv/www/ruby/gems; gem build -q /tmp/demo.gemspec; gem generate_index -q -d ..',
+  );
+}
