@@ -161,6 +161,9 @@ importers:
       '@renovatebot/pep440':
         specifier: ^4.2.4
         version: 4.2.4
+      croner:
+        specifier: ^11.2.0
+        version: 11.2.0
       http-proxy-agent:
         specifier: ^7.0.2
         version: 7.0.2
@@ -929,6 +932,10 @@ packages:
 
   convert-source-map@2.0.0:
     resolution: {integrity: sha512-Kvp459HrV2FEJ1CAsi1Ku+MY3kasH19TFykTz2xWmMeq6bk2NU3XXvfJ+Q61m0xktWwt+1HSYf3JZsTms3aRJg==}
+
+  croner@11.2.0:
+    resolution: {integrity: sha512-+Aq6/3KuXdJLKVS7sjykUMyqgfIOogCJwcaqhB/6QU/toTrOnEWNhr5EPblhms5Wx+rlOr63N9m7al6lQR0NrQ==}
+    engines: {node: '>=18.0'}
 
   debug@4.4.3:
     resolution: {integrity: sha512-RGwwWnwQvkVfavKVt22FGLw+xYSdzARwm0ru6DhTVA3umU5hZc28V3kO4stgYryrTlLpuvgI9GiijltAjNbcqA==}
@@ -1760,6 +1767,8 @@ snapshots:
   commander@5.1.0: {}
 
   convert-source-map@2.0.0: {}
+
+  croner@11.2.0: {}
 
   debug@4.4.3:
     dependencies:
