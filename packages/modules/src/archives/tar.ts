@@ -48,11 +48,13 @@ function unescaped(name: string): string {
 
 /** One line of `tar -tv`, from GNU tar or BusyBox. */
 function memberIn(line: string): Member {
-  const [, type, shown] = /^(.)\S+ .*? -?\d+-\d\d-\d\d \d\d:\d\d(?::\d\d)? +(.*)$/s.exec(line) ?? [];
+  const [, type, shown] = /^(.)\S+ .*? -?\d+-\d\d-\d\d \d\d:\d\d(?::\d\d)? (.*)$/s.exec(line) ?? [];
   if (shown === undefined) throw new ExecutionError(`tar listed a member in an unknown way: ${line}`);
   if (type === 'l') return { name: unescaped(shown.replace(/ -> .*/s, '')), kind: 'link' };
   if (type === 'd') return { name: unescaped(shown).replace(/\/*$/, '/'), kind: 'directory' };
-  return { name: unescaped(shown.replace(type === 'h' ? / link to .*/s : / -> .*/s, '')), kind: 'file' };
+  // BusyBox shows a hard link as an empty file with an arrow.
+  if (/ 0 \S+ \d\d:\d\d:\d\d /.test(line)) return { name: shown.replace(/ -> .*/s, ''), kind: 'file' };
+  return { name: unescaped(type === 'h' ? shown.replace(/ link to .*/s, '') : shown), kind: 'file' };
 }
 
 /**

@@ -4,6 +4,7 @@ import { chmod, chown, lstat, open, readlink, realpath, rename, rm, writeFile } 
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
+import { copyAttributes, labelNewFile } from './file-attributes.ts';
 
 export interface ReplaceOptions {
   /** By default the file keeps its mode. */
@@ -69,10 +70,17 @@ export async function replaceFile(
     if ((uid ?? created.uid) !== created.uid || (gid ?? created.gid) !== created.gid) {
       await file.chown(uid ?? -1, gid ?? -1);
     }
+    if (existing) {
+      // An ACL is kept only with the mode that it belongs to, or it could open the file to more than was asked.
+      await copyAttributes(resolve(target), file.fd, mode === (existing.mode & 0o7777));
+      // This drops the capabilities, which were granted to the old contents.
+      await file.chown(-1, -1);
+    }
     // After chown, which clears the setuid and setgid bits.
     if (mode !== undefined) await file.chmod(mode);
     await file.sync();
     await moveIntoPlace(temporary, target);
+    if (!existing) await labelNewFile(resolve(target));
   } catch (error) {
     await rm(temporary, { force: true });
     throw error;

@@ -1,5 +1,16 @@
 import { type Applied, change, type Plan, unchanged } from '@muster/states';
-import { type Dict, dict, type InferFields, isDict, isList, parseJson, str, t, type Value } from '@muster/values';
+import {
+  type Dict,
+  dict,
+  type InferFields,
+  isDict,
+  isList,
+  type Plain,
+  parseJson,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { enteringChroot } from '../functions/cmd/chroot.ts';
 import { execute, type Outcome } from '../functions/cmd/execute.ts';
@@ -81,7 +92,9 @@ function statefulResult(outcome: Outcome, result: boolean): Applied {
   return { result, comment, changes: changed ? new Map([...dict(outcome), ...said, ['stdout', rest]]) : {} };
 }
 
-function resultOf(name: string, outcome: Outcome, args: Common): Applied {
+function resultOf(name: string, outcome: Outcome & { cache_error?: true }, args: Common): Applied {
+  if (outcome.cache_error)
+    return { result: false, comment: `The script of ${withoutCredentials(name)} was not found`, changes: outcome };
   const timedOut = outcome.retcode === 1 && /Timed out after \S+ seconds$/.test(outcome.stdout);
   const isExcused = timedOut && args.ignore_timeout;
   const changes = isExcused ? { ...outcome, retcode: 0 } : outcome;
@@ -89,8 +102,8 @@ function resultOf(name: string, outcome: Outcome, args: Common): Applied {
   return { result: !changes.retcode, comment: `Command "${name}" run`, changes };
 }
 
-function planCommand(name: string, args: Common, run: (instead?: string) => Promise<Outcome>): Plan {
-  const plan = change({ comment: `Command "${name}" would be run`, changes: { cmd: name } }, async () =>
+function planCommand(name: string, args: Common, run: (instead?: string) => Promise<Outcome>, preview?: Plain): Plan {
+  const plan = change({ comment: `Command "${name}" would be run`, changes: preview }, async () =>
     resultOf(name, await run(), args),
   );
   const testName = args.stateful ? args.stateful.testName : undefined;
@@ -100,11 +113,14 @@ function planCommand(name: string, args: Common, run: (instead?: string) => Prom
 
 function planRun(args: InferFields<typeof runParams>, context: StateContext): Plan {
   const { name, root } = args;
-  return planCommand(typeof name === 'string' ? name : name.join(' '), args, (instead) => {
+  const run = (instead?: string): Promise<Outcome> => {
     const given = settingsOf(args, context);
     if (!root) return execute(instead ?? name, given, context);
     return execute(enteringChroot({ ...given, root, cmd: instead ?? name, binds: [] }), given, context, {});
-  });
+  };
+  // Only a stateful command can tell whether it will change anything.
+  const preview = args.stateful ? undefined : { cmd: name };
+  return planCommand(typeof name === 'string' ? name : name.join(' '), args, run, preview);
 }
 
 function planScript(args: InferFields<typeof scriptParams>, context: StateContext): Plan {
@@ -112,9 +128,7 @@ function planScript(args: InferFields<typeof scriptParams>, context: StateContex
   return planCommand(args.name, args, async (instead) => {
     const [, first = '', words] = /^\s*(\S*)\s*(.*)$/s.exec(instead ?? args.name) ?? [];
     const script = { source: args.source ?? first, args: (instead && words) || args.args || words, variables };
-    const outcome = await runSource({ ...settingsOf(args, context), ...script }, context);
-    if (outcome.cache_error) throw new ExecutionError(`the script ${withoutCredentials(script.source)} was not found`);
-    return outcome;
+    return runSource({ ...settingsOf(args, context), ...script }, context);
   });
 }
 

@@ -1,5 +1,5 @@
-import type { Stats } from 'node:fs';
-import { readdir, readlink, realpath, stat } from 'node:fs/promises';
+import { realpathSync, type Stats, statSync } from 'node:fs';
+import { readdir, readlink, realpath } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import type { Logger, TreeOptions } from '@muster/config';
 import type { FileListing } from '@muster/protocol';
@@ -30,6 +30,15 @@ export interface Located {
 function unlessAbsent(error: unknown): undefined {
   if (!NOT_THERE.has(codeOf(error) ?? '')) throw error;
   return undefined;
+}
+
+/** A run looks up hundreds of files, and a trip through the thread pool costs many times what the call does. */
+function atOnce<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    return unlessAbsent(error);
+  }
 }
 
 /** A path within a tree in its one spelling, or nothing if it would climb out. */
@@ -121,9 +130,9 @@ export class Roots {
   async #locate(root: string, name: string, saltenv: string): Promise<Located | undefined> {
     if (this.#isIgnored(root, name)) return undefined;
     const path = join(root, name);
-    const real = await realpath(path).catch(unlessAbsent);
+    const real = atOnce(() => realpathSync.native(path));
     if (real === undefined || (real !== path && !(await this.#mayFollow(root, name, real, saltenv)))) return undefined;
-    const stats = await stat(real).catch(unlessAbsent);
+    const stats = atOnce(() => statSync(real));
     return stats && { real, stats };
   }
 

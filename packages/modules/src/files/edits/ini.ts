@@ -27,10 +27,16 @@ export function writeIni(path: string, ini: IniFile, { encoding, no_spaces }: In
 
 const transition = (before: Value, after: Value): Dict => dict({ before, after });
 
+/** Further lines are indented, or they would be read back as options of their own. */
+const optionText = (value: Value): string =>
+  str(value)
+    .trimEnd()
+    .replace(/\n+(?![ \t])/g, '\n ');
+
 function setSection(ini: IniFile, section: string, wanted: Dict, isStrict: boolean): Dict {
   const changes: Dict = new Map();
   const present = ini.options(section);
-  const texts = new Map([...wanted].map(([key, value]) => [str(key), str(value)]));
+  const texts = new Map([...wanted].map(([key, value]) => [str(key), optionText(value)]));
   for (const [key, value] of texts) {
     if (present.get(key) === value.trim()) continue;
     ini.set(section, key, value);

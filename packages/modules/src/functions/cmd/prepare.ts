@@ -43,7 +43,7 @@ export async function accountFor({ runas, group }: CommandSettings): Promise<Acc
   return gid === undefined ? {} : { identity: { uid: process.geteuid?.() ?? 0, gid, groups: [gid] } };
 }
 
-export function shellFor({ shell }: CommandSettings): string {
+export function shellFor({ shell }: { readonly shell?: string | undefined }): string {
   if (!shell) {
     const own = process.env.SHELL ?? '';
     // A service account's shell refuses to run anything.

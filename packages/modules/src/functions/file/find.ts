@@ -115,7 +115,7 @@ async function fieldOf(field: string, { path, stats }: Entry, context: FunctionC
     name: basename(path),
     size: stats.size,
     type: typeOf(stats)[1],
-    mode: Number((stats.mode & 0o777).toString(8)),
+    mode: stats.mode & 0o7777,
     mtime: Math.floor(stats.mtimeMs / 1000),
   };
   return plain[field] ?? null;

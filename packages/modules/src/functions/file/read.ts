@@ -11,6 +11,7 @@ import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
 import { count, flag, unused } from '../../parameters.ts';
+import { renderText } from '../../rendering.ts';
 import { localSource } from '../sources.ts';
 
 const textIfAny = (path: string): string | undefined => (isFile(path) ? decodeText(readFileSync(path)) : undefined);
@@ -123,6 +124,22 @@ export function readingFunctions(): ExecutionFunction[] {
         if (await sameContents(before, after)) return '';
         if (!show_changes) return '<show_changes=False>';
         return describeReplacement(before, after, show_filenames ? [before, after] : undefined);
+      },
+    }),
+    defineFunction({
+      name: 'file.apply_template_on_contents',
+      summary: 'Render a text as a template.',
+      example: "'port {{ port }}' jinja '{port: 80}'",
+      params: {
+        contents: t.text,
+        template: t.text,
+        context: t.dict.optional(),
+        defaults: t.dict.optional(),
+        saltenv: t.text.optional(),
+      },
+      run({ contents: text, template: engine, context: given, defaults, saltenv }, context) {
+        const variables = new Map([...(defaults ?? []), ...(given ?? [])]);
+        return renderText(context, { text, engine, variables, saltenv });
       },
     }),
     defineFunction({

@@ -1,4 +1,5 @@
 import type { ExecutionFunction } from '../../function.ts';
+import { backupFunctions } from './backups.ts';
 import { changingFunctions } from './change.ts';
 import { editingFunctions } from './edit.ts';
 import { findFunction } from './find.ts';
@@ -8,6 +9,7 @@ import { readingFunctions } from './read.ts';
 
 export function fileFunctions(): ExecutionFunction[] {
   return [
+    ...backupFunctions(),
     ...changingFunctions(),
     ...editingFunctions(),
     findFunction(),

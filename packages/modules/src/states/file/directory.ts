@@ -42,7 +42,7 @@ const params = {
 
 type Arguments = InferFields<typeof params>;
 
-export interface Correction {
+interface Correction {
   readonly path: string;
   readonly access: Access;
   readonly changes: AccessChanges;

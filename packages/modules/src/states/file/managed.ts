@@ -18,6 +18,7 @@ import { bareLinesOf, decodeText, encodeAs } from '../../files/text.ts';
 import { delimiter, flag } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
+import { attrs, withFlags } from './flags.ts';
 import {
   makedirs,
   ownerFrom,
@@ -58,6 +59,7 @@ const params = {
   ...verification,
   keep_source: flag.default(true).about('Keeps a download in the cache.'),
   mode: blankable(modeOrKeep).about("With keep, the source's mode."),
+  attrs,
   ...templating,
   replace: flag.default(true).about('With False, an existing file keeps its contents.'),
   contents: t.any.optional().about('The text, or a list of lines.'),
@@ -167,7 +169,7 @@ async function planManaged(args: Arguments, context: StateContext): Promise<Plan
       contents = await sourceContents(file, args, context);
     } else if (value !== undefined) contents = await inlineContents(value, args, context);
   }
-  const plan = await planRegularFile(
+  let plan = await planRegularFile(
     {
       path,
       contents: contents && tolerant(contents, args),
@@ -183,6 +185,7 @@ async function planManaged(args: Arguments, context: StateContext): Promise<Plan
     },
     context,
   );
+  if (args.attrs !== undefined) plan = await withFlags(plan, path, args.attrs, context);
   return file && !args.keep_source ? discardingAfterwards(plan, file) : plan;
 }
 

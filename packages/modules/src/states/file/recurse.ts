@@ -14,7 +14,7 @@ import {
 } from '../../files/access.ts';
 import { type Contents, fixedContents, openSource } from '../../files/contents.ts';
 import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
-import { isWithin, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
+import { isFile, isWithin, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { matchesAny, pathPatterns } from '../../files/selection.ts';
 import { encodeText } from '../../files/text.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
@@ -90,10 +90,11 @@ async function select(source: string, into: Selection, args: Arguments, context:
 function planFolder(path: string, access: Access, isListed: boolean, args: Arguments): Plan {
   const stats = lookThrough(path);
   if (stats?.isDirectory()) {
-    const changes = accessChanges(access, stats);
+    // What a link leads to may be outside the tree, and is not this state's to give away.
+    const changes = lookAt(path)?.isDirectory() ? accessChanges(access, stats) : {};
     if (isEmpty(changes)) return unchanged('');
     return change({ comment: '', changes: { [path]: changes } }, () => {
-      setAccess(path, access, true);
+      setAccess(path, access);
       return { comment: '', changes: { [path]: changes, ...changes } };
     });
   }
@@ -116,7 +117,7 @@ async function planFile(
   const { template, file_mode, user = null, group = null } = args;
   const file = await openSource(context, [{ source }], { saltenv: context.saltenv });
   const mode = file_mode === 'keep' ? file.mode : file_mode;
-  let contents: Contents | undefined = args.replace || !lookThrough(path) ? file : undefined;
+  let contents: Contents | undefined = args.replace || !isFile(path) ? file : undefined;
   if (contents && template) {
     const own = { name: path, source, user, group, mode: mode === undefined ? null : modeText(mode) };
     contents = fixedContents(
@@ -124,7 +125,10 @@ async function planFile(
     );
   }
   const wanted = { path, contents, access: { ...owner, mode }, makedirs: true, isFromSource: true };
-  return planRegularFile({ ...wanted, backup: args.backup, showChanges: args.show_changes }, context);
+  return planRegularFile(
+    { ...wanted, replacesFolder: args.clean, backup: args.backup, showChanges: args.show_changes },
+    context,
+  );
 }
 
 async function planParts(

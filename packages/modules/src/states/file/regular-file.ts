@@ -18,7 +18,8 @@ import {
 import { backUpInCache } from '../../files/backups.ts';
 import { type Body, type Contents, describeReplacement, streamOf } from '../../files/contents.ts';
 import { existing, lookAt, lookThrough } from '../../files/paths.ts';
-import { makeFolders } from '../../files/tree.ts';
+import { makeFolders, removePath } from '../../files/tree.ts';
+import { shellFor } from '../../functions/cmd/prepare.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { quoteWord } from '../../host/shell-words.ts';
 import { complaintOf, tryTool } from '../../host/tool.ts';
@@ -39,6 +40,8 @@ export interface WantedFile {
   readonly makedirs: boolean;
   readonly dirMode?: number | undefined;
   readonly followLinks?: boolean;
+  /** A directory at the path is removed, where otherwise it is a failure. */
+  readonly replacesFolder?: boolean;
   readonly showChanges?: boolean;
   readonly showNewFile?: boolean;
   /** Salt reports the mode of a new file that came from a source, even when the state names none. */
@@ -59,9 +62,7 @@ async function runChecks(body: Body, { check, access }: WantedFile, context: Sta
     await writeFile(copy, streamOf(body), { flag: 'wx', mode: PRIVATE });
     setAccess(copy, access);
     for (const command of check.check_cmd) {
-      const shell = String(context.grains.get('shell') ?? '/bin/sh');
-      const argv = [/\/(ba|z|k)sh$/.test(shell) ? shell : '/bin/sh', '-c', `${command.trimEnd()} ${quoteWord(copy)}`];
-      const result = await tryTool(context, argv);
+      const result = await tryTool(context, [shellFor({}), '-c', `${command.trimEnd()} ${quoteWord(copy)}`]);
       if (result.retcode !== 0)
         throw new ExecutionError(`check_cmd refused the new contents\n${complaintOf(result)}`.trim());
     }
@@ -76,6 +77,7 @@ function planNewFile(wanted: WantedFile, context: StateContext): Plan {
     const body = (await contents?.body()) ?? Buffer.alloc(0);
     await runChecks(body, wanted, context);
     if (wanted.makedirs) makeFolders(dirname(path), { ...access, mode: wanted.dirMode ?? folderModeFor(access.mode) });
+    if (wanted.replacesFolder) removePath(path);
     await replaceFile(path, streamOf(body), { ...access, followLinks });
     const mode = access.mode ?? (wanted.isFromSource ? existing(path).mode & 0o7777 : undefined);
     const shown = wanted.showNewFile && wanted.showChanges !== false;
@@ -119,8 +121,9 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: State
 
 /** The one way in which a state gives a file its whole contents. */
 export async function planRegularFile(wanted: WantedFile, context: StateContext): Promise<Plan> {
-  const stats = lookThrough(wanted.path);
-  if (stats?.isDirectory()) return failed(`${wanted.path} is a directory`);
+  const found = lookThrough(wanted.path);
+  if (found?.isDirectory() && !wanted.replacesFolder) return failed(`${wanted.path} is a directory`);
+  const stats = found?.isDirectory() ? undefined : found;
   if (stats && !stats.isFile() && wanted.contents) return failed(`${wanted.path} is not a regular file`);
   const plan = stats ? await planExistingFile(wanted, stats, context) : planNewFile(wanted, context);
   return unlessBlocked(missingAccount(wanted.access), plan);
