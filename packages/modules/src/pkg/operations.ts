@@ -34,7 +34,7 @@ export async function newerVersions(manager: PackageManager, names: readonly str
   );
 }
 
-/** Turns each condition into the newest version in the repositories that meets it. */
+/** Turns each condition into the newest version that meets it, of those that are installed or in the repositories. */
 export async function resolveVersions(
   manager: PackageManager,
   targets: readonly Target[],
@@ -43,10 +43,13 @@ export async function resolveVersions(
   const isOpen = ({ version, file }: Target): boolean => version !== undefined && file === undefined;
   const names = targets.filter(isOpen).map(({ name }) => name);
   const available = names.length > 0 ? await manager.available(names) : undefined;
+  const installed = await manager.installed();
   return targets.map((target) => {
     if (!isOpen(target)) return target;
     const { name, version: wanted = '' } = target;
-    const offered = available?.get(name) ?? [];
+    const offered = [...new Set([...(available?.get(name) ?? []), ...(installed.get(name) ?? [])])].sort(
+      manager.compare,
+    );
     const version = offered.findLast(versionMatcher(wanted, manager.compare, { ignoreEpoch }));
     if (version !== undefined) return { name, version };
     const others = offered.length > 0 ? ` (there is ${offered.slice(-10).join(', ')})` : '';

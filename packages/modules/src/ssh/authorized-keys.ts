@@ -17,15 +17,16 @@ export interface KeyDetails {
   readonly options: readonly string[] | undefined;
 }
 
-const QUOTED = String.raw`"(?:\\.|[^"\\])*"`;
+/** As for sshd, a backslash escapes only a quote. */
+const QUOTED = String.raw`"(?:\\"|\\(?!")|[^"\\])*"`;
 
 export function splitOptions(text: string): string[] {
   return text.match(new RegExp(`(?:${QUOTED}|[^,"])+`, 'g')) ?? [];
 }
 
 export function parseKeyLine(line: string): AuthorizedKey | undefined {
-  const pattern = `^(?!#)(?:((?:${QUOTED}|[^\\s"])+)\\s+)??(${KEY_TYPE})\\s+(${KEY_DATA})(?:\\s+(.*))?$`;
-  const [, options = '', enc = '', key, comment = ''] = new RegExp(pattern).exec(line.trim()) ?? [];
+  const pattern = `^(?!#)(?:((?:${QUOTED}|[^ \\t"])+)[ \\t]+)??(${KEY_TYPE})[ \\t]+(${KEY_DATA})(?:\\s+(.*))?$`;
+  const [, options = '', enc = '', key, comment = ''] = new RegExp(pattern, 's').exec(line.trim()) ?? [];
   return key === undefined ? undefined : { options: splitOptions(options), enc, key, comment };
 }
 

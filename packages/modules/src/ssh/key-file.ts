@@ -105,7 +105,7 @@ export class KeyFile {
   }
 
   #isInHome(path: string): boolean {
-    return this.user !== undefined && path.startsWith(join(this.user.home, '/'));
+    return this.user !== undefined && path.startsWith(`${resolve('/', this.user.home)}/`);
   }
 
   /** A folder outside the home may be shared with other users, so it does not become this one's. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { ExecutionError } from '../errors.ts';
 
-export const KEY_TYPE = String.raw`(?:sk-)?(?:ssh|ecdsa)-[\w@.-]+`;
+export const KEY_TYPE = String.raw`(?:webauthn-)?(?:sk-)?(?:ssh|ecdsa|rsa)-[\w@.-]+`;
 export const KEY_DATA = '[A-Za-z0-9+/]+={0,2}';
 
 const SHORT_TYPES: Readonly<Record<string, string>> = {

@@ -99,8 +99,7 @@ export async function scanHost(runtime: MinionRuntime, host: string, wanted: Wan
   return entries.map((entry) => ({ ...entry, hostname: nameToStore(host, wanted) }));
 }
 
-export function checkWantedHost({ key, enc, fingerprint }: WantedHost): void {
-  if (key && fingerprint) throw new ExecutionError('give either key or fingerprint, not both');
+export function checkWantedHost({ key, enc }: WantedHost): void {
   if (key && !enc) throw new ExecutionError('key needs enc');
   if (key) keyData(key);
   if (enc) keyType(enc);

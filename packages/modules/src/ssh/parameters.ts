@@ -22,7 +22,9 @@ export function hostParameters() {
   return {
     user: t.text.optional().about("Whose file it is. By default the system's file is used."),
     fingerprint: t.text.optional().about('In hexadecimal, or as SHA256:... The key is fetched and must match it.'),
-    key: t.text.optional().about('The key in base64, which is then not fetched. It needs enc.'),
+    key: t.text
+      .optional()
+      .about('The key in base64, which is then not fetched. It needs enc, and ranks above fingerprint.'),
     port: accountId.optional(),
     enc: t.text.optional().about('The type of the key.'),
     config: t.text.optional().about("The file, relative to the user's home."),

@@ -41,7 +41,9 @@ function creation(directory: Directory, wanted: WantedUser, { listed, primary }:
 
   return change({ comment: `User ${name} would be created` }, async (): Promise<Applied> => {
     const [home, shell] = [wanted.home || undefined, wanted.shell || undefined];
-    await addUser(directory, { ...wanted, home, shell, gid: primary?.gid, groups: listed, gecos: wanted });
+    // Salt enters the user as a member of a listed primary group only if other groups are listed too.
+    const groups = listed.every((group) => group === primary?.name) ? [] : listed;
+    await addUser(directory, { ...wanted, home, shell, gid: primary?.gid, groups, gecos: wanted });
     const failure = await runSteps(shadowSteps(directory, wanted, directory.shadow(name)));
     const changes: Changes = { ...(await directory.user(name)), ...(wanted.createhome ? {} : { home: '' }) };
     if (failure !== undefined) return { result: false, comment: `User ${name} was created, but ${failure}`, changes };
