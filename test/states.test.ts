@@ -113,6 +113,11 @@ describe.concurrent('state runs', () => {
     expect((await call('state.apply', 'a', 'force=True')).code).toBe(0);
   });
 
+  test('within an ID, a state without a dot in its key comes first', async ({ expect, onTestFinished }) => {
+    const { call } = masterless({ 'salt/a.sls': 'a:\n  test.nop: []\n  pkg:\n    - installed\n' }, onTestFinished);
+    expect((await call('state.show_low_sls', 'a')).returned).toMatchObject([{ state: 'pkg' }, { state: 'test' }]);
+  });
+
   test.for([
     ['CRLF', 'a:\r\n  test.nop:\r\n    - name: n\r\n', ['a']],
     ['a BOM', '\uFEFFa: test.nop\n', ['a']],

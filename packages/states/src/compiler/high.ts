@@ -41,7 +41,9 @@ export function readDeclaration(key: Value, body: Value, origin: Origin, problem
   if (typeof key !== 'string') report(`is a ${typeName(key)}, not text. Put it in quotes.`);
   const entries = typeof body === 'string' && body.includes('.') ? dict({ [body]: [] }) : body;
   if (!isDict(entries)) report('must hold a state, such as pkg.installed');
-  for (const [name, items] of isDict(entries) ? entries : []) {
+  // Within an ID, Salt runs the states written as `pkg: [installed]` before those written as `pkg.installed`.
+  const isDotted = ([name]: [Value, Value]): number => Number(str(name).includes('.'));
+  for (const [name, items] of isDict(entries) ? [...entries].sort((a, b) => isDotted(a) - isDotted(b)) : []) {
     if (str(name).startsWith('__')) continue;
     const [module, functions] = splitFunction(str(name));
     if (items === null)
