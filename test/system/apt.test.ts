@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { type Machine, startMachine } from './machine.ts';
 import {
+  CERTIFICATE,
   HIDDEN_ORIGIN,
+  HIDDEN_SECURE_ORIGIN,
   type Package,
   PROXY_PASSWORD,
   PROXY_SETTINGS,
@@ -24,14 +26,21 @@ async function subscribed(list: readonly Package[], setup = ''): Promise<Machine
 test('installs, pins, downgrades, upgrades, holds, removes and purges', async () => {
   const twice = ['bound', 'down', 'held', 'new'].flatMap((name) => [`demo-${name} 1.9-1`, `demo-${name} 1.10-1`]);
   const machine = await subscribed(
-    packages(...twice, 'demo-app 1:2.0 demo-lib', 'demo-lib 1.0', 'demo-gone 1.0', 'demo-purged 1.0'),
+    packages(
+      ...twice,
+      'demo-app 1:2.0 demo-lib',
+      'demo-lib 1.0',
+      'demo-gone 1.0',
+      'demo-purged 1.0',
+      'demo-barred 1.0',
+    ),
     'dpkg -i demo-down_1.10-1.deb demo-{held,new}_1.9-1.deb demo-{gone,purged}_1.0.deb; apt-mark hold demo-held; echo edited >/etc/demo-new.conf',
   );
   const sls = `
 demo-app: {pkg.installed: [{version: '2.0'}]}
 pinned: {pkg.installed: [{pkgs: [{demo-bound: '>=1,<1.10'}, {demo-down: 1.9*}, {demo-held: 1.10-1}]}]}
 demo-new: pkg.latest
-demo-lib: pkg.held
+held: {pkg.held: [{pkgs: [demo-lib, demo-barred]}]}
 demo-gone: pkg.removed
 demo-pur*: pkg.purged`;
   expect(await machine.converge(sls, STATUS)).toMatchObject({
@@ -42,6 +51,7 @@ demo-pur*: pkg.purged`;
   });
   expect((await machine.sh(STATUS)).split('\n')).toEqual([
     'ii demo-app 1:2.0',
+    'hn demo-barred <none>',
     'ii demo-bound 1.9-1',
     'ii demo-down 1.9-1',
     'rc demo-gone 1.0',
@@ -51,7 +61,7 @@ demo-pur*: pkg.purged`;
   ]);
   expect(await machine.sh('cat /etc/demo-new.conf')).toBe('edited');
   expect(await machine.call('pkg.list_upgrades')).toEqual({ 'demo-bound': '1.10-1', 'demo-down': '1.10-1' });
-  expect(await machine.call('pkg.list_repo_pkgs', 'demo-b*')).toEqual({ 'demo-bound': ['1.10-1', '1.9-1'] });
+  expect(await machine.call('pkg.list_repo_pkgs', 'demo-bo*')).toEqual({ 'demo-bound': ['1.10-1', '1.9-1'] });
   expect(await machine.converge('all: pkg.uptodate', STATUS)).toEqual({
     all: { 'demo-bound': { old: '1.9-1', new: '1.10-1' }, 'demo-down': { old: '1.9-1', new: '1.10-1' } },
   });
@@ -92,30 +102,34 @@ demo-broken: pkg.installed`);
   expect(await machine.sh(STATUS)).toBe('ii demo-a 1.0\niF demo-broken 1.0');
 });
 
-test('reaches a signed repository and its key through the proxy, and never calls an unreachable one up to date', async () => {
-  const machine = await startMachine({ config: PROXY_SETTINGS });
-  await publishDebs(machine, packages('demo-app 1.0'));
-  await signDebs(machine);
-  await serveBehindProxy(machine);
-  await machine.write('/etc/apt/apt.conf.d/proxy', 'Acquire::http::Proxy "http://127.0.0.1:9";\n');
-  const sls = `
+test.each([HIDDEN_ORIGIN, HIDDEN_SECURE_ORIGIN])(
+  'reaches %s through the proxy, checks signatures, and never calls it up to date when it cannot',
+  async (origin) => {
+    const machine = await startMachine({ config: PROXY_SETTINGS });
+    await publishDebs(machine, packages('demo-app 1.0'));
+    await signDebs(machine);
+    await serveBehindProxy(machine);
+    await machine.write('/etc/apt/apt.conf.d/proxy', 'Acquire::http::Proxy "http://127.0.0.1:9";\n');
+    await machine.write('/etc/apt/apt.conf.d/trust', `Acquire::https::CaInfo "${CERTIFICATE}";\n`);
+    const sls = `
 vendor:
   pkgrepo.managed:
-    - name: deb [signed-by=/etc/apt/keyrings/vendor.asc] ${HIDDEN_ORIGIN}/apt ./
+    - name: deb [signed-by=/etc/apt/keyrings/vendor.asc] ${origin}/apt ./
     - file: /etc/apt/sources.list.d/vendor.sources
     - key_url: ${HIDDEN_ORIGIN}/key.asc
     - aptkey: False
 demo-app: pkg.latest`;
-  expect((await machine.converge(sls, LISTS))['demo-app']).toEqual({ 'demo-app': { old: '', new: '1.0' } });
+    expect((await machine.converge(sls, LISTS))['demo-app']).toEqual({ 'demo-app': { old: '', new: '1.0' } });
 
-  await machine.sh('sed -i s/3128/3129/ /etc/salt/minion');
-  for (const words of [[], ['test=True']]) {
-    const { 'demo-app': state } = await machine.apply(sls, ...words);
-    expect(state?.result).toBe(false);
-    expect(state?.comment).toContain(`${HIDDEN_ORIGIN} was tried through the proxy http://127.0.0.1:3129`);
-    expect(state?.comment).not.toContain(PROXY_PASSWORD);
-  }
-});
+    await machine.sh('sed -i s/3128/3129/ /etc/salt/minion');
+    for (const words of [[], ['test=True']]) {
+      const { 'demo-app': state } = await machine.apply(sls, ...words);
+      expect(state?.result).toBe(false);
+      expect(state?.comment).toContain(`${origin} was tried through the proxy http://127.0.0.1:3129`);
+      expect(state?.comment).not.toContain(PROXY_PASSWORD);
+    }
+  },
+);
 
 test('takes from a key server only the key that was asked for, and drops it with the repository', async () => {
   const machine = await startMachine();

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { startMachine } from './machine.ts';
 import {
+  CERTIFICATE,
   HIDDEN_ORIGIN,
+  HIDDEN_SECURE_ORIGIN,
   PROXY_PASSWORD,
   PROXY_SETTINGS,
   packages,
@@ -57,21 +59,24 @@ demo-gone: pkg.removed`;
   expect(await machine.sh('ls /etc/yum.repos.d')).toBe('');
 });
 
-test('goes through the proxy, checks signatures, and never calls an unreachable repository up to date', async () => {
-  const machine = await startMachine({ config: RED_HAT + PROXY_SETTINGS });
-  await publishRpms(machine, packages('demo-app 1.0-1'));
-  await serveBehindProxy(machine);
-  await machine.sh('echo proxy=http://127.0.0.1:9 >>/etc/dnf/dnf.conf');
-  const vendor = `vendor: {pkgrepo.managed: [{baseurl: '${HIDDEN_ORIGIN}/rpm'}, {username: ops}, {password: hunter2}]}\n`;
-  const { 'demo-app': unsigned } = await machine.apply(`${vendor}demo-app: pkg.installed`);
-  expect(unsigned).toMatchObject({ result: false, comment: expect.stringContaining('GPG') });
-  expect(unsigned?.comment).not.toContain('hunter2');
-  const sls = `${vendor}demo-app: {pkg.latest: [{skip_verify: True}]}`;
-  expect((await machine.converge(sls, INSTALLED))['demo-app']).toEqual({ 'demo-app': { old: '', new: '1.0-1' } });
+test.each([HIDDEN_ORIGIN, HIDDEN_SECURE_ORIGIN])(
+  'reaches %s through the proxy, checks signatures, and never calls it up to date when it cannot',
+  async (origin) => {
+    const machine = await startMachine({ config: RED_HAT + PROXY_SETTINGS });
+    await publishRpms(machine, packages('demo-app 1.0-1'));
+    await serveBehindProxy(machine);
+    await machine.sh('echo proxy=http://127.0.0.1:9 >>/etc/dnf/dnf.conf');
+    const vendor = `vendor: {pkgrepo.managed: [{baseurl: '${origin}/rpm'}, {sslcacert: ${CERTIFICATE}}, {username: ops}, {password: hunter2}]}\n`;
+    const { 'demo-app': unsigned } = await machine.apply(`${vendor}demo-app: pkg.installed`);
+    expect(unsigned).toMatchObject({ result: false, comment: expect.stringContaining('GPG') });
+    expect(unsigned?.comment).not.toContain('hunter2');
+    const sls = `${vendor}demo-app: {pkg.latest: [{skip_verify: True}]}`;
+    expect((await machine.converge(sls, INSTALLED))['demo-app']).toEqual({ 'demo-app': { old: '', new: '1.0-1' } });
 
-  await machine.sh('sed -i s/3128/3129/ /etc/salt/minion');
-  const { 'demo-app': state } = await machine.apply(sls);
-  expect(state?.result).toBe(false);
-  expect(state?.comment).toContain(`${HIDDEN_ORIGIN} was tried through the proxy http://127.0.0.1:3129`);
-  expect(state?.comment).not.toContain(PROXY_PASSWORD);
-});
+    await machine.sh('sed -i s/3128/3129/ /etc/salt/minion');
+    const { 'demo-app': state } = await machine.apply(sls);
+    expect(state?.result).toBe(false);
+    expect(state?.comment).toContain(`${origin} was tried through the proxy http://127.0.0.1:3129`);
+    expect(state?.comment).not.toContain(PROXY_PASSWORD);
+  },
+);

@@ -2,6 +2,9 @@ import type { Machine } from './machine.ts';
 
 /** Only the proxy's own hosts file has this name, so nothing else can reach it. */
 export const HIDDEN_ORIGIN = 'http://repo.test:8080';
+export const HIDDEN_SECURE_ORIGIN = 'https://repo.test:8443';
+/** The secure origin's own, which nothing trusts by default. */
+export const CERTIFICATE = '/srv/certificate.pem';
 export const PROXY_PASSWORD = 'open-sesame';
 export const PROXY_SETTINGS = `proxy_host: 127.0.0.1\nproxy_port: 3128\nproxy_username: ops\nproxy_password: ${PROXY_PASSWORD}\n`;
 
@@ -85,13 +88,25 @@ export async function publishRpms(machine: Machine, list: readonly Package[]): P
     : >/etc/dnf/plugins/versionlock.list`);
 }
 
-/** Serves /srv/www on port 8080, and starts a proxy on 3128 that wants a password. */
+const SECURE_SERVER = `
+import http.server, ssl
+server = http.server.ThreadingHTTPServer(('127.0.0.1', 8443), http.server.SimpleHTTPRequestHandler)
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain('${CERTIFICATE}', '/tmp/tls.key')
+server.socket = context.wrap_socket(server.socket, server_side=True)
+server.serve_forever()`;
+
+/** Serves /srv/www at both hidden origins, and starts a proxy on 3128 that wants a password. */
 export async function serveBehindProxy(machine: Machine): Promise<void> {
   await machine.write('/tmp/proxy.hosts', '127.0.0.1 repo.test\n');
   await machine.write(
     '/tmp/proxy.conf',
     `Listen 127.0.0.1\nPort 3128\nMaxClients 20\nTimeout 60\nBasicAuth ops ${PROXY_PASSWORD}\n`,
   );
+  await machine.sh(`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=repo.test \\
+    -addext subjectAltName=DNS:repo.test -keyout /tmp/tls.key -out ${CERTIFICATE}`);
+  await machine.write('/tmp/secure.py', SECURE_SERVER);
+  await machine.serve('cd /srv/www; python3 /tmp/secure.py', 8443);
   await machine.serve('python3 -m http.server 8080 --bind 127.0.0.1 --directory /srv/www', 8080);
   await machine.serve(
     "unshare --mount sh -c 'mount --bind /tmp/proxy.hosts /etc/hosts; tinyproxy -d -c /tmp/proxy.conf'",

@@ -175,7 +175,8 @@ export class Apt implements PackageManager {
   #status(): Promise<{ name: string; version: string; selection: string; state: string }[]> {
     return observed(this.runtime, 'dpkg status', async () => {
       const format = `--showformat=\${Status} \${Package}:\${Architecture} \${Version}\n`;
-      const lines = (await runTool(this.runtime, ['dpkg-query', format, '--show'])).match(/.+/g) ?? [];
+      // Without a pattern, a package that is held but not installed is left out.
+      const lines = (await runTool(this.runtime, ['dpkg-query', format, '--show', '*'])).match(/.+/g) ?? [];
       return lines.map((line) => {
         const [selection = '', , state = '', name = '', version = ''] = line.split(' ');
         return { name: this.normalize(name), version, selection, state };

@@ -1,5 +1,5 @@
 import { type Applied, blocked, change, failed, type Plan, unchanged } from '@muster/states';
-import { type InferFields, isDict, isList, isTruthy, str, t } from '@muster/values';
+import { type InferFields, isDict, isList, isTruthy, messageOf, str, t } from '@muster/values';
 import { forgetObservations } from '../../observations.ts';
 import { flag, unused } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
@@ -86,8 +86,13 @@ class Installation {
     );
     return change({ comment: `Would ${summary}`, changes }, async () => {
       const applied = await this.#install(lacking, renewed);
-      if (applied.result && toggled.length > 0) await this.#toggleHolds(toggled, applied.changes);
-      return { comment: `Done: ${summary}`, ...applied };
+      const report = { comment: `Done: ${summary}`, ...applied };
+      if (!applied.result || toggled.length === 0) return report;
+      // What was installed must be reported even if the hold fails.
+      return this.#toggleHolds(toggled, applied.changes).then(
+        () => report,
+        (error) => ({ ...report, result: false, comment: messageOf(error) }),
+      );
     });
   }
 
