@@ -98,10 +98,11 @@ function planFolder(path: string, access: Access, isListed: boolean, args: Argum
       return { comment: '', changes: { [path]: changes, ...changes } };
     });
   }
-  if (lookAt(path) && !(args.clean && path !== args.name)) return failed(`${path} is not a directory`);
+  const isOccupied = lookAt(path) !== undefined;
+  if (isOccupied && !(args.clean && path !== args.name)) return failed(`${path} is not a directory`);
   const changes = isListed ? { [path]: { directory: 'new' } } : undefined;
   return change({ comment: '', changes }, () => {
-    removePath(path);
+    if (isOccupied) removePath(path);
     makeFolders(path, access);
     return { comment: '', changes: path === args.name ? undefined : changes };
   });

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { startMachine } from './machine.ts';
+
+/** user::rw-, user:daemon:rw-, group::---, mask::rw-, other::--- */
+const ACL = '0200000001000600ffffffff020006000100000004000000ffffffff10000600ffffffff20000000ffffffff';
+const NET_BIND_SERVICE = '0100000200040000000000000000000000000000';
+
+function python(code: string): string {
+  return `python3 -c "import os; ${code}"`;
+}
+
+test('a replaced file keeps its owner and ACL, and loses its capabilities', async () => {
+  const machine = await startMachine();
+  const set = (name: string, hex: string): string =>
+    python(`os.setxattr('/srv/f', '${name}', bytes.fromhex('${hex}'))`);
+  await machine.sh(
+    `echo old >/srv/f; chown bin:bin /srv/f; ${set('system.posix_acl_access', ACL)}; ${set('security.capability', NET_BIND_SERVICE)}`,
+  );
+  await machine.converge('/srv/f: {file.managed: [{contents: new}]}', 'cat /srv/f');
+  const attributes = python(
+    "print(*[name + ' ' + os.getxattr('/srv/f', name).hex() for name in os.listxattr('/srv/f')])",
+  );
+  expect((await machine.sh(`stat -c '%U:%G %a' /srv/f; ${attributes}`)).trim()).toBe(
+    `bin:bin 660\nsystem.posix_acl_access ${ACL}`,
+  );
+});
+
+test('a file that is a mount point is written in place', async () => {
+  const machine = await startMachine();
+  await machine.sh('echo old >/srv/real; touch /srv/f; mount --bind /srv/real /srv/f');
+  await machine.converge('/srv/f: {file.managed: [{contents: new}, {mode: 600}]}', 'cat /srv/f');
+  expect((await machine.sh('cat /srv/real; stat -c %a /srv/real')).trim()).toBe('new\n600');
+});
+
+test("a user's setuid file does not become root's, and a link gives nothing away", async () => {
+  const machine = await startMachine();
+  await machine.sh('mkdir /srv/d /srv/e; install -o daemon -m 4755 /dev/null /srv/d/f; ln -s /etc/passwd /srv/e/link');
+  const sls = `
+/srv/d: {file.directory: [{user: root}, {recurse: [user]}]}
+/srv/e: {file.directory: [{user: daemon}, {recurse: [user]}]}`;
+  await machine.converge(sls, 'ls -lR /srv/d /srv/e');
+  expect((await machine.sh("stat -c '%U %a' /srv/d/f /etc/passwd")).trim()).toBe('root 755\nroot 644');
+});
