@@ -98,6 +98,9 @@ importers:
       '@muster/config':
         specifier: workspace:*
         version: link:../config
+      '@muster/minion':
+        specifier: workspace:*
+        version: link:../minion
       '@muster/modules':
         specifier: workspace:*
         version: link:../modules
@@ -107,6 +110,9 @@ importers:
       '@muster/targeting':
         specifier: workspace:*
         version: link:../targeting
+      '@muster/templates':
+        specifier: workspace:*
+        version: link:../templates
       '@muster/values':
         specifier: workspace:*
         version: link:../values

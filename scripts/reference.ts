@@ -1,5 +1,7 @@
 // Writes the parts of the manual that come from schemas. With --check it only says whether they are current.
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { MASTER_OPTIONS, MINION_OPTIONS } from '../packages/config/src/index.ts';
 import { builtinFunctions, builtinStates, type Documented } from '../packages/modules/src/index.ts';
 import { type Fields, isDict, isList, type Plain, type Schema, str, toValue } from '../packages/values/src/index.ts';
@@ -66,6 +68,12 @@ function referencePage(title: string, command: string, table: ReadonlyMap<string
   return `${[`# ${title}`, origin, modules.map((module) => `[${module}](#${module})`).join(' '), ...sections].join('\n\n')}\n`;
 }
 
+/** As the linter wants it. */
+function formatted(name: string, page: string): string {
+  const biome = fileURLToPath(new URL('../node_modules/.bin/biome', import.meta.url));
+  return execFileSync(biome, ['format', `--stdin-file-path=${name}`], { input: page, encoding: 'utf8' });
+}
+
 const PAGES: Record<string, (page: string) => string> = {
   'reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
   'reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
@@ -79,7 +87,7 @@ const PAGES: Record<string, (page: string) => string> = {
 for (const [name, generate] of Object.entries(PAGES)) {
   const path = new URL(`../docs/${name}`, import.meta.url);
   const current = existsSync(path) ? readFileSync(path, 'utf8') : '';
-  const wanted = generate(current);
+  const wanted = formatted(name, generate(current));
   if (wanted === current) continue;
   if (!process.argv.includes('--check')) writeFileSync(path, wanted);
   else {

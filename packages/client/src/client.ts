@@ -40,6 +40,8 @@ export interface JobRequest extends TargetRequest {
   readonly multi?: boolean;
   /** Seconds within which a minion must take the job. */
   readonly timeout?: number;
+  /** Seconds for which the job is held for minions that are absent. Without it, a job never runs late. */
+  readonly deliverWithin?: number;
   /** Whether each state's result is fired as `salt/job/JID/prog/ID/N` when it finishes. */
   readonly progress?: boolean;
 }
@@ -79,8 +81,15 @@ export class Client {
 
   /** Resolves once the job is stored. Rejects with the code `NO_MATCH` or `INVALID_TARGET`. */
   publish(request: JobRequest): Promise<PublishedJob> {
-    const { calls, multi = calls.length > 1, timeout, progress } = request;
-    const job = { calls: calls.map(callOf), multi, timeout, progress, user: currentUser() };
+    const { calls, multi = calls.length > 1, timeout, progress, deliverWithin } = request;
+    const job = {
+      calls: calls.map(callOf),
+      multi,
+      timeout,
+      progress,
+      deliver_within: deliverWithin,
+      user: currentUser(),
+    };
     return this.connection.call('jobs.publish', { ...targetOf(request), ...job });
   }
 
@@ -115,6 +124,11 @@ export class Client {
       user: currentUser(),
       async: options.async ?? false,
     });
+  }
+
+  /** Runs a function that manages the master itself, such as `key.accept`. */
+  wheel(call: CallRequest): Promise<{ jid: string; result?: JobResult }> {
+    return this.connection.call('wheel.run', { call: callOf(call), user: currentUser(), async: false });
   }
 
   /** Yields events in order and misses none. Throws the code `EVENT_GAP` if some are no longer kept. */

@@ -1,3 +1,4 @@
+export { findPaths } from './find-paths.ts';
 export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-levels.ts';
 export { createLogger, type LoggerOptions } from './logger.ts';
 export { loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';

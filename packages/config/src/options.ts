@@ -38,6 +38,9 @@ function sharedOptions(role: 'master' | 'minion') {
     state_output_profile: kind.flag.default(true).about('Show when each state began and how long it took.'),
     state_tabular: kind.flag.default(false).about('Align one-line states in columns.'),
     ...treeOptions(),
+    schedule: t.dict
+      .default(new Map())
+      .about('Jobs to run at set times: functions on a minion, runners on the master.'),
     nodegroups: kind.nodegroups.default(new Map()).about('Named targets, for `-N` and `N@`.'),
   };
 }
@@ -67,6 +70,15 @@ function masterOptions() {
     data_dir: kind.path
       .default('/var/lib/muster/master')
       .about('Holds the store. It is `<cachedir>/muster` if only `cachedir` is set.'),
+    reactor: t
+      .list(t.dict)
+      .refined('a list of tags, each with a list of files', (rules) =>
+        rules.flatMap((rule) =>
+          [...rule].map(([tag, files]) => ({ tag: str(tag), files: [files ?? []].flat().map(str) })),
+        ),
+      )
+      .default([])
+      .about('The files that react to each pattern of tags.'),
     show_timeout: kind.flag.default(true).about('List the minions that did not return.'),
     show_jid: kind.flag.default(false).about("Print each job's id."),
     cli_summary: kind.flag.default(false).about('Print a summary after each job.'),
@@ -128,6 +140,13 @@ function minionOptions() {
     http_idle_timeout: kind.interval.default(60).about('Seconds that a server may stay silent.'),
     http_request_timeout: kind.interval.default(3600).about('Seconds that a whole download may take.'),
     http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
+    startup_states: t.oneOf(['', 'highstate', 'sls', 'top']).default('').about('What to apply when the daemon starts.'),
+    sls_list: t.list(kind.text).default([]).about('The files for `startup_states: sls`.'),
+    top_file: kind.text.default('').about('The top file for `startup_states: top`.'),
+    beacons: t.dict.default(new Map()).about('What to watch on the machine and report as events.'),
+    mine_functions: t.dict.default(new Map()).about('The functions whose returns are published to other minions.'),
+    mine_interval: kind.minutes.default(60).about('Minutes between updates of the mine.'),
+    mine_enabled: kind.flag.default(true).about('Update the mine at start and at that interval.'),
     process_count_max: kind.wholeNumber(-1).default(-1).about('How many jobs may run at once; -1 for any number.'),
   };
 }

@@ -16,12 +16,12 @@ export const WITHOUT_EFFECT = `
   request_channel_timeout request_channel_tries request_server_* require_minion_sign_messages resolve_dns_fallback
   restart_on_error retry_dns retry_dns_count return_retry_* rotate_aes_key salt_cp_chunk_size serial
   sign_pub_messages signing_algorithm signing_key_pass sock_pool_size tcp_* unique_jid verify_env worker_pools
-  worker_pools_enabled worker_threads zmq_*`;
+  worker_pools_enabled worker_threads zmq_* beacons_before_connect reactor_* scheduler_before_connect`;
 
 /** These ask for features that Muster lacks. */
 export const UNSUPPORTED = `
   *_dirs *_update_interval add_proxymodule_to_opts archive_jobs auth_events_* auth.* autoload_dynamic_modules
-  autosign_grains_dir autosign_timeout backup_mode beacons beacons_before_connect bootstrap_delay cache cache_jobs
+  autosign_grains_dir autosign_timeout backup_mode bootstrap_delay cache cache_jobs
   clean_dynamic_modules client_acl cluster_* color_theme decrypt_pillar* disable_returners disabled_requisites
   discovery django_auth_* eauth_* enable_legacy_startup_events enable_ssh_minions enforce_mine_cache engines
   environment event_return* ext_job_cache ext_pillar ext_pillar_first extension_modules external_auth extmod_blacklist
@@ -33,7 +33,7 @@ export const UNSUPPORTED = `
   minion_memory_* minion_restart_command minionfs_* netapi_* on_demand_ext_pillar open_mode order_masters pass_*
   password peer peer_run permissive_acl pillar.cache_driver pillar_cache* pillar_mask_output pillar_opts
   pillar_safe_render_error pillar_version preserve_minion_cache providers proxy_* publisher_acl random_master
-  range_server reactor reactor_* regen_thin resource_pillar_key rest_* return roster* runner_returns saltpip_*
-  schedule scheduler_before_connect search sls_list snapper_* sqlite_queue_dir ssh_* start_event_grains startup_states
-  state_aggregate state_compress_ids state_max_parallel sudo_acl svnfs_* syndic_* thin_* thorium* token_* top_file
+  range_server regen_thin resource_pillar_key rest_* return roster* runner_returns saltpip_*
+  search snapper_* sqlite_queue_dir ssh_* start_event_grains
+  state_aggregate state_compress_ids state_max_parallel sudo_acl svnfs_* syndic_* thin_* thorium* token_*
   tracing update_restart_services update_url use_os_truststore use_superseded username winrepo_* yaml_utf8`;

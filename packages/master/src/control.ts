@@ -1,16 +1,10 @@
 import { controlMethods, type Responder, responderFor } from '@muster/protocol';
-import type { Dispatcher } from './jobs/dispatcher.ts';
-import type { JobLedger } from './jobs/ledger.ts';
 import type { RunnerParts } from './runners/context.ts';
-import { runRunner } from './runners/runner-jobs.ts';
+import type { OwnJobs } from './runners/runner-jobs.ts';
 
 /** What the owner of the local socket may ask: everything. */
-export function controlResponder(
-  parts: RunnerParts,
-  dispatcher: Dispatcher,
-  ledger: JobLedger,
-): Responder<AbortSignal> {
-  const { bus, fleet, keyRing, presence, log } = parts;
+export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responder<AbortSignal> {
+  const { bus, fleet, keyRing, presence, dispatcher, ledger, log } = parts;
   return responderFor<typeof controlMethods, AbortSignal>({
     table: controlMethods,
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
@@ -21,7 +15,8 @@ export function controlResponder(
       },
       'jobs.publish': (request) => dispatcher.publish(request),
       'jobs.read': ({ jid, cursor }, closed) => ledger.read(jid, cursor, closed),
-      'runners.run': (request) => runRunner(request, parts, ledger),
+      'runners.run': (request) => ownJobs.run('runner', request),
+      'wheel.run': (request) => ownJobs.run('wheel', request),
       'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
       'events.fire': ({ tag, data }) => bus.fire(tag, data).then(() => null),
       'keys.list': () => keyRing.list(),

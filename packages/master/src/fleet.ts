@@ -8,6 +8,8 @@ export interface TargetExpression {
   readonly tgt: Value;
   readonly tgt_type: string;
   readonly delimiter?: string;
+  /** Pillar values match only as they are, never by a pattern. */
+  readonly isExactOnPillar?: boolean;
 }
 
 const NO_DATA: Dict = new Map();
@@ -66,6 +68,7 @@ export class Fleet {
         let pillar: Dict | undefined;
         return target.matches({
           id,
+          isExactOnPillar: expression.isExactOnPillar,
           grains: this.grainsOf(id) ?? NO_DATA,
           get pillar() {
             readsPillar = true;

@@ -1,3 +1,3 @@
 export { masterIdentity, masterOwnedPaths, type OfflineKeys, openKeys } from './keys/open.ts';
 export { type Master, type MasterOptions, startMaster } from './master.ts';
-export { runPillarWorker } from './pillar/worker-process.ts';
+export { runWorker } from './workers/worker-process.ts';

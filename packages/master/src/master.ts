@@ -13,15 +13,20 @@ import { type Connection, Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
+import { Mine } from './mine.ts';
 import { Pillars } from './pillar/pillars.ts';
-import { PillarWorkers } from './pillar/workers.ts';
 import { Presence } from './presence/presence.ts';
 import { tickInterval } from './presence/tracker.ts';
+import { Reactor } from './reactor/reactor.ts';
+import { OwnJobs } from './runners/runner-jobs.ts';
 import { builtinRunners } from './runners/table.ts';
+import { wheelFunctions } from './runners/wheel.ts';
+import { masterScheduler } from './schedule.ts';
 import { keepStoreBounded } from './store/housekeeping.ts';
 import { LongPoll } from './store/long-poll.ts';
 import { openStore } from './store/open.ts';
 import type { Store } from './store/store.ts';
+import { WorkerPool } from './workers/pool.ts';
 
 /** On top of one for each known key, since a whole fleet may reconnect at once. */
 const SPARE_STRANGERS = 1000;
@@ -29,8 +34,8 @@ const SPARE_STRANGERS = 1000;
 export interface MasterOptions {
   readonly config: MasterConfig;
   readonly log: Logger;
-  /** The script that compiles pillar, in a process of its own. It calls `runPillarWorker`. */
-  readonly pillarProgram: string;
+  /** The script of the processes that render and orchestrate. It calls `runWorker`. */
+  readonly workerProgram: string;
   readonly clock?: Clock;
 }
 
@@ -41,12 +46,12 @@ export interface Master {
 type Closer = () => void | Promise<void>;
 
 /** Every part, with what it remembers loaded. Nothing listens yet. */
-async function build({ config, log, clock, pillarProgram }: Required<MasterOptions>, store: Store) {
+async function build({ config, log, clock, workerProgram }: Required<MasterOptions>, store: Store) {
   const poll = new LongPoll(store);
   const bus = new EventBus(store, poll, clock, config.max_event_size);
   const keyRing = await loadKeyRing(config, store, bus, log);
   const roots = new Roots(config.file_roots, config, log);
-  const workers = new PillarWorkers(pillarProgram, config.pillar_timeout * 1000, log);
+  const workers = new WorkerPool(workerProgram, config, log);
   const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
   const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
@@ -54,14 +59,21 @@ async function build({ config, log, clock, pillarProgram }: Required<MasterOptio
   const sessions = new Sessions(presence, clock);
   const common = { config, log, clock, store, bus, keyRing, fleet, ledger, presence, sessions, roots, pillars };
   const dispatcher = new Dispatcher(common);
-  const responders = minionResponders({ ...common, dispatcher, files: fileServer(roots) });
+  const mine = new Mine(store, fleet, bus);
+  const responders = minionResponders({ ...common, dispatcher, mine, files: fileServer(roots) });
   const signIn = new SignIn({ ...common, responders, identity: masterIdentity(config) });
-  const control = controlResponder({ ...common, runners: builtinRunners() }, dispatcher, ledger);
+  const scheduler = masterScheduler(config, () => ownJobs, log);
+  const tables = { runners: builtinRunners(), wheel: wheelFunctions() };
+  const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
+  const ownJobs: OwnJobs = new OwnJobs(runnerParts);
+  const control = controlResponder(runnerParts, ownJobs);
+  const reactor = new Reactor({ ...runnerParts, ownJobs });
+  await reactor.restore();
 
   // Their keys were removed while no master ran.
   for (const id of presence.ids()) if (!keyRing.isAccepted(id)) presence.departed(id, 'key_removed');
   await dispatcher.restore();
-  return { ...common, dispatcher, signIn, control, workers };
+  return { ...common, dispatcher, signIn, control, workers, reactor, scheduler };
 }
 
 async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[]): Promise<void> {
@@ -93,13 +105,18 @@ async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[
       // Presence goes first, so that it notices a stall before the beats that follow it are sent.
       presence.tick();
       sessions.tick();
+      dispatcher.expireHeldJobs();
       for (const listener of listeners) listener.dropOverdueStrangers();
     },
     tickInterval(config.heartbeat_interval * 1000),
   );
   const stopping = new AbortController();
   const housekeeping = keepStoreBounded({ ...parts, afterPruning: () => dispatcher.forgetExpired() }, stopping.signal);
+  // Not waited for at the end: what it has not stored, it does after the next start.
+  void parts.reactor.run(stopping.signal);
+  parts.scheduler.start();
   closers.push(() => {
+    parts.scheduler.stop();
     clearInterval(ticker);
     stopping.abort();
     return housekeeping;

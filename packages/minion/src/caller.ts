@@ -13,6 +13,8 @@ export interface CallerOptions {
   readonly config: MinionConfig;
   readonly log: Logger;
   readonly functions: FunctionTable;
+  /** Stands in for the connection to a master. */
+  readonly master?: MasterCaller | undefined;
   readonly skipGrains?: boolean | undefined;
   /** Whether the master's job store and event bus get the result. Defaults to true. */
   readonly reportReturn?: boolean | undefined;
@@ -58,8 +60,8 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
   // Templates read `__cli` to tell a call from a job.
   const config = withOptions(options.config, dict({ __cli: 'salt-call' }));
   const grains = skipGrains ? dict() : await collectGrains(config);
-  const session = isMasterless(config) ? undefined : await connectToMaster(config);
-  const parts = { config, log, functions, master: session ?? noMaster };
+  const session = options.master || isMasterless(config) ? undefined : await connectToMaster(config);
+  const parts = { config, log, functions, master: options.master ?? session ?? noMaster };
   const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> => tellDaemon(config, 'refresh', { what });
   const runtime = createRuntime({ ...parts, grains, trees: treesFor(parts), afterRefresh, onProgress });
   await runtime.loadPillar();

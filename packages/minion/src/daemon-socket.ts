@@ -16,7 +16,8 @@ import { codeOf, t } from '@muster/values';
 /** What the daemon answers on its local socket. It passes the caller's methods on to the master. */
 export const daemonSocketMethods = {
   ...callerMethods,
-  refresh: method(t.record({ what: t.oneOf(['grains', 'pillar']) }), t.any),
+  refresh: method(t.record({ what: t.oneOf(['grains', 'pillar', 'automation']) }), t.any),
+  'schedule.run': method(t.record({ name: t.string }), t.any),
   'environment.update': method(t.record({ changes: t.dict }), t.any),
   // For a job's process that cannot write its return to the journal.
   'job.finish': method(jobReturn, t.any),

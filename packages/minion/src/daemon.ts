@@ -1,7 +1,8 @@
 import { hasLocalTrees, isMasterless, type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
 import { collectGrains, type FunctionTable, quickFunctions } from '@muster/modules';
 import { callerMethods, forwarding, listenLocal, pause, responderFor } from '@muster/protocol';
-import { dict, messageOf, str } from '@muster/values';
+import { dict, MusterError, messageOf, str } from '@muster/values';
+import { Automation } from './automation.ts';
 import { daemonSocketMethods } from './daemon-socket.ts';
 import { HeldPillar } from './held-pillar.ts';
 import { JobRunner } from './jobs/job-runner.ts';
@@ -46,6 +47,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     onConnect() {
       runner.sendKeptReturns();
       pillar.fetchIfNotAsked();
+      automation.becomeReady();
     },
   });
   const master = isMasterless(config) ? noMaster : uplink;
@@ -62,21 +64,31 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
         await uplink.call('grains.update', { grains: runtime.grains }).catch(() => {});
     },
   });
-  const pillar: HeldPillar = new HeldPillar(runtime, master);
+  const pillar: HeldPillar = new HeldPillar(runtime, master, () => automation.apply());
   const runner: JobRunner = new JobRunner({
     runtime,
     uplink,
     jobProgram,
     journal: new Journal(paths.journalDir),
-    pillar: () => pillar.current(),
+    pillar: (isOwnJob) => pillar.current(isOwnJob),
   });
+  const automation: Automation = new Automation({ runtime, runner, jobProgram });
+  const refreshers = {
+    grains: () => runtime.services.refreshGrains().then(() => automation.apply()),
+    pillar: () => (hasLocalTrees(config) ? automation.refreshOwnPillar() : pillar.refresh(uplink.isConnected)),
+    automation: async () => automation.reload(),
+  };
   const respond = responderFor<typeof daemonSocketMethods, AbortSignal>({
     table: daemonSocketMethods,
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
       ...forwarding(callerMethods, master),
-      refresh: ({ what }) =>
-        (what === 'grains' ? runtime.services.refreshGrains() : pillar.refresh(uplink.isConnected)).then(() => null),
+      refresh: ({ what }) => refreshers[what]().then(() => null),
+      'schedule.run'({ name }) {
+        if (!automation.scheduler.runNow(name))
+          throw new MusterError('NO_SUCH_JOB', `The daemon has no scheduled job ${name} that can run`);
+        return null;
+      },
       'environment.update'({ changes }) {
         for (const [name, value] of changes) {
           if (value === null) delete process.env[str(name)];
@@ -98,6 +110,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
   const stop = (): Promise<void> => {
     stopping.abort();
     runner.stop();
+    automation.stop();
     stopped ??= uplink.stop().then(() => socket.close());
     return stopped;
   };
@@ -113,6 +126,8 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
 
   try {
     runner.recover();
+    await automation.start();
+    if (isMasterless(config)) automation.becomeReady();
   } catch (error) {
     await stop();
     throw error;

@@ -1,8 +1,15 @@
 import { hasLocalTrees } from '@muster/config';
-import type { CompiledPillar } from '@muster/protocol';
-import { codeOf, dict, messageOf } from '@muster/values';
+import { type CompiledPillar, pause } from '@muster/protocol';
+import { codeOf, dict, messageOf, once } from '@muster/values';
 import type { Runtime } from './runtime.ts';
 import { type MasterCaller, ownEnvironments } from './trees.ts';
+
+/** How long a scheduled job waits for the first pillar. After that the schedule goes on without one. */
+const START_GRACE_MS = 5000;
+
+function failedPillar(reason: string): CompiledPillar {
+  return { pillar: dict({ _errors: [reason] }), secrets: [], options: dict() };
+}
 
 /** The pillar that the daemon keeps, in memory only. It changes when it is refreshed, as in Salt. */
 export class HeldPillar {
@@ -11,6 +18,7 @@ export class HeldPillar {
   readonly #isHeld = new Promise<void>((resolve) => {
     this.#markHeld = resolve;
   });
+  readonly #grace = once(() => pause(START_GRACE_MS));
   #requests = 0;
   #heldRequest = 0;
   /** A pillar from an earlier request than this one is out of date. */
@@ -19,12 +27,14 @@ export class HeldPillar {
   constructor(
     private readonly runtime: Runtime,
     private readonly master: MasterCaller,
+    private readonly onChange: () => void,
   ) {}
 
   /** Waits for the first one. Nothing for a minion with trees of its own, whose jobs compile it themselves. */
-  async current(): Promise<CompiledPillar | undefined> {
-    if (!hasLocalTrees(this.runtime.config)) await this.#isHeld;
-    return this.#held;
+  async current(isOwnJob: boolean): Promise<CompiledPillar | undefined> {
+    if (hasLocalTrees(this.runtime.config)) return undefined;
+    if (!this.#held) await (isOwnJob ? Promise.race([this.#isHeld, this.#grace()]) : this.#isHeld);
+    return this.#held ?? failedPillar('The master has not been reached since the minion started');
   }
 
   /** Called for each session. */
@@ -33,7 +43,7 @@ export class HeldPillar {
     this.#fetch(session).catch((error) => {
       if (this.#held || codeOf(error) === 'SESSION_ENDED') return;
       // Jobs that wait go on, and state runs compile their own.
-      this.#hold({ pillar: dict({ _errors: [messageOf(error)] }), secrets: [], options: dict() });
+      this.#hold(failedPillar(messageOf(error)));
     });
   }
 
@@ -63,5 +73,6 @@ export class HeldPillar {
     this.#held = compiled;
     this.runtime.holdPillar(compiled);
     this.#markHeld();
+    this.onChange();
   }
 }

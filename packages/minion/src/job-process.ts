@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { createLogger, minionConfigFromOpts, minionPaths } from '@muster/config';
+import { createLogger, isMasterless, minionConfigFromOpts, minionPaths } from '@muster/config';
 import { builtinFunctions, type CallResult } from '@muster/modules';
 import { BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
 import { messageOf } from '@muster/values';
@@ -9,7 +9,7 @@ import { jobInput } from './jobs/job-input.ts';
 import { Journal } from './jobs/journal.ts';
 import { progressReporter } from './jobs/progress.ts';
 import { treesFor } from './local-trees.ts';
-import { createRuntime } from './runtime.ts';
+import { createRuntime, noMaster } from './runtime.ts';
 
 const DAEMON_RESTART_MS = 10_000;
 
@@ -37,7 +37,8 @@ export async function runJobProcess(): Promise<void> {
     file: config.log_file,
     fileLevel: config.log_level_logfile ?? config.log_level,
   });
-  const master = daemonCaller(config, DAEMON_RESTART_MS);
+  const daemon = daemonCaller(config, DAEMON_RESTART_MS);
+  const master = isMasterless(config) ? noMaster : daemon;
   const progress = progressReporter(job.jid, daemonCaller(config, 0));
   const functions = builtinFunctions();
   const runtime = createRuntime({
@@ -58,5 +59,5 @@ export async function runJobProcess(): Promise<void> {
   const result = await run().catch((error) => failure(runtime.services.secrets.maskText(messageOf(error))));
   runtime.services.files.finish();
   await progress.sent();
-  await handOver(returnOf(job.jid, result, runtime), new Journal(minionPaths(config).journalDir), master);
+  await handOver(returnOf(job.jid, result, runtime), new Journal(minionPaths(config).journalDir), daemon);
 }

@@ -1,5 +1,7 @@
 import { hasLocalTrees, type Logger, type MinionConfig, minionPaths } from '@muster/config';
-import { compileLocalPillar, type FunctionTable, localFiles } from '@muster/modules';
+import { compileLocalPillar, type FunctionTable, localFiles, type MinionRuntime } from '@muster/modules';
+import type { Dict } from '@muster/values';
+import { createRuntime, noMaster } from './runtime.ts';
 import { type MasterCaller, remoteTrees, type Trees } from './trees.ts';
 
 interface TreeParts {
@@ -14,6 +16,16 @@ export function treesFor({ config, log, functions, master }: TreeParts): Trees {
   if (!hasLocalTrees(config)) return remoteTrees(config, master);
   return {
     files: localFiles(config.file_roots, config, minionPaths(config).cacheDir, log),
-    compilePillar: (grains, request) => compileLocalPillar({ config, log, functions, grains }, request),
+    compilePillar: (grains, request) =>
+      compileLocalPillar({ config, log, functions, grains, master: master === noMaster ? undefined : master }, request),
   };
+}
+
+export interface LocalParts extends TreeParts {
+  readonly grains: Dict;
+}
+
+/** A runtime for work that is no job, and so has no pillar and nobody to tell of a refresh. */
+export function localRuntime(parts: LocalParts): MinionRuntime {
+  return createRuntime({ ...parts, trees: treesFor(parts), afterRefresh: async () => {} });
 }

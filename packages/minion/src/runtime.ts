@@ -1,8 +1,8 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
 import { collectGrains, type FunctionTable, type MinionRuntime, Secrets } from '@muster/modules';
-import type { CompiledPillar, PillarRequest } from '@muster/protocol';
+import { type CompiledPillar, isNobodyListening, type PillarRequest } from '@muster/protocol';
 import { type Dict, dict, MusterError } from '@muster/values';
-import { tellDaemon } from './daemon-socket.ts';
+import { daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
 import { fingerprintOf } from './keys.ts';
@@ -88,6 +88,17 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         grains = await collectGrains({ ...config, grains: loadMinionConfig(config.config_dir).grains });
         justCompiled = undefined;
         await parts.afterRefresh('grains');
+      },
+      mine: master === noMaster ? undefined : master,
+      refreshAutomation: () => tellDaemon(config, 'refresh', { what: 'automation' }),
+      async runScheduledJob(name) {
+        await daemonCaller(config, 0)
+          .call('schedule.run', { name })
+          .catch((error) => {
+            throw isNobodyListening(error)
+              ? new MusterError('NO_DAEMON', 'No daemon is running that could start the job')
+              : error;
+          });
       },
       updateDaemonEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
       fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),

@@ -3,6 +3,7 @@ import type { FunctionTable } from './function.ts';
 import { alternativesFunctions } from './functions/alternatives.ts';
 import { apacheFunctions } from './functions/apache.ts';
 import { archiveFunctions } from './functions/archive.ts';
+import { beaconFunctions } from './functions/beacons.ts';
 import { chrootFunctions } from './functions/cmd/chroot.ts';
 import { executableFinders } from './functions/cmd/find.ts';
 import { commandRunners } from './functions/cmd/run.ts';
@@ -31,6 +32,7 @@ import { psFunctions } from './functions/machine/ps.ts';
 import { statusFunctions } from './functions/machine/status.ts';
 import { systemFunctions } from './functions/machine/system.ts';
 import { matchFunctions } from './functions/match.ts';
+import { mineFunctions } from './functions/mine.ts';
 import { minionFunctions } from './functions/minion.ts';
 import { mountFunctions } from './functions/mount.ts';
 import { mysqlFunctions } from './functions/mysql.ts';
@@ -46,6 +48,8 @@ import { packageWriters } from './functions/pkg/write.ts';
 import { postgresFunctions } from './functions/postgres.ts';
 import { regionalFunctions } from './functions/regional.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
+import { masterCallers } from './functions/saltutil/master.ts';
+import { scheduleFunctions } from './functions/schedule.ts';
 import { serviceFunctions } from './functions/service.ts';
 import { shadowFunctions } from './functions/shadow.ts';
 import { slsutilFunctions } from './functions/slsutil.ts';
@@ -122,6 +126,10 @@ export function builtinFunctions(): FunctionTable {
     ...addressFunctions(),
     ...reachFunctions(),
     ...dnsFunctions(),
+    ...beaconFunctions(),
+    ...mineFunctions(),
+    ...scheduleFunctions(),
+    ...masterCallers(),
     ...testExercises(),
     ...versionFunctions(),
   ]);

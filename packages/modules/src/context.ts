@@ -1,5 +1,5 @@
 import type { Logger, MinionConfig } from '@muster/config';
-import type { CompiledPillar, PillarRequest } from '@muster/protocol';
+import type { Caller, CompiledPillar, mineMethods, PillarRequest } from '@muster/protocol';
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { FunctionTable } from './function.ts';
 import type { Secrets } from './secrets.ts';
@@ -13,6 +13,7 @@ export interface JobSummary {
   readonly tgt: Value;
   readonly tgt_type: string;
   readonly user: string;
+  readonly schedule?: string;
 }
 
 export interface RunningJob extends JobSummary {
@@ -38,6 +39,12 @@ export interface MinionServices {
   refreshPillar(): Promise<void>;
   /** Changes the environment that the daemon, if one runs, gives to later jobs. `null` removes a variable. */
   updateDaemonEnvironment(changes: Dict): Promise<void>;
+  /** The master's mine. Absent without a master. */
+  readonly mine: Caller<typeof mineMethods> | undefined;
+  /** Has the daemon, if one runs, read its schedule and beacons again. */
+  refreshAutomation(): Promise<void>;
+  /** Has the daemon start a scheduled job now. */
+  runScheduledJob(name: string): Promise<void>;
   /** The decrypted values that this process has seen. */
   readonly secrets: Secrets;
   /** Passes on the result of a state that has just finished, if anyone watches. */

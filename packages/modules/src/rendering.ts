@@ -1,5 +1,6 @@
 import {
   decodeSource,
+  type Insulation,
   pathVariables,
   type Renderer,
   renderJinja,
@@ -25,6 +26,7 @@ export interface Rendering {
   readonly sls?: string | undefined;
   /** Laid over Salt's own. */
   readonly variables?: ReadonlyMap<Value, Value> | undefined;
+  readonly insulation?: Insulation | undefined;
 }
 
 const INLINE = '<text>';
@@ -64,6 +66,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
   for (const [name, value] of rendering.variables ?? []) if (typeof name === 'string') variables.set(name, value);
   return {
     variables,
+    insulation: rendering.insulation,
     jinjaOptions: withOldOptions(runtime, jinjaOptions),
     functions: {
       names: () => functions.keys(),

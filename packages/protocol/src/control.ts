@@ -27,6 +27,8 @@ export const OUTCOMES = [
   'not_connected',
   'not_delivered',
   'lost',
+  'held',
+  'expired',
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
@@ -61,6 +63,11 @@ export type KeyEntry = Infer<typeof keyEntry>;
 export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;
 export type KeyAction = (typeof KEY_ACTIONS)[number];
 
+const ownJob = method(
+  t.record({ call: functionCall, user: t.string, async: t.boolean.default(false) }),
+  t.record({ jid: jobId, result: jobResult.optional() }),
+);
+
 /** What the master answers on its local socket. */
 export const controlMethods = {
   'targets.resolve': method(
@@ -77,6 +84,8 @@ export const controlMethods = {
       user: t.string,
       /** Seconds within which a minion must take the job. */
       timeout: t.number.optional(),
+      /** Seconds for which the job is held for minions that are absent. */
+      deliver_within: t.number.optional(),
       /** Whether each state's result is fired as an event when it finishes. */
       progress: t.boolean.optional(),
     }),
@@ -87,10 +96,8 @@ export const controlMethods = {
     t.record({ jid: jobId, cursor: t.string.optional() }),
     t.record({ outcomes: t.list(minionOutcome), cursor: t.string, done: t.boolean }),
   ),
-  'runners.run': method(
-    t.record({ call: functionCall, user: t.string, async: t.boolean.default(false) }),
-    t.record({ jid: jobId, result: jobResult.optional() }),
-  ),
+  'runners.run': ownJob,
+  'wheel.run': ownJob,
   // Waits for events after `since`. Without `since` it answers at once, with the present position.
   'events.read': method(
     t.record({ tag: t.string.default('*'), since: t.string.optional() }),

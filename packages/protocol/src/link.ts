@@ -1,5 +1,6 @@
-import { type Infer, t } from '@muster/values';
-import { functionCall, jobResult } from './control.ts';
+import { type Infer, t, type Value } from '@muster/values';
+import { type FunctionCall, functionCall, jobResult } from './control.ts';
+import { mineMethods } from './mine.ts';
 import { eventTag, jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
 import { treeMethods } from './trees.ts';
@@ -46,6 +47,11 @@ export const jobOrder = t.record({
   user: t.string,
   /** Someone wants each state's result as it finishes. */
   progress: t.boolean.optional(),
+  /** It waits in the store for minions that are absent. */
+  held: t.boolean.optional(),
+  /** The name of the scheduled job that started it. */
+  schedule: t.string.optional(),
+  metadata: t.any.optional(),
 });
 export type JobOrder = Infer<typeof jobOrder>;
 
@@ -75,11 +81,23 @@ export type OpenJob = Infer<typeof openJob>;
 /** What `salt-call`, a job's process and the daemon may all ask of the master. */
 export const callerMethods = {
   ...treeMethods,
+  ...mineMethods,
+  'beacon.send': method(t.record({ name: eventTag, data: t.dict }), t.any),
   'event.send': method(t.record({ tag: eventTag, data: t.any }), t.any),
   'job.progress': method(t.record({ jid: jobId, state: t.dict, total: t.int }), t.any),
   // The master gives such a job its id, so it cannot join another's.
   'job.report': method(
-    t.record({ call: functionCall, user: t.string, result: jobResult, masked: t.any.optional() }),
+    t.record({
+      call: functionCall,
+      user: t.string,
+      result: jobResult,
+      masked: t.any.optional(),
+      interrupted: t.boolean.optional(),
+      schedule: t.string.optional(),
+      metadata: t.any.optional(),
+      /** The minion's own id for the job. A report that repeats one is stored only once. */
+      origin: jobId.optional(),
+    }),
     t.record({ jid: jobId }),
   ),
 };
@@ -93,3 +111,13 @@ export const daemonMethods = {
   // The answer means that the return is on the master's disk.
   'job.return': method(jobReturn, t.any),
 };
+
+/** A call from its positional values and its keywords. */
+export function callOf(
+  fun: string,
+  args: readonly Value[] = [],
+  keywords: ReadonlyMap<Value, Value> = new Map(),
+): FunctionCall {
+  const marked = keywords.size > 0 ? [new Map<Value, Value>([...keywords, ['__kwarg__', true]])] : [];
+  return { fun, arg: [...args, ...marked], words: undefined };
+}

@@ -10,6 +10,11 @@ export const tags = {
   jobProgress: (jid: string, id: string, runNumber: number): string => `salt/job/${jid}/prog/${id}/${runNumber}`,
   runnerNew: (jid: string): string => `salt/run/${jid}/new`,
   runnerReturn: (jid: string): string => `salt/run/${jid}/ret`,
+  wheelNew: (jid: string): string => `salt/wheel/${jid}/new`,
+  wheelReturn: (jid: string): string => `salt/wheel/${jid}/ret`,
+  beacon: (id: string, name: string): string => `salt/beacon/${id}/${name}`,
+  reactorLoop: 'muster/reactor/loop',
+  reactorError: 'muster/reactor/error',
   presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,
   duplicateMinion: (id: string): string => `muster/auth/${id}/duplicate`,
 };

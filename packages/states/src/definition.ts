@@ -32,7 +32,7 @@ export type Plan =
   | ({
       readonly kind: 'change';
       apply(): Applied | Promise<Applied>;
-      /** A dry run of the user's own, such as a stateful command's `test_name`. It replaces the report. */
+      /** A dry run that another program makes, such as a minion in an orchestration. It replaces the report. */
       rehearse?(): Promise<Applied>;
     } & Report);
 

@@ -39,7 +39,8 @@ function dataTarget(store: 'grains' | 'pillar', options: DataMatchOptions = {}) 
     if (parts > MAX_KEY_PARTS) source.fail(`a key and its value may have at most ${MAX_KEY_PARTS} parts`);
     if (options.regex) checkValueRegex(source, delimiter);
     const test = dataMatcher(source.text, { ...options, delimiter });
-    return { matches: (minion) => test(minion[store]) };
+    const exactTest = store === 'pillar' ? dataMatcher(source.text, { exact: true, delimiter }) : test;
+    return { matches: (minion) => (minion.isExactOnPillar ? exactTest : test)(minion[store]) };
   };
 }
 

@@ -5,6 +5,8 @@ export interface Minion {
   readonly id: string;
   readonly grains: Dict;
   readonly pillar: Dict;
+  /** For a target from someone who may not read this pillar, and could spell it out with patterns. */
+  readonly isExactOnPillar?: boolean | undefined;
 }
 
 export interface Target {

@@ -1,4 +1,5 @@
 import type { CallArguments, Dict, Value } from '@muster/values';
+import type { Insulation } from './insulation.ts';
 
 export interface TemplateSource {
   readonly text: string;
@@ -37,6 +38,8 @@ export interface TemplateContext {
   load(path: string): Promise<string | undefined>;
   /** Salt's `jinja_env` or `jinja_sls_env`: `trim_blocks`, `lstrip_blocks` and so on. */
   readonly jinjaOptions?: Dict | undefined;
+  /** For a template that prints data from elsewhere. */
+  readonly insulation?: Insulation | undefined;
 }
 
 /** One stage of a pipeline such as `jinja|yaml|gpg`. `argline` is what follows its name in the shebang. */

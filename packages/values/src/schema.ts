@@ -78,6 +78,11 @@ export type Infer<S> = S extends Schema<infer T> ? T : never;
 export type Fields = Record<string, Schema<unknown>>;
 export type InferFields<F extends Fields> = { [K in keyof F]: Infer<F[K]> };
 
+/** A field that may be absent need not be written. */
+export type InferRecord<F extends Fields> = {
+  [K in keyof F as undefined extends Infer<F[K]> ? never : K]: Infer<F[K]>;
+} & { [K in keyof F as undefined extends Infer<F[K]> ? K : never]?: Infer<F[K]> };
+
 function schema<T>(expects: string, convert: (value: Value) => T | undefined): Schema<T> {
   return new Schema({ expects, convert });
 }
@@ -110,13 +115,13 @@ export const t = {
     schema('a list', (value) => (isList(value) ? value.map((member, index) => item.readAt(index, member)) : undefined)),
 
   /** A dictionary with known keys. Other keys are ignored, so that a later release can add some. */
-  record: <F extends Fields>(fields: F): Schema<InferFields<F>> => {
+  record: <F extends Fields>(fields: F): Schema<InferRecord<F>> => {
     const entries = Object.entries(fields);
     return schema('a dictionary', (value) => {
       if (!isDict(value)) return undefined;
       const result: Record<string, unknown> = {};
       for (const [key, field] of entries) result[key] = field.readAt(key, value.get(key));
-      return result as InferFields<F>;
+      return result as InferRecord<F>;
     });
   },
 };

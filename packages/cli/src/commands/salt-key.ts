@@ -1,12 +1,11 @@
 import { connect } from '@muster/client';
 import { becomeUser, loadMasterConfig, type MasterConfig } from '@muster/config';
 import { masterIdentity, masterOwnedPaths, openKeys } from '@muster/master';
-import { fingerprint, KEY_ACTIONS, KEY_STATES } from '@muster/protocol';
+import { detailsByGroup, fingerprint, idsByGroup, KEY_ACTIONS, KEY_STATES, matchesAny } from '@muster/protocol';
 import { codeOf, type Dict, dict } from '@muster/values';
 import { EXIT, UsageError } from '../exit.ts';
 import { changeKeys, type KeyStore } from '../keys/change.ts';
 import { generateKeyFiles } from '../keys/generate.ts';
-import { detailsByGroup, idsByGroup, matchesAny } from '../keys/groups.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { longName } from '../options/spelling.ts';
 import { openPrinter } from '../output/printer.ts';

@@ -8,7 +8,7 @@ const MASTER: Daemon<MasterConfig> = {
   summary: 'Run the master: it holds keys, sends jobs, stores returns and tracks which minions are present.',
   load: loadMasterConfig,
   ownedPaths: masterOwnedPaths,
-  start: (config, log) => startMaster({ config, log, pillarProgram: join(__dirname, 'pillar.cjs') }),
+  start: (config, log) => startMaster({ config, log, workerProgram: join(__dirname, 'worker.cjs') }),
 };
 
 export function saltMaster(argv: readonly string[]): Promise<number> {

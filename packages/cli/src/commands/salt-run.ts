@@ -68,6 +68,9 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
     return EXIT.ok;
   }
   const failed = !result.success || result.retcode !== 0;
-  if (!options.quiet) printer.print(result.return, { out: result.out, failed });
+  // An orchestration wraps its results, and the layout for people shows only those.
+  const isWrapped = result.out === 'highstate' && (printer.format ?? 'highstate') === 'highstate';
+  const shown = (isWrapped && isDict(result.return) && result.return.get('data')) || result.return;
+  if (!options.quiet) printer.print(shown, { out: result.out, failed });
   return failed ? EXIT.failed : EXIT.ok;
 }

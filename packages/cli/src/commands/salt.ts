@@ -1,7 +1,7 @@
 import { type Client, connect } from '@muster/client';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
 import { dumpYaml, MusterError } from '@muster/values';
-import { EXIT, passedThrough } from '../exit.ts';
+import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
 import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDisplay } from '../jobs/display.ts';
 import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
@@ -52,7 +52,10 @@ async function runAsync({ client, work }: Invocation, target: Target): Promise<n
   const { jid } = await client.publish({ ...target, ...work });
   say(`Executed command with job ID: ${jid}`);
   const { unreachable } = await selectMinions(client, target);
-  for (const verdict of unreachable) warn(`${verdict.id}: ${describeSilence(verdict)}`);
+  for (const verdict of unreachable) {
+    const isHeld = work.deliverWithin !== undefined && verdict.outcome === 'not_connected';
+    warn(`${verdict.id}: ${describeSilence(isHeld ? { ...verdict, outcome: 'held', jid } : verdict)}`);
+  }
   return unreachable.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
@@ -82,6 +85,11 @@ function conclude({ options, config }: Invocation, verdicts: readonly Verdict[],
 async function runJob(invocation: Invocation, target: Target): Promise<number> {
   const { options, config, client, work } = invocation;
   const plan = await batchPlan(invocation, target);
+  if (options.deliverWithin && (plan || options.subset)) {
+    throw new UsageError(
+      '--deliver-within cannot be combined with a batch or a subset, since minions come back in any order',
+    );
+  }
   const subset = options.subset && randomSubset(await selectMinions(client, target), options.subset);
   const chosen = subset ? targetOf(subset) : target;
   if (options.async && !plan) return runAsync(invocation, chosen);
@@ -137,6 +145,6 @@ export async function salt(argv: readonly string[]): Promise<number> {
   const printer = openPrinter(options, config.opts);
   const client = await connect({ config });
   if (!calls) return previewTarget(client, target, printer);
-  const work = { ...calls, timeout: options.timeout || undefined };
+  const work = { ...calls, timeout: options.timeout || undefined, deliverWithin: options.deliverWithin };
   return runJob({ options, config, client, printer, work }, target).catch((error) => reportNoMatch(error, printer));
 }

@@ -16,6 +16,8 @@ export type Report = (verdict: Verdict) => void;
 const SILENCES: Partial<Record<Ending, { label: string; mayStillReturn: boolean }>> = {
   not_connected: { label: 'Not connected', mayStillReturn: false },
   not_delivered: { label: 'Not delivered', mayStillReturn: false },
+  held: { label: 'Held until it connects', mayStillReturn: true },
+  expired: { label: 'Expired before it connected', mayStillReturn: false },
   no_key: { label: 'No accepted key', mayStillReturn: false },
   not_started: { label: 'Not started', mayStillReturn: false },
   lost: { label: 'Lost during the job', mayStillReturn: true },

@@ -6,7 +6,7 @@ import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
 /** A job without its target. */
-export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout'>;
+export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin'>;
 
 /** Gives every minion of a job a verdict, also when the wait is cut short or the master goes away. */
 export async function watchJob(

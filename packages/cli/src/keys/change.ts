@@ -1,10 +1,9 @@
 import type { Client } from '@muster/client';
-import { KEY_STATES, type KeyAction, type KeyState } from '@muster/protocol';
+import { idsByGroup, KEY_STATES, type KeyAction, type KeyState, matchesAny } from '@muster/protocol';
 import { EXIT } from '../exit.ts';
 import type { Printer } from '../output/printer.ts';
 import { printable } from '../output/text.ts';
 import { readLine, STDOUT, say, warn, write } from '../terminal.ts';
-import { idsByGroup, matchesAny } from './groups.ts';
 
 export type KeyStore = Pick<Client, 'listKeys' | 'changeKeys'>;
 

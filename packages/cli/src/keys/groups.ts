@@ -1,14 +1,5 @@
-import { KEY_STATES, type KeyEntry, type KeyState } from '@muster/protocol';
-import { compareText, type Dict, globMatch } from '@muster/values';
+import { KEY_STATES, type KeyState } from '@muster/protocol';
 import { invalid } from '../options/table.ts';
-
-/** Salt's names, which are those of its key folders. */
-const GROUP_NAMES: Record<KeyState, string> = {
-  accepted: 'minions',
-  pending: 'minions_pre',
-  rejected: 'minions_rejected',
-  denied: 'minions_denied',
-};
 
 const STATES_BY_PREFIX: Record<string, readonly KeyState[]> = {
   all: KEY_STATES,
@@ -23,31 +14,4 @@ const STATES_BY_PREFIX: Record<string, readonly KeyState[]> = {
 export function readKeyStates(word: string): readonly KeyState[] {
   const found = Object.entries(STATES_BY_PREFIX).find(([prefix]) => word.startsWith(prefix));
   return found?.[1] ?? invalid('accepted, unaccepted, rejected, denied or all');
-}
-
-/** `patterns` is a glob, or several with commas between them. */
-export function matchesAny(patterns: string, id: string): boolean {
-  return patterns.split(',').some((pattern) => globMatch(pattern, id));
-}
-
-function entriesIn(entries: readonly KeyEntry[], state: KeyState): KeyEntry[] {
-  return entries.filter((entry) => entry.state === state).sort((left, right) => compareText(left.id, right.id));
-}
-
-function statesOf(entries: readonly KeyEntry[]): KeyState[] {
-  return KEY_STATES.filter((state) => entries.some((entry) => entry.state === state));
-}
-
-/** By default, groups without a key are left out. */
-export function idsByGroup(entries: readonly KeyEntry[], states: readonly KeyState[] = statesOf(entries)): Dict {
-  return new Map(states.map((state) => [GROUP_NAMES[state], entriesIn(entries, state).map(({ id }) => id)]));
-}
-
-export function detailsByGroup(entries: readonly KeyEntry[], detailOf: (pem: string) => string): Dict {
-  return new Map(
-    statesOf(entries).map((state) => [
-      GROUP_NAMES[state],
-      new Map(entriesIn(entries, state).map(({ id, pem }) => [id, detailOf(pem)])),
-    ]),
-  );
 }

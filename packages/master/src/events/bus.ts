@@ -41,12 +41,12 @@ export class EventBus {
   }
 
   async read(
-    tag: string,
+    tag: string | ((tag: string) => boolean),
     since: string | undefined,
     signal: AbortSignal,
   ): Promise<{ events: BusEvent[]; cursor: string }> {
     if (since === undefined) return { events: [], cursor: await this.store.latestCursor() };
-    const wanted = globMatcher(tag);
+    const wanted = typeof tag === 'string' ? globMatcher(tag) : tag;
     let position = since;
     const readOn = async () => {
       const { events, cursor, more } = await this.store.eventsAfter(position, wanted);

@@ -15,10 +15,11 @@ import { MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
 import type { Session } from '../link/session.ts';
 import type { Sessions } from '../link/sessions.ts';
 import type { Presence } from '../presence/presence.ts';
-import type { JobRecord, Progress, Store } from '../store/store.ts';
+import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
 import type { JobLedger } from './ledger.ts';
 
 export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
@@ -28,6 +29,7 @@ export interface DispatcherParts {
   readonly bus: EventBus;
   readonly ledger: JobLedger;
   readonly fleet: Fleet;
+  readonly keyRing: KeyRing;
   readonly presence: Presence;
   readonly sessions: Sessions;
   readonly clock: Clock;
@@ -55,10 +57,18 @@ function messageFor({ createdAt, deliverWithinMs, ...job }: JobRecord): Buffer {
 export class Dispatcher {
   /** By minion, then by job id. */
   readonly #deliveries = new Map<string, Map<string, Delivery>>();
+  /** No held job expires before this, on the steady clock. */
+  #nextExpiry = Number.POSITIVE_INFINITY;
 
   constructor(private readonly parts: DispatcherParts) {
     parts.presence.onLoss((id) => this.#minionLost(id));
     parts.sessions.onSubscribe((session) => this.#reconcile(session));
+    // Another machine may take the id, and the job was not meant for that one.
+    parts.keyRing.onChange((id) => {
+      for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
+        if (delivery.job.held) this.#settle(id, delivery, delivery.transmitted ? 'lost' : 'not_delivered');
+      }
+    });
   }
 
   /** Takes up the jobs that were open when the master last ran. */
@@ -72,14 +82,19 @@ export class Dispatcher {
       // A clock that has gone back cannot tell the job's age, so the job counts as too old to send.
       const age = clock.wall() - job.createdAt;
       const deadline = age < 0 ? 0 : clock.steady() + job.deliverWithinMs - age;
-      this.#add(id, { job, deadline, outcome, transmitted: true, acknowledged, pid });
+      this.#add(id, { job, deadline, outcome, transmitted: outcome !== 'held', acknowledged, pid });
     }
     for (const id of this.#deliveries.keys()) if (!presence.isPresent(id)) this.#minionLost(id);
   }
 
-  async publish(request: JobRequest): Promise<{ jid: string; minions: string[]; missing: string[] }> {
+  /** `alongside` is stored in the same transaction as the job. */
+  async publish(
+    request: JobRequest,
+    alongside: readonly Write[] = [],
+  ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
     const { store, bus, ledger, fleet, presence, sessions, clock, config } = this.parts;
-    const { calls, multi, tgt, tgt_type, user, timeout = config.timeout } = request;
+    const { calls, multi, tgt, tgt_type, user, timeout = config.timeout, deliver_within = 0 } = request;
+    const held = deliver_within > 0 || undefined;
     const progress = request.progress === true || config.state_events;
     if (calls.length === 0 || (calls.length > 1 && !multi)) {
       throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
@@ -88,28 +103,31 @@ export class Dispatcher {
     if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
-    const deliverWithinMs = Math.max(timeout * 1000, MISSED_BEATS * presence.beatIntervalMs);
-    const job = ledger.newJob({ calls, multi, tgt, tgt_type, user, progress }, deliverWithinMs);
+    const deliverWithinMs = held
+      ? deliver_within * 1000
+      : Math.max(timeout * 1000, MISSED_BEATS * presence.beatIntervalMs);
+    const job = ledger.newJob({ calls, multi, tgt, tgt_type, user, progress, held }, deliverWithinMs);
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
     const message = messageFor(job);
     const targeted = minions.map((id): Progress => {
-      const settled = !presence.isPresent(id);
-      return { jid, id, outcome: settled ? 'not_connected' : 'sent', acknowledged: false, settled };
+      const outcome = presence.isPresent(id) ? 'sent' : held ? 'held' : 'not_connected';
+      return { jid, id, outcome, acknowledged: false, settled: outcome === 'not_connected' };
     });
     const { fun, arg } = funAndArg(job);
     await store.write([
       { op: 'job', job, targeted },
       bus.event(jid, { minions }),
       bus.event(tags.jobNew(jid), { jid, tgt_type, tgt, user, fun, arg: bus.trimmed(arg), minions, missing }),
+      ...alongside,
     ]);
 
-    for (const { id } of targeted.filter(({ settled }) => !settled)) {
-      const delivery: Delivery = { job, deadline, outcome: 'sent', transmitted: false, acknowledged: false };
+    for (const { id, outcome } of targeted.filter(({ settled }) => !settled)) {
+      const delivery: Delivery = { job, deadline, outcome, transmitted: false, acknowledged: false };
       const session = sessions.daemon(id);
       this.#add(id, delivery);
-      if (!presence.isPresent(id)) this.#settle(id, delivery, 'not_delivered');
-      else if (session?.isSubscribed) this.#transmit(session, delivery, message);
+      if (session?.isSubscribed && (held || presence.isPresent(id))) this.#transmit(session, delivery, message);
+      else if (!presence.isPresent(id)) this.#missed(id, delivery);
     }
     return { jid, minions, missing };
   }
@@ -147,9 +165,29 @@ export class Dispatcher {
     }
   }
 
+  expireHeldJobs(): void {
+    const now = this.parts.clock.steady();
+    if (now <= this.#nextExpiry) return;
+    this.#nextExpiry = Number.POSITIVE_INFINITY;
+    for (const [id, deliveries] of this.#deliveries) {
+      for (const delivery of deliveries.values()) if (delivery.outcome === 'held') this.#missed(id, delivery);
+    }
+  }
+
+  /** The job has certainly not reached the minion, which cannot take it now. */
+  #missed(id: string, delivery: Delivery): void {
+    const { job, deadline, outcome } = delivery;
+    if (!job.held) this.#settle(id, delivery, 'not_delivered');
+    else if (this.parts.clock.steady() > deadline) this.#settle(id, delivery, 'expired');
+    else {
+      this.#nextExpiry = Math.min(this.#nextExpiry, deadline);
+      if (outcome !== 'held') this.#update(id, delivery, 'held');
+    }
+  }
+
   #minionLost(id: string): void {
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
-      if (!delivery.transmitted) this.#settle(id, delivery, 'not_delivered');
+      if (!delivery.transmitted) this.#missed(id, delivery);
       else if (isOpen(delivery.outcome)) this.#update(id, delivery, 'lost');
     }
   }
@@ -170,7 +208,7 @@ export class Dispatcher {
   #transmit(session: Session, delivery: Delivery, message: Buffer): void {
     const { id } = session.who;
     if (this.parts.clock.steady() > delivery.deadline) {
-      this.#settle(id, delivery, 'not_delivered');
+      this.#missed(id, delivery);
       return;
     }
     if (delivery.outcome !== 'sent') this.#update(id, delivery, 'sent');

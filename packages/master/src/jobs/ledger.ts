@@ -37,15 +37,29 @@ export class JobLedger {
   }
 
   /** The write for a job that has one executor and needs no delivery. */
-  startedBy(id: string, job: JobRecord): Write {
-    return { op: 'job', job, targeted: [{ jid: job.jid, id, outcome: 'running', acknowledged: true, settled: false }] };
+  startedBy(id: string, job: JobRecord, origin?: string): Write {
+    return {
+      op: 'job',
+      job,
+      origin,
+      targeted: [{ jid: job.jid, id, outcome: 'running', acknowledged: true, settled: false }],
+    };
   }
 
   returnOf(id: string, job: JobOrder, { result, interrupted, masked }: Omit<JobReturn, 'jid'>): Write {
     const { bus } = this;
-    const { jid } = job;
+    const { jid, schedule, metadata } = job;
     const { fun, arg } = funAndArg(job);
-    const data = { cmd: '_return', id, ...result, return: bus.trimmed(masked ?? result.return), jid, fun };
+    const data = {
+      cmd: '_return',
+      id,
+      ...result,
+      return: bus.trimmed(masked ?? result.return),
+      jid,
+      fun,
+      schedule,
+      metadata,
+    };
     const event = bus.event(tags.jobReturn(jid, id), { ...data, fun_args: arg.length > 0 ? bus.trimmed(arg) : arg });
     return { op: 'result', jid, id, outcome: interrupted ? 'interrupted' : outcomeOf(result), result, event };
   }
@@ -53,10 +67,21 @@ export class JobLedger {
   /** Records a job that a minion started by itself. */
   async report(
     id: string,
-    { call, user, ...jobReturn }: ParamsOf<(typeof callerMethods)['job.report']>,
+    {
+      call,
+      user,
+      schedule,
+      metadata,
+      origin,
+      interrupted = false,
+      ...jobReturn
+    }: ParamsOf<(typeof callerMethods)['job.report']>,
   ): Promise<string> {
-    const job = this.newJob({ calls: [call], multi: false, tgt: id, tgt_type: 'glob', user, progress: false });
-    await this.store.write([this.startedBy(id, job), this.returnOf(id, job, { ...jobReturn, interrupted: false })]);
+    const job = this.newJob({ calls: [call], multi: false, tgt: id, tgt_type: 'glob', user, schedule, metadata });
+    await this.store.write([
+      this.startedBy(id, job, origin && `${origin} ${id}`),
+      this.returnOf(id, job, { ...jobReturn, interrupted }),
+    ]);
     return job.jid;
   }
 

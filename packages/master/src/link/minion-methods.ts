@@ -13,6 +13,7 @@ import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
+import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
 import type { Session } from './session.ts';
@@ -26,6 +27,7 @@ export interface MinionMethodParts {
   readonly ledger: JobLedger;
   readonly pillars: Pillars;
   readonly files: Handlers<typeof fileMethods>;
+  readonly mine: Mine;
   readonly log: Logger;
 }
 
@@ -54,7 +56,13 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       return null;
     },
     'pillar.compile': ({ grains, ...request }, { who }) => pillars.compileFor(who.id, grains, request),
+    async 'beacon.send'({ name, data }, { who: { id } }) {
+      if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
+      await store.write([bus.event(tags.beacon(id, name), new Map(data).set('id', id))]);
+      return null;
+    },
     ...parts.files,
+    ...parts.mine.handlers(),
   };
 
   const daemon: Handlers<typeof daemonMethods, Session> = {

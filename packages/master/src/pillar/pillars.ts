@@ -1,10 +1,10 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import { Roots, SERVE_ALL, Secrets, topFileOf } from '@muster/modules';
-import { type CompiledPillar, decode, encode, type PillarRequest } from '@muster/protocol';
-import { type Dict, dict, MusterError, t } from '@muster/values';
+import { type CompiledPillar, compiledPillar, decode, encode, type PillarRequest } from '@muster/protocol';
+import { type Dict, dict, MusterError, messageOf, t } from '@muster/values';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { Store } from '../store/store.ts';
-import type { PillarWorkers } from './workers.ts';
+import type { WorkerPool } from '../workers/pool.ts';
 
 /** The options of the master that govern how a minion reads the master's state tree. */
 const STATE_OPTIONS = [
@@ -31,7 +31,7 @@ export interface PillarParts {
   readonly config: MasterConfig;
   readonly store: Store;
   readonly keyRing: KeyRing;
-  readonly workers: PillarWorkers;
+  readonly workers: WorkerPool;
   readonly log: Logger;
 }
 
@@ -88,12 +88,18 @@ export class Pillars {
   }
 
   async compile(id: string, grains: Dict, request: PillarRequest): Promise<CompiledPillar> {
-    const { config, workers } = this.parts;
-    const opts = new Map([...config.opts, ...dict({ id, file_client: 'local' })]);
-    const compiled = (await this.#hasTopFile(request))
-      ? await workers.compile({ opts, grains, ...request })
-      : undefined;
-    return { pillar: dict(), secrets: [], ...compiled, options: this.#options };
+    const { workers, log } = this.parts;
+    const empty = { pillar: dict(), secrets: [], options: this.#options };
+    if (!(await this.#hasTopFile(request))) return empty;
+    try {
+      const compiled = compiledPillar.read(
+        await workers.perform({ opts: dict({ id }), pillar: { grains, ...request } }),
+      );
+      return { ...compiled, options: this.#options };
+    } catch (error) {
+      log.error({ minion: id }, `A pillar was not compiled: ${messageOf(error)}`);
+      return { ...empty, pillar: dict({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }) };
+    }
   }
 
   /** A master without pillar never starts a worker. */

@@ -1,12 +1,16 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import { type Callable, definerFor, type Roots, type Secrets } from '@muster/modules';
-import { t } from '@muster/values';
+import { type Dict, t } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
+import type { Dispatcher } from '../jobs/dispatcher.ts';
+import type { JobLedger } from '../jobs/ledger.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
+import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { Store } from '../store/store.ts';
+import type { WorkerPool } from '../workers/pool.ts';
 
 export interface RunnerParts {
   readonly config: MasterConfig;
@@ -18,12 +22,21 @@ export interface RunnerParts {
   readonly pillars: Pillars;
   readonly roots: Roots;
   readonly runners: ReadonlyMap<string, Runner>;
+  readonly wheel: ReadonlyMap<string, Runner>;
+  readonly workers: WorkerPool;
+  readonly dispatcher: Dispatcher;
+  readonly ledger: JobLedger;
+  readonly mine: Mine;
+  schedule(): Dict;
   readonly log: Logger;
 }
 
 export interface RunnerContext extends RunnerParts {
   /** Names the outputter that suits this call's result. */
   setOutputter(name: string): void;
+  /** Marks the call as failed while it still returns a value. */
+  setRetcode(retcode: number): void;
+  readonly user: string;
   /** What is added here is hidden in this call's events and in its stored job. */
   readonly secrets: Secrets;
 }

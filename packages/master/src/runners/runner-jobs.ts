@@ -1,8 +1,9 @@
-import { hostname } from 'node:os';
 import { Secrets } from '@muster/modules';
 import { type FunctionCall, type JobResult, tags } from '@muster/protocol';
 import { callArguments, dict, MusterError, messageOf, type Value } from '@muster/values';
-import { type JobLedger, outcomeOf } from '../jobs/ledger.ts';
+import { outcomeOf } from '../jobs/ledger.ts';
+import type { Write } from '../store/store.ts';
+import { ownId } from '../workers/pool.ts';
 import type { Runner, RunnerParts } from './context.ts';
 
 export interface RunnerRequest {
@@ -11,24 +12,16 @@ export interface RunnerRequest {
   readonly async: boolean;
 }
 
-async function invoke(
-  runner: Runner,
-  { arg, words }: FunctionCall,
-  parts: RunnerParts,
-  secrets: Secrets,
-): Promise<JobResult> {
-  let out = runner.outputter;
-  const setOutputter = (name: string): void => {
-    out = name;
-  };
-  try {
-    const value = await runner.invoke(callArguments(arg, words), { ...parts, setOutputter, secrets });
-    return { return: value, retcode: 0, success: true, out };
-  } catch (err) {
-    if (!(err instanceof MusterError)) parts.log.error({ err, runner: runner.name }, 'A runner failed');
-    return { return: `${runner.name}: ${messageOf(err)}`, retcode: 1, success: false, out: undefined };
-  }
+export type OwnKind = 'runner' | 'wheel';
+
+export interface OwnJob {
+  readonly jid: string;
+  /** Never rejects. */
+  readonly finished: Promise<JobResult>;
 }
+
+/** Their arguments or their returns are plain text and keys. */
+const CONFIDENTIAL = /^(nacl\.|key\.gen|config\.values)/;
 
 /** A runner's events show its keywords as a plain dictionary. */
 function funArgs({ arg }: FunctionCall): Value[] {
@@ -36,38 +29,73 @@ function funArgs({ arg }: FunctionCall): Value[] {
   return kwargs.size > 0 ? [...args, new Map(kwargs)] : [...args];
 }
 
-/** Runs a runner as a job of the master's own, with Salt's events around it. */
-export async function runRunner(
-  { call, user, async }: RunnerRequest,
-  parts: RunnerParts,
-  ledger: JobLedger,
-): Promise<{ jid: string; result: JobResult | undefined }> {
-  const { store, bus, runners } = parts;
-  const runner = runners.get(call.fun);
-  if (!runner) throw new MusterError('UNKNOWN_FUNCTION', `'${call.fun}' is not available.`);
-  const id = `${hostname()}_master`;
-  const fun = `runner.${call.fun}`;
-  // The arguments of `nacl.*` are plain text and keys.
-  const recorded = call.fun.startsWith('nacl.') ? { fun, arg: [], words: undefined } : { ...call, fun };
-  const secrets = new Secrets();
-  const job = ledger.newJob({ calls: [recorded], multi: false, tgt: id, tgt_type: 'list', user, progress: false });
-  const { jid } = job;
-  const about = { fun, jid, user, fun_args: funArgs(recorded) };
-  const start = [ledger.startedBy(id, job), bus.event(tags.runnerNew(jid), about)];
-  // Someone who waits gets the answer even while the store cannot be written.
-  if (async) await store.write(start);
-  else store.record(start);
+/** Runs runners and wheel functions as jobs of the master's own, with Salt's events around them. */
+export class OwnJobs {
+  constructor(private readonly parts: RunnerParts) {}
 
-  const finished = invoke(runner, call, parts, secrets).then((result) => {
-    const shown = bus.trimmed(secrets.mask(result.return));
-    const event = bus.event(tags.runnerReturn(jid), { ...about, return: shown, success: result.success });
-    // A large answer that has been read, such as another job's returns, is not stored a second time.
-    const stored = {
-      ...result,
-      return: dict({ ...about, return: async ? result.return : shown, success: result.success }),
+  async run(
+    kind: OwnKind,
+    request: RunnerRequest,
+    alongside: readonly Write[] = [],
+  ): Promise<{ jid: string; result: JobResult | undefined }> {
+    const { jid, finished } = await this.start(kind, request, alongside);
+    return { jid, result: request.async ? undefined : await finished };
+  }
+
+  /** `alongside` is stored in the same transaction as the job. */
+  async start(kind: OwnKind, { call, user, async }: RunnerRequest, alongside: readonly Write[] = []): Promise<OwnJob> {
+    const { store, bus, ledger, runners, wheel } = this.parts;
+    const runner = (kind === 'runner' ? runners : wheel).get(call.fun);
+    if (!runner) throw new MusterError('UNKNOWN_FUNCTION', `'${call.fun}' is not available.`);
+    const [newTag, returnTag] =
+      kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
+    const id = ownId();
+    const fun = `${kind}.${call.fun}`;
+    const isConfidential = CONFIDENTIAL.test(call.fun);
+    const recorded = isConfidential ? { fun, arg: [], words: undefined } : { ...call, fun };
+    const secrets = new Secrets();
+    const job = ledger.newJob({ calls: [recorded], multi: false, tgt: id, tgt_type: 'list', user });
+    const { jid } = job;
+    const about = { fun, jid, user, fun_args: funArgs(recorded) };
+    const start = [ledger.startedBy(id, job), bus.event(newTag(jid), about), ...alongside];
+    // Someone who waits gets the answer even while the store cannot be written.
+    if (async) await store.write(start);
+    else store.record(start);
+
+    const finished = this.#invoke(runner, call, { user, secrets }).then((result) => {
+      const shown = isConfidential && kind === 'wheel' ? 'VALUE_TRIMMED' : bus.trimmed(secrets.mask(result.return));
+      const event = bus.event(returnTag(jid), { ...about, return: shown, success: result.success });
+      // A large answer that has been read, such as another job's returns, is not stored a second time.
+      const stored = {
+        ...result,
+        return: dict({ ...about, return: async ? result.return : shown, success: result.success }),
+      };
+      store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
+      return result;
+    });
+    return { jid, finished };
+  }
+
+  async #invoke(
+    runner: Runner,
+    { arg, words }: FunctionCall,
+    own: { user: string; secrets: Secrets },
+  ): Promise<JobResult> {
+    let [out, retcode] = [runner.outputter, 0];
+    const setters = {
+      setOutputter(name: string): void {
+        out = name;
+      },
+      setRetcode(code: number): void {
+        retcode = code;
+      },
     };
-    store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
-    return result;
-  });
-  return { jid, result: async ? undefined : await finished };
+    try {
+      const value = await runner.invoke(callArguments(arg, words), { ...this.parts, ...own, ...setters });
+      return { return: value, retcode, success: retcode === 0, out };
+    } catch (err) {
+      if (!(err instanceof MusterError)) this.parts.log.error({ err, runner: runner.name }, 'A runner failed');
+      return { return: `${runner.name}: ${messageOf(err)}`, retcode: 1, success: false, out: undefined };
+    }
+  }
 }

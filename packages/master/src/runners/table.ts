@@ -4,6 +4,7 @@ import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
+import { orchestrationRunners } from './orchestration.ts';
 import { treeRunners } from './trees.ts';
 
 const otherRunners: Runner[] = [
@@ -89,6 +90,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner> {
       ...jobRunners,
       ...treeRunners,
       ...otherRunners,
+      ...orchestrationRunners(),
       ...naclCallables<RunnerContext>(({ secrets }) => secrets),
     ].map((runner) => [runner.name, runner]),
   );

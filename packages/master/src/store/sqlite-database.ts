@@ -16,7 +16,10 @@ const MIGRATIONS = [
      seq INTEGER PRIMARY KEY, minion TEXT NOT NULL, change TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL);
    CREATE INDEX history_by_minion ON history (minion);
    CREATE TABLE jobs (
-     jid TEXT PRIMARY KEY, created_at REAL NOT NULL, deliver_within REAL NOT NULL, job BLOB NOT NULL);
+     jid TEXT PRIMARY KEY, created_at REAL NOT NULL, deliver_within REAL NOT NULL, job BLOB NOT NULL, origin TEXT);
+   CREATE UNIQUE INDEX jobs_by_origin ON jobs (origin) WHERE origin IS NOT NULL;
+   CREATE TABLE mine (name TEXT NOT NULL, minion TEXT NOT NULL, entry BLOB NOT NULL, PRIMARY KEY (name, minion));
+   CREATE INDEX mine_by_minion ON mine (minion);
    CREATE TABLE outcomes (
      seq INTEGER PRIMARY KEY, jid TEXT NOT NULL, minion TEXT NOT NULL, outcome TEXT NOT NULL,
      acknowledged INTEGER NOT NULL, settled INTEGER NOT NULL, pid INTEGER, at REAL NOT NULL, result BLOB);

@@ -15,7 +15,7 @@ function usedBytes(database: Database): number {
 function pruneJobs(database: Database, before: number, wanted: (createdAt: number) => boolean): number {
   const jobs = database.rows<{ jid: string; created_at: number }>(
     `SELECT jid, created_at FROM jobs WHERE created_at < ?1 AND NOT EXISTS
-       (SELECT 1 FROM outcomes WHERE outcomes.jid = jobs.jid AND (at >= ?1 OR outcome IN ('sent', 'running')))
+       (SELECT 1 FROM outcomes WHERE outcomes.jid = jobs.jid AND (at >= ?1 OR outcome IN ('sent', 'running', 'held') OR (settled = 0 AND created_at + deliver_within >= ?1)))
      ORDER BY jid LIMIT ${JOBS_PER_BATCH}`,
     before,
   );

@@ -6,7 +6,9 @@ import {
   jobOrder,
   jobResult,
   type KeyEntry,
+  type MineEntry,
   type MinionOutcome,
+  mineEntry,
   type Outcome,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
@@ -111,6 +113,22 @@ export class SqliteStore implements Store {
     return this.database.rows<{ minion: string }>('SELECT DISTINCT minion FROM history').map(({ minion }) => minion);
   }
 
+  async mine(name: string): Promise<Map<string, MineEntry>> {
+    const rows = this.database.rows<{ minion: string; entry: Uint8Array }>(
+      'SELECT minion, entry FROM mine WHERE name = ? ORDER BY minion',
+      name,
+    );
+    return new Map(rows.map(({ minion, entry }) => [minion, mineEntry.read(decode(entry))]));
+  }
+
+  async mineNames(id: string): Promise<string[]> {
+    return this.database.rows<{ name: string }>('SELECT name FROM mine WHERE minion = ?', id).map(({ name }) => name);
+  }
+
+  async mark(name: string): Promise<string | undefined> {
+    return this.database.value<string>('SELECT value FROM meta WHERE name = ?', `mark:${name}`);
+  }
+
   async lastJid(): Promise<string | undefined> {
     return this.database.value<string>(`SELECT value FROM meta WHERE name = 'last_jid'`);
   }
@@ -133,7 +151,7 @@ export class SqliteStore implements Store {
   async unsettled(): Promise<Progress[]> {
     return this.database
       .rows<{ jid: string; id: string; outcome: Outcome; acknowledged: number; pid: number | null }>(
-        'SELECT jid, minion AS id, outcome, acknowledged, pid FROM outcomes WHERE settled = 0',
+        'SELECT jid, minion AS id, outcome, acknowledged, pid FROM outcomes WHERE settled = 0 ORDER BY jid',
       )
       .map((row) => ({ ...row, acknowledged: row.acknowledged === 1, settled: false, pid: row.pid ?? undefined }));
   }

@@ -1,6 +1,6 @@
 import { type BusEvent, encode } from '@muster/protocol';
 import type { Database } from './sqlite-database.ts';
-import type { Commit, JobRecord, NewEvent, PresenceRecord, Progress, Write } from './store.ts';
+import type { Commit, NewEvent, PresenceRecord, Progress, Write } from './store.ts';
 
 const HISTORY_PER_MINION = 200;
 
@@ -58,13 +58,24 @@ export class SqliteWriter {
         break;
       case 'forgetMinion':
         database.run('DELETE FROM pillars WHERE minion = ?', write.id);
+        database.run('DELETE FROM mine WHERE minion = ?', write.id);
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
         break;
       case 'presence':
         this.#presence(write);
         break;
       case 'job':
-        this.#job(write.job, write.targeted);
+        this.#job(write);
+        break;
+      case 'mine':
+        database.run('REPLACE INTO mine VALUES (?, ?, ?)', write.entry.name, write.id, encode(write.entry));
+        break;
+      case 'forgetMine':
+        database.run('DELETE FROM mine WHERE minion = ? AND name = coalesce(?, name)', write.id, write.name ?? null);
+        break;
+      case 'mark':
+        if (write.value === undefined) database.run('DELETE FROM meta WHERE name = ?', `mark:${write.name}`);
+        else database.run('REPLACE INTO meta VALUES (?, ?)', `mark:${write.name}`, write.value);
         break;
       case 'progress':
         this.#progress(write);
@@ -96,9 +107,17 @@ export class SqliteWriter {
     );
   }
 
-  #job({ createdAt, deliverWithinMs, ...order }: JobRecord, targeted: readonly Progress[]): void {
+  #job({ job: { createdAt, deliverWithinMs, ...order }, targeted, origin }: Write & { op: 'job' }): void {
     const { database } = this;
-    database.run('INSERT INTO jobs VALUES (?, ?, ?, ?)', order.jid, createdAt, deliverWithinMs, encode(order));
+    if (origin !== undefined && database.value('SELECT 1 FROM jobs WHERE origin = ?', origin)) return;
+    database.run(
+      'INSERT INTO jobs VALUES (?, ?, ?, ?, ?)',
+      order.jid,
+      createdAt,
+      deliverWithinMs,
+      encode(order),
+      origin ?? null,
+    );
     // Apart from the jobs, so that ids keep rising after all of them have expired.
     database.run(
       `INSERT INTO meta VALUES ('last_jid', ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)`,

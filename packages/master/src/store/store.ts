@@ -1,4 +1,4 @@
-import type { BusEvent, JobOrder, JobResult, KeyEntry, MinionOutcome, Outcome } from '@muster/protocol';
+import type { BusEvent, JobOrder, JobResult, KeyEntry, MineEntry, MinionOutcome, Outcome } from '@muster/protocol';
 import type { Dict } from '@muster/values';
 
 export interface JobRecord extends JobOrder {
@@ -44,7 +44,13 @@ export type Write =
   | { op: 'pillar'; id: string; pillar: Uint8Array }
   | { op: 'forgetMinion'; id: string }
   | ({ op: 'presence' } & PresenceRecord)
-  | { op: 'job'; job: JobRecord; targeted: readonly Progress[] }
+  /** Has no effect if a job has this `origin` already. */
+  | { op: 'job'; job: JobRecord; targeted: readonly Progress[]; origin?: string | undefined }
+  | { op: 'mine'; id: string; entry: MineEntry }
+  /** Without a name, all of the minion's entries. */
+  | { op: 'forgetMine'; id: string; name?: string }
+  /** Notes how far a part of the master has come. Without a value, it removes the note. */
+  | { op: 'mark'; name: string; value: string | undefined }
   /** Has no effect once there is a result. */
   | ({ op: 'progress' } & Progress)
   /** Stores the result and its event together, and only if the minion was targeted and has no result yet. */
@@ -82,6 +88,11 @@ export interface Store {
   present(): Promise<string[]>;
   history(ids: readonly string[]): Promise<PresenceRecord[]>;
   idsWithHistory(): Promise<string[]>;
+
+  /** By minion. */
+  mine(name: string): Promise<Map<string, MineEntry>>;
+  mineNames(id: string): Promise<string[]>;
+  mark(name: string): Promise<string | undefined>;
 
   lastJid(): Promise<string | undefined>;
   job(jid: string): Promise<JobRecord | undefined>;

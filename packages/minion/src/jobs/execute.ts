@@ -7,9 +7,12 @@ const PADDING_BYTES = 1024;
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
 export const LOCAL_CALL = 'caller';
 
+/** The same for one that the daemon starts. Its `tgt` is None if its return is not for the master. */
+export const OWN_JOB = 'own';
+
 export function summaryOf(job: JobOrder): JobSummary {
-  const { jid, tgt, tgt_type, user } = job;
-  return { jid, ...funAndArg(job), tgt, tgt_type, user };
+  const { jid, tgt, tgt_type, user, schedule } = job;
+  return { jid, ...funAndArg(job), tgt, tgt_type, user, ...(schedule && { schedule }) };
 }
 
 export function failure(message: string, retcode = 1): JobResult {

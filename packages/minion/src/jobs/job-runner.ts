@@ -1,11 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import { isMasterless } from '@muster/config';
 import type { MinionRuntime } from '@muster/modules';
-import { type CompiledPillar, encode, type JobOrder, type JobReturn, type OpenJob, pause } from '@muster/protocol';
+import {
+  type CompiledPillar,
+  encode,
+  type JobOrder,
+  type JobReturn,
+  nextJid,
+  type OpenJob,
+  pause,
+} from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import type { Uplink } from '../link/uplink.ts';
-import { executeJob, failure, returnOf } from './execute.ts';
+import { executeJob, failure, OWN_JOB, returnOf } from './execute.ts';
 import type { JobInput } from './job-input.ts';
 import type { Journal } from './journal.ts';
 import { Outbox } from './outbox.ts';
@@ -13,6 +22,8 @@ import { Outbox } from './outbox.ts';
 /** A copy of a job can only be on its way within the session, so the latest few ids are enough. */
 const REMEMBERED_JOBS = 1000;
 const ADOPTED_POLL_MS = 100;
+/** So that a schedule cannot fill the disk while the master is away. */
+const MOST_KEPT_RETURNS = 10_000;
 const NEEDS_NO_PILLAR = /^(test|grains|key|saltutil)\./;
 
 export interface JobRunnerParts {
@@ -20,7 +31,7 @@ export interface JobRunnerParts {
   readonly runtime: MinionRuntime;
   readonly journal: Journal;
   /** Waits for the first pillar. Nothing for a minion with trees of its own. */
-  readonly pillar: () => Promise<CompiledPillar | undefined>;
+  readonly pillar: (isOwnJob: boolean) => Promise<CompiledPillar | undefined>;
   readonly uplink: Pick<Uplink, 'call' | 'notify' | 'isConnected'>;
   /** The script that a job's process runs. */
   readonly jobProgram: string;
@@ -30,7 +41,11 @@ interface HeldJob {
   pid?: number | undefined;
   isFinished: boolean;
   readonly isJournalled: boolean;
+  /** For a job that the minion started itself. `onEnd` is absent if an earlier daemon did. */
+  readonly own?: { readonly job: JobOrder; readonly onEnd?: (jobReturn: JobReturn) => void } | undefined;
 }
+
+export type OwnOrder = Pick<JobOrder, 'calls' | 'user' | 'schedule' | 'metadata'>;
 
 function interruption(jid: string, why: string, retcode = 1): JobReturn {
   const result = failure(`The job was interrupted: ${why}. It will not run again.`, retcode);
@@ -45,13 +60,14 @@ export class JobRunner {
   readonly #stopping = new AbortController();
   readonly #waitingForRoom: (() => void)[] = [];
   #processes = 0;
+  #lastOwnJid: string | undefined;
 
   constructor(private readonly parts: JobRunnerParts) {
     const { runtime, uplink } = parts;
     this.#outbox = new Outbox({
       log: runtime.log,
       isConnected: () => uplink.isConnected,
-      send: (jobReturn) => uplink.call('job.return', jobReturn),
+      send: (jobReturn) => this.#send(jobReturn),
       onStored: (jid) => this.#release(jid),
     });
   }
@@ -60,13 +76,42 @@ export class JobRunner {
   recover(): void {
     const { journal } = this.parts;
     for (const jid of journal.recover()) {
-      this.#held.set(jid, { pid: journal.livingProcess(jid), isFinished: false, isJournalled: true });
+      const job = journal.readJob(jid);
+      const own = job?.tgt_type === OWN_JOB ? { job } : undefined;
+      this.#held.set(jid, { pid: journal.livingProcess(jid), isFinished: false, isJournalled: true, own });
       void this.#adopt(jid);
     }
   }
 
   openJobs(): OpenJob[] {
-    return [...this.#held].map(([jid, { pid }]) => ({ jid, pid }));
+    return [...this.#held].filter(([, { own }]) => !own).map(([jid, { pid }]) => ({ jid, pid }));
+  }
+
+  adoptedRunsOf(schedule: string): number {
+    return [...this.#held.values()].filter(
+      ({ own, isFinished }) => !isFinished && !own?.onEnd && own?.job.schedule === schedule,
+    ).length;
+  }
+
+  /** Runs a job that the minion starts itself. If it is to be reported, its return waits in the journal for the master. */
+  runOwn(order: OwnOrder, isReported: boolean): Promise<JobReturn> {
+    const { config, log } = this.parts.runtime;
+    const hasRoom = this.#held.size < MOST_KEPT_RETURNS;
+    if (isReported && !hasRoom)
+      log.warn(`${MOST_KEPT_RETURNS} returns wait for the master, so those of further scheduled jobs are not kept`);
+    // The master's ids count up from the start of a millisecond, so one from its end does not meet them in the journal.
+    this.#lastOwnJid = nextJid(Date.now() + 0.9, this.#lastOwnJid);
+    const job = {
+      ...order,
+      jid: this.#lastOwnJid,
+      multi: false,
+      tgt_type: OWN_JOB,
+      tgt: isReported && hasRoom && !isMasterless(config) ? config.id : null,
+    };
+    return new Promise((onEnd) => {
+      this.#held.set(job.jid, { isFinished: false, isJournalled: true, own: { job, onEnd } });
+      this.#runInProcess(job).catch((error) => this.#refuse(job.jid, error));
+    });
   }
 
   take(job: JobOrder): void {
@@ -76,11 +121,7 @@ export class JobRunner {
     const isQuick = calls.every(({ fun }) => runtime.functions.get(fun)?.quick);
     this.#held.set(jid, { isFinished: false, isJournalled: !isQuick });
     runtime.log.info({ jid, user: job.user, fun: calls.map(({ fun }) => fun).join(',') }, 'Running a job');
-    (isQuick ? this.#runInline(job) : this.#runInProcess(job)).catch((error) => {
-      runtime.log.error({ jid }, `Refused a job: ${messageOf(error)}`);
-      const result = failure(`The minion did not run the job: ${messageOf(error)}`);
-      this.finish({ jid, interrupted: false, result, masked: undefined });
-    });
+    (isQuick ? this.#runInline(job) : this.#runInProcess(job)).catch((error) => this.#refuse(jid, error));
   }
 
   /** Takes a return that is not in the journal. */
@@ -97,25 +138,40 @@ export class JobRunner {
     this.#stopping.abort();
   }
 
+  #refuse(jid: string, error: unknown): void {
+    this.parts.runtime.log.error({ jid }, `Refused a job: ${messageOf(error)}`);
+    const result = failure(`The minion did not run the job: ${messageOf(error)}`);
+    this.finish({ jid, interrupted: false, result, masked: undefined });
+  }
+
+  #send({ jid, ...ending }: JobReturn): Promise<unknown> {
+    const { calls: [call] = [], user = '', schedule, metadata } = this.#held.get(jid)?.own?.job ?? {};
+    const { uplink } = this.parts;
+    return call
+      ? uplink.call('job.report', { ...ending, call, user, schedule, metadata, origin: jid })
+      : uplink.call('job.return', { jid, ...ending });
+  }
+
   async #runInline(job: JobOrder): Promise<void> {
     const { runtime, pillar } = this.parts;
     // A ping must not wait for a slow pillar.
-    if (!job.calls.every(({ fun }) => NEEDS_NO_PILLAR.test(fun))) await pillar();
+    if (!job.calls.every(({ fun }) => NEEDS_NO_PILLAR.test(fun))) await pillar(false);
     this.finish(returnOf(job.jid, await executeJob(runtime, job), runtime));
   }
 
   async #runInProcess(job: JobOrder): Promise<void> {
     const { runtime, journal, uplink } = this.parts;
     await journal.recordJob(job);
+    const isBookkeeping = job.tgt_type === OWN_JOB && job.schedule === undefined && job.tgt === null;
     const limit = runtime.config.process_count_max;
     // A full minion must still let its jobs be killed.
-    if (limit > 0 && !job.calls.every(({ fun }) => /^saltutil\.(kill|term|signal)_/.test(fun))) {
+    if (limit > 0 && !isBookkeeping && !job.calls.every(({ fun }) => /^saltutil\.(kill|term|signal)_/.test(fun))) {
       if (this.#processes >= limit) uplink.notify('job.acknowledge', { jid: job.jid, pid: undefined });
       while (this.#processes >= limit) await new Promise<void>((resolve) => this.#waitingForRoom.push(resolve));
     }
     this.#processes++;
     try {
-      const pillar = await this.parts.pillar();
+      const pillar = await this.parts.pillar(job.tgt_type === OWN_JOB);
       if (this.#stopping.signal.aborted) return;
       const [code, signal] = await this.#spawn(job, pillar);
       if (signal) this.#collect(job.jid, `its process was ended by ${signal}`, 128 + constants.signals[signal]);
@@ -144,8 +200,9 @@ export class JobRunner {
     } finally {
       child.stdin.end();
     }
-    this.#held.set(jid, { pid, isFinished: false, isJournalled: true });
-    uplink.notify('job.acknowledge', { jid, pid });
+    const own = this.#held.get(jid)?.own;
+    this.#held.set(jid, { pid, isFinished: false, isJournalled: true, own });
+    if (!own) uplink.notify('job.acknowledge', { jid, pid });
     return exit;
   }
 
@@ -173,7 +230,14 @@ export class JobRunner {
     const held = this.#held.get(jid);
     if (!held || held.isFinished) return;
     held.isFinished = true;
-    this.#outbox.add(jid, read);
+    const { job, onEnd } = held.own ?? {};
+    try {
+      onEnd?.(read());
+      if (job?.tgt === null) this.#release(jid);
+    } catch (error) {
+      onEnd?.(interruption(jid, `its return cannot be read: ${messageOf(error)}`));
+    }
+    if (job?.tgt !== null) this.#outbox.add(jid, read);
   }
 
   #release(jid: string): void {

@@ -63,6 +63,10 @@ export class Journal {
     return existsSync(this.#path(jid, 'job'));
   }
 
+  readJob(jid: string): JobOrder | undefined {
+    return this.#read(jid, 'job', jobOrder);
+  }
+
   /** Nothing if the file is absent or torn. */
   readReturn(jid: string): JobReturn | undefined {
     return this.#read(jid, 'return', jobReturn);

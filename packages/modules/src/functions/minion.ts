@@ -1,16 +1,6 @@
-import { loadMasterConfig, masterPaths } from '@muster/config';
-import { connectLocal, controlMethods, isNobodyListening, type KeyEntry } from '@muster/protocol';
+import { idsByGroup, isNobodyListening, KEY_STATES } from '@muster/protocol';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-
-async function localKeys(configDir: string): Promise<KeyEntry[]> {
-  try {
-    const master = await connectLocal(masterPaths(loadMasterConfig(configDir)).controlSocket, controlMethods);
-    return await master.call('keys.list', {}).finally(() => master.close());
-  } catch (error) {
-    if (isNobodyListening(error)) return [];
-    throw error;
-  }
-}
+import { askLocalMaster } from '../local-master.ts';
 
 export function minionFunctions(): ExecutionFunction[] {
   return [
@@ -18,15 +8,11 @@ export function minionFunctions(): ExecutionFunction[] {
       name: 'minion.list',
       summary: 'List the minions of the master that runs on this machine, by the state of their keys.',
       async run(_, { config }) {
-        const keys = await localKeys(config.config_dir);
-        const having = (wanted: KeyEntry['state']): string[] =>
-          keys.filter(({ state }) => state === wanted).map(({ id }) => id);
-        return {
-          minions: having('accepted'),
-          minions_pre: having('pending'),
-          minions_rejected: having('rejected'),
-          minions_denied: having('denied'),
-        };
+        const keys = await askLocalMaster(config, 'keys.list', {}).catch((error) => {
+          if (isNobodyListening(error)) return [];
+          throw error;
+        });
+        return idsByGroup(keys, KEY_STATES);
       },
     }),
   ];

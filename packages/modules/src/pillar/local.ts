@@ -16,6 +16,7 @@ export interface PillarParts {
   readonly grains: Dict;
   readonly functions: FunctionTable;
   readonly log: Logger;
+  readonly master?: MinionServices['mine'];
 }
 
 function unavailable(): never {
@@ -40,6 +41,9 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
     refreshPillar: unavailable,
     fingerprint: unavailable,
     updateDaemonEnvironment: unavailable,
+    refreshAutomation: unavailable,
+    runScheduledJob: unavailable,
+    mine: parts.master,
     reportProgress() {},
   };
   // A minion says what its grains are, but not who it is.

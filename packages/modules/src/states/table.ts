@@ -3,6 +3,7 @@ import { aliasStates } from './alias.ts';
 import { alternativesStates } from './alternatives.ts';
 import { apacheStates } from './apache.ts';
 import { archiveStates } from './archive.ts';
+import { automationStates } from './automation.ts';
 import { cmdStates } from './cmd.ts';
 import { cronStates } from './cron.ts';
 import { debconfStates } from './debconf.ts';
@@ -26,6 +27,7 @@ import { mysqlDatabaseStates } from './mysql/databases.ts';
 import { mysqlGrantStates } from './mysql/grants.ts';
 import { mysqlUserStates } from './mysql/users.ts';
 import { npmStates } from './npm.ts';
+import { orchestrationStates } from './orchestration/salt.ts';
 import { pipStates } from './pip.ts';
 import { packageStates } from './pkg/table.ts';
 import { postgresClusterStates } from './postgres/clusters.ts';
@@ -77,6 +79,8 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...postgresDatabaseStates(),
     ...postgresRoleStates(),
     ...iniStates(),
+    ...automationStates(),
+    ...orchestrationStates(),
     ...testStates(),
   ]);
 }

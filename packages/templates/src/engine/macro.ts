@@ -20,7 +20,8 @@ interface CompiledMacro {
 
 /** Rendered text as a value. Where output is being escaped, it has been already. */
 export function rendered(text: string, scope: Scope): Datum {
-  return scope.escapes ? new Markup(text) : text;
+  const own = scope.run.insulation?.composed(text) ?? text;
+  return scope.escapes ? new Markup(own) : own;
 }
 
 class Macro extends TemplateObject {

@@ -22,6 +22,7 @@ export class Run implements Host {
   readonly callers: Caller[] = [];
   readonly functions: TemplateFunctions;
   readonly askMachine: Host['askMachine'];
+  readonly insulation: TemplateContext['insulation'];
   private readonly isStrict: boolean;
   private steps = 0;
   private work = 0;
@@ -33,6 +34,7 @@ export class Run implements Host {
     readonly options: JinjaOptions,
     readonly loader: Loader,
   ) {
+    this.insulation = context.insulation;
     const opts = context.variables.get('opts');
     this.isStrict = !(isDict(opts) && isTruthy(opts.get('allow_undefined') ?? false));
     this.askMachine = (filter, callArguments) => this.wait(context.askMachine(filter, callArguments));

@@ -1,8 +1,8 @@
 import { fail } from '../errors.ts';
 import { findFilter } from '../filters/index.ts';
 import { after, type Pending, repeat } from '../pending.ts';
-import { escaped, textOf } from '../python/convert.ts';
-import { type Datum, itemsOf, listOf, refuse, truth } from '../python/datum.ts';
+import { escaped, plainOf, textOf } from '../python/convert.ts';
+import { type Datum, isMapping, itemsOf, listOf, refuse, truth } from '../python/datum.ts';
 import type { Expression, NodeOf, Statement, Target } from '../syntax/tree.ts';
 import { readDocument } from './documents.ts';
 import { applying, compileAll, compileApplication, compileCall, compileExpression } from './expressions.ts';
@@ -47,16 +47,26 @@ function inSequence(steps: readonly Execute[]): Execute {
   };
 }
 
-function printing(value: Evaluate, line: number): Execute {
+const SERIALIZERS = /^(json|tojson|yaml|yaml_encode|yaml_[ds]quote|python)$/;
+
+function printing(value: Evaluate, line: number, isSerialized = false): Execute {
   const print = applying(value, line, (result, { run, escapes }): undefined => {
-    run.output.write(escapes ? escaped(result).value : textOf(result), run.source, line, false);
+    const text = escapes ? escaped(result).value : textOf(result);
+    const structure = isSerialized
+      ? 'serialized'
+      : Array.isArray(result) || isMapping(result)
+        ? () => plainOf(result)
+        : undefined;
+    run.output.write(run.insulation?.printed(text, structure) ?? text, run.source, line, false);
   });
   return (scope) => (scope.run.output.isMuted ? undefined : print(scope));
 }
 
 function compileOutput(node: Expression): Execute {
   const { lineno } = node;
-  if (node.typename !== 'TemplateData') return printing(compileExpression(node), lineno);
+  if (node.typename !== 'TemplateData') {
+    return printing(compileExpression(node), lineno, node.typename === 'Filter' && SERIALIZERS.test(node.filter.name));
+  }
   const text = node.value;
   return ({ run }): undefined => {
     if (!run.output.isMuted) run.output.write(text, run.source, lineno, true);
@@ -143,7 +153,7 @@ function compileCapture({ target, filters, body, lineno }: NodeOf<'Capture'>): E
     const { run } = scope;
     const filtered = chain.reduce<Pending<Datum>>(
       (value, apply) => after(value, (input) => apply(input, scope)),
-      rendered(text, scope),
+      target === null && !scope.escapes ? text : rendered(text, scope),
     );
     return after(filtered, (value): undefined => {
       run.line = lineno;

@@ -1,4 +1,4 @@
-import { type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
+import { bindArguments, type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
 import { settings } from '../../functions/cmd/parameters.ts';
 import { flag, oneOrMore, proxyArgument, seconds, textList, unused } from '../../parameters.ts';
 
@@ -50,5 +50,5 @@ export type PipPlace = Partial<InferFields<typeof placeParameters>> & { readonly
 export type PipInstall = InferFields<typeof installParameters>;
 
 export function installDefaults(): PipInstall {
-  return t.record(installParameters).read(new Map());
+  return bindArguments({ params: installParameters }, { args: [], kwargs: new Map() });
 }

@@ -1,5 +1,5 @@
-import { runPillarWorker } from '@muster/master';
+import { runWorker } from '@muster/master';
 import { ignoreDebuggerSignal } from '../program.ts';
 
 ignoreDebuggerSignal();
-runPillarWorker();
+runWorker();

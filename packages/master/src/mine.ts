@@ -1,0 +1,65 @@
+import type { Handlers, MineEntry, mineMethods } from '@muster/protocol';
+import { codeOf, type Dict, MusterError } from '@muster/values';
+import type { EventBus } from './events/bus.ts';
+import type { Fleet, TargetExpression } from './fleet.ts';
+import type { Session } from './link/session.ts';
+import type { Store, Write } from './store/store.ts';
+
+const MAX_ENTRIES_PER_MINION = 1000;
+
+/** What minions publish for each other. */
+export class Mine {
+  constructor(
+    private readonly store: Store,
+    private readonly fleet: Fleet,
+    private readonly bus: EventBus,
+  ) {}
+
+  /** Without a `reader` it is the master that asks, which may read everything. */
+  async read(name: string, target: TargetExpression, reader: string | undefined): Promise<Dict> {
+    const entries = await this.store.mine(name);
+    // Otherwise one minion could learn another's pillar, a guess at a time.
+    const { minions } = await this.fleet.resolve({ ...target, isExactOnPillar: reader !== undefined }, [
+      ...entries.keys(),
+    ]);
+    const values: Dict = new Map();
+    for (const id of minions) {
+      const entry = entries.get(id);
+      if (entry && (reader === undefined || (await this.#allows(entry, reader)))) values.set(id, entry.value);
+    }
+    return values;
+  }
+
+  async #allows({ allow_tgt: tgt, allow_tgt_type: tgt_type }: MineEntry, reader: string): Promise<boolean> {
+    try {
+      return tgt === undefined || (await this.fleet.resolve({ tgt, tgt_type }, [reader])).minions.length > 0;
+    } catch (error) {
+      if (codeOf(error) === 'INVALID_TARGET') return false;
+      throw error;
+    }
+  }
+
+  handlers(): Handlers<typeof mineMethods, Session> {
+    const { store, bus } = this;
+    return {
+      'mine.get': ({ name, ...target }, { who }) => this.read(name, target, who.id),
+      'mine.delete': ({ name }, { who: { id } }) => store.write([{ op: 'forgetMine', id, name }]).then(() => null),
+      async 'mine.set'({ entries, clear }, { who: { id } }) {
+        const oversized = entries.find(({ name, value, allow_tgt = null }) => !bus.fits([name, value, allow_tgt]));
+        if (oversized)
+          throw new MusterError(
+            'LIMIT_EXCEEDED',
+            `The value of ${oversized.name.slice(0, 100)} is over the master's max_event_size`,
+          );
+        const names = new Set([...(clear ? [] : await store.mineNames(id)), ...entries.map(({ name }) => name)]);
+        if (names.size > MAX_ENTRIES_PER_MINION)
+          throw new MusterError('LIMIT_EXCEEDED', `A minion may have ${MAX_ENTRIES_PER_MINION} entries in the mine`);
+        await store.write([
+          ...(clear ? [{ op: 'forgetMine' as const, id }] : []),
+          ...entries.map((entry): Write => ({ op: 'mine', id, entry })),
+        ]);
+        return null;
+      },
+    };
+  }
+}

@@ -1,0 +1,164 @@
+import type { Logger, MasterConfig } from '@muster/config';
+import { BACKOFF, type BusEvent, pause, retryDelay, tags } from '@muster/protocol';
+import { codeOf, globMatcher, messageOf } from '@muster/values';
+import type { EventBus } from '../events/bus.ts';
+import type { Dispatcher } from '../jobs/dispatcher.ts';
+import type { OwnJobs } from '../runners/runner-jobs.ts';
+import type { Store, Write } from '../store/store.ts';
+import type { WorkerPool } from '../workers/pool.ts';
+import { type Reaction, type RenderedReactions, renderedReactions } from './actions.ts';
+import { Causes, type Chain, MOST_REPEATS } from './causes.ts';
+
+const MARK = 'reactor';
+const USER = 'reactor';
+/** Reading past events that call for nothing is harmless to repeat, so it is noted only this often. */
+const IDLE_MARK_MS = 10_000;
+/** The event for an error can itself be reacted to, and fail. The log has every one. */
+const COMPLAINT_PAUSE_MS = 10_000;
+
+export interface ReactorParts {
+  readonly config: MasterConfig;
+  readonly store: Store;
+  readonly bus: EventBus;
+  readonly dispatcher: Dispatcher;
+  readonly ownJobs: OwnJobs;
+  readonly workers: WorkerPool;
+  readonly log: Logger;
+}
+
+/** Every event up to `after` has been dealt with, and so have the first `done` reactions to the event `current`. */
+interface Position {
+  readonly after: string;
+  readonly current?: string | undefined;
+  readonly done?: number;
+}
+
+function markOf({ after, current, done }: Position): Write {
+  return { op: 'mark', name: MARK, value: current ? `${after} ${current} ${done}` : after };
+}
+
+/** Reacts to the stored events in order. Its position is stored with each job that it starts, so none is started twice. */
+export class Reactor {
+  readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
+  readonly #causes = new Causes();
+  #quietUntil = 0;
+  #position: Position = { after: 'oldest' };
+
+  constructor(private readonly parts: ReactorParts) {
+    this.#rules = parts.config.reactor.map(({ tag, files }) => ({ matches: globMatcher(tag), files }));
+  }
+
+  /** What happened while there were no rules is not reacted to later. */
+  async restore(): Promise<void> {
+    const { store } = this.parts;
+    const [after, current, done] = (await store.mark(MARK))?.split(' ') ?? [];
+    this.#position = after ? { after, current, done: Number(done) } : { after: await store.latestCursor() };
+    if (this.#rules.length > 0 && !after) store.record([markOf(this.#position)]);
+    if (this.#rules.length === 0 && after) store.record([{ op: 'mark', name: MARK, value: undefined }]);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { store, log } = this.parts;
+    let [failures, markedAt] = [0, performance.now()];
+    while (this.#rules.length > 0 && !signal.aborted) {
+      try {
+        await this.#readOn(signal);
+        failures = 0;
+        if (performance.now() - markedAt < IDLE_MARK_MS && !signal.aborted) continue;
+        markedAt = performance.now();
+        store.record([markOf(this.#position)]);
+      } catch (error) {
+        if (failures === 0 && !signal.aborted) log.error(`The reactor is held up: ${messageOf(error)}`);
+        if (codeOf(error) === 'EVENT_GAP') this.#position = { after: 'oldest' };
+        else await pause(retryDelay(BACKOFF.storage, failures++), signal);
+      }
+    }
+  }
+
+  #filesFor(tag: string): string[] {
+    return this.#rules.flatMap(({ matches, files }) => (matches(tag) ? files : []));
+  }
+
+  async #readOn(signal: AbortSignal): Promise<void> {
+    const isWanted = (tag: string): boolean => this.#causes.concerns(tag) || this.#filesFor(tag).length > 0;
+    const { events, cursor } = await this.parts.bus.read(isWanted, this.#position.after, signal);
+    for (const event of events) {
+      if (signal.aborted) return;
+      await this.#react(event, signal);
+      this.#causes.see(event);
+      this.#position = { after: event.cursor };
+    }
+    this.#position = { ...this.#position, after: cursor };
+  }
+
+  async #render({ tag, data }: BusEvent): Promise<RenderedReactions> {
+    const files = [...new Set(this.#filesFor(tag))];
+    if (files.length === 0) return { reactions: [], errors: [] };
+    try {
+      return renderedReactions.read(await this.parts.workers.perform({ reaction: { files, tag, data } }));
+    } catch (error) {
+      if (codeOf(error) !== 'WORK_FAILED') throw error;
+      return { reactions: [], errors: [`${files.join(', ')} cannot be used: ${messageOf(error)}`] };
+    }
+  }
+
+  async #react(event: BusEvent, signal: AbortSignal): Promise<void> {
+    const { reactions, errors } = await this.#render(event);
+    const chain = this.#causes.chainOf(event);
+    const { after, current, done = 0 } = this.#position;
+    const start = current === event.cursor ? done : 0;
+    for (const error of errors) this.#complain(event, error);
+    for (const [index, reaction] of [...reactions.entries()].slice(start)) {
+      signal.throwIfAborted();
+      const position =
+        index === reactions.length - 1 ? { after: event.cursor } : { after, current: event.cursor, done: index + 1 };
+      try {
+        if (!this.#isLooping(reaction, event, chain)) await this.#start(reaction, event, chain, markOf(position));
+      } catch (error) {
+        if (codeOf(error) === 'STORE_UNAVAILABLE') throw error;
+        this.#complain(event, `${reaction.name}: ${messageOf(error)}`);
+      }
+      this.#position = position;
+    }
+  }
+
+  #isLooping(reaction: Reaction, { tag }: BusEvent, chain: Chain): boolean {
+    const repeats = this.#causes.count(chain, reaction);
+    if (repeats === MOST_REPEATS + 1) {
+      this.parts.log.error(
+        { tag },
+        `The reaction ${reaction.name} keeps triggering itself, and was stopped after ${MOST_REPEATS} repeats`,
+      );
+      if (tag !== tags.reactorLoop) this.parts.bus.announce(tags.reactorLoop, { reaction: reaction.name, event: tag });
+    }
+    return repeats > MOST_REPEATS;
+  }
+
+  async #start(reaction: Reaction, event: BusEvent, chain: Chain, mark: Write): Promise<void> {
+    const { dispatcher, ownJobs } = this.parts;
+    const { kind, call, tgt = null, tgt_type, timeout, deliver_within } = reaction;
+    const job = {
+      tgt,
+      tgt_type,
+      timeout,
+      deliver_within,
+      calls: [call],
+      multi: false,
+      user: USER,
+      delimiter: ':',
+      progress: false,
+    };
+    const { jid, minions } =
+      kind === 'local'
+        ? await dispatcher.publish(job, [mark])
+        : { ...(await ownJobs.run(kind, { call, user: USER, async: true }, [mark])), minions: [] };
+    this.#causes.started(jid, minions, reaction, event, chain);
+  }
+
+  #complain({ tag }: BusEvent, error: string): void {
+    this.parts.log.error({ tag }, `Reactor: ${error}`);
+    if (performance.now() < this.#quietUntil) return;
+    this.#quietUntil = performance.now() + COMPLAINT_PAUSE_MS;
+    this.parts.bus.announce(tags.reactorError, { error: error.split('\n')[0], event: tag });
+  }
+}

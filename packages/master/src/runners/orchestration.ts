@@ -1,0 +1,132 @@
+import { callOf, type FunctionCall, type JobResult, jobResult } from '@muster/protocol';
+import { type Dict, dict, type Plain, t, type Value } from '@muster/values';
+import { ownId } from '../workers/pool.ts';
+import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
+
+/** Runs an execution function as the master's own minion, in a process of its own. */
+async function callAsMinion(call: FunctionCall, { workers, user }: RunnerContext): Promise<JobResult> {
+  return jobResult.read(await workers.performAlone({ call, opts: dict({ __user__: user }) }));
+}
+
+async function orchestrate(fun: string, args: Value[], keywords: Dict, context: RunnerContext): Promise<Plain> {
+  const result = await callAsMinion(callOf(fun, args, new Map([...keywords, ['concurrent', true]])), context);
+  const retcode = result.retcode === 0 ? 0 : 1;
+  context.setRetcode(retcode);
+  return { data: { [ownId()]: result.return }, outputter: 'highstate', retcode };
+}
+
+function orchestrator(name: string, summary: string, fun: string): Runner {
+  return defineRunner({
+    name,
+    summary,
+    example: "orch.deploy pillar='{release: 7}'",
+    outputter: 'highstate',
+    params: {
+      mods: t.any,
+      saltenv: t.text.optional(),
+      test: t.boolean.optional(),
+      exclude: t.any.optional(),
+      pillar: t.dict.optional(),
+      pillarenv: t.text.optional(),
+    },
+    run: ({ mods, saltenv, test, exclude, pillar, pillarenv }, context) =>
+      orchestrate(fun, [mods], dict({ saltenv, test, exclude, pillar, pillarenv }), context),
+  });
+}
+
+export function orchestrationRunners(): Runner[] {
+  return [
+    ...['state.orchestrate', 'state.orch', 'state.sls'].map((name) =>
+      orchestrator(name, 'Apply state files on the master, whose salt.* states direct the fleet.', 'state.sls'),
+    ),
+    ...['state.orchestrate_show_sls', 'state.orch_show_sls'].map((name) =>
+      defineRunner({
+        name,
+        summary: 'Show what an orchestration declares.',
+        example: 'orch.deploy',
+        params: { mods: t.any },
+        keywords: true,
+        async run({ mods, keywords }, context) {
+          const result = await callAsMinion(callOf('state.show_sls', [mods], keywords), context);
+          context.setRetcode(result.retcode);
+          return { [ownId()]: result.return };
+        },
+      }),
+    ),
+    defineRunner({
+      name: 'salt.cmd',
+      summary: 'Run an execution function on the master.',
+      example: 'test.ping',
+      params: { fun: t.text },
+      rest: t.any,
+      keywords: true,
+      async run({ fun, rest, keywords }, context) {
+        const result = await callAsMinion(callOf(fun, rest, keywords), context);
+        context.setRetcode(result.retcode);
+        return result.return;
+      },
+    }),
+    defineRunner({
+      name: 'salt.execute',
+      summary: 'Run a function on minions, and give the returns of those that answer.',
+      example: "'*' test.ping",
+      params: {
+        tgt: t.any,
+        fun: t.text,
+        arg: t.list(t.any).default([]),
+        timeout: t.number.optional(),
+        tgt_type: targetParams.tgt_type,
+        kwarg: t.dict.optional(),
+      },
+      run: ({ fun, arg, kwarg, ...target }, context) => execute(target, callOf(fun, arg, kwarg), context),
+    }),
+    defineRunner({
+      name: 'mine.get',
+      summary: 'Give what minions have published under a name.',
+      example: "'web*' network.ip_addrs",
+      params: { tgt: t.any, fun: t.text, tgt_type: targetParams.tgt_type },
+      options: { reader: t.text.optional().about('Gives only what this minion may read.') },
+      run: ({ fun, reader, ...target }, { mine }) => mine.read(fun, target, reader),
+    }),
+    defineRunner({
+      name: 'mine.update',
+      summary: 'Have minions update their entries in the mine.',
+      example: "'*'",
+      params: { ...targetParams, clear: t.boolean.default(false) },
+      run: ({ clear, ...target }, context) => execute(target, callOf('mine.update', [clear]), context),
+    }),
+    defineRunner({
+      name: 'reactor.list',
+      summary: 'List the reactors.',
+      run: (_, { config }) => config.reactor.map(({ tag, files }) => ({ [tag]: files })),
+    }),
+    defineRunner({
+      name: 'schedule.list',
+      summary: "Give the master's scheduled jobs, with each one's next run and last outcome.",
+      run: (_, { schedule }) => schedule(),
+    }),
+  ];
+}
+
+async function execute(
+  target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
+  call: FunctionCall,
+  { dispatcher, ledger, user }: RunnerContext,
+): Promise<Dict> {
+  const job = {
+    tgt: target.tgt,
+    tgt_type: target.tgt_type,
+    timeout: target.timeout,
+    deliver_within: undefined,
+    delimiter: ':',
+    progress: false,
+  };
+  const { jid } = await dispatcher.publish({ ...job, calls: [call], multi: false, user });
+  const returns: Dict = new Map();
+  for (let cursor: string | undefined; ; ) {
+    const page = await ledger.read(jid, cursor, new AbortController().signal);
+    for (const { id, result } of page.outcomes) if (result) returns.set(id, result.return);
+    if (page.done) return returns;
+    cursor = page.cursor;
+  }
+}

@@ -1,0 +1,19 @@
+import { functionCall } from '@muster/protocol';
+import { type Infer, t } from '@muster/values';
+
+/** What the master asks of a worker, in msgpack. A worker has one task at a time. */
+export const workerTask = t.record({
+  /** The master's options, with the `id` on whose behalf the work is done. */
+  opts: t.dict,
+  pillar: t.record({ grains: t.dict, saltenv: t.string.optional(), pillarenv: t.string.optional() }).optional(),
+  reaction: t.record({ files: t.list(t.string), tag: t.string, data: t.dict }).optional(),
+  call: functionCall.optional(),
+});
+export type WorkerTask = Pick<Infer<typeof workerTask>, 'opts'> & Partial<Infer<typeof workerTask>>;
+
+/** The result, the reason why there is none, or a line for the master's log. */
+export const workerMessage = t.record({
+  result: t.any.optional(),
+  error: t.string.optional(),
+  log: t.record({ level: t.oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal']), message: t.string }).optional(),
+});

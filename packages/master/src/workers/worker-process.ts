@@ -1,0 +1,53 @@
+import { type Logger, minionConfigFromOpts } from '@muster/config';
+import { openCaller } from '@muster/minion';
+import { builtinFunctions, collectGrains, compileLocalPillar, type FunctionTable } from '@muster/modules';
+import { decode, encodeWithinLimits } from '@muster/protocol';
+import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
+import { renderReactions } from '../reactor/render.ts';
+import { workerTask } from './messages.ts';
+import { ownMaster } from './own-master.ts';
+
+function loggerToMaster(): Logger {
+  const at =
+    (level: keyof Logger) =>
+    (first: string | object, message = ''): void =>
+      void process.send?.(encodeWithinLimits({ log: { level, message: typeof first === 'string' ? first : message } }));
+  return { trace() {}, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), fatal: at('fatal') };
+}
+
+class Worker {
+  readonly #functions: FunctionTable = builtinFunctions();
+  readonly #log = loggerToMaster();
+  #grains: Promise<Dict> | undefined;
+
+  async perform({ opts, pillar, reaction, call }: Infer<typeof workerTask>): Promise<Plain> {
+    const config = minionConfigFromOpts(opts);
+    const parts = {
+      config,
+      functions: this.#functions,
+      log: this.#log,
+      master: ownMaster(config, pillar ? config.id : undefined),
+    };
+    if (pillar) return compileLocalPillar({ ...parts, grains: pillar.grains }, pillar);
+    if (reaction) {
+      this.#grains ??= collectGrains(config);
+      return renderReactions({ ...parts, grains: await this.#grains }, reaction);
+    }
+    const caller = await openCaller({ ...parts, reportReturn: false });
+    return call ? { ...(await caller.run(call)) } : null;
+  }
+}
+
+/** The life of a worker. Nothing that one task's templates change is seen by the next one's. */
+export function runWorker(): void {
+  const worker = new Worker();
+  async function answer(message: Uint8Array): Promise<Buffer> {
+    try {
+      return encodeWithinLimits({ result: await worker.perform(workerTask.read(decode(message))) });
+    } catch (error) {
+      return encodeWithinLimits({ error: messageOf(error) });
+    }
+  }
+  process.on('message', (message: Uint8Array) => void answer(message).then((reply) => process.send?.(reply)));
+  process.on('disconnect', () => process.exit(0));
+}

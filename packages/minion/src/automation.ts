@@ -1,0 +1,164 @@
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { hasLocalTrees, loadMinionConfig, type MinionConfig, withOptions } from '@muster/config';
+import {
+  configuredEntries,
+  dropUnsaved,
+  type MinionRuntime,
+  mineFunctionsOf,
+  type ScheduledJob,
+  Scheduler,
+  scheduleStatusFile,
+} from '@muster/modules';
+import { callOf, decode, encode, type FunctionCall } from '@muster/protocol';
+import { type Dict, dict, equals, isDict, messageOf, str, t } from '@muster/values';
+import { BeaconKeeper } from './beacon-keeper.ts';
+import type { JobRunner } from './jobs/job-runner.ts';
+
+const PILLAR_KEYS = ['schedule', 'beacons', 'mine_functions', 'whens'];
+const MINE_JOB = '__mine_interval';
+
+export interface AutomationParts {
+  readonly runtime: MinionRuntime;
+  readonly runner: JobRunner;
+  readonly jobProgram: string;
+}
+
+function startupCall({ startup_states, sls_list, top_file }: MinionConfig): FunctionCall | undefined {
+  if (startup_states === 'sls') return callOf('state.sls', [sls_list]);
+  if (startup_states === 'top') return callOf('state.top', [top_file]);
+  return startup_states === 'highstate' ? callOf('state.highstate') : undefined;
+}
+
+/** What a minion does unasked: its schedule, its beacons, its mine and its start-up states. None of it waits for a master. */
+export class Automation {
+  readonly scheduler: Scheduler;
+  readonly #beacons: BeaconKeeper;
+  #config: MinionConfig;
+  #ownPillar: Dict = dict();
+  #mineFunctions: Dict | undefined;
+  #isReady = false;
+  #turn: Promise<void> = Promise.resolve();
+
+  constructor(private readonly parts: AutomationParts) {
+    const { runtime, runner } = parts;
+    this.#config = runtime.config;
+    this.#beacons = new BeaconKeeper(parts);
+    this.scheduler = new Scheduler({
+      log: runtime.log,
+      start: (job) => this.#start(job),
+      adopted: (name) => runner.adoptedRunsOf(name),
+      onChange: () => this.#noteStatus(),
+    });
+  }
+
+  async start(): Promise<void> {
+    this.#recallStatus();
+    this.scheduler.start();
+    await Promise.all((['schedule', 'beacons'] as const).map((kind) => dropUnsaved(this.#config, kind))).catch(
+      (error) => this.#complain(error),
+    );
+    this.apply();
+    // A minion's first answer should not wait for its own pillar.
+    if (hasLocalTrees(this.#config)) void this.refreshOwnPillar();
+  }
+
+  stop(): void {
+    this.scheduler.stop();
+    this.#beacons.stop();
+  }
+
+  /** Called once states and the mine can be reached: at the start without a master, and else at the first connection. */
+  becomeReady(): void {
+    if (this.#isReady) return;
+    this.#isReady = true;
+    const call = startupCall(this.#config);
+    if (call) void this.parts.runner.runOwn({ calls: [call], user: 'startup_states' }, true);
+    this.apply();
+  }
+
+  /** Reads the configuration's schedule and beacons again. */
+  reload(): void {
+    const { schedule, beacons } = loadMinionConfig(this.#config.config_dir);
+    this.#config = withOptions(this.#config, dict({ schedule, beacons }));
+    this.apply();
+  }
+
+  /** The daemon never renders, so with trees of its own it has a job compile the pillar. */
+  refreshOwnPillar(): Promise<void> {
+    this.#turn = this.#turn.then(async () => {
+      const { result } = await this.parts.runner.runOwn(
+        { calls: [callOf('pillar.item', PILLAR_KEYS)], user: 'schedule' },
+        false,
+      );
+      if (result.success && isDict(result.return)) this.#ownPillar = result.return;
+      this.apply();
+    });
+    return this.#turn;
+  }
+
+  /** Brings what runs in line with the configuration, the pillar and the changes made since. */
+  apply(): void {
+    const { runtime } = this.parts;
+    const config = this.#config;
+    const pillar = hasLocalTrees(config) ? this.#ownPillar : runtime.pillar;
+    try {
+      const schedule = configuredEntries(config, pillar, 'schedule');
+      const mine = mineFunctionsOf(config.mine_functions, runtime.grains, pillar);
+      const isMining = this.#isReady && config.mine_enabled && mine.size > 0;
+      if (isMining)
+        schedule.set(
+          MINE_JOB,
+          dict({ function: 'mine.update', minutes: config.mine_interval || 60, return_job: false, maxrunning: 2 }),
+        );
+      this.scheduler.update(schedule, dict({ whens: [pillar.get('whens'), runtime.grains.get('whens')].find(isDict) }));
+      if (isMining && !equals(mine, this.#mineFunctions ?? null)) this.scheduler.runNow(MINE_JOB);
+      this.#mineFunctions = isMining ? mine : undefined;
+      this.#beacons.update(configuredEntries(config, pillar, 'beacons'));
+    } catch (error) {
+      this.#complain(error);
+    }
+  }
+
+  async #start({ name, calls, metadata, returnsToMaster }: ScheduledJob): Promise<{ jid: string; outcome: string }> {
+    let last = { jid: '', outcome: 'returned' };
+    for (const { fun, args, keywords } of calls) {
+      const order = { calls: [callOf(fun, args, keywords)], user: 'schedule', schedule: name, metadata };
+      const { jid, result, interrupted } = await this.parts.runner.runOwn(order, returnsToMaster);
+      last = {
+        jid,
+        outcome: interrupted ? 'interrupted' : result.success && result.retcode === 0 ? 'returned' : 'failed',
+      };
+    }
+    return last;
+  }
+
+  #complain(error: unknown): void {
+    this.parts.runtime.log.error(`The schedule and the beacons stay as they are: ${messageOf(error)}`);
+  }
+
+  #noteStatus(): void {
+    const [path, jobs] = [scheduleStatusFile(this.#config), this.scheduler.statuses()];
+    try {
+      if (jobs.size === 0) return;
+      writeFileSync(`${path}.new`, encode({ version: 1, jobs }), { mode: 0o600 });
+      renameSync(`${path}.new`, path);
+    } catch {
+      // It only feeds schedule.list, and a full disk must not stop the schedule.
+    }
+  }
+
+  #recallStatus(): void {
+    try {
+      for (const [name, status] of t
+        .record({ jobs: t.dict })
+        .read(decode(readFileSync(scheduleStatusFile(this.#config)))).jobs) {
+        this.scheduler.history.set(
+          str(name),
+          new Map([...t.dict.read(status)].filter(([key]) => str(key).startsWith('last_'))),
+        );
+      }
+    } catch {
+      // There is none yet.
+    }
+  }
+}

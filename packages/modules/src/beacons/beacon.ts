@@ -1,0 +1,38 @@
+import { type Dict, isDict, isList, type Plain, str, t, type Value } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { flag, seconds } from '../parameters.ts';
+
+export interface Signal {
+  /** Ends the event's tag, after the beacon's name. */
+  readonly tag?: string;
+  readonly data: Record<string, Plain | undefined>;
+}
+
+/** Gives what has happened since it was last called. */
+export type Poll = (runtime: MinionRuntime) => Signal[] | Promise<Signal[]>;
+
+/** Checks its settings at once, and looks at the machine only when it is polled. */
+export type Beacon = (settings: Dict) => Poll;
+
+const COMMON: readonly Value[] = ['interval', 'enabled', 'disable_during_state_run', 'beacon_module'];
+
+export function readBeacon(name: string, given: Value, beacons: ReadonlyMap<string, Beacon>) {
+  const parts = isList(given) ? given : [given];
+  if (!parts.every(isDict)) throw new ExecutionError('its settings must be a list of dictionaries');
+  const settings: Dict = new Map(parts.flatMap((part) => [...part]));
+  const common = t
+    .record({
+      interval: seconds.default(1),
+      enabled: flag.default(true),
+      disable_during_state_run: flag.default(false),
+      beacon_module: t.text.default(name),
+    })
+    .read(settings);
+  const beacon = beacons.get(common.beacon_module);
+  if (!beacon)
+    throw new ExecutionError(
+      `there is no beacon ${common.beacon_module}, only ${[...beacons.keys()].map(str).join(', ')}`,
+    );
+  return { ...common, poll: beacon(new Map([...settings].filter(([key]) => !COMMON.includes(key)))) };
+}

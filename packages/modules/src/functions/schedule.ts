@@ -1,0 +1,229 @@
+import { readFileSync } from 'node:fs';
+import { decode } from '@muster/protocol';
+import { type Dict, dict, dumpYaml, equals, isDict, type Plain, str, t } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { nearestNames } from '../nearest.ts';
+import { flag, unused } from '../parameters.ts';
+import { scheduleStatusFile } from '../schedule/entries.ts';
+import { JOB_KEYS, readScheduledJob, type ScheduledJob } from '../schedule/job.ts';
+import { Entries } from '../schedule/manage.ts';
+import { jobSpecsOf } from '../schedule/scheduler.ts';
+
+export const persist = flag.default(true).about('With False, the change lasts until the daemon starts again.');
+
+function whensOf({ pillar, grains }: MinionRuntime): Dict | undefined {
+  return [pillar.get('whens'), grains.get('whens')].find(isDict);
+}
+
+/** A job as Salt stores it. It is checked here, so that a mistake is an error now and not a job that never runs. */
+export function jobSpec(runtime: MinionRuntime, name: string, keywords: Dict): Dict {
+  const spec = dict({ name, maxrunning: 1, enabled: true, jid_include: true });
+  for (const [key, value] of keywords) {
+    if (/^(returner|return_config|return_kwargs)$/.test(str(key)))
+      throw new ExecutionError('returners are not supported: every return goes to the master');
+    if (!JOB_KEYS.includes(str(key)))
+      throw new ExecutionError(
+        `a scheduled job has no setting ${str(key)}${nearestNames(str(key), JOB_KEYS).map((near) => `. Did you mean ${near}?`)[0] ?? ''}`,
+      );
+    spec.set(str(key).replace(/^job_/, ''), value);
+  }
+  if (name === 'enabled') throw new ExecutionError('a job cannot be named enabled');
+  readScheduledJob(name, spec, whensOf(runtime));
+  return spec;
+}
+
+/** What the daemon last noted. A time that has passed was noted by one that no longer runs. */
+function statusOf(runtime: MinionRuntime, name: string, read: () => ScheduledJob): Dict {
+  let noted: Dict | undefined;
+  try {
+    noted = t.dict.read(
+      t
+        .record({ jobs: t.dict })
+        .read(decode(readFileSync(scheduleStatusFile(runtime.config))))
+        .jobs.get(name),
+    );
+  } catch {
+    // No daemon has seen this job.
+  }
+  if (noted && (noted.get('next_run') === null || Date.parse(str(noted.get('next_run') ?? '')) >= Date.now() - 1000))
+    return noted;
+  try {
+    const next = read().nextAfter(Date.now());
+    return new Map(noted).set('next_run', next === undefined ? null : new Date(next).toISOString());
+  } catch (error) {
+    return dict({ next_run: null, error: String(error) });
+  }
+}
+
+function listed(runtime: MinionRuntime, schedule: Dict): Map<string, Dict> {
+  return new Map(
+    jobSpecsOf(schedule).map(([name, spec]) => {
+      const status = statusOf(runtime, name, () => readScheduledJob(name, spec, whensOf(runtime)));
+      return [name, new Map([...dict({ name, enabled: true }), ...(isDict(spec) ? spec : []), ...status])];
+    }),
+  );
+}
+
+export function scheduleFunctions(): ExecutionFunction[] {
+  const options = { persist, test: t.boolean.default(false), offline: unused };
+  const named = { example: 'nightly', params: { name: t.text }, options };
+  const missing = (name: string): Plain => ({
+    result: false,
+    comment: `There is no scheduled job ${name}.`,
+    changes: {},
+  });
+  const done = async (
+    test: boolean,
+    changes: Record<string, Plain>,
+    comment: string,
+    act: () => Promise<void>,
+  ): Promise<Plain> => {
+    if (!test) await act();
+    return { result: true, comment: test ? `Not done, since this is a test: ${comment}` : comment, changes };
+  };
+  const switching = (verb: 'enable' | 'disable'): ExecutionFunction[] => [
+    defineFunction({
+      name: `schedule.${verb}_job`,
+      summary: `${verb === 'enable' ? 'Let a scheduled job run' : 'Keep a scheduled job from running'}.`,
+      ...named,
+      run({ name, test, persist }, context) {
+        const entries = new Entries(context, 'schedule');
+        return entries.all.has(name)
+          ? done(test, { [name]: `${verb}d` }, `${verb}d ${name}`, () =>
+              entries.switch(name, verb === 'enable', persist),
+            )
+          : missing(name);
+      },
+    }),
+    defineFunction({
+      name: `schedule.${verb}`,
+      summary: `${verb === 'enable' ? 'Let the schedule run' : 'Keep every scheduled job from running'}.`,
+      options,
+      run: ({ test, persist }, context) =>
+        done(test, { schedule: `${verb}d` }, `${verb}d the schedule`, () =>
+          new Entries(context, 'schedule').switch('enabled', verb === 'enable', persist),
+        ),
+    }),
+  ];
+  return [
+    ...switching('enable'),
+    ...switching('disable'),
+    defineFunction({
+      name: 'schedule.list',
+      summary: "Give the scheduled jobs, with each one's next run and last outcome.",
+      params: {
+        show_all: unused,
+        show_disabled: flag.default(true),
+        where: t.oneOf(['opts', 'pillar']).optional(),
+        return_yaml: flag.default(true),
+        offline: unused,
+      },
+      run({ show_disabled, where, return_yaml }, context) {
+        const { all, own } = new Entries(context, 'schedule');
+        const isShown = ([name, job]: [string, Dict]): boolean =>
+          (show_disabled || job.get('enabled') !== false) && (!where || own.has(name) === (where === 'opts'));
+        const jobs: Dict = new Map([...listed(context, all)].filter(isShown));
+        if (all.has('enabled')) jobs.set('enabled', all.get('enabled') ?? null);
+        return return_yaml ? dumpYaml(dict({ schedule: jobs }), { flow: false }) : jobs;
+      },
+    }),
+    defineFunction({
+      name: 'schedule.add',
+      summary: 'Add a scheduled job. Further keywords are its settings.',
+      ...named,
+      example: 'nightly function=state.apply when=2:00am splay=600',
+      keywords: true,
+      run({ name, keywords, test, persist }, context) {
+        const [entries, spec] = [new Entries(context, 'schedule'), jobSpec(context, name, keywords)];
+        if (entries.all.has(name))
+          return { result: false, comment: `The scheduled job ${name} exists already.`, changes: {} };
+        return done(test, { [name]: 'added' }, `added ${name}`, () => entries.set(name, spec, persist));
+      },
+    }),
+    defineFunction({
+      name: 'schedule.modify',
+      summary: "Replace a scheduled job's settings.",
+      ...named,
+      example: 'nightly hours=12',
+      keywords: true,
+      run({ name, keywords, test, persist }, context) {
+        const entries = new Entries(context, 'schedule');
+        const old = entries.all.get(name);
+        if (!isDict(old)) return missing(name);
+        const spec = jobSpec(context, name, new Map([['function', old.get('function') ?? null], ...keywords]));
+        if (equals(old, spec)) return { result: true, comment: `${name} has these settings.`, changes: {} };
+        return done(test, { [name]: { old, new: spec } }, `modified ${name}`, () => entries.set(name, spec, persist));
+      },
+    }),
+    defineFunction({
+      name: 'schedule.delete',
+      summary: 'Remove a scheduled job.',
+      ...named,
+      run({ name, test, persist }, context) {
+        const entries = new Entries(context, 'schedule');
+        return entries.all.has(name)
+          ? done(test, { [name]: 'removed' }, `removed ${name}`, () => entries.remove([name], persist))
+          : missing(name);
+      },
+    }),
+    defineFunction({
+      name: 'schedule.purge',
+      summary: "Remove every scheduled job but the pillar's.",
+      options,
+      run({ test, persist }, context) {
+        const entries = new Entries(context, 'schedule');
+        const names = jobSpecsOf(entries.own).map(([name]) => name);
+        return done(
+          test,
+          Object.fromEntries(names.map((name) => [name, 'removed'])),
+          `removed ${names.length} jobs`,
+          () => entries.remove(names, persist),
+        );
+      },
+    }),
+    defineFunction({
+      name: 'schedule.run_job',
+      summary: 'Have the daemon start a scheduled job now.',
+      example: 'nightly',
+      params: { name: t.text, force: flag.default(false).about('Even if it is disabled.') },
+      async run({ name, force }, context) {
+        const entries = new Entries(context, 'schedule');
+        if (!entries.all.has(name)) return missing(name);
+        if (!entries.isEnabled(name) && !force) return { result: false, comment: `${name} is disabled.` };
+        await context.services.runScheduledJob(name);
+        return { result: true, comment: `started ${name}` };
+      },
+    }),
+    defineFunction({
+      name: 'schedule.is_enabled',
+      summary: 'Give a job if it is scheduled, or without a name, whether the schedule runs.',
+      params: { name: t.text.optional() },
+      run({ name }, context) {
+        const entries = new Entries(context, 'schedule');
+        return name === undefined ? entries.isEnabled('enabled') : (listed(context, entries.all).get(name) ?? {});
+      },
+    }),
+    defineFunction({
+      name: 'schedule.show_next_fire_time',
+      summary: "Give a job's next run.",
+      ...named,
+      run({ name }, context) {
+        const job = listed(context, new Entries(context, 'schedule').all).get(name);
+        return job ? { result: true, next_fire_time: job.get('next_run') ?? null } : missing(name);
+      },
+    }),
+    defineFunction({
+      name: 'schedule.save',
+      summary: 'Keep the changes that were made with persist=False.',
+      options,
+      run: ({ test }, context) => done(test, {}, 'saved', () => new Entries(context, 'schedule').save()),
+    }),
+    defineFunction({
+      name: 'schedule.reload',
+      summary: 'Have the daemon read its schedule again.',
+      run: (_, { services }) => done(false, {}, 'reloaded', () => services.refreshAutomation()),
+    }),
+  ];
+}

@@ -1,0 +1,112 @@
+import { blocked, type Plan, unchanged } from '@muster/states';
+import { type Dict, dict, equals, isDict, isList, t, type Value } from '@muster/values';
+import { readBeacon } from '../beacons/beacon.ts';
+import { builtinBeacons } from '../beacons/watch.ts';
+import { jobSpec, persist } from '../functions/schedule.ts';
+import { unused } from '../parameters.ts';
+import type { EntryKind } from '../schedule/entries.ts';
+import { Entries } from '../schedule/manage.ts';
+import { defineState, type State, type StateContext } from './define.ts';
+import { foreseen } from './support.ts';
+
+function statesFor(
+  module: string,
+  kind: EntryKind,
+  noun: string,
+  entryOf: (name: string, settings: Dict, context: StateContext) => Value,
+): State[] {
+  const common = { params: { name: t.text, persist, save: unused, offline: unused }, keywords: true };
+  const switching = (verb: 'enabled' | 'disabled'): State =>
+    defineState({
+      ...common,
+      name: `${module}.${verb}`,
+      summary: `Make sure that a ${noun} is ${verb}.`,
+      plan({ name, persist }, context): Plan {
+        const entries = new Entries(context, kind);
+        if (!entries.all.has(name)) return blocked(`There is no ${noun} ${name}`);
+        if (entries.isEnabled(name) === (verb === 'enabled')) return unchanged(`The ${noun} ${name} is ${verb}`);
+        return foreseen({ subject: `The ${noun} ${name}`, verb, changes: { [name]: verb } }, () =>
+          entries.switch(name, verb === 'enabled', persist),
+        );
+      },
+    });
+  return [
+    switching('enabled'),
+    switching('disabled'),
+    defineState({
+      ...common,
+      name: `${module}.present`,
+      summary: `Make sure that a ${noun} exists. Further arguments are its settings.`,
+      plan({ name, keywords, persist }, context) {
+        const [entries, wanted] = [new Entries(context, kind), entryOf(name, keywords, context)];
+        const old = entries.all.get(name);
+        // The order of a beacon's settings means nothing.
+        const merged = (entry: Value): Value =>
+          isList(entry) ? new Map(entry.filter(isDict).flatMap((part) => [...part])) : entry;
+        if (old !== undefined && equals(merged(old), merged(wanted)))
+          return unchanged(`The ${noun} ${name} has these settings`);
+        const changes = { [name]: old === undefined ? 'added' : { old, new: wanted } };
+        return foreseen(
+          {
+            subject: `The ${noun} ${name}`,
+            verb: old === undefined ? 'added' : 'modified',
+            changes,
+            previewsChanges: true,
+          },
+          () => entries.set(name, wanted, persist),
+        );
+      },
+    }),
+    defineState({
+      ...common,
+      name: `${module}.absent`,
+      summary: `Make sure that a ${noun} does not exist.`,
+      plan({ name, persist }, context) {
+        const entries = new Entries(context, kind);
+        if (!entries.all.has(name)) return unchanged(`There is no ${noun} ${name}`);
+        return foreseen({ subject: `The ${noun} ${name}`, verb: 'removed', changes: { [name]: 'removed' } }, () =>
+          entries.remove([name], persist),
+        );
+      },
+    }),
+  ];
+}
+
+export function automationStates(): State[] {
+  const sending = { params: { name: t.text.about("The event's tag."), data: t.dict.default(dict()) }, keywords: true };
+  const planEvent = (
+    { name, data, keywords }: { name: string; data: Dict; keywords: Dict },
+    context: StateContext,
+  ): Plan => {
+    const kwargs = new Map([...keywords].map(([key, value]) => [String(key), value]));
+    const changes = kwargs.get('show_changed') === false ? {} : { tag: name, data };
+    kwargs.delete('show_changed');
+    return foreseen({ subject: `The event ${name}`, verb: 'sent', changes, previewsChanges: true }, () =>
+      context.call('event.send', { args: [name, data], kwargs }),
+    );
+  };
+  return [
+    ...statesFor('schedule', 'schedule', 'scheduled job', (name, settings, context) =>
+      jobSpec(context, name, settings),
+    ),
+    ...statesFor('beacon', 'beacons', 'beacon', (name, settings) => {
+      const entry = [...settings].map((setting): Dict => new Map([setting]));
+      readBeacon(name, entry, builtinBeacons());
+      return entry;
+    }),
+    defineState({
+      ...sending,
+      name: 'event.send',
+      summary: "Put an event on the master's bus.",
+      plan: planEvent,
+      react: planEvent,
+    }),
+    defineState({
+      ...sending,
+      name: 'event.wait',
+      summary: 'The same, when a watched state changes.',
+      plan: () => unchanged('No watched state changed'),
+      react: planEvent,
+    }),
+  ];
+}
