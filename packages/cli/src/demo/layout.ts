@@ -58,6 +58,7 @@ export async function writeConfiguration(folder: string, { configDir, minions }:
         publish_port: publishPort,
         ret_port: returnPort,
         autosign_file: autosign,
+        reactor: [{ 'muster/presence/*/lost': ['salt://reactor/lost.sls'] }],
         ...trees,
       }),
     ],

@@ -34,6 +34,7 @@ export function nextSteps(configDir: string, minions: readonly Member[], isStayi
     "salt '*' cmd.run uptime",
     'salt -G role:web grains.item os role',
     "salt '*' state.apply  # edit the trees in salt/ and pillar/, beside etc/",
+    'salt-run state.orchestrate orch.deploy',
     'salt-key -L',
     ...(isStaying && last
       ? [`kill ${last.process.pid} && sleep 1 && salt-run manage.status  # stops ${last.name}`]
