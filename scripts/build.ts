@@ -23,7 +23,12 @@ async function bundlePrograms(): Promise<void> {
     readdirSync(programs).map((file) => [basename(file, '.ts'), join(programs, file)]),
   );
   const { outputFiles } = await build({
-    entryPoints: { ...entryPoints, client: join(root, 'packages/client/src/index.ts') },
+    entryPoints: {
+      ...entryPoints,
+      client: join(root, 'packages/client/src/index.ts'),
+      module: join(root, 'packages/modules/src/custom/api.ts'),
+      transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),
+    },
     outdir: join(dist, 'lib'),
     outExtension: { '.js': '.cjs' },
     bundle: true,
@@ -48,8 +53,8 @@ function writeLaunchers(): void {
   }
 }
 
-/** Writes the client's declarations, with workspace names turned into paths that resolve once installed. */
-function writeClientTypes(): void {
+/** Writes the declarations of `muster/client` and `muster/module`, with workspace names turned into paths that resolve once installed. */
+function writeTypes(): void {
   const types = join(dist, 'types');
   const tsc = spawnSync(
     join(root, 'node_modules/.bin/tsc'),
@@ -58,7 +63,7 @@ function writeClientTypes(): void {
       stdio: 'inherit',
     },
   );
-  if (tsc.status !== 0) throw new Error('The declarations of the client could not be written');
+  if (tsc.status !== 0) throw new Error('The declarations could not be written');
   for (const name of readdirSync(types, { recursive: true, encoding: 'utf8' }).filter((file) =>
     file.endsWith('.d.ts'),
   )) {
@@ -73,4 +78,4 @@ function writeClientTypes(): void {
 
 await bundlePrograms();
 writeLaunchers();
-if (!process.argv.includes('--no-types')) writeClientTypes();
+if (!process.argv.includes('--no-types')) writeTypes();

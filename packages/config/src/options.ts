@@ -115,6 +115,7 @@ function minionOptions() {
     rejected_retry: kind.flag.default(false).about('Keep trying after the key is rejected, instead of exiting.'),
     auth_timeout: kind.interval.default(5).about('Seconds to wait for the master to answer a sign-in.'),
     grains: t.dict.default(new Map()).about('Grains of your own.'),
+    autoload_dynamic_modules: kind.flag.default(true).about('Sync custom modules before each highstate.'),
     grains_refresh_every: kind.minutes.default(0).about('Minutes between refreshes of the grains; 0 for never.'),
     enable_fqdns_grains: kind.flag.default(false).about("Look up the names of the host's addresses, for `fqdns`."),
     saltenv: kind.text.optional().about('The one environment that states come from.'),

@@ -20,12 +20,12 @@ export const WITHOUT_EFFECT = `
 
 /** These ask for features that Muster lacks. */
 export const UNSUPPORTED = `
-  *_dirs *_update_interval add_proxymodule_to_opts archive_jobs auth_events_* auth.* autoload_dynamic_modules
+  *_dirs *_update_interval add_proxymodule_to_opts archive_jobs auth_events_* auth.*
   autosign_grains_dir autosign_timeout backup_mode bootstrap_delay cache cache_jobs
-  clean_dynamic_modules client_acl cluster_* color_theme decrypt_pillar* disable_returners disabled_requisites
+  client_acl cluster_* color_theme decrypt_pillar* disable_returners disabled_requisites
   discovery django_auth_* eauth_* enable_legacy_startup_events enable_ssh_minions enforce_mine_cache engines
-  environment event_return* ext_job_cache ext_pillar ext_pillar_first extension_modules external_auth extmod_blacklist
-  extmod_whitelist file_buffer_size file_recv file_recv_max_size fileserver_* git_pillar_* gitfs_*
+  environment event_return* ext_job_cache ext_pillar ext_pillar_first extension_modules external_auth
+  file_buffer_size file_recv file_recv_max_size fileserver_* git_pillar_* gitfs_*
   global_state_conditions gpg_* grains_deep_merge grains_refresh_pre_exec hgfs_* http_* id_function jinja_* job_cache
   keep_acl_in_token key_pass keys.cache_driver log_granular_levels log_rotate_* master_failback
   master_failback_interval master_job_cache master_roots master_shuffle master_stats master_stats_event_iter

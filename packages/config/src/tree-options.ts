@@ -34,6 +34,12 @@ export function treeOptions() {
       .default(false)
       .about("Fire each state's result as an event, whether or not anyone watches."),
     failhard: kind.flag.default(false).about('End a state run at its first failure.'),
+    extmod_whitelist: t.dict.default(new Map()).about('By kind, such as `modules`, the only custom modules to sync.'),
+    extmod_blacklist: t.dict.default(new Map()).about('By kind, the custom modules not to sync.'),
+    clean_dynamic_modules: kind.flag.default(true).about('Remove synced custom modules that the tree no longer has.'),
+    custom_module_timeout: kind.interval
+      .default(20)
+      .about('Seconds that a custom module may take to load at a sync, or to give its grains.'),
     pillar_roots: roots('/srv/pillar', '/srv/spm/pillar').about("Each environment's pillar folders."),
     pillarenv: kind.text.optional().about('The one environment that pillar comes from.'),
     pillarenv_from_saltenv: kind.flag.default(false).about("Take the pillar from a run's state environment."),

@@ -18,6 +18,7 @@ import { Pillars } from './pillar/pillars.ts';
 import { Presence } from './presence/presence.ts';
 import { tickInterval } from './presence/tracker.ts';
 import { Reactor } from './reactor/reactor.ts';
+import { CustomRunners } from './runners/custom.ts';
 import { OwnJobs } from './runners/runner-jobs.ts';
 import { builtinRunners } from './runners/table.ts';
 import { wheelFunctions } from './runners/wheel.ts';
@@ -63,7 +64,7 @@ async function build({ config, log, clock, workerProgram }: Required<MasterOptio
   const responders = minionResponders({ ...common, dispatcher, mine, files: fileServer(roots) });
   const signIn = new SignIn({ ...common, responders, identity: masterIdentity(config) });
   const scheduler = masterScheduler(config, () => ownJobs, log);
-  const tables = { runners: builtinRunners(), wheel: wheelFunctions() };
+  const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
   const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
   const ownJobs: OwnJobs = new OwnJobs(runnerParts);
   const control = controlResponder(runnerParts, ownJobs);

@@ -1,5 +1,5 @@
 import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
-import { type CallResult, collectGrains, type FunctionTable } from '@muster/modules';
+import { type CallResult, type FunctionTable, grainsFor } from '@muster/modules';
 import { currentUser, type FunctionCall, nextJid } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf } from '@muster/values';
 import { tellDaemon } from './daemon-socket.ts';
@@ -59,7 +59,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
   const { log, functions, skipGrains, onProgress, reportReturn = true } = options;
   // Templates read `__cli` to tell a call from a job.
   const config = withOptions(options.config, dict({ __cli: 'salt-call' }));
-  const grains = skipGrains ? dict() : await collectGrains(config);
+  const grains = skipGrains ? dict() : await grainsFor(config, log);
   const session = options.master || isMasterless(config) ? undefined : await connectToMaster(config);
   const parts = { config, log, functions, master: options.master ?? session ?? noMaster };
   const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> => tellDaemon(config, 'refresh', { what });

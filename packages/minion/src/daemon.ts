@@ -1,5 +1,5 @@
 import { hasLocalTrees, isMasterless, type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
-import { collectGrains, type FunctionTable, quickFunctions } from '@muster/modules';
+import { CustomCatalog, customRoot, type FunctionTable, grainsFor, quickFunctions } from '@muster/modules';
 import { callerMethods, forwarding, listenLocal, pause, responderFor } from '@muster/protocol';
 import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
@@ -56,7 +56,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     log,
     master,
     functions: daemonFunctions(config),
-    grains: await collectGrains(config),
+    grains: await grainsFor(config, log),
     trees: remoteTrees(config, master),
     async afterRefresh(what) {
       // If this fails, the next sign-in carries them.
@@ -70,6 +70,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     uplink,
     jobProgram,
     journal: new Journal(paths.journalDir),
+    custom: new CustomCatalog(customRoot(config)),
     pillar: (isOwnJob) => pillar.current(isOwnJob),
   });
   const automation: Automation = new Automation({ runtime, runner, jobProgram });

@@ -1,3 +1,4 @@
+export { PROBE_ROLE } from '@muster/modules';
 export { BEACON_ROLE } from './beacon-keeper.ts';
 export { runBeaconProcess } from './beacon-process.ts';
 export { type CallerOptions, type LocalCaller, openCaller } from './caller.ts';
@@ -5,4 +6,5 @@ export { type Minion, type MinionOptions, startMinion } from './daemon.ts';
 export { runJobProcess } from './job-process.ts';
 export { minionOwnedPaths } from './keys.ts';
 export { type LocalParts, localRuntime } from './local-trees.ts';
+export { runProbeProcess } from './probe-process.ts';
 export type { MasterCaller } from './trees.ts';

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { createLogger, isMasterless, minionConfigFromOpts, minionPaths } from '@muster/config';
-import { builtinFunctions, type CallResult } from '@muster/modules';
+import { type CallResult, functionsFor } from '@muster/modules';
 import { BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import { type DaemonCaller, daemonCaller, tellDaemon } from './daemon-socket.ts';
@@ -40,7 +40,7 @@ export async function runJobProcess(): Promise<void> {
   const daemon = daemonCaller(config, DAEMON_RESTART_MS);
   const master = isMasterless(config) ? noMaster : daemon;
   const progress = progressReporter(job.jid, daemonCaller(config, 0));
-  const functions = builtinFunctions();
+  const functions = functionsFor(config);
   const runtime = createRuntime({
     config,
     log,

@@ -1,5 +1,5 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
-import { collectGrains, type FunctionTable, type MinionRuntime, Secrets } from '@muster/modules';
+import { type FunctionTable, grainsFor, type MinionRuntime, Secrets } from '@muster/modules';
 import { type CompiledPillar, isNobodyListening, type PillarRequest } from '@muster/protocol';
 import { type Dict, dict, MusterError } from '@muster/values';
 import { daemonCaller, tellDaemon } from './daemon-socket.ts';
@@ -85,7 +85,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         journal.running().flatMap((job) => (job.pid === process.pid ? [] : [{ ...summaryOf(job), pid: job.pid }])),
       async refreshGrains() {
         // As in Salt, grains are the one option that is read from the configuration again.
-        grains = await collectGrains({ ...config, grains: loadMinionConfig(config.config_dir).grains });
+        grains = await grainsFor({ ...config, grains: loadMinionConfig(config.config_dir).grains }, parts.log);
         justCompiled = undefined;
         await parts.afterRefresh('grains');
       },

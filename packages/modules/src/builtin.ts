@@ -49,6 +49,7 @@ import { postgresFunctions } from './functions/postgres.ts';
 import { regionalFunctions } from './functions/regional.ts';
 import { saltutilActions } from './functions/saltutil/actions.ts';
 import { masterCallers } from './functions/saltutil/master.ts';
+import { syncFunctions } from './functions/saltutil/sync.ts';
 import { scheduleFunctions } from './functions/schedule.ts';
 import { serviceFunctions } from './functions/service.ts';
 import { shadowFunctions } from './functions/shadow.ts';
@@ -65,7 +66,7 @@ import { naclCallables } from './nacl/callables.ts';
 import { quickFunctions } from './quick.ts';
 import { tableOf } from './table.ts';
 
-/** Every execution function. */
+/** Every built-in execution function. */
 export function builtinFunctions(): FunctionTable {
   return tableOf([
     ...quickFunctions().values(),
@@ -101,6 +102,7 @@ export function builtinFunctions(): FunctionTable {
     ...stateControls(),
     ...stateRunners(),
     ...stateViewers(),
+    ...syncFunctions(),
     ...sysFunctions(),
     ...environFunctions(),
     ...gemFunctions(),

@@ -48,7 +48,11 @@ export function contextFor(
 }
 
 function unknownFunction({ functions }: MinionRuntime, fun: string): UnknownFunctionError {
-  return new UnknownFunctionError(fun, nearestNames(fun, functions.keys()));
+  return new UnknownFunctionError(
+    fun,
+    nearestNames(fun, functions.keys()),
+    functions.custom?.problemOf('modules', fun),
+  );
 }
 
 /** Calls a function on behalf of a state. Its errors are thrown. */

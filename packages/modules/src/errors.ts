@@ -1,9 +1,9 @@
 import { MusterError } from '@muster/values';
 
 export class UnknownFunctionError extends MusterError {
-  constructor(name: string, nearest: readonly string[]) {
+  constructor(name: string, nearest: readonly string[], reason?: string) {
     const hint = nearest.length > 0 ? ` Did you mean ${nearest.join(', ')}?` : '';
-    super('UNKNOWN_FUNCTION', `'${name}' is not available.${hint}`);
+    super('UNKNOWN_FUNCTION', `'${name}' is not available.${reason === undefined ? hint : ` ${reason}`}`);
   }
 }
 

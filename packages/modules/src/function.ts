@@ -9,6 +9,7 @@ import {
   type Value,
 } from '@muster/values';
 import type { FunctionContext } from './context.ts';
+import type { CustomTables } from './custom/language.ts';
 
 interface Description {
   readonly name: string;
@@ -46,6 +47,10 @@ export function definerFor<Context>() {
 }
 
 export type ExecutionFunction = Callable<FunctionContext>;
-export type FunctionTable = ReadonlyMap<string, ExecutionFunction>;
+
+export interface FunctionTable extends ReadonlyMap<string, ExecutionFunction> {
+  /** Absent from a table of built-in functions alone. */
+  readonly custom?: CustomTables;
+}
 
 export const defineFunction = /* @__PURE__ */ definerFor<FunctionContext>();

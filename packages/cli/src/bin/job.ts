@@ -1,6 +1,11 @@
-import { BEACON_ROLE, runBeaconProcess, runJobProcess } from '@muster/minion';
+import { BEACON_ROLE, PROBE_ROLE, runBeaconProcess, runJobProcess, runProbeProcess } from '@muster/minion';
 import { ignoreDebuggerSignal } from '../program.ts';
 
 ignoreDebuggerSignal();
+const roles = new Map([
+  [BEACON_ROLE, runBeaconProcess],
+  [PROBE_ROLE, runProbeProcess],
+]);
+const run = roles.get(process.argv[2] ?? '') ?? runJobProcess;
 // Exits outright, since a function may have left a timer or a background command behind.
-void (process.argv[2] === BEACON_ROLE ? runBeaconProcess() : runJobProcess()).then(() => process.exit(0));
+void run().then(() => process.exit(0));

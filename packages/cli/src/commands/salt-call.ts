@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { becomeUser, createLogger, loadMinionConfig } from '@muster/config';
 import { minionOwnedPaths, openCaller } from '@muster/minion';
-import { builtinFunctions, killProcessTree } from '@muster/modules';
+import { functionsFor, killProcessTree } from '@muster/modules';
 import type { FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, str } from '@muster/values';
 import { checkRefusals } from '../daemon/refusals.ts';
@@ -118,7 +118,7 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
   const caller = await openCaller({
     config,
     log,
-    functions: builtinFunctions(),
+    functions: functionsFor(config),
     skipGrains,
     reportReturn: !noReturnEvent,
     onProgress: showsLiveStates(fun ?? '', printer)

@@ -11,6 +11,7 @@ import type { Pillars } from '../pillar/pillars.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { Store } from '../store/store.ts';
 import type { WorkerPool } from '../workers/pool.ts';
+import type { CustomRunners } from './custom.ts';
 
 export interface RunnerParts {
   readonly config: MasterConfig;
@@ -22,6 +23,7 @@ export interface RunnerParts {
   readonly pillars: Pillars;
   readonly roots: Roots;
   readonly runners: ReadonlyMap<string, Runner>;
+  readonly customRunners: CustomRunners;
   readonly wheel: ReadonlyMap<string, Runner>;
   readonly workers: WorkerPool;
   readonly dispatcher: Dispatcher;

@@ -4,7 +4,7 @@ import { ownId } from '../workers/pool.ts';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
 
 /** Runs an execution function as the master's own minion, in a process of its own. */
-async function callAsMinion(call: FunctionCall, { workers, user }: RunnerContext): Promise<JobResult> {
+export async function callAsMinion(call: FunctionCall, { workers, user }: RunnerContext): Promise<JobResult> {
   return jobResult.read(await workers.performAlone({ call, opts: dict({ __user__: user }) }));
 }
 

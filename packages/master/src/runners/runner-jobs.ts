@@ -44,9 +44,12 @@ export class OwnJobs {
 
   /** `alongside` is stored in the same transaction as the job. */
   async start(kind: OwnKind, { call, user, async }: RunnerRequest, alongside: readonly Write[] = []): Promise<OwnJob> {
-    const { store, bus, ledger, runners, wheel } = this.parts;
-    const runner = (kind === 'runner' ? runners : wheel).get(call.fun);
-    if (!runner) throw new MusterError('UNKNOWN_FUNCTION', `'${call.fun}' is not available.`);
+    const { store, bus, ledger, runners, customRunners, wheel } = this.parts;
+    const runner = kind === 'runner' ? (customRunners.runnerFor(call) ?? runners.get(call.fun)) : wheel.get(call.fun);
+    if (!runner) {
+      const reason = kind === 'runner' && customRunners.problemOf(call.fun);
+      throw new MusterError('UNKNOWN_FUNCTION', `'${call.fun}' is not available.${reason ? ` ${reason}` : ''}`);
+    }
     const [newTag, returnTag] =
       kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
     const id = ownId();

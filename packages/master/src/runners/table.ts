@@ -2,6 +2,7 @@ import { documentationOf, naclCallables } from '@muster/modules';
 import { eventTag, pause } from '@muster/protocol';
 import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
+import { syncRunners } from './custom.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { orchestrationRunners } from './orchestration.ts';
@@ -51,12 +52,11 @@ const otherRunners: Runner[] = [
     name: 'doc.runner',
     summary: 'Give the documentation of the runners.',
     params: { name: t.text.default('*').about('A runner, a module or a glob.') },
-    run: ({ name }, { runners }) =>
-      new Map(
-        [...runners]
-          .filter(([full]) => globMatch(name, full) || full.startsWith(`${name}.`))
-          .map(([full, runner]) => [full, documentationOf(runner, 'salt-run')]),
-      ),
+    run({ name }, { runners, customRunners }) {
+      const builtin = [...runners].map(([full, runner]) => [full, documentationOf(runner, 'salt-run')] as const);
+      const pages = [...builtin, ...customRunners.summaries()];
+      return new Map(pages.filter(([full]) => globMatch(name, full) || full.startsWith(`${name}.`)));
+    },
   }),
   defineRunner({
     name: 'config.get',
@@ -90,6 +90,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner> {
       ...jobRunners,
       ...treeRunners,
       ...otherRunners,
+      ...syncRunners(),
       ...orchestrationRunners(),
       ...naclCallables<RunnerContext>(({ secrets }) => secrets),
     ].map((runner) => [runner.name, runner]),

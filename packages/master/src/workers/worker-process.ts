@@ -1,6 +1,6 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
 import { openCaller } from '@muster/minion';
-import { builtinFunctions, collectGrains, compileLocalPillar, type FunctionTable } from '@muster/modules';
+import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor } from '@muster/modules';
 import { decode, encodeWithinLimits } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
 import { renderReactions } from '../reactor/render.ts';
@@ -16,12 +16,14 @@ function loggerToMaster(): Logger {
 }
 
 class Worker {
-  readonly #functions: FunctionTable = builtinFunctions();
+  #functions: FunctionTable | undefined;
   readonly #log = loggerToMaster();
   #grains: Promise<Dict> | undefined;
 
-  async perform({ opts, pillar, reaction, call }: Infer<typeof workerTask>): Promise<Plain> {
+  async perform({ opts, pillar, reaction, call, builtinRunners }: Infer<typeof workerTask>): Promise<Plain> {
     const config = minionConfigFromOpts(opts);
+    this.#functions ??= functionsFor(config);
+    this.#functions.custom?.reload();
     const parts = {
       config,
       functions: this.#functions,
@@ -32,6 +34,13 @@ class Worker {
     if (reaction) {
       this.#grains ??= collectGrains(config);
       return renderReactions({ ...parts, grains: await this.#grains }, reaction);
+    }
+    if (call && builtinRunners) {
+      // Under a name that no function has, since the pillar's templates go on calling those.
+      const fun = `runner:${call.fun}`;
+      const functions = new Map(parts.functions).set(fun, customRunner(parts.functions, call.fun, builtinRunners));
+      const caller = await openCaller({ ...parts, functions, reportReturn: false });
+      return { ...(await caller.run({ ...call, fun })) };
     }
     const caller = await openCaller({ ...parts, reportReturn: false });
     return call ? { ...(await caller.run(call)) } : null;

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { isMasterless } from '@muster/config';
-import type { MinionRuntime } from '@muster/modules';
+import type { CustomCatalog, MinionRuntime } from '@muster/modules';
 import {
   type CompiledPillar,
   encode,
@@ -30,6 +30,8 @@ export interface JobRunnerParts {
   /** Its table holds only the quick functions. */
   readonly runtime: MinionRuntime;
   readonly journal: Journal;
+  /** A quick function that a custom one overrides needs a process like any other. */
+  readonly custom: Pick<CustomCatalog, 'offers'>;
   /** Waits for the first pillar. Nothing for a minion with trees of its own. */
   readonly pillar: (isOwnJob: boolean) => Promise<CompiledPillar | undefined>;
   readonly uplink: Pick<Uplink, 'call' | 'notify' | 'isConnected'>;
@@ -115,10 +117,10 @@ export class JobRunner {
   }
 
   take(job: JobOrder): void {
-    const { runtime } = this.parts;
+    const { runtime, custom } = this.parts;
     const { jid, calls } = job;
     if (this.#held.has(jid) || this.#stored.has(jid)) return;
-    const isQuick = calls.every(({ fun }) => runtime.functions.get(fun)?.quick);
+    const isQuick = calls.every(({ fun }) => runtime.functions.get(fun)?.quick && !custom.offers('modules', fun));
     this.#held.set(jid, { isFinished: false, isJournalled: !isQuick });
     runtime.log.info({ jid, user: job.user, fun: calls.map(({ fun }) => fun).join(',') }, 'Running a job');
     (isQuick ? this.#runInline(job) : this.#runInProcess(job)).catch((error) => this.#refuse(jid, error));

@@ -39,3 +39,14 @@ export interface Language {
   /** `runtime` has the core grains. Throws if the source fails. */
   grainsOf(runtime: MinionRuntime, source: CustomSource): Promise<Dict>;
 }
+
+/** What a process that may load custom code has beside its table of functions. */
+export interface CustomTables {
+  /** Takes up what has been synced since, by any process. */
+  reload(): void;
+  /** Built-in and custom. The table follows `reload`. */
+  states(): ReadonlyMap<string, State>;
+  runners(): ExecutionFunction[];
+  /** Why `name` is missing, if that is because its source was not loaded. */
+  problemOf(kind: CustomKind, name: string): string | undefined;
+}

@@ -1,7 +1,7 @@
 import { globMatch, type Plain, t, toValue, tuple } from '@muster/values';
 import { type Documented, defaultOf, documentationOf } from '../documentation.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { builtinStates } from '../states/table.ts';
+import { statesBeside } from '../states/table.ts';
 
 type FunctionTable = ReadonlyMap<string, Documented>;
 
@@ -70,7 +70,8 @@ export function sysFunctions(): ExecutionFunction[] {
       summary: 'Return the documentation of state functions.',
       example: 'file.managed',
       rest: patterns,
-      run: ({ rest }) => new Map(selected(builtinStates(), rest).map((row) => [row.name, documentationOf(row, null)])),
+      run: ({ rest }, { functions }) =>
+        new Map(selected(statesBeside(functions), rest).map((row) => [row.name, documentationOf(row, null)])),
     }),
     defineFunction({
       name: 'sys.list_state_functions',
@@ -78,21 +79,23 @@ export function sysFunctions(): ExecutionFunction[] {
       example: 'file',
       rest: patterns,
       keywords: true,
-      run: ({ rest }) => selected(builtinStates(), rest).map(({ name }) => name),
+      run: ({ rest }, { functions }) => selected(statesBeside(functions), rest).map(({ name }) => name),
     }),
     defineFunction({
       name: 'sys.list_state_modules',
       summary: 'List the names of state modules.',
       rest: patterns,
-      run: ({ rest }) => selectedModules(builtinStates(), rest),
+      run: ({ rest }, { functions }) => selectedModules(statesBeside(functions), rest),
     }),
     defineFunction({
       name: 'sys.state_argspec',
       summary: 'Return the parameters of state functions and their defaults.',
       example: 'file.managed',
       params: { module: t.text.default('') },
-      run: ({ module }) =>
-        new Map(selected(builtinStates(), module ? [module] : []).map((row) => [row.name, toValue(argspecOf(row))])),
+      run: ({ module }, { functions }) =>
+        new Map(
+          selected(statesBeside(functions), module ? [module] : []).map((row) => [row.name, toValue(argspecOf(row))]),
+        ),
     }),
     defineFunction({
       name: 'sys.argspec',

@@ -29,10 +29,14 @@ async function coreGrains(config: MinionConfig, machine: Machine): Promise<Dict>
   });
 }
 
-/** The core grains, overridden by the `grains` file, overridden by the `grains` option. */
-export async function collectGrains(config: MinionConfig, machine: Machine = new Machine()): Promise<Dict> {
-  const layers = [readGrainsFile(config), deepCopy(config.grains)];
+/** The core grains, overridden in turn by `custom` ones, the `grains` file and the `grains` option. */
+export async function collectGrains(
+  config: MinionConfig,
+  machine: Machine = new Machine(),
+  custom?: (core: Dict) => Promise<Dict[]>,
+): Promise<Dict> {
   const core = await coreGrains(config, machine);
+  const layers = [...((await custom?.(core)) ?? []), readGrainsFile(config), deepCopy(config.grains)];
   if (config.opts.get('grains_deep_merge') === true) return layers.reduce((all, layer) => mergeDeep(all, layer), core);
   return new Map([core, ...layers].flatMap((layer) => [...layer]));
 }

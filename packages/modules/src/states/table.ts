@@ -1,3 +1,4 @@
+import type { FunctionTable } from '../function.ts';
 import { tableOf } from '../table.ts';
 import { aliasStates } from './alias.ts';
 import { alternativesStates } from './alternatives.ts';
@@ -40,7 +41,7 @@ import { testStates } from './test.ts';
 import { userStates } from './user.ts';
 import { virtualenvStates } from './virtualenv.ts';
 
-/** Every state function. */
+/** Every built-in state function. */
 export function builtinStates(): ReadonlyMap<string, State> {
   return tableOf<State>([
     ...sshStates(),
@@ -83,4 +84,9 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...orchestrationStates(),
     ...testStates(),
   ]);
+}
+
+/** The states that go with a table of functions: the built-in ones, and the custom ones if it has any. */
+export function statesBeside(functions: FunctionTable): ReadonlyMap<string, State> {
+  return functions.custom?.states() ?? builtinStates();
 }

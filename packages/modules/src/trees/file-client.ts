@@ -91,6 +91,13 @@ export class FileClient {
     return name && this.copies.pathOf(name);
   }
 
+  /** Has the server asked again about the paths that start with `prefix`. */
+  forget(prefix: string): void {
+    for (const memory of [this.#facts, this.#cached, this.#listings, this.#hints]) {
+      for (const key of memory.keys()) if (key.includes(`\0${prefix}`)) memory.delete(key);
+    }
+  }
+
   /** Leaves the next run a list of what this one asked about. */
   finish(): void {
     const recent = new Map(this.#recent?.map((name) => [keyOf(name), name]));

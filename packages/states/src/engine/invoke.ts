@@ -98,10 +98,11 @@ export async function invoke<Context>(
 ): Promise<Outcome> {
   const fullName = `${chunk.module}.${chunk.fun}`;
   const state = host.states.get(fullName);
-  if (!state)
-    return failure(
-      `The state function '${fullName}' does not exist.${suggestion(host.nearest(fullName, host.states.keys()))}`,
-    );
+  if (!state) {
+    const reason = host.whyMissing?.(fullName);
+    const hint = reason === undefined ? suggestion(host.nearest(fullName, host.states.keys())) : ` ${reason}`;
+    return failure(`The state function '${fullName}' does not exist.${hint}`);
+  }
   const { own, globals, warnings } = divideArguments(chunk, state, host);
   const explain = (error: unknown): Outcome => failure(`${fullName}: ${messageOf(error)}`);
 

@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { type Schema, t } from '@muster/values';
 import type { FunctionContext, RunningJob } from '../../context.ts';
+import { reloadCustom } from '../../custom/sync.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { killProcessTree } from '../../host/process-tree.ts';
 import { flag } from '../../parameters.ts';
@@ -83,10 +84,11 @@ export function saltutilActions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'saltutil.refresh_modules',
-      summary: 'Collect the grains again. Each job loads its functions afresh, so nothing else can be stale.',
+      summary: 'Ask the synced custom modules again what they offer, and collect the grains again.',
       keywords: true,
-      async run(_, { services }) {
-        await services.refreshGrains();
+      async run(_, context) {
+        await reloadCustom(context);
+        await context.services.refreshGrains();
         return true;
       },
     }),

@@ -5,8 +5,9 @@ import type { FunctionContext, MinionRuntime } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { textList, unused } from '../../parameters.ts';
 import { environmentOf, renderData } from '../../rendering.ts';
+import { selectionAfterSync } from './dynamic.ts';
 import { disabledStates, running, type Session, type SessionOptions, sessionOptions } from './session.ts';
-import { gathererFor, highOf, namedSelection, topSelection } from './tree.ts';
+import { gathererFor, highOf, namedSelection } from './tree.ts';
 
 interface TreeRun extends SessionOptions {
   readonly exclude?: Value[] | undefined;
@@ -44,7 +45,7 @@ function applyFiles(names: readonly string[], options: TreeRun, context: Functio
 function applyTop(path: string | undefined, options: TreeRun, context: FunctionContext): Promise<Value> {
   return running(context, options, async (session) => {
     refuseIfDisabled(session.runtime, ['highstate']);
-    const selection = await topSelection(session.runtime, path);
+    const selection = await selectionAfterSync(session.runtime, path);
     if (selection.size === 0) {
       context.setRetcode(2);
       const comment = 'No top file gives this minion any state.';

@@ -3,11 +3,12 @@ import { type Chunk, CONDITION_SETTINGS, lowOf, type StateHost } from '@muster/s
 import { type Dict, dict, isTruthy, messageOf, once, type Schema, str, type Value } from '@muster/values';
 import { callForRetcode, callFunction, contextFor } from '../../call.ts';
 import type { FunctionContext, JobSummary, MinionRuntime } from '../../context.ts';
+import { reloadCustom } from '../../custom/sync.ts';
 import { sleep } from '../../host/timer.ts';
 import { nearestNames } from '../../nearest.ts';
 import { forgetObservations } from '../../observations.ts';
 import type { State, StateContext } from '../../states/define.ts';
-import { builtinStates } from '../../states/table.ts';
+import { statesBeside } from '../../states/table.ts';
 import { settings } from '../cmd/parameters.ts';
 
 function fits(schema: Schema<unknown>, value: Value): boolean {
@@ -53,15 +54,16 @@ async function afterState(
   result: Dict,
 ): Promise<void> {
   const asks = (name: string): boolean => isTruthy(chunk.args.get(name) ?? false);
-  if (asks('reload_grains') || (asks('reload_modules') && isTruthy(result.get('changes') ?? null)))
-    await runtime.services.refreshGrains();
+  const reloadsModules = asks('reload_modules') && isTruthy(result.get('changes') ?? null);
+  if (reloadsModules) await reloadCustom(runtime);
+  if (reloadsModules || asks('reload_grains')) await runtime.services.refreshGrains();
   if (asks('reload_pillar')) await runtime.services.refreshPillar();
   await fireResult(runtime, job, chunk, result);
 }
 
 /** This minion, as the engine wants it. */
 export function stateHost(runtime: MinionRuntime, job: JobSummary | undefined): StateHost<StateContext> {
-  const states = builtinStates();
+  const states = statesBeside(runtime.functions);
   const facts = new Map<string, unknown>();
   const stateOf = ({ module, fun }: Chunk): State | undefined => states.get(`${module}.${fun}`);
   const contextOf = (chunk: Chunk): FunctionContext => {
@@ -70,6 +72,7 @@ export function stateHost(runtime: MinionRuntime, job: JobSummary | undefined): 
   };
   return {
     states,
+    whyMissing: (name) => runtime.functions.custom?.problemOf('states', name),
     contextFor(chunk, required) {
       const low = once(() => lowOf(chunk));
       const own = {

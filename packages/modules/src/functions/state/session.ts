@@ -17,7 +17,9 @@ import { NotSupportedError } from '../../errors.ts';
 import { type Lock, takeLock } from '../../host/lock.ts';
 import { nearestNames } from '../../nearest.ts';
 import { flag, unused } from '../../parameters.ts';
+import { environmentOf } from '../../rendering.ts';
 import { runtimeForRun } from '../../run-runtime.ts';
+import { syncForRun, syncMods } from './dynamic.ts';
 import { stateHost } from './host.ts';
 
 const RETCODE = { refused: 1, failed: 2, pillar: 5 };
@@ -37,7 +39,7 @@ export const sessionOptions = {
   concurrent: flag.default(false).about('Runs even while another run does.'),
   mock: flag.default(false).about('Works out the order and calls no state.'),
   force: flag.default(false).about('Runs although the pillar has errors.'),
-  sync_mods: unused,
+  sync_mods: syncMods,
   state_events: unused,
 };
 
@@ -108,6 +110,7 @@ export async function reading(context: FunctionContext, options: SessionOptions,
   const isTestByDefault =
     context.config.test || [context.grains, context.pillar].some((data) => data.get('test') === true);
   const runtime = await runtimeForRun(context, { ...options, test: options.test ?? isTestByDefault });
+  if (options.sync_mods?.length) await syncForRun(runtime, options.sync_mods, [environmentOf(runtime, undefined)]);
   const errors = runtime.pillar.get('_errors');
   if (isList(errors) && errors.length > 0 && !options.force) {
     return refusal(context, RETCODE.pillar, ['The pillar has errors, so no state was read:', ...errors]);

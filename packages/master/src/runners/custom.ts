@@ -1,0 +1,67 @@
+import type { MasterConfig } from '@muster/config';
+import { CustomCatalog, customRoot } from '@muster/modules';
+import { callOf, type FunctionCall, jobResult } from '@muster/protocol';
+import { type Dict, dict, isDict, MusterError, str, t, type Value } from '@muster/values';
+import { defineRunner, type Runner, type RunnerContext } from './context.ts';
+import { callAsMinion } from './orchestration.ts';
+
+/** The runners that have been synced. The master knows their names, and each call loads one in a process of its own. */
+export class CustomRunners {
+  readonly #catalog: CustomCatalog;
+
+  constructor(config: MasterConfig) {
+    this.#catalog = new CustomCatalog(customRoot(config));
+  }
+
+  summaries(): [name: string, summary: string][] {
+    return this.#catalog
+      .entries('runners')
+      .flatMap(({ members }) => members.map(({ name, summary }): [string, string] => [name, summary]));
+  }
+
+  problemOf(name: string): string | undefined {
+    return this.#catalog.problemOf('runners', name);
+  }
+
+  /** The call is passed on whole, with its words as they were typed. */
+  runnerFor(call: FunctionCall): Runner | undefined {
+    if (!this.#catalog.offers('runners', call.fun)) return undefined;
+    return {
+      name: call.fun,
+      summary: '',
+      async invoke(_, { workers, runners, user, setRetcode, setOutputter }) {
+        const task = { call, builtinRunners: [...runners.keys()], opts: dict({ __user__: user }) };
+        const result = jobResult.read(await workers.performAlone(task));
+        setRetcode(result.retcode);
+        if (result.out) setOutputter(result.out);
+        return result.return;
+      },
+    };
+  }
+}
+
+async function sync(kind: string, settings: Dict, context: RunnerContext): Promise<Value> {
+  const result = await callAsMinion(callOf(`saltutil.sync_${kind}`, [], settings.set('refresh', false)), context);
+  if (!result.success) throw new MusterError('SYNC_FAILED', str(result.return));
+  return result.return;
+}
+
+export function syncRunners(): Runner[] {
+  const params = {
+    saltenv: t.any.default('base').about('The environments to sync from.'),
+    extmod_whitelist: t.any.optional().about('Sync only these: names separated by commas, or lists of names by kind.'),
+    extmod_blacklist: t.any.optional().about('Do not sync these.'),
+  };
+  return ['grains', 'modules', 'runners', 'states', 'utils', 'all'].map((kind) =>
+    defineRunner({
+      name: `saltutil.sync_${kind}`,
+      summary: `Copy ${kind === 'all' ? 'every kind of custom module' : `salt://_${kind}`} for the master's own use.`,
+      params,
+      async run({ saltenv, extmod_whitelist, extmod_blacklist }, context) {
+        const settings = dict({ saltenv, extmod_whitelist, extmod_blacklist });
+        const synced = await sync(kind, settings, context);
+        return isDict(synced) ? synced.set('runners', await sync('runners', settings, context)) : synced;
+      },
+    }),
+  );
+}

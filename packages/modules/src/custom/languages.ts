@@ -1,0 +1,7 @@
+import type { Language } from './language.ts';
+import { scriptLanguage } from './script/language.ts';
+
+/** Every language that custom modules can be written in. */
+export function customLanguages(): Language[] {
+  return [scriptLanguage()];
+}
