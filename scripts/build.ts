@@ -46,6 +46,14 @@ async function bundlePrograms(): Promise<void> {
   for (const file of outputFiles) replaceFile(file.path, file.contents);
 }
 
+/** The host for Python modules, which the bundles find beside their own folder. */
+function copyPython(): void {
+  const source = join(root, 'packages/modules/python');
+  for (const name of readdirSync(source, { recursive: true, encoding: 'utf8' })) {
+    if (name.endsWith('.py')) replaceFile(join(dist, 'python', name), readFileSync(join(source, name)));
+  }
+}
+
 function writeLaunchers(): void {
   replaceFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
   for (const command of Object.keys(manifest.bin)) {
@@ -77,5 +85,6 @@ function writeTypes(): void {
 }
 
 await bundlePrograms();
+copyPython();
 writeLaunchers();
 if (!process.argv.includes('--no-types')) writeTypes();

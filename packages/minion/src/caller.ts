@@ -1,5 +1,5 @@
 import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
-import { type CallResult, type FunctionTable, grainsFor } from '@muster/modules';
+import { type CallResult, endPython, type FunctionTable, grainsFor } from '@muster/modules';
 import { currentUser, type FunctionCall, nextJid } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf } from '@muster/values';
 import { tellDaemon } from './daemon-socket.ts';
@@ -75,6 +75,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
       const job = { jid, calls: [call], multi: false, tgt: 'salt-call', tgt_type: LOCAL_CALL, user, progress: false };
       const result = await executeJob(runtime, job);
       runtime.services.files.finish();
+      endPython(runtime);
       if (!session || !reportReturn) return { ...result, jid };
       try {
         return { ...result, ...(await session.call('job.report', { call, user, ...returnOf(jid, result, runtime) })) };

@@ -6,6 +6,7 @@ export { grainsFor } from './custom/grains.ts';
 export { CustomCatalog, customRoot } from './custom/manifest.ts';
 export { PROBE_ROLE, probeRequest } from './custom/probe.ts';
 export { probeAnswers } from './custom/probe-answers.ts';
+export { endPython } from './custom/python/session.ts';
 export { customRunner } from './custom/runners.ts';
 export { functionsFor } from './custom/tables.ts';
 export { type Documented, documentationOf } from './documentation.ts';

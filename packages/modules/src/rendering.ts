@@ -8,9 +8,10 @@ import {
   type TemplateContext,
   type TemplateSource,
 } from '@muster/templates';
-import type { Dict, Value } from '@muster/values';
+import { type Dict, typeName, type Value } from '@muster/values';
 import { callFunction } from './call.ts';
 import type { MinionRuntime } from './context.ts';
+import { pythonRenderer, renderPython } from './custom/python/renderer.ts';
 import { ExecutionError, NotSupportedError } from './errors.ts';
 import { optionsOf } from './functions/config.ts';
 import { gpgRenderer } from './renderers/gpg.ts';
@@ -81,15 +82,20 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
   };
 }
 
-/** A template, as `template: jinja` asks for it. */
+/** A template, as `template: jinja` or `template: py` asks for it. */
 export async function renderText(
   runtime: MinionRuntime,
   rendering: Rendering & { readonly engine: string },
 ): Promise<string> {
   const { engine } = rendering;
-  if (engine !== 'jinja') throw new NotSupportedError(`the template engine ${engine}`);
+  if (engine !== 'jinja' && engine !== 'py') throw new NotSupportedError(`the template engine ${engine}`);
   if (!isAllowed(runtime, engine)) throw new ExecutionError(`the configuration does not allow the ${engine} renderer`);
-  return renderJinja(sourceOf(rendering), templateContext(runtime, rendering, runtime.config.jinja_env));
+  const source = sourceOf(rendering);
+  const context = templateContext(runtime, rendering, runtime.config.jinja_env);
+  if (engine === 'jinja') return renderJinja(source, context);
+  const text = await renderPython(runtime, source, context, rendering.variables);
+  if (typeof text === 'string') return text;
+  throw new ExecutionError(`run() of ${source.path} must return text, not a ${typeName(text)}`);
 }
 
 /** A state, pillar or top file, through the pipeline that its shebang names, or else `pipeline`. */
@@ -102,6 +108,7 @@ export async function renderData(
   const renderers = new Map<string, Renderer>([
     ['gpg', gpgRenderer(runtime)],
     ['nacl', naclRenderer(runtime)],
+    ['py', pythonRenderer(runtime, rendering.variables)],
   ]);
   const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
   return renderPipeline(sourceOf(rendering), context, {

@@ -15,8 +15,8 @@ export interface Report {
 }
 
 export interface Applied extends Report {
-  /** Defaults to true. A throw is a failure too, without changes. */
-  readonly result?: boolean;
+  /** Defaults to true, and is None if the state cannot tell. A throw is a failure too, without changes. */
+  readonly result?: boolean | null;
 }
 
 /**

@@ -8,5 +8,6 @@ export { topEntryMatches } from './compiler/top-matching.ts';
 export { expandSls, type Rendered, type StateTree } from './compiler/tree.ts';
 export * from './definition.ts';
 export type { StateHost } from './engine/host.ts';
-export { CONDITION_SETTINGS } from './engine/invoke.ts';
+export { CONDITION_SETTINGS, carryOut } from './engine/invoke.ts';
 export { type RunOptions, runStates } from './engine/run.ts';
+export { GLOBAL_ARGUMENTS } from './keywords.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { findPaths } from '@muster/config';
 import { type LocalParts, localRuntime } from '@muster/minion';
-import { type MinionRuntime, parseSource, renderData } from '@muster/modules';
+import { endPython, type MinionRuntime, parseSource, renderData } from '@muster/modules';
 import { callOf } from '@muster/protocol';
 import { Insulation } from '@muster/templates';
 import {
@@ -111,5 +111,6 @@ export async function renderReactions(
       rendered.errors.push(`${file} cannot be used: ${messageOf(error)}`);
     }
   }
+  endPython(runtime);
   return rendered;
 }

@@ -19,6 +19,7 @@ export interface Member {
   readonly summary: string;
   /** For a state: whether it has a `mod_watch`. */
   readonly reacts?: boolean;
+  readonly outputter?: string | undefined;
 }
 
 /** What a source offers. It is stored at each sync, so that a job knows every name without loading anything. */

@@ -13,7 +13,9 @@ const entry = t.record({
   kind: t.oneOf(CUSTOM_KINDS),
   /** The name of a file or a folder, in the folder of its kind. */
   file: t.string,
-  members: t.list(t.record({ name: t.string, summary: t.string, reacts: t.boolean.default(false) })),
+  members: t.list(
+    t.record({ name: t.string, summary: t.string, reacts: t.boolean.default(false), outputter: t.string.optional() }),
+  ),
   problem: t.string.optional(),
 });
 export type ManifestEntry = Infer<typeof entry>;

@@ -3,6 +3,7 @@ import { type Logger, type MinionConfig, minionPaths, withOptions } from '@muste
 import type { CompiledPillar, PillarRequest } from '@muster/protocol';
 import { type Dict, deepCopy, dict } from '@muster/values';
 import type { MinionRuntime, MinionServices } from '../context.ts';
+import { endPython } from '../custom/python/session.ts';
 import { ExecutionError } from '../errors.ts';
 import type { FunctionTable } from '../function.ts';
 import { Secrets } from '../secrets.ts';
@@ -49,6 +50,8 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
   // A minion says what its grains are, but not who it is.
   const grains = deepCopy(parts.grains).set('id', config.id);
   const runtime: MinionRuntime = { config, log, functions, services, grains, pillar: dict() };
-  const pillar = await compilePillar(runtime, { saltenv: request.saltenv, pillarenv });
+  const pillar = await compilePillar(runtime, { saltenv: request.saltenv, pillarenv }).finally(() =>
+    endPython(runtime),
+  );
   return { pillar, secrets: secrets.list(), options: dict() };
 }

@@ -52,7 +52,7 @@ function divideArguments<Context>({ args }: Chunk, state: StateFunction<Context>
 }
 
 /** The one place that decides whether anything is changed. */
-async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void): Promise<Outcome> {
+export async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void): Promise<Outcome> {
   const reported = (result: boolean | null, { comment, changes, warnings }: Report): Outcome => ({
     result,
     comment,
@@ -67,8 +67,8 @@ async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void): Promi
   if (isDryRun) return reported(null, plan);
   if (plan.kind === 'blocked') return { ...reported(false, plan), changes: undefined };
   try {
-    const applied = await plan.apply();
-    return reported(applied.result ?? true, { warnings: plan.warnings, ...applied });
+    const { result = true, ...report } = await plan.apply();
+    return reported(result, { warnings: plan.warnings, ...report });
   } finally {
     acted();
   }

@@ -1,0 +1,1 @@
+"""The process that loads Python modules and calls them on request."""

@@ -1,0 +1,161 @@
+"""What Muster can ask of Python. Each public method of `Server` is a request."""
+
+import inspect
+import logging
+from types import ModuleType
+from typing import Any, Dict, List, Set
+
+from salt.utils.dictupdate import update
+
+from . import shared
+from .failures import Refusal, WrongArguments, explain, user_paths
+from .link import Link
+from .loader import Declined, Function, Loaded, Loader
+from .logs import forward_logging
+from .states import arguments_for, running_state
+from .tables import Functions, States, Utils
+
+Source = Dict[str, str]
+
+STATE_HOOKS = ("mod_aggregate", "mod_beacon", "mod_init", "mod_watch")
+
+
+def _summary_of(function: Function) -> str:
+    return " ".join((inspect.getdoc(function) or "").strip().split("\n\n")[0].split())
+
+
+def _takes_any_keyword(signature: inspect.Signature) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+
+
+class Server:
+    def __init__(self) -> None:
+        self._loader = Loader(self._globals_for)
+        self._functions = Functions(self._loader)
+        self._initialized: Set[ModuleType] = set()
+
+    def _globals_for(self, kind: str) -> Dict[str, Any]:
+        common = {
+            "__salt__": self._functions,
+            "__utils__": Utils(self._loader),
+            "__grains__": shared.grains,
+            "__pillar__": shared.pillar,
+            "__opts__": shared.opts,
+            "__context__": shared.context,
+        }
+        return {**common, "__states__": States()} if kind == "states" else common
+
+    def _load(self, source: Source) -> Loaded:
+        self._loader.use_root(source["root"])
+        return self._loader.load(source["kind"], source["path"])
+
+    def _function(self, source: Source, name: str) -> Function:
+        function = self._load(source).functions.get(name.rpartition(".")[2])
+        if function is None:
+            raise Refusal(f"{source['path']} no longer offers {name}")
+        return function
+
+    def begin_sync(self) -> None:
+        self._loader.forget()
+
+    def end_sync(self) -> None:
+        self._functions.described.clear()
+
+    def describe(self, source: Source) -> List[Dict[str, Any]]:
+        loaded = self._load(source)
+        is_state = source["kind"] == "states"
+        outputters = getattr(loaded.module, "__outputter__", {})
+        offered = {name: each for name, each in loaded.functions.items() if not (is_state and name in STATE_HOOKS)}
+        if source["kind"] == "modules":
+            self._functions.described.update({f"{loaded.name}.{name}": each for name, each in offered.items()})
+        return [
+            {
+                "name": f"{loaded.name}.{name}",
+                "summary": _summary_of(function),
+                "reacts": is_state and "mod_watch" in loaded.functions,
+                "outputter": outputters.get(name) or outputters.get(getattr(function, "__name__", None)),
+            }
+            for name, function in offered.items()
+        ]
+
+    def call(self, source: Source, name: str, args: List[Any], kwargs: Dict[str, Any], job: Dict[str, Any]) -> Any:
+        function = self._function(source, name)
+        signature = inspect.signature(function)
+        if _takes_any_keyword(signature):
+            kwargs = {**{f"__pub_{key}": value for key, value in job.items()}, **kwargs}
+        try:
+            # A decorator may supply arguments, so the outermost function is the one to satisfy.
+            inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
+        except TypeError as error:
+            raise WrongArguments(str(error)) from None
+        outer_retcode = shared.context.pop("retcode", 0)
+        try:
+            value = function(*args, **kwargs)
+            # A generator runs only when it is read, and may set the return code.
+            return [list(value) if inspect.isgenerator(value) else value, shared.context.get("retcode", 0)]
+        finally:
+            shared.context["retcode"] = outer_retcode
+
+    def state(
+        self, source: Source, name: str, args: Dict[str, Any], low: Dict[str, Any], saltenv: str, test: bool
+    ) -> Any:
+        loaded = self._load(source)
+        function = self._function(source, name)
+        with running_state(loaded.module, low, saltenv, test):
+            prepare = loaded.functions.get("mod_init")
+            if prepare and loaded.module not in self._initialized and prepare(low):
+                self._initialized.add(loaded.module)
+            if name.endswith(".mod_watch") and not _takes_any_keyword(inspect.signature(function)):
+                # It serves every function of its module, and need not name all their arguments.
+                return function(**arguments_for(function, {}, {**low, **args}))
+            return function(**arguments_for(function, args, low))
+
+    def grains(self, source: Source) -> Dict[Any, Any]:
+        found: Dict[Any, Any] = {}
+        try:
+            loaded = self._load(source)
+        except Declined:
+            return found
+        for name, function in loaded.functions.items():
+            try:
+                wants_grains = "grains" in inspect.signature(function).parameters
+                more = function(grains={**shared.grains, **found}) if wants_grains else function()
+            except Exception as error:
+                logging.getLogger(loaded.module.__name__).error("The grains of %s failed: %s", name, explain(error))
+                continue
+            if isinstance(more, dict) and shared.opts.get("grains_deep_merge"):
+                update(found, more)
+            elif isinstance(more, dict):
+                found.update(more)
+        return found
+
+    def render(self, text: str, path: str, root: str, variables: Dict[str, Any]) -> Any:
+        self._loader.use_root(root)
+        user_paths.add(path)
+        given = {
+            **self._globals_for("renderers"),
+            "__env__": variables.get("saltenv"),
+            "__sls__": variables.get("sls", ""),
+            "__file__": variables.get("tplpath", path),
+            "salt": self._functions,
+            "grains": shared.grains,
+            "pillar": shared.pillar,
+            "opts": shared.opts,
+            **variables,
+        }
+        namespace = {"__name__": "template", **given}
+        exec(compile(text, path, "exec"), namespace)
+        # As in Salt, these win over what the file has assigned or imported.
+        namespace.update(given)
+        run = namespace.get("run")
+        if not callable(run):
+            raise Refusal(f"{path} has no function run()")
+        return run()
+
+
+def serve() -> None:
+    server = Server()
+    link = Link(lambda request, details: getattr(server, request)(**details))
+    shared.ask = link.ask
+    forward_logging(link)
+    link.serve()

@@ -1,0 +1,31 @@
+"""The dictionaries that every module sees. They are changed in place, since modules keep references to them."""
+
+from contextlib import contextmanager
+from typing import Any, Callable, Dict, Iterator
+
+grains: Dict[Any, Any] = {}
+pillar: Dict[Any, Any] = {}
+opts: Dict[Any, Any] = {}
+context: Dict[Any, Any] = {}
+
+# `Link.ask`, once there is a link.
+ask: Callable[..., Any]
+
+
+def replace(news: Dict[str, Dict[Any, Any]]) -> None:
+    for name, target in (("grains", grains), ("pillar", pillar), ("opts", opts)):
+        if name in news:
+            target.clear()
+            target.update(news[name])
+    if "opts" in news:
+        opts.setdefault("test", False)
+        opts.update(grains=grains, pillar=pillar)
+
+
+@contextmanager
+def keeping_test_flag() -> Iterator[None]:
+    before = opts.get("test", False)
+    try:
+        yield
+    finally:
+        opts["test"] = before
