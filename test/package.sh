@@ -25,10 +25,14 @@ for minion in minion1 minion2 minion3; do
   grep -A1 "^$minion:" up.log | grep True >/dev/null
 done
 
-echo 'The client has types'
-cp node_modules/muster/examples/events/follow.ts .
+echo 'The client and the API of custom modules have types'
+cp node_modules/muster/examples/{events/follow.ts,salt/_modules/release.ts,salt/_states/marker.ts} .
 cat >uses.ts <<'TS'
 import { connect, type Outcome } from 'muster/client';
+import { defineFunction, t } from 'muster/module';
+
+// @ts-expect-error: the schema makes `count` a number.
+defineFunction({ name: 'a.b', summary: '', params: { count: t.int }, run: ({ count }) => count.trim() });
 
 const client = await connect();
 const { outcomes } = await client.run({ tgt: '*', calls: [{ fun: 'test.ping' }] });
@@ -47,7 +51,7 @@ cat >tsconfig.json <<JSON
     "types": ["node"],
     "typeRoots": ["$checkout/node_modules/@types"]
   },
-  "files": ["uses.ts", "follow.ts"]
+  "files": ["uses.ts", "follow.ts", "release.ts", "marker.ts"]
 }
 JSON
 "$checkout/node_modules/.bin/tsc" -p .

@@ -1,23 +1,40 @@
 import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
 import { createLogger, minionConfigFromOpts } from '@muster/config';
 import { functionsFor, probeAnswers, probeRequest } from '@muster/modules';
 import { decode } from '@muster/protocol';
+import { MusterError } from '@muster/values';
 import { localRuntime } from './local-trees.ts';
 import { noMaster } from './runtime.ts';
+
+/** On a thread of its own, since a module in an endless loop would never let this one notice that the asker has died. */
+function endWithParent(): void {
+  const watch = `setInterval(() => process.ppid === ${process.ppid} || process.kill(-process.pid, 'SIGKILL'), 500)`;
+  new Worker(watch, { eval: true }).unref();
+}
 
 /** The life of a process that loads custom code for one that must not. The asker ends it. */
 export async function runProbeProcess(): Promise<void> {
   const disconnected = once(process, 'disconnect');
   const [message] = await once(process, 'message');
   const request = probeRequest.read(decode(message));
+  endWithParent();
   const config = minionConfigFromOpts(request.opts);
   const log = createLogger({
     level: 'quiet',
     file: config.log_file,
     fileLevel: config.log_level_logfile ?? config.log_level,
   });
-  const functions = functionsFor(config);
-  const runtime = localRuntime({ config, log, functions, grains: request.grains, master: noMaster });
+  const runtime = localRuntime({
+    config,
+    log,
+    functions: functionsFor(config),
+    grains: request.grains,
+    master: noMaster,
+  });
+  // It would start another process like this one, and so on without end.
+  runtime.services.refreshGrains = () =>
+    Promise.reject(new MusterError('NOT_SUPPORTED', 'grains cannot be refreshed while they are collected'));
   async function answerAll(): Promise<void> {
     // Each answer is out before the next source can end the process.
     for await (const answer of probeAnswers(runtime, request))

@@ -72,6 +72,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
     functions: {
       names: () => functions.keys(),
       has: (name) => functions.has(name),
+      whyMissing: (name) => functions.custom?.problemOf('modules', name),
       call: (name, callArguments) => callFunction(runtime, name, callArguments),
     },
     askMachine: (filter, callArguments) => machineFilters(runtime)[filter](callArguments),

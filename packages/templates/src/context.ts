@@ -11,6 +11,8 @@ export interface TemplateSource {
 export interface TemplateFunctions {
   names(): Iterable<string>;
   has(name: string): boolean;
+  /** Why a function or a module is not among them, if more is known than that. */
+  whyMissing?(name: string): string | undefined;
   call(name: string, callArguments: CallArguments): Promise<Value>;
 }
 

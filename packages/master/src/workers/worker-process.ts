@@ -23,6 +23,7 @@ class Worker {
   async perform({ opts, pillar, reaction, call, builtinRunners }: Infer<typeof workerTask>): Promise<Plain> {
     const config = minionConfigFromOpts(opts);
     this.#functions ??= functionsFor(config);
+    // So that a module cannot carry one minion's data into another's pillar.
     this.#functions.custom?.reload();
     const parts = {
       config,

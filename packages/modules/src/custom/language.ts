@@ -43,7 +43,7 @@ export interface Language {
 
 /** What a process that may load custom code has beside its table of functions. */
 export interface CustomTables {
-  /** Takes up what has been synced since, by any process. */
+  /** Takes up what has been synced since, by any process, and has modules start afresh. */
   reload(): void;
   /** Built-in and custom. The table follows `reload`. */
   states(): ReadonlyMap<string, State>;

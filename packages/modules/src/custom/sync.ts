@@ -97,19 +97,18 @@ function remove(root: string, path: string): void {
   }
 }
 
-/** `kept` are the entries that need no second look. */
-async function describe(
-  runtime: MinionRuntime,
-  root: string,
-  files: Manifest['files'],
-  kept: readonly ManifestEntry[],
-): Promise<ManifestEntry[]> {
-  const places = CUSTOM_KINDS.flatMap((kind) => {
+type Place = Pick<ManifestEntry, 'kind' | 'file'>;
+
+function placesOf(files: Manifest['files']): Place[] {
+  return CUSTOM_KINDS.flatMap((kind) => {
     const names = files.filter(({ path }) => kindOf(path) === kind).map(({ path }) => path.split('/')[1] ?? '');
     // A leading underscore marks a file that is only imported.
     return [...new Set(names)].filter((file) => !/^[._]/.test(file)).map((file) => ({ kind, file }));
-  }).filter(({ kind, file }) => !kept.some((entry) => entry.kind === kind && entry.file === file));
-  const entries = [...kept];
+  });
+}
+
+async function describe(runtime: MinionRuntime, root: string, places: readonly Place[]): Promise<ManifestEntry[]> {
+  const entries: ManifestEntry[] = [];
   for (const language of customLanguages()) {
     const own = places.filter((place) => language.handles(sourceOf(root, place).path));
     if (own.length === 0) continue;
@@ -123,7 +122,31 @@ async function describe(
       entries.push({ ...place, problem, members: members.map((member) => ({ reacts: false, ...member })) });
     });
   }
-  return entries.sort((a, b) => (a.file < b.file ? -1 : 1));
+  return entries;
+}
+
+/** Writes the manifest of `files`. `kept` are the entries that need no second look. */
+async function catalogue(
+  runtime: MinionRuntime,
+  root: string,
+  files: Manifest['files'],
+  kept: readonly ManifestEntry[],
+): Promise<void> {
+  const isModule = ({ kind }: Place): boolean => kind === 'modules';
+  const ordered = (...parts: (readonly ManifestEntry[])[]) => parts.flat().sort((a, b) => (a.file < b.file ? -1 : 1));
+  const places = placesOf(files).filter(
+    ({ kind, file }) => !kept.some((each) => each.kind === kind && each.file === file),
+  );
+  const [modulePlaces, otherPlaces] = [places.filter(isModule), places.filter((place) => !isModule(place))];
+  const modules = await describe(runtime, root, modulePlaces);
+  if (modules.length > 0 && otherPlaces.length > 0) {
+    // A state may look for the functions that it needs. The old hashes stay, so a sync that dies here is done again.
+    const before = readManifest(root);
+    const others = before.entries.filter((entry) => !isModule(entry));
+    await writeManifest(root, { files: before.files, entries: ordered(kept.filter(isModule), modules, others) });
+    runtime.functions.custom?.reload();
+  }
+  await writeManifest(root, { files, entries: ordered(kept, modules, await describe(runtime, root, otherPlaces)) });
 }
 
 function exclusively<T>(root: string, work: () => Promise<T>): Promise<T> {
@@ -155,7 +178,7 @@ export async function syncCustom(runtime: MinionRuntime, request: SyncRequest): 
     const files = [...hashes].map(([path, hash]) => ({ path, hash }));
     // Any source may import the file that changed.
     const kept = written.length + removed.length > 0 ? [] : before.entries.filter(({ problem }) => !problem);
-    await writeManifest(root, { files, entries: await describe(runtime, root, files, kept) });
+    await catalogue(runtime, root, files, kept);
     return { written, removed };
   }
 
@@ -172,10 +195,7 @@ export async function syncCustom(runtime: MinionRuntime, request: SyncRequest): 
 export async function reloadCustom(runtime: MinionRuntime): Promise<void> {
   const root = customRoot(runtime.config);
   if (readManifest(root).files.length > 0) {
-    await exclusively(root, async () => {
-      const { files } = readManifest(root);
-      await writeManifest(root, { files, entries: await describe(runtime, root, files, []) });
-    });
+    await exclusively(root, () => catalogue(runtime, root, readManifest(root).files, []));
   }
   runtime.functions.custom?.reload();
 }

@@ -39,9 +39,8 @@ class SyncedTables implements CustomTables {
 
   reload(): void {
     const manifest = this.catalog.current();
-    if (manifest === this.#manifest) return;
     this.#manifest = manifest;
-    // A language keeps what it has loaded, and that may be stale now.
+    // A language keeps what it has loaded, with whatever that has remembered.
     this.#languages = manifest.entries.length > 0 ? customLanguages() : [];
     this.functions.lay(this.#functionRows('modules'));
     this.#states?.lay(this.#stateRows());

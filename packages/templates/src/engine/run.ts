@@ -41,6 +41,7 @@ export class Run implements Host {
     this.functions = {
       names: () => context.functions.names(),
       has: (name) => context.functions.has(name),
+      whyMissing: (name) => context.functions.whyMissing?.(name),
       call: (name, callArguments) => this.wait(context.functions.call(name, callArguments)),
     };
   }

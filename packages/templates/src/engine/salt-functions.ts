@@ -109,7 +109,8 @@ export class SaltFunctions extends TemplateObject {
   }
 
   override describeAbsent(name: string): string {
-    return `the ${name.includes('.') ? 'function' : 'module'} '${name}' is not available`;
+    const reason = this.functions.whyMissing?.(name);
+    return `the ${name.includes('.') ? 'function' : 'module'} '${name}' is not available${reason ? `, since ${reason}` : ''}`;
   }
 
   override contains(name: Datum): boolean {

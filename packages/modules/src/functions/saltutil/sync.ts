@@ -11,7 +11,7 @@ import { topSelection } from '../state/tree.ts';
 
 /** Salt's `sync_all` reports on these too, and scripts look them up. */
 const OTHER_KINDS =
-  'beacons clouds engines executors log_handlers matchers output proxymodules renderers returners sdb serializers thorium';
+  'beacons clouds engines executors log_handlers matchers output pillar proxymodules renderers returners sdb serializers thorium';
 
 function syncParams() {
   const names = t.any.optional();
