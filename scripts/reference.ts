@@ -13,7 +13,7 @@ function cell(text: string): string {
 function defaultOf({ traits }: Schema<unknown>): string {
   const given = traits.fallback?.value as Plain | undefined;
   const value = given === undefined ? undefined : toValue(given);
-  const isEmpty = value === undefined || (isDict(value) && value.size === 0) || (isList(value) && value.length === 0);
+  const isEmpty = value === undefined || value === '' || (isDict(value) && value.size === 0) || (isList(value) && value.length === 0);
   return isEmpty ? '' : `\`${cell(str(value))}\``;
 }
 
@@ -21,7 +21,8 @@ function optionTable(own: Fields, other: Fields, shared: boolean): string {
   const rows = Object.entries(own)
     .filter(([name]) => name in other === shared)
     .map(([name, schema]) => {
-      const fallback = shared ? defaultOf(schema).replace('master', 'ROLE') : defaultOf(schema);
+      const differs = shared && defaultOf(schema) !== defaultOf(other[name] ?? schema);
+      const fallback = differs ? defaultOf(schema).replace('master', 'ROLE') : defaultOf(schema);
       return `| \`${name}\` | ${fallback} | ${cell(schema.traits.description ?? '')} |`;
     });
   return ['| Option | Default | Meaning |', '| --- | --- | --- |', ...rows].join('\n');

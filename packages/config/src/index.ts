@@ -1,4 +1,15 @@
 export { findPaths } from './find-paths.ts';
+export {
+  allPillarRemotes,
+  backendName,
+  extPillarEntries,
+  type GitfsRemote,
+  type GitOptions,
+  type GitRemote,
+  gitfsRemotes,
+  type PillarRemote,
+  pillarRemotes,
+} from './git-options.ts';
 export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-levels.ts';
 export { createLogger, type LoggerOptions } from './logger.ts';
 export { loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';

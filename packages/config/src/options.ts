@@ -38,6 +38,17 @@ function sharedOptions(role: 'master' | 'minion') {
     state_output_profile: kind.flag.default(true).about('Show when each state began and how long it took.'),
     state_tabular: kind.flag.default(false).about('Align one-line states in columns.'),
     ...treeOptions(),
+    proxy_host: t.text.optional().about('The proxy for downloads, git remotes and the tools that states run.'),
+    proxy_port: kind.portOrAny.optional().about("The proxy's port."),
+    proxy_username: t.text.optional().about("The proxy's user."),
+    proxy_password: t.text.optional().about("The proxy's password."),
+    no_proxy: t
+      .custom('a list of hosts', (value) =>
+        (isList(value) ? value.map(str) : str(value).split(/[\s,]+/)).filter(Boolean),
+      )
+      .default([])
+      .about('Names, domains and subnets that are reached without a proxy.'),
+    http_idle_timeout: kind.interval.default(60).about('Seconds that a server may stay silent.'),
     schedule: t.dict
       .default(new Map())
       .about('Jobs to run at set times: functions on a minion, runners on the master.'),
@@ -125,20 +136,9 @@ function minionOptions() {
     pillar_raise_on_missing: kind.flag
       .default(false)
       .about('Make `pillar.get` fail for a missing key with no default.'),
-    proxy_host: t.text.optional().about('The proxy for downloads and for the tools that states run.'),
-    proxy_port: kind.portOrAny.optional().about("The proxy's port."),
-    proxy_username: t.text.optional().about("The proxy's user."),
-    proxy_password: t.text.optional().about("The proxy's password."),
-    no_proxy: t
-      .custom('a list of hosts', (value) =>
-        (isList(value) ? value.map(str) : str(value).split(/[\s,]+/)).filter(Boolean),
-      )
-      .default([])
-      .about('Names, domains and subnets that are reached without a proxy.'),
     verify_ssl: kind.flag.default(true).about('Check the certificates of https sources.'),
     ca_bundle: kind.path.optional().about("The certificates to trust, if not the system's."),
     http_connect_timeout: kind.interval.default(20).about('Seconds to wait for a connection.'),
-    http_idle_timeout: kind.interval.default(60).about('Seconds that a server may stay silent.'),
     http_request_timeout: kind.interval.default(3600).about('Seconds that a whole download may take.'),
     http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
     startup_states: t.oneOf(['', 'highstate', 'sls', 'top']).default('').about('What to apply when the daemon starts.'),

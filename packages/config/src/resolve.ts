@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
-import { type Dict, deepCopy, type Fields, type InferFields, type Value } from '@muster/values';
+import { type Dict, deepCopy, type Fields, type InferFields, str, type Value } from '@muster/values';
 import { findPaths, hasWildcard } from './find-paths.ts';
+import { backendName } from './git-options.ts';
 import { refusalsOf } from './restrictions.ts';
 import { reviewKeys } from './review.ts';
 import type { Role, Settings } from './settings.ts';
@@ -84,6 +85,10 @@ export function describe(role: Role, file: string, settings: Settings, options: 
   const warnings = [...settings.warnings, ...reviewKeys(role, settings, Object.keys(options), refusals)];
   if (isLogAddress(settings.values.get('log_file'))) {
     warnings.push(settings.locate(['log_file'], `log_file cannot be a syslog address; using ${opts.get('log_file')}`));
+  }
+  for (const backend of [opts.get('fileserver_backend') ?? []].flat().map(str)) {
+    if (['roots', 'gitfs'].includes(backendName(backend))) continue;
+    warnings.push(settings.locate(['fileserver_backend'], `the backend ${backend} is not supported, and is ignored`));
   }
   return { ...places, opts, warnings, refusals: [...refusals.values()] };
 }

@@ -16,7 +16,8 @@ export const WITHOUT_EFFECT = `
   request_channel_timeout request_channel_tries request_server_* require_minion_sign_messages resolve_dns_fallback
   restart_on_error retry_dns retry_dns_count return_retry_* rotate_aes_key salt_cp_chunk_size serial
   sign_pub_messages signing_algorithm signing_key_pass sock_pool_size tcp_* unique_jid verify_env worker_pools
-  worker_pools_enabled worker_threads zmq_* beacons_before_connect reactor_* scheduler_before_connect`;
+  worker_pools_enabled worker_threads zmq_* beacons_before_connect reactor_* scheduler_before_connect
+  git*_global_lock git*_provider git*_pubkey`;
 
 /** These ask for features that Muster lacks. */
 export const UNSUPPORTED = `
@@ -24,8 +25,8 @@ export const UNSUPPORTED = `
   autosign_grains_dir autosign_timeout backup_mode bootstrap_delay cache cache_jobs
   client_acl cluster_* color_theme decrypt_pillar* disable_returners disabled_requisites
   discovery django_auth_* eauth_* enable_legacy_startup_events enable_ssh_minions enforce_mine_cache engines
-  environment event_return* ext_job_cache ext_pillar ext_pillar_first extension_modules external_auth
-  file_buffer_size file_recv file_recv_max_size fileserver_* git_pillar_* gitfs_*
+  environment event_return* ext_job_cache extension_modules external_auth
+  file_buffer_size file_recv file_recv_max_size fileserver_* git*_passphrase git*_refspecs
   global_state_conditions gpg_* grains_deep_merge grains_refresh_pre_exec hgfs_* http_* id_function jinja_* job_cache
   keep_acl_in_token key_pass keys.cache_driver log_granular_levels log_rotate_* master_failback
   master_failback_interval master_job_cache master_roots master_shuffle master_stats master_stats_event_iter

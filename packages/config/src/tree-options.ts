@@ -1,4 +1,5 @@
 import { type InferFields, isList, t } from '@muster/values';
+import { gitOptions } from './git-options.ts';
 import { kind } from './kinds.ts';
 
 /** How state and pillar trees are served and read: on the master, or on a minion that has its own. */
@@ -50,6 +51,7 @@ export function treeOptions() {
     pillar_merge_lists: kind.flag.default(false).about('Join lists when merging, instead of replacing them.'),
     pillar_includes_override_sls: kind.flag.default(false).about('Let an included pillar file win over its includer.'),
     pillar_timeout: kind.interval.default(60).about("Seconds that the master spends on one minion's pillar at most."),
+    ...gitOptions(),
     gpg_keydir: kind.path.optional().about("The `gpg` renderer's key ring, if not `gpgkeys` beside this file."),
     'nacl.config': t.dict.default(new Map()).about('`sk`, `sk_file`, `pk`, `pk_file` and `box_type` for `nacl`.'),
   };

@@ -102,10 +102,10 @@ describe('values', () => {
 
 describe('keys that are not read', () => {
   test('each gets one warning that says why', () => {
-    const folder = folderWith({ master: 'worker_threads: 3\ngitfs_remotes: []\nauto_acept: true\nmaster_port: 1' });
+    const folder = folderWith({ master: 'worker_threads: 3\nhgfs_remotes: []\nauto_acept: true\nmaster_port: 1' });
     expect(loadMasterConfig(folder, dict({ __cli: 'salt' })).warnings).toEqual([
       `${folder}/master, line 1: worker_threads is a Salt option that has no effect here`,
-      `${folder}/master, line 2: gitfs_remotes is a Salt option that is not supported, and is ignored`,
+      `${folder}/master, line 2: hgfs_remotes is a Salt option that is not supported, and is ignored`,
       `${folder}/master, line 3: auto_acept is not a known option; did you mean auto_accept?`,
       `${folder}/master, line 4: master_port has no effect on a master`,
     ]);

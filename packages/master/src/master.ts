@@ -1,5 +1,5 @@
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
-import { fileServer, Roots } from '@muster/modules';
+import { fileServer } from '@muster/modules';
 import { listenLocal } from '@muster/protocol';
 import { type Clock, systemClock } from './clock.ts';
 import { controlResponder } from './control.ts';
@@ -27,6 +27,8 @@ import { keepStoreBounded } from './store/housekeeping.ts';
 import { LongPoll } from './store/long-poll.ts';
 import { openStore } from './store/open.ts';
 import type { Store } from './store/store.ts';
+import { GitRemotes } from './trees/git-remotes.ts';
+import { StateTree } from './trees/state-tree.ts';
 import { WorkerPool } from './workers/pool.ts';
 
 /** On top of one for each known key, since a whole fleet may reconnect at once. */
@@ -51,17 +53,37 @@ async function build({ config, log, clock, workerProgram }: Required<MasterOptio
   const poll = new LongPoll(store);
   const bus = new EventBus(store, poll, clock, config.max_event_size);
   const keyRing = await loadKeyRing(config, store, bus, log);
-  const roots = new Roots(config.file_roots, config, log);
-  const workers = new WorkerPool(workerProgram, config, log);
+  const git = new GitRemotes({ config, bus, log });
+  const stateTree = new StateTree(config, git, log);
+  const workers = new WorkerPool(workerProgram, config, log, () => git.ready);
   const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
   const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
   const presence = new Presence({ config, store, bus, clock, log }, await store.present());
   const sessions = new Sessions(presence, clock);
-  const common = { config, log, clock, store, bus, keyRing, fleet, ledger, presence, sessions, roots, pillars };
+  const common = {
+    config,
+    log,
+    clock,
+    store,
+    bus,
+    keyRing,
+    fleet,
+    ledger,
+    presence,
+    sessions,
+    git,
+    stateTree,
+    pillars,
+  };
   const dispatcher = new Dispatcher(common);
   const mine = new Mine(store, fleet, bus);
-  const responders = minionResponders({ ...common, dispatcher, mine, files: fileServer(roots) });
+  const responders = minionResponders({
+    ...common,
+    dispatcher,
+    mine,
+    files: fileServer((view) => stateTree.seenBy(view)),
+  });
   const signIn = new SignIn({ ...common, responders, identity: masterIdentity(config) });
   const scheduler = masterScheduler(config, () => ownJobs, log);
   const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
@@ -81,6 +103,8 @@ async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[
   const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn } = parts;
   const paths = masterPaths(config);
   closers.push(() => parts.workers.close());
+  closers.push(() => parts.git.stop());
+  await parts.git.start();
   const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
   const ipv6 = config.ipv6 === true || host.includes(':');
   const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;

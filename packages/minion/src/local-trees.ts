@@ -1,5 +1,5 @@
 import { hasLocalTrees, type Logger, type MinionConfig, minionPaths } from '@muster/config';
-import { compileLocalPillar, type FunctionTable, localFiles, type MinionRuntime } from '@muster/modules';
+import { compileLocalPillar, type FunctionTable, filesOf, type MinionRuntime, ownStateTree } from '@muster/modules';
 import type { Dict } from '@muster/values';
 import { createRuntime, noMaster } from './runtime.ts';
 import { type MasterCaller, remoteTrees, type Trees } from './trees.ts';
@@ -15,7 +15,7 @@ interface TreeParts {
 export function treesFor({ config, log, functions, master }: TreeParts): Trees {
   if (!hasLocalTrees(config)) return remoteTrees(config, master);
   return {
-    files: localFiles(config.file_roots, config, minionPaths(config).cacheDir, log),
+    files: filesOf(ownStateTree(config, log), minionPaths(config).cacheDir),
     compilePillar: (grains, request) =>
       compileLocalPillar({ config, log, functions, grains, master: master === noMaster ? undefined : master }, request),
   };

@@ -38,12 +38,16 @@ export const compiledPillar = t.record({
 });
 export type CompiledPillar = Infer<typeof compiledPillar>;
 
+/** A name that a job makes up. Requests with the same one are answered from the same commits. */
+const view = t.string.refined('at most 64 characters', (text) => (text.length <= 64 ? text : undefined)).optional();
+
 export const fileMethods = {
-  'files.envs': method(t.record({}), t.list(t.string)),
-  'files.list': method(t.record({ saltenv: environmentName, prefix: t.string }), fileListing),
+  'files.envs': method(t.record({ view }), t.list(t.string)),
+  'files.list': method(t.record({ saltenv: environmentName, prefix: t.string, view }), fileListing),
   // Nil for each file that is not there.
   'files.stat': method(
     t.record({
+      view,
       files: t
         .list(fileName)
         .refined(`at most ${MAX_FILES_PER_STAT} files`, (files) =>
@@ -53,7 +57,7 @@ export const fileMethods = {
     t.list(fileFacts.optional()),
   ),
   // Up to FILE_CHUNK_BYTES from the offset. Nil if the file is not there.
-  'files.read': method(t.record({ ...fileNameFields, offset: t.int }), t.bytes.optional()),
+  'files.read': method(t.record({ ...fileNameFields, offset: t.int, view }), t.bytes.optional()),
 };
 
 export const treeMethods = {

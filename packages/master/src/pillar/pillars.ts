@@ -88,9 +88,9 @@ export class Pillars {
   }
 
   async compile(id: string, grains: Dict, request: PillarRequest): Promise<CompiledPillar> {
-    const { workers, log } = this.parts;
+    const { config, workers, log } = this.parts;
     const empty = { pillar: dict(), secrets: [], options: this.#options };
-    if (!(await this.#hasTopFile(request))) return empty;
+    if (config.ext_pillar.length === 0 && !(await this.#hasTopFile(request))) return empty;
     try {
       const compiled = compiledPillar.read(
         await workers.perform({ opts: dict({ id }), pillar: { grains, ...request } }),

@@ -1,5 +1,5 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { type Callable, definerFor, type Roots, type Secrets } from '@muster/modules';
+import { type Callable, definerFor, type Secrets } from '@muster/modules';
 import { type Dict, t } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
@@ -10,6 +10,8 @@ import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { Store } from '../store/store.ts';
+import type { GitRemotes } from '../trees/git-remotes.ts';
+import type { StateTree } from '../trees/state-tree.ts';
 import type { WorkerPool } from '../workers/pool.ts';
 import type { CustomRunners } from './custom.ts';
 
@@ -21,7 +23,8 @@ export interface RunnerParts {
   readonly fleet: Fleet;
   readonly presence: Presence;
   readonly pillars: Pillars;
-  readonly roots: Roots;
+  readonly git: GitRemotes;
+  readonly stateTree: StateTree;
   readonly runners: ReadonlyMap<string, Runner>;
   readonly customRunners: CustomRunners;
   readonly wheel: ReadonlyMap<string, Runner>;

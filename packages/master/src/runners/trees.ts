@@ -1,15 +1,25 @@
 import { environmentName, type FileListing } from '@muster/protocol';
-import { dict, t } from '@muster/values';
+import { type Dict, dict, MusterError, str, t } from '@muster/values';
+import { isChosen } from '../trees/state-tree.ts';
 import { defineRunner, type Runner, targetParams } from './context.ts';
 
-const backend = t.any.optional().about('Has no effect: there is one backend.');
+/** A list, or names with commas between them. */
+const names = t
+  .custom('a name or a list of names', (value) =>
+    [value]
+      .flat()
+      .flatMap((each) => str(each).split(','))
+      .map((name) => name.trim()),
+  )
+  .default([]);
+const backend = names.about('Only these backends, or with a leading `-` all but these.');
 
 function lister(name: string, summary: string, part: keyof FileListing): Runner {
   return defineRunner({
     name,
     summary,
     params: { saltenv: environmentName.default('base'), backend },
-    run: async ({ saltenv }, { roots }) => (await roots.list(saltenv))[part],
+    run: async (args, { stateTree }) => (await (await stateTree.current(args.backend)).list(args.saltenv))[part],
   });
 }
 
@@ -22,14 +32,51 @@ export const treeRunners: Runner[] = [
     name: 'fileserver.envs',
     summary: 'List the environments that are served.',
     params: { backend },
-    run: (_args, { roots }) => roots.environments(),
+    run: async (args, { stateTree }) => (await stateTree.current(args.backend)).environments(),
   }),
   defineRunner({
     name: 'fileserver.update',
-    summary: 'Return True. The roots are read afresh for every request, so there is nothing to update.',
+    summary: 'Fetch the gitfs remotes now. Return True, or else what is wrong with each that failed.',
     params: { backend },
+    options: { remotes: names.about('Only the remotes with these names or addresses.') },
     keywords: true,
-    run: () => true,
+    async run(args, { git, setRetcode }) {
+      const chosen = (isChosen('gitfs', args.backend) ? git.gitfs : []).filter(
+        ({ remote, follower }) =>
+          args.remotes.length === 0 ||
+          args.remotes.some((name) => name === remote.name || name === follower.mirror.address),
+      );
+      if (args.remotes.length > 0 && chosen.length === 0)
+        throw new MusterError('INVALID_VALUE', 'No gitfs remote matches');
+      const failures: Dict = new Map();
+      const updates = chosen.map(({ follower }) => ({ address: follower.mirror.address, outcome: follower.update() }));
+      for (const { address, outcome } of updates) {
+        const { error } = await outcome;
+        if (error !== undefined) failures.set(address, error);
+      }
+      if (failures.size === 0) return true;
+      setRetcode(1);
+      return failures;
+    },
+  }),
+  defineRunner({
+    name: 'git_pillar.update',
+    summary: 'Fetch the git pillar remotes now. Give for each True if it changed, None if not, or what is wrong.',
+    params: { branch: t.text.optional(), repo: t.text.optional().about('A name or an address.') },
+    async run({ branch, repo }, { git, setRetcode }) {
+      const chosen = git.pillar.filter(
+        ({ remote, follower }) =>
+          (branch === undefined || branch === remote.branch) &&
+          (repo === undefined || repo === remote.name || repo === follower.mirror.address),
+      );
+      if (chosen.length === 0) throw new MusterError('INVALID_VALUE', 'No git remote of ext_pillar matches');
+      const answers = chosen.map(async ({ remote, follower }) => {
+        const { changed, error } = await follower.update();
+        if (error !== undefined) setRetcode(1);
+        return [`${remote.branch} ${follower.mirror.address}`, error ?? (changed || null)] as const;
+      });
+      return new Map(await Promise.all(answers));
+    },
   }),
   defineRunner({
     name: 'cache.pillar',

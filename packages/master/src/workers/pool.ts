@@ -44,10 +44,13 @@ export class WorkerPool {
     private readonly program: string,
     private readonly config: MasterConfig,
     private readonly log: Logger,
+    /** Workers read the copies of git remotes, and do not fetch them. */
+    private readonly treesReady: () => Promise<unknown>,
   ) {}
 
   /** For short work. `opts` are laid over the master's. Rejects with the code `WORK_FAILED`. */
-  perform(task: Partial<WorkerTask>): Promise<Value> {
+  async perform(task: Partial<WorkerTask>): Promise<Value> {
+    await this.treesReady();
     return new Promise((resolve, reject) => {
       this.#queue.push({ task: this.#completed(task), resolve, reject });
       this.#dispatch();
@@ -55,8 +58,10 @@ export class WorkerPool {
   }
 
   /** The same for work that may take hours, such as an orchestration. */
-  performAlone(task: Partial<WorkerTask>): Promise<Value> {
+  async performAlone(task: Partial<WorkerTask>): Promise<Value> {
+    await this.treesReady();
     return new Promise((resolve, reject) => {
+      if (this.#closed) return;
       if (this.#lone.size >= MAX_ALONE)
         throw new MusterError('LIMIT_EXCEEDED', `${MAX_ALONE} runners have processes already`);
       this.#assign(this.#start(true), { task: this.#completed(task), resolve, reject });

@@ -7,8 +7,9 @@ import { operand } from '../host/tool.ts';
 import { when } from '../host/words.ts';
 import { flag, textList, unused } from '../parameters.ts';
 import { configValues, matchingConfig, scopeOf, setConfig, unsetConfig } from '../tools/git/config.ts';
-import { accessParameters, Git, publicAddress, userParameters } from '../tools/git/program.ts';
+import { accessParameters, Git, userParameters } from '../tools/git/program.ts';
 import { currentBranch, readRemote } from '../tools/git/repository.ts';
+import { publicAddress } from '../tools/git/transport.ts';
 
 const linesOf = (text: string): string[] => text.split('\n').filter(Boolean);
 

@@ -1,5 +1,5 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { closeSync, fchownSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
@@ -16,6 +16,8 @@ export interface ProcessSpec extends Launch {
   /** Sends errors down the same pipe as the output, so that their order is the true one. */
   readonly mergeStderr?: boolean;
   readonly timeoutMs?: number;
+  /** Ends the process as the timeout does. */
+  readonly signal?: AbortSignal;
   /** The most bytes that are kept of each stream. The rest is read and dropped. */
   readonly outputLimit?: number;
 }
@@ -112,10 +114,12 @@ async function supervise({ child, stdin, stdout, stderr }: Connected, spec: Proc
   // A command need not read its input.
   stdin?.on('error', () => {}).end(spec.stdin ?? '');
   let cancelTimeout = (): void => {};
+  let abortListener: Disposable | undefined;
   try {
     const timedOut = await new Promise<boolean>((resolve, reject) => {
       Promise.all([once(child, 'exit'), output.ended, errors.ended]).then(() => resolve(false), reject);
       if (spec.timeoutMs !== undefined) cancelTimeout = afterDelay(spec.timeoutMs, () => resolve(true));
+      if (spec.signal) abortListener = addAbortListener(spec.signal, () => resolve(true));
     });
     const { pid = 0, exitCode, signalCode } = child;
     // Once the child has been reaped its pid may be another's.
@@ -125,6 +129,7 @@ async function supervise({ child, stdin, stdout, stderr }: Connected, spec: Proc
     return { pid, retcode, stdout: output.bytes(), stderr: errors.bytes(), timedOut, truncated };
   } finally {
     cancelTimeout();
+    abortListener?.[Symbol.dispose]();
     // After a timeout, neither an orphan that holds the pipes nor a process stuck in the kernel is waited for.
     for (const stream of [stdin, stdout, stderr]) stream?.destroy();
     child.unref();

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
-import { proxyVariables, withoutCredentials } from '../net/proxy.ts';
+import { type ProxyRuntime, proxyVariables, withoutCredentials } from '../net/proxy.ts';
 import { findUser, identityOf } from './accounts.ts';
 import type { Environment, Identity } from './launch.ts';
 import { loginEnvironment } from './login-environment.ts';
@@ -16,6 +16,7 @@ export interface ToolOptions {
   /** The place for secrets, which a command line would show to every user. */
   readonly stdin?: string | Uint8Array | undefined;
   readonly timeoutMs?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
   /** The state's own proxy argument. */
   readonly proxy?: string | undefined;
 }
@@ -41,11 +42,11 @@ async function loginOf(name: string | undefined): Promise<{ env: Environment; id
 
 /** Runs one of the machine's tools under the proxy policy, with its messages in English. Any exit status is a result. */
 export async function tryTool(
-  runtime: MinionRuntime,
+  runtime: ProxyRuntime & Pick<MinionRuntime, 'runas'>,
   [program = '', ...args]: readonly string[],
   options: ToolOptions = {},
 ): Promise<ToolResult> {
-  const { cwd = '/', stdin, timeoutMs } = options;
+  const { cwd = '/', stdin, timeoutMs, signal } = options;
   const { identity, env: login } = await loginOf(options.user ?? runtime.runas);
   const env: Environment = {
     ...login,
@@ -57,7 +58,7 @@ export async function tryTool(
   };
   const path = findProgram(program, env.PATH ?? SYSTEM_PATH, cwd);
   if (!path) throw new ExecutionError(`the program ${program} is not installed`);
-  const result = await runProcess({ argv: [path, ...args], cwd, env, identity, stdin, timeoutMs });
+  const result = await runProcess({ argv: [path, ...args], cwd, env, identity, stdin, timeoutMs, signal });
   if (result.timedOut) throw new ExecutionError(`${program} did not finish within ${(timeoutMs ?? 0) / 1000} s`);
   if (result.truncated) throw new ExecutionError(`${program} printed more than can be read`);
   const { pid, retcode, stdout, stderr } = result;

@@ -1,9 +1,19 @@
 import { BlockList, isIP, isIPv6 } from 'node:net';
+import type { MinionConfig } from '@muster/config';
 import { readFileIfPresent } from '@muster/protocol';
-import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
+import type { Secrets } from '../secrets.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What the policy needs of a minion or of the master. */
+export interface ProxyRuntime {
+  readonly config: Pick<
+    MinionConfig,
+    `proxy_${'host' | 'port' | 'username' | 'password'}` | 'no_proxy' | 'http_idle_timeout' | 'opts'
+  >;
+  readonly services: { readonly secrets: Secrets };
+}
 
 /** The first place that names a proxy. It decides alone: its exceptions count, and those of later places do not. */
 export interface ProxyPolicy {
@@ -58,10 +68,14 @@ function systemVariables(): Environment {
   return Object.fromEntries([...lines].map(([, name, ...forms]) => [name, forms.find((form) => form !== undefined)]));
 }
 
-function fromConfig({ config }: MinionRuntime): ProxyPolicy | undefined {
+function roleOf({ opts }: ProxyRuntime['config']): string {
+  return opts.get('__role') === 'master' ? 'master' : 'minion';
+}
+
+function fromConfig({ config }: ProxyRuntime): ProxyPolicy | undefined {
   const { proxy_host: host, proxy_port, proxy_username, proxy_password } = config;
   if (!host) return undefined;
-  const origin = "the minion's proxy_host";
+  const origin = `the ${roleOf(config)}'s proxy_host`;
   const proxy = proxyUrl(isIPv6(host) ? `[${host}]` : host, origin);
   if (proxy_port) proxy.port = String(proxy_port);
   if (proxy_username) proxy.username = encodeURIComponent(proxy_username);
@@ -69,7 +83,7 @@ function fromConfig({ config }: MinionRuntime): ProxyPolicy | undefined {
   return { origin, http: proxy, https: proxy, exceptions: [] };
 }
 
-function findPolicy(runtime: MinionRuntime, own: string | undefined): ProxyPolicy | undefined {
+function findPolicy(runtime: ProxyRuntime, own: string | undefined): ProxyPolicy | undefined {
   if (own) {
     const proxy = proxyUrl(own, 'the proxy argument');
     return { origin: 'the proxy argument', http: proxy, https: proxy, exceptions: [] };
@@ -83,7 +97,7 @@ function findPolicy(runtime: MinionRuntime, own: string | undefined): ProxyPolic
 }
 
 /** `own` is the `proxy` argument of the state or function. The password counts as a secret from here on. */
-export function proxyPolicy(runtime: MinionRuntime, own?: string): ProxyPolicy | undefined {
+export function proxyPolicy(runtime: ProxyRuntime, own?: string): ProxyPolicy | undefined {
   const policy = findPolicy(runtime, own);
   for (const proxy of [policy?.http, policy?.https]) {
     if (proxy?.password) runtime.services.secrets.add([proxy.password, safelyDecoded(proxy.password)]);
@@ -118,7 +132,7 @@ function isExcepted(url: URL, exception: string): boolean {
   return host === name || (!isIP(host) && host.endsWith(`.${name}`));
 }
 
-export function proxyFor(runtime: MinionRuntime, url: URL, own?: string): ProxyChoice {
+export function proxyFor(runtime: ProxyRuntime, url: URL, own?: string): ProxyChoice {
   const policy = proxyPolicy(runtime, own);
   if (!policy) return { proxy: undefined, reason: 'no proxy is set' };
   const exception = policy.exceptions.find((each) => isExcepted(url, each));
@@ -131,7 +145,7 @@ export function proxyFor(runtime: MinionRuntime, url: URL, own?: string): ProxyC
 }
 
 /** For a message about a URL that could not be reached: `through the proxy ... (why)` or `directly (why)`. */
-export function describeRoute(runtime: MinionRuntime, url: URL, own?: string): string {
+export function describeRoute(runtime: ProxyRuntime, url: URL, own?: string): string {
   const { proxy, reason } = proxyFor(runtime, url, own);
   return `${proxy ? `through the proxy ${shownProxy(proxy)}` : 'directly'} (${reason})`;
 }
@@ -140,7 +154,7 @@ export function describeRoute(runtime: MinionRuntime, url: URL, own?: string): s
  * The variables that make a child process follow the policy, to be laid over its environment; `undefined` removes one.
  * With no policy there are none, and the tool's own configuration applies.
  */
-export function proxyVariables(runtime: MinionRuntime, own?: string): Environment {
+export function proxyVariables(runtime: ProxyRuntime, own?: string): Environment {
   const policy = proxyPolicy(runtime, own);
   if (!policy) return {};
   const text = (proxy: URL | undefined): string | undefined => proxy?.href.replace(/\/$/, '');
@@ -151,14 +165,14 @@ export function proxyVariables(runtime: MinionRuntime, own?: string): Environmen
 }
 
 /** The same for a tool, which has settings of its own to fall back on. */
-export function describeToolRoute(runtime: MinionRuntime, url: URL, tool: string, own?: string): string {
+export function describeToolRoute(runtime: ProxyRuntime, url: URL, tool: string, own?: string): string {
   return proxyPolicy(runtime, own)
     ? describeRoute(runtime, url, own)
-    : `with ${tool}'s own proxy settings (the minion has none)`;
+    : `with ${tool}'s own proxy settings (the ${roleOf(runtime.config)} has none)`;
 }
 
 /** Makes the password in a URL a secret, and gives the URL back. */
-export function guardedUrl({ services }: MinionRuntime, url: string): string {
+export function guardedUrl({ services }: ProxyRuntime, url: string): string {
   const password = /:\/\/[^\s/:@]*:([^\s/]+)@/.exec(url)?.[1];
   if (password) services.secrets.add([password, safelyDecoded(password)]);
   return url;

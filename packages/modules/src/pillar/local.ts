@@ -9,7 +9,7 @@ import type { FunctionTable } from '../function.ts';
 import { Secrets } from '../secrets.ts';
 import { localFiles } from '../trees/local-files.ts';
 import { SERVE_ALL } from '../trees/roots.ts';
-import { compilePillar } from './compile.ts';
+import { compileAllSources } from './sources.ts';
 
 export interface PillarParts {
   /** Its `id` is the minion's, and its `pillar_roots` are this machine's. */
@@ -50,7 +50,7 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
   // A minion says what its grains are, but not who it is.
   const grains = deepCopy(parts.grains).set('id', config.id);
   const runtime: MinionRuntime = { config, log, functions, services, grains, pillar: dict() };
-  const pillar = await compilePillar(runtime, { saltenv: request.saltenv, pillarenv }).finally(() =>
+  const pillar = await compileAllSources(runtime, { saltenv: request.saltenv, pillarenv }).finally(() =>
     endPython(runtime),
   );
   return { pillar, secrets: secrets.list(), options: dict() };

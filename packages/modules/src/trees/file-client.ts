@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import {
   type Caller,
@@ -11,7 +12,8 @@ import {
 } from '@muster/protocol';
 import { ExecutionError } from '../errors.ts';
 import type { FileCache } from './file-cache.ts';
-import { type Roots, treePath } from './roots.ts';
+import { treePath } from './roots.ts';
+import type { FileSource } from './source.ts';
 
 /** A file that is being edited on the server may change between its hash and its last chunk. */
 const FETCH_ATTEMPTS = 3;
@@ -43,20 +45,21 @@ export class FileClient {
   /** Answers from the batch. One gives nothing if the batch failed. */
   readonly #hints = new Map<string, () => Promise<{ facts: FileFacts | undefined } | undefined>>();
   #recent: FileName[] | undefined;
+  #viewName: string | undefined;
 
   /** With `localRoots` the server is this process, and a file that is only read needs no copy. */
   constructor(
     private readonly server: Caller<typeof fileMethods>,
     private readonly copies: FileCache,
-    private readonly localRoots?: Roots,
+    private readonly localRoots?: FileSource,
   ) {}
 
   envs(): Promise<string[]> {
-    return remembered(this.#environments, '', () => this.server.call('files.envs', {}));
+    return remembered(this.#environments, '', () => this.server.call('files.envs', { view: this.#view }));
   }
 
   list(saltenv: string, prefix = ''): Promise<FileListing> {
-    const params = { saltenv: environmentName.readAt('saltenv', saltenv), prefix };
+    const params = { saltenv: environmentName.readAt('saltenv', saltenv), prefix, view: this.#view };
     return remembered(this.#listings, keyOf({ saltenv, path: prefix }), () => this.server.call('files.list', params));
   }
 
@@ -67,7 +70,7 @@ export class FileClient {
     if (!this.localRoots && !this.#recent && this.#asked.size > LONE_LOOKUPS) this.#askAboutRecent();
     return remembered(this.#facts, keyOf(name), async () => {
       const hint = await this.#hints.get(keyOf(name))?.();
-      return hint ? hint.facts : (await this.server.call('files.stat', { files: [name] }))[0];
+      return hint ? hint.facts : (await this.server.call('files.stat', { files: [name], view: this.#view }))[0];
     });
   }
 
@@ -105,6 +108,11 @@ export class FileClient {
     this.copies.rememberNames([...new Map([...this.#asked, ...recent]).values()]);
   }
 
+  get #view(): string {
+    this.#viewName ??= randomUUID();
+    return this.#viewName;
+  }
+
   #nameOf(path: string, saltenv: string): FileName | undefined {
     const normal = treePath(path);
     return normal === undefined ? undefined : { path: normal, saltenv: environmentName.readAt('saltenv', saltenv) };
@@ -115,7 +123,7 @@ export class FileClient {
     this.#recent = this.copies.recentNames();
     const files = this.#recent.filter((name) => !this.#facts.has(keyOf(name))).slice(0, MAX_FILES_PER_STAT);
     if (files.length === 0) return;
-    const batch = this.server.call('files.stat', { files }).catch(() => undefined);
+    const batch = this.server.call('files.stat', { files, view: this.#view }).catch(() => undefined);
     files.forEach((name, position) => {
       // A file that this run may not want could fail the batch. Those that it does want are then asked for alone.
       this.#hints.set(keyOf(name), () => batch.then((facts) => facts && { facts: facts[position] }));
@@ -138,7 +146,7 @@ export class FileClient {
 
   async *#chunks(name: FileName, size: number): AsyncIterable<Uint8Array> {
     for (let offset = 0; offset < size; offset += FILE_CHUNK_BYTES) {
-      yield (await this.server.call('files.read', { ...name, offset })) ?? new Uint8Array();
+      yield (await this.server.call('files.read', { ...name, offset, view: this.#view })) ?? new Uint8Array();
     }
   }
 }

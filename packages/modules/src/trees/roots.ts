@@ -1,9 +1,10 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { readdir, readlink, realpath } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import type { Logger, TreeOptions } from '@muster/config';
 import type { FileListing } from '@muster/protocol';
 import { codeOf, compareText, globMatcher, pythonRegex } from '@muster/values';
+import type { FileSource, Located } from './source.ts';
 
 const ANY_ENVIRONMENT = '__env__';
 const NOT_THERE = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG']);
@@ -20,12 +21,6 @@ export const SERVE_ALL: ServingOptions = {
   fileserver_followsymlinks: true,
   fileserver_ignoresymlinks: false,
 };
-
-export interface Located {
-  /** With every link followed. */
-  readonly real: string;
-  readonly stats: Stats;
-}
 
 function unlessAbsent(error: unknown): undefined {
   if (!NOT_THERE.has(codeOf(error) ?? '')) throw error;
@@ -47,12 +42,12 @@ export function treePath(path: string): string | undefined {
   return path.includes('\0') || normal.startsWith('/') || normal.split('/')[0] === '..' ? undefined : normal;
 }
 
-function isWithin(folder: string, path: string): boolean {
+export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
 /** The one place where a name from outside becomes a file: the folders of each environment, and no way out of them. */
-export class Roots {
+export class Roots implements FileSource {
   readonly #ignored: ((path: string) => boolean)[];
   readonly #reportedLinks = new Set<string>();
 

@@ -2,8 +2,9 @@ import { isAbsolute } from 'node:path';
 import { blocked, change, failed, type Plan } from '@muster/states';
 import { type Dict, dict, messageOf, t } from '@muster/values';
 import { hasTool } from '../../host/tool.ts';
-import { type Git, publicAddress } from '../../tools/git/program.ts';
+import type { Git } from '../../tools/git/program.ts';
 import { emptyFolder, isOccupied } from '../../tools/git/repository.ts';
+import { publicAddress } from '../../tools/git/transport.ts';
 import { withoutUser } from '../support.ts';
 
 export const target = t.text.refined('an absolute path', (path) => (isAbsolute(path) ? path : undefined));

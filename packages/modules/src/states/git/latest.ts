@@ -3,7 +3,7 @@ import { type Dict, dict, type InferFields, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { valued, when } from '../../host/words.ts';
 import { count, flag } from '../../parameters.ts';
-import { accessParameters, Git, publicAddress, userParameters } from '../../tools/git/program.ts';
+import { accessParameters, Git, userParameters } from '../../tools/git/program.ts';
 import {
   commitOf,
   currentBranch,
@@ -16,6 +16,7 @@ import {
   refsOf,
   tagsOf,
 } from '../../tools/git/repository.ts';
+import { publicAddress } from '../../tools/git/transport.ts';
 import { defineState, type State } from '../define.ts';
 import { planClone, refName, stepwise, target, withoutGit } from './cloning.ts';
 

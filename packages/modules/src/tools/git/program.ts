@@ -3,17 +3,10 @@ import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { readSource } from '../../functions/sources.ts';
 import { withScratch } from '../../host/scratch.ts';
-import { quoteWord } from '../../host/shell-words.ts';
-import { complaintOf, operand, type ToolResult, tryTool } from '../../host/tool.ts';
-import {
-  describeToolRoute,
-  guardedUrl,
-  proxyFor,
-  proxyPolicy,
-  safelyDecoded,
-  withoutCredentials,
-} from '../../net/proxy.ts';
+import { complaintOf, type ToolResult, tryTool } from '../../host/tool.ts';
+import { describeToolRoute, guardedUrl, proxyPolicy } from '../../net/proxy.ts';
 import { oneOrMore, proxyArgument, unused } from '../../parameters.ts';
+import { httpVariables, isHttp, publicAddress, sshVariables } from './transport.ts';
 
 export const userParameters = { user: t.text.optional(), password: unused, output_encoding: unused };
 
@@ -28,15 +21,6 @@ export type Access = Partial<InferFields<typeof accessParameters>> & {
   readonly user?: string | undefined;
   readonly saltenv?: string | undefined;
 };
-
-function isHttp(address: string): boolean {
-  return /^https?:\/\//i.test(address) && URL.canParse(address);
-}
-
-/** What is put on a command line and into .git/config. */
-export function publicAddress(address: string): string {
-  return operand(isHttp(address) ? withoutCredentials(address) : address, 'repository');
-}
 
 /** git in one folder, as one user. */
 export class Git {
@@ -89,40 +73,24 @@ export class Git {
       : describeToolRoute(this.runtime, new URL(address), 'git', proxy);
   }
 
-  /** Settings that outrank git's own files, and that no process list shows. */
   #httpVariables(address: string): Record<string, string> {
-    const { runtime, access } = this;
-    const policy = proxyPolicy(runtime, access.proxy);
-    const settings = ['http.lowSpeedLimit=1', `http.lowSpeedTime=${Math.ceil(runtime.config.http_idle_timeout)}`];
-    if (policy) settings.push(`http.proxy=${(policy.https ?? policy.http)?.href ?? ''}`);
-    if (isHttp(address)) {
-      const url = new URL(address);
-      if (policy) settings.push(`http.${url.origin}.proxy=${proxyFor(runtime, url, access.proxy).proxy?.href ?? ''}`);
-      const [user, password] = [
-        access.https_user ?? safelyDecoded(url.username),
-        access.https_pass ?? safelyDecoded(url.password),
-      ];
-      if (access.https_pass && url.protocol !== 'https:')
-        throw new ExecutionError('https_pass needs an https:// repository');
-      if (user || password)
-        settings.push(
-          `http.${url.origin}.extraHeader=Authorization: Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
-        );
-    }
-    return { GIT_CONFIG_PARAMETERS: settings.map((setting) => `'${setting.replaceAll("'", `'\\''`)}'`).join(' ') };
+    const { https_user: user, https_pass: password, proxy } = this.access;
+    if (password && isHttp(address) && new URL(address).protocol !== 'https:')
+      throw new ExecutionError('https_pass needs an https:// repository');
+    return httpVariables(this.runtime, address, { user, password, proxy });
   }
 
   #withIdentities(work: (env: Record<string, string>) => Promise<ToolResult>): Promise<ToolResult> {
     const { identity = [], user, saltenv } = this.access;
     if (identity.length === 0) return work({});
     return withScratch(user ?? this.runtime.runas, async (write) => {
-      const words = ['ssh', '-oBatchMode=yes', '-oIdentitiesOnly=yes', '-oStrictHostKeyChecking=accept-new'];
+      const files: string[] = [];
       for (const [position, source] of identity.entries()) {
         const key = source.startsWith('salt://') ? await readSource(this.runtime, source, saltenv) : null;
         if (key === undefined) throw new ExecutionError(`there is no identity ${source}`);
-        words.push('-i', key ? write(`key${position}`, key) : source);
+        files.push(key ? write(`key${position}`, key) : source);
       }
-      return work({ GIT_SSH_COMMAND: words.map(quoteWord).join(' ') });
+      return work(sshVariables(files));
     });
   }
 }

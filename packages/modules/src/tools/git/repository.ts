@@ -2,7 +2,8 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ExecutionError } from '../../errors.ts';
 import { operand } from '../../host/tool.ts';
-import { type Git, publicAddress } from './program.ts';
+import type { Git } from './program.ts';
+import { publicAddress } from './transport.ts';
 
 export interface Remote {
   /** By full name. An annotated tag also has an entry that ends in `^{}`, for its commit. */

@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { extPillarEntries, minionPaths, pillarRemotes, withOptions } from '@muster/config';
+import type { PillarRequest } from '@muster/protocol';
+import { type Dict, deepCopy, dict, messageOf, str, type Value } from '@muster/values';
+import type { MinionRuntime } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
+import { mergeByStrategy } from '../merging.ts';
+import { copiesFor } from '../trees/git/refresh.ts';
+import { filesOf } from '../trees/local-files.ts';
+import { commandPillar } from './command.ts';
+import { compilePillar } from './compile.ts';
+import { gitPillarTrees } from './git.ts';
+
+/** `pillar_roots` and the entries of `ext_pillar`, merged in order, with the errors of all. */
+class PillarSources {
+  readonly #errors: string[] = [];
+  readonly #copyOf: ReturnType<typeof copiesFor>;
+
+  constructor(
+    private readonly runtime: MinionRuntime,
+    private readonly request: PillarRequest,
+  ) {
+    this.#copyOf = copiesFor(runtime.config, runtime.log);
+  }
+
+  async compile(): Promise<Dict> {
+    const { config, services } = this.runtime;
+    let pillar: Dict;
+    if (config.ext_pillar_first) {
+      const outside = await this.#withOutside(dict());
+      pillar = this.#merge(outside, await this.#tree({ ...this.runtime, pillar: deepCopy(outside) }, this.request));
+    } else pillar = await this.#withOutside(await this.#tree(this.runtime, this.request));
+    if (this.#errors.length > 0) pillar.set('_errors', services.secrets.mask(this.#errors));
+    return pillar;
+  }
+
+  #merge(base: Dict, update: Dict): Dict {
+    const { pillar_source_merging_strategy: strategy, pillar_merge_lists: mergeLists } = this.runtime.config;
+    return mergeByStrategy(base, update, strategy, mergeLists);
+  }
+
+  /** Errors are taken out, since a merge could replace them. */
+  async #tree(runtime: MinionRuntime, request: PillarRequest, origin = ''): Promise<Dict> {
+    const pillar = await compilePillar(runtime, request);
+    this.#errors.push(...[pillar.get('_errors') ?? []].flat().map((error) => origin + str(error)));
+    pillar.delete('_errors');
+    return pillar;
+  }
+
+  async #withOutside(base: Dict): Promise<Dict> {
+    const { config, log } = this.runtime;
+    let pillar = base;
+    for (const [position, [name, argument]] of extPillarEntries(config.ext_pillar).entries()) {
+      try {
+        pillar = this.#merge(pillar, await this.#outside(name, argument));
+      } catch (error) {
+        const message = `The ext_pillar ${name} (entry ${position + 1}) failed: ${messageOf(error)}`;
+        log.error({ minion: config.id }, message);
+        this.#errors.push(message.replace(/\n.*/s, ''));
+      }
+    }
+    return pillar;
+  }
+
+  #outside(name: string, argument: Value): Promise<Dict> {
+    if (name === 'git') return this.#git(argument);
+    if (name === 'cmd_yaml') return commandPillar(this.runtime, 'YAML', argument);
+    if (name === 'cmd_json') return commandPillar(this.runtime, 'JSON', argument);
+    throw new ExecutionError('there is no such source, only git, cmd_yaml and cmd_json');
+  }
+
+  async #git(argument: Value): Promise<Dict> {
+    const { runtime, request } = this;
+    const trees = await gitPillarTrees(runtime, pillarRemotes(runtime.config, argument), request, this.#copyOf);
+    let pillar = dict();
+    for (const { address, environment, files } of trees) {
+      const config = withOptions(runtime.config, dict({ pillar_roots: new Map([[environment, []]]) }));
+      const services = { ...runtime.services, files: filesOf(files, join(minionPaths(config).cacheDir, 'pillar')) };
+      const environments = { saltenv: environment, pillarenv: request.pillarenv };
+      const origin = `The ext_pillar git, in ${address}: `;
+      pillar = this.#merge(pillar, await this.#tree({ ...runtime, config, services }, environments, origin));
+    }
+    return pillar;
+  }
+}
+
+export function compileAllSources(runtime: MinionRuntime, request: PillarRequest): Promise<Dict> {
+  return new PillarSources(runtime, request).compile();
+}

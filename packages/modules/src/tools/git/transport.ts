@@ -1,0 +1,41 @@
+import { quoteWord } from '../../host/shell-words.ts';
+import { operand } from '../../host/tool.ts';
+import { type ProxyRuntime, proxyFor, proxyPolicy, safelyDecoded, withoutCredentials } from '../../net/proxy.ts';
+
+export interface HttpAccess {
+  readonly user?: string | undefined;
+  readonly password?: string | undefined;
+  readonly proxy?: string | undefined;
+}
+
+export function isHttp(address: string): boolean {
+  return /^https?:\/\//i.test(address) && URL.canParse(address);
+}
+
+/** What is put on a command line and into .git/config. */
+export function publicAddress(address: string): string {
+  return operand(isHttp(address) ? withoutCredentials(address) : address, 'repository');
+}
+
+/** Settings that outrank git's own files, and that no process list shows. */
+export function httpVariables(runtime: ProxyRuntime, address: string, access: HttpAccess): Record<string, string> {
+  const policy = proxyPolicy(runtime, access.proxy);
+  const settings = ['http.lowSpeedLimit=1', `http.lowSpeedTime=${Math.ceil(runtime.config.http_idle_timeout)}`];
+  if (policy) settings.push(`http.proxy=${(policy.https ?? policy.http)?.href ?? ''}`);
+  if (isHttp(address)) {
+    const url = new URL(address);
+    if (policy) settings.push(`http.${url.origin}.proxy=${proxyFor(runtime, url, access.proxy).proxy?.href ?? ''}`);
+    const user = access.user ?? safelyDecoded(url.username);
+    const password = access.password ?? safelyDecoded(url.password);
+    if (user || password)
+      settings.push(
+        `http.${url.origin}.extraHeader=Authorization: Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
+      );
+  }
+  return { GIT_CONFIG_PARAMETERS: settings.map((setting) => `'${setting.replaceAll("'", `'\\''`)}'`).join(' ') };
+}
+
+export function sshVariables(keyFiles: readonly string[]): Record<string, string> {
+  const words = ['ssh', '-oBatchMode=yes', '-oIdentitiesOnly=yes', '-oStrictHostKeyChecking=accept-new'];
+  return { GIT_SSH_COMMAND: [...words, ...keyFiles.flatMap((file) => ['-i', file])].map(quoteWord).join(' ') };
+}
