@@ -13,7 +13,8 @@ function cell(text: string): string {
 function defaultOf({ traits }: Schema<unknown>): string {
   const given = traits.fallback?.value as Plain | undefined;
   const value = given === undefined ? undefined : toValue(given);
-  const isEmpty = value === undefined || value === '' || (isDict(value) && value.size === 0) || (isList(value) && value.length === 0);
+  const isEmpty =
+    value === undefined || value === '' || (isDict(value) && value.size === 0) || (isList(value) && value.length === 0);
   return isEmpty ? '' : `\`${cell(str(value))}\``;
 }
 

@@ -55,7 +55,11 @@ function certificate(): { key: Buffer; cert: Buffer } {
 }
 
 /** Serves a repository on loopback with git's plain HTTP protocol. */
-export async function serveRepository({ folder }: Repository, onFinished: (close: () => void) => void, { login, selfSigned }: { login?: string; selfSigned?: boolean } = {}) {
+export async function serveRepository(
+  { folder }: Repository,
+  onFinished: (close: () => void) => void,
+  { login, selfSigned }: { login?: string; selfSigned?: boolean } = {},
+) {
   const state = { mode: 'up' as 'up' | 'down' | 'hung', requests: [] as IncomingMessage[] };
   const answer: RequestListener = (request, response) => {
     state.requests.push(request);
@@ -69,5 +73,7 @@ export async function serveRepository({ folder }: Repository, onFinished: (close
   const server = (selfSigned ? createSecureServer(certificate(), answer) : createServer(answer)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onFinished(() => server.close().closeAllConnections());
-  return Object.assign(state, { url: `${selfSigned ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}/repo.git` });
+  return Object.assign(state, {
+    url: `${selfSigned ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}/repo.git`,
+  });
 }
