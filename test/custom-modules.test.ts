@@ -75,6 +75,15 @@ describe.concurrent('syncing', { timeout: 180_000 }, () => {
     expect(await call('saltutil.list_extmods')).toEqual({ modules: ['b'] });
   });
 
+  test('without clean_dynamic_modules, keeps what the tree has lost', async ({ expect, onTestFinished }) => {
+    const files = { 'salt/_modules/a.ts': functions({ 'a.one': '1' }) };
+    const { fleet, call } = masterless(files, onTestFinished, { clean_dynamic_modules: false });
+    await call('saltutil.sync_modules');
+    rmSync(fleet.path('salt/_modules/a.ts'));
+    await call('saltutil.sync_modules');
+    expect(await call('a.one')).toBe(1);
+  });
+
   test('by several jobs at once is done by one of them', async ({ expect, onTestFinished }) => {
     const { call } = masterless({ 'salt/_modules/a.ts': functions({ 'a.one': '1' }) }, onTestFinished);
     const reports = await Promise.all([1, 2, 3].map(() => call('saltutil.sync_modules')));
@@ -131,13 +140,14 @@ describe.concurrent('syncing', { timeout: 180_000 }, () => {
       'salt/_modules/needy.ts': functions({ 'needy.one': '1' }, "require('node:fs').readFileSync('@T@/library');"),
       'salt/a.sls': `
 @T@/salt/_states/marker.ts: {file.managed: [{source: 'salt://marker.txt'}, {makedirs: true}]}
-saltutil.sync_states: module.run
+sync: saltutil.sync_states
 @T@/library: {marker.present: [{reload_modules: true}]}
 needy.one: module.run`,
     };
     const { run } = masterless(files, onTestFinished);
     const { code, returned } = await run('state.apply', 'a', 'sync_mods=all');
     expect(Object.values(returned).map(({ result, comment }) => result || comment)).toEqual([true, true, true, true]);
+    expect(byId(returned).sync.changes).toEqual({ states: ['states.marker'] });
     expect(code).toBe(0);
   });
 });

@@ -35,6 +35,7 @@ import { postgresClusterStates } from './postgres/clusters.ts';
 import { postgresDatabaseStates } from './postgres/databases.ts';
 import { postgresRoleStates } from './postgres/roles.ts';
 import { regionalStates } from './regional.ts';
+import { syncStates } from './saltutil.ts';
 import { serviceStates } from './service.ts';
 import { sshStates } from './ssh.ts';
 import { testStates } from './test.ts';
@@ -82,6 +83,7 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...iniStates(),
     ...automationStates(),
     ...orchestrationStates(),
+    ...syncStates(),
     ...testStates(),
   ]);
 }
