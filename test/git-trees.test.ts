@@ -135,12 +135,12 @@ describe('gitfs', () => {
     const { expect, onTestFinished } = context;
     const fleet = newFleet(context);
     const states = new Repository(fleet.path('states'), { file: '' });
-    const server = await serveRepository(states, onTestFinished);
+    const server = await serveRepository(states, onTestFinished, { login: `deploy:${PASSWORD}` });
     server.mode = 'hung';
     const login = { gitfs_user: 'deploy', gitfs_password: PASSWORD, gitfs_insecure_auth: true };
     await start(fleet, { gitfs_remotes: [server.url, states.url], git_fetch_timeout: 8, ...login });
-    await until('git asked', () => server.requests.length > 0);
-    expect(server.requests[0]?.headers.authorization).toBe(`Basic ${btoa(`deploy:${PASSWORD}`)}`);
+    const logins = () => server.requests.filter(({ headers }) => headers.authorization).length;
+    await until('git logged in', () => logins() > 0);
     const commands = spawnSync('ps', ['-eww', '-o', 'args'])
       .stdout.toString()
       .split('\n')
@@ -155,7 +155,7 @@ describe('gitfs', () => {
     ]);
 
     await fleet.client.runner({ fun: 'fileserver.update', arg: [] }, { async: true });
-    await until('git asked again', () => server.requests.length > 1);
+    await until('git asked again', () => logins() > 1);
     expect((await fleet.master.stop()).code).toBe(0);
     await until('git ended with the master', () => server.requests.every(({ socket }) => socket.destroyed));
   });
@@ -274,6 +274,17 @@ describe('gitfs', () => {
     expect(await list(secure.url)).toEqual({ value: [], stderr: expect.stringContaining('certificate') });
     expect([...plain.requests, ...secure.requests]).toEqual([]);
     expect((await list(secure.url, { ssl_verify: false })).value).toEqual(['file']);
+  });
+
+  test('a password does not follow a redirect to another server', async (context) => {
+    const fleet = newFleet(context);
+    const states = new Repository(fleet.path('states'), { file: '' });
+    const first = await serveRepository(states, context.onTestFinished);
+    const other = await serveRepository(states, context.onTestFinished, { login: 'deploy:word' });
+    first.movedTo = other.url;
+    const settings = { fileserver_backend: ['gitfs'], gitfs_remotes: [first.url.replace('//', '//deploy:word@')] };
+    context.expect((await masterless(fleet, settings, 'cp.list_master')).value).toEqual([]);
+    context.expect(new Set(other.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));
   });
 
   test('privkey reaches ssh', async (context) => {

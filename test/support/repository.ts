@@ -60,13 +60,15 @@ export async function serveRepository(
   onFinished: (close: () => void) => void,
   { login, selfSigned }: { login?: string; selfSigned?: boolean } = {},
 ) {
-  const state = { mode: 'up' as 'up' | 'down' | 'hung', requests: [] as IncomingMessage[] };
+  const state = { mode: 'up' as 'up' | 'down' | 'hung', movedTo: '', requests: [] as IncomingMessage[] };
   const answer: RequestListener = (request, response) => {
     state.requests.push(request);
-    if (state.mode === 'hung') return;
     const path = join(folder, '.git', new URL(request.url ?? '', 'http://host').pathname.replace('/repo.git', ''));
-    if (state.mode === 'down') response.writeHead(503).end();
-    else if (login && request.headers.authorization !== `Basic ${btoa(login)}`) response.writeHead(403).end();
+    if (state.movedTo) response.writeHead(302, { location: new URL(request.url ?? '', state.movedTo).href }).end();
+    else if (state.mode === 'down') response.writeHead(503).end();
+    else if (login && request.headers.authorization !== `Basic ${btoa(login)}`)
+      response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+    else if (state.mode === 'hung') return;
     else if (existsSync(path)) response.end(readFileSync(path));
     else response.writeHead(404).end();
   };

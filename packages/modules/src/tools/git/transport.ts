@@ -2,6 +2,9 @@ import { quoteWord } from '../../host/shell-words.ts';
 import { operand } from '../../host/tool.ts';
 import { type ProxyRuntime, proxyFor, proxyPolicy, safelyDecoded, withoutCredentials } from '../../net/proxy.ts';
 
+/** `printf` is built into the shell, so the password is on no command line. */
+const CREDENTIAL_HELPER = `!answer() { [ "$1" != get ] || printf 'username=%s\\npassword=%s\\n' "$MUSTER_GIT_USER" "$MUSTER_GIT_PASSWORD"; }; answer`;
+
 export interface HttpAccess {
   readonly user?: string | undefined;
   readonly password?: string | undefined;
@@ -21,18 +24,24 @@ export function publicAddress(address: string): string {
 export function httpVariables(runtime: ProxyRuntime, address: string, access: HttpAccess): Record<string, string> {
   const policy = proxyPolicy(runtime, access.proxy);
   const settings = ['http.lowSpeedLimit=1', `http.lowSpeedTime=${Math.ceil(runtime.config.http_idle_timeout)}`];
+  const login: Record<string, string> = {};
   if (policy) settings.push(`http.proxy=${(policy.https ?? policy.http)?.href ?? ''}`);
   if (isHttp(address)) {
     const url = new URL(address);
     if (policy) settings.push(`http.${url.origin}.proxy=${proxyFor(runtime, url, access.proxy).proxy?.href ?? ''}`);
     const user = access.user ?? safelyDecoded(url.username);
     const password = access.password ?? safelyDecoded(url.password);
-    if (user || password)
-      settings.push(
-        `http.${url.origin}.extraHeader=Authorization: Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
-      );
+    if (user || password) {
+      // Unlike a header, a helper is not used for the host that a redirect leads to. The empty one turns off the
+      // machine's own helpers, which might store the password.
+      settings.push('credential.helper=', `credential.${url.origin}.helper=${CREDENTIAL_HELPER}`);
+      Object.assign(login, { MUSTER_GIT_USER: user, MUSTER_GIT_PASSWORD: password });
+    }
   }
-  return { GIT_CONFIG_PARAMETERS: settings.map((setting) => `'${setting.replaceAll("'", `'\\''`)}'`).join(' ') };
+  return {
+    ...login,
+    GIT_CONFIG_PARAMETERS: settings.map((setting) => `'${setting.replaceAll("'", `'\\''`)}'`).join(' '),
+  };
 }
 
 export function sshVariables(keyFiles: readonly string[]): Record<string, string> {
