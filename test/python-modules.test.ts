@@ -302,6 +302,34 @@ surplus: {note.wrapped: [colour: red]}
     expect(['a', 'b'].map((name) => readFileSync(fleet.path(name), 'utf8'))).toEqual(['one', 'inner\n']);
   });
 
+  test('states follow the umask, environment and grains of the run, also in parallel', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const module = `
+import os
+def seen(name):
+    mask = os.umask(0)
+    os.umask(mask)
+    facts = [__salt__["cmd.run"]("echo " + name), "%03o" % mask, os.environ.get("TEA", "-"), __grains__.get("cup", "-")]
+    return {"name": name, "result": True, "changes": {}, "comment": " ".join(facts)}
+`;
+    const sls = `
+before: {facts.seen: [umask: "077"]}
+TEA: {environ.setenv: [value: green]}
+cup: {grains.present: [value: full]}
+after: {facts.seen: [umask: "027"]}
+{% for n in range(4) %}
+p{{ n }}: {facts.seen: [parallel: true]}
+{% endfor %}
+`;
+    const { call } = await synced({ 'salt/_states/facts.py': module, 'salt/facts.sls': sls }, onTestFinished);
+    const results = byId((await call('state.apply', 'facts')).returned);
+    expect([results.before.comment, results.after.comment]).toEqual(['before 077 - -', 'after 027 green full']);
+    for (const id of ['p0', 'p1', 'p2', 'p3'])
+      expect(results[id].comment).toMatch(new RegExp(`^${id} \\d+ green full$`));
+  });
+
   test('grains functions may see the core grains, and fail alone', async ({ expect, onTestFinished }) => {
     const module = `
 def broken():

@@ -1,5 +1,6 @@
 """The dictionaries that every module sees. They are changed in place, since modules keep references to them."""
 
+import os
 from contextlib import contextmanager
 from typing import Any, Callable, Dict, Iterator
 
@@ -12,7 +13,7 @@ context: Dict[Any, Any] = {}
 ask: Callable[..., Any]
 
 
-def replace(news: Dict[str, Dict[Any, Any]]) -> None:
+def replace(news: Dict[str, Any]) -> None:
     for name, target in (("grains", grains), ("pillar", pillar), ("opts", opts)):
         if name in news:
             target.clear()
@@ -20,6 +21,13 @@ def replace(news: Dict[str, Dict[Any, Any]]) -> None:
     if "opts" in news:
         opts.setdefault("test", False)
         opts.update(grains=grains, pillar=pillar)
+    if "umask" in news:
+        os.umask(news["umask"])
+    for name, value in news["environment"].items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 @contextmanager

@@ -50,6 +50,7 @@ def _moves() -> ModuleType:
     members.update(xrange=range, StringIO=io.StringIO, __path__=[])
     for old, home, name in (
         ("reduce", "functools", "reduce"),
+        ("reload_module", "importlib", "reload"),
         ("shlex_quote", "shlex", "quote"),
         ("zip_longest", "itertools", "zip_longest"),
     ):

@@ -1,7 +1,8 @@
 import type { Logger } from '@muster/config';
-import { ArgumentError, type Dict, dict, messageOf, type Plain, t, toValue, type Value } from '@muster/values';
+import { ArgumentError, type Dict, messageOf, type Plain, t, toValue, type Value } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
+import { Mirror } from './mirror.ts';
 import { PythonProcess } from './process.ts';
 import { fromWire, toWire, type Wire } from './wire.ts';
 
@@ -31,7 +32,7 @@ export class PythonHost {
   readonly #log: Logger;
   readonly #process: PythonProcess;
   readonly #open = new Map<number, OpenRequest>();
-  readonly #sent = new Map<string, Dict>();
+  readonly #mirror = new Mirror();
   #requests = 0;
   #hasEnded = false;
 
@@ -52,7 +53,7 @@ export class PythonHost {
     const { name, details, runtime, timeoutMs } = request;
     const id = ++this.#requests;
     // A pillar that is being compiled grows in place.
-    if (name === 'render') this.#sent.delete('pillar');
+    if (name === 'render') this.#mirror.resend('pillar');
     const timer =
       timeoutMs &&
       setTimeout(() => this.#abort(`it took more than custom_module_timeout (${timeoutMs / 1000} s)`), timeoutMs);
@@ -80,13 +81,8 @@ export class PythonHost {
     this.end(reason);
   }
 
-  /** Grains, pillar and options go along only when they are not the ones that Python has. */
-  #send(message: object, { grains, pillar, config }: MinionRuntime): void {
-    const news = Object.entries({ grains, pillar, opts: config.opts as Dict }).filter(
-      ([name, value]) => this.#sent.get(name) !== value,
-    );
-    this.#process.send(JSON.stringify({ ...message, shared: toWire(dict(Object.fromEntries(news))) }));
-    for (const [name, value] of news) this.#sent.set(name, value);
+  #send(message: object, runtime: MinionRuntime): void {
+    this.#process.send(JSON.stringify({ ...message, shared: toWire(this.#mirror.news(runtime)) }));
   }
 
   async #receive(text: string): Promise<void> {
