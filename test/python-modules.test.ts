@@ -151,6 +151,8 @@ def present(name, text, runas=None):
     return ret
 def unsure(name, **kwargs):
     return {"name": name, "result": None, "changes": {}, "comment": " ".join(sorted(kwargs))}
+def sure(name):
+    return {"name": name, "result": True, "changes": {"seen": 1}, "comment": ""}
 def wrapped(name):
     return __states__["file.managed"](name, contents="inner")
 def shapeless(name):
@@ -276,6 +278,7 @@ first: {note.present: [name: "@T@/a", text: one]}
 again: {note.present: [name: "@T@/etc", text: two, watch: [first]]}
 unsure: {note.unsure: [extra: 1, require: [first]]}
 wrapped: {note.wrapped: [name: "@T@/b"]}
+sure: note.sure
 shapeless: note.shapeless
 lacking: note.present
 surplus: {note.wrapped: [colour: red]}
@@ -287,6 +290,7 @@ surplus: {note.wrapped: [colour: red]}
     expect(byId(dry.returned)).toMatchObject({
       first: { result: null, changes: { text: 'one' } },
       unsure: { result: null, comment: 'extra' },
+      sure: { result: true, changes: { seen: 1 } },
       wrapped: { result: null },
     });
     expect([existsSync(fleet.path('a')), existsSync(fleet.path('b'))]).toEqual([false, false]);
@@ -374,6 +378,16 @@ def seeing(grains):
     const { pid: pillarPid } = (await fleet.job('web', 'pillar.items')).web.return;
     expect(pillarPid).toBeGreaterThan(0);
     await hasEnded(pillarPid);
+  });
+
+  test('a reactor file sees its event', async ({ expect, onTestFinished }) => {
+    const reaction = '{"echo": {"local.test.echo": [{"tgt": data["who"]}, {"arg": [tag]}]}}';
+    const files = { 'salt/react.sls': `#!py\ndef run():\n    return ${reaction}\n` };
+    const master = { reactor: [{ 'shop/*': ['salt://react.sls'] }] };
+    const fleet = await startFleet({ files, master, minions: ['web'] }, onTestFinished);
+    await fleet.client.fireEvent('shop/opened', { who: 'web' });
+    const returns = () => fleet.events.filter(({ tag }) => tag.endsWith('/ret/web')).map(({ data }) => data.return);
+    await expect.poll(returns).toEqual(['shop/opened']);
   });
 
   test('a module that crashes or hangs leaves the minion present', async ({ expect, onTestFinished }) => {

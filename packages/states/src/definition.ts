@@ -34,6 +34,8 @@ export type Plan =
       apply(): Applied | Promise<Applied>;
       /** A dry run that another program makes, such as a minion in an orchestration. It replaces the report. */
       rehearse?(): Promise<Applied>;
+      /** Whether the result of `rehearse` stands as it is. Otherwise a success with changes becomes None. */
+      readonly isRehearsalFinal?: boolean;
     } & Report);
 
 export const unchanged = (comment: string): Plan => ({ kind: 'unchanged', comment });

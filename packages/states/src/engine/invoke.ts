@@ -62,7 +62,8 @@ export async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void)
   if (plan.kind === 'unchanged' || plan.kind === 'failed') return reported(plan.kind === 'unchanged', plan);
   if (isDryRun && plan.kind === 'change' && plan.rehearse) {
     const { result = true, ...report } = await plan.rehearse();
-    return reported(result && isTruthy(toValue(report.changes ?? null)) ? null : result, report);
+    const isPending = result && !plan.isRehearsalFinal && isTruthy(toValue(report.changes ?? null));
+    return reported(isPending ? null : result, report);
   }
   if (isDryRun) return reported(null, plan);
   if (plan.kind === 'blocked') return { ...reported(false, plan), changes: undefined };

@@ -43,7 +43,7 @@ def is_true(value: Any = None) -> bool:
     if isinstance(value, str):
         value = to_num(value)
     if isinstance(value, (int, float)):
-        return value > 0
+        return value >= 1
     return value.lower() == "true" if isinstance(value, str) else bool(value)
 
 

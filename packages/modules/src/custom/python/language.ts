@@ -36,7 +36,8 @@ function pythonFunction(source: CustomSource, { name, summary, outputter }: Memb
     keywords: true,
     pythonSource: source,
     async invoke({ args, kwargs }, context) {
-      const details = { source: { ...source }, name, args, kwargs: new Map(kwargs), job: { ...context.job } };
+      const job = context.job ? { ...context.job, pid: process.pid } : {};
+      const details = { source: { ...source }, name, args, kwargs: new Map(kwargs), job };
       const [value = null, retcode] = t.list(t.any).read(await askPython(context, 'call', details));
       if (retcode) context.setRetcode(typeof retcode === 'number' ? retcode : 1);
       return value;

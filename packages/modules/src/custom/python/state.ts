@@ -61,7 +61,13 @@ function planFor(source: CustomSource, name: string, args: Dict, context: StateC
     const details = { source: { ...source }, name, args, low: context.low, saltenv: context.saltenv, test };
     return appliedFrom(await askPython(context, 'state', details, { answers: stateAnswers(context) }));
   };
-  return { kind: 'change', comment: `${name} would run.`, apply: () => run(false), rehearse: () => run(true) };
+  return {
+    kind: 'change',
+    comment: `${name} would run.`,
+    apply: () => run(false),
+    rehearse: () => run(true),
+    isRehearsalFinal: true,
+  };
 }
 
 export function pythonState(source: CustomSource, { name, summary, reacts }: Member): State {
