@@ -25,6 +25,12 @@ for minion in minion1 minion2 minion3; do
   grep -A1 "^$minion:" up.log | grep True >/dev/null
 done
 
+echo 'A Python module runs'
+mkdir solo
+echo "{ root_dir: $folder/solo, file_roots: { base: [$folder/node_modules/muster/examples/salt] } }" >solo/minion
+node_modules/.bin/salt-call -c solo --local saltutil.sync_modules
+node_modules/.bin/salt-call -c solo --local capacity.workers | grep limited_by
+
 echo 'The client and the API of custom modules have types'
 cp node_modules/muster/examples/{events/follow.ts,salt/_modules/release.ts,salt/_states/marker.ts} .
 cat >uses.ts <<'TS'
