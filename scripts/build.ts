@@ -25,7 +25,7 @@ async function bundlePrograms(): Promise<void> {
   const { outputFiles } = await build({
     entryPoints: {
       ...entryPoints,
-      client: join(root, 'packages/client/src/index.ts'),
+      client: join(root, 'packages/client/src/public.ts'),
       module: join(root, 'packages/modules/src/custom/api.ts'),
       transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),
     },

@@ -7,6 +7,7 @@ const PACKAGES = fileURLToPath(new URL('../packages', import.meta.url));
 /** A package may import only those after it. */
 const LAYERS = [
   'cli',
+  'api',
   'master',
   'minion',
   'client',

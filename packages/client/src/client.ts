@@ -72,7 +72,10 @@ function callOf({ fun, arg = [], kwarg, words }: CallRequest): FunctionCall {
 
 /** Runs jobs and follows events through the local socket of a master. */
 export class Client {
-  constructor(private readonly connection: MasterConnection) {}
+  constructor(
+    private readonly connection: MasterConnection,
+    private readonly user?: string,
+  ) {}
 
   /** The accepted minions that a target selects, and those of them that are present. */
   resolve(target: TargetRequest): Promise<{ minions: string[]; present: string[]; missing: string[] }> {
@@ -88,7 +91,7 @@ export class Client {
       timeout,
       progress,
       deliver_within: deliverWithin,
-      user: currentUser(),
+      user: this.user ?? currentUser(),
     };
     return this.connection.call('jobs.publish', { ...targetOf(request), ...job });
   }
@@ -121,14 +124,14 @@ export class Client {
   runner(call: CallRequest, options: { async?: boolean } = {}): Promise<{ jid: string; result?: JobResult }> {
     return this.connection.call('runners.run', {
       call: callOf(call),
-      user: currentUser(),
+      user: this.user ?? currentUser(),
       async: options.async ?? false,
     });
   }
 
   /** Runs a function that manages the master itself, such as `key.accept`. */
   wheel(call: CallRequest): Promise<{ jid: string; result?: JobResult }> {
-    return this.connection.call('wheel.run', { call: callOf(call), user: currentUser(), async: false });
+    return this.connection.call('wheel.run', { call: callOf(call), user: this.user ?? currentUser(), async: false });
   }
 
   /** Yields events in order and misses none. Throws the code `EVENT_GAP` if some are no longer kept. */

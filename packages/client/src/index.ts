@@ -1,5 +1,5 @@
-export type { BusEvent, JobResult, KeyAction, KeyEntry, KeyState, MinionOutcome, Outcome } from '@muster/protocol';
-export { isOpen } from '@muster/protocol';
-export type { Dict, Plain, Value } from '@muster/values';
-export { dict, dumpJson, MusterError, Tuple, toValue, WholeFloat } from '@muster/values';
-export * from './client.ts';
+export * from './batch.ts';
+export * from './connection.ts';
+export * from './public.ts';
+export * from './verdict.ts';
+export * from './watch.ts';

@@ -1,3 +1,4 @@
+export { API_CLIENTS, API_SERVER_OPTIONS, type ApiClient, type ApiServerOptions } from './api-options.ts';
 export { findPaths } from './find-paths.ts';
 export {
   allPillarRemotes,

@@ -1,4 +1,5 @@
 import { isList, str, t } from '@muster/values';
+import { apiOptions } from './api-options.ts';
 import { kind } from './kinds.ts';
 import { treeOptions } from './tree-options.ts';
 
@@ -90,6 +91,7 @@ function masterOptions() {
       )
       .default([])
       .about('The files that react to each pattern of tags.'),
+    ...apiOptions(),
     show_timeout: kind.flag.default(true).about('List the minions that did not return.'),
     show_jid: kind.flag.default(false).about("Print each job's id."),
     cli_summary: kind.flag.default(false).about('Print a summary after each job.'),

@@ -22,6 +22,8 @@ const ROOTED_PATHS = [
   'cachedir',
   'sock_dir',
   'pidfile',
+  'api_pidfile',
+  'api_logfile',
   'log_file',
   'data_dir',
   'autosign_file',

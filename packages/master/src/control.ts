@@ -1,6 +1,7 @@
 import { controlMethods, type Responder, responderFor } from '@muster/protocol';
 import type { RunnerParts } from './runners/context.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
+import { viewHandlers } from './views.ts';
 
 /** What the owner of the local socket may ask: everything. */
 export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responder<AbortSignal> {
@@ -19,6 +20,7 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
       'wheel.run': (request) => ownJobs.run('wheel', request),
       'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
       'events.fire': ({ tag, data }) => bus.fire(tag, data).then(() => null),
+      ...viewHandlers(parts),
       'keys.list': () => keyRing.list(),
       'keys.change': ({ action, keys }) => keyRing.change(action, keys),
     },

@@ -18,6 +18,7 @@ export { findGroup, findUser, type Group, type User } from './host/accounts.ts';
 export { killProcessTree } from './host/process-tree.ts';
 export { replaceFile } from './host/replace-file.ts';
 export { type ProcessResult, type ProcessSpec, runProcess, startProcess } from './host/run-process.ts';
+export { splitWords } from './host/shell-words.ts';
 export { which } from './host/which.ts';
 export { askLocalMaster } from './local-master.ts';
 export { naclCallables } from './nacl/callables.ts';

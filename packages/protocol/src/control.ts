@@ -12,7 +12,7 @@ export const functionCall = t.record({
 });
 export type FunctionCall = Infer<typeof functionCall>;
 
-const targetFields = {
+export const targetFields = {
   tgt: t.any,
   tgt_type: t.string.default('glob'),
   delimiter: t.string.default(':'),
@@ -47,7 +47,7 @@ export const jobResult = t.record({
 });
 export type JobResult = Infer<typeof jobResult>;
 
-const minionOutcome = t.record({ id: minionId, outcome: t.oneOf(OUTCOMES), result: jobResult.optional() });
+export const minionOutcome = t.record({ id: minionId, outcome: t.oneOf(OUTCOMES), result: jobResult.optional() });
 export type MinionOutcome = Infer<typeof minionOutcome>;
 
 const busEvent = t.record({ cursor: t.string, tag: t.string, data: t.dict });
@@ -68,8 +68,8 @@ const ownJob = method(
   t.record({ jid: jobId, result: jobResult.optional() }),
 );
 
-/** What the master answers on its local socket. */
-export const controlMethods = {
+/** The part of the local socket's methods that the commands use. */
+export const commandMethods = {
   'targets.resolve': method(
     t.record(targetFields),
     // `missing` holds the ids of a list target that have no accepted key.
@@ -82,6 +82,8 @@ export const controlMethods = {
       /** Whether the result is a dictionary keyed by function. */
       multi: t.boolean.default(false),
       user: t.string,
+      /** Only these can be selected: those that the caller has checked. */
+      among: t.list(t.string).optional(),
       /** Seconds within which a minion must take the job. */
       timeout: t.number.optional(),
       /** Seconds for which the job is held for minions that are absent. */

@@ -1,4 +1,4 @@
-import { connect } from '@muster/client';
+import { connect, tally, type Verdict, watchJob } from '@muster/client';
 import { loadMasterConfig } from '@muster/config';
 import { type Dict, isDict } from '@muster/values';
 import { copyInChunks, type Transfer } from '../copy/chunked.ts';
@@ -7,8 +7,6 @@ import { EXIT, UsageError } from '../exit.ts';
 import { staticDisplay } from '../jobs/display.ts';
 import { reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint } from '../jobs/summary.ts';
-import { tally, type Verdict } from '../jobs/verdict.ts';
-import { watchJob } from '../jobs/watch.ts';
 import { CLIENT_LOG_OPTIONS, CONFIG_OPTIONS, OUTPUT_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { flag, option, read } from '../options/table.ts';

@@ -1,4 +1,4 @@
-import { readBatchSize } from '../jobs/batch.ts';
+import { BATCH_SIZE_FORMS, type BatchSize, readBatchSize } from '@muster/client';
 import {
   ARGUMENT_OPTIONS,
   AUTH_OPTIONS,
@@ -9,6 +9,8 @@ import {
 } from '../options/common.ts';
 import { flag, type Given, invalid, option, read, refused } from '../options/table.ts';
 import { TARGET_OPTIONS } from '../options/target.ts';
+
+const batchSize = (word: string): BatchSize => readBatchSize(word) ?? invalid(BATCH_SIZE_FORMS);
 
 const SECONDS_BY_UNIT: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -27,10 +29,10 @@ const options = {
   deliverWithin: option('--deliver-within TIME', readDuration, 'hold the job this long for absent minions, such as 2h'),
   static: flag('-s, --static', 'print one document once every minion has an outcome'),
   async: flag('--async', 'print the job id and do not wait'),
-  batch: option('-b, --batch-size, --batch SIZE', readBatchSize, 'run on this many minions at a time, or on N%'),
+  batch: option('-b, --batch-size, --batch SIZE', batchSize, 'run on this many minions at a time, or on N%'),
   batchWait: option('--batch-wait SECONDS', read.seconds, "pause before a minion's slot goes to the next"),
   batchSafeLimit: option('--batch-safe-limit COUNT', read.integer, 'use a batch when at least this many match'),
-  batchSafeSize: option('--batch-safe-size SIZE', readBatchSize, 'size of that batch (default 8)'),
+  batchSafeSize: option('--batch-safe-size SIZE', batchSize, 'size of that batch (default 8)'),
   failhard: flag('--failhard', 'start no more of a batch after a failure'),
   summary: flag('--summary', 'end with the numbers of minions that returned and failed'),
   verbose: flag('-v, --verbose', 'print the job id, and name minions in the summary'),

@@ -1,4 +1,5 @@
-import { type Client, connect } from '@muster/client';
+import type { Work } from '@muster/client';
+import { type Client, connect, describeSilence, tally, type Verdict } from '@muster/client';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
@@ -8,8 +9,6 @@ import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
-import { describeSilence, tally, type Verdict } from '../jobs/verdict.ts';
-import type { Work } from '../jobs/watch.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { readTarget, type Target } from '../options/target.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';

@@ -1,9 +1,8 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { type JobClient, runOnMinions, succeeded, type Verdict } from '@muster/client';
 import type { Dict, Value } from '@muster/values';
 import type { Selection } from '../jobs/selection.ts';
-import { succeeded, type Verdict } from '../jobs/verdict.ts';
-import { type JobClient, runOnMinions } from '../jobs/watch.ts';
 import type { Item } from './sources.ts';
 
 const MIB = 1024 * 1024;

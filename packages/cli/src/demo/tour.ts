@@ -1,8 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Client } from '@muster/client';
+import { succeeded, type Verdict, watchJob } from '@muster/client';
 import { staticDisplay } from '../jobs/display.ts';
-import { succeeded, type Verdict } from '../jobs/verdict.ts';
-import { watchJob } from '../jobs/watch.ts';
 import { openPrinter } from '../output/printer.ts';
 import { say } from '../terminal.ts';
 import type { Member } from './processes.ts';

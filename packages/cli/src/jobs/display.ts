@@ -1,8 +1,8 @@
+import { describeSilence, succeeded, type Verdict } from '@muster/client';
 import { compareText, type Dict, dict, isDict } from '@muster/values';
 import { printDocs } from '../output/docs.ts';
 import type { Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
-import { describeSilence, succeeded, type Verdict } from './verdict.ts';
 
 /** Shows verdicts as they come, or all together at the end. */
 export interface Display {

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { Client } from '@muster/client';
+import type { Client, JobClient } from '@muster/client';
 import { isOpen } from '@muster/protocol';
 import { type Dict, isDict, isTruthy, str } from '@muster/values';
 import { verdictOf } from '../output/highstate.ts';
@@ -7,7 +7,6 @@ import type { Printer } from '../output/printer.ts';
 import { shown } from '../output/text.ts';
 import { STDERR, STDOUT, write } from '../terminal.ts';
 import { CLEAR_LINE } from './progress.ts';
-import type { JobClient } from './watch.ts';
 
 /** With more minions the lines would be too many to read, and each is an event for the master to store. */
 const MAX_LIVE_MINIONS = 25;

@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
+import type { Tally } from '@muster/client';
 import { STDERR, write } from '../terminal.ts';
-import type { Tally } from './verdict.ts';
 
 const REDRAW_MS = 100;
 /** A job is long after this, and wide from this many minions. */

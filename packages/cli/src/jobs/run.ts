@@ -1,11 +1,20 @@
+import {
+  type BatchSize,
+  type JobClient,
+  type Report,
+  runBatch,
+  runOnMinions,
+  tally,
+  type Verdict,
+  type Work,
+  watchJob,
+  windowSize,
+} from '@muster/client';
 import { repr } from '@muster/values';
 import { listTarget, type Target } from '../options/target.ts';
-import { type BatchSize, runBatch, windowSize } from './batch.ts';
 import type { Display } from './display.ts';
 import { type Progress, startProgress } from './progress.ts';
 import type { Selection } from './selection.ts';
-import { type Report, tally, type Verdict } from './verdict.ts';
-import { type JobClient, runOnMinions, type Work, watchJob } from './watch.ts';
 
 export interface Run {
   readonly client: JobClient;

@@ -1,10 +1,9 @@
-import type { Client } from '@muster/client';
+import type { Client, Verdict } from '@muster/client';
 import { codeOf, MusterError } from '@muster/values';
 import { EXIT } from '../exit.ts';
 import type { Target } from '../options/target.ts';
 import type { Printer } from '../output/printer.ts';
 import { say } from '../terminal.ts';
-import type { Verdict } from './verdict.ts';
 
 /** The minions of a target, split by whether they can take a job now. */
 export interface Selection {

@@ -1,4 +1,4 @@
-import type { Tally } from './verdict.ts';
+import type { Tally } from '@muster/client';
 
 export const WIDE_RULE = '-'.repeat(43);
 

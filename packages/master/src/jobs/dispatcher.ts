@@ -20,7 +20,8 @@ import type { Session } from '../link/session.ts';
 import type { Sessions } from '../link/sessions.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
-import type { JobLedger } from './ledger.ts';
+import { type JobLedger, outcomeOf } from './ledger.ts';
+import { JobStatistics } from './statistics.ts';
 
 export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
 
@@ -55,6 +56,7 @@ function messageFor({ createdAt, deliverWithinMs, ...job }: JobRecord): Buffer {
 
 /** Stores a job, sends it, and sees each targeted minion through to one named outcome. */
 export class Dispatcher {
+  readonly statistics = new JobStatistics();
   /** By minion, then by job id. */
   readonly #deliveries = new Map<string, Map<string, Delivery>>();
   /** No held job expires before this, on the steady clock. */
@@ -92,14 +94,17 @@ export class Dispatcher {
     request: JobRequest,
     alongside: readonly Write[] = [],
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
-    const { store, bus, ledger, fleet, presence, sessions, clock, config } = this.parts;
+    const { store, bus, ledger, fleet, keyRing, presence, sessions, clock, config } = this.parts;
     const { calls, multi, tgt, tgt_type, user, timeout = config.timeout, deliver_within = 0 } = request;
     const held = deliver_within > 0 || undefined;
     const progress = request.progress === true || config.state_events;
     if (calls.length === 0 || (calls.length > 1 && !multi)) {
       throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
     }
-    const { minions, missing } = await fleet.resolve(request);
+    const { minions, missing } = await fleet.resolve(
+      request,
+      request.among?.filter((id) => keyRing.isAccepted(id)),
+    );
     if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
@@ -122,6 +127,7 @@ export class Dispatcher {
       ...alongside,
     ]);
 
+    this.statistics.published(targeted.filter(({ settled }) => settled).length);
     for (const { id, outcome } of targeted.filter(({ settled }) => !settled)) {
       const delivery: Delivery = { job, deadline, outcome, transmitted: false, acknowledged: false };
       const session = sessions.daemon(id);
@@ -130,6 +136,20 @@ export class Dispatcher {
       else if (!presence.isPresent(id)) this.#missed(id, delivery);
     }
     return { jid, minions, missing };
+  }
+
+  /** How many deliveries stand at each outcome that may still change. */
+  waiting(): Map<Outcome, number> {
+    const counts = new Map<Outcome, number>([
+      ['sent', 0],
+      ['running', 0],
+      ['held', 0],
+      ['lost', 0],
+    ]);
+    for (const deliveries of this.#deliveries.values()) {
+      for (const { outcome } of deliveries.values()) counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
+    }
+    return counts;
   }
 
   isExpecting(id: string, jid: string): boolean {
@@ -151,6 +171,10 @@ export class Dispatcher {
     const job = this.#deliveries.get(id)?.get(jid)?.job ?? (await store.job(jid));
     if (job) await store.write([ledger.returnOf(id, job, jobReturn)]);
     else log.warn({ minion: id, jid }, 'Dropped the return of a job that has expired');
+    if (job && this.isExpecting(id, jid)) {
+      const outcome = jobReturn.interrupted ? 'interrupted' : outcomeOf(jobReturn.result);
+      this.statistics.returned(outcome, (this.parts.clock.wall() - job.createdAt) / 1000);
+    }
     this.#remove(id, jid);
   }
 
@@ -223,6 +247,7 @@ export class Dispatcher {
   }
 
   #settle(id: string, delivery: Delivery, outcome: Outcome): void {
+    this.statistics.ended(outcome);
     this.#update(id, delivery, outcome, true);
     this.#remove(id, delivery.job.jid);
   }

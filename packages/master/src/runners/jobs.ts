@@ -1,8 +1,8 @@
-import { jobId } from '@muster/protocol';
+import { describeJob, jobId } from '@muster/protocol';
 import { type Dict, dict, globMatch, type InferFields, isList, MusterError, str, t, type Value } from '@muster/values';
 import type { JobRecord, Store } from '../store/store.ts';
 import { defineRunner, type Runner } from './context.ts';
-import { describeJob, describeWithResults, moment, resultsOf } from './job-descriptions.ts';
+import { describeWithResults, moment, resultsOf } from './job-descriptions.ts';
 
 const jid = t.text.about('The job id.');
 const ext_source = t.text.refined('None, since there are no external job caches', () => undefined).optional();

@@ -113,11 +113,10 @@ export const manageRunners: Runner[] = [
       await store.write([]);
       const { minions } = await fleet.resolve(target, (await store.idsWithHistory()).sort(compareText));
       const history = new Map(minions.map((id): [string, Plain[]] => [id, []]));
-      for (const { id, change, reason, at } of await store.history(minions)) {
+      for (const { id, change, reason, at } of await store.history(minions, limit)) {
         history.get(id)?.push({ time: formatStamp(Math.floor(at * 1000)), change, reason });
       }
-      const latest = (changes: Plain[]): Plain[] => changes.slice(Math.max(0, changes.length - limit));
-      return new Map([...history].map(([id, changes]) => [id, toValue(latest(changes))]));
+      return new Map([...history].map(([id, changes]) => [id, toValue(changes)]));
     },
   }),
 ];

@@ -28,6 +28,10 @@ export class GroupCommit {
     private readonly log: Logger,
   ) {}
 
+  get waiting(): number {
+    return this.#entries.length;
+  }
+
   write(writes: readonly Write[]): Promise<void> {
     if (this.#closed) return Promise.reject(new MusterError('STORE_UNAVAILABLE', 'The master is stopping'));
     return new Promise((resolve, reject) => {

@@ -26,6 +26,8 @@ const MIGRATIONS = [
    CREATE UNIQUE INDEX outcomes_by_minion ON outcomes (jid, minion);
    CREATE INDEX outcomes_in_order ON outcomes (jid);
    CREATE INDEX outcomes_unsettled ON outcomes (jid, outcome) WHERE settled = 0;
+   CREATE TABLE tokens (hash TEXT PRIMARY KEY, expire REAL NOT NULL, login BLOB NOT NULL);
+   CREATE INDEX tokens_by_expiry ON tokens (expire);
    CREATE TABLE events (
      seq INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, tag TEXT NOT NULL, data BLOB NOT NULL);`,
 ];

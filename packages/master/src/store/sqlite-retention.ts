@@ -6,7 +6,7 @@ const ROWS_PER_BATCH = 10_000;
 /** A result that has just arrived may not have been read yet, however full the store is. */
 const MIN_AGE_MS = 5000;
 
-function usedBytes(database: Database): number {
+export function usedBytes(database: Database): number {
   const pragma = (name: string): number => database.value<number>(`PRAGMA ${name}`) ?? 0;
   return (pragma('page_count') - pragma('freelist_count')) * pragma('page_size');
 }
@@ -49,6 +49,7 @@ function pruneToSize(database: Database, maxBytes: number, before: number): numb
 
 export function pruneBatch(database: Database, retention: Retention, now: number): boolean {
   return database.transaction(() => {
+    database.run('DELETE FROM tokens WHERE expire < ?', now / 1000);
     const expired =
       pruneJobs(database, retention.jobsBefore, () => true) +
       pruneFront(database, 'events', retention.eventsBefore) +

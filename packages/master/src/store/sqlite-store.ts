@@ -6,6 +6,8 @@ import {
   jobOrder,
   jobResult,
   type KeyEntry,
+  type Login,
+  login,
   type MineEntry,
   type MinionOutcome,
   mineEntry,
@@ -15,7 +17,7 @@ import { MusterError, t } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import { GroupCommit } from './group-commit.ts';
 import type { Database } from './sqlite-database.ts';
-import { pruneBatch } from './sqlite-retention.ts';
+import { pruneBatch, usedBytes } from './sqlite-retention.ts';
 import { SqliteWriter } from './sqlite-writer.ts';
 import type {
   Commit,
@@ -104,9 +106,13 @@ export class SqliteStore implements Store {
     return this.database.rows<{ minion: string }>('SELECT minion FROM present').map(({ minion }) => minion);
   }
 
-  async history(ids: readonly string[]): Promise<PresenceRecord[]> {
-    const sql = 'SELECT minion AS id, change, reason, at FROM history WHERE minion = ? ORDER BY seq';
-    return ids.flatMap((id) => this.database.rows<PresenceRecord>(sql, id));
+  async history(ids: readonly string[], limit: number): Promise<PresenceRecord[]> {
+    const sql = 'SELECT minion AS id, change, reason, at FROM history WHERE minion = ? ORDER BY seq DESC LIMIT ?';
+    return ids.flatMap((id) => this.database.rows<PresenceRecord>(sql, id, Math.max(0, limit)).reverse());
+  }
+
+  async latestHistory(limit: number): Promise<PresenceRecord[]> {
+    return this.database.rows('SELECT minion AS id, change, reason, at FROM history ORDER BY seq DESC LIMIT ?', limit);
   }
 
   async idsWithHistory(): Promise<string[]> {
@@ -129,6 +135,15 @@ export class SqliteStore implements Store {
     return this.database.value<string>('SELECT value FROM meta WHERE name = ?', `mark:${name}`);
   }
 
+  async login(tokenHash: string): Promise<Login | undefined> {
+    const stored = this.database.value<Uint8Array>('SELECT login FROM tokens WHERE hash = ?', tokenHash);
+    return stored && login.read(decode(stored));
+  }
+
+  async usage(): ReturnType<Store['usage']> {
+    return { bytes: usedBytes(this.database), waitingWrites: this.#commits.waiting };
+  }
+
   async lastJid(): Promise<string | undefined> {
     return this.database.value<string>(`SELECT value FROM meta WHERE name = 'last_jid'`);
   }
@@ -146,6 +161,19 @@ export class SqliteStore implements Store {
       yield* page;
       start = `${last.jid}+`;
     }
+  }
+
+  async jobsBefore(jid: string | undefined, limit: number): Promise<JobRecord[]> {
+    return this.database
+      .rows<JobRow>('SELECT * FROM jobs WHERE jid < ? ORDER BY jid DESC LIMIT ?', jid ?? '~', limit)
+      .map(jobOf);
+  }
+
+  async outcomeCounts(jid: string, id?: string): Promise<Map<Outcome, number>> {
+    const [condition, parameters] = id === undefined ? ['', [jid]] : ['AND minion = ?', [jid, id]];
+    const sql = `SELECT outcome, count(*) AS count FROM outcomes WHERE jid = ? ${condition} GROUP BY outcome`;
+    const rows = this.database.rows<{ outcome: Outcome; count: number }>(sql, ...parameters);
+    return new Map(rows.map(({ outcome, count }) => [outcome, count]));
   }
 
   async unsettled(): Promise<Progress[]> {

@@ -77,6 +77,10 @@ export class SqliteWriter {
         if (write.value === undefined) database.run('DELETE FROM meta WHERE name = ?', `mark:${write.name}`);
         else database.run('REPLACE INTO meta VALUES (?, ?)', `mark:${write.name}`, write.value);
         break;
+      case 'token':
+        if (!write.login) database.run('DELETE FROM tokens WHERE hash = ?', write.hash);
+        else database.run('REPLACE INTO tokens VALUES (?, ?, ?)', write.hash, write.login.expire, encode(write.login));
+        break;
       case 'progress':
         this.#progress(write);
         break;

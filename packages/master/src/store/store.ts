@@ -1,4 +1,13 @@
-import type { BusEvent, JobOrder, JobResult, KeyEntry, MineEntry, MinionOutcome, Outcome } from '@muster/protocol';
+import type {
+  BusEvent,
+  JobOrder,
+  JobResult,
+  KeyEntry,
+  Login,
+  MineEntry,
+  MinionOutcome,
+  Outcome,
+} from '@muster/protocol';
 import type { Dict } from '@muster/values';
 
 export interface JobRecord extends JobOrder {
@@ -51,6 +60,8 @@ export type Write =
   | { op: 'forgetMine'; id: string; name?: string }
   /** Notes how far a part of the master has come. Without a value, it removes the note. */
   | { op: 'mark'; name: string; value: string | undefined }
+  /** Without a login, it ends the token. */
+  | { op: 'token'; hash: string; login: Login | undefined }
   /** Has no effect once there is a result. */
   | ({ op: 'progress' } & Progress)
   /** Stores the result and its event together, and only if the minion was targeted and has no result yet. */
@@ -86,18 +97,27 @@ export interface Store {
   minions(): Promise<MinionRecord[]>;
   pillars(): Promise<Map<string, Uint8Array>>;
   present(): Promise<string[]>;
-  history(ids: readonly string[]): Promise<PresenceRecord[]>;
+  /** The latest `limit` changes of each, oldest first. */
+  history(ids: readonly string[], limit: number): Promise<PresenceRecord[]>;
+  /** Of all minions together, newest first. */
+  latestHistory(limit: number): Promise<PresenceRecord[]>;
   idsWithHistory(): Promise<string[]>;
 
   /** By minion. */
   mine(name: string): Promise<Map<string, MineEntry>>;
   mineNames(id: string): Promise<string[]>;
   mark(name: string): Promise<string | undefined>;
+  login(tokenHash: string): Promise<Login | undefined>;
+  usage(): Promise<{ bytes: number; waitingWrites: number }>;
 
   lastJid(): Promise<string | undefined>;
   job(jid: string): Promise<JobRecord | undefined>;
   /** Oldest first, a page at a time. */
   jobs(filter: JobFilter): AsyncIterable<JobRecord>;
+  /** Newest first. */
+  jobsBefore(jid: string | undefined, limit: number): Promise<JobRecord[]>;
+  /** Of all the job's minions, or of one. */
+  outcomeCounts(jid: string, id?: string): Promise<Map<Outcome, number>>;
   unsettled(): Promise<Progress[]>;
   outcomes(jid: string): Promise<Map<string, Outcome>>;
   /** A page of the outcomes that changed after the cursor. `more` says that another is ready. */

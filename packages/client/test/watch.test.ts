@@ -1,9 +1,9 @@
 import type { Outcome } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { describe, expect, it } from 'vitest';
-import { progressText } from '../src/jobs/progress.ts';
-import { describeSilence, type Verdict } from '../src/jobs/verdict.ts';
-import { type JobClient, runOnMinions } from '../src/jobs/watch.ts';
+import { progressText } from '../src/progress.ts';
+import { describeSilence, type Verdict } from '../src/verdict.ts';
+import { type JobClient, runOnMinions } from '../src/watch.ts';
 
 const GONE = new MusterError('MASTER_UNAVAILABLE', 'gone');
 

@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { invalid } from '../options/table.ts';
 import { type Report, succeeded, type Verdict } from './verdict.ts';
 
 export interface BatchSize {
@@ -7,10 +6,12 @@ export interface BatchSize {
   readonly isPercent: boolean;
 }
 
-export function readBatchSize(word: string): BatchSize {
+export const BATCH_SIZE_FORMS = 'a count such as 10 or a share such as 25%';
+
+export function readBatchSize(word: string): BatchSize | undefined {
   const amount = Number(word.replace('%', ''));
   const isValid = /^(\d+|\d+(\.\d+)?%|%\d+(\.\d+)?)$/.test(word) && amount > 0;
-  return isValid ? { amount, isPercent: word.includes('%') } : invalid('a count such as 10 or a share such as 25%');
+  return isValid ? { amount, isPercent: word.includes('%') } : undefined;
 }
 
 /** A share is rounded down, but never to nobody. */

@@ -1,7 +1,6 @@
-import type { Client, JobRequest, PublishedJob } from '@muster/client';
 import { isOpen } from '@muster/protocol';
 import { codeOf } from '@muster/values';
-import { listTarget } from '../options/target.ts';
+import type { Client, JobRequest, PublishedJob } from './client.ts';
 import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
@@ -48,7 +47,7 @@ export async function runOnMinions(
 ): Promise<void> {
   let job: PublishedJob;
   try {
-    job = await client.publish({ ...listTarget(ids), ...work });
+    job = await client.publish({ tgt: ids, tgt_type: 'list', ...work });
   } catch (error) {
     const outcome = ENDING_BY_ERROR[codeOf(error) ?? ''];
     if (!outcome) throw error;

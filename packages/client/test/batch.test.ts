@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { type Batch, readBatchSize, runBatch, windowSize } from '../src/jobs/batch.ts';
-import type { Ending, Report } from '../src/jobs/verdict.ts';
+import { type Batch, readBatchSize, runBatch, windowSize } from '../src/batch.ts';
+import type { Ending, Report } from '../src/verdict.ts';
 
 /** A batch over a, b, c and d whose minions finish when the test says so. */
 function start(settings: Partial<Batch>) {

@@ -1,0 +1,48 @@
+import { type BusEvent, type JobOrder, tags } from '@muster/protocol';
+import { type Dict, isList, str } from '@muster/values';
+import { NOBODY, type Reach, type Rights } from './rights.ts';
+
+const JOB_TAG = /^(?:salt\/(?:job|run|wheel)\/)?(\d{20})(?:\/|$)/;
+const KEY_TAG = /^(salt\/(auth|key)$|muster\/(auth|api\/key)\b)/;
+const ARRIVAL_TAG = /^(muster\/presence\/|salt\/minion\/[^/]+\/start$|minion_start$)/;
+
+/** Cuts the lists of minions down to those in reach. Nothing, if none is left. */
+function narrowed(data: Dict, keys: readonly string[], reach: Reach): Dict | undefined {
+  if (reach.isAll) return data;
+  const copy = new Map(data);
+  let kept = 0;
+  for (const key of keys) {
+    const ids = data.get(key);
+    if (!isList(ids)) continue;
+    const visible = ids.filter((id) => reach.has(str(id)));
+    copy.set(key, visible);
+    kept += visible.length;
+  }
+  return kept > 0 ? copy : undefined;
+}
+
+/** The part of an event that a user may see, if any. */
+export async function visibleData(
+  { tag, data }: BusEvent,
+  rights: Rights,
+  jobNamed: (jid: string) => Promise<Pick<JobOrder, 'calls'> | undefined>,
+): Promise<Dict | undefined> {
+  if (rights.may('runner', 'state.event')) return data;
+  const id = data.get('id');
+  const ifAbout = (reach: Reach): Dict | undefined =>
+    reach.isAll || (typeof id === 'string' && reach.has(id)) ? data : undefined;
+
+  const jid = JOB_TAG.exec(tag)?.[1];
+  if (jid) {
+    const job = await jobNamed(jid);
+    const reach = job ? await rights.viewOf(job) : NOBODY;
+    if (!data.has('minions')) return ifAbout(reach);
+    return narrowed(data, ['minions', 'missing', ...(data.get('tgt_type') === 'list' ? ['tgt'] : [])], reach);
+  }
+  if (KEY_TAG.test(tag)) return rights.may('wheel', 'key.list_all') ? data : undefined;
+  if (tag === tags.presenceChange || tag === tags.presenceList)
+    return narrowed(data, ['new', 'lost', 'present'], await rights.known());
+  if (ARRIVAL_TAG.test(tag)) return ifAbout(await rights.known());
+  // Beacons and custom events can hold anything from their minion, so they show to those who are root there anyway.
+  return ifAbout(await rights.reachOfFunction('cmd.run'));
+}

@@ -1,0 +1,61 @@
+import type { MasterConfig } from '@muster/config';
+import type { Login } from '@muster/protocol';
+import { globMatch, isDict, isList, MusterError, messageOf, pythonRegex, str, type Value } from '@muster/values';
+import { type Rule, readRules } from './rules.ts';
+
+export interface AccessList {
+  /** As they were written. */
+  readonly entries: readonly Value[];
+  readonly rules: readonly Rule[];
+}
+
+export type Identity = Pick<Login, 'user' | 'eauth' | 'groups'>;
+
+/** A key is a name, a glob or a regular expression. */
+function namesUser(key: string, user: string): boolean {
+  if (key === user) return true;
+  // A dot alone is part of a name: `a.b` must not give its rights to `axb`.
+  if (/^[\w.@ -]+$/.test(key)) return false;
+  try {
+    return globMatch(key, user) || pythonRegex(`(?:${key})\\Z`).exec(user)?.index === 0;
+  } catch {
+    return false;
+  }
+}
+
+/** `external_auth`, read once, so that a mistake in it stops the start. */
+export class AccessLists {
+  readonly #lists = new Map<string, Map<string, AccessList>>();
+
+  constructor(private readonly config: Pick<MasterConfig, 'external_auth' | 'nodegroups' | 'permissive_acl'>) {
+    for (const [eauth, users] of config.external_auth) {
+      const place = `external_auth.${str(eauth)}`;
+      if (!isDict(users)) throw new MusterError('INVALID_CONFIG', `${place} must be a dictionary of users`);
+      const keys = [...users].filter(([key]) => !str(key).startsWith('^'));
+      this.#lists.set(
+        str(eauth),
+        new Map(keys.map(([key, list]) => [str(key), this.#read(list, `${place}.${str(key)}`)])),
+      );
+    }
+  }
+
+  #read(list: Value, place: string): AccessList {
+    const entries = isList(list) ? list : list === null ? [] : [list];
+    try {
+      return { entries, rules: entries.flatMap((entry) => readRules(entry, this.config.nodegroups)) };
+    } catch (error) {
+      throw new MusterError('INVALID_CONFIG', `${place}: ${messageOf(error)}`);
+    }
+  }
+
+  of({ user, eauth, groups }: Identity): AccessList {
+    const all = [...(this.#lists.get(eauth) ?? [])];
+    const isGroup = (key: string): boolean => key.endsWith('%');
+    const own = all.filter(([key]) => key !== '*' && !isGroup(key) && namesUser(key, user));
+    const shared = all.filter(([key]) =>
+      key === '*' ? own.length === 0 || this.config.permissive_acl : isGroup(key) && groups.includes(key.slice(0, -1)),
+    );
+    const lists = [...own, ...shared].map(([, list]) => list);
+    return { entries: lists.flatMap(({ entries }) => entries), rules: lists.flatMap(({ rules }) => rules) };
+  }
+}

@@ -1,0 +1,12 @@
+import type { Logger, MasterConfig } from '@muster/config';
+import type { Dict } from '@muster/values';
+
+/** Gives the user's groups, or nothing if the name or the password is wrong. It throws if it cannot tell. */
+export type Authenticator = (username: string, password: string) => Promise<string[] | undefined>;
+
+export interface AuthenticatorParts {
+  readonly config: MasterConfig;
+  /** This method's entry in `external_auth`, where its own settings begin with `^`. */
+  readonly settings: Dict;
+  readonly log: Logger;
+}

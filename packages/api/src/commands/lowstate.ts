@@ -1,0 +1,123 @@
+import { BATCH_SIZE_FORMS, readBatchSize } from '@muster/client';
+import { API_CLIENTS } from '@muster/config';
+import type { FunctionCall } from '@muster/protocol';
+import {
+  callArguments,
+  type Dict,
+  type InferRecord,
+  isDict,
+  isList,
+  MusterError,
+  readWord,
+  type Schema,
+  splitKeyword,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
+import type { TargetExpression } from '../access/targets.ts';
+import { CREDENTIALS } from '../auth/logins.ts';
+
+/** Forms and queries have only text. */
+export function orText<T>(schema: Schema<T>): Schema<T> {
+  const { expects, convert } = schema.traits;
+  return t.custom(expects, (value) => convert(typeof value === 'string' ? readWord(value) : value));
+}
+
+const seconds = orText(
+  t.number.refined('a number of seconds', (value) => (value >= 0 && value <= 2_000_000 ? value : undefined)),
+);
+const flag = orText(t.boolean).default(false);
+const list = t.custom('a list', (value) => (isList(value) ? value : [value]));
+
+export const TARGET = {
+  tgt: t.any.optional().about('The minions.'),
+  tgt_type: t.text.optional().about('How to read `tgt`: glob, list, pcre, grain, compound and so on.'),
+  expr_form: t.text.optional().about('The old name of `tgt_type`.'),
+  delimiter: t.text.default(':').about('Between the levels of a grain or pillar key.'),
+};
+
+/** One command. Any other key is a keyword of a runner or wheel function. */
+export const LOWSTATE = {
+  client: t.oneOf(API_CLIENTS).about('What runs the function.'),
+  fun: t.any.about('The function, or for minions a list of functions.'),
+  arg: list.default([]).about('Arguments. One that reads `name=value` is a keyword.'),
+  kwarg: orText(t.dict).default(new Map()).about('Keywords.'),
+  ...TARGET,
+  timeout: seconds.optional().about('Seconds within which a minion must take the job.'),
+  deliver_within: seconds.optional().about('Seconds for which the job is held for minions that are absent.'),
+  full_return: flag.about('Give the job id and the return code too.'),
+  batch: t.text
+    .refined(BATCH_SIZE_FORMS, readBatchSize)
+    .default({ amount: 10, isPercent: true })
+    .about('For `local_batch`: how many at a time.'),
+  batch_wait: seconds.default(0).about('Seconds before a free slot of a batch is filled.'),
+  failhard: flag.about('End a batch at its first failure.'),
+  subset: orText(t.int).default(3).about('For `local_subset`: how many minions to pick.'),
+  ...CREDENTIALS,
+  token: t.text.optional().about('For `/run`: a token, in place of a password.'),
+};
+
+export type Command = InferRecord<typeof LOWSTATE> & { readonly given: Dict };
+
+const NOT_KEYWORDS = new Set([
+  'client',
+  'fun',
+  'arg',
+  'kwarg',
+  'timeout',
+  'full_return',
+  'token',
+  ...Object.keys(CREDENTIALS),
+]);
+
+export function chunksOf(body: Value): Dict[] {
+  const chunks = isList(body) ? body : [body];
+  if (chunks.every(isDict)) return chunks;
+  throw new MusterError('INVALID_VALUE', 'The body must be a dictionary, or a list of dictionaries');
+}
+
+export function readCommand(given: Dict): Command {
+  return { ...t.record(LOWSTATE).read(given), given };
+}
+
+export function targetOf({ tgt, tgt_type, expr_form, delimiter }: InferRecord<typeof TARGET>): TargetExpression {
+  return { tgt: t.any.readAt('tgt', tgt), tgt_type: tgt_type ?? expr_form ?? 'glob', delimiter };
+}
+
+/** The one form in which a call is both authorised and sent. */
+function normalisedCall(
+  fun: Value,
+  arg: readonly Value[],
+  kwarg: Dict,
+  readText: (text: string) => Value,
+): FunctionCall {
+  const { args, kwargs } = callArguments(arg);
+  const keywords: Dict = new Map();
+  const positional: Value[] = [];
+  for (const value of args) {
+    const keyword = typeof value === 'string' ? splitKeyword(value) : undefined;
+    if (keyword) keywords.set(keyword[0], readWord(keyword[1]));
+    else positional.push(typeof value === 'string' ? readText(value) : value);
+  }
+  for (const [name, value] of [...kwargs, ...kwarg]) keywords.set(str(name), value);
+  if (keywords.size > 0) positional.push(keywords.set('__kwarg__', true));
+  return { fun: t.string.readAt('fun', fun), arg: positional };
+}
+
+export function minionCalls({ fun, arg, kwarg }: Command): { calls: FunctionCall[]; multi: boolean } {
+  const asGiven = (text: string): string => text;
+  if (!isList(fun)) return { calls: [normalisedCall(fun, arg, kwarg, asGiven)], multi: false };
+  if (fun.length === 0 || kwarg.size > 0 || (arg.length > 0 && arg.length !== fun.length)) {
+    throw new MusterError('INVALID_VALUE', 'A list of functions takes one list in arg for each of them, and no kwarg');
+  }
+  return {
+    calls: fun.map((name, index) => normalisedCall(name, list.read(arg[index] ?? []), new Map(), asGiven)),
+    multi: true,
+  };
+}
+
+export function masterCall({ fun, arg, kwarg, given }: Command): FunctionCall {
+  const beside = [...given].filter(([name, value]) => value !== null && !NOT_KEYWORDS.has(str(name)));
+  return normalisedCall(fun, arg, new Map([...beside, ...kwarg]), readWord);
+}

@@ -1,0 +1,45 @@
+import { type FunctionCall, formatStamp, type JobResult } from '@muster/protocol';
+import { type Dict, dict, MusterError, type Value } from '@muster/values';
+import type { OwnKind } from '../access/rights.ts';
+import type { ApiParts, Caller } from '../context.ts';
+
+export function authoriseCall({ rights, user }: Caller, kind: OwnKind, call: FunctionCall): void {
+  if (!rights.mayCall(kind, call))
+    throw new MusterError('NOT_ALLOWED', `${user} may not run the ${kind} function ${call.fun} with these arguments`);
+}
+
+/** Salt's answer: the name of an asynchronous job, a runner's value, or the event that ends the job. */
+export async function runOnMaster(
+  { master }: ApiParts,
+  { user }: Caller,
+  kind: OwnKind,
+  call: FunctionCall,
+  { async, isFull }: { async: boolean; isFull: boolean },
+): Promise<Value> {
+  const { jid, result } = await master.call(kind === 'runner' ? 'runners.run' : 'wheel.run', { call, user, async });
+  const tag = `salt/${kind === 'runner' ? 'run' : 'wheel'}/${jid}`;
+  if (!result) return dict({ tag, jid });
+  const data = dataOf(`${kind}.${call.fun}`, jid, user, result);
+  if (kind === 'wheel') return dict({ tag, data: data.set('tag', tag) });
+  return isFull ? dict({ tag: `${tag}/ret`, data: data.set('fun_args', call.arg) }) : result.return;
+}
+
+function dataOf(fun: string, jid: string, user: string, result: JobResult): Dict {
+  return dict({
+    fun,
+    jid,
+    user,
+    _stamp: formatStamp(Date.now() * 1000),
+    return: result.return,
+    success: result.success,
+  });
+}
+
+/** For routes that stand for one wheel function. */
+export async function wheelValue({ master }: ApiParts, caller: Caller, fun: string, keywords: Dict): Promise<Value> {
+  const call = { fun, arg: keywords.size > 0 ? [new Map(keywords).set('__kwarg__', true)] : [] };
+  authoriseCall(caller, 'wheel', call);
+  const { result } = await master.call('wheel.run', { call, user: caller.user, async: false });
+  if (!result?.success) throw new MusterError('INVALID_VALUE', String(result?.return));
+  return result.return;
+}

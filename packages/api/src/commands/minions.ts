@@ -1,0 +1,115 @@
+import { randomInt } from 'node:crypto';
+import {
+  type PublishedJob,
+  type Report,
+  runBatch,
+  runOnMinions,
+  type Verdict,
+  type Work,
+  watchJob,
+  windowSize,
+} from '@muster/client';
+import type { FunctionCall } from '@muster/protocol';
+import { codeOf, compareText, type Dict, dict, MusterError, type Value } from '@muster/values';
+import { checkTarget, type TargetExpression } from '../access/targets.ts';
+import type { ApiParts, Caller } from '../context.ts';
+import type { Command } from './lowstate.ts';
+
+/** A job that the access list allows on exactly these minions. */
+export interface AllowedJob {
+  readonly target: TargetExpression;
+  readonly work: Work & { calls: FunctionCall[]; multi: boolean };
+  readonly minions: string[];
+  readonly present: string[];
+  readonly missing: string[];
+}
+
+export async function authoriseJob(
+  { rights, client, user }: Caller,
+  target: TargetExpression,
+  work: AllowedJob['work'],
+): Promise<AllowedJob> {
+  await checkTarget(rights, target);
+  const [reach, selected] = await Promise.all([rights.reachOf(work.calls), client.resolve(target)]);
+  // The refusal is the same for a minion that is out of reach and one that does not exist.
+  const named = [...selected.minions, ...selected.missing];
+  if (reach.isAll || (named.length > 0 && named.every(reach.has))) return { target, work, ...selected };
+  const functions = work.calls.map(({ fun }) => fun).join(', ');
+  throw new MusterError('NOT_ALLOWED', `${user} may not run ${functions} on this target with these arguments`);
+}
+
+/** Nothing, if no minion matches. */
+export async function publishJob(
+  { master }: ApiParts,
+  { user }: Caller,
+  { target, work, minions }: AllowedJob,
+): Promise<PublishedJob | undefined> {
+  const { deliverWithin, ...rest } = work;
+  try {
+    return await master.call('jobs.publish', {
+      ...target,
+      ...rest,
+      deliver_within: deliverWithin,
+      user,
+      among: minions,
+    });
+  } catch (error) {
+    if (codeOf(error) === 'NO_MATCH') return undefined;
+    throw error;
+  }
+}
+
+/** A minion without a return is False, as in Salt. */
+function entryOf({ result, jid }: Verdict, isFull: boolean): Value {
+  if (!result) return false;
+  return isFull ? dict({ ret: result.return, retcode: result.retcode, jid, out: result.out }) : result.return;
+}
+
+async function gather(isFull: boolean, produce: (report: Report) => Promise<void>): Promise<[string, Value][]> {
+  const verdicts = new Map<string, Verdict>();
+  await produce((verdict) => verdicts.set(verdict.id, verdict));
+  const cutShort = [...verdicts.values()].find(({ outcome }) => outcome === 'master_gone');
+  if (cutShort)
+    throw new MusterError('MASTER_UNAVAILABLE', `The master went away during the job ${cutShort.jid ?? ''}`.trim());
+  return [...verdicts.values()].map((verdict) => [verdict.id, entryOf(verdict, isFull)]);
+}
+
+export async function runAndWait(
+  parts: ApiParts,
+  caller: Caller,
+  job: AllowedJob,
+  isFull: boolean,
+  signal: AbortSignal,
+): Promise<Dict> {
+  const published = await publishJob(parts, caller, job);
+  const entries = published ? await gather(isFull, (report) => watchJob(caller.client, published, report, signal)) : [];
+  return new Map(entries.sort(([a], [b]) => compareText(a, b)));
+}
+
+export async function runInBatches(
+  { client }: Caller,
+  job: AllowedJob,
+  command: Command,
+  signal: AbortSignal,
+): Promise<Dict[]> {
+  const { present: minions, work } = job;
+  const isPresent = new Set(minions);
+  const entries = await gather(command.full_return, (report) => {
+    for (const id of [...job.minions, ...job.missing]) if (!isPresent.has(id)) report({ id, outcome: 'not_connected' });
+    const size = windowSize(command.batch, minions.length);
+    const run = (group: readonly string[], settle: Report): Promise<void> =>
+      runOnMinions(client, group, work, settle, signal);
+    return runBatch(
+      { minions, size, waitSeconds: command.batch_wait, failhard: command.failhard, signal, run },
+      report,
+    );
+  });
+  return entries.map((entry) => new Map([entry]));
+}
+
+export function withSubset(job: AllowedJob, count: number): AllowedJob {
+  const rest = [...job.present];
+  const minions: string[] = [];
+  while (minions.length < count && rest.length > 0) minions.push(...rest.splice(randomInt(rest.length), 1));
+  return { ...job, minions, target: { tgt: minions, tgt_type: 'list', delimiter: ':' } };
+}

@@ -1,0 +1,70 @@
+import type { ApiClient } from '@muster/config';
+import { dict, MusterError, type Value } from '@muster/values';
+import type { ApiParts, Caller } from '../context.ts';
+import { type Command, masterCall, minionCalls, targetOf } from './lowstate.ts';
+import { authoriseCall, runOnMaster } from './master.ts';
+import { authoriseJob, publishJob, runAndWait, runInBatches, withSubset } from './minions.ts';
+
+const MAX_COMMANDS = 1000;
+
+export function checkEnabled({ config }: ApiParts, client: ApiClient): void {
+  if (config.netapi_enable_clients.includes(client)) return;
+  throw new MusterError('CLIENT_DISABLED', `The client ${client} is disabled. Add it to netapi_enable_clients.`);
+}
+
+/** Checks a command, and gives what runs it. A batch has one answer for each minion. */
+async function prepare(
+  parts: ApiParts,
+  caller: Caller,
+  command: Command,
+  signal: AbortSignal,
+): Promise<() => Promise<Value[]>> {
+  const { client, full_return: isFull } = command;
+  checkEnabled(parts, client);
+  if (!client.startsWith('local')) {
+    const kind = client.startsWith('runner') ? 'runner' : 'wheel';
+    const call = masterCall(command);
+    authoriseCall(caller, kind, call);
+    return async () => [await runOnMaster(parts, caller, kind, call, { async: client.endsWith('_async'), isFull })];
+  }
+  const work = { ...minionCalls(command), timeout: command.timeout, deliverWithin: command.deliver_within };
+  const authorise = () => authoriseJob(caller, targetOf(command), work);
+  await authorise();
+  return async () => {
+    // Earlier commands of the request may have changed whom the target selects.
+    const job = await authorise();
+    if (client === 'local_batch') return runInBatches(caller, job, command, signal);
+    if (client !== 'local_async') {
+      return [
+        await runAndWait(
+          parts,
+          caller,
+          client === 'local_subset' ? withSubset(job, command.subset) : job,
+          isFull,
+          signal,
+        ),
+      ];
+    }
+    const published = await publishJob(parts, caller, job);
+    return [dict({ jid: published?.jid, minions: published?.minions })];
+  };
+}
+
+/** Runs commands in order, and none unless all are allowed. */
+export async function runCommands(
+  parts: ApiParts,
+  commands: readonly Command[],
+  callerOf: (command: Command) => Caller | Promise<Caller>,
+  signal: AbortSignal,
+): Promise<Value[]> {
+  if (commands.length > MAX_COMMANDS)
+    throw new MusterError('INVALID_VALUE', `A request holds at most ${MAX_COMMANDS} commands`);
+  const steps = [];
+  for (const command of commands) steps.push(await prepare(parts, await callerOf(command), command, signal));
+  const answers: Value[] = [];
+  for (const step of steps) {
+    signal.throwIfAborted();
+    answers.push(...(await step()));
+  }
+  return answers;
+}

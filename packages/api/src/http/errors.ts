@@ -1,0 +1,42 @@
+import type { Logger } from '@muster/config';
+import { codeOf, messageOf } from '@muster/values';
+import type { FastifyInstance } from 'fastify';
+import { TooManyLogins } from '../auth/throttle.ts';
+import { sendValue } from './bodies.ts';
+
+const STATUS_BY_CODE: Record<string, number> = {
+  CLIENT_DISABLED: 400,
+  EXECUTION_FAILED: 400,
+  INVALID_TARGET: 400,
+  INVALID_VALUE: 400,
+  UNKNOWN_FUNCTION: 400,
+  NOT_LOGGED_IN: 401,
+  // Salt's clients expect this, and not 403.
+  NOT_ALLOWED: 401,
+  FORBIDDEN: 403,
+  NO_SUCH_JOB: 404,
+  NO_SUCH_MINION: 404,
+  KEY_CHANGED: 409,
+  LIMIT_EXCEEDED: 413,
+  TOO_MANY_LOGINS: 429,
+  TOO_MANY_STREAMS: 429,
+  MASTER_UNAVAILABLE: 503,
+  STORE_UNAVAILABLE: 503,
+  STOPPING: 503,
+};
+
+export function answerErrors(app: FastifyInstance, log: Logger): void {
+  app.setErrorHandler((err: Error & { statusCode?: number }, request, reply) => {
+    const code = codeOf(err) ?? 'FAULT';
+    const status = STATUS_BY_CODE[code] ?? err.statusCode ?? 500;
+    // The route and not the URL, which can hold a token.
+    if (status === 500 && !request.raw.socket.destroyed)
+      log.error({ err, route: request.routeOptions.url }, 'A request failed');
+    if (err instanceof TooManyLogins) reply.header('Retry-After', err.retryAfterSeconds);
+    const message = status === 500 ? 'An unexpected error occurred. See the log of salt-api.' : messageOf(err);
+    return sendValue(reply.code(status), { status, code, return: message });
+  });
+  app.setNotFoundHandler((_request, reply) =>
+    sendValue(reply.code(404), { status: 404, code: 'NOT_FOUND', return: 'There is no such route' }),
+  );
+}

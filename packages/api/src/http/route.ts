@@ -1,0 +1,109 @@
+import type { Login } from '@muster/protocol';
+import { type Dict, type Fields, type InferRecord, type Plain, t, type Value } from '@muster/values';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { type ApiParts, type Caller, callerFor } from '../context.ts';
+import { type Body, readForm, sendValue } from './bodies.ts';
+import { tokenOf } from './origins.ts';
+
+export interface Exchange<Query> {
+  readonly parts: ApiParts;
+  /** The query and the parameters of the path. */
+  readonly query: Query;
+  readonly body: Value;
+  readonly request: FastifyRequest;
+  readonly reply: FastifyReply;
+  /** Aborts when the client goes away or the server stops. */
+  readonly signal: AbortSignal;
+}
+
+export interface Session {
+  readonly token: string;
+  readonly login: Login;
+  readonly caller: Caller;
+}
+
+interface Description<Query extends Fields> {
+  readonly method: 'GET' | 'POST';
+  readonly path: string;
+  readonly summary: string;
+  readonly query?: Query;
+  /** The keys of the body, or of each member of a body that is a list. */
+  readonly body?: Fields;
+  /** The media type, if it is neither JSON nor YAML. */
+  readonly produces?: string;
+}
+
+/** Nothing, if the handler has answered by itself. */
+type Answer = Plain | undefined;
+
+export interface Route extends Description<Fields> {
+  readonly needsLogin: boolean;
+  handle(exchange: Exchange<never>, session: Session): Answer | Promise<Answer>;
+}
+
+export function route<Query extends Fields>(
+  description: Description<Query>,
+  handle: (exchange: Exchange<InferRecord<Query>>, session: Session) => Answer | Promise<Answer>,
+): Route {
+  return { ...description, needsLogin: true, handle };
+}
+
+/** For a route that is public, or that checks credentials of its own. */
+export function openRoute<Query extends Fields>(
+  description: Description<Query>,
+  handle: (exchange: Exchange<InferRecord<Query>>) => Answer | Promise<Answer>,
+): Route {
+  return { ...description, needsLogin: false, handle };
+}
+
+export async function sessionOf(
+  parts: ApiParts,
+  request: FastifyRequest,
+  token = tokenOf(request, parts.options),
+): Promise<Session> {
+  const login = await parts.logins.check(token);
+  return { token: token ?? '', login, caller: callerFor(parts, login) };
+}
+
+export function queryOf(request: FastifyRequest): Dict {
+  const query = readForm(request.url.split(/\?(.*)/s)[1] ?? '');
+  for (const [name, value] of Object.entries(request.params as Record<string, string>)) query.set(name, value);
+  return query;
+}
+
+/** A signal for one request, which `end` aborts and detaches from the server's. */
+export function lifetime({ stopping }: ApiParts): { signal: AbortSignal; end(): void } {
+  const controller = new AbortController();
+  const end = (): void => {
+    stopping.removeEventListener('abort', end);
+    controller.abort(stopping.reason);
+  };
+  stopping.addEventListener('abort', end);
+  return { signal: controller.signal, end };
+}
+
+/** The one gate: a login is checked before the body is read. */
+export function serveRoutes(app: FastifyInstance, parts: ApiParts, routes: readonly Route[]): void {
+  const sessions = new WeakMap<FastifyRequest, Session>();
+  for (const { method, path, needsLogin, query = {}, handle } of routes) {
+    const schema = t.record(query);
+    app.route({
+      method,
+      url: path,
+      async onRequest(request) {
+        if (needsLogin) sessions.set(request, await sessionOf(parts, request));
+      },
+      async handler(request, reply) {
+        const { signal, end } = lifetime(parts);
+        reply.raw.once('close', end);
+        const body = (request.body as Body | undefined)?.value ?? null;
+        const exchange = { parts, query: schema.read(queryOf(request)) as never, body, request, reply, signal };
+        const answer = await handle(exchange, sessions.get(request) as Session);
+        if (answer === undefined) return reply;
+        // A wait that was cut short must not pass for a whole answer.
+        signal.throwIfAborted();
+        return sendValue(reply, answer);
+      },
+    });
+  }
+}

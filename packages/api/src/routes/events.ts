@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { BusEvent } from '@muster/protocol';
+import { dict, dumpJson, t } from '@muster/values';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { ApiParts } from '../context.ts';
+import type { EventFeed } from '../event-feed.ts';
+import { lifetime, openRoute, queryOf, type Route, type Session, sessionOf } from '../http/route.ts';
+
+const subscription = {
+  tag: t.text.default('*').about('A glob for the tags to send.'),
+  since: t.text.optional().about('Begin after this cursor, or at the `oldest` event. `Last-Event-ID` goes before it.'),
+  token: t.text.optional().about('The token, for a client that can send neither the header nor the cookie.'),
+  salt_token: t.text.optional().about('The same.'),
+};
+
+const dataLine = ({ tag, data }: BusEvent): string => `data: ${dumpJson(dict({ tag, data }))}\n\n`;
+
+export function eventRoute(feed: EventFeed): Route {
+  return openRoute(
+    {
+      method: 'GET',
+      path: '/events',
+      summary: 'Stream the event bus. It needs a login, as does the WebSocket at `/ws`.',
+      query: subscription,
+      produces: 'text/event-stream',
+    },
+    async ({ parts, query, request, reply, signal }) => {
+      const session = await sessionOf(parts, request, query.token ?? query.salt_token);
+      const since = await feed.open(session, request.headers['last-event-id']?.toString() || query.since);
+      const { raw } = reply.hijack();
+      const headers = {
+        ...reply.getHeaders(),
+        'Content-Type': 'text/event-stream;charset=utf-8',
+        'X-Accel-Buffering': 'no',
+      };
+      raw.writeHead(200, headers as OutgoingHttpHeaders).write('retry: 400\n');
+      const send = async (events: readonly BusEvent[]): Promise<void> => {
+        if (events.length === 0 && raw.writableNeedDrain) return;
+        const text = events.map((event) => `id: ${event.cursor}\ntag: ${event.tag}\n${dataLine(event)}`).join('');
+        if (!raw.write(text || ':\n')) await once(raw, 'drain', { signal });
+      };
+      await feed.run(session, { tag: query.tag, since, signal, send });
+      raw.end();
+      return undefined;
+    },
+  );
+}
+
+/** As in Salt, events begin once the client has sent any message. */
+export function serveWebSocket(app: FastifyInstance, parts: ApiParts, feed: EventFeed): void {
+  const opened = new WeakMap<FastifyRequest, { session: Session; tag: string; since: string }>();
+  const onRequest = async (request: FastifyRequest): Promise<void> => {
+    const { token, tag, since } = t.record(subscription).read(queryOf(request));
+    const session = await sessionOf(parts, request, token || undefined);
+    opened.set(request, { session, tag, since: await feed.open(session, since) });
+  };
+  for (const path of ['/ws', '/ws/:token', '/all_events/:token']) {
+    app.get(path, { websocket: true, onRequest }, async (socket, request) => {
+      const start = opened.get(request);
+      const { signal, end } = lifetime(parts);
+      socket.once('close', end);
+      const ready = new Promise((resolve) => socket.once('message', resolve));
+      const sendOne = (event: BusEvent): Promise<void> =>
+        new Promise((resolve, reject) => socket.send(dataLine(event), (error) => (error ? reject(error) : resolve())));
+      const send = async (events: readonly BusEvent[]): Promise<void> => {
+        if (events.length === 0) return socket.ping();
+        await ready;
+        await Promise.all(events.map(sendOne));
+      };
+      if (start) await feed.run(start.session, { ...start, signal, send });
+      socket.close();
+    });
+  }
+}

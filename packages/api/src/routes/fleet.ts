@@ -1,0 +1,77 @@
+import { builtinFunctions, documentationOf } from '@muster/modules';
+import { minionId } from '@muster/protocol';
+import { MusterError, once } from '@muster/values';
+import { checkTarget } from '../access/targets.ts';
+import { TARGET, targetOf } from '../commands/lowstate.ts';
+import { type Route, route } from '../http/route.ts';
+import { limit } from './jobs.ts';
+
+const EVERY_MINION = { tgt: '*', tgt_type: 'glob', delimiter: ':' };
+
+const timeOf = (ms: number): string => new Date(ms).toISOString();
+
+const manual = once(() => new Map([...builtinFunctions()].map(([name, each]) => [name, documentationOf(each)])));
+
+export const fleetRoutes: Route[] = [
+  route(
+    { method: 'GET', path: '/presence', summary: 'Say who is present now, since when, and why.', query: TARGET },
+    async ({ parts, query }, { caller }) => {
+      const target = targetOf({ ...query, tgt: query.tgt ?? '*' });
+      await checkTarget(caller.rights, target);
+      const [known, { minions: all, cursor }] = await Promise.all([
+        caller.rights.known(),
+        parts.master.call('presence.read', target),
+      ]);
+      const minions = all.filter(({ id }) => known.has(id));
+      const ids = (isPresent: boolean): string[] =>
+        minions.filter(({ present }) => present === isPresent).map(({ id }) => id);
+      return {
+        present: ids(true),
+        lost: ids(false),
+        minions: minions.map(({ last, ...minion }) => ({
+          ...minion,
+          since: last ? timeOf(last.at) : null,
+          reason: last?.reason ?? null,
+        })),
+        cursor,
+      };
+    },
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/presence/history',
+      summary: 'List arrivals and losses, newest first.',
+      query: { id: minionId.optional(), limit },
+    },
+    async ({ parts: { master }, query: { id, limit: most } }, { caller }) => {
+      const known = await caller.rights.known();
+      const wanted =
+        id === undefined ? (known.isAll ? undefined : (await caller.client.resolve(EVERY_MINION)).minions) : [id];
+      const changes = await master.call('presence.history', { ids: wanted?.filter(known.has), limit: most });
+      return { changes: changes.map(({ at, ...change }) => ({ ...change, time: timeOf(at) })) };
+    },
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/muster/minions/:id',
+      summary: 'Give the grains that a minion last reported. Null without the right to `grains.items`.',
+      query: { id: minionId },
+    },
+    async ({ parts, query: { id } }, { caller: { rights, client } }) => {
+      const { minions, present } = await client.resolve({ tgt: [id], tgt_type: 'list' });
+      if (minions.length === 0 || !(await rights.known()).has(id))
+        throw new MusterError('NO_SUCH_MINION', `There is no accepted minion ${id}`);
+      const mayRead = rights.may('runner', 'cache.grains') || (await rights.reachOfFunction('grains.items')).has(id);
+      return {
+        id,
+        present: present.length > 0,
+        grains: mayRead ? await parts.master.call('minions.grains', { id }) : null,
+      };
+    },
+  ),
+  route({ method: 'GET', path: '/muster/functions', summary: 'Give the manual of each built-in function.' }, () =>
+    manual(),
+  ),
+];

@@ -1,0 +1,179 @@
+import { splitWords } from '@muster/modules';
+import {
+  describeJob,
+  funAndArg,
+  type JobOrder,
+  jobId,
+  type MinionOutcome,
+  minionId,
+  type Outcome,
+} from '@muster/protocol';
+import { type Dict, dict, isList, MusterError, type Plain, readWords, str, t, type Value } from '@muster/values';
+import type { Reach, Rights } from '../access/rights.ts';
+import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';
+import { authoriseJob, publishJob } from '../commands/minions.ts';
+import { checkEnabled } from '../commands/run.ts';
+import type { ApiParts } from '../context.ts';
+import { type Route, route } from '../http/route.ts';
+
+const MAX_PAGE = 500;
+
+export const limit = orText(
+  t.int.refined(`a whole number from 1 to ${MAX_PAGE}`, (value) =>
+    value >= 1 && value <= MAX_PAGE ? value : undefined,
+  ),
+)
+  .default(50)
+  .about('The most entries to give.');
+
+interface JobView {
+  readonly job: JobOrder;
+  readonly reach: Reach;
+  readonly outcomes: Map<string, Outcome>;
+}
+
+/** A job as far as it shows to this user. One that does not show at all does not exist. */
+async function viewJob({ master }: ApiParts, rights: Rights, jid: string): Promise<JobView | undefined> {
+  const { job, outcomes: all } = await master.call('jobs.get', { jid });
+  const reach = await rights.viewOf(job);
+  const outcomes = new Map([...(all as Map<string, Outcome>)].filter(([id]) => reach.has(id)));
+  const isListed = !reach.isAll && job.tgt_type === 'list' && isList(job.tgt);
+  const tgt = isListed ? (job.tgt as Value[]).filter((id) => reach.has(str(id))) : job.tgt;
+  return outcomes.size > 0 ? { job: { ...job, tgt }, reach, outcomes } : undefined;
+}
+
+async function existingJob(parts: ApiParts, rights: Rights, jid: string): Promise<JobView> {
+  const view = await viewJob(parts, rights, jid);
+  if (!view) throw new MusterError('NO_SUCH_JOB', `There is no job ${jid}. It may have expired.`);
+  return view;
+}
+
+interface Search {
+  readonly before?: string;
+  readonly limit: number;
+  readonly minion?: string;
+  readonly fun: string;
+}
+
+async function listJobs(
+  parts: ApiParts,
+  rights: Rights,
+  search: Search,
+): Promise<{ jobs: { job: JobOrder; counts: Dict }[]; next?: string }> {
+  const { jobs, next } = await parts.master.call('jobs.list', search);
+  const visible = [];
+  for (const entry of jobs) {
+    const reach = await rights.viewOf(entry.job);
+    if (reach.isAll) visible.push(entry);
+    if (reach.isAll || (search.minion !== undefined && !reach.has(search.minion))) continue;
+    const view = await viewJob(parts, rights, entry.job.jid);
+    const counts = new Map<string, number>();
+    for (const outcome of view?.outcomes.values() ?? []) counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
+    if (view) visible.push({ job: view.job, counts: search.minion === undefined ? counts : entry.counts });
+  }
+  return { jobs: visible, next };
+}
+
+function summaryOf(job: JobOrder): Record<string, Plain | undefined> {
+  const { jid, tgt, tgt_type, user, schedule } = job;
+  return { jid, ...funAndArg(job), tgt, tgt_type, user, schedule };
+}
+
+async function storedOutcomes({ master }: ApiParts, jid: string, reach: Reach): Promise<MinionOutcome[]> {
+  const found = new Map<string, MinionOutcome>();
+  for (let cursor: string | undefined, more = true; more; ) {
+    const page = await master.call('jobs.outcomes', { jid, cursor });
+    for (const outcome of page.outcomes) if (reach.has(outcome.id)) found.set(outcome.id, outcome);
+    ({ cursor, more } = page);
+  }
+  return [...found.values()];
+}
+
+export const saltJobRoutes: Route[] = [
+  route({ method: 'GET', path: '/jobs', summary: 'Describe the stored jobs.' }, async ({ parts }, { caller }) => {
+    checkEnabled(parts, 'runner');
+    const found: [string, Dict][] = [];
+    let before: string | undefined;
+    do {
+      const page = await listJobs(parts, caller.rights, { before, limit: MAX_PAGE, fun: '*' });
+      for (const { job } of page.jobs) found.push([job.jid, describeJob(job)]);
+      before = page.next;
+    } while (before);
+    return { return: [new Map(found.reverse())] };
+  }),
+  route(
+    { method: 'GET', path: '/jobs/:jid', summary: 'Describe a job, with its returns.', query: { jid: jobId } },
+    async ({ parts, query: { jid } }, { caller }) => {
+      checkEnabled(parts, 'runner');
+      const { job, reach, outcomes } = await existingJob(parts, caller.rights, jid);
+      const results = (await storedOutcomes(parts, jid, reach)).flatMap(({ id, result }) =>
+        result ? [{ id, result }] : [],
+      );
+      const info = new Map([['jid', jid], ...describeJob(job)])
+        .set('Minions', [...outcomes.keys()])
+        .set('Result', new Map(results.map(({ id, result }) => [id, dict({ ...result })])));
+      return { info: [info], return: [new Map(results.map(({ id, result }) => [id, result.return]))] };
+    },
+  ),
+];
+
+const search = {
+  before: jobId.optional().about('The `next` of the page before.'),
+  limit,
+  minion: minionId.optional().about('Only jobs for this minion.'),
+  fun: t.text.default('*').about('A glob for the function.'),
+};
+
+const commandLine = {
+  ...TARGET,
+  fun: t.text.about('The function.'),
+  args: t.text.default('').about('Its arguments, as they would be typed after `salt`.'),
+  test: orText(t.boolean).default(false).about('Add `test=True`. Only the state functions take it.'),
+};
+
+/** Other functions would take `test=True` for a keyword of their own, or ignore it and act. */
+const PREVIEWS = /^state\.(apply|highstate|sls|sls_id|single|test|top|high|low)$/;
+
+export const jobRoutes: Route[] = [
+  route(
+    {
+      method: 'GET',
+      path: '/muster/jobs',
+      summary: 'List jobs, newest first, with counts of their outcomes.',
+      query: search,
+    },
+    async ({ parts, query }, { caller }) => {
+      const { jobs, next } = await listJobs(parts, caller.rights, query);
+      return { jobs: jobs.map(({ job, counts }) => ({ ...summaryOf(job), counts })), next };
+    },
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/muster/jobs/:jid',
+      summary: "Give a page of a job's outcomes. With `cursor`, wait for those that change after it.",
+      query: { jid: jobId, cursor: t.text.optional(), minion: search.minion },
+    },
+    async ({ parts, query: { jid, cursor, minion } }, { caller }) => {
+      const { job, reach } = await existingJob(parts, caller.rights, jid);
+      const page = await parts.master.call('jobs.read', { jid, cursor });
+      const outcomes = page.outcomes.filter(({ id }) => reach.has(id) && (minion ?? id) === id);
+      return { job: summaryOf(job), ...page, outcomes };
+    },
+  ),
+  route(
+    { method: 'POST', path: '/muster/jobs', summary: 'Start a job from a command line.', body: commandLine },
+    async ({ parts, body, reply }, { caller }) => {
+      checkEnabled(parts, 'local_async');
+      const given = t.record(commandLine).read(chunksOf(body)[0]);
+      if (given.test && !PREVIEWS.test(given.fun))
+        throw new MusterError('INVALID_VALUE', `${given.fun} has no dry run`);
+      const words = [...splitWords(given.args), ...(given.test ? ['test=True'] : [])];
+      const work = { calls: [{ fun: given.fun, arg: readWords(words), words }], multi: false };
+      const job = await publishJob(parts, caller, await authoriseJob(caller, targetOf(given), work));
+      if (!job) throw new MusterError('INVALID_TARGET', 'No minions matched the target');
+      reply.code(202);
+      return { jid: job.jid, minions: job.minions };
+    },
+  ),
+];

@@ -1,0 +1,30 @@
+import type { ApiServerOptions } from '@muster/config';
+import type { EventFeed } from '../event-feed.ts';
+import { openApiDocument } from '../http/openapi.ts';
+import { openRoute, type Route } from '../http/route.ts';
+import { commandRoutes, minionRoutes } from './commands.ts';
+import { eventRoute } from './events.ts';
+import { fleetRoutes } from './fleet.ts';
+import { hookRoutes } from './hook.ts';
+import { jobRoutes, saltJobRoutes } from './jobs.ts';
+import { keyRoutes } from './keys.ts';
+import { monitoringRoutes } from './monitoring.ts';
+import { sessionRoutes, tokenRoute } from './sessions.ts';
+
+export function routeTable(options: ApiServerOptions, feed: EventFeed): Route[] {
+  const routes: Route[] = [
+    ...commandRoutes,
+    ...(options.enable_sessions ? [...sessionRoutes, ...minionRoutes, ...saltJobRoutes] : []),
+    tokenRoute,
+    ...keyRoutes,
+    ...hookRoutes(options),
+    eventRoute(feed),
+    ...fleetRoutes,
+    ...jobRoutes,
+    ...monitoringRoutes,
+    openRoute({ method: 'GET', path: '/openapi.json', summary: 'Describe these routes.' }, () =>
+      openApiDocument(routes, options.root_prefix),
+    ),
+  ];
+  return routes;
+}

@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { startApi } from '@muster/api';
+import { loadMasterConfig, type MasterConfig } from '@muster/config';
+import { type Daemon, runDaemon } from '../daemon/run.ts';
+
+const API: Daemon<MasterConfig> = {
+  name: 'salt-api',
+  summary: "Serve the REST API, the dashboard and metrics, as the master's file configures them.",
+  load(folder, overrides) {
+    const config = loadMasterConfig(folder, overrides);
+    return { ...config, pidfile: config.api_pidfile, log_file: config.api_logfile };
+  },
+  ownedPaths: () => [],
+  start: (config, log) => startApi({ config, log, dashboardFolder: join(__dirname, '../dashboard') }),
+};
+
+export function saltApi(argv: readonly string[]): Promise<number> {
+  return runDaemon(API, argv);
+}

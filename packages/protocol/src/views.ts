@@ -1,0 +1,61 @@
+import { type Infer, t } from '@muster/values';
+import { commandMethods, minionOutcome, targetFields } from './control.ts';
+import { jobOrder } from './link.ts';
+import { jobId, minionId } from './names.ts';
+import { method } from './rpc.ts';
+
+/** Who a token of the REST API stands for. The times are in seconds since 1970. */
+export const login = t.record({
+  user: t.string,
+  eauth: t.string,
+  groups: t.list(t.string),
+  start: t.number,
+  expire: t.number,
+});
+export type Login = Infer<typeof login>;
+
+/** `at` is in milliseconds since 1970. */
+const presenceChange = t.record({ id: t.string, change: t.oneOf(['new', 'lost']), reason: t.string, at: t.number });
+
+const metric = t.record({
+  name: t.string,
+  type: t.oneOf(['gauge', 'counter', 'histogram']),
+  help: t.string,
+  samples: t.list(t.record({ suffix: t.string.optional(), labels: t.dict.optional(), value: t.number })),
+});
+export type Metric = Infer<typeof metric>;
+
+/** What salt-api asks. Unlike a runner, none of these leaves a job or an event behind. */
+export const viewMethods = {
+  // `cursor` is where the event stream stood, so that a subscriber can keep the answer current.
+  'presence.read': method(
+    t.record(targetFields),
+    t.record({
+      minions: t.list(
+        t.record({ id: t.string, present: t.boolean, address: t.string, last: presenceChange.optional() }),
+      ),
+      cursor: t.string,
+    }),
+  ),
+  // Newest first.
+  'presence.history': method(t.record({ ids: t.list(t.string).optional(), limit: t.int }), t.list(presenceChange)),
+  'minions.grains': method(t.record({ id: minionId }), t.dict),
+  // Newest first. A page may be short: only the lack of `next` says that there are no more.
+  'jobs.list': method(
+    t.record({ before: jobId.optional(), limit: t.int, minion: minionId.optional(), fun: t.string.default('*') }),
+    t.record({ jobs: t.list(t.record({ job: jobOrder, counts: t.dict })), next: jobId.optional() }),
+  ),
+  'jobs.get': method(t.record({ jid: jobId }), t.record({ job: jobOrder, outcomes: t.dict })),
+  // As `jobs.read`, but it never waits.
+  'jobs.outcomes': method(
+    t.record({ jid: jobId, cursor: t.string.optional() }),
+    t.record({ outcomes: t.list(minionOutcome), cursor: t.string, more: t.boolean }),
+  ),
+  // Without a login, it ends the token.
+  'tokens.set': method(t.record({ hash: t.string, login: login.optional() }), t.any),
+  'tokens.get': method(t.record({ hash: t.string }), t.record({ login: login.optional() })),
+  'metrics.read': method(t.record({}), t.list(metric)),
+};
+
+/** What the master answers on its local socket. */
+export const controlMethods = { ...commandMethods, ...viewMethods };
