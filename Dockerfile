@@ -5,9 +5,9 @@ COPY . .
 RUN mkdir /package && npm pack --pack-destination /package
 
 FROM node:22-bookworm-slim
-# `uptime`, `ps` and `ip`, which are the first things that people run on a minion.
+# `uptime`, `ps` and `ip`, which are the first things that people run on a minion; Python for custom modules.
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends iproute2 procps \
+  && apt-get install -y --no-install-recommends iproute2 procps python3 \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /package /tmp/package
 RUN npm install --global /tmp/package/muster-*.tgz \

@@ -22,7 +22,7 @@ const STOP_GRACE_MS = 30_000;
 const MUSTER_UP = {
   name: 'muster up',
   usage: '[options]',
-  summary: 'Start a master and minions on loopback, without root, and stay up until Ctrl-C.',
+  summary: 'Start a master, minions and the dashboard on loopback, without root, and stay up until Ctrl-C.',
   options: {
     once: flag('--once', 'ping the minions, show presence, and stop'),
     dir: option('--dir DIR', read.text, 'folder for configuration, keys and logs (default: .muster)'),
@@ -62,8 +62,8 @@ async function awaitPresence(client: Client, minions: readonly Member[], signal:
   }
 }
 
-async function stayUp(master: Member, minions: readonly Member[], signal: AbortSignal): Promise<void> {
-  for (const { name, exited } of minions) void exited.then(() => signal.aborted || say(`${name} has stopped.`));
+async function stayUp(master: Member, others: readonly Member[], signal: AbortSignal): Promise<void> {
+  for (const { name, exited } of others) void exited.then(() => signal.aborted || say(`${name} has stopped.`));
   await Promise.race([whenAborted(signal), master.exited]);
   if (!signal.aborted) throw new MusterError('DAEMON_ENDED', `the master has stopped. See ${master.logFile}`);
 }
@@ -77,14 +77,15 @@ export async function musterUp(argv: readonly string[]): Promise<number> {
   const layout = layoutOf(folder, count);
   const ids = layout.minions.map(({ id }) => id);
   await checkNotUp(folder, layout);
-  await writeConfiguration(folder, layout);
+  const dashboard = await writeConfiguration(folder, layout);
 
   const { signal, exitCode } = catchInterruption(STOP_GRACE_MS);
   say(`Starting a master and ${count} minion${count === 1 ? '' : 's'} in ${folder}`);
   const master = startMember('master', 'salt-master', layout.configDir, folder);
+  const api = startMember('api', 'salt-api', layout.configDir, folder);
   let minions: Member[] = [];
   try {
-    await master.started;
+    await Promise.all([master.started, api.started]);
     const client = await connect({ configDir: layout.configDir });
     await forgetOthers(client, ids);
     minions = layout.minions.map(({ id, configDir }) => startMember(id, 'salt-minion', configDir, folder));
@@ -94,11 +95,14 @@ export async function musterUp(argv: readonly string[]): Promise<number> {
     if (!(await showFleet(client, ids, signal)))
       throw new MusterError('NOT_PRESENT', `not every minion answered. See the logs in ${folder}`);
     say(nextSteps(layout.configDir, minions, !once));
-    if (!once) await stayUp(master, minions, signal);
+    say(
+      `Dashboard${once ? ', while it is up' : ''}: ${dashboard.url}  user: ${dashboard.user}  password: ${dashboard.password}`,
+    );
+    if (!once) await stayUp(master, [api, ...minions], signal);
     return EXIT.ok;
   } finally {
     // Minions go first, so that the master hears their goodbyes.
-    await stopMembers(minions);
+    await stopMembers([api, ...minions]);
     await stopMembers([master]);
   }
 }

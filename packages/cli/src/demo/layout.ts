@@ -1,7 +1,9 @@
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
+import { API_CLIENTS } from '@muster/config';
 import { dict, dumpYaml, MusterError, type Plain } from '@muster/values';
 
 const LOOPBACK = '127.0.0.1';
@@ -43,8 +45,40 @@ function yamlOf(settings: Record<string, Plain | undefined>): string {
   return dumpYaml(dict(settings), { flow: false });
 }
 
-export async function writeConfiguration(folder: string, { configDir, minions }: Layout): Promise<void> {
-  const [publishPort, returnPort] = await freePorts(2);
+export interface Dashboard {
+  readonly url: string;
+  readonly user: string;
+  readonly password: string;
+}
+
+/** Only the hash of the password is kept, and each start makes a new one. */
+function dashboardSettings(
+  folder: string,
+  port: number | undefined,
+): { dashboard: Dashboard; settings: Record<string, Plain> } {
+  const dashboard = {
+    url: `http://${LOOPBACK}:${port}/`,
+    user: 'admin',
+    password: randomBytes(12).toString('base64url'),
+  };
+  const users = join(folder, 'master', 'users');
+  mkdirSync(dirname(users), { recursive: true });
+  writeFileSync(users, `${dashboard.user}:${createHash('sha256').update(dashboard.password).digest('hex')}\n`, {
+    mode: 0o600,
+  });
+  const file = { '^filename': users, '^hashtype': 'sha256', [dashboard.user]: ['.*', '@runner', '@wheel', '@jobs'] };
+  const settings = {
+    rest_cherrypy: { host: LOOPBACK, port, disable_ssl: true },
+    netapi_enable_clients: API_CLIENTS,
+    external_auth: { file },
+  };
+  return { dashboard, settings };
+}
+
+export async function writeConfiguration(folder: string, { configDir, minions }: Layout): Promise<Dashboard> {
+  const [publishPort, returnPort, apiPort] = await freePorts(3);
+  checkOurs(join(configDir, 'master'));
+  const { dashboard, settings } = dashboardSettings(folder, apiPort);
   // Inside the master's `root_dir`, which would otherwise be put in front of it.
   const autosign = join(folder, 'master', 'autosign');
   const trees = { file_roots: { base: [join(folder, 'salt')] }, pillar_roots: { base: [join(folder, 'pillar')] } };
@@ -60,6 +94,7 @@ export async function writeConfiguration(folder: string, { configDir, minions }:
         autosign_file: autosign,
         reactor: [{ 'muster/presence/*/lost': ['salt://reactor/lost.sls'] }],
         ...trees,
+        ...settings,
       }),
     ],
   ]);
@@ -85,4 +120,5 @@ export async function writeConfiguration(folder: string, { configDir, minions }:
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, HEADER + text, { mode: 0o644 });
   }
+  return dashboard;
 }
