@@ -6,6 +6,7 @@ packages:
 ignoredBuiltDependencies:
   - "@photostructure/sqlite"
   - esbuild
+  - koffi
   - zeromq
 
 # msgpackr's optional native decoder would not survive bundling.

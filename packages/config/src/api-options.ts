@@ -1,5 +1,6 @@
 import { type InferRecord, isList, str, t } from '@muster/values';
 import { kind } from './kinds.ts';
+import { loginOptions } from './login-options.ts';
 
 export const API_CLIENTS = [
   'local',
@@ -67,6 +68,7 @@ export function apiOptions() {
     permissive_acl: kind.flag.default(false).about("Give the list of `'*'` also to users who have one of their own."),
     token_expire: kind.size.default(43_200).about('Seconds for which a login lasts.'),
     sharedsecret: kind.text.optional().about('The password of every user of `sharedsecret`.'),
+    ...loginOptions(),
     api_pidfile: kind.path.default('/var/run/muster-api.pid').about('Holds the process id of `salt-api`.'),
     api_logfile: kind.path.default('/var/log/salt/muster-api').about('The log of `salt-api`.'),
   };

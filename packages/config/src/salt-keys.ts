@@ -2,7 +2,7 @@
 
 /** These tune parts of Salt that Muster does not have, or ask for what it always does. */
 export const WITHOUT_EFFECT = `
-  *_niceness acceptance_wait_time_max allow_minion_key_revoke always_verify_signature auth_mode auth_retries
+  *_niceness acceptance_wait_time_max allow_minion_key_revoke always_verify_signature auth.pam.python auth_mode auth_retries
   auth_safemode auth_tries cache_sreqs client_acl_verify cmd_safe con_cache cython_enable detect_remote_minions
   disable_aes_with_tls drop_messages_signature_fail dummy_pub enable_gpu_grains enable_lspci enable_zip_modules
   encryption_algorithm event_match_type features grains_cache grains_cache_expiration ipc_mode ipc_write_buffer

@@ -1,3 +1,4 @@
+export { cryptPassword } from './accounts/crypt.ts';
 export { watchBeacons } from './beacons/watch.ts';
 export { builtinFunctions } from './builtin.ts';
 export { type CallResult, callFunction, runJobCall } from './call.ts';

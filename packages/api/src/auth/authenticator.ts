@@ -1,8 +1,14 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import type { Dict } from '@muster/values';
 
-/** Gives the user's groups, or nothing if the name or the password is wrong. It throws if it cannot tell. */
-export type Authenticator = (username: string, password: string) => Promise<string[] | undefined>;
+export interface Account {
+  /** The one spelling that access lists are matched against, however the name was typed. */
+  readonly user: string;
+  readonly groups: string[];
+}
+
+/** Gives the account, or nothing if the name or the password is wrong. It throws if it cannot tell. */
+export type Authenticator = (username: string, password: string) => Promise<Account | undefined>;
 
 export interface AuthenticatorParts {
   readonly config: MasterConfig;

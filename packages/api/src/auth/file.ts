@@ -1,13 +1,78 @@
+import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { t } from '@muster/values';
+import { type Dict, t } from '@muster/values';
 import type { Authenticator, AuthenticatorParts } from './authenticator.ts';
+import { checkApart } from './checker/ask.ts';
 import { isSameSecret } from './secrets.ts';
 
+const HASH_SECONDS = 30;
+
+interface Format {
+  /** The name and the secret on a line, as far as it has them. */
+  entry(line: string): (string | undefined)[];
+  matches(user: string, password: string, secret: string): Promise<boolean>;
+}
+
+function matchesDigest(algorithm: string, text: string, digest: string): boolean {
+  return isSameSecret(createHash(algorithm).update(text).digest('hex'), digest.toLowerCase());
+}
+
+function textFormat(settings: Dict): Format {
+  const field = t.text.refined('a whole number, 1 or more', (text) => (/^[1-9]\d*$/.test(text) ? +text : undefined));
+  const given = t
+    .record({
+      '^hashtype': t.oneOf(['plaintext', 'md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']).default('plaintext'),
+      '^field_separator': t.text.refined('one or more characters', (text) => text || undefined).default(':'),
+      '^username_field': field.default(1),
+      '^password_field': field.default(2),
+    })
+    .read(settings);
+  const hashtype = given['^hashtype'];
+  return {
+    entry(line) {
+      const fields = line.split(given['^field_separator']);
+      return [fields[given['^username_field'] - 1], fields[given['^password_field'] - 1]];
+    },
+    matches: async (_user, password, secret) =>
+      hashtype === 'plaintext' ? isSameSecret(password, secret) : matchesDigest(hashtype, password, secret),
+  };
+}
+
+function htpasswdFormat(): Format {
+  return {
+    entry: (line) => line.split(':'),
+    matches: async (user, password, hash) =>
+      (await checkApart({ by: 'hash', user, password, hash }, HASH_SECONDS)) !== undefined,
+  };
+}
+
+function htdigestFormat(settings: Dict): Format {
+  const realm = t.text.readAt('^realm', settings.get('^realm'));
+  return {
+    entry(line) {
+      const [name, itsRealm, digest] = line.split(':');
+      return itsRealm === realm ? [name, digest] : [];
+    },
+    matches: async (user, password, digest) => matchesDigest('md5', `${user}:${realm}:${password}`, digest),
+  };
+}
+
+const FORMATS = { text: textFormat, htpasswd: htpasswdFormat, htdigest: htdigestFormat };
+
+/** The file is read at each login, so that a change needs no restart. */
 export function fileAuthenticator({ settings }: AuthenticatorParts): Authenticator {
   const path = t.text.readAt('^filename', settings.get('^filename'));
-  return async (username, password) => {
-    const lines = (await readFile(path, 'utf8')).split('\n').map((line) => line.trim().split(':'));
-    const known = lines.find(([name]) => name === username)?.[1];
-    return known !== undefined && isSameSecret(password, known) ? [] : undefined;
+  const filetype = t.oneOf(['text', 'htpasswd', 'htdigest']).default('text');
+  const format = FORMATS[filetype.readAt('^filetype', settings.get('^filetype'))](settings);
+  return async (user, password) => {
+    // Trimming also removes a byte order mark.
+    const lines = (await readFile(path, 'utf8')).split('\n').map((line) => line.trim());
+    const entries = lines.filter((line) => !line.startsWith('#')).map(format.entry);
+    const secret = entries.find(([name]) => name === user)?.[1];
+    if (secret) return (await format.matches(user, password, secret)) ? { user, groups: [] } : undefined;
+    // Do the same work for an unknown name, so that the time taken does not tell which names exist.
+    const another = entries.find(([, each]) => each)?.[1];
+    if (another) await format.matches(user, password, another).catch(() => {});
+    return undefined;
   };
 }

@@ -56,10 +56,12 @@ export class Logins {
       if (password === '' || password.length > MAX_PASSWORD_LENGTH || password.includes('\0'))
         refuse('the password is empty, too long or has a NUL');
       if (!this.#mayComeFrom(user, address)) refuse('api_acl does not list its address');
-      const groups = await authenticate(user, password).catch((error) =>
+      const account = await authenticate(user, password).catch((error) =>
         refuse(`${eauth} failed: ${messageOf(error)}`),
       );
-      const identity = { user, eauth, groups: groups ?? refuse('the name or the password is wrong') };
+      const identity = { ...(account ?? refuse('the name or the password is wrong')), eauth };
+      // The account's own name may have a narrower entry than the name that was typed.
+      if (!this.#mayComeFrom(identity.user, address)) refuse('api_acl does not list its address');
       return this.parts.lists.of(identity).rules.length > 0 ? identity : refuse('the user has no access list');
     });
   }

@@ -19,7 +19,8 @@ export class LoginThrottle {
 
   /** One user's attempts take turns: guesses in parallel gain nothing, and right ones in parallel are not refused. */
   attempt<T>(address: string, user: string, logIn: () => Promise<T>): Promise<T> {
-    const key = `${address} ${user.toLowerCase()}`;
+    // Spellings that a directory takes for one name share one count.
+    const key = `${address} ${user.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim()}`;
     const result = (this.#turns.get(key) ?? Promise.resolve()).then(() => this.#counted(address, key, logIn));
     const turn: Promise<unknown> = result
       .catch(() => {})

@@ -1,0 +1,44 @@
+import { fork } from 'node:child_process';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Account } from '../authenticator.ts';
+
+export type PasswordCheck = { readonly user: string; readonly password: string } & (
+  | { readonly by: 'pam'; readonly service: string }
+  | { readonly by: 'hash'; readonly hash: string }
+);
+
+export interface Verdict {
+  readonly account?: Account | undefined;
+  readonly failure?: string;
+}
+
+/** Anyone can ask for a login, and each process takes memory. */
+const MAX_PROCESSES = 16;
+const inTurn = /* @__PURE__ */ pLimit(MAX_PROCESSES);
+
+function ask(check: PasswordCheck, seconds: number): Promise<Verdict> {
+  return new Promise((resolve, reject) => {
+    const child = fork(join(__dirname, 'password-check.cjs'), {
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      timeout: Math.ceil(seconds * 1000),
+      killSignal: 'SIGKILL',
+    });
+    child.on('error', reject).once('message', (verdict) => resolve(verdict as Verdict));
+    child.once('close', (code, signal) =>
+      resolve({ failure: child.killed ? `no answer in ${seconds} s` : `the check ended with ${signal ?? code}` }),
+    );
+    child.send(check);
+  });
+}
+
+/**
+ * Checks a password in a process of its own, where a slow hash or a PAM module that hangs or crashes cannot stop the
+ * server. The password travels only over the channel between the two.
+ */
+export async function checkApart(check: PasswordCheck, seconds: number): Promise<Account | undefined> {
+  const { account, failure } = await inTurn(ask, check, seconds);
+  if (failure !== undefined) throw new Error(failure);
+  return account;
+}

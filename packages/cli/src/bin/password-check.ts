@@ -1,0 +1,5 @@
+import { answerPasswordCheck } from '@muster/api';
+import { ignoreDebuggerSignal } from '../program.ts';
+
+ignoreDebuggerSignal();
+answerPasswordCheck();

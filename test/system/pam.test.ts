@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { startMachine } from './machine.ts';
+
+const LISTS = { ann: ['test.ping'], 'ops%': ['pkg.*'], 'bob%': ['grains.*'], '*': ['cmd.*'] };
+
+async function startPamApi(settings: object = {}) {
+  const machine = await startMachine();
+  await machine.sh(`
+    groupadd ops; useradd ann; useradd -U -G ops bob; useradd -e 2001-01-01 expired
+    for name in locked stale open; do useradd $name; done
+    for name in ann bob expired locked stale; do echo "$name:$name pä$"; done | chpasswd
+    usermod -L locked; chage -d 0 stale; passwd -d open`);
+  const rest_cherrypy = { host: '127.0.0.1', port: 8000, disable_ssl: true };
+  const config = { interface: '127.0.0.1', rest_cherrypy, external_auth: { pam: LISTS }, ...settings };
+  await machine.write('/etc/salt/master', JSON.stringify(config));
+  await Promise.all([machine.serve('salt-master', 4506), machine.serve('salt-api', 8000)]);
+  /** Gives the login, or the status of the refusal. */
+  const logIn = async (username: string, password = `${username} pä$`) => {
+    const post = 'curl -sS -H Content-Type:application/json -d @- http://127.0.0.1:8000/login';
+    const answer = JSON.parse(await machine.sh(post, JSON.stringify({ username, password, eauth: 'pam' })));
+    return answer.status ?? answer.return[0];
+  };
+  return { machine, logIn, log: () => machine.sh('cat /tmp/server-8000.log') };
+}
+
+test("logs in by the machine's login service, with Unix groups", async () => {
+  const { logIn, log } = await startPamApi();
+  expect(await logIn('ann')).toMatchObject({ user: 'ann', eauth: 'pam', perms: ['test.ping'] });
+  expect(await logIn('bob')).toMatchObject({ user: 'bob', perms: ['pkg.*', 'grains.*', 'cmd.*'] });
+  const refused = [
+    logIn('ann', 'wrong'),
+    ...['nobody-here', 'expired', 'locked', 'stale', 'open'].map((name) => logIn(name)),
+  ];
+  expect(await Promise.all(refused)).toEqual(Array(6).fill(401));
+  await expect.poll(log).toContain('Authentication failure');
+  expect(await log()).not.toContain('pä$');
+});
+
+test('takes the name that the account has, not the one that was typed', async () => {
+  const { machine, logIn } = await startPamApi({ 'auth.pam.service': 'muster' });
+  // pam_ftp turns each name of its list into the first.
+  await machine.write('/etc/pam.d/muster', 'auth required pam_ftp.so users=ann,annie\naccount required pam_unix.so\n');
+  expect(await logIn('annie')).toMatchObject({ user: 'ann', perms: ['test.ping'] });
+  expect(await logIn('bob')).toBe(401);
+});
+
+test('keeps serving while a module hangs, shows the password to no process list, and gives up', async () => {
+  const { machine, logIn, log } = await startPamApi({ 'auth.pam.service': 'muster', 'auth.pam.timeout': 5 });
+  await machine.write('/etc/pam.d/muster', 'auth required pam_exec.so /usr/bin/sleep 600\n');
+  const pending = logIn('ann', 'tell-nobody');
+  await expect.poll(() => machine.sh('ps -eo args')).toContain('sleep 600');
+  expect(await machine.sh('curl -sS http://127.0.0.1:8000/login')).toContain('Please log in');
+  const processes = await machine.sh('ps axeww');
+  expect(processes).toContain('password-check.cjs');
+  expect(processes).not.toContain('tell-nobody');
+  expect(await pending).toBe(401);
+  await expect.poll(log).toContain('no answer in 5 s');
+  expect(await machine.sh('ps -eo args')).not.toContain('password-check.cjs');
+});
