@@ -95,6 +95,8 @@ export function readRules(entry: Value, nodegroups: Dict): Rule[] {
   if (!isDict(entry)) return [{ scope: 'minions', ...readFunction(entry) }];
   const [key, functions] = onlyEntry(entry);
   const isTarget = !key.startsWith('@') && key !== '*';
+  if (key.startsWith('ldap('))
+    throw new MusterError('INVALID_CONFIG', `the target ${key} is not supported: use a nodegroup`);
   if (isTarget) compileTarget(key, 'compound', { nodegroups });
   const where = {
     scope: key.startsWith('@') ? scopeNamed(key) : 'minions',
