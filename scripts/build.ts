@@ -46,6 +46,22 @@ async function bundlePrograms(): Promise<void> {
   for (const file of outputFiles) replaceFile(file.path, file.contents);
 }
 
+/** The files that salt-api serves at /ui/. */
+async function bundleDashboard(): Promise<void> {
+  const source = join(root, 'packages/api/dashboard');
+  const { outputFiles } = await build({
+    entryPoints: ['index.html', 'icon.svg', 'main.tsx', 'style.css'].map((name) => join(source, name)),
+    outdir: join(dist, 'dashboard'),
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    format: 'esm',
+    target: 'es2023',
+    minify: true,
+    write: false,
+  });
+  for (const file of outputFiles) replaceFile(file.path, file.contents);
+}
+
 /** The host for Python modules, which the bundles find beside their own folder. */
 function copyPython(): void {
   const source = join(root, 'packages/modules/python');
@@ -84,7 +100,7 @@ function writeTypes(): void {
   }
 }
 
-await bundlePrograms();
+await Promise.all([bundlePrograms(), bundleDashboard()]);
 copyPython();
 writeLaunchers();
 if (!process.argv.includes('--no-types')) writeTypes();

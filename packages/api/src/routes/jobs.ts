@@ -14,6 +14,7 @@ import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';
 import { authoriseJob, publishJob } from '../commands/minions.ts';
 import { checkEnabled } from '../commands/run.ts';
 import type { ApiParts } from '../context.ts';
+import { hasDryRun } from '../dry-run.ts';
 import { type Route, route } from '../http/route.ts';
 
 const MAX_PAGE = 500;
@@ -131,9 +132,6 @@ const commandLine = {
   test: orText(t.boolean).default(false).about('Add `test=True`. Only the state functions take it.'),
 };
 
-/** Other functions would take `test=True` for a keyword of their own, or ignore it and act. */
-const PREVIEWS = /^state\.(apply|highstate|sls|sls_id|single|test|top|high|low)$/;
-
 export const jobRoutes: Route[] = [
   route(
     {
@@ -166,8 +164,7 @@ export const jobRoutes: Route[] = [
     async ({ parts, body, reply }, { caller }) => {
       checkEnabled(parts, 'local_async');
       const given = t.record(commandLine).read(chunksOf(body)[0]);
-      if (given.test && !PREVIEWS.test(given.fun))
-        throw new MusterError('INVALID_VALUE', `${given.fun} has no dry run`);
+      if (given.test && !hasDryRun(given.fun)) throw new MusterError('INVALID_VALUE', `${given.fun} has no dry run`);
       const words = [...splitWords(given.args), ...(given.test ? ['test=True'] : [])];
       const work = { calls: [{ fun: given.fun, arg: readWords(words), words }], multi: false };
       const job = await publishJob(parts, caller, await authoriseJob(caller, targetOf(given), work));

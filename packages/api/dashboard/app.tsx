@@ -1,0 +1,45 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { Failure, Loading } from './components/notices.tsx';
+import { ServerContext } from './hooks/server.ts';
+import { useTheme } from './hooks/theme.ts';
+import { LoginPage } from './pages/login.tsx';
+import type { Session } from './server/answers.ts';
+import { Api, type ApiError } from './server/api.ts';
+import { EventStream } from './server/event-stream.ts';
+import { Shell } from './shell.tsx';
+
+type Login = 'unknown' | 'none' | 'expired' | Session;
+
+export function App() {
+  const [login, setLogin] = useState<Login>('unknown');
+  const [error, setError] = useState<ApiError>();
+  const theme = useTheme();
+  const api = useMemo(() => {
+    const end = (before: Login): Login => (before === 'unknown' || before === 'none' ? 'none' : 'expired');
+    return new Api(() => setLogin(end));
+  }, []);
+  const server = useMemo(
+    () => (typeof login === 'string' ? undefined : { api, session: login, stream: new EventStream(api) }),
+    [api, login],
+  );
+  const readSession = async () => setLogin(await api.get<Session>('muster/session'));
+  const start = () => {
+    setError(undefined);
+    readSession().catch(setError);
+  };
+  const logOut = async () => {
+    await api.post('logout', {});
+    setLogin('none');
+  };
+  useEffect(start, []);
+  useEffect(() => server?.stream.start(), [server]);
+
+  if (login === 'unknown')
+    return <main class="centred">{error ? <Failure error={error} retry={start} /> : <Loading />}</main>;
+  if (!server) return <LoginPage api={api} hasExpired={login === 'expired'} onLoggedIn={readSession} />;
+  return (
+    <ServerContext.Provider value={server}>
+      <Shell theme={theme} logOut={logOut} />
+    </ServerContext.Provider>
+  );
+}

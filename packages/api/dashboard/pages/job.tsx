@@ -1,0 +1,96 @@
+import { useMemo, useState } from 'preact/hooks';
+import { Ago } from '../components/ago.tsx';
+import { TextField } from '../components/fields.tsx';
+import { Limited } from '../components/limited.tsx';
+import { Empty, Failure, Loading } from '../components/notices.tsx';
+import { OutcomeBadges, OutcomeBar } from '../components/outcome-counts.tsx';
+import { Result } from '../components/result.tsx';
+import { useJob } from '../hooks/job.ts';
+import { minionLink, runLink } from '../hooks/place.ts';
+import { argumentsOf, functionOf, targetOf } from '../model/commands.ts';
+import { countOutcomes, type Group, groupOutcomes, OUTCOMES } from '../model/outcomes.ts';
+import { timeOfJid } from '../model/time.ts';
+import { contains, countOf } from '../model/words.ts';
+
+const FIRST_GROUPS = 25;
+const FIRST_IDS = 12;
+
+export function JobPage({ jid }: { jid: string }) {
+  const { job, outcomes, error } = useJob(jid);
+  const [search, setSearch] = useState('');
+  const groups = useMemo(() => groupOutcomes(outcomes.filter(({ id }) => contains(id, search))), [outcomes, search]);
+  if (!job) return error ? <Failure error={error} /> : <Loading />;
+
+  const counts = countOutcomes(outcomes);
+  const command = { tgt: targetOf(job), tgt_type: job.tgt_type, fun: functionOf(job), args: argumentsOf(job) };
+  return (
+    <>
+      <header class="heading">
+        <h1>
+          <a href="#/jobs">Jobs</a> {command.fun}
+        </h1>
+        <code class="clip muted" title={command.args}>
+          {command.args}
+        </code>
+        {!Array.isArray(job.fun) && (
+          <a class="button" href={runLink(command)}>
+            Edit and run again
+          </a>
+        )}
+      </header>
+      <Failure error={error?.isPassing ? undefined : error} />
+      <section class="card padded stack" aria-label="Summary">
+        <dl class="facts">
+          <dt>Target ({job.tgt_type})</dt>
+          <dd class="clip" title={command.tgt}>
+            <code>{command.tgt}</code>
+          </dd>
+          <dt>User</dt>
+          <dd>{job.user}</dd>
+          <dt>Started</dt>
+          <dd>
+            <Ago time={timeOfJid(job.jid)} />
+          </dd>
+          <dt>Job id</dt>
+          <dd>
+            <code>{job.jid}</code>
+          </dd>
+        </dl>
+        <OutcomeBar counts={counts} />
+        <div class="row apart">
+          <div role="status">
+            <OutcomeBadges counts={counts} />
+          </div>
+          <TextField label="Filter by minion" value={search} onChange={setSearch} />
+        </div>
+      </section>
+      {groups.length === 0 && <Empty title="No minion matches" />}
+      <Limited items={groups} first={FIRST_GROUPS}>
+        {(group) => <OutcomeGroup key={group.key} group={group} />}
+      </Limited>
+    </>
+  );
+}
+
+function OutcomeGroup({ group: { outcome, result, ids } }: { group: Group }) {
+  const { label, tone, explanation } = OUTCOMES[outcome];
+  const title = `${countOf(ids.length, 'minion')} ${label}`;
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <div class="row">
+          <h2 class={`status ${tone}`}>{title}</h2>
+          <Limited items={ids} first={FIRST_IDS}>
+            {(id) => (
+              <a key={id} class="chip" href={minionLink(id)}>
+                {id}
+              </a>
+            )}
+          </Limited>
+        </div>
+        {result && result.retcode !== 0 && <small>return code {result.retcode}</small>}
+      </header>
+      <div class="padded">{result ? <Result value={result.return} /> : <p class="muted">{explanation}</p>}</div>
+    </section>
+  );
+}

@@ -1,0 +1,58 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { Failure } from '../components/notices.tsx';
+import { useAction } from '../hooks/action.ts';
+import type { Api } from '../server/api.ts';
+
+interface Props {
+  api: Api;
+  hasExpired: boolean;
+  onLoggedIn(): Promise<void>;
+}
+
+export function LoginPage({ api, hasExpired, onLoggedIn }: Props) {
+  const [methods, setMethods] = useState<string[]>();
+  const username = useRef<HTMLInputElement>(null);
+  const action = useAction();
+  const readMethods = () =>
+    action.run(async () => setMethods((await api.get<{ eauth: string[] }>('muster/logins')).eauth));
+  useEffect(() => {
+    username.current?.focus();
+    void readMethods();
+  }, []);
+  const submit = (event: SubmitEvent) => {
+    event.preventDefault();
+    const credentials = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement));
+    void action.run(() => api.post('login', credentials).then(onLoggedIn));
+  };
+  return (
+    <main class="centred">
+      <form class="card form login" onSubmit={submit}>
+        <h1 class="brand">
+          <img src="icon.svg" alt="" /> Muster
+        </h1>
+        {hasExpired && !action.error && <p class="notice warn">Your login has ended. Log in again to go on.</p>}
+        {methods?.length === 0 && <p class="notice warn">Nobody can log in until external_auth is configured.</p>}
+        <Failure error={action.error} retry={methods ? undefined : readMethods} />
+        <label>
+          User name
+          <input ref={username} name="username" autocomplete="username" autocapitalize="off" required />
+        </label>
+        <label>
+          Password
+          <input name="password" type="password" autocomplete="current-password" required />
+        </label>
+        <label hidden={(methods?.length ?? 0) < 2}>
+          Method
+          <select name="eauth">
+            {methods?.map((method) => (
+              <option key={method}>{method}</option>
+            ))}
+          </select>
+        </label>
+        <button type="submit" class="primary" disabled={action.isBusy || !methods?.length}>
+          Log in
+        </button>
+      </form>
+    </main>
+  );
+}
