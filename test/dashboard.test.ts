@@ -27,7 +27,8 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     await page.addInitScript(
       "addEventListener('securitypolicyviolation', (event) => reportViolation(event.violatedDirective))",
     );
-    await page.goto(`${fleet.url}${prefix}/ui/${place}`);
+    const response = await page.goto(`${fleet.url}${prefix}/ui${place}`);
+    expect(response.headers()['content-security-policy']).toContain("default-src 'none'");
     if (!user) return page;
     await logIn(page, user);
     await page.getByText('Live', { exact: true }).waitFor();

@@ -23,9 +23,10 @@ export async function servePages(
       async (_request, reply) => void reply.header('Content-Security-Policy', DASHBOARD_POLICY),
     );
     await dashboard.register(fastifyStatic, { ...files, root: dashboardFolder, prefix: `${DASHBOARD_PATH}/` });
-    // With a slash at the end, its relative links work behind any prefix.
-    dashboard.addHook('onRequest', async (request, reply) => {
-      if (request.url.endsWith(DASHBOARD_PATH)) return reply.redirect(`.${DASHBOARD_PATH}/`);
+    // The router ignores a slash at the end, but the page's relative links need it.
+    dashboard.get(DASHBOARD_PATH, async (request, reply) => {
+      if (!request.url.split('?')[0]?.endsWith('/')) return reply.redirect(`.${DASHBOARD_PATH}/`);
+      return reply.type('text/html; charset=utf-8').send(await readFile(resolve(dashboardFolder, 'index.html')));
     });
   });
   if (folder) await app.register(fastifyStatic, { ...files, root: resolve(folder), prefix: static_path });
