@@ -362,6 +362,9 @@ importers:
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
+      ws:
+        specifier: ^8.23.4
+        version: 8.23.4
       zeromq:
         specifier: 6.8.0
         version: 6.8.0

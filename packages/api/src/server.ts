@@ -10,7 +10,7 @@ import { Logins } from './auth/logins.ts';
 import type { ApiParts } from './context.ts';
 import { EventFeed } from './event-feed.ts';
 import { acceptBodies } from './http/bodies.ts';
-import { answerErrors } from './http/errors.ts';
+import { answerBadUrl, answerErrors } from './http/errors.ts';
 import { guardOrigins } from './http/origins.ts';
 import { servePages } from './http/pages.ts';
 import { serveRoutes } from './http/route.ts';
@@ -45,10 +45,18 @@ async function build(parts: ApiParts, dashboardFolder: string): Promise<FastifyI
     trustProxy: options.trusted_proxies.length > 0 && options.trusted_proxies,
     forceCloseConnections: true,
     exposeHeadRoutes: false,
+    frameworkErrors: answerBadUrl,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_PATH_PARAMETER },
   }) as unknown as FastifyInstance;
   await app.register(fastifyCookie);
-  await app.register(fastifyWebsocket, { options: { maxPayload: MAX_WEBSOCKET_MESSAGE } });
+  await app.register(fastifyWebsocket, {
+    options: { maxPayload: MAX_WEBSOCKET_MESSAGE },
+    // A polite close waits for the client's answer, so one deaf client would hold up the stop.
+    preClose(done) {
+      for (const socket of app.websocketServer.clients) socket.terminate();
+      app.websocketServer.close(() => done());
+    },
+  });
   acceptBodies(app);
   answerErrors(app, log);
   guardCommonNames(app, options);

@@ -62,7 +62,8 @@ export function reviewKeys(
   for (const key of settings.values.keys()) {
     const name = str(key);
     const place = supported.includes(name) || refused.has(name) ? undefined : settings.placeOf([key]);
-    if (place === undefined) continue;
+    // SaltGUI keeps its settings in the master's file, and reads them through `config.values`.
+    if (place === undefined || (role === 'master' && name.startsWith('saltgui_'))) continue;
     const verdict = verdictOn(role, name);
     const nearest = verdict === undefined ? nearestName(name, supported) : undefined;
     const hint = nearest === undefined ? '' : `; did you mean ${nearest}?`;

@@ -64,7 +64,13 @@ export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;
 export type KeyAction = (typeof KEY_ACTIONS)[number];
 
 const ownJob = method(
-  t.record({ call: functionCall, user: t.string, async: t.boolean.default(false) }),
+  t.record({
+    call: functionCall,
+    user: t.string,
+    async: t.boolean.default(false),
+    // Keywords of the call that are left out unless the function takes them.
+    spare: t.list(t.string).optional(),
+  }),
   t.record({ jid: jobId, result: jobResult.optional() }),
 );
 

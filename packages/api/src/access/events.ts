@@ -1,10 +1,13 @@
 import { type BusEvent, type JobOrder, tags } from '@muster/protocol';
-import { type Dict, isList, str } from '@muster/values';
+import { type Dict, dict, isList, str, t } from '@muster/values';
 import { NOBODY, type Reach, type Rights } from './rights.ts';
+import { visibleTarget } from './targets.ts';
 
-const JOB_TAG = /^(?:salt\/(?:job|run|wheel)\/)?(\d{20})(?:\/|$)/;
+const JOB_TAG = /^salt\/(?:job|run|wheel)\/(\d{20})\/|^(\d{20})$/;
 const KEY_TAG = /^(salt\/(auth|key)$|muster\/(auth|api\/key)\b)/;
 const ARRIVAL_TAG = /^(muster\/presence\/|salt\/minion\/[^/]+\/start$|minion_start$)/;
+
+const announcement = t.record({ tgt: t.any, tgt_type: t.string, minions: t.list(t.string) });
 
 /** Cuts the lists of minions down to those in reach. Nothing, if none is left. */
 function narrowed(data: Dict, keys: readonly string[], reach: Reach): Dict | undefined {
@@ -32,12 +35,16 @@ export async function visibleData(
   const ifAbout = (reach: Reach): Dict | undefined =>
     reach.isAll || (typeof id === 'string' && reach.has(id)) ? data : undefined;
 
-  const jid = JOB_TAG.exec(tag)?.[1];
+  const [, named, bare] = JOB_TAG.exec(tag) ?? [];
+  const jid = named ?? bare;
   if (jid) {
     const job = await jobNamed(jid);
     const reach = job ? await rights.viewOf(job) : NOBODY;
     if (!data.has('minions')) return ifAbout(reach);
-    return narrowed(data, ['minions', 'missing', ...(data.get('tgt_type') === 'list' ? ['tgt'] : [])], reach);
+    const visible = narrowed(data, ['minions', 'missing'], reach);
+    if (!visible?.has('tgt')) return visible;
+    const { minions, ...target } = announcement.read(data);
+    return new Map([...visible, ...dict(visibleTarget(target, minions, reach))]);
   }
   if (KEY_TAG.test(tag)) return rights.may('wheel', 'key.list_all') ? data : undefined;
   if (tag === tags.presenceChange || tag === tags.presenceList)

@@ -94,6 +94,9 @@ export function readRules(entry: Value, nodegroups: Dict): Rule[] {
   if (typeof entry === 'string' && entry.startsWith('@')) return [{ scope: scopeNamed(entry), fun: /(?:)/y }];
   if (!isDict(entry)) return [{ scope: 'minions', ...readFunction(entry) }];
   const [key, functions] = onlyEntry(entry);
+  if (listOf(functions).some((each) => isDict(each) && (each.has('args') || each.has('kwargs')))) {
+    throw new MusterError('INVALID_CONFIG', `${key} has a condition, so it belongs under a target such as '*'`);
+  }
   const isTarget = !key.startsWith('@') && key !== '*';
   if (key.startsWith('ldap('))
     throw new MusterError('INVALID_CONFIG', `the target ${key} is not supported: use a nodegroup`);

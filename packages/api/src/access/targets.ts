@@ -1,5 +1,5 @@
 import { isList, MusterError, str, type Value } from '@muster/values';
-import type { Rights } from './rights.ts';
+import type { Reach, Rights } from './rights.ts';
 
 export interface TargetExpression {
   readonly tgt: Value;
@@ -22,4 +22,16 @@ export async function checkTarget(rights: Rights, target: TargetExpression): Pro
   if (searchesPillar(target) && !(await rights.reachOfFunction('pillar.items')).isAll) {
     throw new MusterError('NOT_ALLOWED', 'Only a user who may read every pillar may target pillar with a pattern');
   }
+}
+
+/** A job's target can name minions that are out of reach. It then shows as the list of the others. */
+export function visibleTarget(
+  { tgt, tgt_type }: Omit<TargetExpression, 'delimiter'>,
+  minions: readonly string[],
+  reach: Reach,
+): Omit<TargetExpression, 'delimiter'> {
+  const visible = minions.filter(reach.has);
+  // A list can also name minions that have no key.
+  const isHarmless = reach.isAll || (tgt_type !== 'list' && visible.length === minions.length);
+  return isHarmless ? { tgt, tgt_type } : { tgt: visible, tgt_type: 'list' };
 }

@@ -46,7 +46,7 @@ export const LOWSTATE = {
   ...TARGET,
   timeout: seconds.optional().about('Seconds within which a minion must take the job.'),
   deliver_within: seconds.optional().about('Seconds for which the job is held for minions that are absent.'),
-  full_return: flag.about('Give the job id and the return code too.'),
+  full_return: flag.about('Give the job id and the return code too. A batch ignores it.'),
   batch: t.text
     .refined(BATCH_SIZE_FORMS, readBatchSize)
     .default({ amount: 10, isPercent: true })

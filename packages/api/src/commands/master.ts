@@ -3,6 +3,9 @@ import { type Dict, dict, MusterError, type Value } from '@muster/values';
 import type { OwnKind } from '../access/rights.ts';
 import type { ApiParts, Caller } from '../context.ts';
 
+/** Clients put these beside any function: SaltGUI sends its target field as `match`. */
+const SPARE_KEYWORDS = ['match', 'tgt', 'tgt_type', 'expr_form'];
+
 export function authoriseCall({ rights, user }: Caller, kind: OwnKind, call: FunctionCall): void {
   if (!rights.mayCall(kind, call))
     throw new MusterError('NOT_ALLOWED', `${user} may not run the ${kind} function ${call.fun} with these arguments`);
@@ -16,7 +19,12 @@ export async function runOnMaster(
   call: FunctionCall,
   { async, isFull }: { async: boolean; isFull: boolean },
 ): Promise<Value> {
-  const { jid, result } = await master.call(kind === 'runner' ? 'runners.run' : 'wheel.run', { call, user, async });
+  const { jid, result } = await master.call(kind === 'runner' ? 'runners.run' : 'wheel.run', {
+    call,
+    user,
+    async,
+    spare: SPARE_KEYWORDS,
+  });
   const tag = `salt/${kind === 'runner' ? 'run' : 'wheel'}/${jid}`;
   if (!result) return dict({ tag, jid });
   const data = dataOf(`${kind}.${call.fun}`, jid, user, result);

@@ -94,7 +94,8 @@ export async function runInBatches(
 ): Promise<Dict[]> {
   const { present: minions, work } = job;
   const isPresent = new Set(minions);
-  const entries = await gather(command.full_return, (report) => {
+  // Salt ignores full_return in a batch, and its clients send it all the same.
+  const entries = await gather(false, (report) => {
     for (const id of [...job.minions, ...job.missing]) if (!isPresent.has(id)) report({ id, outcome: 'not_connected' });
     const size = windowSize(command.batch, minions.length);
     const run = (group: readonly string[], settle: Report): Promise<void> =>

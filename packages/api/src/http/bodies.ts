@@ -2,6 +2,8 @@ import {
   type Dict,
   dumpJson,
   dumpYaml,
+  isDict,
+  isList,
   MusterError,
   messageOf,
   type Plain,
@@ -12,6 +14,9 @@ import {
   type Value,
 } from '@muster/values';
 import type { FastifyInstance, FastifyReply } from 'fastify';
+
+const MAX_YAML_GROWTH = 10;
+const MIN_YAML_ROOM = 100_000;
 
 export interface Body {
   readonly text: string;
@@ -42,12 +47,25 @@ function jsonOrText(text: string): Value {
   }
 }
 
+/** An alias takes three bytes to repeat a text of any length. Counting stops at the bound. */
+function readYaml(text: string): Value {
+  const value = parseYaml(text);
+  let room = Math.max(text.length * MAX_YAML_GROWTH, MIN_YAML_ROOM);
+  const count = (each: Value): void => {
+    room -= 1 + (typeof each === 'string' || each instanceof Uint8Array ? each.length : 0);
+    if (room < 0) throw new MusterError('LIMIT_EXCEEDED', 'its aliases repeat too much');
+    if (isList(each) || isDict(each)) for (const member of each) count(member);
+  };
+  count(value);
+  return value;
+}
+
 const READERS: Record<string, (text: string) => Value> = {
   'application/json': parseJson,
   'application/x-www-form-urlencoded': readForm,
-  'application/x-yaml': parseYaml,
-  'application/yaml': parseYaml,
-  'text/yaml': parseYaml,
+  'application/x-yaml': readYaml,
+  'application/yaml': readYaml,
+  'text/yaml': readYaml,
   'text/plain': jsonOrText,
 };
 

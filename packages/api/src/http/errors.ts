@@ -1,6 +1,6 @@
 import type { Logger } from '@muster/config';
 import { codeOf, messageOf } from '@muster/values';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { TooManyLogins } from '../auth/throttle.ts';
 import { sendValue } from './bodies.ts';
 
@@ -25,9 +25,17 @@ const STATUS_BY_CODE: Record<string, number> = {
   STOPPING: 503,
 };
 
+/** Fastify's refusals, under our codes. */
+const CODE_BY_STATUS: Record<number, string> = { 400: 'INVALID_VALUE', 413: 'LIMIT_EXCEEDED', 415: 'UNSUPPORTED_TYPE' };
+
+/** For a URL that the router cannot read, which never comes to the error handler. */
+export function answerBadUrl(_error: Error, _request: FastifyRequest, reply: FastifyReply): void {
+  void sendValue(reply.code(400), { status: 400, code: 'INVALID_VALUE', return: 'The URL is not valid' });
+}
+
 export function answerErrors(app: FastifyInstance, log: Logger): void {
   app.setErrorHandler((err: Error & { statusCode?: number }, request, reply) => {
-    const code = codeOf(err) ?? 'FAULT';
+    const code = CODE_BY_STATUS[err.statusCode ?? 0] ?? codeOf(err) ?? 'FAULT';
     const status = STATUS_BY_CODE[code] ?? err.statusCode ?? 500;
     // The route and not the URL, which can hold a token.
     if (status === 500 && !request.raw.socket.destroyed)

@@ -85,11 +85,13 @@ export function lifetime({ stopping }: ApiParts): { signal: AbortSignal; end(): 
 /** The one gate: a login is checked before the body is read. */
 export function serveRoutes(app: FastifyInstance, parts: ApiParts, routes: readonly Route[]): void {
   const sessions = new WeakMap<FastifyRequest, Session>();
-  for (const { method, path, needsLogin, query = {}, handle } of routes) {
+  for (const { method, path, needsLogin, query = {}, produces, handle } of routes) {
     const schema = t.record(query);
     app.route({
       method,
       url: path,
+      // For load balancers. Elsewhere HEAD would start a job or a stream.
+      exposeHeadRoute: !needsLogin && !produces,
       async onRequest(request) {
         if (needsLogin) sessions.set(request, await sessionOf(parts, request));
       },

@@ -14,7 +14,11 @@ const subscription = {
   salt_token: t.text.optional().about('The same.'),
 };
 
-const dataLine = ({ tag, data }: BusEvent): string => `data: ${dumpJson(dict({ tag, data }))}\n\n`;
+const asJson = ({ tag, data }: BusEvent): string => dumpJson(dict({ tag, data }));
+const dataLine = (event: BusEvent): string => `data: ${asJson(event)}\n\n`;
+
+/** `/ws` is rest_cherrypy's and `/all_events` is rest_tornado's, and each has its own form of message. */
+const MESSAGE_BY_PATH = { '/ws': dataLine, '/ws/:token': dataLine, '/all_events/:token': asJson };
 
 export function eventRoute(feed: EventFeed): Route {
   return openRoute(
@@ -55,14 +59,14 @@ export function serveWebSocket(app: FastifyInstance, parts: ApiParts, feed: Even
     const session = await sessionOf(parts, request, token || undefined);
     opened.set(request, { session, tag, since: await feed.open(session, since) });
   };
-  for (const path of ['/ws', '/ws/:token', '/all_events/:token']) {
+  for (const [path, messageOf] of Object.entries(MESSAGE_BY_PATH)) {
     app.get(path, { websocket: true, onRequest }, async (socket, request) => {
       const start = opened.get(request);
       const { signal, end } = lifetime(parts);
       socket.once('close', end);
       const ready = new Promise((resolve) => socket.once('message', resolve));
       const sendOne = (event: BusEvent): Promise<void> =>
-        new Promise((resolve, reject) => socket.send(dataLine(event), (error) => (error ? reject(error) : resolve())));
+        new Promise((resolve, reject) => socket.send(messageOf(event), (error) => (error ? reject(error) : resolve())));
       const send = async (events: readonly BusEvent[]): Promise<void> => {
         if (events.length === 0) return socket.ping();
         await ready;

@@ -8,8 +8,9 @@ import {
   minionId,
   type Outcome,
 } from '@muster/protocol';
-import { type Dict, dict, isList, MusterError, type Plain, readWords, str, t, type Value } from '@muster/values';
+import { codeOf, type Dict, dict, MusterError, type Plain, readWords, str, t } from '@muster/values';
 import type { Reach, Rights } from '../access/rights.ts';
+import { visibleTarget } from '../access/targets.ts';
 import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';
 import { authoriseJob, publishJob } from '../commands/minions.ts';
 import { checkEnabled } from '../commands/run.ts';
@@ -18,6 +19,7 @@ import { hasDryRun } from '../dry-run.ts';
 import { type Route, route } from '../http/route.ts';
 
 const MAX_PAGE = 500;
+const UNKNOWN_JOB = 'Cannot contact returner or no job with this jid';
 
 export const limit = orText(
   t.int.refined(`a whole number from 1 to ${MAX_PAGE}`, (value) =>
@@ -35,12 +37,15 @@ interface JobView {
 
 /** A job as far as it shows to this user. One that does not show at all does not exist. */
 async function viewJob({ master }: ApiParts, rights: Rights, jid: string): Promise<JobView | undefined> {
-  const { job, outcomes: all } = await master.call('jobs.get', { jid });
+  const stored = await master.call('jobs.get', { jid }).catch((error: unknown) => {
+    if (codeOf(error) !== 'NO_SUCH_JOB') throw error;
+  });
+  if (!stored) return undefined;
+  const { job, outcomes: all } = stored;
   const reach = await rights.viewOf(job);
   const outcomes = new Map([...(all as Map<string, Outcome>)].filter(([id]) => reach.has(id)));
-  const isListed = !reach.isAll && job.tgt_type === 'list' && isList(job.tgt);
-  const tgt = isListed ? (job.tgt as Value[]).filter((id) => reach.has(str(id))) : job.tgt;
-  return outcomes.size > 0 ? { job: { ...job, tgt }, reach, outcomes } : undefined;
+  const target = visibleTarget(job, [...all.keys()].map(str), reach);
+  return outcomes.size > 0 ? { job: { ...job, ...target }, reach, outcomes } : undefined;
 }
 
 async function existingJob(parts: ApiParts, rights: Rights, jid: string): Promise<JobView> {
@@ -106,7 +111,10 @@ export const saltJobRoutes: Route[] = [
     { method: 'GET', path: '/jobs/:jid', summary: 'Describe a job, with its returns.', query: { jid: jobId } },
     async ({ parts, query: { jid } }, { caller }) => {
       checkEnabled(parts, 'runner');
-      const { job, reach, outcomes } = await existingJob(parts, caller.rights, jid);
+      const view = await viewJob(parts, caller.rights, jid);
+      // Salt's clients look for this with status 200.
+      if (!view) return { info: [{ jid, Error: UNKNOWN_JOB, Result: {} }], return: [{}] };
+      const { job, reach, outcomes } = view;
       const results = (await storedOutcomes(parts, jid, reach)).flatMap(({ id, result }) =>
         result ? [{ id, result }] : [],
       );

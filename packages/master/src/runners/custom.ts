@@ -29,6 +29,7 @@ export class CustomRunners {
     return {
       name: call.fun,
       summary: '',
+      keywords: true,
       async invoke(_, { workers, runners, user, setRetcode, setOutputter }) {
         const task = { call, builtinRunners: [...runners.keys()], opts: dict({ __user__: user }) };
         const result = jobResult.read(await workers.performAlone(task));

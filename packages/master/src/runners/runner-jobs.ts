@@ -10,6 +10,7 @@ export interface RunnerRequest {
   readonly call: FunctionCall;
   readonly user: string;
   readonly async: boolean;
+  readonly spare?: readonly string[];
 }
 
 export type OwnKind = 'runner' | 'wheel';
@@ -29,6 +30,15 @@ function funArgs({ arg }: FunctionCall): Value[] {
   return kwargs.size > 0 ? [...args, new Map(kwargs)] : [...args];
 }
 
+function withoutSpare(call: FunctionCall, spare: readonly string[], runner: Runner): FunctionCall {
+  const taken = { ...runner.params, ...runner.options };
+  const unwanted = runner.keywords ? [] : spare.filter((name) => !Object.hasOwn(taken, name));
+  if (unwanted.length === 0) return call;
+  const { args, kwargs } = callArguments(call.arg);
+  const kept = [...kwargs].filter(([name]) => !unwanted.includes(name));
+  return { fun: call.fun, arg: kept.length > 0 ? [...args, new Map(kept).set('__kwarg__', true)] : [...args] };
+}
+
 /** Runs runners and wheel functions as jobs of the master's own, with Salt's events around them. */
 export class OwnJobs {
   constructor(private readonly parts: RunnerParts) {}
@@ -43,13 +53,16 @@ export class OwnJobs {
   }
 
   /** `alongside` is stored in the same transaction as the job. */
-  async start(kind: OwnKind, { call, user, async }: RunnerRequest, alongside: readonly Write[] = []): Promise<OwnJob> {
+  async start(kind: OwnKind, request: RunnerRequest, alongside: readonly Write[] = []): Promise<OwnJob> {
+    const { call: asked, user, async, spare = [] } = request;
     const { store, bus, ledger, runners, customRunners, wheel } = this.parts;
-    const runner = kind === 'runner' ? (customRunners.runnerFor(call) ?? runners.get(call.fun)) : wheel.get(call.fun);
+    const runner =
+      kind === 'runner' ? (customRunners.runnerFor(asked) ?? runners.get(asked.fun)) : wheel.get(asked.fun);
     if (!runner) {
-      const reason = kind === 'runner' && customRunners.problemOf(call.fun);
-      throw new MusterError('UNKNOWN_FUNCTION', `'${call.fun}' is not available.${reason ? ` ${reason}` : ''}`);
+      const reason = kind === 'runner' && customRunners.problemOf(asked.fun);
+      throw new MusterError('UNKNOWN_FUNCTION', `'${asked.fun}' is not available.${reason ? ` ${reason}` : ''}`);
     }
+    const call = withoutSpare(asked, spare, runner);
     const [newTag, returnTag] =
       kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
     const id = ownId();
@@ -66,12 +79,13 @@ export class OwnJobs {
     else store.record(start);
 
     const finished = this.#invoke(runner, call, { user, secrets }).then((result) => {
-      const shown = isConfidential && kind === 'wheel' ? 'VALUE_TRIMMED' : bus.trimmed(secrets.mask(result.return));
+      const isWithheld = isConfidential && kind === 'wheel';
+      const shown = isWithheld ? 'VALUE_TRIMMED' : bus.trimmed(secrets.mask(result.return));
       const event = bus.event(returnTag(jid), { ...about, return: shown, success: result.success });
       // A large answer that has been read, such as another job's returns, is not stored a second time.
       const stored = {
         ...result,
-        return: dict({ ...about, return: async ? result.return : shown, success: result.success }),
+        return: dict({ ...about, return: async && !isWithheld ? result.return : shown, success: result.success }),
       };
       store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
       return result;

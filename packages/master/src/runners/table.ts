@@ -59,6 +59,11 @@ const otherRunners: Runner[] = [
     },
   }),
   defineRunner({
+    name: 'doc.wheel',
+    summary: 'Give the documentation of the wheel functions.',
+    run: (_, { wheel }) => new Map([...wheel].map(([name, each]) => [name, documentationOf(each, null)])),
+  }),
+  defineRunner({
     name: 'config.get',
     summary: "Give an option of the master's configuration.",
     example: 'file_roots:base',
