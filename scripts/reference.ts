@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { MASTER_OPTIONS, MINION_OPTIONS } from '../packages/config/src/index.ts';
+import { API_SERVER_OPTIONS, MASTER_OPTIONS, MINION_OPTIONS } from '../packages/config/src/index.ts';
 import { builtinFunctions, builtinStates, type Documented } from '../packages/modules/src/index.ts';
 import { type Fields, isDict, isList, type Plain, type Schema, str, toValue } from '../packages/values/src/index.ts';
 
@@ -79,6 +79,7 @@ function formatted(name: string, page: string): string {
 const PAGES: Record<string, (page: string) => string> = {
   'reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
   'reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
+  'api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
   'configuration.md'(page) {
     const shared = withTable(page, 'Options of both', optionTable(MASTER_OPTIONS, MINION_OPTIONS, true));
     const master = withTable(shared, 'Master options', optionTable(MASTER_OPTIONS, MINION_OPTIONS, false));
