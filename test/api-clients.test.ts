@@ -8,7 +8,7 @@ const web1 = {
   beacons: { load: [{ interval: 600 }] },
 };
 const files = { 'pillar/top.sls': "base: {'*': [secret]}", 'pillar/secret.sls': 'password: hunter2' };
-const master = { saltgui_hide_jobs: ['test.ping'], sharedsecret: 'hunter2' };
+const master = { saltgui_hide_jobs: ['test.ping'], sharedsecret: 'hunter2', reactor: [{ 'a/b': ['/srv/b.sls'] }] };
 const fleet = await startApiFleet({ minions: { web1 }, files, master }, afterAll);
 const token = await fleet.login('admin');
 
@@ -48,6 +48,18 @@ describe('SaltGUI', () => {
     ]);
     expect(await runner('jobs.list_job', { jid })).toMatchObject({ User: 'admin', Result: { web1: { return: 'hi' } } });
     expect(await runner('jobs.active')).toEqual({});
+  });
+
+  test('its reactors page reads the form that Salt has', async () => {
+    const { data } = await post({ client: 'wheel', fun: 'config.values' });
+    expect(data.return.reactor).toEqual([{ 'a/b': ['/srv/b.sls'] }]);
+  });
+
+  test('its schedules page sends a listed job back to change it', async () => {
+    const listed = async () => (await post(local('schedule.list', { return_yaml: false }))).web1.nightly;
+    const { name, ...job } = await listed();
+    await post({ ...local('schedule.modify', { ...job, hours: 12 }), arg: [name] });
+    expect(await listed()).toMatchObject({ hours: 12 });
   });
 
   test('its settings raise no warning', () => {

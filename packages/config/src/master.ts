@@ -28,7 +28,13 @@ export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterCo
       settings.locate([key], `publish_port and ret_port must differ, but both are ${options.ret_port}`),
     );
   }
-  return { ...options, ...describe('master', file, settings, options, new Map()) };
+  const loaded = describe('master', file, settings, options, new Map());
+  // Those who read `opts` expect Salt's form.
+  loaded.opts.set(
+    'reactor',
+    options.reactor.map(({ tag, files }) => new Map([[tag, files]])),
+  );
+  return { ...options, ...loaded };
 }
 
 /** Everything is under a name of our own, so that Salt can go on using the same folders. */

@@ -13,6 +13,9 @@ import { jobSpecsOf } from '../schedule/scheduler.ts';
 
 export const persist = flag.default(true).about('With False, the change lasts until the daemon starts again.');
 
+/** `schedule.list` adds these, and clients such as SaltGUI send a listed job back to change it. */
+const STATUS_KEYS = ['next_run', 'last_run', 'last_jid', 'last_outcome', 'error'];
+
 function whensOf({ pillar, grains }: MinionRuntime): Dict | undefined {
   return [pillar.get('whens'), grains.get('whens')].find(isDict);
 }
@@ -21,6 +24,7 @@ function whensOf({ pillar, grains }: MinionRuntime): Dict | undefined {
 export function jobSpec(runtime: MinionRuntime, name: string, keywords: Dict): Dict {
   const spec = dict({ name, maxrunning: 1, enabled: true, jid_include: true });
   for (const [key, value] of keywords) {
+    if (STATUS_KEYS.includes(str(key))) continue;
     if (/^(returner|return_config|return_kwargs)$/.test(str(key)))
       throw new ExecutionError('returners are not supported: every return goes to the master');
     if (!JOB_KEYS.includes(str(key)))
