@@ -1,0 +1,114 @@
+// Each check gives a line for each thing that is wrong.
+
+/** After its own trouble the master gives everyone 8 s. The rest is for it to start. */
+const GRACE_MS = 10_000;
+/** A loss is noticed up to 7 s after its cause has gone, and a minion then needs up to 3 s to be back. */
+const AFTERMATH_MS = 10_000;
+const EVENT_LAG_MS = 1000;
+const RECOVERY_MS = 10_000;
+
+const NEVER_RAN = ['not_connected', 'not_delivered', 'expired'];
+
+export function* noJobRunsTwice({ marks }) {
+  for (const [id, counts] of marks)
+    for (const [line, count] of counts) if (count > 1) yield `${id} wrote "${line}" ${count} times`;
+}
+
+function wasCutOff({ history }, id, jid) {
+  return history.powerCuts.some((cut) => cut.id === id && cut.jids.includes(jid));
+}
+
+export function* everyReturnIsStoredOnce(record) {
+  const { jobs, marks, history, confirmed } = record;
+  const byNumber = new Map(jobs.map((job) => [job.number, job]));
+  if (byNumber.size !== jobs.length) yield 'A job was stored twice';
+  for (const [number, jid] of confirmed)
+    if (byNumber.get(number)?.jid !== jid) yield `The confirmed job ${jid} is not stored`;
+  for (const [id, counts] of marks) {
+    for (const line of counts.keys()) {
+      const [word, number] = line.split(' ');
+      const job = byNumber.get(Number(number));
+      const stored = job?.outcomes.find((each) => each.id === id);
+      if (!stored) yield `${id} wrote "${line}" for a job that is not stored as its own`;
+      // A power cut can fall between the job's last line and its return reaching the disk.
+      else if (word === 'end' && stored.outcome !== 'returned' && !wasCutOff(record, id, job.jid)) {
+        yield `${job.jid} finished on ${id}, but is ${stored.outcome}: ${stored.result?.return}`;
+      }
+    }
+  }
+  for (const { jid, outcomes } of jobs) {
+    for (const { id, result } of outcomes) {
+      const events = history.returnEvents.get(`salt/job/${jid}/ret/${id}`) ?? 0;
+      if (events !== (result ? 1 : 0)) yield `${jid} on ${id} has ${result ? 'a' : 'no'} return and ${events} events`;
+    }
+  }
+}
+
+function matchesWhatHappened(record, { jid, number, isQuick }, { id, outcome, result }) {
+  const [started, ended] = ['start', 'end'].map((word) => record.marks.get(id).has(`${word} ${number}`));
+  if (outcome === 'returned') return result.return === String(number) && (isQuick || (started && ended));
+  if (NEVER_RAN.includes(outcome)) return !started;
+  if (outcome === 'failed') return !started && String(result.return).startsWith('The minion did not run the job');
+  if (outcome !== 'interrupted') return false;
+  // Without a power cut, only a job that its daemon had not yet started is interrupted.
+  return (
+    wasCutOff(record, id, jid) ||
+    (!started && record.history.faults.some((fault) => fault.id === id && fault.endsDaemon))
+  );
+}
+
+export function* everyOutcomeIsTrue(record) {
+  for (const job of record.jobs) {
+    for (const each of job.outcomes) {
+      if (!matchesWhatHappened(record, job, each))
+        yield `${job.jid} (${job.number}) on ${each.id} is ${each.outcome}: ${each.result?.return}`;
+    }
+  }
+}
+
+export function* presenceIsRight({ history: { faults, changes, samples } }) {
+  const troubles = faults.filter(({ id, isHarmless, cutsEveryone }) => id === 'master' && !isHarmless && !cutsEveryone);
+  const isSteady = (from, to) => !troubles.some((trouble) => trouble.from <= to && from <= trouble.to + GRACE_MS);
+  const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+
+  const last = new Map();
+  for (const { at, id, change, reason } of changes) {
+    if (change === (last.get(id)?.change ?? 'lost')) yield `${id} was ${change} twice in a row, at ${seconds(at)}`;
+    last.set(id, { change });
+    if (change !== 'lost') continue;
+    const causes = faults.filter(
+      (fault) => (fault.id === id ? !fault.isHarmless : fault.cutsEveryone) && fault.from <= at,
+    );
+    // The master's troubles put off the news.
+    const newsDueBy = (cause) =>
+      troubles.reduce(
+        (due, trouble) => (trouble.from <= due ? Math.max(due, trouble.to + GRACE_MS) : due),
+        cause.to + AFTERMATH_MS,
+      );
+    if (!causes.some((cause) => at <= newsDueBy(cause)))
+      yield `${id} was healthy, but lost (${reason}) at ${seconds(at)}`;
+  }
+
+  for (const { from, to, present, announced } of samples) {
+    for (const { id, kind, since, to: end, lostWithinMs } of faults) {
+      const isDue = from > since + lostWithinMs && to < end && isSteady(since, to);
+      if (isDue && present.includes(id))
+        yield `${id} was present ${seconds(from - since)} into its fault (${kind}), at ${seconds(from)}`;
+    }
+    const disputed = [...present, ...announced].filter((id) => present.includes(id) !== announced.includes(id));
+    const isChanging = (id) =>
+      changes.some((change) => change.id === id && change.at > from && change.at < to + EVENT_LAG_MS);
+    const isStoreWell = !troubles.some((trouble) => trouble.from <= to + EVENT_LAG_MS && from <= trouble.to + GRACE_MS);
+    for (const id of disputed)
+      if (isStoreWell && !isChanging(id)) yield `The runner and the events disagree on ${id} at ${seconds(from)}`;
+  }
+}
+
+export function* theFleetRecovers({ history }) {
+  for (const ms of history.recoveriesMs)
+    if (ms > RECOVERY_MS) yield `The whole fleet answered only after ${Math.round(ms)} ms`;
+}
+
+export function* daemonsEndOnlyAsExpected({ history }) {
+  yield* history.complaints;
+}

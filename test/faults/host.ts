@@ -1,0 +1,92 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, statfsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { shell } from './network.ts';
+
+const FAKETIME = readdirSync('/usr/lib')
+  .map((folder) => `/usr/lib/${folder}/faketime/libfaketimeMT.so.1`)
+  .find(existsSync);
+const DISK_SIZE = '2g';
+
+/** One machine: a network namespace, a disk and a clock of its own, and a daemon. */
+export class Host {
+  constructor(
+    readonly name,
+    readonly number,
+    private readonly command,
+    readonly folder,
+  ) {}
+
+  path(...parts) {
+    return join(this.folder, ...parts);
+  }
+
+  async prepare(settings) {
+    if (!FAKETIME) throw new Error('libfaketime is not installed');
+    for (const name of ['etc', 'disk']) mkdirSync(this.path(name), { recursive: true });
+    await shell(`mount -t tmpfs -o size=${DISK_SIZE} tmpfs ${this.path('disk')}`);
+    const config = { root_dir: this.path('disk'), ...settings };
+    writeFileSync(this.path('etc', this.number === 0 ? 'master' : 'minion'), JSON.stringify(config));
+    writeFileSync(this.path('marks'), '');
+    this.setClock(0);
+  }
+
+  start() {
+    const env = {
+      ...process.env,
+      MARKS: this.path('marks'),
+      LD_PRELOAD: FAKETIME,
+      FAKETIME_TIMESTAMP_FILE: this.path('clock'),
+      FAKETIME_CACHE_DURATION: '1',
+      FAKETIME_DONT_FAKE_MONOTONIC: '1',
+      FAKETIME_FORCE_MONOTONIC_FIX: '0',
+    };
+    const log = openSync(this.path('log'), 'a');
+    const program = [
+      process.execPath,
+      this.command,
+      '-c',
+      this.path('etc'),
+      '-l',
+      'info',
+      '--log-file-level',
+      'warning',
+    ];
+    // Unlike `ip netns exec`, this keeps the mounts, and the process id is the daemon's.
+    const child = spawn('nsenter', [`--net=/run/netns/${this.name}`, ...program], { env, stdio: ['ignore', log, log] });
+    closeSync(log);
+    this.daemon = child;
+    this.exited = once(child, 'exit').then(([code]) => code);
+  }
+
+  get isRunning() {
+    return this.daemon.exitCode === null && this.daemon.signalCode === null;
+  }
+
+  stop(signal) {
+    this.daemon.kill(signal);
+    return this.exited;
+  }
+
+  /** Ends the daemon and its jobs. */
+  async cutPower() {
+    await this.stop('SIGKILL');
+    await shell(
+      `while pids=$(ip netns pids ${this.name}) && [ -n "$pids" ]; do kill -9 $pids 2>/dev/null || true; done`,
+    );
+  }
+
+  setClock(offsetSeconds) {
+    writeFileSync(this.path('clock'), `${offsetSeconds < 0 ? '' : '+'}${offsetSeconds}\n`);
+  }
+
+  async fillDisk() {
+    const { blocks, bfree, bsize } = statfsSync(this.path('disk'));
+    const resize = (size) => shell(`mount -o remount,size=${size} ${this.path('disk')}`);
+    // The daemon goes on writing, so the disk is made a little larger than its use, and the rest is filled.
+    await resize((blocks - bfree) * bsize + 8 * 1024 * 1024);
+    await shell(`cat /dev/zero > ${this.path('disk', 'filler')} 2>/dev/null || true`);
+    return () => shell(`rm ${this.path('disk', 'filler')}`).then(() => resize(DISK_SIZE));
+  }
+}
