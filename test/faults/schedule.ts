@@ -23,7 +23,7 @@ export function laneFor(parts, host, random) {
       // The master is often left alone for long enough that the times of presence can be checked.
       const restUntil =
         performance.now() +
-        (isMaster && random.chance(0.3) ? random.between(15_000, 30_000) : random.between(200, 5000));
+        (isMaster && random.chance(0.15) ? random.between(18_000, 30_000) : random.between(200, 5000));
       while (performance.now() < restUntil && !isOver()) await sleep(50);
       if (!host.isRunning) {
         history.complaints.push(`${host.name} ended by itself with ${await host.exited}`);

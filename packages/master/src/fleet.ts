@@ -1,4 +1,4 @@
-import { compileTarget } from '@muster/targeting';
+import { compileTarget, withinTime } from '@muster/targeting';
 import { type Dict, equals, type Value } from '@muster/values';
 import type { KeyRing } from './keys/key-ring.ts';
 import type { Pillars } from './pillar/pillars.ts';
@@ -10,7 +10,14 @@ export interface TargetExpression {
   readonly delimiter?: string;
   /** Pillar values match only as they are, never by a pattern. */
   readonly isExactOnPillar?: boolean;
+  /** Called before anything else can run, so that requests which are already waiting can be turned away. */
+  readonly onTooSlow?: () => void;
 }
+
+const MATCH_MS = 500;
+const MATCH_MS_PER_MINION = 0.2;
+/** No other type can hold a regular expression. */
+const MAY_RUN_AWAY = /pcre|compound|nodegroup/;
 
 const NO_DATA: Dict = new Map();
 
@@ -63,8 +70,9 @@ export class Fleet {
     const { pillars } = this;
     const target = compileTarget(tgt, tgt_type, { delimiter, nodegroups: this.nodegroups });
     let readsPillar = false;
-    const select = (): string[] =>
-      (among ?? this.ids()).filter((id) => {
+    const candidates = among ?? this.ids();
+    const matching = (): string[] =>
+      candidates.filter((id) => {
         let pillar: Dict | undefined;
         return target.matches({
           id,
@@ -77,6 +85,9 @@ export class Fleet {
           },
         });
       });
+    const limitMs = MATCH_MS + MATCH_MS_PER_MINION * candidates.length;
+    const select = (): string[] =>
+      MAY_RUN_AWAY.test(tgt_type) ? withinTime(limitMs, matching, expression.onTooSlow) : matching();
     let minions = select();
     // A minion that has only just arrived is present before its pillar is known.
     if (readsPillar && (await pillars.awaitFirstCompiles())) minions = select();

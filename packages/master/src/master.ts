@@ -8,7 +8,8 @@ import { bindEventPublisher } from './events/publisher.ts';
 import { Fleet } from './fleet.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { JobLedger } from './jobs/ledger.ts';
-import { loadKeyRing, masterIdentity } from './keys/open.ts';
+import { MasterKeys } from './keys/master-keys.ts';
+import { loadKeyRing } from './keys/open.ts';
 import { type Connection, Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
@@ -68,6 +69,7 @@ async function build({ config, log, clock, workerProgram }: Required<MasterOptio
     store,
     bus,
     keyRing,
+    masterKeys: new MasterKeys(config, store),
     fleet,
     ledger,
     presence,
@@ -77,14 +79,14 @@ async function build({ config, log, clock, workerProgram }: Required<MasterOptio
     pillars,
   };
   const dispatcher = new Dispatcher(common);
-  const mine = new Mine(store, fleet, bus);
+  const mine = new Mine(store, fleet, bus, clock);
   const responders = minionResponders({
     ...common,
     dispatcher,
     mine,
     files: fileServer((view) => stateTree.seenBy(view)),
   });
-  const signIn = new SignIn({ ...common, responders, identity: masterIdentity(config) });
+  const signIn = new SignIn({ ...common, responders });
   const scheduler = masterScheduler(config, () => ownJobs, log);
   const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
   const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };

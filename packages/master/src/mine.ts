@@ -1,42 +1,63 @@
 import type { Handlers, MineEntry, mineMethods } from '@muster/protocol';
 import { codeOf, type Dict, MusterError } from '@muster/values';
+import type { Clock } from './clock.ts';
 import type { EventBus } from './events/bus.ts';
 import type { Fleet, TargetExpression } from './fleet.ts';
 import type { Session } from './link/session.ts';
 import type { Store, Write } from './store/store.ts';
 
 const MAX_ENTRIES_PER_MINION = 1000;
+const PENALTY_SECONDS = 60;
 
 /** What minions publish for each other. */
 export class Mine {
+  /** Until when the targets of each minion are refused, after one of them held the master up. */
+  readonly #barredUntil = new Map<string, number>();
+
   constructor(
     private readonly store: Store,
     private readonly fleet: Fleet,
     private readonly bus: EventBus,
+    private readonly clock: Clock,
   ) {}
 
   /** Without a `reader` it is the master that asks, which may read everything. */
   async read(name: string, target: TargetExpression, reader: string | undefined): Promise<Dict> {
     const entries = await this.store.mine(name);
     // Otherwise one minion could learn another's pillar, a guess at a time.
-    const { minions } = await this.fleet.resolve({ ...target, isExactOnPillar: reader !== undefined }, [
-      ...entries.keys(),
-    ]);
+    const exact = { ...target, isExactOnPillar: reader !== undefined };
+    const minions = await this.#select(reader, exact, [...entries.keys()]);
     const values: Dict = new Map();
     for (const id of minions) {
       const entry = entries.get(id);
-      if (entry && (reader === undefined || (await this.#allows(entry, reader)))) values.set(id, entry.value);
+      if (entry && (reader === undefined || (await this.#allows(id, entry, reader)))) values.set(id, entry.value);
     }
     return values;
   }
 
-  async #allows({ allow_tgt: tgt, allow_tgt_type: tgt_type }: MineEntry, reader: string): Promise<boolean> {
+  async #allows(
+    owner: string,
+    { allow_tgt: tgt, allow_tgt_type: tgt_type }: MineEntry,
+    reader: string,
+  ): Promise<boolean> {
     try {
-      return tgt === undefined || (await this.fleet.resolve({ tgt, tgt_type }, [reader])).minions.length > 0;
+      return tgt === undefined || (await this.#select(owner, { tgt, tgt_type }, [reader])).length > 0;
     } catch (error) {
-      if (codeOf(error) === 'INVALID_TARGET') return false;
+      if (codeOf(error) === 'INVALID_TARGET' || codeOf(error) === 'TARGET_TOO_SLOW') return false;
       throw error;
     }
+  }
+
+  async #select(author: string | undefined, target: TargetExpression, among: readonly string[]): Promise<string[]> {
+    if (author === undefined) return (await this.fleet.resolve(target, among)).minions;
+    if (this.clock.steady() < (this.#barredUntil.get(author) ?? 0)) {
+      throw new MusterError(
+        'TARGET_TOO_SLOW',
+        `A target from this minion took too long, so it may give none for ${PENALTY_SECONDS} s`,
+      );
+    }
+    const bar = (): unknown => this.#barredUntil.set(author, this.clock.steady() + PENALTY_SECONDS * 1000);
+    return (await this.fleet.resolve({ ...target, onTooSlow: bar }, among)).minions;
   }
 
   handlers(): Handlers<typeof mineMethods, Session> {

@@ -19,8 +19,8 @@ export const daemonSocketMethods = {
   refresh: method(t.record({ what: t.oneOf(['grains', 'pillar', 'automation']) }), t.any),
   'schedule.run': method(t.record({ name: t.string }), t.any),
   'environment.update': method(t.record({ changes: t.dict }), t.any),
-  // For a job's process that cannot write its return to the journal.
-  'job.finish': method(jobReturn, t.any),
+  // For a job's process that cannot write its return to the journal. True once the master has stored it.
+  'job.finish': method(jobReturn, t.boolean),
 };
 
 export type DaemonCaller = Caller<typeof daemonSocketMethods>;

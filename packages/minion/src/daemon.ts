@@ -97,10 +97,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
         }
         return null;
       },
-      'job.finish'(jobReturn) {
-        runner.finish(jobReturn);
-        return null;
-      },
+      'job.finish': (jobReturn) => runner.finish(jobReturn),
     },
   });
 

@@ -13,17 +13,16 @@ import { createRuntime, noMaster } from './runtime.ts';
 
 const DAEMON_RESTART_MS = 10_000;
 
-/** The work is done and cannot be done again, so the process stays until its return is safe somewhere. */
+/** The work is done and cannot be done again, so the process stays until its return is on a disk, here or at the master. */
 async function handOver(jobReturn: JobReturn, journal: Journal, daemon: DaemonCaller): Promise<void> {
   for (let failures = 0; ; failures++) {
-    try {
-      await journal.recordReturn(jobReturn).catch(() => daemon.call('job.finish', jobReturn));
-      return;
-    } catch {
+    const isDone = await journal.recordReturn(jobReturn).then(
+      () => true,
       // With its journal gone and no daemon, nobody will ever ask.
-      if (!journal.holds(jobReturn.jid)) return;
-      await pause(retryDelay(BACKOFF.storage, failures));
-    }
+      () => daemon.call('job.finish', jobReturn).catch(() => !journal.holds(jobReturn.jid)),
+    );
+    if (isDone) return;
+    await pause(retryDelay(BACKOFF.storage, failures));
   }
 }
 

@@ -61,6 +61,11 @@ export class Channel {
     }
   }
 
+  /** What waits to be sent, and what has arrived of unfinished messages. */
+  get heldBytes(): number {
+    return STREAMS.reduce((sum, stream) => sum + (this.#incoming[stream]?.bytes ?? 0), this.backlog);
+  }
+
   send(stream: StreamName, message: Buffer): void {
     this.#outgoingOf(stream).queue.push(message);
     this.backlog += message.length;

@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, linkSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '@muster/values';
@@ -9,15 +9,11 @@ function temporaryFor(path: string): string {
   return `${path}.${process.pid}.tmp`;
 }
 
-/** Creates a private file, whole or not at all, that survives a power cut. False if it exists already. */
-export function createFileDurably(path: string, contents: string): boolean {
+function placeDurably(path: string, contents: string, place: (temporary: string, path: string) => void): void {
   const temporary = temporaryFor(path);
   try {
     writeFileSync(temporary, contents, { mode: OWNER_ONLY, flush: true });
-    linkSync(temporary, path);
-  } catch (error) {
-    if (codeOf(error) === 'EEXIST') return false;
-    throw error;
+    place(temporary, path);
   } finally {
     rmSync(temporary, { force: true });
   }
@@ -27,7 +23,21 @@ export function createFileDurably(path: string, contents: string): boolean {
   } finally {
     closeSync(folder);
   }
-  return true;
+}
+
+/** Creates a private file, whole or not at all, that survives a power cut. False if it exists already. */
+export function createFileDurably(path: string, contents: string): boolean {
+  try {
+    placeDurably(path, contents, linkSync);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
+}
+
+export function replaceFileDurably(path: string, contents: string): void {
+  placeDurably(path, contents, renameSync);
 }
 
 async function writeAndSync(path: string, contents?: Uint8Array): Promise<void> {
@@ -38,6 +48,10 @@ async function writeAndSync(path: string, contents?: Uint8Array): Promise<void> 
   } finally {
     await handle.close();
   }
+}
+
+export function syncPath(path: string): Promise<void> {
+  return writeAndSync(path);
 }
 
 /** Writes or replaces a private file with the same guarantees, off the main thread. */

@@ -17,6 +17,7 @@ export * from './names.ts';
 export * from './noise.ts';
 export * from './rpc.ts';
 export * from './scan.ts';
+export * from './succession.ts';
 export * from './tags.ts';
 export * from './trees.ts';
 export * from './views.ts';

@@ -29,7 +29,7 @@ export interface KeyLocation {
   readonly name: 'master' | 'minion';
 }
 
-function identityOf(secret: Buffer): Identity {
+export function identityOf(secret: Buffer): Identity {
   const pair = keyPairFromSecret(secret);
   return { ...pair, privatePem: keyToPem('PRIVATE', secret), publicPem: keyToPem('PUBLIC', pair.publicKey) };
 }

@@ -14,7 +14,7 @@ export interface SessionKeys {
   readonly publish: Buffer;
 }
 
-function ephemeralKeyPair(): KeyPair {
+export function ephemeralKeyPair(): KeyPair {
   // JWK is the one form that OpenSSL 3 reads and writes without its slow decoder search. The declarations lack it here.
   const generate = generateKeyPairSync as unknown as (
     type: 'x25519',
@@ -22,6 +22,18 @@ function ephemeralKeyPair(): KeyPair {
   ) => { publicKey: { x: string }; privateKey: KeyObject };
   const { publicKey, privateKey } = generate('x25519', { publicKeyEncoding: { format: 'jwk' } });
   return { privateKey, publicKey: Buffer.from(publicKey.x, 'base64url') };
+}
+
+export function sharedSecret(own: KeyPair, remote: Buffer): Buffer {
+  try {
+    const publicKey = createPublicKey({
+      format: 'jwk',
+      key: { kty: 'OKP', crv: 'X25519', x: remote.toString('base64url') },
+    });
+    return diffieHellman({ privateKey: own.privateKey, publicKey });
+  } catch {
+    throw new ProtocolError('the handshake holds a key that is not usable');
+  }
 }
 
 /** The state that both sides keep alike: Noise's SymmetricState. */
@@ -40,17 +52,7 @@ class Transcript {
   }
 
   mixExchange(own: KeyPair, remote: Buffer): void {
-    let shared: Buffer;
-    try {
-      const publicKey = createPublicKey({
-        format: 'jwk',
-        key: { kty: 'OKP', crv: 'X25519', x: remote.toString('base64url') },
-      });
-      shared = diffieHellman({ privateKey: own.privateKey, publicKey });
-    } catch {
-      throw new ProtocolError('the handshake holds a key that is not usable');
-    }
-    const derived = this.#derive(shared, 2);
+    const derived = this.#derive(sharedSecret(own, remote), 2);
     this.#chainingKey = derived.subarray(0, KEY_BYTES);
     this.#cipher = new Cipher(derived.subarray(KEY_BYTES));
   }
@@ -84,7 +86,7 @@ function cut(message: Buffer, length: number): [Buffer, Buffer] {
 export interface HandshakeOptions {
   readonly identity: KeyPair;
   readonly prologue: Buffer;
-  /** Fixed only by test vectors. */
+  /** A fresh one by default. It must never serve twice. */
   readonly ephemeral?: KeyPair;
 }
 

@@ -1,10 +1,13 @@
 import { UsageError } from '../exit.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
+import { musterBackup, musterRestore } from './muster-backup.ts';
 import { musterUp } from './muster-up.ts';
 
 const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['up', { summary: 'start a master and minions on this machine', run: musterUp }],
+  ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],
+  ['restore', { summary: 'put a backup in their place', run: musterRestore }],
 ]);
 
 const MUSTER = {
@@ -14,7 +17,7 @@ const MUSTER = {
     "Muster's own commands. Daily work uses salt, salt-run, salt-key, salt-call and salt-cp.",
     '',
     'Commands:',
-    ...[...SUBCOMMANDS].map(([name, { summary }]) => `  ${name}  ${summary}`),
+    ...[...SUBCOMMANDS].map(([name, { summary }]) => `  ${name.padEnd(8)} ${summary}`),
   ].join('\n'),
   options: {},
   examples: ['muster up', 'muster up --help'],

@@ -1,17 +1,18 @@
 import { dirname, join } from 'node:path';
 import { type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
-import { type Identity, type KeyAction, type KeyEntry, readOrCreateIdentity } from '@muster/protocol';
+import type { Identity, KeyAction, KeyEntry } from '@muster/protocol';
 import { systemClock } from '../clock.ts';
 import { EventBus } from '../events/bus.ts';
 import { LongPoll } from '../store/long-poll.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { KeyRing } from './key-ring.ts';
+import { readKeyChain } from './master-keys.ts';
 import { SeededKeys } from './seeded-keys.ts';
 import { decideOnKey } from './signing-policy.ts';
 
 export function masterIdentity(config: MasterConfig): Identity {
-  return readOrCreateIdentity({ pkiDir: config.pki_dir, keyDir: masterPaths(config).keyDir, name: 'master' });
+  return readKeyChain(config).current;
 }
 
 /** The folders that are ours alone, and that the master's `user` must own. */

@@ -2,13 +2,15 @@ import type { Logger } from '@muster/config';
 import {
   callerMethods,
   daemonMethods,
+  encode,
   type fileMethods,
   type Handlers,
   mayMinionSend,
   responderFor,
   tags,
 } from '@muster/protocol';
-import { dict, MusterError, t, type Value } from '@muster/values';
+import { type Dict, dict, MusterError, type Plain, t, type Value } from '@muster/values';
+import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
@@ -16,6 +18,7 @@ import type { JobLedger } from '../jobs/ledger.ts';
 import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
+import { Pace } from './pace.ts';
 import type { Session } from './session.ts';
 import type { SignInParts } from './sign-in.ts';
 
@@ -28,7 +31,17 @@ export interface MinionMethodParts {
   readonly pillars: Pillars;
   readonly files: Handlers<typeof fileMethods>;
   readonly mine: Mine;
+  readonly clock: Clock;
   readonly log: Logger;
+}
+
+const MAX_ADDRESS_LENGTH = 100;
+const MAX_GRAINS_BYTES = 8 * 1024 * 1024;
+
+/** The master holds every minion's grains in memory. */
+function checkGrains(grains: Dict): Dict {
+  if (encode(grains).length <= MAX_GRAINS_BYTES) return grains;
+  throw new MusterError('LIMIT_EXCEEDED', `The grains are over ${MAX_GRAINS_BYTES} bytes`);
 }
 
 /** What each role may ask. The id in everything that is stored or fired is the session's. */
@@ -37,7 +50,16 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
   const minionEvent = (id: string, tag: string, data: Value) =>
     bus.event(tag, { id, tag, data, pretag: null, cmd: '_minion_event' });
 
-  const caller: Handlers<typeof callerMethods, Session> = {
+  const pace = new Pace(parts.clock);
+  /** For what a minion stores without having been asked. */
+  const paced =
+    <Params, Result>(handler: (params: Params, session: Session) => Result) =>
+    (params: Params, session: Session): Result => {
+      pace.charge(session.who.id, encode(params as Plain).length);
+      return handler(params, session);
+    };
+
+  const unpaced: Handlers<typeof callerMethods, Session> = {
     async 'event.send'({ tag, data }, { who: { id } }) {
       if (!mayMinionSend(id, tag)) throw new MusterError('RESERVED_TAG', `The tag ${tag} is not this minion's to send`);
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
@@ -55,7 +77,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       }
       return null;
     },
-    'pillar.compile': ({ grains, ...request }, { who }) => pillars.compileFor(who.id, grains, request),
+    'pillar.compile': ({ grains, ...request }, { who }) => pillars.compileFor(who.id, checkGrains(grains), request),
     async 'beacon.send'({ name, data }, { who: { id } }) {
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
       await store.write([bus.event(tags.beacon(id, name), new Map(data).set('id', id))]);
@@ -65,20 +87,32 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     ...parts.mine.handlers(),
   };
 
+  const caller: typeof unpaced = {
+    ...unpaced,
+    'event.send': paced(unpaced['event.send']),
+    'beacon.send': paced(unpaced['beacon.send']),
+    'job.report': paced(unpaced['job.report']),
+    'job.progress': paced(unpaced['job.progress']),
+    'mine.set': paced(unpaced['mine.set']),
+    'mine.delete': paced(unpaced['mine.delete']),
+  };
+
   const daemon: Handlers<typeof daemonMethods, Session> = {
     ...caller,
     'session.ready'({ grains, address, jobs }, session) {
-      fleet.update({ id: session.who.id, grains, address });
+      fleet.update({ id: session.who.id, grains: checkGrains(grains), address: address.slice(0, MAX_ADDRESS_LENGTH) });
       session.openJobs ??= jobs;
       return null;
     },
     async 'minion.started'(_params, { who: { id } }) {
+      pace.charge(id, 1);
       const text = `Minion ${id} started at ${new Date().toUTCString()}`;
       await store.write([minionEvent(id, tags.legacyMinionStart, text), minionEvent(id, tags.minionStart(id), text)]);
       return null;
     },
     'grains.update'({ grains }, { who: { id } }) {
-      fleet.update({ id, grains, address: fleet.addressOf(id) });
+      pace.charge(id, encode(grains).length);
+      fleet.update({ id, grains: checkGrains(grains), address: fleet.addressOf(id) });
       return null;
     },
     'job.acknowledge'(job, { who }) {

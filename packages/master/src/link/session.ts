@@ -15,7 +15,8 @@ import type { Plain, Value } from '@muster/values';
 import type { Connection } from './listener.ts';
 
 const MAX_OPEN_REQUESTS = 1000;
-const MAX_BACKLOG_BYTES = 2 * MESSAGE_LIMITS.bytes;
+/** For all the sessions of one minion together, in both directions. */
+const MAX_HELD_BYTES = 3 * MESSAGE_LIMITS.bytes;
 /** Closing discards what is unsent, so a last signal gets this long to leave. */
 const LAST_WORD_MS = 250;
 
@@ -23,6 +24,7 @@ export type Ending = 'closed' | 'goodbye' | 'dismissed';
 
 export interface SessionEvents {
   readonly respond: Responder<Session>;
+  heldForMinion(): number;
   onEcho(session: Session, beat: { at: number; interval: number }): void;
   onEnd(session: Session, ending: Ending): void;
 }
@@ -38,6 +40,7 @@ export class Session {
   #subscriber: Connection | undefined;
   #lastBeat = { at: 0, interval: 0 };
   #openRequests = 0;
+  #openRequestBytes = 0;
   #ended = false;
 
   constructor(
@@ -55,12 +58,20 @@ export class Session {
       onSignal: (signal) => this.#takeSignal(signal),
     });
     requester.trust();
-    requester.onMessage = (frame) => this.#channel.receive('request', frame);
+    requester.onMessage = (frame) => {
+      this.#channel.receive('request', frame);
+      if (events.heldForMinion() > MAX_HELD_BYTES)
+        throw new LimitError(`${who.id} has over ${MAX_HELD_BYTES} bytes under way`);
+    };
     requester.onClose = () => this.end('closed');
   }
 
   get isEnded(): boolean {
     return this.#ended;
+  }
+
+  get heldBytes(): number {
+    return this.#channel.heldBytes + this.#openRequestBytes;
   }
 
   get isSubscribed(): boolean {
@@ -108,7 +119,7 @@ export class Session {
 
   #send(stream: 'reply' | 'publish', message: Buffer): void {
     if (this.#ended) return;
-    if (this.#channel.backlog > MAX_BACKLOG_BYTES) this.end('closed');
+    if (this.events.heldForMinion() > MAX_HELD_BYTES) this.end('closed');
     else this.#channel.send(stream, message);
   }
 
@@ -116,8 +127,11 @@ export class Session {
     if (++this.#openRequests > MAX_OPEN_REQUESTS) {
       throw new LimitError(`${this.who.id} has more than ${MAX_OPEN_REQUESTS} requests open`);
     }
+    const { length } = message;
+    this.#openRequestBytes += length;
     void this.events.respond(message, this).then((reply) => {
       this.#openRequests--;
+      this.#openRequestBytes -= length;
       if (reply) this.#send('reply', reply);
     });
   }

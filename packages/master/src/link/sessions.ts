@@ -49,6 +49,7 @@ export class Sessions {
   open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Session>): Session {
     const session = new Session(who, this.clock.steady(), keys, requester, {
       respond,
+      heldForMinion: () => this.#allOf(who.id).reduce((sum, each) => sum + each.heldBytes, 0),
       onEcho: (_session, beat) => this.presence.heard(who.id, beat),
       onEnd: (ended, ending) => this.#remove(ended, ending),
     });
@@ -87,10 +88,15 @@ export class Sessions {
     return false;
   }
 
+  /** Has every daemon sign in again. It is the master's doing, so nobody is lost by it. */
+  renewAll(): void {
+    this.presence.beginGrace();
+    for (const session of [...this.#daemons.values()]) session.end('dismissed');
+  }
+
   /** The key of this id no longer counts. */
   evict(id: string): void {
-    const sessions = [this.#daemons.get(id), ...(this.#callers.get(id) ?? [])];
-    for (const session of sessions) session?.end('dismissed', { type: 'evicted' });
+    for (const session of this.#allOf(id)) session.end('dismissed', { type: 'evicted' });
     this.presence.departed(id, 'key_removed');
   }
 
@@ -100,6 +106,11 @@ export class Sessions {
       if (session.echoes === 0 && now - session.startedAt > SUBSCRIBE_SECONDS * 1000) session.end('closed');
       else if (now >= session.nextBeatAt) this.#beat(session);
     }
+  }
+
+  #allOf(id: string): Session[] {
+    const daemon = this.#daemons.get(id);
+    return [...(daemon ? [daemon] : []), ...(this.#callers.get(id) ?? [])];
   }
 
   #beat(session: Session): void {

@@ -4,7 +4,6 @@ import {
   decode,
   type Introduction,
   introduction,
-  type KeyPair,
   keyToPem,
   PROTOCOL_LABEL,
   ProtocolError,
@@ -13,10 +12,12 @@ import {
   type SessionKeys,
   tags,
   type Verdict,
+  writeVouchers,
 } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
+import type { KeyChain, MasterKeys } from '../keys/master-keys.ts';
 import type { Connection } from './listener.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
@@ -38,11 +39,13 @@ interface Applicant {
   readonly pem: string;
   readonly keys: SessionKeys;
   readonly connection: Connection;
+  /** The master's keys as this handshake showed them. */
+  readonly chain: KeyChain;
 }
 
 export interface SignInParts {
   readonly config: Pick<MasterConfig, 'auth_events' | 'max_minions' | 'publish_port'>;
-  readonly identity: KeyPair;
+  readonly masterKeys: MasterKeys;
   readonly keyRing: KeyRing;
   readonly sessions: Sessions;
   readonly responders: Record<Introduction['role'], Responder<Session>>;
@@ -71,14 +74,16 @@ export class SignIn {
       if (!first.subarray(0, PROTOCOL_LABEL.length).equals(PROTOCOL_LABEL)) {
         throw new ProtocolError(`the peer does not speak ${PROTOCOL_LABEL}`);
       }
-      const options = { identity: this.parts.identity, prologue: PROTOCOL_LABEL };
-      const handshake = respond(options, first.subarray(PROTOCOL_LABEL.length));
+      const { chain } = this.parts.masterKeys;
+      const message = first.subarray(PROTOCOL_LABEL.length);
+      const vouchers = writeVouchers(chain.former, chain.current.publicKey, message);
+      const handshake = respond({ identity: chain.current, prologue: PROTOCOL_LABEL }, message, vouchers);
       connection.send(handshake.second);
       connection.onMessage = (third) => {
         const { remoteKey, payload, keys } = handshake.readThird(third);
         const who = introduction.read(decode(payload));
         connection.onMessage = refuseMessages;
-        this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection }).catch((error) => {
+        this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection, chain }).catch((error) => {
           this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
           connection.close();
         });
@@ -87,7 +92,7 @@ export class SignIn {
   }
 
   async #judge(applicant: Applicant): Promise<void> {
-    const { keyRing, sessions, responders, config } = this.parts;
+    const { keyRing, masterKeys, sessions, responders, config } = this.parts;
     const { who, pem, keys, connection } = applicant;
     const state = await keyRing.admit(who.id, pem);
     if (state !== 'accepted') return this.#refuse(applicant, state);
@@ -98,9 +103,11 @@ export class SignIn {
       if (await sessions.answersProbe(rival)) return this.#refuse(applicant, 'duplicate');
       probed = rival;
     }
+    if (applicant.chain.current !== masterKeys.chain.current) return connection.close();
     if (!connection.isOpen || !keyRing.isAccepted(who.id, pem)) return connection.close();
     if (!this.#hasRoomFor(who)) return this.#refuse(applicant, 'full');
     this.#announce(applicant, 'welcome');
+    masterKeys.noteSignIn(who.id, applicant.chain);
     sessions.open(who, keys, connection, responders[who.role]).welcome(config.publish_port);
   }
 

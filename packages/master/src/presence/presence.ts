@@ -57,6 +57,10 @@ export class Presence {
     this.#publish(this.#tracker.departed(id, reason, this.parts.clock.steady()));
   }
 
+  beginGrace(): void {
+    this.#tracker.beginGrace(this.parts.clock.steady());
+  }
+
   tick(): void {
     const { bus, clock, config } = this.parts;
     const now = clock.steady();

@@ -43,7 +43,7 @@ export class PresenceTracker {
     for (const id of remembered) this.#present.set(id, { lostAt: now, confirmed: false });
     this.#lastInputAt = now;
     this.#listeningSince = now;
-    this.#beginGrace(now);
+    this.beginGrace(now);
   }
 
   get size(): number {
@@ -95,13 +95,14 @@ export class PresenceTracker {
   #advance(now: number): void {
     const gap = now - this.#lastInputAt;
     this.#lastInputAt = now;
-    if (gap > this.baseIntervalMs) this.#beginGrace(now);
+    if (gap > this.baseIntervalMs) this.beginGrace(now);
     // Too short for any minion to have given up, so the time is only not held against them.
     else if (gap > 2 * tickInterval(this.baseIntervalMs))
       for (const standing of this.#present.values()) standing.lostAt += gap;
   }
 
-  #beginGrace(now: number): void {
+  /** Nothing that happens to connections from here on is held against a minion, until it has had time to reconnect. */
+  beginGrace(now: number): void {
     this.#listeningSince = now;
     const graceEnd = now + MISSED_BEATS * beatInterval(this.baseIntervalMs, this.#present.size) + RECONNECT_MS;
     for (const standing of this.#present.values()) {

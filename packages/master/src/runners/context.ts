@@ -6,6 +6,8 @@ import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
+import type { MasterKeys } from '../keys/master-keys.ts';
+import type { Sessions } from '../link/sessions.ts';
 import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Presence } from '../presence/presence.ts';
@@ -20,6 +22,8 @@ export interface RunnerParts {
   readonly store: Store;
   readonly bus: EventBus;
   readonly keyRing: KeyRing;
+  readonly masterKeys: MasterKeys;
+  readonly sessions: Sessions;
   readonly fleet: Fleet;
   readonly presence: Presence;
   readonly pillars: Pillars;

@@ -7,6 +7,7 @@ import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { treeRunners } from './trees.ts';
+import { upkeepRunners } from './upkeep.ts';
 
 const otherRunners: Runner[] = [
   defineRunner({
@@ -95,6 +96,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner> {
       ...jobRunners,
       ...treeRunners,
       ...otherRunners,
+      ...upkeepRunners,
       ...syncRunners(),
       ...orchestrationRunners(),
       ...naclCallables<RunnerContext>(({ secrets }) => secrets),

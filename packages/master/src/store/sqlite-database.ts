@@ -1,5 +1,8 @@
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { syncPath } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 
@@ -41,7 +44,12 @@ type Parameter = string | number | Uint8Array | null;
 export class Database {
   readonly #statements = new Map<string, StatementSyncInstance>();
 
-  private constructor(private readonly connection: DatabaseSyncInstance) {}
+  #isBeingCopied = false;
+
+  private constructor(
+    private readonly connection: DatabaseSyncInstance,
+    private readonly path: string,
+  ) {}
 
   /** `mustExist` refuses to begin an empty store where there has been one. */
   static open(path: string, mustExist: boolean): Database {
@@ -53,7 +61,7 @@ export class Database {
       // The exclusive lock dies with this process, and keeps a second master out until then.
       connection.exec(`PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
         PRAGMA journal_size_limit = ${WAL_KEPT_BYTES}`);
-      const database = new Database(connection);
+      const database = new Database(connection, path);
       database.transaction(() => database.#migrate(mustExist));
       return database;
     } catch (cause) {
@@ -109,6 +117,24 @@ export class Database {
       // After some errors SQLite has rolled back by itself.
       if (this.connection.isTransaction) this.connection.exec('ROLLBACK');
       throw error;
+    }
+  }
+
+  /** Until the next checkpoint, writes go to the log and the file itself stands still. */
+  async copyTo(target: string): Promise<void> {
+    if (this.#isBeingCopied) throw new Error('another backup is under way');
+    const pages = this.value<number>('PRAGMA wal_autocheckpoint');
+    if (this.value<number>('PRAGMA wal_checkpoint(TRUNCATE)') !== 0) throw new Error('the store is busy');
+    this.connection.exec('PRAGMA wal_autocheckpoint = 0');
+    this.#isBeingCopied = true;
+    try {
+      // In another process, since closing any descriptor of the file in this one would drop SQLite's lock.
+      await promisify(execFile)('cp', ['--', this.path, target]);
+      await syncPath(target);
+    } finally {
+      this.#isBeingCopied = false;
+      // This throws if the store has been closed meanwhile, which changes the file and spoils the copy.
+      this.connection.exec(`PRAGMA wal_autocheckpoint = ${pages}`);
     }
   }
 

@@ -230,6 +230,11 @@ export class SqliteStore implements Store {
     return pruneBatch(this.database, retention, this.clock.wall());
   }
 
+  async copyTo(path: string): Promise<void> {
+    await this.write([]);
+    await this.database.copyTo(path);
+  }
+
   async close(): Promise<void> {
     this.#commits.close();
     this.database.close();

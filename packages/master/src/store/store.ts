@@ -135,5 +135,7 @@ export interface Store {
 
   /** Removes a bounded batch of what has expired, and says whether there may be more. Running jobs stay. */
   prune(retention: Retention): Promise<boolean>;
+  /** Writes all that is stored now to a new file, while writes go on. */
+  copyTo(path: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -126,9 +126,10 @@ export class JobRunner {
     (isQuick ? this.#runInline(job) : this.#runInProcess(job)).catch((error) => this.#refuse(jid, error));
   }
 
-  /** Takes a return that is not in the journal. */
-  finish(jobReturn: JobReturn): void {
+  /** Takes a return that is not in the journal, and says whether it is safe with the master by now. */
+  finish(jobReturn: JobReturn): boolean {
     this.#post(jobReturn.jid, () => jobReturn);
+    return !this.#held.has(jobReturn.jid);
   }
 
   sendKeptReturns(): void {

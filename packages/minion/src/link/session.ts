@@ -4,6 +4,8 @@ import {
   daemonMethods,
   decode,
   encode,
+  ephemeralKeyPair,
+  type Initiation,
   type Introduction,
   initiate,
   type JobOrder,
@@ -12,6 +14,7 @@ import {
   PROTOCOL_LABEL,
   publication,
   RpcClient,
+  readVouchers,
   sessionSignal,
   TOKEN_BYTES,
   type Verdict,
@@ -19,7 +22,7 @@ import {
 } from '@muster/protocol';
 import { MusterError, messageOf, type Value } from '@muster/values';
 import { Dealer, Subscriber } from 'zeromq';
-import { verifyMasterKey } from '../keys.ts';
+import { verifyMasterKey } from '../master-key.ts';
 import { endpointOf, hostAndPort, type Route } from './route.ts';
 import { socketOptions, watchSocket } from './sockets.ts';
 
@@ -79,10 +82,11 @@ export class Session {
       void this.ended.then(reject);
     });
     this.#dealer = new Dealer({ ...socketOptions(route.address), sendTimeout: 0 });
-    const handshake = initiate({ identity, prologue: PROTOCOL_LABEL });
+    const ephemeral = ephemeralKeyPair();
+    const handshake = initiate({ identity, ephemeral, prologue: PROTOCOL_LABEL });
     this.#open(this.#dealer, route.port, config.source_ret_port, (frame) => {
       if (this.#channel) this.#channel.receive('reply', frame);
-      else this.#finishHandshake(handshake.readSecond(frame));
+      else this.#finishHandshake(handshake.readSecond(frame), ephemeral);
     });
     this.#write(Buffer.concat([PROTOCOL_LABEL, handshake.first]));
   }
@@ -164,9 +168,9 @@ export class Session {
     this.#silence = { timer: setTimeout(() => this.end(error()), ms), dueAt: performance.now() + ms, error };
   }
 
-  #finishHandshake({ remoteKey, writeThird }: ReturnType<ReturnType<typeof initiate>['readSecond']>): void {
+  #finishHandshake({ remoteKey, payload, writeThird }: ReturnType<Initiation['readSecond']>, ephemeral: KeyPair): void {
     const { config, who } = this.options;
-    verifyMasterKey(config, remoteKey);
+    verifyMasterKey(config, remoteKey, readVouchers(payload, remoteKey, ephemeral));
     const { third, keys } = writeThird(encode(who));
     this.#channel = new Channel('minion', keys, {
       write: (_stream, frame) => this.#write(frame),

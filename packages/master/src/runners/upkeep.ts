@@ -1,0 +1,58 @@
+import { isAbsolute } from 'node:path';
+import { fingerprint } from '@muster/protocol';
+import { MusterError, type Plain, t } from '@muster/values';
+import { backUp } from '../backup.ts';
+import { defineRunner, type Runner, type RunnerContext } from './context.ts';
+
+const NAMED_IN_ERROR = 10;
+
+async function keyStatus({ masterKeys, fleet, config }: RunnerContext): Promise<Plain> {
+  const { current, former } = masterKeys.chain;
+  return {
+    current: fingerprint(current.publicPem, config.hash_type),
+    former: former.map(({ publicPem }) => fingerprint(publicPem, config.hash_type)),
+    waiting_for: await masterKeys.unaware(fleet.ids()),
+  };
+}
+
+export const upkeepRunners: Runner[] = [
+  defineRunner({
+    name: 'master.key_status',
+    summary: "Give the master's fingerprints, and the minions that have not yet met its current key.",
+    run: (_args, context) => keyStatus(context),
+  }),
+  defineRunner({
+    name: 'master.rotate_key',
+    summary:
+      'Give the master a new key. Minions learn it from the former one when they next connect, which is at once if they are present.',
+    async run(_args, context) {
+      await context.masterKeys.rotate();
+      context.sessions.renewAll();
+      return keyStatus(context);
+    },
+  }),
+  defineRunner({
+    name: 'master.retire_keys',
+    summary: 'Destroy the former keys, once every accepted minion has met the current one.',
+    params: { force: t.boolean.default(false).about('Do not wait for the others. They will refuse this master.') },
+    async run({ force }, context) {
+      const unaware = await context.masterKeys.unaware(context.fleet.ids());
+      if (unaware.length > 0 && !force) {
+        const names = `${unaware.slice(0, NAMED_IN_ERROR).join(', ')}${unaware.length > NAMED_IN_ERROR ? ' and others' : ''}`;
+        throw new MusterError(
+          'MINIONS_UNAWARE',
+          `${names} would be locked out. Wait for them, delete their keys, or give force=True.`,
+        );
+      }
+      await context.masterKeys.retire();
+      return keyStatus(context);
+    },
+  }),
+  defineRunner({
+    name: 'master.backup',
+    summary: "Copy the store and the master's keys to a new folder, while the master goes on.",
+    example: '/var/backups/muster-monday',
+    params: { path: t.text.refined('an absolute path', (path) => (isAbsolute(path) ? path : undefined)) },
+    run: ({ path }, { store, masterKeys }) => backUp(store, masterKeys.chain, path).then(() => path),
+  }),
+];

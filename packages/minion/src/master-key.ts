@@ -1,0 +1,93 @@
+import { dirname, join } from 'node:path';
+import { type MinionConfig, minionPaths } from '@muster/config';
+import {
+  createFileDurably,
+  fingerprint,
+  keyFromPem,
+  keyToPem,
+  makePrivateFolder,
+  readFileIfPresent,
+  replaceFileDurably,
+} from '@muster/protocol';
+import { MusterError, parseJson, t } from '@muster/values';
+
+const PIN_FILE = 'minion_master.pub';
+const SUCCESSION_FILE = 'master_succession.json';
+const VERSION = 1;
+
+const successionFile = t.record({ version: t.int, key: t.string, former: t.list(t.string) });
+
+/** The key that the master has moved to, and those that led to it. */
+interface Succession {
+  readonly key: string;
+  readonly former: readonly string[];
+}
+
+/** A pre-seeded pin lies where Salt's would. Salt's own RSA key in that place is passed over. */
+function readPin(config: MinionConfig): { path: string; pem: string | undefined } {
+  const seededPath = join(config.pki_dir, PIN_FILE);
+  const seeded = keyFromPem('PUBLIC', readFileIfPresent(seededPath) ?? '');
+  if (seeded) return { path: seededPath, pem: keyToPem('PUBLIC', seeded) };
+  const path = join(minionPaths(config).keyDir, PIN_FILE);
+  const text = readFileIfPresent(path);
+  const key = keyFromPem('PUBLIC', text ?? '');
+  // A damaged pin matches no master, rather than every one.
+  return { path, pem: key ? keyToPem('PUBLIC', key) : text };
+}
+
+const successionPath = (config: MinionConfig): string => join(minionPaths(config).keyDir, SUCCESSION_FILE);
+
+function readSuccession(config: MinionConfig): Succession | undefined {
+  const path = successionPath(config);
+  const text = readFileIfPresent(path);
+  try {
+    const read = text === undefined ? undefined : successionFile.read(parseJson(text));
+    if (!read || read.version <= VERSION) return read;
+  } catch {
+    // Passing over it would trust a key that the master has given up.
+  }
+  throw new MusterError('MASTER_KEY_MISMATCH', `${path} is damaged, or from a later release of Muster`);
+}
+
+/** What stands against this key, if anything. */
+function objection(config: MinionConfig, pem: string, succession: Succession | undefined): string | undefined {
+  if (succession?.former.includes(pem))
+    return `its current one: it has been replaced, as ${successionPath(config)} says`;
+  const line = pem === succession?.key ? [pem, ...succession.former] : [pem];
+  const finger = config.master_finger?.trim().toLowerCase();
+  if (finger && !line.some((key) => fingerprint(key, config.hash_type) === finger))
+    return `master_finger (${config.master_finger})`;
+  const pin = readPin(config);
+  if (pin.pem === undefined || line.includes(pin.pem)) return undefined;
+  return `that of the key in ${pin.path}. Remove that file if the master's key was meant to change.`;
+}
+
+/** Throws unless this is the master that `master_finger` names and that the minion met first, or its successor. */
+export function verifyMasterKey(config: MinionConfig, key: Buffer, vouchers: readonly Buffer[]): void {
+  const pem = keyToPem('PUBLIC', key);
+  const known = readSuccession(config);
+  const problem = objection(config, pem, known);
+  if (problem) {
+    const trusted = vouchers.map((each) => keyToPem('PUBLIC', each)).find((each) => !objection(config, each, known));
+    if (!trusted || known?.former.includes(pem)) {
+      throw new MusterError(
+        'MASTER_KEY_MISMATCH',
+        `The master's key has the fingerprint ${fingerprint(pem, config.hash_type)}, which is not ${problem}`,
+      );
+    }
+    const former = [trusted, ...(trusted === known?.key ? known.former : [])];
+    makePrivateFolder(dirname(successionPath(config)));
+    // Before the sign-in, which tells the master that this minion needs the former key no more.
+    replaceFileDurably(successionPath(config), `${JSON.stringify({ version: VERSION, key: pem, former })}\n`);
+  }
+  const pin = readPin(config);
+  if (pin.pem !== undefined) return;
+  makePrivateFolder(dirname(pin.path));
+  if (!createFileDurably(pin.path, pem)) verifyMasterKey(config, key, vouchers);
+}
+
+export function knownMasterKey(config: MinionConfig): string | undefined {
+  const { pem } = readPin(config);
+  const succession = readSuccession(config);
+  return pem !== undefined && succession?.former.includes(pem) ? succession.key : pem;
+}
