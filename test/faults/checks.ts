@@ -4,7 +4,6 @@
 const GRACE_MS = 10_000;
 /** A loss is noticed up to 7 s after its cause has gone, and a minion then needs up to 3 s to be back. */
 const AFTERMATH_MS = 10_000;
-const EVENT_LAG_MS = 1000;
 const RECOVERY_MS = 10_000;
 
 const NEVER_RAN = ['not_connected', 'not_delivered', 'expired'];
@@ -49,12 +48,14 @@ function matchesWhatHappened(record, { jid, number, isQuick }, { id, outcome, re
   if (outcome === 'returned') return result.return === String(number) && (isQuick || (started && ended));
   if (NEVER_RAN.includes(outcome)) return !started;
   if (outcome === 'failed') return !started && String(result.return).startsWith('The minion did not run the job');
-  if (outcome !== 'interrupted') return false;
-  // Without a power cut, only a job that its daemon had not yet started is interrupted.
-  return (
-    wasCutOff(record, id, jid) ||
-    (!started && record.history.faults.some((fault) => fault.id === id && fault.endsDaemon))
+  const publishedAt = record.publishedAt.get(number);
+  const daemonEnded = record.history.faults.some(
+    (fault) => fault.id === id && fault.endsDaemon && fault.to >= publishedAt,
   );
+  // Quick returns and refusals are not journalled, so they end with their daemon.
+  if (outcome === 'lost') return !started && daemonEnded;
+  // Without a power cut, only a job that its daemon had not yet started is interrupted.
+  return outcome === 'interrupted' && (wasCutOff(record, id, jid) || (!started && daemonEnded));
 }
 
 export function* everyOutcomeIsTrue(record) {
@@ -66,7 +67,7 @@ export function* everyOutcomeIsTrue(record) {
   }
 }
 
-export function* presenceIsRight({ history: { faults, changes, samples } }) {
+export function* presenceIsRight({ history: { faults, changes, samples, answers } }) {
   const troubles = faults.filter(({ id, isHarmless, cutsEveryone }) => id === 'master' && !isHarmless && !cutsEveryone);
   const isSteady = (from, to) => !troubles.some((trouble) => trouble.from <= to && from <= trouble.to + GRACE_MS);
   const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
@@ -89,18 +90,18 @@ export function* presenceIsRight({ history: { faults, changes, samples } }) {
       yield `${id} was healthy, but lost (${reason}) at ${seconds(at)}`;
   }
 
-  for (const { from, to, present, announced } of samples) {
+  for (const { from, to, present } of samples) {
     for (const { id, kind, since, to: end, lostWithinMs } of faults) {
       const isDue = from > since + lostWithinMs && to < end && isSteady(since, to);
       if (isDue && present.includes(id))
         yield `${id} was present ${seconds(from - since)} into its fault (${kind}), at ${seconds(from)}`;
     }
+  }
+
+  if (answers.length === 0) yield 'No answer of the runner was seen on the bus';
+  for (const { at, present, announced } of answers) {
     const disputed = [...present, ...announced].filter((id) => present.includes(id) !== announced.includes(id));
-    const isChanging = (id) =>
-      changes.some((change) => change.id === id && change.at > from && change.at < to + EVENT_LAG_MS);
-    const isStoreWell = !troubles.some((trouble) => trouble.from <= to + EVENT_LAG_MS && from <= trouble.to + GRACE_MS);
-    for (const id of disputed)
-      if (isStoreWell && !isChanging(id)) yield `The runner and the events disagree on ${id} at ${seconds(from)}`;
+    if (disputed.length > 0) yield `The runner and the events disagree on ${disputed} at ${seconds(at)}`;
   }
 }
 

@@ -79,10 +79,7 @@ export const MINION_FAULTS = {
       await sleep(random.between(0, 1500));
       await host.stop('SIGKILL');
       host.start();
-      return async () => {
-        await empty();
-        if (!host.isRunning) host.start();
-      };
+      return empty;
     },
     endsDaemon: true,
   },

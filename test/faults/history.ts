@@ -11,8 +11,10 @@ export class History {
   powerCuts = [];
   /** Each `{ at, id, change, reason }`, as a subscriber got it. */
   changes = [];
-  /** Each `{ from, to, present, announced }`: what the runner said, and what the events had said by then. */
+  /** Each `{ from, to, present }`: what the runner said. */
   samples = [];
+  /** Each `{ at, present, announced }`: an answer of the runner on the bus, and what the events before it had said. */
+  answers = [];
   /** By tag, how often each return was announced. */
   returnEvents = new Map();
   recoveriesMs = [];
@@ -24,6 +26,9 @@ export class History {
     for await (const { tag, data } of client.events({ since: 'oldest', signal })) {
       if (/^salt\/job\/\d+\/ret\//.test(tag)) this.returnEvents.set(tag, (this.returnEvents.get(tag) ?? 0) + 1);
       if (tag.startsWith('harness/')) this.#marks.add(tag);
+      if (data.get('fun') === 'runner.manage.present' && data.has('return')) {
+        this.answers.push({ at: performance.now(), present: data.get('return'), announced: [...this.#announced] });
+      }
       if (!tag.startsWith('muster/presence/')) continue;
       const { id, change, reason } = plain(data);
       this.changes.push({ at: performance.now(), id, change, reason });
@@ -46,7 +51,6 @@ export class History {
           from,
           to: performance.now(),
           present: answer.result.return,
-          announced: [...this.#announced],
         });
     }
   }

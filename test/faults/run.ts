@@ -70,6 +70,7 @@ const record = {
   history,
   jobs,
   confirmed: stream.confirmed,
+  publishedAt: stream.publishedAt,
   marks: new Map(minions.map((host) => [host.name, marksOf(host)])),
 };
 

@@ -6,6 +6,7 @@ const MAX_UNANSWERED = 20;
 export class JobStream {
   /** By number, the id of each job that the master said it had stored. */
   confirmed = new Map();
+  publishedAt = new Map();
   #last = 0;
   #unanswered = 0;
 
@@ -27,6 +28,7 @@ export class JobStream {
   async #publish(number, request) {
     if (this.#unanswered >= MAX_UNANSWERED) return;
     this.#unanswered++;
+    this.publishedAt.set(number, performance.now());
     try {
       this.confirmed.set(number, (await this.client.publish({ ...request, tgt_type: 'list' })).jid);
     } catch (error) {

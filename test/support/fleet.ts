@@ -91,7 +91,7 @@ export class Fleet {
   }
 
   async configure(master = {}) {
-    this.ports = { ret_port: await freePort(), publish_port: await freePort() };
+    this.ports ??= { ret_port: await freePort(), publish_port: await freePort() };
     const trees = { file_roots: { base: [this.path('salt')] }, pillar_roots: { base: [this.path('pillar')] } };
     const defaults = { root_dir: this.path('master'), interface: '127.0.0.1', auto_accept: true };
     this.write('etc/master', JSON.stringify({ ...defaults, ...trees, ...this.ports, ...master }));

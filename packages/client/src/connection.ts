@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import {
   BACKOFF,
   connectLocal,
@@ -33,7 +34,9 @@ export class MasterConnection {
   constructor(
     private readonly path: string,
     private readonly patienceMs: number,
-  ) {}
+  ) {
+    setMaxListeners(0, this.#closed.signal);
+  }
 
   async open(): Promise<LocalConnection<Methods>> {
     if (this.#closed.signal.aborted) throw new MusterError('CLIENT_CLOSED', 'The client has been closed');

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { chmodSync, closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
@@ -110,6 +110,8 @@ export async function listenLocal(path: string, respond: Responder<AbortSignal>)
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     const closed = new AbortController();
+    // One connection may have any number of reads waiting.
+    setMaxListeners(0, closed.signal);
     sockets.add(socket);
     socket.on('close', () => {
       sockets.delete(socket);

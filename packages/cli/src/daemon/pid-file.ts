@@ -8,10 +8,9 @@ export interface PidFile {
   release(): void;
 }
 
-function open(path: string): number {
+function writing<T>(work: () => T): T {
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    return openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW, 0o644);
+    return work();
   } catch (cause) {
     throw new MusterError('PID_FILE', `cannot write the pid file: ${messageOf(cause)}`, { cause });
   }
@@ -19,12 +18,15 @@ function open(path: string): number {
 
 /** Opens the file now, while the process may still be root. */
 export function openPidFile(path: string): PidFile {
-  const descriptor = open(path);
+  const descriptor = writing(() => {
+    mkdirSync(dirname(path), { recursive: true });
+    return openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW, 0o644);
+  });
   const line = `${process.pid}\n`;
   return {
     claim() {
       ftruncateSync(descriptor);
-      writeSync(descriptor, line, 0);
+      writing(() => writeSync(descriptor, line, 0));
     },
     release() {
       try {

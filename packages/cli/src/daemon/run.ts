@@ -6,7 +6,7 @@ import { parseCommandLine } from '../options/parse.ts';
 import { flag, type Given, option, read, tolerated } from '../options/table.ts';
 import { catchInterruption, whenAborted } from '../program.ts';
 import { endWithParent, reportStart, startChildDaemon, TIES } from './parent.ts';
-import { openPidFile, type PidFile } from './pid-file.ts';
+import { openPidFile } from './pid-file.ts';
 import { checkRefusals } from './refusals.ts';
 
 const STOP_GRACE_MS = 30_000;
@@ -37,10 +37,10 @@ export interface Daemon<Config> {
   start(config: Config, log: Logger): Promise<Running>;
 }
 
-/** A pid file that nobody asked for is no reason to stay down. */
-function pidFileFor(options: Options, configured: string, log: Logger): PidFile | undefined {
+/** A pid file that nobody asked for is no reason to stay down, as on a full disk. */
+function tolerating<T>(options: Options, log: Logger, write: () => T): T | undefined {
   try {
-    return openPidFile(options.pidFile ?? configured);
+    return write();
   } catch (error) {
     if (options.pidFile) throw error;
     log.warn(messageOf(error));
@@ -64,12 +64,12 @@ async function serve<Config extends MasterConfig | MinionConfig>(
   });
   for (const warning of config.warnings) log.warn(warning);
 
-  const pidFile = pidFileFor(options, config.pidfile, log);
+  const pidFile = tolerating(options, log, () => openPidFile(options.pidFile ?? config.pidfile));
   let running: Running | undefined;
   try {
     becomeUser(config.user, daemon.ownedPaths(config));
     running = await daemon.start(config, log);
-    pidFile?.claim();
+    tolerating(options, log, () => pidFile?.claim());
     if (options.tie) await reportStart();
     await Promise.race([stopAsked, running.ended ?? stopAsked]);
   } catch (error) {

@@ -21,6 +21,8 @@ export function openStore(config: MasterConfig, clock: Clock, log: Logger): Stor
     return new SqliteStore(database, clock, log);
   } catch (cause) {
     if (codeOf(cause) !== 'STORE_UNUSABLE' || !hasExisted) throw cause;
+    // The store itself is sound, and must not be given up.
+    if (/disk is full|disk I\/O error|ENOSPC|EACCES|EROFS/.test(messageOf(cause))) throw cause;
     const advice = `Restore it from a backup or, to start without its keys and jobs, move it away and remove ${marker}.`;
     throw new MusterError('STORE_UNUSABLE', `${messageOf(cause)}. ${advice}`, { cause });
   }
