@@ -3,6 +3,7 @@ import { compoundTarget, type Expression, expressionOf, OPERATORS } from './comp
 import { listTarget, SIMPLE_TARGETS } from './simple.ts';
 import type { Excerpt, Target } from './target.ts';
 
+const MAX_DEPTH = 20;
 const PREFIX_OR_STAR = /^[A-Z](?:(?<=[GPIJ]).)?@|\*/;
 const REGEX_CHARACTER = /[()[\]{}\\?]/;
 
@@ -20,6 +21,7 @@ export class Nodegroups {
     }
     const known = this.compiled.get(name.text);
     if (known) return known;
+    if (this.chain.length >= MAX_DEPTH) name.fail(`nodegroups are nested more than ${MAX_DEPTH} deep`);
     this.chain.push(name.text);
     const target = this.compile(this.definition(name));
     this.chain.pop();

@@ -104,12 +104,18 @@ test.each<[string, Plain, string]>([
   ['nodegroup', 'absent', "no nodegroup named 'absent'"],
   ['nodegroup', 'ring', 'ring > round > ring'],
   ['nodegroup', 'broken', "Invalid nodegroup 'broken'"],
+  ['pcre', 'a'.repeat(40_000), 'too large'],
   ['pcre', '', 'it is empty'],
   ['glob', ['web1'], 'not a list'],
   ['range', '%all', 'must be one of glob'],
 ])('malformed %s target %# is refused', (type, tgt, message) => {
   const fault = { code: 'INVALID_TARGET', message: expect.stringContaining(message) };
   expect(() => compileTarget(toValue(tgt), type, { nodegroups })).toThrow(expect.objectContaining(fault));
+});
+
+test('a chain of nodegroups that would overflow the stack is refused', () => {
+  const chain = new Map(Array.from({ length: 5000 }, (_, index) => [`g${index}`, `N@g${index + 1}`]));
+  expect(() => compileTarget('g0', 'nodegroup', { nodegroups: chain })).toThrow('nested more than 20 deep');
 });
 
 test('only a list names its ids', () => {

@@ -1,33 +1,58 @@
-import { codePointSource } from './regex/characters.ts';
-
 const GLOB_TOKEN = /\[(?:!\]|\]|![^\]]|[^\]!])[^\]]*\]|./gsu;
 
-function codeOfFirst(character: string): number {
-  return character.codePointAt(0) ?? 0;
+/** A star, or a test of one code point. */
+type Step = '*' | ((code: number) => boolean);
+
+function codeAt(text: string, index = 0): number {
+  return text.codePointAt(index) ?? 0;
 }
 
-function classSource(token: string): string {
+function after(text: string, index: number): number {
+  return index + (codeAt(text, index) > 0xffff ? 2 : 1);
+}
+
+function classStep(token: string): Step {
   const negated = token.startsWith('[!');
-  let members = '';
-  for (const [, first = '', last = first] of token.slice(negated ? 2 : 1, -1).matchAll(/(.)(?:-(.))?/gsu)) {
-    const [low, high] = [codeOfFirst(first), codeOfFirst(last)];
-    if (low <= high) members += `${codePointSource(low)}-${codePointSource(high)}`;
-  }
-  return `[${negated ? '^' : ''}${members}]`;
+  const ranges = Array.from(
+    token.slice(negated ? 2 : 1, -1).matchAll(/(.)(?:-(.))?/gsu),
+    ([, first = '', last = first]) => [codeAt(first), codeAt(last)] as const,
+  );
+  return (code) => ranges.some(([low, high]) => low <= code && code <= high) !== negated;
 }
 
-/** The stretches between stars, each as a regular expression of fixed length. */
-function segmentSources(pattern: string): string[] {
-  const segments: string[] = [];
-  let current = '';
-  for (const [token] of pattern.matchAll(GLOB_TOKEN)) {
-    if (token === '*') {
-      segments.push(current);
-      current = '';
-    } else if (token === '?') current += '[^]';
-    else current += token.length > 2 ? classSource(token) : codePointSource(codeOfFirst(token));
+function stepOf(token: string): Step {
+  if (token === '*') return token;
+  if (token === '?') return () => true;
+  if (token.length > 2) return classStep(token);
+  const literal = codeAt(token);
+  return (code) => code === literal;
+}
+
+function stepsOf(pattern: string): Step[] {
+  // Past the last ], each [ would search the whole rest for its end.
+  const end = pattern.lastIndexOf(']') + 1;
+  return [...(pattern.slice(0, end).match(GLOB_TOKEN) ?? []), ...pattern.slice(end)].map(stepOf);
+}
+
+/** Not a regular expression, since the engine refuses long ones. Only the latest star is ever tried again. */
+function follows(steps: readonly Step[], text: string): boolean {
+  let next = 0;
+  let afterStar = -1;
+  let starEnd = 0;
+  for (let position = 0; position < text.length; ) {
+    const step = steps[next++];
+    if (step === '*') {
+      afterStar = next;
+      starEnd = position;
+    } else if (step?.(codeAt(text, position))) position = after(text, position);
+    else if (afterStar < 0) return false;
+    else {
+      next = afterStar;
+      position = starEnd = after(text, starEnd);
+    }
   }
-  return [...segments, current];
+  while (steps[next] === '*') next++;
+  return next === steps.length;
 }
 
 /** Python's `fnmatchcase`: `*`, `?`, `[abc]` and `[!abc]` against the whole text, with no escapes. */
@@ -38,19 +63,8 @@ export function globMatcher(pattern: string): (text: string) => boolean {
     const prefix = pattern.slice(0, -1);
     return (text) => text.startsWith(prefix);
   }
-  // The earliest place for each segment leaves the most room for the rest, so nothing is ever tried twice.
-  const segments = segmentSources(pattern).map(
-    (source, index, all) => new RegExp(index === all.length - 1 ? `${source}$` : source, index === 0 ? 'uy' : 'ug'),
-  );
-  return (text) => {
-    let position = 0;
-    for (const segment of segments) {
-      segment.lastIndex = position;
-      if (!segment.test(text)) return false;
-      position = segment.lastIndex;
-    }
-    return true;
-  };
+  const steps = stepsOf(pattern);
+  return (text) => follows(steps, text);
 }
 
 export function globMatch(pattern: string, text: string): boolean {

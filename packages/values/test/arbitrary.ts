@@ -1,7 +1,15 @@
 import fc from 'fast-check';
 import { float, int, type Value } from '../src/index.ts';
 
-const PIECES = [...' \n\t:-#\'"\\,[]{}?!&*|>%@`=~é😀', 'word', 'several words ', 'yes', '1', '---', '<<'];
+const PIECES = [
+  ...' \n\t:-#\'"\\,[]{}?!&*|>%@`=~é😀\x85\u2028\u2029',
+  'word',
+  'several words ',
+  'yes',
+  '1',
+  '---',
+  '<<',
+];
 
 export const awkwardText = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 30 });
 

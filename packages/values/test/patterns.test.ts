@@ -17,6 +17,15 @@ describe('globs', () => {
     expect([globMatch(pattern, yes), globMatch(pattern, no)]).toEqual([true, false]);
   });
 
+  test.each(['a', '?', '[a]'])('a very long run of %s', (token) => {
+    const matches = (length: number) => globMatch(`*${token.repeat(100_000)}`, 'a'.repeat(length));
+    expect([matches(100_001), matches(3)]).toEqual([true, false]);
+  });
+
+  test('brackets that are never closed are read once', () => {
+    expect(globMatch('[!'.repeat(300_000), '[!'.repeat(300_000))).toBe(true);
+  });
+
   test('many stars do not backtrack', () => expect(globMatch(`${'*a'.repeat(50)}*b`, 'a'.repeat(10_000))).toBe(false));
 });
 
@@ -44,6 +53,11 @@ describe('regular expressions', () => {
     expect(match && [...match]).toEqual(expected);
   });
 
+  test('a long list of alternatives is not too large', () => {
+    const names = Array.from({ length: 2000 }, (_, index) => `web${index}$`);
+    expect(pythonRegex(names.join('|')).test('web1999')).toBe(true);
+  });
+
   test('flags can be given apart, and replacing sees Python’s group numbers', () => {
     const regex = pythonRegex('^a++(b)', { ignoreCase: true, multiline: true, global: true });
     expect('AaB\nab'.replace(regex, '<$1>')).toBe('<B>\n<b>');
@@ -62,5 +76,9 @@ describe('regular expressions', () => {
     ['(?<n>a)', 'unknown kind of group'],
     ['(a)?(?(1)b)', 'conditional groups are not supported'],
     ['('.repeat(10_000), 'nested more than'],
+    ['a'.repeat(40_000), 'too large'],
+    ['.'.repeat(30_000), 'too large'],
+    ['\\b'.repeat(65), 'too large'],
+    ['\\W'.repeat(257), 'too large'],
   ])('malformed pattern %# is refused', (pattern, message) => expect(() => pythonRegex(pattern)).toThrow(message));
 });

@@ -71,6 +71,16 @@ describe('reading', () => {
     expect(() => parseYaml(text, { file: 'top.sls' })).toThrow(`top.sls, line ${line}`);
   });
 
+  test('very long numbers in base 60', () => {
+    expect(parseYaml(`1${':00'.repeat(500_000)}:07`) === 60n ** 500_001n + 7n).toBe(true);
+    expect(parseYaml(`0${':0'.repeat(200)}.5`)).toBe(0.5);
+  });
+
+  test('very many merge keys take time in proportion', () => {
+    const merges = Array.from({ length: 80_000 }, (_, index) => `<<: {${index}: 0}\n`);
+    expect(parseYaml(merges.join(''))).toHaveProperty('size', 80_000);
+  });
+
   test('a document knows the lines of its keys and items', () => {
     const { lineOf } = parseYamlDocument('# note\r\na: 1\r\nb:\r\n  c:\r\n    - x\r\n    - y\r\n');
     const paths = [['a'], ['b', 'c'], ['b', 'c', 1], ['b', 'absent'], ['absent']];
@@ -94,6 +104,7 @@ describe('writing', () => {
     [[float(1e17), Number.NaN, float(2)], {}, '[1.0e+17, .nan, 2.0]\n'],
     ['a\nb', {}, "'a\n\n  b'\n"],
     ['😀 é\t', {}, '"\\U0001F600 é\\t"\n'],
+    ['a\u2028b\u2029', {}, '"a\\Lb\\P"\n'],
     ['é', { allowUnicode: false }, '"\\xE9"\n'],
     ['one two three four', { width: 10 }, 'one two three\n  four\n'],
     [['aaaa', 'bbbb', 'cccc'], { width: 10 }, '[aaaa, bbbb,\n  cccc]\n'],

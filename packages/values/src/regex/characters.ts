@@ -34,7 +34,7 @@ export function categorySource(category: Category, ascii: boolean): string {
 }
 
 /** One character in a form that is literal anywhere in an expression with the `u` flag. */
-export function codePointSource(code: number): string {
+function codePointSource(code: number): string {
   const character = String.fromCodePoint(code);
   return /[A-Za-z_]/.test(character) ? character : `\\u{${code.toString(16)}}`;
 }

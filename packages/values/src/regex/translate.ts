@@ -3,6 +3,11 @@ import { categorySource, rangesSource, withOtherCases } from './characters.ts';
 import { parseRegex } from './parse.ts';
 import { type Alternatives, type Anchor, type CharacterSet, type Mode, RegexError, type RegexNode } from './syntax.ts';
 
+const TOO_LARGE = 'the pattern is too large';
+const ALWAYS_SMALL_ENOUGH = 500;
+/** Each takes the engine milliseconds to compile, and nothing can interrupt that. `\w` or `\W` is one, and `\b` four. */
+const MAX_UNICODE_CLASSES = 256;
+
 export interface RegexFlags {
   readonly ignoreCase?: boolean;
   readonly multiline?: boolean;
@@ -102,6 +107,16 @@ class Translator {
 }
 
 /**
+ * The engine finds a pattern too large only when it first runs it. This runs it behind a prefix that fails at once,
+ * and that leaves a margin for callers who are deeper in the stack.
+ */
+function checkSize(source: string, flags: string): void {
+  const trial = new RegExp(`${'(?:ab|c)'.repeat(100)}(?:${source})`, `${flags}y`);
+  // Text outside Latin-1 needs the most code.
+  trial.test('\u0100');
+}
+
+/**
  * Compiles a pattern of Python's `re`. Use `sticky` for `re.match`. Two differences are the engine's own: a
  * reference to a group that took no part matches nothing instead of failing, and a group inside a repeat forgets
  * what it captured in earlier rounds.
@@ -116,10 +131,14 @@ export function pythonRegex(pattern: string, flags: RegexFlags = {}): RegExp {
   const foldsCase = modesIn(tree).every((mode) => mode.includes('i') && !mode.includes('a'));
   const translator = new Translator(pattern, foldsCase);
   const source = translator.source(tree);
+  if (source.split(/\\p\{[LM]\}/).length - 1 > MAX_UNICODE_CLASSES) throw new RegexError(TOO_LARGE, pattern, 0);
   const Compiled = translator.helpers.length > 0 ? withoutHelperGroups(translator.helpers) : RegExp;
+  const engineFlags = `u${letter(foldsCase, 'i')}`;
   try {
-    return new Compiled(source, `u${letter(foldsCase, 'i')}${letter(global, 'g')}${letter(sticky, 'y')}`);
+    if (pattern.length > ALWAYS_SMALL_ENOUGH) checkSize(source, engineFlags);
+    return new Compiled(source, `${engineFlags}${letter(global, 'g')}${letter(sticky, 'y')}`);
   } catch (error) {
-    throw new RegexError(messageOf(error).replace(/^.*: /s, '').toLowerCase(), pattern, 0);
+    const reason = messageOf(error).replace(/^.*: /s, '').toLowerCase();
+    throw new RegexError(/too large|stack/.test(reason) ? TOO_LARGE : reason, pattern, 0);
   }
 }

@@ -204,7 +204,7 @@ export class Constructor {
     while (!this.closes()) {
       const offset = this.upcoming();
       if (this.takesMergeKey()) {
-        inherited = inherited.concat(this.mergedEntries(this.node(depth), offset));
+        for (const entry of this.mergedEntries(this.node(depth), offset)) inherited.push(entry);
         continue;
       }
       const key = this.node(depth, true);

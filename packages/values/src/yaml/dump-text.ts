@@ -11,9 +11,10 @@ export interface TextPlace {
 }
 
 export const LINE_BREAK = /[\n\r\x85\u2028\u2029]/;
-const NEEDS_ESCAPE = /[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
+// U+2028 and U+2029 are line breaks in YAML 1.1 and not in 1.2. Only an escape reads the same in both.
+const NEEDS_ESCAPE = /[^\n -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
 const NEEDS_ESCAPE_IN_ASCII = /[^\n -~]/;
-const SPACE_BESIDE_BREAK = / [\n\u2028\u2029]|[\n\u2028\u2029] /;
+const SPACE_BESIDE_BREAK = / \n|\n /;
 const NEVER_PLAIN = /^(?:---|\.\.\.|[ #,[\]{}&*!|>'"%@`]|[-?](?: |$))|:(?: |$)| #| $/;
 const NOT_PLAIN_IN_FLOW = /[,?[\]{}:]/;
 const ESCAPE_LETTERS: Readonly<Record<number, string>> = {
@@ -39,7 +40,7 @@ function needsEscape(text: string, allowUnicode: boolean): boolean {
 }
 
 function escaped(character: string, allowUnicode: boolean): string {
-  if (!/["\\\n\u2028\u2029]/.test(character) && !needsEscape(character, allowUnicode)) return character;
+  if (!/["\\\n]/.test(character) && !needsEscape(character, allowUnicode)) return character;
   const code = character.codePointAt(0) ?? 0;
   const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
   return `\\${ESCAPE_LETTERS[code] ?? letter + code.toString(16).toUpperCase().padStart(width, '0')}`;
@@ -47,10 +48,9 @@ function escaped(character: string, allowUnicode: boolean): string {
 
 /** Plain and single-quoted text: a lone space may become a line break, and a real break is written twice. */
 function writeFolded(page: Page, text: string, { indent, isKey }: TextPlace): void {
-  for (const { 0: run, index } of text.matchAll(/ +|[\n\u2028\u2029]+|[^ \n\u2028\u2029]+/g)) {
-    if (LINE_BREAK.test(run)) {
-      if (run.startsWith('\n')) page.lineBreak();
-      for (const character of run) page.lineBreak(character);
+  for (const { 0: run, index } of text.matchAll(/ +|\n+|[^ \n]+/g)) {
+    if (run.startsWith('\n')) {
+      for (let count = 0; count <= run.length; count++) page.lineBreak();
       page.moveTo(indent);
     } else if (run === ' ' && !isKey && page.isPastWidth && index > 0 && index < text.length - 1) page.moveTo(indent);
     else page.append(run);

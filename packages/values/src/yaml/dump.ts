@@ -191,7 +191,7 @@ class Dumper {
   }
 }
 
-/** The same bytes as Salt's `safe_dump`, final line break included. */
+/** The same bytes as Salt's `safe_dump`, final line break included, except that U+2028 and U+2029 are escaped. */
 export function dumpYaml(value: Value, options: DumpYamlOptions = {}): string {
   return new Dumper(options).document(value);
 }

@@ -41,8 +41,8 @@ export class Page {
     this.onlyMargin = onlyMargin;
   }
 
-  lineBreak(character = '\n'): void {
-    this.text += character;
+  lineBreak(): void {
+    this.text += '\n';
     this.column = 0;
     this.onlyMargin = true;
     this.separated = true;

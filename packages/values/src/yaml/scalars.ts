@@ -23,6 +23,13 @@ export function scalarKind(text: string): ScalarKind {
   return text === '<<' ? 'merge' : text === '=' ? 'value' : 'str';
 }
 
+/** By halves, since digit by digit takes time in the square of the length. */
+function fromBase60(digits: readonly string[]): bigint {
+  if (digits.length === 1) return BigInt(digits[0] ?? 0);
+  const half = digits.length >> 1;
+  return fromBase60(digits.slice(0, -half)) * 60n ** BigInt(half) + fromBase60(digits.slice(-half));
+}
+
 function readInt(text: string): Value | undefined {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   const parts = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|\d+(?::\d+)*)$/.exec(text.trim().replaceAll('_', ''));
@@ -30,7 +37,7 @@ function readInt(text: string): Value | undefined {
   const [, sign, digits = ''] = parts;
   // Salt drops leading zeros so that file modes survive, but misses those behind a sign or an underscore.
   const isOctal = /^0[0-7]+$/.test(digits) && (sign !== '' || /^0+_+0/.test(text));
-  const size = isOctal ? BigInt(`0o${digits}`) : digits.split(':').reduce((sum, part) => sum * 60n + BigInt(part), 0n);
+  const size = isOctal ? BigInt(`0o${digits}`) : fromBase60(digits.split(':'));
   return int(sign === '-' ? -size : size);
 }
 
@@ -42,7 +49,8 @@ function readFloat(text: string): Value | undefined {
   else {
     for (const [place, part] of digits.split(':').reverse().entries()) {
       if (!/^(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/.test(part)) return undefined;
-      size += Number(part) * 60 ** place;
+      // Far enough to the left the place is infinite, and zero times that is NaN.
+      if (Number(part) > 0) size += Number(part) * 60 ** place;
     }
   }
   return float(sign === '-' ? -size : size);
