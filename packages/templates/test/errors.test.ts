@@ -101,6 +101,19 @@ describe('a template', () => {
     await expect(render('{% for a in range(10 ** 6) %}{% endfor %}')).rejects.toThrow('60 seconds');
   });
 
+  test.each([
+    ['1 | random_hash("nope")', 'there is no hash type'],
+    ['-1 | random_hash', 'must not be negative'],
+    ['-1 | random_str', 'must not be negative'],
+    ['lipsum(1, min=-(10 ** 16))', 'items'],
+  ])('is told what is wrong with %s', async (expression, problem) => {
+    await expect(render(`{{ ${expression} }}`)).rejects.toThrow(problem);
+  });
+
+  test('may use numbers that overflow a float', async () => {
+    expect(await render("{{ '{:.0%}'.format(1e308) }} {{ ''.encode() * 2 ** 2000 }}")).toBe("inf% b''");
+  });
+
   const doubled = '{% set ns = namespace(a=[1]) %}{% for _ in range(60) %}{% set ns.a = [ns.a, ns.a] %}{% endfor %}';
 
   test.each([

@@ -6,7 +6,7 @@ const WORDS = 'lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiu
 
 /** Paragraphs of filler, each of at least `least` words and fewer than `most`. */
 export function loremIpsum(count: number, asHtml: boolean, least: number, most: number): string {
-  checkItems(count * Math.max(most, least, 1));
+  checkItems(count * Math.max(most, Math.abs(least), 1));
   const words = WORDS.split(' ');
   const paragraphs = Array.from({ length: count }, () => {
     const length = most > least ? randomInt(least, most) : least;

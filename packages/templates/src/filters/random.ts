@@ -1,4 +1,4 @@
-import { createHash, randomBytes, randomInt } from 'node:crypto';
+import { createHash, type Hash, randomBytes, randomInt } from 'node:crypto';
 import { fail } from '../errors.ts';
 import { checkCharacters } from '../limits.ts';
 import { asInteger, asText, reprOf } from '../python/convert.ts';
@@ -27,9 +27,21 @@ function sample(items: Datum[], size: number, seed: Datum): Datum[] {
   return items.slice(0, size);
 }
 
+function sizeOf(size: Datum): number {
+  return asInteger(size) < 0 ? fail('the size must not be negative') : asInteger(size);
+}
+
+function hashNamed(name: string): Hash {
+  try {
+    return createHash(name);
+  } catch {
+    return fail('there is no hash type of this name');
+  }
+}
+
 const randomHash = native('size hash_type?', (size, algorithm = null) =>
-  createHash(truth(algorithm) ? asText(algorithm) : 'md5')
-    .update(String(randomInt(Math.min(asInteger(size) + 1, LARGEST_DRAW))))
+  hashNamed(truth(algorithm) ? asText(algorithm) : 'md5')
+    .update(String(randomInt(Math.min(sizeOf(size) + 1, LARGEST_DRAW))))
     .digest('hex'),
 );
 
@@ -46,7 +58,7 @@ export const RANDOM_FILTERS: Natives = {
   random_hash: randomHash,
   rand_str: randomHash,
   random_str: native('size', (size) =>
-    randomBytes(checkCharacters(asInteger(size)))
+    randomBytes(checkCharacters(sizeOf(size)))
       .toString('base64')
       .slice(0, asInteger(size)),
   ),

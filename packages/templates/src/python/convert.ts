@@ -80,7 +80,9 @@ export function asText(value: Datum): string {
 
 export function asInteger(value: Datum): number {
   const isWhole = typeof value === 'boolean' || typeof value === 'bigint' || Number.isInteger(value);
-  return isWhole ? Number(value) : refuse(value, 'an integer');
+  if (!isWhole) return refuse(value, 'an integer');
+  // Zero times infinity is NaN, which would pass every limit.
+  return Math.max(-Number.MAX_VALUE, Math.min(Number(value), Number.MAX_VALUE));
 }
 
 export function asNumber(value: Datum): number {

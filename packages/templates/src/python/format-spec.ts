@@ -43,12 +43,13 @@ function exponentText(exponent: number): string {
   return `e${exponent < 0 ? '-' : '+'}${String(Math.abs(exponent)).padStart(2, '0')}`;
 }
 
-function floatDigits(value: number, { type, precision, isAlternate }: FormatSpec): string {
+function floatDigits(size: number, { type, precision, isAlternate }: FormatSpec): string {
+  const value = type === '%' ? size * 100 : size;
   if (!Number.isFinite(value)) return floatRepr(value) + (type === '%' ? '%' : '');
   if (type === '' && precision === undefined) return floatRepr(value);
   const places = precision ?? 6;
   const pointed = (digits: string): string => (isAlternate && !digits.includes('.') ? `${digits}.` : digits);
-  if (type === '%') return `${pointed(fixed(value * 100, places))}%`;
+  if (type === '%') return `${pointed(fixed(value, places))}%`;
   if (type === 'f' || type === 'F') return pointed(fixed(value, places));
   if (type === 'e' || type === 'E') {
     const [mantissa, exponent] = scientific(value, places);

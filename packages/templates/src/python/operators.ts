@@ -2,7 +2,7 @@ import { fail } from '../errors.ts';
 import { checkCharacters, checkItems } from '../limits.ts';
 import type { BinaryOperator, Comparison } from '../syntax/tree.ts';
 import { filteredBy, isSetLike, isSubset, SetValue, View } from './collections.ts';
-import { escaped, textOf } from './convert.ts';
+import { asInteger, escaped, textOf } from './convert.ts';
 import { type Datum, isMapping, isTuple, Markup, refuse, tupleOf, typeOf, Undefined, unmarked } from './datum.ts';
 import { contains, order, same } from './equality.ts';
 import { formatPercent } from './format.ts';
@@ -46,7 +46,7 @@ function subtract(a: Datum, b: Datum): Datum {
 function multiply(a: Datum, b: Datum): Datum {
   const [sequence, times] = isNumeric(a) ? [b, a] : [a, b];
   if (typeof times === 'boolean' || typeof times === 'bigint' || Number.isInteger(times)) {
-    const count = Math.max(Number(times), 0);
+    const count = Math.max(asInteger(times), 0);
     if (typeof sequence === 'string') return repeated(sequence, count);
     if (sequence instanceof Markup) return new Markup(repeated(sequence.value, count));
     if (sequence instanceof Uint8Array) return Buffer.alloc(checkCharacters(sequence.length * count), sequence);
