@@ -356,6 +356,9 @@ importers:
       '@muster/values':
         specifier: workspace:*
         version: link:../packages/values
+      acorn:
+        specifier: ^8.19.2
+        version: 8.19.2
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
@@ -1068,6 +1071,11 @@ packages:
 
   abstract-logging@2.0.1:
     resolution: {integrity: sha512-2BjRTZxTPvheOvGbBslFSYOUkr+SjPtOnrLP33f+VIWLzezQpZcqVg7ja3L4dBXmzzgwT+a029jRx5PCi3JuiA==}
+
+  acorn@8.19.2:
+    resolution: {integrity: sha512-UlXz1bm+5jr58+6wbIbp2doUeFW8j+aQzLQjdP5o3jymYJ4GzQcYgqEKrMXG+4GSaQ3UB6pF6TmtxQwLmLq6gA==}
+    engines: {node: '>=0.4.0'}
+    hasBin: true
 
   agent-base@7.1.4:
     resolution: {integrity: sha512-MnA+YT8fwfJPgBx3m60MNqakm30XOkyIoH1y6huTQvC0PwZG7ki8NacLBcrPbNoo8vEZy7Jpuk7+jMO+CUovTQ==}
@@ -2371,6 +2379,8 @@ snapshots:
   a-sync-waterfall@1.0.1: {}
 
   abstract-logging@2.0.1: {}
+
+  acorn@8.19.2: {}
 
   agent-base@7.1.4: {}
 
