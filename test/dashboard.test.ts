@@ -77,7 +77,7 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     await textOf(page.getByRole('main')).toContain('No jobs yet');
   });
 
-  test('accepts a pending key, and rejects one only after a confirmation', async () => {
+  test('accepts and rejects a key, each only after a confirmation', async () => {
     const fleet = await startApiFleet({ master: { auto_accept: false } });
     const page = await visit(fleet, '#/keys');
     await textOf(page.getByRole('main')).toContain('No pending keys');
@@ -86,6 +86,7 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     const [fingerprint] = /(\w\w:){31}\w\w/.exec((await fleet.run('salt-key', '-f', 'web1')).stdout);
     await textOf(row(page, 'web1')).toContain(fingerprint);
     await button(page, 'Accept web1').click();
+    await button(page.getByRole('dialog'), 'Accept').click();
     await expect.poll(() => fleet.runner('manage.present')).toEqual(['web1']);
 
     await page.getByRole('button', { name: 'Accepted' }).click();
@@ -221,6 +222,8 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     await tags().toEqual(['app/1/done']);
     await button(page, 'Pause').click();
     await fleet.client.fireEvent('app/2/done', {});
+    await page.getByText('Paused, 1 new').waitFor();
+    await tags().toEqual(['app/1/done']);
     await button(page, 'Resume').click();
     await tags().toEqual(['app/2/done', 'app/1/done']);
   });

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
 import { Icon } from './components/icon.tsx';
 import { Empty, Failure } from './components/notices.tsx';
 import { useAction } from './hooks/action.ts';
@@ -86,6 +86,9 @@ export function Shell({ theme, logOut }: { theme: Theme; logOut(): Promise<void>
 }
 
 function Page({ place: { section, id, query }, keys }: { place: Place; keys: ReturnType<typeof useKeys> }) {
+  // Data that a page cannot show must not take the navigation with it.
+  const [fault, retry] = useErrorBoundary();
+  if (fault) return <Failure error={new Error(`This page cannot be shown: ${fault}`)} retry={retry} />;
   switch (section) {
     case 'fleet':
       return id ? <MinionPage id={id} /> : <FleetPage query={query} />;

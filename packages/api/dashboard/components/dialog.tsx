@@ -5,13 +5,14 @@ interface Props {
   title: string;
   /** The label of the button that goes ahead. */
   action: string;
+  isDangerous: boolean;
   onConfirm(): void;
   onClose(): void;
   children: ComponentChildren;
 }
 
 /** Cancel comes first, so it has the focus and a stray Enter does no harm. */
-export function ConfirmDialog({ title, action, onConfirm, onClose, children }: Props) {
+export function ConfirmDialog({ title, action, isDangerous, onConfirm, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const confirm = () => {
@@ -26,7 +27,7 @@ export function ConfirmDialog({ title, action, onConfirm, onClose, children }: P
         <button type="button" onClick={() => dialog.current?.close()}>
           Cancel
         </button>
-        <button type="button" class="primary danger" onClick={confirm}>
+        <button type="button" class={isDangerous ? 'primary danger' : 'primary'} onClick={confirm}>
           {action}
         </button>
       </div>

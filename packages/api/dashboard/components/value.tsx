@@ -4,16 +4,23 @@ import { Limited } from './limited.tsx';
 
 const FIRST_ENTRIES = 200;
 const FIRST_LINES = 500;
+const LONG_LIST = 12;
+/** A state's diff names no files. */
+const EMPTY_DIFF_HEADER = /^--- ?\n\+\+\+ ?\n/;
+
+/** Such as `cpu_flags`, which would fill screens at one word a line. */
+const isWordList = (items: readonly Json[]): boolean =>
+  items.length > LONG_LIST && items.every((item) => typeof item === 'string' && /^\S{1,24}$/.test(item));
 
 function toneOfLine(line: string): string {
-  if (/^(@@|--- |\+\+\+ )/.test(line)) return 'hunk';
+  if (line.startsWith('@@')) return 'hunk';
   if (line.startsWith('+')) return 'good';
   return line.startsWith('-') ? 'bad' : '';
 }
 
 function Text({ text }: { text: string }) {
   const isDiff = /^@@ -\d.* @@/m.test(text);
-  const lines = text.replace(/\n$/, '').split('\n');
+  const lines = (isDiff ? text.replace(EMPTY_DIFF_HEADER, '') : text).replace(/\n$/, '').split('\n');
   return (
     <pre class={isDiff ? 'diff' : undefined}>
       <Limited items={lines} first={FIRST_LINES}>
@@ -30,7 +37,7 @@ export function Value({ value }: { value: Json }) {
     return <pre class="constant">{JSON.stringify(value)}</pre>;
   if (Array.isArray(value)) {
     return (
-      <div class="items">
+      <div class={isWordList(value) ? 'items words' : 'items'}>
         <Limited items={value} first={FIRST_ENTRIES}>
           {(item) => (
             <div>

@@ -31,3 +31,5 @@ export function isHighstate(job: Job): boolean {
   const appliesTop = job.fun === 'state.apply' && !mods && job.arg.every(isKeywords);
   return !test && (job.fun === 'state.highstate' || appliesTop);
 }
+
+export const ranOnMaster = (job: Job): boolean => /^(runner|wheel)\./.test(functionOf(job));

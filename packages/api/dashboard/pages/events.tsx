@@ -53,7 +53,9 @@ export function EventsPage({ query }: { query: URLSearchParams }) {
     <>
       <header class="heading">
         <h1>Events</h1>
-        {frozen && <span class="badge warn">Paused</span>}
+        {frozen && (
+          <span class="badge warn">Paused, {events.filter((event) => !frozen.includes(event)).length} new</span>
+        )}
       </header>
       <section class="card fill">
         <header>

@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
 import { Ago } from '../components/ago.tsx';
+import { FactList } from '../components/fact-list.tsx';
 import { TextField } from '../components/fields.tsx';
 import { Limited } from '../components/limited.tsx';
 import { Empty, Failure, Loading } from '../components/notices.tsx';
@@ -7,7 +8,7 @@ import { OutcomeBadges, OutcomeBar } from '../components/outcome-counts.tsx';
 import { Result } from '../components/result.tsx';
 import { useJob } from '../hooks/job.ts';
 import { minionLink, runLink } from '../hooks/place.ts';
-import { argumentsOf, functionOf, targetOf } from '../model/commands.ts';
+import { argumentsOf, functionOf, ranOnMaster, targetOf } from '../model/commands.ts';
 import { countOutcomes, type Group, groupOutcomes, OUTCOMES } from '../model/outcomes.ts';
 import { timeOfJid } from '../model/time.ts';
 import { contains, countOf } from '../model/words.ts';
@@ -23,6 +24,12 @@ export function JobPage({ jid }: { jid: string }) {
 
   const counts = countOutcomes(outcomes);
   const command = { tgt: targetOf(job), tgt_type: job.tgt_type, fun: functionOf(job), args: argumentsOf(job) };
+  const facts = {
+    [`Target (${job.tgt_type})`]: <code title={command.tgt}>{command.tgt}</code>,
+    User: job.user,
+    Started: <Ago time={timeOfJid(job.jid)} />,
+    'Job id': <code>{job.jid}</code>,
+  };
   return (
     <>
       <header class="heading">
@@ -32,7 +39,7 @@ export function JobPage({ jid }: { jid: string }) {
         <code class="clip muted" title={command.args}>
           {command.args}
         </code>
-        {!Array.isArray(job.fun) && (
+        {!Array.isArray(job.fun) && !ranOnMaster(job) && (
           <a class="button" href={runLink(command)}>
             Edit and run again
           </a>
@@ -40,22 +47,7 @@ export function JobPage({ jid }: { jid: string }) {
       </header>
       <Failure error={error?.isPassing ? undefined : error} />
       <section class="card padded stack" aria-label="Summary">
-        <dl class="facts">
-          <dt>Target ({job.tgt_type})</dt>
-          <dd class="clip" title={command.tgt}>
-            <code>{command.tgt}</code>
-          </dd>
-          <dt>User</dt>
-          <dd>{job.user}</dd>
-          <dt>Started</dt>
-          <dd>
-            <Ago time={timeOfJid(job.jid)} />
-          </dd>
-          <dt>Job id</dt>
-          <dd>
-            <code>{job.jid}</code>
-          </dd>
-        </dl>
+        <FactList facts={facts} />
         <OutcomeBar counts={counts} />
         <div class="row apart">
           <div role="status">
@@ -66,21 +58,21 @@ export function JobPage({ jid }: { jid: string }) {
       </section>
       {groups.length === 0 && <Empty title="No minion matches" />}
       <Limited items={groups} first={FIRST_GROUPS}>
-        {(group) => <OutcomeGroup key={group.key} group={group} />}
+        {(group) => <OutcomeGroup key={group.key} group={group} isMaster={ranOnMaster(job)} />}
       </Limited>
     </>
   );
 }
 
-function OutcomeGroup({ group: { outcome, result, ids } }: { group: Group }) {
+function OutcomeGroup({ group: { outcome, result, ids }, isMaster }: { group: Group; isMaster: boolean }) {
   const { label, tone, explanation } = OUTCOMES[outcome];
-  const title = `${countOf(ids.length, 'minion')} ${label}`;
+  const title = `${isMaster ? 'The master' : countOf(ids.length, 'minion')} ${label}`;
   return (
     <section class="card" aria-label={title}>
       <header>
         <div class="row">
           <h2 class={`status ${tone}`}>{title}</h2>
-          <Limited items={ids} first={FIRST_IDS}>
+          <Limited items={isMaster ? [] : ids} first={FIRST_IDS}>
             {(id) => (
               <a key={id} class="chip" href={minionLink(id)}>
                 {id}

@@ -17,8 +17,8 @@ interface Group {
   readonly label: string;
   readonly tone: string;
   readonly hint: string;
-  /** Each action, with its warning. One without a warning is done at once. */
-  readonly actions: Partial<Record<Action, string | null>>;
+  /** Each action, with its warning. All are confirmed, since the list can shift under the pointer. */
+  readonly actions: Partial<Record<Action, string>>;
 }
 
 const GROUPS: Record<Key['state'], Group> = {
@@ -26,7 +26,10 @@ const GROUPS: Record<Key['state'], Group> = {
     label: 'Pending',
     tone: 'warn',
     hint: 'Compare a fingerprint with “salt-call --local key.finger” on the machine before you accept it.',
-    actions: { accept: null, reject: 'The minion is refused until this key is accepted or deleted.' },
+    actions: {
+      accept: 'The holder of this key will be able to take jobs and read its pillar.',
+      reject: 'The minion is refused until this key is accepted or deleted.',
+    },
   },
   accepted: {
     label: 'Accepted',
@@ -58,6 +61,8 @@ const GROUPS: Record<Key['state'], Group> = {
 };
 const STATES = Object.keys(GROUPS) as Key['state'][];
 
+const isRoutine = ({ state }: Key, action: Action): boolean => state === 'pending' && action === 'accept';
+
 export function KeysPage({ keys }: { keys: ReturnType<typeof useKeys> }) {
   const { api } = useServer();
   const [state, setState] = useState<Key['state']>('pending');
@@ -72,7 +77,7 @@ export function KeysPage({ keys }: { keys: ReturnType<typeof useKeys> }) {
   const found = keys.value?.filter(({ id, fingerprint }) => contains(`${id} ${fingerprint}`, search));
   const inState = (wanted: Key['state']) => found?.filter((key) => key.state === wanted);
   const rows = inState(state)?.sort((a, b) => (a.id < b.id ? -1 : 1)) ?? [];
-  const actions = Object.entries(GROUPS[state].actions) as [Action, string | null][];
+  const actions = Object.entries(GROUPS[state].actions) as [Action, string][];
   const cells = (key: Key) => (
     <>
       <td title={key.id}>
@@ -86,9 +91,9 @@ export function KeysPage({ keys }: { keys: ReturnType<typeof useKeys> }) {
           <button
             key={action}
             type="button"
-            class={warning ? 'small' : 'small primary'}
+            class={isRoutine(key, action) ? 'small primary' : 'small'}
             aria-label={`${LABELS[action]} ${key.id}`}
-            onClick={() => (warning ? setAsked({ key, action, warning }) : change(key, action))}
+            onClick={() => setAsked({ key, action, warning })}
           >
             {LABELS[action]}
           </button>
@@ -135,6 +140,7 @@ export function KeysPage({ keys }: { keys: ReturnType<typeof useKeys> }) {
         <ConfirmDialog
           title={`${LABELS[asked.action]} the key of ${asked.key.id}?`}
           action={LABELS[asked.action]}
+          isDangerous={!isRoutine(asked.key, asked.action)}
           onConfirm={() => change(asked.key, asked.action)}
           onClose={() => setAsked(undefined)}
         >

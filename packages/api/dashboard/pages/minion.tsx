@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { Ago } from '../components/ago.tsx';
 import { Card } from '../components/card.tsx';
+import { FactList } from '../components/fact-list.tsx';
 import { TextField } from '../components/fields.tsx';
 import { JobTable } from '../components/job-table.tsx';
 import { Empty, Loaded } from '../components/notices.tsx';
@@ -52,6 +53,7 @@ export function MinionPage({ id }: { id: string }) {
         {({ grains }) => (
           <div class="columns">
             <div class="stack">
+              {grains?.os && <Facts grains={grains} />}
               <LastHighstate id={id} />
               <RecentJobs id={id} />
               <Grains grains={grains} />
@@ -61,6 +63,21 @@ export function MinionPage({ id }: { id: string }) {
         )}
       </Loaded>
     </>
+  );
+}
+
+function Facts({ grains }: { grains: JsonObject }) {
+  const joined = (...names: string[]) => names.map((name) => grains[name] ?? '').join(' ');
+  const facts = {
+    System: joined('os', 'osrelease'),
+    Kernel: joined('kernel', 'kernelrelease'),
+    Processors: `${joined('num_cpus')} × ${joined('cpuarch')}`,
+    Memory: `${(Number(grains.mem_total ?? 0) / 1024).toFixed(1)} GiB`,
+  };
+  return (
+    <div class="card padded">
+      <FactList facts={facts} />
+    </div>
   );
 }
 

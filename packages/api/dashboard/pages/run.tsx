@@ -2,6 +2,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { hasDryRun } from '../../src/dry-run.ts';
 import { Card } from '../components/card.tsx';
 import { TargetField, TextField } from '../components/fields.tsx';
+import { FunctionHelp, type Manual } from '../components/function-help.tsx';
 import { Limited } from '../components/limited.tsx';
 import { Empty, Failure, Loaded } from '../components/notices.tsx';
 import { useAction } from '../hooks/action.ts';
@@ -10,13 +11,10 @@ import { jobLink, useQueryInAddress } from '../hooks/place.ts';
 import { usePresence } from '../hooks/presence.ts';
 import { useResource } from '../hooks/resource.ts';
 import { useServer } from '../hooks/server.ts';
-import { contains, countOf, formatCount } from '../model/words.ts';
+import { countOf, formatCount } from '../model/words.ts';
 import type { Minion } from '../server/answers.ts';
 
 const FIRST_MINIONS = 40;
-const FIRST_SUGGESTIONS = 10;
-
-type Manual = Record<string, string>;
 
 export function RunPage({ query }: { query: URLSearchParams }) {
   const { api } = useServer();
@@ -98,7 +96,7 @@ export function RunPage({ query }: { query: URLSearchParams }) {
           </Card>
         </div>
         <Card title="Function help">
-          <Loaded from={manual}>{(pages) => <Help manual={pages} fun={fun} onChoose={choose} />}</Loaded>
+          <Loaded from={manual}>{(pages) => <FunctionHelp manual={pages} fun={fun} onChoose={choose} />}</Loaded>
         </Card>
       </div>
     </>
@@ -132,26 +130,6 @@ function Preview({ minions }: { minions: readonly Minion[] }) {
           )}
         </Limited>
       </div>
-    </div>
-  );
-}
-
-function Help({ manual, fun, onChoose }: { manual: Manual; fun: string; onChoose(name: string): void }) {
-  if (Object.hasOwn(manual, fun)) return <pre class="padded">{manual[fun]}</pre>;
-  const names = Object.keys(manual)
-    .filter((name) => contains(name, fun))
-    .sort((a, b) => Number(b.startsWith(fun)) - Number(a.startsWith(fun)) || a.localeCompare(b));
-  if (names.length === 0)
-    return <Empty title="No built-in function has this name">A function of a custom module can still be run.</Empty>;
-  return (
-    <div class="suggestions">
-      <Limited key={fun} items={names} first={FIRST_SUGGESTIONS}>
-        {(name) => (
-          <button key={name} type="button" class="quiet" onClick={() => onChoose(name)}>
-            <code>{name}</code> <small class="clip">{manual[name]?.split('\n')[0]}</small>
-          </button>
-        )}
-      </Limited>
     </div>
   );
 }
