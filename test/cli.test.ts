@@ -306,9 +306,12 @@ describe('muster up', () => {
     const up = ['up', '--dir', temporaryFolder(), '--minions', '1'];
     const running = launch('muster', up);
     onTestFinished(async () => void (await running.stop()));
-    await expect.poll(() => running.stdout).toContain('export PATH=');
+    await expect.poll(() => running.stdout).toContain('password: ');
+    const [, url, username, password] = /Dashboard: (\S+) +user: (\S+) +password: (\S+)/.exec(running.stdout);
+    const body = new URLSearchParams({ username, password, eauth: 'file' });
+    expect((await fetch(`${url}login`, { method: 'POST', body })).status).toBe(200);
     const daemons = childrenOf(running.pid);
-    expect(daemons).toHaveLength(2);
+    expect(daemons).toHaveLength(3);
     expect(await launch('muster', up).done).toMatchObject({ code: 1, stderr: expect.stringContaining('already up') });
     const pasted = `${/export PATH=.*/.exec(running.stdout)?.[0]}; salt '*' test.ping --out txt; salt-call test.ping --out txt`;
     expect((await promisify(execFile)('bash', ['-c', pasted])).stdout).toBe('minion1: True\nlocal: True\n');

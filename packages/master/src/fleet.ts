@@ -68,9 +68,12 @@ export class Fleet {
   ): Promise<{ minions: string[]; missing: string[] }> {
     const { tgt, tgt_type, delimiter } = expression;
     const { pillars } = this;
-    const target = compileTarget(tgt, tgt_type, { delimiter, nodegroups: this.nodegroups });
-    let readsPillar = false;
     const candidates = among ?? this.ids();
+    const limitMs = MATCH_MS + MATCH_MS_PER_MINION * candidates.length;
+    const bounded = <T>(work: () => T): T =>
+      MAY_RUN_AWAY.test(tgt_type) ? withinTime(limitMs, work, expression.onTooSlow) : work();
+    const target = bounded(() => compileTarget(tgt, tgt_type, { delimiter, nodegroups: this.nodegroups }));
+    let readsPillar = false;
     const matching = (): string[] =>
       candidates.filter((id) => {
         let pillar: Dict | undefined;
@@ -85,12 +88,9 @@ export class Fleet {
           },
         });
       });
-    const limitMs = MATCH_MS + MATCH_MS_PER_MINION * candidates.length;
-    const select = (): string[] =>
-      MAY_RUN_AWAY.test(tgt_type) ? withinTime(limitMs, matching, expression.onTooSlow) : matching();
-    let minions = select();
+    let minions = bounded(matching);
     // A minion that has only just arrived is present before its pillar is known.
-    if (readsPillar && (await pillars.awaitFirstCompiles())) minions = select();
+    if (readsPillar && (await pillars.awaitFirstCompiles())) minions = bounded(matching);
     return { minions, missing: [...new Set(target.listedIds)].filter((id) => !this.keyRing.isAccepted(id)) };
   }
 }
