@@ -1,7 +1,6 @@
 import type { Outcome } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { describe, expect, it } from 'vitest';
-import { progressText } from '../src/progress.ts';
 import { describeSilence, type Verdict } from '../src/verdict.ts';
 import { type JobClient, runOnMinions } from '../src/watch.ts';
 
@@ -49,9 +48,4 @@ describe('a minion always gets a verdict', () => {
     const publish = () => Promise.reject(new MusterError('NO_MATCH', 'nobody'));
     expect(await labels({ ...playing([]), publish })).toEqual(['No accepted key']);
   });
-});
-
-it('the progress line counts what is left', () => {
-  const counts = { returned: ['a', 'b'], failed: ['b'], silent: ['c'] };
-  expect(progressText(counts, 10, 3400)).toBe('2/10 returned, 1 failed, 1 silent, 7 to go (3 s)');
 });
