@@ -1,12 +1,21 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { promisify } from 'node:util';
+import { type BuildOptions, build } from 'esbuild';
+import {
+  EXTRA_CERTIFICATES,
+  EXTRA_CERTIFICATES_ASIDE,
+  ownProcessEnvironment,
+} from '../packages/config/src/own-environment.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const programFolder = join(root, 'packages/cli/src/bin');
+const programs = readdirSync(programFolder).map((file) => basename(file, '.ts'));
 
 /** Replaces a file in one step, so that a daemon running from `dist` never starts a half-written job process. */
 function replaceFile(path: string, contents: string | Uint8Array, mode = 0o644): void {
@@ -16,32 +25,46 @@ function replaceFile(path: string, contents: string | Uint8Array, mode = 0o644):
   renameSync(temporary, path);
 }
 
-/** One bundle for each program, so that a command loads only what it uses. */
+const BUNDLING: BuildOptions & { write: false } = {
+  outdir: join(dist, 'lib'),
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  // Node starts CommonJS about 10 ms sooner than ES modules.
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  external: Object.keys(manifest.dependencies),
+  // The one use of `import.meta` falls back to `require`.
+  logOverride: { 'empty-import-meta': 'silent' },
+  write: false,
+};
+
+/** One bundle for each program, so that a command loads only what it uses. Each is a function that its launcher calls. */
 async function bundlePrograms(): Promise<void> {
-  const programs = join(root, 'packages/cli/src/bin');
-  const entryPoints = Object.fromEntries(
-    readdirSync(programs).map((file) => [basename(file, '.ts'), join(programs, file)]),
-  );
   const { outputFiles } = await build({
+    ...BUNDLING,
+    entryPoints: programs.map((name) => join(programFolder, `${name}.ts`)),
+    outExtension: { '.js': '.bundle.js' },
+    banner: { js: '(function (require, __filename, __dirname) {' },
+    footer: { js: '})' },
+  });
+  for (const { path, text } of outputFiles) {
+    replaceFile(path, `// ${createHash('sha256').update(text).digest('hex')}\n${text}`);
+  }
+}
+
+async function bundleLibraries(): Promise<void> {
+  const { outputFiles } = await build({
+    ...BUNDLING,
     entryPoints: {
-      ...entryPoints,
       client: join(root, 'packages/client/src/public.ts'),
       module: join(root, 'packages/modules/src/custom/api.ts'),
       transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),
     },
-    outdir: join(dist, 'lib'),
     outExtension: { '.js': '.cjs' },
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    // Node starts CommonJS about 10 ms sooner than ES modules.
-    format: 'cjs',
-    minifyWhitespace: true,
-    lineLimit: 200,
-    external: Object.keys(manifest.dependencies),
-    // The one use of `import.meta` falls back to `require`.
-    logOverride: { 'empty-import-meta': 'silent' },
-    write: false,
   });
   for (const file of outputFiles) replaceFile(file.path, file.contents);
 }
@@ -70,11 +93,29 @@ function copyPython(): void {
   }
 }
 
-function writeLaunchers(): void {
+/** A line that the shell runs, and that Node then reads as a string and a comment. */
+function shellLine(command: string): string {
+  const [given, aside] = [EXTRA_CERTIFICATES, EXTRA_CERTIFICATES_ASIDE];
+  const setAside = `[ -z "\${${given}+set}" ] || { export ${aside}="$${given}"; unset ${given}; }; `;
+  // Its logins through LDAP trust what Node trusts.
+  return `':' //; ${command === 'salt-api' ? '' : setAside}exec node "$0" "$@"`;
+}
+
+async function writeLaunchers(): Promise<void> {
+  const { outputFiles } = await build({ ...BUNDLING, entryPoints: [join(root, 'packages/cli/src/launch/start.ts')] });
+  const launcher = outputFiles.map(({ text }) => text).join('');
   replaceFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+  for (const name of programs) replaceFile(join(dist, 'lib', `${name}.cjs`), launcher);
   for (const command of Object.keys(manifest.bin)) {
-    replaceFile(join(dist, 'bin', command), `#!/usr/bin/env node\nrequire('../lib/${command}.cjs');\n`, 0o755);
+    replaceFile(join(dist, 'bin', command), `#!/bin/sh\n${shellLine(command)}\n${launcher}`, 0o755);
   }
+}
+
+/** Otherwise each program's first start does it. */
+async function fillCodeCache(): Promise<void> {
+  const env = { ...ownProcessEnvironment(), MUSTER_COMPILE_ONLY: '1' };
+  const compile = (name: string) => promisify(execFile)(process.execPath, [join(dist, 'lib', `${name}.cjs`)], { env });
+  await Promise.all(programs.map(compile));
 }
 
 /** Writes the declarations of `muster/client` and `muster/module`, with workspace names turned into paths that resolve once installed. */
@@ -100,7 +141,8 @@ function writeTypes(): void {
   }
 }
 
-await Promise.all([bundlePrograms(), bundleDashboard()]);
+await Promise.all([bundlePrograms(), bundleLibraries(), bundleDashboard()]);
 copyPython();
-writeLaunchers();
+await writeLaunchers();
+await fillCodeCache();
 if (!process.argv.includes('--no-types')) writeTypes();

@@ -45,7 +45,7 @@ describe.each(COMMANDS)('%s', (command) => {
 });
 
 it.each(['salt', 'salt-run', 'salt-cp'])('%s bundles nothing of the daemons', (command) => {
-  const bundle = readFileSync(join(BIN, `../lib/${command}.cjs`), 'utf8');
+  const bundle = readFileSync(join(BIN, `../lib/${command}.bundle.js`), 'utf8');
   expect(bundle.match(/require\("(zeromq|@photostructure\/sqlite)"\)|node_modules\/pino\//g)).toBeNull();
 });
 

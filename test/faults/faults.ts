@@ -49,7 +49,7 @@ const restartedByJob =
   (isUpgrade) =>
   async ({ world, host, stream }) => {
     const lib = join(world.install, 'dist/lib');
-    const upgrade = `for f in ${lib}/*.cjs; do cp $f $f.${host.name} && mv $f.${host.name} $f; done;`;
+    const upgrade = `for f in ${lib}/*js; do cp $f $f.${host.name} && mv $f.${host.name} $f; done;`;
     const { pid } = host.daemon;
     await stream.publishMarked([host.name], `${isUpgrade ? upgrade : ''} kill ${pid}; sleep 1`);
     await Promise.race([host.exited, sleep(3000)]);

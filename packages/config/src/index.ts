@@ -28,5 +28,6 @@ export {
   withOptions,
 } from './minion.ts';
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
+export * from './own-environment.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { ownProcessEnvironment } from '@muster/config';
 import type { MinionRuntime } from '@muster/modules';
 import { encode } from '@muster/protocol';
 import { type Dict, dict, equals } from '@muster/values';
@@ -30,6 +31,7 @@ export class BeaconKeeper {
   #begin(): void {
     const { runtime, jobProgram } = this.parts;
     const child = fork(jobProgram, [BEACON_ROLE], {
+      env: ownProcessEnvironment(),
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });

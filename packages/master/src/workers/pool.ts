@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { availableParallelism, hostname } from 'node:os';
 import type { Logger, MasterConfig } from '@muster/config';
+import { ownProcessEnvironment } from '@muster/config';
 import { killProcessTree } from '@muster/modules';
 import { decode, encode } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf, str, type Value } from '@muster/values';
@@ -110,6 +111,7 @@ export class WorkerPool {
 
   #start(isAlone = false): Worker {
     const child = fork(this.program, [], {
+      env: ownProcessEnvironment(),
       serialization: 'advanced',
       detached: true,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

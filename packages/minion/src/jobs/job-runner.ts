@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { isMasterless } from '@muster/config';
+import { isMasterless, ownProcessEnvironment } from '@muster/config';
 import type { CustomCatalog, MinionRuntime } from '@muster/modules';
 import {
   type CompiledPillar,
@@ -189,7 +189,11 @@ export class JobRunner {
   async #spawn(job: JobOrder, pillar: CompiledPillar | undefined): Promise<[number | null, NodeJS.Signals | null]> {
     const { runtime, journal, uplink, jobProgram } = this.parts;
     const { jid } = job;
-    const child = spawn(process.execPath, [jobProgram, jid], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    const child = spawn(process.execPath, [jobProgram, jid], {
+      env: ownProcessEnvironment(),
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
     const exit = once(child, 'exit') as Promise<[number | null, NodeJS.Signals | null]>;
     const { pid } = child;
     if (pid === undefined) return exit;

@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import type { MinionConfig } from '@muster/config';
+import { ownProcessEnvironment } from '@muster/config';
 import { decode, encode } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, t } from '@muster/values';
 import { killProcessTree } from '../host/process-tree.ts';
@@ -25,6 +26,7 @@ export type ProbeAnswer = Infer<typeof probeAnswer>;
 function askOneProcess(request: ProbeRequest, seconds: number): Promise<ProbeAnswer[]> {
   // Every program is bundled into the same folder.
   const child = fork(join(__dirname, 'job.cjs'), [PROBE_ROLE], {
+    env: ownProcessEnvironment(),
     serialization: 'advanced',
     detached: true,
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

@@ -1,0 +1,66 @@
+import { isAscii } from 'node:buffer';
+import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+
+/** The start of a bundle holds a digest of the whole. */
+const DIGEST_BYTES = 96;
+
+function textOf(bytes: Buffer): string {
+  // A large Latin-1 string stays outside the heap, and needs no decoding.
+  return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');
+}
+
+function readIfFor(path: string, stamp: Buffer): Buffer | undefined {
+  try {
+    const stored = readFileSync(path);
+    return stored.subarray(0, stamp.length).equals(stamp) ? stored.subarray(stamp.length) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o755 });
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Whole or not at all, since V8 trusts what it is given. */
+function store(path: string, contents: Buffer): void {
+  const temporary = `${path}.${process.pid}`;
+  try {
+    writeFileSync(temporary, contents, { mode: 0o644, flag: 'wx', flush: true });
+    renameSync(temporary, path);
+  } catch {
+    // A full disk only makes the next start slower.
+    rmSync(temporary, { force: true });
+  }
+}
+
+/**
+ * Compiles a bundle, from bytecode that is kept beside it for each build of V8 and its flags. Whoever can write there
+ * can change the bundle too, so the cache needs no more trust than the code.
+ */
+export function compileBundle(filename: string): Script {
+  const bytes = readFileSync(filename);
+  const source = textOf(bytes);
+  const folder = join(dirname(filename), '../cache');
+  const path = join(folder, `${basename(filename)}-${process.version}-${cachedDataVersionTag()}`);
+  // V8 itself compares only the length of the source.
+  const changedAt = Math.floor(statSync(filename).mtimeMs / 1000);
+  const stamp = Buffer.concat([bytes.subarray(0, DIGEST_BYTES), Buffer.from(` ${changedAt}\n`)]);
+  const cachedData = readIfFor(path, stamp);
+  if (cachedData || !isWritable(folder)) return new Script(source, { filename, cachedData });
+
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source, { filename });
+  setFlagsFromString('--lazy');
+  store(path, Buffer.concat([stamp, script.createCachedData()]));
+  return script;
+}
