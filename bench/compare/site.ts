@@ -1,0 +1,135 @@
+// A master and minions of either system, set up and driven through the same files and commands.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
+import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../test/support/fleet.ts';
+
+const START_PATIENCE_MS = 300_000;
+
+export interface Finished {
+  readonly seconds: number;
+  readonly stdout: string;
+}
+
+function descendantsOf(pid: number): number[] {
+  try {
+    const children = readdirSync(`/proc/${pid}/task`).flatMap((task) =>
+      readFileSync(`/proc/${pid}/task/${task}/children`, 'latin1').split(' ').filter(Boolean).map(Number),
+    );
+    return [pid, ...children.flatMap(descendantsOf)];
+  } catch {
+    return [];
+  }
+}
+
+export class Site {
+  readonly root = mkdtempSync(join(tmpdir(), 'bench-'));
+  readonly #daemons = new Map<string, ChildProcess>();
+  readonly #started = new Map<string, () => void>();
+  #port = 0;
+
+  constructor(private readonly bin: string) {}
+
+  write(name: string, text: string): void {
+    mkdirSync(dirname(join(this.root, name)), { recursive: true });
+    writeFileSync(join(this.root, name), text);
+  }
+
+  #configure(name: string, file: 'master' | 'minion', settings: object): void {
+    const trees = {
+      file_roots: { base: [join(this.root, 'salt')] },
+      pillar_roots: { base: [join(this.root, 'pillar')] },
+    };
+    const own = { root_dir: join(this.root, name), user: userInfo().username, enable_fqdns_grains: false };
+    this.write(`${name}/etc/${file}`, JSON.stringify({ ...own, ...trees, ...settings }));
+  }
+
+  configureMinion(id: string): void {
+    const grains = { workspace: join(this.root, id, 'work') };
+    this.#configure(id, 'minion', { id, grains, master: '127.0.0.1', master_port: this.#port });
+  }
+
+  #spawn(command: string, name: string, args: readonly string[], hasOutput: boolean): ChildProcess {
+    return spawn(join(this.bin, command), ['-c', join(this.root, name, 'etc'), ...args], {
+      detached: true,
+      stdio: ['ignore', hasOutput ? 'pipe' : 'ignore', 'ignore'],
+      env: { ...process.env, PYTHONUNBUFFERED: '1' },
+    });
+  }
+
+  /** The whole command, from its start until it has ended. */
+  async run(command: string, name: string, ...args: string[]): Promise<Finished> {
+    const startedAt = performance.now();
+    const child = this.#spawn(command, name, args, true);
+    const chunks: Buffer[] = [];
+    child.stdout?.on('data', (chunk: Buffer) => chunks.push(chunk));
+    await once(child, 'close');
+    return { seconds: (performance.now() - startedAt) / 1000, stdout: Buffer.concat(chunks).toString() };
+  }
+
+  async startMaster(): Promise<void> {
+    this.#port = await freePort();
+    const ports = { ret_port: this.#port, publish_port: await freePort() };
+    this.#configure('master', 'master', { ...ports, interface: '127.0.0.1', auto_accept: true });
+    this.#daemons.set('master', this.#spawn('salt-master', 'master', [], false));
+    // The listener is known to work once it has shown the events of another runner.
+    for (let isListening = false, giveUpAt = performance.now() + START_PATIENCE_MS; !isListening; ) {
+      if (performance.now() > giveUpAt) throw new Error('The master did not start');
+      if ((this.#daemons.get('events')?.exitCode ?? null) !== null || !this.#daemons.has('events')) {
+        this.#listen((tag) => {
+          isListening = true;
+          this.#started.get(tag)?.();
+        });
+      }
+      await this.run('salt-run', 'master', 'test.arg');
+      await sleep(200);
+    }
+  }
+
+  #listen(onTag: (tag: string) => void): void {
+    const listener = this.#spawn('salt-run', 'master', ['state.event'], true);
+    this.#daemons.set('events', listener);
+    if (listener.stdout) createInterface(listener.stdout).on('line', (line) => onTag(line.split('\t')[0] ?? ''));
+  }
+
+  /** Resolves when the minion's start event is on the bus. */
+  startMinion(id: string): Promise<void> {
+    this.configureMinion(id);
+    return new Promise((resolve, reject) => {
+      setTimeout(() => reject(new Error(`${id} did not start`)), START_PATIENCE_MS).unref();
+      this.#started.set(`salt/minion/${id}/start`, resolve);
+      this.#daemons.set(id, this.#spawn('salt-minion', id, [], false));
+    });
+  }
+
+  /** Of a daemon and every process under it. */
+  pssMiB(name: string): number {
+    const pssOf = (pid: number): number =>
+      Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'latin1'))?.[1] ?? 0);
+    return descendantsOf(this.#daemons.get(name)?.pid ?? -1).reduce((sum, pid) => sum + pssOf(pid), 0) / 1024;
+  }
+
+  async kill(name: string): Promise<void> {
+    const daemon = this.#daemons.get(name);
+    this.#daemons.delete(name);
+    if (daemon?.pid === undefined || daemon.exitCode !== null || daemon.signalCode !== null) return;
+    const exited = once(daemon, 'exit');
+    for (const pid of descendantsOf(daemon.pid)) {
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch {
+        // It has ended by itself.
+      }
+    }
+    await exited;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#daemons.keys()].map((name) => this.kill(name)));
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}

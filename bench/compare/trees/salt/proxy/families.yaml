@@ -1,0 +1,6 @@
+Debian:
+  user: www-data
+RedHat:
+  package: proxy-server
+  folder: /etc/proxy-server
+default: {}

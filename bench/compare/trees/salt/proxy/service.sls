@@ -1,0 +1,6 @@
+{% from 'proxy/map.jinja' import proxy with context %}
+
+proxy-service:
+  service.running:
+    - name: {{ proxy.service }}
+    - enable: True
