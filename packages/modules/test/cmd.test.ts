@@ -115,6 +115,23 @@ it.runIf(isRoot)("runas takes the user's identity, home and a fresh environment"
   );
 });
 
+it('commands share pipes one after another, but not with what a command left behind', async () => {
+  const minion = new TestMinion();
+  const pipeOf = (command: string, ...settings: string[]) =>
+    minion.returnOf('cmd.run', `readlink /dev/fd/1; ${command}`, ...settings).then((text) => text.split('\n')[0]);
+  const pipes = [];
+  for (let count = 0; count < 8; count++) pipes.push(await pipeOf('cat', 'stdin=unread'), await pipeOf('true'));
+  expect(new Set(pipes).size).toBeLessThan(pipes.length);
+
+  // The orphan writes until its pipe has no reader.
+  const spoiled = await pipeOf('(while echo late; do sleep 0.01; done &)', 'timeout=0.5');
+  expect(spoiled).toMatch(/^pipe:/);
+  for (let count = 0; count < 8; count++) {
+    expect(await pipeOf('true')).not.toBe(spoiled);
+    expect(await minion.returnOf('cmd.run_all', 'echo a >/dev/stdout; echo b >/dev/stderr')).toEqual(all(0, 'a', 'b'));
+  }
+});
+
 it.skipIf(isRoot)('runas takes root', async () => {
   expect(await new TestMinion().returnOf('cmd.run', 'true', 'runas=root')).toContain('only root can');
 });

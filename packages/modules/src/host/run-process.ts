@@ -55,21 +55,20 @@ function connectBySockets(spec: ProcessSpec): Connected {
   return { child, stdin: child.stdin, stdout: child.stdout, stderr: child.stderr };
 }
 
-function connectByPipes(spec: ProcessSpec, [input, output, errors]: StandardPipes): Connected {
-  const theirs = [input.read, output.write, errors.write];
+function connectByPipes(spec: ProcessSpec, { input, output, errors }: StandardPipes): Connected {
+  const theirs = [input?.read, output.write, errors?.write].filter((fd) => fd !== undefined);
   try {
     // Opening /dev/stdout takes the permission of the pipe's owner.
     if (spec.identity && process.geteuid?.() === 0) for (const fd of theirs) fchownSync(fd, spec.identity.uid, -1);
-    const stdin = spec.stdin === undefined ? 'ignore' : input.read;
-    const child = launch(planLaunch(spec), [stdin, output.write, spec.mergeStderr ? output.write : errors.write]);
+    const child = launch(planLaunch(spec), [input?.read ?? 'ignore', output.write, (errors ?? output).write]);
     return {
       child,
-      stdin: new Socket({ fd: input.write, readable: false }),
+      stdin: input ? new Socket({ fd: input.write, readable: false }) : null,
       stdout: new Socket({ fd: output.read, writable: false }),
-      stderr: new Socket({ fd: errors.read, writable: false }),
+      stderr: errors ? new Socket({ fd: errors.read, writable: false }) : null,
     };
   } catch (error) {
-    for (const fd of [input.write, output.read, errors.read]) closeSync(fd);
+    for (const fd of [input?.write, output.read, errors?.read]) if (fd !== undefined) closeSync(fd);
     throw error;
   } finally {
     for (const fd of theirs) closeSync(fd);
@@ -138,11 +137,20 @@ async function supervise({ child, stdin, stdout, stderr }: Connected, spec: Proc
 
 /** Runs a program until it has ended and its output is closed. Throws only when it cannot be started. */
 export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+  let pipes: StandardPipes | undefined;
+  let connected: Connected | undefined;
   try {
-    const pipes = await openPipes();
-    return await supervise(pipes ? connectByPipes(spec, pipes) : connectBySockets(spec), spec);
+    pipes = await openPipes({
+      input: spec.stdin !== undefined,
+      errors: !spec.mergeStderr,
+      isForeign: spec.identity !== undefined,
+    });
+    connected = pipes ? connectByPipes(spec, pipes) : connectBySockets(spec);
+    return await supervise(connected, spec);
   } catch (error) {
     throw startFailure(error, spec);
+  } finally {
+    pipes?.release(connected?.stdout?.readableEnded === true && (connected.stderr?.readableEnded ?? true));
   }
 }
 
