@@ -144,9 +144,20 @@ export class FileClient {
     throw new ExecutionError(`salt://${name.path} kept changing while it was fetched`);
   }
 
+  /** The next chunk travels while this one is hashed and written. */
   async *#chunks(name: FileName, size: number): AsyncIterable<Uint8Array> {
-    for (let offset = 0; offset < size; offset += FILE_CHUNK_BYTES) {
-      yield (await this.server.call('files.read', { ...name, offset, view: this.#view })) ?? new Uint8Array();
+    const ask = (offset: number): Promise<Uint8Array | undefined> | undefined => {
+      if (offset >= size) return undefined;
+      const chunk = this.server.call('files.read', { ...name, offset, view: this.#view });
+      // It may fail before it is awaited, or after the reader has given up.
+      chunk.catch(() => {});
+      return chunk;
+    };
+    for (let offset = 0, next = ask(0); next; ) {
+      const chunk = await next;
+      offset += FILE_CHUNK_BYTES;
+      next = ask(offset);
+      yield chunk ?? new Uint8Array();
     }
   }
 }

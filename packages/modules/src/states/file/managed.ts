@@ -10,6 +10,7 @@ import {
   fixedContents,
   openSource,
   type SourceFile,
+  type SourceOptions,
   sourceList,
 } from '../../files/contents.ts';
 import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
@@ -149,6 +150,12 @@ function tolerant(contents: Contents, args: Arguments): Contents {
   };
 }
 
+/** Named one by one, since a copy of all the arguments costs a twentieth of a state that changes nothing. */
+function sourceOptions(args: Arguments, { saltenv }: StateContext): SourceOptions {
+  const { name: target, source_hash, source_hash_name, skip_verify, use_etag, verify_ssl, proxy } = args;
+  return { saltenv, target, source_hash, source_hash_name, skip_verify, use_etag, verify_ssl, proxy };
+}
+
 async function planManaged(args: Arguments, context: StateContext): Promise<Plan> {
   const { name: path, source } = args;
   const inline = [args.contents, args.contents_pillar, args.contents_grains].filter((each) => each !== undefined);
@@ -165,7 +172,7 @@ async function planManaged(args: Arguments, context: StateContext): Promise<Plan
   let contents: Contents | undefined;
   if (args.replace || !exists) {
     if (source.length > 0) {
-      file = await openSource(context, source, { ...args, saltenv: context.saltenv, target: path });
+      file = await openSource(context, source, sourceOptions(args, context));
       contents = await sourceContents(file, args, context);
     } else if (value !== undefined) contents = await inlineContents(value, args, context);
   }
