@@ -1,3 +1,4 @@
+import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { describeJob, jobId } from '@muster/protocol';
 import { type Dict, dict, globMatch, type InferFields, isList, MusterError, str, t, type Value } from '@muster/values';
 import type { JobRecord, Store } from '../store/store.ts';
@@ -23,16 +24,34 @@ const searchParams = {
   end_time: moment.optional().about('Only jobs up to this time.'),
 };
 
-async function search(store: Store, query: Partial<InferFields<typeof searchParams>>): Promise<JobRecord[]> {
+const JOBS_PER_PAGE = 200;
+
+function matches(job: JobRecord, functionGlobs: string[] | undefined, targetGlobs: string[] | undefined): boolean {
   const anyMatches = (patterns: string[] | undefined, texts: string[]): boolean =>
     patterns?.some((pattern) => texts.some((text) => globMatch(pattern, text))) ?? true;
-  const found: JobRecord[] = [];
+  const functions = job.calls.map(({ fun }) => fun);
+  const targets = isList(job.tgt) ? job.tgt.map(str) : [str(job.tgt)];
+  return anyMatches(functionGlobs, functions) && anyMatches(targetGlobs, targets);
+}
+
+async function search(store: Store, query: InferFields<typeof searchParams>): Promise<Dict> {
+  const found: Dict = new Map();
   for await (const job of store.jobs({ from: query.start_time, to: query.end_time })) {
-    const functions = job.calls.map(({ fun }) => fun);
-    const targets = isList(job.tgt) ? job.tgt.map(str) : [str(job.tgt)];
-    if (anyMatches(query.search_function, functions) && anyMatches(query.search_target, targets)) found.push(job);
+    if (matches(job, query.search_function, query.search_target)) found.set(job.jid, describeJob(job));
   }
   return found;
+}
+
+/** Oldest first. It reads back from the newest job, so the cost does not grow with the store. */
+async function latest(store: Store, count: number, isWanted: (job: JobRecord) => boolean): Promise<JobRecord[]> {
+  const found: JobRecord[] = [];
+  for (let before: string | undefined; found.length < count; await yieldToLoop()) {
+    const page = await store.jobsBefore(before, JOBS_PER_PAGE);
+    if (page.length === 0) break;
+    found.push(...page.filter(isWanted).slice(0, count - found.length));
+    before = page.at(-1)?.jid;
+  }
+  return found.reverse();
 }
 
 async function existingJob(store: Store, id: string): Promise<JobRecord> {
@@ -52,7 +71,7 @@ export const jobRunners: Runner[] = [
     example: "search_function='state.*'",
     params: { ext_source, outputter },
     options: { ...searchParams, display_progress },
-    run: async (query, { store }) => new Map((await search(store, query)).map((job) => [job.jid, describeJob(job)])),
+    run: (query, { store }) => search(store, query),
   }),
   defineRunner({
     name: 'jobs.list_jobs_filter',
@@ -65,10 +84,8 @@ export const jobRunners: Runner[] = [
       display_progress,
     },
     async run({ count, filter_find_job }, { store }) {
-      const jobs = (await search(store, {})).filter(
-        (job) => !filter_find_job || job.calls[0]?.fun !== 'saltutil.find_job',
-      );
-      return jobs.slice(Math.max(0, jobs.length - count)).map((job) => describeJob(job).set('JID', job.jid));
+      const jobs = await latest(store, count, (job) => !filter_find_job || job.calls[0]?.fun !== 'saltutil.find_job');
+      return jobs.map((job) => describeJob(job).set('JID', job.jid));
     },
   }),
   defineRunner({
@@ -90,9 +107,9 @@ export const jobRunners: Runner[] = [
     params: { ext_source, outputter },
     options: { function: searchParams.search_function, target: searchParams.search_target, display_progress },
     async run(args, { store }) {
-      const jobs = await search(store, { search_function: args.function, search_target: args.target });
       // Otherwise the answer would be this very call.
-      const job = jobs.findLast(({ calls }) => calls[0]?.fun !== 'runner.jobs.last_run');
+      const isOther = ({ calls }: JobRecord): boolean => calls[0]?.fun !== 'runner.jobs.last_run';
+      const [job] = await latest(store, 1, (each) => isOther(each) && matches(each, args.function, args.target));
       return job ? printJob(store, job) : false;
     },
   }),
