@@ -114,11 +114,11 @@ export class Fleet {
     return this.launch(command, args).done;
   }
 
-  async startMaster() {
+  async startMaster({ recordsEvents = true } = {}) {
     this.master = this.launch('salt-master');
     const open = () => connect({ configDir: this.configDir });
     (await waitFor(open, () => `the master did not start: ${this.master.stderr}`)).close();
-    if (this.client) return;
+    if (this.client || !recordsEvents) return;
     this.client = await open();
     void this.#record();
   }
