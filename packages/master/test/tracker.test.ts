@@ -132,3 +132,14 @@ test("over any history, replaying the change events gives the runner's answer", 
   expect(changes).toBeGreaterThan(300);
   await store.close();
 });
+
+test('nobody is given up after a restart while the others are still coming back', () => {
+  const slow = Array.from({ length: 20 }, (_, index) => `slow${index}`);
+  const tracker = new PresenceTracker([...slow, 'dead'], INTERVAL, 0);
+  for (const [index, id] of slow.entries()) {
+    const now = (index + 1) * 1000;
+    expect(ticks(tracker, now - 1000, now)).toEqual([]);
+    expect(tracker.heard(id, { at: now, interval: 60_000 }, now)).toEqual([]);
+  }
+  expect(ticks(tracker, 20_000, 30_000)).toEqual([[22_250, 'not_back']]);
+});

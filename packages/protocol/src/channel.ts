@@ -63,7 +63,8 @@ export class Channel {
 
   /** What waits to be sent, and what has arrived of unfinished messages. */
   get heldBytes(): number {
-    return STREAMS.reduce((sum, stream) => sum + (this.#incoming[stream]?.bytes ?? 0), this.backlog);
+    const { request, reply, publish } = this.#incoming;
+    return this.backlog + (request?.bytes ?? 0) + (reply?.bytes ?? 0) + (publish?.bytes ?? 0);
   }
 
   send(stream: StreamName, message: Buffer): void {
@@ -97,7 +98,10 @@ export class Channel {
   }
 
   #write(stream: StreamName, kind: number, body: Buffer): void {
-    this.ends.write(stream, this.#outgoingOf(stream).cipher.seal(Buffer.concat([Buffer.of(kind), body])));
+    const plaintext = Buffer.allocUnsafe(1 + body.length);
+    plaintext[0] = kind;
+    plaintext.set(body, 1);
+    this.ends.write(stream, this.#outgoingOf(stream).cipher.seal(plaintext));
   }
 
   #drain(stream: StreamName): void {

@@ -6,14 +6,15 @@ const ALGORITHM = 'chacha20-poly1305';
 
 /** One direction of one stream. The nonce is a counter that is never sent, so a gap, replay or swap fails to open. */
 export class Cipher {
-  #counter = 0n;
+  #counter = 0;
+  readonly #nonce = Buffer.alloc(12);
 
   constructor(private readonly key: Buffer) {}
 
   #nextNonce(): Buffer {
-    const nonce = Buffer.alloc(12);
-    nonce.writeBigUInt64LE(this.#counter++, 4);
-    return nonce;
+    // This throws once the counter has outgrown its six bytes, so a nonce never comes twice.
+    this.#nonce.writeUIntLE(this.#counter++, 4, 6);
+    return this.#nonce;
   }
 
   seal(plaintext: Buffer, associated?: Buffer): Buffer {

@@ -1,4 +1,11 @@
-import { createHash, createPublicKey, diffieHellman, generateKeyPairSync, hkdfSync, type KeyObject } from 'node:crypto';
+import {
+  createHash,
+  createHmac,
+  createPublicKey,
+  diffieHellman,
+  generateKeyPairSync,
+  type KeyObject,
+} from 'node:crypto';
 import { Cipher, TAG_BYTES } from './cipher.ts';
 import { ProtocolError } from './errors.ts';
 import type { KeyPair } from './identity.ts';
@@ -73,8 +80,20 @@ class Transcript {
     return { request: key(0), reply: key(1), publish: key(2) };
   }
 
+  /** HKDF as Noise spells it out. `hkdfSync` gives the same bytes, but builds a key object for each call. */
   #derive(material: Buffer, keys: number): Buffer {
-    return Buffer.from(hkdfSync('sha256', material, this.#chainingKey, NOTHING, keys * KEY_BYTES));
+    const secret = createHmac('sha256', this.#chainingKey).update(material).digest();
+    // Outside the shared pool, of which a session's keys would pin a whole slab.
+    const derived = Buffer.alloc(keys * KEY_BYTES);
+    let block: Buffer = NOTHING;
+    for (let index = 0; index < keys; index++) {
+      block = createHmac('sha256', secret)
+        .update(block)
+        .update(Buffer.of(index + 1))
+        .digest();
+      block.copy(derived, index * KEY_BYTES);
+    }
+    return derived;
   }
 }
 

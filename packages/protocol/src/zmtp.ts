@@ -7,11 +7,13 @@ const MAX_SHORT_FRAME = 255;
 const MAX_COMMAND_BYTES = 1024;
 
 export function zmtpFrame(body: Buffer, flags = 0): Buffer {
-  if (body.length <= MAX_SHORT_FRAME) return Buffer.concat([Buffer.of(flags, body.length), body]);
-  const header = Buffer.alloc(9);
-  header[0] = flags | FLAG.long;
-  header.writeUInt32BE(body.length, 5);
-  return Buffer.concat([header, body]);
+  const isLong = body.length > MAX_SHORT_FRAME;
+  const frame = Buffer.allocUnsafe((isLong ? 9 : 2) + body.length);
+  frame[0] = isLong ? flags | FLAG.long : flags;
+  if (isLong) frame.writeBigUInt64BE(BigInt(body.length), 1);
+  else frame[1] = body.length;
+  frame.set(body, frame.length - body.length);
+  return frame;
 }
 
 /** What a ZMTP 3.0 socket with the NULL mechanism says first: its greeting and its READY command. */

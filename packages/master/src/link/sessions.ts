@@ -49,7 +49,7 @@ export class Sessions {
   open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Session>): Session {
     const session = new Session(who, this.clock.steady(), keys, requester, {
       respond,
-      heldForMinion: () => this.#allOf(who.id).reduce((sum, each) => sum + each.heldBytes, 0),
+      heldForMinion: () => this.#heldFor(who.id),
       onEcho: (_session, beat) => this.presence.heard(who.id, beat),
       onEnd: (ended, ending) => this.#remove(ended, ending),
     });
@@ -106,6 +106,12 @@ export class Sessions {
       if (session.echoes === 0 && now - session.startedAt > SUBSCRIBE_SECONDS * 1000) session.end('closed');
       else if (now >= session.nextBeatAt) this.#beat(session);
     }
+  }
+
+  #heldFor(id: string): number {
+    let bytes = this.#daemons.get(id)?.heldBytes ?? 0;
+    for (const caller of this.#callers.get(id) ?? []) bytes += caller.heldBytes;
+    return bytes;
   }
 
   #allOf(id: string): Session[] {

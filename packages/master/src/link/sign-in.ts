@@ -15,9 +15,11 @@ import {
   writeVouchers,
 } from '@muster/protocol';
 import { messageOf } from '@muster/values';
+import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { KeyChain, MasterKeys } from '../keys/master-keys.ts';
+import { HandshakeQueue } from './handshake-queue.ts';
 import type { Connection } from './listener.ts';
 import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
@@ -50,6 +52,7 @@ export interface SignInParts {
   readonly sessions: Sessions;
   readonly responders: Record<Introduction['role'], Responder<Session>>;
   readonly bus: EventBus;
+  readonly clock: Clock;
   readonly log: Logger;
 }
 
@@ -61,8 +64,10 @@ function refuseMessages(): never {
 export class SignIn {
   /** For each pending id, a way to tell its minion that the key has been decided on. */
   readonly #waiting = new Map<string, () => void>();
+  readonly #handshakes: HandshakeQueue;
 
   constructor(private readonly parts: SignInParts) {
+    this.#handshakes = new HandshakeQueue(parts.clock);
     parts.keyRing.onChange((id, before, after) => {
       if (before?.state === 'accepted') parts.sessions.evict(id);
       if (after && after.state !== 'pending') this.#waiting.get(id)?.();
@@ -74,20 +79,33 @@ export class SignIn {
       if (!first.subarray(0, PROTOCOL_LABEL.length).equals(PROTOCOL_LABEL)) {
         throw new ProtocolError(`the peer does not speak ${PROTOCOL_LABEL}`);
       }
-      const { chain } = this.parts.masterKeys;
-      const message = first.subarray(PROTOCOL_LABEL.length);
-      const vouchers = writeVouchers(chain.former, chain.current.publicKey, message);
-      const handshake = respond({ identity: chain.current, prologue: PROTOCOL_LABEL }, message, vouchers);
-      connection.send(handshake.second);
-      connection.onMessage = (third) => {
-        const { remoteKey, payload, keys } = handshake.readThird(third);
-        const who = introduction.read(decode(payload));
-        connection.onMessage = refuseMessages;
-        this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection, chain }).catch((error) => {
-          this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
+      const exchange = (): void => {
+        try {
+          if (connection.isOpen) this.#exchangeKeys(connection, first.subarray(PROTOCOL_LABEL.length));
+        } catch (error) {
+          this.parts.log.debug(`Dropped a connection: ${messageOf(error)}`);
           connection.close();
-        });
+        }
       };
+      connection.onMessage = refuseMessages;
+      connection.onClose = () => this.#handshakes.remove(exchange);
+      this.#handshakes.add(exchange);
+    };
+  }
+
+  #exchangeKeys(connection: Connection, first: Buffer): void {
+    const { chain } = this.parts.masterKeys;
+    const vouchers = writeVouchers(chain.former, chain.current.publicKey, first);
+    const handshake = respond({ identity: chain.current, prologue: PROTOCOL_LABEL }, first, vouchers);
+    connection.send(handshake.second);
+    connection.onMessage = (third) => {
+      const { remoteKey, payload, keys } = handshake.readThird(third);
+      const who = introduction.read(decode(payload));
+      connection.onMessage = refuseMessages;
+      this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection, chain }).catch((error) => {
+        this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
+        connection.close();
+      });
     };
   }
 

@@ -33,6 +33,8 @@ export class PresenceTracker {
   readonly #present = new Map<string, Standing>();
   #listeningSince: number;
   #lastInputAt: number;
+  /** While a fleet is still coming back, those that have not may only be further down the queue. */
+  #returningUntil = 0;
 
   /** `remembered` were present when the master last ran. */
   constructor(
@@ -63,9 +65,10 @@ export class PresenceTracker {
     this.#advance(now);
     // It has lain in a queue through a stall, and says nothing about now.
     if (beat.at < this.#listeningSince) return [];
-    const isNew = !this.#present.has(id);
+    const before = this.#present.get(id);
+    if (before?.confirmed === false) this.#returningUntil = now + RECONNECT_MS;
     this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval, confirmed: true });
-    return isNew ? [{ id, change: 'new', reason: 'connected' }] : [];
+    return before ? [] : [{ id, change: 'new', reason: 'connected' }];
   }
 
   closed(id: string, now: number): PresenceChange[] {
@@ -82,7 +85,8 @@ export class PresenceTracker {
     this.#advance(now);
     const changes: PresenceChange[] = [];
     for (const [id, { lostAt, confirmed }] of this.#present) {
-      if (now > lostAt) changes.push(...this.#lose(id, confirmed ? 'silence' : 'not_back'));
+      if (now > lostAt && (confirmed || now > this.#returningUntil))
+        changes.push(...this.#lose(id, confirmed ? 'silence' : 'not_back'));
     }
     return changes;
   }
