@@ -7,4 +7,5 @@ export { runJobProcess } from './job-process.ts';
 export { minionOwnedPaths } from './keys.ts';
 export { type LocalParts, localRuntime } from './local-trees.ts';
 export { runProbeProcess } from './probe-process.ts';
+export { allowSockets, type SwarmMinion, startSwarmMinion } from './swarm-minion.ts';
 export type { MasterCaller } from './trees.ts';

@@ -2,10 +2,12 @@ import { UsageError } from '../exit.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
 import { musterBackup, musterRestore } from './muster-backup.ts';
+import { musterSwarm } from './muster-swarm.ts';
 import { musterUp } from './muster-up.ts';
 
 const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['up', { summary: 'start a master and minions on this machine', run: musterUp }],
+  ['swarm', { summary: 'run thousands of minions, to size a master', run: musterSwarm }],
   ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],
   ['restore', { summary: 'put a backup in their place', run: musterRestore }],
 ]);

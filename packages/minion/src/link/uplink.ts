@@ -37,6 +37,8 @@ export interface UplinkParts {
   onReady(master: Caller<Methods>): void;
   /** The minion is present, and can send what it has kept. */
   onConnect(): void;
+  /** For minions that share a process. Waits for a turn to sign in, and gives what ends the turn. */
+  takeTurn?(): Promise<() => void>;
 }
 
 /** The daemon's tie to its master: one session after another, for as long as it runs. */
@@ -50,6 +52,7 @@ export class Uplink implements Caller<Methods> {
   #slowAnswers = 0;
   #hasAnnouncedStart = false;
   #lastComplaint = '';
+  #endTurn: (() => void) | undefined;
 
   constructor(private readonly parts: UplinkParts) {}
 
@@ -65,6 +68,8 @@ export class Uplink implements Caller<Methods> {
     for (let turn = 0; !signal.aborted; ) {
       const master = masters[turn % masters.length];
       if (!master) throw new MusterError('INVALID_CONFIG', 'No master is configured');
+      this.#endTurn?.();
+      this.#endTurn = await this.parts.takeTurn?.();
       const reason = await this.#serve(master, Math.floor(turn / masters.length)).catch((error: unknown) => error);
       this.#connected = undefined;
       if (signal.aborted) return;
@@ -75,6 +80,7 @@ export class Uplink implements Caller<Methods> {
       if (this.#failures > 0 && (code !== 'KEY_PENDING' || masters.length > 1)) turn++;
       this.#slowAnswers = code === 'MASTER_SLOW' ? this.#slowAnswers + 1 : 0;
       const quickly = retryDelay(BACKOFF.reconnect, this.#failures++);
+      if (SLOW_RETRY.has(code)) this.#endTurn?.();
       await pause(SLOW_RETRY.has(code) ? config.acceptance_wait_time * 1000 + quickly : quickly, signal);
     }
   }
@@ -115,7 +121,10 @@ export class Uplink implements Caller<Methods> {
       who: { id: config.id, role: 'daemon', instance: this.#instance },
       patienceMs: retryDelay(PATIENCE, this.#slowAnswers),
       pendingMs: config.acceptance_wait_time * 1000,
-      onPending: (error) => this.#complain(error),
+      onPending: (error) => {
+        this.#endTurn?.();
+        this.#complain(error);
+      },
     });
     this.#attempt = session;
     try {
@@ -139,6 +148,7 @@ export class Uplink implements Caller<Methods> {
     const { log, grains, onConnect } = this.parts;
     this.#connected = session;
     this.#failures = 0;
+    this.#endTurn?.();
     log[this.#lastComplaint ? 'warn' : 'info'](`Connected to the master at ${place}`);
     this.#lastComplaint = '';
     if (grains() !== reportedGrains) this.notify('grains.update', { grains: grains() });

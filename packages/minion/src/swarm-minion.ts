@@ -1,0 +1,65 @@
+import type { Logger, MinionConfig } from '@muster/config';
+import type { FunctionTable } from '@muster/modules';
+import type { KeyPair } from '@muster/protocol';
+import { type Dict, MusterError } from '@muster/values';
+import { context } from 'zeromq';
+import type { Minion } from './daemon.ts';
+import { HeldPillar } from './held-pillar.ts';
+import { JobRunner } from './jobs/job-runner.ts';
+import { Journal } from './jobs/journal.ts';
+import { Uplink } from './link/uplink.ts';
+import { createRuntime } from './runtime.ts';
+import { remoteTrees } from './trees.ts';
+
+export interface SwarmMinionParts {
+  readonly config: MinionConfig;
+  readonly identity: KeyPair;
+  readonly grains: Dict;
+  readonly functions: FunctionTable;
+  readonly log: Logger;
+  takeTurn(): Promise<() => void>;
+}
+
+export interface SwarmMinion extends Minion {
+  isConnected(): boolean;
+}
+
+/** One job for everyone would otherwise start thousands of processes, all changing the same machine. */
+class RefusingJournal extends Journal {
+  override async recordJob(): Promise<void> {
+    throw new MusterError('NOT_IN_SWARM', 'a minion of a swarm runs only functions that are quick and change nothing');
+  }
+}
+
+/** ZeroMQ allows a process 1,023 sockets unless it is told otherwise before the first. */
+export function allowSockets(count: number): void {
+  context.maxSockets = Math.min(count, context.maxSocketsLimit);
+}
+
+/** The daemon's link, pillar and job runner, without what would make it need a process or a folder of its own. */
+export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
+  const { config, identity, grains, functions, log, takeTurn } = parts;
+  const uplink: Uplink = new Uplink({
+    config,
+    log,
+    identity,
+    takeTurn,
+    grains: () => grains,
+    openJobs: () => runner.openJobs(),
+    onJob: (job) => runner.take(job),
+    onReady: (session) => pillar.fetchIfWanted(session),
+    onConnect: () => runner.sendKeptReturns(),
+  });
+  const trees = remoteTrees(config, uplink);
+  const runtime = createRuntime({ config, log, master: uplink, functions, grains, trees, async afterRefresh() {} });
+  const pillar: HeldPillar = new HeldPillar(runtime, uplink, () => {});
+  const runner: JobRunner = new JobRunner({
+    runtime,
+    uplink,
+    jobProgram: '',
+    journal: new RefusingJournal(''),
+    custom: { offers: () => false },
+    pillar: (isOwnJob) => pillar.current(isOwnJob),
+  });
+  return { ended: uplink.run(), stop: () => uplink.stop(), isConnected: () => uplink.isConnected };
+}
