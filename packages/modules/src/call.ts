@@ -35,6 +35,7 @@ export function contextFor(
     services: runtime.services,
     observations: runtime.observations,
     runas: runtime.runas,
+    conditions: runtime.conditions,
     get grains() {
       return runtime.grains;
     },

@@ -2,6 +2,7 @@ import type { Logger, MinionConfig } from '@muster/config';
 import type { Caller, CompiledPillar, mineMethods, PillarRequest } from '@muster/protocol';
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { FunctionTable } from './function.ts';
+import type { ConditionRunner } from './host/standing-shell.ts';
 import type { Secrets } from './secrets.ts';
 import type { FileClient } from './trees/file-client.ts';
 
@@ -64,6 +65,8 @@ export interface MinionRuntime {
   readonly observations?: Map<string, Promise<unknown>> | undefined;
   /** Only in a state with the global `runas`: the user of commands that name none. */
   readonly runas?: string | undefined;
+  /** Only for an `onlyif` or `unless`: what `cmd.retcode` starts the command with. */
+  readonly conditions?: ConditionRunner | undefined;
 }
 
 export interface FunctionContext extends MinionRuntime {

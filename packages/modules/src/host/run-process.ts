@@ -75,7 +75,7 @@ function connectByPipes(spec: ProcessSpec, { input, output, errors }: StandardPi
   }
 }
 
-class Capture {
+export class Capture {
   truncated = false;
   readonly ended: Promise<void>;
   private readonly chunks: Buffer[] = [];

@@ -53,6 +53,7 @@ export async function execute(
   settings: CommandSettings,
   context: FunctionContext,
   account?: Account,
+  runner: { run: typeof runProcess } = { run: runProcess },
 ): Promise<Outcome> {
   const { template, stdin, timeout, keywords } = settings;
   // Trees pass arguments that Salt ignores. One such as `user=` deserves a word, since the command then runs as root.
@@ -70,7 +71,7 @@ export async function execute(
   if (settings.output_loglevel !== 'quiet')
     context.log.debug({ command: text, cwd: launch.cwd, runas: settings.runas }, 'Running a command');
   if (settings.bg) return { pid: await startProcess(launch), retcode: null, stdout: '', stderr: '' };
-  const result = await runProcess({
+  const result = await runner.run({
     ...launch,
     stdin: settings.stdin_raw_newlines ? stdin : stdin?.replaceAll('\\n', '\n'),
     mergeStderr: settings.redirect_stderr,

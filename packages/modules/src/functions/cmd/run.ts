@@ -76,7 +76,10 @@ export function commandRunners(): ExecutionFunction[] {
       summary,
       example: "'df -h | tail -1' cwd=/srv",
       ...commandSignature({ cmd: command }, order),
-      run: async (bound, context) => pick(await execute(bound.cmd, { ...bound, ...adjust?.(bound) }, context)),
+      async run(bound, context) {
+        const runner = name === 'cmd.retcode' ? context.conditions : undefined;
+        return pick(await execute(bound.cmd, { ...bound, ...adjust?.(bound) }, context, undefined, runner));
+      },
     }),
   );
 }

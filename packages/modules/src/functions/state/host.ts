@@ -4,6 +4,7 @@ import { type Dict, dict, isTruthy, messageOf, once, type Schema, str, type Valu
 import { callForRetcode, callFunction, contextFor } from '../../call.ts';
 import type { FunctionContext, JobSummary, MinionRuntime } from '../../context.ts';
 import { reloadCustom } from '../../custom/sync.ts';
+import type { ConditionRunner } from '../../host/standing-shell.ts';
 import { sleep } from '../../host/timer.ts';
 import { nearestNames } from '../../nearest.ts';
 import { forgetObservations } from '../../observations.ts';
@@ -62,9 +63,14 @@ async function afterState(
 }
 
 /** This minion, as the engine wants it. */
-export function stateHost(runtime: MinionRuntime, job: JobSummary | undefined): StateHost<StateContext> {
+export function stateHost(
+  runtime: MinionRuntime,
+  job: JobSummary | undefined,
+  conditions: ConditionRunner,
+): StateHost<StateContext> {
   const states = statesBeside(runtime.functions);
   const facts = new Map<string, unknown>();
+  const forConditions: MinionRuntime = Object.create(runtime, { conditions: { value: conditions } });
   const stateOf = ({ module, fun }: Chunk): State | undefined => states.get(`${module}.${fun}`);
   const contextOf = (chunk: Chunk): FunctionContext => {
     const runas = stateOf(chunk)?.params?.runas ? undefined : chunk.args.get('runas');
@@ -88,14 +94,19 @@ export function stateHost(runtime: MinionRuntime, job: JobSummary | undefined): 
     },
     async exitStatus(command, chunk) {
       const kwargs = conditionSettings(chunk, stateOf(chunk)).set('python_shell', true).set('ignore_retcode', true);
-      return Number(await callFunction(runtime, 'cmd.retcode', { args: [command], kwargs }));
+      // The exact status is shown by `check_cmd` and compared by `success_retcodes`. A shell of the user's may not start.
+      const isExact = chunk.args.has('check_cmd') || kwargs.has('success_retcodes') || kwargs.has('shell');
+      return Number(await callFunction(isExact ? runtime : forConditions, 'cmd.retcode', { args: [command], kwargs }));
     },
     call: (fun, callArguments) => callForRetcode(runtime, fun, callArguments),
     exists: existsSync,
     setUmask: (mask) => process.umask(mask),
     sleep,
     nearest: nearestNames,
-    acted: () => forgetObservations(runtime),
+    acted() {
+      forgetObservations(runtime);
+      void conditions.retire();
+    },
     async finished(chunk, result, total) {
       runtime.services.reportProgress(result, total);
       await afterState(runtime, job, chunk, result).catch((error) =>

@@ -15,6 +15,7 @@ import {
 import type { FunctionContext, MinionRuntime } from '../../context.ts';
 import { NotSupportedError } from '../../errors.ts';
 import { type Lock, takeLock } from '../../host/lock.ts';
+import { ConditionRunner } from '../../host/standing-shell.ts';
 import { nearestNames } from '../../nearest.ts';
 import { flag, unused } from '../../parameters.ts';
 import { environmentOf } from '../../rendering.ts';
@@ -82,13 +83,14 @@ function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock }: S
   return {
     runtime,
     async run(low, only) {
-      const results = await runStates(low, stateHost(runtime, context.job), {
+      const conditions = new ConditionRunner();
+      const results = await runStates(low, stateHost(runtime, context.job, conditions), {
         test,
         failhard,
         mock,
         only,
         disabled: disabledStates(runtime),
-      });
+      }).finally(() => conditions.retire());
       // As in Salt, a run without any state counts as failed.
       if (results.size === 0 || [...results.values()].some((state) => isDict(state) && state.get('result') === false))
         context.setRetcode(RETCODE.failed);
