@@ -3,11 +3,11 @@ import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Client } from '../packages/client/src/public.ts';
-import { cpuSeconds, medianOf, residentBytes, seconds, until } from './scale/measure.ts';
+import { cpuSeconds, medianOf, residentBytes, seconds } from './scale/measure.ts';
 import { rawRoundTrip } from './scale/raw.ts';
-import { countLosses, PING_ALL, type Running, Site, swarmIds, timeJob } from './scale/site.ts';
+import { countLosses, PING_ALL, Site, type Swarm, swarmIds, timeJob, untilConnected } from './scale/site.ts';
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 /** A row's title, its target, and its figure at one size. */
 type Note = (title: string, target: string, figure: string | number) => void;
@@ -36,7 +36,7 @@ async function measureSize(size: number, idleSeconds: number, note: Note): Promi
   note('Raw sockets, sealed round trip', '', inSeconds(raw));
   const ids = swarmIds(size);
   const site = new Site();
-  let swarm: Running | undefined;
+  let swarm: Swarm | undefined;
   try {
     await site.configure();
     let master = await site.startMaster();
@@ -44,7 +44,7 @@ async function measureSize(size: number, idleSeconds: number, note: Note): Promi
     const emptyBytes = residentBytes(master.pid);
     const arrival = await seconds(async () => {
       swarm = site.startSwarm(size);
-      await until('all are present', async () => (await client.resolve({ tgt: '*' })).present.length === size, 500);
+      await untilConnected(swarm, size);
       await readPillars(client, ids);
     });
     note('First start, until all have keys and pillar', '', inSeconds(arrival));

@@ -1,8 +1,9 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BIN, freePort, startFleet, waitFor } from './support/fleet.ts';
+import { BIN, Fleet, freePort, startFleet, waitFor } from './support/fleet.ts';
 
 test('a swarm waits for its keys, answers, says goodbye, and comes back with the same keys', async () => {
   const fleet = await startFleet({
@@ -38,6 +39,29 @@ test('a swarm waits for its keys, answers, says goodbye, and comes back with the
   await present(size);
   await swarm.stop('SIGKILL');
   await present(0);
+});
+
+test('a master says when its fleet has outgrown its descriptor limit', async ({ onTestFinished }) => {
+  const fleet = new Fleet();
+  await fleet.configure();
+  const master = spawn('sh', ['-c', 'ulimit -n 120 && exec "$0" -c "$1"', join(BIN, 'salt-master'), fleet.configDir]);
+  const ended = once(master, 'close');
+  onTestFinished(async () => {
+    master.kill('SIGKILL');
+    await ended;
+    await fleet.close();
+  });
+  let log = '';
+  master.stderr.on('data', (text) => {
+    log += text;
+  });
+  const address = `127.0.0.1:${fleet.ports.ret_port}`;
+  fleet.launch('muster', ['swarm', '--master', address, '--minions', '11', '--dir', fleet.path('swarm')]);
+  await waitFor(
+    () => log.includes('file descriptors'),
+    () => log,
+  );
+  expect(log).toContain('The limit of 120 file descriptors leaves room for about 10 minions');
 });
 
 test('a swarm that cannot fit the descriptor limit says so before it starts', () => {

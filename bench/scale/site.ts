@@ -19,6 +19,15 @@ export interface Running {
   stop(): Promise<unknown>;
 }
 
+export interface Swarm extends Running {
+  readonly stdout: string;
+}
+
+/** Asking the master again and again would add to the load that is being measured. */
+export function untilConnected(swarm: Swarm, size: number): Promise<void> {
+  return until('all are connected', () => swarm.stdout.includes(`${size} of ${size} connected`));
+}
+
 export function swarmIds(size: number): string[] {
   return Array.from({ length: size }, (_, index) => `swarm-${index + 1}`);
 }
@@ -72,7 +81,7 @@ export class Site {
     return { pid, stop, client };
   }
 
-  startSwarm(size: number, ports: readonly number[] = [this.fleet.ports.ret_port]): Running {
+  startSwarm(size: number, ports: readonly number[] = [this.fleet.ports.ret_port]): Swarm {
     const masters = ports.map((port) => `127.0.0.1:${port}`).join(',');
     const folder = this.fleet.path('swarm');
     return this.fleet.launch('muster', ['swarm', '--master', masters, '--minions', String(size), '--dir', folder]);

@@ -1,6 +1,6 @@
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
 import { fileServer } from '@muster/modules';
-import { listenLocal } from '@muster/protocol';
+import { descriptorLimit, listenLocal } from '@muster/protocol';
 import { type Clock, systemClock } from './clock.ts';
 import { controlResponder } from './control.ts';
 import { EventBus } from './events/bus.ts';
@@ -10,6 +10,7 @@ import { Dispatcher } from './jobs/dispatcher.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { MasterKeys } from './keys/master-keys.ts';
 import { loadKeyRing } from './keys/open.ts';
+import { capacityCheck } from './link/capacity.ts';
 import { type Connection, Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
@@ -127,12 +128,14 @@ async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[
   store.onCommit(({ events }) => publisher.publish(events));
 
   for (const listener of listeners) void listener.serve();
+  const checkCapacity = capacityCheck(descriptorLimit(), log);
   const ticker = setInterval(
     () => {
       // Presence goes first, so that it notices a stall before the beats that follow it are sent.
       presence.tick();
       sessions.tick();
       dispatcher.expireHeldJobs();
+      checkCapacity(keyRing.size);
       for (const listener of listeners) listener.dropOverdueStrangers();
     },
     tickInterval(config.heartbeat_interval * 1000),

@@ -3,6 +3,7 @@ export * from './channel.ts';
 export * from './codec.ts';
 export * from './control.ts';
 export * from './current-user.ts';
+export * from './descriptor-limit.ts';
 export * from './durable-file.ts';
 export * from './errors.ts';
 export * from './identity.ts';

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
+import { descriptorLimit } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { invalid, option, read } from '../options/table.ts';
 import { catchInterruption, whenAborted } from '../program.ts';
 import { readOrCreateMembers } from '../swarm/keys.ts';
-import { descriptorLimit, processCount } from '../swarm/plan.ts';
+import { processCount } from '../swarm/plan.ts';
 import { type ShareProcess, startShare } from '../swarm/processes.ts';
 import { say, warn } from '../terminal.ts';
 

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { MusterError } from '@muster/values';
 
 /** Two connections and six ZeroMQ sockets, with room for those of ended sessions that are still closing. */
@@ -29,12 +28,6 @@ export interface ShareReport {
   /** What minions have complained of since the last report. */
   readonly troubles: readonly string[];
   readonly failure?: string;
-}
-
-/** Node has already raised its soft limit to the hard one. */
-export function descriptorLimit(): number {
-  const limit = /^Max open files\s+(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1];
-  return limit === undefined ? Number.POSITIVE_INFINITY : Number(limit);
 }
 
 export function processCount(minions: number, wanted: number | undefined, limit: number): number {

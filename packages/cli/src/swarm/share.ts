@@ -4,15 +4,16 @@ import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { type Logger, type MinionConfig, minionConfigFromOpts, silentLogger } from '@muster/config';
 import { allowSockets, type SwarmMinion, startSwarmMinion } from '@muster/minion';
 import { grainsFor, quickFunctions } from '@muster/modules';
+import { descriptorLimit } from '@muster/protocol';
 import { dict, messageOf } from '@muster/values';
 import { keyPairOf } from './keys.ts';
-import { descriptorLimit, type Member, type Share, type ShareReport } from './plan.ts';
+import type { Member, Share, ShareReport } from './plan.ts';
 import { turnsFor } from './turns.ts';
 
 const REPORT_MS = 250;
 const GROUPS = 10;
 /** Real minions each have a processor. These would keep one another waiting until all of them timed out. */
-const SIGN_INS_AT_ONCE = 64;
+const SIGN_INS_AT_ONCE = 32;
 
 /** Nothing is read from this machine's own minion. All share the folder, and so the master's pinned key. */
 function sharedConfig({ folder, masters, masterFinger }: Share): MinionConfig {

@@ -137,11 +137,10 @@ export class Session {
     sourcePort: number | undefined,
     onFrame: (frame: Buffer) => void,
   ): void {
-    const { route, patienceMs } = this.options;
+    const { route } = this.options;
     const place = hostAndPort(route.address, port);
-    const noAnswer = (): MusterError => new MusterError('MASTER_SLOW', `The master at ${place} does not answer`);
     const unreachable = (why: string): void => this.end(new MusterError('MASTER_UNREACHABLE', why));
-    this.#expectWithin(patienceMs, noAnswer);
+    this.#expectAnswer(port);
     try {
       watchSocket(socket, endpointOf(route, port, sourcePort), {
         onFrame: (frame) => this.#isEnded || onFrame(frame),
@@ -162,6 +161,13 @@ export class Session {
     if (!this.#isEnded) this.#dealer.send(frame).catch(fail);
   }
 
+  /** Each step has its own time, so that a busy master's work on the earlier ones is not thrown away. */
+  #expectAnswer(port: number): void {
+    const { route, patienceMs } = this.options;
+    const place = hostAndPort(route.address, port);
+    this.#expectWithin(patienceMs, () => new MusterError('MASTER_SLOW', `The master at ${place} does not answer`));
+  }
+
   #expectWithin(ms: number, error: () => MusterError): void {
     clearTimeout(this.#silence?.timer);
     if (this.#isEnded) return;
@@ -169,7 +175,7 @@ export class Session {
   }
 
   #finishHandshake({ remoteKey, payload, writeThird }: ReturnType<Initiation['readSecond']>, ephemeral: KeyPair): void {
-    const { config, who } = this.options;
+    const { config, who, route } = this.options;
     verifyMasterKey(config, remoteKey, readVouchers(payload, remoteKey, ephemeral));
     const { third, keys } = writeThird(encode(who));
     this.#channel = new Channel('minion', keys, {
@@ -177,15 +183,17 @@ export class Session {
       onMessage: (stream, message) => (stream === 'reply' ? this.rpc.receive(message) : this.#takePublication(message)),
       onSignal: (signal) => (this.#welcome ? this.#takeSignal(signal) : this.#takeVerdict(verdictSignal.read(signal))),
     });
+    this.#expectAnswer(route.port);
     this.#write(third);
   }
 
   #takeVerdict(verdict: Verdict): void {
-    const { who, pendingMs, onPending } = this.options;
+    const { who, route, pendingMs, onPending } = this.options;
     if (verdict.type === 'welcome') {
       this.#welcome = verdict;
       // A caller has no heartbeat. The kernel's keepalive tells it of a master that has vanished.
       if (who.role === 'caller') clearTimeout(this.#silence?.timer);
+      else this.#expectAnswer(route.port);
       this.#resolveWelcomed();
     } else if (verdict.type === 'pending') {
       const error = new MusterError(
