@@ -5,14 +5,17 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../test/support/fleet.ts';
 
-const START_PATIENCE_MS = 300_000;
+const START_PATIENCE_MS = 60_000;
 
 export interface Finished {
   readonly seconds: number;
   readonly stdout: string;
+  readonly stderr: string;
 }
 
 function descendantsOf(pid: number): number[] {
@@ -30,13 +33,13 @@ export class Site {
   readonly root = mkdtempSync(join(tmpdir(), 'bench-'));
   readonly #daemons = new Map<string, ChildProcess>();
   readonly #started = new Map<string, () => void>();
-  #port = 0;
+  #port: number | undefined;
 
   constructor(private readonly bin: string) {}
 
-  write(name: string, text: string): void {
+  write(name: string, contents: string): void {
     mkdirSync(dirname(join(this.root, name)), { recursive: true });
-    writeFileSync(join(this.root, name), text);
+    writeFileSync(join(this.root, name), contents);
   }
 
   #configure(name: string, file: 'master' | 'minion', settings: object): void {
@@ -56,7 +59,7 @@ export class Site {
   #spawn(command: string, name: string, args: readonly string[], hasOutput: boolean): ChildProcess {
     return spawn(join(this.bin, command), ['-c', join(this.root, name, 'etc'), ...args], {
       detached: true,
-      stdio: ['ignore', hasOutput ? 'pipe' : 'ignore', 'ignore'],
+      stdio: hasOutput ? ['ignore', 'pipe', 'pipe'] : 'ignore',
       env: { ...process.env, PYTHONUNBUFFERED: '1' },
     });
   }
@@ -65,10 +68,9 @@ export class Site {
   async run(command: string, name: string, ...args: string[]): Promise<Finished> {
     const startedAt = performance.now();
     const child = this.#spawn(command, name, args, true);
-    const chunks: Buffer[] = [];
-    child.stdout?.on('data', (chunk: Buffer) => chunks.push(chunk));
-    await once(child, 'close');
-    return { seconds: (performance.now() - startedAt) / 1000, stdout: Buffer.concat(chunks).toString() };
+    const read = (stream: Readable | null) => (stream ? text(stream) : '');
+    const [stdout, stderr] = await Promise.all([read(child.stdout), read(child.stderr), once(child, 'close')]);
+    return { seconds: (performance.now() - startedAt) / 1000, stdout, stderr };
   }
 
   async startMaster(): Promise<void> {
@@ -77,7 +79,8 @@ export class Site {
     this.#configure('master', 'master', { ...ports, interface: '127.0.0.1', auto_accept: true });
     this.#daemons.set('master', this.#spawn('salt-master', 'master', [], false));
     // The listener is known to work once it has shown the events of another runner.
-    for (let isListening = false, giveUpAt = performance.now() + START_PATIENCE_MS; !isListening; ) {
+    let isListening = false;
+    for (const giveUpAt = performance.now() + START_PATIENCE_MS; !isListening; ) {
       if (performance.now() > giveUpAt) throw new Error('The master did not start');
       if ((this.#daemons.get('events')?.exitCode ?? null) !== null || !this.#daemons.has('events')) {
         this.#listen((tag) => {
@@ -93,6 +96,7 @@ export class Site {
   #listen(onTag: (tag: string) => void): void {
     const listener = this.#spawn('salt-run', 'master', ['state.event'], true);
     this.#daemons.set('events', listener);
+    listener.stderr?.resume();
     if (listener.stdout) createInterface(listener.stdout).on('line', (line) => onTag(line.split('\t')[0] ?? ''));
   }
 

@@ -9,7 +9,7 @@ const FLEET = 50;
 const STATE_MINIONS = 10;
 const STATES = 200;
 const FORMULA_STATES = 12;
-const IDLE_MS = 30_000;
+const IDLE_MS = 20_000;
 
 export const WORK = {
   pingOne: { title: "`salt '*' test.ping`, 1 minion, whole command", unit: 's', reach: 10 },
@@ -35,7 +35,8 @@ async function timed(rounds: number, run: () => Promise<Finished>, check: (answe
   await run();
   const times: number[] = [];
   for (let round = 0; round < rounds; round++) {
-    const { seconds, stdout } = await run();
+    const { seconds, stdout, stderr } = await run();
+    assert.notEqual(stdout, '', stderr);
     check(JSON.parse(stdout));
     times.push(seconds);
   }
