@@ -48,12 +48,12 @@ const answeredBy = (count: number) => (answers: Answers) =>
 
 const unchangedOn = (count: number) => (answers: Answers) => {
   const states = Object.values(answers).flatMap((run) => Object.values(run as Answers)) as Answers[];
-  assert.equal(states.length, count * STATES);
+  assert.equal(states.length, count * STATES, JSON.stringify(states[0]));
   for (const { result, changes } of states) assert.deepEqual({ result, changes }, { result: true, changes: {} });
 };
 
 async function measureSite(site: Site, rounds: number): Promise<Figures> {
-  const salt = (...args: string[]) => site.run('salt', 'master', '--out=json', '--static', '-t', '5', ...args);
+  const salt = (...args: string[]) => site.run('salt', 'master', '--out=json', '--static', ...args);
   const call = (...args: string[]) => site.run('salt-call', 'alone', '--local', '--out=json', ...args);
   const ids = Array.from({ length: FLEET }, (_, index) => `minion${index}`);
 
@@ -75,7 +75,9 @@ async function measureSite(site: Site, rounds: number): Promise<Figures> {
     starts.push((performance.now() - startedAt) / 1000);
     pingOne ||= await timed(3 * rounds, () => salt('*', 'test.ping'), answeredBy(1));
   }
-  const throughMaster = await timed(rounds, () => salt('*', 'state.apply', 'many'), unchangedOn(STATE_MINIONS));
+  // On a busy machine, Salt would otherwise give up on minions that are still at work.
+  const applyMany = () => salt('-t', '120', '*', 'state.apply', 'many');
+  const throughMaster = await timed(rounds, applyMany, unchangedOn(STATE_MINIONS));
 
   for (const id of ids.slice(STATE_MINIONS)) await site.startMinion(id);
   await salt('*', 'test.ping');
@@ -104,12 +106,12 @@ async function measureSite(site: Site, rounds: number): Promise<Figures> {
 export async function measure(bin: string, rounds: number): Promise<Figures> {
   const site = new Site(bin);
   const abandon = (): void => void site.close().then(() => process.exit(130));
-  process.once('SIGINT', abandon);
+  process.once('SIGINT', abandon).once('SIGTERM', abandon);
   try {
     cpSync(fileURLToPath(new URL('trees', import.meta.url)), site.root, { recursive: true });
     return await measureSite(site, rounds);
   } finally {
-    process.off('SIGINT', abandon);
+    process.off('SIGINT', abandon).off('SIGTERM', abandon);
     await site.close();
   }
 }

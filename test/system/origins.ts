@@ -1,24 +1,11 @@
 import type { Machine } from './machine.ts';
+import { CERTIFICATE } from './repositories.ts';
 
-/** Like the plain one, it has a name that only the proxy knows. */
-export const HIDDEN_TLS_ORIGIN = 'https://repo.test:8443';
-
-const TLS_SERVER = `
-import functools, http.server, ssl
-server = http.server.ThreadingHTTPServer(('127.0.0.1', 8443), functools.partial(http.server.SimpleHTTPRequestHandler, directory='/srv/www'))
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain('/tmp/origin.pem', '/tmp/origin.key')
-server.socket = context.wrap_socket(server.socket, server_side=True)
-server.serve_forever()`;
-
-/** Serves /srv/www over TLS too, with a certificate that the machine trusts. */
-export async function serveWithTls(machine: Machine): Promise<void> {
+/** Has the machine trust the hidden TLS origin, and forget the real machine's settings for its tools. */
+export async function trustOrigin(machine: Machine): Promise<void> {
   await machine.sh(`
-    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=repo.test -addext subjectAltName=DNS:repo.test -keyout /tmp/origin.key -out /tmp/origin.pem 2>/dev/null
-    cp /tmp/origin.pem /etc/ssl/certs/ca-certificates.crt
-    rm -rf /etc/pip.conf /etc/gitconfig /root/{.config,.pip,.gitconfig,.npmrc,.gemrc}`);
-  await machine.write('/tmp/tls.py', TLS_SERVER);
-  await machine.serve('python3 /tmp/tls.py', 8443);
+    cp ${CERTIFICATE} /etc/ssl/certs/ca-certificates.crt
+    rm -rf /etc/pip.conf /etc/gitconfig /etc/npmrc /root/{.config,.pip,.gitconfig,.npmrc,.gemrc}`);
 }
 
 const BUILD_WHEEL = String.raw`

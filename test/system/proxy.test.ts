@@ -1,15 +1,10 @@
 import { expect, test } from 'vitest';
 import { startMachine } from './machine.ts';
+import { publishCommit, publishGem, publishNpmPackage, publishWheel, trustOrigin } from './origins.ts';
 import {
-  HIDDEN_TLS_ORIGIN,
-  publishCommit,
-  publishGem,
-  publishNpmPackage,
-  publishWheel,
-  serveWithTls,
-} from './origins.ts';
-import {
+  CERTIFICATE,
   HIDDEN_ORIGIN,
+  HIDDEN_SECURE_ORIGIN,
   PROXY_PASSWORD,
   PROXY_SETTINGS,
   packages,
@@ -24,7 +19,7 @@ async function machineBehindProxy(config = '') {
   const machine = await startMachine({ config });
   await machine.sh('mkdir -p /srv/www');
   await serveBehindProxy(machine);
-  await serveWithTls(machine);
+  await trustOrigin(machine);
   return machine;
 }
 
@@ -41,9 +36,9 @@ async function joinMaster(machine, config = '') {
 
 const ROUTES = [
   ['salt-call', HIDDEN_ORIGIN],
-  ['salt-call', HIDDEN_TLS_ORIGIN],
+  ['salt-call', HIDDEN_SECURE_ORIGIN],
   ['the master', HIDDEN_ORIGIN],
-  ['the master', HIDDEN_TLS_ORIGIN],
+  ['the master', HIDDEN_SECURE_ORIGIN],
 ];
 
 test.for(ROUTES)(
@@ -133,17 +128,17 @@ test.for(ROUTES)(
   },
 );
 
-test.for([HIDDEN_ORIGIN, HIDDEN_TLS_ORIGIN])(
+test.for([HIDDEN_ORIGIN, HIDDEN_SECURE_ORIGIN])(
   "npm, gem and virtualenv follow the minion's proxy to %s, whatever their own files say",
   async (origin) => {
     const machine = await machineBehindProxy(PROXY_SETTINGS);
     await machine.write(
       '/root/.npmrc',
-      `proxy=http://${DEAD_PROXY}\nhttps-proxy=http://${DEAD_PROXY}\ncafile=/tmp/origin.pem\nprefix=/srv/node\nfetch-retries=0\nregistry=${origin}/npm/\n`,
+      `proxy=http://${DEAD_PROXY}\nhttps-proxy=http://${DEAD_PROXY}\ncafile=${CERTIFICATE}\nprefix=/srv/node\nfetch-retries=0\nregistry=${origin}/npm/\n`,
     );
     await machine.write(
       '/root/.gemrc',
-      `http_proxy: http://${DEAD_PROXY}\n:ssl_ca_cert: /tmp/origin.pem\n:sources: ['${origin}/ruby/']\n`,
+      `http_proxy: http://${DEAD_PROXY}\n:ssl_ca_cert: ${CERTIFICATE}\n:sources: ['${origin}/ruby/']\n`,
     );
     await machine.write('/srv/salt/requirements/all.txt', '\uFEFF# tools\r\n-r base.txt\r\n');
     await machine.write('/srv/salt/requirements/base.txt', 'demo>=1\n');
@@ -158,7 +153,7 @@ gem: {gem.installed: [name: demo, version: '>= ${version}']}
     - requirements: salt://requirements/all.txt
     - pip_upgrade: true
     - index_url: ${origin}/simple
-    - env_vars: {PIP_TRUSTED_HOST: 'repo.test:8080', PIP_CERT: /tmp/origin.pem}`;
+    - env_vars: {PIP_TRUSTED_HOST: 'repo.test:8080', PIP_CERT: ${CERTIFICATE}}`;
     const inspect =
       'cat /srv/node/lib/node_modules/demo/package.json || true; gem list demo; ls /srv/venv/lib/*/site-packages';
     for (const version of ['1.0.0', '2.0.0']) {

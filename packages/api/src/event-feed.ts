@@ -60,21 +60,32 @@ export class EventFeed {
     }
   }
 
+  /** Gives nothing if the master went away meanwhile. The page is then read again, which waits for it. */
+  async #visibleOf(events: readonly BusEvent[], token: Session['token']): Promise<BusEvent[] | undefined> {
+    if (events.length === 0) return [];
+    try {
+      const { rights } = callerFor(this.parts, await this.parts.logins.check(token));
+      const visible: BusEvent[] = [];
+      for (const event of events) {
+        const data = await visibleData(event, rights, (jid) => this.#job(jid));
+        if (data) visible.push({ ...event, data });
+      }
+      return visible;
+    } catch (error) {
+      if (codeOf(error) === 'MASTER_UNAVAILABLE') return undefined;
+      throw error;
+    }
+  }
+
   async #relay({ token }: Session, { tag, since, signal, send }: Subscription): Promise<void> {
-    const { master, logins } = this.parts;
+    const { master } = this.parts;
     for (let cursor = since; !signal.aborted; ) {
       try {
         const page = await master.read('events.read', { tag, since: cursor }, signal);
         if (!page) return;
-        if (page.events.length > 0) {
-          const { rights } = callerFor(this.parts, await logins.check(token));
-          const visible: BusEvent[] = [];
-          for (const event of page.events) {
-            const data = await visibleData(event, rights, (jid) => this.#job(jid));
-            if (data) visible.push({ ...event, data });
-          }
-          if (visible.length > 0) await send(visible);
-        }
+        const visible = await this.#visibleOf(page.events, token);
+        if (!visible) continue;
+        if (visible.length > 0) await send(visible);
         cursor = page.cursor;
       } catch (error) {
         // An error status would stop a browser for good, so the gap is told in the stream.
