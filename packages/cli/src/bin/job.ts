@@ -1,4 +1,5 @@
 import { BEACON_ROLE, PROBE_ROLE, runBeaconProcess, runJobProcess, runProbeProcess } from '@muster/minion';
+import { tuneForShortRun } from '../launch/short-run.ts';
 import { ignoreDebuggerSignal } from '../program.ts';
 
 ignoreDebuggerSignal();
@@ -7,5 +8,6 @@ const roles = new Map([
   [PROBE_ROLE, runProbeProcess],
 ]);
 const run = roles.get(process.argv[2] ?? '') ?? runJobProcess;
+if (run === runJobProcess) tuneForShortRun();
 // Exits outright, since a function may have left a timer or a background command behind.
 void run().then(() => process.exit(0));
