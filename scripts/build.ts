@@ -36,7 +36,8 @@ const BUNDLING: BuildOptions & { write: false } = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  external: Object.keys(manifest.dependencies),
+  // pg asks for its native twin only on request.
+  external: [...Object.keys(manifest.dependencies), 'pg-native'],
   // The one use of `import.meta` falls back to `require`.
   logOverride: { 'empty-import-meta': 'silent' },
   write: false,

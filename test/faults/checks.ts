@@ -67,9 +67,15 @@ export function* everyOutcomeIsTrue(record) {
   }
 }
 
-export function* presenceIsRight({ history: { faults, changes, samples, answers } }) {
-  const troubles = faults.filter(({ id, isHarmless, cutsEveryone }) => id === 'master' && !isHarmless && !cutsEveryone);
-  const isSteady = (from, to) => !troubles.some((trouble) => trouble.from <= to && from <= trouble.to + GRACE_MS);
+/** In a cluster, each time but that of a goodbye is longer by `failoverMs`. */
+export function* presenceIsRight({ history: { faults, changes, samples, answers }, failoverMs }) {
+  const troubles = faults.filter(
+    ({ role, isHarmless, cutsEveryone }) => role !== 'minion' && !isHarmless && !cutsEveryone,
+  );
+  const graceMs = GRACE_MS + failoverMs;
+  const isSteady = (from, to) => !troubles.some((trouble) => trouble.from <= to && from <= trouble.to + graceMs);
+  const wasInTrouble = (id, at) =>
+    faults.some((fault) => fault.id === id && fault.to < at && at < fault.to + AFTERMATH_MS);
   const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
   const last = new Map();
@@ -83,24 +89,33 @@ export function* presenceIsRight({ history: { faults, changes, samples, answers 
     // The master's troubles put off the news.
     const newsDueBy = (cause) =>
       troubles.reduce(
-        (due, trouble) => (trouble.from <= due ? Math.max(due, trouble.to + GRACE_MS) : due),
-        cause.to + AFTERMATH_MS,
+        (due, trouble) => (trouble.from <= due ? Math.max(due, trouble.to + graceMs) : due),
+        cause.to + AFTERMATH_MS + failoverMs,
       );
     if (!causes.some((cause) => at <= newsDueBy(cause)))
       yield `${id} was healthy, but lost (${reason}) at ${seconds(at)}`;
   }
 
   for (const { from, to, present } of samples) {
-    for (const { id, kind, since, to: end, lostWithinMs } of faults) {
-      const isDue = from > since + lostWithinMs && to < end && isSteady(since, to);
+    for (const { id, kind, since, to: end, lostWithinMs, saysGoodbye } of faults) {
+      // A minion that was not connected at the time cannot say goodbye.
+      const dueMs = lostWithinMs + (saysGoodbye && !wasInTrouble(id, since) ? 0 : failoverMs);
+      const isDue = from > since + dueMs && to < end && isSteady(since, to);
       if (isDue && present.includes(id))
         yield `${id} was present ${seconds(from - since)} into its fault (${kind}), at ${seconds(from)}`;
     }
   }
 
   if (answers.length === 0) yield 'No answer of the runner was seen on the bus';
-  for (const { at, present, announced } of answers) {
-    const disputed = [...present, ...announced].filter((id) => present.includes(id) !== announced.includes(id));
+  const askedAt = new Map(samples.map(({ jid, from }) => [jid, from]));
+  for (const { at, jid, present, announced } of answers) {
+    // Another master may store a change between the runner's answer and its event.
+    const wasOvertaken = (id) =>
+      failoverMs > 0 &&
+      changes.some((change) => change.id === id && change.at >= (askedAt.get(jid) ?? 0) && change.at <= at);
+    const disputed = [...present, ...announced].filter(
+      (id) => present.includes(id) !== announced.includes(id) && !wasOvertaken(id),
+    );
     if (disputed.length > 0) yield `The runner and the events disagree on ${disputed} at ${seconds(at)}`;
   }
 }

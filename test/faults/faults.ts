@@ -51,7 +51,7 @@ const restartedByJob =
     const lib = join(world.install, 'dist/lib');
     const upgrade = `for f in ${lib}/*js; do cp $f $f.${host.name} && mv $f.${host.name} $f; done;`;
     const { pid } = host.daemon;
-    await stream.publishMarked([host.name], `${isUpgrade ? upgrade : ''} kill ${pid}; sleep 1`);
+    await stream.publishMarked([host.name], `${isUpgrade ? upgrade : ''} kill ${pid} 2>/dev/null; sleep 1`);
     await Promise.race([host.exited, sleep(3000)]);
     // Other faults may have kept the job away. It must not end a daemon later, when no fault would account for that.
     await host.stop('SIGTERM');
@@ -60,7 +60,7 @@ const restartedByJob =
 
 export const MINION_FAULTS = {
   kill: { begin: stopped('SIGKILL'), lostWithinMs: CLOSE_MS, endsDaemon: true },
-  stop: { begin: stopped('SIGTERM'), lostWithinMs: CLOSE_MS, endsDaemon: true },
+  stop: { begin: stopped('SIGTERM'), lostWithinMs: CLOSE_MS, endsDaemon: true, saysGoodbye: true },
   freeze: { begin: frozen, lostWithinMs: SILENCE_MS },
   partition: { begin: filtered('OUT drop', 'IN drop'), lostWithinMs: SILENCE_MS },
   'partition outwards': { begin: filtered('OUT drop'), lostWithinMs: SILENCE_MS },
@@ -134,4 +134,56 @@ export const MASTER_FAULTS = {
   },
   // The master is well, and rightly finds that nobody can take a job.
   'everyone reconnects': { begin: filtered(...RESETS), cutsEveryone: true },
+};
+
+/** In a cluster both streams share the request port. */
+export const CLUSTER_MINION_FAULTS = Object.fromEntries(
+  Object.entries(MINION_FAULTS).filter(([kind]) => kind !== 'publish port cut'),
+);
+
+const droppingAt =
+  (portOf) =>
+  ({ world, host }) =>
+    world.network.filter(
+      host,
+      ['OUT', 'IN'].flatMap((way) => ['sport', 'dport'].map((end) => `${way} tcp ${end} ${portOf(world)} drop`)),
+    );
+
+async function rollingRestart({ world }) {
+  for (const master of world.masters) {
+    await master.stop('SIGTERM');
+    master.start();
+    await waitFor(
+      () => master.connection.call('events.read', {}),
+      () => `${master.name} did not come back`,
+    );
+  }
+  return () => {};
+}
+
+/** One master at a time, so none of these excuses a loss. */
+export const CLUSTER_MASTER_FAULTS = {
+  kill: MASTER_FAULTS.kill,
+  stop: MASTER_FAULTS.stop,
+  freeze: MASTER_FAULTS.freeze,
+  'clock jump': MASTER_FAULTS['clock jump'],
+  partition: { begin: filtered('OUT drop', 'IN drop') },
+  'partition inwards': { begin: filtered('IN drop') },
+  'cut from the database': { begin: droppingAt(({ database }) => database.server.port) },
+  'cut from the minions': { begin: droppingAt(() => PORTS.request) },
+  'connections reset': { begin: filtered(...RESETS) },
+  'rolling restart': { begin: rollingRestart },
+};
+
+const databaseStopped =
+  (signal) =>
+  async ({ host }) => {
+    await host.server.stop(signal);
+    return () => host.server.start();
+  };
+
+export const DATABASE_FAULTS = {
+  restart: { begin: databaseStopped('SIGINT') },
+  crash: { begin: databaseStopped('SIGQUIT') },
+  partition: { begin: filtered('OUT drop', 'IN drop') },
 };

@@ -11,9 +11,9 @@ export class History {
   powerCuts = [];
   /** Each `{ at, id, change, reason }`, as a subscriber got it. */
   changes = [];
-  /** Each `{ from, to, present }`: what the runner said. */
+  /** Each `{ jid, from, to, present }`: what the runner said. */
   samples = [];
-  /** Each `{ at, present, announced }`: an answer of the runner on the bus, and what the events before it had said. */
+  /** Each `{ at, jid, present, announced }`: an answer of the runner on the bus, and what the events before it had said. */
   answers = [];
   /** By tag, how often each return was announced. */
   returnEvents = new Map();
@@ -27,7 +27,12 @@ export class History {
       if (/^salt\/job\/\d+\/ret\//.test(tag)) this.returnEvents.set(tag, (this.returnEvents.get(tag) ?? 0) + 1);
       if (tag.startsWith('harness/')) this.#marks.add(tag);
       if (data.get('fun') === 'runner.manage.present' && data.has('return')) {
-        this.answers.push({ at: performance.now(), present: data.get('return'), announced: [...this.#announced] });
+        this.answers.push({
+          at: performance.now(),
+          jid: data.get('jid'),
+          present: data.get('return'),
+          announced: [...this.#announced],
+        });
       }
       if (!tag.startsWith('muster/presence/')) continue;
       const { id, change, reason } = plain(data);
@@ -48,6 +53,7 @@ export class History {
       const answer = await client.runner({ fun: 'manage.present' }).catch(() => undefined);
       if (answer)
         this.samples.push({
+          jid: answer.jid,
           from,
           to: performance.now(),
           present: answer.result.return,

@@ -27,7 +27,7 @@ export class Host {
     for (const name of ['etc', 'disk']) mkdirSync(this.path(name), { recursive: true });
     await shell(`mount -t tmpfs -o size=${DISK_SIZE} tmpfs ${this.path('disk')}`);
     const config = { root_dir: this.path('disk'), ...settings };
-    writeFileSync(this.path('etc', this.number === 0 ? 'master' : 'minion'), JSON.stringify(config));
+    writeFileSync(this.path('etc', this.command.endsWith('master') ? 'master' : 'minion'), JSON.stringify(config));
     writeFileSync(this.path('marks'), '');
     this.setClock(0);
   }

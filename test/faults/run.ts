@@ -8,11 +8,20 @@ import { History, marksOf, storedJobs } from './history.ts';
 import { isolate } from './isolate.ts';
 import { shell } from './network.ts';
 import { randomFor } from './random.ts';
-import { laneFor, timeToRecover } from './schedule.ts';
+import { lanesFor, timeToRecover } from './schedule.ts';
 import { JobStream } from './stream.ts';
 import { buildWorld } from './world.ts';
 
-const DEFAULTS = { seed: 1, faults: 50, round: 50, victims: 6, witnesses: 2, 'marked-rate': 3, 'quick-rate': 40 };
+const DEFAULTS = {
+  seed: 1,
+  faults: 50,
+  round: 50,
+  masters: 1,
+  victims: 6,
+  witnesses: 2,
+  'marked-rate': 3,
+  'quick-rate': 40,
+};
 const SHOWN = 15;
 
 const { values } = parseArgs({
@@ -43,9 +52,7 @@ const background = [
   ),
 ];
 
-const lanes = [world.master, ...world.victims].map((host) =>
-  laneFor({ world, history, stream }, host, randomFor(options.seed, host.name)),
-);
+const lanes = lanesFor({ world, history, stream }, options.seed);
 while (history.faults.length < options.faults) {
   const goal = Math.min(options.faults, history.faults.length + options.round);
   await Promise.all(lanes.map((lane) => lane(() => history.faults.length >= goal)));
@@ -56,10 +63,12 @@ working.abort();
 await Promise.all(background);
 
 // Whatever is still open after this is reported by the checks.
-const isWaiting = async () =>
-  (await connection.call('metrics.read', {}))
-    .find(({ name }) => name === 'job_queue_depth')
-    .samples.some(({ value }) => value > 0);
+const isWaitingAt = (master) =>
+  master.connection.call('metrics.read', {}).then(
+    (metrics) => metrics.find(({ name }) => name === 'job_queue_depth').samples.some(({ value }) => value > 0),
+    () => true,
+  );
+const isWaiting = async () => (await Promise.all(world.masters.map(isWaitingAt))).includes(true);
 for (const giveUpAt = performance.now() + 30_000; (await isWaiting()) && performance.now() < giveUpAt; )
   await sleep(100);
 await history.catchUp(client);
@@ -68,6 +77,7 @@ watching.abort();
 await listening;
 const record = {
   history,
+  failoverMs: world.failoverMs,
   jobs,
   confirmed: stream.confirmed,
   publishedAt: stream.publishedAt,
@@ -83,7 +93,7 @@ const outcomesOf = (isQuick) =>
 console.log({
   seed: options.seed,
   seconds: Math.round(performance.now() / 1000),
-  faults: tally(history.faults.map(({ id, kind }) => `${id === 'master' ? 'master' : 'minion'}: ${kind}`)),
+  faults: tally(history.faults.map(({ role, kind }) => `${role}: ${kind}`)),
   markedJobs: outcomesOf(false),
   quickJobs: outcomesOf(true),
   losses: tally(history.changes.filter(({ change }) => change === 'lost').map(({ reason }) => reason)),
@@ -100,6 +110,7 @@ for (const [name, check] of Object.entries(checks)) {
       .join('')}`,
   );
 }
+await world.database?.server.close();
 if (violations > 0) {
   writeFileSync(
     join(root, 'history.json'),

@@ -1,5 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MASTER_FAULTS, MINION_FAULTS } from './faults.ts';
+import {
+  CLUSTER_MASTER_FAULTS,
+  CLUSTER_MINION_FAULTS,
+  DATABASE_FAULTS,
+  MASTER_FAULTS,
+  MINION_FAULTS,
+} from './faults.ts';
+import { randomFor } from './random.ts';
 
 const GIVE_UP_MS = 60_000;
 
@@ -12,35 +19,51 @@ function dealer(faults, random) {
   };
 }
 
-/** One host's faults, one after another. Those of different hosts overlap. */
-export function laneFor(parts, host, random) {
-  const isMaster = host === parts.world.master;
-  const faults = isMaster ? MASTER_FAULTS : MINION_FAULTS;
+/** The faults of some hosts, one after another. `longRests` is the share of pauses in which presence can be timed. */
+function laneFor(parts, { role, hosts, faults, longRests = 0 }, random) {
   const nextKind = dealer(faults, random);
-  const { history } = parts;
+  const { history, world } = parts;
   return async (isOver) => {
     for (;;) {
-      // The master is often left alone for long enough that the times of presence can be checked.
+      const isLong = longRests > 0 && random.chance(longRests);
       const restUntil =
         performance.now() +
-        (isMaster && random.chance(0.15) ? random.between(18_000, 30_000) : random.between(200, 5000));
+        (isLong ? random.between(18_000, 30_000) + 4 * world.failoverMs : random.between(200, 5000));
       while (performance.now() < restUntil && !isOver()) await sleep(50);
-      if (!host.isRunning) {
+      for (const host of hosts.filter(({ isRunning }) => !isRunning)) {
         history.complaints.push(`${host.name} ended by itself with ${await host.exited}`);
         host.start();
       }
       if (isOver()) return;
+      const host = hosts.length > 1 ? random.pick(hosts) : hosts[0];
       const kind = nextKind();
       const { begin, ...traits } = faults[kind];
-      const fault = { kind, id: host.name, ...traits, from: performance.now() };
+      const fault = { kind, role, id: host.name, ...traits, from: performance.now() };
       history.faults.push(fault);
+      host.isTroubled = true;
       const end = await begin({ ...parts, host, random });
       fault.since = performance.now();
-      await sleep(random.chance(0.25) ? random.between(6000, 10_000) : random.between(0, 2500));
+      await sleep(random.chance(0.25) ? random.between(6000, 10_000) + world.failoverMs : random.between(0, 2500));
       fault.to = performance.now();
       await end();
+      host.isTroubled = false;
     }
   };
+}
+
+/** The faults of different lanes overlap. */
+export function lanesFor(parts, seed) {
+  const { masters, database, victims } = parts.world;
+  const lanes = [
+    { role: 'master', hosts: masters, faults: database ? CLUSTER_MASTER_FAULTS : MASTER_FAULTS, longRests: 0.15 },
+    ...(database ? [{ role: 'database', hosts: [database], faults: DATABASE_FAULTS, longRests: 0.6 }] : []),
+    ...victims.map((host) => ({
+      role: 'minion',
+      hosts: [host],
+      faults: database ? CLUSTER_MINION_FAULTS : MINION_FAULTS,
+    })),
+  ];
+  return lanes.map((lane) => laneFor(parts, lane, randomFor(seed, lane.hosts[0].name)));
 }
 
 /** Milliseconds until one job is answered by every minion. */

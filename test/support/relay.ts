@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net';
 import { freePort } from './fleet.ts';
 
 /** Forwards a port, as NAT does. While it is cut, bytes vanish and neither end is told. */
-async function relayPort(target, onFinished) {
+export async function relayPort(target, onFinished) {
   const sockets = new Set();
   const relay = { port: await freePort(), isCut: false };
   const server = createServer((near) => {

@@ -1,3 +1,4 @@
+import { isOutage } from '@muster/client';
 import { type BusEvent, type JobOrder, pause } from '@muster/protocol';
 import { codeOf, dict, MusterError, messageOf } from '@muster/values';
 import { visibleData } from './access/events.ts';
@@ -54,7 +55,7 @@ export class EventFeed {
   async #watchToken({ token }: Session, { signal, send }: Subscription): Promise<void> {
     for (await pause(TOKEN_CHECK_MS, signal); !signal.aborted; await pause(TOKEN_CHECK_MS, signal)) {
       await this.parts.logins.check(token).catch((error: unknown) => {
-        if (codeOf(error) !== 'MASTER_UNAVAILABLE') throw error;
+        if (!isOutage(error)) throw error;
       });
       send([]).catch(() => {});
     }
@@ -72,7 +73,7 @@ export class EventFeed {
       }
       return visible;
     } catch (error) {
-      if (codeOf(error) === 'MASTER_UNAVAILABLE') return undefined;
+      if (isOutage(error)) return undefined;
       throw error;
     }
   }

@@ -18,6 +18,11 @@ function unavailable(message: string, cause: unknown): MusterError {
   return new MusterError('MASTER_UNAVAILABLE', message, { cause });
 }
 
+/** The master or its store is away, and may be back soon. */
+export function isOutage(error: unknown): boolean {
+  return codeOf(error) === 'MASTER_UNAVAILABLE' || codeOf(error) === 'STORE_UNAVAILABLE';
+}
+
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const abandon = (): void => resolve(undefined);
@@ -81,7 +86,7 @@ export class MasterConnection {
       } catch (error) {
         if (this.#closed.signal.aborted) break;
         giveUpAt ??= performance.now() + this.patienceMs;
-        if (codeOf(error) !== 'MASTER_UNAVAILABLE' || performance.now() >= giveUpAt) throw error;
+        if (!isOutage(error) || performance.now() >= giveUpAt) throw error;
         await pause(retryDelay(BACKOFF.reconnect, failures), signal);
       }
     }

@@ -1,6 +1,7 @@
 import { isOpen } from '@muster/protocol';
 import { codeOf } from '@muster/values';
 import type { Client, JobRequest, PublishedJob } from './client.ts';
+import { isOutage } from './connection.ts';
 import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
@@ -29,13 +30,17 @@ export async function watchJob(
       }
     }
   } catch (error) {
-    if (codeOf(error) !== 'MASTER_UNAVAILABLE') throw error;
+    if (!isOutage(error)) throw error;
     for (const id of open.keys()) open.set(id, 'master_gone');
   }
   for (const [id, outcome] of open) report({ id, outcome, jid });
 }
 
-const ENDING_BY_ERROR: Record<string, Ending> = { NO_MATCH: 'no_key', MASTER_UNAVAILABLE: 'master_gone' };
+const ENDING_BY_ERROR: Record<string, Ending> = {
+  NO_MATCH: 'no_key',
+  MASTER_UNAVAILABLE: 'master_gone',
+  STORE_UNAVAILABLE: 'master_gone',
+};
 
 /** Runs one of several jobs on minions that were chosen earlier, whose keys or master may have gone since. */
 export async function runOnMinions(

@@ -82,6 +82,15 @@ function masterOptions() {
     data_dir: kind.path
       .default('/var/lib/muster/master')
       .about('Holds the store. It is `<cachedir>/muster` if only `cachedir` is set.'),
+    store: t
+      .custom('a URL that begins with postgres://', (value) =>
+        typeof value === 'string' && /^postgres(ql)?:\/\//.test(value) ? value : undefined,
+      )
+      .optional()
+      .about('The PostgreSQL database that a cluster of masters shares. Without it, one master uses SQLite.'),
+    failover_timeout: kind.interval
+      .default(5)
+      .about('In a cluster: seconds that a master may be out of touch, and that a minion has to turn up at another.'),
     reactor: t
       .list(t.dict)
       .refined('a list of tags, each with a list of files', (rules) =>
@@ -116,7 +125,8 @@ function minionOptions() {
     master_type: t
       .oneOf(['str', 'failover', 'distributed', 'disable'])
       .default('str')
-      .about('`disable` runs without a master.'),
+      .about('`failover` prefers the masters in the order of the list. `disable` runs without one.'),
+    random_master: kind.flag.default(false).about('Spread out over the list, even with `master_type: failover`.'),
     file_client: t.oneOf(['remote', 'local', 'pillar']).default('remote').about('`local` runs without a master.'),
     use_master_when_local: kind.flag.default(false).about('Connect to the master despite `file_client: local`.'),
     master_finger: kind.text.optional().about("The fingerprint that the master's key must have."),

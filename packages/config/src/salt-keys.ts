@@ -33,7 +33,7 @@ export const UNSUPPORTED = `
   master_tops master_tops_first metrics min_extra_mods mine_* minion_blackout_whitelist minion_data_cache
   minion_memory_* minion_restart_command minionfs_* on_demand_ext_pillar open_mode order_masters pass_*
   password peer peer_run pillar.cache_driver pillar_cache* pillar_mask_output pillar_opts
-  pillar_safe_render_error pillar_version preserve_minion_cache providers proxy_* publisher_acl random_master
+  pillar_safe_render_error pillar_version preserve_minion_cache providers proxy_* publisher_acl
   range_server regen_thin resource_pillar_key rest_timeout rest_wsgi netapi_allow_raw_shell return roster* runner_returns saltpip_*
   search snapper_* sqlite_queue_dir ssh_* start_event_grains
   state_aggregate state_compress_ids state_max_parallel sudo_acl svnfs_* syndic_* thin_* thorium* token_dir token_expire_user_override

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { type MasterConfig, masterPaths } from '@muster/config';
 import { makePrivateFolder, syncPath, writeFileDurably } from '@muster/protocol';
 import { codeOf, MusterError, messageOf } from '@muster/values';
-import { KEYS_FILE, type KeyChain, readKeysFile, writeKeyChain } from './keys/master-keys.ts';
-import { Database } from './store/sqlite-database.ts';
-import { prepareRestored } from './store/sqlite-restore.ts';
+import { KEYS_FILE, type KeyChain, readKeysFile, writeKeyChain } from './keys/key-chain.ts';
+import { Database } from './store/sqlite/database.ts';
+import { prepareRestored } from './store/sqlite/restore.ts';
 import type { Store } from './store/store.ts';
 
 const STORE_FILE = 'store.sqlite';

@@ -1,4 +1,4 @@
-import { controlMethods, type Responder, responderFor } from '@muster/protocol';
+import { controlMethods, forwarding, type Responder, responderFor } from '@muster/protocol';
 import type { RunnerParts } from './runners/context.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
 import { viewHandlers } from './views.ts';
@@ -6,8 +6,11 @@ import { viewHandlers } from './views.ts';
 /** What the owner of the local socket may ask: everything. */
 export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responder<AbortSignal> {
   const { bus, fleet, keyRing, presence, dispatcher, ledger, log } = parts;
+  const { cluster } = parts.store;
   return responderFor<typeof controlMethods, AbortSignal>({
     table: controlMethods,
+    // So that what has been done at one master is seen at the next.
+    before: cluster && (() => cluster.catchUp()),
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
       async 'targets.resolve'(target) {
@@ -25,4 +28,10 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
       'keys.change': ({ action, keys }) => keyRing.change(action, keys),
     },
   });
+}
+
+/** Stands in while a master of a cluster is without its store. */
+export function refusingResponder(reason: () => Error): Responder<AbortSignal> {
+  const handlers = forwarding(controlMethods, { call: () => Promise.reject(reason()) });
+  return responderFor<typeof controlMethods, AbortSignal>({ table: controlMethods, handlers, onFault() {} });
 }

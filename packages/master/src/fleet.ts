@@ -61,6 +61,12 @@ export class Fleet {
     this.store.record([{ op: 'minion', ...minion }]);
   }
 
+  /** What a master has stored, perhaps another. */
+  learn(id: string, minion: MinionRecord | undefined): void {
+    if (minion) this.#minions.set(id, minion);
+    else this.#minions.delete(id);
+  }
+
   /** `among` may name minions that are no longer accepted. */
   async resolve(
     expression: TargetExpression,

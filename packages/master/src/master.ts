@@ -1,175 +1,96 @@
-import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
-import { fileServer } from '@muster/modules';
-import { descriptorLimit, listenLocal } from '@muster/protocol';
+import { setImmediate as yieldToLoop } from 'node:timers/promises';
+import { masterPaths } from '@muster/config';
+import { type Backoff, type LocalServer, listenLocal, pause, retryDelay } from '@muster/protocol';
+import { codeOf, MusterError, messageOf } from '@muster/values';
 import { type Clock, systemClock } from './clock.ts';
-import { controlResponder } from './control.ts';
-import { EventBus } from './events/bus.ts';
-import { bindEventPublisher } from './events/publisher.ts';
-import { Fleet } from './fleet.ts';
-import { Dispatcher } from './jobs/dispatcher.ts';
-import { JobLedger } from './jobs/ledger.ts';
-import { MasterKeys } from './keys/master-keys.ts';
-import { loadKeyRing } from './keys/open.ts';
-import { capacityCheck } from './link/capacity.ts';
-import { type Connection, Listener } from './link/listener.ts';
-import { minionResponders } from './link/minion-methods.ts';
-import { Sessions } from './link/sessions.ts';
-import { SignIn } from './link/sign-in.ts';
-import { Mine } from './mine.ts';
-import { Pillars } from './pillar/pillars.ts';
-import { Presence } from './presence/presence.ts';
-import { tickInterval } from './presence/tracker.ts';
-import { Reactor } from './reactor/reactor.ts';
-import { CustomRunners } from './runners/custom.ts';
-import { OwnJobs } from './runners/runner-jobs.ts';
-import { builtinRunners } from './runners/table.ts';
-import { wheelFunctions } from './runners/wheel.ts';
-import { masterScheduler } from './schedule.ts';
-import { keepStoreBounded } from './store/housekeeping.ts';
-import { LongPoll } from './store/long-poll.ts';
-import { openStore } from './store/open.ts';
-import type { Store } from './store/store.ts';
-import { GitRemotes } from './trees/git-remotes.ts';
-import { StateTree } from './trees/state-tree.ts';
-import { WorkerPool } from './workers/pool.ts';
+import { refusingResponder } from './control.ts';
+import { type Serving, type ServingOptions, startServing } from './serving.ts';
 
-/** On top of one for each known key, since a whole fleet may reconnect at once. */
-const SPARE_STRANGERS = 1000;
+const REJOIN: Backoff = { firstMs: 100, maxMs: 1000 };
 
-export interface MasterOptions {
-  readonly config: MasterConfig;
-  readonly log: Logger;
-  /** The script of the processes that render and orchestrate. It calls `runWorker`. */
-  readonly workerProgram: string;
+export interface MasterOptions extends Pick<ServingOptions, 'config' | 'log' | 'workerProgram'> {
   readonly clock?: Clock;
 }
 
 export interface Master {
+  /** Rejects if a master of a cluster can no longer even say why it does not serve. */
+  readonly ended?: Promise<void>;
   stop(): Promise<void>;
 }
 
-type Closer = () => void | Promise<void>;
-
-/** Every part, with what it remembers loaded. Nothing listens yet. */
-async function build({ config, log, clock, workerProgram }: Required<MasterOptions>, store: Store) {
-  const poll = new LongPoll(store);
-  const bus = new EventBus(store, poll, clock, config.max_event_size);
-  const keyRing = await loadKeyRing(config, store, bus, log);
-  const git = new GitRemotes({ config, bus, log });
-  const stateTree = new StateTree(config, git, log);
-  const workers = new WorkerPool(workerProgram, config, log, () => git.ready);
-  const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
-  const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
-  const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
-  const presence = new Presence({ config, store, bus, clock, log }, await store.present());
-  const sessions = new Sessions(presence, clock);
-  const common = {
-    config,
-    log,
-    clock,
-    store,
-    bus,
-    keyRing,
-    masterKeys: new MasterKeys(config, store),
-    fleet,
-    ledger,
-    presence,
-    sessions,
-    git,
-    stateTree,
-    pillars,
-  };
-  const dispatcher = new Dispatcher(common);
-  const mine = new Mine(store, fleet, bus, clock);
-  const responders = minionResponders({
-    ...common,
-    dispatcher,
-    mine,
-    files: fileServer((view) => stateTree.seenBy(view)),
-  });
-  const signIn = new SignIn({ ...common, responders });
-  const scheduler = masterScheduler(config, () => ownJobs, log);
-  const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
-  const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
-  const ownJobs: OwnJobs = new OwnJobs(runnerParts);
-  const control = controlResponder(runnerParts, ownJobs);
-  const reactor = new Reactor({ ...runnerParts, ownJobs });
-  await reactor.restore();
-
-  // Their keys were removed while no master ran.
-  for (const id of presence.ids()) if (!keyRing.isAccepted(id)) presence.departed(id, 'key_removed');
-  await dispatcher.restore();
-  return { ...common, dispatcher, signIn, control, workers, reactor, scheduler };
-}
-
-async function listen(parts: Awaited<ReturnType<typeof build>>, closers: Closer[]): Promise<void> {
-  const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn } = parts;
-  const paths = masterPaths(config);
-  closers.push(() => parts.workers.close());
-  closers.push(() => parts.git.stop());
-  await parts.git.start();
-  const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
-  const ipv6 = config.ipv6 === true || host.includes(':');
-  const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
-  const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Connection) => void) => {
-    const listener = new Listener({ socketType, ipv6, maxStrangers, onConnection, clock, log });
-    closers.push(() => listener.close());
-    await listener.bind(host, port);
-    return listener;
-  };
-  const listeners = [
-    await bind('PUB', config.publish_port, (connection) => sessions.acceptSubscriber(connection)),
-    await bind('ROUTER', config.ret_port, (connection) => signIn.accept(connection)),
-  ];
-  const control = await listenLocal(paths.controlSocket, parts.control);
-  closers.push(() => control.close());
-  const publisher = await bindEventPublisher(paths.eventSocket);
-  closers.push(() => publisher.close());
-  store.onCommit(({ events }) => publisher.publish(events));
-
-  for (const listener of listeners) void listener.serve();
-  const checkCapacity = capacityCheck(descriptorLimit(), log);
-  const ticker = setInterval(
-    () => {
-      // Presence goes first, so that it notices a stall before the beats that follow it are sent.
-      presence.tick();
-      sessions.tick();
-      dispatcher.expireHeldJobs();
-      checkCapacity(keyRing.size);
-      for (const listener of listeners) listener.dropOverdueStrangers();
-    },
-    tickInterval(config.heartbeat_interval * 1000),
-  );
-  const stopping = new AbortController();
-  const housekeeping = keepStoreBounded({ ...parts, afterPruning: () => dispatcher.forgetExpired() }, stopping.signal);
-  // Not waited for at the end: what it has not stored, it does after the next start.
-  void parts.reactor.run(stopping.signal);
-  parts.scheduler.start();
-  closers.push(() => {
-    parts.scheduler.stop();
-    clearInterval(ticker);
-    stopping.abort();
-    return housekeeping;
-  });
-  log.info(`Listening on ${host}, ports ${config.publish_port} and ${config.ret_port}`);
-}
-
-export async function startMaster({ clock = systemClock, ...options }: MasterOptions): Promise<Master> {
+/** Waits for the store with the minions' ports closed, so that they go elsewhere, and tells local clients why. */
+async function rejoin(
+  options: ServingOptions,
+  cause: unknown,
+  signal: AbortSignal,
+  onListening: () => void,
+): Promise<Serving | undefined> {
   const { config, log } = options;
-  const store = openStore(config, clock, log);
-  const closers: Closer[] = [() => store.close()];
-  let stopped: Promise<void> | undefined;
-  const stop = (): Promise<void> => {
-    stopped ??= (async () => {
-      for (const close of closers.reverse()) await close();
-    })();
-    return stopped;
+  let reason = messageOf(cause);
+  let standIn: LocalServer | undefined;
+  const refusal = (): Error => new MusterError('STORE_UNAVAILABLE', `The master is waiting for its store. ${reason}`);
+  const beforeControl = async (): Promise<void> => {
+    await standIn?.close();
+    standIn = undefined;
   };
+  log.error(`${reason}. This master takes no minions and no jobs until it is back.`);
   try {
-    await listen(await build({ ...options, clock }, store), closers);
-  } catch (error) {
-    await stop();
-    throw error;
+    for (let failures = 0; !signal.aborted; failures++) {
+      standIn ??= await listenLocal(masterPaths(config).controlSocket, refusingResponder(refusal));
+      onListening();
+      await pause(retryDelay(REJOIN, failures), signal);
+      try {
+        const serving = await startServing({ ...options, beforeControl });
+        log.warn('The store is back');
+        return serving;
+      } catch (error) {
+        if (messageOf(error) !== reason) log.error(messageOf(error));
+        reason = messageOf(error);
+      }
+    }
+    return undefined;
+  } finally {
+    await beforeControl();
   }
-  return { stop };
+}
+
+/** A master of a cluster that loses its store forgets all that it held, and begins again as after a crash. */
+async function startMember(options: ServingOptions): Promise<Master> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let cause: unknown;
+  let serving = await startServing(options).catch((error: unknown) => {
+    if (codeOf(error) !== 'STORE_UNAVAILABLE') throw error;
+    cause = error;
+    return undefined;
+  });
+  let onListening = (): void => {};
+  const isListening = new Promise<void>((resolve) => {
+    onListening = resolve;
+  });
+  const keepServing = async (): Promise<void> => {
+    while (!signal.aborted) {
+      serving ??= await rejoin(options, cause, signal, onListening);
+      onListening();
+      if (!signal.aborted) cause = await serving?.storeLost;
+      // Requests that have failed with the store are answered first.
+      await yieldToLoop();
+      await serving?.stop();
+      serving = undefined;
+    }
+  };
+  const ended = keepServing();
+  await Promise.race([isListening, ended]);
+  return {
+    ended,
+    async stop() {
+      stopping.abort();
+      await serving?.stop();
+      await ended.catch(() => {});
+    },
+  };
+}
+
+export function startMaster({ clock = systemClock, ...options }: MasterOptions): Promise<Master> {
+  return (options.config.store ? startMember : startServing)({ ...options, clock });
 }

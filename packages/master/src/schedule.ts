@@ -1,9 +1,15 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { Scheduler } from '@muster/modules';
-import { callOf } from '@muster/protocol';
+import { jobSpecsOf, Scheduler } from '@muster/modules';
+import { BACKOFF, callOf, pause, retryDelay } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { outcomeOf } from './jobs/ledger.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
+import type { Store } from './store/store.ts';
+
+/** A new leader makes up for what fell due while there was none, as far back as this many failover timeouts. */
+const HANDOVER_TIMEOUTS = 3;
+
+const markOf = (name: string): string => `schedule ${name}`;
 
 /** The runners of the master's `schedule`. */
 export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, log: Logger): Scheduler {
@@ -11,12 +17,10 @@ export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, lo
     log,
     async start({ name, calls }) {
       let last = { jid: '', outcome: 'returned' };
+      const ran = { op: 'mark' as const, name: markOf(name), value: String(Date.now()) };
       for (const { fun, args, keywords } of calls) {
-        const { jid, finished } = await ownJobs().start('runner', {
-          call: callOf(fun, args, keywords),
-          user: `schedule:${name}`,
-          async: true,
-        });
+        const request = { call: callOf(fun, args, keywords), user: `schedule:${name}`, async: true };
+        const { jid, finished } = await ownJobs().start('runner', request, [ran]);
         last = { jid, outcome: outcomeOf(await finished) };
       }
       return last;
@@ -24,4 +28,31 @@ export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, lo
   });
   scheduler.update(config.schedule, dict({ whens: config.opts.get('whens') }));
   return scheduler;
+}
+
+async function untilRead<T>(read: () => Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  for (let failures = 0; !signal.aborted; failures++) {
+    try {
+      return await read();
+    } catch {
+      await pause(retryDelay(BACKOFF.storage, failures), signal);
+    }
+  }
+  return undefined;
+}
+
+/** In a cluster. Each run is stored with its job, so the next leader neither repeats it nor begins an interval anew. */
+export async function takeOverSchedule(
+  scheduler: Scheduler,
+  config: MasterConfig,
+  store: Store,
+  signal: AbortSignal,
+): Promise<void> {
+  const lastRuns = new Map<string, number>();
+  for (const [name] of jobSpecsOf(config.schedule)) {
+    const lastRun = await untilRead(() => store.mark(markOf(name)), signal);
+    if (lastRun !== undefined) lastRuns.set(name, Number(lastRun));
+  }
+  if (!signal.aborted)
+    scheduler.takeOver({ lastRuns, since: Date.now() - HANDOVER_TIMEOUTS * config.failover_timeout * 1000 });
 }

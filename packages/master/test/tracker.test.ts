@@ -6,8 +6,8 @@ import { Presence } from '../src/presence/presence.ts';
 import { beatInterval, PresenceTracker } from '../src/presence/tracker.ts';
 import { manageRunners } from '../src/runners/manage.ts';
 import { LongPoll } from '../src/store/long-poll.ts';
-import { Database } from '../src/store/sqlite-database.ts';
-import { SqliteStore } from '../src/store/sqlite-store.ts';
+import { Database } from '../src/store/sqlite/database.ts';
+import { SqliteStore } from '../src/store/sqlite/store.ts';
 import { temporaryFolder } from './support.ts';
 
 const INTERVAL = 2000;
@@ -142,4 +142,49 @@ test('nobody is given up after a restart while the others are still coming back'
     expect(tracker.heard(id, { at: now, interval: 60_000 }, now)).toEqual([]);
   }
   expect(ticks(tracker, 20_000, 30_000)).toEqual([[22_250, 'not_back']]);
+});
+
+describe('in a cluster', () => {
+  const FAILOVER = 5000;
+  function withPresent(...ids) {
+    const tracker = new PresenceTracker([], INTERVAL, 0, FAILOVER);
+    for (const each of ids) tracker.heard(each, { at: 0, interval: INTERVAL }, 0);
+    return tracker;
+  }
+
+  test('a close and silence wait out the failover window, and a goodbye does not', () => {
+    const tracker = withPresent('closed', 'silent', 'leaving');
+    expect(tracker.closed('closed', 0)).toEqual([]);
+    expect(tracker.departed('leaving', 'goodbye', 0)).toHaveLength(1);
+    expect(ticks(tracker, 0, 20_000)).toEqual([
+      [5250, 'connection_closed'],
+      [11_250, 'silence'],
+    ]);
+  });
+
+  test('a minion that moves is neither lost nor new, and one that is adopted has time to come', () => {
+    const [from, to] = [withPresent('a'), withPresent()];
+    from.closed('a', 0);
+    from.handOver('a', 100);
+    for (const each of ['a', 'dead']) to.expect(each, 100);
+    expect(to.heard('a', { at: 100, interval: 60_000 }, 110)).toEqual([]);
+    expect([...ticks(from, 0, 20_000), ...ticks(to, 0, 20_000)]).toEqual([[11_250, 'not_back']]);
+  });
+
+  test.each([
+    ['a rush of returns puts a loss off', 100, 10_000],
+    ['a trickle does not', 1000, 5250],
+  ])('%s', (_name, everyMs, lostAt) => {
+    const tracker = withPresent('dead', 'busy');
+    tracker.closed('dead', 0);
+    const losses = [];
+    for (let now = 50; now <= 10_000; now += 50) {
+      if (now % everyMs === 0 && now <= 8000) {
+        tracker.closed('busy', now);
+        tracker.heard('busy', { at: now, interval: INTERVAL }, now);
+      }
+      if (now % TICK === 0 && tracker.tick(now).length > 0) losses.push(now);
+    }
+    expect(losses).toEqual([lostAt]);
+  });
 });

@@ -29,7 +29,7 @@ export { quickFunctions } from './quick.ts';
 export { renderData } from './rendering.ts';
 export { configuredEntries, dropUnsaved, scheduleStatusFile } from './schedule/entries.ts';
 export type { ScheduledJob } from './schedule/job.ts';
-export { Scheduler } from './schedule/scheduler.ts';
+export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
 export { Secrets } from './secrets.ts';
 export { builtinStates } from './states/table.ts';
 export { backendsOf, type GitfsCopy, ownStateTree } from './trees/backends.ts';

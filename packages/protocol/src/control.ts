@@ -57,7 +57,7 @@ export const KEY_STATES = ['accepted', 'pending', 'rejected', 'denied'] as const
 export type KeyState = (typeof KEY_STATES)[number];
 
 /** `pem` is the public key. An id has one key that is accepted, pending or rejected, and may have a denied one too. */
-const keyEntry = t.record({ id: minionId, state: t.oneOf(KEY_STATES), pem: t.string });
+export const keyEntry = t.record({ id: minionId, state: t.oneOf(KEY_STATES), pem: t.string });
 export type KeyEntry = Infer<typeof keyEntry>;
 
 export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;

@@ -1,5 +1,6 @@
 export * from './backoff.ts';
 export * from './channel.ts';
+export { Cipher } from './cipher.ts';
 export * from './codec.ts';
 export * from './control.ts';
 export * from './current-user.ts';

@@ -20,3 +20,9 @@ export function nextJid(nowMs: number, previous?: string): string {
   const jid = jidAt(Math.floor(nowMs * 1000));
   return previous === undefined || jid > previous ? jid : jidAfter(previous);
 }
+
+/** The same for one of up to a hundred masters, whose number is the last two digits. */
+export function nextJidOfSeat(seat: number, nowMs: number, previous?: string): string {
+  const next = nextJid(nowMs, previous && `${previous.slice(0, -2)}99`);
+  return `${next.slice(0, -2)}${String(seat).padStart(2, '0')}`;
+}

@@ -25,12 +25,14 @@ export const verdictSignal = t.record({
   type: t.oneOf(['welcome', 'pending', 'retry', 'rejected', 'denied', 'duplicate', 'full']),
   token: t.bytes.optional(),
   publish_port: t.int.optional(),
+  /** The publish stream may share the request connection, since a load balancer could part the two. */
+  shares_connection: t.boolean.optional(),
 });
 export type Verdict = Infer<typeof verdictSignal>;
 
 /** Signals within a session. One of an unknown type is ignored. */
 export const sessionSignal = t.record({
-  /** From the master `beat` and `evicted`; from the minion `echo` and `goodbye`. */
+  /** From the master `beat` and `evicted`; from the minion `subscribe`, `echo` and `goodbye`. */
   type: t.string,
   /** In a beat, a reading of the master's own clock, which the echo repeats. */
   at: t.number.default(0),

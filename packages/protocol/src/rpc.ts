@@ -88,6 +88,8 @@ export class RpcClient<Table extends MethodTable> implements Caller<Table> {
 export interface Service<Table extends MethodTable, Context> {
   readonly table: Table;
   readonly handlers: NoInfer<Handlers<Table, Context>>;
+  /** Is waited for ahead of each handler. */
+  readonly before?: (() => Promise<void>) | undefined;
   /** Hears of errors that are faults of ours, not of the request. */
   readonly onFault: (error: unknown, method: string) => void;
 }
@@ -99,6 +101,7 @@ export type Responder<Context> = (message: Buffer, context: Context) => Promise<
 export function responderFor<Table extends MethodTable, Context>({
   table,
   handlers,
+  before,
   onFault,
 }: Service<Table, Context>): Responder<Context> {
   async function answer(id: number | undefined, name: string, params: Value, context: Context) {
@@ -106,6 +109,7 @@ export function responderFor<Table extends MethodTable, Context>({
       const row = Object.hasOwn(table, name) ? table[name] : undefined;
       if (!row) throw new MusterError('UNKNOWN_METHOD', `There is no method ${name} for this peer`);
       const handler = handlers[name] as (params: unknown, context: Context) => unknown;
+      if (before) await before();
       const result = (await handler(row.params.read(params), context)) as Plain;
       return id === undefined ? undefined : encodeWithinLimits({ id, result });
     } catch (error) {

@@ -43,7 +43,12 @@ export async function musterRestore(argv: readonly string[]): Promise<number> {
     "Put a backup in place of a stopped master's store and keys.",
     argv,
   );
-  for (const path of await restore(loadMasterConfig(configDir), folder)) say(`Kept what was there as ${path}`);
-  say('Restored. Start the master.');
+  const config = loadMasterConfig(configDir);
+  for (const path of await restore(config, folder)) say(`Kept what was there as ${path}`);
+  say(
+    config.store
+      ? "Restored to a file. Empty the database, then run 'muster move-store'."
+      : 'Restored. Start the master.',
+  );
   return EXIT.ok;
 }

@@ -2,6 +2,7 @@ import { UsageError } from '../exit.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
 import { musterBackup, musterRestore } from './muster-backup.ts';
+import { musterMoveStore } from './muster-move-store.ts';
 import { musterSwarm } from './muster-swarm.ts';
 import { musterUp } from './muster-up.ts';
 
@@ -10,6 +11,7 @@ const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['swarm', { summary: 'run thousands of minions, to size a master', run: musterSwarm }],
   ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],
   ['restore', { summary: 'put a backup in their place', run: musterRestore }],
+  ['move-store', { summary: "move a master's store into PostgreSQL", run: musterMoveStore }],
 ]);
 
 const MUSTER = {
@@ -19,7 +21,7 @@ const MUSTER = {
     "Muster's own commands. Daily work uses salt, salt-run, salt-key, salt-call and salt-cp.",
     '',
     'Commands:',
-    ...[...SUBCOMMANDS].map(([name, { summary }]) => `  ${name.padEnd(8)} ${summary}`),
+    ...[...SUBCOMMANDS].map(([name, { summary }]) => `  ${name.padEnd(11)} ${summary}`),
   ].join('\n'),
   options: {},
   examples: ['muster up', 'muster up --help'],

@@ -32,11 +32,8 @@ function sharedConfig({ folder, masters, masterFinger }: Share): MinionConfig {
   );
 }
 
-/** Each begins at another place in the list of masters, so that they share the swarm evenly. */
-function configOf(shared: MinionConfig, { id, number }: Member): MinionConfig {
-  const first = (number - 1) % shared.master.length;
-  const master = [...shared.master.slice(first), ...shared.master.slice(0, first)];
-  return { ...shared, id, master, opts: new Map(shared.opts).set('id', id) };
+function configOf(shared: MinionConfig, { id }: Member): MinionConfig {
+  return { ...shared, id, opts: new Map(shared.opts).set('id', id) };
 }
 
 /** Without the id, thousands of complaints become one. */

@@ -53,6 +53,6 @@ export class EventBus {
       position = cursor;
       return { page: { events, cursor }, ready: more || events.length > 0 };
     };
-    return this.poll.until(readOn, ({ events }) => events.length > 0, signal);
+    return this.poll.until(readOn, ({ hasEvents }) => hasEvents, signal);
   }
 }

@@ -1,13 +1,14 @@
 import { chmodSync, rmSync } from 'node:fs';
-import { type BusEvent, shortSocketPath } from '@muster/protocol';
+import { shortSocketPath } from '@muster/protocol';
 import { dumpJson } from '@muster/values';
 import { XPublisher } from 'zeromq';
+import type { Commit } from '../store/store.ts';
 
 /** Room for every return of a job on a large fleet. A subscriber that is further behind loses events, and can tell. */
 const QUEUED_PER_SUBSCRIBER = 50_000;
 
 export interface EventPublisher {
-  publish(events: readonly BusEvent[]): void;
+  publish(commit: Commit): void;
   close(): void;
 }
 
@@ -26,10 +27,14 @@ export async function bindEventPublisher(path: string): Promise<EventPublisher> 
       else prefixes.delete(prefix);
     }
   })();
+  const send = async (commit: Commit): Promise<void> => {
+    for (const { tag, data, cursor } of await commit.events())
+      socket.send([tag, dumpJson(data), cursor]).catch(() => {});
+  };
+  let sending = Promise.resolve();
   return {
-    publish(events) {
-      if (prefixes.size === 0 || socket.closed) return;
-      for (const { tag, data, cursor } of events) socket.send([tag, dumpJson(data), cursor]).catch(() => {});
+    publish(commit) {
+      if (prefixes.size > 0 && commit.hasEvents) sending = sending.then(() => send(commit)).catch(() => {});
     },
     close() {
       socket.close();

@@ -5,7 +5,6 @@ import {
   funAndArg,
   isOpen,
   type JobReturn,
-  MISSED_BEATS,
   type OpenJob,
   type Outcome,
   type ParamsOf,
@@ -38,6 +37,8 @@ export interface DispatcherParts {
   readonly config: Pick<MasterConfig, 'timeout' | 'state_events'>;
 }
 
+type Targeted = Pick<Progress, 'id' | 'outcome'>;
+
 /** One minion's part in a job, from which something is still expected. */
 interface Delivery {
   readonly job: JobRecord;
@@ -50,6 +51,10 @@ interface Delivery {
   pid?: number | undefined;
 }
 
+/** Masters read the database's clock a little differently, so another's job may seem this much younger than new. */
+const CLOCK_SLACK_MS = 1000;
+const RESTORED_JOBS_KEPT = 100;
+
 function messageFor({ createdAt, deliverWithinMs, ...job }: JobRecord): Buffer {
   return encodeWithinLimits({ type: 'job', job });
 }
@@ -59,34 +64,50 @@ export class Dispatcher {
   readonly statistics = new JobStatistics();
   /** By minion, then by job id. */
   readonly #deliveries = new Map<string, Map<string, Delivery>>();
+  readonly #restoredJobs = new Map<string, JobRecord | undefined>();
   /** No held job expires before this, on the steady clock. */
   #nextExpiry = Number.POSITIVE_INFINITY;
 
   constructor(private readonly parts: DispatcherParts) {
     parts.presence.onLoss((id) => this.#minionLost(id));
     parts.sessions.onSubscribe((session) => this.#reconcile(session));
-    // Another machine may take the id, and the job was not meant for that one.
-    parts.keyRing.onChange((id) => {
-      for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
-        if (delivery.job.held) this.#settle(id, delivery, delivery.transmitted ? 'lost' : 'not_delivered');
-      }
-    });
+    parts.keyRing.onChange((id) => this.#dropHeldJobs(id));
   }
 
-  /** Takes up the jobs that were open when the master last ran. */
-  async restore(): Promise<void> {
-    const { store, clock, presence } = this.parts;
-    const jobs = new Map<string, JobRecord | undefined>();
-    for (const { jid, id, outcome, acknowledged, pid } of await store.unsettled()) {
+  /** Takes up jobs that were open when this master last ran, or that another has left to it. */
+  async restore(open: readonly Progress[]): Promise<void> {
+    const { store, presence, keyRing } = this.parts;
+    // A cluster's minions arrive one by one, mostly with the same few jobs.
+    const jobs = this.#restoredJobs;
+    if (jobs.size > RESTORED_JOBS_KEPT) jobs.clear();
+    for (const { jid, id, outcome, acknowledged, pid } of open) {
       if (!jobs.has(jid)) jobs.set(jid, await store.job(jid));
       const job = jobs.get(jid);
-      if (!job) continue;
-      // A clock that has gone back cannot tell the job's age, so the job counts as too old to send.
-      const age = clock.wall() - job.createdAt;
-      const deadline = age < 0 ? 0 : clock.steady() + job.deliverWithinMs - age;
-      this.#add(id, { job, deadline, outcome, transmitted: outcome !== 'held', acknowledged, pid });
+      if (job)
+        this.#add(id, {
+          job,
+          deadline: this.#deadlineOf(job),
+          outcome,
+          transmitted: outcome !== 'held',
+          acknowledged,
+          pid,
+        });
     }
-    for (const id of this.#deliveries.keys()) if (!presence.isPresent(id)) this.#minionLost(id);
+    for (const id of new Set(open.map((progress) => progress.id))) {
+      if (!keyRing.isAccepted(id)) this.#dropHeldJobs(id);
+      if (!presence.isPresent(id)) this.#minionLost(id);
+    }
+  }
+
+  /** Another master has taken the minion over. */
+  handOver(id: string): void {
+    this.#deliveries.delete(id);
+  }
+
+  /** In a cluster, each master sends a stored job to the minions that it holds, whichever master stored it. */
+  async takeShare(jid: string, share: readonly Targeted[]): Promise<void> {
+    const job = share.length > 0 ? await this.parts.store.job(jid) : undefined;
+    if (job) this.#deliver(job, share, this.#deadlineOf(job), messageFor(job));
   }
 
   /** `alongside` is stored in the same transaction as the job. */
@@ -94,7 +115,7 @@ export class Dispatcher {
     request: JobRequest,
     alongside: readonly Write[] = [],
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
-    const { store, bus, ledger, fleet, keyRing, presence, sessions, clock, config } = this.parts;
+    const { store, bus, ledger, fleet, keyRing, presence, clock, config } = this.parts;
     const { calls, multi, tgt, tgt_type, user, timeout = config.timeout, deliver_within = 0 } = request;
     const held = deliver_within > 0 || undefined;
     const progress = request.progress === true || config.state_events;
@@ -108,9 +129,7 @@ export class Dispatcher {
     if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
-    const deliverWithinMs = held
-      ? deliver_within * 1000
-      : Math.max(timeout * 1000, MISSED_BEATS * presence.beatIntervalMs);
+    const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs);
     const job = ledger.newJob({ calls, multi, tgt, tgt_type, user, progress, held }, deliverWithinMs);
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
@@ -128,13 +147,13 @@ export class Dispatcher {
     ]);
 
     this.statistics.published(targeted.filter(({ settled }) => settled).length);
-    for (const { id, outcome } of targeted.filter(({ settled }) => !settled)) {
-      const delivery: Delivery = { job, deadline, outcome, transmitted: false, acknowledged: false };
-      const session = sessions.daemon(id);
-      this.#add(id, delivery);
-      if (session?.isSubscribed && (held || presence.isPresent(id))) this.#transmit(session, delivery, message);
-      else if (!presence.isPresent(id)) this.#missed(id, delivery);
-    }
+    if (!store.cluster)
+      this.#deliver(
+        job,
+        targeted.filter(({ settled }) => !settled),
+        deadline,
+        message,
+      );
     return { jid, minions, missing };
   }
 
@@ -195,6 +214,31 @@ export class Dispatcher {
     this.#nextExpiry = Number.POSITIVE_INFINITY;
     for (const [id, deliveries] of this.#deliveries) {
       for (const delivery of deliveries.values()) if (delivery.outcome === 'held') this.#missed(id, delivery);
+    }
+  }
+
+  /** A clock that has gone back cannot tell the job's age, so the job counts as too old to send. */
+  #deadlineOf({ createdAt, deliverWithinMs }: JobRecord): number {
+    const { clock } = this.parts;
+    const age = clock.wall() - createdAt;
+    return age < -CLOCK_SLACK_MS ? 0 : clock.steady() + deliverWithinMs - Math.max(0, age);
+  }
+
+  #deliver(job: JobRecord, targeted: readonly Targeted[], deadline: number, message: Buffer): void {
+    const { presence, sessions } = this.parts;
+    for (const { id, outcome } of targeted) {
+      const delivery: Delivery = { job, deadline, outcome, transmitted: false, acknowledged: false };
+      const session = sessions.daemon(id);
+      this.#add(id, delivery);
+      if (session?.isSubscribed && (job.held || presence.isPresent(id))) this.#transmit(session, delivery, message);
+      else if (!presence.isPresent(id)) this.#missed(id, delivery);
+    }
+  }
+
+  /** Another machine may take the id, and the job was not meant for that one. */
+  #dropHeldJobs(id: string): void {
+    for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
+      if (delivery.job.held) this.#settle(id, delivery, delivery.transmitted ? 'lost' : 'not_delivered');
     }
   }
 

@@ -6,6 +6,7 @@ import {
   type JobReturn,
   type MinionOutcome,
   nextJid,
+  nextJidOfSeat,
   type Outcome,
   type ParamsOf,
   tags,
@@ -32,7 +33,8 @@ export class JobLedger {
 
   newJob(order: Omit<JobOrder, 'jid'>, deliverWithinMs = 0): JobRecord {
     const createdAt = this.clock.wall();
-    this.lastJid = nextJid(createdAt, this.lastJid);
+    const { cluster } = this.store;
+    this.lastJid = cluster ? nextJidOfSeat(cluster.seat, createdAt, this.lastJid) : nextJid(createdAt, this.lastJid);
     return { jid: this.lastJid, ...order, createdAt, deliverWithinMs };
   }
 

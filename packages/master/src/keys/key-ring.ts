@@ -1,7 +1,8 @@
 import { type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
 import { compareText } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
-import type { Store, Write } from '../store/store.ts';
+import { decidingAnew } from '../store/conflicts.ts';
+import type { KeyChange, KeysOfId, Store, Write } from '../store/store.ts';
 import type { SeededKeys } from './seeded-keys.ts';
 import type { Decision } from './signing-policy.ts';
 
@@ -15,6 +16,10 @@ export interface KeyRingParts {
 
 /** `before` and `after` are the id's own key; a denied one is never reported. */
 export type KeyListener = (id: string, before: KeyEntry | undefined, after: KeyEntry | undefined) => void;
+
+function placeOf(state: KeyState): keyof KeysOfId {
+  return state === 'denied' ? 'denied' : 'own';
+}
 
 /** Which key speaks for which id. Each change is on disk before it takes effect. */
 export class KeyRing {
@@ -31,6 +36,9 @@ export class KeyRing {
   ) {
     for (const entry of stored) this.#tableOf(entry.state).set(entry.id, entry);
     this.#pendingCount = stored.filter(({ state }) => state === 'pending').length;
+    parts.store.onCommit(({ keys }) => {
+      for (const change of keys) this.#take(change);
+    });
   }
 
   get size(): number {
@@ -103,23 +111,37 @@ export class KeyRing {
 
   async #adoptSeeded(id: string): Promise<void> {
     const pem = this.parts.seeded.pemOf(id);
-    if (pem === undefined || this.isAccepted(id, pem)) return;
+    if (pem === undefined) return;
     const denied = this.#denied.get(id);
-    await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem });
+    if (!this.isAccepted(id, pem))
+      await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem });
+    // Another master could not remove the file when it deletes the key.
+    if (this.parts.store.cluster) this.parts.seeded.remove(id);
   }
 
   async #replace(removed: readonly KeyEntry[], added: KeyEntry | undefined, ...events: Write[]): Promise<void> {
     const id = added?.id ?? removed[0]?.id ?? '';
-    const before = this.#keys.get(id);
-    const writes = removed.map((entry): Write => ({ op: 'forgetKey', ...entry }));
-    await this.parts.store.write([...writes, ...(added ? [{ op: 'key' as const, ...added }] : []), ...events]);
-    for (const { state } of removed) this.#tableOf(state).delete(id);
-    if (added) this.#tableOf(added.state).set(id, added);
-    const after = this.#keys.get(id);
-    if (after === before) return;
-    this.#pendingCount += Number(after?.state === 'pending') - Number(before?.state === 'pending');
+    const before = { own: this.#keys.get(id), denied: this.#denied.get(id) };
+    const after = { ...before };
+    for (const { state } of removed) after[placeOf(state)] = undefined;
+    if (added) after[placeOf(added.state)] = added;
+    await this.parts.store.write([{ op: 'keys', id, before, after }, ...events]);
     // Grains belong to the machine that held the key, not to the id.
-    if (before?.state === 'accepted') this.parts.store.record([{ op: 'forgetMinion', id }]);
+    if (before.own?.state === 'accepted' && after.own !== before.own)
+      this.parts.store.record([{ op: 'forgetMinion', id }]);
+  }
+
+  #take({ id, after: { own: after, denied } }: KeyChange): void {
+    const before = this.#keys.get(id);
+    for (const [table, entry] of [
+      [this.#keys, after],
+      [this.#denied, denied],
+    ] as const) {
+      if (entry) table.set(id, entry);
+      else table.delete(id);
+    }
+    if (after?.state === before?.state && after?.pem === before?.pem) return;
+    this.#pendingCount += Number(after?.state === 'pending') - Number(before?.state === 'pending');
     for (const listener of this.#listeners) listener(id, before, after);
   }
 
@@ -129,7 +151,7 @@ export class KeyRing {
 
   /** One decision at a time for each id, while different ids share a commit. */
   #inTurn<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.#turns.get(id) ?? Promise.resolve()).then(work);
+    const result = (this.#turns.get(id) ?? Promise.resolve()).then(() => decidingAnew(work));
     const turn = result
       .catch(() => {})
       .then(() => {

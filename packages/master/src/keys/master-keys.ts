@@ -1,66 +1,14 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type MasterConfig, masterPaths } from '@muster/config';
-import {
-  generateIdentity,
-  type Identity,
-  identityOf,
-  keyFromPem,
-  MAX_FORMER_KEYS,
-  readFileIfPresent,
-  readOrCreateIdentity,
-  writeFileDurably,
-} from '@muster/protocol';
-import { MusterError, parseJson, t } from '@muster/values';
+import { MAX_FORMER_KEYS, writeFileDurably } from '@muster/protocol';
+import { MusterError } from '@muster/values';
+import { decidingAnew } from '../store/conflicts.ts';
 import type { Store } from '../store/store.ts';
+import { formatKeyChain, type KeyChain, newIdentity, readKeyChain, writeKeyChain } from './key-chain.ts';
+import { openChain, sealChain } from './sealed-chain.ts';
 
-export const KEYS_FILE = 'master.keys';
-const VERSION = 1;
-
-const privateKey = t.string.refined('an X25519 private key', (pem) => keyFromPem('PRIVATE', pem));
-const keysFile = t.record({
-  version: t.int.refined(`at most ${VERSION}`, (version) => (version <= VERSION ? version : undefined)),
-  current: privateKey,
-  former: t.list(privateKey),
-});
-
-export interface KeyChain {
-  readonly current: Identity;
-  /** Newest first. Minions that know only one of these are led from it to the current one. */
-  readonly former: readonly Identity[];
-}
-
-export function readKeysFile(path: string): KeyChain | undefined {
-  const text = readFileIfPresent(path);
-  if (text === undefined) return undefined;
-  try {
-    const { current, former } = keysFile.read(parseJson(text));
-    return { current: identityOf(current), former: former.map(identityOf) };
-  } catch {
-    // The parser's own message could quote a key.
-    throw new MusterError('INVALID_KEY', `${path} is damaged, or from a later release of Muster`);
-  }
-}
-
-/** The file exists once the key has been rotated or restored, and then goes before `master.pem`. */
-export function readKeyChain(config: MasterConfig): KeyChain {
-  const { keyDir } = masterPaths(config);
-  return (
-    readKeysFile(join(keyDir, KEYS_FILE)) ?? {
-      current: readOrCreateIdentity({ pkiDir: config.pki_dir, keyDir, name: 'master' }),
-      former: [],
-    }
-  );
-}
-
-export function writeKeyChain(folder: string, { current, former }: KeyChain): Promise<void> {
-  const contents = {
-    version: VERSION,
-    current: current.privatePem,
-    former: former.map(({ privatePem }) => privatePem),
-  };
-  return writeFileDurably(join(folder, KEYS_FILE), Buffer.from(`${JSON.stringify(contents, null, 2)}\n`));
-}
+export const SHARED_KEYS_MARK = 'master_keys';
 
 /** The master's own keys, and which minions have met the current one. */
 export class MasterKeys {
@@ -94,7 +42,7 @@ export class MasterKeys {
     return this.#replace(({ current, former }) => {
       if (former.length >= MAX_FORMER_KEYS)
         throw new MusterError('LIMIT_EXCEEDED', `${MAX_FORMER_KEYS} former keys are kept already: retire them first`);
-      return { current: identityOf(privateKey.read(generateIdentity().privatePem)), former: [current, ...former] };
+      return { current: newIdentity(), former: [current, ...former] };
     });
   }
 
@@ -102,16 +50,36 @@ export class MasterKeys {
     return this.#replace(({ current }) => ({ current, former: [] }));
   }
 
+  /** In a cluster, takes on the keys that the others have. The first master gives the cluster its own. */
+  agreeWithCluster(): Promise<void> {
+    return this.#replace((chain) => chain);
+  }
+
   #replace(next: (chain: KeyChain) => KeyChain): Promise<void> {
-    const { keyDir } = masterPaths(this.config);
     const change = this.#change.then(async () => {
-      const chain = next(this.#chain);
-      await writeKeyChain(keyDir, chain);
-      this.#chain = chain;
-      rmSync(join(keyDir, 'master.pem'), { force: true });
-      await writeFileDurably(join(keyDir, 'master.pub'), Buffer.from(chain.current.publicPem));
+      const chain = this.store.cluster ? await decidingAnew(() => this.#share(next)) : next(this.#chain);
+      if (formatKeyChain(chain) !== formatKeyChain(this.#chain)) await this.#save(chain);
     });
     this.#change = change.catch(() => {});
     return change;
+  }
+
+  async #share(next: (chain: KeyChain) => KeyChain): Promise<KeyChain> {
+    const value = await this.store.mark(SHARED_KEYS_MARK);
+    const shared = value === undefined ? undefined : openChain(value, this.#chain, masterPaths(this.config).keyDir);
+    // A database that was restored from before a rotation must not undo it.
+    const isOutdated = this.#chain.former.some(({ publicPem }) => publicPem === shared?.current.publicPem);
+    const chain = next(shared && !isOutdated ? shared : this.#chain);
+    if (chain !== shared)
+      await this.store.write([{ op: 'mark', name: SHARED_KEYS_MARK, value: sealChain(chain), before: { value } }]);
+    return chain;
+  }
+
+  async #save(chain: KeyChain): Promise<void> {
+    const { keyDir } = masterPaths(this.config);
+    await writeKeyChain(keyDir, chain);
+    this.#chain = chain;
+    rmSync(join(keyDir, 'master.pem'), { force: true });
+    await writeFileDurably(join(keyDir, 'master.pub'), Buffer.from(chain.current.publicPem));
   }
 }

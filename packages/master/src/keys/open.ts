@@ -6,8 +6,8 @@ import { EventBus } from '../events/bus.ts';
 import { LongPoll } from '../store/long-poll.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
+import { readKeyChain } from './key-chain.ts';
 import { KeyRing } from './key-ring.ts';
-import { readKeyChain } from './master-keys.ts';
 import { SeededKeys } from './seeded-keys.ts';
 import { decideOnKey } from './signing-policy.ts';
 
@@ -24,9 +24,7 @@ export function masterOwnedPaths(config: MasterConfig): string[] {
 export async function loadKeyRing(config: MasterConfig, store: Store, bus: EventBus, log: Logger): Promise<KeyRing> {
   const seeded = new SeededKeys(config.pki_dir);
   const decide = (id: string) => decideOnKey(id, config, log);
-  const ring = new KeyRing({ store, bus, seeded, decide, maxPending: config.max_pending_keys }, await store.keys());
-  await ring.adoptSeededKeys();
-  return ring;
+  return new KeyRing({ store, bus, seeded, decide, maxPending: config.max_pending_keys }, await store.keys());
 }
 
 export interface OfflineKeys {
@@ -37,7 +35,7 @@ export interface OfflineKeys {
 
 /** The keys of a master that is not running. */
 export async function openKeys(config: MasterConfig): Promise<OfflineKeys> {
-  const store = openStore(config, systemClock, silentLogger);
+  const store = await openStore(config, systemClock, silentLogger);
   const bus = new EventBus(store, new LongPoll(store), systemClock, config.max_event_size);
   const ring = await loadKeyRing(config, store, bus, silentLogger);
   return {

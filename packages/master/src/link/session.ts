@@ -10,8 +10,9 @@ import {
   type SessionKeys,
   sessionSignal,
   TOKEN_BYTES,
+  type Verdict,
 } from '@muster/protocol';
-import type { Plain, Value } from '@muster/values';
+import { dict, type Plain, type Value } from '@muster/values';
 import type { Connection } from './listener.ts';
 
 const MAX_OPEN_REQUESTS = 1000;
@@ -25,6 +26,8 @@ export type Ending = 'closed' | 'goodbye' | 'dismissed';
 export interface SessionEvents {
   readonly respond: Responder<Session>;
   heldForMinion(): number;
+  /** It asks for the publish stream on its request connection. */
+  onSubscribe(session: Session): void;
   onEcho(session: Session, beat: { at: number; interval: number }): void;
   onEnd(session: Session, ending: Ending): void;
 }
@@ -78,12 +81,13 @@ export class Session {
     return this.#subscriber !== undefined;
   }
 
-  welcome(publishPort: number): void {
-    this.#channel.signal('reply', { type: 'welcome', token: this.token, publish_port: publishPort });
+  welcome(offer: Pick<Verdict, 'publish_port' | 'shares_connection'>): void {
+    this.#channel.signal('reply', dict({ type: 'welcome', token: this.token, ...offer }));
   }
 
-  attachSubscriber(subscriber: Connection): void {
+  attachSubscriber(subscriber: Connection = this.requester): void {
     this.#subscriber = subscriber;
+    if (subscriber === this.requester) return;
     subscriber.trust();
     subscriber.onMessage = () => this.end('closed');
     subscriber.onClose = () => this.end('closed');
@@ -139,6 +143,7 @@ export class Session {
   #takeSignal(signal: Value): void {
     const { type, at } = sessionSignal.read(signal);
     if (type === 'goodbye') this.end('goodbye');
+    if (type === 'subscribe') this.events.onSubscribe(this);
     if (type !== 'echo') return;
     if (!this.#subscriber || at > this.#lastBeat.at)
       throw new ProtocolError(`${this.who.id} echoed a beat that was not sent`);

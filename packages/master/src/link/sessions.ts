@@ -50,6 +50,7 @@ export class Sessions {
     const session = new Session(who, this.clock.steady(), keys, requester, {
       respond,
       heldForMinion: () => this.#heldFor(who.id),
+      onSubscribe: (asking) => this.#subscribe(asking.token.toString('hex')),
       onEcho: (_session, beat) => this.presence.heard(who.id, beat),
       onEnd: (ended, ending) => this.#remove(ended, ending),
     });
@@ -66,13 +67,7 @@ export class Sessions {
   /** Takes a connection to the publish port, whose one message must be a subscription to a session's token. */
   acceptSubscriber(connection: Connection): void {
     connection.onMessage = (message) => {
-      const token = message.toString('hex', 1);
-      const session = message[0] === SUBSCRIBE ? this.#byUnusedToken.get(token) : undefined;
-      if (!session?.openJobs) throw new ProtocolError('the subscription belongs to no session');
-      this.#byUnusedToken.delete(token);
-      session.attachSubscriber(connection);
-      this.#beat(session);
-      for (const listener of this.#subscribeListeners) listener(session);
+      this.#subscribe(message[0] === SUBSCRIBE ? message.toString('hex', 1) : '', connection);
     };
   }
 
@@ -106,6 +101,15 @@ export class Sessions {
       if (session.echoes === 0 && now - session.startedAt > SUBSCRIBE_SECONDS * 1000) session.end('closed');
       else if (now >= session.nextBeatAt) this.#beat(session);
     }
+  }
+
+  #subscribe(token: string, connection?: Connection): void {
+    const session = this.#byUnusedToken.get(token);
+    if (!session?.openJobs) throw new ProtocolError('the subscription belongs to no session');
+    this.#byUnusedToken.delete(token);
+    session.attachSubscriber(connection);
+    this.#beat(session);
+    for (const listener of this.#subscribeListeners) listener(session);
   }
 
   #heldFor(id: string): number {

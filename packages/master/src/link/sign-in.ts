@@ -16,9 +16,11 @@ import {
 } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import type { Clock } from '../clock.ts';
+import type { Claims } from '../cluster/claims.ts';
 import type { EventBus } from '../events/bus.ts';
+import type { KeyChain } from '../keys/key-chain.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
-import type { KeyChain, MasterKeys } from '../keys/master-keys.ts';
+import type { MasterKeys } from '../keys/master-keys.ts';
 import { HandshakeQueue } from './handshake-queue.ts';
 import type { Connection } from './listener.ts';
 import type { Session } from './session.ts';
@@ -50,6 +52,8 @@ export interface SignInParts {
   readonly masterKeys: MasterKeys;
   readonly keyRing: KeyRing;
   readonly sessions: Sessions;
+  /** In a cluster. */
+  readonly claims: Claims | undefined;
   readonly responders: Record<Introduction['role'], Responder<Session>>;
   readonly bus: EventBus;
   readonly clock: Clock;
@@ -103,14 +107,14 @@ export class SignIn {
       const who = introduction.read(decode(payload));
       connection.onMessage = refuseMessages;
       this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection, chain }).catch((error) => {
-        this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
+        if (connection.isOpen) this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
         connection.close();
       });
     };
   }
 
   async #judge(applicant: Applicant): Promise<void> {
-    const { keyRing, masterKeys, sessions, responders, config } = this.parts;
+    const { keyRing, masterKeys, sessions, claims, responders, config } = this.parts;
     const { who, pem, keys, connection } = applicant;
     const state = await keyRing.admit(who.id, pem);
     if (state !== 'accepted') return this.#refuse(applicant, state);
@@ -121,12 +125,19 @@ export class SignIn {
       if (await sessions.answersProbe(rival)) return this.#refuse(applicant, 'duplicate');
       probed = rival;
     }
+    if (claims && who.role === 'daemon' && connection.isOpen && this.#hasRoomFor(who)) {
+      if (await claims.hasRivalElsewhere(who)) return this.#refuse(applicant, 'duplicate');
+      // Whoever came meanwhile has not been probed, so this one starts again.
+      if (!(await claims.claim(who)) || (this.#rivalOf(who) ?? probed) !== probed) return connection.close();
+    }
     if (applicant.chain.current !== masterKeys.chain.current) return connection.close();
     if (!connection.isOpen || !keyRing.isAccepted(who.id, pem)) return connection.close();
     if (!this.#hasRoomFor(who)) return this.#refuse(applicant, 'full');
     this.#announce(applicant, 'welcome');
     masterKeys.noteSignIn(who.id, applicant.chain);
-    sessions.open(who, keys, connection, responders[who.role]).welcome(config.publish_port);
+    sessions
+      .open(who, keys, connection, responders[who.role])
+      .welcome({ publish_port: config.publish_port, shares_connection: claims && true });
   }
 
   #rivalOf({ id, role, instance }: Introduction): Session | undefined {

@@ -57,6 +57,12 @@ export class Pillars {
     return bytes ? t.dict.read(decode(bytes)) : dict();
   }
 
+  /** What a master has stored, perhaps another. */
+  learn(id: string, pillar: Uint8Array | undefined): void {
+    if (pillar) this.remembered.set(id, Uint8Array.from(pillar));
+    else this.remembered.delete(id);
+  }
+
   /** Waits for the pillars that are being compiled and have no earlier version. Says whether there were any. */
   async awaitFirstCompiles(): Promise<boolean> {
     const firsts = [...this.#compiling].flatMap(([id, compiles]) => (this.remembered.has(id) ? [] : [...compiles]));

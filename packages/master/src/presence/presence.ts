@@ -1,13 +1,13 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { tags } from '@muster/protocol';
+import { MISSED_BEATS, tags } from '@muster/protocol';
 import { compareText } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
-import type { Store, Write } from '../store/store.ts';
+import type { NewEvent, PresenceRecord, Store } from '../store/store.ts';
 import { beatInterval, type Departure, type LossReason, type PresenceChange, PresenceTracker } from './tracker.ts';
 
 export interface PresenceParts {
-  readonly config: Pick<MasterConfig, 'heartbeat_interval' | 'loop_interval' | 'presence_events'>;
+  readonly config: Pick<MasterConfig, 'heartbeat_interval' | 'loop_interval' | 'presence_events' | 'failover_timeout'>;
   readonly store: Store;
   readonly bus: EventBus;
   readonly clock: Clock;
@@ -18,6 +18,9 @@ export interface PresenceParts {
 export class Presence {
   readonly #tracker: PresenceTracker;
   readonly #lossListeners: ((id: string, reason: LossReason) => void)[] = [];
+  /** Those that other masters hold, as they have stored it. */
+  readonly #elsewhere: Set<string>;
+  readonly #failoverMs: number;
   #listDueAt: number;
 
   constructor(
@@ -25,7 +28,15 @@ export class Presence {
     remembered: readonly string[],
   ) {
     const now = parts.clock.steady();
-    this.#tracker = new PresenceTracker(remembered, parts.config.heartbeat_interval * 1000, now);
+    const { cluster } = parts.store;
+    this.#failoverMs = cluster ? parts.config.failover_timeout * 1000 : 0;
+    this.#elsewhere = new Set(cluster ? remembered : []);
+    this.#tracker = new PresenceTracker(
+      cluster ? [] : remembered,
+      parts.config.heartbeat_interval * 1000,
+      now,
+      this.#failoverMs,
+    );
     this.#listDueAt = now + parts.config.loop_interval * 1000;
   }
 
@@ -33,16 +44,34 @@ export class Presence {
     return beatInterval(this.parts.config.heartbeat_interval * 1000, this.#tracker.size);
   }
 
+  /** How long a minion may need to notice that its master is gone, and to be back. */
+  get reconnectMs(): number {
+    return MISSED_BEATS * this.beatIntervalMs + this.#failoverMs;
+  }
+
   onLoss(listener: (id: string, reason: LossReason) => void): void {
     this.#lossListeners.push(listener);
   }
 
   isPresent(id: string): boolean {
-    return this.#tracker.isPresent(id);
+    return this.#tracker.isPresent(id) || this.#elsewhere.has(id);
   }
 
   ids(): string[] {
-    return this.#tracker.ids().sort(compareText);
+    return [...this.#tracker.ids(), ...this.#elsewhere].sort(compareText);
+  }
+
+  /** This master answers for the minion from now on. */
+  takeOver(id: string, isPresent: boolean): void {
+    this.#elsewhere.delete(id);
+    if (isPresent) this.#tracker.expect(id, this.parts.clock.steady());
+  }
+
+  /** Another master answers for the minion, and says this. */
+  learn(id: string, isPresent: boolean): void {
+    this.#tracker.handOver(id, this.parts.clock.steady());
+    if (isPresent) this.#elsewhere.add(id);
+    else this.#elsewhere.delete(id);
   }
 
   heard(id: string, beat: { at: number; interval: number }): void {
@@ -62,27 +91,36 @@ export class Presence {
   }
 
   tick(): void {
-    const { bus, clock, config } = this.parts;
+    const {
+      bus,
+      clock,
+      config,
+      store: { cluster },
+    } = this.parts;
     const now = clock.steady();
+    if (cluster?.isSlow) this.#tracker.postponeLosses(now);
     this.#publish(this.#tracker.tick(now));
     if (now < this.#listDueAt) return;
     const period = config.loop_interval * 1000;
     this.#listDueAt = Math.max(this.#listDueAt + period, now + period / 2);
-    if (config.presence_events) bus.announce(tags.presenceList, { present: this.ids() });
+    if (config.presence_events && (cluster?.isLeader ?? true)) bus.announce(tags.presenceList, { present: this.ids() });
+  }
+
+  #eventsFor(changes: readonly PresenceRecord[]): NewEvent[] {
+    const { bus, config } = this.parts;
+    if (!config.presence_events) return [];
+    const idsThatAre = (kind: string): string[] => changes.filter(({ change }) => change === kind).map(({ id }) => id);
+    return [
+      bus.event(tags.presenceChange, { new: idsThatAre('new'), lost: idsThatAre('lost') }),
+      ...changes.map(({ id, change, reason }) => bus.event(tags.presenceReason(id, change), { id, change, reason })),
+    ];
   }
 
   #publish(changes: readonly PresenceChange[]): void {
     if (changes.length === 0) return;
-    const { bus, clock, config, log, store } = this.parts;
-    const writes = changes.map((change): Write => ({ op: 'presence', ...change, at: clock.wall() }));
-    if (config.presence_events) {
-      const idsThatAre = (kind: string): string[] =>
-        changes.filter(({ change }) => change === kind).map(({ id }) => id);
-      writes.push(bus.event(tags.presenceChange, { new: idsThatAre('new'), lost: idsThatAre('lost') }));
-      for (const change of changes)
-        writes.push(bus.event(tags.presenceReason(change.id, change.change), { ...change }));
-    }
-    store.record(writes);
+    const { clock, log, store } = this.parts;
+    const records = changes.map((change) => ({ ...change, at: clock.wall() }));
+    store.record([{ op: 'presence', changes: records, announce: (stored) => this.#eventsFor(stored) }]);
     for (const { id, change, reason } of changes) {
       log.info({ minion: id, reason }, change === 'new' ? 'Minion is present' : 'Minion is lost');
       if (change === 'lost') for (const listener of this.#lossListeners) listener(id, reason);

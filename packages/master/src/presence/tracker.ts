@@ -11,6 +11,8 @@ const MAX_TICK_MS = 250;
 const BEATS_PER_SECOND = 1000;
 /** What a minion may need to connect again, once it has noticed that it must. */
 const RECONNECT_MS = 2000;
+/** This many returns within `RECONNECT_MS` are a rush, in which others may be kept waiting. */
+const RUSH = 10;
 
 /** How often `tick` has to be called. */
 export function tickInterval(baseIntervalMs: number): number {
@@ -26,6 +28,8 @@ interface Standing {
   lostAt: number;
   /** It has answered a beat sent since the master last was deaf. Until then it may be reconnecting because of us. */
   confirmed: boolean;
+  /** Its connection has closed, and it may be on its way to another master. */
+  isClosed?: boolean;
 }
 
 /** Who is present. A pure state machine: each input takes the time and gives the changes that it causes. */
@@ -35,12 +39,18 @@ export class PresenceTracker {
   #lastInputAt: number;
   /** While a fleet is still coming back, those that have not may only be further down the queue. */
   #returningUntil = 0;
+  readonly #latestReturns: number[] = [];
+  #postponedUntil = 0;
 
-  /** `remembered` were present when the master last ran. */
+  /**
+   * `remembered` were present when the master last ran. `failoverMs` is how long a minion that has gone without a goodbye
+   * has to turn up at another master, if there are others.
+   */
   constructor(
     remembered: Iterable<string>,
     private readonly baseIntervalMs: number,
     now: number,
+    private readonly failoverMs = 0,
   ) {
     for (const id of remembered) this.#present.set(id, { lostAt: now, confirmed: false });
     this.#lastInputAt = now;
@@ -66,14 +76,36 @@ export class PresenceTracker {
     // It has lain in a queue through a stall, and says nothing about now.
     if (beat.at < this.#listeningSince) return [];
     const before = this.#present.get(id);
-    if (before?.confirmed === false) this.#returningUntil = now + RECONNECT_MS;
-    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval, confirmed: true });
+    this.#noteReturn(before, now);
+    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval + this.failoverMs, confirmed: true });
     return before ? [] : [{ id, change: 'new', reason: 'connected' }];
   }
 
   closed(id: string, now: number): PresenceChange[] {
     this.#advance(now);
-    return this.#present.get(id)?.confirmed ? this.#lose(id, 'connection_closed') : [];
+    const standing = this.#present.get(id);
+    if (!standing?.confirmed) return [];
+    if (this.failoverMs === 0) return this.#lose(id, 'connection_closed');
+    if (now + this.failoverMs < standing.lostAt)
+      Object.assign(standing, { lostAt: now + this.failoverMs, isClosed: true });
+    return [];
+  }
+
+  /** It was present at another master, and has the time to connect here. */
+  expect(id: string, now: number): void {
+    this.#advance(now);
+    this.#present.set(id, { lostAt: this.#graceEnd(now), confirmed: false });
+  }
+
+  /** It has turned up at another master. */
+  handOver(id: string, now: number): void {
+    this.#noteReturn(this.#present.get(id), now);
+    this.#present.delete(id);
+  }
+
+  /** Minions may be unable to sign in just now, through no fault of theirs. */
+  postponeLosses(now: number): void {
+    this.#postponedUntil = now + this.failoverMs;
   }
 
   departed(id: string, reason: Departure, now: number): PresenceChange[] {
@@ -84,11 +116,28 @@ export class PresenceTracker {
   tick(now: number): PresenceChange[] {
     this.#advance(now);
     const changes: PresenceChange[] = [];
-    for (const [id, { lostAt, confirmed }] of this.#present) {
+    if (now < this.#postponedUntil) return changes;
+    for (const [id, { lostAt, confirmed, isClosed }] of this.#present) {
       if (now > lostAt && (confirmed || now > this.#returningUntil))
-        changes.push(...this.#lose(id, confirmed ? 'silence' : 'not_back'));
+        changes.push(...this.#lose(id, !confirmed ? 'not_back' : isClosed ? 'connection_closed' : 'silence'));
     }
     return changes;
+  }
+
+  #noteReturn(standing: Standing | undefined, now: number): void {
+    if (standing?.confirmed === false) this.#returningUntil = now + RECONNECT_MS;
+    if (!standing?.isClosed) return;
+    const first = this.#latestReturns.push(now) >= RUSH ? this.#latestReturns.shift() : undefined;
+    if (first !== undefined && now - first < RECONNECT_MS)
+      this.#postponedUntil = Math.max(this.#postponedUntil, now + RECONNECT_MS);
+  }
+
+  #graceEnd(now: number): number {
+    return (
+      now +
+      MISSED_BEATS * beatInterval(this.baseIntervalMs, this.#present.size) +
+      Math.max(RECONNECT_MS, this.failoverMs)
+    );
   }
 
   #lose(id: string, reason: LossReason): PresenceChange[] {
@@ -108,7 +157,7 @@ export class PresenceTracker {
   /** Nothing that happens to connections from here on is held against a minion, until it has had time to reconnect. */
   beginGrace(now: number): void {
     this.#listeningSince = now;
-    const graceEnd = now + MISSED_BEATS * beatInterval(this.baseIntervalMs, this.#present.size) + RECONNECT_MS;
+    const graceEnd = this.#graceEnd(now);
     for (const standing of this.#present.values()) {
       standing.lostAt = Math.max(standing.lostAt, graceEnd);
       standing.confirmed = false;

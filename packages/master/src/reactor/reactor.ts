@@ -42,6 +42,7 @@ export class Reactor {
   readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
   readonly #causes = new Causes();
   #quietUntil = 0;
+  #isRestored = false;
   #position: Position = { after: 'oldest' };
 
   constructor(private readonly parts: ReactorParts) {
@@ -53,6 +54,7 @@ export class Reactor {
     const { store } = this.parts;
     const [after, current, done] = (await store.mark(MARK))?.split(' ') ?? [];
     this.#position = after ? { after, current, done: Number(done) } : { after: await store.latestCursor() };
+    this.#isRestored = true;
     if (this.#rules.length > 0 && !after) store.record([markOf(this.#position)]);
     if (this.#rules.length === 0 && after) store.record([{ op: 'mark', name: MARK, value: undefined }]);
   }
@@ -62,6 +64,7 @@ export class Reactor {
     let [failures, markedAt] = [0, performance.now()];
     while (this.#rules.length > 0 && !signal.aborted) {
       try {
+        if (!this.#isRestored) await this.restore();
         await this.#readOn(signal);
         failures = 0;
         if (performance.now() - markedAt < IDLE_MARK_MS && !signal.aborted) continue;

@@ -49,6 +49,21 @@ export const upkeepRunners: Runner[] = [
     },
   }),
   defineRunner({
+    name: 'master.cluster',
+    summary: 'List the masters that are running, with which of them leads and how many present minions each holds.',
+    async run(_args, { store: { cluster } }) {
+      if (!cluster) throw new MusterError('NOT_A_CLUSTER', 'This master has a store of its own');
+      const members = await cluster.members();
+      return members.map(({ seat, name, isLeader, present }) => ({
+        seat,
+        name,
+        leader: isLeader,
+        asked: seat === cluster.seat,
+        present,
+      }));
+    },
+  }),
+  defineRunner({
     name: 'master.backup',
     summary: "Copy the store and the master's keys to a new folder, while the master goes on.",
     example: '/var/backups/muster-monday',

@@ -158,5 +158,9 @@ function withoutSecrets(value: Value, key = ''): Value {
   if (value instanceof Map)
     return new Map([...value].map(([name, member]) => [name, withoutSecrets(member, str(name))]));
   if (isList(value)) return value.map((item) => withoutSecrets(item));
-  return typeof value === 'string' ? value.replace(/(:\/\/[^\s/:@]*:)[^\s/]*@/g, '$1**********@') : value;
+  return typeof value === 'string' ? withoutUrlPasswords(value) : value;
+}
+
+function withoutUrlPasswords(text: string): string {
+  return text.replace(/(:\/\/[^\s/:@]*:)[^\s/]*@/g, '$1**********@').replace(/([?&]password=)[^&\s]*/g, '$1**********');
 }

@@ -1,13 +1,15 @@
 import type { Logger } from '@muster/config';
 import { BACKOFF, retryDelay } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
-import type { Write } from './store.ts';
 
-interface Entry {
+interface Entry<Write> {
   readonly writes: readonly Write[];
   /** Absent when nobody waits, and the writes are tried again instead. */
   readonly waiter?: { resolve(): void; reject(error: Error): void };
 }
+
+/** Commits lists of writes together. Gives those that it left out, because another master was first. */
+export type Committer<Write> = (lists: (readonly Write[])[]) => Promise<ReadonlySet<readonly Write[]> | undefined>;
 
 /** A batch this large means that a fleet is answering, and that waiting will gather more. */
 const BUSY_BATCH = 32;
@@ -16,15 +18,16 @@ const MAX_GATHER_MS = 50;
 const MAX_KEPT_ENTRIES = 100_000;
 
 /** Gathers the writes of one turn of the event loop into one transaction, since the sync is what costs. */
-export class GroupCommit {
-  #entries: Entry[] = [];
+export class GroupCommit<Write extends { op: string }> {
+  #entries: Entry<Write>[] = [];
   #cancel: (() => void) | undefined;
+  #flushing: Promise<void> | undefined;
   #failures = 0;
   #gatherUntil = 0;
   #closed = false;
 
   constructor(
-    private readonly commit: (writes: Write[]) => void,
+    private readonly commit: Committer<Write>,
     private readonly log: Logger,
   ) {}
 
@@ -38,7 +41,7 @@ export class GroupCommit {
       this.#entries.push({ writes, waiter: { resolve, reject } });
       // Someone waits, so a pause between retries is cut short.
       if (this.#failures > 0) this.#unschedule();
-      this.#schedule(this.#gatherUntil - performance.now());
+      this.#schedule();
     });
   }
 
@@ -46,21 +49,31 @@ export class GroupCommit {
     const isSpare = this.#entries.length >= MAX_KEPT_ENTRIES && writes.every(({ op }) => op === 'event');
     if (this.#closed || isSpare) return;
     this.#entries.push({ writes });
-    this.#schedule(this.#gatherUntil - performance.now());
+    this.#schedule();
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#closed = true;
-    this.#flush();
+    this.#unschedule();
+    await this.#flushing;
+    await this.#flush();
   }
 
-  #schedule(delayMs: number): void {
-    if (this.#cancel || this.#closed) return;
+  #schedule(delayMs = this.#gatherUntil - performance.now()): void {
+    if (this.#cancel || this.#flushing || this.#closed || this.#entries.length === 0) return;
+    const start = (): void => {
+      this.#cancel = undefined;
+      this.#flushing = this.#flush().then(() => {
+        this.#flushing = undefined;
+        const isRetry = this.#failures > 0 && !this.#entries.some(({ waiter }) => waiter);
+        this.#schedule(isRetry ? retryDelay(BACKOFF.storage, this.#failures - 1) : undefined);
+      });
+    };
     if (delayMs >= 1) {
-      const timer = setTimeout(() => this.#flush(), delayMs);
+      const timer = setTimeout(start, delayMs);
       this.#cancel = () => clearTimeout(timer);
     } else {
-      const immediate = setImmediate(() => this.#flush());
+      const immediate = setImmediate(start);
       this.#cancel = () => clearImmediate(immediate);
     }
   }
@@ -70,14 +83,14 @@ export class GroupCommit {
     this.#cancel = undefined;
   }
 
-  #flush(): void {
-    this.#unschedule();
+  async #flush(): Promise<void> {
     const entries = this.#entries;
     this.#entries = [];
     const startedAt = performance.now();
+    const lists = entries.map(({ writes }) => writes).filter((writes) => writes.length > 0);
+    let conflicts: ReadonlySet<readonly Write[]> | undefined;
     try {
-      const writes = entries.flatMap((entry) => entry.writes);
-      if (writes.length > 0) this.commit(writes);
+      if (lists.length > 0) conflicts = await this.commit(lists);
     } catch (cause) {
       this.#fail(entries, cause);
       return;
@@ -86,17 +99,19 @@ export class GroupCommit {
     this.#failures = 0;
     const now = performance.now();
     if (entries.length >= BUSY_BATCH) this.#gatherUntil = now + Math.min(MAX_GATHER_MS, 2 * (now - startedAt));
-    for (const { waiter } of entries) waiter?.resolve();
+    for (const { writes, waiter } of entries) {
+      if (conflicts?.has(writes))
+        waiter?.reject(new MusterError('STORE_CONFLICT', 'Another master has just changed this'));
+      else waiter?.resolve();
+    }
   }
 
-  #fail(entries: Entry[], cause: unknown): void {
+  #fail(entries: Entry<Write>[], cause: unknown): void {
     const error = new MusterError('STORE_UNAVAILABLE', `The master cannot write its store: ${messageOf(cause)}`, {
       cause,
     });
-    if (this.#failures === 0) this.log.error(error.message);
-    this.#entries = entries.filter(({ waiter }) => !waiter);
+    if (this.#failures++ === 0 && !this.#closed) this.log.error(error.message);
+    this.#entries = [...entries.filter(({ waiter }) => !waiter), ...this.#entries];
     for (const { waiter } of entries) waiter?.reject(error);
-    const delayMs = retryDelay(BACKOFF.storage, this.#failures++);
-    if (this.#entries.length > 0) this.#schedule(delayMs);
   }
 }

@@ -35,9 +35,10 @@ export async function keepStoreBounded(parts: Housekeeping, signal: AbortSignal)
       for (; !signal.aborted && (await store.prune(retentionAt(clock.wall(), config))); batches++) {
         await pause(PAUSE_BETWEEN_BATCHES_MS, signal);
       }
-      if (batches > 0 && !signal.aborted) await parts.afterPruning();
+      // In a cluster, another master may have done the pruning.
+      if ((batches > 0 || store.cluster) && !signal.aborted) await parts.afterPruning();
     } catch (error) {
-      log.error(`Old jobs and events could not be removed: ${messageOf(error)}`);
+      if (!signal.aborted) log.error(`Old jobs and events could not be removed: ${messageOf(error)}`);
     }
     await pause(Math.min(config.loop_interval, MAX_PAUSE_SECONDS) * 1000, signal);
   }

@@ -1,29 +1,80 @@
 import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
-import { createFileDurably, makePrivateFolder } from '@muster/protocol';
+import { createFileDurably, makePrivateFolder, syncPath } from '@muster/protocol';
 import { codeOf, MusterError, messageOf } from '@muster/values';
 import type { Clock } from '../clock.ts';
-import { Database } from './sqlite-database.ts';
-import { SqliteStore } from './sqlite-store.ts';
+import { Database } from './sqlite/database.ts';
+import { SqliteStore } from './sqlite/store.ts';
 import type { Store } from './store.ts';
 
-/** The store holds the accepted keys, so a master that has lost it must say so and not begin again in silence. */
-export function openStore(config: MasterConfig, clock: Clock, log: Logger): Store {
-  const { keyDir, store: path } = masterPaths(config);
-  const marker = join(keyDir, 'store.created');
-  const hasExisted = existsSync(marker);
+/** Exists once this master has had a store. */
+function markerOf(config: MasterConfig): string {
+  return join(masterPaths(config).keyDir, 'store.created');
+}
+
+function openSqlite(config: MasterConfig, clock: Clock, log: Logger, hasExisted: boolean): Store {
+  const { store: path } = masterPaths(config);
   try {
-    makePrivateFolder(keyDir);
     makePrivateFolder(dirname(path));
-    const database = Database.open(path, hasExisted);
-    if (!hasExisted) createFileDurably(marker, `${path}\n`);
-    return new SqliteStore(database, clock, log);
+    return new SqliteStore(Database.open(path, hasExisted), clock, log);
   } catch (cause) {
     if (codeOf(cause) !== 'STORE_UNUSABLE' || !hasExisted) throw cause;
     // The store itself is sound, and must not be given up.
     if (/disk is full|disk I\/O error|ENOSPC|EACCES|EROFS/.test(messageOf(cause))) throw cause;
-    const advice = `Restore it from a backup or, to start without its keys and jobs, move it away and remove ${marker}.`;
+    const advice = `Restore it from a backup or, to start without its keys and jobs, move it away and remove ${markerOf(config)}.`;
     throw new MusterError('STORE_UNUSABLE', `${messageOf(cause)}. ${advice}`, { cause });
   }
+}
+
+async function openPostgres(
+  url: string,
+  config: MasterConfig,
+  clock: Clock,
+  log: Logger,
+  hasExisted: boolean,
+): Promise<Store> {
+  const { store: path } = masterPaths(config);
+  const ifEmpty = existsSync(path)
+    ? `Run 'muster move-store' to bring ${path} there.`
+    : hasExisted
+      ? `This master has had one. Restore it from a backup or, to start without its keys and jobs, remove ${markerOf(config)}.`
+      : undefined;
+  const { PostgresStore } = await import('./postgres/store.ts');
+  return PostgresStore.open({ url, silenceMs: config.failover_timeout * 1000, clock, log, ifEmpty });
+}
+
+/** The store holds the accepted keys, so a master that has lost it must say so and not begin again in silence. */
+export async function openStore(config: MasterConfig, clock: Clock, log: Logger): Promise<Store> {
+  const marker = markerOf(config);
+  const hasExisted = existsSync(marker);
+  makePrivateFolder(dirname(marker));
+  const store = config.store
+    ? await openPostgres(config.store, config, clock, log, hasExisted)
+    : openSqlite(config, clock, log, hasExisted);
+  try {
+    if (!hasExisted) createFileDurably(marker, '');
+    return store;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/** Moves a stopped master's SQLite store into its PostgreSQL database. The file is kept under another name. */
+export async function moveStore(
+  config: MasterConfig,
+): Promise<{ place: string; counts: Map<string, number>; keptAs: string }> {
+  const { store: path } = masterPaths(config);
+  if (!config.store)
+    throw new MusterError('INVALID_CONFIG', "First set store: postgres://... in the master's configuration");
+  const { copyToPostgres } = await import('./postgres/transfer.ts');
+  const database = Database.open(path, true);
+  const copied = await copyToPostgres(database, config.store).finally(() => database.close());
+  // Otherwise a master that was started on it again would send its open jobs a second time.
+  const keptAs = `${path}.moved-${new Date().toISOString().replace(/\D/g, '')}`;
+  await rename(path, keptAs);
+  await syncPath(dirname(path));
+  return { ...copied, keptAs };
 }

@@ -9,6 +9,7 @@ import type {
   Outcome,
 } from '@muster/protocol';
 import type { Dict } from '@muster/values';
+import type { Cluster } from './cluster.ts';
 
 export interface JobRecord extends JobOrder {
   readonly createdAt: number;
@@ -45,21 +46,35 @@ export interface NewEvent {
   readonly data: Dict;
 }
 
+export interface KeysOfId {
+  /** Accepted, pending or rejected. */
+  readonly own?: KeyEntry | undefined;
+  /** The latest other key that claimed the id. */
+  readonly denied?: KeyEntry | undefined;
+}
+
+export interface KeyChange {
+  readonly id: string;
+  readonly after: KeysOfId;
+}
+
 export type Write =
   | ({ op: 'event' } & NewEvent)
-  | ({ op: 'key' | 'forgetKey' } & KeyEntry)
+  /** If another master has changed them since `before`, the whole list is refused with `STORE_CONFLICT`. */
+  | ({ op: 'keys'; before: KeysOfId } & KeyChange)
   | ({ op: 'minion' } & MinionRecord)
   /** `pillar` is in msgpack. */
   | { op: 'pillar'; id: string; pillar: Uint8Array }
   | { op: 'forgetMinion'; id: string }
-  | ({ op: 'presence' } & PresenceRecord)
+  /** `announce` is given the changes that took effect: not those of a minion that another master has taken over. */
+  | { op: 'presence'; changes: readonly PresenceRecord[]; announce(changes: readonly PresenceRecord[]): NewEvent[] }
   /** Has no effect if a job has this `origin` already. */
   | { op: 'job'; job: JobRecord; targeted: readonly Progress[]; origin?: string | undefined }
   | { op: 'mine'; id: string; entry: MineEntry }
   /** Without a name, all of the minion's entries. */
   | { op: 'forgetMine'; id: string; name?: string }
-  /** Notes how far a part of the master has come. Without a value, it removes the note. */
-  | { op: 'mark'; name: string; value: string | undefined }
+  /** Notes how far a part of the master has come. Without a value, it removes the note. `before` is as for keys. */
+  | { op: 'mark'; name: string; value: string | undefined; before?: { value: string | undefined } }
   /** Without a login, it ends the token. */
   | { op: 'token'; hash: string; login: Login | undefined }
   /** Has no effect once there is a result. */
@@ -68,9 +83,12 @@ export type Write =
   | { op: 'result'; jid: string; id: string; outcome: Outcome; result: JobResult; event: NewEvent };
 
 export interface Commit {
-  readonly events: readonly BusEvent[];
+  readonly hasEvents: boolean;
+  /** Those of another master are fetched only for whoever asks. */
+  events(): Promise<readonly BusEvent[]>;
   /** The jobs whose outcomes changed. */
   readonly jids: ReadonlySet<string>;
+  readonly keys: readonly KeyChange[];
 }
 
 export interface JobFilter {
@@ -87,10 +105,13 @@ export interface Retention {
 
 /** All that a master keeps. Writes take effect in the order of the calls, each list as a whole. */
 export interface Store {
-  /** Resolves once the writes are on disk. If it rejects, none of them is. */
+  /** Present if other masters may share this store. */
+  readonly cluster?: Cluster;
+  /** Resolves once the writes are on disk. If it rejects, none of them is, unless the error says that nobody knows. */
   write(writes: readonly Write[]): Promise<void>;
   /** For facts that nobody can be refused: they are kept and tried again while the disk refuses them. */
   record(writes: readonly Write[]): void;
+  /** Of every master, in order. The listeners hear of a write before its writer does. */
   onCommit(listener: (commit: Commit) => void): void;
 
   keys(): Promise<KeyEntry[]>;
@@ -135,7 +156,7 @@ export interface Store {
 
   /** Removes a bounded batch of what has expired, and says whether there may be more. Running jobs stay. */
   prune(retention: Retention): Promise<boolean>;
-  /** Writes all that is stored now to a new file, while writes go on. */
+  /** Writes all that is stored now to a new SQLite file, while writes go on. */
   copyTo(path: string): Promise<void>;
   close(): Promise<void>;
 }

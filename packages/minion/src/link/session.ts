@@ -48,6 +48,8 @@ export interface SessionOptions {
   /** How long a pending key waits for word of its acceptance. */
   readonly pendingMs: number;
   onPending?(error: MusterError): void;
+  /** A master is there. Called, perhaps more than once, before this minion has told it who it is. */
+  onGreeting?(): void;
 }
 
 export interface Subscription {
@@ -65,6 +67,8 @@ export class Session {
   readonly #dealer: Dealer;
   #subscriber: Subscriber | undefined;
   #subscription: Subscription | undefined;
+  /** Begins each frame of the publish stream, if that shares the request connection. */
+  #sharedToken: Buffer | undefined;
   #channel: Channel | undefined;
   #welcome: Verdict | undefined;
   #silence: { timer: NodeJS.Timeout; dueAt: number; error: () => MusterError } | undefined;
@@ -85,27 +89,31 @@ export class Session {
     const ephemeral = ephemeralKeyPair();
     const handshake = initiate({ identity, ephemeral, prologue: PROTOCOL_LABEL });
     this.#open(this.#dealer, route.port, config.source_ret_port, (frame) => {
-      if (this.#channel) this.#channel.receive('reply', frame);
-      else this.#finishHandshake(handshake.readSecond(frame), ephemeral);
+      if (!this.#channel) this.#finishHandshake(handshake.readSecond(frame), ephemeral);
+      else if (this.#sharedToken?.equals(frame.subarray(0, TOKEN_BYTES))) this.#takePublished(frame);
+      else this.#channel.receive('reply', frame);
     });
     this.#write(Buffer.concat([PROTOCOL_LABEL, handshake.first]));
   }
 
-  /** Opens the publish connection. From here on, silence of the master ends the session. */
+  /** Opens the publish stream. From here on, silence of the master ends the session. */
   subscribe(subscription: Subscription): void {
     const { config, route } = this.options;
     if (this.#isEnded) return;
+    this.#subscription = subscription;
+    const token = Buffer.from(this.#welcome?.token ?? []);
+    if (this.#welcome?.shares_connection) {
+      this.#sharedToken = token;
+      this.#expectAnswer(route.port);
+      this.#channel?.signal('request', { type: 'subscribe' });
+      return;
+    }
     // As in Salt, the master names the port unless the minion's configuration does, as it must behind a port mapping.
     const isConfigured = config.publish_port !== DEFAULT_PUBLISH_PORT;
     const port = (isConfigured ? undefined : this.#welcome?.publish_port) ?? config.publish_port;
-    this.#subscription = subscription;
     this.#subscriber = new Subscriber(socketOptions(route.address));
-    this.#subscriber.subscribe(Buffer.from(this.#welcome?.token ?? []));
-    this.#open(this.#subscriber, port, config.source_publish_port, (frame) => {
-      // After a freeze the frame is old. The master has given this session up, and its job must not run late.
-      if (this.#silence && performance.now() > this.#silence.dueAt) this.end(this.#silence.error());
-      else this.#channel?.receive('publish', frame.subarray(TOKEN_BYTES));
-    });
+    this.#subscriber.subscribe(token);
+    this.#open(this.#subscriber, port, config.source_publish_port, (frame) => this.#takePublished(frame));
   }
 
   /** Leaves on purpose, so that the master need not wonder. */
@@ -143,6 +151,7 @@ export class Session {
     this.#expectAnswer(port);
     try {
       watchSocket(socket, endpointOf(route, port, sourcePort), {
+        onGreeting: () => this.#isEnded || this.options.onGreeting?.(),
         onFrame: (frame) => this.#isEnded || onFrame(frame),
         onClose: (wasConnected) =>
           unreachable(
@@ -176,6 +185,7 @@ export class Session {
 
   #finishHandshake({ remoteKey, payload, writeThird }: ReturnType<Initiation['readSecond']>, ephemeral: KeyPair): void {
     const { config, who, route } = this.options;
+    this.options.onGreeting?.();
     verifyMasterKey(config, remoteKey, readVouchers(payload, remoteKey, ephemeral));
     const { third, keys } = writeThird(encode(who));
     this.#channel = new Channel('minion', keys, {
@@ -214,6 +224,12 @@ export class Session {
     this.#expectWithin(MISSED_BEATS * interval, () => new MusterError('MASTER_SILENT', 'The master has fallen silent'));
     this.#channel?.signal('request', { type: 'echo', at });
     this.#subscription.onBeat();
+  }
+
+  #takePublished(frame: Buffer): void {
+    // After a freeze the frame is old. The master has given this session up, and its job must not run late.
+    if (this.#silence && performance.now() > this.#silence.dueAt) this.end(this.#silence.error());
+    else this.#channel?.receive('publish', frame.subarray(TOKEN_BYTES));
   }
 
   #takePublication(message: Buffer): void {

@@ -24,6 +24,7 @@ export function socketOptions(address: string) {
 }
 
 export interface SocketWatcher {
+  onGreeting(): void;
   onFrame(frame: Buffer): void;
   /** `wasConnected` is false when no ZeroMQ peer ever answered. */
   onClose(wasConnected: boolean): void;
@@ -37,6 +38,7 @@ export function watchSocket(socket: Dealer | Subscriber, endpoint: string, watch
     let wasConnected = false;
     for await (const { type } of events) {
       wasConnected ||= type === 'handshake';
+      if (type === 'handshake') watcher.onGreeting();
       if (type === 'disconnect' || type === 'close') watcher.onClose(wasConnected);
     }
   };

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Logger, type MinionConfig, masterAddresses } from '@muster/config';
+import type { Logger, MasterAddress, MinionConfig } from '@muster/config';
 import {
   BACKOFF,
   type Backoff,
@@ -14,8 +14,9 @@ import {
   retryDelay,
 } from '@muster/protocol';
 import { codeOf, type Dict, MusterError, messageOf } from '@muster/values';
-import { findRoute, hostAndPort, ownAddress } from './route.ts';
-import { Session } from './session.ts';
+import { mastersByPreference, reachFirst } from './masters.ts';
+import { hostAndPort, ownAddress } from './route.ts';
+import type { Session } from './session.ts';
 
 type Methods = typeof daemonMethods;
 
@@ -48,6 +49,8 @@ export class Uplink implements Caller<Methods> {
   readonly #waiters = new Set<() => void>();
   #attempt: Session | undefined;
   #connected: Session | undefined;
+  /** The masters, in the order in which they are tried next. */
+  #masters: MasterAddress[] = [];
   #failures = 0;
   #slowAnswers = 0;
   #hasAnnouncedStart = false;
@@ -64,20 +67,18 @@ export class Uplink implements Caller<Methods> {
   async run(): Promise<void> {
     const { config } = this.parts;
     const { signal } = this.#stopping;
-    const masters = masterAddresses(config);
-    for (let turn = 0; !signal.aborted; ) {
-      const master = masters[turn % masters.length];
-      if (!master) throw new MusterError('INVALID_CONFIG', 'No master is configured');
+    this.#masters = mastersByPreference(config);
+    for (let round = 0; !signal.aborted; ) {
       this.#endTurn?.();
       this.#endTurn = await this.parts.takeTurn?.();
-      const reason = await this.#serve(master, Math.floor(turn / masters.length)).catch((error: unknown) => error);
+      const reason = await this.#serve(round).catch((error: unknown) => error);
       this.#connected = undefined;
       if (signal.aborted) return;
       const code = codeOf(reason) ?? '';
       if (code === 'KEY_REJECTED' && !config.rejected_retry) throw reason;
       if (code === 'KEY_DECIDED') continue;
       this.#complain(reason);
-      if (this.#failures > 0 && (code !== 'KEY_PENDING' || masters.length > 1)) turn++;
+      if (this.#failures > 0 && code !== 'KEY_PENDING') round++;
       this.#slowAnswers = code === 'MASTER_SLOW' ? this.#slowAnswers + 1 : 0;
       const quickly = retryDelay(BACKOFF.reconnect, this.#failures++);
       if (SLOW_RETRY.has(code)) this.#endTurn?.();
@@ -110,22 +111,22 @@ export class Uplink implements Caller<Methods> {
   }
 
   /** Resolves or rejects with the reason why the session ended. */
-  async #serve(master: { host: string; port: number }, round: number): Promise<unknown> {
+  async #serve(round: number): Promise<unknown> {
     const { config, identity, grains, openJobs, onJob } = this.parts;
-    const route = await findRoute(config, master, round);
-    if (this.#stopping.signal.aborted) return undefined;
-    const session = new Session({
+    const options = {
       config,
       identity,
-      route,
-      who: { id: config.id, role: 'daemon', instance: this.#instance },
+      who: { id: config.id, role: 'daemon' as const, instance: this.#instance },
       patienceMs: retryDelay(PATIENCE, this.#slowAnswers),
       pendingMs: config.acceptance_wait_time * 1000,
-      onPending: (error) => {
+      onPending: (error: MusterError) => {
         this.#endTurn?.();
         this.#complain(error);
       },
-    });
+    };
+    const { session, master, route } = await reachFirst(this.#masters, round, options, this.#stopping.signal);
+    // One that answers, but does not take this minion, must not keep it from the others.
+    this.#masters = [...this.#masters.filter((other) => other !== master), master];
     this.#attempt = session;
     try {
       await session.welcomed;
@@ -145,7 +146,8 @@ export class Uplink implements Caller<Methods> {
   }
 
   #becomeConnected(session: Session, reportedGrains: Dict, place: string): void {
-    const { log, grains, onConnect } = this.parts;
+    const { config, log, grains, onConnect } = this.parts;
+    this.#masters = mastersByPreference(config);
     this.#connected = session;
     this.#failures = 0;
     this.#endTurn?.();

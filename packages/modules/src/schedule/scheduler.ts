@@ -16,6 +16,13 @@ export interface SchedulerParts {
   onChange?(): void;
 }
 
+/** What a scheduler needs to carry on where another has stopped. Times are those of the wall clock. */
+export interface Handover {
+  readonly lastRuns: ReadonlyMap<string, number>;
+  /** What was due since then, and has not run, is made up for. */
+  readonly since: number;
+}
+
 interface Entry {
   readonly spec: Value;
   readonly job: ScheduledJob | undefined;
@@ -65,6 +72,13 @@ export class Scheduler {
     this.#sleep();
   }
 
+  /** Starts in place of another scheduler with the same jobs. */
+  takeOver(handover: Handover): void {
+    for (const [name, entry] of this.#entries)
+      if (entry.job) entry.due = this.#dueAfter(entry.job, handover.lastRuns.get(name), handover);
+    this.start();
+  }
+
   stop(): void {
     this.#isStarted = false;
     clearTimeout(this.#timer);
@@ -102,14 +116,27 @@ export class Scheduler {
     try {
       const job = readScheduledJob(name, spec, isDict(this.#whens) ? this.#whens : undefined);
       const isFirst = job.runsOnStart && !this.#entries.has(name);
-      const due = isFirst
-        ? { at: performance.now() + job.drawSplayMs(), unsplayed: performance.now(), isSteady: true }
-        : this.#nextDue(job);
-      return { spec, job, due };
+      return { spec, job, due: isFirst ? this.#dueIn(job, 0) : this.#nextDue(job) };
     } catch (error) {
       this.parts.log.error(`The scheduled job ${name} will not run: ${messageOf(error)}`);
       return { spec, job: undefined, error: messageOf(error) };
     }
+  }
+
+  #dueIn(job: ScheduledJob, ms: number): Entry['due'] {
+    const unsplayed = performance.now() + ms;
+    return { at: unsplayed + job.drawSplayMs(), unsplayed, isSteady: true };
+  }
+
+  #dueAfter(job: ScheduledJob, lastRun: number | undefined, { since }: Handover): Entry['due'] {
+    const { intervalMs } = job;
+    if (lastRun === undefined && job.runsOnStart) return this.#dueIn(job, 0);
+    if (intervalMs !== undefined) {
+      const passed = Math.max(0, Date.now() - (lastRun ?? Date.now()));
+      return this.#dueIn(job, Math.max(0, intervalMs - passed));
+    }
+    const unsplayed = job.nextAfter(Math.max(since, lastRun ?? 0));
+    return unsplayed === undefined ? undefined : { at: unsplayed + job.drawSplayMs(), unsplayed, isSteady: false };
   }
 
   #nextDue(job: ScheduledJob, last?: Entry['due']): Entry['due'] {

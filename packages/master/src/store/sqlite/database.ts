@@ -5,6 +5,8 @@ import { promisify } from 'node:util';
 import { syncPath } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
+import type { Parameter } from '../sql-store.ts';
+import { fromStored, toStored } from '../text.ts';
 
 /** The store's version is the number of these that it has been through. A released one never changes. */
 const MIGRATIONS = [
@@ -38,7 +40,10 @@ const MIGRATIONS = [
 const LOCK_WAIT_MS = 2000;
 const WAL_KEPT_BYTES = 16 * 1024 * 1024;
 
-type Parameter = string | number | Uint8Array | null;
+function withText<Row>(row: Record<string, unknown>): Row {
+  for (const name in row) if (typeof row[name] === 'string') row[name] = fromStored(row[name]);
+  return row as Row;
+}
 
 /** One SQLite file, held by this process alone, with its statements prepared once. */
 export class Database {
@@ -93,12 +98,19 @@ export class Database {
   }
 
   run(sql: string, ...parameters: Parameter[]): { changes: number; rowid: number } {
-    const { changes, lastInsertRowid } = this.#prepared(sql).run(...parameters);
+    const { changes, lastInsertRowid } = this.#prepared(sql).run(...parameters.map(toStored));
     return { changes: Number(changes), rowid: Number(lastInsertRowid) };
   }
 
   rows<Row>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.#prepared(sql).all(...parameters) as Row[];
+    return this.#prepared(sql)
+      .all(...parameters.map(toStored))
+      .map(withText<Row>);
+  }
+
+  /** One row at a time, for a table of any size. */
+  *each<Row>(sql: string): Iterable<Row> {
+    for (const row of this.#prepared(sql).iterate()) yield withText<Row>(row);
   }
 
   /** The first column of the first row. */

@@ -1,10 +1,9 @@
-import type { Database } from './sqlite-database.ts';
-import type { Retention } from './store.ts';
+import { isQuietSince, MIN_AGE_MS } from '../expiry.ts';
+import type { Retention } from '../store.ts';
+import type { Database } from './database.ts';
 
 const JOBS_PER_BATCH = 200;
 const ROWS_PER_BATCH = 10_000;
-/** A result that has just arrived may not have been read yet, however full the store is. */
-const MIN_AGE_MS = 5000;
 
 export function usedBytes(database: Database): number {
   const pragma = (name: string): number => database.value<number>(`PRAGMA ${name}`) ?? 0;
@@ -14,9 +13,7 @@ export function usedBytes(database: Database): number {
 /** Removes the oldest jobs in which nothing has happened since `before`, for as long as `wanted` holds. */
 function pruneJobs(database: Database, before: number, wanted: (createdAt: number) => boolean): number {
   const jobs = database.rows<{ jid: string; created_at: number }>(
-    `SELECT jid, created_at FROM jobs WHERE created_at < ?1 AND NOT EXISTS
-       (SELECT 1 FROM outcomes WHERE outcomes.jid = jobs.jid AND (at >= ?1 OR outcome IN ('sent', 'running', 'held') OR (settled = 0 AND created_at + deliver_within >= ?1)))
-     ORDER BY jid LIMIT ${JOBS_PER_BATCH}`,
+    `SELECT jid, created_at FROM jobs WHERE ${isQuietSince('?1')} ORDER BY jid LIMIT ${JOBS_PER_BATCH}`,
     before,
   );
   let removed = 0;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync } from 'node:fs';
-import { Database } from './sqlite-database.ts';
+import { Database } from './database.ts';
 
 /** The fleet has moved on since this copy was made, so nothing in it may be done a second time. */
 export function prepareRestored(path: string): void {
@@ -14,7 +14,7 @@ export function prepareRestored(path: string): void {
       database.run(`UPDATE outcomes SET outcome = 'lost', acknowledged = 1 WHERE settled = 0`);
       // Cursors of the old store would point into other events.
       database.run(`UPDATE meta SET value = ? WHERE name = 'store_id'`, randomBytes(4).toString('hex'));
-      database.run(`DELETE FROM meta WHERE name = 'mark:reactor'`);
+      database.run(`DELETE FROM meta WHERE name IN ('mark:reactor', 'mark:master_keys')`);
       // Some have been ended since.
       database.run('DELETE FROM tokens');
     });

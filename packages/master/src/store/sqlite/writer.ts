@@ -1,8 +1,7 @@
 import { type BusEvent, encode } from '@muster/protocol';
-import type { Database } from './sqlite-database.ts';
-import type { Commit, NewEvent, PresenceRecord, Progress, Write } from './store.ts';
-
-const HISTORY_PER_MINION = 200;
+import { HISTORY_PER_MINION } from '../sql-store.ts';
+import type { Commit, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
+import type { Database } from './database.ts';
 
 /** Turns writes into statements, one transaction at a time. */
 export class SqliteWriter {
@@ -25,7 +24,9 @@ export class SqliteWriter {
       this.database.transaction(() => {
         for (const write of writes) this.#apply(write);
       });
-      return { events: this.#events, jids: this.#jids };
+      const events = this.#events;
+      const keys = writes.filter((write) => write.op === 'keys');
+      return { hasEvents: events.length > 0, events: async () => events, jids: this.#jids, keys };
     } finally {
       this.#events = [];
       this.#jids = new Set();
@@ -38,17 +39,8 @@ export class SqliteWriter {
       case 'event':
         this.#event(write);
         break;
-      case 'key':
-        database.run(
-          'REPLACE INTO keys VALUES (?, ?, ?, ?)',
-          write.id,
-          +(write.state === 'denied'),
-          write.state,
-          write.pem,
-        );
-        break;
-      case 'forgetKey':
-        database.run('DELETE FROM keys WHERE minion = ? AND state = ?', write.id, write.state);
+      case 'keys':
+        this.#keys(write);
         break;
       case 'minion':
         database.run('REPLACE INTO minions VALUES (?, ?, ?)', write.id, write.address, encode(write.grains));
@@ -62,7 +54,8 @@ export class SqliteWriter {
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
         break;
       case 'presence':
-        this.#presence(write);
+        for (const change of write.changes) this.#presence(change);
+        for (const event of write.announce(write.changes)) this.#event(event);
         break;
       case 'job':
         this.#job(write);
@@ -98,6 +91,13 @@ export class SqliteWriter {
       encode(data),
     );
     this.#events.push({ cursor: this.cursorOf(rowid), tag, data });
+  }
+
+  #keys({ id, after: { own, denied } }: KeyChange): void {
+    this.database.run('DELETE FROM keys WHERE minion = ?', id);
+    for (const key of [own, denied]) {
+      if (key) this.database.run('INSERT INTO keys VALUES (?, ?, ?, ?)', id, +(key === denied), key.state, key.pem);
+    }
   }
 
   #presence({ id, change, reason, at }: PresenceRecord): void {

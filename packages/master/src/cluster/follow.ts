@@ -1,0 +1,75 @@
+import type { Outcome } from '@muster/protocol';
+import { messageOf } from '@muster/values';
+import { SHARED_KEYS_MARK } from '../keys/master-keys.ts';
+import type { RunnerParts } from '../runners/context.ts';
+import type { Cluster } from '../store/cluster.ts';
+import type { Notice } from '../store/notices.ts';
+import type { Claims } from './claims.ts';
+
+type Parts = Pick<
+  RunnerParts,
+  'presence' | 'dispatcher' | 'sessions' | 'keyRing' | 'masterKeys' | 'fleet' | 'pillars' | 'log'
+>;
+
+async function takeOver(
+  { id, isPresent, open }: Notice<'holder'>,
+  { presence, dispatcher, keyRing }: Parts,
+): Promise<void> {
+  presence.takeOver(id, isPresent);
+  await dispatcher.restore(open.map((progress) => ({ ...progress, id, settled: false })));
+  if (!keyRing.isAccepted(id)) presence.departed(id, 'key_removed');
+}
+
+function handOver({ id, isPresent }: Notice<'holder'>, { presence, dispatcher, sessions }: Parts): void {
+  sessions.daemon(id)?.end('dismissed');
+  dispatcher.handOver(id);
+  presence.learn(id, isPresent);
+}
+
+async function takeNewKeys({ masterKeys, sessions, log }: Parts): Promise<void> {
+  const before = masterKeys.chain.current.publicPem;
+  await masterKeys
+    .agreeWithCluster()
+    .catch((error) => log.error(`The cluster's new key was not taken: ${messageOf(error)}`));
+  if (masterKeys.chain.current.publicPem !== before) sessions.renewAll();
+}
+
+/** Keeps what this master has in memory in step with the cluster. */
+export function followCluster(cluster: Cluster, claims: Claims, parts: Parts): Promise<void> {
+  const { presence, dispatcher, fleet, pillars } = parts;
+  const shareOf = (ids: readonly string[], outcome: Outcome) =>
+    ids.filter((id) => cluster.holds(id)).map((id) => ({ id, outcome }));
+  return cluster.follow(async (notice) => {
+    switch (notice.type) {
+      case 'holder':
+        if (cluster.holds(notice.id)) await takeOver(notice, parts);
+        else handOver(notice, parts);
+        break;
+      case 'presence':
+        if (!cluster.holds(notice.id)) presence.learn(notice.id, notice.isPresent);
+        break;
+      case 'job':
+        await dispatcher.takeShare(notice.jid, [...shareOf(notice.sent, 'sent'), ...shareOf(notice.held, 'held')]);
+        break;
+      case 'minion':
+        fleet.learn(notice.id, notice);
+        break;
+      case 'pillar':
+        pillars.learn(notice.id, notice.pillar);
+        break;
+      case 'forgetMinion':
+        fleet.learn(notice.id, undefined);
+        pillars.learn(notice.id, undefined);
+        break;
+      case 'mark':
+        if (notice.name === SHARED_KEYS_MARK) void takeNewKeys(parts);
+        break;
+      case 'probe':
+        void claims.answer(notice);
+        break;
+      case 'answer':
+        claims.takeAnswer(notice);
+        break;
+    }
+  });
+}

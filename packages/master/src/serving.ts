@@ -1,0 +1,204 @@
+import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
+import { fileServer } from '@muster/modules';
+import { descriptorLimit, listenLocal } from '@muster/protocol';
+import type { Clock } from './clock.ts';
+import { Claims } from './cluster/claims.ts';
+import { followCluster } from './cluster/follow.ts';
+import { controlResponder } from './control.ts';
+import { EventBus } from './events/bus.ts';
+import { bindEventPublisher } from './events/publisher.ts';
+import { Fleet } from './fleet.ts';
+import { Dispatcher } from './jobs/dispatcher.ts';
+import { JobLedger } from './jobs/ledger.ts';
+import { MasterKeys } from './keys/master-keys.ts';
+import { loadKeyRing } from './keys/open.ts';
+import { capacityCheck } from './link/capacity.ts';
+import { type Connection, Listener } from './link/listener.ts';
+import { minionResponders } from './link/minion-methods.ts';
+import { Sessions } from './link/sessions.ts';
+import { SignIn } from './link/sign-in.ts';
+import { Mine } from './mine.ts';
+import { Pillars } from './pillar/pillars.ts';
+import { Presence } from './presence/presence.ts';
+import { tickInterval } from './presence/tracker.ts';
+import { Reactor } from './reactor/reactor.ts';
+import { CustomRunners } from './runners/custom.ts';
+import { OwnJobs } from './runners/runner-jobs.ts';
+import { builtinRunners } from './runners/table.ts';
+import { wheelFunctions } from './runners/wheel.ts';
+import { masterScheduler, takeOverSchedule } from './schedule.ts';
+import { keepStoreBounded } from './store/housekeeping.ts';
+import { LongPoll } from './store/long-poll.ts';
+import { openStore } from './store/open.ts';
+import type { Store } from './store/store.ts';
+import { GitRemotes } from './trees/git-remotes.ts';
+import { StateTree } from './trees/state-tree.ts';
+import { WorkerPool } from './workers/pool.ts';
+
+/** On top of one for each known key, since a whole fleet may reconnect at once. */
+const SPARE_STRANGERS = 1000;
+
+export interface ServingOptions {
+  readonly config: MasterConfig;
+  readonly log: Logger;
+  /** The script of the processes that render and orchestrate. It calls `runWorker`. */
+  readonly workerProgram: string;
+  readonly clock: Clock;
+  /** Frees the local socket, if something stands in on it. */
+  beforeControl?(): Promise<void>;
+}
+
+export interface Serving {
+  /** Resolves with the reason if the master has lost its place in a cluster. */
+  readonly storeLost: Promise<Error> | undefined;
+  stop(): Promise<void>;
+}
+
+type Closer = () => void | Promise<void>;
+
+/** Every part, with what it remembers loaded. Nothing listens yet. */
+async function build({ config, log, clock, workerProgram }: ServingOptions, store: Store) {
+  const poll = new LongPoll(store);
+  const bus = new EventBus(store, poll, clock, config.max_event_size);
+  const keyRing = await loadKeyRing(config, store, bus, log);
+  const git = new GitRemotes({ config, bus, log });
+  const stateTree = new StateTree(config, git, log);
+  const workers = new WorkerPool(workerProgram, config, log, () => git.ready);
+  const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
+  const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
+  const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
+  const presence = new Presence({ config, store, bus, clock, log }, await store.present());
+  const sessions = new Sessions(presence, clock);
+  const common = {
+    config,
+    log,
+    clock,
+    store,
+    bus,
+    keyRing,
+    masterKeys: new MasterKeys(config, store),
+    fleet,
+    ledger,
+    presence,
+    sessions,
+    git,
+    stateTree,
+    pillars,
+  };
+  const dispatcher = new Dispatcher(common);
+  const mine = new Mine(store, fleet, bus, clock);
+  const responders = minionResponders({
+    ...common,
+    dispatcher,
+    mine,
+    files: fileServer((view) => stateTree.seenBy(view)),
+  });
+  const claims = store.cluster && new Claims(store.cluster, sessions);
+  const signIn = new SignIn({ ...common, claims, responders });
+  const scheduler = masterScheduler(config, () => ownJobs, log);
+  const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
+  const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
+  const ownJobs: OwnJobs = new OwnJobs(runnerParts);
+  const control = controlResponder(runnerParts, ownJobs);
+  const reactor = new Reactor({ ...runnerParts, ownJobs });
+
+  if (store.cluster && claims) {
+    await common.masterKeys.agreeWithCluster();
+    await followCluster(store.cluster, claims, runnerParts);
+    await keyRing.adoptSeededKeys();
+  } else {
+    await keyRing.adoptSeededKeys();
+    // Their keys were removed while no master ran.
+    for (const id of presence.ids()) if (!keyRing.isAccepted(id)) presence.departed(id, 'key_removed');
+    await dispatcher.restore(await store.unsettled());
+  }
+  // Before anything listens, so that a reactor that has never run begins with the first event.
+  if (store.cluster?.isLeader ?? true) await reactor.restore();
+  return { ...common, dispatcher, signIn, control, workers, reactor, scheduler };
+}
+
+type Parts = Awaited<ReturnType<typeof build>>;
+
+/** The reactor and the schedule, which only one master of a cluster runs. */
+async function lead({ store, config, reactor, scheduler }: Parts, signal: AbortSignal): Promise<void> {
+  if (store.cluster) {
+    await store.cluster.leading;
+    await takeOverSchedule(scheduler, config, store, signal);
+  } else {
+    scheduler.start();
+  }
+  await reactor.run(signal);
+}
+
+async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Promise<void>): Promise<void> {
+  const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn } = parts;
+  const paths = masterPaths(config);
+  closers.push(() => parts.workers.close());
+  closers.push(() => parts.git.stop());
+  await parts.git.start();
+  const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
+  const ipv6 = config.ipv6 === true || host.includes(':');
+  const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
+  const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Connection) => void) => {
+    const listener = new Listener({ socketType, ipv6, maxStrangers, onConnection, clock, log });
+    closers.push(() => listener.close());
+    await listener.bind(host, port);
+    return listener;
+  };
+  const listeners = [
+    await bind('PUB', config.publish_port, (connection) => sessions.acceptSubscriber(connection)),
+    await bind('ROUTER', config.ret_port, (connection) => signIn.accept(connection)),
+  ];
+  await beforeControl?.();
+  const control = await listenLocal(paths.controlSocket, parts.control);
+  closers.push(() => control.close());
+  const publisher = await bindEventPublisher(paths.eventSocket);
+  closers.push(() => publisher.close());
+  store.onCommit((commit) => publisher.publish(commit));
+
+  for (const listener of listeners) void listener.serve();
+  const checkCapacity = capacityCheck(descriptorLimit(), log);
+  const ticker = setInterval(
+    () => {
+      // Presence goes first, so that it notices a stall before the beats that follow it are sent.
+      presence.tick();
+      sessions.tick();
+      dispatcher.expireHeldJobs();
+      checkCapacity(keyRing.size);
+      for (const listener of listeners) listener.dropOverdueStrangers();
+    },
+    tickInterval(config.heartbeat_interval * 1000),
+  );
+  const stopping = new AbortController();
+  const housekeeping = keepStoreBounded({ ...parts, afterPruning: () => dispatcher.forgetExpired() }, stopping.signal);
+  // Not waited for at the end: what it has not stored, it does after the next start.
+  void lead(parts, stopping.signal);
+  closers.push(() => {
+    parts.scheduler.stop();
+    clearInterval(ticker);
+    stopping.abort();
+    return housekeeping;
+  });
+  log.info(`Listening on ${host}, ports ${config.publish_port} and ${config.ret_port}`);
+}
+
+/** A master from the opening of its store until it stops, or loses that store. */
+export async function startServing(options: ServingOptions): Promise<Serving> {
+  const store = await openStore(options.config, options.clock, options.log);
+  const closers: Closer[] = [() => store.close()];
+  let stopped: Promise<void> | undefined;
+  const stop = (): Promise<void> => {
+    stopped ??= (async () => {
+      for (const close of closers.reverse()) await close();
+    })();
+    return stopped;
+  };
+  try {
+    const parts = await build({ ...options, clock: store.cluster?.clock ?? options.clock }, store);
+    await listen(parts, closers, options.beforeControl);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { storeLost: store.cluster?.ended, stop };
+}

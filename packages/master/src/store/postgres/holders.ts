@@ -1,0 +1,90 @@
+import type { Outcome } from '@muster/protocol';
+import type { Holder } from '../cluster.ts';
+import type { Notice } from '../notices.ts';
+import { type Columns, replace } from './bulk.ts';
+import type { Query } from './server.ts';
+
+export const HOLDERS: Columns = { minion: 'text', seat: 'bigint', tenure: 'bigint', instance: 'text' };
+
+export interface Claims {
+  /** Minions that are signing in here, with the instance of each. */
+  readonly signIns: ReadonlyMap<string, string>;
+  /** Minions for which a job is held. They need a holder, but any will do. */
+  readonly awaited: readonly string[];
+  /** Also take the minions of masters that are gone, or those that an earlier master in this seat has left. */
+  readonly adopts: 'orphans' | 'inherited' | undefined;
+}
+
+type Held = Holder & { readonly minion: string };
+
+/** The SQL condition for a column that names a seat whose work is to be adopted. */
+export function isAdopted(column: string, adopts: Claims['adopts'], seat: number): string {
+  return adopts === 'inherited' ? `${column} = ${seat}` : `${column} NOT IN (SELECT seat FROM seats)`;
+}
+
+export async function holdersOf(query: Query, ids: readonly string[]): Promise<Map<string, Holder>> {
+  const rows = ids.length > 0 ? await query<Held>('SELECT * FROM holders WHERE minion = ANY($1)', ids) : [];
+  return new Map(rows.map(({ minion, ...holder }) => [minion, holder]));
+}
+
+async function describe(query: Query, taken: ReadonlyMap<string, Holder>): Promise<Notice[]> {
+  type Row = {
+    id: string;
+    isPresent: boolean;
+    jid: string | null;
+    outcome: Outcome;
+    acknowledged: number;
+    pid: number | null;
+  };
+  const rows = await query<Row>(
+    `SELECT id, EXISTS (SELECT FROM present WHERE minion = id) AS "isPresent", jid, outcome, acknowledged, pid
+     FROM unnest($1::text[]) AS id LEFT JOIN outcomes ON minion = id AND settled = 0 AND run_by IS NULL ORDER BY jid`,
+    [...taken.keys()],
+  );
+  const notices = new Map<string, Notice<'holder'>>();
+  for (const [id, holder] of taken) notices.set(id, { type: 'holder', id, ...holder, isPresent: false, open: [] });
+  for (const { id, isPresent, jid, outcome, acknowledged, pid } of rows) {
+    const notice = Object.assign(notices.get(id) as Notice<'holder'>, { isPresent });
+    if (jid !== null) notice.open.push({ jid, outcome, acknowledged: acknowledged === 1, pid: pid ?? undefined });
+  }
+  return [...notices.values()];
+}
+
+/** Makes `seat` the holder of what is claimed. `tenure` is a number that no other transaction has. */
+export async function claim(
+  query: Query,
+  { signIns, awaited, adopts }: Claims,
+  seat: number,
+  tenure: number,
+): Promise<Notice[]> {
+  const before = await holdersOf(query, [...signIns.keys(), ...awaited]);
+  const taken = new Map<string, Holder>();
+  for (const id of awaited) if (!before.has(id)) taken.set(id, { seat, tenure, instance: '' });
+  if (adopts) {
+    const rows = await query<Held>(`SELECT * FROM holders WHERE ${isAdopted('seat', adopts, seat)}`);
+    for (const { minion, instance } of rows) taken.set(minion, { seat, tenure, instance });
+  }
+  for (const [id, instance] of signIns) {
+    const holder = taken.get(id) ?? before.get(id);
+    if (holder?.seat !== seat) taken.set(id, { seat, tenure, instance });
+    else if (holder.instance !== instance) taken.set(id, { ...holder, instance });
+  }
+  if (taken.size === 0) return [];
+  await replace(
+    query,
+    'holders',
+    HOLDERS,
+    new Map([...taken].map(([id, held]) => [id, [[id, seat, held.tenure, held.instance]]])),
+  );
+  return describe(query, taken);
+}
+
+export async function releaseForgotten(query: Query): Promise<Notice[]> {
+  const rows = await query<Held>(
+    `DELETE FROM holders WHERE NOT EXISTS (SELECT FROM keys WHERE keys.minion = holders.minion)
+       AND NOT EXISTS (SELECT FROM present WHERE present.minion = holders.minion)
+       AND NOT EXISTS (SELECT FROM outcomes WHERE outcomes.minion = holders.minion AND settled = 0)
+     RETURNING minion`,
+  );
+  return rows.length > 0 ? [{ type: 'released', ids: rows.map(({ minion }) => minion) }] : [];
+}

@@ -1,0 +1,137 @@
+import type { Logger } from '@muster/config';
+import type { BusEvent } from '@muster/protocol';
+import { MusterError } from '@muster/values';
+import type { Clock } from '../../clock.ts';
+import type { Holder } from '../cluster.ts';
+import { type EventRow, type Rows, SqlStore } from '../sql-store.ts';
+import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
+import { PostgresCluster } from './cluster.ts';
+import { Pruner, usedBytes } from './retention.ts';
+import { BEGIN_MIGRATION, migrate, versionOf } from './schema.ts';
+import { Seat } from './seat.ts';
+import { inTransaction, type Query, Server } from './server.ts';
+import { copyToSqlite } from './transfer.ts';
+
+export interface PostgresOptions {
+  readonly url: string;
+  readonly silenceMs: number;
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** Why an empty store must not be begun, if it must not. */
+  readonly ifEmpty?: string | undefined;
+}
+
+function numbered(query: Query): Rows {
+  return (sql, ...parameters) => {
+    let count = 0;
+    return query(
+      sql.replaceAll('?', () => `$${++count}`),
+      ...parameters,
+    );
+  };
+}
+
+export class PostgresStore extends SqlStore implements Store {
+  readonly #listeners: ((commit: Commit) => void)[] = [];
+  readonly #pruner: Pruner;
+
+  private constructor(
+    private readonly server: Server,
+    readonly cluster: PostgresCluster,
+    storeId: string,
+  ) {
+    super({
+      storeId,
+      latestEvent: '(SELECT event FROM counters)',
+      rows: numbered(server.read),
+      atOneMoment: (read) => server.atOneMoment((query) => read(numbered(query))),
+    });
+    this.#pruner = new Pruner(server.read);
+    cluster.onCommit = ({ jids, eventsAfter, lastEvent, keys }) => {
+      const events = (): Promise<BusEvent[]> => this.#eventsBetween(eventsAfter, lastEvent);
+      const commit = { hasEvents: lastEvent > eventsAfter, events, jids: new Set(jids), keys };
+      for (const listener of this.#listeners) listener(commit);
+    };
+  }
+
+  /** Rejects with `STORE_UNAVAILABLE` if another try may succeed. */
+  static async open({ url, silenceMs, clock, log, ifEmpty }: PostgresOptions): Promise<PostgresStore> {
+    const server = new Server(url, silenceMs);
+    // Until the seat is kept, nothing else would notice a connection that has gone silent.
+    const giveUp = setTimeout(() => server.end(new Error('it does not answer')), 3 * silenceMs);
+    try {
+      const query = await server.connect();
+      const prepare = async (): Promise<void> => {
+        const version = await versionOf(query, server.place);
+        if (version === 0 && ifEmpty)
+          throw new MusterError('STORE_UNUSABLE', `PostgreSQL at ${server.place} has no store. ${ifEmpty}`);
+        await migrate(query, version);
+      };
+      await inTransaction(query, prepare, BEGIN_MIGRATION);
+      const seat = await Seat.take(server, query, clock);
+      const [first] = await query<{ id: string; notice: number }>(
+        `SELECT value AS id, notice FROM meta, counters WHERE name = 'store_id'`,
+      );
+      const rows = await query<Holder & { minion: string }>('SELECT * FROM holders');
+      const holders = new Map(rows.map(({ minion, ...holder }) => [minion, holder]));
+      const cluster = new PostgresCluster(server, seat, { lastNotice: first?.notice ?? 0, holders }, log);
+      return new PostgresStore(server, cluster, first?.id ?? '');
+    } catch (error) {
+      server.end(error);
+      throw error;
+    } finally {
+      clearTimeout(giveUp);
+    }
+  }
+
+  get place(): string {
+    return this.server.place;
+  }
+
+  write(writes: readonly Write[]): Promise<void> {
+    return this.cluster.commits.write(this.cluster.stamped(writes));
+  }
+
+  record(writes: readonly Write[]): void {
+    this.cluster.commits.record(this.cluster.stamped(writes));
+  }
+
+  onCommit(listener: (commit: Commit) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  history(ids: readonly string[], limit: number): Promise<PresenceRecord[]> {
+    return this.server.read(
+      `SELECT id, change, reason, at FROM unnest($1::text[]) WITH ORDINALITY AS asked (id, place),
+         LATERAL (SELECT * FROM history WHERE minion = id ORDER BY seq DESC LIMIT $2) AS latest ORDER BY place, seq`,
+      ids,
+      Math.max(0, limit),
+    );
+  }
+
+  async usage(): ReturnType<Store['usage']> {
+    return { bytes: await usedBytes(this.server.read), waitingWrites: this.cluster.commits.waiting };
+  }
+
+  async prune(retention: Retention): Promise<boolean> {
+    if (!this.cluster.isLeader) return false;
+    if (await this.#pruner.pruneBatch(retention, this.cluster.clock.wall())) return true;
+    await this.cluster.commits.write([{ op: 'release' }]);
+    return false;
+  }
+
+  async copyTo(path: string): Promise<void> {
+    await this.write([]);
+    await this.server.atOneMoment((query) => copyToSqlite(query, path));
+  }
+
+  async close(): Promise<void> {
+    await this.cluster.commits.close();
+    this.server.end(new MusterError('STORE_UNAVAILABLE', 'The master is stopping'));
+  }
+
+  async #eventsBetween(after: number, last: number): Promise<BusEvent[]> {
+    const sql = 'SELECT seq, tag, data FROM events WHERE seq > $1 AND seq <= $2 ORDER BY seq';
+    return (await this.server.read<EventRow>(sql, after, last)).map((row) => this.eventOf(row));
+  }
+}

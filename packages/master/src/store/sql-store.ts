@@ -1,0 +1,247 @@
+import { setImmediate as yieldToLoop } from 'node:timers/promises';
+import {
+  type BusEvent,
+  decode,
+  jobOrder,
+  jobResult,
+  type KeyEntry,
+  type Login,
+  login,
+  type MineEntry,
+  type MinionOutcome,
+  mineEntry,
+  type Outcome,
+} from '@muster/protocol';
+import { MusterError, t } from '@muster/values';
+import type { JobFilter, JobRecord, MinionRecord, PresenceRecord, Progress, Store } from './store.ts';
+
+export const HISTORY_PER_MINION = 200;
+const PAGE_ROWS = 1000;
+export const PAGE_BYTES = 4 * 1024 * 1024;
+
+export type Parameter = string | number | Uint8Array | null;
+/** Runs a query whose parameters are written `?`. */
+export type Rows = <Row>(sql: string, ...parameters: Parameter[]) => Promise<Row[]>;
+
+export interface Tables {
+  readonly storeId: string;
+  /** An expression for the number of the latest event, which may have expired. */
+  readonly latestEvent: string;
+  readonly rows: Rows;
+  /** No commit shows between the queries of `read`. */
+  atOneMoment<T>(read: (rows: Rows) => Promise<T>): Promise<T>;
+}
+
+interface JobRow {
+  created_at: number;
+  deliver_within: number;
+  job: Uint8Array;
+}
+
+export interface EventRow {
+  seq: number;
+  tag: string;
+  data: Uint8Array;
+}
+
+function jobOf({ created_at, deliver_within, job }: JobRow): JobRecord {
+  return { ...jobOrder.read(decode(job)), createdAt: created_at, deliverWithinMs: deliver_within };
+}
+
+/** Where a page ends: at the row limit, or before the row that would take it past the byte limit. */
+function pageEnd(sizes: { seq: number; size: number | null }[], after: number): { last: number; more: boolean } {
+  let bytes = 0;
+  let last = after;
+  for (const { seq, size } of sizes) {
+    bytes += size ?? 0;
+    if (bytes > PAGE_BYTES && last !== after) return { last, more: true };
+    last = seq;
+  }
+  return { last, more: sizes.length === PAGE_ROWS };
+}
+
+/** The reads that are the same in SQLite and PostgreSQL, whose tables have the same shape. */
+export abstract class SqlStore {
+  constructor(private readonly tables: Tables) {}
+
+  async keys(): Promise<KeyEntry[]> {
+    return (await this.tables.rows<KeyEntry>('SELECT minion AS id, state, pem FROM keys')).map((row) => ({ ...row }));
+  }
+
+  async minions(): Promise<MinionRecord[]> {
+    const rows = await this.tables.rows<{ minion: string; address: string; grains: Uint8Array }>(
+      'SELECT * FROM minions',
+    );
+    return rows.map(({ minion, address, grains }) => ({ id: minion, address, grains: t.dict.read(decode(grains)) }));
+  }
+
+  async pillars(): Promise<Map<string, Uint8Array>> {
+    const rows = await this.tables.rows<{ minion: string; pillar: Uint8Array }>('SELECT * FROM pillars');
+    return new Map(rows.map(({ minion, pillar }) => [minion, pillar]));
+  }
+
+  present(): Promise<string[]> {
+    return this.#column('SELECT minion AS value FROM present');
+  }
+
+  latestHistory(limit: number): Promise<PresenceRecord[]> {
+    const sql = 'SELECT minion AS id, change, reason, at FROM history ORDER BY seq DESC LIMIT ?';
+    return this.tables.rows(sql, Math.max(0, limit));
+  }
+
+  idsWithHistory(): Promise<string[]> {
+    return this.#column('SELECT DISTINCT minion AS value FROM history');
+  }
+
+  async mine(name: string): Promise<Map<string, MineEntry>> {
+    const sql = 'SELECT minion, entry FROM mine WHERE name = ? ORDER BY minion';
+    const rows = await this.tables.rows<{ minion: string; entry: Uint8Array }>(sql, name);
+    return new Map(rows.map(({ minion, entry }) => [minion, mineEntry.read(decode(entry))]));
+  }
+
+  mineNames(id: string): Promise<string[]> {
+    return this.#column('SELECT name AS value FROM mine WHERE minion = ?', id);
+  }
+
+  mark(name: string): Promise<string | undefined> {
+    return this.#meta(`mark:${name}`);
+  }
+
+  async login(tokenHash: string): Promise<Login | undefined> {
+    const [stored] = await this.#column<Uint8Array>('SELECT login AS value FROM tokens WHERE hash = ?', tokenHash);
+    return stored && login.read(decode(stored));
+  }
+
+  lastJid(): Promise<string | undefined> {
+    return this.#meta('last_jid');
+  }
+
+  async job(jid: string): Promise<JobRecord | undefined> {
+    return (await this.tables.rows<JobRow>('SELECT * FROM jobs WHERE jid = ?', jid)).map(jobOf)[0];
+  }
+
+  async *jobs({ from = '', to = '~' }: JobFilter): AsyncIterable<JobRecord> {
+    const sql = 'SELECT * FROM jobs WHERE jid >= ? AND jid <= ? ORDER BY jid LIMIT 200';
+    for (let start = from; ; await yieldToLoop()) {
+      const page = (await this.tables.rows<JobRow>(sql, start, to)).map(jobOf);
+      const last = page.at(-1);
+      if (!last) return;
+      yield* page;
+      start = `${last.jid}+`;
+    }
+  }
+
+  async jobsBefore(jid: string | undefined, limit: number): Promise<JobRecord[]> {
+    const sql = 'SELECT * FROM jobs WHERE jid < ? ORDER BY jid DESC LIMIT ?';
+    return (await this.tables.rows<JobRow>(sql, jid ?? '~', limit)).map(jobOf);
+  }
+
+  async outcomeCounts(jid: string, id?: string): Promise<Map<Outcome, number>> {
+    const [condition, parameters] = id === undefined ? ['', [jid]] : ['AND minion = ?', [jid, id]];
+    const sql = `SELECT outcome, count(*) AS count FROM outcomes WHERE jid = ? ${condition} GROUP BY outcome`;
+    const rows = await this.tables.rows<{ outcome: Outcome; count: number }>(sql, ...parameters);
+    return new Map(rows.map(({ outcome, count }) => [outcome, count]));
+  }
+
+  async unsettled(): Promise<Progress[]> {
+    type Row = { jid: string; id: string; outcome: Outcome; acknowledged: number; pid: number | null };
+    const rows = await this.tables.rows<Row>(
+      'SELECT jid, minion AS id, outcome, acknowledged, pid FROM outcomes WHERE settled = 0 ORDER BY jid',
+    );
+    return rows.map((row) => ({
+      ...row,
+      acknowledged: row.acknowledged === 1,
+      settled: false,
+      pid: row.pid ?? undefined,
+    }));
+  }
+
+  async outcomes(jid: string): Promise<Map<string, Outcome>> {
+    const sql = 'SELECT minion, outcome FROM outcomes WHERE jid = ? ORDER BY minion';
+    const rows = await this.tables.rows<{ minion: string; outcome: Outcome }>(sql, jid);
+    return new Map(rows.map(({ minion, outcome }) => [minion, outcome]));
+  }
+
+  outcomesAfter(jid: string, cursor = '0'): ReturnType<Store['outcomesAfter']> {
+    const after = /^\d{1,15}$/.test(cursor) ? Number(cursor) : 0;
+    return this.tables.atOneMoment(async (rows) => {
+      const sizes = `SELECT seq, length(result) AS size FROM outcomes WHERE jid = ? AND seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`;
+      const { last, more } = pageEnd(await rows(sizes, jid, after), after);
+      const changed = await rows<{ id: string; outcome: Outcome; result: Uint8Array | null }>(
+        'SELECT minion AS id, outcome, result FROM outcomes WHERE jid = ? AND seq > ? AND seq <= ? ORDER BY seq',
+        ...[jid, after, last],
+      );
+      const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND outcome IN ('sent', 'running') LIMIT 1`;
+      const open = (await rows(anyOpen, jid)).length > 0;
+      const outcomes = changed.map(
+        ({ id, outcome, result }): MinionOutcome => ({
+          id,
+          outcome,
+          result: result ? jobResult.read(decode(result)) : undefined,
+        }),
+      );
+      return { outcomes, cursor: String(last), more, open };
+    });
+  }
+
+  async latestCursor(): Promise<string> {
+    const [latest = 0] = await this.#column<number>(`SELECT ${this.tables.latestEvent} AS value`);
+    return this.cursorOf(latest);
+  }
+
+  eventsAfter(cursor: string, wanted: (tag: string) => boolean): ReturnType<Store['eventsAfter']> {
+    return this.tables.atOneMoment(async (rows) => {
+      const after = await this.#seqOf(cursor, rows);
+      const heads = await rows<{ seq: number; tag: string; size: number }>(
+        `SELECT seq, tag, length(data) AS size FROM events WHERE seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`,
+        after,
+      );
+      const { last, more } = pageEnd(heads, after);
+      const chosen = heads.filter(({ seq, tag }) => seq <= last && wanted(tag)).map(({ seq }) => seq);
+      const sql = 'SELECT seq, tag, data FROM events WHERE seq >= ? AND seq <= ? ORDER BY seq';
+      const span = chosen.length > 0 ? await rows<EventRow>(sql, Math.min(...chosen), Math.max(...chosen)) : [];
+      const isChosen = new Set(chosen);
+      const events = span.filter(({ seq }) => isChosen.has(seq)).map((row) => this.eventOf(row));
+      return { events, cursor: this.cursorOf(last), more };
+    });
+  }
+
+  /** The letter keeps a command line from reading a cursor as a number. */
+  protected cursorOf(seq: number): string {
+    return `c${this.tables.storeId}-${seq}`;
+  }
+
+  protected eventOf({ seq, tag, data }: EventRow): BusEvent {
+    return { cursor: this.cursorOf(seq), tag, data: t.dict.read(decode(data)) };
+  }
+
+  async #column<T = string>(sql: string, ...parameters: Parameter[]): Promise<T[]> {
+    return (await this.tables.rows<{ value: T }>(sql, ...parameters)).map(({ value }) => value);
+  }
+
+  async #meta(name: string): Promise<string | undefined> {
+    return (await this.#column('SELECT value FROM meta WHERE name = ?', name))[0];
+  }
+
+  async #seqOf(cursor: string, rows: Rows): Promise<number> {
+    const [bounds] = await rows<{ latest: number; oldest: number | null }>(
+      `SELECT ${this.tables.latestEvent} AS latest, (SELECT min(seq) FROM events) AS oldest`,
+    );
+    const latest = bounds?.latest ?? 0;
+    const forgotten = (bounds?.oldest ?? latest + 1) - 1;
+    if (cursor === 'oldest') return forgotten;
+    const [, id, digits] = /^c([0-9a-f]+)-(\d{1,15})$/.exec(cursor) ?? [];
+    if (digits === undefined)
+      throw new MusterError('INVALID_VALUE', `${JSON.stringify(cursor)} is not an event cursor`);
+    const seq = Number(digits);
+    const resume = 'Resume with since=oldest.';
+    if (id !== this.tables.storeId || seq > latest) {
+      throw new MusterError('EVENT_GAP', `The cursor ${cursor} is not from this master's store. ${resume}`);
+    }
+    if (seq >= forgotten) return seq;
+    throw new MusterError(
+      'EVENT_GAP',
+      `There is a gap: ${forgotten - seq} events after ${cursor} have expired. ${resume}`,
+    );
+  }
+}

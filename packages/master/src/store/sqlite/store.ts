@@ -1,0 +1,74 @@
+import type { Logger } from '@muster/config';
+import type { Clock } from '../../clock.ts';
+import { GroupCommit } from '../group-commit.ts';
+import { type Rows, SqlStore, type Tables } from '../sql-store.ts';
+import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
+import type { Database } from './database.ts';
+import { pruneBatch, usedBytes } from './retention.ts';
+import { SqliteWriter } from './writer.ts';
+
+function tablesOf(database: Database): Tables {
+  const rows: Rows = async (sql, ...parameters) => database.rows(sql, ...parameters);
+  return {
+    storeId: database.value<string>(`SELECT value FROM meta WHERE name = 'store_id'`) ?? '',
+    latestEvent: `coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'events'), 0)`,
+    rows,
+    // The queries are answered within one turn of the event loop, and a commit takes a turn of its own.
+    atOneMoment: (read) => read(rows),
+  };
+}
+
+export class SqliteStore extends SqlStore implements Store {
+  readonly #commits: GroupCommit<Write>;
+  readonly #listeners: ((commit: Commit) => void)[] = [];
+
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+    log: Logger,
+  ) {
+    super(tablesOf(database));
+    const writer = new SqliteWriter(database, (seq) => this.cursorOf(seq));
+    this.#commits = new GroupCommit<Write>(async (lists) => {
+      const commit = writer.commit(lists.flat(), clock.wall());
+      // A listener's failure must not pass for a failure to write.
+      for (const listener of this.#listeners) queueMicrotask(() => listener(commit));
+      return undefined;
+    }, log);
+  }
+
+  write(writes: readonly Write[]): Promise<void> {
+    return this.#commits.write(writes);
+  }
+
+  record(writes: readonly Write[]): void {
+    this.#commits.record(writes);
+  }
+
+  onCommit(listener: (commit: Commit) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  async history(ids: readonly string[], limit: number): Promise<PresenceRecord[]> {
+    const sql = 'SELECT minion AS id, change, reason, at FROM history WHERE minion = ? ORDER BY seq DESC LIMIT ?';
+    return ids.flatMap((id) => this.database.rows<PresenceRecord>(sql, id, Math.max(0, limit)).reverse());
+  }
+
+  async usage(): ReturnType<Store['usage']> {
+    return { bytes: usedBytes(this.database), waitingWrites: this.#commits.waiting };
+  }
+
+  async prune(retention: Retention): Promise<boolean> {
+    return pruneBatch(this.database, retention, this.clock.wall());
+  }
+
+  async copyTo(path: string): Promise<void> {
+    await this.write([]);
+    await this.database.copyTo(path);
+  }
+
+  async close(): Promise<void> {
+    await this.#commits.close();
+    this.database.close();
+  }
+}

@@ -1,0 +1,161 @@
+import { readFileSync } from 'node:fs';
+import { dict } from '@muster/values';
+import { expect, onTestFinished, test } from 'vitest';
+import { Subscriber } from 'zeromq';
+import { POSTGRES_PASSWORD } from '../support/postgres.ts';
+import { copyKeys, newMaster, preferring, presenceChanges, startCluster, usePostgres } from './support.ts';
+
+const postgres = usePostgres();
+const PILLAR = { 'pillar/top.sls': "base: {'*': [who]}", 'pillar/who.sls': 'who: {{ grains.id }}' };
+
+test('each master sees the keys, grains, pillar, mine and jobs of the whole fleet', async () => {
+  const [a, b, c] = await startCluster(postgres, 3, {}, PILLAR);
+  await a.startMinion('one', { ...preferring(a), grains: { role: 'web' } });
+  await a.startMinion('two', preferring(b));
+  const salt = async (master, ...args) =>
+    JSON.parse((await master.run('salt', '--out=json', '--static', ...args)).stdout);
+
+  expect(await salt(c, '*', 'cmd.run', 'echo hi')).toEqual({ one: 'hi', two: 'hi' });
+  expect(await salt(b, '-G', 'role:web', 'test.ping')).toEqual({ one: true });
+  expect(await salt(c, '-I', 'who:two', 'mine.send', 'test.ping')).toEqual({ two: true });
+  expect(await salt(c, 'one', 'mine.get', '*', 'test.ping')).toEqual({ one: { two: true } });
+  const jid = await c.publish('*', 'test.echo', 'x');
+  await expect.poll(() => a.runner('jobs.lookup_jid', jid)).toEqual({ one: 'x', two: 'x' });
+  for (const master of [a, b, c]) expect(await master.runner('manage.present')).toEqual(['one', 'two']);
+
+  await c.run('salt-key', '-y', '-d', 'two');
+  expect((await b.client.listKeys()).map(({ id }) => id)).toEqual(['one']);
+  await expect
+    .poll(() => presenceChanges(a))
+    .toEqual(['one new connected', 'two new connected', 'two lost key_removed']);
+});
+
+test('a key that waits at one master is accepted at another, and the minion is told', async () => {
+  const [a, b] = await startCluster(postgres, 2, { auto_accept: false });
+  a.launchMinion('one', { ...preferring(a), acceptance_wait_time: 3600 });
+  await expect.poll(() => b.client.listKeys()).toMatchObject([{ id: 'one', state: 'pending' }]);
+  await b.run('salt-key', '-y', '-a', 'one');
+  await expect.poll(() => b.runner('manage.present')).toEqual(['one']);
+});
+
+test('events have one order, a cursor works at any master, and each event socket carries them all', async () => {
+  const masters = await startCluster(postgres, 3);
+  const socket = new Subscriber();
+  onTestFinished(() => socket.close());
+  socket.connect(`ipc://${masters[2].path('master/var/run/salt/master/muster/events.ipc')}`);
+  socket.subscribe('far');
+  let heard = false;
+  socket.receive().then(() => {
+    heard = true;
+  });
+  await expect.poll(() => masters[0].client.fireEvent('far', {}).then(() => heard)).toBe(true);
+
+  const since = await masters[0].client.eventCursor();
+  await Promise.all(Array.from({ length: 60 }, (_, n) => masters[n % 3].client.fireEvent('numbered', { n })));
+  for (const master of masters) await master.catchUp();
+  const order = masters[0].tagged('numbered');
+  expect(order).toHaveLength(60);
+  for (const master of masters) expect(master.tagged('numbered')).toEqual(order);
+  for await (const { data } of masters[1].client.events({ since })) {
+    expect(data.get('n')).toBe(order[0].n);
+    break;
+  }
+});
+
+test('masters that publish at once never give out the same job id', async () => {
+  const masters = await startCluster(postgres, 3);
+  await masters[0].startMinion('one', preferring(...masters));
+  const jids = await Promise.all(Array.from({ length: 150 }, (_, n) => masters[n % 3].publish('one', 'test.ping')));
+  expect(new Set(jids).size).toBe(150);
+  await expect.poll(() => masters[1].events.filter(({ tag }) => tag.endsWith('/ret/one'))).toHaveLength(150);
+});
+
+test('a clone is refused at another master while the first answers, and replaces it once that is frozen', async () => {
+  const [a, b] = await startCluster(postgres, 2);
+  const first = await a.startMinion('one', preferring(a));
+  const pki_dir = a.path('one/etc/salt/pki/minion');
+  const clone = a.launchMinion('clone', {
+    ...preferring(b),
+    id: 'one',
+    root_dir: '/',
+    pki_dir,
+    ...ownFolders(a, 'clone'),
+    acceptance_wait_time: 0.2,
+    grains: { copy: 2 },
+  });
+  await expect.poll(() => clone.stderr).toContain('Was this machine cloned?');
+  expect((await b.job('one', 'grains.get', 'copy')).one.return).toBe('');
+  first.signal('SIGSTOP');
+  await expect
+    .poll(async () => (await b.client.resolve({ tgt: 'copy:2', tgt_type: 'grain' })).present)
+    .toEqual(['one']);
+  expect((await a.job('one', 'grains.get', 'copy')).one.return).toBe(2);
+});
+
+function ownFolders(fleet, name) {
+  return Object.fromEntries(['cachedir', 'sock_dir', 'pidfile', 'log_file'].map((key) => [key, fleet.path(name, key)]));
+}
+
+test('a master with another key is refused, and a rotation reaches all, also one that was down', async () => {
+  const [a, b, c] = await startCluster(postgres, 3);
+  const { store } = JSON.parse(readFileSync(a.path('etc/master'), 'utf8'));
+  const stranger = newMaster();
+  await stranger.configure({ store });
+  expect(await stranger.run('salt-master')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('The other masters have another key'),
+  });
+
+  await a.startMinion('one', preferring(b, c));
+  await c.master.stop();
+  const { current } = await a.runner('master.rotate_key');
+  await expect.poll(() => a.runner('master.key_status')).toMatchObject({ waiting_for: [] });
+  await c.startMaster();
+  expect((await c.runner('master.key_status')).current).toBe(current);
+  await b.runner('master.retire_keys');
+  await expect.poll(() => c.runner('master.key_status')).toMatchObject({ current, former: [] });
+  await b.master.stop();
+  expect((await a.job('one', 'test.ping')).one.return).toBe(true);
+  expect(await presenceChanges(a)).toEqual(['one new connected']);
+
+  copyKeys(c, stranger);
+  await stranger.startMaster();
+  expect(await stranger.runner('manage.present')).toEqual(['one']);
+});
+
+test("the database's password is not among the settings that a master shows", async () => {
+  const [a] = await startCluster(postgres, 1);
+  const values = (await a.client.wheel({ fun: 'config.values' })).result.return;
+  expect(values.get('store')).toMatch(/^postgres:\/\/fleet:\*+@127/);
+  expect(values.get('store')).not.toContain(encodeURIComponent(POSTGRES_PASSWORD));
+});
+
+test('a reaction, a scheduled runner and a held job each happen once, also when the leader dies', async () => {
+  const settings = {
+    reactor: [{ 'ask/*': ['salt://answer.sls'] }],
+    schedule: { hourly: { function: 'event.send', args: ['scheduled', {}], seconds: 3600, run_on_start: true } },
+  };
+  const answer = "answer: {runner.event.send: [tag: answered, data: {n: {{ data['n'] }} }]}";
+  const [a, b, c] = await startCluster(postgres, 3, settings, { 'salt/answer.sls': answer });
+  await b.startMinion('one', preferring(c));
+  await b.minions.one.stop();
+  await expect.poll(() => a.runner('manage.present')).toEqual([]);
+  const marks = b.path('marks');
+  const held = await b.client.publish({
+    tgt: 'one',
+    calls: [{ fun: 'cmd.run', arg: [`echo ran >> ${marks}`] }],
+    deliverWithin: 600,
+  });
+  await b.client.fireEvent('ask/first', dict({ n: 1 }));
+  await expect.poll(() => [c.tagged('answered').length, c.tagged('scheduled').length]).toEqual([1, 1]);
+
+  await a.master.stop('SIGKILL');
+  await c.client.fireEvent('ask/second', dict({ n: 2 }));
+  await expect.poll(() => c.tagged('answered')).toHaveLength(2);
+  await b.startMinion('one', preferring(b));
+  await expect.poll(() => c.runner('jobs.outcomes', held.jid)).toEqual({ one: 'returned' });
+  await c.catchUp();
+  expect(c.tagged('answered').map(({ n }) => n)).toEqual([1, 2]);
+  expect(c.tagged('scheduled')).toHaveLength(1);
+  expect(readFileSync(marks, 'utf8')).toBe('ran\n');
+});

@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isOutage } from '@muster/client';
+
+const READ_PATIENCE_MS = 500;
+
+/** Stands for a connection to one master. Each call goes to the next, passing over one that has a fault just now. */
+export class AnyMaster {
+  #turn = 0;
+
+  constructor(private readonly masters) {}
+
+  #next() {
+    const well = this.masters.filter(({ isTroubled }) => !isTroubled);
+    const choice = well.length > 0 ? well : this.masters;
+    return choice[this.#turn++ % choice.length].connection;
+  }
+
+  call(name, params) {
+    // Some jobs go to a master in trouble too, which must refuse them or see them through.
+    const isBlind = name === 'jobs.publish' && this.#turn % 4 === 0;
+    return (isBlind ? this.masters[this.#turn++ % this.masters.length].connection : this.#next()).call(name, params);
+  }
+
+  /** Takes each cursor to another master, and does not wait for one that has frozen. */
+  async read(name, params, signal) {
+    while (!signal?.aborted) {
+      const page = this.#next()
+        .call(name, params)
+        .catch((error) => (isOutage(error) ? sleep(50) : Promise.reject(error)));
+      const answer = await Promise.race([page, sleep(READ_PATIENCE_MS)]);
+      if (answer) return answer;
+    }
+    return undefined;
+  }
+}
