@@ -174,6 +174,9 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/salt-link':
+        specifier: workspace:*
+        version: link:../salt-link
       '@muster/targeting':
         specifier: workspace:*
         version: link:../targeting
@@ -292,6 +295,18 @@ importers:
         specifier: ^4.2.0
         version: 4.2.0(bare-buffer@3.7.4)(bare-events@2.10.3)(bare-url@2.7.0)
 
+  packages/salt-link:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+
   packages/states:
     dependencies:
       '@muster/targeting':
@@ -354,6 +369,9 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../packages/protocol
+      '@muster/salt-link':
+        specifier: workspace:*
+        version: link:../packages/salt-link
       '@muster/states':
         specifier: workspace:*
         version: link:../packages/states

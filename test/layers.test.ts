@@ -9,6 +9,7 @@ const LAYERS = [
   'cli',
   'api',
   'master',
+  'salt-link',
   'minion',
   'client',
   'modules',

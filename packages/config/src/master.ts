@@ -9,6 +9,8 @@ export type MasterConfig = Readonly<InferFields<typeof MASTER_OPTIONS>> & Loaded
 
 export interface MasterPaths {
   readonly keyDir: string;
+  /** The RSA key that Salt's minions know this master by. */
+  readonly saltKey: string;
   readonly store: string;
   readonly controlSocket: string;
   readonly eventSocket: string;
@@ -41,6 +43,7 @@ export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterCo
 export function masterPaths(config: Pick<MasterConfig, 'pki_dir' | 'data_dir' | 'sock_dir'>): MasterPaths {
   return {
     keyDir: join(config.pki_dir, 'muster'),
+    saltKey: join(config.pki_dir, 'muster/salt_master.pem'),
     store: join(config.data_dir, 'store.sqlite'),
     controlSocket: join(config.sock_dir, 'muster/master.sock'),
     eventSocket: join(config.sock_dir, 'muster/events.ipc'),

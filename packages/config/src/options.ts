@@ -82,6 +82,11 @@ function masterOptions() {
     data_dir: kind.path
       .default('/var/lib/muster/master')
       .about('Holds the store. It is `<cachedir>/muster` if only `cachedir` is set.'),
+    salt_minions: kind.flag.default(false).about("Let Salt's own minions connect too."),
+    salt_probe_interval: kind.interval
+      .default(20)
+      .about("Seconds between the probes that show a Salt minion's presence."),
+    sign_pub_messages: kind.flag.default(true).about("Sign what is published to Salt's minions."),
     store: t
       .custom('a URL that begins with postgres://', (value) =>
         typeof value === 'string' && /^postgres(ql)?:\/\//.test(value) ? value : undefined,

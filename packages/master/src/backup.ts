@@ -10,14 +10,22 @@ import { prepareRestored } from './store/sqlite/restore.ts';
 import type { Store } from './store/store.ts';
 
 const STORE_FILE = 'store.sqlite';
+const SALT_KEY_FILES = ['salt_master.pem', 'salt_master.pub'];
+
+async function copySaltKey(from: string, to: string): Promise<void> {
+  for (const name of SALT_KEY_FILES.filter((each) => existsSync(join(from, each)))) {
+    await writeFileDurably(join(to, name), await readFile(join(from, name)));
+  }
+}
 
 /** The keys are written last, so a folder that has them is whole. */
-export async function backUp(store: Store, keys: KeyChain, folder: string): Promise<void> {
+export async function backUp(store: Store, keys: KeyChain, keyDir: string, folder: string): Promise<void> {
   await mkdir(folder, { mode: 0o700 }).catch((error: unknown) => {
     throw new MusterError('BACKUP_FAILED', `A backup needs a new folder: ${messageOf(error)}`);
   });
   try {
     await store.copyTo(join(folder, STORE_FILE));
+    await copySaltKey(keyDir, folder);
     await writeKeyChain(folder, keys);
     await syncPath(dirname(folder));
   } catch (error) {
@@ -59,10 +67,13 @@ export async function restore(config: MasterConfig, folder: string): Promise<str
   const replaced = [
     store,
     `${store}-wal`,
-    ...[KEYS_FILE, 'master.pem', 'master.pub'].map((name) => join(keyDir, name)),
+    ...[KEYS_FILE, 'master.pem', 'master.pub', ...SALT_KEY_FILES.filter((name) => existsSync(join(folder, name)))].map(
+      (name) => join(keyDir, name),
+    ),
   ].filter(existsSync);
   for (const path of replaced) await rename(path, aside(path));
   await writeFileDurably(join(keyDir, KEYS_FILE), await readFile(join(folder, KEYS_FILE)));
+  await copySaltKey(folder, keyDir);
   await rename(incoming, store);
   await syncPath(dirname(store));
   return replaced.map(aside);

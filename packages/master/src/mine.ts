@@ -1,9 +1,8 @@
-import type { Handlers, MineEntry, mineMethods } from '@muster/protocol';
+import type { Handlers, MineEntry, mineMethods, Speaker } from '@muster/protocol';
 import { codeOf, type Dict, MusterError } from '@muster/values';
 import type { Clock } from './clock.ts';
 import type { EventBus } from './events/bus.ts';
 import type { Fleet, TargetExpression } from './fleet.ts';
-import type { Session } from './link/session.ts';
 import type { Store, Write } from './store/store.ts';
 
 const MAX_ENTRIES_PER_MINION = 1000;
@@ -60,7 +59,7 @@ export class Mine {
     return (await this.fleet.resolve({ ...target, onTooSlow: bar }, among)).minions;
   }
 
-  handlers(): Handlers<typeof mineMethods, Session> {
+  handlers(): Handlers<typeof mineMethods, Speaker> {
     const { store, bus } = this;
     return {
       'mine.get': ({ name, ...target }, { who }) => this.read(name, target, who.id),

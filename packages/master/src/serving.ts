@@ -1,6 +1,6 @@
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
 import { fileServer } from '@muster/modules';
-import { descriptorLimit, listenLocal } from '@muster/protocol';
+import { type Connection, descriptorLimit, listenLocal } from '@muster/protocol';
 import type { Clock } from './clock.ts';
 import { Claims } from './cluster/claims.ts';
 import { followCluster } from './cluster/follow.ts';
@@ -10,10 +10,11 @@ import { bindEventPublisher } from './events/publisher.ts';
 import { Fleet } from './fleet.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { JobLedger } from './jobs/ledger.ts';
+import { Conversions } from './keys/conversions.ts';
 import { MasterKeys } from './keys/master-keys.ts';
 import { loadKeyRing } from './keys/open.ts';
 import { capacityCheck } from './link/capacity.ts';
-import { type Connection, Listener } from './link/listener.ts';
+import { Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
@@ -37,6 +38,8 @@ import { WorkerPool } from './workers/pool.ts';
 
 /** On top of one for each known key, since a whole fleet may reconnect at once. */
 const SPARE_STRANGERS = 1000;
+/** Salt's minion waits up to 11 s before it reconnects, and must then answer a probe. */
+const SALT_RECONNECT_MS = 13_000;
 
 export interface ServingOptions {
   readonly config: MasterConfig;
@@ -67,7 +70,8 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
   const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
-  const presence = new Presence({ config, store, bus, clock, log }, await store.present());
+  const slownessOf = (id: string): number => (keyRing.saltKeyOf(id) ? SALT_RECONNECT_MS : 0);
+  const presence = new Presence({ config, store, bus, clock, log, slownessOf }, await store.present());
   const sessions = new Sessions(presence, clock);
   const common = {
     config,
@@ -76,6 +80,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     store,
     bus,
     keyRing,
+    conversions: new Conversions(store, keyRing, bus, clock),
     masterKeys: new MasterKeys(config, store),
     fleet,
     ledger,
@@ -95,6 +100,9 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   });
   const claims = store.cluster && new Claims(store.cluster, sessions);
   const signIn = new SignIn({ ...common, claims, responders });
+  const salt = config.salt_minions
+    ? (await import('./link/salt-host.ts')).openSaltPorts({ ...common, claims, responders, dispatcher, signIn })
+    : undefined;
   const scheduler = masterScheduler(config, () => ownJobs, log);
   const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
   const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
@@ -114,7 +122,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   }
   // Before anything listens, so that a reactor that has never run begins with the first event.
   if (store.cluster?.isLeader ?? true) await reactor.restore();
-  return { ...common, dispatcher, signIn, control, workers, reactor, scheduler };
+  return { ...common, dispatcher, signIn, salt, control, workers, reactor, scheduler };
 }
 
 type Parts = Awaited<ReturnType<typeof build>>;
@@ -131,7 +139,7 @@ async function lead({ store, config, reactor, scheduler }: Parts, signal: AbortS
 }
 
 async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Promise<void>): Promise<void> {
-  const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn } = parts;
+  const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn, salt } = parts;
   const paths = masterPaths(config);
   closers.push(() => parts.workers.close());
   closers.push(() => parts.git.stop());
@@ -146,8 +154,14 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
     return listener;
   };
   const listeners = [
-    await bind('PUB', config.publish_port, (connection) => sessions.acceptSubscriber(connection)),
-    await bind('ROUTER', config.ret_port, (connection) => signIn.accept(connection)),
+    await bind('PUB', config.publish_port, (connection) => {
+      sessions.acceptSubscriber(connection);
+      salt?.watchSubscriber(connection);
+    }),
+    await bind('ROUTER', config.ret_port, (connection) => {
+      signIn.accept(connection);
+      salt?.watchRequester(connection);
+    }),
   ];
   await beforeControl?.();
   const control = await listenLocal(paths.controlSocket, parts.control);
@@ -163,6 +177,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
       // Presence goes first, so that it notices a stall before the beats that follow it are sent.
       presence.tick();
       sessions.tick();
+      salt?.tick();
       dispatcher.expireHeldJobs();
       checkCapacity(keyRing.size);
       for (const listener of listeners) listener.dropOverdueStrangers();

@@ -55,9 +55,12 @@ function objection(config: MinionConfig, pem: string, succession: Succession | u
     return `its current one: it has been replaced, as ${successionPath(config)} says`;
   const line = pem === succession?.key ? [pem, ...succession.former] : [pem];
   const finger = config.master_finger?.trim().toLowerCase();
-  if (finger && !line.some((key) => fingerprint(key, config.hash_type) === finger))
-    return `master_finger (${config.master_finger})`;
   const pin = readPin(config);
+  // After a conversion, `master_finger` still names Salt's key, over whose session the pin has come.
+  const saltPin = pin.pem === undefined ? undefined : readFileIfPresent(join(config.pki_dir, PIN_FILE));
+  const named = saltPin !== undefined && !keyFromPem('PUBLIC', saltPin) ? [...line, saltPin] : line;
+  if (finger && !named.some((key) => fingerprint(key, config.hash_type) === finger))
+    return `master_finger (${config.master_finger})`;
   if (pin.pem === undefined || line.includes(pin.pem)) return undefined;
   return `that of the key in ${pin.path}. Remove that file if the master's key was meant to change.`;
 }

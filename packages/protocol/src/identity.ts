@@ -32,6 +32,13 @@ export function keyFromPem(kind: KeyKind, pem: string): Buffer | undefined {
   return der.subarray(0, -KEY_BYTES).toString('hex') === DER_PREFIX[kind] ? der.subarray(-KEY_BYTES) : undefined;
 }
 
+const OWN_PEM_LENGTH = 113;
+
+/** A stored key that is not one of ours is the RSA key of a Salt minion. */
+export function isSaltKey(pem: string): boolean {
+  return pem.length > OWN_PEM_LENGTH;
+}
+
 export function keyPairFromSecret(secret: Uint8Array): KeyPair {
   const privateKey = createPrivateKey(keyToPem('PRIVATE', secret));
   return {

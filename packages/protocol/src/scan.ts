@@ -23,6 +23,7 @@ class Scanner {
   constructor(
     private readonly bytes: Buffer,
     private readonly limits: MessageLimits,
+    private readonly isForeign: boolean,
   ) {}
 
   value(depth: number): void {
@@ -75,7 +76,8 @@ class Scanner {
     const type = this.#unsigned(1);
     const end = this.position + length;
     const inner = this.bytes[this.position] ?? 0;
-    if (type === EXTENSION.wholeFloat && length === 8) this.#skip(length);
+    if (this.isForeign) this.#binary(length);
+    else if (type === EXTENSION.wholeFloat && length === 8) this.#skip(length);
     else if (type === EXTENSION.bigInt && length > 0 && length <= MAX_BIG_INT_BYTES) this.#skip(length);
     else if (type === EXTENSION.tuple && (inner >> 4 === 9 || inner === 0xdc || inner === 0xdd)) this.value(depth);
     else throw new ProtocolError(`the message holds a msgpack extension (${type}) that is not ours`);
@@ -83,11 +85,14 @@ class Scanner {
   }
 }
 
-/** Throws unless the bytes are exactly one value that is safe to decode. Allocates nothing. */
-export function scan(bytes: Buffer, limits: MessageLimits = MESSAGE_LIMITS): void {
+/**
+ * Throws unless the bytes are exactly one value that is safe to decode. Allocates nothing. The extensions of a
+ * message that `isForeign` are passed over as bytes.
+ */
+export function scan(bytes: Buffer, limits: MessageLimits = MESSAGE_LIMITS, isForeign = false): void {
   if (bytes.length > limits.bytes)
     throw new LimitError(`it is ${bytes.length} bytes, over the limit of ${limits.bytes}`);
-  const scanner = new Scanner(bytes, limits);
+  const scanner = new Scanner(bytes, limits, isForeign);
   scanner.value(0);
   if (scanner.position !== bytes.length) throw new ProtocolError('the message has bytes left over');
 }

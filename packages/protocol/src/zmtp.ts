@@ -16,6 +16,16 @@ export function zmtpFrame(body: Buffer, flags = 0): Buffer {
   return frame;
 }
 
+/** A frame that another of the same message follows. */
+export function zmtpLeadingFrame(body: Buffer): Buffer {
+  return zmtpFrame(body, FLAG.more);
+}
+
+/** A stock socket answers with a PONG that repeats the context, once it has read all that came before. */
+export function zmtpPing(context: Buffer): Buffer {
+  return zmtpFrame(Buffer.concat([Buffer.from('\x04PING\0\0', 'latin1'), context]), FLAG.command);
+}
+
 /** What a ZMTP 3.0 socket with the NULL mechanism says first: its greeting and its READY command. */
 export function zmtpOpening(socketType: 'ROUTER' | 'PUB'): Buffer {
   const greeting = Buffer.alloc(GREETING_BYTES);
@@ -33,8 +43,17 @@ export class ZmtpReader {
   readonly #queue = new ByteQueue();
   #stage: 'greeting' | 'ready' | 'messages' = 'greeting';
 
+  /** A REQ socket puts an empty frame before each message. With this set, such frames are passed over. */
+  skipsDelimiters = false;
+  /** Hears READY and every later command. */
+  onCommand: ((command: Buffer) => void) | undefined;
+
   /** The limit may be raised once the peer has signed in. */
   constructor(public maxFrameBytes: number) {}
+
+  get heldBytes(): number {
+    return this.#queue.length;
+  }
 
   push(bytes: Buffer): void {
     this.#queue.push(bytes);
@@ -46,8 +65,10 @@ export class ZmtpReader {
     for (let frame = this.#readFrame(); frame; frame = this.#readFrame()) {
       if (this.#stage === 'messages') {
         if (!frame.isCommand) return frame.body;
+        this.onCommand?.(frame.body);
       } else if (frame.isCommand && frame.body.toString('latin1', 0, 6) === '\x05READY') {
         this.#stage = 'messages';
+        this.onCommand?.(frame.body);
       } else {
         throw new ProtocolError('the peer did not send READY');
       }
@@ -68,8 +89,9 @@ export class ZmtpReader {
   }
 
   #readFrame(): { isCommand: boolean; body: Buffer } | undefined {
+    while (this.skipsDelimiters && this.#queue.peek(2)?.readUInt16BE() === FLAG.more << 8) this.#queue.take(2);
     const flags = this.#queue.peek(1)?.[0];
-    if (flags === undefined) return undefined;
+    if (flags === undefined || (this.skipsDelimiters && this.#queue.length < 2)) return undefined;
     if (flags & ~(FLAG.long | FLAG.command)) throw new ProtocolError('the peer sent a message of several frames');
     const header = this.#queue.peek(flags & FLAG.long ? 9 : 2);
     if (!header) return undefined;

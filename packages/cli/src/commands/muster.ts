@@ -2,6 +2,8 @@ import { UsageError } from '../exit.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
 import { musterBackup, musterRestore } from './muster-backup.ts';
+import { musterConvert } from './muster-convert.ts';
+import { musterImport } from './muster-import.ts';
 import { musterMoveStore } from './muster-move-store.ts';
 import { musterSwarm } from './muster-swarm.ts';
 import { musterUp } from './muster-up.ts';
@@ -12,6 +14,8 @@ const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],
   ['restore', { summary: 'put a backup in their place', run: musterRestore }],
   ['move-store', { summary: "move a master's store into PostgreSQL", run: musterMoveStore }],
+  ['import', { summary: "take over a Salt master's keys", run: musterImport }],
+  ['convert', { summary: "replace Salt's minion on this machine", run: musterConvert }],
 ]);
 
 const MUSTER = {

@@ -1,7 +1,16 @@
+import { join } from 'node:path';
 import { connect } from '@muster/client';
-import { becomeUser, loadMasterConfig, type MasterConfig } from '@muster/config';
+import { becomeUser, loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
 import { masterIdentity, masterOwnedPaths, openKeys } from '@muster/master';
-import { detailsByGroup, fingerprint, idsByGroup, KEY_ACTIONS, KEY_STATES, matchesAny } from '@muster/protocol';
+import {
+  detailsByGroup,
+  fingerprint,
+  idsByGroup,
+  KEY_ACTIONS,
+  KEY_STATES,
+  matchesAny,
+  readFileIfPresent,
+} from '@muster/protocol';
 import { codeOf, type Dict, dict } from '@muster/values';
 import { EXIT, UsageError } from '../exit.ts';
 import { changeKeys, type KeyStore } from '../keys/change.ts';
@@ -10,6 +19,9 @@ import { parseCommandLine } from '../options/parse.ts';
 import { longName } from '../options/spelling.ts';
 import { openPrinter } from '../output/printer.ts';
 import { KEY_ACTION_OPTIONS, SALT_KEY, type SaltKeyOptions } from './salt-key-options.ts';
+
+/** What Salt's minions have as `master_finger`. */
+const SALT_KEY_FILE = 'salt_master.pub';
 
 /** A running master makes the change itself, so that it takes effect at once. */
 async function openStore(config: MasterConfig, user: string | undefined): Promise<KeyStore & { close(): unknown }> {
@@ -25,7 +37,10 @@ async function openStore(config: MasterConfig, user: string | undefined): Promis
 function localFingerprints(config: MasterConfig, patterns: string, hash: string): Dict {
   const files = { 'master.pem': 'privatePem', 'master.pub': 'publicPem' } as const;
   const wanted = Object.entries(files).filter(([name]) => matchesAny(patterns, name));
-  return new Map(wanted.map(([name, part]) => [name, fingerprint(masterIdentity(config)[part], hash)]));
+  const fingerprints = new Map(wanted.map(([name, part]) => [name, fingerprint(masterIdentity(config)[part], hash)]));
+  const saltKey =
+    matchesAny(patterns, SALT_KEY_FILE) && readFileIfPresent(join(masterPaths(config).keyDir, SALT_KEY_FILE));
+  return saltKey ? fingerprints.set(SALT_KEY_FILE, fingerprint(saltKey, hash)) : fingerprints;
 }
 
 async function describeKeys(store: KeyStore, config: MasterConfig, options: SaltKeyOptions): Promise<Dict> {

@@ -5,6 +5,7 @@ import {
   funAndArg,
   isOpen,
   type JobReturn,
+  type MinionSession,
   type OpenJob,
   type Outcome,
   type ParamsOf,
@@ -15,7 +16,6 @@ import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
-import type { Session } from '../link/session.ts';
 import type { Sessions } from '../link/sessions.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
@@ -129,7 +129,7 @@ export class Dispatcher {
     if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
-    const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs);
+    const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs(minions));
     const job = ledger.newJob({ calls, multi, tgt, tgt_type, user, progress, held }, deliverWithinMs);
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
@@ -181,6 +181,12 @@ export class Dispatcher {
     delivery.acknowledged = true;
     delivery.pid = pid;
     this.#update(id, delivery, 'running');
+  }
+
+  /** Nothing more is expected of a job that the minion has taken. A return would still count. */
+  giveUp(id: string, jid: string): void {
+    const delivery = this.#deliveries.get(id)?.get(jid);
+    if (delivery) this.#settle(id, delivery, 'lost');
   }
 
   /** Resolves once the minion may forget the return. One that comes again is stored and announced only once. */
@@ -261,7 +267,7 @@ export class Dispatcher {
   }
 
   /** The minion has said which jobs it holds. It has no other, and none is on its way to it. */
-  #reconcile(session: Session): void {
+  #reconcile(session: MinionSession): void {
     const { id } = session.who;
     const held = new Map(session.openJobs?.map((job) => [job.jid, job]));
     for (const [jid, delivery] of this.#deliveries.get(id) ?? []) {
@@ -273,7 +279,7 @@ export class Dispatcher {
     }
   }
 
-  #transmit(session: Session, delivery: Delivery, message: Buffer): void {
+  #transmit(session: MinionSession, delivery: Delivery, message: Buffer): void {
     const { id } = session.who;
     if (this.parts.clock.steady() > delivery.deadline) {
       this.#missed(id, delivery);
@@ -281,7 +287,7 @@ export class Dispatcher {
     }
     if (delivery.outcome !== 'sent') this.#update(id, delivery, 'sent');
     delivery.transmitted = true;
-    session.publish(message);
+    session.publish(delivery.job, message);
   }
 
   #update(id: string, delivery: Delivery, outcome: Outcome, settled = false): void {

@@ -1,4 +1,4 @@
-import { type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
+import { isSaltKey, type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
 import { compareText } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import { decidingAnew } from '../store/conflicts.ts';
@@ -53,6 +53,30 @@ export class KeyRing {
   isAccepted(id: string, pem?: string): boolean {
     const entry = this.#keys.get(id);
     return entry?.state === 'accepted' && (pem === undefined || entry.pem === pem);
+  }
+
+  /** The id's accepted key, if it is a Salt minion's. */
+  saltKeyOf(id: string): string | undefined {
+    const entry = this.#keys.get(id);
+    return entry?.state === 'accepted' && isSaltKey(entry.pem) ? entry.pem : undefined;
+  }
+
+  /** Gives false if the id has a key already. */
+  add(entry: KeyEntry): Promise<boolean> {
+    return this.#inTurn(entry.id, async () => {
+      if (this.#keys.has(entry.id)) return false;
+      await this.#replace([], entry);
+      return true;
+    });
+  }
+
+  /** Accepts `pem` in place of `former`, if that is still the accepted key. */
+  swap(id: string, former: string, pem: string, ...alongside: Write[]): Promise<void> {
+    return this.#inTurn(id, async () => {
+      const denied = this.#denied.get(id);
+      if (this.isAccepted(id, former))
+        await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, ...alongside);
+    });
   }
 
   acceptedIds(): string[] {

@@ -1,6 +1,6 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Logger } from '@muster/config';
-import { MAX_SEALED_BYTES, ZmtpReader, zmtpFrame, zmtpOpening } from '@muster/protocol';
+import { type Connection, MAX_SEALED_BYTES, ZmtpReader, zmtpFrame, zmtpOpening } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
 import { Stream } from 'zeromq';
 import type { Clock } from '../clock.ts';
@@ -27,23 +27,6 @@ const SOCKET_OPTIONS = {
   tcpKeepaliveCount: 3,
 };
 
-/** One peer of a port. Whoever takes charge of it sets its handlers; one that throws ends the connection. */
-export interface Connection {
-  onMessage: (message: Buffer) => void;
-  /** Called once, whichever end closed. */
-  onClose: () => void;
-  readonly isOpen: boolean;
-  send(message: Buffer): void;
-  /** The peer has proved who it is, so the limits on strangers no longer apply. */
-  trust(): void;
-  close(): void;
-}
-
-interface Peer {
-  readonly connection: Connection;
-  readonly reader: ZmtpReader;
-}
-
 export interface ListenerOptions {
   /** What the peer's stock socket takes us for. */
   readonly socketType: 'ROUTER' | 'PUB';
@@ -61,7 +44,7 @@ export interface ListenerOptions {
 export class Listener {
   readonly #socket: Stream;
   readonly #opening: Buffer;
-  readonly #peers = new Map<string, Peer>();
+  readonly #peers = new Map<string, Connection>();
   /** Oldest first, each with the time when it is dropped. */
   readonly #strangers = new Map<Connection, number>();
 
@@ -105,8 +88,8 @@ export class Listener {
 
   #receive(routingId: Buffer, bytes: Buffer): void {
     const key = routingId.toString('latin1');
-    const peer = this.#peers.get(key);
-    if (!peer) {
+    const connection = this.#peers.get(key);
+    if (!connection) {
       // An empty message is a connect, or the late notice of a close, in which case greeting it fails.
       if (bytes.length === 0) this.#open(key, routingId);
       else this.#write(routingId, NOTHING);
@@ -116,13 +99,15 @@ export class Listener {
       this.#forget(key);
       return;
     }
-    const { connection, reader } = peer;
+    const { reader } = connection;
     try {
       reader.push(bytes);
       for (let message = reader.next(); message && connection.isOpen; message = reader.next())
         connection.onMessage(message);
+      connection.onBytes?.();
     } catch (error) {
-      const level = this.#strangers.has(connection) ? 'debug' : 'warn';
+      // Salt's link counts its own strangers.
+      const level = this.#strangers.has(connection) || connection.onBytes ? 'debug' : 'warn';
       this.options.log[level](`Dropped a connection: ${messageOf(error)}`);
       connection.close();
     }
@@ -130,15 +115,17 @@ export class Listener {
 
   #open(key: string, routingId: Buffer): void {
     const reader = new ZmtpReader(STRANGER_FRAME_BYTES);
-    const isOpen = (): boolean => this.#peers.get(key)?.connection === connection;
+    const isOpen = (): boolean => this.#peers.get(key) === connection;
     const connection: Connection = {
       onMessage() {},
       onClose() {},
       get isOpen() {
         return isOpen();
       },
-      send: (message) => {
-        if (isOpen()) this.#write(routingId, zmtpFrame(message), connection);
+      reader,
+      send: (message) => connection.write(zmtpFrame(message)),
+      write: (frames) => {
+        if (isOpen()) this.#write(routingId, frames, connection);
       },
       trust: () => {
         reader.maxFrameBytes = MAX_SEALED_BYTES;
@@ -150,7 +137,7 @@ export class Listener {
         this.#forget(key);
       },
     };
-    this.#peers.set(key, { connection, reader });
+    this.#peers.set(key, connection);
     this.#strangers.set(connection, this.options.clock.steady() + STRANGER_SECONDS * 1000);
     this.dropOverdueStrangers();
     this.#write(routingId, this.#opening, connection);
@@ -163,10 +150,10 @@ export class Listener {
   }
 
   #forget(key: string): void {
-    const peer = this.#peers.get(key);
-    if (!peer) return;
+    const connection = this.#peers.get(key);
+    if (!connection) return;
     this.#peers.delete(key);
-    this.#strangers.delete(peer.connection);
-    peer.connection.onClose();
+    this.#strangers.delete(connection);
+    connection.onClose();
   }
 }

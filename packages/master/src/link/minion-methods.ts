@@ -7,6 +7,7 @@ import {
   type Handlers,
   mayMinionSend,
   responderFor,
+  type Speaker,
   tags,
 } from '@muster/protocol';
 import { type Dict, dict, MusterError, type Plain, t, type Value } from '@muster/values';
@@ -19,7 +20,6 @@ import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
 import { Pace } from './pace.ts';
-import type { Session } from './session.ts';
 import type { SignInParts } from './sign-in.ts';
 
 export interface MinionMethodParts {
@@ -53,13 +53,13 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
   const pace = new Pace(parts.clock);
   /** For what a minion stores without having been asked. */
   const paced =
-    <Params, Result>(handler: (params: Params, session: Session) => Result) =>
-    (params: Params, session: Session): Result => {
+    <Params, Result>(handler: (params: Params, session: Speaker) => Result) =>
+    (params: Params, session: Speaker): Result => {
       pace.charge(session.who.id, encode(params as Plain).length);
       return handler(params, session);
     };
 
-  const unpaced: Handlers<typeof callerMethods, Session> = {
+  const unpaced: Handlers<typeof callerMethods, Speaker> = {
     async 'event.send'({ tag, data }, { who: { id } }) {
       if (!mayMinionSend(id, tag)) throw new MusterError('RESERVED_TAG', `The tag ${tag} is not this minion's to send`);
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
@@ -97,7 +97,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     'mine.delete': paced(unpaced['mine.delete']),
   };
 
-  const daemon: Handlers<typeof daemonMethods, Session> = {
+  const daemon: Handlers<typeof daemonMethods, Speaker> = {
     ...caller,
     'session.ready'({ grains, address, jobs }, session) {
       fleet.update({ id: session.who.id, grains: checkGrains(grains), address: address.slice(0, MAX_ADDRESS_LENGTH) });
@@ -127,7 +127,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
 
   const onFault = (err: unknown, method: string): void => log.error({ err, method }, "A minion's request failed");
   return {
-    caller: responderFor<typeof callerMethods, Session>({ table: callerMethods, handlers: caller, onFault }),
-    daemon: responderFor<typeof daemonMethods, Session>({ table: daemonMethods, handlers: daemon, onFault }),
+    caller: responderFor<typeof callerMethods, Speaker>({ table: callerMethods, handlers: caller, onFault }),
+    daemon: responderFor<typeof daemonMethods, Speaker>({ table: daemonMethods, handlers: daemon, onFault }),
   };
 }

@@ -1,19 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import {
+  type Beat,
   Channel,
+  type Connection,
+  type Ending,
   type Introduction,
+  type JobOrder,
   LimitError,
   MESSAGE_LIMITS,
+  type MinionSession,
   type OpenJob,
   ProtocolError,
   type Responder,
   type SessionKeys,
+  type Speaker,
   sessionSignal,
   TOKEN_BYTES,
   type Verdict,
 } from '@muster/protocol';
 import { dict, type Plain, type Value } from '@muster/values';
-import type { Connection } from './listener.ts';
 
 const MAX_OPEN_REQUESTS = 1000;
 /** For all the sessions of one minion together, in both directions. */
@@ -21,21 +26,18 @@ const MAX_HELD_BYTES = 3 * MESSAGE_LIMITS.bytes;
 /** Closing discards what is unsent, so a last signal gets this long to leave. */
 const LAST_WORD_MS = 250;
 
-export type Ending = 'closed' | 'goodbye' | 'dismissed';
-
 export interface SessionEvents {
-  readonly respond: Responder<Session>;
+  readonly respond: Responder<Speaker>;
   heldForMinion(): number;
   /** It asks for the publish stream on its request connection. */
   onSubscribe(session: Session): void;
-  onEcho(session: Session, beat: { at: number; interval: number }): void;
+  onEcho(session: Session, beat: Beat): void;
   onEnd(session: Session, ending: Ending): void;
 }
 
 /** A minion that has signed in. Whatever arrives here comes from `who`, whatever it says of itself. */
-export class Session {
+export class Session implements MinionSession {
   readonly token: Buffer = randomBytes(TOKEN_BYTES);
-  /** The jobs that the minion had open when it signed in. Set once it is ready for more. */
   openJobs: readonly OpenJob[] | undefined;
   nextBeatAt = 0;
   echoes = 0;
@@ -100,7 +102,7 @@ export class Session {
     this.#channel.signal('publish', { type: 'beat', at, interval });
   }
 
-  publish(message: Buffer): void {
+  publish(_job: JobOrder, message: Buffer): void {
     this.#send('publish', message);
   }
 

@@ -1,8 +1,18 @@
-import { type Introduction, ProtocolError, pause, type Responder, type SessionKeys } from '@muster/protocol';
+import {
+  type Connection,
+  type Ending,
+  type Introduction,
+  type MinionSession,
+  ProtocolError,
+  pause,
+  type Responder,
+  type SessionKeys,
+  type Speaker,
+} from '@muster/protocol';
+import type { SaltPresence } from '@muster/salt-link';
 import type { Clock } from '../clock.ts';
 import type { Presence } from '../presence/presence.ts';
-import type { Connection } from './listener.ts';
-import { type Ending, Session } from './session.ts';
+import { Session } from './session.ts';
 
 /** A daemon that is not present this long after signing in never will be. */
 const SUBSCRIBE_SECONDS = 30;
@@ -12,10 +22,10 @@ const SUBSCRIBE = 1;
 
 /** Every session, and the heartbeats that tie those of daemons to presence. */
 export class Sessions {
-  readonly #daemons = new Map<string, Session>();
+  readonly #daemons = new Map<string, MinionSession>();
   readonly #callers = new Map<string, Set<Session>>();
   readonly #byUnusedToken = new Map<string, Session>();
-  readonly #subscribeListeners: ((session: Session) => void)[] = [];
+  readonly #subscribeListeners: ((session: MinionSession) => void)[] = [];
 
   constructor(
     private readonly presence: Presence,
@@ -36,17 +46,17 @@ export class Sessions {
     return this.#callers.get(id)?.size ?? 0;
   }
 
-  daemon(id: string): Session | undefined {
+  daemon(id: string): MinionSession | undefined {
     return this.#daemons.get(id);
   }
 
   /** A daemon can now be sent jobs. */
-  onSubscribe(listener: (session: Session) => void): void {
+  onSubscribe(listener: (session: MinionSession) => void): void {
     this.#subscribeListeners.push(listener);
   }
 
   /** A daemon's new session takes the place of its old one, and presence sees no gap. */
-  open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Session>): Session {
+  open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Speaker>): Session {
     const session = new Session(who, this.clock.steady(), keys, requester, {
       respond,
       heldForMinion: () => this.#heldFor(who.id),
@@ -64,6 +74,15 @@ export class Sessions {
     return session;
   }
 
+  /** Takes in a session of another protocol, which is ready for jobs. `attach` is told how it reports to presence. */
+  adopt(session: MinionSession, attach: (presence: SaltPresence) => void): void {
+    const { id } = session.who;
+    this.#daemons.get(id)?.end('dismissed');
+    this.#daemons.set(id, session);
+    attach({ onEcho: (beat) => this.presence.heard(id, beat), onEnd: (ending) => this.#removeDaemon(id, ending) });
+    for (const listener of this.#subscribeListeners) listener(session);
+  }
+
   /** Takes a connection to the publish port, whose one message must be a subscription to a session's token. */
   acceptSubscriber(connection: Connection): void {
     connection.onMessage = (message) => {
@@ -72,11 +91,11 @@ export class Sessions {
   }
 
   /** Whether the daemon of a session is alive right now. */
-  async answersProbe(session: Session): Promise<boolean> {
+  async answersProbe(session: MinionSession, withinMs = PROBE_MS): Promise<boolean> {
     const { echoes } = session;
     this.#beat(session);
     // Counted in steps, so that a stall of the master does not use up the time.
-    for (let waited = 0; waited < PROBE_MS && !session.isEnded; waited += PROBE_STEP_MS) {
+    for (let waited = 0; waited < withinMs && !session.isEnded; waited += PROBE_STEP_MS) {
       await pause(PROBE_STEP_MS);
       if (session.echoes > echoes) return !session.isEnded;
     }
@@ -118,12 +137,12 @@ export class Sessions {
     return bytes;
   }
 
-  #allOf(id: string): Session[] {
+  #allOf(id: string): MinionSession[] {
     const daemon = this.#daemons.get(id);
     return [...(daemon ? [daemon] : []), ...(this.#callers.get(id) ?? [])];
   }
 
-  #beat(session: Session): void {
+  #beat(session: MinionSession): void {
     session.beat(this.clock.steady(), this.presence.beatIntervalMs);
   }
 
@@ -134,8 +153,12 @@ export class Sessions {
       if (this.callerCount(id) === 0) this.#callers.delete(id);
       return;
     }
-    this.#daemons.delete(id);
     this.#byUnusedToken.delete(session.token.toString('hex'));
+    this.#removeDaemon(id, ending);
+  }
+
+  #removeDaemon(id: string, ending: Ending): void {
+    this.#daemons.delete(id);
     if (ending === 'goodbye') this.presence.departed(id, 'goodbye');
     else if (ending === 'closed') this.presence.closed(id);
   }

@@ -1,15 +1,19 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import {
   Channel,
+  type Connection,
   decode,
+  HandshakeQueue,
   type Introduction,
   introduction,
   keyToPem,
+  type MinionSession,
   PROTOCOL_LABEL,
   ProtocolError,
   type Responder,
   respond,
   type SessionKeys,
+  type Speaker,
   tags,
   type Verdict,
   writeVouchers,
@@ -18,12 +22,10 @@ import { messageOf } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { Claims } from '../cluster/claims.ts';
 import type { EventBus } from '../events/bus.ts';
+import type { Conversions } from '../keys/conversions.ts';
 import type { KeyChain } from '../keys/key-chain.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { MasterKeys } from '../keys/master-keys.ts';
-import { HandshakeQueue } from './handshake-queue.ts';
-import type { Connection } from './listener.ts';
-import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 
 const MAX_CALLERS_PER_MINION = 256;
@@ -51,10 +53,11 @@ export interface SignInParts {
   readonly config: Pick<MasterConfig, 'auth_events' | 'max_minions' | 'publish_port'>;
   readonly masterKeys: MasterKeys;
   readonly keyRing: KeyRing;
+  readonly conversions: Conversions;
   readonly sessions: Sessions;
   /** In a cluster. */
   readonly claims: Claims | undefined;
-  readonly responders: Record<Introduction['role'], Responder<Session>>;
+  readonly responders: Record<Introduction['role'], Responder<Speaker>>;
   readonly bus: EventBus;
   readonly clock: Clock;
   readonly log: Logger;
@@ -114,38 +117,43 @@ export class SignIn {
   }
 
   async #judge(applicant: Applicant): Promise<void> {
-    const { keyRing, masterKeys, sessions, claims, responders, config } = this.parts;
+    const { keyRing, conversions, masterKeys, sessions, claims, responders, config } = this.parts;
     const { who, pem, keys, connection } = applicant;
+    if (await conversions.isVouchedFor(who.id, pem)) {
+      // Only the daemon's own sign-in shows that there is no need to go back.
+      if (who.role === 'caller') return this.#refuse(applicant, 'pending');
+      await conversions.complete(who.id, pem);
+    }
     const state = await keyRing.admit(who.id, pem);
     if (state !== 'accepted') return this.#refuse(applicant, state);
 
     // Another clone may take the place during a probe, so look again after each.
-    let probed: Session | undefined;
+    let probed: MinionSession | undefined;
     for (let rival = this.#rivalOf(who); rival && rival !== probed; rival = this.#rivalOf(who)) {
       if (await sessions.answersProbe(rival)) return this.#refuse(applicant, 'duplicate');
       probed = rival;
     }
-    if (claims && who.role === 'daemon' && connection.isOpen && this.#hasRoomFor(who)) {
+    if (claims && who.role === 'daemon' && connection.isOpen && this.hasRoomFor(who)) {
       if (await claims.hasRivalElsewhere(who)) return this.#refuse(applicant, 'duplicate');
       // Whoever came meanwhile has not been probed, so this one starts again.
       if (!(await claims.claim(who)) || (this.#rivalOf(who) ?? probed) !== probed) return connection.close();
     }
     if (applicant.chain.current !== masterKeys.chain.current) return connection.close();
     if (!connection.isOpen || !keyRing.isAccepted(who.id, pem)) return connection.close();
-    if (!this.#hasRoomFor(who)) return this.#refuse(applicant, 'full');
-    this.#announce(applicant, 'welcome');
+    if (!this.hasRoomFor(who)) return this.#refuse(applicant, 'full');
+    this.announce(who.id, pem, 'welcome');
     masterKeys.noteSignIn(who.id, applicant.chain);
     sessions
       .open(who, keys, connection, responders[who.role])
       .welcome({ publish_port: config.publish_port, shares_connection: claims && true });
   }
 
-  #rivalOf({ id, role, instance }: Introduction): Session | undefined {
+  #rivalOf({ id, role, instance }: Introduction): MinionSession | undefined {
     const session = role === 'daemon' ? this.parts.sessions.daemon(id) : undefined;
     return session?.who.instance === instance ? undefined : session;
   }
 
-  #hasRoomFor({ id, role }: Introduction): boolean {
+  hasRoomFor({ id, role }: Pick<Introduction, 'id' | 'role'>): boolean {
     const { sessions, config } = this.parts;
     if (role === 'caller') return sessions.callerCount(id) < MAX_CALLERS_PER_MINION;
     return config.max_minions === 0 || sessions.daemonCount < config.max_minions || sessions.daemon(id) !== undefined;
@@ -154,7 +162,7 @@ export class SignIn {
   /** The minion closes once it has read this. Until then it stays a stranger, and is dropped like one. */
   #refuse(applicant: Applicant, refusal: Refusal): void {
     const { who, keys, connection } = applicant;
-    this.#announce(applicant, refusal);
+    this.announce(who.id, applicant.pem, refusal);
     const write = (_stream: string, frame: Buffer): void => connection.send(frame);
     const channel = new Channel('master', keys, { write, onMessage: refuseMessages, onSignal: refuseMessages });
     channel.signal('reply', { type: refusal });
@@ -166,7 +174,7 @@ export class SignIn {
     };
   }
 
-  #announce({ who: { id }, pem }: Applicant, verdict: Refusal | 'welcome'): void {
+  announce(id: string, pem: string, verdict: Refusal | 'welcome'): void {
     const { bus, config, log } = this.parts;
     if (verdict === 'duplicate') {
       log.warn({ minion: id }, 'Refused a second daemon with the same key: the machine may have been cloned');

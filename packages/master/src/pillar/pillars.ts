@@ -37,7 +37,8 @@ export interface PillarParts {
 
 /** Each minion's pillar: compiled on request, and remembered for targeting with its decrypted values hidden. */
 export class Pillars {
-  readonly #options: Dict;
+  /** For a minion's state runs. */
+  readonly options: Dict;
   readonly #roots: Roots;
   readonly #compiling = new Map<string, Set<Promise<unknown>>>();
 
@@ -47,9 +48,13 @@ export class Pillars {
     private readonly remembered: Map<string, Uint8Array>,
   ) {
     const { config, keyRing, log } = parts;
-    this.#options = dict(Object.fromEntries(STATE_OPTIONS.map((name) => [name, config[name]])));
+    this.options = dict(Object.fromEntries(STATE_OPTIONS.map((name) => [name, config[name]])));
     this.#roots = new Roots(config.pillar_roots, SERVE_ALL, log);
     keyRing.onChange((id) => remembered.delete(id));
+  }
+
+  has(id: string): boolean {
+    return this.remembered.has(id) || this.#compiling.has(id);
   }
 
   cached(id: string): Dict {
@@ -95,13 +100,13 @@ export class Pillars {
 
   async compile(id: string, grains: Dict, request: PillarRequest): Promise<CompiledPillar> {
     const { config, workers, log } = this.parts;
-    const empty = { pillar: dict(), secrets: [], options: this.#options };
+    const empty = { pillar: dict(), secrets: [], options: this.options };
     if (config.ext_pillar.length === 0 && !(await this.#hasTopFile(request))) return empty;
     try {
       const compiled = compiledPillar.read(
         await workers.perform({ opts: dict({ id }), pillar: { grains, ...request } }),
       );
-      return { ...compiled, options: this.#options };
+      return { ...compiled, options: this.options };
     } catch (error) {
       log.error({ minion: id }, `A pillar was not compiled: ${messageOf(error)}`);
       return { ...empty, pillar: dict({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }) };

@@ -12,6 +12,8 @@ export interface PresenceParts {
   readonly bus: EventBus;
   readonly clock: Clock;
   readonly log: Logger;
+  /** How long this minion may need to reconnect, if that is more than ours do. */
+  slownessOf?(id: string): number;
 }
 
 /** The one tracker, with each of its changes stored and announced in the same transaction. */
@@ -36,6 +38,7 @@ export class Presence {
       parts.config.heartbeat_interval * 1000,
       now,
       this.#failoverMs,
+      parts.slownessOf,
     );
     this.#listDueAt = now + parts.config.loop_interval * 1000;
   }
@@ -44,9 +47,10 @@ export class Presence {
     return beatInterval(this.parts.config.heartbeat_interval * 1000, this.#tracker.size);
   }
 
-  /** How long a minion may need to notice that its master is gone, and to be back. */
-  get reconnectMs(): number {
-    return MISSED_BEATS * this.beatIntervalMs + this.#failoverMs;
+  /** How long the slowest of these may need to notice that its master is gone, and to be back. */
+  reconnectMs(ids: readonly string[]): number {
+    const patienceMs = ids.reduce((most, id) => Math.max(most, this.parts.slownessOf?.(id) ?? 0), this.#failoverMs);
+    return MISSED_BEATS * this.beatIntervalMs + patienceMs;
   }
 
   onLoss(listener: (id: string, reason: LossReason) => void): void {

@@ -44,13 +44,14 @@ export class PresenceTracker {
 
   /**
    * `remembered` were present when the master last ran. `failoverMs` is how long a minion that has gone without a goodbye
-   * has to turn up at another master, if there are others.
+   * has to turn up at another master, if there are others. `slownessOf` is the same for a minion that is slow to reconnect.
    */
   constructor(
     remembered: Iterable<string>,
     private readonly baseIntervalMs: number,
     now: number,
     private readonly failoverMs = 0,
+    private readonly slownessOf: (id: string) => number = () => 0,
   ) {
     for (const id of remembered) this.#present.set(id, { lostAt: now, confirmed: false });
     this.#lastInputAt = now;
@@ -77,7 +78,7 @@ export class PresenceTracker {
     if (beat.at < this.#listeningSince) return [];
     const before = this.#present.get(id);
     this.#noteReturn(before, now);
-    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval + this.failoverMs, confirmed: true });
+    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval + this.#patienceWith(id), confirmed: true });
     return before ? [] : [{ id, change: 'new', reason: 'connected' }];
   }
 
@@ -85,16 +86,16 @@ export class PresenceTracker {
     this.#advance(now);
     const standing = this.#present.get(id);
     if (!standing?.confirmed) return [];
-    if (this.failoverMs === 0) return this.#lose(id, 'connection_closed');
-    if (now + this.failoverMs < standing.lostAt)
-      Object.assign(standing, { lostAt: now + this.failoverMs, isClosed: true });
+    const lostAt = now + this.#patienceWith(id);
+    if (lostAt === now) return this.#lose(id, 'connection_closed');
+    if (lostAt < standing.lostAt) Object.assign(standing, { lostAt, isClosed: true });
     return [];
   }
 
   /** It was present at another master, and has the time to connect here. */
   expect(id: string, now: number): void {
     this.#advance(now);
-    this.#present.set(id, { lostAt: this.#graceEnd(now), confirmed: false });
+    this.#present.set(id, { lostAt: this.#graceEnd(id, now), confirmed: false });
   }
 
   /** It has turned up at another master. */
@@ -126,17 +127,21 @@ export class PresenceTracker {
 
   #noteReturn(standing: Standing | undefined, now: number): void {
     if (standing?.confirmed === false) this.#returningUntil = now + RECONNECT_MS;
-    if (!standing?.isClosed) return;
+    if (!standing?.isClosed || this.failoverMs === 0) return;
     const first = this.#latestReturns.push(now) >= RUSH ? this.#latestReturns.shift() : undefined;
     if (first !== undefined && now - first < RECONNECT_MS)
       this.#postponedUntil = Math.max(this.#postponedUntil, now + RECONNECT_MS);
   }
 
-  #graceEnd(now: number): number {
+  #patienceWith(id: string): number {
+    return Math.max(this.failoverMs, this.slownessOf(id));
+  }
+
+  #graceEnd(id: string, now: number): number {
     return (
       now +
       MISSED_BEATS * beatInterval(this.baseIntervalMs, this.#present.size) +
-      Math.max(RECONNECT_MS, this.failoverMs)
+      Math.max(RECONNECT_MS, this.#patienceWith(id))
     );
   }
 
@@ -157,9 +162,8 @@ export class PresenceTracker {
   /** Nothing that happens to connections from here on is held against a minion, until it has had time to reconnect. */
   beginGrace(now: number): void {
     this.#listeningSince = now;
-    const graceEnd = this.#graceEnd(now);
-    for (const standing of this.#present.values()) {
-      standing.lostAt = Math.max(standing.lostAt, graceEnd);
+    for (const [id, standing] of this.#present) {
+      standing.lostAt = Math.max(standing.lostAt, this.#graceEnd(id, now));
       standing.confirmed = false;
     }
   }

@@ -91,13 +91,14 @@ export const manageRunners: Runner[] = [
   defineRunner({
     name: 'manage.versions',
     summary: "Compare each minion's version of Muster with the master's.",
-    run(_args, { fleet, presence }) {
+    run(_args, { fleet, presence, keyRing }) {
       const groups = new Map<string, Dict>();
       for (const id of fleet.ids()) {
         const grain = (name: string): string => str(fleet.grainsOf(id)?.get(name) ?? '0');
         const isUp = presence.isPresent(id);
-        const group = isUp ? versionGroup(grain('musterversion')) : 'Minion offline';
-        const version = isUp && `${grain('saltversion')}+muster.${grain('musterversion')}`;
+        const isSalt = keyRing.saltKeyOf(id) !== undefined;
+        const group = isUp ? (isSalt ? 'Salt minion' : versionGroup(grain('musterversion'))) : 'Minion offline';
+        const version = isUp && `${grain('saltversion')}${isSalt ? '' : `+muster.${grain('musterversion')}`}`;
         groups.set(group, (groups.get(group) ?? dict()).set(id, version));
       }
       return dict({ ...Object.fromEntries(groups), Master: `${SALT_VERSION}+muster.${MUSTER_VERSION}` });

@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import { masterPaths } from '@muster/config';
 import { fingerprint } from '@muster/protocol';
 import { MusterError, type Plain, t } from '@muster/values';
 import { backUp } from '../backup.ts';
@@ -6,12 +7,18 @@ import { defineRunner, type Runner, type RunnerContext } from './context.ts';
 
 const NAMED_IN_ERROR = 10;
 
-async function keyStatus({ masterKeys, fleet, config }: RunnerContext): Promise<Plain> {
+/** Salt's minions know the master by another key, which is not rotated. */
+function unawareMinions({ masterKeys, fleet, keyRing }: RunnerContext): Promise<string[]> {
+  return masterKeys.unaware(fleet.ids().filter((id) => !keyRing.saltKeyOf(id)));
+}
+
+async function keyStatus(context: RunnerContext): Promise<Plain> {
+  const { masterKeys, config } = context;
   const { current, former } = masterKeys.chain;
   return {
     current: fingerprint(current.publicPem, config.hash_type),
     former: former.map(({ publicPem }) => fingerprint(publicPem, config.hash_type)),
-    waiting_for: await masterKeys.unaware(fleet.ids()),
+    waiting_for: await unawareMinions(context),
   };
 }
 
@@ -36,7 +43,7 @@ export const upkeepRunners: Runner[] = [
     summary: 'Destroy the former keys, once every accepted minion has met the current one.',
     params: { force: t.boolean.default(false).about('Do not wait for the others. They will refuse this master.') },
     async run({ force }, context) {
-      const unaware = await context.masterKeys.unaware(context.fleet.ids());
+      const unaware = await unawareMinions(context);
       if (unaware.length > 0 && !force) {
         const names = `${unaware.slice(0, NAMED_IN_ERROR).join(', ')}${unaware.length > NAMED_IN_ERROR ? ' and others' : ''}`;
         throw new MusterError(
@@ -68,6 +75,7 @@ export const upkeepRunners: Runner[] = [
     summary: "Copy the store and the master's keys to a new folder, while the master goes on.",
     example: '/var/backups/muster-monday',
     params: { path: t.text.refined('an absolute path', (path) => (isAbsolute(path) ? path : undefined)) },
-    run: ({ path }, { store, masterKeys }) => backUp(store, masterKeys.chain, path).then(() => path),
+    run: ({ path }, { store, masterKeys, config }) =>
+      backUp(store, masterKeys.chain, masterPaths(config).keyDir, path).then(() => path),
   }),
 ];

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { HandshakeQueue } from '../src/link/handshake-queue.ts';
+import { HandshakeQueue } from '../src/handshake-queue.ts';
 
 test('handshakes run in order, a slice in each turn, and not for a peer that has left', async () => {
   let now = 0;

@@ -1,5 +1,3 @@
-import type { Clock } from '../clock.ts';
-
 /** Long against a turn of the event loop, and short against a heartbeat. */
 const SLICE_MS = 5;
 
@@ -11,7 +9,7 @@ export class HandshakeQueue {
   readonly #waiting = new Set<() => void>();
   #isScheduled = false;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(private readonly clock: { steady(): number }) {}
 
   add(handshake: () => void): void {
     this.#waiting.add(handshake);

@@ -1,0 +1,42 @@
+import { randomBytes } from 'node:crypto';
+import type { OpenJob } from '@muster/protocol';
+import { type Dict, isDict, isList, type Plain, str, type Value } from '@muster/values';
+
+/** No job has an id from the first century. */
+const PREFIX = '00';
+const RUNNING = 'saltutil.running';
+const GRAINS = 'grains.items';
+
+export interface ProbeAnswer {
+  readonly running: OpenJob[];
+  readonly grains: Dict | undefined;
+}
+
+export function isProbe(jid: string): boolean {
+  return jid.startsWith(PREFIX);
+}
+
+/** Its id cannot be guessed, so whoever returns it has read the one connection that it was sent on. */
+export function newProbe(wantsGrains: boolean): { jid: string; fun: Plain; arg: Plain } {
+  const jid = PREFIX + String(randomBytes(8).readBigUInt64BE() % 10n ** 18n).padStart(18, '0');
+  return wantsGrains ? { jid, fun: [GRAINS, RUNNING], arg: [[], []] } : { jid, fun: RUNNING, arg: [] };
+}
+
+function jobsIn(running: Value | undefined): OpenJob[] {
+  return (running && isList(running) ? running : []).filter(isDict).map((job) => {
+    const pid = job.get('pid');
+    return { jid: str(job.get('jid') ?? ''), pid: Number.isSafeInteger(pid) ? Number(pid) : undefined };
+  });
+}
+
+/** Any answer shows that the minion is there, also an error, as from one that has these modules turned off. */
+export function readAnswer(answer: Value): ProbeAnswer {
+  // With `multifunc_ordered`, the two come as a list.
+  const isPair = isList(answer) && answer.length === 2 && isList(answer[1] ?? null);
+  const [grains, running] = isDict(answer)
+    ? [answer.get(GRAINS), answer.get(RUNNING)]
+    : isPair
+      ? answer
+      : [undefined, answer];
+  return { running: jobsIn(running), grains: grains && isDict(grains) ? grains : undefined };
+}

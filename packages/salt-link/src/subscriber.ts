@@ -1,0 +1,67 @@
+import { type Connection, type HandshakeQueue, zmtpFrame, zmtpLeadingFrame } from '@muster/protocol';
+import type { Plain } from '@muster/values';
+import type { Box } from './box.ts';
+import { pack } from './codec.ts';
+import type { SaltHost } from './host.ts';
+import { newProbe } from './probe.ts';
+import type { SaltSession } from './session.ts';
+
+const RETRY_MS = 5000;
+const OPEN_PROBES = 8;
+/** A minion with `zmq_filtering` takes only messages that have a topic. */
+const TOPIC = /* @__PURE__ */ zmtpLeadingFrame(Buffer.from('broadcast'));
+
+export interface Publishing {
+  readonly host: SaltHost;
+  readonly box: Box;
+  readonly queue: HandshakeQueue;
+  /** By job id. */
+  readonly probes: Map<string, { subscriber: Subscriber; sentAt: number }>;
+  /** A minion drops a message whose number is not above the last one's. */
+  nextSerial(): number;
+}
+
+/** One SUB socket. It says nothing of who it is. */
+export class Subscriber {
+  session: SaltSession | undefined;
+  nextProbeAt = 0;
+  readonly #probes: string[] = [];
+
+  constructor(
+    readonly connection: Connection,
+    private readonly wantsTopic: boolean,
+    private readonly publishing: Publishing,
+  ) {}
+
+  get retryMs(): number {
+    return Math.min(RETRY_MS, this.publishing.host.probeIntervalMs);
+  }
+
+  /** Without an id it asks who is there. */
+  probe(id?: string): void {
+    const { host, probes } = this.publishing;
+    const probe = newProbe(id === undefined);
+    const sentAt = host.clock.steady();
+    this.nextProbeAt = sentAt + this.retryMs;
+    probes.set(probe.jid, { subscriber: this, sentAt });
+    if (this.#probes.push(probe.jid) > OPEN_PROBES) probes.delete(this.#probes.shift() ?? '');
+    this.send({ ...probe, user: 'muster' }, id);
+  }
+
+  forgetProbes(): void {
+    for (const jid of this.#probes.splice(0)) this.publishing.probes.delete(jid);
+  }
+
+  /** The master has resolved the target, so the job names just this minion. No other would run a copy. */
+  send(job: Record<string, Plain | undefined>, id: string | undefined): void {
+    const { host, box, queue, nextSerial } = this.publishing;
+    const target = id === undefined ? { tgt: '*', tgt_type: 'glob' } : { tgt: [id], tgt_type: 'list' };
+    queue.add(() => {
+      if (!this.connection.isOpen) return;
+      const load = box.seal({ ...job, ...target, ret: '', serial: nextSerial() });
+      const signature = host.signsPublishes ? { sig_algo: 'PKCS1v15-SHA224', sig: host.key.sign(load, 'sha224') } : {};
+      const frame = zmtpFrame(pack({ enc: 'aes', load, ...signature }));
+      this.connection.write(this.wantsTopic ? Buffer.concat([TOPIC, frame]) : frame);
+    });
+  }
+}

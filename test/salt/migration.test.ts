@@ -1,0 +1,123 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { describe, expect, test } from 'vitest';
+import { BIN, Fleet, startFleet } from '../support/fleet.ts';
+import {
+  launchSalt,
+  launchSaltMinion,
+  presenceOf,
+  RELEASES,
+  runSalt,
+  saltCommand,
+  startSaltMinion,
+} from './support.ts';
+
+const CONVERT = readFileSync(new URL('../../examples/salt/convert.sls', import.meta.url), 'utf8');
+
+describe.each(RELEASES)('Salt %s', (release) => {
+  test('after an import, the minion of a master that has just stopped carries on unchanged', async ({
+    onTestFinished,
+  }) => {
+    const fleet = new Fleet();
+    onTestFinished(() => fleet.close());
+    await fleet.configure({ user: userInfo().username, auto_accept: false, salt_minions: true, worker_threads: 3 });
+    const master = launchSalt(fleet, release, 'salt-master', fleet.configDir);
+    const minion = launchSaltMinion(fleet, release, 'old', { grains: { role: 'web' } });
+    const ask = (command, ...args) => runSalt(fleet, release, command, fleet.configDir, ...args);
+    const pki = fleet.path('master/etc/salt/pki/master');
+    await expect.poll(() => existsSync(`${pki}/minions_pre/old`)).toBe(true);
+    for (const [group, id] of [
+      ['minions_pre', 'waiting'],
+      ['minions_rejected', 'refused'],
+    ]) {
+      fleet.write(`master/etc/salt/pki/master/${group}/${id}`, readFileSync(`${pki}/minions_pre/old`));
+    }
+    execFileSync(saltCommand(release, 'salt-key'), ['-c', fleet.configDir, '-y', '-a', 'old']);
+    await expect.poll(() => ask('salt', 'old', 'test.ping')).toEqual({ old: true });
+    master.signal('SIGTERM');
+    await master.exited;
+
+    expect((await fleet.run('salt-master')).stderr).toContain("Run 'muster import'");
+    const saltFiles = () =>
+      execFileSync('find', [pki, '-name', 'muster', '-prune', '-o', '-type', 'f', '-printf', '%p %s %T@ %m\n'], {
+        encoding: 'utf8',
+      });
+    const before = saltFiles();
+    expect(await fleet.run('muster', 'import')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('1 accepted, 1 pending, 1 rejected'),
+    });
+    await fleet.startMaster();
+    await expect.poll(() => fleet.runner('manage.present')).toEqual(['old']);
+    const { outcomes } = await fleet.client.run({ tgt: 'role:web', tgt_type: 'grain', calls: [{ fun: 'test.ping' }] });
+    expect(outcomes.get('old').result.return).toBe(true);
+    expect(saltFiles()).toBe(before);
+    minion.signal('SIGKILL');
+  });
+
+  test('a conversion goes back if ours does not connect, and otherwise voids the old key', async ({
+    onTestFinished,
+  }) => {
+    const fleet = await startFleet(
+      { master: { salt_minions: true }, files: { 'salt/convert.sls': CONVERT } },
+      onTestFinished,
+    );
+    const { local } = JSON.parse((await fleet.run('salt-key', '--out=json', '-F')).stdout);
+    const minion = await startSaltMinion(fleet, release, 'web', {
+      master_finger: local['salt_master.pub'],
+      grains: { role: 'web' },
+    });
+    await fleet.job('web', 'grains.setval', 'rack', 7);
+    const startSalt = `setsid ${saltCommand(release, 'salt-minion')} -c ${minion.configDir} >>${minion.configDir}/output 2>&1 & echo $! > ${fleet.path('salt.pid')}`;
+    fleet.write('salt.pid', String(minion.pid));
+    const convert = async (start, timeout) => {
+      const commands = {
+        'stop-salt': `kill -9 -$(cat ${fleet.path('salt.pid')}); rm ${fleet.path('web/var/run')}/*salt-minion.pid`,
+        'start-salt': startSalt,
+        start,
+        stop: 'true',
+        timeout,
+      };
+      const switch_options = Object.entries(commands)
+        .map(([name, command]) => `--${name} '${command}'`)
+        .join(' ');
+      const call = {
+        fun: 'state.apply',
+        arg: ['convert'],
+        kwarg: { pillar: { muster: { bin: BIN, switch_options } } },
+      };
+      const { outcome, result } = (await fleet.client.run({ tgt: 'web', calls: [call] })).outcomes.get('web');
+      expect({ outcome, result }).toMatchObject({ outcome: 'returned' });
+    };
+    const log = () => readFileSync(fleet.path('web/var/cache/salt/minion/muster-convert.log'), 'utf8');
+
+    await convert('true', 1);
+    await expect.poll(log).toContain("Muster's minion did not connect, and Salt's minion runs again");
+    await expect.poll(() => fleet.tagged('salt/minion/web/start').length).toBeGreaterThan(1);
+    await fleet.configure({ salt_minions: true, auto_accept: false });
+    await fleet.master.stop();
+    await fleet.startMaster();
+
+    await convert(`${BIN}/salt-minion -c ${minion.configDir} -d`, 60);
+    await expect.poll(log).toContain("web is now one of Muster's minions");
+    await expect.poll(async () => (await fleet.runner('manage.versions'))['Up to date']).toHaveProperty('web');
+    expect(fleet.tagged('muster/convert/web')).toHaveLength(1);
+    expect((await fleet.job('web', 'grains.item', 'role', 'rack', 'musterversion')).web.return).toEqual({
+      role: 'web',
+      rack: 7,
+      musterversion: expect.stringMatching(/^\d/),
+    });
+    await expect.poll(() => presenceOf(fleet, 'web').at(-1)).toBe('new connected');
+    await convert('false', 1);
+
+    await fleet.job('web', 'cmd.run', `kill $(cat ${fleet.path('web/var/run/muster-minion.pid')})`);
+    await fleet.run('salt-key', '-y', '-d', 'web');
+    await fleet.configure({ salt_minions: true, auto_accept: true });
+    await fleet.master.stop();
+    await fleet.startMaster();
+    launchSalt(fleet, release, 'salt-minion', minion.configDir);
+    await expect.poll(() => fleet.tagged('salt/auth').at(-1)).toMatchObject({ id: 'web', act: 'denied' });
+    expect((await fleet.client.listKeys()).filter(({ state }) => state === 'accepted')).toEqual([]);
+  });
+});

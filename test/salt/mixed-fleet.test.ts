@@ -1,0 +1,178 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { type Fleet, startFleet } from '../support/fleet.ts';
+import { launchSaltMinion, presenceOf, RELEASES, runSalt } from './support.ts';
+
+const BINARY = randomBytes(3_000_000);
+const FILES = {
+  'pillar/top.sls': "base: {'*': [site]}",
+  'pillar/site.sls': 'owner: {{ grains.id }}\nnumbers: [5000000000, 1.0, -3]\ngreeting: grüß',
+  'salt/top.sls': "base: {'*': [site]}",
+  'salt/map.jinja': "{% set folder = grains['workspace'] %}",
+  'salt/site/init.sls': `{% from 'map.jinja' import folder %}
+{{ folder }}/motd:
+  file.managed: [source: 'salt://site/motd.jinja', template: jinja, makedirs: True]
+{{ folder }}/tree:
+  file.recurse: [source: 'salt://site/tree']`,
+  'salt/site/motd.jinja': '{{ pillar.greeting }} {{ pillar.owner }} {{ pillar.numbers }}\n',
+  'salt/site/tree/deep/binary': BINARY,
+  'salt/site/tree/empty': '',
+  'salt/_modules/own.py': 'def answer():\n    return 42\n',
+  'salt/greet.sls': "greet: {local.test.echo: [tgt: '{{ data.id }}', arg: [welcome]]}",
+};
+const IDS = ['ours', ...RELEASES.map((release) => `salt${release}`)];
+const forAll = (answerOf) => Object.fromEntries(IDS.map((id) => [id, answerOf(id)]));
+
+// Each test carries on with the fleet as the one before has left it.
+describe('a fleet of our minion and stock Salt minions', () => {
+  let fleet: Fleet;
+  let close: () => Promise<void>;
+  const minions = {};
+  const salt = async (...args) => JSON.parse((await fleet.run('salt', '--out=json', '--static', ...args)).stdout);
+  const settingsOf = (id) => ({
+    grains: { workspace: fleet.path(id, 'work'), kind: id.slice(0, 4) },
+    beacons: { memusage: [{ percent: '0%' }, { interval: 5 }] },
+  });
+
+  beforeAll(async () => {
+    const master = {
+      salt_minions: true,
+      auto_accept: false,
+      salt_probe_interval: 3,
+      reactor: [{ 'salt/minion/*/start': ['salt://greet.sls'] }],
+    };
+    fleet = await startFleet({ master, files: FILES }, (closer) => {
+      close = closer;
+    });
+  });
+  afterAll(() => close());
+
+  test('keys of both kinds wait for salt-key, and a job that answers a start event finds its minion', async () => {
+    fleet.launchMinion('ours', settingsOf('ours'));
+    const extras = {
+      3006: { sign_pub_messages: true },
+      3008: {
+        sign_pub_messages: true,
+        zmq_filtering: true,
+        encryption_algorithm: 'OAEP-SHA224',
+        signing_algorithm: 'PKCS1v15-SHA224',
+      },
+    };
+    for (const release of RELEASES)
+      minions[release] = launchSaltMinion(fleet, release, `salt${release}`, {
+        ...settingsOf(`salt${release}`),
+        ...extras[release],
+      });
+    await expect
+      .poll(async () => JSON.parse((await fleet.run('salt-key', '--out=json', '-l', 'pre')).stdout))
+      .toEqual({ minions_pre: IDS });
+    const { minions_pre, local } = JSON.parse((await fleet.run('salt-key', '--out=json', '-F')).stdout);
+    await fleet.run('salt-key', '-y', '-A');
+    const greeted = () =>
+      fleet.events
+        .filter(({ data }) => data.return === 'welcome')
+        .map(({ data }) => data.id)
+        .sort();
+    await expect.poll(greeted).toEqual(IDS);
+    expect(await fleet.runner('manage.present')).toEqual(IDS);
+    expect(await salt('salt*', 'key.finger')).toEqual({
+      salt3006: minions_pre.salt3006,
+      salt3008: minions_pre.salt3008,
+    });
+    expect(await salt('salt3008', 'key.finger_master')).toEqual({ salt3008: local['salt_master.pub'] });
+  });
+
+  test('targets, batches, outcomes and versions', async () => {
+    expect(await salt('*', 'test.ping')).toEqual(forAll(() => true));
+    expect(await salt('-G', 'kind:salt', 'cmd.run', 'echo hi', 'cwd=/')).toEqual({ salt3006: 'hi', salt3008: 'hi' });
+    expect(await salt('-I', 'owner:salt3006', 'test.ping,test.echo', ',', 'x')).toEqual({
+      salt3006: { 'test.ping': true, 'test.echo': 'x' },
+    });
+    expect(await fleet.run('salt', '-b', '1', '*', 'test.ping')).toMatchObject({ code: 0 });
+    expect(await fleet.job('*', 'cmd.run', 'exit 3')).toMatchObject(forAll(() => ({ outcome: 'failed' })));
+    const large = await fleet.job('salt*', 'cmd.run', 'head -c 900000 /dev/zero | tr "\\0" x');
+    expect(Object.values(large).map((each) => each.return.length)).toEqual([900_000, 900_000]);
+    const versions = await fleet.runner('manage.versions');
+    expect(Object.keys(versions['Up to date'])).toEqual(['ours']);
+    expect(versions['Salt minion']).toEqual({
+      salt3006: expect.stringMatching(/^3006\./),
+      salt3008: expect.stringMatching(/^3008\./),
+    });
+  });
+
+  test('a highstate with pillar, templates, a tree and a custom module', async () => {
+    expect(await fleet.job('*', 'state.apply')).toMatchObject(forAll(() => ({ outcome: 'returned' })));
+    for (const id of IDS) {
+      expect(readFileSync(fleet.path(id, 'work/motd'), 'utf8')).toBe(`grüß ${id} [5000000000, 1.0, -3]\n`);
+      expect(readFileSync(fleet.path(id, 'work/tree/deep/binary')).equals(BINARY)).toBe(true);
+      expect(statSync(fleet.path(id, 'work/tree/empty')).size).toBe(0);
+    }
+    const again = Object.values(await salt('*', 'state.apply')).flatMap(Object.values);
+    expect(again.map(({ result, changes }) => [result, changes])).toEqual(Array(6).fill([true, {}]));
+    expect(await salt('salt*', 'own.answer')).toEqual({ salt3006: 42, salt3008: 42 });
+  });
+
+  test('the mine is shared between the kinds, within allow_tgt', async () => {
+    await salt('*', 'mine.send', 'name', 'mine_function=grains.get', 'id');
+    await salt('salt3006', 'mine.send', 'private', 'mine_function=test.ping', 'allow_tgt=ours');
+    await expect.poll(() => salt('*', 'mine.get', '*', 'name')).toEqual(forAll(() => forAll((id) => id)));
+    await expect
+      .poll(() => salt('*', 'mine.get', '*', 'private'))
+      .toEqual(forAll((id) => (id === 'ours' ? { salt3006: true } : {})));
+  });
+
+  test.each(RELEASES)(
+    "events, beacons and salt-call of %s reach the bus, under the minion's own id only",
+    async (release) => {
+      const id = `salt${release}`;
+      await salt(id, 'event.send', 'salt/minion/ours/forged');
+      await salt(id, 'event.send', `hello/${id}`, '{"n": 1}');
+      await expect.poll(() => fleet.tagged(`hello/${id}`)).toMatchObject([{ id, data: { n: 1 } }]);
+      expect(fleet.tagged('salt/minion/ours/forged')).toEqual([]);
+      await expect.poll(() => fleet.tagged(`salt/beacon/${id}/memusage/`)[0]).toMatchObject({ id });
+      expect(await runSalt(fleet, release, 'salt-call', minions[release].configDir, 'test.echo', 'called')).toEqual({
+        local: 'called',
+      });
+      await expect
+        .poll(() => fleet.events.filter(({ data }) => data.id === id && data.return === 'called'))
+        .toHaveLength(1);
+    },
+  );
+
+  test('a job whose process is killed ends as lost', async () => {
+    const job = await fleet.job('salt*', 'cmd.run', 'kill -9 $PPID');
+    expect(job).toMatchObject({ salt3006: { outcome: 'lost' }, salt3008: { outcome: 'lost' } });
+  });
+
+  test('a restart of the master loses nobody, and a running job returns once', async () => {
+    const [go, marks] = [fleet.path('go'), fleet.path('marks')];
+    writeFileSync(marks, '');
+    const jid = await fleet.publish(
+      '*',
+      'cmd.run',
+      `echo ran >> ${marks}; until [ -e ${go} ]; do sleep 0.1; done; echo done`,
+    );
+    await expect.poll(() => readFileSync(marks, 'utf8')).toBe('ran\n'.repeat(3));
+    await fleet.master.stop('SIGKILL');
+    await fleet.startMaster();
+    expect(await salt('*', 'test.ping')).toEqual(forAll(() => true));
+    writeFileSync(go, '');
+    await expect.poll(() => fleet.runner('jobs.lookup_jid', jid)).toEqual(forAll(() => 'done'));
+    expect(readFileSync(marks, 'utf8')).toBe('ran\n'.repeat(3));
+    await fleet.catchUp();
+    for (const id of IDS) expect(presenceOf(fleet, id)).toEqual(['new connected']);
+  });
+
+  test('a killed minion and a frozen one are lost, and the frozen one comes back', async () => {
+    minions[3006].signal('SIGKILL');
+    minions[3008].signal('SIGSTOP');
+    await expect.poll(() => fleet.runner('manage.present')).toEqual(['ours']);
+    expect((await fleet.job('salt3006', 'test.ping')).salt3006.outcome).toBe('not_connected');
+    minions[3008].signal('SIGCONT');
+    await expect.poll(() => presenceOf(fleet, 'salt3008')).toEqual(['new connected', 'lost silence', 'new connected']);
+    expect(presenceOf(fleet, 'salt3006')).toEqual(['new connected', 'lost connection_closed']);
+    await fleet.run('salt-key', '-y', '-d', 'salt3008');
+    await expect.poll(() => presenceOf(fleet, 'salt3008').at(-1)).toBe('lost key_removed');
+  });
+});
