@@ -1,11 +1,8 @@
-import { type MasterConfig, masterPaths, silentLogger } from '@muster/config';
+import { type MasterConfig, masterPaths } from '@muster/config';
 import type { KeyEntry } from '@muster/protocol';
 import { systemClock } from '../clock.ts';
-import { EventBus } from '../events/bus.ts';
-import { LongPoll } from '../store/long-poll.ts';
-import { openStore } from '../store/open.ts';
 import { Conversions } from './conversions.ts';
-import { loadKeyRing } from './open.ts';
+import { openKeyRing } from './open.ts';
 
 export interface Imported {
   readonly publicPem: string;
@@ -20,10 +17,8 @@ export async function importSaltKeys(config: MasterConfig, folder: string, becom
   const { readSaltPki, saveSaltKey } = await import('@muster/salt-link');
   const { key, minions, unusable } = readSaltPki(folder);
   becomeOwner();
-  const store = await openStore(config, systemClock, silentLogger);
+  const { store, bus, ring } = await openKeyRing(config);
   try {
-    const bus = new EventBus(store, new LongPoll(store), systemClock, config.max_event_size);
-    const ring = await loadKeyRing(config, store, bus, silentLogger);
     const conversions = new Conversions(store, ring, bus, systemClock);
     const isRetired = await Promise.all(minions.map(({ id, pem }) => conversions.isRetired(id, pem)));
     const isAdded = await Promise.all(minions.map((entry, index) => !isRetired[index] && ring.add(entry)));

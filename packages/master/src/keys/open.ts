@@ -33,11 +33,15 @@ export interface OfflineKeys {
   close(): Promise<void>;
 }
 
-/** The keys of a master that is not running. */
-export async function openKeys(config: MasterConfig): Promise<OfflineKeys> {
+/** For a master that is not running. */
+export async function openKeyRing(config: MasterConfig): Promise<{ store: Store; bus: EventBus; ring: KeyRing }> {
   const store = await openStore(config, systemClock, silentLogger);
   const bus = new EventBus(store, new LongPoll(store), systemClock, config.max_event_size);
-  const ring = await loadKeyRing(config, store, bus, silentLogger);
+  return { store, bus, ring: await loadKeyRing(config, store, bus, silentLogger) };
+}
+
+export async function openKeys(config: MasterConfig): Promise<OfflineKeys> {
+  const { store, ring } = await openKeyRing(config);
   return {
     listKeys: () => ring.list(),
     changeKeys: (action, keys) => ring.change(action, keys),

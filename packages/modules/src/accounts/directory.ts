@@ -81,10 +81,6 @@ export class Directory {
     return sortedNames((await this.#all('passwd')).map(([name = '']) => name));
   }
 
-  async userWithId(uid: number): Promise<string | undefined> {
-    return (await this.#find('passwd', uid))?.[0];
-  }
-
   async group(key: string | number): Promise<GroupInfo | undefined> {
     const entry = await this.#find('group', key);
     return entry && groupOf(entry);

@@ -1,20 +1,8 @@
-import { float, int, type Value } from '@muster/values';
+import { CONTROL_LETTERS, float, int, type Value } from '@muster/values';
 import { SyntaxFault } from '../errors.ts';
 
 const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|([\s\S]))/g;
-const NAMED_ESCAPES: Readonly<Record<string, string>> = {
-  '\n': '',
-  '\\': '\\',
-  "'": "'",
-  '"': '"',
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
+const NAMED_ESCAPES: Readonly<Record<string, string>> = { ...CONTROL_LETTERS, '\n': '', "'": "'", '"': '"' };
 
 /** The text between the quotes of a literal. An escape that Python does not know keeps its backslash. */
 export function readString(body: string, line: number): string {

@@ -1,7 +1,8 @@
 import { MusterError } from '../errors.ts';
 
 const ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[1-3][0-7]{2})|(\d\d?)|([\s\S])|$)/g;
-const CONTROL_LETTERS: Readonly<Record<string, string>> = {
+/** The escapes that Python's texts and replacement patterns share. */
+export const CONTROL_LETTERS: Readonly<Record<string, string>> = {
   a: '\x07',
   b: '\b',
   f: '\f',
