@@ -17,6 +17,8 @@ import { codeOf, t } from '@muster/values';
 export const daemonSocketMethods = {
   ...callerMethods,
   refresh: method(t.record({ what: t.oneOf(['grains', 'pillar', 'automation']) }), t.any),
+  // `trouble` is why the last session ended, as the log has it.
+  'link.status': method(t.record({}), t.record({ master: t.string.optional(), trouble: t.string })),
   'schedule.run': method(t.record({ name: t.string }), t.any),
   'environment.update': method(t.record({ changes: t.dict }), t.any),
   // For a job's process that cannot write its return to the journal. True once the master has stored it.

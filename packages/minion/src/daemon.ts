@@ -85,6 +85,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     handlers: {
       ...forwarding(callerMethods, master),
       refresh: ({ what }) => refreshers[what]().then(() => null),
+      'link.status': () => uplink.status,
       'schedule.run'({ name }) {
         if (!automation.scheduler.runNow(name))
           throw new MusterError('NO_SUCH_JOB', `The daemon has no scheduled job ${name} that can run`);

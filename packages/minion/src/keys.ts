@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { type MinionConfig, minionPaths } from '@muster/config';
-import { fingerprint, type Identity, readOrCreateIdentity } from '@muster/protocol';
+import { fingerprint, type Identity, type KeyLocation, readIdentity, readOrCreateIdentity } from '@muster/protocol';
 import { knownMasterKey } from './master-key.ts';
 
 /** The folders that are ours alone, and that the minion's `user` must own. */
@@ -9,8 +9,16 @@ export function minionOwnedPaths(config: MinionConfig): string[] {
   return [keyDir, cacheDir, dirname(socket)];
 }
 
+function locationOf(config: MinionConfig): KeyLocation {
+  return { pkiDir: config.pki_dir, keyDir: minionPaths(config).keyDir, name: 'minion' };
+}
+
 export function minionIdentity(config: MinionConfig): Identity {
-  return readOrCreateIdentity({ pkiDir: config.pki_dir, keyDir: minionPaths(config).keyDir, name: 'minion' });
+  return readOrCreateIdentity(locationOf(config));
+}
+
+export function existingMinionIdentity(config: MinionConfig): Identity | undefined {
+  return readIdentity(locationOf(config));
 }
 
 export function fingerprintOf(config: MinionConfig, whose: 'minion' | 'master', hash: string): string | undefined {

@@ -65,28 +65,37 @@ function objection(config: MinionConfig, pem: string, succession: Succession | u
   return `that of the key in ${pin.path}. Remove that file if the master's key was meant to change.`;
 }
 
-/** Throws unless this is the master that `master_finger` names and that the minion met first, or its successor. */
-export function verifyMasterKey(config: MinionConfig, key: Buffer, vouchers: readonly Buffer[]): void {
+/**
+ * Throws unless this is the master that `master_finger` names and that the minion met first, or its successor. Writes
+ * nothing, and gives the succession that a new successor calls for.
+ */
+export function judgeMasterKey(config: MinionConfig, key: Buffer, vouchers: readonly Buffer[]): Succession | undefined {
   const pem = keyToPem('PUBLIC', key);
   const known = readSuccession(config);
   const problem = objection(config, pem, known);
-  if (problem) {
-    const trusted = vouchers.map((each) => keyToPem('PUBLIC', each)).find((each) => !objection(config, each, known));
-    if (!trusted || known?.former.includes(pem)) {
-      throw new MusterError(
-        'MASTER_KEY_MISMATCH',
-        `The master's key has the fingerprint ${fingerprint(pem, config.hash_type)}, which is not ${problem}`,
-      );
-    }
-    const former = [trusted, ...(trusted === known?.key ? known.former : [])];
+  if (!problem) return undefined;
+  const trusted = vouchers.map((each) => keyToPem('PUBLIC', each)).find((each) => !objection(config, each, known));
+  if (!trusted || known?.former.includes(pem)) {
+    throw new MusterError(
+      'MASTER_KEY_MISMATCH',
+      `The master's key has the fingerprint ${fingerprint(pem, config.hash_type)}, which is not ${problem}`,
+    );
+  }
+  return { key: pem, former: [trusted, ...(trusted === known?.key ? known.former : [])] };
+}
+
+/** Judges the key, and remembers it. */
+export function verifyMasterKey(config: MinionConfig, key: Buffer, vouchers: readonly Buffer[]): void {
+  const succession = judgeMasterKey(config, key, vouchers);
+  if (succession) {
     makePrivateFolder(dirname(successionPath(config)));
     // Before the sign-in, which tells the master that this minion needs the former key no more.
-    replaceFileDurably(successionPath(config), `${JSON.stringify({ version: VERSION, key: pem, former })}\n`);
+    replaceFileDurably(successionPath(config), `${JSON.stringify({ version: VERSION, ...succession })}\n`);
   }
   const pin = readPin(config);
   if (pin.pem !== undefined) return;
   makePrivateFolder(dirname(pin.path));
-  if (!createFileDurably(pin.path, pem)) verifyMasterKey(config, key, vouchers);
+  if (!createFileDurably(pin.path, keyToPem('PUBLIC', key))) verifyMasterKey(config, key, vouchers);
 }
 
 export function knownMasterKey(config: MinionConfig): string | undefined {

@@ -3,6 +3,7 @@ import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
 import { musterBackup, musterRestore } from './muster-backup.ts';
 import { musterConvert } from './muster-convert.ts';
+import { musterDoctor } from './muster-doctor.ts';
 import { musterImport } from './muster-import.ts';
 import { musterMoveStore } from './muster-move-store.ts';
 import { musterSwarm } from './muster-swarm.ts';
@@ -10,6 +11,7 @@ import { musterUp } from './muster-up.ts';
 
 const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['up', { summary: 'start a master and minions on this machine', run: musterUp }],
+  ['doctor', { summary: 'say why a minion or a master is not connected', run: musterDoctor }],
   ['swarm', { summary: 'run thousands of minions, to size a master', run: musterSwarm }],
   ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],
   ['restore', { summary: 'put a backup in their place', run: musterRestore }],

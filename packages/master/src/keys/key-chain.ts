@@ -6,6 +6,7 @@ import {
   identityOf,
   keyFromPem,
   readFileIfPresent,
+  readIdentity,
   readOrCreateIdentity,
   writeFileDurably,
 } from '@muster/protocol';
@@ -51,6 +52,15 @@ export function readKeyChain(config: MasterConfig): KeyChain {
       former: [],
     }
   );
+}
+
+/** As `readKeyChain`, but it makes no key. */
+export function existingKeyChain(config: MasterConfig): KeyChain | undefined {
+  const { keyDir } = masterPaths(config);
+  const rotated = readKeysFile(join(keyDir, KEYS_FILE));
+  if (rotated) return rotated;
+  const current = readIdentity({ pkiDir: config.pki_dir, keyDir, name: 'master' });
+  return current && { current, former: [] };
 }
 
 export function formatKeyChain({ current, former }: KeyChain): string {

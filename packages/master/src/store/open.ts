@@ -10,8 +10,12 @@ import { SqliteStore } from './sqlite/store.ts';
 import type { Store } from './store.ts';
 
 /** Exists once this master has had a store. */
-function markerOf(config: MasterConfig): string {
+export function markerOf(config: MasterConfig): string {
   return join(masterPaths(config).keyDir, 'store.created');
+}
+
+export function adviceOnLostStore(config: MasterConfig): string {
+  return `Restore it from a backup or, to start without its keys and jobs, move it away and remove ${markerOf(config)}.`;
 }
 
 function openSqlite(config: MasterConfig, clock: Clock, log: Logger, hasExisted: boolean): Store {
@@ -23,24 +27,21 @@ function openSqlite(config: MasterConfig, clock: Clock, log: Logger, hasExisted:
     if (codeOf(cause) !== 'STORE_UNUSABLE' || !hasExisted) throw cause;
     // The store itself is sound, and must not be given up.
     if (/disk is full|disk I\/O error|ENOSPC|EACCES|EROFS/.test(messageOf(cause))) throw cause;
-    const advice = `Restore it from a backup or, to start without its keys and jobs, move it away and remove ${markerOf(config)}.`;
-    throw new MusterError('STORE_UNUSABLE', `${messageOf(cause)}. ${advice}`, { cause });
+    throw new MusterError('STORE_UNUSABLE', `${messageOf(cause)}. ${adviceOnLostStore(config)}`, { cause });
   }
 }
 
-async function openPostgres(
-  url: string,
-  config: MasterConfig,
-  clock: Clock,
-  log: Logger,
-  hasExisted: boolean,
-): Promise<Store> {
+/** Why an empty PostgreSQL store must not be begun, if it must not. */
+export function objectionToEmptyStore(config: MasterConfig): string | undefined {
   const { store: path } = masterPaths(config);
-  const ifEmpty = existsSync(path)
-    ? `Run 'muster move-store' to bring ${path} there.`
-    : hasExisted
-      ? `This master has had one. Restore it from a backup or, to start without its keys and jobs, remove ${markerOf(config)}.`
-      : undefined;
+  if (existsSync(path)) return `Run 'muster move-store' to bring ${path} there.`;
+  return existsSync(markerOf(config))
+    ? `This master has had one. Restore it from a backup or, to start without its keys and jobs, remove ${markerOf(config)}.`
+    : undefined;
+}
+
+async function openPostgres(url: string, config: MasterConfig, clock: Clock, log: Logger): Promise<Store> {
+  const ifEmpty = objectionToEmptyStore(config);
   const { PostgresStore } = await import('./postgres/store.ts');
   return PostgresStore.open({ url, silenceMs: config.failover_timeout * 1000, clock, log, ifEmpty });
 }
@@ -51,7 +52,7 @@ export async function openStore(config: MasterConfig, clock: Clock, log: Logger)
   const hasExisted = existsSync(marker);
   makePrivateFolder(dirname(marker));
   const store = config.store
-    ? await openPostgres(config.store, config, clock, log, hasExisted)
+    ? await openPostgres(config.store, config, clock, log)
     : openSqlite(config, clock, log, hasExisted);
   try {
     if (!hasExisted) createFileDurably(marker, '');

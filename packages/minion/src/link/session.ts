@@ -50,6 +50,8 @@ export interface SessionOptions {
   onPending?(error: MusterError): void;
   /** A master is there. Called, perhaps more than once, before this minion has told it who it is. */
   onGreeting?(): void;
+  /** Takes the place of verifying and remembering the master's key. If it throws, the minion has revealed nothing. */
+  checkMasterKey?(config: MinionConfig, key: Buffer, vouchers: readonly Buffer[]): void;
 }
 
 export interface Subscription {
@@ -64,6 +66,8 @@ export class Session {
   readonly welcomed: Promise<void>;
   /** Resolves with the reason. */
   readonly ended: Promise<Error>;
+  /** The master's last word on this sign-in. */
+  verdict: Verdict['type'] | undefined;
   readonly #dealer: Dealer;
   #subscriber: Subscriber | undefined;
   #subscription: Subscription | undefined;
@@ -96,21 +100,27 @@ export class Session {
     this.#write(Buffer.concat([PROTOCOL_LABEL, handshake.first]));
   }
 
+  /** Nothing if jobs come over the request connection. */
+  get publishPort(): number | undefined {
+    const { publish_port: configured } = this.options.config;
+    if (this.#welcome?.shares_connection) return undefined;
+    // As in Salt, the master names the port unless the minion's configuration does, as it must behind a port mapping.
+    return configured === DEFAULT_PUBLISH_PORT ? (this.#welcome?.publish_port ?? configured) : configured;
+  }
+
   /** Opens the publish stream. From here on, silence of the master ends the session. */
   subscribe(subscription: Subscription): void {
     const { config, route } = this.options;
     if (this.#isEnded) return;
     this.#subscription = subscription;
     const token = Buffer.from(this.#welcome?.token ?? []);
-    if (this.#welcome?.shares_connection) {
+    const port = this.publishPort;
+    if (port === undefined) {
       this.#sharedToken = token;
       this.#expectAnswer(route.port);
       this.#channel?.signal('request', { type: 'subscribe' });
       return;
     }
-    // As in Salt, the master names the port unless the minion's configuration does, as it must behind a port mapping.
-    const isConfigured = config.publish_port !== DEFAULT_PUBLISH_PORT;
-    const port = (isConfigured ? undefined : this.#welcome?.publish_port) ?? config.publish_port;
     this.#subscriber = new Subscriber(socketOptions(route.address));
     this.#subscriber.subscribe(token);
     this.#open(this.#subscriber, port, config.source_publish_port, (frame) => this.#takePublished(frame));
@@ -184,9 +194,9 @@ export class Session {
   }
 
   #finishHandshake({ remoteKey, payload, writeThird }: ReturnType<Initiation['readSecond']>, ephemeral: KeyPair): void {
-    const { config, who, route } = this.options;
+    const { config, who, route, checkMasterKey = verifyMasterKey } = this.options;
     this.options.onGreeting?.();
-    verifyMasterKey(config, remoteKey, readVouchers(payload, remoteKey, ephemeral));
+    checkMasterKey(config, remoteKey, readVouchers(payload, remoteKey, ephemeral));
     const { third, keys } = writeThird(encode(who));
     this.#channel = new Channel('minion', keys, {
       write: (_stream, frame) => this.#write(frame),
@@ -199,6 +209,7 @@ export class Session {
 
   #takeVerdict(verdict: Verdict): void {
     const { who, route, pendingMs, onPending } = this.options;
+    this.verdict = verdict.type;
     if (verdict.type === 'welcome') {
       this.#welcome = verdict;
       // A caller has no heartbeat. The kernel's keepalive tells it of a master that has vanished.

@@ -51,6 +51,7 @@ export class Uplink implements Caller<Methods> {
   #connected: Session | undefined;
   /** The masters, in the order in which they are tried next. */
   #masters: MasterAddress[] = [];
+  #place = '';
   #failures = 0;
   #slowAnswers = 0;
   #hasAnnouncedStart = false;
@@ -61,6 +62,10 @@ export class Uplink implements Caller<Methods> {
 
   get isConnected(): boolean {
     return this.#connected !== undefined;
+  }
+
+  get status(): { master: string | undefined; trouble: string } {
+    return { master: this.isConnected ? this.#place : undefined, trouble: this.#lastComplaint };
   }
 
   /** Runs until `stop`. Rejects only when the key is rejected and `rejected_retry` is off. */
@@ -149,6 +154,7 @@ export class Uplink implements Caller<Methods> {
     const { config, log, grains, onConnect } = this.parts;
     this.#masters = mastersByPreference(config);
     this.#connected = session;
+    this.#place = place;
     this.#failures = 0;
     this.#endTurn?.();
     log[this.#lastComplaint ? 'warn' : 'info'](`Connected to the master at ${place}`);
