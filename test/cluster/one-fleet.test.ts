@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dict } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { Subscriber } from 'zeromq';
+import { addApi } from '../support/api.ts';
 import { POSTGRES_PASSWORD } from '../support/postgres.ts';
 import { copyKeys, newMaster, preferring, presenceChanges, startCluster, usePostgres } from './support.ts';
 
@@ -158,4 +159,15 @@ test('a reaction, a scheduled runner and a held job each happen once, also when 
   expect(c.tagged('answered').map(({ n }) => n)).toEqual([1, 2]);
   expect(c.tagged('scheduled')).toHaveLength(1);
   expect(readFileSync(marks, 'utf8')).toBe('ran\n');
+});
+
+test('a token from the API at one master runs jobs at another, on the minions of the first', async () => {
+  const [a, b] = await startCluster(postgres, 2);
+  await a.startMinion('one', preferring(a));
+  await Promise.all([addApi(a), addApi(b)]);
+  const token = await a.login('admin');
+  const ping = { token, body: [{ client: 'local', tgt: '*', fun: 'test.ping' }] };
+  expect((await b.request('/', ping)).body).toEqual({ return: [{ one: true }] });
+  await b.request('/logout', { token, body: {} });
+  expect((await a.request('/', ping)).status).toBe(401);
 });

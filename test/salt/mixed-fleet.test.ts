@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { addApi } from '../support/api.ts';
 import { type Fleet, startFleet } from '../support/fleet.ts';
 import { launchSaltMinion, presenceOf, RELEASES, runSalt } from './support.ts';
 
@@ -99,6 +100,14 @@ describe('a fleet of our minion and stock Salt minions', () => {
       salt3006: expect.stringMatching(/^3006\./),
       salt3008: expect.stringMatching(/^3008\./),
     });
+  });
+
+  test('the API shows and commands both kinds', async () => {
+    await addApi(fleet);
+    const token = await fleet.login('admin');
+    const { body } = await fleet.request('/', { token, body: [{ client: 'local', tgt: '*', fun: 'test.ping' }] });
+    expect(body).toEqual({ return: [forAll(() => true)] });
+    expect((await fleet.request('/minions', { token })).body.return[0]).toMatchObject(forAll((id) => ({ id })));
   });
 
   test('a highstate with pillar, templates, a tree and a custom module', async () => {

@@ -16,11 +16,12 @@ const CLIENTS = [
  * A fleet with salt-api on plain HTTP. `users` gives the access list of each user of the `file` method, whose password
  * is `NAME-pw`. The fleet gains `url`, `api` (the process), `request` and `login`.
  */
-export async function startApiFleet(
-  { users = { admin: ADMIN }, rest = {}, master = {}, ...others } = {},
-  onFinished = undefined,
-) {
-  const fleet = await startFleet({ ...others, master }, onFinished);
+export async function startApiFleet({ users, rest, master, ...others } = {}, onFinished = undefined) {
+  return addApi(await startFleet({ ...others, master }, onFinished), { users, rest, master });
+}
+
+/** The same for a master that runs already. */
+export async function addApi(fleet, { users = { admin: ADMIN }, rest = {}, master = {} } = {}) {
   const port = await freePort();
   fleet.write(
     'etc/users',
