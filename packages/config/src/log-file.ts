@@ -20,8 +20,17 @@ export class LogFile {
   }
 
   write(line: string): void {
+    this.attempt(() => writeFileSync(this.current(), line));
+  }
+
+  /** Lets go of a rotated file now, and not only at the next line. If that fails, the open file stays in use. */
+  reopen(): void {
+    this.attempt(() => this.open());
+  }
+
+  private attempt(work: () => void): void {
     try {
-      writeFileSync(this.current(), line);
+      work();
       this.isFailing = false;
     } catch (error) {
       if (!this.isFailing) this.onFault(error);

@@ -15,6 +15,11 @@ export interface LoggerOptions {
   readonly stream?: { readonly isTTY?: boolean; write(line: string): unknown };
 }
 
+export interface ReopeningLogger extends Logger {
+  /** Opens the log file anew, if there is one. */
+  readonly reopen: () => void;
+}
+
 interface Sink {
   readonly threshold: number;
   readonly logger: () => pino.Logger;
@@ -72,15 +77,17 @@ function lastingStderr(): NodeJS.WriteStream {
 }
 
 /** Logs to standard error, as text on a terminal and JSON otherwise, and as JSON to a file. */
-export function createLogger({ level, file, fileLevel = level, stream }: LoggerOptions): Logger {
+export function createLogger({ level, file, fileLevel = level, stream }: LoggerOptions): ReopeningLogger {
   const output = once(() => stream ?? lastingStderr());
   const screen = sink(level, (line) => output().write(output().isTTY ? readableLine(line) : line));
   const sinks = [screen];
+  let reopen = (): void => {};
   if (file !== undefined && rank(fileLevel) < rank('quiet')) {
     const logFile = new LogFile(file, (error) => {
       if (screen.threshold <= rank('warning')) screen.logger().warn(`Cannot log to ${file}: ${messageOf(error)}`);
     });
     sinks.push(sink(fileLevel, (line) => logFile.write(line)));
+    reopen = () => logFile.reopen();
   }
   function method(severity: Severity): Logger[Severity] {
     const listening = sinks.filter(({ threshold }) => threshold <= rank(LEVEL_OF[severity]));
@@ -98,5 +105,6 @@ export function createLogger({ level, file, fileLevel = level, stream }: LoggerO
     warn: method('warn'),
     error: method('error'),
     fatal: method('fatal'),
+    reopen,
   };
 }

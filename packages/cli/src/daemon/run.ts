@@ -8,6 +8,7 @@ import { catchInterruption, whenAborted } from '../program.ts';
 import { endWithParent, reportStart, startChildDaemon, TIES } from './parent.ts';
 import { openPidFile } from './pid-file.ts';
 import { checkRefusals } from './refusals.ts';
+import { notifyReady, takeNotifySocket } from './systemd.ts';
 
 const STOP_GRACE_MS = 30_000;
 
@@ -53,6 +54,7 @@ async function serve<Config extends MasterConfig | MinionConfig>(
   options: Options,
 ): Promise<void> {
   const stopAsked = whenAborted(catchInterruption(STOP_GRACE_MS).signal);
+  const notifySocket = takeNotifySocket();
   if (options.tie === 'supervised') endWithParent();
   const overrides = dict({ user: options.user, log_level: options.logLevel, log_level_logfile: options.logFileLevel });
   const config = daemon.load(options.configDir, overrides);
@@ -62,6 +64,7 @@ async function serve<Config extends MasterConfig | MinionConfig>(
     file: options.logFile ?? config.log_file,
     fileLevel: config.log_level_logfile,
   });
+  process.on('SIGHUP', log.reopen);
   for (const warning of config.warnings) log.warn(warning);
 
   const pidFile = tolerating(options, log, () => openPidFile(options.pidFile ?? config.pidfile));
@@ -71,6 +74,7 @@ async function serve<Config extends MasterConfig | MinionConfig>(
     running = await daemon.start(config, log);
     tolerating(options, log, () => pidFile?.claim());
     if (options.tie) await reportStart();
+    if (notifySocket) void notifyReady(notifySocket, log);
     await Promise.race([stopAsked, running.ended ?? stopAsked]);
   } catch (error) {
     // Standard error leads nowhere in the background.
