@@ -121,6 +121,8 @@ export function rememberMinionId(config: MinionConfig): void {
   if (!config.id_is_new || !config.minion_id_caching || config.id === 'localhost') return;
   const file = ownIdFile(config);
   const temporary = `${file}.${process.pid}`;
+  // The folders above ours are shared, perhaps with a master that does not run as root.
+  mkdirSync(config.pki_dir, { recursive: true });
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(temporary, `${config.id}\n`, { mode: 0o600, flush: true });
   renameSync(temporary, file);
