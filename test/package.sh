@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the packed tarball outside the checkout, and uses it as a user would.
+# Installs the packed tarball, and the last commit from its git URL, outside the checkout, and uses them as a user would.
 set -euo pipefail
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 folder=$(mktemp -d)
@@ -10,20 +10,36 @@ npm pack --silent --pack-destination "$folder"
 commands=$(node -p 'Object.keys(require("./package.json").bin).join(" ")')
 version=$(node -p 'require("./package.json").version')
 
+install() {
+  npm install --no-audit --no-fund --prefer-offline "$@"
+}
+
+# Usage: try_global NAME ARGUMENTS_OF_NPM...
+try_global() (
+  prefix=$folder/$1
+  shift
+  mkdir "$prefix"
+  cd "$prefix"
+  install --global --prefix "$prefix" "$@"
+
+  echo 'Every command starts'
+  for command in $commands; do
+    "bin/$command" --version | grep -F "$version"
+  done
+
+  echo 'A fleet comes up and answers'
+  timeout 120 bin/muster up --once | tee up.log
+  for minion in minion1 minion2 minion3; do
+    grep -A1 "^$minion:" up.log | grep True >/dev/null
+  done
+)
+
+try_global from-tarball "$folder"/muster-*.tgz
+try_global from-git --install-links "git+file://$checkout"
+
 cd "$folder"
 echo '{ "private": true, "type": "module" }' >package.json
-npm install --no-audit --no-fund --prefer-offline ./muster-*.tgz
-
-echo 'Every command starts'
-for command in $commands; do
-  "node_modules/.bin/$command" --version | grep -F "$version"
-done
-
-echo 'A fleet comes up and answers'
-timeout 120 node_modules/.bin/muster up --once | tee up.log
-for minion in minion1 minion2 minion3; do
-  grep -A1 "^$minion:" up.log | grep True >/dev/null
-done
+install ./muster-*.tgz
 
 echo 'A Python module runs'
 mkdir solo
@@ -64,7 +80,7 @@ JSON
 
 echo 'The client loads as an ES module and as CommonJS'
 # The fleet has stopped, so a client that works reads its configuration and finds no master.
-uses_client="assert.rejects(connect({ configDir: '.muster/etc' }), { code: 'MASTER_UNAVAILABLE' })"
+uses_client="assert.rejects(connect({ configDir: 'from-tarball/.muster/etc' }), { code: 'MASTER_UNAVAILABLE' })"
 node --input-type=module -e "import assert from 'node:assert'; import { connect } from 'muster/client'; await $uses_client"
 node --input-type=commonjs -e "const assert = require('node:assert'), { connect } = require('muster/client'); $uses_client"
 
