@@ -31,7 +31,9 @@ muster-minion-vouched:
     - require:
       - cmd: muster-minion-key
 
-{%- if not settings.get('switch_options') %}
+{#- The unit of the .deb and the .rpm reads /etc/salt. #}
+{%- set has_unit = config_dir == '/etc/salt' and salt['file.file_exists']('/usr/lib/systemd/system/muster-minion.service') %}
+{%- if not settings.get('switch_options') and not has_unit %}
 /etc/systemd/system/muster-minion.service:
   file.managed:
     - replace: False
