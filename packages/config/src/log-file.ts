@@ -25,7 +25,7 @@ export class LogFile {
 
   /** Lets go of a rotated file now, and not only at the next line. If that fails, the open file stays in use. */
   reopen(): void {
-    this.attempt(() => this.open());
+    this.attempt(() => this.current());
   }
 
   private attempt(work: () => void): void {

@@ -16,7 +16,7 @@ export interface LoggerOptions {
 }
 
 export interface ReopeningLogger extends Logger {
-  /** Opens the log file anew, if there is one. */
+  /** Opens the log file anew, if it has been rotated. */
   readonly reopen: () => void;
 }
 
