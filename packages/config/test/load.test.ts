@@ -19,6 +19,7 @@ describe('finding files', () => {
     });
     expect(masterPaths(config)).toEqual({
       keyDir: '/etc/salt/pki/master/muster',
+      saltKey: '/etc/salt/pki/master/muster/salt_master.pem',
       store: '/var/lib/muster/master/store.sqlite',
       controlSocket: '/var/run/salt/master/muster/master.sock',
       eventSocket: '/var/run/salt/master/muster/events.ipc',
