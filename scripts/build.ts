@@ -61,6 +61,7 @@ async function bundleLibraries(): Promise<void> {
   const { outputFiles } = await build({
     ...BUNDLING,
     entryPoints: {
+      check: join(root, 'packages/modules/src/check/check.ts'),
       client: join(root, 'packages/client/src/public.ts'),
       module: join(root, 'packages/modules/src/custom/api.ts'),
       transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),

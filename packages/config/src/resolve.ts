@@ -4,7 +4,8 @@ import { findPaths, hasWildcard } from './find-paths.ts';
 import { backendName } from './git-options.ts';
 import { refusalsOf } from './restrictions.ts';
 import { reviewKeys } from './review.ts';
-import type { Role, Settings } from './settings.ts';
+import { type Role, Settings } from './settings.ts';
+import { type TreeOptions, treeOptions } from './tree-options.ts';
 
 export interface Loaded {
   readonly config_dir: string;
@@ -49,6 +50,10 @@ export function readOptions<F extends Fields>(table: F, settings: Settings): Inf
     options[key] = value === undefined ? undefined : deepCopy(value);
   }
   return options as InferFields<F>;
+}
+
+export function defaultTreeOptions(): TreeOptions {
+  return readOptions(treeOptions(), new Settings(new Map()));
 }
 
 interface Placed {

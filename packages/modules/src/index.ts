@@ -2,6 +2,8 @@ export { cryptPassword } from './accounts/crypt.ts';
 export { watchBeacons } from './beacons/watch.ts';
 export { builtinFunctions } from './builtin.ts';
 export { type CallResult, callFunction, runJobCall } from './call.ts';
+export type { checkSetup } from './check/check.ts';
+export type { CheckResult, Remark } from './check/report.ts';
 export * from './context.ts';
 export { grainsFor } from './custom/grains.ts';
 export { CustomCatalog, customRoot } from './custom/manifest.ts';

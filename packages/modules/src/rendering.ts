@@ -1,3 +1,4 @@
+import type { TreeOptions } from '@muster/config';
 import {
   decodeSource,
   type Insulation,
@@ -30,13 +31,28 @@ export interface Rendering {
   readonly insulation?: Insulation | undefined;
 }
 
+interface Configured {
+  readonly config: TreeOptions;
+}
+
 const INLINE = '<text>';
+
+/** The stages of a pipeline beside `jinja`, `yaml` and `json`. */
+export const RENDERERS = new Map<string, (runtime: MinionRuntime, variables: Rendering['variables']) => Renderer>([
+  ['gpg', gpgRenderer],
+  ['nacl', naclRenderer],
+  ['py', pythonRenderer],
+]);
+
+export function isTemplateEngine(engine: string): boolean {
+  return engine === 'jinja' || engine === 'py';
+}
 
 export function environmentOf({ config }: MinionRuntime, saltenv: string | undefined): string {
   return saltenv ?? config.saltenv ?? 'base';
 }
 
-function isAllowed({ config }: MinionRuntime, renderer: string): boolean {
+export function isAllowed({ config }: Configured, renderer: string): boolean {
   const { renderer_whitelist: allowed, renderer_blacklist: barred } = config;
   return !barred.includes(renderer) && (allowed.length === 0 || allowed.includes(renderer));
 }
@@ -45,7 +61,7 @@ function sourceOf({ text, path = INLINE }: Rendering): TemplateSource {
   return { path, text: typeof text === 'string' ? text : decodeSource(text, path) };
 }
 
-function withOldOptions({ config }: MinionRuntime, jinjaOptions: Dict): Dict {
+export function withOldOptions({ config }: Configured, jinjaOptions: Dict): Dict {
   const options = new Map(jinjaOptions);
   if (config.jinja_trim_blocks) options.set('trim_blocks', true);
   if (config.jinja_lstrip_blocks) options.set('lstrip_blocks', true);
@@ -89,7 +105,7 @@ export async function renderText(
   rendering: Rendering & { readonly engine: string },
 ): Promise<string> {
   const { engine } = rendering;
-  if (engine !== 'jinja' && engine !== 'py') throw new NotSupportedError(`the template engine ${engine}`);
+  if (!isTemplateEngine(engine)) throw new NotSupportedError(`the template engine ${engine}`);
   if (!isAllowed(runtime, engine)) throw new ExecutionError(`the configuration does not allow the ${engine} renderer`);
   const source = sourceOf(rendering);
   const context = templateContext(runtime, rendering, runtime.config.jinja_env);
@@ -106,11 +122,7 @@ export async function renderData(
 ): Promise<Value> {
   const { config } = runtime;
   const { sls, pipeline = config.renderer } = rendering;
-  const renderers = new Map<string, Renderer>([
-    ['gpg', gpgRenderer(runtime)],
-    ['nacl', naclRenderer(runtime)],
-    ['py', pythonRenderer(runtime, rendering.variables)],
-  ]);
+  const renderers = new Map(Array.from(RENDERERS, ([name, make]) => [name, make(runtime, rendering.variables)]));
   const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
   return renderPipeline(sourceOf(rendering), context, {
     defaultPipeline: pipeline,

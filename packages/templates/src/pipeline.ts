@@ -27,6 +27,10 @@ function shebangOf(text: string): string | undefined {
   return /^#!(?!\s*\/)([^\r\n]*)/.exec(text)?.[1];
 }
 
+function refuse(source: TemplateSource, problem: string): never {
+  throw new RenderError(problem, { source, line: 1 });
+}
+
 function readData(format: 'yaml' | 'json', text: string, source: TemplateSource, origins: Output | undefined): Value {
   // JSON has no comments, so the shebang is dropped, though not its line.
   const body = format === 'json' ? text.replace(/^#![^\n]*/, '') : text;
@@ -34,6 +38,25 @@ function readData(format: 'yaml' | 'json', text: string, source: TemplateSource,
   // As in Salt, `| yaml` later keeps the order of these dicts, but sorts those of `import_yaml`.
   const data = readDocument(format, body, source, { origins, isOrdered: true });
   return data === null || (format === 'yaml' && !isTruthy(data)) ? new Map() : data;
+}
+
+/** The renderers that a file passes through. Throws if one of them cannot be used. */
+export function stagesFor(
+  source: TemplateSource,
+  options: Omit<PipelineOptions, 'renderers'> & {
+    readonly renderers?: Pick<ReadonlySet<string>, 'has' | 'keys'> | undefined;
+  },
+): Stage[] {
+  const stages = stagesOf(shebangOf(withoutByteOrderMark(source.text)) ?? options.defaultPipeline);
+  for (const { name } of stages) {
+    if (!BUILT_IN.includes(name) && !options.renderers?.has(name)) {
+      const known = [...BUILT_IN, ...(options.renderers?.keys() ?? [])].join(', ');
+      refuse(source, `the renderer '${name}' is not available: there are ${known}`);
+    }
+    if (options.isAllowed?.(name) === false)
+      refuse(source, `the renderer '${name}' is not allowed by the configuration`);
+  }
+  return stages;
 }
 
 /** Passes a file through the renderers that its shebang names. Data from a file with nothing in it is an empty dict. */
@@ -44,18 +67,7 @@ export async function renderPipeline(
 ): Promise<Value> {
   const { path } = source;
   const text = withoutByteOrderMark(source.text);
-  const stages = stagesOf(shebangOf(text) ?? options.defaultPipeline);
-  const refuse = (problem: string): never => {
-    throw new RenderError(problem, { source, line: 1 });
-  };
-  for (const { name } of stages) {
-    if (!BUILT_IN.includes(name) && !options.renderers?.has(name)) {
-      const known = [...BUILT_IN, ...(options.renderers?.keys() ?? [])].join(', ');
-      refuse(`the renderer '${name}' is not available: there are ${known}`);
-    }
-    if (options.isAllowed?.(name) === false) refuse(`the renderer '${name}' is not allowed by the configuration`);
-  }
-
+  const stages = stagesFor(source, options);
   let value: Value = text;
   let origins: Output | undefined;
   for (const { name, argline } of stages) {
@@ -64,7 +76,7 @@ export async function renderPipeline(
       value = await renderer(value, { path, argline, context });
       origins = undefined;
     } else if (typeof value !== 'string')
-      refuse(`the renderer '${name}' takes text, but was given a ${typeName(value)}`);
+      refuse(source, `the renderer '${name}' takes text, but was given a ${typeName(value)}`);
     else if (name === 'jinja') {
       origins = await renderToOutput({ path, text: value }, context);
       value = origins.text;

@@ -6,6 +6,7 @@ export * from './json/dump.ts';
 export * from './json/parse.ts';
 export * from './nested.ts';
 export * from './once.ts';
+export { positionFinder } from './position.ts';
 export * from './regex/substitute.ts';
 export { RegexError } from './regex/syntax.ts';
 export * from './regex/translate.ts';

@@ -2,6 +2,7 @@ import { UsageError } from '../exit.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
 import { musterBackup, musterRestore } from './muster-backup.ts';
+import { musterCheck } from './muster-check.ts';
 import { musterConvert } from './muster-convert.ts';
 import { musterDoctor } from './muster-doctor.ts';
 import { musterImport } from './muster-import.ts';
@@ -16,6 +17,7 @@ const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],
   ['restore', { summary: 'put a backup in their place', run: musterRestore }],
   ['move-store', { summary: "move a master's store into PostgreSQL", run: musterMoveStore }],
+  ['check', { summary: 'list what a Salt setup uses that Muster lacks', run: musterCheck }],
   ['import', { summary: "take over a Salt master's keys", run: musterImport }],
   ['convert', { summary: "replace Salt's minion on this machine", run: musterConvert }],
 ]);

@@ -11,6 +11,10 @@ import { commandPillar } from './command.ts';
 import { compilePillar } from './compile.ts';
 import { gitPillarTrees } from './git.ts';
 
+export function isPillarSource(name: string): boolean {
+  return ['git', 'cmd_yaml', 'cmd_json'].includes(name);
+}
+
 /** `pillar_roots` and the entries of `ext_pillar`, merged in order, with the errors of all. */
 class PillarSources {
   readonly #errors: string[] = [];
@@ -63,10 +67,9 @@ class PillarSources {
   }
 
   #outside(name: string, argument: Value): Promise<Dict> {
+    if (!isPillarSource(name)) throw new ExecutionError('there is no such source, only git, cmd_yaml and cmd_json');
     if (name === 'git') return this.#git(argument);
-    if (name === 'cmd_yaml') return commandPillar(this.runtime, 'YAML', argument);
-    if (name === 'cmd_json') return commandPillar(this.runtime, 'JSON', argument);
-    throw new ExecutionError('there is no such source, only git, cmd_yaml and cmd_json');
+    return commandPillar(this.runtime, name === 'cmd_yaml' ? 'YAML' : 'JSON', argument);
   }
 
   async #git(argument: Value): Promise<Dict> {

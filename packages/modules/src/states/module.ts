@@ -25,7 +25,7 @@ function unknown(fun: string, { functions }: StateContext): Plan {
 }
 
 /** In the old syntax, arguments stand beside the name. Those that a state has itself are spelled `m_name` and so on. */
-function besideName(
+export function besideName(
   { params, options, rest, keywords }: ExecutionFunction,
   given: Dict,
 ): { call: CallArguments; ignored: string[] } {
@@ -59,7 +59,7 @@ function planNamed({ name, keywords }: Request, context: StateContext): Plan {
   });
 }
 
-function listedArguments(given: Value): CallArguments {
+export function listedArguments(given: Value): CallArguments {
   const items = isList(given) ? given : given === null ? [] : [given];
   const named = items
     .filter(isDict)

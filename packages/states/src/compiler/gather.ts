@@ -7,6 +7,14 @@ import { expandSls, type Rendered, type StateTree } from './tree.ts';
 const FIRST_AUTOMATIC_ORDER = 10_000;
 const DIRECTIVES: readonly Value[] = ['include', 'extend', 'exclude'];
 
+/** The SLS that an include in the file `path` means, or nothing if its dots lead above the root. */
+export function includedName(name: string, path: string): string | undefined {
+  const levels = /^\.*/.exec(name)?.[0].length ?? 0;
+  const parts = path.split('/');
+  if (levels > parts.length) return undefined;
+  return levels === 0 ? name : [...parts.slice(0, -levels), name.slice(levels)].filter(Boolean).join('.');
+}
+
 /** Reads state files and what they include into one body of high data. */
 export class Gatherer {
   readonly #high = emptyHigh();
@@ -76,13 +84,11 @@ export class Gatherer {
   async #include(entry: Value, path: string, { sls, saltenv }: Origin): Promise<void> {
     const [environment, target] = isDict(entry) ? ([...entry].at(-1) ?? [saltenv, '']) : [saltenv, entry];
     const name = str(target);
-    const levels = /^\.*/.exec(name)?.[0].length ?? 0;
-    const parts = path.split('/');
-    if (levels > parts.length) {
+    const absolute = includedName(name, path);
+    if (absolute === undefined) {
       this.#problems.push(`The include '${name}' in SLS '${sls}' leads above the root of the tree`);
       return;
     }
-    const absolute = levels === 0 ? name : [...parts.slice(0, -levels), name.slice(levels)].filter(Boolean).join('.');
     await this.#addMatches(absolute, str(environment), sls);
   }
 

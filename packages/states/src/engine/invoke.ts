@@ -33,11 +33,16 @@ function suggestion(nearest: readonly string[]): string {
   return nearest.length > 0 ? ` Did you mean ${nearest.join(' or ')}?` : '';
 }
 
-function divideArguments<Context>({ args }: Chunk, state: StateFunction<Context>, host: StateHost<Context>) {
+export function divideArguments<Context>(
+  { args }: Pick<Chunk, 'args'>,
+  state: StateFunction<Context>,
+  host: Pick<StateHost<Context>, 'nearest'>,
+) {
   const params = state.params ?? {};
   const own = new Map<string, Value>();
   const globals = new Map<string, Value>();
-  const warnings: string[] = [];
+  /** By argument, the warning that it is ignored. */
+  const ignored = new Map<string, string>();
   const hasCondition = CONDITIONS.some((name) => args.has(name));
   for (const [name, value] of args) {
     if (Object.hasOwn(params, name)) own.set(name, value);
@@ -45,10 +50,10 @@ function divideArguments<Context>({ args }: Chunk, state: StateFunction<Context>
     else if (state.keywords) own.set(name, value);
     else if (!(hasCondition && CONDITION_SETTINGS.includes(name))) {
       const nearest = host.nearest(name, [...Object.keys(params), ...GLOBAL_ARGUMENTS]);
-      warnings.push(`${state.name} has no argument '${name}', which was ignored.${suggestion(nearest)}`);
+      ignored.set(name, `${state.name} has no argument '${name}', which was ignored.${suggestion(nearest)}`);
     }
   }
-  return { own, globals, warnings };
+  return { own, globals, ignored };
 }
 
 /** The one place that decides whether anything is changed. */
@@ -104,7 +109,8 @@ export async function invoke<Context>(
     const hint = reason === undefined ? suggestion(host.nearest(fullName, host.states.keys())) : ` ${reason}`;
     return failure(`The state function '${fullName}' does not exist.${hint}`);
   }
-  const { own, globals, warnings } = divideArguments(chunk, state, host);
+  const { own, globals, ignored } = divideArguments(chunk, state, host);
+  const warnings = [...ignored.values()];
   const explain = (error: unknown): Outcome => failure(`${fullName}: ${messageOf(error)}`);
 
   const run = async (): Promise<Outcome> => {

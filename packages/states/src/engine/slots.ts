@@ -16,6 +16,11 @@ const TOKEN = /"(?:[^"\\]|\\.)*"|'[^']*'|./gsy;
 
 type Caller = Pick<StateHost<never>, 'call'>;
 
+/** The function that a value calls, if it is a slot. */
+export function slotFunction(value: string): string | undefined {
+  return CALL.exec(value)?.[1];
+}
+
 function malformed(slot: string): MusterError {
   return new MusterError(
     'INVALID_SLOT',

@@ -11,6 +11,11 @@ const KEPT_CHARACTERS = 2000;
 /** How long its last words are waited for. A program that it started may keep the pipes open for ever. */
 const LAST_WORDS_MS = 200;
 
+/** Holds the host, and Muster's own `salt` package. */
+export function pythonFolder(): string {
+  return join(__dirname, '../python');
+}
+
 export interface Listener {
   line(text: string): void;
   ended(reason: string): void;
@@ -27,7 +32,7 @@ export class PythonProcess {
     const python = which('python3');
     if (!python) throw new ExecutionError('this needs Python 3.6 or later, and python3 is not installed');
     // Without bytecode files, which would litter the synced tree and could outlive a quick edit.
-    this.#child = spawn(python, ['-B', '-u', join(__dirname, '../python')], {
+    this.#child = spawn(python, ['-B', '-u', pythonFolder()], {
       stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     });
     this.#child.on('error', (error) => listener.ended(`python3 could not be started: ${messageOf(error)}`));

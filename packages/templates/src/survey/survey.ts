@@ -1,0 +1,33 @@
+import { type Dict, messageOf, type Value } from '@muster/values';
+import type { TemplateSource } from '../context.ts';
+import { withoutByteOrderMark } from '../engine/loader.ts';
+import { RenderError, SyntaxFault } from '../errors.ts';
+import { readHeader, readOptions } from '../syntax/options.ts';
+import { TemplateParser } from '../syntax/parser.ts';
+import { Tokenizer } from '../syntax/tokenizer.ts';
+import { Constants } from './nodes.ts';
+import { type Sketch, sketchesOf } from './sketch.ts';
+import { type Use, usesIn } from './uses.ts';
+
+export interface Survey {
+  readonly uses: readonly Use[];
+  sketches(): Sketch[];
+}
+
+/** What can be told of a template without rendering it. `variables` are those that every render would have. */
+export function surveyTemplate(
+  source: TemplateSource,
+  variables: ReadonlyMap<string, Value>,
+  jinjaOptions: Dict,
+): Survey {
+  const text = withoutByteOrderMark(source.text);
+  const header = readHeader(text);
+  try {
+    const options = readOptions(jinjaOptions, header?.settings);
+    const root = new TemplateParser(new Tokenizer(header?.rest ?? text, options, header?.line)).parse();
+    const constants = new Constants(root, variables);
+    return { uses: usesIn(root, constants), sketches: () => sketchesOf(root, text, constants) };
+  } catch (cause) {
+    throw new RenderError(messageOf(cause), { source, line: cause instanceof SyntaxFault ? cause.line : 1 }, { cause });
+  }
+}
