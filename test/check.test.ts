@@ -151,6 +151,7 @@ describe('muster check', () => {
         '      - test: user-ann',
         '      - sls: app.pkg',
       ),
+      'stray.sls': lines('/etc/app:', '  file.managed:', '    - template: jinja', '    - for_the_template: 1'),
       'reactor.sls': lines('a:', '  local.state.apply:', '    - tgt: x'),
     });
     expect(found).toMatchObject({ code: 0, errors: [], warnings: [] });
