@@ -111,12 +111,14 @@ describe('muster check', () => {
 
   it('finds syntax errors, and goes on to the next state', async () => {
     const { errors } = await check({
+      'indent.sls': lines('{{ a }}:', '  cmd.run:', '    - name: {{ b }}', '{% if c %}', '   - cwd: /', '{% endif %}'),
       'jinja.sls': lines('a:', NOP, '{% if a %}'),
       'latin.sls': Buffer.from('a:\n# caf\xe9\n', 'latin1'),
       'shape.sls': lines('a:', '  pkg.installed:'),
       'yaml.sls': lines('{% if a %}', 'a:', '  cmd.run:', '    - name: a: b', '{% endif %}', 'b:', '  zfs.present: []'),
     });
     expect(errors).toEqual([
+      'indent.sls:5 syntax',
       'jinja.sls:3 syntax',
       'latin.sls:2 syntax',
       'shape.sls:1 syntax',

@@ -29,7 +29,7 @@ export {
 } from './minion.ts';
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
 export * from './own-environment.ts';
-export { mainFilePath, type Role, readSettings } from './settings.ts';
 export { defaultTreeOptions } from './resolve.ts';
+export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';

@@ -12,7 +12,7 @@ import type { Sources } from './sources.ts';
 export type Locator = (argument: string, ...within: Value[]) => Place;
 
 function checkValue({ report }: Sources, state: State, name: string, value: Value, place: Place): void {
-  const schema = state.params?.[name];
+  const schema = Object.hasOwn(state.params ?? {}, name) ? state.params?.[name] : undefined;
   if (schema?.traits.description?.startsWith('Not supported') && isTruthy(value))
     report.error(place, 'argument', `the argument ${name} of ${state.name} is not supported`);
   // A list or dictionary may lack what a loop or a branch would add.

@@ -13,7 +13,6 @@ import { dict, MusterError } from '@muster/values';
 import { isPillarSource } from '../pillar/sources.ts';
 import type { Place, Report } from './report.ts';
 
-
 /** The loader's messages start with their place, if they have one. */
 function located(text: string, mainFile: string): [Place, string] {
   const [, file = mainFile, line = 1, message = text] =

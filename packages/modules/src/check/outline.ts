@@ -74,11 +74,20 @@ function gapsOf(sketch: Sketch, file: string): Outlines['gaps'] {
   return gaps;
 }
 
+/** Whether every render that writes the faulty line has the fault. */
+function isSure(lines: Sketch, { line, problem }: YamlError): boolean {
+  const written = lines.slice(0, line).filter((one) => one.isGap || isContent(one));
+  const branch = written.at(-1)?.branch ?? '';
+  if (written.some((one) => one.isGap || !branch.startsWith(one.branch))) return false;
+  // What is computed could mend a fault beside it, though a value cannot mend the indentation of the next key.
+  const mayMend = ({ text }: SketchLine): boolean =>
+    HOLE.test(/indentation|line up/.test(problem) ? text.replace(/: .*/, '') : text);
+  return !written.slice(-2).some(mayMend);
+}
+
 /** Reads sketches as YAML. A fault is an error only where no render could avoid it. */
 export function outlinesOf(sketches: readonly Sketch[], file: string, report: Report): Outlines {
   const outlines: Outlines = { parts: [], gaps: sketches.flatMap((sketch) => gapsOf(sketch, file)) };
-  const isSure = (lines: Sketch, { line }: YamlError): boolean =>
-    isExact(lines) && !lines.slice(Math.max(line - 2, 0), line).some(({ text }) => HOLE.test(text));
   const placeIn = (lines: Sketch, { line }: YamlError): Place => ({
     file,
     line: (lines[line - 1] ?? lines.at(-1))?.line ?? 1,

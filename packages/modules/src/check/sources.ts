@@ -51,7 +51,7 @@ export class Sources {
       return undefined;
     }
     const sketches = stages.includes('jinja')
-      ? this.#jinja(entry, source, pathVariables(entry.path, slsOf(entry)), config.jinja_sls_env)?.()
+      ? this.#jinja(entry, source, pathVariables(entry.path, slsOf(entry)), config.jinja_sls_env)()
       : [plainSketch(source.text)];
     // JSON is read as the YAML that it also is. A file that is encrypted as a whole cannot be read.
     if (['yaml', 'json'].includes(stages.find((name) => name !== 'jinja') ?? ''))
@@ -70,7 +70,7 @@ export class Sources {
     else {
       // Its `tpldir` depends on who imports it, and how.
       const sketches = this.#jinja(entry, source, new Map(), options);
-      if (isYaml && sketches) outlinesOf(sketches(), entry.file, this.report);
+      if (isYaml) outlinesOf(sketches() ?? [], entry.file, this.report);
     }
   }
 
@@ -96,7 +96,7 @@ export class Sources {
     source: TemplateSource,
     variables: ReadonlyMap<string, Value>,
     options: Dict,
-  ): (() => Sketch[]) | undefined {
+  ): () => Sketch[] | undefined {
     const { file } = entry;
     const survey = this.#attempt(file, 'syntax', () =>
       surveyTemplate(source, variables, withOldOptions(this, options)),
@@ -113,7 +113,7 @@ export class Sources {
       else if (use.kind === 'function') this.catalog.function(use.name, place, use.call);
       else this.#import(entry, { ...use, name: use.name }, place, options);
     }
-    return survey?.sketches;
+    return () => survey && this.#attempt(file, 'syntax', survey.sketches);
   }
 
   #import(

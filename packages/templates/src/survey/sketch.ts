@@ -9,8 +9,8 @@ export interface SketchLine {
   readonly text: string;
   /** In the template. */
   readonly line: number;
-  /** The same for lines that are always written together. 0 is outside every `if` and `for`. */
-  readonly branch: number;
+  /** The `if`s and `for`s around it, as a path. A line is written whenever one whose path starts with its own is. */
+  readonly branch: string;
   readonly guard: Guard;
   /** Here an expression or an include writes whole lines. The text is only the indentation of its tag. */
   readonly isGap: boolean;
@@ -26,7 +26,7 @@ type Piece = Setting & { readonly kind: 'text' | 'hole' | 'gap'; readonly text: 
 const MOST_SKETCHES = 200;
 
 export function plainSketch(text: string): Sketch {
-  const setting = { branch: 0, guard: undefined, isGap: false };
+  const setting = { branch: '', guard: undefined, isGap: false };
   return text.split(/\r\n?|\n/).map((content, index) => ({ ...setting, text: content, line: index + 1 }));
 }
 
@@ -70,14 +70,14 @@ export function sketchesOf(root: Statement, source: string, constants: Constants
     return ['For', 'With', 'Autoescape', 'Block'].includes(node.typename) && 'body' in node && hasNewBranch(node.body);
   }
 
-  function enter(branch: Statement, guard: Guard): void {
-    branches.set(branch, branches.get(branch) ?? branches.size + 1);
-    write(branch, { branch: branches.get(branch) ?? 0, guard });
+  function enter(branch: Statement, outer: Setting, guard?: Guard): void {
+    branches.set(branch, branches.get(branch) ?? branches.size);
+    write(branch, { branch: `${outer.branch}${branches.get(branch)}/`, guard: outer.guard ?? guard });
   }
 
-  function choose({ cond, body, else_ }: NodeOf<'If'>, { guard }: Setting): void {
-    if (else_ && !isNew(body) && isNew(else_)) enter(else_, guard ?? guardOf(cond, false));
-    else enter(body, guard ?? guardOf(cond, true));
+  function choose({ cond, body, else_ }: NodeOf<'If'>, setting: Setting): void {
+    if (else_ && !isNew(body) && isNew(else_)) enter(else_, setting, guardOf(cond, false));
+    else enter(body, setting, guardOf(cond, true));
   }
 
   function print(node: Expression, setting: Setting): void {
@@ -94,7 +94,7 @@ export function sketchesOf(root: Statement, source: string, constants: Constants
     else if (node.typename === 'NodeList') for (const child of node.children) write(child, setting);
     else if (node.typename === 'Output') for (const child of node.children) print(child, setting);
     else if (node.typename === 'If') choose(node, setting);
-    else if (node.typename === 'For') enter(node.body, setting.guard);
+    else if (node.typename === 'For') enter(node.body, setting);
     else if (node.typename === 'With' || node.typename === 'Autoescape' || node.typename === 'Block')
       write(node.body, setting);
   }
@@ -103,7 +103,7 @@ export function sketchesOf(root: Statement, source: string, constants: Constants
   const sketches: Sketch[] = [];
   do {
     pieces = [];
-    write(root, { branch: 0, guard: undefined });
+    write(root, { branch: '', guard: undefined });
     sketches.push(linesOf(pieces, sourceLines));
   } while (hasNewBranch(root) && sketches.length < MOST_SKETCHES);
   return sketches;

@@ -22,12 +22,21 @@ export function surveyTemplate(
 ): Survey {
   const text = withoutByteOrderMark(source.text);
   const header = readHeader(text);
-  try {
+  const placed = <T>(work: () => T): T => {
+    try {
+      return work();
+    } catch (cause) {
+      throw new RenderError(
+        messageOf(cause),
+        { source, line: cause instanceof SyntaxFault ? cause.line : 1 },
+        { cause },
+      );
+    }
+  };
+  return placed(() => {
     const options = readOptions(jinjaOptions, header?.settings);
     const root = new TemplateParser(new Tokenizer(header?.rest ?? text, options, header?.line)).parse();
     const constants = new Constants(root, variables);
-    return { uses: usesIn(root, constants), sketches: () => sketchesOf(root, text, constants) };
-  } catch (cause) {
-    throw new RenderError(messageOf(cause), { source, line: cause instanceof SyntaxFault ? cause.line : 1 }, { cause });
-  }
+    return { uses: usesIn(root, constants), sketches: () => placed(() => sketchesOf(root, text, constants)) };
+  });
 }
