@@ -3,6 +3,7 @@ import { parseCommandLine } from '../options/parse.ts';
 import type { Program } from '../program.ts';
 import { musterBackup, musterRestore } from './muster-backup.ts';
 import { musterCheck } from './muster-check.ts';
+import { musterCompletion } from './muster-completion.ts';
 import { musterConvert } from './muster-convert.ts';
 import { musterDoctor } from './muster-doctor.ts';
 import { musterImport } from './muster-import.ts';
@@ -20,6 +21,13 @@ const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['check', { summary: 'list what a Salt setup uses that Muster lacks', run: musterCheck }],
   ['import', { summary: "take over a Salt master's keys", run: musterImport }],
   ['convert', { summary: "replace Salt's minion on this machine", run: musterConvert }],
+  [
+    'completion',
+    {
+      summary: 'print the completion script for bash or zsh',
+      run: (argv): Promise<number> => musterCompletion(argv, SUBCOMMANDS),
+    },
+  ],
 ]);
 
 const MUSTER = {

@@ -1,11 +1,15 @@
 import { readKeyStates } from '../keys/groups.ts';
 import { AUTH_OPTIONS, CLIENT_LOG_OPTIONS, CONFIG_OPTIONS, OUTPUT_OPTIONS } from '../options/common.ts';
-import { flag, type Given, option, read, refused, tolerated } from '../options/table.ts';
+import { flag, type Given, offering, option, read, refused, tolerated } from '../options/table.ts';
 
 const NO_SIGNATURES = "keys are X25519 and sign nothing; give minions the master's fingerprint as master_finger";
 
 export const KEY_ACTION_OPTIONS = {
-  list: option('-l, --list GROUP', readKeyStates, 'list the accepted, unaccepted, rejected or denied keys, or all'),
+  list: option(
+    '-l, --list GROUP',
+    offering(['accepted', 'unaccepted', 'rejected', 'denied', 'all'], readKeyStates),
+    'list the accepted, unaccepted, rejected or denied keys, or all',
+  ),
   listAll: flag('-L, --list-all', 'list all keys (the default)'),
   accept: option('-a, --accept GLOBS', read.text, 'accept the waiting keys that match'),
   acceptAll: flag('-A, --accept-all', 'accept all waiting keys'),

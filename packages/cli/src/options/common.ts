@@ -1,8 +1,10 @@
 import { LOG_LEVELS } from '@muster/config';
 import { STATE_LAYOUTS } from '../output/style.ts';
-import { flag, option, read, refused, tolerated } from './table.ts';
+import { flag, offering, option, read, refused, tolerated } from './table.ts';
 
-const logLevel = (word: string) => read.oneOf(LOG_LEVELS)(word.toLowerCase().replace(/^warn$/, 'warning'));
+const logLevel = offering(LOG_LEVELS, (word) =>
+  read.oneOf(LOG_LEVELS)(word.toLowerCase().replace(/^warn$/, 'warning')),
+);
 
 export const CONFIG_OPTIONS = {
   configDir: option(
@@ -64,7 +66,7 @@ export const OUTPUT_OPTIONS = {
   forceColor: flag('--force-color, --force-colour', 'use colour even without a terminal'),
   stateOutput: option(
     '--state-output, --state_output LAYOUT',
-    (word) => stateOutput(word.toLowerCase()),
+    offering(stateOutput.choices, (word) => stateOutput(word.toLowerCase())),
     `${STATE_LAYOUTS.join(', ')}; add _id to name states by id`,
   ),
   stateVerbose: option(

@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { EXIT, UsageError } from '../exit.ts';
+import type { Program } from '../program.ts';
 import { readLine, STDOUT, say, write } from '../terminal.ts';
 import { versionLine, versionsReport } from '../version.ts';
 import { longName, withFullNames } from './spelling.ts';
@@ -62,12 +63,31 @@ function linesOfInput(): string[] {
   return lines;
 }
 
+/** Known by its identity, so no command line can be it. */
+const SPEC_WANTED: readonly string[] = ['--help'];
+
+class SpecFound {
+  constructor(readonly spec: CommandSpec<OptionTable>) {}
+}
+
+/** Runs a program as far as the parsing of its command line, which each does first, and gives the table that it parses by. */
+export async function specOf(program: Program): Promise<CommandSpec<OptionTable>> {
+  try {
+    await program(SPEC_WANTED);
+  } catch (thrown) {
+    if (thrown instanceof SpecFound) return thrown.spec;
+    throw thrown;
+  }
+  throw new Error('The program has not parsed its command line');
+}
+
 /** Answers `--help` and `--version` itself, and exits. Anything wrong is a `UsageError`. */
 export function parseCommandLine<Table extends OptionTable>(
   spec: CommandSpec<Table>,
   argv: readonly string[],
 ): CommandLine<Table> {
   const table: OptionTable = { ...spec.options, ...ABOUT };
+  if (argv === SPEC_WANTED) throw new SpecFound({ ...spec, options: table });
   const { command, attributes } = buildCommand({ ...spec, options: table });
   const parse = (words: readonly string[]): Record<string, unknown> => {
     command.parse(withFullNames(words, Object.values(table)), { from: 'user' });

@@ -8,7 +8,8 @@ export interface OptionSpec<T> {
   readonly placeholder?: string;
   /** Without it the option is left out of the help. */
   readonly help?: string;
-  readonly read: (word: string, earlier: T | undefined) => T;
+  /** `choices` are offered by shell completion. */
+  readonly read: ((word: string, earlier: T | undefined) => T) & { readonly choices?: readonly string[] };
   /** Why Muster cannot honour this option of Salt's. */
   readonly refusal?: string;
 }
@@ -49,6 +50,13 @@ export function invalid(expectation: string): never {
   throw new InvalidArgumentError(`It must be ${expectation}.`);
 }
 
+export function offering<T>(
+  choices: readonly string[],
+  read: (word: string) => T,
+): ((word: string) => T) & { readonly choices: readonly string[] } {
+  return Object.assign((word: string) => read(word), { choices });
+}
+
 /** The longest wait that a timer can hold. */
 const MAX_SECONDS = 2_147_483;
 
@@ -63,9 +71,12 @@ export const read = {
   count: (word: string): number => (/^0*[1-9]\d*$/.test(word) ? Number(word) : invalid('a whole number above zero')),
   seconds: (word: string): number =>
     /^(\d+\.?\d*|\.\d+)$/.test(word) ? Math.min(Number(word), MAX_SECONDS) : invalid('a number of seconds'),
-  boolean: (word: string): boolean => (/^(true|false)$/i.test(word) ? /^t/i.test(word) : invalid('True or False')),
-  oneOf:
-    <T extends string>(choices: readonly T[]) =>
-    (word: string): T =>
-      choices.find((choice) => choice === word) ?? invalid(`one of ${choices.join(', ')}`),
+  boolean: offering(['True', 'False'], (word) =>
+    /^(true|false)$/i.test(word) ? /^t/i.test(word) : invalid('True or False'),
+  ),
+  oneOf: <T extends string>(choices: readonly T[]) =>
+    offering(
+      choices,
+      (word): T => choices.find((choice) => choice === word) ?? invalid(`one of ${choices.join(', ')}`),
+    ),
 };
