@@ -65,6 +65,9 @@ test('a sound fleet passes, and each break in the way to the master is named', a
     expectProblem(await onMinion(fleet, 'web', '-t', settings.master_port === silent.port ? '0.5' : '20'), ...expected);
   }
 
+  fleet.configureMinion('web', { master_port: closed });
+  expect(await onMinion(fleet, 'web', '--local')).toMatchObject({ code: 0 });
+
   fleet.configureMinion('web');
   fleet.minions.web.signal('SIGSTOP');
   expectProblem(await onMinion(fleet, 'web', '-t', '0.5'), 'daemon', 'does not answer', 'restart');

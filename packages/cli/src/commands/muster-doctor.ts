@@ -22,6 +22,7 @@ const DOCTOR = {
   usage: '[options] [master|minion]',
   summary: 'Say why the minion or the master on this machine is not connected, and what to do. Writes no file.',
   options: {
+    local: flag('--local', 'contact no master from a minion, and only ask its daemon'),
     noSignIn: flag('--no-sign-in', "do not show the minion's key to the master"),
     timeout: option(
       '-t, --timeout SECONDS',
@@ -52,12 +53,17 @@ function show({ level, topic, text, advice }: Finding): void {
 
 export async function musterDoctor(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(DOCTOR, argv);
-  const { configDir, timeout = DEFAULT_TIMEOUT_SECONDS, noSignIn } = options;
+  const { configDir, timeout = DEFAULT_TIMEOUT_SECONDS, noSignIn, local } = options;
   if (timeout === 0) throw new UsageError('--timeout must be above zero');
   let problems = 0;
   for (const role of rolesToCheck(words, configDir)) {
     say(role);
-    for await (const finding of CHECKS[role]({ configDir, timeoutMs: Math.ceil(timeout * 1000), signsIn: !noSignIn })) {
+    for await (const finding of CHECKS[role]({
+      configDir,
+      timeoutMs: Math.ceil(timeout * 1000),
+      signsIn: !noSignIn,
+      isLocal: local === true,
+    })) {
       show(finding);
       if (finding.level === 'problem') problems++;
     }

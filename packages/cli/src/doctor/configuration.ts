@@ -11,6 +11,8 @@ export interface CheckOptions {
   /** For each step that waits for another program. */
   readonly timeoutMs: number;
   readonly signsIn: boolean;
+  /** Leaves out a minion's way to its masters. */
+  readonly isLocal: boolean;
 }
 
 /** A package may install the files of both roles, so one that sets nothing counts only once its daemon has run. */

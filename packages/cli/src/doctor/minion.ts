@@ -36,11 +36,11 @@ async function checkDaemon(config: MinionConfig, timeoutMs: number): Promise<Fin
   }
 }
 
-export async function* checkMinion({ configDir, timeoutMs, signsIn }: CheckOptions): AsyncGenerator<Finding> {
+export async function* checkMinion({ configDir, timeoutMs, signsIn, isLocal }: CheckOptions): AsyncGenerator<Finding> {
   const config = yield* checkConfiguration(() => loadMinionConfig(configDir));
   if (!config) return;
   yield* await checkFolders({ user: config.user, owned: minionOwnedPaths(config), keyDir: minionPaths(config).keyDir });
-  if (!isMasterless(config)) {
+  if (!isMasterless(config) && !isLocal) {
     const identity = yield* checkIdentity(config);
     const check = { config, identity: signsIn ? identity : undefined, timeoutMs };
     const masters = masterAddresses(config);
