@@ -1,4 +1,4 @@
-# One image for the master and the minion. See docker-compose.yml.
+# One image for the master, the API and the minion. See docs/docker.md.
 FROM node:22-bookworm-slim AS build
 WORKDIR /source
 COPY . .
@@ -13,5 +13,6 @@ COPY --from=build /package /tmp/package
 RUN npm install --global /tmp/package/muster-*.tgz \
   && rm -rf /tmp/package /root/.npm \
   && mkdir -p /etc/salt \
-  && touch /etc/salt/master /etc/salt/minion
+  && touch /etc/salt/master /etc/salt/minion \
+  && muster completion bash >>/etc/bash.bashrc
 CMD ["salt-minion"]
