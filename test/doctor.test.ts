@@ -76,7 +76,7 @@ test('a sound fleet passes, and each break in the way to the master is named', a
   chmodSync(keyDir, 0o755);
   chmodSync(`${keyDir}/minion.pem`, 0o644);
   const stopped = await onMinion(fleet, 'web');
-  expectProblem(stopped, 'daemon', 'salt-minion is not running', 'Start it');
+  expectProblem(stopped, 'daemon', 'salt-minion is not running', 'systemctl start muster-minion');
   expectProblem(stopped, 'permissions', 'Others may read the private key', 'chmod 600');
 });
 

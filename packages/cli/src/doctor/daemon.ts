@@ -18,7 +18,7 @@ export function silentDaemon(role: Role, error: unknown, logFile: string): Findi
     return problem(
       'daemon',
       `${name} is not running`,
-      `Start it, as with: systemctl start ${name}. If it has stopped by itself, see ${logFile}.`,
+      `Start it, as with: systemctl start muster-${role}. If it has stopped by itself, see ${logFile}.`,
     );
   if (['NO_ANSWER', 'CONNECTION_CLOSED'].includes(codeOf(error) ?? ''))
     return problem(
