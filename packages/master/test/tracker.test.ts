@@ -162,6 +162,13 @@ describe('in a cluster', () => {
     ]);
   });
 
+  test('a close late in a silence is named as the reason, and does not put the loss off', () => {
+    const tracker = withPresent('a');
+    expect(ticks(tracker, 0, 8000)).toEqual([]);
+    tracker.closed('a', 8000);
+    expect(ticks(tracker, 8000, 20_000)).toEqual([[11_250, 'connection_closed']]);
+  });
+
   test('a minion that moves is neither lost nor new, and one that is adopted has time to come', () => {
     const [from, to] = [withPresent('a'), withPresent()];
     from.closed('a', 0);

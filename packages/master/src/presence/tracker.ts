@@ -88,7 +88,7 @@ export class PresenceTracker {
     if (!standing?.confirmed) return [];
     const lostAt = now + this.#patienceWith(id);
     if (lostAt === now) return this.#lose(id, 'connection_closed');
-    if (lostAt < standing.lostAt) Object.assign(standing, { lostAt, isClosed: true });
+    Object.assign(standing, { lostAt: Math.min(lostAt, standing.lostAt), isClosed: true });
     return [];
   }
 
