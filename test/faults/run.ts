@@ -118,6 +118,8 @@ if (violations > 0) {
   );
   console.log(`The logs and the history are in ${root}`);
 } else {
+  // A daemon that still ran would make its folders again.
+  await Promise.all([...world.masters, ...minions].map((host) => host.cutPower()));
   await shell(`umount -l ${root}/*/disk /etc/hosts; rm -rf ${root}`);
 }
 process.exit(violations > 0 ? 1 : 0);
