@@ -20,7 +20,14 @@ export function launchSalt(fleet, release, command, configDir) {
     detached: true,
     stdio: ['ignore', log, log],
   });
-  return { pid: child.pid, exited: once(child, 'exit'), signal: (name) => process.kill(-child.pid, name) };
+  const exited = once(child, 'exit');
+  const signal = (name) => process.kill(-child.pid, name);
+  // Salt writes its process titles over its environment, so the fleet would not find it by that.
+  const stop = (name) => {
+    if (child.exitCode === null && child.signalCode === null) signal(name);
+    return exited;
+  };
+  return fleet.adopt({ pid: child.pid, exited, signal, stop });
 }
 
 export async function runSalt(fleet, release, command, configDir, ...args) {

@@ -110,6 +110,12 @@ export class Fleet {
     return running;
   }
 
+  /** Has a program that was started elsewhere end with the fleet. It needs a `stop(signal)`. */
+  adopt(running) {
+    this.#processes.push(running);
+    return running;
+  }
+
   run(command, ...args) {
     return this.launch(command, args).done;
   }
