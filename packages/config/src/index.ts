@@ -13,7 +13,7 @@ export {
 } from './git-options.ts';
 export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-levels.ts';
 export { createLogger, type LoggerOptions } from './logger.ts';
-export { loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
+export { listeningHost, loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
 export { type MasterAddress, masterAddresses } from './master-address.ts';
 export {
   hasLocalTrees,

@@ -49,3 +49,8 @@ export function masterPaths(config: Pick<MasterConfig, 'pki_dir' | 'data_dir' | 
     eventSocket: join(config.sock_dir, 'muster/events.ipc'),
   };
 }
+
+/** The address that the master binds. With `ipv6`, the default is every address of both kinds. */
+export function listeningHost({ ipv6, interface: address }: Pick<MasterConfig, 'ipv6' | 'interface'>): string {
+  return ipv6 && address === '0.0.0.0' ? '::' : address.replace(/^\[|\]$/g, '');
+}

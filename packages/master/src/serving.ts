@@ -1,4 +1,4 @@
-import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
+import { type Logger, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
 import { fileServer } from '@muster/modules';
 import { type Connection, descriptorLimit, listenLocal } from '@muster/protocol';
 import type { Clock } from './clock.ts';
@@ -144,7 +144,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   closers.push(() => parts.workers.close());
   closers.push(() => parts.git.stop());
   await parts.git.start();
-  const host = config.ipv6 && config.interface === '0.0.0.0' ? '::' : config.interface;
+  const host = listeningHost(config);
   const ipv6 = config.ipv6 === true || host.includes(':');
   const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
   const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Connection) => void) => {

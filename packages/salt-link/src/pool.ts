@@ -13,10 +13,6 @@ export class Pool {
 
   constructor(private readonly limits: PoolLimits) {}
 
-  get size(): number {
-    return this.#members.size;
-  }
-
   add(connection: Connection, now: number): void {
     this.#members.set(connection, { since: now, bytes: 0 });
     connection.onBytes = () => this.#weigh(connection);

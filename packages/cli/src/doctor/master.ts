@@ -1,4 +1,4 @@
-import { loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
+import { listeningHost, loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
 import { existingKeyChain, inspectStore, masterOwnedPaths } from '@muster/master';
 import { hostAndPort } from '@muster/minion';
 import { connectLocal, controlMethods, fingerprint, isNobodyListening, type KeyState } from '@muster/protocol';
@@ -39,10 +39,6 @@ async function checkStore(config: MasterConfig, timeoutMs: number): Promise<Find
     const advice = STORE_ADVICE[codeOf(error) ?? ''];
     return advice ? problem('store', messageOf(error), advice) : unreadable('store', error);
   }
-}
-
-function listeningHost({ ipv6, interface: address }: MasterConfig): string {
-  return ipv6 && address === '0.0.0.0' ? '::' : address.replace(/^\[|\]$/g, '');
 }
 
 function checkPortsFree(config: MasterConfig): Promise<Finding[]> {

@@ -29,22 +29,16 @@ export class Conversions {
     await this.store.write([{ op: 'mark', name: voucherMark(id), value }]);
   }
 
-  async isVouchedFor(id: string, pem: string): Promise<boolean> {
-    return (await this.#voucherOf(id, pem)) !== undefined;
-  }
-
   /** The accepted key, if that has vouched for `pem`. */
-  async #voucherOf(id: string, pem: string): Promise<string | undefined> {
+  async voucherOf(id: string, pem: string): Promise<string | undefined> {
     const former = this.keyRing.saltKeyOf(id);
     if (!former) return undefined;
     const [digest, until] = (await this.store.mark(voucherMark(id)))?.split(' ') ?? [];
     return digest === digestOf(former, pem) && this.clock.wall() <= Number(until) ? former : undefined;
   }
 
-  /** For a daemon that has just proved `pem`. */
-  async complete(id: string, pem: string): Promise<void> {
-    const former = await this.#voucherOf(id, pem);
-    if (!former) return;
+  /** For a daemon that has just proved `pem`, for which `former` has vouched. */
+  async complete(id: string, former: string, pem: string): Promise<void> {
     await this.keyRing.swap(
       id,
       former,

@@ -54,7 +54,7 @@ export class Listener {
   }
 
   async bind(host: string, port: number): Promise<void> {
-    const address = host.includes(':') && !host.startsWith('[') ? `[${host}]:${port}` : `${host}:${port}`;
+    const address = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
     try {
       await this.#socket.bind(`tcp://${address}`);
     } catch (cause) {

@@ -119,10 +119,11 @@ export class SignIn {
   async #judge(applicant: Applicant): Promise<void> {
     const { keyRing, conversions, masterKeys, sessions, claims, responders, config } = this.parts;
     const { who, pem, keys, connection } = applicant;
-    if (await conversions.isVouchedFor(who.id, pem)) {
+    const voucher = await conversions.voucherOf(who.id, pem);
+    if (voucher) {
       // Only the daemon's own sign-in shows that there is no need to go back.
       if (who.role === 'caller') return this.#refuse(applicant, 'pending');
-      await conversions.complete(who.id, pem);
+      await conversions.complete(who.id, voucher, pem);
     }
     const state = await keyRing.admit(who.id, pem);
     if (state !== 'accepted') return this.#refuse(applicant, state);

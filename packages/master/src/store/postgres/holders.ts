@@ -22,9 +22,17 @@ export function isAdopted(column: string, adopts: Claims['adopts'], seat: number
   return adopts === 'inherited' ? `${column} = ${seat}` : `${column} NOT IN (SELECT seat FROM seats)`;
 }
 
-export async function holdersOf(query: Query, ids: readonly string[]): Promise<Map<string, Holder>> {
-  const rows = ids.length > 0 ? await query<Held>('SELECT * FROM holders WHERE minion = ANY($1)', ids) : [];
+export async function holdersWhere(
+  query: Query,
+  condition: string,
+  ...parameters: unknown[]
+): Promise<Map<string, Holder>> {
+  const rows = await query<Held>(`SELECT * FROM holders WHERE ${condition}`, ...parameters);
   return new Map(rows.map(({ minion, ...holder }) => [minion, holder]));
+}
+
+export async function holdersOf(query: Query, ids: readonly string[]): Promise<Map<string, Holder>> {
+  return ids.length > 0 ? holdersWhere(query, 'minion = ANY($1)', ids) : new Map();
 }
 
 async function describe(query: Query, taken: ReadonlyMap<string, Holder>): Promise<Notice[]> {
@@ -61,8 +69,8 @@ export async function claim(
   const taken = new Map<string, Holder>();
   for (const id of awaited) if (!before.has(id)) taken.set(id, { seat, tenure, instance: '' });
   if (adopts) {
-    const rows = await query<Held>(`SELECT * FROM holders WHERE ${isAdopted('seat', adopts, seat)}`);
-    for (const { minion, instance } of rows) taken.set(minion, { seat, tenure, instance });
+    const left = await holdersWhere(query, isAdopted('seat', adopts, seat));
+    for (const [id, { instance }] of left) taken.set(id, { seat, tenure, instance });
   }
   for (const [id, instance] of signIns) {
     const holder = taken.get(id) ?? before.get(id);

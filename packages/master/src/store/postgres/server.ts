@@ -145,7 +145,7 @@ export class Server {
   }
 }
 
-export async function inTransaction<T>(query: Query, work: () => Promise<T>, begin = 'BEGIN'): Promise<T> {
+export async function inTransaction<T>(query: Query, work: () => Promise<T>, begin: string): Promise<T> {
   try {
     await query(begin);
     const result = await work();

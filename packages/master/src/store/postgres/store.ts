@@ -2,10 +2,10 @@ import type { Logger } from '@muster/config';
 import type { BusEvent } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import type { Clock } from '../../clock.ts';
-import type { Holder } from '../cluster.ts';
 import { type EventRow, type Rows, SqlStore } from '../sql-store.ts';
 import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
 import { PostgresCluster } from './cluster.ts';
+import { holdersWhere } from './holders.ts';
 import { Pruner, usedBytes } from './retention.ts';
 import { BEGIN_MIGRATION, migrate, versionOf } from './schema.ts';
 import { Seat } from './seat.ts';
@@ -72,8 +72,7 @@ export class PostgresStore extends SqlStore implements Store {
       const [first] = await query<{ id: string; notice: number }>(
         `SELECT value AS id, notice FROM meta, counters WHERE name = 'store_id'`,
       );
-      const rows = await query<Holder & { minion: string }>('SELECT * FROM holders');
-      const holders = new Map(rows.map(({ minion, ...holder }) => [minion, holder]));
+      const holders = await holdersWhere(query, 'true');
       const cluster = new PostgresCluster(server, seat, { lastNotice: first?.notice ?? 0, holders }, log);
       return new PostgresStore(server, cluster, first?.id ?? '');
     } catch (error) {
@@ -82,10 +81,6 @@ export class PostgresStore extends SqlStore implements Store {
     } finally {
       clearTimeout(giveUp);
     }
-  }
-
-  get place(): string {
-    return this.server.place;
   }
 
   write(writes: readonly Write[]): Promise<void> {
