@@ -12,6 +12,7 @@ import type { Files, Settings, Suite } from './suite.ts';
 const STEP_MS = Number(process.env.COMPAT_STEP_SECONDS ?? 90) * 1000;
 const RETRY_MS = 300;
 const PORT_NAMES = ['PUB_PORT', 'RET_PORT', 'API_PORT', 'SPARE_PORT'];
+const AS_RECORDED = { LC_ALL: 'C.UTF-8', TZ: 'UTC', SHELL: '/bin/bash' };
 const OVERLAY = `for d in etc usr var home opt srv root; do
   mkdir -p "$T/.overlay/$d/upper" "$T/.overlay/$d/work"
   mount -t overlay overlay -o "lowerdir=/$d,upperdir=$T/.overlay/$d/upper,workdir=$T/.overlay/$d/work" "/$d" || exit 97
@@ -88,7 +89,7 @@ export class Sandbox {
     const place = { T: root, SALT_CONFIG_DIR: join(root, 'etc'), PATH: `${this.bin}:${process.env.PATH}` };
     const child = spawn(suite.overlay ? 'unshare' : 'bash', suite.overlay ? ['--mount', 'bash', ...shell] : shell, {
       cwd: root,
-      env: { ...process.env, ...this.ports, ...place, LC_ALL: 'C.UTF-8', TZ: 'UTC' },
+      env: { ...process.env, ...this.ports, ...place, ...AS_RECORDED },
       stdio: ['ignore', ...outputs],
       detached: true,
     });

@@ -161,10 +161,13 @@ export class Fleet {
     return this.events.filter((event) => event.tag === tag).map((event) => event.data);
   }
 
-  /** Waits until the recording has all that happened before now. */
+  /** Waits until the recording has all that happened before now. Masters get over an outage each in its own time. */
   async catchUp() {
     const tag = `test/mark/${this.events.length}/${Math.random()}`;
-    await this.client.fireEvent(tag, {});
+    await waitFor(
+      () => this.client.fireEvent(tag, {}).then(() => true),
+      () => `the master takes no event: ${this.master.stderr}`,
+    );
     await waitFor(
       () => this.tagged(tag).length > 0,
       () => 'the recording of events has stopped',
