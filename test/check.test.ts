@@ -153,7 +153,8 @@ describe('muster check', () => {
         '      - test: user-ann',
         '      - sls: app.pkg',
       ),
-      'stray.sls': lines('/etc/app:', '  file.managed:', '    - template: jinja', '    - for_the_template: 1'),
+      'stray.sls': '/etc/app: {file.managed: [source: salt://app.conf, template: jinja, for_the_template: 1]}',
+      'app.conf': '{{ for_the_template }}',
       'reactor.sls': lines('a:', '  local.state.apply:', '    - tgt: x'),
     });
     expect(found).toMatchObject({ code: 0, errors: [], warnings: [] });

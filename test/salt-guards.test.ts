@@ -125,6 +125,8 @@ test("a Salt minion cannot take another's id, pillar, return or tags, nor leave 
     { events: [{ tag: 'key', data: {} }], pretag: 'salt' },
   ];
   for (const event of forged) expect(await minion.ask({ cmd: '_minion_event', ...event })).toBe(false);
+  await minion.ask({ cmd: '_minion_event', events: [{ tag: 'salt/key' }, { tag: 'harmless', data: {} }] });
+  await expect.poll(() => fleet.tagged('harmless')).toHaveLength(1);
 
   const read = (path) => minion.ask({ cmd: '_serve_file', saltenv: 'base', path, loc: 0 });
   expect(await read('file')).toEqual({ data: 'served', dest: 'file' });

@@ -26,8 +26,9 @@ describe('file.managed', () => {
     const minion = new FileMinion({ 'out/conf': 'old\n', 'salt/conf': '{{ word }} {{ stray }}\n' });
     chmodSync(minion.path('out/conf'), 0o640);
     const { ino } = statSync(minion.path('out/conf'));
-    const args = { source: 'salt://conf', template: 'jinja', context: { word: 'new' }, stray: 1 };
-    const { changes } = await minion.converge('file.managed', 'conf', args);
+    const args = { source: 'salt://conf', template: 'jinja', context: { word: 'new' }, stray: 1, mdoe: 1 };
+    const { changes, warnings } = await minion.converge('file.managed', 'conf', args);
+    expect(warnings).toEqual(["file.managed has no argument 'mdoe', which only its template gets. Did you mean mode?"]);
     expect(changes).toEqual({ diff: '--- \n+++ \n@@ -1 +1 @@\n-old\n+new 1\n' });
     expect(modeOf(minion.path('out/conf'))).toBe('640');
     expect(statSync(minion.path('out/conf')).ino).not.toBe(ino);

@@ -55,6 +55,8 @@ export interface Trigger {
 interface Description {
   readonly name: string;
   readonly summary: string;
+  /** Whether, given these, it hands the arguments that it does not know to a template. */
+  readonly feedsTemplate?: (args: StateArguments) => boolean;
 }
 
 type StateArguments = ReadonlyMap<string, Value>;

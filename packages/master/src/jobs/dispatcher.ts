@@ -205,6 +205,7 @@ export class Dispatcher {
 
   /** Stops waiting for lost minions in jobs that are no longer stored. */
   async forgetExpired(): Promise<void> {
+    this.#restoredJobs.clear();
     const exists = new Map<string, boolean>();
     for (const [id, deliveries] of this.#deliveries) {
       for (const jid of deliveries.keys()) {

@@ -22,7 +22,6 @@ export class Presence {
   readonly #lossListeners: ((id: string, reason: LossReason) => void)[] = [];
   /** Those that other masters hold, as they have stored it. */
   readonly #elsewhere: Set<string>;
-  readonly #failoverMs: number;
   #listDueAt: number;
 
   constructor(
@@ -31,13 +30,12 @@ export class Presence {
   ) {
     const now = parts.clock.steady();
     const { cluster } = parts.store;
-    this.#failoverMs = cluster ? parts.config.failover_timeout * 1000 : 0;
     this.#elsewhere = new Set(cluster ? remembered : []);
     this.#tracker = new PresenceTracker(
       cluster ? [] : remembered,
       parts.config.heartbeat_interval * 1000,
       now,
-      this.#failoverMs,
+      cluster ? parts.config.failover_timeout * 1000 : 0,
       parts.slownessOf,
     );
     this.#listDueAt = now + parts.config.loop_interval * 1000;
@@ -49,7 +47,7 @@ export class Presence {
 
   /** How long the slowest of these may need to notice that its master is gone, and to be back. */
   reconnectMs(ids: readonly string[]): number {
-    const patienceMs = ids.reduce((most, id) => Math.max(most, this.parts.slownessOf?.(id) ?? 0), this.#failoverMs);
+    const patienceMs = ids.reduce((most, id) => Math.max(most, this.#tracker.patienceWith(id)), 0);
     return MISSED_BEATS * this.beatIntervalMs + patienceMs;
   }
 

@@ -78,7 +78,7 @@ export class PresenceTracker {
     if (beat.at < this.#listeningSince) return [];
     const before = this.#present.get(id);
     this.#noteReturn(before, now);
-    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval + this.#patienceWith(id), confirmed: true });
+    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval + this.patienceWith(id), confirmed: true });
     return before ? [] : [{ id, change: 'new', reason: 'connected' }];
   }
 
@@ -86,7 +86,7 @@ export class PresenceTracker {
     this.#advance(now);
     const standing = this.#present.get(id);
     if (!standing?.confirmed) return [];
-    const lostAt = now + this.#patienceWith(id);
+    const lostAt = now + this.patienceWith(id);
     if (lostAt === now) return this.#lose(id, 'connection_closed');
     Object.assign(standing, { lostAt: Math.min(lostAt, standing.lostAt), isClosed: true });
     return [];
@@ -133,7 +133,8 @@ export class PresenceTracker {
       this.#postponedUntil = Math.max(this.#postponedUntil, now + RECONNECT_MS);
   }
 
-  #patienceWith(id: string): number {
+  /** How long a minion may be away without a goodbye, on top of the missed beats. */
+  patienceWith(id: string): number {
     return Math.max(this.failoverMs, this.slownessOf(id));
   }
 
@@ -141,7 +142,7 @@ export class PresenceTracker {
     return (
       now +
       MISSED_BEATS * beatInterval(this.baseIntervalMs, this.#present.size) +
-      Math.max(RECONNECT_MS, this.#patienceWith(id))
+      Math.max(RECONNECT_MS, this.patienceWith(id))
     );
   }
 

@@ -76,10 +76,7 @@ export function checkCallsIn({ catalog }: Sources, { name, args }: Chunk, at: Lo
 export function checkArguments(sources: Sources, state: State, chunk: Chunk, at: Locator): void {
   const { report } = sources;
   const { own, ignored } = divideArguments(chunk, state, { nearest: nearestNames });
-  // The template of `file.managed` gets other arguments as variables, so there only a likely slip is worth a word.
-  const passesOn = state.name === 'file.managed' && own.has('template');
   for (const [name, warning] of ignored) {
-    if (passesOn && nearestNames(name, Object.keys(state.params ?? {})).length === 0) continue;
     if (HOLE.test(name)) report.unchecked(at(name), 'argument', `an argument of ${state.name} whose name is computed`);
     else report.warning(at(name), 'argument', warning.replace('which was ignored.', 'which is ignored.'));
   }

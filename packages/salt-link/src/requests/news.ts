@@ -1,5 +1,5 @@
 import { type JobResult, tags } from '@muster/protocol';
-import { type Dict, dict, type Infer, isDict, isList, str, t, type Value } from '@muster/values';
+import { codeOf, type Dict, dict, type Infer, isDict, isList, str, t, type Value } from '@muster/values';
 import { isProbe } from '../probe.ts';
 import { type Handler, handler, type RequestContext } from './context.ts';
 
@@ -80,7 +80,10 @@ export const newsHandlers: Record<string, Handler> = {
   _return: handler(jobReturn, takeReturn),
   _minion_event: handler(events, async (load, context) => {
     const all = load.events?.map((event) => listed(event, load.pretag)) ?? [[load.tag ?? '', load.data]];
-    for (const [tag, data] of all) await takeEvent(tag, data, context);
+    // One that is refused does not take the rest of its batch with it.
+    const refusals: unknown[] = [];
+    for (const [tag, data] of all) await takeEvent(tag, data, context).catch((error) => refusals.push(error));
+    if (refusals.length > 0) throw refusals.find((error) => codeOf(error) === 'STORE_UNAVAILABLE') ?? refusals[0];
     return true;
   }),
 };

@@ -44,13 +44,17 @@ export function divideArguments<Context>(
   /** By argument, the warning that it is ignored. */
   const ignored = new Map<string, string>();
   const hasCondition = CONDITIONS.some((name) => args.has(name));
+  const feedsTemplate = state.feedsTemplate?.(args) ?? false;
   for (const [name, value] of args) {
     if (Object.hasOwn(params, name)) own.set(name, value);
     else if (GLOBAL_ARGUMENTS.has(name) || name.startsWith('__')) globals.set(name, value);
     else if (state.keywords) own.set(name, value);
     else if (!(hasCondition && CONDITION_SETTINGS.includes(name))) {
       const nearest = host.nearest(name, [...Object.keys(params), ...GLOBAL_ARGUMENTS]);
-      ignored.set(name, `${state.name} has no argument '${name}', which was ignored.${suggestion(nearest)}`);
+      // A template may want any name, so there only a likely slip is worth a word.
+      if (feedsTemplate && nearest.length === 0) continue;
+      const fate = feedsTemplate ? 'only its template gets' : 'was ignored';
+      ignored.set(name, `${state.name} has no argument '${name}', which ${fate}.${suggestion(nearest)}`);
     }
   }
   return { own, globals, ignored };

@@ -201,6 +201,7 @@ export function managedState(): State {
     name: 'file.managed',
     summary: "Make sure of a file's contents, owner and mode.",
     params,
+    feedsTemplate: (args) => ['template', 'source'].every((name) => isTruthy(args.get(name) ?? null)),
     plan: planManaged,
   });
 }
