@@ -227,6 +227,7 @@ describe.concurrent('Python execution modules', () => {
   test('can use the common parts of salt.utils', async ({ expect, onTestFinished }) => {
     const module = `
 import salt.utils
+from salt.exceptions import InvalidKeyError, SaltCloudConfigError, SaltCloudException, SaltException, SaltRenderError
 from salt.ext import six
 from salt.ext.six.moves.urllib.parse import urlparse
 from salt.utils.versions import LooseVersion, Version
@@ -252,6 +253,9 @@ def wrong():
         ((count([1]), count([1]), count([2])), (1, 1, 2)),
         ((list(six.iteritems({1: 2})), urlparse("http://a/b").path), ([(1, 2)], "/b")),
         (__utils__["stringutils.to_str"](b"a"), "a"),
+        ((SaltCloudConfigError.__bases__, SaltCloudConfigError("no").message), ((SaltCloudException,), "no")),
+        (InvalidKeyError.__bases__, (SaltException, ValueError)),
+        (SaltRenderError("no", line_num=2).line_num, 2),
     ]
     return [repr(pair) for pair in pairs if pair[0] != pair[1]]
 `;

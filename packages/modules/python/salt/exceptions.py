@@ -1,6 +1,6 @@
-"""The exceptions that modules raise and catch."""
+"""The exceptions that modules raise and catch. All of Salt's names are here: a missing one fails an import."""
 
-from typing import Any
+from typing import Any, Optional, Tuple, Union
 
 
 class SaltException(Exception):
@@ -22,45 +22,87 @@ class SaltInvocationError(SaltException, TypeError):
     pass
 
 
-class ArgumentValueError(CommandExecutionError):
-    pass
-
-
-class CheckError(CommandExecutionError):
-    pass
-
-
 class CommandNotFoundError(SaltException):
     pass
 
 
-class MinionError(SaltException):
-    pass
-
-
-class NotImplemented(SaltException):
-    pass
-
-
-class SaltClientError(SaltException):
-    pass
-
-
-class SaltConfigurationError(SaltException):
-    pass
-
-
 class SaltRenderError(SaltException):
+    def __init__(
+        self, message: object, line_num: Optional[int] = None, buf: str = "", marker: str = "", trace: Any = None
+    ) -> None:
+        super().__init__(f"{message}; line {line_num}" if line_num else message)
+        self.error, self.line_num, self.buffer = message, line_num, buf
+
+
+class SaltClientTimeout(SaltException):
+    def __init__(self, message: object, jid: Optional[str] = None) -> None:
+        super().__init__(message)
+        self.jid = jid
+
+
+class FileLockError(SaltException):
+    def __init__(self, message: object, time_start: Optional[float] = None) -> None:
+        super().__init__(message)
+        self.time_start = time_start
+
+
+class GitLockError(SaltException):
+    def __init__(self, errno: int, message: object) -> None:
+        super().__init__(message)
+        self.errno = errno
+
+
+class SaltCloudException(SaltException):
     pass
 
 
-class SaltRunnerError(SaltException):
-    pass
+class SaltCloudSystemExit(SaltCloudException):
+    def __init__(self, message: object, exit_code: int = 1) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
 
 
-class TimedProcTimeoutError(SaltException):
-    pass
+class SaltSystemExit(SystemExit):
+    def __init__(self, code: int = 0, msg: Optional[str] = None) -> None:
+        super().__init__(msg)
 
 
-class TimeoutError(SaltException):
-    pass
+def get_error_message(error: BaseException) -> Any:
+    return error.args[0] if error.args else ""
+
+
+def _derive(base: Union[type, Tuple[type, ...]], names: str) -> None:
+    """For those that differ only in what catches them."""
+    for name in names.split():
+        globals()[name] = type(name, base if isinstance(base, tuple) else (base,), {"__module__": __name__})
+
+
+_derive(
+    SaltException,
+    "AuthenticationError AuthorizationError EauthAuthenticationError FileserverConfigError "
+    "GitRemoteError LoaderError MinionError MissingSmb NotImplemented NxosError PkgParseError PublishError "
+    "SaltCacheError SaltClientError SaltConfigurationError SaltDaemonNotRunning SaltDeserializationError "
+    "SaltMasterError SaltMasterUnresolvableError SaltNoMinionsFound SaltReqTimeoutError SaltRunnerError "
+    "SaltSyndicMasterError SaltValidationError SaltWheelError TemplateError TimedProcTimeoutError TimeoutError "
+    "TokenAuthenticationError TokenExpiredError UnsupportedAlgorithm",
+)
+_derive(
+    CommandExecutionError,
+    "ArgumentValueError CheckError CodePageError InvalidConfigError InvalidEntityError VMwareSaltError",
+)
+_derive(
+    SaltCloudException,
+    "SaltCloudConfigError SaltCloudExecutionFailure SaltCloudExecutionTimeout SaltCloudNotFound SaltCloudPasswordError",
+)
+_derive((SaltException, ValueError), "InvalidKeyError")
+_derive(RuntimeError, "LoggingRuntimeError")
+_derive(SystemExit, "MasterExit")
+_derive(globals()["NxosError"], "NxosCliError NxosClientError NxosRequestNotSupported")
+_derive(
+    globals()["VMwareSaltError"],
+    "VMwareApiError VMwareConnectionError VMwareNotFoundError VMwareObjectExistsError VMwareObjectNotFoundError "
+    "VMwareObjectRetrievalError VMwarePowerOnError VMwareRuntimeError VMwareSystemError VMwareVmCreationError "
+    "VMwareVmRegisterError",
+)
+_derive(globals()["VMwareApiError"], "VMwareFileNotFoundError")
+_derive(globals()["VMwareObjectRetrievalError"], "VMwareMultipleObjectsError")
