@@ -14,18 +14,27 @@ export const BIN = fileURLToPath(new URL('../../dist/bin', import.meta.url));
 /** Dictionaries as plain objects, for comparing. */
 export const plain = (value) => JSON.parse(dumpJson(value));
 
+async function tryListening(...address) {
+  const server = createServer().listen(...address);
+  try {
+    await once(server, 'listening');
+    return server;
+  } catch (error) {
+    if (error.code !== 'EADDRINUSE') throw error;
+  }
+}
+
 /** Below the kernel's range for outgoing connections, which could otherwise take a restarting master's port. */
 export async function freePort() {
   for (;;) {
     const port = 10_000 + Math.floor(Math.random() * 20_000);
-    const server = createServer().listen(port, '127.0.0.1');
-    try {
-      await once(server, 'listening');
-      await once(server.close(), 'close');
-      return port;
-    } catch (error) {
-      if (error.code !== 'EADDRINUSE') throw error;
-    }
+    // Held until this process ends, so that no other test is given the port while nothing listens on it.
+    const reservation = await tryListening(`\0muster-test-port-${port}`);
+    reservation?.unref();
+    const server = reservation && (await tryListening(port, '127.0.0.1'));
+    if (!server) continue;
+    await once(server.close(), 'close');
+    return port;
   }
 }
 
