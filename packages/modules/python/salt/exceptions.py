@@ -1,6 +1,6 @@
 """The exceptions that modules raise and catch. All of Salt's names are here: a missing one fails an import."""
 
-from typing import Any, Optional, Tuple, Union
+from typing import Any, Optional
 
 
 class SaltException(Exception):
@@ -67,20 +67,40 @@ class SaltSystemExit(SystemExit):
         super().__init__(msg)
 
 
+class InvalidKeyError(SaltException, ValueError):
+    pass
+
+
+class NxosError(SaltException):
+    pass
+
+
+class VMwareSaltError(CommandExecutionError):
+    pass
+
+
+class VMwareApiError(VMwareSaltError):
+    pass
+
+
+class VMwareObjectRetrievalError(VMwareSaltError):
+    pass
+
+
 def get_error_message(error: BaseException) -> Any:
     return error.args[0] if error.args else ""
 
 
-def _derive(base: Union[type, Tuple[type, ...]], names: str) -> None:
-    """For those that differ only in what catches them."""
+def _derive(base: type, names: str) -> None:
+    """For those that add nothing to their base, and are the base of no other."""
     for name in names.split():
-        globals()[name] = type(name, base if isinstance(base, tuple) else (base,), {"__module__": __name__})
+        globals()[name] = type(name, (base,), {"__module__": __name__})
 
 
 _derive(
     SaltException,
     "AuthenticationError AuthorizationError EauthAuthenticationError FileserverConfigError "
-    "GitRemoteError LoaderError MinionError MissingSmb NotImplemented NxosError PkgParseError PublishError "
+    "GitRemoteError LoaderError MinionError MissingSmb NotImplemented PkgParseError PublishError "
     "SaltCacheError SaltClientError SaltConfigurationError SaltDaemonNotRunning SaltDeserializationError "
     "SaltMasterError SaltMasterUnresolvableError SaltNoMinionsFound SaltReqTimeoutError SaltRunnerError "
     "SaltSyndicMasterError SaltValidationError SaltWheelError TemplateError TimedProcTimeoutError TimeoutError "
@@ -88,21 +108,19 @@ _derive(
 )
 _derive(
     CommandExecutionError,
-    "ArgumentValueError CheckError CodePageError InvalidConfigError InvalidEntityError VMwareSaltError",
+    "ArgumentValueError CheckError CodePageError InvalidConfigError InvalidEntityError",
 )
 _derive(
     SaltCloudException,
     "SaltCloudConfigError SaltCloudExecutionFailure SaltCloudExecutionTimeout SaltCloudNotFound SaltCloudPasswordError",
 )
-_derive((SaltException, ValueError), "InvalidKeyError")
 _derive(RuntimeError, "LoggingRuntimeError")
 _derive(SystemExit, "MasterExit")
-_derive(globals()["NxosError"], "NxosCliError NxosClientError NxosRequestNotSupported")
+_derive(NxosError, "NxosCliError NxosClientError NxosRequestNotSupported")
 _derive(
-    globals()["VMwareSaltError"],
-    "VMwareApiError VMwareConnectionError VMwareNotFoundError VMwareObjectExistsError VMwareObjectNotFoundError "
-    "VMwareObjectRetrievalError VMwarePowerOnError VMwareRuntimeError VMwareSystemError VMwareVmCreationError "
-    "VMwareVmRegisterError",
+    VMwareSaltError,
+    "VMwareConnectionError VMwareNotFoundError VMwareObjectExistsError VMwareObjectNotFoundError "
+    "VMwarePowerOnError VMwareRuntimeError VMwareSystemError VMwareVmCreationError VMwareVmRegisterError",
 )
-_derive(globals()["VMwareApiError"], "VMwareFileNotFoundError")
-_derive(globals()["VMwareObjectRetrievalError"], "VMwareMultipleObjectsError")
+_derive(VMwareApiError, "VMwareFileNotFoundError")
+_derive(VMwareObjectRetrievalError, "VMwareMultipleObjectsError")
