@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { constants, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '@muster/values';
+import { freePort } from '../support/fleet.ts';
 import { canonical, outcomeOf, type StepResult } from './judge.ts';
 import type { Files, Settings, Suite } from './suite.ts';
 
@@ -20,11 +20,7 @@ done
 `;
 
 async function freePorts(): Promise<Record<string, string>> {
-  const servers = PORT_NAMES.map((name) => [name, createServer().listen(0, '127.0.0.1')] as const);
-  await Promise.all(servers.map(([, server]) => once(server, 'listening')));
-  const ports = servers.map(([name, server]) => [name, String((server.address() as AddressInfo).port)]);
-  await Promise.all(servers.map(([, server]) => once(server.close(), 'close')));
-  return Object.fromEntries(ports);
+  return Object.fromEntries(await Promise.all(PORT_NAMES.map(async (name) => [name, String(await freePort())])));
 }
 
 function endGroup({ pid }: ChildProcess): void {
