@@ -28,7 +28,7 @@ function finishedJob(jid: string, createdAt: number): Write[] {
 
 /** Through the master's own store class, before the master starts: real minions would take many minutes. */
 async function fill(fleet: Fleet, jobs: number): Promise<string[]> {
-  const store = openStore(loadMasterConfig(fleet.configDir), systemClock, silentLogger);
+  const store = await openStore(loadMasterConfig(fleet.configDir), systemClock, silentLogger);
   const firstAt = Date.now() - jobs;
   const jids: string[] = [];
   let writes: Write[] = [];
