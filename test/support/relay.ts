@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { freePort } from './fleet.ts';
 
-/** Forwards a port, as NAT does. While it is cut, bytes vanish and neither end is told. */
+/** Forwards a port, as NAT does. While it is cut, bytes vanish and neither end is told. `losesReplies` cuts one way. */
 export async function relayPort(target, onFinished) {
   const sockets = new Set();
-  const relay = { port: await freePort(), isCut: false };
+  const relay = { port: await freePort(), isCut: false, losesReplies: false, onConnection() {} };
   const server = createServer((near) => {
+    relay.onConnection();
     const far = connect(target, '127.0.0.1');
     // A connection that has lost bytes never carries any again.
     let isBroken = false;
@@ -18,7 +19,7 @@ export async function relayPort(target, onFinished) {
       from.on('error', () => {});
       from.on('data', (bytes) => {
         isBroken ||= relay.isCut;
-        if (!isBroken) to.write(bytes);
+        if (!isBroken && !(from === far && relay.losesReplies)) to.write(bytes);
       });
       from.on('close', () => relay.isCut || to.destroy());
     }

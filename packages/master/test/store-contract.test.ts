@@ -116,6 +116,24 @@ function contract(openStore) {
     expect(await tags()).toEqual([jobs[0].jid]);
   });
 
+  test('a start that is reported again is announced once', async () => {
+    const { store, tags } = await open();
+    const start = (id, instance) => ({
+      op: 'start',
+      id,
+      instance,
+      events: [{ tag: `${id} ${instance}`, data: dict() }],
+    });
+    await Promise.all([store.write([start('a', 'first')]), store.write([start('a', 'first'), start('b', 'first')])]);
+    await store.write([start('a', 'first')]);
+    await store.write([start('a', 'second'), start('a', 'second')]);
+    expect(await tags()).toEqual(['a first', 'b first', 'a second']);
+
+    await store.write([{ op: 'forgetMinion', id: 'b' }]);
+    await store.write([start('b', 'first'), { op: 'forgetMinion', id: 'a' }, start('a', 'second')]);
+    expect((await tags()).slice(3)).toEqual(['b first', 'a second']);
+  });
+
   test('outcomes are read in the order of their changes, and a job is open until all have ended', async () => {
     const { store, addJob, finish } = await open();
     const jid = await addJob('sent', ['a', 'b']);

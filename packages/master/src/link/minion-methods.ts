@@ -104,10 +104,11 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       session.openJobs ??= jobs;
       return null;
     },
-    async 'minion.started'(_params, { who: { id } }) {
+    async 'minion.started'(_params, { who: { id, instance } }) {
       pace.charge(id, 1);
       const text = `Minion ${id} started at ${new Date().toUTCString()}`;
-      await store.write([minionEvent(id, tags.legacyMinionStart, text), minionEvent(id, tags.minionStart(id), text)]);
+      const events = [tags.legacyMinionStart, tags.minionStart(id)].map((tag) => minionEvent(id, tag, text));
+      await store.write([{ op: 'start', id, instance, events }]);
       return null;
     },
     'grains.update'({ grains }, { who: { id } }) {

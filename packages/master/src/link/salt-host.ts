@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { masterPaths } from '@muster/config';
 import {
   type Connection,
@@ -21,7 +22,8 @@ type Parts = SignInParts &
   Pick<RunnerParts, 'config' | 'store' | 'fleet' | 'pillars'> & { dispatcher: Dispatcher; signIn: SignIn };
 
 function callerFor(id: string, { responders }: Parts): RpcClient<typeof daemonMethods> {
-  const speaker: Speaker = { who: { id, role: 'daemon', instance: '' } };
+  // Salt's requests do not name their process, so each start that one reports counts as new.
+  const speaker: Speaker = { who: { id, role: 'daemon', instance: randomUUID() } };
   const rpc: RpcClient<typeof daemonMethods> = new RpcClient(daemonMethods, (message) => {
     void responders.daemon(message, speaker).then((reply) => reply && rpc.receive(reply));
   });

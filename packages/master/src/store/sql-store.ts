@@ -19,6 +19,9 @@ export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
 export const PAGE_BYTES = 4 * 1024 * 1024;
 
+/** Holds the instance of the minion's latest start. */
+export const startMark = (id: string): string => `start ${id}`;
+
 export type Parameter = string | number | Uint8Array | null;
 /** Runs a query whose parameters are written `?`. */
 export type Rows = <Row>(sql: string, ...parameters: Parameter[]) => Promise<Row[]>;

@@ -66,6 +66,8 @@ export type Write =
   /** `pillar` is in msgpack. */
   | { op: 'pillar'; id: string; pillar: Uint8Array }
   | { op: 'forgetMinion'; id: string }
+  /** Has no effect if the minion's latest start was that of this `instance`. */
+  | { op: 'start'; id: string; instance: string; events: readonly NewEvent[] }
   /** `announce` is given the changes that took effect: not those of a minion that another master has taken over. */
   | { op: 'presence'; changes: readonly PresenceRecord[]; announce(changes: readonly PresenceRecord[]): NewEvent[] }
   /** Has no effect if a job has this `origin` already. */

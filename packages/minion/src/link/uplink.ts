@@ -54,7 +54,7 @@ export class Uplink implements Caller<Methods> {
   #place = '';
   #failures = 0;
   #slowAnswers = 0;
-  #hasAnnouncedStart = false;
+  #isStartDue = true;
   #lastComplaint = '';
   #endTurn: (() => void) | undefined;
 
@@ -141,6 +141,7 @@ export class Uplink implements Caller<Methods> {
       const onBeat = (): void => {
         if (this.#connected !== session)
           this.#becomeConnected(session, reported.grains, hostAndPort(master.host, master.port));
+        else this.#announceStart(session);
       };
       this.parts.onReady(session.rpc);
       session.subscribe({ onBeat, onJob });
@@ -160,17 +161,19 @@ export class Uplink implements Caller<Methods> {
     log[this.#lastComplaint ? 'warn' : 'info'](`Connected to the master at ${place}`);
     this.#lastComplaint = '';
     if (grains() !== reportedGrains) this.notify('grains.update', { grains: grains() });
-    if (!this.#hasAnnouncedStart) {
-      // Otherwise the next session announces it.
-      session.rpc.call('minion.started', {}).then(
-        () => {
-          this.#hasAnnouncedStart = true;
-        },
-        () => {},
-      );
-    }
+    this.#announceStart(session);
     for (const wake of this.#waiters) wake();
     onConnect();
+  }
+
+  /** Repeated at each beat until a master confirms it. The store keeps one start for each instance. */
+  #announceStart(session: Session): void {
+    if (!this.#isStartDue) return;
+    this.#isStartDue = false;
+    session.rpc.call('minion.started', {}).catch((error) => {
+      this.parts.log.debug(`The start was not announced: ${messageOf(error)}`);
+      this.#isStartDue = true;
+    });
   }
 
   #nextConnection(): Promise<void> {

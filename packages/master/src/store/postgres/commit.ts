@@ -3,7 +3,7 @@ import { MusterError, messageOf, type Plain } from '@muster/values';
 import type { Notice } from '../notices.ts';
 import type { NewEvent } from '../store.ts';
 import { insert, TABLES } from './bulk.ts';
-import { findConflicts, withoutOvertaken, withoutRepeatedJobs } from './guards.ts';
+import { findConflicts, withoutOvertaken, withoutRepeatedJobs, withoutRepeatedStarts } from './guards.ts';
 import { type Claims, claim, isAdopted, releaseForgotten } from './holders.ts';
 import { Jobs } from './jobs.ts';
 import { Records } from './records.ts';
@@ -21,8 +21,9 @@ function claimsOf(writes: readonly SharedWrite[]): Claims {
   };
 }
 
-function eventsOf(write: SharedWrite, { accepted }: Jobs): NewEvent[] {
+function eventsOf(write: SharedWrite, { accepted }: Jobs): readonly NewEvent[] {
   if (write.op === 'event') return [write];
+  if (write.op === 'start') return write.events;
   if (write.op === 'presence') return write.announce(write.changes);
   return write.op === 'result' && accepted.has(write) ? [write.event] : [];
 }
@@ -30,7 +31,8 @@ function eventsOf(write: SharedWrite, { accepted }: Jobs): NewEvent[] {
 async function apply(query: Query, given: SharedWrite[], counters: Counters, seat: number, now: number): Promise<void> {
   const claims = claimsOf(given);
   const holders = await claim(query, claims, seat, counters.notice + 1);
-  const writes = await withoutRepeatedJobs(query, await withoutOvertaken(query, given));
+  const standing = await withoutOvertaken(query, given);
+  const writes = await withoutRepeatedStarts(query, await withoutRepeatedJobs(query, standing));
   const records = new Records(counters);
   const jobs = new Jobs(counters, seat, now);
   if (claims.adopts) await jobs.abandonRunners(query, isAdopted('run_by', claims.adopts, seat));

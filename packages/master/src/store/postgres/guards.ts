@@ -1,4 +1,5 @@
 import type { KeyEntry } from '@muster/protocol';
+import { startMark } from '../sql-store.ts';
 import type { KeysOfId, Write } from '../store.ts';
 import { holdersOf } from './holders.ts';
 import type { Query } from './server.ts';
@@ -87,4 +88,19 @@ export async function withoutRepeatedJobs(query: Query, writes: readonly SharedW
   return writes.filter(
     (write) => write.op !== 'job' || write.origin === undefined || seen.size < seen.add(write.origin).size,
   );
+}
+
+/** Leaves out the starts that a daemon reports a second time. */
+export async function withoutRepeatedStarts(query: Query, writes: readonly SharedWrite[]): Promise<SharedWrite[]> {
+  const latest = await readMarks(
+    query,
+    writes.flatMap((write) => (write.op === 'start' ? [startMark(write.id)] : [])),
+  );
+  return writes.filter((write) => {
+    if (write.op === 'forgetMinion') latest.delete(startMark(write.id));
+    if (write.op !== 'start') return true;
+    const isNew = latest.get(startMark(write.id)) !== write.instance;
+    latest.set(startMark(write.id), write.instance);
+    return isNew;
+  });
 }

@@ -1,6 +1,6 @@
 import { encode } from '@muster/protocol';
 import type { Notice } from '../notices.ts';
-import { HISTORY_PER_MINION } from '../sql-store.ts';
+import { HISTORY_PER_MINION, startMark } from '../sql-store.ts';
 import type { PresenceRecord } from '../store.ts';
 import { insert, type Row, replace, TABLES, withRows } from './bulk.ts';
 import type { Query } from './server.ts';
@@ -37,7 +37,11 @@ export class Records {
         this.#set('minions', write.id);
         this.#set('pillars', write.id);
         this.#setMine(write.id);
+        this.add({ op: 'mark', name: startMark(write.id), value: undefined });
         this.notices.push({ type: 'forgetMinion', id: write.id });
+        break;
+      case 'start':
+        this.add({ op: 'mark', name: startMark(write.id), value: write.instance });
         break;
       case 'presence':
         for (const change of write.changes) this.#presence(change);

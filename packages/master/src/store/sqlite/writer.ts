@@ -1,5 +1,5 @@
 import { type BusEvent, encode } from '@muster/protocol';
-import { HISTORY_PER_MINION } from '../sql-store.ts';
+import { HISTORY_PER_MINION, startMark } from '../sql-store.ts';
 import type { Commit, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
 import type { Database } from './database.ts';
 
@@ -52,6 +52,10 @@ export class SqliteWriter {
         database.run('DELETE FROM pillars WHERE minion = ?', write.id);
         database.run('DELETE FROM mine WHERE minion = ?', write.id);
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
+        this.#apply({ op: 'mark', name: startMark(write.id), value: undefined });
+        break;
+      case 'start':
+        this.#start(write);
         break;
       case 'presence':
         for (const change of write.changes) this.#presence(change);
@@ -98,6 +102,13 @@ export class SqliteWriter {
     for (const key of [own, denied]) {
       if (key) this.database.run('INSERT INTO keys VALUES (?, ?, ?, ?)', id, +(key === denied), key.state, key.pem);
     }
+  }
+
+  #start({ id, instance, events }: Write & { op: 'start' }): void {
+    const name = startMark(id);
+    if (this.database.value('SELECT 1 FROM meta WHERE name = ? AND value = ?', `mark:${name}`, instance)) return;
+    this.#apply({ op: 'mark', name, value: instance });
+    for (const event of events) this.#event(event);
   }
 
   #presence({ id, change, reason, at }: PresenceRecord): void {
