@@ -32,8 +32,7 @@ test('a swarm waits for its keys, answers, says goodbye, and comes back with the
   const { code, stderr } = await swarm.stop('SIGINT');
   expect(code).toBe(0);
   expect(stderr.match(/salt-key -a .*/g)).toEqual(["salt-key -a 'swarm-*'"]);
-  await fleet.catchUp();
-  expect(fleet.tagged('muster/presence/swarm-7/lost')).toMatchObject([{ reason: 'goodbye' }]);
+  await expect.poll(() => fleet.tagged('muster/presence/swarm-7/lost')).toMatchObject([{ reason: 'goodbye' }]);
 
   swarm = fleet.launch('muster', args);
   await present(size);
