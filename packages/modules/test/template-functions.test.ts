@@ -67,3 +67,12 @@ test('filters look at files', async () => {
     '0cc175b9c0f1b6a831c399e269772661',
   ]);
 });
+
+test.each(['/none', '/grains/none', ''])('rendering %j, which is no file, gives nothing and logs it', async (name) => {
+  const minion = new TestMinion({ grainsFile: '' });
+  const logged = vi.spyOn(minion.log, 'error');
+  onTestFinished(() => logged.mockRestore());
+  const path = minion.folder + name;
+  expect(await minion.returnOf('slsutil.renderer', path)).toEqual({});
+  expect(logged.mock.calls).toEqual([[`slsutil.renderer: there is no file ${path}`]]);
+});

@@ -75,8 +75,13 @@ export function slsutilFunctions(): ExecutionFunction[] {
         if (path === undefined)
           return renderData(context, { text: string ?? '', pipeline, variables, saltenv: environment });
         const contents = await readSource(context, path, environment);
-        if (!contents) throw new ExecutionError(`there is no file ${path}`);
         const source = parseSource(context, path, environment);
+        if (!contents) {
+          if (source.kind === 'url') throw new ExecutionError(`there is no file ${path}`);
+          // Trees render optional files this way.
+          context.log.error(`slsutil.renderer: there is no file ${path}`);
+          return new Map();
+        }
         const place = source.kind === 'salt' ? source : { path, saltenv: environment };
         return renderData(context, { ...place, text: contents, pipeline, variables });
       },

@@ -27,7 +27,7 @@ export function parseSource(runtime: MinionRuntime, source: string, saltenv?: st
 }
 
 function unlessMissing(error: unknown): undefined {
-  if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR') throw error;
+  if (!['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '')) throw error;
   return undefined;
 }
 
