@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { describe, expect, it } from 'vitest';
 import { callFunction, findUser } from '../src/index.ts';
 import { isAlive, isRoot, killAfterTest, plain, TestMinion } from './support.ts';
@@ -44,7 +45,7 @@ it.each<[call: string[], returned: unknown, retcode?: number]>([
   [['retcode', 'exit 2', 'success_retcodes=[2, 3]'], 0],
   [['retcode', 'exit 4', 'success_retcodes=2,3'], 4, 4],
   [['exec_code', 'sh', 'echo "$1|$2"', 'args=[a b, 1]'], 'a b|1'],
-  [['exec_code_all', 'sh', 'echo "$1"; exit 2', '/usr', 'a b'], all(2, 'a b'), 2],
+  [['exec_code_all', 'sh', 'echo "$1"; exit 2', tmpdir(), 'a b'], all(2, 'a b'), 2],
   [['script', '/no/such/script'], expect.objectContaining({ retcode: 1, cache_error: true }), 1],
   [['which', 'sh'], expect.stringMatching(/^\/.*\/sh$/)],
   [['which', '/usr'], null],
