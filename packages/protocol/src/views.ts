@@ -11,6 +11,8 @@ export const login = t.record({
   groups: t.list(t.string),
   start: t.number,
   expire: t.number,
+  /** What salt-api needs to check the account again. Only the token, which is not stored, decrypts it. */
+  evidence: t.bytes.optional(),
 });
 export type Login = Infer<typeof login>;
 
