@@ -9,6 +9,21 @@ import { copyKeys, newMaster, preferring, presenceChanges, startCluster, usePost
 const postgres = usePostgres();
 const PILLAR = { 'pillar/top.sls': "base: {'*': [who]}", 'pillar/who.sls': 'who: {{ grains.id }}' };
 
+test('an idempotency key starts one job, whichever masters are asked at once', async () => {
+  const masters = await startCluster(postgres, 2);
+  await masters[0].startMinion('one');
+  const request = (round) => ({ tgt: 'one', calls: [{ fun: 'test.echo', arg: [round] }], idempotencyKey: `k${round}` });
+  for (let round = 0; round < 20; round++) {
+    const [first, second] = await Promise.all(masters.map(({ client }) => client.publish(request(round))));
+    expect(second).toEqual(first);
+  }
+  await expect(masters[1].client.publish({ ...request(0), tgt: '*' })).rejects.toMatchObject({
+    code: 'IDEMPOTENCY_KEY_REUSED',
+  });
+  await masters[0].catchUp();
+  expect(masters[0].events.filter(({ tag }) => /^salt\/job\/\d+\/new$/.test(tag))).toHaveLength(20);
+});
+
 test('each master sees the keys, grains, pillar, mine and jobs of the whole fleet', async () => {
   const [a, b, c] = await startCluster(postgres, 3, {}, PILLAR);
   await a.startMinion('one', { ...preferring(a), grains: { role: 'web' } });

@@ -16,9 +16,13 @@ export class AnyMaster {
   }
 
   call(name, params) {
+    return this.#next().call(name, params);
+  }
+
+  start(name, params) {
     // Some jobs go to a master in trouble too, which must refuse them or see them through.
     const isBlind = name === 'jobs.publish' && this.#turn % 4 === 0;
-    return (isBlind ? this.masters[this.#turn++ % this.masters.length].connection : this.#next()).call(name, params);
+    return (isBlind ? this.masters[this.#turn++ % this.masters.length].connection : this.#next()).start(name, params);
   }
 
   /** Takes each cursor to another master, and does not wait for one that has frozen. */

@@ -30,7 +30,7 @@ export interface Batch {
   readonly run: (group: readonly string[], report: Report) => Promise<void>;
 }
 
-function stopsBatch(verdict: Verdict, failhard: boolean): boolean {
+export function stopsBatch(verdict: Verdict, failhard: boolean): boolean {
   if (verdict.outcome === 'master_gone') return true;
   // A minion that never got the job says nothing about the job.
   const wasSkipped = verdict.outcome === 'not_connected' || verdict.outcome === 'no_key';

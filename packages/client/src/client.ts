@@ -8,14 +8,14 @@ import {
   type KeyEntry,
   type MinionOutcome,
 } from '@muster/protocol';
-import { type Dict, dict, type Plain, toValue } from '@muster/values';
-import { MasterConnection } from './connection.ts';
+import { type Dict, dict, type Plain, toValue, type Value } from '@muster/values';
+import { MasterConnection, newIdempotencyKey } from './connection.ts';
 
 export interface ConnectOptions {
   /** The folder with the `master` file. Defaults to `SALT_CONFIG_DIR`, then `/etc/salt`. */
   readonly configDir?: string;
   readonly config?: MasterConfig;
-  /** How long `follow` and `events` wait for a master that has gone away. Defaults to 60 seconds. */
+  /** How long `follow`, `events` and a `publish` whose answer was lost wait for a master that has gone away. Defaults to 60 seconds. */
   readonly reconnectSeconds?: number;
 }
 
@@ -34,7 +34,24 @@ export interface CallRequest {
   readonly words?: readonly string[];
 }
 
-export interface JobRequest extends TargetRequest {
+/** For a request that starts several jobs under one idempotency key, or that draws its minions by lot. */
+export interface PartOf {
+  /** The whole request. A repeat is compared by this, and not by the job. */
+  readonly request: Plain;
+  /** Tells the request's jobs apart. */
+  readonly part: string;
+}
+
+export interface Idempotent {
+  /**
+   * Up to 255 printable ASCII characters. For as long as the job is kept, a repeat by the same user gives that job and
+   * starts nothing. Another request with the same key is rejected with the code `IDEMPOTENCY_KEY_REUSED`.
+   */
+  readonly idempotencyKey?: string;
+  readonly partOf?: PartOf;
+}
+
+export interface JobRequest extends TargetRequest, Idempotent {
   readonly calls: readonly CallRequest[];
   /** Whether the result is a dictionary keyed by function. Defaults to whether there are several calls. */
   readonly multi?: boolean;
@@ -44,6 +61,10 @@ export interface JobRequest extends TargetRequest {
   readonly deliverWithin?: number;
   /** Whether each state's result is fired as `salt/job/JID/prog/ID/N` when it finishes. */
   readonly progress?: boolean;
+}
+
+export interface RunnerOptions extends Idempotent {
+  readonly async?: boolean;
 }
 
 export interface PublishedJob {
@@ -70,6 +91,10 @@ function callOf({ fun, arg = [], kwarg, words }: CallRequest): FunctionCall {
   return { fun, arg: [...arg.map(toValue), ...keywords], words: words && [...words] };
 }
 
+function wirePartOf({ request, part }: PartOf): { request: Value; part: string } {
+  return { request: toValue(request), part };
+}
+
 /** Runs jobs and follows events through the local socket of a master. */
 export class Client {
   constructor(
@@ -82,9 +107,12 @@ export class Client {
     return this.connection.call('targets.resolve', targetOf(target));
   }
 
-  /** Resolves once the job is stored. Rejects with the code `NO_MATCH` or `INVALID_TARGET`. */
-  publish(request: JobRequest): Promise<PublishedJob> {
-    const { calls, multi = calls.length > 1, timeout, progress, deliverWithin } = request;
+  /**
+   * Resolves once the job is stored. Rejects with the code `NO_MATCH` or `INVALID_TARGET`. If the master stops before it
+   * answers, the request is repeated under an idempotency key when it is back; the signal ends that wait.
+   */
+  publish(request: JobRequest, { signal }: { signal?: AbortSignal } = {}): Promise<PublishedJob> {
+    const { calls, multi = calls.length > 1, timeout, progress, deliverWithin, partOf } = request;
     const job = {
       calls: calls.map(callOf),
       multi,
@@ -92,8 +120,16 @@ export class Client {
       progress,
       deliver_within: deliverWithin,
       user: this.user ?? currentUser(),
+      idempotency_key: request.idempotencyKey ?? newIdempotencyKey(),
+      part_of: partOf && wirePartOf(partOf),
     };
-    return this.connection.call('jobs.publish', { ...targetOf(request), ...job });
+    return this.connection.start('jobs.publish', { ...targetOf(request), ...job }, signal);
+  }
+
+  /** The jobs that a request has started so far, of the parts that begin with the given one. It starts nothing. */
+  started(idempotencyKey: string, partOf: PartOf): Promise<PublishedJob[]> {
+    const user = this.user ?? currentUser();
+    return this.connection.call('jobs.started', { user, idempotency_key: idempotencyKey, part_of: wirePartOf(partOf) });
   }
 
   /** Yields a minion each time its outcome changes, until no outcome is open. */
@@ -121,17 +157,13 @@ export class Client {
   }
 
   /** Runs a function on the master. With `async` there is no result, and `jobs.lookup_jid` finds it later. */
-  runner(call: CallRequest, options: { async?: boolean } = {}): Promise<{ jid: string; result?: JobResult }> {
-    return this.connection.call('runners.run', {
-      call: callOf(call),
-      user: this.user ?? currentUser(),
-      async: options.async ?? false,
-    });
+  runner(call: CallRequest, options: RunnerOptions = {}): Promise<{ jid: string; result?: JobResult }> {
+    return this.#runOnMaster('runners.run', call, options);
   }
 
   /** Runs a function that manages the master itself, such as `key.accept`. */
-  wheel(call: CallRequest): Promise<{ jid: string; result?: JobResult }> {
-    return this.connection.call('wheel.run', { call: callOf(call), user: this.user ?? currentUser(), async: false });
+  wheel(call: CallRequest, options: Idempotent = {}): Promise<{ jid: string; result?: JobResult }> {
+    return this.#runOnMaster('wheel.run', call, options);
   }
 
   /** Yields events in order and misses none. Throws the code `EVENT_GAP` if some are no longer kept. */
@@ -164,6 +196,21 @@ export class Client {
 
   close(): void {
     this.connection.close();
+  }
+
+  #runOnMaster(
+    method: 'runners.run' | 'wheel.run',
+    call: CallRequest,
+    { async = false, idempotencyKey, partOf }: RunnerOptions,
+  ): Promise<{ jid: string; result?: JobResult }> {
+    return this.connection.start(method, {
+      call: callOf(call),
+      user: this.user ?? currentUser(),
+      async,
+      // A key has to be stored first, and a runner that is waited for must answer even while the disk is full.
+      idempotency_key: idempotencyKey ?? (async ? newIdempotencyKey() : undefined),
+      part_of: partOf && wirePartOf(partOf),
+    });
   }
 }
 

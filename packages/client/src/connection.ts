@@ -23,6 +23,16 @@ export function isOutage(error: unknown): boolean {
   return codeOf(error) === 'MASTER_UNAVAILABLE' || codeOf(error) === 'STORE_UNAVAILABLE';
 }
 
+/** Unique without `node:crypto`, whose loading would slow every command's start. It need not be secret. */
+export function newIdempotencyKey(): string {
+  const digits = (): string => Math.random().toString(36).slice(2);
+  return `${Date.now().toString(36)}-${digits()}${digits()}`;
+}
+
+function isAnswerLost(error: unknown): boolean {
+  return error instanceof MusterError && codeOf(error.cause) === 'CONNECTION_CLOSED';
+}
+
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const abandon = (): void => resolve(undefined);
@@ -70,6 +80,35 @@ export class MasterConnection {
     } catch (error) {
       if (codeOf(error) !== 'CONNECTION_CLOSED') throw error;
       throw unavailable('The master stopped before it answered, and may or may not have acted', error);
+    }
+  }
+
+  /**
+   * Starts a job. If the request has an idempotency key and its answer is lost, it is repeated once the master is back,
+   * which then gives the first job if there was one. The signal ends that wait.
+   */
+  async start<Name extends 'jobs.publish' | 'runners.run' | 'wheel.run'>(
+    name: Name,
+    params: ParamsOf<Methods[Name]> & { readonly idempotency_key?: string | undefined },
+    signal: AbortSignal = this.#closed.signal,
+  ): Promise<ResultOf<Methods[Name]>> {
+    const key = params.idempotency_key;
+    let giveUpAt: number | undefined;
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.call(name, params);
+      } catch (error) {
+        const isInDoubt = giveUpAt === undefined ? isAnswerLost(error) : isOutage(error) || this.#closed.signal.aborted;
+        if (key === undefined || !isInDoubt) throw error;
+        giveUpAt ??= performance.now() + this.patienceMs;
+        await pause(retryDelay(BACKOFF.reconnect, failures), signal);
+        if (!signal.aborted && !this.#closed.signal.aborted && performance.now() < giveUpAt) continue;
+        const advice = `To start it at most once, repeat the request with the idempotency key ${key}`;
+        throw unavailable(
+          `The master stopped before it answered, so the job may or may not have started. ${advice}`,
+          error,
+        );
+      }
     }
   }
 

@@ -6,7 +6,7 @@ import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
 /** A job without its target. */
-export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin'>;
+export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'>;
 
 /** Gives every minion of a job a verdict, also when the wait is cut short or the master goes away. */
 export async function watchJob(
@@ -52,7 +52,7 @@ export async function runOnMinions(
 ): Promise<void> {
   let job: PublishedJob;
   try {
-    job = await client.publish({ tgt: ids, tgt_type: 'list', ...work });
+    job = await client.publish({ tgt: ids, tgt_type: 'list', ...work }, { signal });
   } catch (error) {
     const outcome = ENDING_BY_ERROR[codeOf(error) ?? ''];
     if (!outcome) throw error;

@@ -1,11 +1,12 @@
 import { controlMethods, forwarding, type Responder, responderFor } from '@muster/protocol';
+import { startingHandlers } from './jobs/starting.ts';
 import type { RunnerParts } from './runners/context.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
 import { viewHandlers } from './views.ts';
 
 /** What the owner of the local socket may ask: everything. */
 export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responder<AbortSignal> {
-  const { bus, fleet, keyRing, presence, dispatcher, ledger, log } = parts;
+  const { bus, fleet, keyRing, presence, ledger, log } = parts;
   const { cluster } = parts.store;
   return responderFor<typeof controlMethods, AbortSignal>({
     table: controlMethods,
@@ -17,10 +18,8 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
         const { minions, missing } = await fleet.resolve(target);
         return { minions, missing, present: minions.filter((id) => presence.isPresent(id)) };
       },
-      'jobs.publish': (request) => dispatcher.publish(request),
+      ...startingHandlers(parts, ownJobs),
       'jobs.read': ({ jid, cursor }, closed) => ledger.read(jid, cursor, closed),
-      'runners.run': (request) => ownJobs.run('runner', request),
-      'wheel.run': (request) => ownJobs.run('wheel', request),
       'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
       'events.fire': ({ tag, data }) => bus.fire(tag, data).then(() => null),
       ...viewHandlers(parts),

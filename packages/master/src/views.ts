@@ -1,5 +1,5 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import type { Handlers, JobOrder, Metric, viewMethods } from '@muster/protocol';
+import type { Handlers, Metric, StoredJob, viewMethods } from '@muster/protocol';
 import { type Dict, dict, globMatcher, MusterError } from '@muster/values';
 import type { RunnerParts } from './runners/context.ts';
 import type { JobRecord } from './store/store.ts';
@@ -7,8 +7,8 @@ import type { JobRecord } from './store/store.ts';
 const JOBS_PER_TURN = 100;
 const MAX_JOBS_SEARCHED = 5000;
 
-function orderOf({ createdAt, deliverWithinMs, ...order }: JobRecord): JobOrder {
-  return order;
+function shown({ createdAt, deliverWithinMs, ...job }: JobRecord): StoredJob {
+  return job;
 }
 
 function gauge(name: string, help: string, value: number): Metric {
@@ -62,7 +62,7 @@ export function viewHandlers(parts: RunnerParts): Handlers<typeof viewMethods, A
     'minions.grains': ({ id }) => fleet.grainsOf(id) ?? dict(),
     async 'jobs.list'({ before, limit, minion, fun }) {
       const isWanted = globMatcher(fun);
-      const jobs: { job: JobOrder; counts: Dict }[] = [];
+      const jobs: { job: StoredJob; counts: Dict }[] = [];
       let next = before;
       for (let searched = 0; searched < MAX_JOBS_SEARCHED; searched += JOBS_PER_TURN) {
         const page = await store.jobsBefore(next, JOBS_PER_TURN);
@@ -71,7 +71,7 @@ export function viewHandlers(parts: RunnerParts): Handlers<typeof viewMethods, A
           next = job.jid;
           if (!job.calls.some((call) => isWanted(call.fun))) continue;
           const counts = await store.outcomeCounts(job.jid, minion);
-          if (counts.size > 0) jobs.push({ job: orderOf(job), counts });
+          if (counts.size > 0) jobs.push({ job: shown(job), counts });
         }
         if (page.length < JOBS_PER_TURN) return { jobs };
         await yieldToLoop();
@@ -81,7 +81,7 @@ export function viewHandlers(parts: RunnerParts): Handlers<typeof viewMethods, A
     async 'jobs.get'({ jid }) {
       const job = await store.job(jid);
       if (!job) throw new MusterError('NO_SUCH_JOB', `There is no job ${jid}. It may have expired.`);
-      return { job: orderOf(job), outcomes: await store.outcomes(jid) };
+      return { job: shown(job), outcomes: await store.outcomes(jid) };
     },
     'jobs.outcomes': ({ jid, cursor }) => store.outcomesAfter(jid, cursor),
     'tokens.set': ({ hash, login }) => store.write([{ op: 'token', hash, login }]).then(() => null),

@@ -1,4 +1,5 @@
 import { type Infer, t } from '@muster/values';
+import { idempotencyFields, idempotencyKey, partOf } from './idempotency.ts';
 import { eventTag, jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
 
@@ -70,9 +71,12 @@ const ownJob = method(
     async: t.boolean.default(false),
     // Keywords of the call that are left out unless the function takes them.
     spare: t.list(t.string).optional(),
+    ...idempotencyFields,
   }),
   t.record({ jid: jobId, result: jobResult.optional() }),
 );
+
+const publishedJob = t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) });
 
 /** The part of the local socket's methods that the commands use. */
 export const commandMethods = {
@@ -96,8 +100,14 @@ export const commandMethods = {
       deliver_within: t.number.optional(),
       /** Whether each state's result is fired as an event when it finishes. */
       progress: t.boolean.optional(),
+      ...idempotencyFields,
     }),
-    t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) }),
+    publishedJob,
+  ),
+  // The jobs that a request has started so far, of the parts that begin with the given one. It starts nothing.
+  'jobs.started': method(
+    t.record({ user: t.string, idempotency_key: idempotencyKey, part_of: partOf }),
+    t.list(publishedJob),
   ),
   // Waits for outcomes that changed after `cursor`. The caller pulls, so a slow one costs the master nothing.
   'jobs.read': method(

@@ -8,6 +8,7 @@ export * from './descriptor-limit.ts';
 export * from './durable-file.ts';
 export * from './errors.ts';
 export * from './handshake-queue.ts';
+export * from './idempotency.ts';
 export * from './identity.ts';
 export * from './jid.ts';
 export * from './job-description.ts';

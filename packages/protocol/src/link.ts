@@ -40,12 +40,14 @@ export const sessionSignal = t.record({
   interval: t.number.default(0),
 });
 
-export const jobOrder = t.record({
+export const jobOrderFields = {
   jid: jobId,
   calls: t.list(functionCall),
   multi: t.boolean,
   tgt: t.any,
   tgt_type: t.string,
+  /** Between the levels of a grain or pillar key in `tgt`. */
+  delimiter: t.string.optional(),
   user: t.string,
   /** Someone wants each state's result as it finishes. */
   progress: t.boolean.optional(),
@@ -54,7 +56,8 @@ export const jobOrder = t.record({
   /** The name of the scheduled job that started it. */
   schedule: t.string.optional(),
   metadata: t.any.optional(),
-});
+};
+export const jobOrder = t.record(jobOrderFields);
 export type JobOrder = Infer<typeof jobOrder>;
 
 /** Salt's `fun` and `arg` of a job: lists of each when several functions run in one call. */

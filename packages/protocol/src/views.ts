@@ -1,6 +1,6 @@
 import { type Infer, t } from '@muster/values';
 import { commandMethods, minionOutcome, targetFields } from './control.ts';
-import { jobOrder } from './link.ts';
+import { jobOrderFields } from './link.ts';
 import { jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
 
@@ -15,6 +15,14 @@ export const login = t.record({
   evidence: t.bytes.optional(),
 });
 export type Login = Infer<typeof login>;
+
+/** A job as the master keeps it. Minions are sent only its order. */
+export const storedJob = t.record({
+  ...jobOrderFields,
+  /** The ids of a list target that had no accepted key. */
+  missing: t.list(t.string).optional(),
+});
+export type StoredJob = Infer<typeof storedJob>;
 
 /** `at` is in milliseconds since 1970. */
 const presenceChange = t.record({ id: t.string, change: t.oneOf(['new', 'lost']), reason: t.string, at: t.number });
@@ -45,9 +53,9 @@ export const viewMethods = {
   // Newest first. A page may be short: only the lack of `next` says that there are no more.
   'jobs.list': method(
     t.record({ before: jobId.optional(), limit: t.int, minion: minionId.optional(), fun: t.string.default('*') }),
-    t.record({ jobs: t.list(t.record({ job: jobOrder, counts: t.dict })), next: jobId.optional() }),
+    t.record({ jobs: t.list(t.record({ job: storedJob, counts: t.dict })), next: jobId.optional() }),
   ),
-  'jobs.get': method(t.record({ jid: jobId }), t.record({ job: jobOrder, outcomes: t.dict })),
+  'jobs.get': method(t.record({ jid: jobId }), t.record({ job: storedJob, outcomes: t.dict })),
   // As `jobs.read`, but it never waits.
   'jobs.outcomes': method(
     t.record({ jid: jobId, cursor: t.string.optional() }),

@@ -46,7 +46,10 @@ async function copyAtOnce(
   files: Dict,
   destination: string,
 ): Promise<Verdict[]> {
-  const job = await client.publish({ ...target, calls: [{ fun: 'cp.recv', arg: [files, destination] }], timeout });
+  const job = await client.publish(
+    { ...target, calls: [{ fun: 'cp.recv', arg: [files, destination] }], timeout },
+    { signal },
+  );
   const verdicts = new Map<string, Verdict>();
   await watchJob(client, job, (verdict) => verdicts.set(verdict.id, judged(verdict)), signal);
   return [...verdicts.values()];

@@ -4,6 +4,7 @@ import {
   AUTH_OPTIONS,
   CLIENT_LOG_OPTIONS,
   CONFIG_OPTIONS,
+  IDEMPOTENCY_OPTIONS,
   OUTPUT_OPTIONS,
   PLUGIN_OPTIONS,
 } from '../options/common.ts';
@@ -48,6 +49,7 @@ const options = {
   ),
   metadata: refused('--metadata YAML', 'jobs carry no metadata'),
   configDump: flag('--config-dump', "print the master's configuration"),
+  ...IDEMPOTENCY_OPTIONS,
   ...ARGUMENT_OPTIONS,
   ...OUTPUT_OPTIONS,
   ...CONFIG_OPTIONS,

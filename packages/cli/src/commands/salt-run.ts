@@ -8,6 +8,7 @@ import {
   AUTH_OPTIONS,
   CLIENT_LOG_OPTIONS,
   CONFIG_OPTIONS,
+  IDEMPOTENCY_OPTIONS,
   OUTPUT_OPTIONS,
 } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -28,6 +29,7 @@ const SALT_RUN = {
     timeout: option('-t, --timeout SECONDS', read.seconds),
     skipGrains: tolerated('--skip-grains'),
     jid: refused('--jid JID', 'the master chooses job ids'),
+    ...IDEMPOTENCY_OPTIONS,
     ...ARGUMENT_OPTIONS,
     ...OUTPUT_OPTIONS,
     ...CONFIG_OPTIONS,
@@ -62,7 +64,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
 
   const call = readCall(fun, rest, options.noParse);
   if (fun === STATE_EVENT) return followEvents(client, call);
-  const { jid, result } = await client.runner(call, { async: options.async });
+  const { jid, result } = await client.runner(call, { async: options.async, idempotencyKey: options.idempotencyKey });
   if (!result) {
     warn(`The runner goes on under the tag salt/run/${jid}`);
     return EXIT.ok;

@@ -81,17 +81,37 @@ function conclude({ options, config }: Invocation, verdicts: readonly Verdict[],
   );
 }
 
+/** The minions of a batch's jobs and of a subset differ from run to run, so a repeat is known by the whole command. */
+function workFor({ options, work }: Invocation, target: Target, plan: BatchPlan | undefined): Work {
+  if (work.idempotencyKey === undefined || !(plan || options.subset)) return work;
+  const { calls, multi, timeout } = work;
+  const pacing = plan && { ...plan, size: { ...plan.size } };
+  const request = {
+    ...target,
+    calls: calls.map((call) => ({ ...call })),
+    multi,
+    timeout,
+    pacing,
+    subset: options.subset,
+  };
+  return { ...work, partOf: { request, part: '' } };
+}
+
 async function runJob(invocation: Invocation, target: Target): Promise<number> {
-  const { options, config, client, work } = invocation;
+  const { options, config, client } = invocation;
   const plan = await batchPlan(invocation, target);
+  const work = workFor(invocation, target, plan);
   if (options.deliverWithin && (plan || options.subset)) {
     throw new UsageError(
       '--deliver-within cannot be combined with a batch or a subset, since minions come back in any order',
     );
   }
+  if (options.idempotencyKey !== undefined && plan && options.subset) {
+    throw new UsageError('--idempotency-key cannot be used for a subset in batches, since a repeat would draw others');
+  }
   const subset = options.subset && randomSubset(await selectMinions(client, target), options.subset);
   const chosen = subset ? targetOf(subset) : target;
-  if (options.async && !plan) return runAsync(invocation, chosen);
+  if (options.async && !plan) return runAsync({ ...invocation, work }, chosen);
 
   const interruption = catchInterruption(CLIENT_GRACE_MS);
   const isLive = !options.static && work.calls.some(({ fun }) => showsLiveStates(fun, invocation.printer));
@@ -144,6 +164,7 @@ export async function salt(argv: readonly string[]): Promise<number> {
   const printer = openPrinter(options, config.opts);
   const client = await connect({ config });
   if (!calls) return previewTarget(client, target, printer);
-  const work = { ...calls, timeout: options.timeout || undefined, deliverWithin: options.deliverWithin };
+  const { timeout, deliverWithin, idempotencyKey } = options;
+  const work = { ...calls, timeout: timeout || undefined, deliverWithin, idempotencyKey };
   return runJob({ options, config, client, printer, work }, target).catch((error) => reportNoMatch(error, printer));
 }

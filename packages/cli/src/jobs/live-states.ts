@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { Client, JobClient } from '@muster/client';
+import type { Client, Rollout } from '@muster/client';
 import { isOpen } from '@muster/protocol';
 import { type Dict, isDict, isTruthy, str } from '@muster/values';
 import { verdictOf } from '../output/highstate.ts';
@@ -28,12 +28,13 @@ export function showFinishedState({ style }: Printer, prefix: string, state: Dic
 }
 
 /** A client that also shows each state of its jobs as it finishes. */
-export function withLiveStates(client: Client, printer: Printer): JobClient {
+export function withLiveStates(client: Client, printer: Printer): Rollout['client'] {
   const cursors = new Map<string, string>();
   return {
-    async publish(request) {
+    started: (key, partOf) => client.started(key, partOf),
+    async publish(request, options) {
       const [since, { present }] = await Promise.all([client.eventCursor(), client.resolve(request)]);
-      const job = await client.publish({ ...request, progress: present.length <= MAX_LIVE_MINIONS });
+      const job = await client.publish({ ...request, progress: present.length <= MAX_LIVE_MINIONS }, options);
       cursors.set(job.jid, since);
       return job;
     },

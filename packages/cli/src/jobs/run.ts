@@ -1,9 +1,8 @@
 import {
   type BatchSize,
-  type JobClient,
   type Report,
-  runBatch,
-  runOnMinions,
+  type Rollout,
+  rollOut,
   tally,
   type Verdict,
   type Work,
@@ -17,7 +16,7 @@ import { type Progress, startProgress } from './progress.ts';
 import type { Selection } from './selection.ts';
 
 export interface Run {
-  readonly client: JobClient;
+  readonly client: Rollout['client'];
   readonly work: Work;
   readonly display: Display;
   /** Ends the wait. The job goes on. */
@@ -50,7 +49,7 @@ async function collect(
 }
 
 export async function runAtOnce(run: Run, target: Target, announce: (jid: string) => void): Promise<Verdict[]> {
-  const job = await run.client.publish({ ...target, ...run.work });
+  const job = await run.client.publish({ ...target, ...run.work }, { signal: run.signal });
   announce(job.jid);
   const total = new Set([...job.minions, ...job.missing]).size;
   return collect(run, total, (report) => watchJob(run.client, job, report, run.signal));
@@ -74,13 +73,11 @@ export function runInBatches(
 ): Promise<Verdict[]> {
   const { client, work, signal } = run;
   return collect(run, reachable.length + unreachable.length, (report, progress) => {
-    for (const verdict of unreachable) report(verdict);
-    const runGroup = (group: readonly string[], settle: Report): Promise<void> => {
+    const onGroup = (group: readonly string[]): void => {
       progress.clear();
       announce(`\nExecuting run on ${repr([...group])}\n`);
-      return runOnMinions(client, group, work, settle, signal);
     };
     const size = windowSize(plan.size, reachable.length);
-    return runBatch({ ...plan, minions: reachable, size, signal, run: runGroup }, report);
+    return rollOut({ ...plan, client, work, minions: reachable, unreachable, size, signal, onGroup }, report);
   });
 }

@@ -1,6 +1,7 @@
 import { LOG_LEVELS } from '@muster/config';
+import { IDEMPOTENCY_KEY_FORM, isIdempotencyKey } from '@muster/protocol';
 import { STATE_LAYOUTS } from '../output/style.ts';
-import { flag, offering, option, read, refused, tolerated } from './table.ts';
+import { flag, invalid, offering, option, read, refused, tolerated } from './table.ts';
 
 const logLevel = offering(LOG_LEVELS, (word) =>
   read.oneOf(LOG_LEVELS)(word.toLowerCase().replace(/^warn$/, 'warning')),
@@ -75,4 +76,12 @@ export const OUTPUT_OPTIONS = {
     'False hides states that changed nothing',
   ),
   outputDiff: flag('--output-diff', 'the same as --state-verbose=False'),
+};
+
+export const IDEMPOTENCY_OPTIONS = {
+  idempotencyKey: option(
+    '--idempotency-key KEY',
+    (word) => (isIdempotencyKey(word) ? word : invalid(IDEMPOTENCY_KEY_FORM)),
+    'run once for this key: a repeat shows the first job',
+  ),
 };

@@ -19,6 +19,7 @@ import type { KeyRing } from '../keys/key-ring.ts';
 import type { Sessions } from '../link/sessions.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
+import type { Claim } from './idempotency.ts';
 import { type JobLedger, outcomeOf } from './ledger.ts';
 import { JobStatistics } from './statistics.ts';
 
@@ -55,7 +56,7 @@ interface Delivery {
 const CLOCK_SLACK_MS = 1000;
 const RESTORED_JOBS_KEPT = 100;
 
-function messageFor({ createdAt, deliverWithinMs, ...job }: JobRecord): Buffer {
+function messageFor({ createdAt, deliverWithinMs, missing, ...job }: JobRecord): Buffer {
   return encodeWithinLimits({ type: 'job', job });
 }
 
@@ -114,9 +115,10 @@ export class Dispatcher {
   async publish(
     request: JobRequest,
     alongside: readonly Write[] = [],
+    claim: Claim = (write) => write,
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
     const { store, bus, ledger, fleet, keyRing, presence, clock, config } = this.parts;
-    const { calls, multi, tgt, tgt_type, user, timeout = config.timeout, deliver_within = 0 } = request;
+    const { calls, multi, tgt, tgt_type, delimiter, user, timeout = config.timeout, deliver_within = 0 } = request;
     const held = deliver_within > 0 || undefined;
     const progress = request.progress === true || config.state_events;
     if (calls.length === 0 || (calls.length > 1 && !multi)) {
@@ -130,7 +132,10 @@ export class Dispatcher {
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
     const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs(minions));
-    const job = ledger.newJob({ calls, multi, tgt, tgt_type, user, progress, held }, deliverWithinMs);
+    const job = ledger.newJob(
+      { calls, multi, tgt, tgt_type, delimiter, user, progress, held, missing },
+      deliverWithinMs,
+    );
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
     const message = messageFor(job);
@@ -140,7 +145,7 @@ export class Dispatcher {
     });
     const { fun, arg } = funAndArg(job);
     await store.write([
-      { op: 'job', job, targeted },
+      claim({ op: 'job', job, targeted }),
       bus.event(jid, { minions }),
       bus.event(tags.jobNew(jid), { jid, tgt_type, tgt, user, fun, arg: bus.trimmed(arg), minions, missing }),
       ...alongside,

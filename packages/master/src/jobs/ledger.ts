@@ -9,13 +9,14 @@ import {
   nextJidOfSeat,
   type Outcome,
   type ParamsOf,
+  type StoredJob,
   tags,
 } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
-import type { JobRecord, Store, Write } from '../store/store.ts';
+import type { JobRecord, JobWrite, Store, Write } from '../store/store.ts';
 
 export function outcomeOf(result: JobResult): Outcome {
   return result.retcode === 0 && result.success ? 'returned' : 'failed';
@@ -31,7 +32,7 @@ export class JobLedger {
     private lastJid: string | undefined,
   ) {}
 
-  newJob(order: Omit<JobOrder, 'jid'>, deliverWithinMs = 0): JobRecord {
+  newJob(order: Omit<StoredJob, 'jid'>, deliverWithinMs = 0): JobRecord {
     const createdAt = this.clock.wall();
     const { cluster } = this.store;
     this.lastJid = cluster ? nextJidOfSeat(cluster.seat, createdAt, this.lastJid) : nextJid(createdAt, this.lastJid);
@@ -39,7 +40,7 @@ export class JobLedger {
   }
 
   /** The write for a job that has one executor and needs no delivery. */
-  startedBy(id: string, job: JobRecord, origin?: string): Write {
+  startedBy(id: string, job: JobRecord, origin?: string): JobWrite {
     return {
       op: 'job',
       job,

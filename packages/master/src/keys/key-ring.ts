@@ -1,8 +1,8 @@
 import { isSaltKey, type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
 import { compareText } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
-import { decidingAnew } from '../store/conflicts.ts';
 import type { KeyChange, KeysOfId, Store, Write } from '../store/store.ts';
+import { Turns } from '../store/turns.ts';
 import type { SeededKeys } from './seeded-keys.ts';
 import type { Decision } from './signing-policy.ts';
 
@@ -26,7 +26,7 @@ export class KeyRing {
   readonly #keys = new Map<string, KeyEntry>();
   /** The latest other key that claimed an id. */
   readonly #denied = new Map<string, KeyEntry>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Turns();
   readonly #listeners: KeyListener[] = [];
   #pendingCount = 0;
 
@@ -63,7 +63,7 @@ export class KeyRing {
 
   /** Gives false if the id has a key already. */
   add(entry: KeyEntry): Promise<boolean> {
-    return this.#inTurn(entry.id, async () => {
+    return this.#turns.take(entry.id, async () => {
       if (this.#keys.has(entry.id)) return false;
       await this.#replace([], entry);
       return true;
@@ -72,7 +72,7 @@ export class KeyRing {
 
   /** Accepts `pem` in place of `former`, if that is still the accepted key. */
   swap(id: string, former: string, pem: string, ...alongside: Write[]): Promise<void> {
-    return this.#inTurn(id, async () => {
+    return this.#turns.take(id, async () => {
       const denied = this.#denied.get(id);
       if (this.isAccepted(id, former))
         await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, ...alongside);
@@ -89,12 +89,12 @@ export class KeyRing {
   }
 
   async adoptSeededKeys(): Promise<void> {
-    await Promise.all(this.parts.seeded.ids().map((id) => this.#inTurn(id, () => this.#adoptSeeded(id))));
+    await Promise.all(this.parts.seeded.ids().map((id) => this.#turns.take(id, () => this.#adoptSeeded(id))));
   }
 
   /** Judges a key whose holder has just proved it. `full` means that there is no room for another pending key. */
   admit(id: string, pem: string): Promise<KeyState | 'full'> {
-    return this.#inTurn(id, async () => {
+    return this.#turns.take(id, async () => {
       if (!this.isAccepted(id, pem)) await this.#adoptSeeded(id);
       const known = this.#keys.get(id);
       if (known?.state === 'rejected') return 'rejected';
@@ -113,7 +113,7 @@ export class KeyRing {
   /** Gives the entries that changed, in their new state. One that is no longer as it was listed is left alone. */
   async change(action: KeyAction, entries: readonly KeyEntry[]): Promise<KeyEntry[]> {
     const changed = await Promise.all(
-      entries.map((entry) => this.#inTurn(entry.id, () => this.#changeOne(action, entry))),
+      entries.map((entry) => this.#turns.take(entry.id, () => this.#changeOne(action, entry))),
     );
     return changed.filter((entry) => entry !== undefined);
   }
@@ -171,17 +171,5 @@ export class KeyRing {
 
   #tableOf(state: KeyState): Map<string, KeyEntry> {
     return state === 'denied' ? this.#denied : this.#keys;
-  }
-
-  /** One decision at a time for each id, while different ids share a commit. */
-  #inTurn<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.#turns.get(id) ?? Promise.resolve()).then(() => decidingAnew(work));
-    const turn = result
-      .catch(() => {})
-      .then(() => {
-        if (this.#turns.get(id) === turn) this.#turns.delete(id);
-      });
-    this.#turns.set(id, turn);
-    return result;
   }
 }

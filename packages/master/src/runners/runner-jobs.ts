@@ -1,6 +1,7 @@
 import { Secrets } from '@muster/modules';
 import { type FunctionCall, type JobResult, tags } from '@muster/protocol';
-import { callArguments, dict, MusterError, messageOf, type Value } from '@muster/values';
+import { callArguments, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
+import type { Claim } from '../jobs/idempotency.ts';
 import { outcomeOf } from '../jobs/ledger.ts';
 import type { Write } from '../store/store.ts';
 import { ownId } from '../workers/pool.ts';
@@ -23,6 +24,22 @@ export interface OwnJob {
 
 /** Their arguments or their returns are plain text and keys. */
 const CONFIDENTIAL = /^(nacl\.|key\.gen|config\.values)/;
+
+/** The return of such a function is given to whoever waits, and never stored. */
+function isWithheld(fun: string): boolean {
+  return fun.startsWith('wheel.') && CONFIDENTIAL.test(fun.slice('wheel.'.length));
+}
+
+/** What a finished job answered, from its stored result. */
+export function answerOf(jid: string, stored: JobResult): JobResult {
+  const data = t.dict.read(stored.return);
+  if (isWithheld(str(data.get('fun') ?? '')))
+    throw new MusterError(
+      'ANSWER_NOT_KEPT',
+      `This idempotency key ran the job ${jid}, whose answer is given only once`,
+    );
+  return { ...stored, return: data.get('return') ?? null };
+}
 
 /** A runner's events show its keywords as a plain dictionary. */
 function funArgs({ arg }: FunctionCall): Value[] {
@@ -53,7 +70,7 @@ export class OwnJobs {
   }
 
   /** `alongside` is stored in the same transaction as the job. */
-  async start(kind: OwnKind, request: RunnerRequest, alongside: readonly Write[] = []): Promise<OwnJob> {
+  async start(kind: OwnKind, request: RunnerRequest, alongside: readonly Write[] = [], claim?: Claim): Promise<OwnJob> {
     const { call: asked, user, async, spare = [] } = request;
     const { store, bus, ledger, runners, customRunners, wheel } = this.parts;
     const runner =
@@ -73,19 +90,24 @@ export class OwnJobs {
     const job = ledger.newJob({ calls: [recorded], multi: false, tgt: id, tgt_type: 'list', user });
     const { jid } = job;
     const about = { fun, jid, user, fun_args: funArgs(recorded) };
-    const start = [ledger.startedBy(id, job), bus.event(newTag(jid), about), ...alongside];
-    // Someone who waits gets the answer even while the store cannot be written.
-    if (async) await store.write(start);
+    const write = ledger.startedBy(id, job);
+    const start = [claim?.(write) ?? write, bus.event(newTag(jid), about), ...alongside];
+    const isReadLater = async || claim !== undefined;
+    // Someone who only waits gets the answer even while the store cannot be written.
+    if (isReadLater) await store.write(start);
     else store.record(start);
 
     const finished = this.#invoke(runner, call, { user, secrets }).then((result) => {
-      const isWithheld = isConfidential && kind === 'wheel';
-      const shown = isWithheld ? 'VALUE_TRIMMED' : bus.trimmed(secrets.mask(result.return));
+      const shown = isWithheld(fun) ? 'VALUE_TRIMMED' : bus.trimmed(secrets.mask(result.return));
       const event = bus.event(returnTag(jid), { ...about, return: shown, success: result.success });
       // A large answer that has been read, such as another job's returns, is not stored a second time.
       const stored = {
         ...result,
-        return: dict({ ...about, return: async && !isWithheld ? result.return : shown, success: result.success }),
+        return: dict({
+          ...about,
+          return: isReadLater && !isWithheld(fun) ? result.return : shown,
+          success: result.success,
+        }),
       };
       store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
       return result;

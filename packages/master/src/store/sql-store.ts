@@ -2,7 +2,6 @@ import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import {
   type BusEvent,
   decode,
-  jobOrder,
   jobResult,
   type KeyEntry,
   type Login,
@@ -11,9 +10,10 @@ import {
   type MinionOutcome,
   mineEntry,
   type Outcome,
+  storedJob,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
-import type { JobFilter, JobRecord, MinionRecord, PresenceRecord, Progress, Store } from './store.ts';
+import type { ClaimedJob, JobFilter, JobRecord, MinionRecord, PresenceRecord, Progress, Store } from './store.ts';
 
 export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
@@ -47,8 +47,10 @@ export interface EventRow {
   data: Uint8Array;
 }
 
+const claim = t.record({ requestDigest: t.string });
+
 function jobOf({ created_at, deliver_within, job }: JobRow): JobRecord {
-  return { ...jobOrder.read(decode(job)), createdAt: created_at, deliverWithinMs: deliver_within };
+  return { ...storedJob.read(decode(job)), createdAt: created_at, deliverWithinMs: deliver_within };
 }
 
 /** Where a page ends: at the row limit, or before the row that would take it past the byte limit. */
@@ -121,6 +123,14 @@ export abstract class SqlStore {
 
   async job(jid: string): Promise<JobRecord | undefined> {
     return (await this.tables.rows<JobRow>('SELECT * FROM jobs WHERE jid = ?', jid)).map(jobOf)[0];
+  }
+
+  async claimedJobs(prefix: string, limit = Number.MAX_SAFE_INTEGER): Promise<ClaimedJob[]> {
+    const rows = await this.tables.rows<{ jid: string; origin: string; job: Uint8Array }>(
+      'SELECT jid, origin, job FROM jobs WHERE origin >= ? AND origin < ? ORDER BY origin LIMIT ?',
+      ...[prefix, `${prefix}~`, limit],
+    );
+    return rows.map(({ jid, origin, job }) => ({ jid, origin, ...claim.read(decode(job)) }));
   }
 
   async *jobs({ from = '', to = '~' }: JobFilter): AsyncIterable<JobRecord> {

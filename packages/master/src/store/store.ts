@@ -1,17 +1,17 @@
 import type {
   BusEvent,
-  JobOrder,
   JobResult,
   KeyEntry,
   Login,
   MineEntry,
   MinionOutcome,
   Outcome,
+  StoredJob,
 } from '@muster/protocol';
 import type { Dict } from '@muster/values';
 import type { Cluster } from './cluster.ts';
 
-export interface JobRecord extends JobOrder {
+export interface JobRecord extends StoredJob {
   readonly createdAt: number;
   /** For how long after `createdAt` the job may still be sent. */
   readonly deliverWithinMs: number;
@@ -58,6 +58,24 @@ export interface KeyChange {
   readonly after: KeysOfId;
 }
 
+export interface JobWrite {
+  readonly op: 'job';
+  /** `requestDigest` is read back only by `claimedJobs`. */
+  readonly job: JobRecord & { readonly requestDigest?: string };
+  readonly targeted: readonly Progress[];
+  /** The write has no effect if a job has this `origin` already. */
+  readonly origin?: string | undefined;
+  /** If another master has stored a job of this `origin`, the whole list is refused with `STORE_CONFLICT`. */
+  readonly refusesRepeat?: boolean;
+}
+
+/** A job that was started under an idempotency key. */
+export interface ClaimedJob {
+  readonly jid: string;
+  readonly origin: string;
+  readonly requestDigest: string;
+}
+
 export type Write =
   | ({ op: 'event' } & NewEvent)
   /** If another master has changed them since `before`, the whole list is refused with `STORE_CONFLICT`. */
@@ -70,8 +88,7 @@ export type Write =
   | { op: 'start'; id: string; instance: string; events: readonly NewEvent[] }
   /** `announce` is given the changes that took effect: not those of a minion that another master has taken over. */
   | { op: 'presence'; changes: readonly PresenceRecord[]; announce(changes: readonly PresenceRecord[]): NewEvent[] }
-  /** Has no effect if a job has this `origin` already. */
-  | { op: 'job'; job: JobRecord; targeted: readonly Progress[]; origin?: string | undefined }
+  | JobWrite
   | { op: 'mine'; id: string; entry: MineEntry }
   /** Without a name, all of the minion's entries. */
   | { op: 'forgetMine'; id: string; name?: string }
@@ -135,6 +152,8 @@ export interface Store {
 
   lastJid(): Promise<string | undefined>;
   job(jid: string): Promise<JobRecord | undefined>;
+  /** Those whose origins are the prefix and any hex digits, in the order of their origins. */
+  claimedJobs(prefix: string, limit?: number): Promise<ClaimedJob[]>;
   /** Oldest first, a page at a time. */
   jobs(filter: JobFilter): AsyncIterable<JobRecord>;
   /** Newest first. */

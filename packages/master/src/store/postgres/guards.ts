@@ -24,7 +24,17 @@ async function readMarks(query: Query, names: readonly string[]): Promise<Map<st
   return new Map(rows.map(({ mark, value }) => [mark, value]));
 }
 
-/** The lists that were decided on from keys or marks which have changed since. */
+async function readOrigins(query: Query, origins: readonly string[]): Promise<Set<string>> {
+  const sql = 'SELECT origin FROM jobs WHERE origin = ANY($1)';
+  const rows = origins.length > 0 ? await query<{ origin: string }>(sql, origins) : [];
+  return new Set(rows.map(({ origin }) => origin));
+}
+
+function claimsOf(write: SharedWrite): string[] {
+  return write.op === 'job' && write.refusesRepeat && write.origin !== undefined ? [write.origin] : [];
+}
+
+/** The lists that were decided on from keys, marks or origins which have changed since. */
 export async function findConflicts(
   query: Query,
   lists: readonly (readonly SharedWrite[])[],
@@ -38,7 +48,9 @@ export async function findConflicts(
     query,
     writes.flatMap((write) => (write.op === 'mark' && write.before ? [write.name] : [])),
   );
+  const origins = await readOrigins(query, writes.flatMap(claimsOf));
   const isStale = (write: SharedWrite): boolean => {
+    if (write.op === 'job') return claimsOf(write).some((origin) => origins.has(origin));
     if (write.op === 'mark') return write.before !== undefined && write.before.value !== marks.get(write.name);
     if (write.op !== 'keys') return false;
     const { own, denied } = keys.get(write.id) ?? {};
@@ -51,6 +63,7 @@ export async function findConflicts(
       for (const write of list) {
         if (write.op === 'keys') keys.set(write.id, write.after);
         if (write.op === 'mark') marks.set(write.name, write.value);
+        for (const origin of claimsOf(write)) origins.add(origin);
       }
     }
   }
@@ -79,12 +92,10 @@ export async function withoutOvertaken(query: Query, writes: readonly SharedWrit
 
 /** Leaves out the jobs that a minion reports a second time. */
 export async function withoutRepeatedJobs(query: Query, writes: readonly SharedWrite[]): Promise<SharedWrite[]> {
-  const origins = writes.flatMap((write) => (write.op === 'job' && write.origin !== undefined ? [write.origin] : []));
-  const rows =
-    origins.length > 0
-      ? await query<{ origin: string }>('SELECT origin FROM jobs WHERE origin = ANY($1)', origins)
-      : [];
-  const seen = new Set(rows.map(({ origin }) => origin));
+  const seen = await readOrigins(
+    query,
+    writes.flatMap((write) => (write.op === 'job' && !write.refusesRepeat ? (write.origin ?? []) : [])),
+  );
   return writes.filter(
     (write) => write.op !== 'job' || write.origin === undefined || seen.size < seen.add(write.origin).size,
   );

@@ -1,0 +1,61 @@
+import type { controlMethods, Handlers, JobResult, ResultOf } from '@muster/protocol';
+import { compareText, MusterError } from '@muster/values';
+import type { RunnerParts } from '../runners/context.ts';
+import { answerOf, type OwnJobs, type OwnKind } from '../runners/runner-jobs.ts';
+import { Idempotency } from './idempotency.ts';
+
+type Starting = Pick<typeof controlMethods, 'jobs.publish' | 'jobs.started' | 'runners.run' | 'wheel.run'>;
+type Published = ResultOf<Starting['jobs.publish']>;
+
+/** What `jobs.publish` answered for a stored job. */
+async function recallPublished({ store }: RunnerParts, jid: string): Promise<Published> {
+  const outcomes = await store.outcomes(jid);
+  const job = await store.job(jid);
+  if (!job) throw new MusterError('NO_SUCH_JOB', `This idempotency key started the job ${jid}, which has expired`);
+  return { jid, minions: [...outcomes.keys()].sort(compareText), missing: job.missing ?? [] };
+}
+
+/** Waits for the end of a runner that an earlier request started, perhaps at another master. */
+async function recallResult({ ledger }: RunnerParts, jid: string, closed: AbortSignal): Promise<JobResult> {
+  for (let cursor: string | undefined; !closed.aborted; ) {
+    const page = await ledger.read(jid, cursor, closed);
+    const stored = page.outcomes.find(({ result }) => result)?.result;
+    if (stored) return answerOf(jid, stored);
+    if (page.done) break;
+    cursor = page.cursor;
+  }
+  throw new MusterError('ANSWER_NOT_KEPT', `This idempotency key started the job ${jid}, which ended without a result`);
+}
+
+/** The local socket's methods that start jobs. Each starts one job for an idempotency key, however often it is asked. */
+export function startingHandlers(parts: RunnerParts, ownJobs: OwnJobs): Handlers<Starting, AbortSignal> {
+  const idempotency = new Idempotency(parts.store, parts.masterKeys);
+  const runOwn =
+    (kind: OwnKind): Handlers<Starting, AbortSignal>['runners.run'] =>
+    async (request, closed) => {
+      const { jid, finished } = await idempotency.once<{ jid: string; finished?: Promise<JobResult> }>(request, {
+        asked: [kind, request.call],
+        start: (claim) => ownJobs.start(kind, request, [], claim),
+        recall: async (first) => ({ jid: first }),
+      });
+      return { jid, result: request.async ? undefined : await (finished ?? recallResult(parts, jid, closed)) };
+    };
+  return {
+    'jobs.publish'(request) {
+      // Not `among` and `progress`, which callers derive from the fleet of the moment.
+      const { tgt, tgt_type, delimiter, calls, multi, timeout = null, deliver_within = 0 } = request;
+      return idempotency.once(request, {
+        asked: ['minions', tgt, tgt_type, delimiter, calls, multi, timeout, deliver_within],
+        start: (claim) => parts.dispatcher.publish(request, [], claim),
+        recall: (jid) => recallPublished(parts, jid),
+      });
+    },
+    async 'jobs.started'(request) {
+      const jobs: Published[] = [];
+      for (const jid of await idempotency.started(request)) jobs.push(await recallPublished(parts, jid));
+      return jobs;
+    },
+    'runners.run': runOwn('runner'),
+    'wheel.run': runOwn('wheel'),
+  };
+}
