@@ -387,6 +387,9 @@ importers:
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
+      ldapts:
+        specifier: ^8.2.0
+        version: 8.2.0
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1

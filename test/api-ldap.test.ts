@@ -1,11 +1,13 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { Attribute, Change, Client } from 'ldapts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { certificateMaker } from './support/certificates.ts';
 import { freePort, startFleet, waitFor } from './support/fleet.ts';
-import { isListening, refusalToStart, startApi } from './support/logins.ts';
+import { isListening, refusalToStart, releasedToken, startApi } from './support/logins.ts';
 
 const BASE = 'dc=example,dc=test';
 const ODD = 'o(d)d*, "\\ {{ 7*7 }} $&';
@@ -27,6 +29,7 @@ const ENTRIES = [
   `dn: ${BASE}\nobjectClass: domain`,
   `dn: ou=People,${BASE}\nobjectClass: organizationalUnit`,
   `dn: ou=Groups,${BASE}\nobjectClass: organizationalUnit`,
+  `dn: cn=policy,${BASE}\nobjectClass: device\nobjectClass: pwdPolicy\npwdAttribute: 2.5.4.35\npwdLockout: TRUE`,
   person('reader', 'reader-pw'),
   person('ann', 'ann-pw', 'uid: ann', 'uid: annie', 'mail: ann@example.test', `seeAlso: cn=audit,${BASE}`),
   person('bob', 'bob-pw', 'mail: bob@example.test'),
@@ -48,7 +51,30 @@ function byLdap(options, others = {}) {
   };
 }
 
+async function edit(work) {
+  const client = new Client({ url: `ldap://127.0.0.1:${port}` });
+  await client.bind(`cn=admin,${BASE}`, 'admin-pw');
+  await work(client).finally(() => client.unbind());
+}
+
+const dnOf = (name) => `uid=${name},ou=People,${BASE}`;
+const change = (dn, operation, type, value) =>
+  edit((client) =>
+    client.modify(dn, new Change({ operation, modification: new Attribute({ type, values: [value] }) })),
+  );
+const addPerson = (uid) =>
+  edit((client) =>
+    client.add(dnOf(uid), {
+      objectClass: ['inetOrgPerson', 'shadowAccount'],
+      uid,
+      cn: 'x',
+      sn: 'x',
+      userPassword: 'unheard-of',
+    }),
+  );
+
 describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs slapd)', () => {
+  let slapd: ChildProcess;
   beforeAll(async () => {
     const { crt, key } = certify('directory', authority);
     mkdirSync(fleet.path('ldap'));
@@ -57,13 +83,14 @@ describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs sl
       `TLSCertificateFile ${crt}\nTLSCertificateKeyFile ${key}`,
       // As Active Directory does, it takes a name with an empty password for an anonymous bind.
       'allow bind_anon_dn',
-      `modulepath /usr/lib/ldap\nmoduleload back_mdb\ndatabase mdb\nsuffix ${BASE}\ndirectory ${fleet.path('ldap')}`,
+      `modulepath /usr/lib/ldap\nmoduleload back_mdb\nmoduleload ppolicy\ndatabase mdb\nsuffix ${BASE}\ndirectory ${fleet.path('ldap')}`,
+      `rootdn cn=admin,${BASE}\nrootpw admin-pw\noverlay ppolicy\nppolicy_default cn=policy,${BASE}`,
     ];
     fleet.write('slapd.conf', `${settings.join('\n')}\n`);
     const config = ['-f', fleet.path('slapd.conf')];
     execFileSync('/usr/sbin/slapadd', config, { input: `${ENTRIES.join('\n\n')}\n` });
     const urls = `ldap://127.0.0.1:${port} ldaps://127.0.0.1:${tlsPort}`;
-    const slapd = spawn('/usr/sbin/slapd', [...config, '-d', '0', '-h', urls], { stdio: 'ignore' });
+    slapd = spawn('/usr/sbin/slapd', [...config, '-d', '0', '-h', urls], { stdio: 'ignore' });
     await waitFor(
       () => isListening(tlsPort),
       () => 'slapd did not start',
@@ -145,6 +172,49 @@ describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs sl
     expect(await api.logIn('ann', 'ann-pw')).toBe(401);
     await expect.poll(() => api.process.stderr).toContain(reason);
     expect(api.process.stderr).not.toMatch(/ann-pw|reader-pw|stale/);
+  });
+
+  test.each([
+    ['search', SEARCH],
+    ['anonymous', { anonymous: true, filter: SEARCH.filter }],
+    ['direct', DIRECT],
+  ])('a token follows its account, at another salt-api too: %s', async (way, options) => {
+    const settings = byLdap({ ...options, timeout: 2 }, { token_recheck_interval: 0 });
+    const [first, second] = await Promise.all([startApi(fleet, settings), startApi(fleet, settings)]);
+    const ops = `cn=ops,ou=Groups,${BASE}`;
+    const endings = {
+      deleted: (name) => edit((client) => client.del(dnOf(name))),
+      locked: (name) => change(dnOf(name), 'add', 'pwdAccountLockedTime', '000001010000Z'),
+      expired: (name) => change(dnOf(name), 'add', 'shadowExpire', '1'),
+      reset: (name) => change(dnOf(name), 'replace', 'userPassword', 'another'),
+      reused: (name) => endings.deleted(name).then(() => addPerson(name)),
+    };
+    for (const [ending, bringAbout] of Object.entries(endings)) {
+      const user = `${way}-${ending}`;
+      await addPerson(user);
+      const { token } = await first.logIn(user, 'unheard-of');
+      const older = await releasedToken(fleet, { user, eauth: 'ldap' });
+      expect(await Promise.all([token, older].map(second.session)), ending).toMatchObject([{ user }, { user }]);
+      await bringAbout(user);
+      expect(await second.session(token), ending).toBe(401);
+      if (ending === 'reset' || ending === 'reused') continue;
+      expect([await second.session(older), await first.logIn(user, 'unheard-of')], ending).toEqual([401, 401]);
+    }
+
+    await addPerson(way);
+    await change(ops, 'add', 'memberUid', way);
+    const { token, perms } = await first.logIn(way, 'unheard-of');
+    expect(perms).toEqual(['pkg.*', 'cmd.*']);
+    await change(ops, 'delete', 'memberUid', way);
+    expect((await second.session(token)).perms).toEqual(['cmd.*']);
+
+    slapd.kill('SIGSTOP');
+    expect(await second.session(token).finally(() => slapd.kill('SIGCONT'))).toBe(503);
+    expect(await second.session(token)).toMatchObject({ user: way });
+    const stored = readdirSync(fleet.path('master'), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'latin1'));
+    expect([...stored, first.process.stderr, second.process.stderr].join().includes('unheard-of')).toBe(false);
   });
 
   test('gives up on a silent server, and asks the next', async () => {

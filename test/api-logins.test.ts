@@ -10,8 +10,6 @@ import { refusalToStart, startApi } from './support/logins.ts';
 const fleet = await startFleet({}, afterAll);
 const SECRET = { sharedsecret: 'open sesame', external_auth: { sharedsecret: { '*': ['test.ping'] } } };
 const hex = (algorithm, text) => createHash(algorithm).update(text).digest('hex');
-const session = async (api, token) =>
-  (await api.request('/muster/session', undefined, { headers: { 'X-Auth-Token': token } })).status;
 
 describe('file', () => {
   const byFile = (settings) => ({
@@ -110,7 +108,7 @@ describe('logins', () => {
     const api = await startApi(fleet, { ...SECRET, token_expire: 1 });
     const { token, start, expire } = await api.logIn('ann', 'open sesame');
     expect(expire - start).toBeCloseTo(1);
-    await expect.poll(() => session(api, token), { timeout: 30_000 }).toBe(401);
+    await expect.poll(() => api.session(token), { timeout: 30_000 }).toBe(401);
     expect(Date.now()).toBeGreaterThanOrEqual(expire * 1000);
   });
 
@@ -128,7 +126,7 @@ describe('logins', () => {
     expect([token, Buffer.from(token, 'hex'), 'open sesame'].map(holds)).toEqual([false, false, false]);
     await own.startMaster();
     const second = await startApi(own, SECRET);
-    expect([await session(second, token), await session(second, hex('sha256', token))]).toEqual([200, 401]);
+    expect(await Promise.all([token, hex('sha256', token)].map(second.session))).toMatchObject([{ user: 'ann' }, 401]);
   });
 });
 

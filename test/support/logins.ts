@@ -1,9 +1,12 @@
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { request as http } from 'node:http';
 import { request as https } from 'node:https';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { MasterConnection } from '@muster/client';
+import { loadMasterConfig, masterPaths } from '@muster/config';
 import { onTestFinished } from 'vitest';
 import { freePort, waitFor } from './fleet.ts';
 
@@ -46,7 +49,23 @@ export async function launchApi(fleet, { rest = { disable_ssl: true }, ...settin
     const { status, body } = await post(username, password);
     return status === 200 ? body.return[0] : status;
   };
-  return { port, process, request, post, logIn };
+  /** Gives the token's login, or the status of the refusal. */
+  const session = async (token) => {
+    const { status, body } = await request('/muster/session', undefined, { headers: { 'X-Auth-Token': token } });
+    return status === 200 ? body : status;
+  };
+  return { port, process, request, post, logIn, session };
+}
+
+/** Stores a token as release 0.1.0 did, without evidence. */
+export async function releasedToken(fleet, identity) {
+  const token = randomBytes(32).toString('hex');
+  const start = Date.now() / 1000;
+  const master = new MasterConnection(masterPaths(loadMasterConfig(fleet.configDir)).controlSocket, 0);
+  const login = { groups: [], ...identity, start, expire: start + 3600 };
+  await master.call('tokens.set', { hash: createHash('sha256').update(token).digest('hex'), login });
+  master.close();
+  return token;
 }
 
 export async function startApi(fleet, settings) {

@@ -15,12 +15,19 @@ async function startPamApi(settings: object = {}) {
   await machine.write('/etc/salt/master', JSON.stringify(config));
   await Promise.all([machine.serve('salt-master', 4506), machine.serve('salt-api', 8000)]);
   /** Gives the login, or the status of the refusal. */
-  const logIn = async (username: string, password = `${username} pä$`) => {
-    const post = 'curl -sS -H Content-Type:application/json -d @- http://127.0.0.1:8000/login';
+  const logIn = async (username: string, password = `${username} pä$`, from = '127.0.0.1') => {
+    const post = `curl -sS --interface ${from} -H Content-Type:application/json -d @- http://127.0.0.1:8000/login`;
     const answer = JSON.parse(await machine.sh(post, JSON.stringify({ username, password, eauth: 'pam' })));
     return answer.status ?? answer.return[0];
   };
-  return { machine, logIn, log: () => machine.sh('cat /tmp/server-8000.log') };
+  /** Gives the token's login, or the status of the refusal. */
+  const session = async (token: string) => {
+    const answer = JSON.parse(
+      await machine.sh(`curl -sS -H X-Auth-Token:${token} http://127.0.0.1:8000/muster/session`),
+    );
+    return answer.status ?? answer;
+  };
+  return { machine, logIn, session, log: () => machine.sh('cat /tmp/server-8000.log') };
 }
 
 test("logs in by the machine's login service, with Unix groups", async () => {
@@ -34,6 +41,60 @@ test("logs in by the machine's login service, with Unix groups", async () => {
   expect(await Promise.all(refused)).toEqual(Array(6).fill(401));
   await expect.poll(log).toContain('Authentication failure');
   expect(await log()).not.toContain('pä$');
+});
+
+test('tells pam_access where the login comes from, and asks it again', async () => {
+  const { machine, logIn, session } = await startPamApi({ token_recheck_interval: 0 });
+  await machine.sh('echo "account required pam_access.so" >>/etc/pam.d/login');
+  await machine.write('/etc/security/access.conf', '+:ann:LOCAL\n+:bob:127.0.0.2\n-:ALL:ALL\n');
+  expect([await logIn('ann'), await logIn('bob')]).toEqual([401, 401]);
+  const { token } = await logIn('bob', undefined, '127.0.0.2');
+  expect(await session(token)).toMatchObject({ user: 'bob' });
+  await machine.write('/etc/security/access.conf', '+:bob:LOCAL\n-:ALL:ALL\n');
+  expect(await session(token)).toBe(401);
+});
+
+test('a token follows its account', async () => {
+  const { machine, logIn, session } = await startPamApi({ token_recheck_interval: 0 });
+  const endings = [
+    'userdel cy',
+    'usermod -L cy',
+    'chage -E 1 cy',
+    'chage -d 0 cy',
+    'passwd -d cy',
+    'userdel cy; useradd cy; echo cy:another | chpasswd',
+  ];
+  for (const ending of endings) {
+    await machine.sh('userdel cy || :; useradd cy; echo "cy:cy pä$" | chpasswd');
+    const { token } = await logIn('cy');
+    expect(await session(token), ending).toMatchObject({ user: 'cy' });
+    await machine.sh(ending);
+    expect(await session(token), ending).toBe(401);
+  }
+  const { token } = await logIn('bob');
+  await machine.sh('gpasswd -d bob ops');
+  expect(await session(token)).toMatchObject({ perms: ['grains.*', 'cmd.*'] });
+});
+
+test('keeps a token while a module cannot tell, and sees a deletion that the service does not', async () => {
+  const { machine, logIn, session } = await startPamApi({ 'auth.pam.service': 'muster', token_recheck_interval: 0 });
+  const accountBy = (module: string) =>
+    machine.write('/etc/pam.d/muster', `auth required pam_unix.so\naccount required ${module}\n`);
+  await accountBy('pam_permit.so');
+  const { token } = await logIn('ann');
+  await accountBy('pam_debug.so acct=authinfo_unavail');
+  expect(await session(token)).toBe(503);
+  await accountBy('pam_permit.so');
+  expect(await session(token)).toMatchObject({ user: 'ann' });
+  await machine.sh('userdel ann');
+  expect(await session(token)).toBe(401);
+});
+
+test("with default settings, a deleted account's token ends within a minute", async () => {
+  const { machine, logIn, session } = await startPamApi();
+  const { token } = await logIn('ann');
+  await machine.sh('userdel ann');
+  await expect.poll(() => session(token), { timeout: 60_000, interval: 1000 }).toBe(401);
 });
 
 test('takes the name that the account has, not the one that was typed', async () => {

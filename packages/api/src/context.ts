@@ -1,10 +1,11 @@
 import { Client } from '@muster/client';
-import type { Identity } from './access/lists.ts';
 import { Rights } from './access/rights.ts';
-import type { LoginParts, Logins } from './auth/logins.ts';
+import type { Admission, LoginParts, Logins } from './auth/logins.ts';
+import type { Tokens } from './auth/tokens.ts';
 
 export interface ApiParts extends LoginParts {
   readonly logins: Logins;
+  readonly tokens: Tokens;
   /** Aborts when the server stops. */
   readonly stopping: AbortSignal;
 }
@@ -15,9 +16,10 @@ export interface Caller {
   readonly rights: Rights;
   /** Its jobs are recorded under the user's name. */
   readonly client: Client;
+  readonly admission: Admission;
 }
 
-export function callerFor({ master, lists }: LoginParts, identity: Identity): Caller {
-  const client = new Client(master, identity.user);
-  return { user: identity.user, client, rights: new Rights(lists.of(identity).rules, client) };
+export function callerFor({ master, lists }: LoginParts, admission: Admission): Caller {
+  const client = new Client(master, admission.user);
+  return { user: admission.user, client, rights: new Rights(lists.of(admission).rules, client), admission };
 }

@@ -6,8 +6,12 @@ import { type ApiParts, callerFor } from './context.ts';
 import type { Session } from './http/route.ts';
 
 const TOKEN_CHECK_MS = 5000;
+const RETRY_MS = 500;
 const JOBS_REMEMBERED = 1000;
 const MAX_STREAMS_PER_USER = 200;
+
+/** The stream stays open through these, and holds its events back. */
+const willPass = (error: unknown): boolean => isOutage(error) || codeOf(error) === 'ACCOUNT_UNCHECKED';
 
 export interface Subscription {
   readonly tag: string;
@@ -32,7 +36,7 @@ export class EventFeed {
     return since ?? (await this.parts.master.call('events.read', { tag: '*' })).cursor;
   }
 
-  /** Resolves when the client goes, the token ends, or the master stays away. */
+  /** Resolves when the client goes, the token or its account ends, or the master stays away. */
   async run(session: Session, subscription: Subscription): Promise<void> {
     const { user } = session.login;
     const ended = new AbortController();
@@ -52,20 +56,20 @@ export class EventFeed {
     }
   }
 
-  async #watchToken({ token }: Session, { signal, send }: Subscription): Promise<void> {
+  async #watchToken({ token, address }: Session, { signal, send }: Subscription): Promise<void> {
     for (await pause(TOKEN_CHECK_MS, signal); !signal.aborted; await pause(TOKEN_CHECK_MS, signal)) {
-      await this.parts.logins.check(token).catch((error: unknown) => {
-        if (!isOutage(error)) throw error;
+      await this.parts.logins.check(token, address).catch((error: unknown) => {
+        if (!willPass(error)) throw error;
       });
       send([]).catch(() => {});
     }
   }
 
-  /** Gives nothing if the master went away meanwhile. The page is then read again, which waits for it. */
-  async #visibleOf(events: readonly BusEvent[], token: Session['token']): Promise<BusEvent[] | undefined> {
+  /** Gives nothing if the master or the account cannot be asked now. The page is then read again. */
+  async #visibleOf(events: readonly BusEvent[], { token, address }: Session): Promise<BusEvent[] | undefined> {
     if (events.length === 0) return [];
     try {
-      const { rights } = callerFor(this.parts, await this.parts.logins.check(token));
+      const { rights } = callerFor(this.parts, await this.parts.logins.check(token, address));
       const visible: BusEvent[] = [];
       for (const event of events) {
         const data = await visibleData(event, rights, (jid) => this.#job(jid));
@@ -73,19 +77,22 @@ export class EventFeed {
       }
       return visible;
     } catch (error) {
-      if (isOutage(error)) return undefined;
+      if (willPass(error)) return undefined;
       throw error;
     }
   }
 
-  async #relay({ token }: Session, { tag, since, signal, send }: Subscription): Promise<void> {
+  async #relay(session: Session, { tag, since, signal, send }: Subscription): Promise<void> {
     const { master } = this.parts;
     for (let cursor = since; !signal.aborted; ) {
       try {
         const page = await master.read('events.read', { tag, since: cursor }, signal);
         if (!page) return;
-        const visible = await this.#visibleOf(page.events, token);
-        if (!visible) continue;
+        const visible = await this.#visibleOf(page.events, session);
+        if (!visible) {
+          await pause(RETRY_MS, signal);
+          continue;
+        }
         if (visible.length > 0) await send(visible);
         cursor = page.cursor;
       } catch (error) {

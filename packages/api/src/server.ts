@@ -7,6 +7,7 @@ import { MusterError, messageOf } from '@muster/values';
 import fastify, { type FastifyInstance } from 'fastify';
 import { AccessLists } from './access/lists.ts';
 import { Logins } from './auth/logins.ts';
+import { Tokens } from './auth/tokens.ts';
 import type { ApiParts } from './context.ts';
 import { EventFeed } from './event-feed.ts';
 import { acceptBodies } from './http/bodies.ts';
@@ -80,11 +81,14 @@ export async function startApi({ config, log, dashboardFolder }: ApiOptions): Pr
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const common = { config, options, master, log, lists: new AccessLists(config) };
-  const app = await build({ ...common, logins: new Logins(common), stopping: stopping.signal }, dashboardFolder);
+  const tokens = new Tokens(common);
+  const logins = new Logins(common, tokens);
+  const app = await build({ ...common, tokens, logins, stopping: stopping.signal }, dashboardFolder);
   const { port, host = options.address ?? '0.0.0.0' } = options;
   await app.listen({ host, port }).catch((cause: unknown) => {
     throw new MusterError('CANNOT_LISTEN', `Cannot listen on ${host}, port ${port}: ${messageOf(cause)}`, { cause });
   });
+  void tokens.deliverNotes(stopping.signal);
   if (config.netapi_enable_clients.length === 0) log.warn('netapi_enable_clients is empty, so no command can be run');
   log.info(`Serving ${options.disable_ssl ? 'HTTP' : 'HTTPS'} on ${host}, port ${port}`);
   return {

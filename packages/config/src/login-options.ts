@@ -6,6 +6,10 @@ export function loginOptions() {
   const text = (about: string, fallback = '') => t.text.default(fallback).about(about);
   const flag = (about: string) => kind.flag.default(false).about(about);
   return {
+    token_recheck_interval: kind
+      .wholeNumber(0, 30)
+      .default(15)
+      .about("Seconds after which a token's account is checked again."),
     'auth.pam.service': kind.text.default('login').about('The PAM service that checks logins.'),
     'auth.pam.timeout': kind.interval.default(30).about('Seconds that PAM has for one login.'),
     'auth.ldap.uri': text('URLs of the directory, tried in order. Replaces `server`, `port` and `tls`.'),

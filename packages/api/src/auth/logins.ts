@@ -1,13 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import type { MasterConnection } from '@muster/client';
 import type { ApiServerOptions, Logger, MasterConfig } from '@muster/config';
 import type { Login } from '@muster/protocol';
 import { type Dict, MusterError, messageOf, str, t } from '@muster/values';
 import type { AccessLists, Identity } from '../access/lists.ts';
-import type { Authenticator } from './authenticator.ts';
+import { Accounts } from './accounts.ts';
+import type { Claim } from './authenticator.ts';
+import { openEvidence, sealEvidence } from './evidence.ts';
 import { configuredAuthenticators } from './methods.ts';
-import { sha256 } from './secrets.ts';
 import { LoginThrottle } from './throttle.ts';
+import type { Tokens } from './tokens.ts';
 
 export const CREDENTIALS = {
   username: t.text.optional().about("The user's name."),
@@ -26,23 +27,32 @@ export interface LoginParts {
   readonly log: Logger;
 }
 
-const hashOf = (token: string): string => sha256(token).toString('hex');
+/** Someone who has just been let in, with the groups that the account has now. */
+export interface Admission extends Identity {
+  readonly claim: Claim;
+  /** Rejects unless the account still has the access list with which it was let in. */
+  confirm(): Promise<void>;
+}
 
-/** Checks passwords, and gives and checks tokens. The master's store holds only their hashes. */
+const loginEnded = (): Error => new MusterError('NOT_LOGGED_IN', 'The token is unknown or has expired');
+
+/** Checks passwords and gives tokens. A token is good only while its account is: each use asks `Accounts`. */
 export class Logins {
-  readonly #authenticators: ReadonlyMap<string, Authenticator>;
+  readonly methods: readonly string[];
+  readonly #accounts: Accounts;
   readonly #throttle = new LoginThrottle();
 
-  constructor(private readonly parts: LoginParts) {
-    this.#authenticators = configuredAuthenticators(parts.config, parts.log);
-  }
-
-  methods(): string[] {
-    return [...this.#authenticators.keys()];
+  constructor(
+    private readonly parts: LoginParts,
+    private readonly tokens: Tokens,
+  ) {
+    const authenticators = configuredAuthenticators(parts.config, parts.log);
+    this.methods = [...authenticators.keys()];
+    this.#accounts = new Accounts(authenticators, parts.config.token_recheck_interval * 1000, parts.log);
   }
 
   /** Every refusal reads the same, and the log has the reason. */
-  async identify(given: Dict, address: string): Promise<Identity> {
+  async identify(given: Dict, address: string): Promise<Admission> {
     const { username = '', password = '', eauth = '' } = t.record(CREDENTIALS).read(given);
     const user = username.slice(0, MAX_NAME_LENGTH);
     const refuse = (reason: string): never => {
@@ -50,19 +60,19 @@ export class Logins {
       throw new MusterError('NOT_LOGGED_IN', 'Could not authenticate using provided credentials');
     };
     return this.#throttle.attempt(address, user, async () => {
-      const authenticate = this.#authenticators.get(eauth) ?? refuse('its eauth is not configured');
+      if (!this.methods.includes(eauth)) refuse('its eauth is not configured');
       if (user !== username || !/^\P{Cc}+$/u.test(user))
         refuse('the name is empty, too long or has control characters');
       if (password === '' || password.length > MAX_PASSWORD_LENGTH || password.includes('\0'))
         refuse('the password is empty, too long or has a NUL');
       if (!this.#mayComeFrom(user, address)) refuse('api_acl does not list its address');
-      const account = await authenticate(user, password).catch((error) =>
-        refuse(`${eauth} failed: ${messageOf(error)}`),
-      );
-      const identity = { ...(account ?? refuse('the name or the password is wrong')), eauth };
+      const found = await this.#accounts
+        .logIn(eauth, { username, password }, address)
+        .catch((error) => refuse(`${eauth} failed: ${messageOf(error)}`));
+      const claim = found ?? refuse('the name or the password is wrong');
       // The account's own name may have a narrower entry than the name that was typed.
-      if (!this.#mayComeFrom(identity.user, address)) refuse('api_acl does not list its address');
-      return this.parts.lists.of(identity).rules.length > 0 ? identity : refuse('the user has no access list');
+      if (!this.#mayComeFrom(claim.user, address)) refuse('api_acl does not list its address');
+      return this.#admit(eauth, claim, claim.groups) ?? refuse('the user has no access list');
     });
   }
 
@@ -73,22 +83,51 @@ export class Logins {
     return allowed.includes('*') || allowed.includes(address);
   }
 
-  async issue(identity: Identity): Promise<{ token: string; login: Login }> {
-    const token = randomBytes(32).toString('hex');
+  async issue({ user, eauth, groups, claim }: Admission): Promise<{ token: string; login: Login }> {
     const start = Date.now() / 1000;
-    const login = { ...identity, start, expire: start + this.parts.config.token_expire };
-    await this.parts.master.call('tokens.set', { hash: hashOf(token), login });
-    this.parts.log.info({ user: login.user, eauth: login.eauth }, 'A user logged in');
-    return { token, login };
+    const login = { user, eauth, groups, start, expire: start + this.parts.config.token_expire };
+    const issued = await this.tokens.create((token) => ({ ...login, evidence: sealEvidence(token, claim) }));
+    this.parts.log.info({ user, eauth }, 'A user logged in');
+    return issued;
   }
 
-  async check(token: string | undefined): Promise<Login> {
-    const { login } = token ? await this.parts.master.call('tokens.get', { hash: hashOf(token) }) : {};
-    if (login && login.expire * 1000 > Date.now() && this.#authenticators.has(login.eauth)) return login;
-    throw new MusterError('NOT_LOGGED_IN', token ? 'The token is unknown or has expired' : 'Please log in');
+  /** `address` is that of the request. It stands in for the login's where the token has no evidence. */
+  async check(token: string | undefined, address: string): Promise<Login & Admission> {
+    if (!token) throw new MusterError('NOT_LOGGED_IN', 'Please log in');
+    const login = await this.tokens.find(token);
+    if (!login || !this.methods.includes(login.eauth)) throw loginEnded();
+    const { user, eauth, groups } = login;
+    const evidence = login.evidence ? openEvidence(token, login.evidence) : { address, marks: {} };
+    if (!evidence || !this.#mayComeFrom(user, evidence.address)) throw loginEnded();
+    const claim = { user, groups, ...evidence };
+    const groupsNow = await this.#groupsNow(eauth, claim, async (reason) => {
+      this.parts.log.warn({ user, eauth }, `A token was ended: ${reason}`);
+      // If this cannot be stored, the next use of the token meets the same refusal.
+      await this.tokens.end(token).catch(() => {});
+    });
+    const admission = this.#admit(eauth, claim, groupsNow);
+    if (!admission) throw loginEnded();
+    return { ...login, ...admission };
   }
 
-  async revoke(token: string): Promise<void> {
-    await this.parts.master.call('tokens.set', { hash: hashOf(token) });
+  async #groupsNow(eauth: string, claim: Claim, onRefusal?: (reason: string) => Promise<void>): Promise<string[]> {
+    const verdict = await this.#accounts.verdict(eauth, claim);
+    if (verdict.is === 'good') return verdict.groups;
+    if (verdict.is === 'unknown')
+      throw new MusterError('ACCOUNT_UNCHECKED', 'The account cannot be checked now. Try again later.');
+    await onRefusal?.(verdict.reason);
+    throw loginEnded();
+  }
+
+  /** Gives nothing for a user without an access list. */
+  #admit(eauth: string, claim: Claim, groups: string[]): Admission | undefined {
+    const identity = { user: claim.user, eauth, groups };
+    const { rules } = this.parts.lists.of(identity);
+    const confirm = async (): Promise<void> => {
+      const left = new Set(this.parts.lists.of({ ...identity, groups: await this.#groupsNow(eauth, claim) }).rules);
+      if (!rules.every((rule) => left.has(rule)))
+        throw new MusterError('NOT_ALLOWED', `${claim.user} has lost rights, so no more jobs were started`);
+    };
+    return rules.length > 0 ? { ...identity, claim, confirm } : undefined;
   }
 }

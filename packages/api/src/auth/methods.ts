@@ -1,19 +1,18 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import { MusterError, messageOf, str, t } from '@muster/values';
-import type { Authenticator, AuthenticatorParts } from './authenticator.ts';
-import { checkApart } from './checker/ask.ts';
+import type { Account, Authenticator, AuthenticatorParts } from './authenticator.ts';
 import { fileAuthenticator } from './file.ts';
 import { ldapAuthenticator } from './ldap/login.ts';
+import { pamAuthenticator } from './pam.ts';
 import { isSameSecret } from './secrets.ts';
 
 function sharedSecretAuthenticator({ config: { sharedsecret } }: AuthenticatorParts): Authenticator {
   if (sharedsecret === undefined) throw new MusterError('INVALID_CONFIG', 'the option sharedsecret is not set');
-  return async (user, password) => (isSameSecret(password, sharedsecret) ? { user, groups: [] } : undefined);
-}
-
-function pamAuthenticator({ config }: AuthenticatorParts): Authenticator {
-  return (user, password) =>
-    checkApart({ by: 'pam', service: config['auth.pam.service'], user, password }, config['auth.pam.timeout']);
+  const accountOf = (user: string): Account => ({ user, groups: [], marks: { 'the shared secret': sharedsecret } });
+  return {
+    logIn: async ({ username, password }) => (isSameSecret(password, sharedsecret) ? accountOf(username) : undefined),
+    recheck: async ({ user }) => accountOf(user),
+  };
 }
 
 const METHODS = new Map<string, (parts: AuthenticatorParts) => Authenticator>([

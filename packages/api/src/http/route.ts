@@ -1,9 +1,11 @@
+import { setMaxListeners } from 'node:events';
 import type { Login } from '@muster/protocol';
 import { type Dict, type Fields, type InferRecord, type Plain, t, type Value } from '@muster/values';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { watchAccount } from '../auth/watch.ts';
 import { type ApiParts, type Caller, callerFor } from '../context.ts';
 import { type Body, readForm, sendValue } from './bodies.ts';
-import { tokenOf } from './origins.ts';
+import { addressOf, tokenOf } from './origins.ts';
 
 export interface Exchange<Query> {
   readonly parts: ApiParts;
@@ -12,12 +14,15 @@ export interface Exchange<Query> {
   readonly body: Value;
   readonly request: FastifyRequest;
   readonly reply: FastifyReply;
-  /** Aborts when the client goes away or the server stops. */
+  /** Aborts when the client goes away, the server stops, or a watched caller loses rights. */
   readonly signal: AbortSignal;
+  /** Has this caller's account checked for as long as the request lasts. That of the session always is. */
+  watch(caller: Caller): void;
 }
 
 export interface Session {
   readonly token: string;
+  readonly address: string;
   readonly login: Login;
   readonly caller: Caller;
 }
@@ -38,6 +43,8 @@ type Answer = Plain | undefined;
 
 export interface Route extends Description<Fields> {
   readonly needsLogin: boolean;
+  /** The gate checks the token, and gives the handler its session. */
+  readonly isGated: boolean;
   handle(exchange: Exchange<never>, session: Session): Answer | Promise<Answer>;
 }
 
@@ -45,7 +52,7 @@ export function route<Query extends Fields>(
   description: Description<Query>,
   handle: (exchange: Exchange<InferRecord<Query>>, session: Session) => Answer | Promise<Answer>,
 ): Route {
-  return { ...description, needsLogin: true, handle };
+  return { ...description, needsLogin: true, isGated: true, handle };
 }
 
 /** For a route that is public, or that checks credentials of its own. */
@@ -53,7 +60,7 @@ export function openRoute<Query extends Fields>(
   description: Description<Query>,
   handle: (exchange: Exchange<InferRecord<Query>>) => Answer | Promise<Answer>,
 ): Route {
-  return { ...description, needsLogin: false, handle };
+  return { ...description, needsLogin: false, isGated: false, handle };
 }
 
 export async function sessionOf(
@@ -61,8 +68,9 @@ export async function sessionOf(
   request: FastifyRequest,
   token = tokenOf(request, parts.options),
 ): Promise<Session> {
-  const login = await parts.logins.check(token);
-  return { token: token ?? '', login, caller: callerFor(parts, login) };
+  const address = addressOf(request);
+  const login = await parts.logins.check(token, address);
+  return { token: token ?? '', address, login, caller: callerFor(parts, login) };
 }
 
 export function queryOf(request: FastifyRequest): Dict {
@@ -72,20 +80,21 @@ export function queryOf(request: FastifyRequest): Dict {
 }
 
 /** A signal for one request, which `end` aborts and detaches from the server's. */
-export function lifetime({ stopping }: ApiParts): { signal: AbortSignal; end(): void } {
+export function lifetime({ stopping }: ApiParts): { signal: AbortSignal; end(): void; abort(reason: unknown): void } {
   const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
   const end = (): void => {
     stopping.removeEventListener('abort', end);
     controller.abort(stopping.reason);
   };
   stopping.addEventListener('abort', end);
-  return { signal: controller.signal, end };
+  return { signal: controller.signal, end, abort: (reason) => controller.abort(reason) };
 }
 
 /** The one gate: a login is checked before the body is read. */
 export function serveRoutes(app: FastifyInstance, parts: ApiParts, routes: readonly Route[]): void {
   const sessions = new WeakMap<FastifyRequest, Session>();
-  for (const { method, path, needsLogin, query = {}, produces, handle } of routes) {
+  for (const { method, path, needsLogin, isGated, query = {}, produces, handle } of routes) {
     const schema = t.record(query);
     app.route({
       method,
@@ -93,14 +102,23 @@ export function serveRoutes(app: FastifyInstance, parts: ApiParts, routes: reado
       // For load balancers. Elsewhere HEAD would start a job or a stream.
       exposeHeadRoute: !needsLogin && !produces,
       async onRequest(request) {
-        if (needsLogin) sessions.set(request, await sessionOf(parts, request));
+        if (isGated) sessions.set(request, await sessionOf(parts, request));
       },
       async handler(request, reply) {
-        const { signal, end } = lifetime(parts);
+        const { signal, end, abort } = lifetime(parts);
         reply.raw.once('close', end);
+        // The client may have gone while its account was being checked.
+        if (reply.raw.destroyed) end();
         const body = (request.body as Body | undefined)?.value ?? null;
-        const exchange = { parts, query: schema.read(queryOf(request)) as never, body, request, reply, signal };
-        const answer = await handle(exchange, sessions.get(request) as Session);
+        const watch = ({ admission }: Caller): void => watchAccount(admission, signal, abort);
+        const exchange = { parts, query: schema.read(queryOf(request)) as never, body, request, reply, signal, watch };
+        const session = sessions.get(request);
+        if (session) {
+          // The body may have been long in coming.
+          await session.caller.admission.confirm();
+          watch(session.caller);
+        }
+        const answer = await handle(exchange, session as Session);
         if (answer === undefined) return reply;
         // A wait that was cut short must not pass for a whole answer.
         signal.throwIfAborted();

@@ -9,7 +9,7 @@ import { type Exchange, openRoute, type Route, route } from '../http/route.ts';
 
 export async function callerOfChunk(parts: ApiParts, chunk: Dict, address: string): Promise<Caller> {
   const token = LOWSTATE.token.readAt('token', chunk.get('token'));
-  return callerFor(parts, await (token ? parts.logins.check(token) : parts.logins.identify(chunk, address)));
+  return callerFor(parts, await (token ? parts.logins.check(token, address) : parts.logins.identify(chunk, address)));
 }
 
 export const commandRoutes: Route[] = [
@@ -25,8 +25,12 @@ export const commandRoutes: Route[] = [
   ),
   openRoute(
     { method: 'POST', path: '/run', summary: 'Run commands that each carry their credentials.', body: LOWSTATE },
-    async ({ parts, body, request, signal }) => {
-      const callerOf = ({ given }: Command): Promise<Caller> => callerOfChunk(parts, given, addressOf(request));
+    async ({ parts, body, request, signal, watch }) => {
+      const callerOf = async ({ given }: Command): Promise<Caller> => {
+        const caller = await callerOfChunk(parts, given, addressOf(request));
+        watch(caller);
+        return caller;
+      };
       return { return: await runCommands(parts, chunksOf(body).map(readCommand), callerOf, signal) };
     },
   ),

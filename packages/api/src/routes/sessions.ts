@@ -1,15 +1,29 @@
 import type { Login } from '@muster/protocol';
-import { dict, type Plain } from '@muster/values';
+import { dict, MusterError, type Plain } from '@muster/values';
 import { CREDENTIALS } from '../auth/logins.ts';
 import { chunksOf } from '../commands/lowstate.ts';
 import type { ApiParts } from '../context.ts';
-import { addressOf, SESSION_COOKIE } from '../http/origins.ts';
+import { addressOf, SESSION_COOKIE, tokenOf } from '../http/origins.ts';
 import { openRoute, type Route, route } from '../http/route.ts';
 
 function describeLogin({ lists }: ApiParts, login: Login): Record<string, Plain> {
   const { expire, start, user, eauth } = login;
   return { expire, start, user, eauth, perms: lists.of(login).entries };
 }
+
+const LOGOUT_NOTED =
+  'This server no longer takes your token. The master has not stored that yet, and until it has, other masters of a cluster may take it.';
+
+/** It is not gated, since it must work while neither the master nor the account can be asked. */
+const logoutRoute: Route = {
+  ...openRoute({ method: 'POST', path: '/logout', summary: 'End the token.' }, async ({ parts, request, reply }) => {
+    const ending = await parts.tokens.end(tokenOf(request, parts.options) ?? '');
+    if (ending === 'unknown token') throw new MusterError('NOT_LOGGED_IN', 'The token is unknown or has expired');
+    reply.clearCookie(SESSION_COOKIE, { path: '/' }).code(ending === 'stored' ? 200 : 202);
+    return { return: ending === 'stored' ? 'Your token has been cleared' : LOGOUT_NOTED };
+  }),
+  needsLogin: true,
+};
 
 export const sessionRoutes: Route[] = [
   openRoute({ method: 'GET', path: '/login', summary: 'Ask for a login.' }, ({ reply }) => {
@@ -38,13 +52,9 @@ export const sessionRoutes: Route[] = [
       return { return: [{ token, ...describeLogin(parts, login) }] };
     },
   ),
-  route({ method: 'POST', path: '/logout', summary: 'End the token.' }, async ({ parts, reply }, { token }) => {
-    await parts.logins.revoke(token);
-    reply.clearCookie(SESSION_COOKIE, { path: '/' });
-    return { return: 'Your token has been cleared' };
-  }),
+  logoutRoute,
   openRoute({ method: 'GET', path: '/muster/logins', summary: 'Name the ways to log in.' }, ({ parts }) => ({
-    eauth: parts.logins.methods(),
+    eauth: parts.logins.methods,
   })),
   route(
     { method: 'GET', path: '/muster/session', summary: 'Describe the present login.' },

@@ -1,21 +1,33 @@
 import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import type { Account } from '../authenticator.ts';
+import { type Account, AccountRefused } from '../authenticator.ts';
 
-export type PasswordCheck = { readonly user: string; readonly password: string } & (
-  | { readonly by: 'pam'; readonly service: string }
-  | { readonly by: 'hash'; readonly hash: string }
-);
+export interface PamCheck {
+  readonly by: 'pam';
+  readonly service: string;
+  readonly user: string;
+  /** Without one, only the account is checked. */
+  readonly password?: string;
+  /** Where the user is. */
+  readonly host: string;
+}
+
+export type PasswordCheck =
+  PamCheck | { readonly by: 'hash'; readonly user: string; readonly password: string; readonly hash: string };
 
 export interface Verdict {
   readonly account?: Account | undefined;
   readonly failure?: string;
+  /** The failure is a definite no. */
+  readonly isRefusal?: boolean;
 }
 
 /** Anyone can ask for a login, and each process takes memory. */
 const MAX_PROCESSES = 16;
 const inTurn = /* @__PURE__ */ pLimit(MAX_PROCESSES);
+/** A queue of their own, so that a flood of logins does not hold up those who are logged in. */
+const recheckInTurn = /* @__PURE__ */ pLimit(MAX_PROCESSES);
 
 function ask(check: PasswordCheck, seconds: number): Promise<Verdict> {
   return new Promise((resolve, reject) => {
@@ -38,7 +50,11 @@ function ask(check: PasswordCheck, seconds: number): Promise<Verdict> {
  * server. The password travels only over the channel between the two.
  */
 export async function checkApart(check: PasswordCheck, seconds: number): Promise<Account | undefined> {
-  const { account, failure } = await inTurn(ask, check, seconds);
-  if (failure !== undefined) throw new Error(failure);
+  const { account, failure, isRefusal } = await (check.password === undefined ? recheckInTurn : inTurn)(
+    ask,
+    check,
+    seconds,
+  );
+  if (failure !== undefined) throw isRefusal ? new AccountRefused(failure) : new Error(failure);
   return account;
 }

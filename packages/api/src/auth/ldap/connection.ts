@@ -4,8 +4,9 @@ import type { ConnectionOptions } from 'node:tls';
 import type { MasterConfig } from '@muster/config';
 import { messageOf } from '@muster/values';
 import { Client } from 'ldapts';
+import { AccountRefused } from '../authenticator.ts';
 
-/** Runs `work` on a new connection, to the first server on which it succeeds. */
+/** Runs `work` on a new connection, to the first server on which it succeeds or the account is refused. */
 export type Directory = <T>(work: (client: Client) => Promise<T>) => Promise<T>;
 
 function serverUrls(config: MasterConfig): URL[] {
@@ -65,6 +66,7 @@ export function directoryOf(config: MasterConfig): Directory {
       try {
         return await visit(url, work);
       } catch (error) {
+        if (error instanceof AccountRefused) throw error;
         failures.push(`${url.host}: ${messageOf(error)}`);
       }
     }

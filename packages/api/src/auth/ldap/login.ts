@@ -1,7 +1,22 @@
 import type { MasterConfig } from '@muster/config';
 import { str } from '@muster/values';
-import { type Client, type Entry, InvalidCredentialsError, SASL_MECHANISMS } from 'ldapts';
-import type { Authenticator, AuthenticatorParts } from '../authenticator.ts';
+import {
+  BusyError,
+  type Client,
+  type Entry,
+  InvalidCredentialsError,
+  ResultCodeError,
+  SASL_MECHANISMS,
+  UnavailableError,
+} from 'ldapts';
+import {
+  type Account,
+  AccountRefused,
+  type Authenticator,
+  type AuthenticatorParts,
+  type Credentials,
+} from '../authenticator.ts';
+import { marksOfOpenAccount } from './account.ts';
 import { directoryOf } from './connection.ts';
 import { groupsOf } from './groups.ts';
 import { bindNameFor, filterFor, hasOtherJinja, hasPlaceholder, isDn, nameOf, namePlaceIn } from './names.ts';
@@ -12,6 +27,8 @@ interface Person {
   readonly dn: string;
   readonly name: string;
 }
+
+type Find = (client: Client, typed: string) => Promise<Person | undefined>;
 
 /** Checks the password, and leaves the connection bound as whoever searches for groups. */
 type SignIn = (client: Client, typed: string, password: string) => Promise<Person | undefined>;
@@ -28,10 +45,7 @@ async function binds(client: Client, name: string, password: string): Promise<bo
   }
 }
 
-function finderOf(
-  config: MasterConfig,
-  filter: string,
-): (client: Client, typed: string) => Promise<Person | undefined> {
+function finderOf(config: MasterConfig, filter: string): Find {
   const place = namePlaceIn(filter);
   if (!place) throw new Error('auth.ldap.filter must compare an attribute with the name, as in uid={{ username }}');
   const search = async (client: Client, name: string): Promise<Entry | undefined> => {
@@ -52,35 +66,50 @@ function finderOf(
   };
 }
 
+/** Does nothing without `bindpw`. */
+async function bindAsSearcher(client: Client, config: MasterConfig, name: string): Promise<void> {
+  const bindpw = config['auth.ldap.bindpw'];
+  if (bindpw && !(await binds(client, bindNameFor(config['auth.ldap.binddn'], name), bindpw)))
+    throw new Error('auth.ldap.binddn or bindpw is wrong');
+}
+
 function searchThenBind(config: MasterConfig): SignIn {
   const find = finderOf(config, config['auth.ldap.filter']);
-  const bindpw = config['auth.ldap.bindpw'];
   return async (client, typed, password) => {
-    const searcher = bindpw && bindNameFor(config['auth.ldap.binddn'], typed);
-    if (bindpw && !(await binds(client, searcher, bindpw))) throw new Error('auth.ldap.binddn or bindpw is wrong');
+    await bindAsSearcher(client, config, typed);
     const person = await find(client, typed);
     if (!person || !(await binds(client, person.dn, password))) return undefined;
-    if (bindpw) await client.bind(searcher, bindpw);
+    await bindAsSearcher(client, config, typed);
     return person;
   };
 }
 
-function bindByDn(template: string): SignIn {
+function ownEntryReader(template: string): Find {
   const place = namePlaceIn(template);
   if (!place) throw new Error('auth.ldap.binddn must give the name to an attribute, as in uid={{ username }}');
-  return async (client, typed, password) => {
+  return async (client, typed) => {
     const dn = bindNameFor(template, typed);
-    if (!(await binds(client, dn, password))) return undefined;
     const [entry] = (await client.search(dn, { scope: 'base', attributes: [place.attribute] })).searchEntries;
-    if (!entry) throw new Error(`${dn} may not read its own entry`);
+    if (!entry) throw new AccountRefused(`${dn} may not read its own entry`);
     return { dn: entry.dn, name: nameOf(entry, place) };
   };
 }
 
-function bindByDomainName(config: MasterConfig): SignIn {
+function bindByDn(template: string): SignIn {
+  const read = ownEntryReader(template);
+  return async (client, typed, password) =>
+    (await binds(client, bindNameFor(template, typed), password)) ? read(client, typed) : undefined;
+}
+
+function filterOf(config: MasterConfig): string {
   const attribute = config['auth.ldap.activedirectory'] ? config['auth.ldap.accountattributename'] : 'sAMAccountName';
-  const byAccount = `(&(${attribute}={{ username }})(objectClass=${config['auth.ldap.persontype']}))`;
-  const find = finderOf(config, config['auth.ldap.filter'] || byAccount);
+  return (
+    config['auth.ldap.filter'] || `(&(${attribute}={{ username }})(objectClass=${config['auth.ldap.persontype']}))`
+  );
+}
+
+function bindByDomainName(config: MasterConfig): SignIn {
+  const find = finderOf(config, filterOf(config));
   return async (client, typed, password) => {
     if (!(await binds(client, bindNameFor(config['auth.ldap.binddn'], typed), password))) return undefined;
     const person = await find(client, typed);
@@ -99,6 +128,18 @@ function signInOf(config: MasterConfig): SignIn {
   throw new Error('set auth.ldap.bindpw, or auth.ldap.anonymous, or an auth.ldap.binddn with {{ username }}');
 }
 
+/** For a token that holds no password, where there is no account to search with. Its user can log in again. */
+function anonymousFinder(config: MasterConfig): Find {
+  const binddn = config['auth.ldap.binddn'];
+  const find = hasPlaceholder(binddn) && isDn(binddn) ? ownEntryReader(binddn) : finderOf(config, filterOf(config));
+  return (client, name) =>
+    find(client, name).catch((error: unknown) => {
+      if (!(error instanceof ResultCodeError) || error instanceof BusyError || error instanceof UnavailableError)
+        throw error;
+      throw new AccountRefused('the directory does not show the account without its password');
+    });
+}
+
 function checkSettings(config: MasterConfig): void {
   for (const option of ['auth.ldap.binddn', 'auth.ldap.filter', 'auth.ldap.group_filter'] as const) {
     if (hasOtherJinja(config[option])) throw new Error(`${option} may hold no Jinja but {{ username }}`);
@@ -115,9 +156,29 @@ export function ldapAuthenticator({ config, settings }: AuthenticatorParts): Aut
   // A list written for `jsmith` is also that of the entry `JSmith`, who would otherwise get the list of '*'.
   const asListed = (name: string): string =>
     listed.includes(name) ? name : (listed.find((key) => key.toLowerCase() === name.toLowerCase()) ?? name);
-  return (typed, password) =>
-    directory(async (client) => {
-      const person = await signIn(client, typed, password);
-      return person && { user: asListed(person.name), groups: await groupsOf(client, config, person.name, person.dn) };
-    });
+  const accountOf = async (client: Client, person: Person | undefined): Promise<Account | undefined> =>
+    person && {
+      user: asListed(person.name),
+      marks: await marksOfOpenAccount(client, person.dn),
+      groups: await groupsOf(client, config, person.name, person.dn),
+    };
+  const logIn = ({ username, password }: Credentials): Promise<Account | undefined> =>
+    directory(async (client) => accountOf(client, await signIn(client, username, password)));
+  const needsPassword = !config['auth.ldap.bindpw'];
+  const lookUp = needsPassword ? anonymousFinder(config) : finderOf(config, config['auth.ldap.filter']);
+  return {
+    logIn,
+    needsPassword,
+    async recheck({ user, credentials }) {
+      if (!needsPassword || !credentials) {
+        return directory(async (client) => {
+          await bindAsSearcher(client, config, user);
+          return accountOf(client, await lookUp(client, user));
+        });
+      }
+      const account = await logIn(credentials);
+      if (!account) throw new AccountRefused('the directory no longer takes the name and the password');
+      return account;
+    },
+  };
 }
