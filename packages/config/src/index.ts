@@ -30,6 +30,8 @@ export {
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
 export * from './own-environment.ts';
 export { defaultTreeOptions } from './resolve.ts';
+export { isSdbReference, Sdb } from './sdb/sdb.ts';
+export { maskedOptions, publicOptions } from './secret-options.ts';
 export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';

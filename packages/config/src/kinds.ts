@@ -48,6 +48,22 @@ function readNodegroups(value: Value): Dict | undefined {
   return groups;
 }
 
+function readConditions(value: Value): Map<string, string[]> | undefined {
+  if (!isDict(value)) return undefined;
+  const targets = t.custom('a compound target or a list of them', (member) => oneOrMany(nonEmptyText, member));
+  return new Map(Array.from(value, ([name, member]) => [str(name), targets.readAt(str(name), member)]));
+}
+
+/** Each key with its renderer, or None for the default one. */
+function readEncryptedKeys(value: Value): Dict | undefined {
+  if (!isList(value) && !isDict(value)) return undefined;
+  const entries = [value].flat().flatMap((entry): [Value, Value][] => (isDict(entry) ? [...entry] : [[entry, null]]));
+  const renderer = nonEmptyText.optional();
+  return new Map(
+    entries.map(([key, name]) => [nonEmptyText.read(key), renderer.readAt(str(key), name || null) ?? null]),
+  );
+}
+
 /** The kinds of value that options take. */
 export const kind = {
   text: nonEmptyText,
@@ -76,5 +92,7 @@ export const kind = {
     return isDict(hosts) || (isList(hosts) && hosts.length === 0) ? undefined : oneOrMany(address, hosts);
   }),
   roots: t.custom('a dictionary of environments, each with a list of folders', readRoots),
+  conditions: t.custom('a dictionary of states, each with compound targets', readConditions),
+  encryptedKeys: t.custom('a list of pillar keys, each with an optional renderer', readEncryptedKeys),
   nodegroups: t.custom('a dictionary of names and targets', readNodegroups),
 };

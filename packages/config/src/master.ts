@@ -3,6 +3,7 @@ import type { Dict, InferFields } from '@muster/values';
 import { configError } from './file.ts';
 import { MASTER_OPTIONS } from './options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
+import { resolveReferences, withUnresolved } from './sdb/settings.ts';
 import { mainFilePath, readSettings } from './settings.ts';
 
 export type MasterConfig = Readonly<InferFields<typeof MASTER_OPTIONS>> & Loaded;
@@ -19,6 +20,7 @@ export interface MasterPaths {
 export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterConfig {
   const file = mainFilePath('master', configDir);
   const settings = readSettings('master', file, overrides);
+  const unresolved = resolveReferences(settings, file);
   const options = placeOptions('master', readOptions(MASTER_OPTIONS, settings));
   if (settings.isSet('cachedir') && !settings.isSet('data_dir')) options.data_dir = join(options.cachedir, 'muster');
   if (options.keep_jobs !== undefined && !settings.isSet('keep_jobs_seconds')) {
@@ -36,7 +38,8 @@ export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterCo
     'reactor',
     options.reactor.map(({ tag, files }) => new Map([[tag, files]])),
   );
-  return { ...options, ...loaded };
+  loaded.refusals.push(...unresolved.values());
+  return withUnresolved({ ...options, ...loaded }, unresolved);
 }
 
 /** Everything is under a name of our own, so that Salt can go on using the same folders. */

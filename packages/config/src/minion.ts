@@ -8,6 +8,7 @@ import { kind } from './kinds.ts';
 import { MINION_OPTIONS } from './options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
 import { refusalsOf } from './restrictions.ts';
+import { resolveReferences, withUnresolved } from './sdb/settings.ts';
 import { mainFilePath, readSettings, Settings } from './settings.ts';
 
 type MinionOptions = InferFields<typeof MINION_OPTIONS>;
@@ -79,7 +80,6 @@ function expectedOpts(): Dict {
     user: currentUser(),
     saltenv: null,
     pillarenv: null,
-    backup_mode: '',
     transport: 'zeromq',
     master_finger: '',
     source_address: '',
@@ -91,13 +91,15 @@ function expectedOpts(): Dict {
 export function loadMinionConfig(configDir?: string, overrides?: Dict): MinionConfig {
   const file = mainFilePath('minion', configDir);
   const settings = readSettings('minion', file, overrides);
+  const unresolved = resolveReferences(settings, file);
   const placed = placeOptions('minion', readOptions(MINION_OPTIONS, settings));
   const known = placed.id ?? rememberedId(placed, dirname(file));
   const options = { ...placed, id: withDomain(known ?? idFromHost(placed), placed.append_domain) };
   const loaded = describe('minion', file, settings, options, expectedOpts());
   // Templates see one master as text, and several as a list, as they were written.
   loaded.opts.set('master', settings.values.get('master') || 'salt');
-  return { ...options, ...loaded, id_is_new: known === undefined };
+  loaded.refusals.push(...unresolved.values());
+  return withUnresolved({ ...options, ...loaded, id_is_new: known === undefined }, unresolved);
 }
 
 /** Rebuilds a configuration from its `opts`, without touching the disk. */

@@ -38,6 +38,12 @@ function sharedOptions(role: 'master' | 'minion') {
     state_output_pct: kind.flag.default(false).about('Add percentages to the summary of a state run.'),
     state_output_profile: kind.flag.default(true).about('Show when each state began and how long it took.'),
     state_tabular: kind.flag.default(false).about('Align one-line states in columns.'),
+    saltenv: kind.text.optional().about('The one environment that states come from; on a master, orchestrations.'),
+    environment: kind.text.optional().about('The old name of `saltenv`.'),
+    lock_saltenv: kind.flag.default(false).about('Refuse runs that ask for another environment.'),
+    global_state_conditions: kind.conditions
+      .optional()
+      .about('For `*`, a state module or a function: compound targets, of which one must match for a state to run.'),
     ...treeOptions(),
     proxy_host: t.text.optional().about('The proxy for downloads, git remotes and the tools that states run.'),
     proxy_port: kind.portOrAny.optional().about("The proxy's port."),
@@ -146,8 +152,10 @@ function minionOptions() {
     autoload_dynamic_modules: kind.flag.default(true).about('Sync custom modules before each highstate.'),
     grains_refresh_every: kind.minutes.default(0).about('Minutes between refreshes of the grains; 0 for never.'),
     enable_fqdns_grains: kind.flag.default(false).about("Look up the names of the host's addresses, for `fqdns`."),
-    saltenv: kind.text.optional().about('The one environment that states come from.'),
-    lock_saltenv: kind.flag.default(false).about('Refuse runs that ask for another environment.'),
+    backup_mode: t
+      .oneOf(['', 'minion', 'both'])
+      .default('')
+      .about("With `minion` or `both`, a file's old contents are kept in `cachedir/file_backup`."),
     test: kind.flag.default(false).about('Make every state run a dry run, unless it is given `test=False`.'),
     state_queue: kind.flag.default(false).about('Let a state run wait for another, instead of failing.'),
     pillar_raise_on_missing: kind.flag

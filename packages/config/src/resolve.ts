@@ -58,12 +58,14 @@ export function defaultTreeOptions(): TreeOptions {
 
 interface Placed {
   root_dir: string;
+  saltenv: string | undefined;
+  environment: string | undefined;
   log_file: string;
   file_roots: Map<string, string[]>;
   pillar_roots: Map<string, string[]>;
 }
 
-/** Makes paths absolute and expands wildcards in the roots. */
+/** Makes paths absolute, expands wildcards in the roots, and gives `saltenv` its value under either name. */
 export function placeOptions<T extends Placed>(role: Role, options: T): T {
   const root = resolve(options.root_dir);
   const placed: Record<string, unknown> = { ...(options as Placed), root_dir: root };
@@ -72,6 +74,8 @@ export function placeOptions<T extends Placed>(role: Role, options: T): T {
     const path = placed[key];
     if (typeof path === 'string') placed[key] = underRoot(root, path);
   }
+  placed.saltenv ??= options.environment;
+  placed.environment &&= placed.saltenv;
   placed.file_roots = expandRoots(options.file_roots);
   placed.pillar_roots = expandRoots(options.pillar_roots);
   return placed as T;
@@ -92,6 +96,11 @@ export function describe(role: Role, file: string, settings: Settings, options: 
   const warnings = [...settings.warnings, ...reviewKeys(role, settings, Object.keys(options), refusals)];
   if (isLogAddress(settings.values.get('log_file'))) {
     warnings.push(settings.locate(['log_file'], `log_file cannot be a syslog address; using ${opts.get('log_file')}`));
+  }
+  if (settings.isSet('environment') && str(settings.values.get('environment') ?? '') !== opts.get('saltenv')) {
+    warnings.push(
+      settings.locate(['environment'], 'environment is the old name of saltenv, which is set too and wins'),
+    );
   }
   for (const backend of [opts.get('fileserver_backend') ?? []].flat().map(str)) {
     if (['roots', 'gitfs'].includes(backendName(backend))) continue;

@@ -22,17 +22,17 @@ export const WITHOUT_EFFECT = `
 /** These ask for features that Muster lacks. */
 export const UNSUPPORTED = `
   *_dirs *_update_interval add_proxymodule_to_opts archive_jobs auth_events_* auth.*
-  autosign_grains_dir autosign_timeout backup_mode bootstrap_delay cache cache_jobs
-  client_acl cluster_* color_theme decrypt_pillar* disable_returners disabled_requisites
+  autosign_grains_dir autosign_timeout bootstrap_delay cache cache_jobs
+  client_acl cluster_* color_theme disable_returners disabled_requisites
   discovery django_auth_* eauth_* enable_legacy_startup_events enable_ssh_minions enforce_mine_cache engines
-  environment event_return* ext_job_cache extension_modules
+  event_return* ext_job_cache extension_modules
   file_buffer_size file_recv file_recv_max_size fileserver_* git*_passphrase git*_refspecs
-  global_state_conditions gpg_* grains_deep_merge grains_refresh_pre_exec hgfs_* http_* id_function jinja_* job_cache
+  gpg_* grains_deep_merge grains_refresh_pre_exec hgfs_* http_* id_function jinja_* job_cache
   keep_acl_in_token key_pass keys.cache_driver log_granular_levels log_rotate_* master_failback
   master_failback_interval master_job_cache master_roots master_shuffle master_stats master_stats_event_iter
   master_tops master_tops_first metrics min_extra_mods mine_* minion_blackout_whitelist minion_data_cache
   minion_memory_* minion_restart_command minionfs_* on_demand_ext_pillar open_mode order_masters pass_*
-  password peer peer_run pillar.cache_driver pillar_cache* pillar_mask_output pillar_opts
+  password peer peer_run pillar.cache_driver pillar_cache* pillar_mask_output
   pillar_safe_render_error pillar_version preserve_minion_cache providers proxy_* publisher_acl
   range_server regen_thin resource_pillar_key rest_timeout rest_wsgi netapi_allow_raw_shell return roster* runner_returns saltpip_*
   search snapper_* sqlite_queue_dir ssh_* start_event_grains

@@ -4,6 +4,7 @@ import { type Dict, isDict, isList, mergeDeep, type Schema, SchemaError, type Va
 import { type ConfigFile, configError, readConfigFile } from './file.ts';
 import { findPaths } from './find-paths.ts';
 import { kind } from './kinds.ts';
+import { SDB_PATHS } from './secret-options.ts';
 
 export type Role = 'master' | 'minion';
 
@@ -49,7 +50,13 @@ export class Settings {
     try {
       return schema.readAt(key, this.isSet(key) ? this.values.get(key) : undefined);
     } catch (error) {
-      throw error instanceof SchemaError ? configError(this.locate(error.path, error.message), error) : error;
+      if (!(error instanceof SchemaError)) throw error;
+      const isFromSdb = [this.values.get(SDB_PATHS) ?? []].flat().some((path) => isList(path) && path[0] === key);
+      // Such a value is likely a secret.
+      const message = isFromSdb
+        ? error.message.replace(/, not .*/s, ', which its value from sdb:// is not')
+        : error.message;
+      throw configError(this.locate(error.path, message), error);
     }
   }
 }

@@ -51,6 +51,13 @@ export function treeOptions() {
     pillar_merge_lists: kind.flag.default(false).about('Join lists when merging, instead of replacing them.'),
     pillar_includes_override_sls: kind.flag.default(false).about('Let an included pillar file win over its includer.'),
     pillar_timeout: kind.interval.default(60).about("Seconds that the master spends on one minion's pillar at most."),
+    pillar_opts: kind.flag.default(false).about('Put these options, without their secrets, in the pillar as `master`.'),
+    decrypt_pillar: kind.encryptedKeys
+      .default(new Map())
+      .about('Pillar keys whose values are decrypted, each as `KEY` or `KEY: RENDERER`.'),
+    decrypt_pillar_delimiter: kind.text.default(':').about('Separates the levels of those keys.'),
+    decrypt_pillar_default: kind.text.default('gpg').about('The renderer for a key that names none.'),
+    decrypt_pillar_renderers: names.default(['gpg']).about('The renderers that those keys may use: `gpg`, `nacl`.'),
     ...gitOptions(),
     gpg_keydir: kind.path.optional().about("The `gpg` renderer's key ring, if not `gpgkeys` beside this file."),
     'nacl.config': t.dict.default(new Map()).about('`sk`, `sk_file`, `pk`, `pk_file` and `box_type` for `nacl`.'),

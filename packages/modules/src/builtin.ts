@@ -51,6 +51,7 @@ import { saltutilActions } from './functions/saltutil/actions.ts';
 import { masterCallers } from './functions/saltutil/master.ts';
 import { syncFunctions } from './functions/saltutil/sync.ts';
 import { scheduleFunctions } from './functions/schedule.ts';
+import { sdbCallables, sdbOf } from './functions/sdb.ts';
 import { serviceFunctions } from './functions/service.ts';
 import { shadowFunctions } from './functions/shadow.ts';
 import { slsutilFunctions } from './functions/slsutil.ts';
@@ -91,6 +92,7 @@ export function builtinFunctions(): FunctionTable {
     ...logFunctions(),
     ...matchFunctions(),
     ...naclCallables<FunctionContext>(({ services }) => services.secrets),
+    ...sdbCallables<FunctionContext>(sdbOf),
     ...slsutilFunctions(),
     ...eventFunctions(),
     ...executableFinders(),

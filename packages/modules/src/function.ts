@@ -1,17 +1,20 @@
 import {
+  ArgumentError,
   type BoundArguments,
   bindArguments,
   type CallArguments,
+  type DryRunTraits,
   type Fields,
   type Plain,
   type Signature,
   toValue,
+  unheededDryRun,
   type Value,
 } from '@muster/values';
 import type { FunctionContext } from './context.ts';
 import type { CustomTables } from './custom/language.ts';
 
-interface Description {
+interface Description extends DryRunTraits {
   readonly name: string;
   readonly summary: string;
   /** The words after the function's name in a typical call, for its `sys.doc` page. */
@@ -35,14 +38,27 @@ export interface CallableDefinition<Context, P extends Fields, O extends Fields,
 
 type NoFields = Record<never, never>;
 
+/** A function without `keywords` needs no such care, since binding refuses every name that it does not declare. */
+function refuseUnheededDryRun(callable: Description & Signature, { kwargs }: CallArguments): void {
+  const keyword = callable.keywords && !callable.quick ? unheededDryRun(callable, kwargs) : undefined;
+  if (keyword === undefined) return;
+  throw new ArgumentError(
+    (callable.params?.test ?? callable.options?.test)
+      ? `does not take ${keyword}. For a dry run, give test=True`
+      : `has no dry run, so ${keyword}=True is refused. Nothing was done`,
+  );
+}
+
 /** Makes the `define` function for one kind of context. */
 export function definerFor<Context>() {
   return <P extends Fields = NoFields, O extends Fields = NoFields, R = never>(
     definition: CallableDefinition<Context, P, O, R>,
   ): Callable<Context> => ({
     ...definition,
-    invoke: async (callArguments, context) =>
-      toValue(await definition.run(bindArguments(definition, callArguments), context)),
+    async invoke(callArguments, context) {
+      refuseUnheededDryRun(definition, callArguments);
+      return toValue(await definition.run(bindArguments(definition, callArguments), context));
+    },
   });
 }
 

@@ -15,6 +15,7 @@ export { functionsFor } from './custom/tables.ts';
 export { type Documented, documentationOf } from './documentation.ts';
 export * from './function.ts';
 export { mineFunctionsOf } from './functions/mine-settings.ts';
+export { sdbCallables } from './functions/sdb.ts';
 export { parseSource } from './functions/sources.ts';
 export { collectGrains } from './grains/collect.ts';
 export { findGroup, findUser, type Group, type User } from './host/accounts.ts';

@@ -1,7 +1,8 @@
 import { withOptions } from '@muster/config';
-import { type Dict, dict, mergeDeep } from '@muster/values';
+import { type Dict, deepCopy, dict, mergeDeep } from '@muster/values';
 import type { MinionRuntime } from './context.ts';
 import { ExecutionError } from './errors.ts';
+import { decryptPillar } from './pillar/decrypt.ts';
 
 export interface RunRequest {
   readonly saltenv?: string | undefined;
@@ -9,6 +10,14 @@ export interface RunRequest {
   /** Laid over the compiled pillar. */
   readonly pillar?: Dict | undefined;
   readonly test: boolean;
+}
+
+/** `decrypt_pillar` covers `pillar=` too. Only a machine that has the keys can do that, and any other must not go on. */
+async function decryptedInline(runtime: MinionRuntime, inline: Dict): Promise<Dict> {
+  const copy = deepCopy(inline);
+  const errors = await decryptPillar(runtime, copy);
+  if (errors.length > 0) throw new ExecutionError(`pillar= cannot be used. ${errors.join('. ')}`);
+  return copy;
 }
 
 /** The minion as one state run sees it: with a fresh pillar, and the master's say in how states are read. */
@@ -21,14 +30,16 @@ export async function runtimeForRun(runtime: MinionRuntime, request: RunRequest)
     );
   }
   const pillarenv = request.pillarenv ?? (config.pillarenv_from_saltenv ? saltenv : undefined) ?? config.pillarenv;
-  const withInline = (pillar: Dict): Dict =>
-    request.pillar ? mergeDeep(pillar, request.pillar, { mergeLists: config.pillar_merge_lists }) : pillar;
   const compiled = await services.compilePillar({ saltenv, pillarenv });
   const failhard = config.failhard || compiled.options.get('failhard') === true;
   const own = dict({ saltenv, pillarenv, failhard, test: request.test });
+  const runConfig = withOptions(config, new Map([...compiled.options, ...own]));
+  const inline = request.pillar && (await decryptedInline({ ...runtime, config: runConfig }, request.pillar));
+  const withInline = (pillar: Dict): Dict =>
+    inline ? mergeDeep(pillar, inline, { mergeLists: config.pillar_merge_lists }) : pillar;
   let pillar = withInline(compiled.pillar);
   return {
-    config: withOptions(config, new Map([...compiled.options, ...own])),
+    config: runConfig,
     log,
     functions,
     observations: new Map(),

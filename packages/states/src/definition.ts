@@ -1,6 +1,7 @@
 import {
   type BoundArguments,
   bindArguments,
+  type DryRunTraits,
   type Fields,
   type Plain,
   type Signature,
@@ -52,7 +53,7 @@ export interface Trigger {
   readonly changed: readonly string[];
 }
 
-interface Description {
+interface Description extends DryRunTraits {
   readonly name: string;
   readonly summary: string;
   /** Whether, given these, it hands the arguments that it does not know to a template. */

@@ -1,5 +1,6 @@
 export * from './arguments.ts';
 export * from './compare.ts';
+export * from './dry-run.ts';
 export * from './errors.ts';
 export * from './glob.ts';
 export * from './json/dump.ts';

@@ -46,6 +46,7 @@ export function orchestrationRunners(): Runner[] {
         example: 'orch.deploy',
         params: { mods: t.any },
         keywords: true,
+        readOnly: true,
         async run({ mods, keywords }, context) {
           const result = await callAsMinion(callOf('state.show_sls', [mods], keywords), context);
           context.setRetcode(result.retcode);
@@ -60,6 +61,7 @@ export function orchestrationRunners(): Runner[] {
       params: { fun: t.text },
       rest: t.any,
       keywords: true,
+      relays: true,
       async run({ fun, rest, keywords }, context) {
         const result = await callAsMinion(callOf(fun, rest, keywords), context);
         context.setRetcode(result.retcode);

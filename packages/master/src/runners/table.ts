@@ -1,4 +1,5 @@
-import { documentationOf, naclCallables } from '@muster/modules';
+import { Sdb } from '@muster/config';
+import { documentationOf, naclCallables, sdbCallables } from '@muster/modules';
 import { eventTag, pause } from '@muster/protocol';
 import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
@@ -79,6 +80,7 @@ const otherRunners: Runner[] = [
     summary: 'Give back the arguments.',
     rest: t.any,
     keywords: true,
+    readOnly: true,
     run: ({ rest, keywords }) => ({ args: rest, kwargs: keywords }),
   }),
   defineRunner({
@@ -99,6 +101,9 @@ export function builtinRunners(): ReadonlyMap<string, Runner> {
       ...upkeepRunners,
       ...syncRunners(),
       ...orchestrationRunners(),
+      ...sdbCallables<RunnerContext>(
+        ({ config, secrets }) => new Sdb(config, { onDecrypted: (text) => secrets.add([text]) }),
+      ),
       ...naclCallables<RunnerContext>(({ secrets }) => secrets),
     ].map((runner) => [runner.name, runner]),
   );

@@ -93,6 +93,7 @@ export const treeRunners: Runner[] = [
     params: { minion: t.text.default('*') },
     options: { saltenv: environmentName.optional(), pillarenv: environmentName.optional() },
     keywords: true,
+    readOnly: true,
     async run({ minion, saltenv, pillarenv, keywords }, { fleet, pillars, secrets }) {
       const grains = new Map([...(fleet.grainsOf(minion) ?? dict({ fqdn: minion })), ...keywords]);
       const compiled = await pillars.compile(minion, grains, { saltenv, pillarenv });

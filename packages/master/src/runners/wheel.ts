@@ -1,3 +1,4 @@
+import { maskedOptions } from '@muster/config';
 import {
   detailsByGroup,
   fingerprint,
@@ -147,20 +148,8 @@ export function wheelFunctions(): ReadonlyMap<string, Runner> {
     defineRunner({
       name: 'config.values',
       summary: "Give the master's configuration, with its secrets hidden.",
-      run: (_, { config }) => withoutSecrets(config.opts),
+      run: (_, { config }) => maskedOptions(config.opts),
     }),
   ];
   return new Map(rows.map((row) => [row.name, row]));
-}
-
-function withoutSecrets(value: Value, key = ''): Value {
-  if (/pass(word|phrase)?$|secret$|bindpw$|token$|(^|[._])sk$/i.test(key) && value !== null) return '**********';
-  if (value instanceof Map)
-    return new Map([...value].map(([name, member]) => [name, withoutSecrets(member, str(name))]));
-  if (isList(value)) return value.map((item) => withoutSecrets(item));
-  return typeof value === 'string' ? withoutUrlPasswords(value) : value;
-}
-
-function withoutUrlPasswords(text: string): string {
-  return text.replace(/(:\/\/[^\s/:@]*:)[^\s/]*@/g, '$1**********@').replace(/([?&]password=)[^&\s]*/g, '$1**********');
 }

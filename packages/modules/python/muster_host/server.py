@@ -8,6 +8,7 @@ from typing import Any, Dict, List, Set
 from salt.utils.dictupdate import update
 
 from . import shared
+from .dry_run import refuse_unheeded_dry_run
 from .failures import Refusal, WrongArguments, explain, user_paths
 from .link import Link
 from .loader import Declined, Function, Loaded, Loader
@@ -80,6 +81,7 @@ class Server:
 
     def call(self, source: Source, name: str, args: List[Any], kwargs: Dict[str, Any], job: Dict[str, Any]) -> Any:
         function = self._function(source, name)
+        refuse_unheeded_dry_run(function, kwargs)
         signature = inspect.signature(function)
         if _takes_any_keyword(signature):
             kwargs = {**{f"__pub_{key}": value for key, value in job.items()}, **kwargs}
@@ -101,6 +103,7 @@ class Server:
     ) -> Any:
         loaded = self._load(source)
         function = self._function(source, name)
+        refuse_unheeded_dry_run(function, args)
         with running_state(loaded.module, low, saltenv, test):
             prepare = loaded.functions.get("mod_init")
             if prepare and loaded.module not in self._initialized and prepare(low):

@@ -75,7 +75,8 @@ export function checkCallsIn({ catalog }: Sources, { name, args }: Chunk, at: Lo
 
 export function checkArguments(sources: Sources, state: State, chunk: Chunk, at: Locator): void {
   const { report } = sources;
-  const { own, ignored } = divideArguments(chunk, state, { nearest: nearestNames });
+  const { own, ignored, refusal } = divideArguments(chunk, state, { nearest: nearestNames });
+  if (refusal) report.error(at('test'), 'argument', refusal);
   for (const [name, warning] of ignored) {
     if (HOLE.test(name)) report.unchecked(at(name), 'argument', `an argument of ${state.name} whose name is computed`);
     else report.warning(at(name), 'argument', warning.replace('which was ignored.', 'which is ignored.'));

@@ -11,6 +11,7 @@ function relayed(name: string): ExecutionFunction {
     summary: 'A runner of the master.',
     rest: t.any,
     keywords: true,
+    relays: true,
     async run({ rest, keywords }, context) {
       const result = await runOnMaster(context, 'runner', callOf(name, rest, keywords));
       if (!result.success && typeof result.return === 'string') throw new ExecutionError(result.return);

@@ -22,6 +22,11 @@ function stampOf(time: Date): string {
   return [weekday, month, day, clock, String(time.getMilliseconds() * 1000).padStart(6, '0'), year].join('_');
 }
 
+/** `asked` is a state's own `backup`. */
+export function keepsBackups({ config }: MinionRuntime, asked: string | undefined): boolean {
+  return [asked, config.backup_mode].some((mode) => mode === 'minion' || mode === 'both');
+}
+
 export async function backUpInCache(runtime: MinionRuntime, path: string): Promise<void> {
   const folder = backupFolder(runtime, path);
   makeFolders(runtime.config.cachedir);

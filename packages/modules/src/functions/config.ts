@@ -1,7 +1,9 @@
+import { isSdbReference } from '@muster/config';
 import { type Dict, globMatch, isDict, mergeDeep, str, t, traverse, type Value } from '@muster/values';
-import type { FunctionContext, MinionRuntime } from '../context.ts';
+import type { MinionRuntime } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { anyValue, delimiter, flag } from '../parameters.ts';
+import { sdbOf } from './sdb.ts';
 
 interface Omissions {
   readonly omit_opts?: boolean;
@@ -16,7 +18,7 @@ export function optionsOf({ config, grains }: MinionRuntime): Dict {
 }
 
 /** Where a setting is looked for, first place first. */
-function sourcesOf(context: FunctionContext, omit: Omissions): Dict[] {
+function sourcesOf(context: MinionRuntime, omit: Omissions): Dict[] {
   const sources = [
     !omit.omit_opts && optionsOf(context),
     !omit.omit_grains && context.grains,
@@ -24,6 +26,11 @@ function sourcesOf(context: FunctionContext, omit: Omissions): Dict[] {
     !omit.omit_master && context.pillar.get('master'),
   ];
   return sources.filter(isDict);
+}
+
+/** References in the options were resolved when they were loaded. Those in grains and pillar are resolved when read. */
+function settingValue(runtime: MinionRuntime, value: Value): Value {
+  return isSdbReference(value) ? sdbOf(runtime).required(value) : value;
 }
 
 /** `values` run from the highest precedence down. A value that is not a dictionary hides those below it. */
@@ -62,7 +69,7 @@ export function configFunctions(): ExecutionFunction[] {
           .filter((value) => value !== undefined);
         const merges = bound.merge !== undefined && bound.merge !== 'overwrite';
         const value = merges ? mergeDown(found, context.config.opts.get('pillar_merge_lists') === true) : found[0];
-        return value === undefined ? bound.default : value;
+        return value === undefined ? bound.default : settingValue(context, value);
       },
     }),
     defineFunction({
@@ -87,8 +94,15 @@ export function configFunctions(): ExecutionFunction[] {
           return matches.size > 0 ? matches : (bound.default ?? matches);
         }
         const found = sources.find((source) => source.has(bound.value))?.get(bound.value);
-        return found === undefined ? (bound.default ?? '') : found;
+        return found === undefined ? (bound.default ?? '') : settingValue(context, found);
       },
+    }),
+    defineFunction({
+      name: 'config.backup_mode',
+      summary: 'Return the given backup mode, or else the configured one.',
+      quick: true,
+      params: { backup: t.text.default('') },
+      run: ({ backup }, { config }) => backup || config.backup_mode,
     }),
     defineFunction({
       name: 'config.dot_vals',
@@ -111,7 +125,9 @@ export function configFunctions(): ExecutionFunction[] {
 }
 
 /** A setting such as `hosts.file`, from the minion's options, grains or pillar. */
-export function settingOf({ config, grains, pillar }: MinionRuntime, key: string): string | undefined {
-  const value = config.opts.get(key) ?? grains.get(key) ?? pillar.get(key) ?? null;
-  return value === null ? undefined : str(value);
+export function settingOf(runtime: MinionRuntime, key: string): string | undefined {
+  const value = sourcesOf(runtime, {})
+    .map((source) => source.get(key) ?? null)
+    .find((found) => found !== null);
+  return value === undefined ? undefined : str(settingValue(runtime, value));
 }

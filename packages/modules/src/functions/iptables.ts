@@ -26,6 +26,7 @@ export function iptablesFunctions(): ExecutionFunction[] {
       example: 'proto=tcp dport=22 jump=ACCEPT',
       params: { table, chain: oneWord.optional(), family },
       keywords: true,
+      readOnly: true,
       run: ({ keywords }) =>
         ruleWords(keywords)
           .map((word) => (word === '!' ? word : quoteWord(word)))

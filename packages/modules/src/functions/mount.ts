@@ -91,6 +91,7 @@ export function mountFunctions(): ExecutionFunction[] {
         dump: count.default(0),
         pass_num: count.default(0),
         config,
+        test: flag.default(false).about('With True, says what would happen and changes nothing.'),
       },
       async run(bound) {
         const edit = fstabEdit(bound.config, {
@@ -99,7 +100,7 @@ export function mountFunctions(): ExecutionFunction[] {
           dump: String(bound.dump),
           pass_num: String(bound.pass_num),
         });
-        await edit?.save();
+        if (!bound.test) await edit?.save();
         return edit ? { new: 'new', update: 'change' }[edit.kind] : 'present';
       },
     }),

@@ -19,6 +19,7 @@ function question(
     example: 'nginx',
     params: { name },
     keywords: true,
+    readOnly: true,
     run: ({ name }, context) => answer(serviceManager(context), name),
   });
 }

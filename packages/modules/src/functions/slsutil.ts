@@ -68,6 +68,7 @@ export function slsutilFunctions(): ExecutionFunction[] {
       example: 'salt://nginx/map.jinja default_renderer=jinja',
       params: { path: t.text.optional(), string: t.text.optional(), default_renderer: t.text.default('jinja|yaml') },
       keywords: true,
+      readOnly: true,
       async run({ path, string, default_renderer: pipeline, keywords: variables }, context) {
         if ((path === undefined) === (string === undefined)) throw new ExecutionError('give either path or string');
         const named = variables.get('saltenv');
@@ -114,6 +115,7 @@ export function slsutilFunctions(): ExecutionFunction[] {
       summary: "Write a value in a format such as yaml or json. Other keywords are the format's options.",
       params: { serializer: t.text, obj: t.any },
       keywords: true,
+      readOnly: true,
       run: ({ serializer, obj, keywords }) => serialize(serializer, obj, keywords),
     }),
     defineFunction({

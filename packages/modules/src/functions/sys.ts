@@ -56,6 +56,7 @@ export function sysFunctions(): ExecutionFunction[] {
       example: "'cmd.run*'",
       rest: patterns,
       keywords: true,
+      readOnly: true,
       run: ({ rest }, { functions }) => selected(functions, rest).map(({ name }) => name),
     }),
     defineFunction({
@@ -79,6 +80,7 @@ export function sysFunctions(): ExecutionFunction[] {
       example: 'file',
       rest: patterns,
       keywords: true,
+      readOnly: true,
       run: ({ rest }, { functions }) => selected(statesBeside(functions), rest).map(({ name }) => name),
     }),
     defineFunction({

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { extPillarEntries, minionPaths, pillarRemotes, withOptions } from '@muster/config';
+import { extPillarEntries, minionPaths, pillarRemotes, publicOptions, withOptions } from '@muster/config';
 import type { PillarRequest } from '@muster/protocol';
 import { type Dict, deepCopy, dict, messageOf, str, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
@@ -9,6 +9,7 @@ import { copiesFor } from '../trees/git/refresh.ts';
 import { filesOf } from '../trees/local-files.ts';
 import { commandPillar } from './command.ts';
 import { compilePillar } from './compile.ts';
+import { decryptPillar } from './decrypt.ts';
 import { gitPillarTrees } from './git.ts';
 
 export function isPillarSource(name: string): boolean {
@@ -34,6 +35,8 @@ class PillarSources {
       const outside = await this.#withOutside(dict());
       pillar = this.#merge(outside, await this.#tree({ ...this.runtime, pillar: deepCopy(outside) }, this.request));
     } else pillar = await this.#withOutside(await this.#tree(this.runtime, this.request));
+    if (config.pillar_opts) pillar.set('master', publicOptions(config.opts));
+    this.#errors.push(...(await decryptPillar(this.runtime, pillar)));
     if (this.#errors.length > 0) pillar.set('_errors', services.secrets.mask(this.#errors));
     return pillar;
   }

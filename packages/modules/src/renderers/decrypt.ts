@@ -2,6 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { dictLike, isDict, isList, type Value } from '@muster/values';
 import type { Secrets } from '../secrets.ts';
 
+/** A renderer that needs nothing of a template's surroundings. `path` is for an error to name. */
+export type Decrypter = (input: Value, stage: { readonly path: string }) => Promise<Value>;
+
 /** Text where the bytes are text. Either way they count as a secret from now on. */
 export function revealed(plaintext: Uint8Array, secrets: Secrets): string | Uint8Array {
   const bytes = Buffer.from(plaintext);

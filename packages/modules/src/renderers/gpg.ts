@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
-import type { Renderer } from '@muster/templates';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { runProcess } from '../host/run-process.ts';
-import { mapTexts, revealed } from './decrypt.ts';
+import { type Decrypter, mapTexts, revealed } from './decrypt.ts';
 
+const MESSAGE_START = '-----BEGIN PGP MESSAGE-----';
 const MESSAGE = /(-----BEGIN PGP MESSAGE-----.*?-----END PGP MESSAGE-----)/s;
 const TIMEOUT_MS = 30_000;
 
@@ -23,11 +23,14 @@ async function decrypt({ config }: MinionRuntime, message: string, where: string
 }
 
 /** Decrypts each PGP message in the texts of a document. One that cannot be fails the file, and is never passed on. */
-export function gpgRenderer(runtime: MinionRuntime): Renderer {
+export function gpgRenderer(runtime: MinionRuntime): Decrypter {
   const { secrets } = runtime.services;
   return (input, { path }) =>
     mapTexts(input, async (text, where) => {
       const pieces = text.split(MESSAGE);
+      if (pieces.some((piece, position) => position % 2 === 0 && piece.includes(MESSAGE_START))) {
+        throw new ExecutionError(`${path}: ${where} cannot be decrypted: its PGP message has no end`);
+      }
       if (pieces.length === 1) return text;
       // The line break that a block scalar puts after a message is not part of the secret.
       if (pieces.length === 3 && pieces[0]?.trim() === '' && pieces[2]?.trim() === '') {

@@ -1,14 +1,13 @@
-import type { Renderer } from '@muster/templates';
 import { messageOf } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { naclSettings, openBox } from '../nacl/boxes.ts';
-import { mapTexts, revealed } from './decrypt.ts';
+import { type Decrypter, mapTexts, revealed } from './decrypt.ts';
 
 const BOX = /^NACL\[(.*)\]$/s;
 
 /** Opens each text of a document that reads `NACL[...]`. */
-export function naclRenderer({ config, services }: MinionRuntime): Renderer {
+export function naclRenderer({ config, services }: MinionRuntime): Decrypter {
   return (input, { path }) =>
     mapTexts(input, (text, where) => {
       const box = BOX.exec(text.trim())?.[1];

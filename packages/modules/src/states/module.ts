@@ -1,5 +1,16 @@
 import { type Applied, change, failed, type Plan, unchanged } from '@muster/states';
-import { type CallArguments, type Dict, dict, isDict, isList, messageOf, str, t, type Value } from '@muster/values';
+import {
+  asksForDryRun,
+  type CallArguments,
+  type Dict,
+  dict,
+  isDict,
+  isList,
+  messageOf,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
 import { UnknownFunctionError } from '../errors.ts';
 import type { ExecutionFunction } from '../function.ts';
 import { nearestNames } from '../nearest.ts';
@@ -35,7 +46,8 @@ export function besideName(
   let further: Value[] = [];
   for (const [key, value] of given) {
     const name = str(key).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
-    if (Object.hasOwn(declared, name)) kwargs.set(name, value);
+    // A request for a dry run is never among what is ignored: the function makes one, or refuses.
+    if (Object.hasOwn(declared, name) || asksForDryRun(name, value)) kwargs.set(name, value);
     else if (name === 'kwargs' && isDict(value) && (keywords || options))
       for (const [inner, member] of value) kwargs.set(str(inner), member);
     else if (rest && isList(value)) further = value;
@@ -68,6 +80,8 @@ export function listedArguments(given: Value): CallArguments {
 }
 
 function planKeyed(keywords: Dict, context: StateContext): Plan {
+  const stray = [...keywords].find(([key, value]) => asksForDryRun(str(key), value));
+  if (stray) return failed(`${str(stray[0])} must stand among the arguments of a function. Nothing was called`);
   // A label after a colon lets one function be called twice.
   const calls = [...keywords]
     .map(([key, given]) => ({ key: str(key), fun: str(key).replace(/:.*/s, ''), given }))
@@ -100,6 +114,7 @@ export function moduleStates(): State[] {
   const common = {
     params: { name: t.text.about('The function, unless functions are given as keys.') },
     keywords: true,
+    relays: true,
   };
   const waiting = (name: string): State =>
     defineState({

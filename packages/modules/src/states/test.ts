@@ -45,6 +45,7 @@ export function testStates(): State[] {
       summary,
       params,
       keywords: true,
+      readOnly: true,
       plan: ({ comment }) => pretend(result, changes, comment),
       react,
     });
@@ -59,6 +60,7 @@ export function testStates(): State[] {
       summary: 'End as the arguments say.',
       params: { name: t.any, changes: chance, result: chance, comment: t.text.default(''), warnings: texts },
       keywords: true,
+      readOnly: true,
       plan: ({ result, changes, comment, warnings }) => pretend(roll(result), roll(changes), comment, warnings),
       react,
     }),
@@ -67,6 +69,7 @@ export function testStates(): State[] {
       summary: 'Show a text as the comment.',
       params: { name: t.any, text: t.any },
       keywords: true,
+      readOnly: true,
       plan: ({ text }) => unchanged(str(text)),
       react,
     }),

@@ -12,6 +12,8 @@ export interface StateHost<Context> {
   /** Runs the command of a condition in a shell. Throws if it cannot be started. */
   exitStatus(command: string, chunk: Chunk): Promise<number>;
   call(fun: string, callArguments: CallArguments): Promise<{ value: Value; retcode: number }>;
+  /** Whether `global_state_conditions` lets this machine run the state. Throws if that cannot be told. */
+  meetsGlobalConditions(chunk: Chunk): Promise<boolean>;
   exists(path: string): boolean;
   /** Gives the mask that was in force. */
   setUmask(mask: number): number;

@@ -1,4 +1,4 @@
-import { isTruthy, MusterError, messageOf, str, toValue, type Value } from '@muster/values';
+import { isTruthy, MusterError, messageOf, str, toValue, unheededDryRun, type Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
 import type { Plan, Report, StateFunction, Trigger } from '../definition.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
@@ -57,7 +57,15 @@ export function divideArguments<Context>(
       ignored.set(name, `${state.name} has no argument '${name}', which ${fate}.${suggestion(nearest)}`);
     }
   }
-  return { own, globals, ignored };
+  // To a template, `test: staging` is a variable like any other.
+  const keyword = unheededDryRun(
+    state,
+    feedsTemplate ? new Map([...args].filter(([, value]) => value === true)) : args,
+  );
+  if (keyword === undefined) return { own, globals, ignored };
+  ignored.delete(keyword);
+  const refusal = `${state.name} has no argument '${keyword}', and so is not run. For a dry run, give test=True to the whole run.`;
+  return { own, globals, ignored, refusal };
 }
 
 /** The one place that decides whether anything is changed. */
@@ -113,7 +121,8 @@ export async function invoke<Context>(
     const hint = reason === undefined ? suggestion(host.nearest(fullName, host.states.keys())) : ` ${reason}`;
     return failure(`The state function '${fullName}' does not exist.${hint}`);
   }
-  const { own, globals, ignored } = divideArguments(chunk, state, host);
+  const { own, globals, ignored, refusal } = divideArguments(chunk, state, host);
+  if (refusal) return failure(refusal);
   const warnings = [...ignored.values()];
   const explain = (error: unknown): Outcome => failure(`${fullName}: ${messageOf(error)}`);
 

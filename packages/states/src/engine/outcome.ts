@@ -3,14 +3,14 @@ import type { Chunk } from '../compiler/chunks.ts';
 
 /** What came of one state. */
 export interface Outcome {
-  /** None when a dry run expects changes. */
+  /** None when a dry run expects changes, or the configuration keeps the state from running. */
   readonly result: boolean | null;
   readonly comment: string;
   readonly changes?: Value | undefined;
   readonly warnings?: readonly string[] | undefined;
   /** The name after its slot was filled. */
   readonly name?: Value | undefined;
-  readonly skippedBy?: 'condition' | 'requisite' | undefined;
+  readonly skippedBy?: 'condition' | 'requisite' | 'configuration' | undefined;
 }
 
 export function failure(comment: string): Outcome {

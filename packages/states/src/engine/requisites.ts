@@ -23,7 +23,7 @@ export function tallyOf(ended: readonly (readonly [Chunk, Outcome])[]): Tally {
     failed: where(({ result }) => result === false),
     changed: where((outcome) => outcome.result !== false && hasChanges(outcome)),
     succeeded: where(({ result, skippedBy }) => result !== false && skippedBy !== 'requisite').length,
-    pending: where(({ result }) => result === null).length,
+    pending: where(({ result, skippedBy }) => result === null && !skippedBy).length,
   };
 }
 

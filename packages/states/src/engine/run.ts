@@ -1,11 +1,11 @@
-import { type Dict, globMatch, isTruthy } from '@muster/values';
+import { type Dict, globMatch, isTruthy, messageOf } from '@muster/values';
 import { type Chunk, tagOf } from '../compiler/chunks.ts';
 import type { LowState } from '../compiler/low.ts';
 import { ChunkIndex, describeReference } from '../compiler/references.ts';
 import type { Trigger } from '../definition.ts';
 import type { OrderingRequisite } from '../keywords.ts';
 import type { StateHost } from './host.ts';
-import { invoke } from './invoke.ts';
+import { type Invocation, invoke } from './invoke.ts';
 import { listening } from './listeners.ts';
 import { failure, hasChanges, type Outcome, resultOf } from './outcome.ts';
 import { heldBack, type Tallies, type Tally, tallyOf, watchedChanges } from './requisites.ts';
@@ -21,6 +21,12 @@ export interface RunOptions {
   /** Runs only these, and what they need. */
   readonly only?: readonly Chunk[] | undefined;
 }
+
+const UNMET_CONDITIONS: Outcome = {
+  result: null,
+  comment: 'Not run, because this minion does not meet the global state conditions',
+  skippedBy: 'configuration',
+};
 
 function triggerOf(lists: readonly (readonly Chunk[])[]): Trigger {
   return {
@@ -101,20 +107,33 @@ class Run<Context> {
   async #decide(step: Step, tallies: Tallies): Promise<Outcome> {
     const { chunk, isProbe, needs } = step;
     const fullName = `${chunk.module}.${chunk.fun}`;
-    const pattern = this.options.disabled?.find((disabled) => globMatch(disabled, fullName));
-    if (pattern) return failure(`${fullName} is disabled on this minion. To allow it, run state.enable ${pattern}`);
-    const held = heldBack(step, tallies);
+    const held = this.#disabled(chunk) ?? heldBack(step, tallies);
     if (held) return held;
     if (this.options.mock) return { result: true, comment: 'Not called, because the run is a mock' };
 
     const required = (): Chunk[] =>
       needs.filter(({ kind }) => /^(require|watch)/.test(kind)).flatMap(({ group }) => group.map((need) => need.chunk));
     const invocation = { chunk, required, isDryRun: this.options.test || isProbe };
-    const outcome = await invoke(invocation, this.host);
+    const outcome = await this.#invoke(invocation);
     const watched = watchedChanges(tallies);
     const reacts =
       watched.length > 0 && this.host.states.get(fullName)?.react && !hasChanges(outcome) && !outcome.skippedBy;
-    return reacts ? invoke({ ...invocation, trigger: triggerOf(watched) }, this.host) : outcome;
+    return reacts ? this.#invoke({ ...invocation, trigger: triggerOf(watched) }) : outcome;
+  }
+
+  #disabled({ module, fun }: Chunk): Outcome | undefined {
+    const pattern = this.options.disabled?.find((disabled) => globMatch(disabled, `${module}.${fun}`));
+    if (pattern === undefined) return undefined;
+    return failure(`${module}.${fun} is disabled on this minion. To allow it, run state.enable ${pattern}`);
+  }
+
+  async #invoke(invocation: Invocation): Promise<Outcome> {
+    try {
+      if (!(await this.host.meetsGlobalConditions(invocation.chunk))) return UNMET_CONDITIONS;
+    } catch (error) {
+      return failure(`Not run, because global_state_conditions cannot be judged: ${messageOf(error)}`);
+    }
+    return invoke(invocation, this.host);
   }
 
   async #record(chunk: Chunk, work: () => Promise<Outcome>): Promise<Outcome> {
@@ -134,8 +153,9 @@ class Run<Context> {
     this.#total += triggered.size + missing.size;
     for (const [chunk, sources] of triggered) {
       const invocation = { chunk, required: () => [], isDryRun: this.options.test, trigger: triggerOf([[...sources]]) };
-      await this.#record({ ...chunk, id: `listener_${chunk.id}`, fun: 'mod_watch' }, () =>
-        invoke(invocation, this.host),
+      await this.#record(
+        { ...chunk, id: `listener_${chunk.id}`, fun: 'mod_watch' },
+        async () => this.#disabled(chunk) ?? this.#invoke(invocation),
       );
     }
     for (const [description, { module, target }] of missing) {

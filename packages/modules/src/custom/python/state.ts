@@ -1,5 +1,15 @@
 import { type Applied, carryOut, GLOBAL_ARGUMENTS, type Plan } from '@muster/states';
-import { type Dict, isDict, isList, isTruthy, type Plain, str, typeName, type Value } from '@muster/values';
+import {
+  type Dict,
+  isDict,
+  isList,
+  isTruthy,
+  type Plain,
+  str,
+  typeName,
+  unheededDryRun,
+  type Value,
+} from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { forgetObservations } from '../../observations.ts';
 import type { State, StateContext } from '../../states/define.ts';
@@ -23,9 +33,8 @@ async function callState(details: Dict, context: StateContext): Promise<Plain> {
   // Python may have changed the machine since anything was observed.
   forgetObservations(context);
   const plan = await state.plan(own, context);
-  const { result, comment, changes } = await carryOut(plan, details.get('test') === true, () =>
-    forgetObservations(context),
-  );
+  const isDryRun = details.get('test') === true || unheededDryRun(state, kwargs) !== undefined;
+  const { result, comment, changes } = await carryOut(plan, isDryRun, () => forgetObservations(context));
   return { name: own.get('name') ?? null, result, comment, changes: changes ?? {} };
 }
 
@@ -80,6 +89,7 @@ export function pythonState(source: CustomSource, { name, summary, reacts }: Mem
     name,
     summary,
     keywords: true,
+    relays: true,
     plan: async (args, context) => planFor(source, name, new Map(args), context),
     react: reacts ? react : undefined,
   };

@@ -116,7 +116,7 @@ export function scriptLanguage(): Language {
         plan: async (args, context) => checked(load().plan(args, context)),
         react: member.reacts ? async (...given) => checked(load().react?.(...given)) : undefined,
       };
-      return withTraits(row, load, ['params', 'keywords']);
+      return withTraits(row, load, ['params', 'keywords', 'readOnly', 'relays']);
     },
 
     async grainsOf(runtime, source) {

@@ -25,6 +25,7 @@ function installedReaders(): ExecutionFunction[] {
       rest: t.text,
       options: { versions_as_list },
       keywords: true,
+      readOnly: true,
       async run({ rest, versions_as_list }, context) {
         const manager = packageManager(context);
         const installed = await manager.installed();
@@ -43,6 +44,7 @@ function installedReaders(): ExecutionFunction[] {
         removed: flag.default(false).about('Lists the removed packages whose configuration remains instead.'),
       },
       keywords: true,
+      readOnly: true,
       async run({ versions_as_list, removed }, context) {
         const manager = packageManager(context);
         const packages = [...(await (removed ? manager.leftovers() : manager.installed()))];
@@ -56,6 +58,7 @@ function installedReaders(): ExecutionFunction[] {
       example: '1.10-1 1.9-2',
       params: { pkg1: t.text, pkg2: t.text, ignore_epoch: flag.default(false) },
       keywords: true,
+      readOnly: true,
       run({ pkg1, pkg2, ignore_epoch }, context) {
         const { compare } = packageManager(context);
         return ignore_epoch ? compare(withoutEpoch(pkg1), withoutEpoch(pkg2)) : compare(pkg1, pkg2);
@@ -108,6 +111,7 @@ function repositoryReaders(): ExecutionFunction[] {
       rest: t.text,
       options,
       keywords: true,
+      readOnly: true,
       async run(args, context) {
         const manager = packageManager(context, args);
         if (args.refresh && args.rest.length > 0) await refreshOrFail(manager);
@@ -139,6 +143,7 @@ function repositoryReaders(): ExecutionFunction[] {
       params: { refresh, dist_upgrade: flag.default(true) },
       options: repositoryParameters(),
       keywords: true,
+      readOnly: true,
       async run(args, context) {
         const manager = packageManager(context, args);
         if (args.refresh) await refreshOrFail(manager);

@@ -34,6 +34,7 @@ export function masterCallers(): ExecutionFunction[] {
       rest: t.any,
       options: { arg: t.list(t.any).default([]), kwarg: t.dict.default(new Map()) },
       keywords: true,
+      relays: true,
       async run({ name, rest, arg, kwarg, keywords }, context) {
         // Salt takes the arguments as one list in second place.
         const args = kind === 'runner' && rest.length === 1 ? rest.flat() : rest;

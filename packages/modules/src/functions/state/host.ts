@@ -36,6 +36,16 @@ function conditionSettings({ module, args }: Chunk, state: State | undefined): M
   return chosen;
 }
 
+/** One target that matches is enough, among all that are given for `*`, the state's module and its function. */
+async function meetsGlobalConditions(runtime: MinionRuntime, { module, fun }: Chunk): Promise<boolean> {
+  const conditions = runtime.config.global_state_conditions;
+  const targets = ['*', module, `${module}.${fun}`].flatMap((name) => conditions?.get(name) ?? []);
+  for (const target of targets) {
+    if ((await callFunction(runtime, 'match.compound', { args: [target], kwargs: new Map() })) === true) return true;
+  }
+  return targets.length === 0;
+}
+
 async function fireResult(
   runtime: MinionRuntime,
   job: JobSummary | undefined,
@@ -99,6 +109,7 @@ export function stateHost(
       return Number(await callFunction(isExact ? runtime : forConditions, 'cmd.retcode', { args: [command], kwargs }));
     },
     call: (fun, callArguments) => callForRetcode(runtime, fun, callArguments),
+    meetsGlobalConditions: (chunk) => meetsGlobalConditions(runtime, chunk),
     exists: existsSync,
     setUmask: (mask) => process.umask(mask),
     sleep,

@@ -64,6 +64,7 @@ function failingFunctions(): ExecutionFunction[] {
       params: { name: t.text },
       rest: t.any,
       keywords: true,
+      readOnly: true,
       run({ name, rest }) {
         if (!/^salt\.exceptions\.\w+$|(Error|Exception|Warning|Exit|Interrupt|Iteration)$/.test(name)) return false;
         throw new ExecutionError(`${name}: ${rest.map((part) => str(part)).join(', ')}`);
@@ -88,6 +89,7 @@ function failingFunctions(): ExecutionFunction[] {
         return_try_exception: flag.default(false).about("Returns the error's message instead."),
       },
       keywords: true,
+      relays: true,
       run: ({ module, return_try_exception, keywords }, { call }) =>
         call(module, { args: [], kwargs: new Map([...keywords].map(([name, value]) => [str(name), value])) }).catch(
           (error: unknown) => (return_try_exception ? messageOf(error) : null),

@@ -15,7 +15,7 @@ import {
   missingAccount,
   setAccess,
 } from '../../files/access.ts';
-import { backUpInCache } from '../../files/backups.ts';
+import { backUpInCache, keepsBackups } from '../../files/backups.ts';
 import { type Body, type Contents, describeReplacement, streamOf } from '../../files/contents.ts';
 import { existing, lookAt, lookThrough } from '../../files/paths.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
@@ -112,7 +112,7 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: State
   const preview = { diff, ...accessChanges(access, link ?? stats) };
   return change({ comment: `${path} would be updated`, changes: preview }, async () => {
     await runChecks(body, wanted, context);
-    if (wanted.backup === 'minion' || wanted.backup === 'both') await backUpInCache(context, path);
+    if (keepsBackups(context, wanted.backup)) await backUpInCache(context, path);
     const { uid = stats.uid, gid = stats.gid, mode = replacesLink ? stats.mode & 0o777 : undefined } = access;
     await replaceFile(path, streamOf(body), { uid, gid, mode, followLinks });
     return { comment: `${path} was updated`, changes: { diff, ...accessChanges(access, stats) } };

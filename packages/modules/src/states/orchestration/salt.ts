@@ -109,6 +109,7 @@ function onMaster(kind: 'runner' | 'wheel'): State {
     summary: `Run a ${kind} function of the master. Further arguments are its own.`,
     params,
     keywords: true,
+    relays: true,
     plan,
   });
 }

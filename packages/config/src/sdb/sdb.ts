@@ -1,0 +1,103 @@
+// `sdb://PROFILE/KEY` stands for a value that is kept elsewhere. PROFILE is a top-level option whose `driver` says
+// where. A reference that leads nowhere is an error: its own text must never serve as a password or a path.
+import { type Dict, isDict, MusterError, messageOf, str, type Value } from '@muster/values';
+import { type Keyring, yamlValue } from './yaml-driver.ts';
+
+const SCHEME = 'sdb://';
+
+export function isSdbReference(value: Value | undefined): value is `sdb://${string}` {
+  return typeof value === 'string' && value.startsWith(SCHEME);
+}
+
+interface Surroundings {
+  /** Searched for a profile that the options lack. */
+  readonly pillar?: Dict;
+  readonly onDecrypted?: Keyring['onDecrypted'];
+}
+
+interface Target {
+  readonly driver: 'env' | 'yaml';
+  readonly profile: Dict;
+  readonly key: string;
+}
+
+function unresolved(reference: string, reason: string, cause?: unknown): MusterError {
+  return new MusterError('SDB_FAILED', `${reference} cannot be resolved: ${reason}`, { cause });
+}
+
+export class Sdb {
+  /** The references that are being looked up, since a profile or a value may hold further ones. */
+  readonly #open = new Set<string>();
+
+  constructor(
+    private readonly config: { readonly opts: Dict; readonly config_dir: string },
+    private readonly surroundings: Surroundings = {},
+  ) {}
+
+  /** Gives `undefined` only if the profile was read and has no such key. */
+  get(reference: string): Value | undefined {
+    if (this.#open.has(reference)) throw unresolved(reference, 'it leads back to itself');
+    this.#open.add(reference);
+    try {
+      const { driver, profile, key } = this.#targetOf(reference);
+      const found = driver === 'env' ? environmentValue(key) : this.#fromFiles(reference, profile, key);
+      return found === undefined || found === null ? undefined : this.resolved(found);
+    } finally {
+      this.#open.delete(reference);
+    }
+  }
+
+  /** An empty value is refused too, since an option would take it for "not set" and fall back to its default. */
+  required(reference: string): Value {
+    const value = this.get(reference);
+    if (value !== undefined && value !== '') return value;
+    const { driver, key } = this.#targetOf(reference);
+    const what = driver === 'env' ? `the environment variable ${key}` : `the key ${key} of the profile's files`;
+    throw unresolved(reference, `${what} is ${value === '' ? 'empty' : 'not set'}`);
+  }
+
+  /** As in Salt, a variable that has a value keeps it. */
+  set(reference: string, value: string): string {
+    const { driver, key } = this.#targetOf(reference);
+    if (driver !== 'env') throw new MusterError('SDB_FAILED', `${reference} cannot be set: edit the profile's files`);
+    process.env[key] = environmentValue(key) ?? value;
+    return process.env[key];
+  }
+
+  /** A copy of `value` with each reference in it replaced. `around` sees each lookup, with the path that leads to it. */
+  resolved(
+    value: Value,
+    around: (lookUp: () => Value, path: readonly Value[]) => Value = (lookUp) => lookUp(),
+    path: readonly Value[] = [],
+  ): Value {
+    if (isSdbReference(value)) return around(() => this.required(value), path);
+    if (Array.isArray(value)) return value.map((item, index) => this.resolved(item, around, [...path, index]));
+    if (!isDict(value)) return value;
+    return new Map(Array.from(value, ([key, member]) => [key, this.resolved(member, around, [...path, key])]));
+  }
+
+  #targetOf(reference: string): Target {
+    const [, name, key] = /^sdb:\/\/([^/]+)\/(.+)$/s.exec(reference) ?? [];
+    if (name === undefined || key === undefined) throw unresolved(reference, 'it must read sdb://PROFILE/KEY');
+    const profile = this.config.opts.get(name) ?? this.surroundings.pillar?.get(name);
+    const driver = isDict(profile) ? profile.get('driver') : undefined;
+    if (!isDict(profile) || driver === undefined)
+      throw unresolved(reference, `there is no profile ${name} with a driver`);
+    if (driver === 'env' || driver === 'yaml') return { driver, profile, key };
+    throw unresolved(reference, `the driver ${str(driver)} is not supported, only env and yaml`);
+  }
+
+  #fromFiles(reference: string, profile: Dict, key: string): Value | undefined {
+    const { opts, config_dir } = this.config;
+    try {
+      const home = () => str(this.resolved(opts.get('gpg_keydir') || `${config_dir}/gpgkeys`));
+      return yamlValue(this.resolved(profile), key, { home, onDecrypted: this.surroundings.onDecrypted });
+    } catch (error) {
+      throw unresolved(reference, messageOf(error), error);
+    }
+  }
+}
+
+function environmentValue(name: string): string | undefined {
+  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+}

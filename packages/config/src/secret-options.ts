@@ -1,0 +1,69 @@
+import { type Dict, equals, isDict, isList, str, type Value } from '@muster/values';
+
+const MASK = '**********';
+
+/** The entry of `opts` that lists where values from `sdb://` references stand, each place as a list of keys. */
+export const SDB_PATHS = '__sdb__';
+
+/** Salt's modules read their settings under names such as `mysql.pass`, so a name counts at any depth. */
+const SECRET_NAME =
+  /pass(wd|word|phrase)?$|pwd?$|secret|token$|credentials?$|(^|[._-])(sk|key|(api|access|private)_?key)$/i;
+
+/** These say who may log in and how, or hold commands and arguments, in which a secret has no name to be known by. */
+const MASTERS_OWN = /^(store|ext_pillar|external_auth|schedule|rest_(cherrypy|tornado)|nacl\.config|auth\..*|__.*)$/;
+
+function withoutUrlPasswords(text: string): string {
+  return text
+    .replace(/(:\/\/[^\s/:@]*:)[^\s/]*@/g, `$1${MASK}@`)
+    .replace(/([?&](?:ssl)?password=)[^&\s]*/g, `$1${MASK}`);
+}
+
+/** A token often takes the place of a URL's user. */
+function hasUrlCredentials(text: string): boolean {
+  return /https?:\/\/[^\s/]*@/.test(text) || withoutUrlPasswords(text) !== text;
+}
+
+function secretFinder(opts: Dict): (path: Value[], value: Value) => boolean {
+  const fromSdb = [opts.get(SDB_PATHS) ?? []].flat();
+  return (path, value) =>
+    fromSdb.some((place) => equals(place, path)) ||
+    (SECRET_NAME.test(str(path.at(-1) ?? '')) && value !== null && typeof value !== 'boolean');
+}
+
+/** The options for an administrator to read, with each secret replaced by stars. */
+export function maskedOptions(opts: Dict): Value {
+  const isSecret = secretFinder(opts);
+  const shown = (value: Value, path: Value[]): Value => {
+    if (isSecret(path, value)) return MASK;
+    if (isList(value)) return value.map((item, index) => shown(item, [...path, index]));
+    if (!isDict(value)) return typeof value === 'string' ? withoutUrlPasswords(value) : value;
+    return new Map(
+      Array.from(value, ([key, member]) => [
+        typeof key === 'string' ? withoutUrlPasswords(key) : key,
+        shown(member, [...path, key]),
+      ]),
+    );
+  };
+  return shown(opts, []);
+}
+
+/** The options that any minion may know. A secret is left out and not masked, since a state could use the stars. */
+export function publicOptions(opts: Dict): Dict {
+  const isSecret = secretFinder(opts);
+  const isPublic = (value: Value, path: Value[]): boolean =>
+    !isSecret(path, value) && ![path.at(-1), value].some((text) => typeof text === 'string' && hasUrlCredentials(text));
+  const keptOf = (entries: [Value, Value][], path: Value[]): [Value, Value][] =>
+    entries
+      .filter(([key, member]) => isPublic(member, [...path, key]))
+      .map(([key, member]) => [key, kept(member, [...path, key])]);
+  const kept = (value: Value, path: Value[]): Value => {
+    if (isList(value)) return keptOf([...value.entries()], path).map(([, item]) => item);
+    return isDict(value) ? new Map(keptOf([...value], path)) : value;
+  };
+  return new Map(
+    keptOf(
+      [...opts].filter(([key]) => !MASTERS_OWN.test(str(key))),
+      [],
+    ),
+  );
+}
