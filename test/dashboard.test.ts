@@ -1,53 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ADMIN, startApiFleet } from './support/api.ts';
-import { CHROMIUM, hasChromium, launchBrowser, logIn } from './support/browser.ts';
+import { CHROMIUM, hasChromium, logIn } from './support/browser.ts';
+import { button, fillCommand, region, row, textOf, useDashboard } from './support/dashboard.ts';
 
 const HTML = '<img src=x onerror="document.title=1"><b>bold</b>';
 
 describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () => {
-  let browser: Awaited<ReturnType<typeof launchBrowser>>;
-  beforeAll(async () => {
-    browser = await launchBrowser();
-  });
-  afterAll(() => browser?.close());
-
-  /** The test fails if the page throws, breaks its security policy, asks another origin or is loaded again. */
-  async function visit(fleet, place = '', { user = 'admin', prefix = '', loads = 1 } = {}) {
-    const page = await browser.newPage();
-    const seen = { faults: [], loads: 0 };
-    onTestFinished(async () => {
-      await page.close();
-      expect(seen).toEqual({ faults: [], loads });
-    });
-    page.on('load', () => seen.loads++);
-    page.on('pageerror', (error) => seen.faults.push(error.message));
-    page.on('request', (request) => request.url().startsWith(`${fleet.url}/`) || seen.faults.push(request.url()));
-    await page.exposeFunction('reportViolation', (directive) => seen.faults.push(directive));
-    await page.addInitScript(
-      "addEventListener('securitypolicyviolation', (event) => reportViolation(event.violatedDirective))",
-    );
-    const response = await page.goto(`${fleet.url}${prefix}/ui${place}`);
-    expect(response.headers()['content-security-policy']).toContain("default-src 'none'");
-    if (!user) return page;
-    await logIn(page, user);
-    await page.getByText('Live', { exact: true }).waitFor();
-    return page;
-  }
-
-  const textOf = (locator) => expect.poll(async () => (await locator.allInnerTexts()).join('\n'));
-  const row = (page, text) => page.getByRole('row').filter({ hasText: text });
-  const region = (page, name) => page.getByRole('region', { name });
-  const button = (page, name) => page.getByRole('button', { name, exact: true });
+  const visit = useDashboard();
   const minionIds = (page) => expect.poll(() => page.getByRole('table').getByRole('link').allInnerTexts());
-
-  async function fillCommand(page, target, fun, args = '') {
-    await page.getByRole('link', { name: 'Run', exact: true }).click();
-    await page.getByRole('heading', { name: 'Run' }).waitFor();
-    await page.getByRole('textbox', { name: 'Target' }).fill(target);
-    await page.getByRole('textbox', { name: 'Function' }).fill(fun);
-    await page.getByRole('textbox', { name: 'Arguments' }).fill(args);
-  }
 
   test('logs in and out under a root_prefix, and keeps the login and the theme across a reload', async () => {
     const fleet = await startApiFleet({ rest: { root_prefix: '/salt' } });
@@ -183,7 +144,7 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
 
     await page.getByRole('link', { name: 'web1' }).click();
     await textOf(region(page, 'Last highstate')).toMatch(/1 changed.*-old.*\+first/s);
-    await textOf(region(page, 'Recent jobs')).toContain('test=true');
+    await textOf(region(page, 'Recent jobs')).toContain('test=True');
     await fleet.job('web1', 'state.highstate');
     await textOf(region(page, 'Last highstate')).toMatch(/1 changed.*-first.*\+second/s);
   });

@@ -1,20 +1,18 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { connect as connectSocket, createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { Client, connect, MasterConnection } from '@muster/client';
 import { loadMasterConfig, masterPaths } from '@muster/config';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { plain, startFleet } from './support/fleet.ts';
+import { marksIn } from './support/marks.ts';
 
 const fleet = await startFleet({ minions: ['a', 'b', 'c'] }, afterAll);
 const socketOf = (configDir: string): string => masterPaths(loadMasterConfig(configDir)).controlSocket;
 const REUSED = { code: 'IDEMPOTENCY_KEY_REUSED' };
 
-/** A command that leaves a line each time that it runs. */
-const marking = (name: string): string => `echo ran >>${fleet.path(name)}`;
-const marks = (name: string): number =>
-  existsSync(fleet.path(name)) ? readFileSync(fleet.path(name), 'utf8').split('\n').length - 1 : 0;
+const { marking, marks } = marksIn(fleet);
 
 async function announced(name: string): Promise<number> {
   await fleet.catchUp();

@@ -2,6 +2,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import { Failure, Loading } from './components/notices.tsx';
 import { ServerContext } from './hooks/server.ts';
 import { useTheme } from './hooks/theme.ts';
+import { forgetDrafts } from './model/drafts.ts';
 import { LoginPage } from './pages/login.tsx';
 import type { Session } from './server/answers.ts';
 import { Api, type ApiError } from './server/api.ts';
@@ -13,6 +14,7 @@ type Login = 'unknown' | 'none' | 'expired' | Session;
 export function App() {
   const [login, setLogin] = useState<Login>('unknown');
   const [error, setError] = useState<ApiError>();
+  const [logoutNote, setLogoutNote] = useState<string>();
   const theme = useTheme();
   const api = useMemo(() => {
     const end = (before: Login): Login => (before === 'unknown' || before === 'none' ? 'none' : 'expired');
@@ -28,7 +30,8 @@ export function App() {
     readSession().catch(setError);
   };
   const logOut = async () => {
-    await api.post('logout', {});
+    setLogoutNote(await api.logOut());
+    forgetDrafts();
     setLogin('none');
   };
   useEffect(start, []);
@@ -36,7 +39,14 @@ export function App() {
 
   if (login === 'unknown')
     return <main class="centred">{error ? <Failure error={error} retry={start} /> : <Loading />}</main>;
-  if (!server) return <LoginPage api={api} hasExpired={login === 'expired'} onLoggedIn={readSession} />;
+  if (!server)
+    return (
+      <LoginPage
+        api={api}
+        notice={login === 'expired' ? 'Your login has ended. Log in again to go on.' : logoutNote}
+        onLoggedIn={readSession}
+      />
+    );
   return (
     <ServerContext.Provider value={server}>
       <Shell theme={theme} logOut={logOut} />

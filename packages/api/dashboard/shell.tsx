@@ -67,7 +67,7 @@ export function Shell({ theme, logOut }: { theme: Theme; logOut(): Promise<void>
           <button type="button" class="quiet" onClick={theme.toggle}>
             <Icon name="theme" /> {theme.isDark ? 'Light theme' : 'Dark theme'}
           </button>
-          <button type="button" class="quiet" onClick={() => leaving.run(logOut)}>
+          <button type="button" class="quiet" disabled={leaving.isBusy} onClick={() => leaving.run(logOut)}>
             <Icon name="leave" /> <span class="clip">Log out {session.user}</span>
           </button>
         </footer>
@@ -78,7 +78,7 @@ export function Shell({ theme, logOut }: { theme: Theme; logOut(): Promise<void>
             {connection.warning} This page may be out of date, and will catch up by itself.
           </p>
         )}
-        <Failure error={leaving.error} />
+        <Failure error={leaving.error} retry={() => leaving.run(logOut)} />
         <Page place={place} keys={keys} />
       </main>
     </div>
@@ -93,11 +93,11 @@ function Page({ place: { section, id, query }, keys }: { place: Place; keys: Ret
     case 'fleet':
       return id ? <MinionPage id={id} /> : <FleetPage query={query} />;
     case 'jobs':
-      return id ? <JobPage jid={id} /> : <JobsPage query={query} />;
+      return id ? <JobPage jid={id} query={query} /> : <JobsPage query={query} />;
     case 'run':
       return <RunPage query={query} />;
     case 'keys':
-      return <KeysPage keys={keys} />;
+      return <KeysPage keys={keys} query={query} />;
     case 'events':
       return <EventsPage query={query} />;
     default:

@@ -15,8 +15,10 @@ interface Props {
 export function ConfirmDialog({ title, action, isDangerous, onConfirm, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
-  const confirm = () => {
-    dialog.current?.close();
+  const confirm = ({ detail: clicks }: MouseEvent) => {
+    // The second half of a double click was meant for the button that opened the dialog, or has been answered.
+    if (clicks > 1 || !dialog.current?.open) return;
+    dialog.current.close();
     onConfirm();
   };
   return (

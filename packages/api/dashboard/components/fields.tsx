@@ -35,6 +35,31 @@ export function TextField({ label, onChange, placeholder = label, ...rest }: Tex
   );
 }
 
+const MAX_ROWS = 12;
+
+/** Not an `input`, which drops the line breaks of a script. Enter submits, as in the other fields. */
+export function ArgumentsField({ value, onChange }: Pick<TextProps, 'value' | 'onChange'>) {
+  const submitOnEnter = (event: KeyboardEvent) => {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    (event.currentTarget as HTMLTextAreaElement).form?.requestSubmit();
+  };
+  return (
+    <textarea
+      id="arguments"
+      aria-label="Arguments"
+      placeholder="as after salt: 'df -h' cwd=/srv"
+      rows={Math.min(MAX_ROWS, value.split('\n').length)}
+      value={value}
+      autocomplete="off"
+      autocapitalize="off"
+      spellcheck={false}
+      onKeyDown={submitOnEnter}
+      onInput={(event) => onChange(event.currentTarget.value)}
+    />
+  );
+}
+
 interface TargetProps {
   text: string;
   type: string;
@@ -52,6 +77,7 @@ export function TargetField({ text, type, onText, onType }: TargetProps) {
             {label}
           </option>
         ))}
+        {example === undefined && <option value={type}>{type}</option>}
       </select>
       <TextField id="target" label="Target" placeholder={example} value={text} onChange={onText} />
     </div>

@@ -1,5 +1,5 @@
 import { jobLink } from '../hooks/place.ts';
-import { argumentsOf, functionOf, targetOf } from '../model/commands.ts';
+import { functionOf, targetOf } from '../model/commands.ts';
 import { timeOfJid } from '../model/time.ts';
 import type { JobList } from '../server/answers.ts';
 import { Ago } from './ago.tsx';
@@ -13,7 +13,8 @@ export function JobTable({ jobs }: Pick<JobList, 'jobs'>) {
       {(job) => (
         <>
           <td>
-            <a href={jobLink(job.jid)}>{functionOf(job)}</a> <code class="muted">{argumentsOf(job)}</code>
+            <a href={jobLink(job.jid)}>{functionOf(job)}</a>{' '}
+            <code class="muted spaced">{job.args.replaceAll('\n', '↵')}</code>
           </td>
           <td>
             <code>{targetOf(job)}</code>

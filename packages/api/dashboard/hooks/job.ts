@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { OUTCOMES } from '../model/outcomes.ts';
-import type { Job, MinionOutcome, OutcomePage } from '../server/answers.ts';
+import type { MinionOutcome, OutcomePage } from '../server/answers.ts';
 import type { ApiError } from '../server/api.ts';
 import { useServer } from './server.ts';
 
@@ -8,7 +8,7 @@ const WHILE_RUNNING_MS = 100;
 const WHILE_WAITING_MS = 2000;
 
 interface Progress {
-  readonly job?: Job;
+  readonly job?: OutcomePage['job'];
   readonly outcomes: readonly MinionOutcome[];
   readonly error?: ApiError;
 }

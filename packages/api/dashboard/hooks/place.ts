@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { type Query, withQuery } from '../server/api.ts';
 
 /** Read from `#/SECTION/ID?QUERY`. */
@@ -41,7 +41,7 @@ export function usePlace(): Place {
 /** Keeps a page's filters in its address, for reloads, links and the back button. */
 export function useQueryInAddress(path: string, query: Query): void {
   const address = withQuery(path, query);
-  useEffect(() => {
+  useLayoutEffect(() => {
     // The user may have left since the render.
     if (location.hash.split('?')[0] === path || location.hash === '') history.replaceState(null, '', address);
   }, [path, address]);

@@ -6,7 +6,7 @@ export function useShortcuts(sections: readonly { name: string; key: string }[])
     let previous = '';
     const onKey = (event: KeyboardEvent) => {
       if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]')) return;
-      if (event.target instanceof Element && event.target.matches('input, select')) {
+      if (event.target instanceof Element && event.target.matches('input, textarea, select')) {
         if (event.key === 'Escape') document.querySelector('main')?.focus();
         return;
       }

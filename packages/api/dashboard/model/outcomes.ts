@@ -20,6 +20,16 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
     explanation: 'Went away during the job, which may have run. A late result will show here.',
     canChange: true,
   },
+  no_key: {
+    label: 'without a key',
+    tone: 'bad',
+    explanation: 'The target names an id that has no accepted key. Check its spelling. Nothing was sent.',
+  },
+  undecided: {
+    label: 'undecided',
+    tone: 'bad',
+    explanation: 'Its grains or pillar are unknown, so nobody can tell whether the target holds. The job did not run.',
+  },
   returned: { label: 'succeeded', tone: 'good' },
   running: { label: 'running', tone: 'busy', explanation: 'The job is running.', canChange: true },
   sent: { label: 'sent', tone: 'busy', explanation: 'Sent, and not yet acknowledged.', canChange: true },
@@ -27,6 +37,11 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
   not_connected: { label: 'not connected', tone: 'warn', explanation: 'Not present, so nothing was sent.' },
   not_delivered: { label: 'not delivered', tone: 'warn', explanation: 'Never took the job. It did not run.' },
   expired: { label: 'expired', tone: 'warn', explanation: 'Did not come back in time. The job did not run.' },
+  not_matched: {
+    label: 'not matched',
+    tone: 'idle',
+    explanation: "On delivery, or by the minion's own data, the target did not hold. The job did not run.",
+  },
 };
 export const OUTCOME_ORDER = Object.keys(OUTCOMES) as Outcome[];
 

@@ -38,8 +38,8 @@ export function FleetPage({ query }: { query: URLSearchParams }) {
     <>
       <header class="heading">
         <h1>Fleet</h1>
-        <a class="button" href={runLink(target)}>
-          Run on {search ? 'this target' : 'all minions'}
+        <a class="button" href={runLink(targetFor(text.trim(), type))}>
+          Run on {text.trim() ? 'this target' : 'all minions'}
         </a>
       </header>
       <Tiles tiles={tiles} chosen={filter} onChoose={setFilter} />

@@ -6,26 +6,29 @@ import { Limited } from '../components/limited.tsx';
 import { Empty, Failure, Loading } from '../components/notices.tsx';
 import { OutcomeBadges, OutcomeBar } from '../components/outcome-counts.tsx';
 import { Result } from '../components/result.tsx';
+import { useDebounced } from '../hooks/debounced.ts';
 import { useJob } from '../hooks/job.ts';
-import { minionLink, runLink } from '../hooks/place.ts';
-import { argumentsOf, functionOf, ranOnMaster, targetOf } from '../model/commands.ts';
+import { jobLink, minionLink, runLink, useQueryInAddress } from '../hooks/place.ts';
+import { functionOf, ranOnMaster, targetOf } from '../model/commands.ts';
 import { countOutcomes, type Group, groupOutcomes, OUTCOMES } from '../model/outcomes.ts';
 import { timeOfJid } from '../model/time.ts';
 import { contains, countOf } from '../model/words.ts';
+import { withQuery } from '../server/api.ts';
 
 const FIRST_GROUPS = 25;
 const FIRST_IDS = 12;
 
-export function JobPage({ jid }: { jid: string }) {
+export function JobPage({ jid, query }: { jid: string; query: URLSearchParams }) {
   const { job, outcomes, error } = useJob(jid);
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useState(query.get('minion') ?? '');
+  useQueryInAddress(jobLink(jid), { minion: useDebounced(search) });
   const groups = useMemo(() => groupOutcomes(outcomes.filter(({ id }) => contains(id, search))), [outcomes, search]);
   if (!job) return error ? <Failure error={error} /> : <Loading />;
 
   const counts = countOutcomes(outcomes);
-  const command = { tgt: targetOf(job), tgt_type: job.tgt_type, fun: functionOf(job), args: argumentsOf(job) };
+  const target = targetOf(job);
   const facts = {
-    [`Target (${job.tgt_type})`]: <code title={command.tgt}>{command.tgt}</code>,
+    [`Target (${job.tgt_type})`]: <code title={target}>{target}</code>,
     User: job.user,
     Started: <Ago time={timeOfJid(job.jid)} />,
     'Job id': <code>{job.jid}</code>,
@@ -34,19 +37,19 @@ export function JobPage({ jid }: { jid: string }) {
     <>
       <header class="heading">
         <h1>
-          <a href="#/jobs">Jobs</a> {command.fun}
+          <a href="#/jobs">Jobs</a> {functionOf(job)}
         </h1>
-        <code class="clip muted" title={command.args}>
-          {command.args}
-        </code>
-        {!Array.isArray(job.fun) && !ranOnMaster(job) && (
-          <a class="button" href={runLink(command)}>
+        {job.rerun ? (
+          <a class="button" href={runLink({ job: job.jid })}>
             Edit and run again
           </a>
+        ) : (
+          <small>It cannot be run again from here. {job.no_rerun}</small>
         )}
       </header>
       <Failure error={error?.isPassing ? undefined : error} />
       <section class="card padded stack" aria-label="Summary">
+        {job.args && <pre class="arguments">{job.args}</pre>}
         <FactList facts={facts} />
         <OutcomeBar counts={counts} />
         <div class="row apart">
@@ -74,7 +77,7 @@ function OutcomeGroup({ group: { outcome, result, ids }, isMaster }: { group: Gr
           <h2 class={`status ${tone}`}>{title}</h2>
           <Limited items={isMaster ? [] : ids} first={FIRST_IDS}>
             {(id) => (
-              <a key={id} class="chip" href={minionLink(id)}>
+              <a key={id} class="chip" href={outcome === 'no_key' ? withQuery('#/keys', { find: id }) : minionLink(id)}>
                 {id}
               </a>
             )}

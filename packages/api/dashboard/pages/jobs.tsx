@@ -10,7 +10,7 @@ export function JobsPage({ query }: { query: URLSearchParams }) {
   const [funText, setFunText] = useState(query.get('fun') ?? '');
   const [minionText, setMinionText] = useState(query.get('minion') ?? '');
   /** Where each page after the first began. */
-  const [starts, setStarts] = useState<string[]>([]);
+  const [starts, setStarts] = useState<string[]>(query.get('pages')?.split(',') ?? []);
   const fun = useDebounced(funText.trim());
   const minion = useDebounced(minionText.trim());
   const list = useJobList({ fun: fun && `*${fun}*`, minion, before: starts.at(-1) });
@@ -19,7 +19,7 @@ export function JobsPage({ query }: { query: URLSearchParams }) {
     set(text);
     setStarts([]);
   };
-  useQueryInAddress('#/jobs', { fun, minion });
+  useQueryInAddress('#/jobs', { fun, minion, pages: starts.join(',') });
   return (
     <>
       <header class="heading">

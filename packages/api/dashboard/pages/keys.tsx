@@ -4,8 +4,9 @@ import { TextField } from '../components/fields.tsx';
 import { Empty, Failure, Loaded } from '../components/notices.tsx';
 import { Tiles } from '../components/tiles.tsx';
 import { WindowedTable } from '../components/windowed-table.tsx';
-import { useAction } from '../hooks/action.ts';
+import { useDebounced } from '../hooks/debounced.ts';
 import type { useKeys } from '../hooks/keys.ts';
+import { useQueryInAddress } from '../hooks/place.ts';
 import { useServer } from '../hooks/server.ts';
 import { contains } from '../model/words.ts';
 import type { Key } from '../server/answers.ts';
@@ -63,17 +64,24 @@ const STATES = Object.keys(GROUPS) as Key['state'][];
 
 const isRoutine = ({ state }: Key, action: Action): boolean => state === 'pending' && action === 'accept';
 
-export function KeysPage({ keys }: { keys: ReturnType<typeof useKeys> }) {
+export function KeysPage({ keys, query }: { keys: ReturnType<typeof useKeys>; query: URLSearchParams }) {
   const { api } = useServer();
-  const [state, setState] = useState<Key['state']>('pending');
-  const [search, setSearch] = useState('');
+  const [state, setState] = useState(STATES.find((name) => name === query.get('show')) ?? 'pending');
+  const [search, setSearch] = useState(query.get('find') ?? '');
   const [asked, setAsked] = useState<{ key: Key; action: Action; warning: string }>();
-  const changing = useAction();
+  const [error, setError] = useState<Error>();
+  useQueryInAddress('#/keys', { show: state === 'pending' ? '' : state, find: useDebounced(search) });
   if (!keys.isAllowed)
     return <Empty title="You may not list keys">That takes @wheel, and wheel in netapi_enable_clients.</Empty>;
 
-  const change = ({ id, fingerprint }: Key, action: Action) =>
-    changing.run(() => api.post('muster/keys', { action, id, fingerprint }).finally(keys.reload));
+  // The key goes as the dialog showed it, with its state, so that a decision made meanwhile stands.
+  const change = (key: Key, action: Action) => {
+    setError(undefined);
+    api
+      .post('muster/keys', { action, ...key })
+      .catch(setError)
+      .finally(keys.reload);
+  };
   const found = keys.value?.filter(({ id, fingerprint }) => contains(`${id} ${fingerprint}`, search));
   const inState = (wanted: Key['state']) => found?.filter((key) => key.state === wanted);
   const rows = inState(state)?.sort((a, b) => (a.id < b.id ? -1 : 1)) ?? [];
@@ -111,7 +119,7 @@ export function KeysPage({ keys }: { keys: ReturnType<typeof useKeys> }) {
         chosen={state}
         onChoose={(name) => setState(name)}
       />
-      <Failure error={changing.error} />
+      <Failure error={error} />
       <section class="card fill">
         <header>
           <span class="muted">{GROUPS[state].hint}</span>

@@ -5,11 +5,12 @@ import type { Api } from '../server/api.ts';
 
 interface Props {
   api: Api;
-  hasExpired: boolean;
+  /** What there is to say about the last login. */
+  notice: string | undefined;
   onLoggedIn(): Promise<void>;
 }
 
-export function LoginPage({ api, hasExpired, onLoggedIn }: Props) {
+export function LoginPage({ api, notice, onLoggedIn }: Props) {
   const [methods, setMethods] = useState<string[]>();
   const username = useRef<HTMLInputElement>(null);
   const action = useAction();
@@ -30,7 +31,7 @@ export function LoginPage({ api, hasExpired, onLoggedIn }: Props) {
         <h1 class="brand">
           <img src="icon.svg" alt="" /> Muster
         </h1>
-        {hasExpired && !action.error && <p class="notice warn">Your login has ended. Log in again to go on.</p>}
+        {notice && !action.error && <p class="notice warn">{notice}</p>}
         {methods?.length === 0 && <p class="notice warn">Nobody can log in until external_auth is configured.</p>}
         <Failure error={action.error} retry={methods ? undefined : readMethods} />
         <label>

@@ -39,7 +39,10 @@ export type Outcome =
   | 'not_delivered'
   | 'lost'
   | 'held'
-  | 'expired';
+  | 'expired'
+  | 'undecided'
+  | 'not_matched'
+  | 'no_key';
 
 export type Counts = Partial<Record<Outcome, number>>;
 
@@ -48,9 +51,31 @@ export interface Job {
   /** A list for a job of several functions, whose `arg` is then a list of lists. */
   fun: string | string[];
   arg: Json[];
+  /** The arguments as they were typed, or would be. */
+  args: string;
   tgt: Json;
   tgt_type: string;
   user: string;
+}
+
+export interface Target {
+  tgt: string;
+  tgt_type: string;
+  delimiter: string;
+}
+
+export interface Command extends Target {
+  fun: string;
+  args: string;
+}
+
+export interface Preview {
+  minions: string[];
+  present: string[];
+  missing: string[];
+  undecided?: string[];
+  /** Stands for `minions` in the request that starts the job. */
+  selection: string;
 }
 
 export interface JobList {
@@ -65,7 +90,8 @@ export interface MinionOutcome {
 }
 
 export interface OutcomePage {
-  job: Job;
+  /** `no_rerun` says why there is no `rerun`. */
+  job: Job & { rerun?: Command & { mask?: string }; no_rerun?: string };
   outcomes: MinionOutcome[];
   cursor: string;
   done: boolean;

@@ -6,13 +6,21 @@ export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    readonly status?: number,
   ) {
     super(message);
   }
 
   /** Whether the same request may succeed later. */
   get isPassing(): boolean {
-    return ['UNREACHABLE', 'MASTER_UNAVAILABLE', 'STORE_UNAVAILABLE', 'STOPPING'].includes(this.code);
+    return ['UNREACHABLE', 'MASTER_UNAVAILABLE', 'STORE_UNAVAILABLE', 'STOPPING', 'ACCOUNT_UNCHECKED'].includes(
+      this.code,
+    );
+  }
+
+  /** Whether the server turned the request down. After any other error it may have acted. */
+  get isRefusal(): boolean {
+    return this.status !== undefined && this.status < 500;
   }
 }
 
@@ -28,16 +36,28 @@ export const urlOf = (path: string, query?: Query): string => withQuery(`../${pa
 export class Api {
   constructor(private readonly onLoginEnded: () => void) {}
 
-  get<T>(path: string, query?: Query, signal?: AbortSignal): Promise<T> {
-    return this.#request(urlOf(path, query), { signal });
+  async get<T>(path: string, query?: Query, signal?: AbortSignal): Promise<T> {
+    return (await this.#request<T>(urlOf(path, query), { signal })).answer;
   }
 
-  post<T>(path: string, body: object): Promise<T> {
-    const headers = { 'Content-Type': 'application/json' };
-    return this.#request(urlOf(path), { method: 'POST', headers, body: JSON.stringify(body) });
+  async post<T>(path: string, body: object, others: Record<string, string> = {}): Promise<T> {
+    const headers = { 'Content-Type': 'application/json', ...others };
+    return (await this.#request<T>(urlOf(path), { method: 'POST', headers, body: JSON.stringify(body) })).answer;
   }
 
-  async #request<T>(url: string, init: RequestInit): Promise<T> {
+  /** Resolves once the login no longer works, with the server's reservation if the master has yet to hear of it. */
+  async logOut(): Promise<string | undefined> {
+    try {
+      const { status, answer } = await this.#request<{ return: string }>(urlOf('logout'), { method: 'POST' });
+      return status === 202 ? answer.return : undefined;
+    } catch (caught) {
+      const { code, message, status } = caught as ApiError;
+      if (code === 'NOT_LOGGED_IN') return undefined;
+      throw new ApiError(code, `The logout failed, so your login may still work. ${message}`, status);
+    }
+  }
+
+  async #request<T>(url: string, init: RequestInit): Promise<{ status: number; answer: T }> {
     let response: Response;
     let answer: T & { code?: string; return?: string };
     try {
@@ -47,8 +67,9 @@ export class Api {
       // This covers a proxy's error page too.
       throw new ApiError('UNREACHABLE', 'salt-api does not answer.');
     }
-    if (response.ok) return answer;
+    const { status } = response;
+    if (response.ok) return { status, answer };
     if (answer.code === 'NOT_LOGGED_IN') this.onLoginEnded();
-    throw new ApiError(answer.code ?? 'FAULT', answer.return ?? `The request failed with status ${response.status}.`);
+    throw new ApiError(answer.code ?? 'FAULT', answer.return ?? `The request failed with status ${status}.`, status);
   }
 }

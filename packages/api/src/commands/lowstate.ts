@@ -3,6 +3,7 @@ import { API_CLIENTS } from '@muster/config';
 import type { FunctionCall } from '@muster/protocol';
 import {
   callArguments,
+  compareText,
   type Dict,
   type InferRecord,
   isDict,
@@ -79,6 +80,13 @@ export function chunksOf(body: Value): Dict[] {
 
 export function readCommand(given: Dict): Command {
   return { ...t.record(LOWSTATE).read(given), given };
+}
+
+/** What a command asks for, whoever asks and in whichever order its keys come. */
+export function essenceOf({ given }: Command): Value {
+  return [...given]
+    .filter(([name]) => name !== 'token' && !Object.hasOwn(CREDENTIALS, str(name)))
+    .sort(([a], [b]) => compareText(str(a), str(b)));
 }
 
 export function targetOf({ tgt, tgt_type, expr_form, delimiter }: InferRecord<typeof TARGET>): TargetExpression {

@@ -1,7 +1,9 @@
+import type { Idempotent } from '@muster/client';
 import { type FunctionCall, formatStamp, type JobResult } from '@muster/protocol';
 import { type Dict, dict, MusterError, type Value } from '@muster/values';
 import type { OwnKind } from '../access/rights.ts';
 import type { ApiParts, Caller } from '../context.ts';
+import { onTheWire } from './idempotency.ts';
 
 /** Clients put these beside any function: SaltGUI sends its target field as `match`. */
 const SPARE_KEYWORDS = ['match', 'tgt', 'tgt_type', 'expr_form'];
@@ -17,14 +19,11 @@ export async function runOnMaster(
   { user }: Caller,
   kind: OwnKind,
   call: FunctionCall,
-  { async, isFull }: { async: boolean; isFull: boolean },
+  { async, isFull, ...once }: { async: boolean; isFull: boolean } & Idempotent,
+  signal: AbortSignal,
 ): Promise<Value> {
-  const { jid, result } = await master.call(kind === 'runner' ? 'runners.run' : 'wheel.run', {
-    call,
-    user,
-    async,
-    spare: SPARE_KEYWORDS,
-  });
+  const request = { call, user, async, spare: SPARE_KEYWORDS, ...onTheWire(once, async) };
+  const { jid, result } = await master.start(kind === 'runner' ? 'runners.run' : 'wheel.run', request, signal);
   const tag = `salt/${kind === 'runner' ? 'run' : 'wheel'}/${jid}`;
   if (!result) return dict({ tag, jid });
   const data = dataOf(`${kind}.${call.fun}`, jid, user, result);
@@ -44,10 +43,21 @@ function dataOf(fun: string, jid: string, user: string, result: JobResult): Dict
 }
 
 /** For routes that stand for one wheel function. */
-export async function wheelValue({ master }: ApiParts, caller: Caller, fun: string, keywords: Dict): Promise<Value> {
+export async function wheelValue(
+  { master }: ApiParts,
+  caller: Caller,
+  fun: string,
+  keywords: Dict,
+  once: Idempotent = {},
+): Promise<Value> {
   const call = { fun, arg: keywords.size > 0 ? [new Map(keywords).set('__kwarg__', true)] : [] };
   authoriseCall(caller, 'wheel', call);
-  const { result } = await master.call('wheel.run', { call, user: caller.user, async: false });
+  const { result } = await master.start('wheel.run', {
+    call,
+    user: caller.user,
+    async: false,
+    ...onTheWire(once, false),
+  });
   if (!result?.success) throw new MusterError('INVALID_VALUE', String(result?.return));
   return result.return;
 }

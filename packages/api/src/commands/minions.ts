@@ -1,18 +1,10 @@
 import { randomInt } from 'node:crypto';
-import {
-  type PublishedJob,
-  type Report,
-  runBatch,
-  runOnMinions,
-  type Verdict,
-  type Work,
-  watchJob,
-  windowSize,
-} from '@muster/client';
+import { type PublishedJob, type Report, rollOut, type Verdict, type Work, watchJob, windowSize } from '@muster/client';
 import type { FunctionCall } from '@muster/protocol';
 import { codeOf, compareText, type Dict, dict, MusterError, type Value } from '@muster/values';
 import { checkTarget, type TargetExpression } from '../access/targets.ts';
 import type { ApiParts, Caller } from '../context.ts';
+import { onTheWire } from './idempotency.ts';
 import type { Command } from './lowstate.ts';
 
 /** A job that the access list allows on exactly these minions. */
@@ -43,16 +35,12 @@ export async function publishJob(
   { master }: ApiParts,
   { user }: Caller,
   { target, work, minions }: AllowedJob,
+  signal: AbortSignal,
 ): Promise<PublishedJob | undefined> {
-  const { deliverWithin, ...rest } = work;
+  const { calls, multi, timeout, deliverWithin } = work;
+  const job = { ...target, calls, multi, timeout, deliver_within: deliverWithin, user, among: minions };
   try {
-    return await master.call('jobs.publish', {
-      ...target,
-      ...rest,
-      deliver_within: deliverWithin,
-      user,
-      among: minions,
-    });
+    return await master.start('jobs.publish', { ...job, ...onTheWire(work, true) }, signal);
   } catch (error) {
     if (codeOf(error) === 'NO_MATCH') return undefined;
     throw error;
@@ -81,7 +69,7 @@ export async function runAndWait(
   isFull: boolean,
   signal: AbortSignal,
 ): Promise<Dict> {
-  const published = await publishJob(parts, caller, job);
+  const published = await publishJob(parts, caller, job, signal);
   const entries = published ? await gather(isFull, (report) => watchJob(caller.client, published, report, signal)) : [];
   return new Map(entries.sort(([a], [b]) => compareText(a, b)));
 }
@@ -94,17 +82,15 @@ export async function runInBatches(
 ): Promise<Dict[]> {
   const { present: minions, work } = job;
   const isPresent = new Set(minions);
+  const unreachable = [...job.minions, ...job.missing]
+    .filter((id) => !isPresent.has(id))
+    .map((id): Verdict => ({ id, outcome: 'not_connected' }));
+  const { batch, batch_wait: waitSeconds, failhard } = command;
+  const size = windowSize(batch, minions.length);
   // Salt ignores full_return in a batch, and its clients send it all the same.
-  const entries = await gather(false, (report) => {
-    for (const id of [...job.minions, ...job.missing]) if (!isPresent.has(id)) report({ id, outcome: 'not_connected' });
-    const size = windowSize(command.batch, minions.length);
-    const run = (group: readonly string[], settle: Report): Promise<void> =>
-      runOnMinions(client, group, work, settle, signal);
-    return runBatch(
-      { minions, size, waitSeconds: command.batch_wait, failhard: command.failhard, signal, run },
-      report,
-    );
-  });
+  const entries = await gather(false, (report) =>
+    rollOut({ client, work, minions, unreachable, size, waitSeconds, failhard, signal }, report),
+  );
   return entries.map((entry) => new Map([entry]));
 }
 

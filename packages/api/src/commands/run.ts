@@ -1,7 +1,10 @@
+import type { Idempotent } from '@muster/client';
 import type { ApiClient } from '@muster/config';
 import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
-import { type Command, masterCall, minionCalls, targetOf } from './lowstate.ts';
+import type { Exchange } from '../http/route.ts';
+import { idempotencyOf } from './idempotency.ts';
+import { type Command, essenceOf, masterCall, minionCalls, targetOf } from './lowstate.ts';
 import { authoriseCall, runOnMaster } from './master.ts';
 import { authoriseJob, publishJob, runAndWait, runInBatches, withSubset } from './minions.ts';
 
@@ -17,6 +20,7 @@ async function prepare(
   parts: ApiParts,
   caller: Caller,
   command: Command,
+  once: Idempotent,
   signal: AbortSignal,
 ): Promise<() => Promise<Value[]>> {
   const { client, full_return: isFull } = command;
@@ -25,9 +29,10 @@ async function prepare(
     const kind = client.startsWith('runner') ? 'runner' : 'wheel';
     const call = masterCall(command);
     authoriseCall(caller, kind, call);
-    return async () => [await runOnMaster(parts, caller, kind, call, { async: client.endsWith('_async'), isFull })];
+    const manner = { async: client.endsWith('_async'), isFull, ...once };
+    return async () => [await runOnMaster(parts, caller, kind, call, manner, signal)];
   }
-  const work = { ...minionCalls(command), timeout: command.timeout, deliverWithin: command.deliver_within };
+  const work = { ...minionCalls(command), timeout: command.timeout, deliverWithin: command.deliver_within, ...once };
   const authorise = () => authoriseJob(caller, targetOf(command), work);
   await authorise();
   return async () => {
@@ -45,22 +50,23 @@ async function prepare(
         ),
       ];
     }
-    const published = await publishJob(parts, caller, job);
+    const published = await publishJob(parts, caller, job, signal);
     return [dict({ jid: published?.jid, minions: published?.minions })];
   };
 }
 
 /** Runs commands in order, and none unless all are allowed. */
 export async function runCommands(
-  parts: ApiParts,
+  { parts, request, signal }: Exchange<unknown>,
   commands: readonly Command[],
   callerOf: (command: Command) => Caller | Promise<Caller>,
-  signal: AbortSignal,
 ): Promise<Value[]> {
   if (commands.length > MAX_COMMANDS)
     throw new MusterError('INVALID_VALUE', `A request holds at most ${MAX_COMMANDS} commands`);
+  const onceFor = idempotencyOf(request, commands.map(essenceOf));
   const steps = [];
-  for (const command of commands) steps.push(await prepare(parts, await callerOf(command), command, signal));
+  for (const [index, command] of commands.entries())
+    steps.push(await prepare(parts, await callerOf(command), command, onceFor(index), signal));
   const answers: Value[] = [];
   for (const step of steps) {
     signal.throwIfAborted();

@@ -38,7 +38,10 @@ function requestBody(fields: Fields): Plain {
   };
 }
 
-function operation({ summary, query = {}, body, produces, needsLogin }: Route, path: string): Plain {
+function operation(
+  { summary, query = {}, headers = {}, body, produces, needsLogin }: Route & { readonly headers?: Fields },
+  path: string,
+): Plain {
   const parameters = Object.entries(query).map(([key, schema]) => {
     const name = key === '*' ? 'path' : key;
     const isInPath = path.includes(`{${name}}`);
@@ -49,6 +52,8 @@ function operation({ summary, query = {}, body, produces, needsLogin }: Route, p
       schema: jsonSchema(schema),
     };
   });
+  for (const [name, schema] of Object.entries(headers))
+    parameters.push({ name, in: 'header', required: false, schema: jsonSchema(schema) });
   const content = produces ? { [produces]: {} } : { 'application/json': {}, 'application/x-yaml': {} };
   const refusal = { description: 'A refusal: `status`, `code`, and the cause in `return`.' };
   return {

@@ -41,7 +41,7 @@ export function guardOrigins(app: FastifyInstance, { authorized_ips, cors_origin
     reply.headers({
       'Access-Control-Allow-Origin': isNamed ? origin : '*',
       'Access-Control-Allow-Credentials': String(isNamed),
-      'Access-Control-Allow-Headers': 'Content-Type, X-Auth-Token, X-Requested-With, Last-Event-ID',
+      'Access-Control-Allow-Headers': 'Content-Type, X-Auth-Token, X-Requested-With, Last-Event-ID, Idempotency-Key',
       'Access-Control-Expose-Headers': 'X-Auth-Token',
       Vary: 'Origin',
     });

@@ -1,5 +1,6 @@
 import { API_CLIENTS } from '@muster/config';
 import { type Dict, dict, t } from '@muster/values';
+import { repeatable } from '../commands/idempotency.ts';
 import { type Command, chunksOf, LOWSTATE, readCommand } from '../commands/lowstate.ts';
 import { runAndWait } from '../commands/minions.ts';
 import { checkEnabled, runCommands } from '../commands/run.ts';
@@ -17,22 +18,24 @@ export const commandRoutes: Route[] = [
     return: 'Welcome',
     clients: API_CLIENTS,
   })),
-  route(
-    { method: 'POST', path: '/', summary: 'Run commands.', body: LOWSTATE },
-    async ({ parts, body, signal }, { caller }) => ({
-      return: await runCommands(parts, chunksOf(body).map(readCommand), () => caller, signal),
-    }),
+  repeatable(
+    route({ method: 'POST', path: '/', summary: 'Run commands.', body: LOWSTATE }, async (exchange, { caller }) => ({
+      return: await runCommands(exchange, chunksOf(exchange.body).map(readCommand), () => caller),
+    })),
   ),
-  openRoute(
-    { method: 'POST', path: '/run', summary: 'Run commands that each carry their credentials.', body: LOWSTATE },
-    async ({ parts, body, request, signal, watch }) => {
-      const callerOf = async ({ given }: Command): Promise<Caller> => {
-        const caller = await callerOfChunk(parts, given, addressOf(request));
-        watch(caller);
-        return caller;
-      };
-      return { return: await runCommands(parts, chunksOf(body).map(readCommand), callerOf, signal) };
-    },
+  repeatable(
+    openRoute(
+      { method: 'POST', path: '/run', summary: 'Run commands that each carry their credentials.', body: LOWSTATE },
+      async (exchange) => {
+        const { parts, body, request, watch } = exchange;
+        const callerOf = async ({ given }: Command): Promise<Caller> => {
+          const caller = await callerOfChunk(parts, given, addressOf(request));
+          watch(caller);
+          return caller;
+        };
+        return { return: await runCommands(exchange, chunksOf(body).map(readCommand), callerOf) };
+      },
+    ),
   ),
 ];
 
@@ -59,14 +62,17 @@ export const minionRoutes: Route[] = [
     { method: 'GET', path: '/minions/:mid', summary: 'Ask a minion for its grains.', query: { mid: t.text } },
     (exchange, { caller }) => grainsOf(exchange, caller, exchange.query.mid || '*'),
   ),
-  route(
-    { method: 'POST', path: '/minions', summary: 'Start jobs without waiting.', body: JOB },
-    async ({ parts, body, reply, signal }, { caller }) => {
-      const commands = chunksOf(body).map((chunk) => readCommand(chunk.set('client', 'local_async')));
-      const started = t.list(t.dict).read(await runCommands(parts, commands, () => caller, signal));
-      reply.code(202);
-      const jobs = started.filter((job) => job.has('jid')).map((job) => ({ href: `/jobs/${job.get('jid')}` }));
-      return { return: started, _links: { jobs } };
-    },
+  repeatable(
+    route(
+      { method: 'POST', path: '/minions', summary: 'Start jobs without waiting.', body: JOB },
+      async (exchange, { caller }) => {
+        const { body, reply } = exchange;
+        const commands = chunksOf(body).map((chunk) => readCommand(chunk.set('client', 'local_async')));
+        const started = t.list(t.dict).read(await runCommands(exchange, commands, () => caller));
+        reply.code(202);
+        const jobs = started.filter((job) => job.has('jid')).map((job) => ({ href: `/jobs/${job.get('jid')}` }));
+        return { return: started, _links: { jobs } };
+      },
+    ),
   ),
 ];

@@ -3,6 +3,7 @@ import { minionId } from '@muster/protocol';
 import { MusterError, once } from '@muster/values';
 import { checkTarget } from '../access/targets.ts';
 import { TARGET, targetOf } from '../commands/lowstate.ts';
+import { selectionOf } from '../commands/selection.ts';
 import { type Route, route } from '../http/route.ts';
 import { limit } from './jobs.ts';
 
@@ -34,6 +35,21 @@ export const fleetRoutes: Route[] = [
           reason: last?.reason ?? null,
         })),
         cursor,
+      };
+    },
+  ),
+  route(
+    { method: 'GET', path: '/muster/target', summary: 'Say whom a job for this target would reach.', query: TARGET },
+    async ({ query }, { caller: { rights, client } }) => {
+      const target = targetOf(query);
+      await checkTarget(rights, target);
+      const [known, selected] = await Promise.all([rights.known(), client.resolve(target)]);
+      const minions = selected.minions.filter(known.has);
+      return {
+        minions,
+        present: selected.present.filter(known.has),
+        missing: selected.missing.filter(known.has),
+        selection: selectionOf(minions),
       };
     },
   ),

@@ -1,22 +1,27 @@
+import type { PublishedJob } from '@muster/client';
 import { splitWords } from '@muster/modules';
 import {
   describeJob,
   funAndArg,
-  type JobOrder,
   jobId,
   type MinionOutcome,
   minionId,
   type Outcome,
+  type StoredJob,
 } from '@muster/protocol';
 import { codeOf, type Dict, dict, MusterError, type Plain, readWords, str, t } from '@muster/values';
 import type { Reach, Rights } from '../access/rights.ts';
 import { visibleTarget } from '../access/targets.ts';
+import { commandLineOf } from '../commands/command-line.ts';
+import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
 import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';
 import { authoriseJob, publishJob } from '../commands/minions.ts';
+import { rerunOf } from '../commands/rerun.ts';
 import { checkEnabled } from '../commands/run.ts';
-import type { ApiParts } from '../context.ts';
+import { selectionOf } from '../commands/selection.ts';
+import type { ApiParts, Caller } from '../context.ts';
 import { hasDryRun } from '../dry-run.ts';
-import { type Route, route } from '../http/route.ts';
+import { type Exchange, type Route, route } from '../http/route.ts';
 
 const MAX_PAGE = 500;
 const UNKNOWN_JOB = 'Cannot contact returner or no job with this jid';
@@ -30,7 +35,7 @@ export const limit = orText(
   .about('The most entries to give.');
 
 interface JobView {
-  readonly job: JobOrder;
+  readonly job: StoredJob;
   readonly reach: Reach;
   readonly outcomes: Map<string, Outcome>;
 }
@@ -45,7 +50,8 @@ async function viewJob({ master }: ApiParts, rights: Rights, jid: string): Promi
   const reach = await rights.viewOf(job);
   const outcomes = new Map([...(all as Map<string, Outcome>)].filter(([id]) => reach.has(id)));
   const target = visibleTarget(job, [...all.keys()].map(str), reach);
-  return outcomes.size > 0 ? { job: { ...job, ...target }, reach, outcomes } : undefined;
+  const missing = job.missing?.filter(reach.has);
+  return outcomes.size > 0 ? { job: { ...job, ...target, missing }, reach, outcomes } : undefined;
 }
 
 async function existingJob(parts: ApiParts, rights: Rights, jid: string): Promise<JobView> {
@@ -65,7 +71,7 @@ async function listJobs(
   parts: ApiParts,
   rights: Rights,
   search: Search,
-): Promise<{ jobs: { job: JobOrder; counts: Dict }[]; next?: string }> {
+): Promise<{ jobs: { job: StoredJob; counts: Dict }[]; next?: string }> {
   const { jobs, next } = await parts.master.call('jobs.list', search);
   const visible = [];
   for (const entry of jobs) {
@@ -80,9 +86,15 @@ async function listJobs(
   return { jobs: visible, next };
 }
 
-function summaryOf(job: JobOrder): Record<string, Plain | undefined> {
-  const { jid, tgt, tgt_type, user, schedule } = job;
-  return { jid, ...funAndArg(job), tgt, tgt_type, user, schedule };
+function summaryOf(job: StoredJob): Record<string, Plain | undefined> {
+  const { jid, calls, tgt, tgt_type, delimiter, missing = [], user, schedule } = job;
+  const args = calls.map((call) => commandLineOf(call).text).join(' , ');
+  return { jid, ...funAndArg(job), args, tgt, tgt_type, delimiter, missing, user, schedule };
+}
+
+/** The ids of a list target that had no accepted key count as an outcome, as they do in `salt`. */
+function keylessOf({ missing = [] }: StoredJob): { id: string; outcome: 'no_key' }[] {
+  return missing.map((id) => ({ id, outcome: 'no_key' }));
 }
 
 async function storedOutcomes({ master }: ApiParts, jid: string, reach: Reach): Promise<MinionOutcome[]> {
@@ -138,7 +150,29 @@ const commandLine = {
   fun: t.text.about('The function.'),
   args: t.text.default('').about('Its arguments, as they would be typed after `salt`.'),
   test: orText(t.boolean).default(false).about('Add `test=True`. Only the state functions take it.'),
+  selection: t.text.optional().about('From `/muster/target`. The job is refused if the target selects others by now.'),
 };
+
+async function startJob({ parts, body, request, signal }: Exchange<unknown>, caller: Caller): Promise<PublishedJob> {
+  checkEnabled(parts, 'local_async');
+  const { selection, ...given } = t.record(commandLine).read(chunksOf(body)[0]);
+  if (given.test && !hasDryRun(given.fun)) throw new MusterError('INVALID_VALUE', `${given.fun} has no dry run`);
+  const words = [...splitWords(given.args), ...(given.test ? ['test=True'] : [])];
+  const target = targetOf(given);
+  const once = idempotencyOf(request, [{ ...target }, given.fun, words])(0);
+  const work = { calls: [{ fun: given.fun, arg: readWords(words), words }], multi: false, ...once };
+  const allowed = await authoriseJob(caller, target, work);
+  if (selection !== undefined && selection !== selectionOf(allowed.minions)) {
+    // The job itself may be what changed the fleet, and a repeat must still find it.
+    const [earlier] =
+      once.idempotencyKey && once.partOf ? await caller.client.started(once.idempotencyKey, once.partOf) : [];
+    if (earlier) return earlier;
+    throw new MusterError('TARGET_CHANGED', 'The target now selects other minions than its preview did. Nothing ran.');
+  }
+  const job = await publishJob(parts, caller, allowed, signal);
+  if (!job) throw new MusterError('INVALID_TARGET', 'No minions matched the target');
+  return job;
+}
 
 export const jobRoutes: Route[] = [
   route(
@@ -150,7 +184,11 @@ export const jobRoutes: Route[] = [
     },
     async ({ parts, query }, { caller }) => {
       const { jobs, next } = await listJobs(parts, caller.rights, query);
-      return { jobs: jobs.map(({ job, counts }) => ({ ...summaryOf(job), counts })), next };
+      const entries = jobs.map(({ job, counts }) => {
+        const keyless = query.minion === undefined ? keylessOf(job).length : 0;
+        return { ...summaryOf(job), counts: keyless > 0 ? new Map(counts).set('no_key', keyless) : counts };
+      });
+      return { jobs: entries, next };
     },
   ),
   route(
@@ -161,24 +199,22 @@ export const jobRoutes: Route[] = [
       query: { jid: jobId, cursor: t.text.optional(), minion: search.minion },
     },
     async ({ parts, query: { jid, cursor, minion } }, { caller }) => {
-      const { job, reach } = await existingJob(parts, caller.rights, jid);
+      const { job, reach, outcomes: all } = await existingJob(parts, caller.rights, jid);
       const page = await parts.master.call('jobs.read', { jid, cursor });
-      const outcomes = page.outcomes.filter(({ id }) => reach.has(id) && (minion ?? id) === id);
-      return { job: summaryOf(job), ...page, outcomes };
+      const outcomes = [...(cursor === undefined ? keylessOf(job) : []), ...page.outcomes].filter(
+        ({ id }) => reach.has(id) && (minion ?? id) === id,
+      );
+      return { job: { ...summaryOf(job), ...rerunOf(job, [...all.keys()]) }, ...page, outcomes };
     },
   ),
-  route(
-    { method: 'POST', path: '/muster/jobs', summary: 'Start a job from a command line.', body: commandLine },
-    async ({ parts, body, reply }, { caller }) => {
-      checkEnabled(parts, 'local_async');
-      const given = t.record(commandLine).read(chunksOf(body)[0]);
-      if (given.test && !hasDryRun(given.fun)) throw new MusterError('INVALID_VALUE', `${given.fun} has no dry run`);
-      const words = [...splitWords(given.args), ...(given.test ? ['test=True'] : [])];
-      const work = { calls: [{ fun: given.fun, arg: readWords(words), words }], multi: false };
-      const job = await publishJob(parts, caller, await authoriseJob(caller, targetOf(given), work));
-      if (!job) throw new MusterError('INVALID_TARGET', 'No minions matched the target');
-      reply.code(202);
-      return { jid: job.jid, minions: job.minions };
-    },
+  repeatable(
+    route(
+      { method: 'POST', path: '/muster/jobs', summary: 'Start a job from a command line.', body: commandLine },
+      async (exchange, { caller }) => {
+        const job = await startJob(exchange, caller);
+        exchange.reply.code(202);
+        return { ...job };
+      },
+    ),
   ),
 ];

@@ -1,7 +1,8 @@
-import { fingerprint, KEY_ACTIONS, minionId } from '@muster/protocol';
+import { fingerprint, KEY_ACTIONS, KEY_STATES, minionId } from '@muster/protocol';
 import { dict, MusterError, str, t } from '@muster/values';
 import { pack } from 'tar-stream';
 import { CREDENTIALS } from '../auth/logins.ts';
+import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
 import { chunksOf, orText } from '../commands/lowstate.ts';
 import { authoriseCall, wheelValue } from '../commands/master.ts';
 import { checkEnabled } from '../commands/run.ts';
@@ -18,6 +19,10 @@ const keyChange = {
   action: t.oneOf(KEY_ACTIONS),
   id: minionId,
   fingerprint: t.text.about('As it was listed, so that a key which was swapped in since is left alone.'),
+  state: t
+    .oneOf(KEY_STATES)
+    .optional()
+    .about('As it was listed, so that a decision made since stands. For `accept` the default is `pending`.'),
 };
 
 export const keyRoutes: Route[] = [
@@ -32,34 +37,37 @@ export const keyRoutes: Route[] = [
       return { return: await wheelValue(parts, caller, 'key.finger', dict({ match: query.mid })) };
     },
   ),
-  openRoute(
-    {
-      method: 'POST',
-      path: '/keys',
-      summary: 'Make and accept a key pair, and give it as a tar file.',
-      body: { ...newKey, ...CREDENTIALS },
-      produces: 'application/x-tar',
-    },
-    async ({ parts, body, request, reply }) => {
-      const [chunk = dict()] = chunksOf(body);
-      const hasCredentials = chunk.has('password') || chunk.has('token');
-      const caller = hasCredentials
-        ? await callerOfChunk(parts, chunk, addressOf(request))
-        : (await sessionOf(parts, request)).caller;
-      checkEnabled(parts, 'wheel');
-      const { mid, force } = t.record(newKey).read(chunk);
-      const pair = t.dict.read(
-        await wheelValue(parts, caller, 'key.gen_accept', dict({ id_: mid, force: force || undefined })),
-      );
-      if (pair.size === 0) throw new MusterError('KEY_CHANGED', `${mid} has a key already. Give force to replace it.`);
-      const archive = pack();
-      archive.entry({ name: 'minion.pub', mode: 0o644 }, str(pair.get('pub') ?? ''));
-      archive.entry({ name: 'minion.pem', mode: 0o600 }, str(pair.get('priv') ?? ''));
-      archive.finalize();
-      reply.header('Content-Disposition', `attachment; filename="saltkeys-${mid.replace(/[^\w.@-]/g, '_')}.tar"`);
-      void reply.type('application/x-tar').send(archive);
-      return undefined;
-    },
+  repeatable(
+    openRoute(
+      {
+        method: 'POST',
+        path: '/keys',
+        summary: 'Make and accept a key pair, and give it as a tar file.',
+        body: { ...newKey, ...CREDENTIALS },
+        produces: 'application/x-tar',
+      },
+      async ({ parts, body, request, reply }) => {
+        const [chunk = dict()] = chunksOf(body);
+        const hasCredentials = chunk.has('password') || chunk.has('token');
+        const caller = hasCredentials
+          ? await callerOfChunk(parts, chunk, addressOf(request))
+          : (await sessionOf(parts, request)).caller;
+        checkEnabled(parts, 'wheel');
+        const { mid, force } = t.record(newKey).read(chunk);
+        const keywords = dict({ id_: mid, force: force || undefined });
+        const once = idempotencyOf(request, keywords)(0);
+        const pair = t.dict.read(await wheelValue(parts, caller, 'key.gen_accept', keywords, once));
+        if (pair.size === 0)
+          throw new MusterError('KEY_CHANGED', `${mid} has a key already. Give force to replace it.`);
+        const archive = pack();
+        archive.entry({ name: 'minion.pub', mode: 0o644 }, str(pair.get('pub') ?? ''));
+        archive.entry({ name: 'minion.pem', mode: 0o600 }, str(pair.get('priv') ?? ''));
+        archive.finalize();
+        reply.header('Content-Disposition', `attachment; filename="saltkeys-${mid.replace(/[^\w.@-]/g, '_')}.tar"`);
+        void reply.type('application/x-tar').send(archive);
+        return undefined;
+      },
+    ),
   ),
   route(
     { method: 'GET', path: '/muster/keys', summary: 'List the keys with their fingerprints.' },
@@ -76,20 +84,27 @@ export const keyRoutes: Route[] = [
     { method: 'POST', path: '/muster/keys', summary: 'Accept, reject or delete exactly one key.', body: keyChange },
     async ({ parts, body }, { caller }) => {
       checkEnabled(parts, 'wheel');
-      const { action, id, fingerprint: seen } = t.record(keyChange).read(chunksOf(body)[0]);
-      const keys = (await caller.client.listKeys()).filter(
+      const { action, id, fingerprint: seen, state: listed } = t.record(keyChange).read(chunksOf(body)[0]);
+      const found = (await caller.client.listKeys()).filter(
         (key) => key.id === id && fingerprint(key.pem, parts.config.hash_type) === seen,
       );
-      const state = keys[0]?.state ?? 'pending';
+      const state = listed ?? (action === 'accept' ? undefined : found[0]?.state) ?? 'pending';
       const inclusion = action === 'delete' || state === 'pending' ? {} : { [`include_${state}`]: true };
       authoriseCall(caller, 'wheel', {
         fun: `key.${action}`,
         arg: [dict({ __kwarg__: true, match: id, ...inclusion })],
       });
-      if (keys.length === 0) throw new MusterError('KEY_CHANGED', `${id} has no key with this fingerprint now`);
-      const changed = await caller.client.changeKeys(action, keys);
-      if (changed.length > 0) await caller.client.fireEvent('muster/api/key', { id, act: action, user: caller.user });
-      return { changed: changed.length > 0 };
+      const key = found.find((each) => each.state === state);
+      if (!key) {
+        const now = found[0] ? `is ${found[0].state} now, and not ${state}` : 'is gone or has been replaced';
+        throw new MusterError('KEY_CHANGED', `The key of ${id} ${now}. Nothing was changed.`);
+      }
+      if (state === `${action}ed`) return { changed: false };
+      // The master compares it once more, as it decides.
+      if ((await caller.client.changeKeys(action, [key])).length === 0)
+        throw new MusterError('KEY_CHANGED', `Someone else has just decided on the key of ${id}. Nothing was changed.`);
+      await caller.client.fireEvent('muster/api/key', { id, act: action, user: caller.user });
+      return { changed: true };
     },
   ),
 ];

@@ -1,0 +1,87 @@
+import { isDeepStrictEqual } from 'node:util';
+import { builtinFunctions, splitWords } from '@muster/modules';
+import type { FunctionCall, StoredJob } from '@muster/protocol';
+import {
+  bindArguments,
+  callArguments,
+  isDict,
+  isList,
+  MusterError,
+  once,
+  readWords,
+  str,
+  type Value,
+} from '@muster/values';
+import { commandLineOf } from './command-line.ts';
+
+/** What a stored job has in place of a secret. */
+const MASK = '**********';
+
+/** The fields of `POST /muster/jobs` that repeat a job. */
+export type Rerun = {
+  readonly tgt: string;
+  readonly tgt_type: string;
+  readonly delimiter: string;
+  readonly fun: string;
+  readonly args: string;
+  /** Stands for a secret in the other fields, which has to be typed again. */
+  readonly mask?: string;
+};
+
+/** A field of one line is trimmed, and loses line breaks. */
+const fitsField = (text: string): boolean => text !== '' && text === text.trim() && !/[\p{Cc}\p{Cs}]/u.test(text);
+
+const textOf = (value: Value): string => (value === null || isList(value) || isDict(value) ? '' : str(value));
+
+/** Nothing, if no text reads as this target. */
+function targetText({ tgt, tgt_type, delimiter }: StoredJob, minions: readonly string[]): string | undefined {
+  if (isList(tgt)) {
+    const [separator, unbroken] = tgt_type === 'list' ? [',', /^[^\s,]+$/] : [' ', /^\S+$/];
+    const members = tgt.map(textOf);
+    return members.every((member) => unbroken.test(member)) ? members.join(separator) : undefined;
+  }
+  // A minion's report of its own job has its id as the glob, whatever characters that holds.
+  const isOwnId = tgt_type === 'glob' && delimiter === undefined && minions.length === 1 && minions[0] === tgt;
+  return isOwnId ? textOf(tgt).replace(/[*?[]/g, '[$&]') : textOf(tgt);
+}
+
+const builtins = once(builtinFunctions);
+
+/** What a built-in function would be given. Nothing, if it would refuse the arguments or is not built in. */
+function bound({ fun, arg, words }: FunctionCall): unknown {
+  const signature = builtins().get(fun);
+  try {
+    return signature && bindArguments(signature, callArguments(arg, words));
+  } catch (error) {
+    if (!(error instanceof MusterError)) throw error;
+    return undefined;
+  }
+}
+
+/** A parameter for text takes a word as it is typed, so it can tell the word `[1]` from the list that it stands for. */
+function bindsAlike(call: FunctionCall, args: string): boolean {
+  const words = splitWords(args);
+  return (
+    isDeepStrictEqual(words, call.words) ||
+    isDeepStrictEqual(bound(call), bound({ fun: call.fun, arg: readWords(words), words }))
+  );
+}
+
+/** The same job as a command line, or why there is none. */
+export function rerunOf(job: StoredJob, minions: readonly string[]): { rerun: Rerun } | { no_rerun: string } {
+  const { calls, multi, tgt_type, delimiter } = job;
+  const [call] = calls;
+  if (!call || multi) return { no_rerun: 'It runs a list of functions.' };
+  if (/^(runner|wheel)\./.test(call.fun)) return { no_rerun: 'It ran on the master.' };
+  if (!fitsField(call.fun)) return { no_rerun: 'Its function cannot be typed.' };
+  const tgt = targetText(job, minions);
+  if (tgt === undefined || !fitsField(tgt)) return { no_rerun: 'Its target cannot be typed on one line.' };
+  const readsKeys = /^(grain|pillar)/.test(tgt_type);
+  if (readsKeys && (delimiter === undefined || !fitsField(delimiter)))
+    return { no_rerun: "Its target's delimiter is unknown or cannot be typed." };
+  const { text: args, isExact } = commandLineOf(call);
+  if (!isExact || !bindsAlike(call, args))
+    return { no_rerun: 'Its arguments cannot be typed so that they give the same values.' };
+  const mask = args.includes(MASK) || tgt.includes(MASK) ? MASK : undefined;
+  return { rerun: { tgt, tgt_type, delimiter: (readsKeys && delimiter) || ':', fun: call.fun, args, mask } };
+}
