@@ -2,7 +2,17 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { API_SERVER_OPTIONS, MASTER_OPTIONS, MINION_OPTIONS } from '../packages/config/src/index.ts';
+import {
+  API_SERVER_OPTIONS,
+  HARMLESS,
+  HARMLESS_API_KEYS,
+  MASTER_OPTIONS,
+  MINION_OPTIONS,
+  namesIn,
+  REFUSED_API_KEYS,
+  REFUSED_JOB_KEYS,
+  refusedKeys,
+} from '../packages/config/src/index.ts';
 import { builtinFunctions, builtinStates, type Documented } from '../packages/modules/src/index.ts';
 import { type Fields, isDict, isList, type Plain, type Schema, str, toValue } from '../packages/values/src/index.ts';
 
@@ -70,6 +80,28 @@ function referencePage(title: string, command: string, table: ReadonlyMap<string
   return `${[`# ${title}`, origin, modules.map((module) => `[${module}](#${module})`).join(' '), ...sections].join('\n\n')}\n`;
 }
 
+function saltOptionsPage(page: string): string {
+  const shown = (keys: string): string => `\`${namesIn(keys).join('`, `')}\``;
+  const table = (head: string[], rows: string[][]): string =>
+    [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  const refused = refusedKeys().map(({ keys, scope = 'both', purpose, accepted }) => [
+    shown(keys),
+    scope,
+    purpose,
+    accepted ? `\`${accepted.shown}\`` : '',
+  ]);
+  const within = Object.entries({ 'the API': REFUSED_API_KEYS, 'a scheduled job': REFUSED_JOB_KEYS }).flatMap(
+    ([where, keys]) => Object.entries(keys).map(([key, purpose]) => [shown(key), where, purpose]),
+  );
+  const harmless = [...HARMLESS, { reason: "tunes the web server of Salt's API", keys: HARMLESS_API_KEYS }];
+  const list = harmless.map(({ reason, keys }) => `- Each of these ${reason}: ${shown(keys)}.`).join('\n');
+  const withRefused = withTable(page, 'Refused', table(['Options', 'Where', 'It would', 'Accepted value'], refused));
+  return withTable(withRefused, 'Refused within an option', table(['Key', 'Of', 'It would'], within)).replace(
+    /(?<=## Harmless\n\n).*/s,
+    () => `${list}\n`,
+  );
+}
+
 /** As the linter wants it. */
 function formatted(name: string, page: string): string {
   const biome = fileURLToPath(new URL('../node_modules/.bin/biome', import.meta.url));
@@ -79,6 +111,7 @@ function formatted(name: string, page: string): string {
 const PAGES: Record<string, (page: string) => string> = {
   'reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
   'reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
+  'reference/salt-options.md': saltOptionsPage,
   'api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
   'configuration.md'(page) {
     const shared = withTable(page, 'Options of both', optionTable(MASTER_OPTIONS, MINION_OPTIONS, true));

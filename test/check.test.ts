@@ -257,10 +257,15 @@ describe('muster check', () => {
           'pillar_roots: {base: [ROOT/pillar]}',
         ),
         'etc/master.d/more.conf': lines(
-          'order_masters: True',
+          'worker_threads: 5',
           'ext_pillar:',
           '  - cmd_json: touch ROOT/var',
           '  - consul: {}',
+          'job_cache: False',
+          'order_masters: False',
+          'osenv: {driver: env}',
+          'sharedsecret: sdb://osenv/NO_SUCH_VARIABLE',
+          'proxy_password: sdb://vault/proxy',
         ),
         'etc/minion': lines('root_dir: ROOT/var', 'my_own_key: 1', 'mastre: salt', 'disable_modules: [cmd]'),
         'salt/top.sls': lines('dev:', "  '*': [a]", 'base:', "  '*': [a]"),
@@ -272,13 +277,19 @@ describe('muster check', () => {
     );
     expect(errors).toEqual([
       'etc/master.d/more.conf:4 config',
+      'etc/master.d/more.conf:5 config',
+      'etc/master.d/more.conf:9 config',
       'etc/minion:4 config',
       'pillar/p.sls:1 filter',
       'pillar/p.sls:3 include',
       'pillar/top.sls:2 top',
       'salt/top.sls:4 top',
     ]);
-    expect(warnings).toEqual(['etc/master.d/more.conf:1 config', 'etc/minion:3 config']);
+    expect(warnings).toEqual([
+      'etc/master.d/more.conf:1 config',
+      'etc/master.d/more.conf:8 config',
+      'etc/minion:3 config',
+    ]);
     expect(existsSync(join(root, 'var'))).toBe(false);
   });
 

@@ -384,7 +384,6 @@ describe('ext_pillar', () => {
       { cmd_yaml: 'echo a: 1; echo private >&2; exit 3' },
       { cmd_json: 'echo private' },
       { cmd_yaml: 'echo private' },
-      { vault: 'path' },
       { git: [`master file://${fleet.path('absent')}`] },
       { git: [broken.url] },
       { cmd_yaml: 'echo good: 1' },
@@ -395,7 +394,6 @@ describe('ext_pillar', () => {
       /cmd_yaml.*status 3$/,
       /cmd_json.*not print JSON$/,
       /cmd_yaml.*dictionary$/,
-      /vault.*no such/,
       /git.*never been fetched/,
       /git.*'missing'/,
     ];

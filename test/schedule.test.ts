@@ -120,9 +120,10 @@ describe.concurrent('beacons', () => {
       diskusage: [{ '/': '0%' }],
       ps: [{ processes: { 'no-such-program': 'stopped' } }],
       service: [{ services: { 'no-such-service': { onchangeonly: true } } }],
-      unknown: [{}],
     };
-    const fleet = await startFleet({ minions: { a: { beacons } } }, onTestFinished);
+    // In the configuration, this one would stop the start.
+    const files = { 'pillar/top.sls': 'base: {a: [own]}', 'pillar/own.sls': 'beacons: {unknown: [{}]}' };
+    const fleet = await startFleet({ minions: { a: { beacons } }, files }, onTestFinished);
     await until(
       'two of each',
       () =>
@@ -135,7 +136,9 @@ describe.concurrent('beacons', () => {
     expect(sent(fleet, 'service')).toMatchObject([
       { service_name: 'no-such-service', 'no-such-service': { running: false } },
     ]);
-    expect(readFileSync(fleet.path('a/var/log/salt/muster-minion'), 'utf8')).toContain('there is no beacon unknown');
+    await until('the complaint', () =>
+      readFileSync(fleet.path('a/var/log/salt/muster-minion'), 'utf8').includes('there is no beacon unknown'),
+    );
     expect((await fleet.job('a', 'beacons.add', 'other', [{ beacon_module: 'memusage' }])).a.return).toContain(
       'percent is required',
     );

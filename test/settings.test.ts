@@ -209,3 +209,41 @@ describe('sdb://', () => {
     expect((await own.run('salt-run', 'manage.present')).code).toBe(0);
   });
 });
+
+describe('a setting that cannot be obeyed', () => {
+  test.for([
+    ['salt-master', 'master', 'job_cache: False', []],
+    ['salt-api', 'master', 'minion_data_cache: False', []],
+    ['salt-key', 'master', 'preserve_minion_cache: True', ['-L']],
+    ['salt-minion', 'minion', 'engines: [reactor]', []],
+    ['salt-call', 'minion', 'providers: {pkg: zypper}', ['--local', 'test.ping']],
+    ['muster', 'minion', 'return: mysql', ['convert', 'key']],
+    ['muster', 'minion', 'cache_jobs: True', ['doctor', 'minion']],
+  ])('stops %s, for a %s with %s', async ([command, role, setting, words], { onTestFinished }) => {
+    const own = new Fleet();
+    onTestFinished(() => own.close());
+    await own.configure();
+    own.write(
+      'etc/minion',
+      JSON.stringify({ id: 'm', root_dir: own.path('m'), master: '127.0.0.1', master_port: own.ports.ret_port }),
+    );
+    own.write(`etc/${role}.d/more.conf`, `# A comment.\n${setting}\n`);
+    const { code, stdout, stderr } = await own.run(command, ...words);
+    expect(stdout + stderr).toContain(`${role}.d/more.conf, line 2: ${setting.split(':')[0]}`);
+    expect(code).toBeGreaterThan(0);
+  });
+
+  test("keeps a job of the pillar's schedule from running", async () => {
+    fleet.write('pillar/own.sls', 'schedule: {trial: {function: state.apply, hours: 1, dry_run: True}}');
+    const { value } = await call({}, ['schedule.list', 'return_yaml=False']);
+    expect(value.trial).toMatchObject({ next_run: null, error: expect.stringContaining('dry_run is not supported') });
+    fleet.write('pillar/own.sls', '');
+  });
+});
+
+test.for([
+  [{}, true],
+  [{ enable_gpu_grains: false }, false],
+])('with %j, that there are grains of GPUs is %s', async ([settings, expected]) => {
+  expect((await call(settings, ['grains.ls'])).value.includes('gpus')).toBe(expected);
+});

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { addApi } from '../support/api.ts';
 import { type Fleet, startFleet } from '../support/fleet.ts';
@@ -82,6 +82,16 @@ describe('a fleet of our minion and stock Salt minions', () => {
       salt3008: minions_pre.salt3008,
     });
     expect(await salt('salt3008', 'key.finger_master')).toEqual({ salt3008: local['salt_master.pub'] });
+  });
+
+  test('no minion runs a function that would swallow test=True, and each makes a real dry run', async () => {
+    const mark = fleet.path('touched');
+    expect(await salt('*', 'cmd.run', `touch ${mark}`, 'test=True')).toEqual(
+      forAll(() => expect.stringContaining('has no dry run')),
+    );
+    const results = await salt('*', 'state.single', 'cmd.run', `touch ${mark}`, 'test=True');
+    expect(IDS.map((id) => Object.values(results[id])[0].result)).toEqual(IDS.map(() => null));
+    expect(existsSync(mark)).toBe(false);
   });
 
   test('targets, batches, outcomes and versions', async () => {

@@ -30,6 +30,10 @@ export {
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
 export * from './own-environment.ts';
 export { defaultTreeOptions } from './resolve.ts';
+export { HARMLESS, HARMLESS_API_KEYS } from './salt-keys/harmless.ts';
+export { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusedKeys } from './salt-keys/refused.ts';
+export { namesIn, VERDICTS } from './salt-keys/sort.ts';
+export { refusalOfJob, SUPPORTED } from './salt-keys/values.ts';
 export { isSdbReference, Sdb } from './sdb/sdb.ts';
 export { maskedOptions, publicOptions } from './secret-options.ts';
 export { mainFilePath, type Role, readSettings } from './settings.ts';

@@ -21,7 +21,7 @@ export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterCo
   const file = mainFilePath('master', configDir);
   const settings = readSettings('master', file, overrides);
   const unresolved = resolveReferences(settings, file);
-  const options = placeOptions('master', readOptions(MASTER_OPTIONS, settings));
+  const options = placeOptions(readOptions(MASTER_OPTIONS, settings));
   if (settings.isSet('cachedir') && !settings.isSet('data_dir')) options.data_dir = join(options.cachedir, 'muster');
   if (options.keep_jobs !== undefined && !settings.isSet('keep_jobs_seconds')) {
     options.keep_jobs_seconds = options.keep_jobs * 3600;
@@ -38,8 +38,7 @@ export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterCo
     'reactor',
     options.reactor.map(({ tag, files }) => new Map([[tag, files]])),
   );
-  loaded.refusals.push(...unresolved.values());
-  return withUnresolved({ ...options, ...loaded }, unresolved);
+  return withUnresolved({ ...options, ...loaded, unresolved });
 }
 
 /** Everything is under a name of our own, so that Salt can go on using the same folders. */

@@ -7,7 +7,6 @@ import { hostIdentity } from './host-name.ts';
 import { kind } from './kinds.ts';
 import { MINION_OPTIONS } from './options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
-import { refusalsOf } from './restrictions.ts';
 import { resolveReferences, withUnresolved } from './sdb/settings.ts';
 import { mainFilePath, readSettings, Settings } from './settings.ts';
 
@@ -92,14 +91,13 @@ export function loadMinionConfig(configDir?: string, overrides?: Dict): MinionCo
   const file = mainFilePath('minion', configDir);
   const settings = readSettings('minion', file, overrides);
   const unresolved = resolveReferences(settings, file);
-  const placed = placeOptions('minion', readOptions(MINION_OPTIONS, settings));
+  const placed = placeOptions(readOptions(MINION_OPTIONS, settings));
   const known = placed.id ?? rememberedId(placed, dirname(file));
   const options = { ...placed, id: withDomain(known ?? idFromHost(placed), placed.append_domain) };
   const loaded = describe('minion', file, settings, options, expectedOpts());
   // Templates see one master as text, and several as a list, as they were written.
   loaded.opts.set('master', settings.values.get('master') || 'salt');
-  loaded.refusals.push(...unresolved.values());
-  return withUnresolved({ ...options, ...loaded, id_is_new: known === undefined }, unresolved);
+  return withUnresolved({ ...options, ...loaded, id_is_new: known === undefined, unresolved });
 }
 
 /** Rebuilds a configuration from its `opts`, without touching the disk. */
@@ -114,7 +112,8 @@ export function minionConfigFromOpts(opts: Dict): MinionConfig {
     conf_file: file,
     opts,
     warnings: [],
-    refusals: [...refusalsOf('minion', settings).values()],
+    refusals: [],
+    unresolved: [],
   };
 }
 

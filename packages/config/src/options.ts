@@ -44,6 +44,19 @@ function sharedOptions(role: 'master' | 'minion') {
     global_state_conditions: kind.conditions
       .optional()
       .about('For `*`, a state module or a function: compound targets, of which one must match for a state to run.'),
+    backup_mode: t
+      .oneOf(['', 'minion', 'both'])
+      .default('')
+      .about("With `minion` or `both`, a file's old contents are kept in `cachedir/file_backup`."),
+    test: kind.flag.default(false).about('Make every state run a dry run, unless it is given `test=False`.'),
+    pillar_raise_on_missing: kind.flag
+      .default(false)
+      .about('Make `pillar.get` fail for a missing key with no default.'),
+    verify_ssl: kind.flag.default(true).about('Check the certificates of https sources.'),
+    ca_bundle: kind.path.optional().about("The certificates to trust, if not the system's."),
+    http_connect_timeout: kind.interval.default(20).about('Seconds to wait for a connection.'),
+    http_request_timeout: kind.interval.default(3600).about('Seconds that a whole download may take.'),
+    http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
     ...treeOptions(),
     proxy_host: t.text.optional().about('The proxy for downloads, git remotes and the tools that states run.'),
     proxy_port: kind.portOrAny.optional().about("The proxy's port."),
@@ -138,7 +151,7 @@ function minionOptions() {
       .default('str')
       .about('`failover` prefers the masters in the order of the list. `disable` runs without one.'),
     random_master: kind.flag.default(false).about('Spread out over the list, even with `master_type: failover`.'),
-    file_client: t.oneOf(['remote', 'local', 'pillar']).default('remote').about('`local` runs without a master.'),
+    file_client: t.oneOf(['remote', 'local']).default('remote').about('`local` runs without a master.'),
     use_master_when_local: kind.flag.default(false).about('Connect to the master despite `file_client: local`.'),
     master_finger: kind.text.optional().about("The fingerprint that the master's key must have."),
     source_address: kind.text.optional().about('The local address to connect from.'),
@@ -151,21 +164,11 @@ function minionOptions() {
     grains: t.dict.default(new Map()).about('Grains of your own.'),
     autoload_dynamic_modules: kind.flag.default(true).about('Sync custom modules before each highstate.'),
     grains_refresh_every: kind.minutes.default(0).about('Minutes between refreshes of the grains; 0 for never.'),
+    grains_deep_merge: kind.flag.default(false).about('Merge dictionaries of grains, instead of replacing them.'),
+    enable_gpu_grains: kind.flag.default(true).about('Collect `gpus` and `num_gpus`.'),
+    enable_lspci: kind.flag.default(true).about('False leaves those two out as well.'),
     enable_fqdns_grains: kind.flag.default(false).about("Look up the names of the host's addresses, for `fqdns`."),
-    backup_mode: t
-      .oneOf(['', 'minion', 'both'])
-      .default('')
-      .about("With `minion` or `both`, a file's old contents are kept in `cachedir/file_backup`."),
-    test: kind.flag.default(false).about('Make every state run a dry run, unless it is given `test=False`.'),
     state_queue: kind.flag.default(false).about('Let a state run wait for another, instead of failing.'),
-    pillar_raise_on_missing: kind.flag
-      .default(false)
-      .about('Make `pillar.get` fail for a missing key with no default.'),
-    verify_ssl: kind.flag.default(true).about('Check the certificates of https sources.'),
-    ca_bundle: kind.path.optional().about("The certificates to trust, if not the system's."),
-    http_connect_timeout: kind.interval.default(20).about('Seconds to wait for a connection.'),
-    http_request_timeout: kind.interval.default(3600).about('Seconds that a whole download may take.'),
-    http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
     startup_states: t.oneOf(['', 'highstate', 'sls', 'top']).default('').about('What to apply when the daemon starts.'),
     sls_list: t.list(kind.text).default([]).about('The files for `startup_states: sls`.'),
     top_file: kind.text.default('').about('The top file for `startup_states: top`.'),

@@ -1,9 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
 import { type Dict, deepCopy, type Fields, type InferFields, str, type Value } from '@muster/values';
 import { findPaths, hasWildcard } from './find-paths.ts';
-import { backendName } from './git-options.ts';
-import { refusalsOf } from './restrictions.ts';
-import { reviewKeys } from './review.ts';
+import { review } from './salt-keys/review.ts';
+import type { Unresolved } from './sdb/settings.ts';
 import { type Role, Settings } from './settings.ts';
 import { type TreeOptions, treeOptions } from './tree-options.ts';
 
@@ -14,8 +13,10 @@ export interface Loaded {
   readonly opts: Dict;
   /** For a daemon to log once. */
   readonly warnings: string[];
-  /** Restrictions that would go unenforced. A daemon or `salt-call` must not start while there are any. */
+  /** Settings that can be neither obeyed nor ignored. Nothing that acts on them may start while there are any. */
   readonly refusals: string[];
+  /** Options whose `sdb://` references failed. Reading one of them throws. */
+  readonly unresolved: readonly Unresolved[];
 }
 
 const ROOTED_PATHS = [
@@ -60,16 +61,14 @@ interface Placed {
   root_dir: string;
   saltenv: string | undefined;
   environment: string | undefined;
-  log_file: string;
   file_roots: Map<string, string[]>;
   pillar_roots: Map<string, string[]>;
 }
 
 /** Makes paths absolute, expands wildcards in the roots, and gives `saltenv` its value under either name. */
-export function placeOptions<T extends Placed>(role: Role, options: T): T {
+export function placeOptions<T extends Placed>(options: T): T {
   const root = resolve(options.root_dir);
   const placed: Record<string, unknown> = { ...(options as Placed), root_dir: root };
-  if (isLogAddress(options.log_file)) placed.log_file = `/var/log/salt/muster-${role}`;
   for (const key of ROOTED_PATHS) {
     const path = placed[key];
     if (typeof path === 'string') placed[key] = underRoot(root, path);
@@ -81,30 +80,24 @@ export function placeOptions<T extends Placed>(role: Role, options: T): T {
   return placed as T;
 }
 
-function isLogAddress(logFile: Value | undefined): boolean {
-  return typeof logFile === 'string' && /^(?:file|tcp|udp):\/\//.test(logFile);
-}
-
 /** Adds to the final options what is said about them. `defaults` are further `opts` that templates expect. */
-export function describe(role: Role, file: string, settings: Settings, options: object, defaults: Dict): Loaded {
+export function describe(
+  role: Role,
+  file: string,
+  settings: Settings,
+  options: object,
+  defaults: Dict,
+): Omit<Loaded, 'unresolved'> {
   const places = { config_dir: dirname(file), conf_file: file };
   const opts: Dict = new Map([...defaults, ...settings.values]);
   for (const [key, value] of Object.entries({ ...options, ...places, __role: role })) {
     if (value !== undefined) opts.set(key, value);
   }
-  const refusals = refusalsOf(role, settings);
-  const warnings = [...settings.warnings, ...reviewKeys(role, settings, Object.keys(options), refusals)];
-  if (isLogAddress(settings.values.get('log_file'))) {
-    warnings.push(settings.locate(['log_file'], `log_file cannot be a syslog address; using ${opts.get('log_file')}`));
-  }
+  const { warnings, refusals } = review(role, settings, opts);
   if (settings.isSet('environment') && str(settings.values.get('environment') ?? '') !== opts.get('saltenv')) {
     warnings.push(
       settings.locate(['environment'], 'environment is the old name of saltenv, which is set too and wins'),
     );
   }
-  for (const backend of [opts.get('fileserver_backend') ?? []].flat().map(str)) {
-    if (['roots', 'gitfs'].includes(backendName(backend))) continue;
-    warnings.push(settings.locate(['fileserver_backend'], `the backend ${backend} is not supported, and is ignored`));
-  }
-  return { ...places, opts, warnings, refusals: [...refusals.values()] };
+  return { ...places, opts, warnings: [...settings.warnings, ...warnings], refusals };
 }

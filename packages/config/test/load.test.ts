@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { dict, repr } from '@muster/values';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { loadMasterConfig, loadMinionConfig, MASTER_OPTIONS, MINION_OPTIONS, masterPaths } from '../src/index.ts';
-import { RESTRICTIONS } from '../src/restrictions.ts';
+import { loadMasterConfig, loadMinionConfig, masterPaths } from '../src/index.ts';
 import { folderWith } from './folder.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -80,7 +78,6 @@ describe('values', () => {
         ]),
       },
     ],
-    ['log_file: udp://loghost:514', { log_file: '/var/log/salt/muster-master', warnings: [expect.any(String)] }],
     [Buffer.from('\ufefftimeout: 9\r\n', 'utf16le'), { timeout: 9 }],
   ])('case %#', (master, expected) => expect(loadMasterConfig(folderWith({ master }))).toMatchObject(expected));
 
@@ -106,7 +103,6 @@ describe('keys that are not read', () => {
     const folder = folderWith({ master: 'worker_threads: 3\nhgfs_remotes: []\nauto_acept: true\nmaster_port: 1' });
     expect(loadMasterConfig(folder, dict({ __cli: 'salt' })).warnings).toEqual([
       `${folder}/master, line 1: worker_threads is a Salt option that has no effect here`,
-      `${folder}/master, line 2: hgfs_remotes is a Salt option that is not supported, and is ignored`,
       `${folder}/master, line 3: auto_acept is not a known option; did you mean auto_accept?`,
       `${folder}/master, line 4: master_port has no effect on a master`,
     ]);
@@ -116,23 +112,4 @@ describe('keys that are not read', () => {
     const { warnings } = loadMinionConfig(folderWith({ minion: 'id: m\nmysql.host: db\nmaster_figner: x' }));
     expect(warnings).toEqual([expect.stringMatching(/mysql.host \(.*line 2\), .*did you mean master_finger\?/)]);
   });
-
-  test.each([
-    ['master', 'publisher_acl_blacklist: {users: [bob]}', 'publisher_acl_blacklist: {users: []}'],
-    ['master', 'transport: tcp', 'transport: zeromq'],
-    ['minion', 'disable_modules: [cmd]', 'disable_modules: []'],
-    ['minion', 'sudo_user: deploy', 'sudo_user: ""'],
-    ['minion', 'verify_master_pubkey_sign: true', 'verify_master_pubkey_sign: false'],
-  ])('a %s refuses %s', (role, restricting, harmless) => {
-    const load = role === 'master' ? loadMasterConfig : loadMinionConfig;
-    const refusalsFor = (text: string): string[] => load(folderWith({ [role]: text }), dict({ id: 'm' })).refusals;
-    expect(refusalsFor(restricting)).toEqual([expect.stringContaining(`line 1: ${restricting.split(':')[0]} is not`)]);
-    expect(refusalsFor(harmless)).toEqual([]);
-  });
-});
-
-test('the manual names every option and every refused key', () => {
-  const manual = readFileSync(new URL('../../../docs/configuration.md', import.meta.url), 'utf8');
-  const keys = [...Object.keys({ ...MASTER_OPTIONS, ...MINION_OPTIONS }), ...RESTRICTIONS.map(({ key }) => key)];
-  expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });

@@ -9,6 +9,7 @@ import {
   type OpenJob,
 } from '@muster/protocol';
 import type { Plain } from '@muster/values';
+import { dryRunRefusal } from './dry-run.ts';
 import type { SaltHost, SaltPresence } from './host.ts';
 import type { ProbeAnswer } from './probe.ts';
 import type { Subscriber } from './subscriber.ts';
@@ -76,7 +77,15 @@ export class SaltSession implements MinionSession {
       this.#awaited.set(jid, { sentAt: this.host.clock.steady(), misses: 0 });
       this.subscriber.send({ jid, user, metadata, ...(funAndArg(job) as Record<string, Plain>) }, id);
     };
-    this.host.noteDelivery(id, { jid }).then(send, () => this.host.giveUp(id, jid));
+    const refusal = dryRunRefusal(job.calls);
+    const refuse = (): Promise<unknown> => {
+      const result = { return: refusal ?? null, retcode: 1, success: false, out: 'nested' };
+      return this.host.callerFor(id).call('job.return', { jid, result, interrupted: false });
+    };
+    this.host
+      .noteDelivery(id, { jid })
+      .then(() => (refusal === undefined ? send() : refuse()))
+      .catch(() => this.host.giveUp(id, jid));
   }
 
   end(ending: Ending): void {

@@ -2,6 +2,7 @@ import { loadMinionConfig, rememberMinionId } from '@muster/config';
 import { minionIdentity } from '@muster/minion';
 import { MusterError } from '@muster/values';
 import { switchMinions } from '../convert/switch.ts';
+import { checkRefusals } from '../daemon/refusals.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -34,6 +35,7 @@ export async function musterConvert(argv: readonly string[]): Promise<number> {
   const [step] = words;
   if (words.length !== 1 || (step !== 'key' && step !== 'switch')) throw new UsageError('give key or switch');
   const config = loadMinionConfig(options.configDir);
+  checkRefusals(config);
   if (options.id !== undefined && options.id !== config.id) {
     throw new MusterError(
       'INVALID_CONFIG',

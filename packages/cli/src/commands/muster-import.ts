@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { becomeUser, loadMasterConfig } from '@muster/config';
 import { importSaltKeys, masterOwnedPaths } from '@muster/master';
 import { fingerprint } from '@muster/protocol';
+import { checkSupported } from '../daemon/refusals.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -20,6 +21,7 @@ export async function musterImport(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(IMPORT, argv);
   if (words.length > 1) throw new UsageError('give at most one folder');
   const config = loadMasterConfig(options.configDir);
+  checkSupported(config);
   const becomeOwner = (): void => becomeUser(config.user, masterOwnedPaths(config));
   const { publicPem, added, kept, unusable } = await importSaltKeys(
     config,

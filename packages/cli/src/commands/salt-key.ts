@@ -12,6 +12,7 @@ import {
   readFileIfPresent,
 } from '@muster/protocol';
 import { codeOf, type Dict, dict } from '@muster/values';
+import { checkSupported } from '../daemon/refusals.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { changeKeys, type KeyStore } from '../keys/change.ts';
 import { generateKeyFiles } from '../keys/generate.ts';
@@ -30,6 +31,7 @@ async function openStore(config: MasterConfig, user: string | undefined): Promis
   } catch (error) {
     if (codeOf(error) !== 'MASTER_UNAVAILABLE') throw error;
   }
+  checkSupported(config);
   becomeUser(user ?? config.user, masterOwnedPaths(config));
   return openKeys(config);
 }

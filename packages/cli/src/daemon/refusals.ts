@@ -1,6 +1,12 @@
+import type { MasterConfig } from '@muster/config';
 import { MusterError } from '@muster/values';
 
-/** Running without a setting that restricts access would grant that access. */
-export function checkRefusals({ refusals }: { readonly refusals: readonly string[] }): void {
+/** For a command that works on the master's data itself, and reads only a few of its options. */
+export function checkSupported({ refusals }: Pick<MasterConfig, 'refusals'>): void {
   if (refusals.length > 0) throw new MusterError('UNSUPPORTED_SETTING', refusals.join('\n'));
+}
+
+/** For whatever runs jobs: it must not start with a setting that it cannot obey, or whose value it does not know. */
+export function checkRefusals({ refusals, unresolved }: Pick<MasterConfig, 'refusals' | 'unresolved'>): void {
+  checkSupported({ refusals: [...unresolved.map(({ message }) => message), ...refusals] });
 }

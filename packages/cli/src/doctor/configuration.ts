@@ -5,6 +5,9 @@ import { messageOf } from '@muster/values';
 import { type Finding, note, ok, problem } from './finding.ts';
 
 const TOPIC = 'configuration';
+/** What the later checks go by. */
+const CHECKED_OPTIONS =
+  /^(user|store|data_dir|interface|ipv6|hash_type|log_file|file_client|\w*master\w*|source_\w+|\w+_port)$/;
 
 export interface CheckOptions {
   readonly configDir: string | undefined;
@@ -46,7 +49,17 @@ export function* checkConfiguration<Config extends MasterConfig | MinionConfig>(
     yield problem(TOPIC, refusal, 'Remove this setting: the daemon does not start with it.');
   for (const warning of config.warnings)
     yield note(TOPIC, warning, 'Correct or remove it. The daemon runs all the same.');
-  if (config.refusals.length > 0) return config;
+  for (const { message, lacksVariable } of config.unresolved) {
+    yield lacksVariable
+      ? note(TOPIC, message, 'The daemon does not start unless its own environment has this variable.')
+      : problem(TOPIC, message, 'Correct this: the daemon does not start with it.');
+  }
+  const needed = config.unresolved.find(({ key }) => CHECKED_OPTIONS.test(key));
+  if (needed) {
+    yield problem(TOPIC, `Nothing more can be checked without ${needed.key}`, "Run this in the daemon's environment.");
+    return undefined;
+  }
+  if (config.refusals.length + config.unresolved.length > 0) return config;
   yield ok(
     TOPIC,
     existsSync(config.conf_file) ? config.conf_file : `There is no ${config.conf_file}, which is optional`,

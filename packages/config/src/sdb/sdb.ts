@@ -52,8 +52,10 @@ export class Sdb {
     const value = this.get(reference);
     if (value !== undefined && value !== '') return value;
     const { driver, key } = this.#targetOf(reference);
-    const what = driver === 'env' ? `the environment variable ${key}` : `the key ${key} of the profile's files`;
-    throw unresolved(reference, `${what} is ${value === '' ? 'empty' : 'not set'}`);
+    const state = value === '' ? 'empty' : 'not set';
+    if (driver === 'yaml') throw unresolved(reference, `the key ${key} is ${state} in the profile's files`);
+    const { message } = unresolved(reference, `the environment variable ${key} is ${state}`);
+    throw new MusterError('SDB_VARIABLE_UNSET', message);
   }
 
   /** As in Salt, a variable that has a value keeps it. */

@@ -1,22 +1,29 @@
 import { dirname } from 'node:path';
-import { messageOf, str, type Value } from '@muster/values';
+import { codeOf, messageOf, str, type Value } from '@muster/values';
 import { configError } from '../file.ts';
 import { SDB_PATHS } from '../secret-options.ts';
 import type { Settings } from '../settings.ts';
 import { Sdb } from './sdb.ts';
+
+export interface Unresolved {
+  readonly key: string;
+  readonly message: string;
+  /** Only an environment variable is missing, which the daemon's own environment may have. */
+  readonly lacksVariable: boolean;
+}
 
 /** Other options are worked out from these, and every command finds its daemon by them. */
 const FUNDAMENTAL = ['root_dir', 'pki_dir', 'cachedir', 'sock_dir', 'id'];
 
 /**
  * Replaces the references in `settings`. An option with one that cannot be resolved is removed, and its error is
- * returned by its name: `salt` has to work in a shell that lacks the variables of the master's service.
+ * returned and not thrown: `salt` has to work in a shell that lacks the variables of the master's service.
  */
-export function resolveReferences(settings: Settings, file: string): Map<string, string> {
+export function resolveReferences(settings: Settings, file: string): Unresolved[] {
   const { values } = settings;
   const sdb = new Sdb({ opts: new Map(values), config_dir: dirname(file) });
   const paths: Value[] = [];
-  const failures = new Map<string, string>();
+  const failures: Unresolved[] = [];
   for (const [key, value] of values) {
     const before = paths.length;
     const resolved = sdb.resolved(value, (lookUp, within) => {
@@ -27,11 +34,11 @@ export function resolveReferences(settings: Settings, file: string): Map<string,
       } catch (error) {
         const message = settings.locate(path, `${path.map(str).join('.')}: ${messageOf(error)}`);
         if (FUNDAMENTAL.includes(str(key))) throw configError(message, error);
-        if (!failures.has(str(key))) failures.set(str(key), message);
+        failures.push({ key: str(key), message, lacksVariable: codeOf(error) === 'SDB_VARIABLE_UNSET' });
         return null;
       }
     });
-    if (failures.has(str(key))) values.delete(key);
+    if (failures.at(-1)?.key === str(key)) values.delete(key);
     else if (paths.length > before) values.set(key, resolved);
   }
   if (paths.length > 0) values.set(SDB_PATHS, paths);
@@ -39,8 +46,8 @@ export function resolveReferences(settings: Settings, file: string): Map<string,
 }
 
 /** Makes it an error to read an option whose reference failed, so that its default never stands in for it. */
-export function withUnresolved<Config extends object>(config: Config, failures: ReadonlyMap<string, string>): Config {
-  for (const [key, message] of failures) {
+export function withUnresolved<Config extends { unresolved: readonly Unresolved[] }>(config: Config): Config {
+  for (const { key, message } of config.unresolved) {
     if (!Object.hasOwn(config, key)) continue;
     Object.defineProperty(config, key, {
       get() {

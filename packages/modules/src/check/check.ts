@@ -63,6 +63,13 @@ async function checkTrees(config: TreeOptions, origin: Place, report: Report): P
   checkTree(new Sources(pillar, config, catalog, report), true);
 }
 
+/** Reads no other option, since one whose `sdb://` reference failed would throw. */
+function treeOptionsOf(config: TreeOptions | undefined): TreeOptions {
+  const defaults = defaultTreeOptions();
+  const names = Object.keys(defaults) as (keyof TreeOptions)[];
+  return { ...defaults, ...(config && Object.fromEntries(names.map((name) => [name, config[name]]))) };
+}
+
 /** Finds what Muster would not support in a Salt setup. It only reads: nothing is rendered, loaded or run. */
 export async function checkSetup({ configDir, stateFolders, pillarFolders }: CheckRequest): Promise<CheckResult> {
   const report = new Report();
@@ -79,7 +86,7 @@ export async function checkSetup({ configDir, stateFolders, pillarFolders }: Che
   if (hasFolders) {
     const rootsOf = (folders: readonly string[]) => new Map(folders.length > 0 ? [['base', [...folders]]] : []);
     const config = {
-      ...(configs[0] ?? defaultTreeOptions()),
+      ...treeOptionsOf(configs[0]),
       file_roots: rootsOf(stateFolders),
       pillar_roots: rootsOf(pillarFolders),
     };

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import {
-  extPillarEntries,
+  defaultTreeOptions,
   loadMasterConfig,
   loadMinionConfig,
   type MasterConfig,
   type MinionConfig,
   mainFilePath,
   type Role,
-  readSettings,
 } from '@muster/config';
 import { dict, MusterError } from '@muster/values';
-import { isPillarSource } from '../pillar/sources.ts';
 import type { Place, Report } from './report.ts';
+
+const CHOOSES_TREES = ['file_client', 'master_type'];
 
 /** The loader's messages start with their place, if they have one. */
 function located(text: string, mainFile: string): [Place, string] {
@@ -55,11 +55,15 @@ export function checkConfiguration(
     const config = role === 'master' ? loadMasterConfig(configDir) : loadMinionConfig(configDir, dict({ id: 'check' }));
     for (const warning of config.warnings) reportWarning(warning, file, report);
     config.refusals.forEach(refuse);
-    for (const [index, [name]] of extPillarEntries(config.ext_pillar).entries()) {
-      if (isPillarSource(name)) continue;
-      refuse(readSettings(role, file).locate(['ext_pillar', index], `the ext_pillar ${name} is not supported`));
+    for (const { message, lacksVariable } of config.unresolved) {
+      // The daemon's own environment may have the variable.
+      if (lacksVariable) reportWarning(message, file, report);
+      else refuse(message);
     }
-    return config;
+    const needed = config.unresolved.find(({ key }) => key in defaultTreeOptions() || CHOOSES_TREES.includes(key));
+    if (!needed) return config;
+    report.unchecked({ file, line: 1 }, 'config', `the trees, until ${needed.key} can be resolved`);
+    return undefined;
   } catch (error) {
     if (!(error instanceof MusterError)) throw error;
     refuse(error.message);

@@ -1,7 +1,7 @@
 import { type MinionConfig, readGrainsFile } from '@muster/config';
 import { type Dict, deepCopy, dict, mergeDeep } from '@muster/values';
 import { distributionGrains } from './distribution.ts';
-import { hardwareGrains } from './hardware.ts';
+import { gpuGrains, hardwareGrains } from './hardware.ts';
 import { interfaceGrains } from './interfaces.ts';
 import { Machine } from './machine.ts';
 import { nameGrains } from './names.ts';
@@ -20,6 +20,7 @@ async function coreGrains(config: MinionConfig, machine: Machine): Promise<Dict>
     ...distributionGrains(machine),
     ...systemGrains(machine),
     ...hardware,
+    ...(config.enable_gpu_grains && config.enable_lspci ? gpuGrains(machine) : {}),
     ...virtualGrains(machine, hardware),
     ...interfaces,
     ...(await nameGrains(
@@ -37,6 +38,6 @@ export async function collectGrains(
 ): Promise<Dict> {
   const core = await coreGrains(config, machine);
   const layers = [...((await custom?.(core)) ?? []), readGrainsFile(config), deepCopy(config.grains)];
-  if (config.opts.get('grains_deep_merge') === true) return layers.reduce((all, layer) => mergeDeep(all, layer), core);
+  if (config.grains_deep_merge) return layers.reduce((all, layer) => mergeDeep(all, layer), core);
   return new Map([core, ...layers].flatMap((layer) => [...layer]));
 }

@@ -67,7 +67,7 @@ function diskGrains(machine: Machine): Grains {
   return { disks, ssds };
 }
 
-function gpuGrains(machine: Machine): Grains {
+export function gpuGrains(machine: Machine): Grains {
   const gpus = machine
     .list('/sys/bus/pci/devices')
     .map((address) => `/sys/bus/pci/devices/${address}`)
@@ -86,6 +86,5 @@ export function hardwareGrains(machine: Machine): Grains {
     ...memoryGrains(machine),
     ...firmwareGrains(machine),
     ...diskGrains(machine),
-    ...gpuGrains(machine),
   };
 }

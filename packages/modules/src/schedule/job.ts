@@ -1,3 +1,4 @@
+import { refusalOfJob } from '@muster/config';
 import { type Dict, isDict, isList, isTruthy, messageOf, type Schema, str, t, type Value } from '@muster/values';
 import { Cron } from 'croner';
 import { flag, oneOrMore, seconds } from '../parameters.ts';
@@ -102,6 +103,8 @@ function calendarsOf(patterns: readonly string[], timezone: string | undefined):
 /** `whens` gives names to times. */
 export function readScheduledJob(name: string, given: Value, whens: Dict = new Map()): ScheduledJob {
   const spec = specSchema().read(given);
+  const refusal = refusalOfJob(given);
+  if (refusal) throw invalidSchedule(refusal);
   const { cron, once, once_fmt, timezone, splay, range, skip_during_range: skip, after, until } = spec;
   const interval = Object.entries(UNIT_SECONDS).reduce(
     (sum, [unit, size]) => sum + spec[unit as keyof typeof UNIT_SECONDS] * size,

@@ -32,7 +32,7 @@ interface Entry {
 }
 
 export function jobSpecsOf(schedule: Dict): [string, Value][] {
-  const inherited = [...schedule].filter(([key]) => key === 'skip_during_range' || key === 'splay');
+  const inherited = [...schedule].filter(([key]) => SETTINGS.includes(key) && key !== 'enabled');
   return [...schedule]
     .filter(([key]) => !SETTINGS.includes(key))
     .map(([name, spec]) => [str(name), isDict(spec) ? new Map([...inherited, ...spec]) : spec]);

@@ -1,0 +1,80 @@
+import { type Dict, isDict, str } from '@muster/values';
+import type { Role, Settings } from '../settings.ts';
+import { EMPTY, type RefusedKeys, refusalMessage } from './refused.ts';
+import { VERDICTS } from './sort.ts';
+import { refusedValues } from './values.ts';
+
+const LONGEST_NAME = 64;
+
+export interface Review {
+  readonly warnings: string[];
+  readonly refusals: string[];
+}
+
+function editDistance(a: string, b: string): number {
+  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
+  for (let row = 0; row < a.length; row++) {
+    const current = [row + 1];
+    for (let column = 0; column < b.length; column++) {
+      const replaced = (above[column] ?? 0) + (a[row] === b[column] ? 0 : 1);
+      current.push(Math.min(replaced, (above[column + 1] ?? 0) + 1, (current[column] ?? 0) + 1));
+    }
+    above = current;
+  }
+  return above[b.length] ?? 0;
+}
+
+function hintFor(key: string, role: Role): string {
+  if (key.length > LONGEST_NAME) return '';
+  let hint = '';
+  let limit = key.length > 5 ? 3 : 2;
+  for (const [name, { kind }] of VERDICTS[role]()) {
+    if (kind === 'elsewhere' || Math.abs(name.length - key.length) >= limit) continue;
+    // Of two that are as near, the one that Muster obeys is the likelier.
+    const distance = editDistance(key.toLowerCase(), name) + (kind === 'obeyed' ? 0 : 0.5);
+    if (distance < limit) [hint, limit] = [`; did you mean ${name}?`, distance];
+  }
+  return hint;
+}
+
+function isInScope(scope: RefusedKeys['scope'], role: Role, opts: Dict): boolean {
+  if (scope === 'salt_minions') return opts.get('salt_minions') === true;
+  if (scope !== 'trees' || role === 'master') return true;
+  return opts.get('file_client') === 'local' || opts.get('master_type') === 'disable';
+}
+
+/** SaltGUI keeps its settings in the master's file, and an sdb profile may have any name. */
+function hasOtherReader(name: string, role: Role, { values }: Settings): boolean {
+  const value = values.get(name);
+  return (role === 'master' && /^(saltgui_|whens$)/.test(name)) || (isDict(value) && value.has('driver'));
+}
+
+/** Says what stops the start, and warns of each key in the files that has no effect. `opts` are the final options. */
+export function review(role: Role, settings: Settings, opts: Dict): Review {
+  const warnings: string[] = [];
+  const refusals: string[] = [];
+  const custom: string[] = [];
+  for (const [key, value] of settings.values) {
+    const name = str(key);
+    const verdict = VERDICTS[role]().get(name);
+    if (verdict?.kind === 'refused') {
+      const { scope, purpose, accepted = EMPTY } = verdict;
+      if (settings.isSet(name) && !accepted.fits(value) && isInScope(scope, role, opts)) {
+        refusals.push(settings.locate([key], refusalMessage(value === false ? `${name}: False` : name, purpose)));
+      }
+      continue;
+    }
+    const place = verdict?.kind === 'obeyed' ? undefined : settings.placeOf([key]);
+    if (place === undefined || hasOtherReader(name, role, settings)) continue;
+    if (verdict?.kind === 'harmless') warnings.push(`${place}: ${name} is a Salt option that has no effect here`);
+    else if (verdict) warnings.push(`${place}: ${name} has no effect on a ${role}`);
+    else if (role === 'master') warnings.push(`${place}: ${name} is not a known option${hintFor(name, role)}`);
+    else custom.push(`${name} (${place}${hintFor(name, role)})`);
+  }
+  // Keys of one's own are normal on a minion, so they share a line.
+  if (custom.length > 0) warnings.push(`Not known options, and so only values for config.get: ${custom.join(', ')}`);
+  for (const { path, message } of refusedValues(role, settings.values, opts, isInScope('trees', role, opts))) {
+    refusals.push(settings.locate(path, message));
+  }
+  return { warnings, refusals };
+}
