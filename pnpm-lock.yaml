@@ -189,12 +189,12 @@ importers:
       '@photostructure/sqlite':
         specifier: 1.2.1
         version: 1.2.1
+      koffi:
+        specifier: 3.3.6
+        version: 3.3.6
       pg:
         specifier: ^8.23.1
         version: 8.23.1
-      pg-connection-string:
-        specifier: ^2.14.1
-        version: 2.14.1
       zeromq:
         specifier: 6.8.0
         version: 6.8.0

@@ -1,6 +1,15 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import {
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -11,10 +20,12 @@ const BIN = (existsSync(RELEASES) ? readdirSync(RELEASES) : [])
   .map((release) => join(RELEASES, release, 'bin'))
   .findLast((folder) => existsSync(join(folder, 'initdb')));
 export const hasPostgres = BIN !== undefined;
+/** `PSQL` may name a later release's. */
+export const PSQL = process.env.PSQL ?? join(BIN ?? '', 'psql');
 export const POSTGRES_PASSWORD = 'p@ss w/rd';
 
 /** The server refuses to run as root. */
-function unprivileged() {
+export function unprivileged() {
   if (process.getuid() !== 0) return [];
   return ['setpriv', '--reuid=nobody', `--regid=${idOf('-g')}`, '--clear-groups'];
 }
@@ -54,6 +65,35 @@ export class Postgres {
     await this.start();
     await this.sql(`CREATE ROLE fleet LOGIN PASSWORD '${POSTGRES_PASSWORD}'`);
     return this;
+  }
+
+  /** Makes this a standby of `primary`, with its files and settings. */
+  async follow(primary) {
+    if (process.getuid() === 0) chownSync(this.folder, idOf('-u'), idOf('-g'));
+    this.port = await freePort();
+    const source = ['-h', primary.folder, '-p', String(primary.port), '-U', 'admin'];
+    const [command, ...args] = [...unprivileged(), join(BIN, 'pg_basebackup'), ...source, '-NR', '-cfast', '-Ddata'];
+    await promisify(execFile)(command, args, { cwd: this.folder });
+    await this.start();
+    return this;
+  }
+
+  /** A file that only the server's user may read. Gives its path. */
+  write(name, text) {
+    const path = join(this.folder, name);
+    writeFileSync(path, text, { mode: 0o600 });
+    if (process.getuid() === 0) chownSync(path, idOf('-u'), idOf('-g'));
+    return path;
+  }
+
+  /** Restarts with TLS, and with `rules` before the others in `pg_hba.conf`. Clients' certificates come from `authority`. */
+  async secure({ crt, key }, authority, rules = []) {
+    await this.stop();
+    for (const [name, from] of Object.entries({ 'server.crt': crt, 'server.key': key, 'root.crt': authority.crt }))
+      this.write(`data/${name}`, readFileSync(from));
+    this.write('data/postgresql.auto.conf', "ssl = on\nssl_ca_file = 'root.crt'\n");
+    this.write('data/pg_hba.conf', [...rules, readFileSync(join(this.folder, 'data/pg_hba.conf'))].join('\n'));
+    await this.start();
   }
 
   async start() {

@@ -1,4 +1,4 @@
-import { isList, str, t } from '@muster/values';
+import { isList, SchemaError, str, t } from '@muster/values';
 import { apiOptions } from './api-options.ts';
 import { kind } from './kinds.ts';
 import { treeOptions } from './tree-options.ts';
@@ -107,9 +107,11 @@ function masterOptions() {
       .about("Seconds between the probes that show a Salt minion's presence."),
     sign_pub_messages: kind.flag.default(true).about("Sign what is published to Salt's minions."),
     store: t
-      .custom('a URL that begins with postgres://', (value) =>
-        typeof value === 'string' && /^postgres(ql)?:\/\//.test(value) ? value : undefined,
-      )
+      .custom('a URL that begins with postgres://', (value) => {
+        if (typeof value === 'string' && /^postgres(ql)?:\/\//.test(value)) return value;
+        // The usual message would show the value, and with it a password.
+        throw new SchemaError('must be a URL that begins with postgres://');
+      })
       .optional()
       .about('The PostgreSQL database that a cluster of masters shares. Without it, one master uses SQLite.'),
     failover_timeout: kind.interval

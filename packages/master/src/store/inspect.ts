@@ -1,5 +1,6 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { type MasterConfig, masterPaths } from '@muster/config';
+import { findUser } from '@muster/modules';
 import { MusterError } from '@muster/values';
 import { existingKeyChain, newIdentity } from '../keys/key-chain.ts';
 import { SHARED_KEYS_MARK } from '../keys/master-keys.ts';
@@ -45,19 +46,24 @@ function inspectSqlite(config: MasterConfig): StoreInspection {
 }
 
 async function inspectPostgres(url: string, config: MasterConfig, timeoutMs: number): Promise<StoreInspection> {
-  const [{ Server }, { versionOf }] = await Promise.all([
+  const [{ Server }, { versionOf }, { readLink }] = await Promise.all([
     import('./postgres/server.ts'),
     import('./postgres/schema.ts'),
+    import('./postgres/link/link.ts'),
   ]);
-  const server = new Server(url, timeoutMs);
-  const giveUp = setTimeout(() => server.end(new Error('it does not answer')), timeoutMs);
-  const place = `PostgreSQL at ${server.place}`;
+  // The master will have the name and the files of its own user, whoever asks now.
+  const owner = config.user === undefined ? undefined : await findUser(config.user);
+  const server = new Server(readLink(url, owner?.uid === process.getuid?.() ? undefined : owner), timeoutMs);
+  let giveUp: NodeJS.Timeout | undefined;
   try {
     const query = await server.connect();
+    giveUp = setTimeout(() => server.end(new Error('it does not answer')), timeoutMs);
+    const place = `PostgreSQL at ${server.place}`;
+    const described = `${place}, ${server.usesTls ? 'with' : 'without'} TLS`;
     if ((await versionOf(query, server.place)) === 0) {
       const objection = objectionToEmptyStore(config);
       if (objection) throw new MusterError('STORE_UNUSABLE', `${place} has no store. ${objection}`);
-      return { place, isEmpty: true };
+      return { place: described, isEmpty: true };
     }
     const [shared] = await query<{ value: string }>(
       'SELECT value FROM meta WHERE name = $1',
@@ -66,7 +72,7 @@ async function inspectPostgres(url: string, config: MasterConfig, timeoutMs: num
     // A master without a key would make one, and then be refused.
     const chain = existingKeyChain(config) ?? { current: newIdentity(), former: [] };
     if (shared) openChain(shared.value, chain, masterPaths(config).keyDir);
-    return { place, isEmpty: false };
+    return { place: described, isEmpty: false };
   } finally {
     clearTimeout(giveUp);
     server.end(new Error('the inspection is over'));

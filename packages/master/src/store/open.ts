@@ -72,7 +72,9 @@ export async function moveStore(
     throw new MusterError('INVALID_CONFIG', "First set store: postgres://... in the master's configuration");
   const { copyToPostgres } = await import('./postgres/transfer.ts');
   const database = Database.open(path, true);
-  const copied = await copyToPostgres(database, config.store).finally(() => database.close());
+  const copied = await copyToPostgres(database, config.store, config.failover_timeout * 1000).finally(() =>
+    database.close(),
+  );
   // Otherwise a master that was started on it again would send its open jobs a second time.
   const keptAs = `${path}.moved-${new Date().toISOString().replace(/\D/g, '')}`;
   await rename(path, keptAs);

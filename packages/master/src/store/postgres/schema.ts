@@ -59,15 +59,25 @@ export const BEGIN_MIGRATION = `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.migr
 
 /** 0 for a database that Muster has not used. */
 export async function versionOf(query: Query, place: string): Promise<number> {
-  const [server] = await query<{ release: number; encoding: string; isStandby: boolean; isUsed: boolean }>(
+  const [server] = await query<{
+    release: number;
+    encoding: string;
+    isStandby: boolean;
+    isReadOnly: boolean;
+    isUsed: boolean;
+  }>(
     `SELECT current_setting('server_version_num')::integer AS release, current_setting('server_encoding') AS encoding,
-       pg_is_in_recovery() AS "isStandby",
+       pg_is_in_recovery() AS "isStandby", current_setting('transaction_read_only')::boolean AS "isReadOnly",
        EXISTS (SELECT FROM pg_tables WHERE schemaname = 'muster' AND tablename = 'version') AS "isUsed"`,
   );
   const unusable = (why: string): Error => new MusterError('STORE_UNUSABLE', `PostgreSQL at ${place} ${why}`);
   if (!server || server.release < OLDEST_POSTGRESQL) throw unusable('is older than version 14');
   if (!['UTF8', 'SQL_ASCII'].includes(server.encoding)) throw unusable(`has the encoding ${server.encoding}, not UTF8`);
-  if (server.isStandby) throw new MusterError('STORE_UNAVAILABLE', `PostgreSQL at ${place} is a standby`);
+  if (server.isReadOnly) {
+    const advice = 'Among several hosts, target_session_attrs=read-write picks the one that takes writes';
+    const why = server.isStandby ? 'a standby' : 'read-only';
+    throw new MusterError('STORE_UNAVAILABLE', `PostgreSQL at ${place} is ${why}. ${advice}`);
+  }
   const [version] = server.isUsed ? await query<{ number: number }>('SELECT number FROM version') : [];
   const number = version?.number ?? 0;
   if (number > MIGRATIONS.length) throw unusable(`has a store of version ${number}, from a later release of Muster`);

@@ -124,11 +124,14 @@ export class Seat {
 
   async #look(): Promise<void> {
     const askedAt = this.clock.steady();
-    const seats = await this.read<{ seat: number; pid: number; now: number; notice: number }>(
-      'SELECT seat, pid, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now, notice FROM seats, counters',
+    const seats = await this.read<{ seat: number; pid: number; now: number; notice: number; isReadOnly: boolean }>(
+      `SELECT seat, pid, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now, notice,
+         current_setting('transaction_read_only')::boolean AS "isReadOnly" FROM seats, counters`,
     );
     const own = seats.find(({ seat, pid }) => seat === this.number && pid === this.pid);
     if (!own) throw new Error("it has dropped this master's session");
+    // Another of the hosts may take writes now.
+    if (own.isReadOnly) throw new Error('it has become read-only');
     const answeredAt = this.clock.steady();
     if (this.#wallAtZero === 0 || answeredAt - askedAt < SHARP_READING_MS) this.#setClock(own.now - answeredAt);
     this.taken = new Set(seats.map(({ seat }) => seat));

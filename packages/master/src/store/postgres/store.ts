@@ -6,6 +6,7 @@ import { type EventRow, type Rows, SqlStore } from '../sql-store.ts';
 import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
 import { PostgresCluster } from './cluster.ts';
 import { holdersWhere } from './holders.ts';
+import { readLink } from './link/link.ts';
 import { Pruner, usedBytes } from './retention.ts';
 import { BEGIN_MIGRATION, migrate, versionOf } from './schema.ts';
 import { Seat } from './seat.ts';
@@ -56,11 +57,12 @@ export class PostgresStore extends SqlStore implements Store {
 
   /** Rejects with `STORE_UNAVAILABLE` if another try may succeed. */
   static async open({ url, silenceMs, clock, log, ifEmpty }: PostgresOptions): Promise<PostgresStore> {
-    const server = new Server(url, silenceMs);
-    // Until the seat is kept, nothing else would notice a connection that has gone silent.
-    const giveUp = setTimeout(() => server.end(new Error('it does not answer')), 3 * silenceMs);
+    const server = new Server(readLink(url), silenceMs);
+    let giveUp: NodeJS.Timeout | undefined;
     try {
       const query = await server.connect();
+      // Until the seat is kept, nothing else would notice a connection that has gone silent.
+      giveUp = setTimeout(() => server.end(new Error('it does not answer')), 3 * silenceMs);
       const prepare = async (): Promise<void> => {
         const version = await versionOf(query, server.place);
         if (version === 0 && ifEmpty)

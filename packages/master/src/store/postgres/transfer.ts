@@ -3,6 +3,7 @@ import { MusterError } from '@muster/values';
 import type { Parameter } from '../sql-store.ts';
 import { Database } from '../sqlite/database.ts';
 import { insert, type Row, runsOf, TABLES } from './bulk.ts';
+import { readLink } from './link/link.ts';
 import { BEGIN_MIGRATION, migrate, NO_SEAT, versionOf } from './schema.ts';
 import { inTransaction, type Query, Server } from './server.ts';
 
@@ -44,11 +45,12 @@ async function fill(query: Query, database: Database): Promise<Map<string, numbe
 export async function copyToPostgres(
   database: Database,
   url: string,
+  connectMs: number,
 ): Promise<{ place: string; counts: Map<string, number> }> {
-  const server = new Server(url, PATIENCE_MS);
-  const { place } = server;
+  const server = new Server(readLink(url), PATIENCE_MS, connectMs);
   try {
     const query = await server.connect();
+    const { place } = server;
     const copy = async (): Promise<Map<string, number>> => {
       if ((await versionOf(query, place)) > 0) {
         throw new MusterError('STORE_EXISTS', `PostgreSQL at ${place} has a store already. Use an empty database.`);

@@ -1,0 +1,9 @@
+import { MusterError } from '@muster/values';
+
+/** For what is wrong before anything is sent. No message may hold a value from the URL, which could be a password. */
+export function badLink(why: string): MusterError {
+  return new MusterError('STORE_UNUSABLE', `The URL in the option store cannot be used: ${why}`);
+}
+
+/** A reason not to connect that waiting does not mend. */
+export class NeedsAPerson extends Error {}
