@@ -17,8 +17,8 @@ def _looks_up(node: ast.AST, mapping: str, key: str) -> bool:
     if isinstance(node, ast.Subscript):
         # Before Python 3.9 the key is wrapped in an `Index`.
         holder, wanted = node.value, next(ast.iter_child_nodes(node.slice), node.slice)
-    elif isinstance(node, ast.Call) and node.args and getattr(node.func, "attr", None) in ("get", "pop"):
-        holder, wanted = getattr(node.func, "value"), node.args[0]
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "pop"):
+        holder, wanted = node.func.value, next(iter(node.args), node)
     elif isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
         holder, wanted = node.comparators[0], node.left
     else:
