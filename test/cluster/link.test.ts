@@ -67,6 +67,12 @@ test('move-store, the master, backup and doctor read one URL alike', async () =>
   expect(existsSync(master.path('backup/store.sqlite'))).toBe(true);
 });
 
+test("doctor looks for the files of the master's user, whoever runs it", async () => {
+  const master = newMaster();
+  await master.configure({ user: 'daemon', store: `postgres://fleet@127.0.0.1:${postgres.port}/postgres` });
+  expect((await master.run('muster', 'doctor')).stdout).toContain('/usr/sbin/.pgpass cannot be read');
+});
+
 test('masters pass over a standby, and follow when it is promoted', async () => {
   const [first, second] = [new Postgres(), new Postgres()];
   onTestFinished(() => Promise.all([first.close(), second.close()]));

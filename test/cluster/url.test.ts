@@ -6,7 +6,7 @@ import { createServer } from 'node:net';
 import { networkInterfaces, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { readLink } from '../../packages/master/src/store/postgres/link/link.ts';
 import { Server } from '../../packages/master/src/store/postgres/server.ts';
 import { certificateMaker, revocationList } from '../support/certificates.ts';
@@ -288,6 +288,18 @@ test.each(Object.entries(CASES))('%s', async (_name, [url, expected, variables, 
   expect(theirs.name === 'psql' ? { ...theirs, name: ours.name } : theirs).toEqual(
     expected instanceof RegExp ? 'refused' : ours,
   );
+});
+
+test('a renewed certificate is used for the next connection', async () => {
+  const install = ({ crt, key }) => [file('renewed.crt', readFileSync(crt)), file('renewed.key', readFileSync(key))];
+  const [crt, key] = install(client);
+  const url = at(P, `sslmode=require&sslcert=${crt}&sslkey=${key}`, 'certified');
+  const server = new Server(readLink(url, { name: 'fleet', home: folder }, {}), 3000);
+  onTestFinished(() => server.end(undefined));
+  const serial = 'SELECT client_serial::text FROM pg_stat_ssl WHERE pid = pg_backend_pid()';
+  const before = await (await server.connect())(serial);
+  install(certify('certified', authority));
+  expect(await server.read(serial)).not.toEqual(before);
 });
 
 test.each([

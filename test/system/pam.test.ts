@@ -1,3 +1,5 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { startMachine } from './machine.ts';
 
@@ -88,6 +90,22 @@ test('keeps a token while a module cannot tell, and sees a deletion that the ser
   expect(await session(token)).toMatchObject({ user: 'ann' });
   await machine.sh('userdel ann');
   expect(await session(token)).toBe(401);
+});
+
+test('a token of release 0.1.0, which has no evidence, still follows its account', async () => {
+  const { machine, session } = await startPamApi({ 'auth.pam.service': 'muster' });
+  await machine.write('/etc/pam.d/muster', 'account required pam_permit.so\n');
+  const client = fileURLToPath(new URL('../../dist/lib/client.cjs', import.meta.url));
+  const store = `require(process.argv[1]).connect().then((client) =>
+    client.connection.call('tokens.set', JSON.parse(process.argv[2])).then(() => client.close()))`;
+  const sessionOf = async (user: string) => {
+    const token = randomBytes(32).toString('hex');
+    const login = { user, eauth: 'pam', groups: [user], start: 0, expire: Date.now() / 1000 + 3600 };
+    const stored = JSON.stringify({ hash: createHash('sha256').update(token).digest('hex'), login });
+    await machine.sh('"$1" -e "$2" "$3" "$4"', '', process.execPath, store, client, stored);
+    return session(token);
+  };
+  expect(await Promise.all(['ann', 'locked', 'deleted'].map(sessionOf))).toMatchObject([{ user: 'ann' }, 401, 401]);
 });
 
 test("with default settings, a deleted account's token ends within a minute", async () => {
