@@ -214,6 +214,9 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/targeting':
+        specifier: workspace:*
+        version: link:../targeting
       '@muster/values':
         specifier: workspace:*
         version: link:../values

@@ -1,4 +1,5 @@
-// Writes the parts of the manual that come from schemas. With --check it only says whether they are current.
+// Writes what comes from schemas: parts of the manual, and the table of secret arguments.
+// With --check it only says whether they are current.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -13,8 +14,9 @@ import {
   REFUSED_JOB_KEYS,
   refusedKeys,
 } from '../packages/config/src/index.ts';
-import { builtinFunctions, builtinStates, type Documented } from '../packages/modules/src/index.ts';
+import { builtinFunctions, builtinStates, type Documented, hasSecretReturn } from '../packages/modules/src/index.ts';
 import { type Fields, isDict, isList, type Plain, type Schema, str, toValue } from '../packages/values/src/index.ts';
+import { secretMarksSource } from './secret-marks.ts';
 
 function cell(text: string): string {
   return text.replaceAll('|', '\\|').replaceAll('\n', ' ');
@@ -47,12 +49,19 @@ function withTable(page: string, heading: string, table: string): string {
 }
 
 function parameterOf([name, schema]: [string, Schema<unknown>]): string {
-  const { expects, fallback, description } = schema.traits;
-  const facts = [expects, fallback ? defaultOf(schema) && `default ${defaultOf(schema)}` : 'required'].filter(Boolean);
+  const { expects, fallback, description, secrecy } = schema.traits;
+  const facts = [
+    expects,
+    fallback ? defaultOf(schema) && `default ${defaultOf(schema)}` : 'required',
+    secrecy && 'masked',
+  ].filter(Boolean);
   return `- \`${name}\` (${facts.join('; ')})${description ? `: ${description}` : ''}`;
 }
 
-function entryOf({ name, summary, params = {}, options = {}, rest, keywords }: Documented): string {
+function entryOf(
+  { name, summary, params = {}, options = {}, rest, keywords }: Documented,
+  hasMaskedReturn: boolean,
+): string {
   const all = [
     ...Object.entries(params),
     ...(rest ? [['*args', rest.optional()] as [string, Schema<unknown>]] : []),
@@ -65,6 +74,7 @@ function entryOf({ name, summary, params = {}, options = {}, rest, keywords }: D
     ...all.filter((each) => !isIgnored(each)).map(parameterOf),
     ...(ignored.length > 0 ? [`- Without effect: ${ignored.join(', ')}`] : []),
     ...(keywords ? ['- Takes other keywords too.'] : []),
+    ...(hasMaskedReturn ? ['- Its return is masked for others than the caller.'] : []),
   ];
   return [`### ${name}`, summary, lines.join('\n')].filter(Boolean).join('\n\n');
 }
@@ -74,7 +84,9 @@ function referencePage(title: string, command: string, table: ReadonlyMap<string
   const modules = [...new Set(rows.map(({ name }) => name.replace(/\..*/, '')))];
   const sections = modules.flatMap((module) => [
     `## ${module}`,
-    ...rows.filter(({ name }) => name.startsWith(`${module}.`)).map(entryOf),
+    ...rows
+      .filter(({ name }) => name.startsWith(`${module}.`))
+      .map((row) => entryOf(row, command === 'sys.doc' && hasSecretReturn({ fun: row.name, arg: [] }))),
   ]);
   const origin = `\`npm run docs\` writes this page from the schemas, which \`${command}\` prints too.`;
   return `${[`# ${title}`, origin, modules.map((module) => `[${module}](#${module})`).join(' '), ...sections].join('\n\n')}\n`;
@@ -109,11 +121,12 @@ function formatted(name: string, page: string): string {
 }
 
 const PAGES: Record<string, (page: string) => string> = {
-  'reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
-  'reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
-  'reference/salt-options.md': saltOptionsPage,
-  'api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
-  'configuration.md'(page) {
+  'packages/modules/src/masking/builtin-marks.ts': secretMarksSource,
+  'docs/reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
+  'docs/reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
+  'docs/reference/salt-options.md': saltOptionsPage,
+  'docs/api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
+  'docs/configuration.md'(page) {
     const shared = withTable(page, 'Options of both', optionTable(MASTER_OPTIONS, MINION_OPTIONS, true));
     const master = withTable(shared, 'Master options', optionTable(MASTER_OPTIONS, MINION_OPTIONS, false));
     return withTable(master, 'Minion options', optionTable(MINION_OPTIONS, MASTER_OPTIONS, false));
@@ -121,13 +134,13 @@ const PAGES: Record<string, (page: string) => string> = {
 };
 
 for (const [name, generate] of Object.entries(PAGES)) {
-  const path = new URL(`../docs/${name}`, import.meta.url);
+  const path = new URL(`../${name}`, import.meta.url);
   const current = existsSync(path) ? readFileSync(path, 'utf8') : '';
   const wanted = formatted(name, generate(current));
   if (wanted === current) continue;
   if (!process.argv.includes('--check')) writeFileSync(path, wanted);
   else {
-    console.error(`docs/${name} is out of date: run npm run docs`);
+    console.error(`${name} is out of date: run npm run docs`);
     process.exitCode = 1;
   }
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dict } from '@muster/values';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { addApi } from '../support/api.ts';
 import { type Fleet, startFleet } from '../support/fleet.ts';
@@ -130,6 +131,38 @@ describe('a fleet of our minion and stock Salt minions', () => {
     const again = Object.values(await salt('*', 'state.apply')).flatMap(Object.values);
     expect(again.map(({ result, changes }) => [result, changes])).toEqual(Array(6).fill([true, {}]));
     expect(await salt('salt*', 'own.answer')).toEqual({ salt3006: 42, salt3008: 42 });
+  });
+
+  test("another environment's pillar and a failed one do not change whom a target selects", async () => {
+    const selected = async () => Object.keys(await salt('-I', 'owner:salt*', 'test.ping'));
+    await salt('salt*', 'pillar.items', 'pillarenv=elsewhere');
+    expect(await selected()).toEqual(['salt3006', 'salt3008']);
+    fleet.write('pillar/site.sls', 'a: [');
+    await salt('salt*', 'pillar.items');
+    fleet.write('pillar/site.sls', FILES['pillar/site.sls']);
+    expect(await selected()).toEqual(['salt3006', 'salt3008']);
+  });
+
+  test('pillar, secret arguments, diffs and decrypted values stay out of the events of both kinds', async () => {
+    const sk_file = fleet.path('nacl');
+    await fleet.runner('nacl.keygen', sk_file);
+    const sealed = await fleet.runner('nacl.enc', 'HUSH-sealed', dict({ pk_file: `${sk_file}.pub`, __kwarg__: true }));
+    fleet.write('pillar/top.sls', "base: {'*': [site, keys]}");
+    fleet.write(
+      'pillar/keys.sls',
+      `plain: HUSH-plain\nsealed: {{ salt['nacl.dec']('${sealed}', sk_file='${sk_file}') }}`,
+    );
+    fleet.write(
+      'salt/keys.sls',
+      `{{ grains.workspace }}/motd: {file.managed: [contents_pillar: plain, mode: 600]}
+echo: {cmd.run: [name: "echo {{ salt['pillar.get']('sealed') }} {{ salt['pillar.get']('given') }}"]}`,
+    );
+    const applied = await salt('*', 'state.apply', 'keys', 'pillar={given: HUSH-inline}');
+    for (const id of IDS) expect(JSON.stringify(applied[id])).toContain('HUSH-inline');
+    const items = await salt('salt3006', 'pillar.items');
+    expect(items.salt3006).toMatchObject({ plain: 'HUSH-plain', sealed: 'HUSH-sealed' });
+    await fleet.catchUp();
+    expect(JSON.stringify([fleet.events, await fleet.runner('jobs.list_jobs')]).match(/HUSH-\w+/g)).toBeNull();
   });
 
   test('the mine is shared between the kinds, within allow_tgt', async () => {

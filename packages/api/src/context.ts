@@ -13,6 +13,8 @@ export interface ApiParts extends LoginParts {
 /** Someone who has proved who they are. */
 export interface Caller {
   readonly user: string;
+  /** Marks the jobs of this login. Two methods may each have a user of the same name. */
+  readonly owner: string;
   readonly rights: Rights;
   /** Its jobs are recorded under the user's name. */
   readonly client: Client;
@@ -20,6 +22,8 @@ export interface Caller {
 }
 
 export function callerFor({ master, lists }: LoginParts, admission: Admission): Caller {
-  const client = new Client(master, admission.user);
-  return { user: admission.user, client, rights: new Rights(lists.of(admission).rules, client), admission };
+  const { user, eauth } = admission;
+  const owner = `${eauth}:${user}`;
+  const client = new Client(master, user, owner);
+  return { user, owner, client, rights: new Rights(lists.of(admission).rules, client, owner), admission };
 }

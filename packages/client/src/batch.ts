@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { REFUSALS } from '@muster/protocol';
 import { type Report, succeeded, type Verdict } from './verdict.ts';
 
 export interface BatchSize {
@@ -33,7 +34,7 @@ export interface Batch {
 export function stopsBatch(verdict: Verdict, failhard: boolean): boolean {
   if (verdict.outcome === 'master_gone') return true;
   // A minion that never got the job says nothing about the job.
-  const wasSkipped = verdict.outcome === 'not_connected' || verdict.outcome === 'no_key';
+  const wasSkipped = ['not_connected', 'no_key', ...REFUSALS].includes(verdict.outcome);
   return failhard && !succeeded(verdict) && !wasSkipped;
 }
 

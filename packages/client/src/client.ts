@@ -52,6 +52,8 @@ export interface Idempotent {
 }
 
 export interface JobRequest extends TargetRequest, Idempotent {
+  /** Targets that must hold as well when the job is delivered, such as the one that a list of ids was drawn from. */
+  readonly within?: readonly TargetRequest[];
   readonly calls: readonly CallRequest[];
   /** Whether the result is a dictionary keyed by function. Defaults to whether there are several calls. */
   readonly multi?: boolean;
@@ -65,6 +67,19 @@ export interface JobRequest extends TargetRequest, Idempotent {
 
 export interface RunnerOptions extends Idempotent {
   readonly async?: boolean;
+}
+
+export interface ResolvedTarget {
+  /** The accepted minions that the target is known to select. */
+  readonly minions: string[];
+  /** Those of `minions` that are present. */
+  readonly present: string[];
+  /** The ids of a list target that have no accepted key. */
+  readonly missing: string[];
+  /** Those for which the target depends on grains or pillar that are missing, failed or masked. */
+  readonly undecided: string[];
+  /** Those of `undecided` that are present. */
+  readonly undecided_present: string[];
 }
 
 export interface PublishedJob {
@@ -100,10 +115,11 @@ export class Client {
   constructor(
     private readonly connection: MasterConnection,
     private readonly user?: string,
+    /** The login of the REST API that it acts for. */
+    private readonly owner?: string,
   ) {}
 
-  /** The accepted minions that a target selects, and those of them that are present. */
-  resolve(target: TargetRequest): Promise<{ minions: string[]; present: string[]; missing: string[] }> {
+  resolve(target: TargetRequest): Promise<ResolvedTarget> {
     return this.connection.call('targets.resolve', targetOf(target));
   }
 
@@ -119,7 +135,9 @@ export class Client {
       timeout,
       progress,
       deliver_within: deliverWithin,
+      within: request.within?.map(targetOf),
       user: this.user ?? currentUser(),
+      owner: this.owner,
       idempotency_key: request.idempotencyKey ?? newIdempotencyKey(),
       part_of: partOf && wirePartOf(partOf),
     };
@@ -206,6 +224,7 @@ export class Client {
     return this.connection.start(method, {
       call: callOf(call),
       user: this.user ?? currentUser(),
+      owner: this.owner,
       async,
       // A key has to be stored first, and a runner that is waited for must answer even while the disk is full.
       idempotency_key: idempotencyKey ?? (async ? newIdempotencyKey() : undefined),

@@ -18,6 +18,8 @@ const SILENCES: Partial<Record<Ending, { label: string; mayStillReturn: boolean 
   not_delivered: { label: 'Not delivered', mayStillReturn: false },
   held: { label: 'Held until it connects', mayStillReturn: true },
   expired: { label: 'Expired before it connected', mayStillReturn: false },
+  undecided: { label: 'Not run: the grains or pillar that the target needs are unknown', mayStillReturn: false },
+  not_matched: { label: 'Not run: its own grains or pillar contradict the target', mayStillReturn: false },
   no_key: { label: 'No accepted key', mayStillReturn: false },
   not_started: { label: 'Not started', mayStillReturn: false },
   lost: { label: 'Lost during the job', mayStillReturn: true },

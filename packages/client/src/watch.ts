@@ -1,12 +1,14 @@
 import { isOpen } from '@muster/protocol';
-import { codeOf } from '@muster/values';
+import { codeOf, type Value } from '@muster/values';
 import type { Client, JobRequest, PublishedJob } from './client.ts';
 import { isOutage } from './connection.ts';
 import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
 /** A job without its target. */
-export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'>;
+export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'> & {
+  readonly within?: { tgt: Value; tgt_type: string; delimiter?: string }[];
+};
 
 /** Gives every minion of a job a verdict, also when the wait is cut short or the master goes away. */
 export async function watchJob(

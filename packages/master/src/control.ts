@@ -1,4 +1,5 @@
 import { controlMethods, forwarding, type Responder, responderFor } from '@muster/protocol';
+import { shownOutcome } from './jobs/masking.ts';
 import { startingHandlers } from './jobs/starting.ts';
 import type { RunnerParts } from './runners/context.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
@@ -15,11 +16,15 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
       async 'targets.resolve'(target) {
-        const { minions, missing } = await fleet.resolve(target);
-        return { minions, missing, present: minions.filter((id) => presence.isPresent(id)) };
+        const { minions, missing, undecided } = await fleet.resolve(target);
+        const presentOf = (ids: string[]): string[] => ids.filter((id) => presence.isPresent(id));
+        return { minions, missing, undecided, present: presentOf(minions), undecided_present: presentOf(undecided) };
       },
       ...startingHandlers(parts, ownJobs),
-      'jobs.read': ({ jid, cursor }, closed) => ledger.read(jid, cursor, closed),
+      async 'jobs.read'({ jid, cursor, masked = false }, closed) {
+        const page = await ledger.read(jid, cursor, closed);
+        return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
+      },
       'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
       'events.fire': ({ tag, data }) => bus.fire(tag, data).then(() => null),
       ...viewHandlers(parts),

@@ -1,29 +1,34 @@
-import { compileTarget, withinTime } from '@muster/targeting';
-import { type Dict, equals, type Value } from '@muster/values';
+import type { JobOrder } from '@muster/protocol';
+import { type Condition, Judge, type Minion, type Verdict, type WrittenTarget } from '@muster/targeting';
+import { codeOf, type Dict, equals } from '@muster/values';
 import type { KeyRing } from './keys/key-ring.ts';
 import type { Pillars } from './pillar/pillars.ts';
 import type { MinionRecord, Store } from './store/store.ts';
 
-export interface TargetExpression {
-  readonly tgt: Value;
-  readonly tgt_type: string;
-  readonly delimiter?: string;
+export interface TargetExpression extends WrittenTarget {
+  /** Further targets that must hold as well. */
+  readonly within?: readonly WrittenTarget[] | undefined;
   /** Pillar values match only as they are, never by a pattern. */
   readonly isExactOnPillar?: boolean;
   /** Called before anything else can run, so that requests which are already waiting can be turned away. */
   readonly onTooSlow?: () => void;
 }
 
-const MATCH_MS = 500;
-const MATCH_MS_PER_MINION = 0.2;
-/** No other type can hold a regular expression. */
-const MAY_RUN_AWAY = /pcre|compound|nodegroup/;
-
-const NO_DATA: Dict = new Map();
+export interface Resolution {
+  /** Those for which the target is known to hold. */
+  readonly minions: string[];
+  /** Those for which it depends on data that is missing, failed or masked. */
+  readonly undecided: string[];
+  /** The ids of a list target that have no accepted key. */
+  readonly missing: string[];
+  /** The part of the target that may stop holding. */
+  readonly condition: Condition | undefined;
+}
 
 /** What the master knows of each accepted minion, and which of them a target selects. */
 export class Fleet {
   readonly #minions: Map<string, MinionRecord>;
+  readonly #judges = new WeakMap<JobOrder, Judge>();
   #sortedIds: string[] | undefined;
 
   constructor(
@@ -68,35 +73,56 @@ export class Fleet {
   }
 
   /** `among` may name minions that are no longer accepted. */
-  async resolve(
-    expression: TargetExpression,
-    among?: readonly string[],
-  ): Promise<{ minions: string[]; missing: string[] }> {
-    const { tgt, tgt_type, delimiter } = expression;
-    const { pillars } = this;
+  async resolve(expression: TargetExpression, among?: readonly string[]): Promise<Resolution> {
+    const { within = [], onTooSlow, isExactOnPillar } = expression;
+    const judge = new Judge({ targets: [expression, ...within], nodegroups: this.nodegroups }, onTooSlow);
     const candidates = among ?? this.ids();
-    const limitMs = MATCH_MS + MATCH_MS_PER_MINION * candidates.length;
-    const bounded = <T>(work: () => T): T =>
-      MAY_RUN_AWAY.test(tgt_type) ? withinTime(limitMs, work, expression.onTooSlow) : work();
-    const target = bounded(() => compileTarget(tgt, tgt_type, { delimiter, nodegroups: this.nodegroups }));
-    let readsPillar = false;
-    const matching = (): string[] =>
-      candidates.filter((id) => {
-        let pillar: Dict | undefined;
-        return target.matches({
-          id,
-          isExactOnPillar: expression.isExactOnPillar,
-          grains: this.grainsOf(id) ?? NO_DATA,
-          get pillar() {
-            readsPillar = true;
-            pillar ??= pillars.cached(id);
-            return pillar;
-          },
-        });
-      });
-    let minions = bounded(matching);
+    const verdicts = await this.#verdicts(judge, candidates, isExactOnPillar);
+    return {
+      minions: candidates.filter((_, index) => verdicts[index] === true),
+      undecided: candidates.filter((_, index) => verdicts[index] === undefined),
+      missing: judge.listedIds.filter((id) => !this.keyRing.isAccepted(id)),
+      condition: judge.changeable,
+    };
+  }
+
+  /** Whether a job's target holds for the minion by what is known now. */
+  async verdictOn(id: string, job: JobOrder): Promise<Verdict> {
+    try {
+      const judge =
+        this.#judges.get(job) ?? new Judge(job.condition ?? { targets: [job], nodegroups: this.nodegroups });
+      this.#judges.set(job, judge);
+      return (await this.#verdicts(judge, [id]))[0];
+    } catch (error) {
+      if (codeOf(error) === 'INVALID_TARGET' || codeOf(error) === 'TARGET_TOO_SLOW') return undefined;
+      throw error;
+    }
+  }
+
+  async #verdicts(judge: Judge, ids: readonly string[], isExactOnPillar = false): Promise<Verdict[]> {
+    const { pillars } = this;
+    const askedForPillar: string[] = [];
+    const minionOf = (id: string): Minion => {
+      let copy: { pillar: Dict | undefined; mask: string | undefined } | undefined;
+      const load = (): NonNullable<typeof copy> => {
+        if (!copy) askedForPillar.push(id);
+        copy ??= { pillar: pillars.copies.get(id), mask: pillars.copies.maskIn(id) };
+        return copy;
+      };
+      return {
+        id,
+        isExactOnPillar,
+        grains: this.grainsOf(id),
+        get pillar() {
+          return load().pillar;
+        },
+        get pillarMask() {
+          return load().mask;
+        },
+      };
+    };
+    const verdicts = judge.verdicts(ids, minionOf);
     // A minion that has only just arrived is present before its pillar is known.
-    if (readsPillar && (await pillars.awaitFirstCompiles())) minions = bounded(matching);
-    return { minions, missing: [...new Set(target.listedIds)].filter((id) => !this.keyRing.isAccepted(id)) };
+    return (await pillars.awaitArrivals(askedForPillar)) ? judge.verdicts(ids, minionOf) : verdicts;
   }
 }

@@ -1,8 +1,9 @@
+import type { Logger } from '@muster/config';
 import type { Handlers, MineEntry, mineMethods, Speaker } from '@muster/protocol';
 import { codeOf, type Dict, MusterError } from '@muster/values';
 import type { Clock } from './clock.ts';
 import type { EventBus } from './events/bus.ts';
-import type { Fleet, TargetExpression } from './fleet.ts';
+import type { Fleet, Resolution, TargetExpression } from './fleet.ts';
 import type { Store, Write } from './store/store.ts';
 
 const MAX_ENTRIES_PER_MINION = 1000;
@@ -18,6 +19,7 @@ export class Mine {
     private readonly fleet: Fleet,
     private readonly bus: EventBus,
     private readonly clock: Clock,
+    private readonly log: Logger,
   ) {}
 
   /** Without a `reader` it is the master that asks, which may read everything. */
@@ -25,7 +27,10 @@ export class Mine {
     const entries = await this.store.mine(name);
     // Otherwise one minion could learn another's pillar, a guess at a time.
     const exact = { ...target, isExactOnPillar: reader !== undefined };
-    const minions = await this.#select(reader, exact, [...entries.keys()]);
+    const { minions, undecided } = await this.#select(reader, exact, [...entries.keys()]);
+    if (undecided.length > 0) {
+      this.log.warn({ reader, name, undecided }, 'mine.get left out minions for which its target cannot be decided');
+    }
     const values: Dict = new Map();
     for (const id of minions) {
       const entry = entries.get(id);
@@ -40,15 +45,15 @@ export class Mine {
     reader: string,
   ): Promise<boolean> {
     try {
-      return tgt === undefined || (await this.#select(owner, { tgt, tgt_type }, [reader])).length > 0;
+      return tgt === undefined || (await this.#select(owner, { tgt, tgt_type }, [reader])).minions.length > 0;
     } catch (error) {
       if (codeOf(error) === 'INVALID_TARGET' || codeOf(error) === 'TARGET_TOO_SLOW') return false;
       throw error;
     }
   }
 
-  async #select(author: string | undefined, target: TargetExpression, among: readonly string[]): Promise<string[]> {
-    if (author === undefined) return (await this.fleet.resolve(target, among)).minions;
+  async #select(author: string | undefined, target: TargetExpression, among: readonly string[]): Promise<Resolution> {
+    if (author === undefined) return this.fleet.resolve(target, among);
     if (this.clock.steady() < (this.#barredUntil.get(author) ?? 0)) {
       throw new MusterError(
         'TARGET_TOO_SLOW',
@@ -56,7 +61,7 @@ export class Mine {
       );
     }
     const bar = (): unknown => this.#barredUntil.set(author, this.clock.steady() + PENALTY_SECONDS * 1000);
-    return (await this.fleet.resolve({ ...target, onTooSlow: bar }, among)).minions;
+    return this.fleet.resolve({ ...target, onTooSlow: bar }, among);
   }
 
   handlers(): Handlers<typeof mineMethods, Speaker> {

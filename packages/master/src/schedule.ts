@@ -21,7 +21,7 @@ export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, lo
       for (const { fun, args, keywords } of calls) {
         const request = { call: callOf(fun, args, keywords), user: `schedule:${name}`, async: true };
         const { jid, finished } = await ownJobs().start('runner', request, [ran]);
-        last = { jid, outcome: outcomeOf(await finished) };
+        last = { jid, outcome: outcomeOf((await finished).result) };
       }
       return last;
     },

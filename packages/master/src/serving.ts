@@ -19,6 +19,7 @@ import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
 import { Mine } from './mine.ts';
+import { PillarCopies } from './pillar/copies.ts';
 import { Pillars } from './pillar/pillars.ts';
 import { Presence } from './presence/presence.ts';
 import { tickInterval } from './presence/tracker.ts';
@@ -67,7 +68,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const git = new GitRemotes({ config, bus, log });
   const stateTree = new StateTree(config, git, log);
   const workers = new WorkerPool(workerProgram, config, log, () => git.ready);
-  const pillars = new Pillars({ config, store, keyRing, workers, log }, await store.pillars());
+  const pillars = new Pillars({ config, workers, log }, new PillarCopies(store, keyRing, await store.pillars()));
   const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
   const slownessOf = (id: string): number => (keyRing.saltKeyOf(id) ? SALT_RECONNECT_MS : 0);
@@ -91,7 +92,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     pillars,
   };
   const dispatcher = new Dispatcher(common);
-  const mine = new Mine(store, fleet, bus, clock);
+  const mine = new Mine(store, fleet, bus, clock, log);
   const responders = minionResponders({
     ...common,
     dispatcher,

@@ -1,15 +1,11 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Handlers, Metric, StoredJob, viewMethods } from '@muster/protocol';
 import { type Dict, dict, globMatcher, MusterError } from '@muster/values';
+import { shownJob, shownOutcome } from './jobs/masking.ts';
 import type { RunnerParts } from './runners/context.ts';
-import type { JobRecord } from './store/store.ts';
 
 const JOBS_PER_TURN = 100;
 const MAX_JOBS_SEARCHED = 5000;
-
-function shown({ createdAt, deliverWithinMs, ...job }: JobRecord): StoredJob {
-  return job;
-}
 
 function gauge(name: string, help: string, value: number): Metric {
   return { name, type: 'gauge', help, samples: [{ value }] };
@@ -71,7 +67,7 @@ export function viewHandlers(parts: RunnerParts): Handlers<typeof viewMethods, A
           next = job.jid;
           if (!job.calls.some((call) => isWanted(call.fun))) continue;
           const counts = await store.outcomeCounts(job.jid, minion);
-          if (counts.size > 0) jobs.push({ job: shown(job), counts });
+          if (counts.size > 0) jobs.push({ job: shownJob(job), counts });
         }
         if (page.length < JOBS_PER_TURN) return { jobs };
         await yieldToLoop();
@@ -81,9 +77,12 @@ export function viewHandlers(parts: RunnerParts): Handlers<typeof viewMethods, A
     async 'jobs.get'({ jid }) {
       const job = await store.job(jid);
       if (!job) throw new MusterError('NO_SUCH_JOB', `There is no job ${jid}. It may have expired.`);
-      return { job: shown(job), outcomes: await store.outcomes(jid) };
+      return { job: shownJob(job), outcomes: await store.outcomes(jid) };
     },
-    'jobs.outcomes': ({ jid, cursor }) => store.outcomesAfter(jid, cursor),
+    async 'jobs.outcomes'({ jid, cursor, masked = false }) {
+      const page = await store.outcomesAfter(jid, cursor);
+      return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
+    },
     'tokens.set': ({ hash, login }) => store.write([{ op: 'token', hash, login }]).then(() => null),
     'tokens.get': async ({ hash }) => ({ login: await store.login(hash) }),
     'metrics.read': () => metricsOf(parts),

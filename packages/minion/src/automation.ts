@@ -9,12 +9,13 @@ import {
   Scheduler,
   scheduleStatusFile,
 } from '@muster/modules';
-import { callOf, decode, encode, type FunctionCall } from '@muster/protocol';
-import { type Dict, dict, equals, isDict, messageOf, str, t } from '@muster/values';
+import { BACKOFF, callOf, decode, encode, type FunctionCall, retryDelay } from '@muster/protocol';
+import { hasErrors } from '@muster/targeting';
+import { type Dict, dict, equals, isDict, messageOf, str, t, type Value } from '@muster/values';
 import { BeaconKeeper } from './beacon-keeper.ts';
 import type { JobRunner } from './jobs/job-runner.ts';
 
-const PILLAR_KEYS = ['schedule', 'beacons', 'mine_functions', 'whens'];
+const PILLAR_KEYS = ['schedule', 'beacons', 'mine_functions', 'whens', '_errors'];
 const MINE_JOB = '__mine_interval';
 
 export interface AutomationParts {
@@ -37,6 +38,8 @@ export class Automation {
   #ownPillar: Dict = dict();
   #mineFunctions: Dict | undefined;
   #isReady = false;
+  #pillarFailures = 0;
+  #retry: NodeJS.Timeout | undefined;
   #turn: Promise<void> = Promise.resolve();
 
   constructor(private readonly parts: AutomationParts) {
@@ -65,15 +68,20 @@ export class Automation {
   stop(): void {
     this.scheduler.stop();
     this.#beacons.stop();
+    clearTimeout(this.#retry);
   }
 
-  /** Called once states and the mine can be reached: at the start without a master, and else at the first connection. */
+  /** Called once states and the mine can be reached: at the start without a master, and else at each connection. */
   becomeReady(): void {
-    if (this.#isReady) return;
+    const call = this.#isReady ? undefined : startupCall(this.#config);
     this.#isReady = true;
-    const call = startupCall(this.#config);
     if (call) void this.parts.runner.runOwn({ calls: [call], user: 'startup_states' }, true);
-    this.apply();
+    if (!this.#mineFunctions) this.apply();
+  }
+
+  /** The master may lack this minion's entries, so they are published again at the next connection. */
+  forgetPublishedMine(): void {
+    this.#mineFunctions = undefined;
   }
 
   /** Reads the configuration's schedule and beacons again. */
@@ -86,14 +94,27 @@ export class Automation {
   /** The daemon never renders, so with trees of its own it has a job compile the pillar. */
   refreshOwnPillar(): Promise<void> {
     this.#turn = this.#turn.then(async () => {
-      const { result } = await this.parts.runner.runOwn(
+      const { result, masked } = await this.parts.runner.runOwn(
         { calls: [callOf('pillar.item', PILLAR_KEYS)], user: 'schedule' },
         false,
       );
-      if (result.success && isDict(result.return)) this.#ownPillar = result.return;
+      const { success, return: pillar } = result;
+      if (masked !== undefined) this.parts.runtime.services.secrets.showAs(pillar, masked);
+      clearTimeout(this.#retry);
+      if (success && isDict(pillar) && !hasErrors(pillar)) [this.#ownPillar, this.#pillarFailures] = [pillar, 0];
+      else this.#retryOwnPillar(isDict(pillar) ? (pillar.get('_errors') ?? null) : pillar);
       this.apply();
     });
     return this.#turn;
+  }
+
+  #retryOwnPillar(errors: Value): void {
+    const why = [errors].flat().map(str).join('; ');
+    this.parts.runtime.log[this.#pillarFailures === 0 ? 'error' : 'debug'](
+      `The pillar failed to compile, and will be compiled again. Its schedule and beacons stay as they are: ${why}`,
+    );
+    const delay = retryDelay(BACKOFF.pillar, this.#pillarFailures++);
+    this.#retry = setTimeout(() => void this.refreshOwnPillar(), delay).unref();
   }
 
   /** Brings what runs in line with the configuration, the pillar and the changes made since. */

@@ -1,9 +1,9 @@
 import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
 import { type CallResult, endPython, type FunctionTable, grainsFor } from '@muster/modules';
 import { currentUser, type FunctionCall, nextJid } from '@muster/protocol';
-import { type Dict, dict, MusterError, messageOf } from '@muster/values';
+import { type Dict, dict, MusterError, messageOf, type Value } from '@muster/values';
 import { tellDaemon } from './daemon-socket.ts';
-import { executeJob, LOCAL_CALL, returnOf } from './jobs/execute.ts';
+import { executeJob, LOCAL_CALL, returnOf, withholdArguments } from './jobs/execute.ts';
 import type { Session } from './link/session.ts';
 import { treesFor } from './local-trees.ts';
 import { createRuntime, noMaster } from './runtime.ts';
@@ -24,7 +24,10 @@ export interface CallerOptions {
 
 export interface LocalCaller {
   readonly grains: Dict;
-  run(call: FunctionCall): Promise<CallResult & { jid: string }>;
+  /** `secrets` are texts in the call that its schema does not mark. */
+  run(call: FunctionCall, secrets?: string[]): Promise<CallResult & { jid: string }>;
+  /** A return of `run` as others may see it. */
+  shared(value: Value): Value;
   close(): Promise<void>;
 }
 
@@ -69,21 +72,29 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
     get grains() {
       return runtime.grains;
     },
-    async run(call) {
+    async run(call, secrets) {
       const user = currentUser();
       const jid = nextJid(Date.now());
-      const job = { jid, calls: [call], multi: false, tgt: 'salt-call', tgt_type: LOCAL_CALL, user, progress: false };
+      const job = { jid, calls: [call], multi: false, tgt: 'salt-call', tgt_type: LOCAL_CALL, user, secrets };
+      withholdArguments(runtime, job);
       const result = await executeJob(runtime, job);
       runtime.services.files.finish();
       endPython(runtime);
       if (!session || !reportReturn) return { ...result, jid };
       try {
-        return { ...result, ...(await session.call('job.report', { call, user, ...returnOf(jid, result, runtime) })) };
+        const report = {
+          call,
+          user,
+          secrets: runtime.services.secrets.foundIn(call.arg),
+          ...returnOf(jid, result, runtime),
+        };
+        return { ...result, ...(await session.call('job.report', report)) };
       } catch (error) {
         log.warn(`The master has no record of this call: ${messageOf(error)}`);
         return { ...result, jid };
       }
     },
+    shared: (value) => runtime.services.secrets.shared(value),
     close: async () => session?.close(),
   };
 }

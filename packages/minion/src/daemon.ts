@@ -5,6 +5,7 @@ import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
 import { daemonSocketMethods } from './daemon-socket.ts';
 import { HeldPillar } from './held-pillar.ts';
+import { refusalOf } from './jobs/admission.ts';
 import { JobRunner } from './jobs/job-runner.ts';
 import { Journal } from './jobs/journal.ts';
 import { minionIdentity } from './keys.ts';
@@ -43,7 +44,10 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     grains: () => runtime.grains,
     openJobs: () => runner.openJobs(),
     onJob: (job) => runner.take(job),
-    onReady: (session) => pillar.fetchIfWanted(session),
+    onReady(session, isKnown) {
+      pillar.fetchIfWanted(session, isKnown);
+      if (!isKnown) automation.forgetPublishedMine();
+    },
     onConnect() {
       runner.sendKeptReturns();
       pillar.fetchIfNotAsked();
@@ -64,7 +68,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
         await uplink.call('grains.update', { grains: runtime.grains }).catch(() => {});
     },
   });
-  const pillar: HeldPillar = new HeldPillar(runtime, master, () => automation.apply());
+  const pillar: HeldPillar = new HeldPillar(runtime, uplink, () => automation.apply());
   const runner: JobRunner = new JobRunner({
     runtime,
     uplink,
@@ -72,11 +76,12 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
     journal: new Journal(paths.journalDir),
     custom: new CustomCatalog(customRoot(config)),
     pillar: (isOwnJob) => pillar.current(isOwnJob),
+    refusalOf: (condition) => refusalOf(condition, runtime, pillar),
   });
   const automation: Automation = new Automation({ runtime, runner, jobProgram });
   const refreshers = {
     grains: () => runtime.services.refreshGrains().then(() => automation.apply()),
-    pillar: () => (hasLocalTrees(config) ? automation.refreshOwnPillar() : pillar.refresh(uplink.isConnected)),
+    pillar: () => (hasLocalTrees(config) ? automation.refreshOwnPillar() : pillar.refresh()),
     automation: async () => automation.reload(),
   };
   const respond = responderFor<typeof daemonSocketMethods, AbortSignal>({

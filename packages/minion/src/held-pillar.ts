@@ -1,6 +1,7 @@
 import { hasLocalTrees } from '@muster/config';
-import { type CompiledPillar, pause } from '@muster/protocol';
-import { codeOf, dict, messageOf, once } from '@muster/values';
+import { BACKOFF, type CompiledPillar, pause, retryDelay } from '@muster/protocol';
+import { hasErrors } from '@muster/targeting';
+import { codeOf, dict, messageOf, once, str } from '@muster/values';
 import type { Runtime } from './runtime.ts';
 import { type MasterCaller, ownEnvironments } from './trees.ts';
 
@@ -11,7 +12,10 @@ function failedPillar(reason: string): CompiledPillar {
   return { pillar: dict({ _errors: [reason] }), secrets: [], options: dict() };
 }
 
-/** The pillar that the daemon keeps, in memory only. It changes when it is refreshed, as in Salt. */
+/**
+ * The pillar that the daemon keeps, in memory only. It changes when it is refreshed, as in Salt, and when a master has
+ * no copy of it. One that fails never replaces a good one, and is fetched again until it compiles.
+ */
 export class HeldPillar {
   #held: CompiledPillar | undefined;
   #markHeld = (): void => {};
@@ -23,10 +27,14 @@ export class HeldPillar {
   #heldRequest = 0;
   /** A pillar from an earlier request than this one is out of date. */
   #wantedRequest = 1;
+  #latestFetch: Promise<void> = Promise.resolve();
+  #failures = 0;
+  #lastComplaint = '';
+  #retry: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly master: MasterCaller,
+    private readonly master: MasterCaller & { readonly isConnected: boolean },
     private readonly onChange: () => void,
   ) {}
 
@@ -37,36 +45,76 @@ export class HeldPillar {
     return this.#held ?? failedPillar('The master has not been reached since the minion started');
   }
 
-  /** Called for each session. */
-  fetchIfWanted(session: MasterCaller): void {
-    if (this.#heldRequest >= this.#wantedRequest) return;
-    this.#fetch(session).catch((error) => {
-      if (this.#held || codeOf(error) === 'SESSION_ENDED') return;
-      // Jobs that wait go on, and state runs compile their own.
-      this.#hold(failedPillar(messageOf(error)));
-    });
+  /** What is held this instant. */
+  peek(): CompiledPillar | undefined {
+    return this.#held;
   }
 
-  /** A refresh may have come between the session's start and its first heartbeat. */
+  /** Resolves once no fetch is under way. */
+  settled(): Promise<void> {
+    return this.#latestFetch;
+  }
+
+  /** Called for each session. */
+  fetchIfWanted(session: MasterCaller, masterHasCopy: boolean): void {
+    if (!masterHasCopy) this.#wantedRequest = this.#requests + 1;
+    if (this.#heldRequest < this.#wantedRequest) this.#fetch(session).catch(() => {});
+  }
+
+  /** A refresh or a retry may have come between the session's start and its first heartbeat. */
   fetchIfNotAsked(): void {
-    if (this.#requests < this.#wantedRequest) this.fetchIfWanted(this.master);
+    if (this.#requests < this.#wantedRequest) this.fetchIfWanted(this.master, true);
   }
 
   /** While there is no master to ask, the next session does it. */
-  async refresh(isConnected: boolean): Promise<void> {
+  async refresh(): Promise<void> {
     this.#wantedRequest = this.#requests + 1;
-    if (isConnected) await this.#fetch(this.master);
+    if (this.master.isConnected) await this.#fetch(this.master);
   }
 
-  async #fetch(master: MasterCaller): Promise<void> {
+  #fetch(master: MasterCaller): Promise<void> {
     const { config, grains } = this.runtime;
-    if (hasLocalTrees(config)) return;
+    if (hasLocalTrees(config)) return Promise.resolve();
+    clearTimeout(this.#retry);
     const request = ++this.#requests;
-    const compiled = await master.call('pillar.compile', { grains, ...ownEnvironments(config), held: true });
+    const fetching = master.call('pillar.compile', { grains, ...ownEnvironments(config), held: true }).then(
+      (compiled) => this.#take(request, compiled),
+      (error) => {
+        // The next session asks again.
+        if (codeOf(error) !== 'SESSION_ENDED') this.#take(request, failedPillar(messageOf(error)));
+        throw error;
+      },
+    );
+    this.#latestFetch = fetching.catch(() => {});
+    return fetching;
+  }
+
+  #take(request: number, compiled: CompiledPillar): void {
     // An answer that was overtaken is older than the one that is held.
     if (request < this.#heldRequest) return;
-    this.#heldRequest = request;
+    if (hasErrors(compiled.pillar)) {
+      this.#noteFailure(compiled);
+      return;
+    }
+    if (this.#failures > 0) this.runtime.log.warn('The pillar compiles now, and is in use');
+    [this.#heldRequest, this.#failures, this.#lastComplaint] = [request, 0, ''];
     this.#hold(compiled);
+  }
+
+  #noteFailure(failed: CompiledPillar): void {
+    const hasGoodOne = this.#heldRequest > 0;
+    const errors = [failed.pillar.get('_errors') ?? null].flat().map(str).join('; ');
+    const meanwhile = hasGoodOne ? 'The last good one stays in use' : 'The minion has no good one yet';
+    const complaint = `The pillar failed to compile, and will be fetched again. ${meanwhile}: ${errors}`;
+    this.runtime.log[complaint === this.#lastComplaint ? 'debug' : 'error'](complaint);
+    this.#lastComplaint = complaint;
+    // Jobs that wait go on, and state runs compile their own.
+    if (!hasGoodOne) this.#hold(failed);
+    clearTimeout(this.#retry);
+    const again = (): void => {
+      if (this.#heldRequest < this.#wantedRequest) this.refresh().catch(() => {});
+    };
+    this.#retry = setTimeout(again, retryDelay(BACKOFF.pillar, this.#failures++)).unref();
   }
 
   #hold(compiled: CompiledPillar): void {

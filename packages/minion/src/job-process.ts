@@ -4,7 +4,7 @@ import { type CallResult, functionsFor } from '@muster/modules';
 import { BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import { type DaemonCaller, daemonCaller, tellDaemon } from './daemon-socket.ts';
-import { executeJob, failure, returnOf } from './jobs/execute.ts';
+import { executeJob, failure, returnOf, withholdArguments } from './jobs/execute.ts';
 import { jobInput } from './jobs/job-input.ts';
 import { Journal } from './jobs/journal.ts';
 import { progressReporter } from './jobs/progress.ts';
@@ -50,6 +50,7 @@ export async function runJobProcess(): Promise<void> {
     afterRefresh: (what) => tellDaemon(config, 'refresh', { what }),
     onProgress: job.progress || config.state_events ? progress.report : undefined,
   });
+  withholdArguments(runtime, job);
   const run = async (): Promise<CallResult> => {
     if (pillar) runtime.holdPillar(pillar);
     else await runtime.loadPillar();

@@ -1,7 +1,8 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
-import { type FunctionTable, grainsFor, type MinionRuntime, Secrets } from '@muster/modules';
+import { type FunctionTable, grainsFor, MaskedJob, type MinionRuntime, Secrets } from '@muster/modules';
 import { type CompiledPillar, isNobodyListening, type PillarRequest } from '@muster/protocol';
-import { type Dict, dict, MusterError } from '@muster/values';
+import { hasErrors } from '@muster/targeting';
+import { type Dict, dict, MusterError, str } from '@muster/values';
 import { daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
@@ -75,14 +76,18 @@ export function createRuntime(parts: RuntimeParts): Runtime {
       async refreshPillar() {
         const [compiled] = await Promise.all([trees.compilePillar(grains, own), parts.afterRefresh('pillar')]);
         justCompiled = undefined;
-        holdPillar(compiled);
+        if (!hasErrors(compiled.pillar) || hasErrors(pillar)) holdPillar(compiled);
+        return [compiled.pillar.get('_errors') ?? []].flat().map(str);
       },
-      reportProgress: (state, total) => parts.onProgress?.(secrets.mask(state), total),
+      reportProgress: (state, total) => parts.onProgress?.(secrets.shared(state), total),
       async sendEvent(tag, data) {
         await master.call('event.send', { tag, data: secrets.mask(data) });
       },
       runningJobs: async () =>
-        journal.running().flatMap((job) => (job.pid === process.pid ? [] : [{ ...summaryOf(job), pid: job.pid }])),
+        journal
+          .running()
+          .filter(({ pid }) => pid !== process.pid)
+          .map((job) => ({ ...summaryOf({ ...job, calls: new MaskedJob(job).calls }), pid: job.pid })),
       async refreshGrains() {
         // As in Salt, grains are the one option that is read from the configuration again.
         grains = await grainsFor({ ...config, grains: loadMinionConfig(config.config_dir).grains }, parts.log);

@@ -5,6 +5,7 @@ import { type Dict, MusterError } from '@muster/values';
 import { context } from 'zeromq';
 import type { Minion } from './daemon.ts';
 import { HeldPillar } from './held-pillar.ts';
+import { refusalOf } from './jobs/admission.ts';
 import { JobRunner } from './jobs/job-runner.ts';
 import { Journal } from './jobs/journal.ts';
 import { Uplink } from './link/uplink.ts';
@@ -47,7 +48,7 @@ export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
     grains: () => grains,
     openJobs: () => runner.openJobs(),
     onJob: (job) => runner.take(job),
-    onReady: (session) => pillar.fetchIfWanted(session),
+    onReady: (session, isKnown) => pillar.fetchIfWanted(session, isKnown),
     onConnect: () => runner.sendKeptReturns(),
   });
   const trees = remoteTrees(config, uplink);
@@ -60,6 +61,7 @@ export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
     journal: new RefusingJournal(''),
     custom: { offers: () => false },
     pillar: (isOwnJob) => pillar.current(isOwnJob),
+    refusalOf: (condition) => refusalOf(condition, runtime, pillar),
   });
   return { ended: uplink.run(), stop: () => uplink.stop(), isConnected: () => uplink.isConnected };
 }

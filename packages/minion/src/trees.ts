@@ -42,7 +42,8 @@ export function remoteTrees(config: MinionConfig, master: MasterCaller): Trees {
   const server = repeating(master);
   return {
     files: new FileClient(server, new FileCache(minionPaths(config).cacheDir)),
+    // Without grains, as under `--skip-grains`, it is not the pillar that the minion holds.
     compilePillar: (grains, request) =>
-      server.call('pillar.compile', { grains, ...request, held: isOwnRequest(config, request) }),
+      server.call('pillar.compile', { grains, ...request, held: grains.size > 0 && isOwnRequest(config, request) }),
   };
 }

@@ -36,8 +36,8 @@ export interface MinionServices {
   readonly files: FileClient;
   /** Compiles the pillar afresh, and leaves the one that the minion holds as it is. */
   compilePillar(request: PillarRequest): Promise<CompiledPillar>;
-  /** Replaces the pillar that the minion holds: here, and in the daemon if one runs. */
-  refreshPillar(): Promise<void>;
+  /** Replaces the pillar that the minion holds: here, and in the daemon if one runs. Gives the errors of one that fails, and so replaces nothing. */
+  refreshPillar(): Promise<string[]>;
   /** Changes the environment that the daemon, if one runs, gives to later jobs. `null` removes a variable. */
   updateDaemonEnvironment(changes: Dict): Promise<void>;
   /** The master's mine. Absent without a master. */
@@ -46,7 +46,7 @@ export interface MinionServices {
   refreshAutomation(): Promise<void>;
   /** Has the daemon start a scheduled job now. */
   runScheduledJob(name: string): Promise<void>;
-  /** The decrypted values that this process has seen. */
+  /** The decrypted and the withheld values that this process has seen. */
   readonly secrets: Secrets;
   /** Passes on the result of a state that has just finished, if anyone watches. */
   reportProgress(state: Dict, total: number): void;

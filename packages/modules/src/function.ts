@@ -13,8 +13,9 @@ import {
 } from '@muster/values';
 import type { FunctionContext } from './context.ts';
 import type { CustomTables } from './custom/language.ts';
+import type { SecretTraits } from './masking/marks.ts';
 
-interface Description extends DryRunTraits {
+interface Description extends DryRunTraits, SecretTraits {
   readonly name: string;
   readonly summary: string;
   /** The words after the function's name in a typical call, for its `sys.doc` page. */

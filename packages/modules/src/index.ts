@@ -25,6 +25,10 @@ export { type ProcessResult, type ProcessSpec, runProcess, startProcess } from '
 export { splitWords } from './host/shell-words.ts';
 export { which } from './host/which.ts';
 export { askLocalMaster } from './local-master.ts';
+export { hasSecretReturn, MaskedJob } from './masking/calls.ts';
+export { type Marks, marksOf } from './masking/marks.ts';
+export { MASK } from './masking/texts.ts';
+export { maskLeaves, withEntries, withItems } from './masking/values.ts';
 export { naclCallables } from './nacl/callables.ts';
 export { nearestNames } from './nearest.ts';
 export { compileLocalPillar } from './pillar/local.ts';

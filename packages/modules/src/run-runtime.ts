@@ -1,5 +1,6 @@
 import { withOptions } from '@muster/config';
-import { type Dict, deepCopy, dict, mergeDeep } from '@muster/values';
+import { hasErrors } from '@muster/targeting';
+import { type Dict, deepCopy, dict, mergeDeep, str } from '@muster/values';
 import type { MinionRuntime } from './context.ts';
 import { ExecutionError } from './errors.ts';
 import { decryptPillar } from './pillar/decrypt.ts';
@@ -47,7 +48,9 @@ export async function runtimeForRun(runtime: MinionRuntime, request: RunRequest)
       ...services,
       async refreshPillar() {
         await services.refreshPillar();
-        pillar = withInline((await services.compilePillar({ saltenv, pillarenv })).pillar);
+        const fresh = (await services.compilePillar({ saltenv, pillarenv })).pillar;
+        if (!hasErrors(fresh) || hasErrors(pillar)) pillar = withInline(fresh);
+        return [fresh.get('_errors') ?? []].flat().map(str);
       },
     },
     get grains() {

@@ -1,63 +1,96 @@
 import type { Logger } from '@muster/config';
-import { type Dict, isDict, isList, messageOf, repr, Tuple, tuple, type Value } from '@muster/values';
+import { isDict, isList, messageOf, str, type Value } from '@muster/values';
+import { MASK, SecretTexts, SHORTEST_PART } from './masking/texts.ts';
+import { withEntries, withItems } from './masking/values.ts';
 
-const MASK = '**********';
-/** Hiding every `1` or `no` would leave nothing readable, so a shorter secret is hidden only where it stands alone. */
-const SHORTEST_PART = 4;
+/** Readers of state results look these up, so a secret such as `start` must not change them. */
+const RESULT_KEYS: ReadonlySet<Value> = new Set(
+  'changes comment duration name result start_time __id__ __run_num__ __sls__'.split(' '),
+);
 
-/** Values that were stored encrypted. They are hidden wherever text leaves a job without having been asked for. */
+/**
+ * What one job must not spread. There are two kinds. Decrypted values are hidden wherever text leaves the job without
+ * having been asked for, state results included. Withheld ones, such as secret arguments and the diffs of private files,
+ * stay in the return for whoever started the job, and are hidden in what others can see: events, listings and logs.
+ */
 export class Secrets {
-  readonly #whole = new Set<string>();
-  #parts: string[] = [];
+  readonly #decrypted = new SecretTexts();
+  /** Of both kinds. */
+  readonly #all = new SecretTexts();
+  /** Values that others see in another form, wherever they stand whole. */
+  readonly #standIns = new Map<Value, Value>();
 
-  constructor(known: Iterable<string> = []) {
-    this.add(known);
+  constructor(decrypted: Iterable<string> = []) {
+    this.add(decrypted);
   }
 
-  add(secrets: Iterable<string>): void {
-    const parts = new Set(this.#parts);
-    for (const secret of secrets) {
-      if (secret.trim() === '') continue;
-      this.#whole.add(secret);
-      // A diff puts a sign before each line, and an error may show the text quoted.
-      const lines = secret.split(/\r?\n/).map((line) => line.trim());
-      for (const form of [secret.trim(), ...lines]) {
-        if (form.length < SHORTEST_PART) continue;
-        parts.add(form).add(repr(form).slice(1, -1)).add(JSON.stringify(form).slice(1, -1));
-      }
+  add(decrypted: Iterable<string>): void {
+    for (const text of decrypted) {
+      this.#decrypted.add(text);
+      this.#all.add(text);
     }
-    this.#parts = [...parts].sort((a, b) => b.length - a.length);
   }
 
+  /** The decrypted values. */
   list(): string[] {
-    return [...this.#whole];
+    return [...this.#decrypted.whole];
+  }
+
+  /** Hides these texts from others, also inside longer ones. */
+  withhold(texts: Iterable<string>): void {
+    for (const text of texts) this.#all.add(text);
+  }
+
+  /** Has others see `shown` wherever `whole` stands. Gives `whole`. */
+  showAs<T extends Value>(whole: T, shown: Value): T {
+    if (Object.is(whole, shown) || whole === null || typeof whole === 'boolean') return whole;
+    this.#standIns.set(whole, shown);
+    // Its texts are noted one by one too, since a dictionary or a list may be copied on its way out.
+    if ((isDict(whole) && isDict(shown)) || (isList(whole) && isList(shown))) {
+      const shownMembers = [...shown.values()];
+      [...whole.values()].forEach((member, index) => {
+        if (typeof member !== 'number') this.showAs(member, shownMembers[index] ?? null);
+      });
+    }
+    return whole;
   }
 
   maskText(text: string): string {
-    if (this.#whole.has(text)) return MASK;
-    return this.#parts.reduce((masked, part) => masked.replaceAll(part, MASK), text);
+    return this.#decrypted.mask(text);
   }
 
-  /** Gives the same object if there was nothing to hide. */
+  /** Hides the decrypted values. Gives the same object if there was nothing to hide. */
   mask<T extends Value>(value: T): T {
-    return this.#whole.size === 0 ? value : (this.#masked(value) as T);
+    return this.#decrypted.whole.size === 0 ? value : (this.#withoutDecrypted(value) as T);
   }
 
-  /** A logger that hides them, those added later too. */
+  /** The value as anyone but the job's starter may see it. Gives the same object if there was nothing to hide. */
+  shared<T extends Value>(value: T): T {
+    return this.#all.whole.size + this.#standIns.size === 0 ? value : (this.#withoutAny(value) as T);
+  }
+
+  /** The secret texts that occur in a value, for a process that is handed the value and must hide them too. */
+  foundIn(value: Value): string[] {
+    const found = new Set<string>();
+    this.#withoutAny(value, (text) => found.add(text));
+    return [...found];
+  }
+
+  /** A logger that hides both kinds, those added later too. */
   guard(log: Logger): Logger {
     const maskField = (field: unknown): unknown => {
-      if (field instanceof Error) return this.maskText(field.stack ?? messageOf(field));
+      if (field instanceof Error) return this.shared(field.stack ?? messageOf(field));
       if (Array.isArray(field)) return field.map(maskField);
-      return typeof field === 'string' ? this.maskText(field) : field;
+      return typeof field === 'string' ? this.shared(field) : field;
     };
     const at =
       (level: keyof Logger) =>
       (first: string | object, message = ''): void => {
-        if (typeof first === 'string') log[level](this.maskText(first));
+        if (typeof first === 'string') log[level](this.shared(first));
         else
           log[level](
             Object.fromEntries(Object.entries(first).map(([key, field]) => [key, maskField(field)])),
-            this.maskText(message),
+            this.shared(message),
           );
       };
     return {
@@ -70,30 +103,37 @@ export class Secrets {
     };
   }
 
-  #masked(value: Value): Value {
-    if (typeof value === 'string') return this.maskText(value);
-    if (value instanceof Uint8Array) return this.#whole.has(Buffer.from(value).toString('latin1')) ? MASK : value;
-    if (isList(value)) {
-      const items = value.map((item) => this.#masked(item));
-      if (items.every((item, index) => Object.is(item, value[index]))) return value;
-      return value instanceof Tuple ? tuple(items) : items;
-    }
-    return isDict(value) ? this.#maskedDict(value) : value;
+  #withoutDecrypted(value: Value): Value {
+    const masked = maskWith(this.#decrypted, value, (inner) => this.#withoutDecrypted(inner));
+    // A private file's diff is still one after a decrypted value in it has been hidden.
+    const standIn = Object.is(masked, value) ? undefined : this.#standIns.get(value);
+    if (standIn !== undefined) this.#standIns.set(masked, standIn);
+    return masked;
   }
 
-  #maskedDict(value: Dict): Dict {
-    const masked: Dict = new Map();
-    let differs = false;
-    for (const [key, member] of value) {
-      let shownKey = this.#masked(key);
-      // Two states whose names differ only in a secret must stay two.
-      while (typeof shownKey === 'string' && masked.has(shownKey)) {
-        shownKey = shownKey.includes(MASK) ? shownKey.replace(MASK, `${MASK}*`) : `${shownKey}*`;
-      }
-      const shown = this.#masked(member);
-      differs ||= shownKey !== key || !Object.is(shown, member);
-      masked.set(shownKey, shown);
-    }
-    return differs ? masked : value;
+  #withoutAny(whole: Value, onFind?: (text: string) => void): Value {
+    const value = this.#standIns.has(whole) ? (this.#standIns.get(whole) ?? null) : whole;
+    if (typeof whole === 'string' && value !== whole) onFind?.(whole);
+    const digits = typeof value === 'number' || typeof value === 'bigint' ? str(value) : '';
+    if (digits.length >= SHORTEST_PART && this.#all.whole.has(digits)) return this.#all.mask(digits, onFind);
+    return maskWith(this.#all, value, (inner) => this.#withoutAny(inner, onFind), onFind);
   }
+}
+
+/** One level of a value. `descend` takes the levels below. */
+function maskWith(
+  texts: SecretTexts,
+  value: Value,
+  descend: (inner: Value) => Value,
+  onFind?: (text: string) => void,
+): Value {
+  if (typeof value === 'string') return texts.mask(value, onFind);
+  if (value instanceof Uint8Array) return texts.whole.has(Buffer.from(value).toString('latin1')) ? MASK : value;
+  if (isList(value)) return withItems(value, descend);
+  if (!isDict(value)) return value;
+  const isStateResult = value.has('__run_num__');
+  return withEntries(value, (key, member) => {
+    if (!isStateResult || !RESULT_KEYS.has(key)) return [descend(key), descend(member)];
+    return [key, typeof member === 'number' ? member : descend(member)];
+  });
 }

@@ -8,6 +8,8 @@ export const BACKOFF = {
   reconnect: { firstMs: 50, maxMs: 500 },
   /** For a disk that is full or a store that refuses. */
   storage: { firstMs: 250, maxMs: 5000 },
+  /** For a pillar that fails to compile. Each try costs the master a render. */
+  pillar: { firstMs: 500, maxMs: 60_000 },
 } satisfies Record<string, Backoff>;
 
 /** Doubles with each failure in a row, and is jittered so that a fleet does not retry in step. */

@@ -19,6 +19,12 @@ export const targetFields = {
   delimiter: t.string.default(':'),
 };
 
+export const writtenTarget = t.record({ tgt: t.any, tgt_type: t.string, delimiter: t.string.optional() });
+
+/** Why a job did not run on a minion: its target could not be confirmed there, or proved not to hold. */
+export const REFUSALS = ['undecided', 'not_matched'] as const;
+export type Refusal = (typeof REFUSALS)[number];
+
 export const OUTCOMES = [
   'sent',
   'running',
@@ -30,6 +36,7 @@ export const OUTCOMES = [
   'lost',
   'held',
   'expired',
+  ...REFUSALS,
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
@@ -64,16 +71,28 @@ export type KeyEntry = Infer<typeof keyEntry>;
 export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;
 export type KeyAction = (typeof KEY_ACTIONS)[number];
 
+const starterFields = {
+  user: t.string,
+  /** The login of the REST API that asks. Only it is given the job's whole return. Absent for a user of this machine. */
+  owner: t.string.optional(),
+  /** Texts in the arguments that the caller knows to be secret, such as decrypted values. */
+  secrets: t.list(t.string).optional(),
+};
+
+/** Asks for the results as others than the job's starter may see them. */
+export const maskedField = { masked: t.boolean.optional() };
+
 const ownJob = method(
   t.record({
     call: functionCall,
-    user: t.string,
+    ...starterFields,
     async: t.boolean.default(false),
     // Keywords of the call that are left out unless the function takes them.
     spare: t.list(t.string).optional(),
     ...idempotencyFields,
   }),
-  t.record({ jid: jobId, result: jobResult.optional() }),
+  // `masked` is the return with its secrets hidden, if it holds any.
+  t.record({ jid: jobId, result: jobResult.optional(), masked: t.any.optional() }),
 );
 
 const publishedJob = t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) });
@@ -82,8 +101,15 @@ const publishedJob = t.record({ jid: jobId, minions: t.list(t.string), missing: 
 export const commandMethods = {
   'targets.resolve': method(
     t.record(targetFields),
-    // `missing` holds the ids of a list target that have no accepted key.
-    t.record({ minions: t.list(t.string), present: t.list(t.string), missing: t.list(t.string) }),
+    t.record({
+      minions: t.list(t.string),
+      present: t.list(t.string),
+      /** The ids of a list target that have no accepted key. */
+      missing: t.list(t.string),
+      /** Those for which the target depends on data that is missing, failed or masked. */
+      undecided: t.list(t.string),
+      undecided_present: t.list(t.string),
+    }),
   ),
   'jobs.publish': method(
     t.record({
@@ -91,9 +117,11 @@ export const commandMethods = {
       calls: t.list(functionCall),
       /** Whether the result is a dictionary keyed by function. */
       multi: t.boolean.default(false),
-      user: t.string,
+      ...starterFields,
       /** Only these can be selected: those that the caller has checked. */
       among: t.list(t.string).optional(),
+      /** Targets that must hold as well: the one that a batch was drawn from, or those of an access list. */
+      within: t.list(writtenTarget).optional(),
       /** Seconds within which a minion must take the job. */
       timeout: t.number.optional(),
       /** Seconds for which the job is held for minions that are absent. */
@@ -111,7 +139,7 @@ export const commandMethods = {
   ),
   // Waits for outcomes that changed after `cursor`. The caller pulls, so a slow one costs the master nothing.
   'jobs.read': method(
-    t.record({ jid: jobId, cursor: t.string.optional() }),
+    t.record({ jid: jobId, cursor: t.string.optional(), ...maskedField }),
     t.record({ outcomes: t.list(minionOutcome), cursor: t.string, done: t.boolean }),
   ),
   'runners.run': ownJob,

@@ -1,5 +1,5 @@
 import { type Infer, t, type Value } from '@muster/values';
-import { type FunctionCall, functionCall, jobResult } from './control.ts';
+import { type FunctionCall, functionCall, jobResult, REFUSALS, writtenTarget } from './control.ts';
 import { mineMethods } from './mine.ts';
 import { eventTag, jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
@@ -48,7 +48,11 @@ export const jobOrderFields = {
   tgt_type: t.string,
   /** Between the levels of a grain or pillar key in `tgt`. */
   delimiter: t.string.optional(),
+  /** Targets on grains or pillar, with their nodegroups. The minion runs the job only if its own data bears them out. */
+  condition: t.record({ targets: t.list(writtenTarget), nodegroups: t.dict }).optional(),
   user: t.string,
+  /** Texts in the arguments that are secret, beyond what the functions' schemas say. */
+  secrets: t.list(t.string).optional(),
   /** Someone wants each state's result as it finishes. */
   progress: t.boolean.optional(),
   /** It waits in the store for minions that are absent. */
@@ -75,7 +79,9 @@ export const jobReturn = t.record({
   result: jobResult,
   /** The job's process ended without a result, so the text of `result` is the minion's. */
   interrupted: t.boolean.default(false),
-  /** The return with decrypted values hidden, for its event. Absent if it holds none. */
+  /** The job did not run, because of its `condition`. */
+  refused: t.oneOf(REFUSALS).optional(),
+  /** The return with its secrets hidden, for events and listings. Absent if it holds none. */
   masked: t.any.optional(),
 });
 export type JobReturn = Infer<typeof jobReturn>;
@@ -97,6 +103,7 @@ export const callerMethods = {
       user: t.string,
       result: jobResult,
       masked: t.any.optional(),
+      secrets: jobOrderFields.secrets,
       interrupted: t.boolean.optional(),
       schedule: t.string.optional(),
       metadata: t.any.optional(),
@@ -109,7 +116,12 @@ export const callerMethods = {
 
 export const daemonMethods = {
   ...callerMethods,
-  'session.ready': method(t.record({ grains: t.dict, address: t.string, jobs: t.list(openJob) }), t.any),
+  'session.ready': method(
+    // `last_store` is the `store` of the last answer that this process had.
+    t.record({ grains: t.dict, address: t.string, jobs: t.list(openJob), last_store: t.string.optional() }),
+    // Unless it `is_known`, the minion fetches its pillar and publishes its mine again.
+    t.record({ store: t.string, is_known: t.boolean }).optional(),
+  ),
   'minion.started': method(t.record({}), t.any),
   'grains.update': method(t.record({ grains: t.dict }), t.any),
   'job.acknowledge': method(openJob, t.any),

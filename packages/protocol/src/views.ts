@@ -1,5 +1,5 @@
 import { type Infer, t } from '@muster/values';
-import { commandMethods, minionOutcome, targetFields } from './control.ts';
+import { commandMethods, maskedField, minionOutcome, targetFields } from './control.ts';
 import { jobOrderFields } from './link.ts';
 import { jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
@@ -21,6 +21,8 @@ export const storedJob = t.record({
   ...jobOrderFields,
   /** The ids of a list target that had no accepted key. */
   missing: t.list(t.string).optional(),
+  /** The login of the REST API that started it. */
+  owner: t.string.optional(),
 });
 export type StoredJob = Infer<typeof storedJob>;
 
@@ -58,7 +60,7 @@ export const viewMethods = {
   'jobs.get': method(t.record({ jid: jobId }), t.record({ job: storedJob, outcomes: t.dict })),
   // As `jobs.read`, but it never waits.
   'jobs.outcomes': method(
-    t.record({ jid: jobId, cursor: t.string.optional() }),
+    t.record({ jid: jobId, cursor: t.string.optional(), ...maskedField }),
     t.record({ outcomes: t.list(minionOutcome), cursor: t.string, more: t.boolean }),
   ),
   // Without a login, it ends the token.

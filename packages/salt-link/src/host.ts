@@ -1,6 +1,7 @@
 import type { Logger } from '@muster/config';
 import type { Beat, Caller, daemonMethods, Ending, KeyState, MinionSession, OpenJob } from '@muster/protocol';
 import type { Dict } from '@muster/values';
+import type { ProbeAnswer } from './probe.ts';
 import type { MasterKey } from './rsa.ts';
 
 /** How a session tells the master's presence of itself. */
@@ -33,7 +34,11 @@ export interface SaltHost {
   /** The gate that our own minions' requests pass. */
   callerFor(id: string): Caller<typeof daemonMethods>;
   /** Makes this the minion's session, unless another answers for it. Calls `attach` just before it sends any job. */
-  open(session: MinionSession, grains: Dict, attach: (presence: SaltPresence) => void): Promise<boolean>;
+  open(
+    session: MinionSession,
+    own: Pick<ProbeAnswer, 'grains' | 'pillarenv'>,
+    attach: (presence: SaltPresence) => void,
+  ): Promise<boolean>;
   /** Resolves once the job is on record as delivered, so that it is never sent again. */
   noteDelivery(id: string, job: OpenJob): Promise<void>;
   /** The job is not running, and has not returned. */

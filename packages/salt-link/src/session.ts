@@ -33,6 +33,7 @@ export class SaltSession implements MinionSession {
   constructor(
     id: string,
     readonly openJobs: readonly OpenJob[],
+    readonly pillarenv: string | undefined,
     private readonly subscriber: Subscriber,
     private readonly host: SaltHost,
   ) {

@@ -1,5 +1,5 @@
 import type { Connection, HandshakeQueue } from '@muster/protocol';
-import { dict, messageOf, type Value } from '@muster/values';
+import { messageOf, type Value } from '@muster/values';
 import type { Box } from './box.ts';
 import type { SaltHost } from './host.ts';
 import type { Pool } from './pool.ts';
@@ -59,6 +59,12 @@ export class Subscribers {
     this.#sessions.get(id)?.noteReturn(jid);
   }
 
+  /** Whether this is the environment of the pillar that the minion holds. One that is not present yet is fetching that. */
+  isOwnPillarenv(id: string, pillarenv: string | undefined): boolean {
+    const session = this.#sessions.get(id);
+    return !session || pillarenv === undefined || pillarenv === session.pillarenv;
+  }
+
   /** A reactor that answers a minion's start with a job must find the minion present. */
   whenPresent(id: string, act: () => Promise<unknown>): void {
     this.#awaitingPresence.set(id, { dueAt: this.host.clock.steady() + START_EVENT_WAIT_MS, act });
@@ -70,10 +76,10 @@ export class Subscribers {
     for (const [id, { dueAt }] of this.#awaitingPresence) if (now >= dueAt) this.#release(id);
   }
 
-  async #name(subscriber: Subscriber, id: string, sentAt: number, { running, grains }: ProbeAnswer): Promise<void> {
-    const session = new SaltSession(id, running, subscriber, this.host);
+  async #name(subscriber: Subscriber, id: string, sentAt: number, { running, ...own }: ProbeAnswer): Promise<void> {
+    const session = new SaltSession(id, running, own.pillarenv, subscriber, this.host);
     subscriber.session = session;
-    const isOpen = await this.host.open(session, grains ?? dict(), (presence) => {
+    const isOpen = await this.host.open(session, own, (presence) => {
       session.presence = presence;
       session.heard(sentAt);
     });

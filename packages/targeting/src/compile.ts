@@ -19,13 +19,16 @@ function textOf(value: Value): string {
 
 /** Checks a target and prepares it for matching many minions. Throws `INVALID_TARGET` if it is malformed. */
 export function compileTarget(tgt: Value, tgtType: string, options: TargetOptions = {}): Target {
+  return compileWith(new Nodegroups(options.nodegroups ?? new Map()), tgt, tgtType, options.delimiter);
+}
+
+export function compileWith(nodegroups: Nodegroups, tgt: Value, tgtType: string, delimiter = ':'): Target {
   if (!TARGET_TYPES.includes(tgtType)) {
     throw new MusterError(
       'INVALID_TARGET',
       `The target type must be one of ${TARGET_TYPES.join(', ')}, not ${repr(tgtType)}`,
     );
   }
-  const nodegroups = new Nodegroups(options.nodegroups ?? new Map());
   if (tgtType === 'compound') {
     return compoundTarget(expressionOf(isList(tgt) ? tgt.map(textOf) : textOf(tgt)), (name) => nodegroups.target(name));
   }
@@ -34,5 +37,5 @@ export function compileTarget(tgt: Value, tgtType: string, options: TargetOption
   // An unset shell variable gives this, and as a regular expression it would match the whole fleet.
   if (source.text === '') source.fail('it is empty');
   if (tgtType === 'nodegroup') return nodegroups.target(source);
-  return SIMPLE_TARGETS[tgtType as SimpleType](source, options.delimiter ?? ':');
+  return SIMPLE_TARGETS[tgtType as SimpleType](source, delimiter);
 }

@@ -1,3 +1,4 @@
+import { allOf, anyOf, not } from './logic.ts';
 import { SIMPLE_TARGETS, type SimpleType } from './simple.ts';
 import { Excerpt, type Target } from './target.ts';
 
@@ -58,28 +59,23 @@ class Parser {
   }
 
   private anyOf(depth: number): Target {
-    const first = this.allOf(depth);
-    const terms = [first];
+    const terms = [this.allOf(depth)];
     while (this.take('or')) terms.push(this.allOf(depth));
-    return terms.length === 1 ? first : { matches: (minion) => terms.some((term) => term.matches(minion)) };
+    return anyOf(terms);
   }
 
   private allOf(depth: number): Target {
-    const first = this.operand(depth);
-    const terms = [first];
+    const terms = [this.operand(depth)];
     // Salt reads `a not b` as `a and not b`.
     while (this.take('and') || this.sees('not')) terms.push(this.operand(depth));
-    return terms.length === 1 ? first : { matches: (minion) => terms.every((term) => term.matches(minion)) };
+    return allOf(terms);
   }
 
   private operand(depth: number): Target {
     const { whole, words } = this.expression;
     const word = words[this.next++] ?? whole.fail('expected something to match here', whole.text.length);
     if (depth > MAX_DEPTH) word.fail(`the expression is nested more than ${MAX_DEPTH} deep`);
-    if (word.text === 'not') {
-      const negated = this.operand(depth + 1);
-      return { matches: (minion) => !negated.matches(minion) };
-    }
+    if (word.text === 'not') return not(this.operand(depth + 1));
     if (word.text !== '(') return this.term(word);
     const inner = this.anyOf(depth + 1);
     if (this.take(')')) return inner;

@@ -3,13 +3,23 @@ import {
   globMatcher,
   isDict,
   isList,
+  isTruthy,
   once,
   pythonRegex,
   RegexError,
   str,
+  traverse,
   traverser,
   type Value,
 } from '@muster/values';
+import type { Verdict } from './target.ts';
+
+export const ERRORS = '_errors';
+
+/** Whether a source of these grains or of this pillar has failed. */
+export function hasErrors(data: Dict): boolean {
+  return isTruthy(data.get(ERRORS) ?? null);
+}
 
 export interface DataMatchOptions {
   readonly delimiter?: string;
@@ -21,6 +31,8 @@ type Test<T> = (subject: T) => boolean;
 
 /** One way to divide an expression into a key and a pattern for what is found there. */
 interface Reading {
+  /** Empty for `*`, which stands for any key. */
+  readonly keys: readonly string[];
   readonly find: (data: Dict) => Value | undefined;
   readonly pattern: string;
 }
@@ -53,11 +65,25 @@ function readingsOf(expression: string, delimiter: string): Reading[] {
   const parts = delimiter === '' ? [] : expression.split(delimiter);
   // The longest key comes first, since it is usually the one that was meant.
   return parts.slice(1).map((_, index) => {
-    const key = parts.slice(0, -index - 1).join(delimiter);
-    if (key === '*') return { find: (data) => data, pattern: expression };
+    const keys = parts.slice(0, -index - 1);
+    const key = keys.join(delimiter);
+    if (key === '*') return { keys: [], find: (data) => data, pattern: expression };
     const finder = once(() => traverser(key, delimiter));
-    return { find: (data) => finder()(data), pattern: expression.slice(key.length + delimiter.length) };
+    return { keys, find: (data) => finder()(data), pattern: expression.slice(key.length + delimiter.length) };
   });
+}
+
+/** Whether one of the keys could be a key that is masked, in the place where it is looked for. */
+function passesMaskedKey(data: Dict, keys: readonly string[], mask: string): boolean {
+  let place: Value | undefined = data;
+  for (const key of keys) {
+    if (place === undefined) break;
+    const dicts: Dict[] = (isList(place) ? place : [place]).filter(isDict);
+    const lacking = dicts.filter((dict) => !dict.has(key));
+    if (lacking.some((dict) => [...dict.keys()].some((name) => str(name).includes(mask)))) return true;
+    place = traverse(place, key, '');
+  }
+  return false;
 }
 
 function remembering<T>(compute: (key: string) => T): (key: string) => T {
@@ -72,16 +98,28 @@ function remembering<T>(compute: (key: string) => T): (key: string) => T {
 /**
  * Compiles `key:subkey:pattern`. The delimiter may also be part of the pattern, so every division is tried.
  * Patterns are compiled when first needed and then kept, since the same few serve a whole fleet.
+ * A search that finds nothing is unknown, not false, if it met `mask` or wanted a key that a failed source may have had.
  */
-export function dataMatcher(expression: string, options: DataMatchOptions = {}): Test<Dict> {
+export function dataMatcher(
+  expression: string,
+  options: DataMatchOptions = {},
+): (data: Dict, mask?: string) => Verdict {
   const testFor = remembering((pattern) => textTest(pattern, options));
   // Below the first key Salt divides at colons, whatever the delimiter.
   const innerReadings = remembering((pattern) => readingsOf(pattern, ':'));
   const readings = readingsOf(expression, options.delimiter ?? ':');
   /** Readings overlap, and without this deep data would be searched once for every way of reaching it. */
   const tried = new Map<Dict, Set<string>>();
+  let mask: string | undefined;
+  let hasMetMask = false;
 
-  const matchesText = (value: Value, pattern: string): boolean => testFor(pattern)(str(value).toLowerCase());
+  function matchesText(value: Value, pattern: string): boolean {
+    const text = str(value);
+    const takesAnything = pattern === '*' && !options.regex && !options.exact;
+    if (mask === undefined || takesAnything || !text.includes(mask)) return testFor(pattern)(text.toLowerCase());
+    hasMetMask = true;
+    return false;
+  }
 
   function matchesDict(dict: Dict, whole: string): boolean {
     const patterns = tried.get(dict) ?? new Set();
@@ -89,7 +127,8 @@ export function dataMatcher(expression: string, options: DataMatchOptions = {}):
     tried.set(dict, patterns.add(whole));
     const underAnyKey = whole.startsWith('*:');
     const pattern = underAnyKey ? whole.slice(2) : whole;
-    if (pattern === '*' || dict.has(pattern) || matchesAny(dict, innerReadings(pattern))) return true;
+    const isKey = dict.has(pattern) && (mask === undefined || !pattern.includes(mask));
+    if (pattern === '*' || isKey || matchesAny(dict, innerReadings(pattern))) return true;
     for (const key of dict.keys()) if (matchesText(key, pattern)) return true;
     if (!underAnyKey) return false;
     return [...dict.values()].some((value) => {
@@ -99,7 +138,11 @@ export function dataMatcher(expression: string, options: DataMatchOptions = {}):
   }
 
   function matchesAny(data: Dict, candidates: readonly Reading[]): boolean {
-    return candidates.some(({ find, pattern }) => {
+    return candidates.some(({ keys, find, pattern }) => {
+      if (mask !== undefined && passesMaskedKey(data, keys, mask)) {
+        hasMetMask = true;
+        return false;
+      }
       const found = find(data);
       if (found === undefined) return false;
       if (isDict(found)) return found.size > 0 && matchesDict(found, pattern);
@@ -108,14 +151,12 @@ export function dataMatcher(expression: string, options: DataMatchOptions = {}):
     });
   }
 
-  return (data) => {
+  return (data, maskOfData) => {
+    [mask, hasMetMask] = [maskOfData, false];
     const matches = matchesAny(data, readings);
     if (tried.size > 0) tried.clear();
-    return matches;
+    if (matches) return true;
+    const mayLackKey = hasErrors(data) && readings.some(({ keys: [first] }) => first === undefined || !data.has(first));
+    return hasMetMask || mayLackKey ? undefined : false;
   };
-}
-
-/** Whether grains or pillar match `key:pattern`. A malformed expression matches nothing. */
-export function matchesData(data: Dict, expression: string, options?: DataMatchOptions): boolean {
-  return dataMatcher(expression, options)(data);
 }

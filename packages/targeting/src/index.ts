@@ -1,4 +1,4 @@
 export { compileTarget, TARGET_TYPES, type TargetOptions } from './compile.ts';
-export { type DataMatchOptions, matchesData } from './data.ts';
-export type { Minion, Target } from './target.ts';
-export { withinTime } from './time-limit.ts';
+export { type Condition, Judge, type WrittenTarget } from './condition.ts';
+export { hasErrors } from './data.ts';
+export type { Minion, Target, Verdict } from './target.ts';

@@ -13,6 +13,9 @@ export class Nodegroups {
   /** The groups being compiled, outermost first. */
   private readonly chain: string[] = [];
 
+  /** The definitions that have been needed so far. */
+  readonly used: Dict = new Map();
+
   constructor(private readonly definitions: Dict) {}
 
   target(name: Excerpt): Target {
@@ -33,6 +36,7 @@ export class Nodegroups {
     const [, written] = [...this.definitions].find(([key]) => str(key) === name.text) ?? [];
     if (written === undefined) return name.fail(`there is no nodegroup named '${name.text}'`);
     if (written === null || isDict(written)) return name.fail('this nodegroup is neither a target nor a list');
+    this.used.set(name.text, written);
     return expressionOf(isList(written) ? written.map(str) : str(written), `nodegroup '${name.text}'`);
   }
 

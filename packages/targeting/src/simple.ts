@@ -1,5 +1,5 @@
-import { globMatcher, pythonRegex, RegexError } from '@muster/values';
-import { type DataMatchOptions, dataMatcher, matchesAtStart, valueRegex } from './data.ts';
+import { type Dict, globMatcher, pythonRegex, RegexError } from '@muster/values';
+import { type DataMatchOptions, dataMatcher, ERRORS, hasErrors, matchesAtStart, valueRegex } from './data.ts';
 import { subnetTarget } from './subnet.ts';
 import type { Excerpt, Target } from './target.ts';
 
@@ -15,12 +15,12 @@ function compiledRegex(source: Excerpt, compile: (pattern: string) => RegExp): R
 }
 
 function idTarget(test: (id: string) => boolean): Target {
-  return { matches: ({ id }) => test(id) };
+  return { readsData: false, matches: ({ id }) => test(id) };
 }
 
 export function listTarget(ids: readonly string[]): Target {
   const members = new Set(ids);
-  return { matches: ({ id }) => members.has(id), listedIds: [...members] };
+  return { readsData: false, matches: ({ id }) => members.has(id), listedIds: [...members] };
 }
 
 /** The pattern starts after the last delimiter that is not inside a group, a class or an escape. */
@@ -31,6 +31,11 @@ function checkValueRegex(source: Excerpt, delimiter: string): void {
   compiledRegex(source.slice(lastDelimiter + delimiter.length), valueRegex);
 }
 
+/** Any value of a failed pillar may be one that the failed file would have replaced. */
+function trusted(pillar: Dict): Dict {
+  return hasErrors(pillar) ? new Map([[ERRORS, pillar.get(ERRORS) ?? null]]) : pillar;
+}
+
 function dataTarget(store: 'grains' | 'pillar', options: DataMatchOptions = {}) {
   return (source: Excerpt, delimiter: string): Target => {
     if (delimiter === '') source.fail('the delimiter is empty');
@@ -39,8 +44,13 @@ function dataTarget(store: 'grains' | 'pillar', options: DataMatchOptions = {}) 
     if (parts > MAX_KEY_PARTS) source.fail(`a key and its value may have at most ${MAX_KEY_PARTS} parts`);
     if (options.regex) checkValueRegex(source, delimiter);
     const test = dataMatcher(source.text, { ...options, delimiter });
-    const exactTest = store === 'pillar' ? dataMatcher(source.text, { exact: true, delimiter }) : test;
-    return { matches: (minion) => (minion.isExactOnPillar ? exactTest : test)(minion[store]) };
+    if (store === 'grains') return { readsData: true, matches: ({ grains }) => grains && test(grains) };
+    const exactTest = dataMatcher(source.text, { exact: true, delimiter });
+    return {
+      readsData: true,
+      matches: ({ pillar, pillarMask, isExactOnPillar }) =>
+        pillar && (isExactOnPillar ? exactTest : test)(trusted(pillar), pillarMask),
+    };
   };
 }
 

@@ -43,7 +43,9 @@ export function subnetTarget(source: Excerpt): Target {
   const first = firstAddress(network, length);
   if (first !== network.toString()) source.fail(`this address is inside the subnet ${first}/${length}, not its start`);
   return {
+    readsData: true,
     matches({ grains }) {
+      if (!grains) return undefined;
       const grain = grains.get(family);
       return (isList(grain) ? grain : [grain]).some((text) => {
         const address = typeof text === 'string' ? parseAddress(text) : undefined;

@@ -1,16 +1,26 @@
 import { type Dict, MusterError } from '@muster/values';
 
-/** `grains` and `pillar` may be getters that load them: a target reads only what it needs. */
+/**
+ * `grains` and `pillar` may be getters that load them: a target reads only what it needs. Either is `undefined` when
+ * it is not known, and lists under `_errors` the sources that failed to give their part of it.
+ */
 export interface Minion {
   readonly id: string;
-  readonly grains: Dict;
-  readonly pillar: Dict;
+  readonly grains: Dict | undefined;
+  readonly pillar: Dict | undefined;
+  /** The text that stands in this copy of the pillar wherever something was hidden. */
+  readonly pillarMask?: string | undefined;
   /** For a target from someone who may not read this pillar, and could spell it out with patterns. */
   readonly isExactOnPillar?: boolean | undefined;
 }
 
+/** `undefined` when the answer depends on data that is missing, failed or masked. */
+export type Verdict = boolean | undefined;
+
 export interface Target {
-  matches(minion: Minion): boolean;
+  matches(minion: Minion): Verdict;
+  /** Whether it has a term on grains or pillar. */
+  readonly readsData: boolean;
   /** The ids that a list target names. */
   readonly listedIds?: readonly string[];
 }

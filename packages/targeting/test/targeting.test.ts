@@ -1,6 +1,9 @@
 import { dict, type Plain, toValue } from '@muster/values';
 import { expect, test } from 'vitest';
-import { compileTarget, type Minion, matchesData } from '../src/index.ts';
+import { type DataMatchOptions, dataMatcher } from '../src/data.ts';
+import { compileTarget, type Minion } from '../src/index.ts';
+
+const matchesData = (data, expression, options?: DataMatchOptions) => dataMatcher(expression, options)(data);
 
 const FLEET: Minion[] = [
   {

@@ -12,6 +12,8 @@ export class SchemaError extends MusterError {
   }
 }
 
+export type Secrecy = 'secret' | 'unlisted';
+
 interface Traits<T> {
   /** Completes "must be ...". */
   readonly expects: string;
@@ -22,6 +24,8 @@ interface Traits<T> {
   /** Stands in for a value that is absent or None. Without it the value is required. */
   readonly fallback?: { readonly value: T };
   readonly description?: string;
+  /** Events, listings and logs do not show it. What is `secret` is also hidden wherever else its text turns up. */
+  readonly secrecy?: Secrecy;
 }
 
 const SHOWN_LENGTH = 60;
@@ -63,14 +67,24 @@ export class Schema<T> {
     return new Schema({ ...this.traits, description });
   }
 
+  /** For a password or a key. */
+  secret(): Schema<T> {
+    return new Schema({ ...this.traits, secrecy: 'secret' });
+  }
+
+  /** For bulk that may hold secrets, such as the contents of a file. */
+  unlisted(): Schema<T> {
+    return new Schema({ ...this.traits, secrecy: 'unlisted' });
+  }
+
   /** Narrows or converts further. `refine` gives `undefined` for a value that does not fit. */
   refined<U>(expects: string, refine: (value: T) => U | undefined): Schema<U> {
-    const { convert, verbatim, description } = this.traits;
+    const { convert, verbatim, description, secrecy } = this.traits;
     const convertFurther = (value: Value): U | undefined => {
       const converted = convert(value);
       return converted === undefined ? undefined : refine(converted);
     };
-    return new Schema({ expects, convert: convertFurther, verbatim, description });
+    return new Schema({ expects, convert: convertFurther, verbatim, description, secrecy });
   }
 }
 

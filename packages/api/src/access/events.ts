@@ -1,4 +1,4 @@
-import { type BusEvent, type JobOrder, tags } from '@muster/protocol';
+import { type BusEvent, type StoredJob, tags } from '@muster/protocol';
 import { type Dict, dict, isList, str, t } from '@muster/values';
 import { NOBODY, type Reach, type Rights } from './rights.ts';
 import { visibleTarget } from './targets.ts';
@@ -28,7 +28,7 @@ function narrowed(data: Dict, keys: readonly string[], reach: Reach): Dict | und
 export async function visibleData(
   { tag, data }: BusEvent,
   rights: Rights,
-  jobNamed: (jid: string) => Promise<Pick<JobOrder, 'calls'> | undefined>,
+  jobNamed: (jid: string) => Promise<Pick<StoredJob, 'calls' | 'owner'> | undefined>,
 ): Promise<Dict | undefined> {
   if (rights.may('runner', 'state.event')) return data;
   const id = data.get('id');

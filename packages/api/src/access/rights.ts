@@ -1,6 +1,6 @@
 import type { Client } from '@muster/client';
-import type { FunctionCall, JobOrder } from '@muster/protocol';
-import { callArguments } from '@muster/values';
+import type { FunctionCall, StoredJob } from '@muster/protocol';
+import { callArguments, once } from '@muster/values';
 import { permits, type Rule } from './rules.ts';
 
 export type OwnKind = 'runner' | 'wheel';
@@ -9,18 +9,29 @@ export type OwnKind = 'runner' | 'wheel';
 export interface Reach {
   readonly isAll: boolean;
   has(id: string): boolean;
+  /** Compound targets that all hold for these minions. A job takes them along, since grains and pillar can change. */
+  readonly targets: readonly string[];
 }
 
-export const EVERYONE: Reach = { isAll: true, has: () => true };
-export const NOBODY: Reach = { isAll: false, has: () => false };
+export const EVERYONE: Reach = { isAll: true, has: () => true, targets: [] };
+export const NOBODY: Reach = { isAll: false, has: () => false, targets: [] };
 
 /** What one user may do and see. It remembers whom each target selects, so it serves one request or one page of events. */
 export class Rights {
   readonly #selections = new Map<string, Promise<Set<string>>>();
 
+  readonly #withAnyArguments = once(
+    (): Rights =>
+      new Rights(
+        this.rules.map(({ conditions, ...rule }) => rule),
+        this.master,
+      ),
+  );
+
   constructor(
     private readonly rules: readonly Rule[],
     private readonly master: Pick<Client, 'resolve'>,
+    private readonly owner?: string,
   ) {}
 
   mayCall(kind: OwnKind, { fun, arg, words }: FunctionCall): boolean {
@@ -42,7 +53,11 @@ export class Rights {
     const reaches = await Promise.all(
       calls.map(({ fun, arg, words }) => this.#reachBy((rule) => permits(rule, fun, callArguments(arg, words)))),
     );
-    return { isAll: reaches.every(({ isAll }) => isAll), has: (id) => reaches.every((reach) => reach.has(id)) };
+    return {
+      isAll: reaches.every(({ isAll }) => isAll),
+      has: (id) => reaches.every((reach) => reach.has(id)),
+      targets: [...new Set(reaches.flatMap(({ targets }) => targets))],
+    };
   }
 
   reachOfFunction(fun: string): Promise<Reach> {
@@ -55,9 +70,15 @@ export class Rights {
     return this.#reachBy(() => true);
   }
 
+  owns({ owner }: Pick<StoredJob, 'owner'>): boolean {
+    return owner !== undefined && owner === this.owner;
+  }
+
   /** A job shows where the user could have run it, and everywhere to one who may read the job store. */
-  async viewOf({ calls }: Pick<JobOrder, 'calls'>): Promise<Reach> {
+  async viewOf({ calls, owner }: Pick<StoredJob, 'calls' | 'owner'>): Promise<Reach> {
     if (this.may('runner', 'jobs.list_job')) return EVERYONE;
+    // The arguments of one's own job were allowed when it started, and may be masked now.
+    if (this.owns({ owner })) return this.#withAnyArguments().viewOf({ calls });
     const [, kind, fun] = /^(runner|wheel)\.(.+\..+)$/.exec(calls[0]?.fun ?? '') ?? [];
     if (fun === undefined) return this.reachOf(calls);
     return calls.every((call) => this.mayCall(kind as OwnKind, { ...call, fun })) ? EVERYONE : NOBODY;
@@ -67,7 +88,8 @@ export class Rights {
     const targets = this.rules.filter((rule) => rule.scope === 'minions' && applies(rule)).map(({ target }) => target);
     if (!targets.every((target) => target !== undefined)) return EVERYONE;
     const selections = await Promise.all(targets.map((target) => this.#select(target)));
-    return { isAll: false, has: (id) => selections.some((ids) => ids.has(id)) };
+    const anyOfThem = targets.map((target) => `( ${target} )`).join(' or ');
+    return { isAll: false, has: (id) => selections.some((ids) => ids.has(id)), targets: anyOfThem ? [anyOfThem] : [] };
   }
 
   #select(tgt: string): Promise<Set<string>> {

@@ -16,13 +16,13 @@ export function authoriseCall({ rights, user }: Caller, kind: OwnKind, call: Fun
 /** Salt's answer: the name of an asynchronous job, a runner's value, or the event that ends the job. */
 export async function runOnMaster(
   { master }: ApiParts,
-  { user }: Caller,
+  { user, owner }: Caller,
   kind: OwnKind,
   call: FunctionCall,
   { async, isFull, ...once }: { async: boolean; isFull: boolean } & Idempotent,
   signal: AbortSignal,
 ): Promise<Value> {
-  const request = { call, user, async, spare: SPARE_KEYWORDS, ...onTheWire(once, async) };
+  const request = { call, user, owner, async, spare: SPARE_KEYWORDS, ...onTheWire(once, async) };
   const { jid, result } = await master.start(kind === 'runner' ? 'runners.run' : 'wheel.run', request, signal);
   const tag = `salt/${kind === 'runner' ? 'run' : 'wheel'}/${jid}`;
   if (!result) return dict({ tag, jid });
@@ -55,6 +55,7 @@ export async function wheelValue(
   const { result } = await master.start('wheel.run', {
     call,
     user: caller.user,
+    owner: caller.owner,
     async: false,
     ...onTheWire(once, false),
   });

@@ -14,6 +14,8 @@ export interface AllowedJob {
   readonly minions: string[];
   readonly present: string[];
   readonly missing: string[];
+  /** Those in the user's reach for which the target cannot be decided. */
+  readonly undecided: string[];
 }
 
 export async function authoriseJob(
@@ -25,7 +27,11 @@ export async function authoriseJob(
   const [reach, selected] = await Promise.all([rights.reachOf(work.calls), client.resolve(target)]);
   // The refusal is the same for a minion that is out of reach and one that does not exist.
   const named = [...selected.minions, ...selected.missing];
-  if (reach.isAll || (named.length > 0 && named.every(reach.has))) return { target, work, ...selected };
+  const undecided = selected.undecided.filter(reach.has);
+  if (reach.isAll || (named.length + undecided.length > 0 && named.every(reach.has))) {
+    const within = reach.targets.map((tgt) => ({ tgt, tgt_type: 'compound' }));
+    return { target, work: { ...work, within }, ...selected, undecided };
+  }
   const functions = work.calls.map(({ fun }) => fun).join(', ');
   throw new MusterError('NOT_ALLOWED', `${user} may not run ${functions} on this target with these arguments`);
 }
@@ -33,12 +39,13 @@ export async function authoriseJob(
 /** Nothing, if no minion matches. */
 export async function publishJob(
   { master }: ApiParts,
-  { user }: Caller,
-  { target, work, minions }: AllowedJob,
+  { user, owner }: Caller,
+  { target, work, minions, undecided }: AllowedJob,
   signal: AbortSignal,
 ): Promise<PublishedJob | undefined> {
-  const { calls, multi, timeout, deliverWithin } = work;
-  const job = { ...target, calls, multi, timeout, deliver_within: deliverWithin, user, among: minions };
+  const { calls, multi, timeout, deliverWithin, within } = work;
+  const among = [...minions, ...undecided];
+  const job = { ...target, within, calls, multi, timeout, deliver_within: deliverWithin, user, owner, among };
   try {
     return await master.start('jobs.publish', { ...job, ...onTheWire(work, true) }, signal);
   } catch (error) {
@@ -74,15 +81,20 @@ export async function runAndWait(
   return new Map(entries.sort(([a], [b]) => compareText(a, b)));
 }
 
+/** For jobs on lists of the minions that the target has selected, for each of which it must still hold. */
+function onChosenMinions({ work, target }: AllowedJob): AllowedJob['work'] {
+  return { ...work, within: [{ ...target }, ...(work.within ?? [])] };
+}
+
 export async function runInBatches(
   { client }: Caller,
   job: AllowedJob,
   command: Command,
   signal: AbortSignal,
 ): Promise<Dict[]> {
-  const { present: minions, work } = job;
+  const [minions, work] = [job.present, onChosenMinions(job)];
   const isPresent = new Set(minions);
-  const unreachable = [...job.minions, ...job.missing]
+  const unreachable = [...job.minions, ...job.undecided, ...job.missing]
     .filter((id) => !isPresent.has(id))
     .map((id): Verdict => ({ id, outcome: 'not_connected' }));
   const { batch, batch_wait: waitSeconds, failhard } = command;
@@ -98,5 +110,6 @@ export function withSubset(job: AllowedJob, count: number): AllowedJob {
   const rest = [...job.present];
   const minions: string[] = [];
   while (minions.length < count && rest.length > 0) minions.push(...rest.splice(randomInt(rest.length), 1));
-  return { ...job, minions, target: { tgt: minions, tgt_type: 'list', delimiter: ':' } };
+  const target = { tgt: minions, tgt_type: 'list', delimiter: ':' };
+  return { ...job, minions, undecided: [], target, work: onChosenMinions(job) };
 }

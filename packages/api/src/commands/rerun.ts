@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { builtinFunctions, splitWords } from '@muster/modules';
+import { builtinFunctions, MASK, splitWords } from '@muster/modules';
 import type { FunctionCall, StoredJob } from '@muster/protocol';
 import {
   bindArguments,
@@ -13,9 +13,6 @@ import {
   type Value,
 } from '@muster/values';
 import { commandLineOf } from './command-line.ts';
-
-/** What a stored job has in place of a secret. */
-const MASK = '**********';
 
 /** The fields of `POST /muster/jobs` that repeat a job. */
 export type Rerun = {

@@ -49,6 +49,7 @@ export const fleetRoutes: Route[] = [
         minions,
         present: selected.present.filter(known.has),
         missing: selected.missing.filter(known.has),
+        undecided: selected.undecided.filter(known.has),
         selection: selectionOf(minions),
       };
     },

@@ -97,10 +97,15 @@ function keylessOf({ missing = [] }: StoredJob): { id: string; outcome: 'no_key'
   return missing.map((id) => ({ id, outcome: 'no_key' }));
 }
 
-async function storedOutcomes({ master }: ApiParts, jid: string, reach: Reach): Promise<MinionOutcome[]> {
+async function storedOutcomes(
+  { master }: ApiParts,
+  jid: string,
+  reach: Reach,
+  masked: boolean,
+): Promise<MinionOutcome[]> {
   const found = new Map<string, MinionOutcome>();
   for (let cursor: string | undefined, more = true; more; ) {
-    const page = await master.call('jobs.outcomes', { jid, cursor });
+    const page = await master.call('jobs.outcomes', { jid, cursor, masked });
     for (const outcome of page.outcomes) if (reach.has(outcome.id)) found.set(outcome.id, outcome);
     ({ cursor, more } = page);
   }
@@ -127,7 +132,7 @@ export const saltJobRoutes: Route[] = [
       // Salt's clients look for this with status 200.
       if (!view) return { info: [{ jid, Error: UNKNOWN_JOB, Result: {} }], return: [{}] };
       const { job, reach, outcomes } = view;
-      const results = (await storedOutcomes(parts, jid, reach)).flatMap(({ id, result }) =>
+      const results = (await storedOutcomes(parts, jid, reach, !caller.rights.owns(job))).flatMap(({ id, result }) =>
         result ? [{ id, result }] : [],
       );
       const info = new Map([['jid', jid], ...describeJob(job)])
@@ -200,7 +205,7 @@ export const jobRoutes: Route[] = [
     },
     async ({ parts, query: { jid, cursor, minion } }, { caller }) => {
       const { job, reach, outcomes: all } = await existingJob(parts, caller.rights, jid);
-      const page = await parts.master.call('jobs.read', { jid, cursor });
+      const page = await parts.master.call('jobs.read', { jid, cursor, masked: !caller.rights.owns(job) });
       const outcomes = [...(cursor === undefined ? keylessOf(job) : []), ...page.outcomes].filter(
         ({ id }) => reach.has(id) && (minion ?? id) === id,
       );

@@ -72,7 +72,7 @@ export async function saltCp(argv: readonly string[]): Promise<number> {
   try {
     const verdicts = isDict(payload)
       ? await copyAtOnce(transfer, target, payload, destination)
-      : await copyInChunks(transfer, payload, await selectMinions(client, target));
+      : await copyInChunks({ ...transfer, within: [target] }, payload, await selectMinions(client, target));
     staticDisplay(printer).finish?.(verdicts);
     const problem = complaint(tally(verdicts));
     if (problem && options.logLevel !== 'quiet') warn(problem);

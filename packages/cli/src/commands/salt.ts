@@ -50,11 +50,8 @@ async function batchPlan({ options, client }: Invocation, target: Target): Promi
 async function runAsync({ client, work }: Invocation, target: Target): Promise<number> {
   const { jid } = await client.publish({ ...target, ...work });
   say(`Executed command with job ID: ${jid}`);
-  const { unreachable } = await selectMinions(client, target);
-  for (const verdict of unreachable) {
-    const isHeld = work.deliverWithin !== undefined && verdict.outcome === 'not_connected';
-    warn(`${verdict.id}: ${describeSilence(isHeld ? { ...verdict, outcome: 'held', jid } : verdict)}`);
-  }
+  const { unreachable } = await selectMinions(client, target, work.deliverWithin !== undefined);
+  for (const verdict of unreachable) warn(`${verdict.id}: ${describeSilence({ ...verdict, jid })}`);
   return unreachable.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
@@ -81,9 +78,14 @@ function conclude({ options, config }: Invocation, verdicts: readonly Verdict[],
   );
 }
 
-/** The minions of a batch's jobs and of a subset differ from run to run, so a repeat is known by the whole command. */
-function workFor({ options, work }: Invocation, target: Target, plan: BatchPlan | undefined): Work {
-  if (work.idempotencyKey === undefined || !(plan || options.subset)) return work;
+/**
+ * A batch or a subset runs as jobs on lists of ids, for each of which the target must still hold. The lists differ from
+ * run to run, so a repeat is known by the whole command.
+ */
+function workFor({ options, work: given }: Invocation, target: Target, plan: BatchPlan | undefined): Work {
+  if (!(plan || options.subset)) return given;
+  const work = { ...given, within: [target] };
+  if (work.idempotencyKey === undefined) return work;
   const { calls, multi, timeout } = work;
   const pacing = plan && { ...plan, size: { ...plan.size } };
   const request = {
@@ -139,8 +141,10 @@ function withDeadline(signal: AbortSignal, seconds: number): AbortSignal {
 }
 
 async function previewTarget(client: Client, target: Target, printer: Printer): Promise<number> {
-  const { minions } = await client.resolve(target);
+  const { minions, undecided } = await client.resolve(target);
   printer.print(minions);
+  for (const id of undecided) warn(`${id}: the grains or pillar that the target needs are unknown`);
+  if (undecided.length > 0) return EXIT.failed;
   if (minions.length > 0) return EXIT.ok;
   throw new MusterError('NO_MATCH', 'no minion matches the target');
 }

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { type JobClient, runOnMinions, succeeded, type Verdict } from '@muster/client';
+import { type JobClient, runOnMinions, succeeded, type Verdict, type Work } from '@muster/client';
 import type { Dict, Value } from '@muster/values';
 import type { Selection } from '../jobs/selection.ts';
 import type { Item } from './sources.ts';
@@ -12,6 +12,8 @@ export interface Transfer {
   readonly client: JobClient;
   readonly compress: boolean;
   readonly timeout?: number;
+  /** The target that the minions were chosen by. */
+  readonly within?: Work['within'];
   readonly signal: AbortSignal;
 }
 
@@ -54,7 +56,7 @@ function* chunkArguments(
 
 /** Gives each minion's verdict on the last chunk that it was sent. One that fails a chunk gets no more of the item. */
 async function sendItem(
-  { client, compress, timeout, signal }: Transfer,
+  { client, compress, timeout, within, signal }: Transfer,
   item: Item,
   ids: readonly string[],
 ): Promise<Verdict[]> {
@@ -65,7 +67,7 @@ async function sendItem(
       for (const id of receivers) verdicts.set(id, { id, outcome: 'not_delivered' });
       break;
     }
-    const work = { calls: [{ fun: 'cp.recv_chunked', arg }], timeout };
+    const work = { calls: [{ fun: 'cp.recv_chunked', arg }], timeout, within };
     await runOnMinions(client, receivers, work, (verdict) => verdicts.set(verdict.id, verdict), signal);
     receivers = receivers.filter((id) => verdicts.get(id)?.result?.return === true);
     if (receivers.length === 0) break;

@@ -11,14 +11,22 @@ export interface Selection {
   readonly unreachable: readonly Verdict[];
 }
 
-export async function selectMinions(client: Pick<Client, 'resolve'>, target: Target): Promise<Selection> {
-  const { minions, present, missing } = await client.resolve(target);
-  if (minions.length === 0) throw new MusterError('NO_MATCH', 'no minion matches the target');
-  const isPresent = new Set(present);
+/** A job that `isHeld` waits for every absent minion that the target may select. */
+export async function selectMinions(
+  client: Pick<Client, 'resolve'>,
+  target: Target,
+  isHeld = false,
+): Promise<Selection> {
+  const { minions, present, missing, undecided, undecided_present } = await client.resolve(target);
+  if (minions.length + undecided.length === 0) throw new MusterError('NO_MATCH', 'no minion matches the target');
+  const isPresent = new Set([...present, ...undecided_present]);
   return {
     reachable: present,
     unreachable: [
-      ...minions.filter((id) => !isPresent.has(id)).map((id): Verdict => ({ id, outcome: 'not_connected' })),
+      ...minions
+        .filter((id) => !isPresent.has(id))
+        .map((id): Verdict => ({ id, outcome: isHeld ? 'held' : 'not_connected' })),
+      ...undecided.map((id): Verdict => ({ id, outcome: isHeld && !isPresent.has(id) ? 'held' : 'undecided' })),
       ...missing.map((id): Verdict => ({ id, outcome: 'no_key' })),
     ],
   };

@@ -55,11 +55,11 @@ export function followCluster(cluster: Cluster, claims: Claims, parts: Parts): P
         fleet.learn(notice.id, notice);
         break;
       case 'pillar':
-        pillars.learn(notice.id, notice.pillar);
+        pillars.copies.learn(notice.id, notice.pillar);
         break;
       case 'forgetMinion':
         fleet.learn(notice.id, undefined);
-        pillars.learn(notice.id, undefined);
+        pillars.copies.learn(notice.id, undefined);
         break;
       case 'mark':
         if (notice.name === SHARED_KEYS_MARK) void takeNewKeys(parts);

@@ -9,9 +9,10 @@ import {
   type OpenJob,
   type Outcome,
   type ParamsOf,
+  type Refusal,
   tags,
 } from '@muster/protocol';
-import { MusterError } from '@muster/values';
+import { compareText, MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
@@ -21,6 +22,7 @@ import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
 import type { Claim } from './idempotency.ts';
 import { type JobLedger, outcomeOf } from './ledger.ts';
+import { shownJob } from './masking.ts';
 import { JobStatistics } from './statistics.ts';
 
 export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
@@ -56,8 +58,15 @@ interface Delivery {
 const CLOCK_SLACK_MS = 1000;
 const RESTORED_JOBS_KEPT = 100;
 
-function messageFor({ createdAt, deliverWithinMs, missing, ...job }: JobRecord): Buffer {
+function messageFor({ createdAt, deliverWithinMs, missing, owner, ...job }: JobRecord): Buffer {
   return encodeWithinLimits({ type: 'job', job });
+}
+
+function firstOutcome(isPresent: boolean, isUndecided: boolean, isHeld: boolean): Outcome {
+  // What is unknown of an absent minion is asked again when it comes.
+  if (isHeld && !isPresent) return 'held';
+  if (isUndecided) return 'undecided';
+  return isPresent ? 'sent' : 'not_connected';
 }
 
 /** Stores a job, sends it, and sees each targeted minion through to one named outcome. */
@@ -118,32 +127,46 @@ export class Dispatcher {
     claim: Claim = (write) => write,
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
     const { store, bus, ledger, fleet, keyRing, presence, clock, config } = this.parts;
-    const { calls, multi, tgt, tgt_type, delimiter, user, timeout = config.timeout, deliver_within = 0 } = request;
+    const {
+      calls,
+      multi,
+      tgt,
+      tgt_type,
+      delimiter,
+      user,
+      owner,
+      secrets,
+      timeout = config.timeout,
+      deliver_within = 0,
+    } = request;
     const held = deliver_within > 0 || undefined;
     const progress = request.progress === true || config.state_events;
     if (calls.length === 0 || (calls.length > 1 && !multi)) {
       throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
     }
-    const { minions, missing } = await fleet.resolve(
+    const resolution = await fleet.resolve(
       request,
       request.among?.filter((id) => keyRing.isAccepted(id)),
     );
+    const { missing, condition } = resolution;
+    const undecided = new Set(resolution.undecided);
+    const minions = undecided.size > 0 ? [...resolution.minions, ...undecided].sort(compareText) : resolution.minions;
     if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
 
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
     const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs(minions));
     const job = ledger.newJob(
-      { calls, multi, tgt, tgt_type, delimiter, user, progress, held, missing },
+      { calls, multi, tgt, tgt_type, delimiter, condition, user, owner, secrets, progress, held, missing },
       deliverWithinMs,
     );
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
     const message = messageFor(job);
     const targeted = minions.map((id): Progress => {
-      const outcome = presence.isPresent(id) ? 'sent' : held ? 'held' : 'not_connected';
-      return { jid, id, outcome, acknowledged: false, settled: outcome === 'not_connected' };
+      const outcome = firstOutcome(presence.isPresent(id), undecided.has(id), held ?? false);
+      return { jid, id, outcome, acknowledged: false, settled: outcome !== 'sent' && outcome !== 'held' };
     });
-    const { fun, arg } = funAndArg(job);
+    const { fun, arg } = funAndArg(shownJob(job));
     await store.write([
       claim({ op: 'job', job, targeted }),
       bus.event(jid, { minions }),
@@ -151,7 +174,8 @@ export class Dispatcher {
       ...alongside,
     ]);
 
-    this.statistics.published(targeted.filter(({ settled }) => settled).length);
+    this.statistics.published();
+    for (const { outcome, settled } of targeted) if (settled) this.statistics.ended(outcome);
     if (!store.cluster)
       this.#deliver(
         job,
@@ -176,6 +200,11 @@ export class Dispatcher {
     return counts;
   }
 
+  /** A job from which something is still expected of this minion. */
+  openJob(id: string, jid: string): JobRecord | undefined {
+    return this.#deliveries.get(id)?.get(jid)?.job;
+  }
+
   isExpecting(id: string, jid: string): boolean {
     return this.#deliveries.get(id)?.has(jid) ?? false;
   }
@@ -197,8 +226,9 @@ export class Dispatcher {
   /** Resolves once the minion may forget the return. One that comes again is stored and announced only once. */
   async takeReturn(id: string, jobReturn: JobReturn): Promise<void> {
     const { store, ledger, log } = this.parts;
-    const { jid } = jobReturn;
-    const job = this.#deliveries.get(id)?.get(jid)?.job ?? (await store.job(jid));
+    const { jid, refused } = jobReturn;
+    if (refused) return this.#takeRefusal(id, jid, refused);
+    const job = this.openJob(id, jid) ?? (await store.job(jid));
     if (job) await store.write([ledger.returnOf(id, job, jobReturn)]);
     else log.warn({ minion: id, jid }, 'Dropped the return of a job that has expired');
     if (job && this.isExpecting(id, jid)) {
@@ -229,6 +259,13 @@ export class Dispatcher {
     }
   }
 
+  async #takeRefusal(id: string, jid: string, outcome: Refusal): Promise<void> {
+    if (!this.isExpecting(id, jid)) return;
+    await this.parts.store.write([{ op: 'progress', jid, id, outcome, acknowledged: true, settled: true }]);
+    this.statistics.ended(outcome);
+    this.#remove(id, jid);
+  }
+
   /** A clock that has gone back cannot tell the job's age, so the job counts as too old to send. */
   #deadlineOf({ createdAt, deliverWithinMs }: JobRecord): number {
     const { clock } = this.parts;
@@ -242,7 +279,9 @@ export class Dispatcher {
       const delivery: Delivery = { job, deadline, outcome, transmitted: false, acknowledged: false };
       const session = sessions.daemon(id);
       this.#add(id, delivery);
-      if (session?.isSubscribed && (job.held || presence.isPresent(id))) this.#transmit(session, delivery, message);
+      if (session?.isSubscribed && outcome === 'held') this.#transmitIfStillMatched(session, delivery);
+      else if (session?.isSubscribed && (job.held || presence.isPresent(id)))
+        this.#transmit(session, delivery, message);
       else if (!presence.isPresent(id)) this.#missed(id, delivery);
     }
   }
@@ -281,8 +320,23 @@ export class Dispatcher {
       if (open) this.acknowledge(id, open);
       // Its journal is gone, and the job may have run.
       else if (delivery.acknowledged) this.#settle(id, delivery, 'lost');
+      else if (delivery.job.held || delivery.job.condition) this.#transmitIfStillMatched(session, delivery);
       else this.#transmit(session, delivery, messageFor(delivery.job));
     }
+  }
+
+  /** Grains and pillar may have changed, or become known, since the job was published. */
+  #transmitIfStillMatched(session: MinionSession, delivery: Delivery): void {
+    const { fleet, sessions, log } = this.parts;
+    const [{ id }, { job }] = [session.who, delivery];
+    const decide = async (): Promise<void> => {
+      await sessions.heardOut(session);
+      const verdict = await fleet.verdictOn(id, job);
+      if (session.isEnded || this.#deliveries.get(id)?.get(job.jid) !== delivery) return;
+      if (verdict) this.#transmit(session, delivery, messageFor(job));
+      else this.#settle(id, delivery, verdict === false ? 'not_matched' : 'undecided');
+    };
+    decide().catch((err) => log.error({ err, minion: id, jid: job.jid }, 'A job could not be matched again'));
   }
 
   #transmit(session: MinionSession, delivery: Delivery, message: Buffer): void {

@@ -1,10 +1,8 @@
 import {
   type callerMethods,
   funAndArg,
-  type JobOrder,
   type JobResult,
   type JobReturn,
-  type MinionOutcome,
   nextJid,
   nextJidOfSeat,
   type Outcome,
@@ -16,7 +14,8 @@ import { MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
-import type { JobRecord, JobWrite, Store, Write } from '../store/store.ts';
+import type { JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
+import { maskOf, shownJob, withoutSecrets } from './masking.ts';
 
 export function outcomeOf(result: JobResult): Outcome {
   return result.retcode === 0 && result.success ? 'returned' : 'failed';
@@ -43,28 +42,23 @@ export class JobLedger {
   startedBy(id: string, job: JobRecord, origin?: string): JobWrite {
     return {
       op: 'job',
-      job,
+      job: withoutSecrets(job),
       origin,
       targeted: [{ jid: job.jid, id, outcome: 'running', acknowledged: true, settled: false }],
     };
   }
 
-  returnOf(id: string, job: JobOrder, { result, interrupted, masked }: Omit<JobReturn, 'jid'>): Write {
+  /** The minion has hidden what only it knows to be secret. The job's own secrets are hidden here, for any minion. */
+  returnOf(id: string, job: JobRecord, { result, interrupted, masked }: Omit<JobReturn, 'jid'>): Write {
     const { bus } = this;
-    const { jid, schedule, metadata } = job;
-    const { fun, arg } = funAndArg(job);
-    const data = {
-      cmd: '_return',
-      id,
-      ...result,
-      return: bus.trimmed(masked ?? result.return),
-      jid,
-      fun,
-      schedule,
-      metadata,
-    };
+    const shown = shownJob(job);
+    const { jid, schedule, metadata } = shown;
+    const { fun, arg } = funAndArg(shown);
+    const shownReturn = maskOf(job).returned(masked ?? result.return);
+    const data = { cmd: '_return', id, ...result, return: bus.trimmed(shownReturn), jid, fun, schedule, metadata };
     const event = bus.event(tags.jobReturn(jid, id), { ...data, fun_args: arg.length > 0 ? bus.trimmed(arg) : arg });
-    return { op: 'result', jid, id, outcome: interrupted ? 'interrupted' : outcomeOf(result), result, event };
+    const stored = Object.is(shownReturn, result.return) ? result : { ...result, masked: shownReturn };
+    return { op: 'result', jid, id, outcome: interrupted ? 'interrupted' : outcomeOf(result), result: stored, event };
   }
 
   /** Records a job that a minion started by itself. */
@@ -75,12 +69,22 @@ export class JobLedger {
       user,
       schedule,
       metadata,
+      secrets,
       origin,
       interrupted = false,
       ...jobReturn
     }: ParamsOf<(typeof callerMethods)['job.report']>,
   ): Promise<string> {
-    const job = this.newJob({ calls: [call], multi: false, tgt: id, tgt_type: 'glob', user, schedule, metadata });
+    const job = this.newJob({
+      calls: [call],
+      multi: false,
+      tgt: id,
+      tgt_type: 'glob',
+      user,
+      schedule,
+      metadata,
+      secrets,
+    });
     await this.store.write([
       this.startedBy(id, job, origin && `${origin} ${id}`),
       this.returnOf(id, job, { ...jobReturn, interrupted }),
@@ -92,7 +96,7 @@ export class JobLedger {
     jid: string,
     since: string | undefined,
     signal: AbortSignal,
-  ): Promise<{ outcomes: MinionOutcome[]; cursor: string; done: boolean }> {
+  ): Promise<{ outcomes: StoredOutcome[]; cursor: string; done: boolean }> {
     const readOn = async () => {
       const { outcomes, cursor, more, open } = await this.store.outcomesAfter(jid, since);
       const done = !more && !open;

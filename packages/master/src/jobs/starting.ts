@@ -1,7 +1,7 @@
-import type { controlMethods, Handlers, JobResult, ResultOf } from '@muster/protocol';
+import type { controlMethods, Handlers, ResultOf } from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
 import type { RunnerParts } from '../runners/context.ts';
-import { answerOf, type OwnJobs, type OwnKind } from '../runners/runner-jobs.ts';
+import { type Answer, answerOf, type OwnJob, type OwnJobs, type OwnKind } from '../runners/runner-jobs.ts';
 import { Idempotency } from './idempotency.ts';
 
 type Starting = Pick<typeof controlMethods, 'jobs.publish' | 'jobs.started' | 'runners.run' | 'wheel.run'>;
@@ -16,11 +16,11 @@ async function recallPublished({ store }: RunnerParts, jid: string): Promise<Pub
 }
 
 /** Waits for the end of a runner that an earlier request started, perhaps at another master. */
-async function recallResult({ ledger }: RunnerParts, jid: string, closed: AbortSignal): Promise<JobResult> {
+async function recallAnswer({ ledger }: RunnerParts, jid: string, closed: AbortSignal): Promise<Answer> {
   for (let cursor: string | undefined; !closed.aborted; ) {
     const page = await ledger.read(jid, cursor, closed);
-    const stored = page.outcomes.find(({ result }) => result)?.result;
-    if (stored) return answerOf(jid, stored);
+    const stored = page.outcomes.find(({ result }) => result);
+    if (stored?.result) return answerOf(jid, { ...stored.result, masked: stored.masked });
     if (page.done) break;
     cursor = page.cursor;
   }
@@ -33,12 +33,13 @@ export function startingHandlers(parts: RunnerParts, ownJobs: OwnJobs): Handlers
   const runOwn =
     (kind: OwnKind): Handlers<Starting, AbortSignal>['runners.run'] =>
     async (request, closed) => {
-      const { jid, finished } = await idempotency.once<{ jid: string; finished?: Promise<JobResult> }>(request, {
+      const { jid, finished } = await idempotency.once<{ jid: string; finished?: OwnJob['finished'] }>(request, {
         asked: [kind, request.call],
         start: (claim) => ownJobs.start(kind, request, [], claim),
         recall: async (first) => ({ jid: first }),
       });
-      return { jid, result: request.async ? undefined : await (finished ?? recallResult(parts, jid, closed)) };
+      if (request.async) return { jid };
+      return { jid, ...(await (finished ?? recallAnswer(parts, jid, closed))) };
     };
   return {
     'jobs.publish'(request) {

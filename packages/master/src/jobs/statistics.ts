@@ -1,4 +1,4 @@
-import type { Metric, Outcome } from '@muster/protocol';
+import { type Metric, type Outcome, REFUSALS } from '@muster/protocol';
 import { dict } from '@muster/values';
 
 const LATENCY_BOUNDS_SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300, 1800, Number.POSITIVE_INFINITY];
@@ -10,6 +10,7 @@ const ENDINGS: readonly Outcome[] = [
   'not_delivered',
   'lost',
   'expired',
+  ...REFUSALS,
 ];
 
 /** Counts since the master's start. */
@@ -19,13 +20,12 @@ export class JobStatistics {
   readonly #endings = new Map(ENDINGS.map((outcome) => [outcome, 0]));
   readonly #buckets = LATENCY_BOUNDS_SECONDS.map((bound) => ({ bound, count: 0 }));
 
-  published(absentMinions: number): void {
+  published(): void {
     this.#jobs += 1;
-    this.ended('not_connected', absentMinions);
   }
 
-  ended(outcome: Outcome, minions = 1): void {
-    this.#endings.set(outcome, (this.#endings.get(outcome) ?? 0) + minions);
+  ended(outcome: Outcome): void {
+    this.#endings.set(outcome, (this.#endings.get(outcome) ?? 0) + 1);
   }
 
   returned(outcome: Outcome, seconds: number): void {

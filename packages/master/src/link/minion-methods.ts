@@ -16,10 +16,12 @@ import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
+import { maskOf } from '../jobs/masking.ts';
 import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
 import { Pace } from './pace.ts';
+import { maskingForSalt } from './salt-masking.ts';
 import type { SignInParts } from './sign-in.ts';
 
 export interface MinionMethodParts {
@@ -67,12 +69,15 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       return null;
     },
     'job.report': async (report, { who }) => ({ jid: await ledger.report(who.id, report) }),
-    'job.progress'({ jid, state, total }, { who: { id } }) {
+    'job.progress'({ jid, state: given, total }, { who: { id } }) {
+      const job = dispatcher.openJob(id, jid);
+      if (!job) return null;
+      const state = maskOf(job).value(given);
       const runNumber = t.int.readAt('__run_num__', state.get('__run_num__'));
       const ret = bus.fits(state)
         ? state
         : new Map(state).set('changes', 'VALUE_TRIMMED').set('comment', 'VALUE_TRIMMED');
-      if (dispatcher.isExpecting(id, jid) && bus.fits(ret)) {
+      if (bus.fits(ret)) {
         store.record([minionEvent(id, tags.jobProgress(jid, id, runNumber), dict({ ret, len: total }))]);
       }
       return null;
@@ -99,10 +104,14 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
 
   const daemon: Handlers<typeof daemonMethods, Speaker> = {
     ...caller,
-    'session.ready'({ grains, address, jobs }, session) {
-      fleet.update({ id: session.who.id, grains: checkGrains(grains), address: address.slice(0, MAX_ADDRESS_LENGTH) });
+    'session.ready'({ grains, address, jobs, last_store }, session) {
+      const { id } = session.who;
+      fleet.update({ id, grains: checkGrains(grains), address: address.slice(0, MAX_ADDRESS_LENGTH) });
       session.openJobs ??= jobs;
-      return null;
+      if (last_store !== undefined && last_store !== store.id) pillars.copies.discard(id);
+      const isKnown = pillars.copies.isGood(id);
+      if (!isKnown || last_store === undefined) pillars.expect(id);
+      return { store: store.id, is_known: isKnown };
     },
     async 'minion.started'(_params, { who: { id, instance } }) {
       pace.charge(id, 1);
@@ -130,5 +139,10 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
   return {
     caller: responderFor<typeof callerMethods, Speaker>({ table: callerMethods, handlers: caller, onFault }),
     daemon: responderFor<typeof daemonMethods, Speaker>({ table: daemonMethods, handlers: daemon, onFault }),
+    salt: responderFor<typeof daemonMethods, Speaker>({
+      table: daemonMethods,
+      handlers: maskingForSalt(daemon),
+      onFault,
+    }),
   };
 }

@@ -9,7 +9,7 @@ import {
   TOKEN_BYTES,
 } from '@muster/protocol';
 import { readOrCreateSaltKey, type SaltHost, SaltLink } from '@muster/salt-link';
-import { type Dict, isList, str } from '@muster/values';
+import { type Dict, dict, isList, str } from '@muster/values';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { RunnerParts } from '../runners/context.ts';
 import type { SignIn, SignInParts } from './sign-in.ts';
@@ -25,7 +25,7 @@ function callerFor(id: string, { responders }: Parts): RpcClient<typeof daemonMe
   // Salt's requests do not name their process, so each start that one reports counts as new.
   const speaker: Speaker = { who: { id, role: 'daemon', instance: randomUUID() } };
   const rpc: RpcClient<typeof daemonMethods> = new RpcClient(daemonMethods, (message) => {
-    void responders.daemon(message, speaker).then((reply) => reply && rpc.receive(reply));
+    void responders.salt(message, speaker).then((reply) => reply && rpc.receive(reply));
   });
   return rpc;
 }
@@ -63,7 +63,7 @@ function hostFor(parts: Parts): SaltHost {
     keyCount: () => keyRing.size,
     vouch: (id, pem) => conversions.vouch(id, pem),
     callerFor: (id) => callerFor(id, parts),
-    async open(session, reported, attach) {
+    async open(session, { grains: reported = dict(), pillarenv }, attach) {
       const { id } = session.who;
       const pem = keyRing.saltKeyOf(id);
       if (await hasRival(session, parts)) {
@@ -76,7 +76,8 @@ function hostFor(parts: Parts): SaltHost {
         await master.call('session.ready', { grains, address: addressIn(grains), jobs: [] });
       if (session.isEnded || !pem || keyRing.saltKeyOf(id) !== pem) return false;
       // A minion that has run since before this master asks for none by itself.
-      if (!pillars.has(id)) master.call('pillar.compile', { grains, held: true }).catch(() => {});
+      if (!pillars.copies.isGood(id) && reported.size > 0)
+        master.call('pillar.compile', { grains, pillarenv, held: true }).catch(() => {});
       sessions.adopt(session, attach);
       return true;
     },

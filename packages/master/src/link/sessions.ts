@@ -102,6 +102,13 @@ export class Sessions {
     return false;
   }
 
+  /** Resolves once all that a new session asked before it subscribed has arrived, or the session has ended. */
+  async heardOut(session: MinionSession): Promise<void> {
+    // The first echo follows those requests on their connection. The subscription may have taken another.
+    do await pause(PROBE_STEP_MS);
+    while (session.echoes === 0 && !session.isEnded);
+  }
+
   /** Has every daemon sign in again. It is the master's doing, so nobody is lost by it. */
   renewAll(): void {
     this.presence.beginGrace();

@@ -57,7 +57,7 @@ export interface SignInParts {
   readonly sessions: Sessions;
   /** In a cluster. */
   readonly claims: Claims | undefined;
-  readonly responders: Record<Introduction['role'], Responder<Speaker>>;
+  readonly responders: Record<Introduction['role'] | 'salt', Responder<Speaker>>;
   readonly bus: EventBus;
   readonly clock: Clock;
   readonly log: Logger;

@@ -1,10 +1,9 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { Roots, SERVE_ALL, Secrets, topFileOf } from '@muster/modules';
-import { type CompiledPillar, compiledPillar, decode, encode, type PillarRequest } from '@muster/protocol';
-import { type Dict, dict, MusterError, messageOf, t } from '@muster/values';
-import type { KeyRing } from '../keys/key-ring.ts';
-import type { Store } from '../store/store.ts';
+import { Roots, SERVE_ALL, topFileOf } from '@muster/modules';
+import { type CompiledPillar, compiledPillar, type PillarRequest } from '@muster/protocol';
+import { type Dict, dict, MusterError, messageOf } from '@muster/values';
 import type { WorkerPool } from '../workers/pool.ts';
+import type { PillarCopies } from './copies.ts';
 
 /** The options of the master that govern how a minion reads the master's state tree. */
 const STATE_OPTIONS = [
@@ -29,50 +28,38 @@ const MAX_COMPILES_PER_MINION = 32;
 
 export interface PillarParts {
   readonly config: MasterConfig;
-  readonly store: Store;
-  readonly keyRing: KeyRing;
   readonly workers: WorkerPool;
   readonly log: Logger;
 }
 
-/** Each minion's pillar: compiled on request, and remembered for targeting with its decrypted values hidden. */
+/** Each minion's pillar: compiled on request, and remembered for targeting. */
 export class Pillars {
   /** For a minion's state runs. */
   readonly options: Dict;
   readonly #roots: Roots;
   readonly #compiling = new Map<string, Set<Promise<unknown>>>();
+  /** Minions that have signed in and are about to fetch their pillar. */
+  readonly #arriving = new Set<string>();
 
-  /** `remembered` stays in msgpack, which is a fraction of the size. */
   constructor(
     private readonly parts: PillarParts,
-    private readonly remembered: Map<string, Uint8Array>,
+    readonly copies: PillarCopies,
   ) {
-    const { config, keyRing, log } = parts;
+    const { config, log } = parts;
     this.options = dict(Object.fromEntries(STATE_OPTIONS.map((name) => [name, config[name]])));
     this.#roots = new Roots(config.pillar_roots, SERVE_ALL, log);
-    keyRing.onChange((id) => remembered.delete(id));
   }
 
-  has(id: string): boolean {
-    return this.remembered.has(id) || this.#compiling.has(id);
+  /** Targets wait for the minion's next compile, once that has begun. */
+  expect(id: string): void {
+    this.#arriving.add(id);
   }
 
-  cached(id: string): Dict {
-    const bytes = this.remembered.get(id);
-    return bytes ? t.dict.read(decode(bytes)) : dict();
-  }
-
-  /** What a master has stored, perhaps another. */
-  learn(id: string, pillar: Uint8Array | undefined): void {
-    if (pillar) this.remembered.set(id, Uint8Array.from(pillar));
-    else this.remembered.delete(id);
-  }
-
-  /** Waits for the pillars that are being compiled and have no earlier version. Says whether there were any. */
-  async awaitFirstCompiles(): Promise<boolean> {
-    const firsts = [...this.#compiling].flatMap(([id, compiles]) => (this.remembered.has(id) ? [] : [...compiles]));
-    await Promise.allSettled(firsts);
-    return firsts.length > 0;
+  /** Waits for the pillars that these minions fetch on arrival. Says whether there were any. */
+  async awaitArrivals(ids: readonly string[]): Promise<boolean> {
+    const compiles = ids.flatMap((id) => (this.#arriving.has(id) ? [...(this.#compiling.get(id) ?? [])] : []));
+    await Promise.allSettled(compiles);
+    return compiles.length > 0;
   }
 
   /** For the minion itself. */
@@ -85,8 +72,12 @@ export class Pillars {
     if (compiles.size >= MAX_COMPILES_PER_MINION) {
       throw new MusterError('LIMIT_EXCEEDED', `This minion has ${compiles.size} pillars being compiled already`);
     }
+    const turn = this.copies.nextTurn();
     const compiling = this.compile(id, grains, request).then((compiled) => {
-      if (held) this.#remember(id, compiled);
+      if (held) {
+        this.copies.remember(id, compiled, turn);
+        this.#arriving.delete(id);
+      }
       return compiled;
     });
     this.#compiling.set(id, compiles.add(compiling));
@@ -120,14 +111,5 @@ export class Pillars {
       if (environment !== undefined && (await this.#roots.find(topFileOf(config), environment))) return true;
     }
     return false;
-  }
-
-  #remember(id: string, { pillar, secrets }: CompiledPillar): void {
-    // A copy, since the encoder's buffer is shared with other messages.
-    const bytes = Uint8Array.from(encode(new Secrets(secrets).mask(pillar)));
-    const known = this.remembered.get(id);
-    if (!this.parts.keyRing.isAccepted(id) || (known && Buffer.compare(known, bytes) === 0)) return;
-    this.remembered.set(id, bytes);
-    this.parts.store.record([{ op: 'pillar', id, pillar: bytes }]);
   }
 }

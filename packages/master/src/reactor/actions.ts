@@ -7,6 +7,8 @@ export const reaction = t.record({
   name: t.string,
   kind: t.oneOf(['local', 'runner', 'wheel']),
   call: functionCall,
+  /** The decrypted values in the call. */
+  secrets: t.list(t.string).optional(),
   tgt: t.any.optional(),
   tgt_type: t.string.default('glob'),
   timeout: t.number.optional(),

@@ -139,7 +139,7 @@ export class Reactor {
 
   async #start(reaction: Reaction, event: BusEvent, chain: Chain, mark: Write): Promise<void> {
     const { dispatcher, ownJobs } = this.parts;
-    const { kind, call, tgt = null, tgt_type, timeout, deliver_within } = reaction;
+    const { kind, call, secrets, tgt = null, tgt_type, timeout, deliver_within } = reaction;
     const job = {
       tgt,
       tgt_type,
@@ -148,13 +148,14 @@ export class Reactor {
       calls: [call],
       multi: false,
       user: USER,
+      secrets,
       delimiter: ':',
       progress: false,
     };
     const { jid, minions } =
       kind === 'local'
         ? await dispatcher.publish(job, [mark])
-        : { ...(await ownJobs.run(kind, { call, user: USER, async: true }, [mark])), minions: [] };
+        : { ...(await ownJobs.run(kind, { call, user: USER, secrets, async: true }, [mark])), minions: [] };
     this.#causes.started(jid, minions, reaction, event, chain);
   }
 

@@ -103,12 +103,14 @@ export async function renderReactions(
   { files, tag, data }: { files: string[]; tag: string; data: Dict },
 ): Promise<RenderedReactions> {
   const runtime = localRuntime({ ...parts, grains: deepCopy(parts.grains) });
+  const { secrets } = runtime.services;
   const rendered: RenderedReactions = { reactions: [], errors: [] };
   for (const file of files.flatMap((pattern) => (/^\/.*[*?[]/.test(pattern) ? findPaths('/', pattern) : [pattern]))) {
     try {
-      rendered.reactions.push(...(await reactionsIn(runtime, file, dict({ tag, data }))));
+      for (const each of await reactionsIn(runtime, file, dict({ tag, data })))
+        rendered.reactions.push({ ...each, secrets: secrets.foundIn(each.call.arg) });
     } catch (error) {
-      rendered.errors.push(`${file} cannot be used: ${messageOf(error)}`);
+      rendered.errors.push(secrets.shared(`${file} cannot be used: ${messageOf(error)}`));
     }
   }
   endPython(runtime);

@@ -5,6 +5,7 @@ import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
+import type { Reader } from '../jobs/masking.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { MasterKeys } from '../keys/master-keys.ts';
 import type { Sessions } from '../link/sessions.ts';
@@ -40,12 +41,11 @@ export interface RunnerParts {
   readonly log: Logger;
 }
 
-export interface RunnerContext extends RunnerParts {
+export interface RunnerContext extends RunnerParts, Reader {
   /** Names the outputter that suits this call's result. */
   setOutputter(name: string): void;
   /** Marks the call as failed while it still returns a value. */
   setRetcode(retcode: number): void;
-  readonly user: string;
   /** What is added here is hidden in this call's events and in its stored job. */
   readonly secrets: Secrets;
 }

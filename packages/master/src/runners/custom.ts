@@ -1,6 +1,6 @@
 import type { MasterConfig } from '@muster/config';
 import { CustomCatalog, customRoot } from '@muster/modules';
-import { callOf, type FunctionCall, jobResult } from '@muster/protocol';
+import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, MusterError, str, t, type Value } from '@muster/values';
 import { defineRunner, type Runner, type RunnerContext } from './context.ts';
 import { callAsMinion } from './orchestration.ts';
@@ -30,11 +30,10 @@ export class CustomRunners {
       name: call.fun,
       summary: '',
       keywords: true,
-      async invoke(_, { workers, runners, user, setRetcode, setOutputter }) {
-        const task = { call, builtinRunners: [...runners.keys()], opts: dict({ __user__: user }) };
-        const result = jobResult.read(await workers.performAlone(task));
-        setRetcode(result.retcode);
-        if (result.out) setOutputter(result.out);
+      async invoke(_, context) {
+        const result = await callAsMinion(call, context, [...context.runners.keys()]);
+        context.setRetcode(result.retcode);
+        if (result.out) context.setOutputter(result.out);
         return result.return;
       },
     };

@@ -1,6 +1,8 @@
 import { describeJob, type JobResult } from '@muster/protocol';
 import { type Dict, dict, type Schema, t } from '@muster/values';
-import type { JobRecord, Store } from '../store/store.ts';
+import { mayReadWhole, shownJob, shownOutcome } from '../jobs/masking.ts';
+import type { JobRecord } from '../store/store.ts';
+import type { RunnerContext } from './context.ts';
 
 /** A time that a person typed, or a `StartTime`, as the job id of that moment. Without a zone it is UTC. */
 export const moment: Schema<string> = t.text.refined('a time such as "2026-03-04 05:06"', (text) => {
@@ -9,21 +11,32 @@ export const moment: Schema<string> = t.text.refined('a time such as "2026-03-04
   return Number.isNaN(ms) ? undefined : `${new Date(ms).toISOString().replace(/\D/g, '')}000`;
 });
 
-export async function resultsOf(store: Store, jid: string): Promise<Map<string, JobResult>> {
+/** A job under Salt's names, with its secret arguments hidden. */
+export function describe(job: JobRecord): Dict {
+  return describeJob(shownJob(job));
+}
+
+/** Each minion's result. A whole return that holds secrets is hidden again in the events of the runner that reads it. */
+export async function resultsOf(
+  { store, secrets }: RunnerContext,
+  jid: string,
+  isWhole: boolean,
+): Promise<Map<string, JobResult>> {
   const results = new Map<string, JobResult>();
   for (let page = await store.outcomesAfter(jid, undefined); ; page = await store.outcomesAfter(jid, page.cursor)) {
-    for (const { id, result } of page.outcomes) if (result) results.set(id, result);
+    for (const stored of page.outcomes) {
+      const { id, result } = shownOutcome(stored, !isWhole);
+      if (result) results.set(id, result);
+      if (result && stored.masked !== undefined) secrets.showAs(result.return, stored.masked);
+    }
     if (!page.more) return results;
   }
 }
 
-/** The job with its minions and their results. */
-export async function describeWithResults(store: Store, job: JobRecord): Promise<Dict> {
-  const results = [...(await resultsOf(store, job.jid))].map(([id, result]): [string, Dict] => [
-    id,
-    dict({ ...result }),
-  ]);
-  return describeJob(job)
-    .set('Minions', [...(await store.outcomes(job.jid)).keys()])
-    .set('Result', new Map(results));
+/** The job with its minions and their results, which are masked unless the caller asks for them whole and may. */
+export async function describeWithResults(context: RunnerContext, job: JobRecord, unmask: boolean): Promise<Dict> {
+  const results = await resultsOf(context, job.jid, unmask && mayReadWhole(job, context, unmask));
+  return describe(job)
+    .set('Minions', [...(await context.store.outcomes(job.jid)).keys()])
+    .set('Result', new Map([...results].map(([id, result]) => [id, dict({ ...result })])));
 }

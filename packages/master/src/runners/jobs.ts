@@ -1,14 +1,16 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import { describeJob, jobId } from '@muster/protocol';
+import { jobId, OUTCOMES } from '@muster/protocol';
 import { type Dict, dict, globMatch, type InferFields, isList, MusterError, str, t, type Value } from '@muster/values';
+import { mayReadWhole } from '../jobs/masking.ts';
 import type { JobRecord, Store } from '../store/store.ts';
-import { defineRunner, type Runner } from './context.ts';
-import { describeWithResults, moment, resultsOf } from './job-descriptions.ts';
+import { defineRunner, type Runner, type RunnerContext } from './context.ts';
+import { describe, describeWithResults, moment, resultsOf } from './job-descriptions.ts';
 
 const jid = t.text.about('The job id.');
 const ext_source = t.text.refined('None, since there are no external job caches', () => undefined).optional();
 const display_progress = t.boolean.default(false).about('Has no effect.');
 const outputter = t.text.optional().about('Has no effect: use --out.');
+const unmask = t.boolean.default(false).about('Gives the returns with their secrets, to a caller who may read them.');
 const globs = t.custom('a glob or a list of globs', (value) =>
   isList(value)
     ? value.map(str)
@@ -37,7 +39,7 @@ function matches(job: JobRecord, functionGlobs: string[] | undefined, targetGlob
 async function search(store: Store, query: InferFields<typeof searchParams>): Promise<Dict> {
   const found: Dict = new Map();
   for await (const job of store.jobs({ from: query.start_time, to: query.end_time })) {
-    if (matches(job, query.search_function, query.search_target)) found.set(job.jid, describeJob(job));
+    if (matches(job, query.search_function, query.search_target)) found.set(job.jid, describe(job));
   }
   return found;
 }
@@ -60,8 +62,8 @@ async function existingJob(store: Store, id: string): Promise<JobRecord> {
   return job;
 }
 
-async function printJob(store: Store, job: JobRecord): Promise<Dict> {
-  return dict({ [job.jid]: await describeWithResults(store, job) });
+async function printJob(context: RunnerContext, job: JobRecord, isUnmasked: boolean): Promise<Dict> {
+  return dict({ [job.jid]: await describeWithResults(context, job, isUnmasked) });
 }
 
 export const jobRunners: Runner[] = [
@@ -85,37 +87,45 @@ export const jobRunners: Runner[] = [
     },
     async run({ count, filter_find_job }, { store }) {
       const jobs = await latest(store, count, (job) => !filter_find_job || job.calls[0]?.fun !== 'saltutil.find_job');
-      return jobs.map((job) => describeJob(job).set('JID', job.jid));
+      return jobs.map((job) => describe(job).set('JID', job.jid));
     },
   }),
   defineRunner({
     name: 'jobs.list_job',
     summary: 'Describe a job, with its minions and their results.',
     params: { jid, ext_source, display_progress },
-    run: async (args, { store }) =>
-      new Map([['jid', args.jid], ...(await describeWithResults(store, await existingJob(store, args.jid)))]),
+    options: { unmask },
+    async run(args, context) {
+      const job = await existingJob(context.store, args.jid);
+      return new Map([['jid', args.jid], ...(await describeWithResults(context, job, args.unmask))]);
+    },
   }),
   defineRunner({
     name: 'jobs.print_job',
     summary: 'Describe a job and its results under its id.',
     params: { jid, ext_source },
-    run: async (args, { store }) => printJob(store, await existingJob(store, args.jid)),
+    options: { unmask },
+    run: async (args, context) => printJob(context, await existingJob(context.store, args.jid), args.unmask),
   }),
   defineRunner({
     name: 'jobs.last_run',
     summary: 'Describe the latest matching job and its results. False if there is none.',
     params: { ext_source, outputter },
-    options: { function: searchParams.search_function, target: searchParams.search_target, display_progress },
-    async run(args, { store }) {
+    options: { function: searchParams.search_function, target: searchParams.search_target, display_progress, unmask },
+    async run(args, context) {
       // Otherwise the answer would be this very call.
       const isOther = ({ calls }: JobRecord): boolean => calls[0]?.fun !== 'runner.jobs.last_run';
-      const [job] = await latest(store, 1, (each) => isOther(each) && matches(each, args.function, args.target));
-      return job ? printJob(store, job) : false;
+      const [job] = await latest(
+        context.store,
+        1,
+        (each) => isOther(each) && matches(each, args.function, args.target),
+      );
+      return job ? printJob(context, job, args.unmask) : false;
     },
   }),
   defineRunner({
     name: 'jobs.lookup_jid',
-    summary: "Give each minion's return for a job.",
+    summary: "Give each minion's return for a job. Secrets in it are masked for anyone but the job's starter.",
     example: '20260304050607000008',
     params: {
       jid,
@@ -124,8 +134,16 @@ export const jobRunners: Runner[] = [
       missing: t.boolean.default(false).about('Include the minions that did not.'),
       display_progress,
     },
-    async run({ jid: id, returned, missing }, { store, setOutputter }) {
-      const results = await resultsOf(store, id);
+    options: {
+      unmask: t.boolean
+        .optional()
+        .about("On the master's machine, True gives anyone's returns whole. False masks one's own."),
+    },
+    async run({ jid: id, returned, missing, unmask: asked }, context) {
+      const { store, setOutputter } = context;
+      const job = await store.job(id);
+      const isWhole = job !== undefined && asked !== false && mayReadWhole(job, context, asked ?? false);
+      const results = await resultsOf(context, id, isWhole);
       const answer: Dict = new Map();
       for (const minion of (await store.outcomes(id)).keys()) {
         const result = results.get(minion);
@@ -144,9 +162,7 @@ export const jobRunners: Runner[] = [
   }),
   defineRunner({
     name: 'jobs.outcomes',
-    summary:
-      'Name what became of a job on each targeted minion: sent, running, returned, failed, interrupted, ' +
-      'not_connected, not_delivered or lost.',
+    summary: `Name what became of a job on each targeted minion, as one of: ${OUTCOMES.join(', ')}.`,
     example: '20260304050607000008',
     params: { jid },
     run: async (args, { store }) => store.outcomes((await existingJob(store, args.jid)).jid),
@@ -167,7 +183,7 @@ export const jobRunners: Runner[] = [
       for (const [id, places] of running) {
         const outcomes = [...(await store.outcomes(id))];
         const returned = outcomes.filter(([, outcome]) => ['returned', 'failed', 'interrupted'].includes(outcome));
-        const description = describeJob(await existingJob(store, id));
+        const description = describe(await existingJob(store, id));
         active.set(
           id,
           description.set('Running', places).set(

@@ -3,9 +3,19 @@ import { type Dict, dict, type Plain, t, type Value } from '@muster/values';
 import { ownId } from '../workers/pool.ts';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
 
-/** Runs an execution function as the master's own minion, in a process of its own. */
-export async function callAsMinion(call: FunctionCall, { workers, user }: RunnerContext): Promise<JobResult> {
-  return jobResult.read(await workers.performAlone({ call, opts: dict({ __user__: user }) }));
+/** Runs an execution function as the master's own minion, in a process of its own. With `builtinRunners`, a custom runner. */
+export async function callAsMinion(
+  call: FunctionCall,
+  { workers, user, owner, secrets }: RunnerContext,
+  builtinRunners?: string[],
+): Promise<JobResult> {
+  const opts = dict({ __user__: user, __owner__: owner ?? null });
+  const answer = t.dict.read(
+    await workers.performAlone({ call, builtinRunners, opts, secrets: secrets.foundIn(call.arg) }),
+  );
+  const result = jobResult.read(answer);
+  secrets.showAs(result.return, answer.get('masked') ?? result.return);
+  return result;
 }
 
 async function orchestrate(fun: string, args: Value[], keywords: Dict, context: RunnerContext): Promise<Plain> {
@@ -26,7 +36,7 @@ function orchestrator(name: string, summary: string, fun: string): Runner {
       saltenv: t.text.optional(),
       test: t.boolean.optional(),
       exclude: t.any.optional(),
-      pillar: t.dict.optional(),
+      pillar: t.dict.secret().optional(),
       pillarenv: t.text.optional(),
     },
     run: ({ mods, saltenv, test, exclude, pillar, pillarenv }, context) =>
@@ -42,6 +52,7 @@ export function orchestrationRunners(): Runner[] {
     ...['state.orchestrate_show_sls', 'state.orch_show_sls'].map((name) =>
       defineRunner({
         name,
+        hasSecretReturn: true,
         summary: 'Show what an orchestration declares.',
         example: 'orch.deploy',
         params: { mods: t.any },
@@ -56,6 +67,7 @@ export function orchestrationRunners(): Runner[] {
     ),
     defineRunner({
       name: 'salt.cmd',
+      forwardsTo: 'function',
       summary: 'Run an execution function on the master.',
       example: 'test.ping',
       params: { fun: t.text },
@@ -70,6 +82,7 @@ export function orchestrationRunners(): Runner[] {
     }),
     defineRunner({
       name: 'salt.execute',
+      forwardsTo: 'function',
       summary: 'Run a function on minions, and give the returns of those that answer.',
       example: "'*' test.ping",
       params: {
@@ -84,6 +97,7 @@ export function orchestrationRunners(): Runner[] {
     }),
     defineRunner({
       name: 'mine.get',
+      hasSecretReturn: true,
       summary: 'Give what minions have published under a name.',
       example: "'web*' network.ip_addrs",
       params: { tgt: t.any, fun: t.text, tgt_type: targetParams.tgt_type },
@@ -104,6 +118,7 @@ export function orchestrationRunners(): Runner[] {
     }),
     defineRunner({
       name: 'schedule.list',
+      hasSecretReturn: true,
       summary: "Give the master's scheduled jobs, with each one's next run and last outcome.",
       run: (_, { schedule }) => schedule(),
     }),
@@ -113,7 +128,7 @@ export function orchestrationRunners(): Runner[] {
 async function execute(
   target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
   call: FunctionCall,
-  { dispatcher, ledger, user }: RunnerContext,
+  { dispatcher, ledger, user, owner, secrets, setRetcode }: RunnerContext,
 ): Promise<Dict> {
   const job = {
     tgt: target.tgt,
@@ -123,11 +138,21 @@ async function execute(
     delimiter: ':',
     progress: false,
   };
-  const { jid } = await dispatcher.publish({ ...job, calls: [call], multi: false, user });
+  const { jid } = await dispatcher.publish({
+    ...job,
+    calls: [call],
+    multi: false,
+    user,
+    owner,
+    secrets: secrets.foundIn(call.arg),
+  });
   const returns: Dict = new Map();
   for (let cursor: string | undefined; ; ) {
     const page = await ledger.read(jid, cursor, new AbortController().signal);
-    for (const { id, result } of page.outcomes) if (result) returns.set(id, result.return);
+    for (const { id, outcome, result, masked } of page.outcomes) {
+      if (result) returns.set(id, secrets.showAs(result.return, masked ?? result.return));
+      else if (outcome === 'undecided' || outcome === 'not_matched') setRetcode(1);
+    }
     if (page.done) return returns;
     cursor = page.cursor;
   }

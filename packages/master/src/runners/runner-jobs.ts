@@ -1,44 +1,51 @@
 import { Secrets } from '@muster/modules';
 import { type FunctionCall, type JobResult, tags } from '@muster/protocol';
-import { callArguments, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
+import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
 import type { Claim } from '../jobs/idempotency.ts';
 import { outcomeOf } from '../jobs/ledger.ts';
-import type { Write } from '../store/store.ts';
+import { maskOf, type Reader } from '../jobs/masking.ts';
+import type { StoredResult, Write } from '../store/store.ts';
 import { ownId } from '../workers/pool.ts';
 import type { Runner, RunnerParts } from './context.ts';
 
 export interface RunnerRequest {
   readonly call: FunctionCall;
   readonly user: string;
+  readonly owner?: string | undefined;
+  readonly secrets?: string[] | undefined;
   readonly async: boolean;
   readonly spare?: readonly string[];
 }
 
 export type OwnKind = 'runner' | 'wheel';
 
+export interface Answer {
+  readonly result: JobResult;
+  /** The return with its secrets hidden, if it holds any. */
+  readonly masked: Value | undefined;
+}
+
 export interface OwnJob {
   readonly jid: string;
   /** Never rejects. */
-  readonly finished: Promise<JobResult>;
+  readonly finished: Promise<Answer>;
 }
 
-/** Their arguments or their returns are plain text and keys. */
-const CONFIDENTIAL = /^(nacl\.|key\.gen|config\.values)/;
-
-/** The return of such a function is given to whoever waits, and never stored. */
-function isWithheld(fun: string): boolean {
-  return fun.startsWith('wheel.') && CONFIDENTIAL.test(fun.slice('wheel.'.length));
-}
+/** Their returns hold private keys or the whole configuration, and are given only to whoever waits. */
+const NEVER_STORED = /^wheel\.(key\.gen|config\.values)/;
 
 /** What a finished job answered, from its stored result. */
-export function answerOf(jid: string, stored: JobResult): JobResult {
+export function answerOf(jid: string, { masked, ...stored }: StoredResult): Answer {
   const data = t.dict.read(stored.return);
-  if (isWithheld(str(data.get('fun') ?? '')))
+  if (NEVER_STORED.test(str(data.get('fun') ?? '')))
     throw new MusterError(
       'ANSWER_NOT_KEPT',
       `This idempotency key ran the job ${jid}, whose answer is given only once`,
     );
-  return { ...stored, return: data.get('return') ?? null };
+  return {
+    result: { ...stored, return: data.get('return') ?? null },
+    masked: t.dict.optional().read(masked)?.get('return'),
+  };
 }
 
 /** A runner's events show its keywords as a plain dictionary. */
@@ -66,7 +73,7 @@ export class OwnJobs {
     alongside: readonly Write[] = [],
   ): Promise<{ jid: string; result: JobResult | undefined }> {
     const { jid, finished } = await this.start(kind, request, alongside);
-    return { jid, result: request.async ? undefined : await finished };
+    return { jid, result: request.async ? undefined : (await finished).result };
   }
 
   /** `alongside` is stored in the same transaction as the job. */
@@ -84,12 +91,14 @@ export class OwnJobs {
       kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
     const id = ownId();
     const fun = `${kind}.${call.fun}`;
-    const isConfidential = CONFIDENTIAL.test(call.fun);
-    const recorded = isConfidential ? { fun, arg: [], words: undefined } : { ...call, fun };
-    const secrets = new Secrets();
-    const job = ledger.newJob({ calls: [recorded], multi: false, tgt: id, tgt_type: 'list', user });
+    const { owner, secrets: handed } = request;
+    const order = { calls: [{ ...call, fun }], multi: false, tgt: id, tgt_type: 'list', user, owner, secrets: handed };
+    const job = ledger.newJob(order);
     const { jid } = job;
-    const about = { fun, jid, user, fun_args: funArgs(recorded) };
+    const mask = maskOf(job);
+    const secrets = new Secrets();
+    secrets.withhold(mask.texts);
+    const about = { fun, jid, user, fun_args: bus.trimmed(mask.calls.flatMap(funArgs)) };
     const write = ledger.startedBy(id, job);
     const start = [claim?.(write) ?? write, bus.event(newTag(jid), about), ...alongside];
     const isReadLater = async || claim !== undefined;
@@ -97,29 +106,24 @@ export class OwnJobs {
     if (isReadLater) await store.write(start);
     else store.record(start);
 
-    const finished = this.#invoke(runner, call, { user, secrets }).then((result) => {
-      const shown = isWithheld(fun) ? 'VALUE_TRIMMED' : bus.trimmed(secrets.mask(result.return));
-      const event = bus.event(returnTag(jid), { ...about, return: shown, success: result.success });
+    const finished = this.#invoke(runner, call, { user, owner, secrets }).then((result): Answer => {
+      const masked = mask.returned(secrets.shared(result.return));
+      const differs = !Object.is(masked, result.return);
+      const wrapped = (value: Value): Dict => dict({ ...about, return: value, success: result.success });
+      const shown = wrapped(NEVER_STORED.test(fun) ? 'VALUE_TRIMMED' : bus.trimmed(masked));
       // A large answer that has been read, such as another job's returns, is not stored a second time.
-      const stored = {
-        ...result,
-        return: dict({
-          ...about,
-          return: isReadLater && !isWithheld(fun) ? result.return : shown,
-          success: result.success,
-        }),
-      };
+      const stored =
+        isReadLater && !NEVER_STORED.test(fun)
+          ? { ...result, return: wrapped(result.return), masked: differs ? wrapped(masked) : undefined }
+          : { ...result, return: shown };
+      const event = bus.event(returnTag(jid), shown);
       store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
-      return result;
+      return { result, masked: differs ? masked : undefined };
     });
     return { jid, finished };
   }
 
-  async #invoke(
-    runner: Runner,
-    { arg, words }: FunctionCall,
-    own: { user: string; secrets: Secrets },
-  ): Promise<JobResult> {
+  async #invoke(runner: Runner, { arg, words }: FunctionCall, own: Reader & { secrets: Secrets }): Promise<JobResult> {
     let [out, retcode] = [runner.outputter, 0];
     const setters = {
       setOutputter(name: string): void {
@@ -133,7 +137,8 @@ export class OwnJobs {
       const value = await runner.invoke(callArguments(arg, words), { ...this.parts, ...own, ...setters });
       return { return: value, retcode, success: retcode === 0, out };
     } catch (err) {
-      if (!(err instanceof MusterError)) this.parts.log.error({ err, runner: runner.name }, 'A runner failed');
+      if (!(err instanceof MusterError))
+        own.secrets.guard(this.parts.log).error({ err, runner: runner.name }, 'A runner failed');
       return { return: `${runner.name}: ${messageOf(err)}`, retcode: 1, success: false, out: undefined };
     }
   }

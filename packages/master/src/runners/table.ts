@@ -67,6 +67,7 @@ const otherRunners: Runner[] = [
   }),
   defineRunner({
     name: 'config.get',
+    hasSecretReturn: true,
     summary: "Give an option of the master's configuration.",
     example: 'file_roots:base',
     params: { key: t.text, default: t.any.default(''), delimiter: t.text.default(':') },

@@ -80,14 +80,16 @@ export const treeRunners: Runner[] = [
   }),
   defineRunner({
     name: 'cache.pillar',
-    summary: 'Give the pillar that was last compiled for each minion, with decrypted values hidden.',
+    hasSecretReturn: true,
+    summary: 'Give the last good pillar that was compiled for each minion, with decrypted values hidden.',
     example: "'web*'",
     params: targetParams,
     run: async (target, { fleet, pillars }) =>
-      new Map((await fleet.resolve(target)).minions.map((id) => [id, pillars.cached(id)])),
+      new Map((await fleet.resolve(target)).minions.map((id) => [id, pillars.copies.get(id) ?? dict()])),
   }),
   defineRunner({
     name: 'pillar.show_pillar',
+    hasSecretReturn: true,
     summary: "Compile one minion's pillar now. Other keywords are laid over its grains.",
     example: 'web1',
     params: { minion: t.text.default('*') },

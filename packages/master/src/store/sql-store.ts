@@ -7,13 +7,21 @@ import {
   type Login,
   login,
   type MineEntry,
-  type MinionOutcome,
   mineEntry,
   type Outcome,
   storedJob,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
-import type { ClaimedJob, JobFilter, JobRecord, MinionRecord, PresenceRecord, Progress, Store } from './store.ts';
+import type {
+  ClaimedJob,
+  JobFilter,
+  JobRecord,
+  MinionRecord,
+  PresenceRecord,
+  Progress,
+  Store,
+  StoredOutcome,
+} from './store.ts';
 
 export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
@@ -68,6 +76,10 @@ function pageEnd(sizes: { seq: number; size: number | null }[], after: number): 
 /** The reads that are the same in SQLite and PostgreSQL, whose tables have the same shape. */
 export abstract class SqlStore {
   constructor(private readonly tables: Tables) {}
+
+  get id(): string {
+    return this.tables.storeId;
+  }
 
   async keys(): Promise<KeyEntry[]> {
     return (await this.tables.rows<KeyEntry>('SELECT minion AS id, state, pem FROM keys')).map((row) => ({ ...row }));
@@ -186,13 +198,10 @@ export abstract class SqlStore {
       );
       const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND outcome IN ('sent', 'running') LIMIT 1`;
       const open = (await rows(anyOpen, jid)).length > 0;
-      const outcomes = changed.map(
-        ({ id, outcome, result }): MinionOutcome => ({
-          id,
-          outcome,
-          result: result ? jobResult.read(decode(result)) : undefined,
-        }),
-      );
+      const outcomes = changed.map(({ id, outcome, result }): StoredOutcome => {
+        const stored = result ? t.dict.read(decode(result)) : undefined;
+        return { id, outcome, result: stored && jobResult.read(stored), masked: stored?.get('masked') ?? undefined };
+      });
       return { outcomes, cursor: String(last), more, open };
     });
   }

@@ -8,7 +8,7 @@ import type {
   Outcome,
   StoredJob,
 } from '@muster/protocol';
-import type { Dict } from '@muster/values';
+import type { Dict, Value } from '@muster/values';
 import type { Cluster } from './cluster.ts';
 
 export interface JobRecord extends StoredJob {
@@ -27,6 +27,10 @@ export interface Progress {
   readonly settled: boolean;
   readonly pid?: number | undefined;
 }
+
+/** `masked` is the return with its secrets hidden, if it holds any. */
+export type StoredResult = JobResult & { readonly masked?: Value | undefined };
+export type StoredOutcome = MinionOutcome & Pick<StoredResult, 'masked'>;
 
 export interface MinionRecord {
   readonly id: string;
@@ -99,7 +103,7 @@ export type Write =
   /** Has no effect once there is a result. */
   | ({ op: 'progress' } & Progress)
   /** Stores the result and its event together, and only if the minion was targeted and has no result yet. */
-  | { op: 'result'; jid: string; id: string; outcome: Outcome; result: JobResult; event: NewEvent };
+  | { op: 'result'; jid: string; id: string; outcome: Outcome; result: StoredResult; event: NewEvent };
 
 export interface Commit {
   readonly hasEvents: boolean;
@@ -124,6 +128,8 @@ export interface Retention {
 
 /** All that a master keeps. Writes take effect in the order of the calls, each list as a whole. */
 export interface Store {
+  /** Random, and the same for as long as the store lives. */
+  readonly id: string;
   /** Present if other masters may share this store. */
   readonly cluster?: Cluster;
   /** Resolves once the writes are on disk. If it rejects, none of them is, unless the error says that nobody knows. */
@@ -166,7 +172,7 @@ export interface Store {
   outcomesAfter(
     jid: string,
     cursor: string | undefined,
-  ): Promise<{ outcomes: MinionOutcome[]; cursor: string; more: boolean; open: boolean }>;
+  ): Promise<{ outcomes: StoredOutcome[]; cursor: string; more: boolean; open: boolean }>;
 
   latestCursor(): Promise<string>;
   /** A page of matching events. Rejects with `EVENT_GAP` if any after the cursor is no longer kept. */

@@ -8,6 +8,8 @@ export const workerTask = t.record({
   pillar: t.record({ grains: t.dict, saltenv: t.string.optional(), pillarenv: t.string.optional() }).optional(),
   reaction: t.record({ files: t.list(t.string), tag: t.string, data: t.dict }).optional(),
   call: functionCall.optional(),
+  /** The texts in the call that are secret. */
+  secrets: t.list(t.string).optional(),
   /** With these, the call is to a custom runner, which may call them. */
   builtinRunners: t.list(t.string).optional(),
 });

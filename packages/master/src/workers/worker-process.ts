@@ -1,7 +1,7 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
-import { openCaller } from '@muster/minion';
+import { type LocalCaller, openCaller } from '@muster/minion';
 import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor } from '@muster/modules';
-import { decode, encodeWithinLimits } from '@muster/protocol';
+import { decode, encodeWithinLimits, type FunctionCall } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
 import { renderReactions } from '../reactor/render.ts';
 import { workerTask } from './messages.ts';
@@ -15,12 +15,18 @@ function loggerToMaster(): Logger {
   return { trace() {}, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), fatal: at('fatal') };
 }
 
+async function resultOf(caller: LocalCaller, call: FunctionCall, secrets: string[] | undefined): Promise<Plain> {
+  const result = await caller.run(call, secrets);
+  const masked = caller.shared(result.return);
+  return { ...result, masked: Object.is(masked, result.return) ? undefined : masked };
+}
+
 class Worker {
   #functions: FunctionTable | undefined;
   readonly #log = loggerToMaster();
   #grains: Promise<Dict> | undefined;
 
-  async perform({ opts, pillar, reaction, call, builtinRunners }: Infer<typeof workerTask>): Promise<Plain> {
+  async perform({ opts, pillar, reaction, call, secrets, builtinRunners }: Infer<typeof workerTask>): Promise<Plain> {
     const config = minionConfigFromOpts(opts);
     this.#functions ??= functionsFor(config);
     // So that a module cannot carry one minion's data into another's pillar.
@@ -41,10 +47,10 @@ class Worker {
       const fun = `runner:${call.fun}`;
       const functions = new Map(parts.functions).set(fun, customRunner(parts.functions, call.fun, builtinRunners));
       const caller = await openCaller({ ...parts, functions, reportReturn: false });
-      return { ...(await caller.run({ ...call, fun })) };
+      return resultOf(caller, { ...call, fun }, secrets);
     }
     const caller = await openCaller({ ...parts, reportReturn: false });
-    return call ? { ...(await caller.run(call)) } : null;
+    return call ? resultOf(caller, call, secrets) : null;
   }
 }
 

@@ -1,6 +1,6 @@
-import { type CallResult, type JobSummary, type MinionRuntime, runJobCall } from '@muster/modules';
+import { type CallResult, type JobSummary, MaskedJob, type MinionRuntime, runJobCall } from '@muster/modules';
 import { encodeWithinLimits, funAndArg, type JobOrder, type JobResult, type JobReturn } from '@muster/protocol';
-import { callArguments, type Dict, isTruthy, messageOf } from '@muster/values';
+import { callArguments, type Dict, isTruthy, messageOf, type Plain } from '@muster/values';
 
 const PADDING_BYTES = 1024;
 
@@ -48,23 +48,35 @@ export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise
   return { return: returns, retcode, success };
 }
 
-/** A result that the master would refuse becomes one that says so. */
-function sendable({ return: value, retcode, success, out }: CallResult): JobResult {
-  const result = { return: value, retcode, success, out };
+function whyUnsendable(parts: readonly Plain[]): string | undefined {
   try {
     // Wrapped deeper and padded, since it travels inside other messages.
-    encodeWithinLimits([[[[[[result, Buffer.alloc(PADDING_BYTES)]]]]]]);
-    return result;
+    encodeWithinLimits([[[[[[...parts, Buffer.alloc(PADDING_BYTES)]]]]]]);
+    return undefined;
   } catch (error) {
-    return failure(
-      `The job ran and had the return code ${retcode}, but its return cannot be sent: ${messageOf(error)}`,
-    );
+    return messageOf(error);
   }
 }
 
-/** Whoever asked gets the value as it is. The event bus gets it with decrypted values hidden. */
+/** A result that the master would refuse becomes one that says so. */
+function sendable({ return: value, retcode, success, out }: CallResult): JobResult {
+  const result = { return: value, retcode, success, out };
+  const why = whyUnsendable([result]);
+  return why
+    ? failure(`The job ran and had the return code ${retcode}, but its return cannot be sent: ${why}`)
+    : result;
+}
+
+/** Has a process that runs one job hide that job's secret arguments, in its log too. The daemon leaves that to the master. */
+export function withholdArguments({ services }: MinionRuntime, job: JobOrder): void {
+  services.secrets.withhold(new MaskedJob(job).texts);
+}
+
+/** Whoever asked gets the value as it is. Everyone else gets it with its secrets hidden. */
 export function returnOf(jid: string, called: CallResult, { services }: MinionRuntime): JobReturn {
   const result = sendable(called);
-  const masked = services.secrets.mask(result.return);
-  return { jid, result, interrupted: false, masked: Object.is(masked, result.return) ? undefined : masked };
+  const shown = services.secrets.shared(result.return);
+  if (Object.is(shown, result.return)) return { jid, result, interrupted: false, masked: undefined };
+  // Both travel in one message, and the copy must not cost the return its place.
+  return { jid, result, interrupted: false, masked: whyUnsendable([result, shown]) ? 'VALUE_TRIMMED' : shown };
 }

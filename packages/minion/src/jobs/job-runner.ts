@@ -11,6 +11,7 @@ import {
   nextJid,
   type OpenJob,
   pause,
+  type Refusal,
 } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import type { Uplink } from '../link/uplink.ts';
@@ -34,6 +35,7 @@ export interface JobRunnerParts {
   readonly custom: Pick<CustomCatalog, 'offers'>;
   /** Waits for the first pillar. Nothing for a minion with trees of its own. */
   readonly pillar: (isOwnJob: boolean) => Promise<CompiledPillar | undefined>;
+  readonly refusalOf: (condition: NonNullable<JobOrder['condition']>) => Promise<Refusal | undefined>;
   readonly uplink: Pick<Uplink, 'call' | 'notify' | 'isConnected'>;
   /** The script that a job's process runs. */
   readonly jobProgram: string;
@@ -97,7 +99,7 @@ export class JobRunner {
 
   /** Runs a job that the minion starts itself. If it is to be reported, its return waits in the journal for the master. */
   runOwn(order: OwnOrder, isReported: boolean): Promise<JobReturn> {
-    const { config, log } = this.parts.runtime;
+    const { config, log, services } = this.parts.runtime;
     const hasRoom = this.#held.size < MOST_KEPT_RETURNS;
     if (isReported && !hasRoom)
       log.warn(`${MOST_KEPT_RETURNS} returns wait for the master, so those of further scheduled jobs are not kept`);
@@ -107,6 +109,8 @@ export class JobRunner {
       ...order,
       jid: this.#lastOwnJid,
       multi: false,
+      // A schedule may come from the pillar. Noted now, since a later daemon may report the job before it has one.
+      secrets: services.secrets.foundIn([order.calls.map(({ arg }) => arg), order.metadata ?? null]),
       tgt_type: OWN_JOB,
       tgt: isReported && hasRoom && !isMasterless(config) ? config.id : null,
     };
@@ -122,8 +126,7 @@ export class JobRunner {
     if (this.#held.has(jid) || this.#stored.has(jid)) return;
     const isQuick = calls.every(({ fun }) => runtime.functions.get(fun)?.quick && !custom.offers('modules', fun));
     this.#held.set(jid, { isFinished: false, isJournalled: !isQuick });
-    runtime.log.info({ jid, user: job.user, fun: calls.map(({ fun }) => fun).join(',') }, 'Running a job');
-    (isQuick ? this.#runInline(job) : this.#runInProcess(job)).catch((error) => this.#refuse(jid, error));
+    this.#runIfTargeted(job, isQuick).catch((error) => this.#refuse(jid, error));
   }
 
   /** Takes a return that is not in the journal, and says whether it is safe with the master by now. */
@@ -141,6 +144,21 @@ export class JobRunner {
     this.#stopping.abort();
   }
 
+  async #runIfTargeted(job: JobOrder, isQuick: boolean): Promise<void> {
+    const { runtime, refusalOf } = this.parts;
+    const { jid, user, calls, condition } = job;
+    const about = { jid, user, fun: calls.map(({ fun }) => fun).join(',') };
+    const refused = condition && (await refusalOf(condition));
+    if (refused) {
+      const why = `this minion's own grains and pillar ${refused === 'undecided' ? 'cannot confirm' : 'contradict'} its target`;
+      runtime.log.warn(about, `Refused a job, since ${why}`);
+      this.finish({ jid, interrupted: false, refused, result: failure(`The job did not run, since ${why}`) });
+      return;
+    }
+    runtime.log.info(about, 'Running a job');
+    await (isQuick ? this.#runInline(job) : this.#runInProcess(job));
+  }
+
   #refuse(jid: string, error: unknown): void {
     this.parts.runtime.log.error({ jid }, `Refused a job: ${messageOf(error)}`);
     const result = failure(`The minion did not run the job: ${messageOf(error)}`);
@@ -148,10 +166,10 @@ export class JobRunner {
   }
 
   #send({ jid, ...ending }: JobReturn): Promise<unknown> {
-    const { calls: [call] = [], user = '', schedule, metadata } = this.#held.get(jid)?.own?.job ?? {};
+    const { calls: [call] = [], user = '', schedule, metadata, secrets } = this.#held.get(jid)?.own?.job ?? {};
     const { uplink } = this.parts;
     return call
-      ? uplink.call('job.report', { ...ending, call, user, schedule, metadata, origin: jid })
+      ? uplink.call('job.report', { ...ending, call, user, schedule, metadata, secrets, origin: jid })
       : uplink.call('job.return', { jid, ...ending });
   }
 

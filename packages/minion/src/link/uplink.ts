@@ -35,7 +35,7 @@ export interface UplinkParts {
   openJobs(): OpenJob[];
   onJob(job: JobOrder): void;
   /** The master knows the grains. What is asked now reaches it before the minion is present. */
-  onReady(master: Caller<Methods>): void;
+  onReady(master: Caller<Methods>, isKnown: boolean): void;
   /** The minion is present, and can send what it has kept. */
   onConnect(): void;
   /** For minions that share a process. Waits for a turn to sign in, and gives what ends the turn. */
@@ -56,6 +56,8 @@ export class Uplink implements Caller<Methods> {
   #slowAnswers = 0;
   #isStartDue = true;
   #lastComplaint = '';
+  /** The store of the master that this minion last signed in to. */
+  #lastStore: string | undefined;
   #endTurn: (() => void) | undefined;
 
   constructor(private readonly parts: UplinkParts) {}
@@ -137,13 +139,14 @@ export class Uplink implements Caller<Methods> {
       await session.welcomed;
       const address = await ownAddress(route);
       const reported = { grains: grains(), jobs: openJobs() };
-      await session.rpc.call('session.ready', { ...reported, address });
+      const standing = await session.rpc.call('session.ready', { ...reported, address, last_store: this.#lastStore });
+      this.#lastStore = standing?.store;
       const onBeat = (): void => {
         if (this.#connected !== session)
           this.#becomeConnected(session, reported.grains, hostAndPort(master.host, master.port));
         else this.#announceStart(session);
       };
-      this.parts.onReady(session.rpc);
+      this.parts.onReady(session.rpc, standing?.is_known ?? false);
       session.subscribe({ onBeat, onJob });
     } catch (error) {
       session.end(error);

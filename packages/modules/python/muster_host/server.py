@@ -29,6 +29,11 @@ def _takes_any_keyword(signature: inspect.Signature) -> bool:
     return any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
 
 
+def _is_required(parameter: inspect.Parameter) -> bool:
+    is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not is_variadic
+
+
 class Server:
     def __init__(self) -> None:
         self._loader = Loader(self._globals_for)
@@ -121,10 +126,13 @@ class Server:
             return found
         for name, function in loaded.functions.items():
             try:
-                wants_grains = "grains" in inspect.signature(function).parameters
-                more = function(grains={**shared.grains, **found}) if wants_grains else function()
+                parameters = inspect.signature(function).parameters
+                if any(_is_required(each) for each in parameters.values() if each.name != "grains"):
+                    continue  # A helper, which no caller of grains could ever call.
+                more = function(grains={**shared.grains, **found}) if "grains" in parameters else function()
             except Exception as error:
                 logging.getLogger(loaded.module.__name__).error("The grains of %s failed: %s", name, explain(error))
+                found.setdefault("_errors", []).append(name)
                 continue
             if isinstance(more, dict) and shared.opts.get("grains_deep_merge"):
                 update(found, more)

@@ -12,7 +12,7 @@ export const connectionParameters = {
   connection_host: optional.about('Like the others, this falls back on the setting mysql.host.'),
   connection_port: optional,
   connection_user: optional,
-  connection_pass: optional,
+  connection_pass: optional.secret(),
   connection_unix_socket: optional,
   connection_default_file: optional,
   connection_db: optional,

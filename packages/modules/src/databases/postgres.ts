@@ -8,7 +8,7 @@ export const connectionParameters = {
   user: t.text.optional().about('The system user that runs psql. By default postgres, for a local server.'),
   maintenance_db: t.text.optional().about('The database to connect to.'),
   db_user: t.text.optional(),
-  db_password: t.text.optional(),
+  db_password: t.text.secret().optional(),
   db_host: t.text.optional(),
   db_port: t.text.optional(),
 };

@@ -135,7 +135,7 @@ function unzipper(name: string): ExecutionFunction {
       template,
       runas: optionalText.about('The user who owns what is unpacked.'),
       trim_output: trimOutput,
-      password: optionalText,
+      password: optionalText.secret(),
       extract_perms: flag.default(true).about('Files keep their modes.'),
     },
     async run(args, context) {

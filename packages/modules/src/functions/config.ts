@@ -50,6 +50,7 @@ export function configFunctions(): ExecutionFunction[] {
   return [
     defineFunction({
       name: 'config.get',
+      hasSecretReturn: true,
       summary: "Look a setting up in the minion's options, then its grains, then its pillar.",
       example: 'nginx:port 80',
       quick: true,
@@ -74,6 +75,7 @@ export function configFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'config.option',
+      hasSecretReturn: true,
       summary: "Look a top-level setting up in the minion's options, then its grains, then its pillar.",
       example: 'redis.host',
       quick: true,
@@ -106,6 +108,7 @@ export function configFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'config.dot_vals',
+      hasSecretReturn: true,
       summary: 'Return the options whose names start with a prefix and a dot.',
       example: 'redis',
       quick: true,
@@ -117,6 +120,7 @@ export function configFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'config.items',
+      hasSecretReturn: true,
       summary: "Return all the minion's options.",
       quick: true,
       run: (_, context) => optionsOf(context),

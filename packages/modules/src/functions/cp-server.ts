@@ -151,6 +151,7 @@ function copiers(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'cp.get_file_str',
+      hasSecretReturn: true,
       summary: 'Return the text of a file. False if there is no such file.',
       params: { path: t.text, saltenv },
       run: async (bound, context) => (await readSource(context, bound.path, bound.saltenv))?.toString() ?? false,

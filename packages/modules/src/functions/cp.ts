@@ -59,7 +59,7 @@ export function cpFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'cp.recv',
       summary: 'Write the files that salt-cp sends, and say of each whether it was written.',
-      params: { files: t.dict.about('The contents of each file, by its name at the source.'), dest: t.text },
+      params: { files: t.dict.unlisted().about('The contents of each file, by its name at the source.'), dest: t.text },
       run: ({ files, dest }, context) => receiveFiles(files, dest, context),
     }),
     defineFunction({
@@ -67,7 +67,7 @@ export function cpFunctions(): ExecutionFunction[] {
       summary: 'Write one piece of a file that salt-cp --chunked sends.',
       params: {
         dest: t.text,
-        chunk: t.any.about('Bytes or base64 text. None makes a folder.'),
+        chunk: t.any.unlisted().about('Bytes or base64 text. None makes a folder.'),
         append: flag.default(false),
         compressed: flag.default(true).about('The chunk is in gzip format.'),
         mode: count.optional().about('Permission bits, as a number.'),

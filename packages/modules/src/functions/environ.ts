@@ -37,6 +37,7 @@ export function environFunctions(): ExecutionFunction[] {
   return [
     defineFunction({
       name: 'environ.get',
+      hasSecretReturn: true,
       summary: 'Give a variable of the environment.',
       example: 'PATH',
       params: { key: t.text, default: fallback },
@@ -44,12 +45,18 @@ export function environFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'environ.item',
+      hasSecretReturn: true,
       summary: 'Give some variables of the environment.',
       example: '[PATH,HOME]',
       params: { keys: oneOrMore, default: fallback },
       run: (bound) => new Map(bound.keys.map((key) => [key, process.env[key] ?? bound.default])),
     }),
-    defineFunction({ name: 'environ.items', summary: 'Give the whole environment.', run: () => dict(process.env) }),
+    defineFunction({
+      name: 'environ.items',
+      hasSecretReturn: true,
+      summary: 'Give the whole environment.',
+      run: () => dict(process.env),
+    }),
     defineFunction({
       name: 'environ.has_value',
       summary: 'Tell whether a variable is set, or has a given value.',

@@ -36,7 +36,7 @@ function decoded(encoded: Buffer): Plain {
 
 export function hashutilFunctions(): ExecutionFunction[] {
   const checksum = hashType.default('md5');
-  const signed = { string: data, shared_secret: data };
+  const signed = { string: data, shared_secret: data.secret() };
   const converter = (name: string, summary: string, convert: (bytes: Buffer) => Plain): ExecutionFunction =>
     defineFunction({ name: `hashutil.${name}`, summary, params: { instr: data }, run: ({ instr }) => convert(instr) });
   return [

@@ -3,6 +3,7 @@ import { iniFormat, readIni, setOptions, writeIni } from '../files/edits/ini.ts'
 import { TOP } from '../files/ini.ts';
 import { anyPath } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { showingFile } from '../masking/files.ts';
 import { flag } from '../parameters.ts';
 
 export function iniFunctions(): ExecutionFunction[] {
@@ -67,5 +68,5 @@ export function iniFunctions(): ExecutionFunction[] {
         return options;
       },
     }),
-  ];
+  ].map(showingFile);
 }

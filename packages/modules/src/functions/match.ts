@@ -4,15 +4,24 @@ import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { anyValue, delimiter, flag } from '../parameters.ts';
+import { whyUndecided } from '../undecided.ts';
 
 interface Question {
   readonly minion_id?: string | undefined;
   readonly delimiter?: string;
 }
 
-function matches({ config, grains, pillar }: FunctionContext, tgt: Value, kind: string, question: Question): boolean {
+/** Whether a target selects this minion. It throws where the minion's data cannot tell. */
+export function matches(
+  { config, grains, pillar }: FunctionContext,
+  tgt: Value,
+  kind: string,
+  question: Question = {},
+): boolean {
   const target = compileTarget(tgt, kind, { delimiter: question.delimiter, nodegroups: config.nodegroups });
-  return target.matches({ id: question.minion_id ?? config.id, grains, pillar });
+  const verdict = target.matches({ id: question.minion_id ?? config.id, grains, pillar });
+  if (verdict === undefined) throw new ExecutionError(whyUndecided({ grains, pillar }, tgt));
+  return verdict;
 }
 
 function mergedOver(entry: Value, merge: Dict | undefined, mergeLists: boolean): Value {

@@ -2,13 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { minionPaths } from '@muster/config';
 import { decode, encode, type MineEntry } from '@muster/protocol';
-import { compileTarget } from '@muster/targeting';
 import { type Dict, dict, isDict, isList, messageOf, str, t, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { withLock } from '../host/lock.ts';
 import { replaceFile } from '../host/replace-file.ts';
 import { flag } from '../parameters.ts';
+import { matches } from './match.ts';
 import { mineFunctionsOf } from './mine-settings.ts';
 
 /** Without a master, a minion has a mine of its own. */
@@ -52,14 +52,10 @@ async function entryOf(context: FunctionContext, name: string, given: Value): Pr
 }
 
 async function valuesOf(context: FunctionContext, name: string, tgt: Value, tgt_type: string): Promise<Dict> {
-  const { config, grains, pillar, services } = context;
+  const { config, services } = context;
   if (services.mine) return services.mine.call('mine.get', { name, tgt, tgt_type });
   const value = ownMine(context).read().get(name);
-  const isTargeted = compileTarget(tgt, tgt_type, { nodegroups: config.nodegroups }).matches({
-    id: config.id,
-    grains,
-    pillar,
-  });
+  const isTargeted = matches(context, tgt, tgt_type);
   return new Map(value !== undefined && isTargeted ? [[config.id, value]] : []);
 }
 
@@ -86,6 +82,7 @@ export function mineFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'mine.send',
+      forwardsTo: 'function',
       summary: "Publish a function's return. With mine_function, the name is only a name.",
       example: "addresses mine_function=network.ip_addrs allow_tgt='lb*'",
       params: { name: t.text },
@@ -96,6 +93,7 @@ export function mineFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'mine.get',
+      hasSecretReturn: true,
       summary: 'Give what the targeted minions have published under a name, or under several.',
       example: "'web*' network.ip_addrs",
       params: { tgt: t.any, fun: t.any, tgt_type: t.text.default('glob'), exclude_minion: flag.default(false) },
@@ -130,6 +128,7 @@ export function mineFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'mine.valid',
+      hasSecretReturn: true,
       summary: 'Give the mine_functions.',
       run: (_, context) => configured(context),
     }),

@@ -1,8 +1,10 @@
 import { type Dict, isDict, isList, t, typeName, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { runtimeForRun } from '../run-runtime.ts';
 import { valuesAt } from './nested.ts';
+import { asAsked, unmask } from './pillar.ts';
 
 function obfuscated(value: Value): Value {
   if (isDict(value)) return new Map([...value].map(([key, member]) => [key, obfuscated(member)]));
@@ -29,9 +31,10 @@ export function freshPillarFunctions(): ExecutionFunction[] {
   const signature = {
     rest: t.text,
     options: {
-      pillar: t.dict.optional().about('Laid over the result.'),
+      pillar: t.dict.secret().optional().about('Laid over the result.'),
       pillarenv: t.text.optional(),
       saltenv: t.text.optional(),
+      unmask,
     },
   };
   const refresher = (name: string, summary: string): ExecutionFunction =>
@@ -40,8 +43,9 @@ export function freshPillarFunctions(): ExecutionFunction[] {
       summary,
       keywords: true,
       async run(_, { services }) {
-        await services.refreshPillar();
-        return true;
+        const errors = await services.refreshPillar();
+        if (errors.length === 0) return true;
+        throw new ExecutionError(`the pillar failed to compile, so the last good one stays: ${errors.join('; ')}`);
       },
     });
   return [
@@ -50,7 +54,7 @@ export function freshPillarFunctions(): ExecutionFunction[] {
         name,
         summary: 'Compile the pillar and return it, or return the named keys.',
         ...signature,
-        run: freshPillar,
+        run: async (bound, context) => asAsked(bound, await freshPillar(bound, context)),
       }),
     ),
     defineFunction({

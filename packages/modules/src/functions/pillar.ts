@@ -1,8 +1,9 @@
-import { type Dict, equals, isDict, isList, mergeDeep, t, traverse, type Value } from '@muster/values';
+import { type Dict, equals, isDict, isList, mergeDeep, type Schema, t, traverse, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { anyValue, delimiter, flag } from '../parameters.ts';
+import { maskLeaves } from '../masking/values.ts';
+import { anyValue, delimiter, flag, unused } from '../parameters.ts';
 import { choiceParameters, chooseEntry } from './lookup-table.ts';
 import { valueAt, valuesAt } from './nested.ts';
 
@@ -22,6 +23,14 @@ async function pillarIn(
     : context.pillar;
 }
 
+export const unmask: Schema<boolean> = flag
+  .default(true)
+  .about('With False, the caller too gets the values masked. Events and listings always have them so.');
+
+export function asAsked(asked: { readonly unmask: boolean }, value: Value): Value {
+  return asked.unmask ? value : maskLeaves(value);
+}
+
 export function pillarFunctions(): ExecutionFunction[] {
   const fallback = anyValue('', 'What to return for a key that is not in the pillar.');
   const environments = { pillarenv: t.text.optional(), saltenv: t.text.optional() };
@@ -38,6 +47,7 @@ export function pillarFunctions(): ExecutionFunction[] {
         merge_nested_lists: flag.optional(),
         delimiter,
         ...environments,
+        unmask,
       },
       async run(bound, context) {
         const { config } = context;
@@ -50,8 +60,11 @@ export function pillarFunctions(): ExecutionFunction[] {
           throw new ExecutionError(`the pillar has no ${bound.key}`);
         }
         const found = valueAt(pillar, bound.key, bound.delimiter, bound.default);
-        if (!bound.merge || found === bound.default) return found;
-        return mergeOverDefault(bound.default, found, bound.merge_nested_lists ?? config.pillar_merge_lists);
+        if (!bound.merge || found === bound.default) return asAsked(bound, found);
+        return asAsked(
+          bound,
+          mergeOverDefault(bound.default, found, bound.merge_nested_lists ?? config.pillar_merge_lists),
+        );
       },
     });
   return [
@@ -63,23 +76,24 @@ export function pillarFunctions(): ExecutionFunction[] {
       example: 'db:host db:port',
       quick: true,
       rest: t.text,
-      options: { default: fallback, delimiter, ...environments },
+      options: { default: fallback, delimiter, ...environments, unmask },
       run: async (bound, context) =>
-        valuesAt(await pillarIn(context, bound), bound.rest, bound.delimiter, bound.default),
+        asAsked(bound, valuesAt(await pillarIn(context, bound), bound.rest, bound.delimiter, bound.default)),
     }),
     defineFunction({
       name: 'pillar.raw',
       summary: 'Return the pillar that the minion holds, or one top-level key of it.',
       quick: true,
-      params: { key: t.text.optional() },
-      run: ({ key }, { pillar }) => (key === undefined ? pillar : pillar.has(key) ? (pillar.get(key) ?? null) : {}),
+      params: { key: t.text.optional(), unmask },
+      run: ({ key, ...bound }, { pillar }) =>
+        asAsked(bound, key === undefined ? pillar : pillar.has(key) ? (pillar.get(key) ?? null) : new Map()),
     }),
     defineFunction({
       name: 'pillar.keys',
       summary: 'List the keys of a dictionary in the pillar.',
       example: 'users',
       quick: true,
-      params: { key: t.text, delimiter },
+      params: { key: t.text, delimiter, unmask: unused },
       run(bound, { pillar }) {
         const found = traverse(pillar, bound.key, bound.delimiter);
         if (isDict(found)) return [...found.keys()];
@@ -92,6 +106,7 @@ export function pillarFunctions(): ExecutionFunction[] {
       name: 'pillar.ls',
       summary: 'List the top-level keys of the pillar.',
       quick: true,
+      options: { unmask: unused },
       run: (_, { pillar }) => [...pillar.keys()],
     }),
     defineFunction({

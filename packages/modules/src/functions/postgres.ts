@@ -12,7 +12,7 @@ const connection = {
   host: t.text.optional(),
   port: t.text.optional(),
   maintenance_db: t.text.optional(),
-  password: t.text.optional(),
+  password: t.text.secret().optional(),
   runas: t.text.optional().about('The system user that runs psql.'),
 };
 
@@ -96,7 +96,7 @@ export function postgresFunctions(): ExecutionFunction[] {
       name: 'postgres.user_create',
       summary: 'Create a user. Gives False if it exists.',
       example: 'shop rolepassword=secret',
-      params: { username: t.text, ...connection, ...roleParameters, rolepassword: t.text.optional() },
+      params: { username: t.text, ...connection, ...roleParameters, rolepassword: t.text.secret().optional() },
       async run(bound, context) {
         const server = serverFor(context, bound);
         if (await hasRole(server, bound.username)) return false;

@@ -116,6 +116,7 @@ export function scheduleFunctions(): ExecutionFunction[] {
     ...switching('disable'),
     defineFunction({
       name: 'schedule.list',
+      hasSecretReturn: true,
       summary: "Give the scheduled jobs, with each one's next run and last outcome.",
       params: {
         show_all: unused,
@@ -135,6 +136,7 @@ export function scheduleFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'schedule.add',
+      forwardsTo: 'function',
       summary: 'Add a scheduled job. Further keywords are its settings.',
       ...named,
       example: 'nightly function=state.apply when=2:00am splay=600',
@@ -148,6 +150,7 @@ export function scheduleFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'schedule.modify',
+      forwardsTo: 'function',
       summary: "Replace a scheduled job's settings.",
       ...named,
       example: 'nightly hours=12',

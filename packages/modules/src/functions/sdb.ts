@@ -17,6 +17,7 @@ export function sdbCallables<Context>(open: (context: Context) => Sdb): Callable
   return [
     define({
       name: 'sdb.get',
+      hasSecretReturn: true,
       summary: 'Give the value of an sdb:// reference, or None if its profile has no such key.',
       example: 'sdb://osenv/HOME',
       params: {
@@ -31,13 +32,15 @@ export function sdbCallables<Context>(open: (context: Context) => Sdb): Callable
     }),
     define({
       name: 'sdb.set',
+      hasSecretReturn: true,
       summary: 'Give a key of an `env` profile a value for the rest of this job, unless it has one. Return its value.',
       example: 'sdb://osenv/STAGE test',
-      params: { uri, value: t.text },
+      params: { uri, value: t.text.secret() },
       run: ({ uri, value }, context) => open(context).set(uri, value),
     }),
     define({
       name: 'sdb.get_or_set_hash',
+      hasSecretReturn: true,
       summary: 'Give the value of a reference. If it has none, set it to random text first.',
       example: 'sdb://osenv/SEED 32',
       params: {

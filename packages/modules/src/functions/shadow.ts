@@ -41,6 +41,7 @@ export function shadowFunctions(): ExecutionFunction[] {
   return [
     defineFunction({
       name: 'shadow.info',
+      hasSecretReturn: true,
       summary: "Return a user's password hash and its ageing.",
       example: 'root',
       params: { name, root },
@@ -59,9 +60,10 @@ export function shadowFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'shadow.gen_password',
+      hasSecretReturn: true,
       summary: 'Hash a password for the shadow file.',
       params: {
-        password: t.text,
+        password: t.text.secret(),
         crypt_salt: t.text.optional().about('Random by default.'),
         algorithm: t.oneOf(['sha256', 'sha512']).default('sha512'),
       },
@@ -70,7 +72,7 @@ export function shadowFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'shadow.set_password',
       summary: "Set a user's password hash.",
-      params: { name, password: t.text.about('The hash.'), use_usermod: unused, root },
+      params: { name, password: t.text.secret().about('The hash.'), use_usermod: unused, root },
       async run({ name, password, root }, context) {
         const directory = new Directory(context, root);
         if (!(await directory.user(name))) return false;

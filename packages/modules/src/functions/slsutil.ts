@@ -64,6 +64,7 @@ export function slsutilFunctions(): ExecutionFunction[] {
     bannerFunction(),
     defineFunction({
       name: 'slsutil.renderer',
+      hasSecretReturn: true,
       summary: 'Render a file or a text through a renderer pipeline. Other keywords become its variables.',
       example: 'salt://nginx/map.jinja default_renderer=jinja',
       params: { path: t.text.optional(), string: t.text.optional(), default_renderer: t.text.default('jinja|yaml') },

@@ -18,7 +18,7 @@ export function naclCallables<Context extends { readonly config: NaclConfig }>(
   const define = definerFor<Context>();
   const options = {
     box_type: t.text.optional().about('sealedbox, the default, or secretbox.'),
-    sk: t.text.optional().about('The secret key, in base64.'),
+    sk: t.text.secret().optional().about('The secret key, in base64.'),
     sk_file: t.text.optional(),
     pk: t.text.optional().about('The public key, in base64.'),
     pk_file: t.text.optional(),
@@ -29,7 +29,7 @@ export function naclCallables<Context extends { readonly config: NaclConfig }>(
     define({
       name: encrypt,
       summary: 'Encrypt text. In a pillar file with the nacl renderer, write the result as NACL[...].',
-      params: { data: t.text },
+      params: { data: t.text.secret() },
       options,
       run(bound, context) {
         secretsOf(context).add([bound.data, bound.sk ?? '']);

@@ -1,10 +1,23 @@
 import type { PillarRequest } from '@muster/protocol';
 import { topEntryMatches } from '@muster/states';
-import { type Dict, dict, globMatcher, isDict, isList, isTruthy, messageOf, str, type Value } from '@muster/values';
+import { hasErrors } from '@muster/targeting';
+import {
+  type Dict,
+  dict,
+  globMatcher,
+  isDict,
+  isList,
+  isTruthy,
+  messageOf,
+  repr,
+  str,
+  type Value,
+} from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { mergeByStrategy } from '../merging.ts';
 import { renderData } from '../rendering.ts';
 import { slsNames, topFileOf } from '../trees/names.ts';
+import { whyUndecided } from '../undecided.ts';
 
 const MAX_INCLUDE_DEPTH = 100;
 
@@ -40,11 +53,13 @@ class PillarCompiler {
   /** A file is rendered once in each environment, however often it is named. */
   readonly #rendered = new Map<string, Dict | undefined>();
 
-  constructor(private readonly runtime: MinionRuntime) {}
+  constructor(
+    private readonly runtime: MinionRuntime,
+    private readonly outside: Dict | undefined,
+  ) {}
 
   async compile({ saltenv, pillarenv }: PillarRequest): Promise<Dict> {
-    const { config, grains, log, services } = this.runtime;
-    const minion = { id: config.id, grains, pillar: this.runtime.pillar };
+    const { config, services } = this.runtime;
     const only = pillarenv ?? (config.pillar_source_merging_strategy === 'none' ? (saltenv ?? 'base') : undefined);
     const served = [...new Set(['base', ...config.pillar_roots.keys()])].filter((name) => name !== '__env__');
     const top = new Map<string, Map<Value, TopEntry>>();
@@ -58,7 +73,7 @@ class PillarCompiler {
       const chosen = new Set<string>();
       const mayBeMissing = new Set<string>();
       for (const [target, { items }] of [...entries].sort(([, a], [, b]) => a.order - b.order)) {
-        if (!topEntryMatches(target, items, minion, config.nodegroups, (error) => log.warn(messageOf(error)))) continue;
+        if (!this.#selects(target, items)) continue;
         for (const pattern of items.filter((item) => !isDict(item)).map(str)) {
           for (const sls of await this.#expand(pattern, environment)) {
             chosen.add(sls);
@@ -73,6 +88,24 @@ class PillarCompiler {
     }
     if (this.errors.length > 0) pillar.set('_errors', services.secrets.mask(this.errors));
     return pillar;
+  }
+
+  /** A term on the pillar can be decided only by what `ext_pillar_first` has given before this tree is read. */
+  #selects(target: Value, items: readonly Value[]): boolean {
+    const { config, grains, pillar, log } = this.runtime;
+    const verdictBy = (known: Dict | undefined): boolean | undefined =>
+      topEntryMatches(target, items, { id: config.id, grains, pillar: known }, config.nodegroups, (error) =>
+        log.warn(messageOf(error)),
+      );
+    const verdict = verdictBy(this.outside);
+    if (verdict !== undefined) return verdict;
+    // As in Salt, an entry that needs a value of the pillar selects nobody. One that needs its absence would select all.
+    if (!this.outside && verdictBy(dict()) === false) return false;
+    const why = hasErrors(grains)
+      ? whyUndecided({ grains, pillar }, target)
+      : `the target ${repr(target)} depends on the pillar, which is not known while it is being compiled`;
+    this.#fail('The pillar top file cannot be used', why);
+    return false;
   }
 
   #merge(base: Dict, update: Dict): Dict {
@@ -187,6 +220,7 @@ class PillarCompiler {
   }
 }
 
-export function compilePillar(runtime: MinionRuntime, request: PillarRequest): Promise<Dict> {
-  return new PillarCompiler(runtime).compile(request);
+/** `outside` is the whole of what `ext_pillar_first` has given. */
+export function compilePillar(runtime: MinionRuntime, request: PillarRequest, outside?: Dict): Promise<Dict> {
+  return new PillarCompiler(runtime, outside).compile(request);
 }

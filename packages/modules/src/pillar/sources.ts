@@ -33,7 +33,9 @@ class PillarSources {
     let pillar: Dict;
     if (config.ext_pillar_first) {
       const outside = await this.#withOutside(dict());
-      pillar = this.#merge(outside, await this.#tree({ ...this.runtime, pillar: deepCopy(outside) }, this.request));
+      const runtime = { ...this.runtime, pillar: deepCopy(outside) };
+      const known = this.#errors.length === 0 ? runtime.pillar : undefined;
+      pillar = this.#merge(outside, await this.#tree(runtime, this.request, '', known));
     } else pillar = await this.#withOutside(await this.#tree(this.runtime, this.request));
     if (config.pillar_opts) pillar.set('master', publicOptions(config.opts));
     this.#errors.push(...(await decryptPillar(this.runtime, pillar)));
@@ -47,8 +49,8 @@ class PillarSources {
   }
 
   /** Errors are taken out, since a merge could replace them. */
-  async #tree(runtime: MinionRuntime, request: PillarRequest, origin = ''): Promise<Dict> {
-    const pillar = await compilePillar(runtime, request);
+  async #tree(runtime: MinionRuntime, request: PillarRequest, origin = '', outside?: Dict): Promise<Dict> {
+    const pillar = await compilePillar(runtime, request, outside);
     this.#errors.push(...[pillar.get('_errors') ?? []].flat().map((error) => origin + str(error)));
     pillar.delete('_errors');
     return pillar;

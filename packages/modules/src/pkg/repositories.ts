@@ -29,7 +29,7 @@ export function repositorySettings() {
       .about('apt only: False refuses to trust a key for all repositories, so needs signed-by.'),
     refresh: flag.optional().about('apt only: False skips the refresh of the index after a change.'),
     refresh_db: flag.optional().about('The older name of refresh.'),
-    ppa_auth: apt('user:password for a private archive on Launchpad.'),
+    ppa_auth: apt('user:password for a private archive on Launchpad.').secret(),
     consolidate: unused,
   };
 }

@@ -32,7 +32,7 @@ const params = {
   options: optionalText.about(
     'Options for tar, such as --strip-components=1. For a zip, -x and the names to leave out.',
   ),
-  password: optionalText.about('The password of a zip.'),
+  password: optionalText.secret().about('The password of a zip.'),
   extract_perms: flag.default(true).about('Files from a zip keep their modes.'),
   if_missing: blankable(anyPath).about('Nothing is done if this path exists.'),
   overwrite: flag.default(false).about('Unpacks on every run.'),

@@ -3,6 +3,7 @@ import { t } from '@muster/values';
 import { textDiff } from '../files/diff.ts';
 import { terminated } from '../files/text.ts';
 import { parseSource, readSource } from '../functions/sources.ts';
+import { withheld } from '../masking/files.ts';
 import { flag, unused } from '../parameters.ts';
 import { renderText } from '../rendering.ts';
 import {
@@ -132,7 +133,7 @@ export function cronStates(): State[] {
         const report = {
           subject: `The crontab of ${args.user}`,
           verb: 'replaced',
-          changes: { diff: textDiff(present, wanted) },
+          changes: { diff: withheld(context, textDiff(present, wanted)) },
           previewsChanges: true,
         };
         return foreseen(report, () => writeCrontab(context, args.user, wanted));

@@ -25,7 +25,10 @@ export function debconfStates(): State[] {
     defineState({
       name: 'debconf.set',
       summary: "Make sure that a package's questions have the given answers.",
-      params: { name: t.text.about('The package.'), data: t.dict.about('Each question with its type and value.') },
+      params: {
+        name: t.text.about('The package.'),
+        data: t.dict.unlisted().about('Each question with its type and value.'),
+      },
       plan({ name, data }, context) {
         const selections = [...data].map(([question, given]) => {
           const { type, value } = answer.readAt(str(question), given);

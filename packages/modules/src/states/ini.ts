@@ -3,8 +3,9 @@ import { type Dict, isDict, isList, str, t, type Value } from '@muster/values';
 import { type IniFormat, iniFormat, readIni, setOptions, writeIni } from '../files/edits/ini.ts';
 import { type IniFile, TOP } from '../files/ini.ts';
 import { anyPath } from '../files/paths.ts';
+import { fromFile } from '../masking/files.ts';
 import { flag } from '../parameters.ts';
-import { defineState, type State } from './define.ts';
+import { defineState, type State, type StateContext } from './define.ts';
 
 const common = { name: anyPath, ...iniFormat };
 
@@ -13,10 +14,14 @@ const namesIn = (value: Value): string[] =>
 const sectionNames = t.custom('a list of names', namesIn).default([]);
 
 /** As in Salt, a dry run has no `changes`, so its comment says what would change. */
-function planIni(args: IniFormat & { readonly name: string }, edit: (ini: IniFile) => Dict): Plan {
+function planIni(
+  context: StateContext,
+  args: IniFormat & { readonly name: string },
+  edit: (ini: IniFile) => Dict,
+): Plan {
   const { name } = args;
   const ini = readIni(name, args);
-  const changes = edit(ini);
+  const changes = fromFile(context, name, edit(ini));
   if (changes.size === 0) return unchanged(`${name} needs no change`);
   return change({ comment: `${name} would be changed in: ${namesIn(changes).join(', ')}` }, async () => {
     await writeIni(name, ini, args);
@@ -43,7 +48,7 @@ export function iniStates(): State[] {
         strict: flag.default(false).about('Removes all other sections and options.'),
         no_spaces: flag.default(false).about('Writes no spaces around the separator.'),
       },
-      plan: (args) => planIni(args, (ini) => setOptions(ini, args.sections, args.strict)),
+      plan: (args, context) => planIni(context, args, (ini) => setOptions(ini, args.sections, args.strict)),
     }),
     defineState({
       name: 'ini.options_absent',
@@ -54,8 +59,8 @@ export function iniStates(): State[] {
           .default(new Map())
           .about('Each section with a list of options. A bare key is an option above them.'),
       },
-      plan: (args) =>
-        planIni(args, (ini) => {
+      plan: (args, context) =>
+        planIni(context, args, (ini) => {
           const changes: Dict = new Map();
           for (const [key, options] of args.sections) {
             const section = str(key);
@@ -70,14 +75,15 @@ export function iniStates(): State[] {
       name: 'ini.sections_present',
       summary: 'Make sure an INI file has some sections.',
       params: { ...common, sections: sectionNames },
-      plan: (args) => planIni(args, (ini) => setOptions(ini, new Map(args.sections.map((name) => [name, new Map()])))),
+      plan: (args, context) =>
+        planIni(context, args, (ini) => setOptions(ini, new Map(args.sections.map((name) => [name, new Map()])))),
     }),
     defineState({
       name: 'ini.sections_absent',
       summary: 'Make sure some sections are not in an INI file.',
       params: { ...common, sections: sectionNames },
-      plan: (args) =>
-        planIni(args, (ini) => {
+      plan: (args, context) =>
+        planIni(context, args, (ini) => {
           const present = ini.sectionNames().filter((name) => args.sections.includes(name));
           const changes: Dict = new Map(present.map((name) => [name, new Map(ini.options(name))]));
           for (const name of present) ini.removeSection(name);

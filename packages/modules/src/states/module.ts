@@ -1,3 +1,4 @@
+import { callOf } from '@muster/protocol';
 import { type Applied, change, failed, type Plan, unchanged } from '@muster/states';
 import {
   asksForDryRun,
@@ -13,6 +14,8 @@ import {
 } from '@muster/values';
 import { UnknownFunctionError } from '../errors.ts';
 import type { ExecutionFunction } from '../function.ts';
+import { hasSecretReturn } from '../masking/calls.ts';
+import { withheld } from '../masking/files.ts';
 import { nearestNames } from '../nearest.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 
@@ -29,6 +32,11 @@ function hasSucceeded(value: Value): boolean {
     (value.get('retcode') ?? 0) === 0 &&
     [...value.values()].filter(isDict).every(hasSucceeded)
   );
+}
+
+async function callOnBehalf(context: StateContext, fun: string, given: CallArguments): Promise<Value> {
+  const value = await context.call(fun, given);
+  return hasSecretReturn(callOf(fun, given.args, given.kwargs)) ? withheld(context, value) : value;
 }
 
 function unknown(fun: string, { functions }: StateContext): Plan {
@@ -66,7 +74,7 @@ function planNamed({ name, keywords }: Request, context: StateContext): Plan {
   const { call, ignored } = besideName(fun, keywords);
   const warnings = ignored.map((argument) => `${name} has no argument '${argument}', which was ignored.`);
   return change({ comment: `Would call ${name}`, warnings }, async () => {
-    const ret = await context.call(name, call);
+    const ret = await callOnBehalf(context, name, call);
     return { result: hasSucceeded(ret), comment: `Called ${name}`, changes: { ret } };
   });
 }
@@ -94,7 +102,7 @@ function planKeyed(keywords: Dict, context: StateContext): Plan {
     const failures: string[] = [];
     for (const { key, fun, given } of calls) {
       try {
-        const value = await context.call(fun, listedArguments(given));
+        const value = await callOnBehalf(context, fun, listedArguments(given));
         if (hasSucceeded(value)) changes.set(key, value);
         else failures.push(`${key} returned ${str(value)}`);
       } catch (error) {

@@ -16,7 +16,7 @@ export function userParameters() {
     home: text,
     createhome: flag.default(true),
     persist_home: flag.default(false).about('Moves the files when the home changes.'),
-    password: text.about('A hash, unless hash_password is set.'),
+    password: text.secret().about('A hash, unless hash_password is set.'),
     hash_password: flag.default(false).about('Takes password as clear text.'),
     enforce_password: flag.default(true).about('False sets the password only while the user has none.'),
     empty_password: flag.default(false).about('Lets the user log in without a password.'),

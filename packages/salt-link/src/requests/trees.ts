@@ -47,6 +47,8 @@ const pillarRequest = t.record({
   saltenv: t.text.optional(),
   pillarenv: t.text.optional(),
   pillar_override: t.dict.optional(),
+  /** Set by `saltutil.refresh_pillar`. */
+  clean_cache: t.any.optional(),
 });
 
 export const treeHandlers: Record<string, Handler> = {
@@ -76,16 +78,18 @@ export const treeHandlers: Record<string, Handler> = {
     return new Map([...host.stateOptions, ...dict({ file_roots, state_aggregate: false })]);
   },
   _master_tops: () => ({}),
-  _pillar: handler(pillarRequest, async ({ pillar_override = dict(), ...request }, { id, master }) => {
-    const grains = new Map(request.grains).set('id', id);
-    try {
-      await master.call('grains.update', { grains });
-      return mergeDeep(
-        (await master.call('pillar.compile', { ...request, grains, held: true })).pillar,
-        pillar_override,
-      );
-    } catch (error) {
-      return { _errors: [`The pillar could not be compiled: ${messageOf(error)}`] };
-    }
-  }),
+  _pillar: handler(
+    pillarRequest,
+    async ({ pillar_override = dict(), clean_cache, ...request }, { id, master, subscribers }) => {
+      const grains = new Map(request.grains).set('id', id);
+      // A run with `pillarenv=dev` must not change what the minion is targeted by.
+      const held = clean_cache === true || subscribers.isOwnPillarenv(id, request.pillarenv);
+      try {
+        await master.call('grains.update', { grains });
+        return mergeDeep((await master.call('pillar.compile', { ...request, grains, held })).pillar, pillar_override);
+      } catch (error) {
+        return { _errors: [`The pillar could not be compiled: ${messageOf(error)}`] };
+      }
+    },
+  ),
 };

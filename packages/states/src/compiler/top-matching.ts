@@ -1,8 +1,8 @@
-import { compileTarget, type Minion } from '@muster/targeting';
+import { compileTarget, type Minion, type Verdict } from '@muster/targeting';
 import { codeOf, type Dict, isDict, str, type Value } from '@muster/values';
 
 /**
- * Whether one target of a top file selects the minion. `items` is the list under it, where `match:` names the kind of
+ * Whether one target of a top file selects the minion, if its data can tell. `items` is the list under it, where `match:` names the kind of
  * target. One that is malformed selects nobody, as in Salt, so that it does not stop every other minion's run.
  */
 export function topEntryMatches(
@@ -11,7 +11,7 @@ export function topEntryMatches(
   minion: Minion,
   nodegroups: Dict,
   onMalformed: (error: unknown) => void = () => {},
-): boolean {
+): Verdict {
   const kind =
     items
       .filter(isDict)

@@ -104,9 +104,14 @@ export interface TopSubject {
   /** Only these may be named by an item such as `- dev: tools`. */
   readonly environments: readonly string[];
   onMalformed(error: unknown): void;
+  /** The target depends on grains or pillar that have failed. Unless this throws, it selects nothing. */
+  onUndecided(target: Value, saltenv: string): void;
 }
 
-export function selectFromTop(top: Top, { minion, nodegroups, environments, onMalformed }: TopSubject): Selection {
+export function selectFromTop(
+  top: Top,
+  { minion, nodegroups, environments, onMalformed, onUndecided }: TopSubject,
+): Selection {
   const selection: Selection = new Map();
   const chosenIn = (saltenv: string): string[] => {
     const chosen = selection.get(saltenv) ?? [];
@@ -115,7 +120,9 @@ export function selectFromTop(top: Top, { minion, nodegroups, environments, onMa
   };
   for (const [saltenv, targets] of top) {
     for (const [target, items] of targets) {
-      if (!topEntryMatches(target, items, minion, nodegroups, onMalformed)) continue;
+      const verdict = topEntryMatches(target, items, minion, nodegroups, onMalformed);
+      if (verdict === undefined) onUndecided(target, saltenv);
+      if (!verdict) continue;
       const chosen = chosenIn(saltenv);
       for (const item of items) {
         if (!isDict(item) && item !== null) chosen.push(str(item));

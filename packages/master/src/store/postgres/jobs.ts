@@ -107,7 +107,8 @@ export class Jobs {
          settled = given.settled, at = given.at, result = given.result,
          pid = CASE WHEN given.result IS NULL THEN given.pid ELSE coalesce(given.pid, outcomes.pid) END
        FROM given WHERE outcomes.jid = given.jid AND outcomes.minion = given.minion
-         AND outcomes.result IS NULL AND (given.result IS NULL OR outcomes.outcome <> 'not_connected')
+         AND outcomes.result IS NULL
+         AND (given.result IS NULL OR outcomes.outcome NOT IN ('not_connected', 'undecided', 'not_matched'))
        RETURNING outcomes.jid, outcomes.minion`,
     );
     for (const { jid, minion } of changed) {

@@ -156,7 +156,7 @@ export class SqliteWriter {
   #result({ jid, id, outcome, result, event }: Write & { op: 'result' }): void {
     const { changes } = this.database.run(
       `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = 1, settled = 1, at = ?, result = ?
-       WHERE jid = ? AND minion = ? AND result IS NULL AND outcome != 'not_connected'`,
+       WHERE jid = ? AND minion = ? AND result IS NULL AND outcome NOT IN ('not_connected', 'undecided', 'not_matched')`,
       ...[++this.#outcomeSeq, outcome, this.#now, encode(result), jid, id],
     );
     if (changes === 0) return;

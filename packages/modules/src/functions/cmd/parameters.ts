@@ -85,7 +85,7 @@ export const settings = {
   saltenv: t.text.optional(),
   log_callback: unused,
   use_vt: unused,
-  password: unused,
+  password: unused.secret(),
   encoded_cmd: unused,
 };
 

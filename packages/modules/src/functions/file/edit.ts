@@ -11,6 +11,7 @@ import { readText } from '../../files/text.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
+import { showingFile } from '../../masking/files.ts';
 import { flag, unused } from '../../parameters.ts';
 
 const path = anyPath;
@@ -51,59 +52,65 @@ function commenters(): ExecutionFunction[] {
 
 export function editingFunctions(): ExecutionFunction[] {
   return [
-    ...commenters(),
-    defineFunction({
-      name: 'file.replace',
-      summary: 'Replace what a regular expression matches in a file, and return the diff.',
-      example: "/etc/ssh/sshd_config pattern='^Port .*' repl='Port 2222'",
-      params: {
-        path,
-        ...replaceParameters,
-        dry_run,
-        search_only: flag.default(false).about('Only says whether the pattern matches.'),
-        show_changes: showChanges,
-        ignore_if_missing: flag.default(false),
-        preserve_inode: unused,
-        backslash_literal: backslashLiteral,
-        encoding: optionalText,
-      },
-      run(args) {
-        if (args.ignore_if_missing && !lookThrough(args.path)) return false;
-        if (args.search_only) return searches(args.pattern, readText(args.path, args.encoding), args.flags);
-        return carryOut(
-          editFile(args.path, (text) => withReplacement(text, args), args),
-          args.dry_run,
-        );
-      },
-    }),
-    defineFunction({
-      name: 'file.line',
-      summary: 'Add, replace or delete one line of a file, and return the diff.',
-      example: "/etc/hosts '10.0.0.5 db' mode=ensure after=localhost",
-      params: { path, ...lineParameters },
-      async run(args) {
-        if (args.quiet && !lookThrough(args.path)) return false;
-        const options = { ...args, backup: args.backup ? datedSuffix() : undefined };
-        return (await carryOut(editFile(args.path, (text) => withLineEdit(text, args), options))) || false;
-      },
-    }),
-    defineFunction({
-      name: 'file.blockreplace',
-      summary: 'Replace what a file holds between two marker lines, and return the diff.',
-      params: {
-        path,
-        ...blockParameters,
-        dry_run,
-        show_changes: showChanges,
-        ...blockPlacement,
-        append_newline: flag.default(false).about('Adds a newline to the content.'),
-      },
-      run: (args) =>
-        carryOut(
-          editFile(args.path, (text) => withBlock(text, args), args),
-          args.dry_run,
-        ),
-    }),
+    ...commenters().map(showingFile),
+    showingFile(
+      defineFunction({
+        name: 'file.replace',
+        summary: 'Replace what a regular expression matches in a file, and return the diff.',
+        example: "/etc/ssh/sshd_config pattern='^Port .*' repl='Port 2222'",
+        params: {
+          path,
+          ...replaceParameters,
+          dry_run,
+          search_only: flag.default(false).about('Only says whether the pattern matches.'),
+          show_changes: showChanges,
+          ignore_if_missing: flag.default(false),
+          preserve_inode: unused,
+          backslash_literal: backslashLiteral,
+          encoding: optionalText,
+        },
+        run(args) {
+          if (args.ignore_if_missing && !lookThrough(args.path)) return false;
+          if (args.search_only) return searches(args.pattern, readText(args.path, args.encoding), args.flags);
+          return carryOut(
+            editFile(args.path, (text) => withReplacement(text, args), args),
+            args.dry_run,
+          );
+        },
+      }),
+    ),
+    showingFile(
+      defineFunction({
+        name: 'file.line',
+        summary: 'Add, replace or delete one line of a file, and return the diff.',
+        example: "/etc/hosts '10.0.0.5 db' mode=ensure after=localhost",
+        params: { path, ...lineParameters },
+        async run(args) {
+          if (args.quiet && !lookThrough(args.path)) return false;
+          const options = { ...args, backup: args.backup ? datedSuffix() : undefined };
+          return (await carryOut(editFile(args.path, (text) => withLineEdit(text, args), options))) || false;
+        },
+      }),
+    ),
+    showingFile(
+      defineFunction({
+        name: 'file.blockreplace',
+        summary: 'Replace what a file holds between two marker lines, and return the diff.',
+        params: {
+          path,
+          ...blockParameters,
+          dry_run,
+          show_changes: showChanges,
+          ...blockPlacement,
+          append_newline: flag.default(false).about('Adds a newline to the content.'),
+        },
+        run: (args) =>
+          carryOut(
+            editFile(args.path, (text) => withBlock(text, args), args),
+            args.dry_run,
+          ),
+      }),
+    ),
     defineFunction({
       name: 'file.patch',
       summary: 'Run the patch program on a file or directory.',

@@ -10,6 +10,7 @@ import { decodeText, linesOf } from '../../files/text.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
+import { fromFile, showingFile } from '../../masking/files.ts';
 import { count, flag, unused } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { localSource } from '../sources.ts';
@@ -18,28 +19,32 @@ const textIfAny = (path: string): string | undefined => (isFile(path) ? decodeTe
 
 export function readingFunctions(): ExecutionFunction[] {
   return [
-    defineFunction({
-      name: 'file.read',
-      summary: 'Return what a file holds.',
-      example: '/etc/hostname',
-      params: { path: anyPath, binary: flag.default(false) },
-      run: ({ path, binary }) => (binary ? readFileSync(path) : readFileSync(path, 'utf8').replace(/\r\n?/g, '\n')),
-    }),
-    defineFunction({
-      name: 'file.seek_read',
-      summary: 'Return some bytes from the middle of a file.',
-      example: '/var/log/syslog 4096 0',
-      params: { path: anyPath, size: count, offset: count },
-      run({ path, size, offset }) {
-        const descriptor = openSync(path, 'r');
-        try {
-          const buffer = Buffer.alloc(size);
-          return buffer.subarray(0, readSync(descriptor, buffer, 0, size, offset));
-        } finally {
-          closeSync(descriptor);
-        }
-      },
-    }),
+    showingFile(
+      defineFunction({
+        name: 'file.read',
+        summary: 'Return what a file holds.',
+        example: '/etc/hostname',
+        params: { path: anyPath, binary: flag.default(false) },
+        run: ({ path, binary }) => (binary ? readFileSync(path) : readFileSync(path, 'utf8').replace(/\r\n?/g, '\n')),
+      }),
+    ),
+    showingFile(
+      defineFunction({
+        name: 'file.seek_read',
+        summary: 'Return some bytes from the middle of a file.',
+        example: '/var/log/syslog 4096 0',
+        params: { path: anyPath, size: count, offset: count },
+        run({ path, size, offset }) {
+          const descriptor = openSync(path, 'r');
+          try {
+            const buffer = Buffer.alloc(size);
+            return buffer.subarray(0, readSync(descriptor, buffer, 0, size, offset));
+          } finally {
+            closeSync(descriptor);
+          }
+        },
+      }),
+    ),
     defineFunction({
       name: 'file.search',
       summary: 'Say whether a regular expression matches in a file.',
@@ -92,20 +97,29 @@ export function readingFunctions(): ExecutionFunction[] {
         return text !== undefined && globMatcher(glob_expr)(text);
       },
     }),
-    defineFunction({
-      name: 'file.grep',
-      summary: 'Run grep on a file, or on those that a glob matches.',
-      example: '/etc/passwd nobody -- -i',
-      params: { path: anyPath, pattern: t.text },
-      rest: t.text,
-      async run({ path, pattern, rest }, context) {
-        const found = expandGlob(path);
-        const argv = ['grep', ...rest.flatMap(splitWords), '-e', pattern, '--', ...(found.length > 0 ? found : [path])];
-        const { pid, retcode, stdout, stderr } = await tryTool(context, argv);
-        context.setRetcode(retcode);
-        return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
-      },
-    }),
+    showingFile(
+      defineFunction({
+        name: 'file.grep',
+        summary: 'Run grep on a file, or on those that a glob matches.',
+        example: '/etc/passwd nobody -- -i',
+        params: { path: anyPath, pattern: t.text },
+        rest: t.text,
+        async run({ path, pattern, rest }, context) {
+          const found = expandGlob(path);
+          const argv = [
+            'grep',
+            ...rest.flatMap(splitWords),
+            '-e',
+            pattern,
+            '--',
+            ...(found.length > 0 ? found : [path]),
+          ];
+          const { pid, retcode, stdout, stderr } = await tryTool(context, argv);
+          context.setRetcode(retcode);
+          return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+        },
+      }),
+    ),
     defineFunction({
       name: 'file.get_diff',
       summary: 'Return the difference between two files, which may be on the file server.',
@@ -123,15 +137,17 @@ export function readingFunctions(): ExecutionFunction[] {
         if (!before || !after) throw new ExecutionError(`the ${before ? 'second' : 'first'} file was not found`);
         if (await sameContents(before, after)) return '';
         if (!show_changes) return '<show_changes=False>';
-        return describeReplacement(before, after, show_filenames ? [before, after] : undefined);
+        const diff = describeReplacement(before, after, show_filenames ? [before, after] : undefined);
+        return fromFile(context, before, fromFile(context, after, diff));
       },
     }),
     defineFunction({
       name: 'file.apply_template_on_contents',
+      hasSecretReturn: true,
       summary: 'Render a text as a template.',
       example: "'port {{ port }}' jinja '{port: 80}'",
       params: {
-        contents: t.text,
+        contents: t.text.unlisted(),
         template: t.text,
         context: t.dict.optional(),
         defaults: t.dict.optional(),

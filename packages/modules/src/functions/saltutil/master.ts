@@ -5,9 +5,20 @@ import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { askLocalMaster } from '../../local-master.ts';
 
-/** Whoever started the orchestration, if this is one. */
-export function userOf({ config }: MinionRuntime): string {
-  return str(config.opts.get('__user__') ?? currentUser());
+interface Starter {
+  readonly user: string;
+  readonly owner: string | undefined;
+  readonly secrets: string[];
+}
+
+/** For a job of an orchestration: whoever started that, and the secrets of this run that the call holds. */
+export function starterOf({ config, services }: MinionRuntime, { arg }: FunctionCall): Starter {
+  const owner = config.opts.get('__owner__') ?? null;
+  return {
+    user: str(config.opts.get('__user__') ?? currentUser()),
+    owner: owner === null ? undefined : str(owner),
+    secrets: services.secrets.foundIn(arg),
+  };
 }
 
 export async function runOnMaster(
@@ -15,12 +26,14 @@ export async function runOnMaster(
   kind: 'runner' | 'wheel',
   call: FunctionCall,
 ): Promise<JobResult> {
-  const { result } = await askLocalMaster(runtime.config, kind === 'runner' ? 'runners.run' : 'wheel.run', {
+  const { secrets } = runtime.services;
+  const { result, masked } = await askLocalMaster(runtime.config, kind === 'runner' ? 'runners.run' : 'wheel.run', {
     call,
-    user: userOf(runtime),
+    ...starterOf(runtime, call),
     async: false,
   });
   if (!result) throw new ExecutionError(`${call.fun} gave no result`);
+  if (masked !== undefined) secrets.showAs(result.return, masked);
   return result;
 }
 
@@ -28,6 +41,7 @@ export function masterCallers(): ExecutionFunction[] {
   return (['runner', 'wheel'] as const).map((kind) =>
     defineFunction({
       name: `saltutil.${kind}`,
+      forwardsTo: kind,
       summary: `Run a ${kind} function of the master on this machine.`,
       example: kind === 'runner' ? 'manage.present' : 'key.list_all',
       params: { name: t.text },

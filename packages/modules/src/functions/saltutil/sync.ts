@@ -6,8 +6,7 @@ import { dottedName, kindOf, type SyncedKind, syncCustom } from '../../custom/sy
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { flag, textList, unused } from '../../parameters.ts';
 import { runtimeForRun } from '../../run-runtime.ts';
-import { environmentsOf, MINION_KINDS } from '../state/dynamic.ts';
-import { topSelection } from '../state/tree.ts';
+import { MINION_KINDS, selectionForSync } from '../state/dynamic.ts';
 
 /** Salt's `sync_all` reports on these too, and scripts look them up. */
 const OTHER_KINDS =
@@ -29,7 +28,7 @@ async function defaultEnvironments(context: FunctionContext): Promise<string[]> 
   // With one environment the top file has no say, and may itself need a module that is yet to be synced.
   if ((await context.services.files.envs()).every((name) => name === 'base')) return ['base'];
   const runtime = await runtimeForRun(context, { test: false });
-  return environmentsOf(runtime, await topSelection(runtime));
+  return (await selectionForSync(runtime)).environments;
 }
 
 /** Gives the names of the files that are new or changed. */

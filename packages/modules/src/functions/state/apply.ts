@@ -172,6 +172,7 @@ export function stateRunners(): ExecutionFunction[] {
     defineFunction({
       ...common,
       name: 'state.single',
+      forwardsTo: 'state',
       summary: 'Apply one state function. Further keywords are its arguments.',
       example: 'pkg.installed name=vim',
       params: { fun: functionName, name: t.text, test, queue },
@@ -194,6 +195,7 @@ export function stateRunners(): ExecutionFunction[] {
     defineFunction({
       ...common,
       name: 'state.low',
+      forwardsTo: 'state',
       summary: 'Apply one low chunk, and return its result alone.',
       example: "'{state: pkg, fun: installed, name: vim}'",
       outputter: undefined,
@@ -214,6 +216,7 @@ export function stateRunners(): ExecutionFunction[] {
     defineFunction({
       ...common,
       name: 'state.high',
+      forwardsTo: 'state',
       summary: 'Apply states that are given as data.',
       example: "'{vim: {pkg: [installed]}}'",
       params: { data: t.dict, test, queue },
@@ -237,7 +240,7 @@ export function stateRunners(): ExecutionFunction[] {
       name: 'state.template_str',
       summary: 'Apply a state file that is given as text.',
       example: "'vim: pkg.installed'",
-      params: { tem: t.text, queue },
+      params: { tem: t.text.unlisted(), queue },
       options: { test, ...others },
       run: (bound, context) => applyText(bound.tem, '<template-str>', bound, context),
     }),

@@ -1,7 +1,9 @@
 import type { Selection } from '@muster/states';
+import { hasErrors } from '@muster/targeting';
 import { type Schema, t } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { kindOf, type SyncedKind, syncCustom } from '../../custom/sync.ts';
+import { ExecutionError } from '../../errors.ts';
 import { flag, textList } from '../../parameters.ts';
 import { topSelection } from './tree.ts';
 
@@ -25,18 +27,29 @@ export async function syncForRun(
   const { written, removed } = await syncCustom(runtime, { kinds, environments });
   if (![...written, ...removed].some((path) => ['grains', 'utils'].includes(kindOf(path)))) return false;
   await runtime.services.refreshGrains();
-  await runtime.services.refreshPillar();
+  const errors = await runtime.services.refreshPillar();
+  // The pillar that the run has was compiled from other grains.
+  if (errors.length > 0 && !hasErrors(runtime.pillar))
+    throw new ExecutionError(`the pillar fails with the new grains, so no state was read: ${errors.join('; ')}`);
   return true;
 }
 
-export function environmentsOf({ config }: MinionRuntime, selection: Selection): string[] {
-  return selection.size > 0 ? [...selection.keys()] : [config.saltenv ?? 'base'];
+/** A sync may mend the grains that leave a target undecided, so such a target stops it only if it could add an environment. */
+export async function selectionForSync(
+  runtime: MinionRuntime,
+  path?: string,
+): Promise<{ selection: Selection; environments: string[]; isDecided: boolean }> {
+  const undecided = new Set<string>();
+  const selection = await topSelection(runtime, path, (saltenv) => undecided.add(saltenv).size > 0);
+  const environments = selection.size > 0 ? [...selection.keys()] : [runtime.config.saltenv ?? 'base'];
+  if ([...undecided].some((saltenv) => !environments.includes(saltenv))) await topSelection(runtime, path);
+  return { selection, environments, isDecided: undecided.size === 0 };
 }
 
 /** What the top file gives this minion, once the custom modules of its environments are here. */
 export async function selectionAfterSync(runtime: MinionRuntime, path: string | undefined): Promise<Selection> {
-  const selection = await topSelection(runtime, path);
-  if (!runtime.config.autoload_dynamic_modules) return selection;
-  const hasNewGrains = await syncForRun(runtime, MINION_KINDS, environmentsOf(runtime, selection));
-  return hasNewGrains ? topSelection(runtime, path) : selection;
+  if (!runtime.config.autoload_dynamic_modules) return topSelection(runtime, path);
+  const { selection, environments, isDecided } = await selectionForSync(runtime, path);
+  const hasNewGrains = await syncForRun(runtime, MINION_KINDS, environments);
+  return hasNewGrains || !isDecided ? topSelection(runtime, path) : selection;
 }

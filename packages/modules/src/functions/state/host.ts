@@ -6,6 +6,8 @@ import type { FunctionContext, JobSummary, MinionRuntime } from '../../context.t
 import { reloadCustom } from '../../custom/sync.ts';
 import type { ConditionRunner } from '../../host/standing-shell.ts';
 import { sleep } from '../../host/timer.ts';
+import { ArgumentMask } from '../../masking/calls.ts';
+import { marksOf } from '../../masking/marks.ts';
 import { nearestNames } from '../../nearest.ts';
 import { forgetObservations } from '../../observations.ts';
 import type { State, StateContext } from '../../states/define.ts';
@@ -46,6 +48,13 @@ async function meetsGlobalConditions(runtime: MinionRuntime, { module, fun }: Ch
   return targets.length === 0;
 }
 
+/** A password that a state is given may come back in its changes, or in another state's. */
+function withholdArguments({ services }: MinionRuntime, { args }: Chunk, state: State | undefined): void {
+  const mask = new ArgumentMask(state && marksOf(state).named);
+  mask.within(new Map(args));
+  services.secrets.withhold(mask.texts);
+}
+
 async function fireResult(
   runtime: MinionRuntime,
   job: JobSummary | undefined,
@@ -55,7 +64,8 @@ async function fireResult(
   const wanted = chunk.args.get('fire_event') ?? false;
   if (!isTruthy(wanted)) return;
   const tag = `salt/state_result/${job?.jid ?? 'local'}/${runtime.config.id}/${str(wanted === true ? chunk.name : wanted)}`;
-  await runtime.services.sendEvent(runtime.services.secrets.maskText(tag), dict({ ret: result }));
+  const { secrets } = runtime.services;
+  await runtime.services.sendEvent(secrets.shared(tag), dict({ ret: secrets.shared(result) }));
 }
 
 async function afterState(
@@ -90,6 +100,7 @@ export function stateHost(
     states,
     whyMissing: (name) => runtime.functions.custom?.problemOf('states', name),
     contextFor(chunk, required) {
+      withholdArguments(runtime, chunk, stateOf(chunk));
       const low = once(() => lowOf(chunk));
       const own = {
         saltenv: str(chunk.args.get('saltenv') ?? chunk.saltenv),

@@ -32,7 +32,7 @@ export const sessionOptions = {
   test: t.boolean.optional().about('With True, reports what would change and changes nothing.'),
   saltenv: t.text.optional(),
   pillarenv: t.text.optional(),
-  pillar: t.dict.optional().about("Laid over the minion's own pillar."),
+  pillar: t.dict.secret().optional().about("Laid over the minion's own pillar."),
   queue: t
     .custom('True or False', (value) => (typeof value === 'number' ? value > 0 : flag.traits.convert(value)))
     .optional()

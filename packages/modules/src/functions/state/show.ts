@@ -49,6 +49,8 @@ export function stateViewers(): ExecutionFunction[] {
     defineFunction({
       name,
       summary,
+      // Rendered states hold whatever the pillar gave them.
+      hasSecretReturn: name === 'state.show_highstate' || name === 'state.show_lowstate',
       params: { queue },
       options: { test, ...others },
       keywords: true,
@@ -59,6 +61,7 @@ export function stateViewers(): ExecutionFunction[] {
       name,
       summary,
       example: 'nginx',
+      hasSecretReturn: true,
       params: { mods, test, queue },
       options: others,
       keywords: true,

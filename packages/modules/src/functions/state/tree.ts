@@ -1,4 +1,5 @@
 import {
+  CompileError,
   compileTop,
   Gatherer,
   type High,
@@ -11,6 +12,7 @@ import { messageOf } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { environmentOf, renderData } from '../../rendering.ts';
 import { slsNames, topFileOf } from '../../trees/names.ts';
+import { whyUndecided } from '../../undecided.ts';
 
 /** The minion's file server and renderers, as the compiler wants them. */
 export function stateTree(runtime: MinionRuntime): StateTree {
@@ -40,7 +42,11 @@ export function topOf(runtime: MinionRuntime, path = runtime.config.state_top): 
 }
 
 /** What the top file gives this minion. */
-export async function topSelection(runtime: MinionRuntime, path?: string): Promise<Selection> {
+export async function topSelection(
+  runtime: MinionRuntime,
+  path?: string,
+  mayLeaveUndecided: (saltenv: string) => boolean = () => false,
+): Promise<Selection> {
   const { config, grains, pillar, log, services } = runtime;
   const [top, environments] = await Promise.all([topOf(runtime, path), services.files.envs()]);
   return selectFromTop(top, {
@@ -48,6 +54,10 @@ export async function topSelection(runtime: MinionRuntime, path?: string): Promi
     nodegroups: config.nodegroups,
     environments,
     onMalformed: (error) => log.warn(messageOf(error)),
+    onUndecided(target, saltenv) {
+      if (!mayLeaveUndecided(saltenv))
+        throw new CompileError([`The top file cannot be used, since ${whyUndecided(runtime, target)}`]);
+    },
   });
 }
 

@@ -85,6 +85,7 @@ export function quickTestFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'test.get_opts',
+      hasSecretReturn: true,
       summary: "Return the minion's options.",
       quick: true,
       run: (_, context) => optionsOf(context),

@@ -7,6 +7,7 @@ import { absolutePath, lookThrough } from '../../files/paths.ts';
 import { bareLinesOf, encodeText, endingOf, readText, terminated } from '../../files/text.ts';
 import { makeFolders } from '../../files/tree.ts';
 import { replaceFile } from '../../host/replace-file.ts';
+import { fromFile } from '../../masking/files.ts';
 import { flag } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { makedirs } from './parameters.ts';
@@ -55,7 +56,9 @@ async function planAddition(
   const after = add(before, sourced.length > 0 ? sourced : args.text);
   if (exists && after === before) return unchanged(`${path} has the text`);
   const changes =
-    after === '' ? { new: path } : { diff: args.show_changes ? diff(before, after) : '<show_changes=False>' };
+    after === ''
+      ? { new: path }
+      : { diff: args.show_changes ? fromFile(context, path, diff(before, after)) : '<show_changes=False>' };
   const plan = change(
     { comment: `${path} would get the text`, changes: exists ? changes : { new: path } },
     async () => {

@@ -15,7 +15,7 @@ export function decodeState(): State {
     summary: 'Make sure a file holds what some base64 stands for.',
     params: {
       name: absolutePath,
-      encoded_data: optionalText,
+      encoded_data: optionalText.unlisted(),
       contents_pillar: optionalText.about('The pillar key that holds the base64.'),
       encoding_type: t.oneOf(['base64']).default('base64'),
       checksum: hashType.default('md5').about('The hash by which a change is reported.'),

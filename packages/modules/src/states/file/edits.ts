@@ -17,6 +17,7 @@ import { blankable, optionalText, showChanges } from '../../files/parameters.ts'
 import { absolutePath, lookThrough } from '../../files/paths.ts';
 import { readText, terminated } from '../../files/text.ts';
 import { replaceFile } from '../../host/replace-file.ts';
+import { fromFile } from '../../masking/files.ts';
 import { flag } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { accumulatedFor } from './accumulated.ts';
@@ -27,9 +28,9 @@ import { sourcedTexts, textSources } from './templates.ts';
 const name = absolutePath;
 const ignoreIfMissing = flag.default(false).about('A file that does not exist is no failure.');
 
-function planEdit(path: string, edit: Edit, preview?: Plain): Plan {
+function planEdit(context: StateContext, path: string, edit: Edit, preview?: Plain): Plan {
   if (!edit.changesFile) return unchanged(`${path} needs no change`);
-  const changes = { diff: edit.shown() };
+  const changes = { diff: fromFile(context, path, edit.shown()) };
   return change({ comment: `${path} would be edited`, changes: preview ?? changes }, async () => {
     await edit.save();
     return { comment: `${path} was edited`, changes };
@@ -67,7 +68,7 @@ function lineState(): State {
       const access = { ...(await ownerFrom(args, context)), mode: args.file_mode };
       const corrections = stats ? accessChanges(access, stats) : { new: path };
       if (!edit.changesFile && isEmpty(corrections)) return unchanged(`${path} needs no change`);
-      const changes = edit.changesFile ? { diff: edit.shown() } : corrections;
+      const changes = edit.changesFile ? { diff: fromFile(context, path, edit.shown(), access.mode) } : corrections;
       const plan = change({ comment: `${path} would be edited`, changes }, async () => {
         if (stats) setAccess(path, access, true);
         else await replaceFile(path, '', access);
@@ -94,7 +95,7 @@ function keyValueState(): State {
       ignore_if_missing: ignoreIfMissing,
       create_if_missing: flag.default(false),
     },
-    plan(args) {
+    plan(args, context) {
       const { name: path, key, value, key_values } = args;
       const single: Dict | undefined = key === undefined || value === undefined ? undefined : new Map([[key, value]]);
       const wanted = key_values?.size ? key_values : single;
@@ -105,7 +106,7 @@ function keyValueState(): State {
       const { text, report } = withKeyValues(before, wanted, args);
       if (args.search_only) return unchanged(`${path} ${text === before ? 'has' : 'lacks'} the values`);
       const shown = () => (args.show_changes ? report : '<show_changes=False>');
-      return planEdit(path, { ...editOf(path, before, text, {}), shown });
+      return planEdit(context, path, { ...editOf(path, before, text, {}), shown });
     },
   });
 }
@@ -125,9 +126,10 @@ export function editStates(): State[] {
         backslash_literal: backslashLiteral,
         encoding: optionalText,
       },
-      plan(args) {
+      plan(args, context) {
         if (args.ignore_if_missing && !lookThrough(args.name)) return unchanged(`${args.name} does not exist`);
         return planEdit(
+          context,
           args.name,
           editFile(args.name, (text) => withReplacement(text, args), args),
         );
@@ -144,6 +146,7 @@ export function editStates(): State[] {
           given,
         );
         return planEdit(
+          context,
           args.name,
           editFile(args.name, (text) => withBlock(text, { ...args, content }), args),
         );
@@ -157,25 +160,25 @@ export function editStates(): State[] {
         ...commentParameters,
         ignore_missing: flag.default(false).about('It is no failure if no line matches, commented out or not.'),
       },
-      plan(args) {
+      plan(args, context) {
         const before = readText(args.name);
         const edit = editOf(args.name, before, commentedOut(before, args), args);
         if (!edit.changesFile && !args.ignore_missing && !isCommentedOut(before, args)) {
           return failed(`No line of ${args.name} matches ${args.regex}`);
         }
-        return planEdit(args.name, edit, { [args.name]: 'updated' });
+        return planEdit(context, args.name, edit, { [args.name]: 'updated' });
       },
     }),
     defineState({
       name: 'file.uncomment',
       summary: 'Uncomment the lines that a regular expression matches.',
       params: { name, ...commentParameters },
-      plan(args) {
+      plan(args, context) {
         const before = readText(args.name);
         const edit = editOf(args.name, before, uncommented(before, args), args);
         if (!edit.changesFile && !isUncommented(before, args))
           return failed(`No line of ${args.name} matches ${args.regex}`);
-        return planEdit(args.name, edit, { [args.name]: 'updated' });
+        return planEdit(context, args.name, edit, { [args.name]: 'updated' });
       },
     }),
   ];

@@ -63,7 +63,7 @@ const params = {
   attrs,
   ...templating,
   replace: flag.default(true).about('With False, an existing file keeps its contents.'),
-  contents: t.any.optional().about('The text, or a list of lines.'),
+  contents: t.any.unlisted().optional().about('The text, or a list of lines.'),
   contents_pillar: texts.optional().about('The pillar key that holds the contents, or a list of keys.'),
   contents_grains: texts.optional().about('The grain that holds the contents, or a list of grains.'),
   contents_newline: flag.default(true).about('Ends the contents with a newline.'),

@@ -4,7 +4,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { change, failed, type Plan, unchanged } from '@muster/states';
-import type { Plain } from '@muster/values';
+import type { Value } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import {
   type Access,
@@ -23,6 +23,7 @@ import { shellFor } from '../../functions/cmd/prepare.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { quoteWord } from '../../host/shell-words.ts';
 import { complaintOf, tryTool } from '../../host/tool.ts';
+import { fromFile } from '../../masking/files.ts';
 import type { StateContext } from '../define.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
@@ -49,7 +50,7 @@ export interface WantedFile {
   readonly backup?: string | undefined;
   readonly check?: Check;
   /** Stands in for the line diff. */
-  readonly describe?: (() => Plain) | undefined;
+  readonly describe?: (() => Value) | undefined;
 }
 
 const PRIVATE = 0o600;
@@ -82,7 +83,7 @@ function planNewFile(wanted: WantedFile, context: StateContext): Plan {
     const mode = access.mode ?? (wanted.isFromSource ? existing(path).mode & 0o7777 : undefined);
     const shown = wanted.showNewFile && wanted.showChanges !== false;
     const made = contents
-      ? { diff: shown ? describeReplacement(Buffer.alloc(0), body) : 'New file' }
+      ? { diff: shown ? fromFile(context, path, describeReplacement(Buffer.alloc(0), body)) : 'New file' }
       : { new: `file ${path} created` };
     return {
       comment: `${path} was created`,
@@ -107,8 +108,11 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: State
     });
   }
   const body = await contents.body();
-  let diff: Plain = 'Replace symbolic link with regular file';
-  if (differs) diff = showChanges ? (wanted.describe?.() ?? describeReplacement(path, body)) : '<show_changes=False>';
+  let diff: Value = 'Replace symbolic link with regular file';
+  if (differs)
+    diff = showChanges
+      ? fromFile(context, path, wanted.describe?.() ?? describeReplacement(path, body), access.mode)
+      : '<show_changes=False>';
   const preview = { diff, ...accessChanges(access, link ?? stats) };
   return change({ comment: `${path} would be updated`, changes: preview }, async () => {
     await runChecks(body, wanted, context);

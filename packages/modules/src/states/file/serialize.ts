@@ -45,7 +45,7 @@ export function serializeState(): State {
     params: {
       ...wholeFile,
       mode: blankable(fileMode),
-      dataset: t.any.optional(),
+      dataset: t.any.unlisted().optional(),
       dataset_pillar: optionalText.about('The pillar key that holds the data.'),
       serializer: optionalText.about('yaml, which is the default, json or configparser.'),
       formatter: optionalText.about('An older name for serializer.'),

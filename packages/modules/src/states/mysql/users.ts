@@ -13,8 +13,8 @@ const NATIVE = 'mysql_native_password';
 const userParameters = {
   name: t.text,
   host,
-  password: t.text.optional(),
-  password_hash: t.text.optional(),
+  password: t.text.secret().optional(),
+  password_hash: t.text.secret().optional(),
   allow_passwordless: flag.default(false),
   unix_socket: flag.default(false).about('With allow_passwordless, the system user of the same name may sign in.'),
   auth_plugin: word.optional().about("By default, the server's."),

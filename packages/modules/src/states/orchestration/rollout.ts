@@ -1,5 +1,7 @@
 import type { FunctionCall, MinionOutcome } from '@muster/protocol';
-import { type InferFields, t } from '@muster/values';
+import { equals, type InferFields, t, type Value } from '@muster/values';
+import type { MinionRuntime } from '../../context.ts';
+import { starterOf } from '../../functions/saltutil/master.ts';
 import { sleep } from '../../host/timer.ts';
 import type { LocalMaster } from '../../local-master.ts';
 import { count, flag, seconds, textList } from '../../parameters.ts';
@@ -27,32 +29,52 @@ export interface RolledOut {
   readonly fault: string | undefined;
 }
 
+async function outcomesOf(master: LocalMaster, jid: string, masked: boolean): Promise<Map<string, MinionOutcome>> {
+  const outcomes = new Map<string, MinionOutcome>();
+  for (let cursor: string | undefined; ; ) {
+    const page = await master.call('jobs.read', { jid, cursor, masked });
+    for (const outcome of page.outcomes) outcomes.set(outcome.id, outcome);
+    if (page.done) return outcomes;
+    cursor = page.cursor;
+  }
+}
+
 async function runOn(
   master: LocalMaster,
   ids: readonly string[],
   call: FunctionCall,
-  user: string,
-  timeout: number | undefined,
+  rollout: Rollout,
+  runtime: MinionRuntime,
 ): Promise<MinionOutcome[]> {
-  const job = {
+  const { jid } = await master.call('jobs.publish', {
     tgt: [...ids],
     tgt_type: 'list',
     delimiter: ':',
+    within: [targetOf(rollout)],
     calls: [call],
     multi: false,
-    user,
-    timeout,
+    timeout: rollout.timeout,
     progress: false,
-    deliver_within: undefined,
-  };
-  const { jid } = await master.call('jobs.publish', job);
-  const outcomes = new Map<string, MinionOutcome>();
-  for (let cursor: string | undefined; ; ) {
-    const page = await master.call('jobs.read', { jid, cursor });
-    for (const outcome of page.outcomes) outcomes.set(outcome.id, outcome);
-    if (page.done) return [...outcomes.values()];
-    cursor = page.cursor;
+    ...starterOf(runtime, call),
+  });
+  const whole = await outcomesOf(master, jid, false);
+  // The returns become part of the orchestration's own, where they are to be hidden just as they were in the job's events.
+  for (const [id, { result }] of await outcomesOf(master, jid, true)) {
+    const value = whole.get(id)?.result?.return;
+    if (result && value !== undefined && !equals(value, result.return))
+      runtime.services.secrets.showAs(value, result.return);
   }
+  return [...whole.values()];
+}
+
+function targetOf({ tgt, tgt_type, expr_form }: Rollout): { tgt: Value; tgt_type: string; delimiter: string } {
+  return { tgt, tgt_type: expr_form ?? tgt_type, delimiter: ':' };
+}
+
+function whyNobody(minions: readonly string[], undecided: readonly string[]): string {
+  if (minions.length > 0) return `None of ${minions.join(', ')} is connected`;
+  if (undecided.length === 0) return 'No minion matches the target';
+  return `No minion is known to match the target, which is undecided for ${undecided.join(', ')}`;
 }
 
 function drawn(ids: readonly string[], size: number): string[] {
@@ -68,19 +90,14 @@ export async function rollOut(
   master: LocalMaster,
   rollout: Rollout,
   call: FunctionCall,
-  user: string,
+  runtime: MinionRuntime,
 ): Promise<RolledOut> {
   const { batch = '100%', subset, allow_fail, fail_minions } = rollout;
-  const { minions, present, missing } = await master.call('targets.resolve', {
-    tgt: rollout.tgt,
-    tgt_type: rollout.expr_form ?? rollout.tgt_type,
-    delimiter: ':',
-  });
-  if (present.length === 0)
-    return {
-      outcomes: [],
-      fault: minions.length === 0 ? 'No minion matches the target' : `None of ${minions.join(', ')} is connected`,
-    };
+  const selected = await master.call('targets.resolve', targetOf(rollout));
+  const { minions, present, missing } = selected;
+  // An absent minion is expected or not, whatever is known of it.
+  const undecided = rollout.expect_minions ? selected.undecided : selected.undecided_present;
+  if (present.length === 0) return { outcomes: [], fault: whyNobody(minions, selected.undecided) };
   const waiting = subset ? drawn(present, subset) : [...present];
   const size = batch.endsWith('%')
     ? Math.max(1, Math.floor((waiting.length * Number.parseInt(batch, 10)) / 100))
@@ -93,12 +110,16 @@ export async function rollOut(
       .map(({ id, outcome, result }) => (result ? id : `${id} (${outcome})`));
   while (waiting.length > 0 && (failures().length <= allow_fail || rollout.failhard === false)) {
     if (outcomes.length > 0) await sleep(rollout.batch_wait * 1000);
-    outcomes.push(...(await runOn(master, waiting.splice(0, size), call, user, rollout.timeout)));
+    outcomes.push(...(await runOn(master, waiting.splice(0, size), call, rollout, runtime)));
   }
   const isPresent = new Set(present);
   const absent =
     rollout.expect_minions && !subset ? [...minions.filter((id) => !isPresent.has(id)), ...missing].filter(counts) : [];
-  const failed = [...failures(), ...absent.map((id) => `${id} (not_connected)`)];
+  const failed = [
+    ...failures(),
+    ...absent.map((id) => `${id} (not_connected)`),
+    ...(subset ? [] : undecided.filter(counts)).map((id) => `${id} (undecided)`),
+  ];
   const untouched = waiting.length > 0 ? `. Not started on: ${waiting.join(', ')}` : '';
   return { outcomes, fault: failed.length > allow_fail ? `Failed on: ${failed.join(', ')}${untouched}` : undefined };
 }

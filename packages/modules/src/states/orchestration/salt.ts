@@ -12,7 +12,7 @@ import {
   t,
   type Value,
 } from '@muster/values';
-import { runOnMaster, userOf } from '../../functions/saltutil/master.ts';
+import { runOnMaster } from '../../functions/saltutil/master.ts';
 import { type LocalMaster, withLocalMaster } from '../../local-master.ts';
 import { flag, oneOrMore, seconds, textList, unused } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
@@ -41,7 +41,7 @@ const stateParameters = {
   top: t.text.optional(),
   saltenv: t.text.optional(),
   pillarenv: t.text.optional(),
-  pillar: t.dict.optional(),
+  pillar: t.dict.secret().optional(),
   exclude: t.any.optional(),
   test: t.boolean.optional(),
   queue: t.any.optional(),
@@ -63,7 +63,7 @@ async function applyStates(
   const call = highstate
     ? callOf('state.highstate', [], keywords)
     : callOf(top ? 'state.top' : 'state.sls', [top ?? sls ?? []], keywords);
-  const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, userOf(context)));
+  const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, context));
   const isNotable = (each: MinionOutcome): boolean =>
     each.outcome !== 'returned' ||
     statesIn(each).some((state) => isTruthy(state.get('changes') ?? null) || state.get('result') === null);
@@ -170,7 +170,7 @@ export function orchestrationStates(): State[] {
       plan: (args, context) =>
         change({ comment: `Would run ${args.name} on ${str(args.tgt)}` }, async () => {
           const call = callOf(args.name, ...withKeywords(args.arg, args.kwarg));
-          const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, userOf(context)));
+          const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, context));
           const ret: Dict = new Map(outcomes.map(({ id, result }) => [id, result ? result.return : false]));
           return {
             result: !fault,

@@ -19,8 +19,8 @@ function roleStates(kind: 'user' | 'group'): State[] {
       params: {
         name: t.text,
         ...roleParameters,
-        password: password.about('As text or as a hash. False removes it.'),
-        default_password: password.about('Only for a role that is new.'),
+        password: password.secret().about('As text or as a hash. False removes it.'),
+        default_password: password.secret().about('Only for a role that is new.'),
         refresh_password: flag
           .default(false)
           .about('Sets the password without reading the stored one, as a managed server may require.'),

@@ -8,12 +8,12 @@ import { describeToolRoute, guardedUrl, proxyPolicy } from '../../net/proxy.ts';
 import { oneOrMore, proxyArgument, unused } from '../../parameters.ts';
 import { httpVariables, isHttp, publicAddress, sshVariables } from './transport.ts';
 
-export const userParameters = { user: t.text.optional(), password: unused, output_encoding: unused };
+export const userParameters = { user: t.text.optional(), password: unused.secret(), output_encoding: unused };
 
 export const accessParameters = {
   identity: oneOrMore.default([]).about('Private SSH keys, on the minion or as salt:// sources.'),
   https_user: t.text.optional(),
-  https_pass: t.text.optional(),
+  https_pass: t.text.secret().optional(),
   proxy: proxyArgument,
 };
 

@@ -1,0 +1,34 @@
+import { type Dict, isDict, isList, isTruthy, Tuple, tuple, type Value } from '@muster/values';
+import { MASK } from './texts.ts';
+
+/** A list with each item changed. The same list if none has. */
+export function withItems(list: Value[], change: (item: Value, index: number) => Value): Value[] {
+  const items = list.map(change);
+  if (items.every((item, index) => Object.is(item, list[index]))) return list;
+  return list instanceof Tuple ? tuple(items) : items;
+}
+
+/** A dictionary with each entry changed. The same dictionary if none has. */
+export function withEntries(dict: Dict, change: (key: Value, member: Value) => [Value, Value]): Dict {
+  const changed: Dict = new Map();
+  let differs = false;
+  for (const [key, member] of dict) {
+    let [shownKey, shown] = change(key, member);
+    // Two states whose names differ only in a secret must stay two.
+    while (typeof shownKey === 'string' && changed.has(shownKey)) {
+      shownKey = shownKey.includes(MASK) ? shownKey.replace(MASK, `${MASK}*`) : `${shownKey}*`;
+    }
+    differs ||= shownKey !== key || !Object.is(shown, member);
+    changed.set(shownKey, shown);
+  }
+  return differs ? changed : dict;
+}
+
+/** Keeps the shape and the keys, and masks every value that is not empty, as Salt 3008 does for pillar. */
+export function maskLeaves(value: Value, onLeaf?: (leaf: Value) => void): Value {
+  if (isDict(value)) return withEntries(value, (key, member) => [key, maskLeaves(member, onLeaf)]);
+  if (isList(value)) return withItems(value, (item) => maskLeaves(item, onLeaf));
+  if (!isTruthy(value)) return value;
+  onLeaf?.(value);
+  return MASK;
+}
