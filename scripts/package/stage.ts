@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { CHECKOUT, type Manifest, PREFIX } from './release.ts';
 import { copyDependencies, copyNode } from './runtime.ts';
 
-const CONTENTS = ['dist', 'docs', 'examples', 'packaging', 'package.json', 'LICENSE', 'README.md'];
+const CONTENTS = ['dist', 'docs', 'examples', 'packaging', 'package.json', 'LICENSE', 'README.md', 'CHANGELOG.md'];
 const NODE_FROM_PATH = 'exec node "$0" "$@"';
 /** By its path, so that the commands of jobs still find the machine's own Node, or none. */
 const NODE_FROM_PACKAGE = `set -- "$(readlink -f "$0")" "$@"; exec "\${1%/*}/../../runtime/node" "$@"`;
