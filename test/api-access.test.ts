@@ -47,6 +47,7 @@ describe('commands', () => {
     ['web', { client: 'local_subset', subset: 1, tgt: '*' }, 401],
     ['webroot', { fun: 'test.version' }, 200],
     ['webroot', { tgt: 'db1' }, 401],
+    ['admin', { test: true }, 400],
     ['webroot', { client: 'runner', fun: 'manage.up' }, 401],
     ['auditor', {}, 401],
     ['pinger', { tgt: 'password:hunter2', tgt_type: 'pillar' }, 200],

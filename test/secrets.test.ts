@@ -34,10 +34,16 @@ describe('secrets', () => {
 
   beforeAll(async () => {
     const sk_file = fleet.path('nacl');
+    fleet.write('sdb.yaml', 'phrase: HUSH-sdb');
+    const scheduledWithSdb = (fun) => ({
+      files: { driver: 'yaml', files: [fleet.path('sdb.yaml')] },
+      schedule: { fromSdb: { function: fun, hours: 1, run_on_start: true, kwargs: { phrase: 'sdb://files/phrase' } } },
+    });
     await fleet.configure({
       state_events: true,
       log_level: 'debug',
       'nacl.config': { sk_file, pk_file: `${sk_file}.pub` },
+      ...scheduledWithSdb('test.arg'),
       reactor: [{ 'test/react': ['salt://react.sls'] }],
     });
     await fleet.startMaster();
@@ -50,7 +56,7 @@ describe('secrets', () => {
       'pillar/own.sls',
       `#!yaml|nacl\nschedule: {echo: {function: test.kwarg, hours: 1, run_on_start: true, kwargs: ${kwargs}}}`,
     );
-    await fleet.startMinion('a', { log_level: 'debug' });
+    await fleet.startMinion('a', { log_level: 'debug', ...scheduledWithSdb('test.kwarg') });
     await addApi(fleet, { users: { alice: ADMIN, bob: ADMIN } });
     await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   });
@@ -190,6 +196,12 @@ echo: {salt.runner: [name: test.arg, phrase: '{{ pillar.sealed }}']}`,
     await fleet.client.fireEvent('test/react', {});
     await expect.poll(() => existsSync(out('reacted')) && readFileSync(out('reacted'), 'utf8')).toBe('HUSH-reactor\n');
     await expect.poll(() => fleet.events.find(({ data }) => data.schedule === 'echo')?.data.return.phrase).toBe(MASK);
+  });
+
+  test("a value from sdb is masked in a master's and in a minion's schedule", async () => {
+    const returnOf = (isWanted) => fleet.events.find(({ data }) => data.return && isWanted(data))?.data.return;
+    await expect.poll(() => returnOf(({ schedule }) => schedule === 'fromSdb')?.phrase).toBe(MASK);
+    await expect.poll(() => returnOf(({ user }) => user === 'schedule:fromSdb')?.kwargs.phrase).toBe(MASK);
   });
 
   test('a stored return is whole for its starter alone', async () => {

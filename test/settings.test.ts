@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Fleet, freePort, waitFor } from './support/fleet.ts';
+import { Fleet, freePort, startFleet, waitFor } from './support/fleet.ts';
 import { hasGpg, newKeyring } from './support/gpg.ts';
 
 const SECRET = 'correct horse battery';
@@ -125,6 +125,13 @@ describe.skipIf(!hasGpg)('decrypt_pillar', () => {
     fleet.write('pillar/own.sls', '');
   });
 
+  test("never takes encrypted text in pillar= for the value on a minion that lacks the master's keys", async () => {
+    const inline = (password) => [...writing, `pillar=${JSON.stringify({ db: { password } })}`];
+    await call({}, inline('plain'));
+    expect((await call({}, inline(encrypt('inline')))).stderr).toContain('pillar= cannot be used');
+    expect(read('password')).toBe('plain\n');
+  });
+
   test('covers pillar= without a master', async () => {
     const settings = { file_client: 'local', decrypt_pillar: ['db:password'], gpg_keydir: fleet.path('etc/gpgkeys') };
     await call(settings, [...writing, `pillar=${JSON.stringify({ db: { password: encrypt('inline') } })}`]);
@@ -137,6 +144,11 @@ test("pillar_opts gives minions the master's options, and none of its secrets", 
   expect(value).toMatchObject({ ret_port: fleet.ports.ret_port, site: { name: 'north' } });
   expect(JSON.stringify(value)).not.toMatch(/hidden-|from-sdb|sdb:\/\//);
   expect((await call({}, ['config.get', 'site:name'])).value).toBe('north');
+});
+
+test('pillar_opts needs no pillar tree', async () => {
+  const bare = await startFleet({ master: { pillar_opts: true } });
+  expect((await bare.runner('pillar.show_pillar', 'a')).master.ret_port).toBe(bare.ports.ret_port);
 });
 
 describe('sdb://', () => {
@@ -231,6 +243,11 @@ describe('a setting that cannot be obeyed', () => {
     const { code, stdout, stderr } = await own.run(command, ...words);
     expect(stdout + stderr).toContain(`${role}.d/more.conf, line 2: ${setting.split(':')[0]}`);
     expect(code).toBeGreaterThan(0);
+  });
+
+  test('keeps commands from running when it is a list of commands in the grains', async () => {
+    const { stderr } = await call({ grains: { cmd_blacklist_glob: ['rm *'] } }, ['cmd.run', 'true']);
+    expect(stderr).toContain('cmd_blacklist_glob is set in the grains or the pillar');
   });
 
   test("keeps a job of the pillar's schedule from running", async () => {

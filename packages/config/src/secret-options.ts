@@ -13,9 +13,12 @@ const SECRET_NAME =
 const MASTERS_OWN = /^(store|ext_pillar|external_auth|schedule|rest_(cherrypy|tornado)|nacl\.config|auth\..*|__.*)$/;
 
 function withoutUrlPasswords(text: string): string {
-  return text
-    .replace(/(:\/\/[^\s/:@]*:)[^\s/]*@/g, `$1${MASK}@`)
-    .replace(/([?&](?:ssl)?password=)[^&\s]*/g, `$1${MASK}`);
+  return (
+    text
+      // libpq takes a password with spaces in it.
+      .replace(/(:\/\/[^\s/:@]*:)[^/]*@/g, `$1${MASK}@`)
+      .replace(/([?&](?:ssl)?password=)[^&]*/g, `$1${MASK}`)
+  );
 }
 
 /** A token often takes the place of a URL's user. */
@@ -28,6 +31,19 @@ function secretFinder(opts: Dict): (path: Value[], value: Value) => boolean {
   return (path, value) =>
     fromSdb.some((place) => equals(place, path)) ||
     (SECRET_NAME.test(str(path.at(-1) ?? '')) && value !== null && typeof value !== 'boolean');
+}
+
+/** The texts that `sdb://` references gave to the schedule, whose jobs must keep them out of their events. */
+export function scheduleSecrets(opts: Dict): string[] {
+  const textsIn = (value: Value): string[] =>
+    isDict(value) || isList(value) ? [...value.values()].flatMap(textsIn) : [str(value)];
+  const memberOf = (holder: Value, key: Value): Value =>
+    (isDict(holder) ? holder.get(key) : isList(holder) ? holder[Number(key)] : null) ?? null;
+  return [opts.get(SDB_PATHS) ?? []]
+    .flat()
+    .filter(isList)
+    .filter(([option]) => option === 'schedule')
+    .flatMap((path) => textsIn(path.reduce(memberOf, opts)));
 }
 
 /** The options for an administrator to read, with each secret replaced by stars. */

@@ -63,3 +63,10 @@ test('a value from a reference shows neither in an error nor among the masked op
   const shown = dumpJson(maskedOptions(masterWith('site: [north, "sdb://files/db:word"]').opts));
   expect(shown).toContain('"site": ["north", "**********"]');
 });
+
+test.each(['postgresql://me:two words@db/muster', 'postgresql://db/muster?password=two words&sslmode=require'])(
+  'the password in %s is masked whole',
+  (url) => {
+    expect(dumpJson(maskedOptions(masterWith(`store: ${url}`).opts))).not.toMatch(/two|words/);
+  },
+);

@@ -1,4 +1,4 @@
-import type { Logger, MasterConfig } from '@muster/config';
+import { type Logger, type MasterConfig, scheduleSecrets } from '@muster/config';
 import { jobSpecsOf, Scheduler } from '@muster/modules';
 import { BACKOFF, callOf, pause, retryDelay } from '@muster/protocol';
 import { dict } from '@muster/values';
@@ -13,13 +13,14 @@ const markOf = (name: string): string => `schedule ${name}`;
 
 /** The runners of the master's `schedule`. */
 export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, log: Logger): Scheduler {
+  const secrets = scheduleSecrets(config.opts);
   const scheduler = new Scheduler({
     log,
     async start({ name, calls }) {
       let last = { jid: '', outcome: 'returned' };
       const ran = { op: 'mark' as const, name: markOf(name), value: String(Date.now()) };
       for (const { fun, args, keywords } of calls) {
-        const request = { call: callOf(fun, args, keywords), user: `schedule:${name}`, async: true };
+        const request = { call: callOf(fun, args, keywords), user: `schedule:${name}`, secrets, async: true };
         const { jid, finished } = await ownJobs().start('runner', request, [ran]);
         last = { jid, outcome: outcomeOf((await finished).result) };
       }

@@ -1,5 +1,5 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { hasLocalTrees, loadMinionConfig, type MinionConfig, withOptions } from '@muster/config';
+import { hasLocalTrees, loadMinionConfig, type MinionConfig, scheduleSecrets, withOptions } from '@muster/config';
 import {
   configuredEntries,
   dropUnsaved,
@@ -45,6 +45,7 @@ export class Automation {
   constructor(private readonly parts: AutomationParts) {
     const { runtime, runner } = parts;
     this.#config = runtime.config;
+    runtime.services.secrets.withhold(scheduleSecrets(runtime.config.opts));
     this.#beacons = new BeaconKeeper(parts);
     this.scheduler = new Scheduler({
       log: runtime.log,
@@ -86,7 +87,8 @@ export class Automation {
 
   /** Reads the configuration's schedule and beacons again. */
   reload(): void {
-    const { schedule, beacons } = loadMinionConfig(this.#config.config_dir);
+    const { schedule, beacons, opts } = loadMinionConfig(this.#config.config_dir);
+    this.parts.runtime.services.secrets.withhold(scheduleSecrets(opts));
     this.#config = withOptions(this.#config, dict({ schedule, beacons }));
     this.apply();
   }

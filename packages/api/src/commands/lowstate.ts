@@ -2,6 +2,7 @@ import { BATCH_SIZE_FORMS, readBatchSize } from '@muster/client';
 import { API_CLIENTS } from '@muster/config';
 import type { FunctionCall } from '@muster/protocol';
 import {
+  asksForDryRun,
   callArguments,
   compareText,
   type Dict,
@@ -113,7 +114,13 @@ function normalisedCall(
   return { fun: t.string.readAt('fun', fun), arg: positional };
 }
 
-export function minionCalls({ fun, arg, kwarg }: Command): { calls: FunctionCall[]; multi: boolean } {
+export function minionCalls({ fun, arg, kwarg, given }: Command): { calls: FunctionCall[]; multi: boolean } {
+  const [stray] = [...given].find(([name, value]) => asksForDryRun(str(name), value)) ?? [];
+  if (stray !== undefined)
+    throw new MusterError(
+      'INVALID_VALUE',
+      `${str(stray)} would not reach the function. For a dry run, put it in kwarg`,
+    );
   const asGiven = (text: string): string => text;
   if (!isList(fun)) return { calls: [normalisedCall(fun, arg, kwarg, asGiven)], multi: false };
   if (fun.length === 0 || kwarg.size > 0 || (arg.length > 0 && arg.length !== fun.length)) {

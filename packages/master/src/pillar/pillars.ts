@@ -7,6 +7,10 @@ import type { PillarCopies } from './copies.ts';
 
 /** The options of the master that govern how a minion reads the master's state tree. */
 const STATE_OPTIONS = [
+  'decrypt_pillar',
+  'decrypt_pillar_default',
+  'decrypt_pillar_delimiter',
+  'decrypt_pillar_renderers',
   'default_top',
   'env_order',
   'failhard',
@@ -92,7 +96,7 @@ export class Pillars {
   async compile(id: string, grains: Dict, request: PillarRequest): Promise<CompiledPillar> {
     const { config, workers, log } = this.parts;
     const empty = { pillar: dict(), secrets: [], options: this.options };
-    if (config.ext_pillar.length === 0 && !(await this.#hasTopFile(request))) return empty;
+    if (config.ext_pillar.length === 0 && !config.pillar_opts && !(await this.#hasTopFile(request))) return empty;
     try {
       const compiled = compiledPillar.read(
         await workers.perform({ opts: dict({ id }), pillar: { grains, ...request } }),

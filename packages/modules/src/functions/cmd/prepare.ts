@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
+import { isTruthy } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { findGroup, findUser, identityOf, type User } from '../../host/accounts.ts';
@@ -84,6 +85,11 @@ export function usesShell({ python_shell }: CommandSettings, { job }: FunctionCo
 
 /** A list is already words, so no shell reads it. */
 export function argvFor(command: Command, settings: CommandSettings, context: FunctionContext): readonly string[] {
+  // Salt reads these from the grains and the pillar too, where no check at the start can see them.
+  for (const key of ['cmd_blacklist_glob', 'cmd_whitelist_glob']) {
+    if ([context.grains, context.pillar].some((data) => isTruthy(data.get(key) ?? null)))
+      throw new ExecutionError(`${key} is set in the grains or the pillar, and is not supported, so no command is run`);
+  }
   if (typeof command !== 'string') return command;
   return usesShell(settings, context) ? [shellFor(settings), '-c', command] : splitWords(command);
 }
