@@ -94,6 +94,19 @@ describe.concurrent('a target on data that is not known', () => {
     await expect.poll(mine).toEqual({ db: true });
   });
 
+  test('a pillar that reads the mine by a pillar target does not wait for itself', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const peers = "role: db\npeers: {{ salt['mine.get']('not I@role:web', 'test.ping', 'compound') | list | json }}";
+    const minions = { db: { mine_functions: { 'test.ping': [] } } };
+    const fleet = await startFleet({ files: { ...PILLAR, 'pillar/db.sls': peers }, minions }, onTestFinished);
+    await expect.poll(() => fleet.runner('mine.get', '*', 'test.ping')).toEqual({ db: true });
+    await fleet.minions.db.stop();
+    await fleet.startMinion('db');
+    expect((await fleet.job('db', 'pillar.raw')).db.return).toEqual({ role: 'db', peers: ['db'] });
+  });
+
   test('a held job is matched again when its minion comes', async ({ expect, onTestFinished }) => {
     const minions = { changes: { grains: { role: 'web' } } };
     const fleet = await startFleet({ files: PILLAR, minions }, onTestFinished);

@@ -24,6 +24,26 @@ test('an idempotency key starts one job, whichever masters are asked at once', a
   expect(masters[0].events.filter(({ tag }) => /^salt\/job\/\d+\/new$/.test(tag))).toHaveLength(20);
 });
 
+test('undecided targets, held jobs and masked returns are the same through another master', async () => {
+  const files = { 'pillar/top.sls': 'base: {db: [db]}', 'pillar/db.sls': 'role: [' };
+  const [a, b] = await startCluster(postgres, 2, {}, files);
+  await a.startMinion('db', preferring(a));
+  const outcomeOf = async (jid) => (await b.runner('jobs.outcomes', jid)).db;
+  const request = { tgt: 'not I@role:db', tgt_type: 'compound', calls: [{ fun: 'test.ping' }] };
+  expect(await outcomeOf((await b.client.publish(request)).jid)).toBe('undecided');
+
+  await a.minions.db.stop();
+  await expect.poll(() => b.runner('manage.present')).toEqual([]);
+  const held = await b.client.publish({ ...request, deliverWithin: 3600 });
+  a.write('pillar/db.sls', 'role: db');
+  await a.startMinion('db');
+  await expect.poll(() => outcomeOf(held.jid)).toBe('not_matched');
+
+  const { jid } = await b.client.run({ tgt: 'db', calls: [{ fun: 'pillar.get', arg: ['role'] }] });
+  expect(await a.runner('jobs.lookup_jid', jid)).toEqual({ db: 'db' });
+  expect((await a.runner('jobs.list_job', jid)).Result.db.return).toBe('**********');
+});
+
 test('each master sees the keys, grains, pillar, mine and jobs of the whole fleet', async () => {
   const [a, b, c] = await startCluster(postgres, 3, {}, PILLAR);
   await a.startMinion('one', { ...preferring(a), grains: { role: 'web' } });

@@ -16,7 +16,7 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
     handlers: {
       async 'targets.resolve'(target) {
-        const { minions, missing, undecided } = await fleet.resolve(target);
+        const { minions, missing, undecided } = await fleet.resolve({ ...target, awaitsArrivals: true });
         const presentOf = (ids: string[]): string[] => ids.filter((id) => presence.isPresent(id));
         return { minions, missing, undecided, present: presentOf(minions), undecided_present: presentOf(undecided) };
       },

@@ -10,6 +10,11 @@ export interface TargetExpression extends WrittenTarget {
   readonly within?: readonly WrittenTarget[] | undefined;
   /** Pillar values match only as they are, never by a pattern. */
   readonly isExactOnPillar?: boolean;
+  /**
+   * Waits for the pillars of minions that have just arrived. Not for what a pillar template can ask, such as the mine or
+   * a runner, since it would wait for itself.
+   */
+  readonly awaitsArrivals?: boolean;
   /** Called before anything else can run, so that requests which are already waiting can be turned away. */
   readonly onTooSlow?: () => void;
 }
@@ -74,10 +79,10 @@ export class Fleet {
 
   /** `among` may name minions that are no longer accepted. */
   async resolve(expression: TargetExpression, among?: readonly string[]): Promise<Resolution> {
-    const { within = [], onTooSlow, isExactOnPillar } = expression;
+    const { within = [], onTooSlow } = expression;
     const judge = new Judge({ targets: [expression, ...within], nodegroups: this.nodegroups }, onTooSlow);
     const candidates = among ?? this.ids();
-    const verdicts = await this.#verdicts(judge, candidates, isExactOnPillar);
+    const verdicts = await this.#verdicts(judge, candidates, expression);
     return {
       minions: candidates.filter((_, index) => verdicts[index] === true),
       undecided: candidates.filter((_, index) => verdicts[index] === undefined),
@@ -92,14 +97,18 @@ export class Fleet {
       const judge =
         this.#judges.get(job) ?? new Judge(job.condition ?? { targets: [job], nodegroups: this.nodegroups });
       this.#judges.set(job, judge);
-      return (await this.#verdicts(judge, [id]))[0];
+      return (await this.#verdicts(judge, [id], { awaitsArrivals: true }))[0];
     } catch (error) {
       if (codeOf(error) === 'INVALID_TARGET' || codeOf(error) === 'TARGET_TOO_SLOW') return undefined;
       throw error;
     }
   }
 
-  async #verdicts(judge: Judge, ids: readonly string[], isExactOnPillar = false): Promise<Verdict[]> {
+  async #verdicts(
+    judge: Judge,
+    ids: readonly string[],
+    { isExactOnPillar, awaitsArrivals }: Pick<TargetExpression, 'isExactOnPillar' | 'awaitsArrivals'>,
+  ): Promise<Verdict[]> {
     const { pillars } = this;
     const askedForPillar: string[] = [];
     const minionOf = (id: string): Minion => {
@@ -123,6 +132,6 @@ export class Fleet {
     };
     const verdicts = judge.verdicts(ids, minionOf);
     // A minion that has only just arrived is present before its pillar is known.
-    return (await pillars.awaitArrivals(askedForPillar)) ? judge.verdicts(ids, minionOf) : verdicts;
+    return awaitsArrivals && (await pillars.awaitArrivals(askedForPillar)) ? judge.verdicts(ids, minionOf) : verdicts;
   }
 }

@@ -145,7 +145,7 @@ export class Dispatcher {
       throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
     }
     const resolution = await fleet.resolve(
-      request,
+      { ...request, awaitsArrivals: true },
       request.among?.filter((id) => keyRing.isAccepted(id)),
     );
     const { missing, condition } = resolution;
