@@ -57,6 +57,16 @@ export function isAlive(pid) {
   }
 }
 
+/** SIGSTOP reaches one thread first, and until that has run, the others go on answering. */
+export function freeze(pid) {
+  process.kill(pid, 'SIGSTOP');
+  const isStopped = (thread) => /\) T /.test(readFileSync(`/proc/${pid}/task/${thread}/stat`, 'latin1'));
+  return waitFor(
+    () => readdirSync(`/proc/${pid}/task`).every(isStopped),
+    () => `the process ${pid} does not stop`,
+  );
+}
+
 /** A running program. `done` resolves with its exit code and output. */
 export function launch(command, args, { env = {}, input = '' } = {}) {
   const child = spawn(join(BIN, command), args, { env: { ...process.env, ...env } });

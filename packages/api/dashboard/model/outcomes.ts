@@ -39,7 +39,7 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
   expired: { label: 'expired', tone: 'warn', explanation: 'Did not come back in time. The job did not run.' },
   not_matched: {
     label: 'not matched',
-    tone: 'idle',
+    tone: 'warn',
     explanation: "On delivery, or by the minion's own data, the target did not hold. The job did not run.",
   },
 };

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
-import { ADMIN, startApiFleet } from './support/api.ts';
-import { marksIn } from './support/marks.ts';
+import { ADMIN, startApiFleet } from '../support/api.ts';
+import { marksIn } from '../support/marks.ts';
 
 const PAGE = 'https://page.example';
 const users = { admin: ADMIN, other: ADMIN, viewer: [{ 'a or b': ['test.ping'] }] };

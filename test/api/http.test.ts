@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { startApiFleet } from './support/api.ts';
-import { freePort, startFleet } from './support/fleet.ts';
+import { startApiFleet } from '../support/api.ts';
+import { freePort, startFleet } from '../support/fleet.ts';
 
 const FRIEND = 'https://friend.example';
 const rest = { cors_origin: FRIEND, max_request_body_size: 20_000, metrics_token: 'scrape' };

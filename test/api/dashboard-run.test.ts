@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startApiFleet } from './support/api.ts';
-import { CHROMIUM, hasChromium, logIn } from './support/browser.ts';
-import { button, fillCommand, region, row, textOf, useDashboard } from './support/dashboard.ts';
-import { plain } from './support/fleet.ts';
-import { marksIn } from './support/marks.ts';
+import { startApiFleet } from '../support/api.ts';
+import { CHROMIUM, hasChromium, logIn } from '../support/browser.ts';
+import { button, fillCommand, region, row, textOf, useDashboard } from '../support/dashboard.ts';
+import { plain } from '../support/fleet.ts';
+import { marksIn } from '../support/marks.ts';
 
 describe.skipIf(!hasChromium)(`the dashboard runs what was shown, once (skipped without ${CHROMIUM})`, () => {
   const visit = useDashboard();
@@ -136,7 +136,7 @@ describe.skipIf(!hasChromium)(`the dashboard runs what was shown, once (skipped 
   });
 
   test('a masked secret has to be typed again', async () => {
-    const calls = [{ fun: 'test.arg', kwarg: { password: '**********' } }];
+    const calls = [{ fun: 'test.arg', kwarg: { password: 'typed-first' } }];
     const page = await visit(fleet, `#/jobs/${(await fleet.client.run({ tgt: 'web1', calls })).jid}`, { loads: 2 });
     await editAgain(page);
     await run(page).waitFor();
@@ -158,6 +158,18 @@ describe.skipIf(!hasChromium)(`the dashboard runs what was shown, once (skipped 
     await textOf(region(page, '1 minion without a key')).toContain('wbe2');
     await page.getByRole('link', { name: 'Jobs' }).first().click();
     await textOf(row(page, 'wbe2').locator('.badge.bad')).toBe('1 without a key');
+  });
+
+  test('a minion for which the target is undecided shows in the preview and on the job', async () => {
+    await fleet.client.wheel({ fun: 'key.gen_accept', arg: ['unseen'] });
+    const page = await visit(fleet);
+    await fillCommand(page, 'not G@role:db', 'test.ping');
+    await page.getByLabel('Kind of target').selectOption('compound');
+    await textOf(region(page, 'Target preview')).toMatch(/undecided.*unseen/s);
+    await run(page).click();
+    await succeeded(page);
+    await textOf(region(page, '1 minion undecided')).toContain('unseen');
+    await fleet.client.wheel({ fun: 'key.delete', arg: ['unseen'] });
   });
 
   test('a job does not reach a minion that the preview did not show', async () => {

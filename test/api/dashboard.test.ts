@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { ADMIN, startApiFleet } from './support/api.ts';
-import { CHROMIUM, hasChromium, logIn } from './support/browser.ts';
-import { button, fillCommand, region, row, textOf, useDashboard } from './support/dashboard.ts';
+import { ADMIN, startApiFleet } from '../support/api.ts';
+import { CHROMIUM, hasChromium, logIn } from '../support/browser.ts';
+import { button, fillCommand, region, row, textOf, useDashboard } from '../support/dashboard.ts';
 
 const HTML = '<img src=x onerror="document.title=1"><b>bold</b>';
 

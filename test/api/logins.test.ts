@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { certificateMaker } from './support/certificates.ts';
-import { startFleet } from './support/fleet.ts';
-import { refusalToStart, startApi } from './support/logins.ts';
+import { certificateMaker } from '../support/certificates.ts';
+import { startFleet } from '../support/fleet.ts';
+import { refusalToStart, startApi } from '../support/logins.ts';
 
 const fleet = await startFleet({}, afterAll);
 const SECRET = { sharedsecret: 'open sesame', external_auth: { sharedsecret: { '*': ['test.ping'] } } };

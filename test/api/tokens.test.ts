@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import WebSocket from 'ws';
-import { ADMIN, startApiFleet } from './support/api.ts';
-import { openStream } from './support/event-stream.ts';
-import { startFleet, waitFor } from './support/fleet.ts';
-import { releasedToken, startApi } from './support/logins.ts';
+import { ADMIN, startApiFleet } from '../support/api.ts';
+import { openStream } from '../support/event-stream.ts';
+import { freeze, startFleet, waitFor } from '../support/fleet.ts';
+import { releasedToken, startApi } from '../support/logins.ts';
 
 const AT_EACH_USE = { token_recheck_interval: 0 };
 const SECRET = { sharedsecret: 'open sesame', external_auth: { sharedsecret: { '*': ['test.ping'] } } };
@@ -134,7 +134,7 @@ test('a logout while the master is down holds at every salt-api, and across thei
 
 test('a logout does not wait for a frozen master', async () => {
   const { fleet, api, token, logOut } = await withTwoLogins();
-  fleet.master.signal('SIGSTOP');
+  await freeze(fleet.master.pid);
   expect((await logOut()).status).toBe(202);
   await api.process.stop('SIGKILL');
   fleet.master.signal('SIGCONT');

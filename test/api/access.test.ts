@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
-import { ADMIN, startApiFleet } from './support/api.ts';
-import { openStream } from './support/event-stream.ts';
+import { ADMIN, startApiFleet } from '../support/api.ts';
+import { openStream } from '../support/event-stream.ts';
 
 const users = {
   admin: ADMIN,

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import WebSocket from 'ws';
-import { startApiFleet } from './support/api.ts';
-import { openStream } from './support/event-stream.ts';
+import { startApiFleet } from '../support/api.ts';
+import { openStream } from '../support/event-stream.ts';
 
 async function loggedIn(options) {
   const fleet = await startApiFleet(options);

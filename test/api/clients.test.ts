@@ -1,7 +1,7 @@
 // Requests in the shapes that SaltGUI 1.35 and pepper send.
 import { afterAll, describe, expect, test } from 'vitest';
-import { startApiFleet } from './support/api.ts';
-import { openStream } from './support/event-stream.ts';
+import { startApiFleet } from '../support/api.ts';
+import { openStream } from '../support/event-stream.ts';
 
 const web1 = {
   schedule: { nightly: { function: 'test.ping', hours: 24 } },

@@ -5,9 +5,9 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Attribute, Change, Client } from 'ldapts';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { certificateMaker } from './support/certificates.ts';
-import { freePort, startFleet, waitFor } from './support/fleet.ts';
-import { isListening, refusalToStart, releasedToken, startApi } from './support/logins.ts';
+import { certificateMaker } from '../support/certificates.ts';
+import { freePort, freeze, startFleet, waitFor } from '../support/fleet.ts';
+import { isListening, refusalToStart, releasedToken, startApi } from '../support/logins.ts';
 
 const BASE = 'dc=example,dc=test';
 const ODD = 'o(d)d*, "\\ {{ 7*7 }} $&';
@@ -208,7 +208,7 @@ describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs sl
     await change(ops, 'delete', 'memberUid', way);
     expect((await second.session(token)).perms).toEqual(['cmd.*']);
 
-    slapd.kill('SIGSTOP');
+    await freeze(slapd.pid);
     expect(await second.session(token).finally(() => slapd.kill('SIGCONT'))).toBe(503);
     expect(await second.session(token)).toMatchObject({ user: way });
     const stored = readdirSync(fleet.path('master'), { recursive: true, withFileTypes: true })
