@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, 
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { launch } from './support/fleet.ts';
+import { launch } from '../support/fleet.ts';
 
 /** ROOT in a file's text stands for the folder. */
 function folderWith(files) {
@@ -32,7 +32,7 @@ const NOP = '  test.nop';
 
 describe('muster check', () => {
   it('finds nothing in the examples', async () => {
-    const examples = join(import.meta.dirname, '../examples');
+    const examples = join(import.meta.dirname, '../../examples');
     const { code, stdout } = await run(join(examples, 'salt'), '--pillar', join(examples, 'pillar'));
     expect(stdout).toMatch(/^0 errors and 0 warnings in \d\d+ files/);
     expect(code).toBe(0);

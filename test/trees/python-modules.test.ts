@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { Fleet, isAlive, startFleet, waitFor } from './support/fleet.ts';
+import { Fleet, isAlive, startFleet, waitFor } from '../support/fleet.ts';
 
 const PYTHON = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
 
@@ -264,7 +264,7 @@ def wrong():
   });
 
   test('the example works', async ({ expect, onTestFinished }) => {
-    const example = readFileSync(new URL('../examples/salt/_modules/capacity.py', import.meta.url), 'utf8');
+    const example = readFileSync(new URL('../../examples/salt/_modules/capacity.py', import.meta.url), 'utf8');
     const grains = { num_cpus: 4, mem_total: 3072 };
     const { call } = await synced({ 'salt/_modules/capacity.py': example }, onTestFinished, { grains });
     expect((await call('capacity.workers')).returned).toEqual({ workers: 8, limited_by: 'cores' });

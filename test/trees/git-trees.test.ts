@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { describe, type TestContext, test } from 'vitest';
-import { Fleet, freePort, waitFor } from './support/fleet.ts';
-import { Repository, serveRepository } from './support/repository.ts';
+import { Fleet, freePort, waitFor } from '../support/fleet.ts';
+import { Repository, serveRepository } from '../support/repository.ts';
 
 const PASSWORD = "s3cret 'horse";
 

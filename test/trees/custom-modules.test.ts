@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, test } from 'vitest';
-import { Fleet, isAlive, startFleet, waitFor } from './support/fleet.ts';
+import { Fleet, isAlive, startFleet, waitFor } from '../support/fleet.ts';
 
-const EXAMPLES = fileURLToPath(new URL('../examples/salt', import.meta.url));
+const EXAMPLES = fileURLToPath(new URL('../../examples/salt', import.meta.url));
 const API = "import { defineFunction, defineGrains, defineState, t, unchanged } from 'muster/module';\n";
 
 /** Source for a module with functions that take no arguments, given as `{ name: body }`. */
