@@ -35,7 +35,7 @@ export { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusedKeys } from './salt-keys/ref
 export { namesIn, VERDICTS } from './salt-keys/sort.ts';
 export { refusalOfJob, SUPPORTED } from './salt-keys/values.ts';
 export { isSdbReference, Sdb } from './sdb/sdb.ts';
-export { maskedOptions, publicOptions, scheduleSecrets } from './secret-options.ts';
+export { MASK, maskedOptions, publicOptions, scheduleSecrets } from './secret-options.ts';
 export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';

@@ -1,6 +1,7 @@
 import { type Dict, equals, isDict, isList, str, type Value } from '@muster/values';
 
-const MASK = '**********';
+/** Stands in for a secret, wherever one is hidden. */
+export const MASK = '**********';
 
 /** The entry of `opts` that lists where values from `sdb://` references stand, each place as a list of keys. */
 export const SDB_PATHS = '__sdb__';

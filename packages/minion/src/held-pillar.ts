@@ -1,7 +1,7 @@
 import { hasLocalTrees } from '@muster/config';
 import { BACKOFF, type CompiledPillar, pause, retryDelay } from '@muster/protocol';
-import { hasErrors } from '@muster/targeting';
-import { codeOf, dict, messageOf, once, str } from '@muster/values';
+import { errorsOf, hasErrors } from '@muster/targeting';
+import { codeOf, dict, messageOf, once } from '@muster/values';
 import type { Runtime } from './runtime.ts';
 import { type MasterCaller, ownEnvironments } from './trees.ts';
 
@@ -103,7 +103,7 @@ export class HeldPillar {
 
   #noteFailure(failed: CompiledPillar): void {
     const hasGoodOne = this.#heldRequest > 0;
-    const errors = [failed.pillar.get('_errors') ?? null].flat().map(str).join('; ');
+    const errors = errorsOf(failed.pillar).join('; ');
     const meanwhile = hasGoodOne ? 'The last good one stays in use' : 'The minion has no good one yet';
     const complaint = `The pillar failed to compile, and will be fetched again. ${meanwhile}: ${errors}`;
     this.runtime.log[complaint === this.#lastComplaint ? 'debug' : 'error'](complaint);

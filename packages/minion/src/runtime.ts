@@ -1,8 +1,8 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
 import { type FunctionTable, grainsFor, MaskedJob, type MinionRuntime, Secrets } from '@muster/modules';
 import { type CompiledPillar, isNobodyListening, type PillarRequest } from '@muster/protocol';
-import { hasErrors } from '@muster/targeting';
-import { type Dict, dict, MusterError, str } from '@muster/values';
+import { errorsOf, hasErrors } from '@muster/targeting';
+import { type Dict, dict, MusterError } from '@muster/values';
 import { daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
@@ -77,7 +77,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         const [compiled] = await Promise.all([trees.compilePillar(grains, own), parts.afterRefresh('pillar')]);
         justCompiled = undefined;
         if (!hasErrors(compiled.pillar) || hasErrors(pillar)) holdPillar(compiled);
-        return [compiled.pillar.get('_errors') ?? []].flat().map(str);
+        return errorsOf(compiled.pillar);
       },
       reportProgress: (state, total) => parts.onProgress?.(secrets.shared(state), total),
       async sendEvent(tag, data) {

@@ -27,7 +27,6 @@ export { which } from './host/which.ts';
 export { askLocalMaster } from './local-master.ts';
 export { hasSecretReturn, MaskedJob } from './masking/calls.ts';
 export { type Marks, marksOf } from './masking/marks.ts';
-export { MASK } from './masking/texts.ts';
 export { maskLeaves, withEntries, withItems } from './masking/values.ts';
 export { naclCallables } from './nacl/callables.ts';
 export { nearestNames } from './nearest.ts';

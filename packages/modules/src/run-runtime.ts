@@ -1,6 +1,6 @@
 import { withOptions } from '@muster/config';
-import { hasErrors } from '@muster/targeting';
-import { type Dict, deepCopy, dict, mergeDeep, str } from '@muster/values';
+import { errorsOf, hasErrors } from '@muster/targeting';
+import { type Dict, deepCopy, dict, mergeDeep } from '@muster/values';
 import type { MinionRuntime } from './context.ts';
 import { ExecutionError } from './errors.ts';
 import { decryptPillar } from './pillar/decrypt.ts';
@@ -50,7 +50,7 @@ export async function runtimeForRun(runtime: MinionRuntime, request: RunRequest)
         await services.refreshPillar();
         const fresh = (await services.compilePillar({ saltenv, pillarenv })).pillar;
         if (!hasErrors(fresh) || hasErrors(pillar)) pillar = withInline(fresh);
-        return [fresh.get('_errors') ?? []].flat().map(str);
+        return errorsOf(fresh);
       },
     },
     get grains() {

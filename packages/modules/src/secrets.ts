@@ -1,6 +1,6 @@
-import type { Logger } from '@muster/config';
+import { type Logger, MASK } from '@muster/config';
 import { isDict, isList, messageOf, str, type Value } from '@muster/values';
-import { MASK, SecretTexts, SHORTEST_PART } from './masking/texts.ts';
+import { SecretTexts, SHORTEST_PART } from './masking/texts.ts';
 import { withEntries, withItems } from './masking/values.ts';
 
 /** Readers of state results look these up, so a secret such as `start` must not change them. */

@@ -1,6 +1,7 @@
+import { MASK } from '@muster/config';
 import { dict, dumpJson, readWords } from '@muster/values';
 import { expect, test } from 'vitest';
-import { builtinFunctions, builtinStates, MASK, MaskedJob, Secrets } from '../src/index.ts';
+import { builtinFunctions, builtinStates, MaskedJob, Secrets } from '../src/index.ts';
 import { isSecretName } from '../src/masking/marks.ts';
 
 const jobOf = (fun, ...words) => new MaskedJob({ calls: [{ fun, arg: readWords(words), words }], multi: false });

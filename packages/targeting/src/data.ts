@@ -21,6 +21,11 @@ export function hasErrors(data: Dict): boolean {
   return isTruthy(data.get(ERRORS) ?? null);
 }
 
+/** What the sources that failed have said. */
+export function errorsOf(data: Dict): string[] {
+  return [data.get(ERRORS) ?? []].flat().map(str);
+}
+
 export interface DataMatchOptions {
   readonly delimiter?: string;
   readonly regex?: boolean;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { builtinFunctions, MASK, splitWords } from '@muster/modules';
+import { MASK } from '@muster/config';
+import { builtinFunctions, splitWords } from '@muster/modules';
 import type { FunctionCall, StoredJob } from '@muster/protocol';
 import {
   bindArguments,

@@ -1,4 +1,4 @@
-import { type Dict, isDict, str } from '@muster/values';
+import { type Dict, editDistance, isDict, str } from '@muster/values';
 import type { Role, Settings } from '../settings.ts';
 import { EMPTY, type RefusedKeys, refusalMessage } from './refused.ts';
 import { VERDICTS } from './sort.ts';
@@ -9,19 +9,6 @@ const LONGEST_NAME = 64;
 export interface Review {
   readonly warnings: string[];
   readonly refusals: string[];
-}
-
-function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let row = 0; row < a.length; row++) {
-    const current = [row + 1];
-    for (let column = 0; column < b.length; column++) {
-      const replaced = (above[column] ?? 0) + (a[row] === b[column] ? 0 : 1);
-      current.push(Math.min(replaced, (above[column + 1] ?? 0) + 1, (current[column] ?? 0) + 1));
-    }
-    above = current;
-  }
-  return above[b.length] ?? 0;
 }
 
 function hintFor(key: string, role: Role): string {

@@ -1,4 +1,5 @@
-import { MASK, Secrets } from '@muster/modules';
+import { MASK } from '@muster/config';
+import { Secrets } from '@muster/modules';
 import { type CompiledPillar, decode, encode } from '@muster/protocol';
 import { hasErrors } from '@muster/targeting';
 import { type Dict, dict, t } from '@muster/values';

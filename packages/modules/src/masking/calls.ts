@@ -1,3 +1,4 @@
+import { MASK } from '@muster/config';
 import type { FunctionCall, JobOrder } from '@muster/protocol';
 import {
   callArguments,
@@ -13,7 +14,6 @@ import {
 import { Secrets } from '../secrets.ts';
 import { BUILTIN_MARKS, STATE_MARKS } from './builtin-marks.ts';
 import { isSecretName, type Marks } from './marks.ts';
-import { MASK } from './texts.ts';
 import { maskLeaves, withEntries, withItems } from './values.ts';
 
 /** The keywords under which a function that forwards takes the other's name, and the other's positional arguments. */

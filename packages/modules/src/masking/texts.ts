@@ -1,6 +1,6 @@
+import { MASK } from '@muster/config';
 import { repr } from '@muster/values';
 
-export const MASK = '**********';
 /** Hiding every `1` or `no` would leave nothing readable, so a shorter secret is hidden only where it stands alone. */
 export const SHORTEST_PART = 4;
 

@@ -1,5 +1,5 @@
+import { MASK } from '@muster/config';
 import { type Dict, isDict, isList, isTruthy, Tuple, tuple, type Value } from '@muster/values';
-import { MASK } from './texts.ts';
 
 /** A list with each item changed. The same list if none has. */
 export function withItems(list: Value[], change: (item: Value, index: number) => Value): Value[] {

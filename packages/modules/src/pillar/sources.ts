@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { extPillarEntries, minionPaths, pillarRemotes, publicOptions, withOptions } from '@muster/config';
 import type { PillarRequest } from '@muster/protocol';
-import { type Dict, deepCopy, dict, messageOf, str, type Value } from '@muster/values';
+import { errorsOf } from '@muster/targeting';
+import { type Dict, deepCopy, dict, messageOf, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { mergeByStrategy } from '../merging.ts';
@@ -51,7 +52,7 @@ class PillarSources {
   /** Errors are taken out, since a merge could replace them. */
   async #tree(runtime: MinionRuntime, request: PillarRequest, origin = '', outside?: Dict): Promise<Dict> {
     const pillar = await compilePillar(runtime, request, outside);
-    this.#errors.push(...[pillar.get('_errors') ?? []].flat().map((error) => origin + str(error)));
+    this.#errors.push(...errorsOf(pillar).map((error) => origin + error));
     pillar.delete('_errors');
     return pillar;
   }
