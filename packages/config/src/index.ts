@@ -11,6 +11,7 @@ export {
   type PillarRemote,
   pillarRemotes,
 } from './git-options.ts';
+export { kind as optionKind } from './kinds.ts';
 export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-levels.ts';
 export { createLogger, type LoggerOptions } from './logger.ts';
 export { listeningHost, loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
@@ -27,6 +28,15 @@ export {
   rememberMinionId,
   withOptions,
 } from './minion.ts';
+export {
+  MOVE_NUMBER,
+  MOVE_RECORD_VERSION,
+  type MoveRecord,
+  masterChoiceIn,
+  moveRecordPath,
+  optionsInForce,
+  readMoveRecord,
+} from './move-record.ts';
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
 export * from './own-environment.ts';
 export { defaultTreeOptions } from './resolve.ts';

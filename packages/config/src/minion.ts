@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
-import { type Dict, dict, type InferFields, repr, t } from '@muster/values';
+import { type Dict, deepCopy, dict, equals, type InferFields, repr, str, t } from '@muster/values';
 import { configError, readConfigFile, readText } from './file.ts';
 import { hostIdentity } from './host-name.ts';
 import { kind } from './kinds.ts';
+import { MOVE_NUMBER, masterChoiceIn, moveRecordPath, optionsInForce, readMoveRecord } from './move-record.ts';
 import { MINION_OPTIONS } from './options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
 import { resolveReferences, withUnresolved } from './sdb/settings.ts';
@@ -16,22 +17,32 @@ export interface MinionConfig extends Readonly<MinionOptions>, Loaded {
   readonly id: string;
   /** The id was taken from the host name just now, and is written down nowhere. */
   readonly id_is_new: boolean;
+  /** 0 for the master of a minion that has never moved, and higher for each that it has moved to. */
+  readonly move_number: number;
 }
 
 export interface MinionPaths {
   readonly keyDir: string;
   readonly cacheDir: string;
+  /** This and the rest belong to one master, so a minion that moves has new ones. */
+  readonly pinDir: string;
   readonly journalDir: string;
+  readonly modulesDir: string;
   readonly socket: string;
 }
 
 /** Everything is under a name of our own, so that Salt can go on using the same folders. */
-export function minionPaths(config: Pick<MinionOptions, 'pki_dir' | 'cachedir' | 'sock_dir'>): MinionPaths {
+export function minionPaths(
+  config: Pick<MinionOptions, 'pki_dir' | 'cachedir' | 'sock_dir'> & { readonly move_number?: number },
+): MinionPaths {
+  const suffix = config.move_number ? `-${config.move_number}` : '';
   return {
     keyDir: join(config.pki_dir, 'muster'),
     cacheDir: join(config.cachedir, 'muster'),
-    journalDir: join(config.cachedir, 'muster/journal'),
-    socket: join(config.sock_dir, 'muster/minion.sock'),
+    pinDir: join(config.pki_dir, 'muster', suffix && `master${suffix}`),
+    journalDir: join(config.cachedir, `muster/journal${suffix}`),
+    modulesDir: join(config.cachedir, `muster/extmods${suffix}`),
+    socket: join(config.sock_dir, `muster/minion${suffix}.sock`),
   };
 }
 
@@ -87,17 +98,43 @@ function expectedOpts(): Dict {
   });
 }
 
+/** Puts the master that the minion has moved to into `settings`. `configured` is what the files say of it. */
+function applyMove(settings: Settings, configured: Dict, keyDir: string, overrides: Dict | undefined): string[] {
+  settings.values.delete(MOVE_NUMBER);
+  const path = moveRecordPath(keyDir);
+  // The key folder is closed to an ordinary user, who may still run `salt-call --local`.
+  const record = existsSync(path) ? readMoveRecord(keyDir) : undefined;
+  if (!record) return [];
+  settings.values.set(MOVE_NUMBER, record.number);
+  const warnings: string[] = [];
+  for (const [key, value] of optionsInForce(record, configured)) {
+    if (overrides?.has(key)) continue;
+    const written = settings.values.get(key) ?? null;
+    if (written !== null && !equals(written, value))
+      warnings.push(settings.locate([key], `${str(key)} is ${str(value)} since minion.move, as ${path} says`));
+    settings.values.set(key, value);
+  }
+  return warnings;
+}
+
 export function loadMinionConfig(configDir?: string, overrides?: Dict): MinionConfig {
   const file = mainFilePath('minion', configDir);
   const settings = readSettings('minion', file, overrides);
+  const configured = deepCopy(
+    masterChoiceIn(overrides?.has('master') ? readSettings('minion', file).values : settings.values),
+  );
   const unresolved = resolveReferences(settings, file);
-  const placed = placeOptions(readOptions(MINION_OPTIONS, settings));
+  const unmoved = placeOptions(readOptions(MINION_OPTIONS, settings));
+  const warnings = applyMove(settings, configured, minionPaths(unmoved).keyDir, overrides);
+  const move_number = settings.read(MOVE_NUMBER, t.int.default(0));
+  const placed = settings.isSet(MOVE_NUMBER) ? placeOptions(readOptions(MINION_OPTIONS, settings)) : unmoved;
   const known = placed.id ?? rememberedId(placed, dirname(file));
   const options = { ...placed, id: withDomain(known ?? idFromHost(placed), placed.append_domain) };
   const loaded = describe('minion', file, settings, options, expectedOpts());
   // Templates see one master as text, and several as a list, as they were written.
   loaded.opts.set('master', settings.values.get('master') || 'salt');
-  return withUnresolved({ ...options, ...loaded, id_is_new: known === undefined, unresolved });
+  loaded.warnings.push(...warnings);
+  return withUnresolved({ ...options, ...loaded, id_is_new: known === undefined, move_number, unresolved });
 }
 
 /** Rebuilds a configuration from its `opts`, without touching the disk. */
@@ -108,6 +145,7 @@ export function minionConfigFromOpts(opts: Dict): MinionConfig {
     ...readOptions(MINION_OPTIONS, settings),
     id: settings.read('id', kind.minionId),
     id_is_new: false,
+    move_number: settings.read(MOVE_NUMBER, t.int.default(0)),
     config_dir: dirname(file),
     conf_file: file,
     opts,

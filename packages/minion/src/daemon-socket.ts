@@ -1,4 +1,5 @@
 import { type MinionConfig, minionPaths } from '@muster/config';
+import { moveRequest, moveResult } from '@muster/modules';
 import {
   BACKOFF,
   type Caller,
@@ -19,6 +20,8 @@ export const daemonSocketMethods = {
   refresh: method(t.record({ what: t.oneOf(['grains', 'pillar', 'automation']) }), t.any),
   // `trouble` is why the last session ended, as the log has it.
   'link.status': method(t.record({}), t.record({ master: t.string.optional(), trouble: t.string })),
+  move: method(t.record({ id: t.string, request: moveRequest }), moveResult),
+  'move.outcome': method(t.record({ id: t.string }), moveResult.optional()),
   'schedule.run': method(t.record({ name: t.string }), t.any),
   'environment.update': method(t.record({ changes: t.dict }), t.any),
   // For a job's process that cannot write its return to the journal. True once the master has stored it.

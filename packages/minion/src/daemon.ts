@@ -1,15 +1,17 @@
 import { hasLocalTrees, isMasterless, type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
 import { CustomCatalog, customRoot, type FunctionTable, grainsFor, quickFunctions } from '@muster/modules';
-import { callerMethods, forwarding, listenLocal, pause, responderFor } from '@muster/protocol';
+import { callerMethods, forwarding, type JobOrder, listenLocal, pause, responderFor } from '@muster/protocol';
 import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
 import { daemonSocketMethods } from './daemon-socket.ts';
 import { HeldPillar } from './held-pillar.ts';
 import { refusalOf } from './jobs/admission.ts';
+import { failure } from './jobs/execute.ts';
 import { JobRunner } from './jobs/job-runner.ts';
 import { Journal } from './jobs/journal.ts';
 import { minionIdentity } from './keys.ts';
 import { Uplink } from './link/uplink.ts';
+import { Mover, type Station, type StationHooks } from './moving/mover.ts';
 import { createRuntime, noMaster } from './runtime.ts';
 import { remoteTrees } from './trees.ts';
 
@@ -32,26 +34,53 @@ function daemonFunctions(config: MinionConfig): FunctionTable {
   return hasLocalTrees(config) ? new Map([...quick].filter(([name]) => !/^(pillar|config)\./.test(name))) : quick;
 }
 
+/** A master that the minion has left may still look after the jobs that it started. */
+function isAboutRunningJobs({ calls }: JobOrder): boolean {
+  return calls.every(({ fun }) => /^saltutil\.(\w+_jobs?|running|is_running)$/.test(fun));
+}
+
+export async function startMinion(options: MinionOptions): Promise<Minion> {
+  const mover = new Mover({
+    // Templates read `__cli` to tell a job from a call.
+    config: withOptions(options.config, dict({ __cli: 'salt-minion' })),
+    log: options.log,
+    open: (config, hooks) => openStation({ ...options, config }, hooks),
+  });
+  await mover.start();
+  const stop = (): Promise<void> => mover.stop();
+  return { stop, ended: mover.ended.finally(stop) };
+}
+
 /** Every part exists before the first message is read, with a master or without one. */
-export async function startMinion({ log, jobProgram, ...options }: MinionOptions): Promise<Minion> {
-  // Templates read `__cli` to tell a job from a call.
-  const config = withOptions(options.config, dict({ __cli: 'salt-minion' }));
+async function openStation({ config, log, jobProgram }: MinionOptions, hooks: StationHooks): Promise<Station> {
   const paths = minionPaths(config);
+  let isServing = false;
+  const applyAutomation = (): void => {
+    if (isServing) automation.apply();
+  };
   const uplink: Uplink = new Uplink({
     config,
     log,
     identity: minionIdentity(config),
     grains: () => runtime.grains,
     openJobs: () => runner.openJobs(),
-    onJob: (job) => runner.take(job),
+    onJob(job) {
+      const { jid } = job;
+      if (isServing || isAboutRunningJobs(job) || runner.openJobs().some((open) => open.jid === jid)) runner.take(job);
+      else {
+        const result = failure('The minion did not run the job: it belongs to another master');
+        uplink.notify('job.return', { jid, interrupted: false, result });
+      }
+    },
     onReady(session, isKnown) {
       pillar.fetchIfWanted(session, isKnown);
       if (!isKnown) automation.forgetPublishedMine();
     },
     onConnect() {
+      hooks.onConnect?.();
       runner.sendKeptReturns();
       pillar.fetchIfNotAsked();
-      automation.becomeReady();
+      if (isServing) automation.becomeReady();
     },
   });
   const master = isMasterless(config) ? noMaster : uplink;
@@ -68,7 +97,7 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
         await uplink.call('grains.update', { grains: runtime.grains }).catch(() => {});
     },
   });
-  const pillar: HeldPillar = new HeldPillar(runtime, uplink, () => automation.apply());
+  const pillar: HeldPillar = new HeldPillar(runtime, uplink, applyAutomation);
   const runner: JobRunner = new JobRunner({
     runtime,
     uplink,
@@ -80,9 +109,9 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
   });
   const automation: Automation = new Automation({ runtime, runner, jobProgram });
   const refreshers = {
-    grains: () => runtime.services.refreshGrains().then(() => automation.apply()),
-    pillar: () => (hasLocalTrees(config) ? automation.refreshOwnPillar() : pillar.refresh()),
-    automation: async () => automation.reload(),
+    grains: () => runtime.services.refreshGrains().then(applyAutomation),
+    pillar: () => (hasLocalTrees(config) && isServing ? automation.refreshOwnPillar() : pillar.refresh()),
+    automation: async () => (isServing ? automation.reload() : undefined),
   };
   const respond = responderFor<typeof daemonSocketMethods, AbortSignal>({
     table: daemonSocketMethods,
@@ -91,8 +120,10 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
       ...forwarding(callerMethods, master),
       refresh: ({ what }) => refreshers[what]().then(() => null),
       'link.status': () => uplink.status,
+      move: ({ id, request }, closed) => hooks.mover.move(id, request, closed),
+      'move.outcome': ({ id }) => hooks.mover.outcomeOf(id),
       'schedule.run'({ name }) {
-        if (!automation.scheduler.runNow(name))
+        if (!isServing || !automation.scheduler.runNow(name))
           throw new MusterError('NO_SUCH_JOB', `The daemon has no scheduled job ${name} that can run`);
         return null;
       },
@@ -111,10 +142,14 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
   const socket = await listenLocal(paths.socket, respond);
   const stopping = new AbortController();
   let stopped: Promise<void> | undefined;
+  const retire = (): void => {
+    isServing = false;
+    automation.stop();
+  };
   const stop = (): Promise<void> => {
     stopping.abort();
     runner.stop();
-    automation.stop();
+    retire();
     stopped ??= uplink.stop().then(() => socket.close());
     return stopped;
   };
@@ -130,13 +165,27 @@ export async function startMinion({ log, jobProgram, ...options }: MinionOptions
 
   try {
     runner.recover();
-    await automation.start();
-    if (isMasterless(config)) automation.becomeReady();
   } catch (error) {
     await stop();
     throw error;
   }
   if (config.grains_refresh_every > 0) void refreshGrainsRegularly(config.grains_refresh_every * 60_000);
   const untilStopped = new Promise<void>((resolve) => stopping.signal.addEventListener('abort', () => resolve()));
-  return { stop, ended: (master === uplink ? uplink.run() : untilStopped).finally(stop) };
+  return {
+    config,
+    get link() {
+      return uplink.status;
+    },
+    get isIdle() {
+      return runner.isIdle;
+    },
+    ended: (master === uplink ? uplink.run() : untilStopped).finally(stop),
+    async serve() {
+      isServing = true;
+      await automation.start();
+      if (isMasterless(config)) automation.becomeReady();
+    },
+    retire,
+    stop,
+  };
 }

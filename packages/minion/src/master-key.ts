@@ -23,19 +23,27 @@ interface Succession {
   readonly former: readonly string[];
 }
 
-/** A pre-seeded pin lies where Salt's would. Salt's own RSA key in that place is passed over. */
+/** A pre-seeded pin lies where Salt's would, and is for the first master. Salt's own RSA key in that place is passed over. */
+function seededKey(config: MinionConfig): Buffer | undefined {
+  if (config.move_number > 0) return undefined;
+  return keyFromPem('PUBLIC', readFileIfPresent(join(config.pki_dir, PIN_FILE)) ?? '');
+}
+
+export function hasSeededPin(config: MinionConfig): boolean {
+  return seededKey(config) !== undefined;
+}
+
 function readPin(config: MinionConfig): { path: string; pem: string | undefined } {
-  const seededPath = join(config.pki_dir, PIN_FILE);
-  const seeded = keyFromPem('PUBLIC', readFileIfPresent(seededPath) ?? '');
-  if (seeded) return { path: seededPath, pem: keyToPem('PUBLIC', seeded) };
-  const path = join(minionPaths(config).keyDir, PIN_FILE);
+  const seeded = seededKey(config);
+  if (seeded) return { path: join(config.pki_dir, PIN_FILE), pem: keyToPem('PUBLIC', seeded) };
+  const path = join(minionPaths(config).pinDir, PIN_FILE);
   const text = readFileIfPresent(path);
   const key = keyFromPem('PUBLIC', text ?? '');
   // A damaged pin matches no master, rather than every one.
   return { path, pem: key ? keyToPem('PUBLIC', key) : text };
 }
 
-const successionPath = (config: MinionConfig): string => join(minionPaths(config).keyDir, SUCCESSION_FILE);
+const successionPath = (config: MinionConfig): string => join(minionPaths(config).pinDir, SUCCESSION_FILE);
 
 function readSuccession(config: MinionConfig): Succession | undefined {
   const path = successionPath(config);
@@ -57,7 +65,8 @@ function objection(config: MinionConfig, pem: string, succession: Succession | u
   const finger = config.master_finger?.trim().toLowerCase();
   const pin = readPin(config);
   // After a conversion, `master_finger` still names Salt's key, over whose session the pin has come.
-  const saltPin = pin.pem === undefined ? undefined : readFileIfPresent(join(config.pki_dir, PIN_FILE));
+  const mayBeConverted = pin.pem !== undefined && config.move_number === 0;
+  const saltPin = mayBeConverted ? readFileIfPresent(join(config.pki_dir, PIN_FILE)) : undefined;
   const named = saltPin !== undefined && !keyFromPem('PUBLIC', saltPin) ? [...line, saltPin] : line;
   if (finger && !named.some((key) => fingerprint(key, config.hash_type) === finger))
     return `master_finger (${config.master_finger})`;

@@ -7,6 +7,7 @@ import { daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
 import { fingerprintOf } from './keys.ts';
+import { askForMove } from './moving/request.ts';
 import { isOwnRequest, type MasterCaller, ownEnvironments, type Trees } from './trees.ts';
 
 export interface RuntimeParts {
@@ -105,6 +106,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
               : error;
           });
       },
+      moveToMaster: (request) => askForMove(config, request),
       updateDaemonEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
       fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),
     },

@@ -3,6 +3,7 @@ import type { Caller, CompiledPillar, mineMethods, PillarRequest } from '@muster
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { FunctionTable } from './function.ts';
 import type { ConditionRunner } from './host/standing-shell.ts';
+import type { MoveRequest, MoveResult } from './move.ts';
 import type { Secrets } from './secrets.ts';
 import type { FileClient } from './trees/file-client.ts';
 
@@ -46,6 +47,8 @@ export interface MinionServices {
   refreshAutomation(): Promise<void>;
   /** Has the daemon start a scheduled job now. */
   runScheduledJob(name: string): Promise<void>;
+  /** Has the daemon go to another master. Rejects unless it has, or would in a dry run. */
+  moveToMaster(request: MoveRequest): Promise<MoveResult>;
   /** The decrypted and the withheld values that this process has seen. */
   readonly secrets: Secrets;
   /** Passes on the result of a state that has just finished, if anyone watches. */

@@ -28,6 +28,7 @@ export { askLocalMaster } from './local-master.ts';
 export { hasSecretReturn, MaskedJob } from './masking/calls.ts';
 export { type Marks, marksOf } from './masking/marks.ts';
 export { maskLeaves, withEntries, withItems } from './masking/values.ts';
+export { type MoveRequest, type MoveResult, moveRequest, moveResult } from './move.ts';
 export { naclCallables } from './nacl/callables.ts';
 export { nearestNames } from './nearest.ts';
 export { compileLocalPillar } from './pillar/local.ts';

@@ -27,6 +27,8 @@ export const verdictSignal = t.record({
   publish_port: t.int.optional(),
   /** The publish stream may share the request connection, since a load balancer could part the two. */
   shares_connection: t.boolean.optional(),
+  /** The id of the store, by which a minion knows its own master under another address. */
+  store: t.string.optional(),
 });
 export type Verdict = Infer<typeof verdictSignal>;
 

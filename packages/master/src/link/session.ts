@@ -83,7 +83,7 @@ export class Session implements MinionSession {
     return this.#subscriber !== undefined;
   }
 
-  welcome(offer: Pick<Verdict, 'publish_port' | 'shares_connection'>): void {
+  welcome(offer: Pick<Verdict, 'publish_port' | 'shares_connection' | 'store'>): void {
     this.#channel.signal('reply', dict({ type: 'welcome', token: this.token, ...offer }));
   }
 

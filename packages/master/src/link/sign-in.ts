@@ -58,6 +58,7 @@ export interface SignInParts {
   /** In a cluster. */
   readonly claims: Claims | undefined;
   readonly responders: Record<Introduction['role'] | 'salt', Responder<Speaker>>;
+  readonly store: { readonly id: string };
   readonly bus: EventBus;
   readonly clock: Clock;
   readonly log: Logger;
@@ -146,7 +147,7 @@ export class SignIn {
     masterKeys.noteSignIn(who.id, applicant.chain);
     sessions
       .open(who, keys, connection, responders[who.role])
-      .welcome({ publish_port: config.publish_port, shares_connection: claims && true });
+      .welcome({ publish_port: config.publish_port, shares_connection: claims && true, store: this.parts.store.id });
   }
 
   #rivalOf({ id, role, instance }: Introduction): MinionSession | undefined {

@@ -91,6 +91,11 @@ export class JobRunner {
     return [...this.#held].filter(([, { own }]) => !own).map(([jid, { pid }]) => ({ jid, pid }));
   }
 
+  /** No job runs, and the master is owed no return. */
+  get isIdle(): boolean {
+    return this.#held.size === 0;
+  }
+
   adoptedRunsOf(schedule: string): number {
     return [...this.#held.values()].filter(
       ({ own, isFinished }) => !isFinished && !own?.onEnd && own?.job.schedule === schedule,

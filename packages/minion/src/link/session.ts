@@ -108,6 +108,11 @@ export class Session {
     return configured === DEFAULT_PUBLISH_PORT ? (this.#welcome?.publish_port ?? configured) : configured;
   }
 
+  /** The id of the master's store, which the masters of a cluster share. */
+  get store(): string | undefined {
+    return this.#welcome?.store;
+  }
+
   /** Opens the publish stream. From here on, silence of the master ends the session. */
   subscribe(subscription: Subscription): void {
     const { config, route } = this.options;

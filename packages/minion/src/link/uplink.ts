@@ -66,8 +66,8 @@ export class Uplink implements Caller<Methods> {
     return this.#connected !== undefined;
   }
 
-  get status(): { master: string | undefined; trouble: string } {
-    return { master: this.isConnected ? this.#place : undefined, trouble: this.#lastComplaint };
+  get status(): { master: string | undefined; trouble: string; store: string | undefined } {
+    return { master: this.isConnected ? this.#place : undefined, trouble: this.#lastComplaint, store: this.#lastStore };
   }
 
   /** Runs until `stop`. Rejects only when the key is rejected and `rejected_retry` is off. */

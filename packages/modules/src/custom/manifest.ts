@@ -28,7 +28,7 @@ const manifest = t.record({
 export type Manifest = Infer<typeof manifest>;
 
 export function customRoot(config: Pick<MinionConfig, 'pki_dir' | 'cachedir' | 'sock_dir'>): string {
-  return join(minionPaths(config).cacheDir, 'extmods');
+  return minionPaths(config).modulesDir;
 }
 
 const manifestFile = (root: string): string => join(root, 'manifest.json');

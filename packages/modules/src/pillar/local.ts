@@ -44,6 +44,7 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
     updateDaemonEnvironment: unavailable,
     refreshAutomation: unavailable,
     runScheduledJob: unavailable,
+    moveToMaster: unavailable,
     mine: parts.master,
     reportProgress() {},
   };
