@@ -9,6 +9,7 @@ import {
   pause,
   type ResultOf,
   retryDelay,
+  unlessAborted,
 } from '@muster/protocol';
 import { codeOf, MusterError } from '@muster/values';
 
@@ -31,14 +32,6 @@ export function newIdempotencyKey(): string {
 
 function isAnswerLost(error: unknown): boolean {
   return error instanceof MusterError && codeOf(error.cause) === 'CONNECTION_CLOSED';
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const abandon = (): void => resolve(undefined);
-    signal.addEventListener('abort', abandon);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abandon));
-  });
 }
 
 /** The master's local socket, opened again whenever it has closed. */

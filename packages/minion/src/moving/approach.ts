@@ -1,7 +1,7 @@
 // The steps of a move that leave the minion where it is: deciding which key to trust, and being accepted.
 import { type MinionConfig, masterAddresses, masterChoiceIn } from '@muster/config';
 import type { MoveRequest } from '@muster/modules';
-import { fingerprint, pause } from '@muster/protocol';
+import { fingerprint, pause, unlessAborted } from '@muster/protocol';
 import { codeOf, type Dict, dict, MusterError, messageOf } from '@muster/values';
 import { signInAsCaller } from '../link/caller-session.ts';
 import { findRoute } from '../link/route.ts';
@@ -39,16 +39,6 @@ export async function lookAtMasterKey(target: MinionConfig): Promise<string> {
     failure ??= trial.failure;
   }
   throw failure;
-}
-
-/** Settles as `work` does, or gives nothing once `signal` aborts. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => resolve(undefined);
-    if (signal.aborted) giveUp();
-    signal.addEventListener('abort', giveUp);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
-  });
 }
 
 /** Signs in as a caller until the master accepts the key, and gives the id of its store. */

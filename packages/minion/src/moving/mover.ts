@@ -4,9 +4,9 @@
 // jobs finish with its master's files and pillar, and it closes once that master has stored their returns.
 import { isMasterless, type Logger, type MinionConfig, masterChoiceIn } from '@muster/config';
 import type { MoveRequest, MoveResult } from '@muster/modules';
-import { pause } from '@muster/protocol';
+import { pause, unlessAborted } from '@muster/protocol';
 import { codeOf, equals, MusterError, messageOf } from '@muster/values';
-import { lookAtMasterKey, optionsFor, pinnedFingerprint, unlessAborted, untilAccepted } from './approach.ts';
+import { lookAtMasterKey, optionsFor, pinnedFingerprint, untilAccepted } from './approach.ts';
 import { configFor, configForNext, dropEditedOptions, forgetMaster, recordMove, recordOf } from './records.ts';
 
 const RETIRING_POLL_MS = 100;
