@@ -14,6 +14,7 @@ export {
 export { kind as optionKind } from './kinds.ts';
 export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-levels.ts';
 export { createLogger, type LoggerOptions } from './logger.ts';
+export { LossLog } from './loss-log.ts';
 export { listeningHost, loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
 export { type MasterAddress, masterAddresses } from './master-address.ts';
 export {

@@ -95,7 +95,7 @@ function masterOptions() {
     auth_events: kind.flag.default(true).about('Announce sign-ins as `salt/auth` events.'),
     keep_jobs_seconds: kind.amount.default(86_400).about('How long jobs are kept; 0 for ever.'),
     keep_jobs: kind.amount.optional().about('The same in hours, used if `keep_jobs_seconds` is not set.'),
-    job_store_max_mb: kind.size.default(2048).about('Past this size the oldest jobs are dropped.'),
+    job_store_max_mb: kind.size.default(2048).about('Past this size of jobs and events, the oldest are evicted.'),
     keep_events_seconds: kind.amount.default(86_400).about('How long events are kept for subscribers that resume.'),
     max_event_size: kind.wholeNumber(1).default(1_048_576).about("The most bytes in one event's data."),
     data_dir: kind.path

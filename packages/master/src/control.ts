@@ -22,7 +22,7 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
       },
       ...startingHandlers(parts, ownJobs),
       async 'jobs.read'({ jid, cursor, masked = false }, closed) {
-        const page = await ledger.read(jid, cursor, closed);
+        const page = await parts.housekeeping.readers.reading(jid, closed, ledger.read(jid, cursor, closed));
         return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
       },
       'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),

@@ -29,7 +29,7 @@ import { OwnJobs } from './runners/runner-jobs.ts';
 import { builtinRunners } from './runners/table.ts';
 import { wheelFunctions } from './runners/wheel.ts';
 import { masterScheduler, takeOverSchedule } from './schedule.ts';
-import { keepStoreBounded } from './store/housekeeping.ts';
+import { Housekeeping } from './store/housekeeping.ts';
 import { LongPoll } from './store/long-poll.ts';
 import { openStore } from './store/open.ts';
 import type { Store } from './store/store.ts';
@@ -90,6 +90,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     git,
     stateTree,
     pillars,
+    housekeeping: new Housekeeping({ store, config, clock, log }),
   };
   const dispatcher = new Dispatcher(common);
   const mine = new Mine(store, fleet, bus, clock, log);
@@ -186,7 +187,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
     tickInterval(config.heartbeat_interval * 1000),
   );
   const stopping = new AbortController();
-  const housekeeping = keepStoreBounded({ ...parts, afterPruning: () => dispatcher.forgetExpired() }, stopping.signal);
+  const housekeeping = parts.housekeeping.run(() => dispatcher.forgetExpired(), stopping.signal);
   // Not waited for at the end: what it has not stored, it does after the next start.
   void lead(parts, stopping.signal);
   closers.push(() => {

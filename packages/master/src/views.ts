@@ -11,7 +11,14 @@ function gauge(name: string, help: string, value: number): Metric {
   return { name, type: 'gauge', help, samples: [{ value }] };
 }
 
-async function metricsOf({ store, fleet, presence, keyRing, dispatcher }: RunnerParts): Promise<Metric[]> {
+async function metricsOf({
+  store,
+  fleet,
+  presence,
+  keyRing,
+  dispatcher,
+  housekeeping,
+}: RunnerParts): Promise<Metric[]> {
   const { bytes, waitingWrites } = await store.usage();
   const present = presence.ids().length;
   const pending = (await keyRing.list()).filter(({ state }) => state === 'pending').length;
@@ -28,6 +35,7 @@ async function metricsOf({ store, fleet, presence, keyRing, dispatcher }: Runner
     },
     gauge('store_queue_depth', 'Writes that wait for the disk.', waitingWrites),
     gauge('store_size_bytes', 'The space that the store uses.', bytes),
+    housekeeping.metric(),
   ];
 }
 

@@ -1,32 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { dict } from '@muster/values';
-import { describe, expect, test } from 'vitest';
-import { hasPostgres } from '../../../test/support/postgres.ts';
-import { helpersFor, keyWrite, openPostgres, openSqlite, presenceWrite, usePostgres } from './stores.ts';
+import { expect, test } from 'vitest';
+import { forEachStore, helpersFor, keyWrite, openSqlite, presenceWrite } from './stores.ts';
 import { temporaryFolder } from './support.ts';
 
-const postgres = usePostgres();
+forEachStore(contract);
 
-const STORES = {
-  SQLite: (time) => openSqlite(`${temporaryFolder()}/store`, time),
-  async PostgreSQL(time) {
-    const store = await openPostgres((await postgres.newDatabase()).url, time);
-    await Promise.all(['a', 'b'].map((id) => store.cluster.claim(id, 'instance')));
-    return store;
-  },
-};
-
-for (const [name, openStore] of Object.entries(STORES)) {
-  describe.skipIf(name === 'PostgreSQL' && !hasPostgres)(name, () => contract(openStore));
-}
-
-function contract(openStore) {
-  async function open() {
-    const time = { now: 1_000_000 };
-    const store = await openStore(time);
-    return { store, time, ...helpersFor(store, time) };
-  }
-
+function contract(open) {
   test('a return is stored and announced once, and later news does not replace it', async () => {
     const { store, addJob, finish, tags } = await open();
     const jid = await addJob();

@@ -1,14 +1,21 @@
 import { silentLogger } from '@muster/config';
 import { nextJid } from '@muster/protocol';
 import { dict } from '@muster/values';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, onTestFinished } from 'vitest';
 import { hasPostgres, Postgres } from '../../../test/support/postgres.ts';
 import { systemClock } from '../src/clock.ts';
 import { PostgresStore } from '../src/store/postgres/store.ts';
 import { Database } from '../src/store/sqlite/database.ts';
 import { SqliteStore } from '../src/store/sqlite/store.ts';
+import { temporaryFolder } from './support.ts';
 
-export const KEEP_ALL = { jobsBefore: 0, eventsBefore: 0, historyBefore: 0, maxBytes: Number.POSITIVE_INFINITY };
+export const KEEP_ALL = {
+  jobsBefore: 0,
+  eventsBefore: 0,
+  historyBefore: 0,
+  maxBytes: Number.POSITIVE_INFINITY,
+  spareBytes: 0,
+};
 
 /** One server for a whole file. */
 export function usePostgres() {
@@ -35,6 +42,27 @@ export async function openPostgres(url, time = undefined) {
   const notices = [];
   await store.cluster.follow((notice) => void notices.push(notice));
   return Object.assign(store, { notices });
+}
+
+/** Describes the same tests for both stores. `open` gives an empty store with its helpers, and the time that it sees. */
+export function forEachStore(describeTests) {
+  const postgres = usePostgres();
+  const stores = {
+    SQLite: (time) => openSqlite(`${temporaryFolder()}/store`, time),
+    async PostgreSQL(time) {
+      const store = await openPostgres((await postgres.newDatabase()).url, time);
+      await Promise.all(['a', 'b'].map((id) => store.cluster.claim(id, 'instance')));
+      return store;
+    },
+  };
+  for (const [name, openStore] of Object.entries(stores)) {
+    const open = async () => {
+      const time = { now: 1_000_000 };
+      const store = await openStore(time);
+      return { store, time, ...helpersFor(store, time) };
+    };
+    describe.skipIf(name === 'PostgreSQL' && !hasPostgres)(name, () => describeTests(open));
+  }
 }
 
 export function helpersFor(store, time) {
@@ -66,8 +94,11 @@ export function helpersFor(store, time) {
       return write.job.jid;
     },
     finish: (jid, value, id) => store.write([resultWrite(jid, value, id)]),
+    /** Gives what each step removed. */
     async prune(retention) {
-      while (await store.prune({ ...KEEP_ALL, ...retention }));
+      const evictions = [];
+      for await (const eviction of store.prune({ ...KEEP_ALL, ...retention })) if (eviction) evictions.push(eviction);
+      return evictions;
     },
     tags: async (since = 'oldest') => (await store.eventsAfter(since, () => true)).events.map(({ tag }) => tag),
   };

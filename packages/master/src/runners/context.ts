@@ -12,6 +12,7 @@ import type { Sessions } from '../link/sessions.ts';
 import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Presence } from '../presence/presence.ts';
+import type { Housekeeping } from '../store/housekeeping.ts';
 import type { Store } from '../store/store.ts';
 import type { GitRemotes } from '../trees/git-remotes.ts';
 import type { StateTree } from '../trees/state-tree.ts';
@@ -21,6 +22,7 @@ import type { CustomRunners } from './custom.ts';
 export interface RunnerParts {
   readonly config: MasterConfig;
   readonly store: Store;
+  readonly housekeeping: Housekeeping;
   readonly bus: EventBus;
   readonly keyRing: KeyRing;
   readonly masterKeys: MasterKeys;

@@ -123,7 +123,17 @@ export interface Retention {
   readonly jobsBefore: number;
   readonly eventsBefore: number;
   readonly historyBefore: number;
+  /** For events and for jobs that are not running. Nothing else can be evicted, so nothing else counts. */
   readonly maxBytes: number;
+  /** Further room for those of them that someone still needs. */
+  readonly spareBytes: number;
+}
+
+/** What one step of pruning removed. With `overflow`, it was still needed. */
+export interface Eviction {
+  readonly cause: 'age' | 'size' | 'overflow';
+  readonly jobs: number;
+  readonly events: number;
 }
 
 /** All that a master keeps. Writes take effect in the order of the calls, each list as a whole. */
@@ -181,8 +191,8 @@ export interface Store {
     wanted: (tag: string) => boolean,
   ): Promise<{ events: BusEvent[]; cursor: string; more: boolean }>;
 
-  /** Removes a bounded batch of what has expired, and says whether there may be more. Running jobs stay. */
-  prune(retention: Retention): Promise<boolean>;
+  /** Removes what has expired or does not fit, and yields after each short step. Running jobs stay. */
+  prune(retention: Retention): AsyncIterable<Eviction | undefined>;
   /** Writes all that is stored now to a new SQLite file, while writes go on. */
   copyTo(path: string): Promise<void>;
   close(): Promise<void>;

@@ -2,12 +2,13 @@ import type { Logger } from '@muster/config';
 import type { BusEvent } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import type { Clock } from '../../clock.ts';
+import { Pruner } from '../retention/pruner.ts';
 import { type EventRow, type Rows, SqlStore } from '../sql-store.ts';
 import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
 import { PostgresCluster } from './cluster.ts';
 import { holdersWhere } from './holders.ts';
 import { readLink } from './link/link.ts';
-import { Pruner, usedBytes } from './retention.ts';
+import { NOTICES_KEPT_MS, prunedTables, usedBytes } from './retention.ts';
 import { BEGIN_MIGRATION, migrate, versionOf } from './schema.ts';
 import { Seat } from './seat.ts';
 import { inTransaction, type Query, Server } from './server.ts';
@@ -47,7 +48,8 @@ export class PostgresStore extends SqlStore implements Store {
       rows: numbered(server.read),
       atOneMoment: (read) => server.atOneMoment((query) => read(numbered(query))),
     });
-    this.#pruner = new Pruner(server.read);
+    this.#pruner = new Pruner(prunedTables(server.read, numbered(server.read)), () => cluster.clock.wall());
+    this.onCommit((commit) => this.#pruner.noteCommit(commit));
     cluster.onCommit = ({ jids, eventsAfter, lastEvent, keys }) => {
       const events = (): Promise<BusEvent[]> => this.#eventsBetween(eventsAfter, lastEvent);
       const commit = { hasEvents: lastEvent > eventsAfter, events, jids: new Set(jids), keys };
@@ -110,11 +112,11 @@ export class PostgresStore extends SqlStore implements Store {
     return { bytes: await usedBytes(this.server.read), waitingWrites: this.cluster.commits.waiting };
   }
 
-  async prune(retention: Retention): Promise<boolean> {
-    if (!this.cluster.isLeader) return false;
-    if (await this.#pruner.pruneBatch(retention, this.cluster.clock.wall())) return true;
+  async *prune(retention: Retention): ReturnType<Store['prune']> {
+    if (!this.cluster.isLeader) return;
+    yield* this.#pruner.pruneFront('notices', this.cluster.clock.wall() - NOTICES_KEPT_MS);
+    yield* this.#pruner.prune(retention);
     await this.cluster.commits.write([{ op: 'release' }]);
-    return false;
   }
 
   async copyTo(path: string): Promise<void> {

@@ -1,10 +1,11 @@
 import type { Logger } from '@muster/config';
 import type { Clock } from '../../clock.ts';
 import { GroupCommit } from '../group-commit.ts';
+import { Pruner } from '../retention/pruner.ts';
 import { type Rows, SqlStore, type Tables } from '../sql-store.ts';
 import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
 import type { Database } from './database.ts';
-import { pruneBatch, usedBytes } from './retention.ts';
+import { prunedTables, usedBytes } from './retention.ts';
 import { SqliteWriter } from './writer.ts';
 
 function tablesOf(database: Database): Tables {
@@ -20,11 +21,12 @@ function tablesOf(database: Database): Tables {
 
 export class SqliteStore extends SqlStore implements Store {
   readonly #commits: GroupCommit<Write>;
+  readonly #pruner: Pruner;
   readonly #listeners: ((commit: Commit) => void)[] = [];
 
   constructor(
     private readonly database: Database,
-    private readonly clock: Clock,
+    clock: Clock,
     log: Logger,
   ) {
     super(tablesOf(database));
@@ -35,6 +37,8 @@ export class SqliteStore extends SqlStore implements Store {
       for (const listener of this.#listeners) queueMicrotask(() => listener(commit));
       return undefined;
     }, log);
+    this.#pruner = new Pruner(prunedTables(database), () => clock.wall());
+    this.onCommit((commit) => this.#pruner.noteCommit(commit));
   }
 
   write(writes: readonly Write[]): Promise<void> {
@@ -58,8 +62,8 @@ export class SqliteStore extends SqlStore implements Store {
     return { bytes: usedBytes(this.database), waitingWrites: this.#commits.waiting };
   }
 
-  async prune(retention: Retention): Promise<boolean> {
-    return pruneBatch(this.database, retention, this.clock.wall());
+  prune(retention: Retention): ReturnType<Store['prune']> {
+    return this.#pruner.prune(retention);
   }
 
   async copyTo(path: string): Promise<void> {
