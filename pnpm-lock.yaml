@@ -192,6 +192,9 @@ importers:
       koffi:
         specifier: 3.3.6
         version: 3.3.6
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -220,6 +223,9 @@ importers:
       '@muster/values':
         specifier: workspace:*
         version: link:../values
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       zeromq:
         specifier: 6.8.0
         version: 6.8.0
@@ -1593,6 +1599,10 @@ packages:
     resolution: {integrity: sha512-kuUqqHNUqoIWp/c467RI4X6mmyuojY5jGutNU0wVTmEOOfcuwLqyMVoAi9MKi2Ak+5i9+nhmrK4ufZE8069kHA==}
     engines: {node: '>=18'}
 
+  p-limit@7.3.3:
+    resolution: {integrity: sha512-SKgVvDU5TNIxQ4r30U75BNLC6a+6GOEjngrk/ysM5+Zu3oJuk1SC5ApzIzY/7PjCEjoVPMWJ0zho/4QUiEB7TQ==}
+    engines: {node: '>=20'}
+
   path-scurry@3.0.3:
     resolution: {integrity: sha512-Ie3c3F+7WJOUCr0r8V8uEunY5Sj4PGFDoBZvFw7JmHJs/+H5GZK+GsIM8tHMcZy7c27Zj+U1NOcVzqlC7tBJpg==}
     engines: {node: 18 || 20 || >=22}
@@ -2944,6 +2954,10 @@ snapshots:
       wrappy: 1.0.2
 
   p-limit@6.2.0:
+    dependencies:
+      yocto-queue: 1.2.2
+
+  p-limit@7.3.3:
     dependencies:
       yocto-queue: 1.2.2
 

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { BIN, Fleet, isAlive, launch, startFleet } from './support/fleet.ts';
+import { IMPATIENT } from './support/held-job.ts';
 
 const COMMANDS = ['salt', 'salt-run', 'salt-key', 'salt-call', 'salt-cp', 'salt-master', 'salt-minion', 'muster'];
 const NOT_CONNECTED = 'Minion did not return. [Not connected]';
@@ -188,7 +189,7 @@ describe('with two live minions and a dead one', () => {
 });
 
 it.each([[[]], [['-b', '1']]])('a minion that is killed during a job is lost, with --static %j', async (mode) => {
-  const fleet = await startFleet({ minions: ['a'] });
+  const fleet = await startFleet({ master: IMPATIENT, minions: ['a'] });
   const running = fleet.launch('salt', ['a', ...holding(fleet.path('held')), ...AS_ONE_DOCUMENT, ...mode]);
   await expect.poll(() => marksIn(fleet.path('held')).length).toBe(1);
   await fleet.minions.a?.stop('SIGKILL');

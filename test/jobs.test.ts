@@ -1,34 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
 import { isAlive, startFleet } from './support/fleet.ts';
-
-const JOURNAL = 'a/var/cache/salt/minion/muster/journal';
-
-/** A job on minion `a` that leaves a mark each time it starts, and ends when it is released. */
-async function heldJob(fleet, expect, name = 'job') {
-  const marks = () =>
-    existsSync(fleet.path(name)) ? readFileSync(fleet.path(name), 'utf8').split('\n').length - 1 : 0;
-  const file = fleet.path(name);
-  const jid = await fleet.publish(
-    'a',
-    'cmd.run',
-    `echo >>${file}; until [ -e ${file}.go ]; do sleep 0.05; done; echo done`,
-  );
-  const outcome = async () => (await fleet.runner('jobs.outcomes', jid)).a;
-  await expect.poll(marks).toBe(1);
-  await expect.poll(outcome).toBe('running');
-  const pid = (await fleet.runner('jobs.active'))[jid].Running[0].a;
-  return { jid, pid, marks, outcome, release: () => fleet.write(`${name}.go`, '') };
-}
-
-async function expectReturnedOnce(fleet, expect, job, outcome = 'returned') {
-  await expect.poll(job.outcome).toBe(outcome);
-  await expect.poll(() => readdirSync(fleet.path(JOURNAL))).toEqual([]);
-  await fleet.catchUp();
-  expect(fleet.tagged(`salt/job/${job.jid}/ret/a`)).toHaveLength(1);
-  expect(job.marks()).toBe(1);
-  return (await fleet.runner('jobs.lookup_jid', job.jid)).a;
-}
+import { expectReturnedOnce, heldJob, IMPATIENT, JOURNAL } from './support/held-job.ts';
 
 describe.concurrent('jobs', () => {
   test('a return waits out a master that was killed, and its caller gets it', async ({ expect, onTestFinished }) => {
@@ -46,7 +19,7 @@ describe.concurrent('jobs', () => {
   });
 
   test('a restarted minion adopts a running job', async ({ expect, onTestFinished }) => {
-    const fleet = await startFleet({ minions: ['a'] }, onTestFinished);
+    const fleet = await startFleet({ master: IMPATIENT, minions: ['a'] }, onTestFinished);
     const job = await heldJob(fleet, expect);
     await fleet.minions.a.stop('SIGKILL');
     await expect.poll(job.outcome).toBe('lost');
@@ -136,16 +109,6 @@ describe.concurrent('jobs', () => {
     await expect.poll(() => fleet.runner('jobs.outcomes', jid)).toEqual({ a: 'interrupted' });
     bystander.release();
     expect(await expectReturnedOnce(fleet, expect, bystander)).toBe('done');
-  });
-
-  test('process_count_max makes a job wait its turn', async ({ expect, onTestFinished }) => {
-    const fleet = await startFleet({ minions: { a: { process_count_max: 1 } } }, onTestFinished);
-    const first = await heldJob(fleet, expect);
-    const jid = await fleet.publish('a', 'cmd.run', `test -e ${fleet.path('job.go')}`);
-    await expect.poll(() => fleet.runner('jobs.outcomes', jid)).toEqual({ a: 'running' });
-    expect((await fleet.job('a', 'saltutil.running')).a.return).toHaveLength(1);
-    first.release();
-    await expect.poll(() => fleet.runner('jobs.outcomes', jid)).toEqual({ a: 'returned' });
   });
 
   test('a minion that cannot write its journal refuses the job, and says why', async ({ expect, onTestFinished }) => {

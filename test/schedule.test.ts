@@ -32,9 +32,9 @@ describe.concurrent('the schedule', () => {
     await until('every return', () => succeeded().length >= marks(fleet, 'marks'));
     await fleet.catchUp();
     expect(succeeded()).toHaveLength(marks(fleet, 'marks'));
-    expect(
-      (await fleet.job('a', 'schedule.list', { __kwarg__: true, return_yaml: false })).a.return.mark,
-    ).toMatchObject({ enabled: false, next_run: null, last_outcome: 'returned' });
+    const status = (await fleet.job('a', 'schedule.list', { __kwarg__: true, return_yaml: false })).a.return.mark;
+    expect(status).toMatchObject({ enabled: false, next_run: null, last_outcome: 'returned' });
+    expect(await fleet.runner('jobs.lookup_jid', status.last_jid)).toEqual({ a: '' });
   });
 
   test('without a master, it takes changes made while no daemon ran, jobs from the pillar, and start-up states', async ({

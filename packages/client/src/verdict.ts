@@ -23,6 +23,7 @@ const SILENCES: Partial<Record<Ending, { label: string; mayStillReturn: boolean 
   no_key: { label: 'No accepted key', mayStillReturn: false },
   not_started: { label: 'Not started', mayStillReturn: false },
   lost: { label: 'Lost during the job', mayStillReturn: true },
+  queued: { label: 'Still queued', mayStillReturn: true },
   running: { label: 'Still running', mayStillReturn: true },
   master_gone: { label: 'Master unavailable', mayStillReturn: true },
 };

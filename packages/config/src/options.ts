@@ -82,7 +82,9 @@ function masterOptions() {
     interface: kind.text.default('0.0.0.0').about('The address to listen on.'),
     ret_port: kind.port.default(4506).about('The port on which minions sign in and return results.'),
     timeout: kind.wait.default(5).about('Seconds that `salt` waits for returns, unless `-t` is given.'),
-    gather_job_timeout: kind.wait.default(10).about('Seconds to wait for word of whether a job is still running.'),
+    gather_job_timeout: kind.wait
+      .default(10)
+      .about('The least seconds that a caller waits for a minion that leaves during a job.'),
     loop_interval: kind.interval.default(60).about('Seconds between `salt/presence/present` events.'),
     presence_events: kind.flag.default(true).about('Announce presence on the event bus.'),
     heartbeat_interval: kind.interval.default(2).about('Seconds between heartbeats; stretched in large fleets.'),
@@ -178,7 +180,10 @@ function minionOptions() {
     mine_functions: t.dict.default(new Map()).about('The functions whose returns are published to other minions.'),
     mine_interval: kind.minutes.default(60).about('Minutes between updates of the mine.'),
     mine_enabled: kind.flag.default(true).about('Update the mine at start and at that interval.'),
-    process_count_max: kind.wholeNumber(-1).default(-1).about('How many jobs may run at once; -1 for any number.'),
+    process_count_max: kind
+      .wholeNumber(-1)
+      .optional()
+      .about('How many jobs may run at once; -1 for any number. By default 4 to 32, by memory.'),
   };
 }
 

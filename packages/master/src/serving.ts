@@ -180,7 +180,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
       presence.tick();
       sessions.tick();
       salt?.tick();
-      dispatcher.expireHeldJobs();
+      dispatcher.tick();
       checkCapacity(keyRing.size);
       for (const listener of listeners) listener.dropOverdueStrangers();
     },

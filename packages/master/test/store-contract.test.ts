@@ -29,6 +29,24 @@ function contract(open) {
     expect(await tags()).toEqual([]);
   });
 
+  test('a return that is owed outlives its job and brings it back, for as long as the minion has a key', async () => {
+    const { store, time, addJob, resultWrite, prune, tags } = await open();
+    const key = keyWrite('a', 'pem');
+    await store.write([key]);
+    const [owed, abandoned] = [await addJob('lost'), await addJob('lost')];
+    const job = await store.job(owed);
+    time.now += 3_600_000;
+    await prune({ jobsBefore: time.now });
+    expect([await store.job(owed), await store.outcomes(owed)]).toEqual([undefined, new Map([['a', 'lost']])]);
+    const late = { ...resultWrite(owed, 1), job };
+    await store.write([late]);
+    await store.write([late]);
+    expect([await store.job(owed), await tags()]).toEqual([job, [owed]]);
+    await store.write([{ ...key, before: key.after, after: {} }]);
+    await prune({});
+    expect((await store.outcomes(abandoned)).size).toBe(0);
+  });
+
   test("a job's age counts from its last news, and one that runs never expires", async () => {
     const { store, time, addJob, finish, prune } = await open();
     const [old, slow, running] = [await addJob(), await addJob(), await addJob('running')];

@@ -1,5 +1,12 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { hasLocalTrees, loadMinionConfig, type MinionConfig, scheduleSecrets, withOptions } from '@muster/config';
+import {
+  hasLocalTrees,
+  isMasterless,
+  loadMinionConfig,
+  type MinionConfig,
+  scheduleSecrets,
+  withOptions,
+} from '@muster/config';
 import {
   configuredEntries,
   dropUnsaved,
@@ -142,7 +149,7 @@ export class Automation {
     }
   }
 
-  async #start({ name, calls, metadata, returnsToMaster }: ScheduledJob): Promise<{ jid: string; outcome: string }> {
+  async #start({ name, calls, metadata, returnsToMaster }: ScheduledJob): Promise<{ jid?: string; outcome: string }> {
     let last = { jid: '', outcome: 'returned' };
     for (const { fun, args, keywords } of calls) {
       const order = { calls: [callOf(fun, args, keywords)], user: 'schedule', schedule: name, metadata };
@@ -152,7 +159,8 @@ export class Automation {
         outcome: interrupted ? 'interrupted' : result.success && result.retcode === 0 ? 'returned' : 'failed',
       };
     }
-    return last;
+    // A master stores the run under an id of its own.
+    return isMasterless(this.#config) ? last : { outcome: last.outcome };
   }
 
   #complain(error: unknown): void {

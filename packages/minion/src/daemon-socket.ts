@@ -10,6 +10,7 @@ import {
   method,
   type ParamsOf,
   pause,
+  type ResultOf,
   retryDelay,
 } from '@muster/protocol';
 import { codeOf, t } from '@muster/values';
@@ -26,6 +27,9 @@ export const daemonSocketMethods = {
   'environment.update': method(t.record({ changes: t.dict }), t.any),
   // For a job's process that cannot write its return to the journal. True once the master has stored it.
   'job.finish': method(jobReturn, t.boolean),
+  // Without an id, all that wait for their turn. Gives the ids of those that now will not start.
+  'job.withdraw': method(t.record({ jid: t.string.optional() }), t.list(t.string)),
+  'job.isWaiting': method(t.record({ jid: t.string }), t.boolean),
 };
 
 export type DaemonCaller = Caller<typeof daemonSocketMethods>;
@@ -51,15 +55,29 @@ export function daemonCaller(config: MinionConfig, patienceMs: number): DaemonCa
   };
 }
 
+type Methods = typeof daemonSocketMethods;
+
+/** Gives nothing if no daemon runs. */
+export async function askDaemon<Name extends keyof Methods>(
+  config: MinionConfig,
+  name: Name,
+  params: ParamsOf<Methods[Name]>,
+): Promise<ResultOf<Methods[Name]> | undefined> {
+  try {
+    return await daemonCaller(config, 0).call(name, params);
+  } catch (error) {
+    if (isNobodyListening(error)) return undefined;
+    throw error;
+  }
+}
+
 /** Tells the daemon, if one runs and lets us. */
 export async function tellDaemon<Name extends 'refresh' | 'environment.update'>(
   config: MinionConfig,
   name: Name,
-  params: ParamsOf<(typeof daemonSocketMethods)[Name]>,
+  params: ParamsOf<Methods[Name]>,
 ): Promise<void> {
-  try {
-    await daemonCaller(config, 0).call(name, params);
-  } catch (error) {
-    if (!isNobodyListening(error) && codeOf(error) !== 'EACCES') throw error;
-  }
+  await askDaemon(config, name, params).catch((error) => {
+    if (codeOf(error) !== 'EACCES') throw error;
+  });
 }

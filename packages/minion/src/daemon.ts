@@ -106,6 +106,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
     custom: new CustomCatalog(customRoot(config)),
     pillar: (isOwnJob) => pillar.current(isOwnJob),
     refusalOf: (condition) => refusalOf(condition, runtime, pillar),
+    onReported: (schedule, jid) => automation.scheduler.noteJid(schedule, jid),
   });
   const automation: Automation = new Automation({ runtime, runner, jobProgram });
   const refreshers = {
@@ -135,6 +136,8 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
         return null;
       },
       'job.finish': (jobReturn) => runner.finish(jobReturn),
+      'job.withdraw': ({ jid }) => runner.withdraw(jid),
+      'job.isWaiting': ({ jid }) => runner.isWaiting(jid),
     },
   });
 

@@ -3,7 +3,7 @@ import { type FunctionTable, grainsFor, MaskedJob, type MinionRuntime, Secrets }
 import { type CompiledPillar, isNobodyListening, type PillarRequest } from '@muster/protocol';
 import { errorsOf, hasErrors } from '@muster/targeting';
 import { type Dict, dict, MusterError } from '@muster/values';
-import { daemonCaller, tellDaemon } from './daemon-socket.ts';
+import { askDaemon, daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
 import { fingerprintOf } from './keys.ts';
@@ -89,6 +89,10 @@ export function createRuntime(parts: RuntimeParts): Runtime {
           .running()
           .filter(({ pid }) => pid !== process.pid)
           .map((job) => ({ ...summaryOf({ ...job, calls: new MaskedJob(job).calls }), pid: job.pid })),
+      queuedJobs: {
+        has: async (jid) => (await askDaemon(config, 'job.isWaiting', { jid })) ?? false,
+        withdraw: async (jid) => (await askDaemon(config, 'job.withdraw', { jid })) ?? [],
+      },
       async refreshGrains() {
         // As in Salt, grains are the one option that is read from the configuration again.
         grains = await grainsFor({ ...config, grains: loadMinionConfig(config.config_dir).grains }, parts.log);

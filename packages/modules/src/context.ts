@@ -29,6 +29,12 @@ export interface MinionServices {
   sendEvent(tag: string, data: Value): Promise<void>;
   /** The jobs that have a process on this minion now, apart from the calling one. */
   runningJobs(): Promise<RunningJob[]>;
+  /** The jobs that wait in the daemon for their turn. */
+  readonly queuedJobs: {
+    has(jid: string): Promise<boolean>;
+    /** Keeps one, or all, from ever starting. Gives their ids. */
+    withdraw(jid?: string): Promise<string[]>;
+  };
   /** Collects the grains again: here, in the daemon if one runs, and so on the master. */
   refreshGrains(): Promise<void>;
   /** The fingerprint of this minion's key, or of the master's key that it has pinned. */

@@ -27,6 +27,7 @@ export type Refusal = (typeof REFUSALS)[number];
 
 export const OUTCOMES = [
   'sent',
+  'queued',
   'running',
   'returned',
   'failed',
@@ -40,9 +41,11 @@ export const OUTCOMES = [
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+export const OPEN_OUTCOMES: readonly Outcome[] = ['sent', 'queued', 'running'];
+
 /** Whether a caller should still wait. `lost` is not open, although a late return can supersede it. */
 export function isOpen(outcome: Outcome): boolean {
-  return outcome === 'sent' || outcome === 'running';
+  return OPEN_OUTCOMES.includes(outcome);
 }
 
 /** What a minion reports for a job. It is present for the outcomes `returned`, `failed` and `interrupted`. */

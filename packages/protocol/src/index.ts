@@ -21,6 +21,7 @@ export * from './names.ts';
 export * from './noise.ts';
 export * from './peer.ts';
 export { Reader } from './reader.ts';
+export * from './returns.ts';
 export * from './rpc.ts';
 export * from './scan.ts';
 export * from './succession.ts';

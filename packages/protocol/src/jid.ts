@@ -8,11 +8,15 @@ function jidAt(microseconds: number): string {
   return formatStamp(microseconds).replace(/\D/g, '');
 }
 
+/** The second in which a job id lies, in milliseconds since 1970. */
+export function secondOf(jid: string): number {
+  return Date.parse(jid.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)\d{6}$/, '$1-$2-$3T$4:$5:$6Z'));
+}
+
 /** Counts in the digits, since a number cannot hold every microsecond of a clock that is far ahead. */
 function jidAfter(jid: string): string {
   if (!jid.endsWith('999999')) return String(BigInt(jid) + 1n);
-  const second = Date.parse(jid.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)\d{6}$/, '$1-$2-$3T$4:$5:$6Z'));
-  return `${new Date(second + 1000).toISOString().replace(/\D/g, '')}000`;
+  return `${new Date(secondOf(jid) + 1000).toISOString().replace(/\D/g, '')}000`;
 }
 
 /** A job id is the time in 20 digits, but always later than the one before, whatever the clock does. */

@@ -62,6 +62,8 @@ export const jobOrderFields = {
   /** The name of the scheduled job that started it. */
   schedule: t.string.optional(),
   metadata: t.any.optional(),
+  /** The store that has the job. A minion gives it back in `recalled`. */
+  store: t.string.optional(),
 };
 export const jobOrder = t.record(jobOrderFields);
 export type JobOrder = Infer<typeof jobOrder>;
@@ -76,6 +78,16 @@ export function funAndArg({ calls, multi }: Pick<JobOrder, 'calls' | 'multi'>) {
 /** A message on the publish stream. One of an unknown type is ignored. */
 export const publication = t.record({ type: t.string, job: jobOrder.optional() });
 
+/** What a minion can tell of a job that the master may have forgotten. Without `calls` if they are too large. */
+export const recalledJob = t.record({
+  calls: jobOrderFields.calls.optional(),
+  multi: t.boolean.default(false),
+  user: t.string,
+  secrets: jobOrderFields.secrets,
+  store: jobOrderFields.store,
+});
+export type RecalledJob = Infer<typeof recalledJob>;
+
 export const jobReturn = t.record({
   jid: jobId,
   result: jobResult,
@@ -85,10 +97,13 @@ export const jobReturn = t.record({
   refused: t.oneOf(REFUSALS).optional(),
   /** The return with its secrets hidden, for events and listings. Absent if it holds none. */
   masked: t.any.optional(),
+  /** For a job that was taken in an earlier session. */
+  recalled: recalledJob.optional(),
 });
 export type JobReturn = Infer<typeof jobReturn>;
 
-const openJob = t.record({ jid: jobId, pid: t.int.optional() });
+/** One that is `queued` has not begun, and is forgotten if the daemon ends. */
+const openJob = t.record({ jid: jobId, pid: t.int.optional(), queued: t.boolean.optional() });
 export type OpenJob = Infer<typeof openJob>;
 
 /** What `salt-call`, a job's process and the daemon may all ask of the master. */

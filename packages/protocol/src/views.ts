@@ -23,6 +23,10 @@ export const storedJob = t.record({
   missing: t.list(t.string).optional(),
   /** The login of the REST API that started it. */
   owner: t.string.optional(),
+  /** The seconds that its starter gave as a timeout. */
+  timeout: t.number.optional(),
+  /** It had expired, and is described as the minion did that returned it first. */
+  recalled: t.boolean.optional(),
 });
 export type StoredJob = Infer<typeof storedJob>;
 

@@ -32,6 +32,7 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
   },
   returned: { label: 'succeeded', tone: 'good' },
   running: { label: 'running', tone: 'busy', explanation: 'The job is running.', canChange: true },
+  queued: { label: 'queued', tone: 'busy', explanation: 'Waits for its turn on the minion.', canChange: true },
   sent: { label: 'sent', tone: 'busy', explanation: 'Sent, and not yet acknowledged.', canChange: true },
   held: { label: 'held', tone: 'warn', explanation: 'Absent. The job is held for its return.', canChange: true },
   not_connected: { label: 'not connected', tone: 'warn', explanation: 'Not present, so nothing was sent.' },

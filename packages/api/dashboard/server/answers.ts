@@ -31,6 +31,7 @@ export interface Key {
 
 export type Outcome =
   | 'sent'
+  | 'queued'
   | 'running'
   | 'returned'
   | 'failed'

@@ -37,7 +37,7 @@ export interface DispatcherParts {
   readonly sessions: Sessions;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly config: Pick<MasterConfig, 'timeout' | 'state_events'>;
+  readonly config: Pick<MasterConfig, 'timeout' | 'gather_job_timeout' | 'state_events'>;
 }
 
 type Targeted = Pick<Progress, 'id' | 'outcome'>;
@@ -46,10 +46,11 @@ type Targeted = Pick<Progress, 'id' | 'outcome'>;
 interface Delivery {
   readonly job: JobRecord;
   /** On the steady clock. After it the job is never sent again, so that it cannot run late. */
-  readonly deadline: number;
+  deadline: number;
   outcome: Outcome;
   /** It may have reached the minion. */
   transmitted: boolean;
+  /** It may have begun, and so is never sent again. */
   acknowledged: boolean;
   pid?: number | undefined;
 }
@@ -57,10 +58,6 @@ interface Delivery {
 /** Masters read the database's clock a little differently, so another's job may seem this much younger than new. */
 const CLOCK_SLACK_MS = 1000;
 const RESTORED_JOBS_KEPT = 100;
-
-function messageFor({ createdAt, deliverWithinMs, missing, owner, ...job }: JobRecord): Buffer {
-  return encodeWithinLimits({ type: 'job', job });
-}
 
 function firstOutcome(isPresent: boolean, isUndecided: boolean, isHeld: boolean): Outcome {
   // What is unknown of an absent minion is asked again when it comes.
@@ -75,6 +72,8 @@ export class Dispatcher {
   /** By minion, then by job id. */
   readonly #deliveries = new Map<string, Map<string, Delivery>>();
   readonly #restoredJobs = new Map<string, JobRecord | undefined>();
+  /** Those whose minion has left with the job, and until when on the steady clock their callers wait for it. */
+  readonly #awaited = new Map<Delivery, { id: string; until: number }>();
   /** No held job expires before this, on the steady clock. */
   #nextExpiry = Number.POSITIVE_INFINITY;
 
@@ -111,13 +110,13 @@ export class Dispatcher {
 
   /** Another master has taken the minion over. */
   handOver(id: string): void {
-    this.#deliveries.delete(id);
+    for (const jid of this.#deliveries.get(id)?.keys() ?? []) this.#remove(id, jid);
   }
 
   /** In a cluster, each master sends a stored job to the minions that it holds, whichever master stored it. */
   async takeShare(jid: string, share: readonly Targeted[]): Promise<void> {
     const job = share.length > 0 ? await this.parts.store.job(jid) : undefined;
-    if (job) this.#deliver(job, share, this.#deadlineOf(job), messageFor(job));
+    if (job) this.#deliver(job, share, this.#deadlineOf(job), this.#messageFor(job));
   }
 
   /** `alongside` is stored in the same transaction as the job. */
@@ -156,12 +155,26 @@ export class Dispatcher {
     // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
     const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs(minions));
     const job = ledger.newJob(
-      { calls, multi, tgt, tgt_type, delimiter, condition, user, owner, secrets, progress, held, missing },
+      {
+        calls,
+        multi,
+        tgt,
+        tgt_type,
+        delimiter,
+        condition,
+        user,
+        owner,
+        secrets,
+        progress,
+        held,
+        missing,
+        timeout: request.timeout,
+      },
       deliverWithinMs,
     );
     const { jid } = job;
     const deadline = clock.steady() + deliverWithinMs;
-    const message = messageFor(job);
+    const message = this.#messageFor(job);
     const targeted = minions.map((id): Progress => {
       const outcome = firstOutcome(presence.isPresent(id), undecided.has(id), held ?? false);
       return { jid, id, outcome, acknowledged: false, settled: outcome !== 'sent' && outcome !== 'held' };
@@ -190,6 +203,7 @@ export class Dispatcher {
   waiting(): Map<Outcome, number> {
     const counts = new Map<Outcome, number>([
       ['sent', 0],
+      ['queued', 0],
       ['running', 0],
       ['held', 0],
       ['lost', 0],
@@ -209,12 +223,16 @@ export class Dispatcher {
     return this.#deliveries.get(id)?.has(jid) ?? false;
   }
 
-  acknowledge(id: string, { jid, pid }: OpenJob): void {
+  acknowledge(id: string, { jid, pid, queued = false }: OpenJob): void {
     const delivery = this.#deliveries.get(id)?.get(jid);
-    if (!delivery || (delivery.outcome === 'running' && delivery.pid === pid)) return;
-    delivery.acknowledged = true;
+    if (!delivery) return;
+    // A daemon that restarts forgets its queue, and is sent the job again for as long as its caller waits.
+    if (queued) delivery.deadline = Number.POSITIVE_INFINITY;
+    const outcome = queued ? 'queued' : 'running';
+    if (delivery.outcome === outcome && delivery.pid === pid) return;
+    delivery.acknowledged ||= !queued;
     delivery.pid = pid;
-    this.#update(id, delivery, 'running');
+    this.#update(id, delivery, outcome);
   }
 
   /** Nothing more is expected of a job that the minion has taken. A return would still count. */
@@ -224,21 +242,20 @@ export class Dispatcher {
   }
 
   /** Resolves once the minion may forget the return. One that comes again is stored and announced only once. */
-  async takeReturn(id: string, jobReturn: JobReturn): Promise<void> {
-    const { store, ledger, log } = this.parts;
-    const { jid, refused } = jobReturn;
+  async takeReturn(id: string, jobReturn: JobReturn, beforeReport: () => void): Promise<void> {
+    const { store, ledger, log, clock } = this.parts;
+    const { jid, refused, interrupted, result } = jobReturn;
     if (refused) return this.#takeRefusal(id, jid, refused);
-    const job = this.openJob(id, jid) ?? (await store.job(jid));
+    const job = this.openJob(id, jid);
     if (job) await store.write([ledger.returnOf(id, job, jobReturn)]);
-    else log.warn({ minion: id, jid }, 'Dropped the return of a job that has expired');
-    if (job && this.isExpecting(id, jid)) {
-      const outcome = jobReturn.interrupted ? 'interrupted' : outcomeOf(jobReturn.result);
-      this.statistics.returned(outcome, (this.parts.clock.wall() - job.createdAt) / 1000);
-    }
+    else if ((await ledger.takeLate(id, jobReturn, beforeReport)) === 'repeated')
+      log.warn({ minion: id, jid }, 'A return came again after it had been stored and had expired');
+    if (job && this.isExpecting(id, jid))
+      this.statistics.returned(interrupted ? 'interrupted' : outcomeOf(result), (clock.wall() - job.createdAt) / 1000);
     this.#remove(id, jid);
   }
 
-  /** Stops waiting for lost minions in jobs that are no longer stored. */
+  /** Stops following lost minions in jobs that are no longer stored. Their returns would still be taken. */
   async forgetExpired(): Promise<void> {
     this.#restoredJobs.clear();
     const exists = new Map<string, boolean>();
@@ -250,8 +267,14 @@ export class Dispatcher {
     }
   }
 
-  expireHeldJobs(): void {
+  /** Ends the waits whose time is up. */
+  tick(): void {
     const now = this.parts.clock.steady();
+    for (const [delivery, { id, until }] of this.#awaited) {
+      if (now <= until) continue;
+      this.#awaited.delete(delivery);
+      if (isOpen(delivery.outcome) && !this.parts.presence.isPresent(id)) this.#lose(id, delivery);
+    }
     if (now <= this.#nextExpiry) return;
     this.#nextExpiry = Number.POSITIVE_INFINITY;
     for (const [id, deliveries] of this.#deliveries) {
@@ -264,6 +287,10 @@ export class Dispatcher {
     await this.parts.store.write([{ op: 'progress', jid, id, outcome, acknowledged: true, settled: true }]);
     this.statistics.ended(outcome);
     this.#remove(id, jid);
+  }
+
+  #messageFor({ createdAt, deliverWithinMs, missing, owner, timeout, ...job }: JobRecord): Buffer {
+    return encodeWithinLimits({ type: 'job', job: { ...job, store: this.parts.store.id } });
   }
 
   /** A clock that has gone back cannot tell the job's age, so the job counts as too old to send. */
@@ -304,11 +331,26 @@ export class Dispatcher {
     }
   }
 
+  /** A minion that has taken a job may only be restarting, perhaps because of that job. */
   #minionLost(id: string): void {
+    const mayComeBack = this.parts.keyRing.isAccepted(id);
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
       if (!delivery.transmitted) this.#missed(id, delivery);
-      else if (isOpen(delivery.outcome)) this.#update(id, delivery, 'lost');
+      else if (!isOpen(delivery.outcome)) continue;
+      else if (mayComeBack && delivery.outcome !== 'sent') this.#await(id, delivery);
+      else this.#lose(id, delivery);
     }
+  }
+
+  #await(id: string, delivery: Delivery): void {
+    const { clock, config } = this.parts;
+    const seconds = Math.max(delivery.job.timeout ?? config.timeout, config.gather_job_timeout);
+    this.#awaited.set(delivery, { id, until: clock.steady() + seconds * 1000 });
+  }
+
+  #lose(id: string, delivery: Delivery): void {
+    if (delivery.deadline === Number.POSITIVE_INFINITY) delivery.deadline = this.#deadlineOf(delivery.job);
+    this.#update(id, delivery, 'lost');
   }
 
   /** The minion has said which jobs it holds. It has no other, and none is on its way to it. */
@@ -316,12 +358,14 @@ export class Dispatcher {
     const { id } = session.who;
     const held = new Map(session.openJobs?.map((job) => [job.jid, job]));
     for (const [jid, delivery] of this.#deliveries.get(id) ?? []) {
+      // A session that ends before its first heartbeat is no loss, and must not leave the job open for ever.
+      if (!this.parts.presence.isPresent(id)) this.#await(id, delivery);
       const open = held.get(jid);
       if (open) this.acknowledge(id, open);
       // Its journal is gone, and the job may have run.
       else if (delivery.acknowledged) this.#settle(id, delivery, 'lost');
       else if (delivery.job.held || delivery.job.condition) this.#transmitIfStillMatched(session, delivery);
-      else this.#transmit(session, delivery, messageFor(delivery.job));
+      else this.#transmit(session, delivery, this.#messageFor(delivery.job));
     }
   }
 
@@ -333,7 +377,7 @@ export class Dispatcher {
       await sessions.heardOut(session);
       const verdict = await fleet.verdictOn(id, job);
       if (session.isEnded || this.#deliveries.get(id)?.get(job.jid) !== delivery) return;
-      if (verdict) this.#transmit(session, delivery, messageFor(job));
+      if (verdict) this.#transmit(session, delivery, this.#messageFor(job));
       else this.#settle(id, delivery, verdict === false ? 'not_matched' : 'undecided');
     };
     decide().catch((err) => log.error({ err, minion: id, jid: job.jid }, 'A job could not be matched again'));
@@ -363,11 +407,14 @@ export class Dispatcher {
   }
 
   #add(id: string, delivery: Delivery): void {
+    this.#remove(id, delivery.job.jid);
     this.#deliveries.set(id, (this.#deliveries.get(id) ?? new Map<string, Delivery>()).set(delivery.job.jid, delivery));
   }
 
   #remove(id: string, jid: string): void {
     const deliveries = this.#deliveries.get(id);
+    const delivery = deliveries?.get(jid);
+    if (delivery) this.#awaited.delete(delivery);
     deliveries?.delete(jid);
     if (deliveries?.size === 0) this.#deliveries.delete(id);
   }

@@ -1,21 +1,30 @@
+import { MASK } from '@muster/config';
 import {
   type callerMethods,
+  callOf,
   funAndArg,
   type JobResult,
   type JobReturn,
+  maskedCopy,
   nextJid,
   nextJidOfSeat,
   type Outcome,
   type ParamsOf,
   type StoredJob,
+  secondOf,
   tags,
 } from '@muster/protocol';
-import { MusterError } from '@muster/values';
+import { dict, MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
 import type { JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
 import { maskOf, shownJob, withoutSecrets } from './masking.ts';
+
+/** Stands for the function and the user of a job that nobody can describe. */
+const UNKNOWN = 'unknown';
+
+type Ending = Pick<JobReturn, 'result' | 'interrupted' | 'masked'>;
 
 export function outcomeOf(result: JobResult): Outcome {
   return result.retcode === 0 && result.success ? 'returned' : 'failed';
@@ -49,7 +58,7 @@ export class JobLedger {
   }
 
   /** The minion has hidden what only it knows to be secret. The job's own secrets are hidden here, for any minion. */
-  returnOf(id: string, job: JobRecord, { result, interrupted, masked }: Omit<JobReturn, 'jid'>): Write {
+  returnOf(id: string, job: JobRecord, { result, interrupted, masked }: Ending): Write {
     const { bus } = this;
     const shown = shownJob(job);
     const { jid, schedule, metadata } = shown;
@@ -57,8 +66,11 @@ export class JobLedger {
     const shownReturn = maskOf(job).returned(masked ?? result.return);
     const data = { cmd: '_return', id, ...result, return: bus.trimmed(shownReturn), jid, fun, schedule, metadata };
     const event = bus.event(tags.jobReturn(jid, id), { ...data, fun_args: arg.length > 0 ? bus.trimmed(arg) : arg });
-    const stored = Object.is(shownReturn, result.return) ? result : { ...result, masked: shownReturn };
-    return { op: 'result', jid, id, outcome: interrupted ? 'interrupted' : outcomeOf(result), result: stored, event };
+    // The minion has seen to it that its own copy fits.
+    const copy = Object.is(shownReturn, masked) ? masked : maskedCopy(result.return, shownReturn);
+    const stored = copy === undefined ? result : { ...result, masked: copy };
+    const outcome = interrupted ? 'interrupted' : outcomeOf(result);
+    return { op: 'result', jid, id, outcome, result: stored, event, job: job.recalled ? withoutSecrets(job) : job };
   }
 
   /** Records a job that a minion started by itself. */
@@ -85,11 +97,43 @@ export class JobLedger {
       metadata,
       secrets,
     });
-    await this.store.write([
-      this.startedBy(id, job, origin && `${origin} ${id}`),
-      this.returnOf(id, job, { ...jobReturn, interrupted }),
-    ]);
-    return job.jid;
+    return this.#record(id, job, { ...jobReturn, interrupted }, origin);
+  }
+
+  /**
+   * Takes the return of a job that this master is not following, and says what became of it. The store notes which
+   * minions owe a return for longer than it keeps the job, so one that is owed is told from one that comes again.
+   */
+  async takeLate(id: string, jobReturn: JobReturn, beforeReport: () => void): Promise<'stored' | 'repeated'> {
+    const { store, clock } = this;
+    const { jid, recalled } = jobReturn;
+    const stored = await store.job(jid);
+    if (stored && !stored.recalled) {
+      await store.write([this.returnOf(id, stored, jobReturn)]);
+      return 'stored';
+    }
+    const { calls = [callOf(UNKNOWN)], user = UNKNOWN, secrets } = recalled ?? {};
+    const multi = recalled?.calls !== undefined && recalled.multi;
+    const order = { calls, multi, user, secrets, tgt: id, tgt_type: 'glob', recalled: true };
+    // Nothing tells which parts of an unknown function's return are secret.
+    const ending = recalled?.calls ? jobReturn : { ...jobReturn, masked: MASK };
+    if ((await store.outcomeCounts(jid, id)).size > 0) {
+      const job = { ...order, jid, createdAt: Math.min(secondOf(jid), clock.wall()), deliverWithinMs: 0 };
+      await store.write([this.returnOf(id, job, ending)]);
+      return 'stored';
+    }
+    if (recalled?.store === store.id) return 'repeated';
+    // Nothing shows that a master has given out this id, so the return gets one that cannot be another's.
+    beforeReport();
+    await this.#record(id, this.newJob({ ...order, metadata: dict({ original_jid: jid }) }), ending, jid);
+    return 'stored';
+  }
+
+  /** Gives the job's id, which is that of the first report if this one repeats it. */
+  async #record(id: string, job: JobRecord, ending: Ending, ownJid: string | undefined): Promise<string> {
+    const origin = ownJid && `${ownJid} ${id}`;
+    await this.store.write([this.startedBy(id, job, origin), this.returnOf(id, job, ending)]);
+    return (origin && (await this.store.jidOf(origin))) || job.jid;
   }
 
   async read(

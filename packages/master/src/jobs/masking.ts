@@ -16,7 +16,7 @@ export function maskOf(job: JobOrder): MaskedJob {
 }
 
 export function shownJob(job: JobRecord): StoredJob {
-  const { createdAt, deliverWithinMs, secrets, condition, metadata, ...rest } = job;
+  const { createdAt, deliverWithinMs, secrets, condition, timeout, metadata, ...rest } = job;
   const mask = maskOf(job);
   return { ...rest, calls: mask.calls, metadata: metadata === undefined ? undefined : mask.value(metadata) };
 }

@@ -130,7 +130,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       return null;
     },
     async 'job.return'(jobReturn, { who }) {
-      await dispatcher.takeReturn(who.id, jobReturn);
+      await dispatcher.takeReturn(who.id, jobReturn, () => pace.charge(who.id, encode(jobReturn).length));
       return null;
     },
   };

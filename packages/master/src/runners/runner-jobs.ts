@@ -1,5 +1,5 @@
 import { Secrets } from '@muster/modules';
-import { type FunctionCall, type JobResult, tags } from '@muster/protocol';
+import { type FunctionCall, type JobResult, maskedCopy, tags } from '@muster/protocol';
 import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
 import type { Claim } from '../jobs/idempotency.ts';
 import { outcomeOf } from '../jobs/ledger.ts';
@@ -107,18 +107,18 @@ export class OwnJobs {
     else store.record(start);
 
     const finished = this.#invoke(runner, call, { user, owner, secrets }).then((result): Answer => {
-      const masked = mask.returned(secrets.shared(result.return));
-      const differs = !Object.is(masked, result.return);
+      const shownReturn = mask.returned(secrets.shared(result.return));
+      const masked = maskedCopy(result.return, shownReturn);
       const wrapped = (value: Value): Dict => dict({ ...about, return: value, success: result.success });
-      const shown = wrapped(NEVER_STORED.test(fun) ? 'VALUE_TRIMMED' : bus.trimmed(masked));
+      const shown = wrapped(NEVER_STORED.test(fun) ? 'VALUE_TRIMMED' : bus.trimmed(shownReturn));
       // A large answer that has been read, such as another job's returns, is not stored a second time.
       const stored =
         isReadLater && !NEVER_STORED.test(fun)
-          ? { ...result, return: wrapped(result.return), masked: differs ? wrapped(masked) : undefined }
+          ? { ...result, return: wrapped(result.return), masked: masked === undefined ? undefined : wrapped(masked) }
           : { ...result, return: shown };
       const event = bus.event(returnTag(jid), shown);
       store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
-      return { result, masked: differs ? masked : undefined };
+      return { result, masked };
     });
     return { jid, finished };
   }

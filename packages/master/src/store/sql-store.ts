@@ -137,6 +137,10 @@ export abstract class SqlStore {
     return (await this.tables.rows<JobRow>('SELECT * FROM jobs WHERE jid = ?', jid)).map(jobOf)[0];
   }
 
+  async jidOf(origin: string): Promise<string | undefined> {
+    return (await this.#column('SELECT jid AS value FROM jobs WHERE origin = ?', origin))[0];
+  }
+
   async claimedJobs(prefix: string, limit = Number.MAX_SAFE_INTEGER): Promise<ClaimedJob[]> {
     const rows = await this.tables.rows<{ jid: string; origin: string; job: Uint8Array }>(
       'SELECT jid, origin, job FROM jobs WHERE origin >= ? AND origin < ? ORDER BY origin LIMIT ?',
@@ -196,7 +200,7 @@ export abstract class SqlStore {
         'SELECT minion AS id, outcome, result FROM outcomes WHERE jid = ? AND seq > ? AND seq <= ? ORDER BY seq',
         ...[jid, after, last],
       );
-      const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND outcome IN ('sent', 'running') LIMIT 1`;
+      const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND outcome IN ('sent', 'queued', 'running') LIMIT 1`;
       const open = (await rows(anyOpen, jid)).length > 0;
       const outcomes = changed.map(({ id, outcome, result }): StoredOutcome => {
         const stored = result ? t.dict.read(decode(result)) : undefined;

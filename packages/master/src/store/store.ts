@@ -102,8 +102,11 @@ export type Write =
   | { op: 'token'; hash: string; login: Login | undefined }
   /** Has no effect once there is a result. */
   | ({ op: 'progress' } & Progress)
-  /** Stores the result and its event together, and only if the minion was targeted and has no result yet. */
-  | { op: 'result'; jid: string; id: string; outcome: Outcome; result: StoredResult; event: NewEvent };
+  /**
+   * Stores the result and its event together, and only if the minion was targeted and has no result yet. If the job has
+   * been removed meanwhile, `job` takes its place.
+   */
+  | { op: 'result'; jid: string; id: string; outcome: Outcome; result: StoredResult; event: NewEvent; job?: JobRecord };
 
 export interface Commit {
   readonly hasEvents: boolean;
@@ -168,6 +171,7 @@ export interface Store {
 
   lastJid(): Promise<string | undefined>;
   job(jid: string): Promise<JobRecord | undefined>;
+  jidOf(origin: string): Promise<string | undefined>;
   /** Those whose origins are the prefix and any hex digits, in the order of their origins. */
   claimedJobs(prefix: string, limit?: number): Promise<ClaimedJob[]>;
   /** Oldest first, a page at a time. */

@@ -1,7 +1,7 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
 import { type LocalCaller, openCaller } from '@muster/minion';
 import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor } from '@muster/modules';
-import { decode, encodeWithinLimits, type FunctionCall } from '@muster/protocol';
+import { decode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
 import { renderReactions } from '../reactor/render.ts';
 import { workerTask } from './messages.ts';
@@ -17,8 +17,7 @@ function loggerToMaster(): Logger {
 
 async function resultOf(caller: LocalCaller, call: FunctionCall, secrets: string[] | undefined): Promise<Plain> {
   const result = await caller.run(call, secrets);
-  const masked = caller.shared(result.return);
-  return { ...result, masked: Object.is(masked, result.return) ? undefined : masked };
+  return { ...result, masked: maskedCopy(result.return, caller.shared(result.return)) };
 }
 
 class Worker {

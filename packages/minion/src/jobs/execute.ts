@@ -1,8 +1,6 @@
 import { type CallResult, type JobSummary, MaskedJob, type MinionRuntime, runJobCall } from '@muster/modules';
-import { encodeWithinLimits, funAndArg, type JobOrder, type JobResult, type JobReturn } from '@muster/protocol';
-import { callArguments, type Dict, isTruthy, messageOf, type Plain } from '@muster/values';
-
-const PADDING_BYTES = 1024;
+import { funAndArg, type JobOrder, type JobResult, type JobReturn, maskedCopy, whyUnsendable } from '@muster/protocol';
+import { callArguments, type Dict, isTruthy } from '@muster/values';
 
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
 export const LOCAL_CALL = 'caller';
@@ -48,20 +46,10 @@ export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise
   return { return: returns, retcode, success };
 }
 
-function whyUnsendable(parts: readonly Plain[]): string | undefined {
-  try {
-    // Wrapped deeper and padded, since it travels inside other messages.
-    encodeWithinLimits([[[[[[...parts, Buffer.alloc(PADDING_BYTES)]]]]]]);
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
-}
-
 /** A result that the master would refuse becomes one that says so. */
 function sendable({ return: value, retcode, success, out }: CallResult): JobResult {
   const result = { return: value, retcode, success, out };
-  const why = whyUnsendable([result]);
+  const why = whyUnsendable(result);
   return why
     ? failure(`The job ran and had the return code ${retcode}, but its return cannot be sent: ${why}`)
     : result;
@@ -75,8 +63,5 @@ export function withholdArguments({ services }: MinionRuntime, job: JobOrder): v
 /** Whoever asked gets the value as it is. Everyone else gets it with its secrets hidden. */
 export function returnOf(jid: string, called: CallResult, { services }: MinionRuntime): JobReturn {
   const result = sendable(called);
-  const shown = services.secrets.shared(result.return);
-  if (Object.is(shown, result.return)) return { jid, result, interrupted: false, masked: undefined };
-  // Both travel in one message, and the copy must not cost the return its place.
-  return { jid, result, interrupted: false, masked: whyUnsendable([result, shown]) ? 'VALUE_TRIMMED' : shown };
+  return { jid, result, interrupted: false, masked: maskedCopy(result.return, services.secrets.shared(result.return)) };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   decode,
@@ -70,6 +70,15 @@ export class Journal {
   /** Nothing if the file is absent or torn. */
   readReturn(jid: string): JobReturn | undefined {
     return this.#read(jid, 'return', jobReturn);
+  }
+
+  /** 0 if the file cannot be seen. Reading it then tells why. */
+  returnBytes(jid: string): number {
+    try {
+      return statSync(this.#path(jid, 'return')).size;
+    } catch {
+      return 0;
+    }
   }
 
   running(): (JobOrder & { pid: number })[] {

@@ -38,6 +38,7 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
     compilePillar: async () => ({ pillar: dict(), secrets: [], options: dict() }),
     sendEvent: unavailable,
     runningJobs: unavailable,
+    queuedJobs: { has: unavailable, withdraw: unavailable },
     refreshGrains: unavailable,
     refreshPillar: unavailable,
     fingerprint: unavailable,

@@ -9,8 +9,8 @@ const SETTINGS: readonly Value[] = ['enabled', 'skip_during_range', 'splay', 'sk
 
 export interface SchedulerParts {
   readonly log: Logger;
-  /** Resolves when the job has ended. */
-  start(job: ScheduledJob): Promise<{ jid: string; outcome: string }>;
+  /** Resolves when the job has ended. Without `jid` if that is not known yet: `noteJid` then tells it. */
+  start(job: ScheduledJob): Promise<{ jid?: string | undefined; outcome: string }>;
   /** How many runs of the job an earlier process left running. */
   adopted?(name: string): number;
   onChange?(): void;
@@ -99,6 +99,11 @@ export class Scheduler {
         new Map([...(isDict(spec) ? spec : []), ...this.statusOf(name)]),
       ]),
     );
+  }
+
+  noteJid(name: string, jid: string): void {
+    this.history.set(name, new Map(this.history.get(name)).set('last_jid', jid));
+    this.parts.onChange?.();
   }
 
   statuses(): Dict {
@@ -191,7 +196,8 @@ export class Scheduler {
       return { jid: undefined, outcome: 'not_started' };
     });
     count(-1);
-    this.history.set(name, dict({ last_run, last_jid: jid, last_outcome: outcome }));
+    const last_jid = jid ?? (job.returnsToMaster ? this.history.get(name)?.get('last_jid') : undefined);
+    this.history.set(name, dict({ last_run, last_jid, last_outcome: outcome }));
     onChange?.();
   }
 }

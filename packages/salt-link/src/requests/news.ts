@@ -36,12 +36,13 @@ function resultOf(load: Infer<typeof jobReturn>): JobResult {
 async function takeReturn(load: Infer<typeof jobReturn>, { id, master, subscribers }: RequestContext): Promise<null> {
   const { jid, schedule, metadata } = load;
   const result = resultOf(load);
+  const call = { fun: str(load.fun), arg: load.fun_args && isList(load.fun_args) ? [...load.fun_args] : [] };
+  const user = str(load.user);
   if (isProbe(jid)) subscribers.takeAnswer(id, jid, load.return);
-  else if (jid === 'req') {
-    const call = { fun: str(load.fun), arg: load.fun_args && isList(load.fun_args) ? [...load.fun_args] : [] };
-    await master.call('job.report', { call, user: str(load.user), result, schedule, metadata });
-  } else if (jid !== 'nocache') {
-    await master.call('job.return', { jid, result, interrupted: false });
+  else if (jid === 'req') await master.call('job.report', { call, user, result, schedule, metadata });
+  else if (jid !== 'nocache') {
+    const recalled = { calls: isList(load.fun) ? undefined : [call], multi: false, user };
+    await master.call('job.return', { jid, result, interrupted: false, recalled });
     subscribers.noteReturn(id, jid);
   }
   return null;

@@ -1,11 +1,15 @@
 import { encode, type Outcome } from '@muster/protocol';
 import type { Notice } from '../notices.ts';
-import type { Write } from '../store.ts';
+import type { JobRecord, Write } from '../store.ts';
 import { insert, type Row, TABLES, withRows } from './bulk.ts';
 import type { Query } from './server.ts';
 import type { Counters, SharedWrite } from './writes.ts';
 
 type News = Write & { op: 'progress' | 'result' };
+
+function rowOf({ createdAt, deliverWithinMs, ...order }: JobRecord, origin: string | null): Row {
+  return [order.jid, createdAt, deliverWithinMs, encode(order), origin];
+}
 
 /** What one transaction makes of jobs and their outcomes. */
 export class Jobs {
@@ -48,6 +52,7 @@ export class Jobs {
       );
     }
     await this.#writeNews(query);
+    await this.#restoreRemoved(query);
   }
 
   /** A runner ends with the master that ran it. `isGone` is a condition on `run_by`. */
@@ -58,9 +63,9 @@ export class Jobs {
     for (const row of rows) this.add({ op: 'progress', ...row, outcome: 'lost', acknowledged: true, settled: true });
   }
 
-  #addJob({ job: { createdAt, deliverWithinMs, ...order }, targeted, origin }: Write & { op: 'job' }): void {
-    const { jid } = order;
-    this.#jobs.push([jid, createdAt, deliverWithinMs, encode(order), origin ?? null]);
+  #addJob({ job, targeted, origin }: Write & { op: 'job' }): void {
+    const { jid } = job;
+    this.#jobs.push(rowOf(job, origin ?? null));
     for (const { id, outcome, acknowledged, settled } of targeted) {
       // Only what needs no delivery begins as running.
       const runBy = outcome === 'running' ? this.seat : null;
@@ -81,6 +86,22 @@ export class Jobs {
       targeted.filter(({ outcome }) => outcome === wanted).map(({ id }) => id);
     const [sent, held] = [idsThatAre('sent'), idsThatAre('held')];
     if (sent.length + held.length > 0) this.notices.push({ type: 'job', jid, sent, held });
+  }
+
+  /** Puts back the jobs of results that have come after their job was removed. */
+  async #restoreRemoved(query: Query): Promise<void> {
+    const jobs = new Map(
+      [...this.accepted].flatMap((write) => (write.op === 'result' && write.job ? [[write.jid, write.job]] : [])),
+    );
+    if (jobs.size === 0) return;
+    const stored = await query<{ jid: string }>('SELECT jid FROM jobs WHERE jid = ANY($1)', [...jobs.keys()]);
+    for (const { jid } of stored) jobs.delete(jid);
+    await insert(
+      query,
+      'jobs',
+      TABLES.jobs,
+      [...jobs.values()].map((job) => rowOf(job, null)),
+    );
   }
 
   async #writeNews(query: Query): Promise<void> {

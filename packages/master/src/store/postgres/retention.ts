@@ -1,4 +1,4 @@
-import { isUnchangedSince, type PrunedTables } from '../retention/tables.ts';
+import { IS_OWED, isUnchangedSince, type PrunedTables } from '../retention/tables.ts';
 import type { Rows } from '../sql-store.ts';
 import type { Query } from './server.ts';
 
@@ -23,7 +23,7 @@ export function prunedTables(query: Query, rows: Rows): PrunedTables {
     async removeJobs(jids, lastChange) {
       const removed = await query<{ jid: string }>(
         `WITH removed AS (DELETE FROM jobs WHERE jid = ANY($1) AND ${isUnchangedSince('$2')} RETURNING jid),
-           emptied AS (DELETE FROM outcomes WHERE jid = ANY(ARRAY(SELECT jid FROM removed)))
+           emptied AS (DELETE FROM outcomes WHERE jid = ANY(ARRAY(SELECT jid FROM removed)) AND NOT (${IS_OWED}))
          SELECT jid FROM removed`,
         jids,
         lastChange,

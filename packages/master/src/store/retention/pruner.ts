@@ -4,6 +4,7 @@ import { ALL_EVENTS, type Needs, readNeeds } from './needs.ts';
 import { bytesOf, EventSizes, JobSizes } from './sizes.ts';
 import {
   type EventSummary,
+  IS_OWED,
   type JobSummary,
   jobsAfter,
   LAST_JID,
@@ -82,6 +83,10 @@ export class Pruner {
 
   async *prune(retention: Retention): Steps {
     await this.tables.rows('DELETE FROM tokens WHERE expire < ?', this.now() / 1000);
+    await this.tables.rows(
+      `DELETE FROM outcomes WHERE settled = 0 AND NOT (${IS_OWED})
+         AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.jid = outcomes.jid)`,
+    );
     yield* this.pruneFront('history', retention.historyBefore);
     yield* this.#sweep(this.#expiry(retention));
     if ((await this.tables.usedBytes()) > retention.maxBytes) yield* this.#evict(retention);

@@ -6,6 +6,12 @@ const JOBS_PER_STEP = 1000;
 /** Sorts after every job id. */
 export const LAST_JID = '~';
 
+/**
+ * The SQL condition for a row of `outcomes` that stays when its job is removed, because the minion may still bring the
+ * return. The row is what lets that return in, once.
+ */
+export const IS_OWED = 'settled = 0 AND EXISTS (SELECT 1 FROM keys WHERE keys.minion = outcomes.minion)';
+
 /** What differs between SQLite and PostgreSQL in pruning. */
 export interface PrunedTables {
   readonly rows: Rows;
@@ -13,7 +19,7 @@ export interface PrunedTables {
   rowBytes(column: string): string;
   /** Of the whole store, with all that is never evicted. */
   usedBytes(): Promise<number>;
-  /** Removes the jobs with their outcomes, except those with a change after number `lastChange`. Gives the removed. */
+  /** Removes the jobs with the outcomes that are not owed, except jobs with a change after `lastChange`. Gives the removed. */
   removeJobs(jids: readonly string[], lastChange: number): Promise<string[]>;
 }
 
@@ -57,7 +63,7 @@ export async function jobsAfter(
      FROM jobs LEFT JOIN (
        SELECT jid, max(at) AS changed_at, max(seq) AS last_change, count(*) AS minions,
          sum(${rowBytes('result')}) AS results, count(*) FILTER (WHERE settled = 0) AS expected,
-         count(*) FILTER (WHERE outcome IN ('sent', 'running', 'held')) AS running
+         count(*) FILTER (WHERE outcome IN ('sent', 'queued', 'running', 'held')) AS running
        FROM outcomes WHERE jid > ? AND jid <= ? GROUP BY jid) AS sums ON sums.jid = jobs.jid
      WHERE jobs.jid > ? AND jobs.jid <= ? ORDER BY jobs.jid`,
     ...[after, end, after, end],

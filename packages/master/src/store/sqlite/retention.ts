@@ -1,4 +1,4 @@
-import { isUnchangedSince, type PrunedTables } from '../retention/tables.ts';
+import { IS_OWED, isUnchangedSince, type PrunedTables } from '../retention/tables.ts';
 import type { Database } from './database.ts';
 
 const PAGE_BYTES = 4096;
@@ -26,7 +26,7 @@ export function prunedTables(database: Database): PrunedTables {
           jid,
           lastChange,
         );
-        if (changes > 0) database.run('DELETE FROM outcomes WHERE jid = ?', jid);
+        if (changes > 0) database.run(`DELETE FROM outcomes WHERE jid = ? AND NOT (${IS_OWED})`, jid);
         return changes > 0;
       };
       return database.transaction(() => jids.filter(remove));

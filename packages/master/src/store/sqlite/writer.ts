@@ -1,6 +1,6 @@
 import { type BusEvent, encode } from '@muster/protocol';
 import { HISTORY_PER_MINION, startMark } from '../sql-store.ts';
-import type { Commit, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
+import type { Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
 import type { Database } from './database.ts';
 
 /** Turns writes into statements, one transaction at a time. */
@@ -122,21 +122,19 @@ export class SqliteWriter {
     );
   }
 
-  #job({ job: { createdAt, deliverWithinMs, ...order }, targeted, origin }: Write & { op: 'job' }): void {
+  #insertJob({ createdAt, deliverWithinMs, ...order }: JobRecord, origin: string | null): void {
+    const row = [order.jid, createdAt, deliverWithinMs, encode(order), origin];
+    this.database.run('INSERT INTO jobs VALUES (?, ?, ?, ?, ?)', ...row);
+  }
+
+  #job({ job, targeted, origin }: Write & { op: 'job' }): void {
     const { database } = this;
     if (origin !== undefined && database.value('SELECT 1 FROM jobs WHERE origin = ?', origin)) return;
-    database.run(
-      'INSERT INTO jobs VALUES (?, ?, ?, ?, ?)',
-      order.jid,
-      createdAt,
-      deliverWithinMs,
-      encode(order),
-      origin ?? null,
-    );
+    this.#insertJob(job, origin ?? null);
     // Apart from the jobs, so that ids keep rising after all of them have expired.
     database.run(
       `INSERT INTO meta VALUES ('last_jid', ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)`,
-      order.jid,
+      job.jid,
     );
     for (const { jid, id, outcome, acknowledged, settled } of targeted) {
       const row = [++this.#outcomeSeq, jid, id, outcome, +acknowledged, +settled, this.#now];
@@ -153,13 +151,14 @@ export class SqliteWriter {
     this.#jids.add(jid);
   }
 
-  #result({ jid, id, outcome, result, event }: Write & { op: 'result' }): void {
+  #result({ jid, id, outcome, result, event, job }: Write & { op: 'result' }): void {
     const { changes } = this.database.run(
       `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = 1, settled = 1, at = ?, result = ?
        WHERE jid = ? AND minion = ? AND result IS NULL AND outcome NOT IN ('not_connected', 'undecided', 'not_matched')`,
       ...[++this.#outcomeSeq, outcome, this.#now, encode(result), jid, id],
     );
     if (changes === 0) return;
+    if (job && !this.database.value('SELECT 1 FROM jobs WHERE jid = ?', jid)) this.#insertJob(job, null);
     this.#jids.add(jid);
     this.#event(event);
   }

@@ -2,11 +2,13 @@ import { constants } from 'node:os';
 import { type Schema, t } from '@muster/values';
 import type { FunctionContext, RunningJob } from '../../context.ts';
 import { reloadCustom } from '../../custom/sync.ts';
+import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { killProcessTree } from '../../host/process-tree.ts';
 import { flag } from '../../parameters.ts';
 
 const HIGHEST_SIGNAL = 64;
+const ENDING_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGQUIT'] as const;
 const SWEEPS = ['saltutil.kill_all_jobs', 'saltutil.term_all_jobs'];
 
 function signalSchema(): Schema<number> {
@@ -25,15 +27,26 @@ function signalJob({ jid, pid }: RunningJob, signal: number): string {
     : `Job ${jid} has no process left that can be signalled`;
 }
 
+function removal(jid: string): string {
+  return `Job ${jid} was taken out of the queue, and will not run`;
+}
+
+/** The queue is asked first, since a job only ever moves from there to a process. */
 async function signalById({ services }: FunctionContext, jid: string, signal: number): Promise<string> {
+  if (ENDING_SIGNALS.some((name) => constants.signals[name] === signal)) {
+    if ((await services.queuedJobs.withdraw(jid)).length > 0) return removal(jid);
+  } else if (await services.queuedJobs.has(jid)) {
+    throw new ExecutionError(`job ${jid} waits for its turn, and has no process to signal yet`);
+  }
   const job = (await services.runningJobs()).find((running) => running.jid === jid);
   return job ? signalJob(job, signal) : '';
 }
 
 async function signalAll({ services }: FunctionContext, signal: number): Promise<string[]> {
+  const withdrawn = await services.queuedJobs.withdraw();
   // Two sweeps that froze each other would never be thawed.
   const jobs = (await services.runningJobs()).filter(({ fun }) => ![fun].flat().some((name) => SWEEPS.includes(name)));
-  return jobs.map((job) => signalJob(job, signal));
+  return [...jobs.map((job) => signalJob(job, signal)), ...withdrawn.map(removal)];
 }
 
 export function saltutilActions(): ExecutionFunction[] {
@@ -42,14 +55,14 @@ export function saltutilActions(): ExecutionFunction[] {
   return [
     defineFunction({
       name: 'saltutil.kill_job',
-      summary: 'Kill a running job and every process that it started.',
+      summary: 'Kill a running job and every process that it started. A queued job never starts.',
       example,
       params: { jid: t.text },
       run: ({ jid }, context) => signalById(context, jid, SIGKILL),
     }),
     defineFunction({
       name: 'saltutil.term_job',
-      summary: 'Send SIGTERM to a running job and every process that it started.',
+      summary: 'Send SIGTERM to a running job and every process that it started. A queued job never starts.',
       example,
       params: { jid: t.text },
       run: ({ jid }, context) => signalById(context, jid, SIGTERM),
@@ -63,12 +76,12 @@ export function saltutilActions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'saltutil.kill_all_jobs',
-      summary: 'Kill every running job.',
+      summary: 'Kill every running job, and empty the queue.',
       run: (_, context) => signalAll(context, SIGKILL),
     }),
     defineFunction({
       name: 'saltutil.term_all_jobs',
-      summary: 'Send SIGTERM to every running job.',
+      summary: 'Send SIGTERM to every running job, and empty the queue.',
       run: (_, context) => signalAll(context, SIGTERM),
     }),
     defineFunction({
