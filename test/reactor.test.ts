@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { describe, test } from 'vitest';
-import { startFleet, waitFor } from './support/fleet.ts';
+import { BIN, startFleet, waitFor } from './support/fleet.ts';
 
 const EXAMPLES = fileURLToPath(new URL('../examples/salt', import.meta.url));
 const until = (what, attempt) => waitFor(attempt, () => `never true: ${what}`);
@@ -93,6 +94,16 @@ describe.concurrent('the reactor', () => {
     ['its own returns', 'salt/job/*/ret/*', "again: {local.test.ping: [tgt: '*']}"],
     ['an event that its job sends', 'loop', 'again: {local.event.send: [tgt: a, arg: [loop]]}'],
     [
+      'its own returns, under a new ID each time',
+      'salt/job/*/ret/*',
+      "again{{ data.jid }}: {local.test.ping: [tgt: '*']}",
+    ],
+    [
+      'an event that its job sends by other means',
+      'loop',
+      'again: {local.event.fire_master: [tgt: a, arg: [{}, loop]]}',
+    ],
+    [
       'an event that its runner sends',
       'loop',
       'again: {runner.event.send: [tag: loop, data: {n: {{ data.get("n", 0) + 1 }}}]}',
@@ -102,12 +113,60 @@ describe.concurrent('the reactor', () => {
     await (tag === 'loop' ? fleet.client.fireEvent('loop', {}) : fleet.job('a', 'test.ping'));
     await until('the loop is named', () => fleet.tagged('muster/reactor/loop').length > 0);
     await fleet.settle();
-    expect(fleet.tagged('muster/reactor/loop')).toMatchObject([{ reaction: 'salt://r0.sls: again' }]);
+    expect(fleet.tagged('muster/reactor/loop')).toMatchObject([
+      { reaction: expect.stringMatching(/^salt:..r0.sls: again\d*$/) },
+    ]);
     expect(
       fleet.events.filter(
         ({ tag, data }) => tag.endsWith('/new') && data.user === 'reactor' && !JSON.stringify(data).includes('seen/'),
       ),
     ).toHaveLength(11);
+  });
+
+  test('equal events are no loop, even while the reactions to them run', async ({ expect, onTestFinished }) => {
+    const fleet = await reactingFleet(
+      {
+        burst: "step1: {local.test.echo: [tgt: '*', arg: [one]]}",
+        'salt/job/*/ret/*':
+          "{% if data.return == 'one' %}\nstep2: {local.test.echo: [tgt: a, arg: [two]]}\n{% endif %}",
+      },
+      { minions: ['a'] },
+      onTestFinished,
+    );
+    await Promise.all(Array.from({ length: 30 }, () => fleet.client.fireEvent('burst', { id: 'a' })));
+    const count = (word) => jobsOf(fleet).filter(({ arg }) => arg[0] === word).length;
+    await expect.poll(() => count('two')).toBe(30);
+    await fleet.settle();
+    expect([count('one'), count('two'), fleet.tagged('muster/reactor/loop')]).toEqual([30, 30, []]);
+  });
+
+  test("a cause is passed on through an orchestration, its jobs and their commands, and shows in no event's data", async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const fleet = await reactingFleet(
+      { go: 'x: {runner.state.orch: [mods: orch]}' },
+      { minions: ['a'] },
+      onTestFinished,
+    );
+    const command = `${BIN}/salt-call -c ${fleet.path('a/etc')} event.fire_master hello inner`;
+    fleet.write('salt/orch.sls', `cmd.run: {salt.function: [tgt: a, arg: ['${command}']]}`);
+    await fleet.client.fireEvent('go', {});
+    await until('the event', () => fleet.tagged('inner').length > 0);
+    const before = fleet.events[fleet.events.findIndex(({ tag }) => tag === 'inner') - 1];
+    expect(before).toMatchObject({ tag: 'muster/reactor/cause', data: { event: 'inner' } });
+    expect(Object.keys(fleet.tagged('inner')[0]).sort()).toEqual(['_stamp', 'cmd', 'data', 'id', 'pretag', 'tag']);
+  });
+
+  test('a reaction does not wait for pillars', async ({ expect, onTestFinished }) => {
+    const fleet = await reactingFleet({}, {}, onTestFinished);
+    const marks = fleet.path('compiling');
+    fleet.write('pillar/top.sls', `{% do salt['cmd.shell']('echo >>${marks}; sleep 600') %}`);
+    const count = Math.max(4, availableParallelism());
+    for (let n = 0; n < count; n++) void fleet.runner('pillar.show_pillar', `m${n}`).catch(() => {});
+    await expect.poll(() => readFileSync(marks, 'utf8').length).toBe(count);
+    await fleet.client.fireEvent('done/now', {});
+    await expect.poll(() => fleet.tagged('seen/done/now')).toHaveLength(1);
   });
 
   test('wheel and caller actions work, and a broken file is reported without stopping the others', async ({

@@ -1,6 +1,7 @@
 import { loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
 import {
   type BusEvent,
+  currentCause,
   currentUser,
   type FunctionCall,
   type JobResult,
@@ -138,6 +139,7 @@ export class Client {
       within: request.within?.map(targetOf),
       user: this.user ?? currentUser(),
       owner: this.owner,
+      cause: currentCause(),
       idempotency_key: request.idempotencyKey ?? newIdempotencyKey(),
       part_of: partOf && wirePartOf(partOf),
     };
@@ -200,7 +202,11 @@ export class Client {
   }
 
   async fireEvent(tag: string, data: Dict | { readonly [key: string]: Plain }): Promise<void> {
-    await this.connection.call('events.fire', { tag, data: data instanceof Map ? data : dict(data) });
+    await this.connection.call('events.fire', {
+      tag,
+      data: data instanceof Map ? data : dict(data),
+      cause: currentCause(),
+    });
   }
 
   listKeys(): Promise<KeyEntry[]> {
@@ -225,6 +231,7 @@ export class Client {
       call: callOf(call),
       user: this.user ?? currentUser(),
       owner: this.owner,
+      cause: currentCause(),
       async,
       // A key has to be stored first, and a runner that is waited for must answer even while the disk is full.
       idempotency_key: idempotencyKey ?? (async ? newIdempotencyKey() : undefined),

@@ -26,7 +26,7 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
         return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
       },
       'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
-      'events.fire': ({ tag, data }) => bus.fire(tag, data).then(() => null),
+      'events.fire': ({ tag, data, cause }) => bus.fire(tag, data, cause).then(() => null),
       ...viewHandlers(parts),
       'keys.list': () => keyRing.list(),
       'keys.change': ({ action, keys }) => keyRing.change(action, keys),

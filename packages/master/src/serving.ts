@@ -110,7 +110,9 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
   const ownJobs: OwnJobs = new OwnJobs(runnerParts);
   const control = controlResponder(runnerParts, ownJobs);
-  const reactor = new Reactor({ ...runnerParts, ownJobs });
+  // Its own, so that a reaction never waits behind pillars.
+  const reactorWorkers = new WorkerPool(workerProgram, config, log, () => git.ready);
+  const reactor = new Reactor({ ...runnerParts, ownJobs, workers: reactorWorkers });
 
   if (store.cluster && claims) {
     await common.masterKeys.agreeWithCluster();
@@ -124,7 +126,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   }
   // Before anything listens, so that a reactor that has never run begins with the first event.
   if (store.cluster?.isLeader ?? true) await reactor.restore();
-  return { ...common, dispatcher, signIn, salt, control, workers, reactor, scheduler };
+  return { ...common, dispatcher, signIn, salt, control, workers, reactorWorkers, reactor, scheduler };
 }
 
 type Parts = Awaited<ReturnType<typeof build>>;
@@ -144,6 +146,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn, salt } = parts;
   const paths = masterPaths(config);
   closers.push(() => parts.workers.close());
+  closers.push(() => parts.reactorWorkers.close());
   closers.push(() => parts.git.stop());
   await parts.git.start();
   const host = listeningHost(config);

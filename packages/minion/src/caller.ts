@@ -1,6 +1,6 @@
 import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
 import { type CallResult, endPython, type FunctionTable, grainsFor } from '@muster/modules';
-import { currentUser, type FunctionCall, nextJid } from '@muster/protocol';
+import { currentCause, currentUser, type FunctionCall, nextJid } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf, type Value } from '@muster/values';
 import { tellDaemon } from './daemon-socket.ts';
 import { executeJob, LOCAL_CALL, returnOf, withholdArguments } from './jobs/execute.ts';
@@ -85,6 +85,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
         const report = {
           call,
           user,
+          cause: currentCause(),
           secrets: runtime.services.secrets.foundIn(call.arg),
           ...returnOf(jid, result, runtime),
         };

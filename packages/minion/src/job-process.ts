@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { createLogger, isMasterless, minionConfigFromOpts, minionPaths } from '@muster/config';
 import { type CallResult, functionsFor } from '@muster/modules';
-import { BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
+import { adoptCause, BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
 import { messageOf } from '@muster/values';
 import { type DaemonCaller, daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { executeJob, failure, returnOf, withholdArguments } from './jobs/execute.ts';
@@ -30,6 +30,7 @@ async function handOver(jobReturn: JobReturn, journal: Journal, daemon: DaemonCa
 export async function runJobProcess(): Promise<void> {
   // Input that is cut short fails to decode, so a job whose daemon died while starting it does nothing.
   const { job, opts, grains, pillar } = jobInput.read(decode(await buffer(process.stdin)));
+  adoptCause(job.cause);
   const config = minionConfigFromOpts(opts);
   const log = createLogger({
     level: 'quiet',

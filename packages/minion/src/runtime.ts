@@ -1,6 +1,6 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
 import { type FunctionTable, grainsFor, MaskedJob, type MinionRuntime, Secrets } from '@muster/modules';
-import { type CompiledPillar, isNobodyListening, type PillarRequest } from '@muster/protocol';
+import { type CompiledPillar, currentCause, isNobodyListening, type PillarRequest } from '@muster/protocol';
 import { errorsOf, hasErrors } from '@muster/targeting';
 import { type Dict, dict, MusterError } from '@muster/values';
 import { askDaemon, daemonCaller, tellDaemon } from './daemon-socket.ts';
@@ -82,7 +82,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
       },
       reportProgress: (state, total) => parts.onProgress?.(secrets.shared(state), total),
       async sendEvent(tag, data) {
-        await master.call('event.send', { tag, data: secrets.mask(data) });
+        await master.call('event.send', { tag, data: secrets.mask(data), cause: currentCause() });
       },
       runningJobs: async () =>
         journal

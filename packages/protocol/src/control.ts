@@ -1,4 +1,5 @@
 import { type Infer, t } from '@muster/values';
+import { cause } from './cause.ts';
 import { idempotencyFields, idempotencyKey, partOf } from './idempotency.ts';
 import { eventTag, jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
@@ -80,6 +81,7 @@ const starterFields = {
   owner: t.string.optional(),
   /** Texts in the arguments that the caller knows to be secret, such as decrypted values. */
   secrets: t.list(t.string).optional(),
+  cause,
 };
 
 /** Asks for the results as others than the job's starter may see them. */
@@ -153,7 +155,7 @@ export const commandMethods = {
     // `cursor` is how far the stream has been read, also past events that did not match.
     t.record({ events: t.list(busEvent), cursor: t.string }),
   ),
-  'events.fire': method(t.record({ tag: eventTag, data: t.dict }), t.any),
+  'events.fire': method(t.record({ tag: eventTag, data: t.dict, cause }), t.any),
   'keys.list': method(t.record({}), t.list(keyEntry)),
   // A key is named whole, so that one swapped in after the operator looked is not the one acted on.
   'keys.change': method(t.record({ action: t.oneOf(KEY_ACTIONS), keys: t.list(keyEntry) }), t.list(keyEntry)),

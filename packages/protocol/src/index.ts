@@ -1,4 +1,5 @@
 export * from './backoff.ts';
+export * from './cause.ts';
 export * from './channel.ts';
 export { Cipher } from './cipher.ts';
 export * from './codec.ts';

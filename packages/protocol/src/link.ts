@@ -1,4 +1,5 @@
 import { type Infer, t, type Value } from '@muster/values';
+import { cause } from './cause.ts';
 import { type FunctionCall, functionCall, jobResult, REFUSALS, writtenTarget } from './control.ts';
 import { mineMethods } from './mine.ts';
 import { eventTag, jobId, minionId } from './names.ts';
@@ -62,6 +63,7 @@ export const jobOrderFields = {
   /** The name of the scheduled job that started it. */
   schedule: t.string.optional(),
   metadata: t.any.optional(),
+  cause,
   /** The store that has the job. A minion gives it back in `recalled`. */
   store: t.string.optional(),
 };
@@ -111,7 +113,7 @@ export const callerMethods = {
   ...treeMethods,
   ...mineMethods,
   'beacon.send': method(t.record({ name: eventTag, data: t.dict }), t.any),
-  'event.send': method(t.record({ tag: eventTag, data: t.any }), t.any),
+  'event.send': method(t.record({ tag: eventTag, data: t.any, cause }), t.any),
   'job.progress': method(t.record({ jid: jobId, state: t.dict, total: t.int }), t.any),
   // The master gives such a job its id, so it cannot join another's.
   'job.report': method(
@@ -126,6 +128,7 @@ export const callerMethods = {
       metadata: t.any.optional(),
       /** The minion's own id for the job. A report that repeats one is stored only once. */
       origin: jobId.optional(),
+      cause,
     }),
     t.record({ jid: jobId }),
   ),

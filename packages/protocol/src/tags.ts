@@ -13,6 +13,7 @@ export const tags = {
   wheelNew: (jid: string): string => `salt/wheel/${jid}/new`,
   wheelReturn: (jid: string): string => `salt/wheel/${jid}/ret`,
   beacon: (id: string, name: string): string => `salt/beacon/${id}/${name}`,
+  reactorCause: 'muster/reactor/cause',
   reactorLoop: 'muster/reactor/loop',
   reactorError: 'muster/reactor/error',
   presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,

@@ -1,4 +1,4 @@
-import { type BusEvent, encode, formatStamp } from '@muster/protocol';
+import { type BusEvent, encode, formatStamp, tags } from '@muster/protocol';
 import { type Dict, dict, globMatcher, type Plain, type Value } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { LongPoll } from '../store/long-poll.ts';
@@ -27,8 +27,13 @@ export class EventBus {
     this.store.record([this.event(tag, data)]);
   }
 
-  fire(tag: string, data: EventData): Promise<void> {
-    return this.store.write([this.event(tag, data)]);
+  /** An event that a reaction has caused comes right after one that says so, since its own data gains no field. */
+  withCause(event: Write & { op: 'event' }, cause: string | undefined): Write[] {
+    return cause === undefined ? [event] : [this.event(tags.reactorCause, { event: event.tag, cause }), event];
+  }
+
+  fire(tag: string, data: EventData, cause?: string): Promise<void> {
+    return this.store.write(this.withCause(this.event(tag, data), cause));
   }
 
   fits(value: Value): boolean {

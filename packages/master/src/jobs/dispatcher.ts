@@ -135,6 +135,7 @@ export class Dispatcher {
       user,
       owner,
       secrets,
+      cause,
       timeout = config.timeout,
       deliver_within = 0,
     } = request;
@@ -168,6 +169,7 @@ export class Dispatcher {
         progress,
         held,
         missing,
+        cause,
         timeout: request.timeout,
       },
       deliverWithinMs,

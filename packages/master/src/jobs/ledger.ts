@@ -83,6 +83,7 @@ export class JobLedger {
       metadata,
       secrets,
       origin,
+      cause,
       interrupted = false,
       ...jobReturn
     }: ParamsOf<(typeof callerMethods)['job.report']>,
@@ -96,6 +97,7 @@ export class JobLedger {
       schedule,
       metadata,
       secrets,
+      cause,
     });
     return this.#record(id, job, { ...jobReturn, interrupted }, origin);
   }

@@ -62,10 +62,10 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     };
 
   const unpaced: Handlers<typeof callerMethods, Speaker> = {
-    async 'event.send'({ tag, data }, { who: { id } }) {
+    async 'event.send'({ tag, data, cause }, { who: { id } }) {
       if (!mayMinionSend(id, tag)) throw new MusterError('RESERVED_TAG', `The tag ${tag} is not this minion's to send`);
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
-      await store.write([minionEvent(id, tag, data)]);
+      await store.write(bus.withCause(minionEvent(id, tag, data), cause));
       return null;
     },
     'job.report': async (report, { who }) => ({ jid: await ledger.report(who.id, report) }),

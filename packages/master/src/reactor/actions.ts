@@ -5,6 +5,8 @@ import { type Infer, t } from '@muster/values';
 export const reaction = t.record({
   /** The file and the ID that declare it. */
   name: t.string,
+  /** The same for every reaction that one place in a file gives, whatever the event. */
+  declaration: t.string,
   kind: t.oneOf(['local', 'runner', 'wheel']),
   call: functionCall,
   /** The decrypted values in the call. */

@@ -2,12 +2,15 @@ import type { Logger, MasterConfig } from '@muster/config';
 import { BACKOFF, type BusEvent, pause, retryDelay, tags } from '@muster/protocol';
 import { codeOf, globMatcher, messageOf } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
+import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { OwnJobs } from '../runners/runner-jobs.ts';
 import type { Store, Write } from '../store/store.ts';
-import type { WorkerPool } from '../workers/pool.ts';
+import { ownId, type WorkerPool } from '../workers/pool.ts';
 import { type Reaction, type RenderedReactions, renderedReactions } from './actions.ts';
-import { Causes, type Chain, MOST_REPEATS } from './causes.ts';
+import { Causes } from './causes.ts';
+import { MOST_REPEATS, Repeats, type Step, stepFrom } from './loops.ts';
+import { RunnerTurns } from './runner-turns.ts';
 
 const MARK = 'reactor';
 const USER = 'reactor';
@@ -20,6 +23,7 @@ export interface ReactorParts {
   readonly config: MasterConfig;
   readonly store: Store;
   readonly bus: EventBus;
+  readonly fleet: Fleet;
   readonly dispatcher: Dispatcher;
   readonly ownJobs: OwnJobs;
   readonly workers: WorkerPool;
@@ -40,13 +44,16 @@ function markOf({ after, current, done }: Position): Write {
 /** Reacts to the stored events in order. Its position is stored with each job that it starts, so none is started twice. */
 export class Reactor {
   readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
-  readonly #causes = new Causes();
+  readonly #causes: Causes;
+  readonly #repeats = new Repeats();
+  readonly #turns = new RunnerTurns();
   #quietUntil = 0;
   #isRestored = false;
   #position: Position = { after: 'oldest' };
 
   constructor(private readonly parts: ReactorParts) {
     this.#rules = parts.config.reactor.map(({ tag, files }) => ({ matches: globMatcher(tag), files }));
+    this.#causes = new Causes(parts.store);
   }
 
   /** What happened while there were no rules is not reacted to later. */
@@ -71,24 +78,32 @@ export class Reactor {
         markedAt = performance.now();
         store.record([markOf(this.#position)]);
       } catch (error) {
+        if (codeOf(error) === 'EVENT_GAP') {
+          this.#position = { after: 'oldest' };
+          this.#complain(
+            '',
+            `Some events were removed from the store before they were reacted to. ${messageOf(error)}`,
+          );
+          continue;
+        }
         if (failures === 0 && !signal.aborted) log.error(`The reactor is held up: ${messageOf(error)}`);
-        if (codeOf(error) === 'EVENT_GAP') this.#position = { after: 'oldest' };
-        else await pause(retryDelay(BACKOFF.storage, failures++), signal);
+        await pause(retryDelay(BACKOFF.storage, failures++), signal);
       }
     }
   }
 
   #filesFor(tag: string): string[] {
+    if (tag === tags.reactorCause) return [];
     return this.#rules.flatMap(({ matches, files }) => (matches(tag) ? files : []));
   }
 
   async #readOn(signal: AbortSignal): Promise<void> {
-    const isWanted = (tag: string): boolean => this.#causes.concerns(tag) || this.#filesFor(tag).length > 0;
+    const isWanted = (tag: string): boolean => tag === tags.reactorCause || this.#filesFor(tag).length > 0;
     const { events, cursor } = await this.parts.bus.read(isWanted, this.#position.after, signal);
     for (const event of events) {
       if (signal.aborted) return;
       await this.#react(event, signal);
-      this.#causes.see(event);
+      this.#causes.pass(event);
       this.#position = { after: event.cursor };
     }
     this.#position = { ...this.#position, after: cursor };
@@ -107,59 +122,56 @@ export class Reactor {
 
   async #react(event: BusEvent, signal: AbortSignal): Promise<void> {
     const { reactions, errors } = await this.#render(event);
-    const chain = this.#causes.chainOf(event);
+    const cause = reactions.length > 0 ? await this.#causes.of(event) : undefined;
     const { after, current, done = 0 } = this.#position;
     const start = current === event.cursor ? done : 0;
-    for (const error of errors) this.#complain(event, error);
+    for (const error of errors) this.#complain(event.tag, error);
     for (const [index, reaction] of [...reactions.entries()].slice(start)) {
       signal.throwIfAborted();
       const position =
         index === reactions.length - 1 ? { after: event.cursor } : { after, current: event.cursor, done: index + 1 };
       try {
-        if (!this.#isLooping(reaction, event, chain)) await this.#start(reaction, event, chain, markOf(position));
+        const step = stepFrom(cause, reaction);
+        if (!(await this.#isLooping(reaction, step, event.tag))) await this.#start(reaction, step, markOf(position));
       } catch (error) {
         if (codeOf(error) === 'STORE_UNAVAILABLE') throw error;
-        this.#complain(event, `${reaction.name}: ${messageOf(error)}`);
+        this.#complain(event.tag, `${reaction.name}: ${messageOf(error)}`);
       }
       this.#position = position;
     }
   }
 
-  #isLooping(reaction: Reaction, { tag }: BusEvent, chain: Chain): boolean {
-    const repeats = this.#causes.count(chain, reaction);
-    if (repeats === MOST_REPEATS + 1) {
-      this.parts.log.error(
-        { tag },
-        `The reaction ${reaction.name} keeps triggering itself, and was stopped after ${MOST_REPEATS} repeats`,
-      );
-      if (tag !== tags.reactorLoop) this.parts.bus.announce(tags.reactorLoop, { reaction: reaction.name, event: tag });
+  async #isLooping(reaction: Reaction, { repeats, cause }: Step, tag: string): Promise<boolean> {
+    if (repeats === undefined) return false;
+    const { fleet, store, bus, log } = this.parts;
+    const { name, kind, tgt = null, tgt_type } = reaction;
+    const chosen = kind === 'local' ? await fleet.resolve({ tgt, tgt_type }) : { minions: [ownId()], undecided: [] };
+    const refusal = this.#repeats.refusal(repeats, [...chosen.minions, ...chosen.undecided]);
+    if (refusal?.isNews) {
+      log.error({ tag }, `The reaction ${name} keeps triggering itself, and was stopped after ${MOST_REPEATS} repeats`);
+      store.record(bus.withCause(bus.event(tags.reactorLoop, { reaction: name, event: tag }), cause));
     }
-    return repeats > MOST_REPEATS;
+    return refusal !== undefined;
   }
 
-  async #start(reaction: Reaction, event: BusEvent, chain: Chain, mark: Write): Promise<void> {
-    const { dispatcher, ownJobs } = this.parts;
+  async #start(reaction: Reaction, { repeats, cause }: Step, mark: Write): Promise<void> {
     const { kind, call, secrets, tgt = null, tgt_type, timeout, deliver_within } = reaction;
-    const job = {
-      tgt,
-      tgt_type,
-      timeout,
-      deliver_within,
-      calls: [call],
-      multi: false,
-      user: USER,
-      secrets,
-      delimiter: ':',
-      progress: false,
+    const starter = { user: USER, secrets, cause };
+    const start = async (): Promise<{ jid: string; minions: string[] }> => {
+      if (kind === 'local') {
+        const job = { tgt, tgt_type, delimiter: ':', calls: [call], multi: false, timeout, deliver_within };
+        return this.parts.dispatcher.publish({ ...job, ...starter }, [mark]);
+      }
+      await this.#turns.untilRoom();
+      const request = { call, ...starter, async: true, inTurn: this.#turns.for(call) };
+      return { ...(await this.parts.ownJobs.start(kind, request, [mark])), minions: [ownId()] };
     };
-    const { jid, minions } =
-      kind === 'local'
-        ? await dispatcher.publish(job, [mark])
-        : { ...(await ownJobs.run(kind, { call, user: USER, secrets, async: true }, [mark])), minions: [] };
-    this.#causes.started(jid, minions, reaction, event, chain);
+    const { jid, minions } = await start();
+    this.#causes.remember(jid, cause);
+    if (repeats !== undefined) this.#repeats.count(repeats, minions);
   }
 
-  #complain({ tag }: BusEvent, error: string): void {
+  #complain(tag: string, error: string): void {
     this.parts.log.error({ tag }, `Reactor: ${error}`);
     if (performance.now() < this.#quietUntil) return;
     this.#quietUntil = performance.now() + COMPLAINT_PAUSE_MS;

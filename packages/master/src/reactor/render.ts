@@ -25,6 +25,12 @@ interface Arguments {
   readonly keywords: Dict;
 }
 
+interface Naming {
+  readonly name: string;
+  /** As `name`, but without an ID that was made of event data. */
+  readonly place: string;
+}
+
 /** Keywords are found while event data is still insulated, so that only the file's author can name one. */
 function argumentsOf(settings: Dict, isLocal: boolean, insulation: Insulation): Arguments {
   const found: Arguments = { args: [], keywords: new Map() };
@@ -53,7 +59,7 @@ function argumentsOf(settings: Dict, isLocal: boolean, insulation: Insulation): 
   return found;
 }
 
-function reactionOf(name: string, declared: string, items: Value, insulation: Insulation): Reaction {
+function reactionOf({ name, place }: Naming, declared: string, items: Value, insulation: Insulation): Reaction {
   const [, kind, fun] = /^(local|cmd|runner|wheel|caller)\.(\w+\.\w+)$/.exec(declared) ?? [];
   if (!fun)
     throw new Error(`${insulation.restoreText(declared)} is not local, runner, wheel or caller followed by a function`);
@@ -72,7 +78,15 @@ function reactionOf(name: string, declared: string, items: Value, insulation: In
     timeout: setting('timeout'),
     deliver_within: setting('deliver_within'),
   };
-  return reaction.read(dict({ name, kind: isLocal ? 'local' : kind === 'wheel' ? kind : 'runner', call, ...job }));
+  return reaction.read(
+    dict({
+      name,
+      declaration: `${place} ${kind}.${fun}`,
+      kind: isLocal ? 'local' : kind === 'wheel' ? kind : 'runner',
+      call,
+      ...job,
+    }),
+  );
 }
 
 async function reactionsIn(runtime: MinionRuntime, file: string, variables: Dict): Promise<Reaction[]> {
@@ -90,11 +104,13 @@ async function reactionsIn(runtime: MinionRuntime, file: string, variables: Dict
     insulation,
   });
   if (!isDict(data)) throw new Error('it is not a dictionary');
+  const written = Buffer.from(text).toString();
   return [...data].flatMap(([id, body]) => {
     const name = `${file}: ${insulation.restoreText(id)}`;
-    if (typeof body === 'string') return [reactionOf(name, body, null, insulation)];
+    const naming = { name, place: written.includes(str(id)) ? name : file };
+    if (typeof body === 'string') return [reactionOf(naming, body, null, insulation)];
     if (!isDict(body)) throw new Error(`${name} is not a dictionary`);
-    return [...body].map(([declared, items]) => reactionOf(name, str(declared), items, insulation));
+    return [...body].map(([declared, items]) => reactionOf(naming, str(declared), items, insulation));
   });
 }
 

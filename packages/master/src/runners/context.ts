@@ -50,6 +50,10 @@ export interface RunnerContext extends RunnerParts, Reader {
   setRetcode(retcode: number): void;
   /** What is added here is hidden in this call's events and in its stored job. */
   readonly secrets: Secrets;
+  /** Present if a reaction has led to this call. The jobs and events that it starts get the same. */
+  readonly cause: string | undefined;
+  /** Runs work that takes a process, when the call's turn has come. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
 }
 
 export type Runner = Callable<RunnerContext>;

@@ -6,12 +6,12 @@ import { defineRunner, type Runner, type RunnerContext, targetParams } from './c
 /** Runs an execution function as the master's own minion, in a process of its own. With `builtinRunners`, a custom runner. */
 export async function callAsMinion(
   call: FunctionCall,
-  { workers, user, owner, secrets }: RunnerContext,
+  { workers, user, owner, secrets, cause, inTurn }: RunnerContext,
   builtinRunners?: string[],
 ): Promise<JobResult> {
   const opts = dict({ __user__: user, __owner__: owner ?? null });
   const answer = t.dict.read(
-    await workers.performAlone({ call, builtinRunners, opts, secrets: secrets.foundIn(call.arg) }),
+    await inTurn(() => workers.performAlone({ call, builtinRunners, opts, cause, secrets: secrets.foundIn(call.arg) })),
   );
   const result = jobResult.read(answer);
   secrets.showAs(result.return, answer.get('masked') ?? result.return);
@@ -128,7 +128,7 @@ export function orchestrationRunners(): Runner[] {
 async function execute(
   target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
   call: FunctionCall,
-  { dispatcher, ledger, user, owner, secrets, setRetcode }: RunnerContext,
+  { dispatcher, ledger, user, owner, secrets, cause, setRetcode }: RunnerContext,
 ): Promise<Dict> {
   const job = {
     tgt: target.tgt,
@@ -144,6 +144,7 @@ async function execute(
     multi: false,
     user,
     owner,
+    cause,
     secrets: secrets.foundIn(call.arg),
   });
   const returns: Dict = new Map();

@@ -3,16 +3,18 @@ import { type FunctionCall, type JobResult, maskedCopy, tags } from '@muster/pro
 import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
 import type { Claim } from '../jobs/idempotency.ts';
 import { outcomeOf } from '../jobs/ledger.ts';
-import { maskOf, type Reader } from '../jobs/masking.ts';
+import { maskOf } from '../jobs/masking.ts';
 import type { StoredResult, Write } from '../store/store.ts';
 import { ownId } from '../workers/pool.ts';
-import type { Runner, RunnerParts } from './context.ts';
+import type { Runner, RunnerContext, RunnerParts } from './context.ts';
 
 export interface RunnerRequest {
   readonly call: FunctionCall;
   readonly user: string;
   readonly owner?: string | undefined;
   readonly secrets?: string[] | undefined;
+  readonly cause?: string | undefined;
+  readonly inTurn?: RunnerContext['inTurn'];
   readonly async: boolean;
   readonly spare?: readonly string[];
 }
@@ -67,15 +69,6 @@ function withoutSpare(call: FunctionCall, spare: readonly string[], runner: Runn
 export class OwnJobs {
   constructor(private readonly parts: RunnerParts) {}
 
-  async run(
-    kind: OwnKind,
-    request: RunnerRequest,
-    alongside: readonly Write[] = [],
-  ): Promise<{ jid: string; result: JobResult | undefined }> {
-    const { jid, finished } = await this.start(kind, request, alongside);
-    return { jid, result: request.async ? undefined : (await finished).result };
-  }
-
   /** `alongside` is stored in the same transaction as the job. */
   async start(kind: OwnKind, request: RunnerRequest, alongside: readonly Write[] = [], claim?: Claim): Promise<OwnJob> {
     const { call: asked, user, async, spare = [] } = request;
@@ -91,8 +84,17 @@ export class OwnJobs {
       kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
     const id = ownId();
     const fun = `${kind}.${call.fun}`;
-    const { owner, secrets: handed } = request;
-    const order = { calls: [{ ...call, fun }], multi: false, tgt: id, tgt_type: 'list', user, owner, secrets: handed };
+    const { owner, secrets: handed, cause, inTurn = (work) => work() } = request;
+    const order = {
+      calls: [{ ...call, fun }],
+      multi: false,
+      tgt: id,
+      tgt_type: 'list',
+      user,
+      owner,
+      secrets: handed,
+      cause,
+    };
     const job = ledger.newJob(order);
     const { jid } = job;
     const mask = maskOf(job);
@@ -106,7 +108,7 @@ export class OwnJobs {
     if (isReadLater) await store.write(start);
     else store.record(start);
 
-    const finished = this.#invoke(runner, call, { user, owner, secrets }).then((result): Answer => {
+    const finished = this.#invoke(runner, call, { user, owner, secrets, cause, inTurn }).then((result): Answer => {
       const shownReturn = mask.returned(secrets.shared(result.return));
       const masked = maskedCopy(result.return, shownReturn);
       const wrapped = (value: Value): Dict => dict({ ...about, return: value, success: result.success });
@@ -123,7 +125,11 @@ export class OwnJobs {
     return { jid, finished };
   }
 
-  async #invoke(runner: Runner, { arg, words }: FunctionCall, own: Reader & { secrets: Secrets }): Promise<JobResult> {
+  async #invoke(
+    runner: Runner,
+    { arg, words }: FunctionCall,
+    own: Pick<RunnerContext, 'user' | 'owner' | 'secrets' | 'cause' | 'inTurn'>,
+  ): Promise<JobResult> {
     let [out, retcode] = [runner.outputter, 0];
     const setters = {
       setOutputter(name: string): void {

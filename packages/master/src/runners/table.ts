@@ -24,8 +24,8 @@ const otherRunners: Runner[] = [
     summary: "Put an event on the master's bus.",
     example: "shop/deploy '{release: 7}'",
     params: { tag: eventTag, data: t.dict.optional() },
-    async run({ tag, data }, { bus }) {
-      await bus.fire(tag, data ?? {});
+    async run({ tag, data }, { bus, cause }) {
+      await bus.fire(tag, data ?? {}, cause);
       return true;
     },
   }),

@@ -1,4 +1,4 @@
-import { functionCall } from '@muster/protocol';
+import { cause, functionCall } from '@muster/protocol';
 import { type Infer, t } from '@muster/values';
 
 /** What the master asks of a worker, in msgpack. A worker has one task at a time. */
@@ -10,6 +10,7 @@ export const workerTask = t.record({
   call: functionCall.optional(),
   /** The texts in the call that are secret. */
   secrets: t.list(t.string).optional(),
+  cause,
   /** With these, the call is to a custom runner, which may call them. */
   builtinRunners: t.list(t.string).optional(),
 });

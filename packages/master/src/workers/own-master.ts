@@ -1,7 +1,7 @@
 import type { MinionConfig } from '@muster/config';
 import type { MasterCaller } from '@muster/minion';
 import { askLocalMaster } from '@muster/modules';
-import { callerMethods, callOf } from '@muster/protocol';
+import { callerMethods, callOf, currentCause } from '@muster/protocol';
 import { dict, MusterError, str, t } from '@muster/values';
 
 /** What a worker may ask in place of a minion. It reads the mine with the rights of `reader`, if there is one. */
@@ -9,7 +9,7 @@ export function ownMaster(config: MinionConfig, reader: string | undefined): Mas
   async function call(name: keyof typeof callerMethods, params: unknown): Promise<unknown> {
     if (name === 'event.send') {
       const { tag, data } = t.record({ tag: t.string, data: t.dict }).read(dict(params as Record<string, never>));
-      return askLocalMaster(config, 'events.fire', { tag, data });
+      return askLocalMaster(config, 'events.fire', { tag, data, cause: currentCause() });
     }
     if (name !== 'mine.get') throw new MusterError('NOT_SUPPORTED', `The master itself has no use for ${name}`);
     const { tgt, tgt_type, name: fun } = callerMethods[name].params.read(dict(params as Record<string, never>));

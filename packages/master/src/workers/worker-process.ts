@@ -1,7 +1,7 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
 import { type LocalCaller, openCaller } from '@muster/minion';
 import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor } from '@muster/modules';
-import { decode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
+import { adoptCause, decode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
 import { renderReactions } from '../reactor/render.ts';
 import { workerTask } from './messages.ts';
@@ -25,7 +25,16 @@ class Worker {
   readonly #log = loggerToMaster();
   #grains: Promise<Dict> | undefined;
 
-  async perform({ opts, pillar, reaction, call, secrets, builtinRunners }: Infer<typeof workerTask>): Promise<Plain> {
+  async perform({
+    opts,
+    pillar,
+    reaction,
+    call,
+    secrets,
+    cause,
+    builtinRunners,
+  }: Infer<typeof workerTask>): Promise<Plain> {
+    adoptCause(cause);
     const config = minionConfigFromOpts(opts);
     this.#functions ??= functionsFor(config);
     // So that a module cannot carry one minion's data into another's pillar.

@@ -1,4 +1,4 @@
-import { callOf, currentUser, type FunctionCall, type JobResult } from '@muster/protocol';
+import { callOf, currentCause, currentUser, type FunctionCall, type JobResult } from '@muster/protocol';
 import { str, t } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
@@ -9,6 +9,7 @@ interface Starter {
   readonly user: string;
   readonly owner: string | undefined;
   readonly secrets: string[];
+  readonly cause: string | undefined;
 }
 
 /** For a job of an orchestration: whoever started that, and the secrets of this run that the call holds. */
@@ -18,6 +19,7 @@ export function starterOf({ config, services }: MinionRuntime, { arg }: Function
     user: str(config.opts.get('__user__') ?? currentUser()),
     owner: owner === null ? undefined : str(owner),
     secrets: services.secrets.foundIn(arg),
+    cause: currentCause(),
   };
 }
 
