@@ -3,6 +3,9 @@ import { addExtension, Packr } from 'msgpackr/pack';
 import { Reader } from './reader.ts';
 import { EXTENSION, type MessageLimits, scan } from './scan.ts';
 
+const FIRST_BUFFER = 8192;
+const LARGEST_SHARED_BUFFER = 4 * 1024 * 1024;
+
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
@@ -37,7 +40,10 @@ function createPackr(): Packr {
 const packr = /* @__PURE__ */ createPackr();
 
 export function encode(value: Plain): Buffer {
-  return packr.pack(value);
+  const bytes = packr.pack(value);
+  // msgpackr would go on writing into that buffer for good, and each later message would keep all of it alive.
+  if (bytes.buffer.byteLength > LARGEST_SHARED_BUFFER) packr.useBuffer(Buffer.allocUnsafeSlow(FIRST_BUFFER));
+  return bytes;
 }
 
 export function decode(bytes: Uint8Array, limits?: MessageLimits): Value {

@@ -199,3 +199,10 @@ test('a damaged message decodes or is refused, and never upsets the next', () =>
 test('an ordered dict arrives as a dict with its members', () => {
   expect(decode(encode([new OrderedDict([['b', new OrderedDict([['a', 1]])]])]))).toEqual([dict({ b: { a: 1 } })]);
 });
+
+test('a small message does not keep the buffer of a large one alive', () => {
+  const large = encode('x'.repeat(10_000_000));
+  const small = encode('small');
+  expect(small.buffer.byteLength).toBeLessThan(100_000);
+  expect([decode(large).length, decode(small)]).toEqual([10_000_000, 'small']);
+});
