@@ -1,39 +1,24 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import {
-  type controlMethods,
   encodeWithinLimits,
-  funAndArg,
   isOpen,
   type JobReturn,
   type MinionSession,
   type OpenJob,
   type Outcome,
-  type ParamsOf,
   type Refusal,
-  tags,
 } from '@muster/protocol';
-import { compareText, MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
-import type { EventBus } from '../events/bus.ts';
-import type { Fleet } from '../fleet.ts';
-import type { KeyRing } from '../keys/key-ring.ts';
 import type { Sessions } from '../link/sessions.ts';
-import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
+import { Absences } from './absences.ts';
+import { type DraftingParts, draftJob, type JobRequest } from './drafting.ts';
 import type { Claim } from './idempotency.ts';
-import { type JobLedger, outcomeOf } from './ledger.ts';
-import { shownJob } from './masking.ts';
+import { outcomeOf } from './ledger.ts';
 import { JobStatistics } from './statistics.ts';
 
-export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
-
-export interface DispatcherParts {
+export interface DispatcherParts extends DraftingParts {
   readonly store: Store;
-  readonly bus: EventBus;
-  readonly ledger: JobLedger;
-  readonly fleet: Fleet;
-  readonly keyRing: KeyRing;
-  readonly presence: Presence;
   readonly sessions: Sessions;
   readonly clock: Clock;
   readonly log: Logger;
@@ -44,6 +29,7 @@ type Targeted = Pick<Progress, 'id' | 'outcome'>;
 
 /** One minion's part in a job, from which something is still expected. */
 interface Delivery {
+  readonly id: string;
   readonly job: JobRecord;
   /** On the steady clock. After it the job is never sent again, so that it cannot run late. */
   deadline: number;
@@ -59,21 +45,13 @@ interface Delivery {
 const CLOCK_SLACK_MS = 1000;
 const RESTORED_JOBS_KEPT = 100;
 
-function firstOutcome(isPresent: boolean, isUndecided: boolean, isHeld: boolean): Outcome {
-  // What is unknown of an absent minion is asked again when it comes.
-  if (isHeld && !isPresent) return 'held';
-  if (isUndecided) return 'undecided';
-  return isPresent ? 'sent' : 'not_connected';
-}
-
 /** Stores a job, sends it, and sees each targeted minion through to one named outcome. */
 export class Dispatcher {
   readonly statistics = new JobStatistics();
   /** By minion, then by job id. */
   readonly #deliveries = new Map<string, Map<string, Delivery>>();
   readonly #restoredJobs = new Map<string, JobRecord | undefined>();
-  /** Those whose minion has left with the job, and until when on the steady clock their callers wait for it. */
-  readonly #awaited = new Map<Delivery, { id: string; until: number }>();
+  readonly #absences = new Absences<Delivery>();
   /** No held job expires before this, on the steady clock. */
   #nextExpiry = Number.POSITIVE_INFINITY;
 
@@ -93,7 +71,8 @@ export class Dispatcher {
       if (!jobs.has(jid)) jobs.set(jid, await store.job(jid));
       const job = jobs.get(jid);
       if (job)
-        this.#add(id, {
+        this.#add({
+          id,
           job,
           deadline: this.#deadlineOf(job),
           outcome,
@@ -125,80 +104,17 @@ export class Dispatcher {
     alongside: readonly Write[] = [],
     claim: Claim = (write) => write,
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
-    const { store, bus, ledger, fleet, keyRing, presence, clock, config } = this.parts;
-    const {
-      calls,
-      multi,
-      tgt,
-      tgt_type,
-      delimiter,
-      user,
-      owner,
-      secrets,
-      cause,
-      timeout = config.timeout,
-      deliver_within = 0,
-    } = request;
-    const held = deliver_within > 0 || undefined;
-    const progress = request.progress === true || config.state_events;
-    if (calls.length === 0 || (calls.length > 1 && !multi)) {
-      throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
-    }
-    const resolution = await fleet.resolve(
-      { ...request, awaitsArrivals: true },
-      request.among?.filter((id) => keyRing.isAccepted(id)),
-    );
-    const { missing, condition } = resolution;
-    const undecided = new Set(resolution.undecided);
-    const minions = undecided.size > 0 ? [...resolution.minions, ...undecided].sort(compareText) : resolution.minions;
-    if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
-
-    // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
-    const deliverWithinMs = held ? deliver_within * 1000 : Math.max(timeout * 1000, presence.reconnectMs(minions));
-    const job = ledger.newJob(
-      {
-        calls,
-        multi,
-        tgt,
-        tgt_type,
-        delimiter,
-        condition,
-        user,
-        owner,
-        secrets,
-        progress,
-        held,
-        missing,
-        cause,
-        timeout: request.timeout,
-      },
-      deliverWithinMs,
-    );
-    const { jid } = job;
-    const deadline = clock.steady() + deliverWithinMs;
+    const { store, clock } = this.parts;
+    const { job, targeted, events } = await draftJob(request, this.parts);
+    const deadline = clock.steady() + job.deliverWithinMs;
     const message = this.#messageFor(job);
-    const targeted = minions.map((id): Progress => {
-      const outcome = firstOutcome(presence.isPresent(id), undecided.has(id), held ?? false);
-      return { jid, id, outcome, acknowledged: false, settled: outcome !== 'sent' && outcome !== 'held' };
-    });
-    const { fun, arg } = funAndArg(shownJob(job));
-    await store.write([
-      claim({ op: 'job', job, targeted }),
-      bus.event(jid, { minions }),
-      bus.event(tags.jobNew(jid), { jid, tgt_type, tgt, user, fun, arg: bus.trimmed(arg), minions, missing }),
-      ...alongside,
-    ]);
+    await store.write([claim({ op: 'job', job, targeted }), ...events, ...alongside]);
 
     this.statistics.published();
     for (const { outcome, settled } of targeted) if (settled) this.statistics.ended(outcome);
-    if (!store.cluster)
-      this.#deliver(
-        job,
-        targeted.filter(({ settled }) => !settled),
-        deadline,
-        message,
-      );
-    return { jid, minions, missing };
+    const open = targeted.filter(({ settled }) => !settled);
+    if (!store.cluster) this.#deliver(job, open, deadline, message);
+    return { jid: job.jid, minions: targeted.map(({ id }) => id), missing: job.missing ?? [] };
   }
 
   /** How many deliveries stand at each outcome that may still change. */
@@ -234,13 +150,13 @@ export class Dispatcher {
     if (delivery.outcome === outcome && delivery.pid === pid) return;
     delivery.acknowledged ||= !queued;
     delivery.pid = pid;
-    this.#update(id, delivery, outcome);
+    this.#update(delivery, outcome);
   }
 
   /** Nothing more is expected of a job that the minion has taken. A return would still count. */
   giveUp(id: string, jid: string): void {
     const delivery = this.#deliveries.get(id)?.get(jid);
-    if (delivery) this.#settle(id, delivery, 'lost');
+    if (delivery) this.#settle(delivery, 'lost');
   }
 
   /** Resolves once the minion may forget the return. One that comes again is stored and announced only once. */
@@ -272,15 +188,13 @@ export class Dispatcher {
   /** Ends the waits whose time is up. */
   tick(): void {
     const now = this.parts.clock.steady();
-    for (const [delivery, { id, until }] of this.#awaited) {
-      if (now <= until) continue;
-      this.#awaited.delete(delivery);
-      if (isOpen(delivery.outcome) && !this.parts.presence.isPresent(id)) this.#lose(id, delivery);
+    for (const delivery of this.#absences.takeOverdue(now)) {
+      if (isOpen(delivery.outcome) && !this.parts.presence.isPresent(delivery.id)) this.#lose(delivery);
     }
     if (now <= this.#nextExpiry) return;
     this.#nextExpiry = Number.POSITIVE_INFINITY;
-    for (const [id, deliveries] of this.#deliveries) {
-      for (const delivery of deliveries.values()) if (delivery.outcome === 'held') this.#missed(id, delivery);
+    for (const deliveries of this.#deliveries.values()) {
+      for (const delivery of deliveries.values()) if (delivery.outcome === 'held') this.#missed(delivery);
     }
   }
 
@@ -305,31 +219,31 @@ export class Dispatcher {
   #deliver(job: JobRecord, targeted: readonly Targeted[], deadline: number, message: Buffer): void {
     const { presence, sessions } = this.parts;
     for (const { id, outcome } of targeted) {
-      const delivery: Delivery = { job, deadline, outcome, transmitted: false, acknowledged: false };
+      const delivery: Delivery = { id, job, deadline, outcome, transmitted: false, acknowledged: false };
       const session = sessions.daemon(id);
-      this.#add(id, delivery);
+      this.#add(delivery);
       if (session?.isSubscribed && outcome === 'held') this.#transmitIfStillMatched(session, delivery);
       else if (session?.isSubscribed && (job.held || presence.isPresent(id)))
         this.#transmit(session, delivery, message);
-      else if (!presence.isPresent(id)) this.#missed(id, delivery);
+      else if (!presence.isPresent(id)) this.#missed(delivery);
     }
   }
 
   /** Another machine may take the id, and the job was not meant for that one. */
   #dropHeldJobs(id: string): void {
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
-      if (delivery.job.held) this.#settle(id, delivery, delivery.transmitted ? 'lost' : 'not_delivered');
+      if (delivery.job.held) this.#settle(delivery, delivery.transmitted ? 'lost' : 'not_delivered');
     }
   }
 
   /** The job has certainly not reached the minion, which cannot take it now. */
-  #missed(id: string, delivery: Delivery): void {
+  #missed(delivery: Delivery): void {
     const { job, deadline, outcome } = delivery;
-    if (!job.held) this.#settle(id, delivery, 'not_delivered');
-    else if (this.parts.clock.steady() > deadline) this.#settle(id, delivery, 'expired');
+    if (!job.held) this.#settle(delivery, 'not_delivered');
+    else if (this.parts.clock.steady() > deadline) this.#settle(delivery, 'expired');
     else {
       this.#nextExpiry = Math.min(this.#nextExpiry, deadline);
-      if (outcome !== 'held') this.#update(id, delivery, 'held');
+      if (outcome !== 'held') this.#update(delivery, 'held');
     }
   }
 
@@ -337,22 +251,22 @@ export class Dispatcher {
   #minionLost(id: string): void {
     const mayComeBack = this.parts.keyRing.isAccepted(id);
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
-      if (!delivery.transmitted) this.#missed(id, delivery);
+      if (!delivery.transmitted) this.#missed(delivery);
       else if (!isOpen(delivery.outcome)) continue;
-      else if (mayComeBack && delivery.outcome !== 'sent') this.#await(id, delivery);
-      else this.#lose(id, delivery);
+      else if (mayComeBack && delivery.outcome !== 'sent') this.#await(delivery);
+      else this.#lose(delivery);
     }
   }
 
-  #await(id: string, delivery: Delivery): void {
+  #await(delivery: Delivery): void {
     const { clock, config } = this.parts;
     const seconds = Math.max(delivery.job.timeout ?? config.timeout, config.gather_job_timeout);
-    this.#awaited.set(delivery, { id, until: clock.steady() + seconds * 1000 });
+    this.#absences.begin(delivery, clock.steady() + seconds * 1000);
   }
 
-  #lose(id: string, delivery: Delivery): void {
+  #lose(delivery: Delivery): void {
     if (delivery.deadline === Number.POSITIVE_INFINITY) delivery.deadline = this.#deadlineOf(delivery.job);
-    this.#update(id, delivery, 'lost');
+    this.#update(delivery, 'lost');
   }
 
   /** The minion has said which jobs it holds. It has no other, and none is on its way to it. */
@@ -360,12 +274,13 @@ export class Dispatcher {
     const { id } = session.who;
     const held = new Map(session.openJobs?.map((job) => [job.jid, job]));
     for (const [jid, delivery] of this.#deliveries.get(id) ?? []) {
+      this.#absences.noteComeback(delivery, this.parts.clock.steady());
       // A session that ends before its first heartbeat is no loss, and must not leave the job open for ever.
-      if (!this.parts.presence.isPresent(id)) this.#await(id, delivery);
+      if (!this.parts.presence.isPresent(id)) this.#await(delivery);
       const open = held.get(jid);
       if (open) this.acknowledge(id, open);
       // Its journal is gone, and the job may have run.
-      else if (delivery.acknowledged) this.#settle(id, delivery, 'lost');
+      else if (delivery.acknowledged) this.#settle(delivery, 'lost');
       else if (delivery.job.held || delivery.job.condition) this.#transmitIfStillMatched(session, delivery);
       else this.#transmit(session, delivery, this.#messageFor(delivery.job));
     }
@@ -380,35 +295,35 @@ export class Dispatcher {
       const verdict = await fleet.verdictOn(id, job);
       if (session.isEnded || this.#deliveries.get(id)?.get(job.jid) !== delivery) return;
       if (verdict) this.#transmit(session, delivery, this.#messageFor(job));
-      else this.#settle(id, delivery, verdict === false ? 'not_matched' : 'undecided');
+      else this.#settle(delivery, verdict === false ? 'not_matched' : 'undecided');
     };
     decide().catch((err) => log.error({ err, minion: id, jid: job.jid }, 'A job could not be matched again'));
   }
 
   #transmit(session: MinionSession, delivery: Delivery, message: Buffer): void {
-    const { id } = session.who;
     if (this.parts.clock.steady() > delivery.deadline) {
-      this.#missed(id, delivery);
+      this.#missed(delivery);
       return;
     }
-    if (delivery.outcome !== 'sent') this.#update(id, delivery, 'sent');
+    if (delivery.outcome !== 'sent') this.#update(delivery, 'sent');
     delivery.transmitted = true;
     session.publish(delivery.job, message);
   }
 
-  #update(id: string, delivery: Delivery, outcome: Outcome, settled = false): void {
+  #update(delivery: Delivery, outcome: Outcome, settled = false): void {
     delivery.outcome = outcome;
-    const { job, acknowledged, pid } = delivery;
+    const { id, job, acknowledged, pid } = delivery;
     this.parts.store.record([{ op: 'progress', jid: job.jid, id, outcome, acknowledged, settled, pid }]);
   }
 
-  #settle(id: string, delivery: Delivery, outcome: Outcome): void {
+  #settle(delivery: Delivery, outcome: Outcome): void {
     this.statistics.ended(outcome);
-    this.#update(id, delivery, outcome, true);
-    this.#remove(id, delivery.job.jid);
+    this.#update(delivery, outcome, true);
+    this.#remove(delivery.id, delivery.job.jid);
   }
 
-  #add(id: string, delivery: Delivery): void {
+  #add(delivery: Delivery): void {
+    const { id } = delivery;
     this.#remove(id, delivery.job.jid);
     this.#deliveries.set(id, (this.#deliveries.get(id) ?? new Map<string, Delivery>()).set(delivery.job.jid, delivery));
   }
@@ -416,7 +331,7 @@ export class Dispatcher {
   #remove(id: string, jid: string): void {
     const deliveries = this.#deliveries.get(id);
     const delivery = deliveries?.get(jid);
-    if (delivery) this.#awaited.delete(delivery);
+    if (delivery) this.#absences.end(delivery);
     deliveries?.delete(jid);
     if (deliveries?.size === 0) this.#deliveries.delete(id);
   }

@@ -1,0 +1,75 @@
+import type { MasterConfig } from '@muster/config';
+import { type controlMethods, funAndArg, type Outcome, type ParamsOf, tags } from '@muster/protocol';
+import { compareText, MusterError } from '@muster/values';
+import type { EventBus } from '../events/bus.ts';
+import type { Fleet } from '../fleet.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
+import type { Presence } from '../presence/presence.ts';
+import type { JobRecord, Progress, Write } from '../store/store.ts';
+import type { JobLedger } from './ledger.ts';
+import { shownJob } from './masking.ts';
+
+export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
+
+export interface DraftingParts {
+  readonly bus: EventBus;
+  readonly ledger: JobLedger;
+  readonly fleet: Fleet;
+  readonly keyRing: KeyRing;
+  readonly presence: Presence;
+  readonly config: Pick<MasterConfig, 'timeout' | 'state_events'>;
+}
+
+export interface Draft {
+  readonly job: JobRecord;
+  readonly targeted: readonly Progress[];
+  /** The events that announce it. */
+  readonly events: readonly Write[];
+}
+
+function firstOutcome(isPresent: boolean, isUndecided: boolean, isHeld: boolean): Outcome {
+  // What is unknown of an absent minion is asked again when it comes.
+  if (isHeld && !isPresent) return 'held';
+  if (isUndecided) return 'undecided';
+  return isPresent ? 'sent' : 'not_connected';
+}
+
+/** Turns a request into a job, with its minions and where each of them begins. Nothing is stored yet. */
+export async function draftJob(request: JobRequest, parts: DraftingParts): Promise<Draft> {
+  const { bus, ledger, fleet, keyRing, presence, config } = parts;
+  const { calls, multi, tgt, tgt_type, delimiter, user, owner, secrets, cause, timeout, deliver_within = 0 } = request;
+  const held = deliver_within > 0 || undefined;
+  const progress = request.progress === true || config.state_events;
+  if (calls.length === 0 || (calls.length > 1 && !multi)) {
+    throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
+  }
+  const resolution = await fleet.resolve(
+    { ...request, awaitsArrivals: true },
+    request.among?.filter((id) => keyRing.isAccepted(id)),
+  );
+  const { missing, condition } = resolution;
+  const undecided = new Set(resolution.undecided);
+  const minions = undecided.size > 0 ? [...resolution.minions, ...undecided].sort(compareText) : resolution.minions;
+  if (minions.length === 0) throw new MusterError('NO_MATCH', 'No minions matched the target');
+
+  // A minion that is reconnecting after our own restart is present, and must have the time to get its job.
+  const deliverWithinMs = held
+    ? deliver_within * 1000
+    : Math.max((timeout ?? config.timeout) * 1000, presence.reconnectMs(minions));
+  const target = { tgt, tgt_type, delimiter, condition, missing };
+  const job = ledger.newJob(
+    { calls, multi, ...target, user, owner, secrets, cause, progress, held, timeout },
+    deliverWithinMs,
+  );
+  const { jid } = job;
+  const targeted = minions.map((id): Progress => {
+    const outcome = firstOutcome(presence.isPresent(id), undecided.has(id), held ?? false);
+    return { jid, id, outcome, acknowledged: false, settled: outcome !== 'sent' && outcome !== 'held' };
+  });
+  const { fun, arg } = funAndArg(shownJob(job));
+  const events = [
+    bus.event(jid, { minions }),
+    bus.event(tags.jobNew(jid), { jid, tgt_type, tgt, user, fun, arg: bus.trimmed(arg), minions, missing }),
+  ];
+  return { job, targeted, events };
+}
