@@ -183,7 +183,9 @@ export const jobRunners: Runner[] = [
       for (const [id, places] of running) {
         const outcomes = [...(await store.outcomes(id))];
         const returned = outcomes.filter(([, outcome]) => ['returned', 'failed', 'interrupted'].includes(outcome));
-        const description = describe(await existingJob(store, id));
+        const job = await store.job(id);
+        if (!job) continue;
+        const description = describe(job);
         active.set(
           id,
           description.set('Running', places).set(
