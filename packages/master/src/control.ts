@@ -25,8 +25,8 @@ export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responde
         const page = await parts.housekeeping.readers.reading(jid, closed, ledger.read(jid, cursor, closed));
         return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
       },
-      'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
       'events.fire': ({ tag, data, cause }) => bus.fire(tag, data, cause).then(() => null),
+      'events.read': ({ tag, since }, closed) => parts.eventPages.answer(tag, since, closed),
       ...viewHandlers(parts),
       'keys.list': () => keyRing.list(),
       'keys.change': ({ action, keys }) => keyRing.change(action, keys),

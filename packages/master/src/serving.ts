@@ -1,4 +1,4 @@
-import { type Logger, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
+import { type Logger, LossLog, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
 import { fileServer } from '@muster/modules';
 import { type Connection, descriptorLimit, listenLocal } from '@muster/protocol';
 import type { Clock } from './clock.ts';
@@ -6,7 +6,8 @@ import { Claims } from './cluster/claims.ts';
 import { followCluster } from './cluster/follow.ts';
 import { controlResponder } from './control.ts';
 import { EventBus } from './events/bus.ts';
-import { bindEventPublisher } from './events/publisher.ts';
+import { EventPages } from './events/pages.ts';
+import { listenForSubscribers } from './events/publisher.ts';
 import { Fleet } from './fleet.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { JobLedger } from './jobs/ledger.ts';
@@ -80,6 +81,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     clock,
     store,
     bus,
+    eventPages: new EventPages(store, poll),
     keyRing,
     conversions: new Conversions(store, keyRing, bus, clock),
     masterKeys: new MasterKeys(config, store),
@@ -143,7 +145,7 @@ async function lead({ store, config, reactor, scheduler }: Parts, signal: AbortS
 }
 
 async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Promise<void>): Promise<void> {
-  const { config, log, clock, store, keyRing, presence, sessions, dispatcher, signIn, salt } = parts;
+  const { config, log, clock, keyRing, presence, sessions, dispatcher, signIn, salt } = parts;
   const paths = masterPaths(config);
   closers.push(() => parts.workers.close());
   closers.push(() => parts.reactorWorkers.close());
@@ -169,11 +171,15 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
     }),
   ];
   await beforeControl?.();
-  const control = await listenLocal(paths.controlSocket, parts.control);
+  const stalls = new LossLog<'clients'>((count) =>
+    log.warn(`${count('clients')} local clients were closed, since they had stopped reading large answers`),
+  );
+  const control = await listenLocal(paths.controlSocket, parts.control, {
+    onStalled: () => stalls.add({ clients: 1 }),
+  });
   closers.push(() => control.close());
-  const publisher = await bindEventPublisher(paths.eventSocket);
+  const publisher = await listenForSubscribers(paths.eventSocket, parts);
   closers.push(() => publisher.close());
-  store.onCommit((commit) => publisher.publish(commit));
 
   for (const listener of listeners) void listener.serve();
   const checkCapacity = capacityCheck(descriptorLimit(), log);

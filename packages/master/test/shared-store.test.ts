@@ -34,7 +34,8 @@ describe.skipIf(!hasPostgres)('a store that masters share (needs PostgreSQL)', (
     const { stores } = await masters(3);
     const heard = stores.map((store) => {
       const pages = [];
-      store.onCommit((commit) => pages.push(commit.events()));
+      const readOn = async (last) => store.eventsAfter((await last)?.cursor ?? 'oldest', () => true);
+      store.onCommit(({ hasEvents }) => hasEvents && pages.push(readOn(pages.at(-1))));
       return pages;
     });
     const fire = async (store, master) => {
@@ -48,7 +49,7 @@ describe.skipIf(!hasPostgres)('a store that masters share (needs PostgreSQL)', (
     );
     for (const [index, store] of stores.entries()) {
       await store.cluster.catchUp();
-      expect((await Promise.all(heard[index])).flat()).toEqual(events);
+      expect((await Promise.all(heard[index])).flatMap((page) => page.events)).toEqual(events);
     }
   });
 

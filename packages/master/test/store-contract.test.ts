@@ -180,7 +180,7 @@ function contract(open) {
     store.onCommit((commit) => commits.push(commit));
     await store.write([keyWrite('a', 'pem'), { op: 'event', tag: 'one', data: dict({ n: 1 }) }]);
     expect(commits).toMatchObject([{ hasEvents: true, keys: [{ id: 'a', after: { own: { pem: 'pem' } } }] }]);
-    expect(await commits[0].events()).toEqual([
+    expect((await store.eventsAfter('oldest', () => true)).events).toEqual([
       { cursor: await store.latestCursor(), tag: 'one', data: dict({ n: 1 }) },
     ]);
     expect(await store.keys()).toEqual([{ id: 'a', state: 'accepted', pem: 'pem' }]);

@@ -1,15 +1,13 @@
-import { once, setMaxListeners } from 'node:events';
+import { once } from 'node:events';
 import { chmodSync, closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { codeOf, MusterError } from '@muster/values';
-import { ByteQueue } from './byte-queue.ts';
-import { LimitError } from './errors.ts';
+import { headerOf, MessageReader } from './local-framing.ts';
+import { LOCAL_LIMITS, type LocalLimits, LocalPeer } from './local-peer.ts';
 import { type Caller, type MethodTable, type Responder, RpcClient } from './rpc.ts';
-import { MESSAGE_LIMITS } from './scan.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
-const HEADER_BYTES = 4;
 
 /** The kernel cuts a long socket path short, so such a path is reached through a descriptor of its folder. */
 export function shortSocketPath(path: string): { path: string; release(): void } {
@@ -20,31 +18,23 @@ export function shortSocketPath(path: string): { path: string; release(): void }
 
 function writeMessage(socket: Socket, message: Buffer): void {
   if (!socket.writable) return;
-  const header = Buffer.allocUnsafe(HEADER_BYTES);
-  header.writeUInt32BE(message.length);
   socket.cork();
-  socket.write(header);
+  socket.write(headerOf(message));
   socket.write(message);
   socket.uncork();
 }
 
 function readMessages(socket: Socket, onMessage: (message: Buffer) => void): void {
-  const queue = new ByteQueue();
+  const reader = new MessageReader();
   socket.on('data', (chunk: Buffer) => {
-    queue.push(chunk);
+    reader.push(chunk);
     try {
-      for (let header = queue.peek(HEADER_BYTES); header; header = queue.peek(HEADER_BYTES)) {
-        const length = header.readUInt32BE();
-        if (length > MESSAGE_LIMITS.bytes) throw new LimitError(`a message of ${length} bytes is too large`);
-        const framed = queue.take(HEADER_BYTES + length);
-        if (!framed) return;
-        onMessage(framed.subarray(HEADER_BYTES));
-      }
+      for (let message = reader.next(); message; message = reader.next()) onMessage(message);
     } catch {
       socket.destroy();
     }
   });
-  // 'close' follows, and that is where both ends react.
+  // 'close' follows, and that is where the waiting calls fail.
   socket.on('error', () => {});
 }
 
@@ -102,24 +92,16 @@ async function clearStaleSocket(path: string): Promise<void> {
   throw new MusterError('ALREADY_RUNNING', `Another daemon with this configuration is running: it listens on ${path}`);
 }
 
-/** Serves the owner alone. Each request's context is a signal that aborts when its connection closes. */
-export async function listenLocal(path: string, respond: Responder<AbortSignal>): Promise<LocalServer> {
+/** Listens for the owner alone. Closing it ends every connection. */
+export async function serveSocket(path: string, onConnection: (socket: Socket) => void): Promise<LocalServer> {
   mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
   chmodSync(dirname(path), 0o700);
   await clearStaleSocket(path);
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
-    const closed = new AbortController();
-    // One connection may have any number of reads waiting.
-    setMaxListeners(0, closed.signal);
     sockets.add(socket);
-    socket.on('close', () => {
-      sockets.delete(socket);
-      closed.abort();
-    });
-    readMessages(socket, (message) => {
-      void respond(message, closed.signal).then((reply) => reply && writeMessage(socket, reply));
-    });
+    socket.on('close', () => sockets.delete(socket));
+    onConnection(socket);
   });
   const short = shortSocketPath(path);
   await once(server.listen(short.path), 'listening');
@@ -135,4 +117,48 @@ export async function listenLocal(path: string, respond: Responder<AbortSignal>)
   // A second release would close whichever descriptor has the number by then.
   let closing: Promise<void> | undefined;
   return { close: () => (closing ??= close()) };
+}
+
+export interface ListenOptions {
+  readonly limits?: LocalLimits;
+  /** A client has been closed for not reading. It repeats its reads on a new connection. */
+  onStalled?(): void;
+}
+
+/** Answers calls. Each request's context is a signal that aborts when its connection closes. */
+export function listenLocal(
+  path: string,
+  respond: Responder<AbortSignal>,
+  { limits = LOCAL_LIMITS, onStalled }: ListenOptions = {},
+): Promise<LocalServer> {
+  const peers = new Set<LocalPeer>();
+  let isWatching = false;
+  const close = (peer: LocalPeer): void => {
+    peer.socket.destroy();
+    onStalled?.();
+  };
+  const closeStalled = (): void => {
+    let unread = [...peers].reduce((sum, peer) => sum + peer.unreadBytes, 0);
+    for (const peer of [...peers].sort((one, other) => other.unreadBytes - one.unreadBytes)) {
+      if (unread > limits.allUnreadBytes && !peer.hasRead && peer.unreadBytes > 0) {
+        unread -= peer.unreadBytes;
+        close(peer);
+      }
+      peer.hasRead = false;
+    }
+    isWatching = unread > 0;
+    if (isWatching) lookLater();
+  };
+  // After a round of input and output, so that a stall of this process is not held against a client.
+  const lookLater = (): void => void setTimeout(() => setImmediate(closeStalled), limits.stalledMs).unref();
+  const onUnread = (peer: LocalPeer): void => {
+    if (peer.unreadBytes > limits.mostUnreadBytes) close(peer);
+    if (!isWatching) lookLater();
+    isWatching = true;
+  };
+  return serveSocket(path, (socket) => {
+    const peer = new LocalPeer(socket, respond, limits, onUnread);
+    peers.add(peer);
+    socket.on('close', () => peers.delete(peer));
+  });
 }

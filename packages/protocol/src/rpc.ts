@@ -1,5 +1,6 @@
 import { codeOf, MusterError, messageOf, type Plain, type Schema, t, type Value } from '@muster/values';
 import { decode, encode } from './codec.ts';
+import { Encoded } from './encoded.ts';
 import { scan } from './scan.ts';
 
 export interface Method<Params, Result> {
@@ -15,11 +16,11 @@ export type MethodTable = Record<string, Method<unknown, unknown>>;
 export type ParamsOf<M> = M extends Method<infer Params, unknown> ? Params : never;
 export type ResultOf<M> = M extends Method<unknown, infer Result> ? Result : never;
 
-export type Handlers<Table extends MethodTable, Context = unknown> = {
+export type Handlers<Table extends MethodTable, Context = unknown, Other = never> = {
   [Name in keyof Table]: (
     params: ParamsOf<Table[Name]>,
     context: Context,
-  ) => ResultOf<Table[Name]> | Promise<ResultOf<Table[Name]>>;
+  ) => ResultOf<Table[Name]> | Other | Promise<ResultOf<Table[Name]> | Other>;
 };
 
 export interface Caller<Table extends MethodTable> {
@@ -87,7 +88,8 @@ export class RpcClient<Table extends MethodTable> implements Caller<Table> {
 
 export interface Service<Table extends MethodTable, Context> {
   readonly table: Table;
-  readonly handlers: NoInfer<Handlers<Table, Context>>;
+  /** A handler that gives its result encoded has seen to the limits on a message. */
+  readonly handlers: NoInfer<Handlers<Table, Context, Encoded>>;
   /** Is waited for ahead of each handler. */
   readonly before?: (() => Promise<void>) | undefined;
   /** Hears of errors that are faults of ours, not of the request. */
@@ -110,8 +112,9 @@ export function responderFor<Table extends MethodTable, Context>({
       if (!row) throw new MusterError('UNKNOWN_METHOD', `There is no method ${name} for this peer`);
       const handler = handlers[name] as (params: unknown, context: Context) => unknown;
       if (before) await before();
-      const result = (await handler(row.params.read(params), context)) as Plain;
-      return id === undefined ? undefined : encodeWithinLimits({ id, result });
+      const result = (await handler(row.params.read(params), context)) as Plain | Encoded;
+      if (id === undefined) return undefined;
+      return result instanceof Encoded ? Encoded.record({ id, result }).toBuffer() : encodeWithinLimits({ id, result });
     } catch (error) {
       if (!(error instanceof MusterError)) onFault(error, name);
       const failure = { code: codeOf(error) ?? 'INTERNAL', message: messageOf(error) };

@@ -14,6 +14,8 @@ export const tags = {
   wheelReturn: (jid: string): string => `salt/wheel/${jid}/ret`,
   beacon: (id: string, name: string): string => `salt/beacon/${id}/${name}`,
   reactorCause: 'muster/reactor/cause',
+  eventGap: 'muster/events/gap',
+  eventsDropped: 'muster/events/dropped',
   reactorLoop: 'muster/reactor/loop',
   reactorError: 'muster/reactor/error',
   presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,

@@ -6,14 +6,36 @@ const FLAG = { more: 1, long: 2, command: 4 };
 const MAX_SHORT_FRAME = 255;
 const MAX_COMMAND_BYTES = 1024;
 
+function headerBytes(length: number): number {
+  return length > MAX_SHORT_FRAME ? 9 : 2;
+}
+
+/** Gives the offset after the frame. */
+function putFrame(target: Buffer, offset: number, body: Buffer | string, length: number, flags: number): number {
+  const isLong = length > MAX_SHORT_FRAME;
+  target[offset] = isLong ? flags | FLAG.long : flags;
+  if (isLong) target.writeBigUInt64BE(BigInt(length), offset + 1);
+  else target[offset + 1] = length;
+  const start = offset + headerBytes(length);
+  if (typeof body === 'string') target.write(body, start);
+  else target.set(body, start);
+  return start + length;
+}
+
 export function zmtpFrame(body: Buffer, flags = 0): Buffer {
-  const isLong = body.length > MAX_SHORT_FRAME;
-  const frame = Buffer.allocUnsafe((isLong ? 9 : 2) + body.length);
-  frame[0] = isLong ? flags | FLAG.long : flags;
-  if (isLong) frame.writeBigUInt64BE(BigInt(body.length), 1);
-  else frame[1] = body.length;
-  frame.set(body, frame.length - body.length);
+  const frame = Buffer.allocUnsafe(headerBytes(body.length) + body.length);
+  putFrame(frame, 0, body, body.length, flags);
   return frame;
+}
+
+/** A message of several frames. Text goes as UTF-8. */
+export function zmtpMessage(bodies: readonly (Buffer | string)[]): Buffer {
+  const frames = bodies.map((body) => ({ body, length: Buffer.byteLength(body) }));
+  const message = Buffer.allocUnsafe(frames.reduce((sum, { length }) => sum + headerBytes(length) + length, 0));
+  let offset = 0;
+  for (const [index, { body, length }] of frames.entries())
+    offset = putFrame(message, offset, body, length, index < frames.length - 1 ? FLAG.more : 0);
+  return message;
 }
 
 /** A frame that another of the same message follows. */
@@ -24,6 +46,13 @@ export function zmtpLeadingFrame(body: Buffer): Buffer {
 /** A stock socket answers with a PONG that repeats the context, once it has read all that came before. */
 export function zmtpPing(context: Buffer): Buffer {
   return zmtpFrame(Buffer.concat([Buffer.from('\x04PING\0\0', 'latin1'), context]), FLAG.command);
+}
+
+/** The answer to a command, if that is a PING. */
+export function zmtpPong(command: Buffer): Buffer | undefined {
+  if (command.toString('latin1', 0, 5) !== '\x04PING') return undefined;
+  // The context follows two bytes of time to live.
+  return zmtpFrame(Buffer.concat([Buffer.from('\x04PONG', 'latin1'), command.subarray(7)]), FLAG.command);
 }
 
 /** What a ZMTP 3.0 socket with the NULL mechanism says first: its greeting and its READY command. */

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { BusEvent } from '@muster/protocol';
-import { dict, dumpJson, t } from '@muster/values';
+import { t } from '@muster/values';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { ApiParts } from '../context.ts';
 import type { EventFeed } from '../event-feed.ts';
+import type { EventText } from '../event-pages.ts';
 import { lifetime, openRoute, queryOf, type Route, type Session, sessionOf } from '../http/route.ts';
 
 const subscription = {
@@ -14,8 +14,11 @@ const subscription = {
   salt_token: t.text.optional().about('The same.'),
 };
 
-const asJson = ({ tag, data }: BusEvent): string => dumpJson(dict({ tag, data }));
-const dataLine = (event: BusEvent): string => `data: ${asJson(event)}\n\n`;
+/** Each ping is answered, so a client that pings and never reads would fill the memory. */
+const MAX_UNREAD_PONGS = 1000;
+
+const dataLine = ({ block, dataAt }: EventText): Buffer => block.subarray(dataAt);
+const asJson = (text: EventText): Buffer => dataLine(text).subarray('data: '.length, -'\n\n'.length);
 
 /** `/ws` is rest_cherrypy's and `/all_events` is rest_tornado's, and each has its own form of message. */
 const MESSAGE_BY_PATH = { '/ws': dataLine, '/ws/:token': dataLine, '/all_events/:token': asJson };
@@ -39,13 +42,16 @@ export function eventRoute(feed: EventFeed): Route {
         'X-Accel-Buffering': 'no',
       };
       raw.writeHead(200, headers as OutgoingHttpHeaders).write('retry: 400\n');
-      const send = async (events: readonly BusEvent[]): Promise<void> => {
+      const send = async (events: readonly EventText[]): Promise<void> => {
         if (events.length === 0 && raw.writableNeedDrain) return;
-        const text = events.map((event) => `id: ${event.cursor}\ntag: ${event.tag}\n${dataLine(event)}`).join('');
-        if (!raw.write(text || ':\n')) await once(raw, 'drain', { signal });
+        // Node sends what is written in one tick together.
+        const hasRoom = events.length === 0 ? raw.write(':\n') : events.map(({ block }) => raw.write(block)).at(-1);
+        if (!hasRoom) await once(raw, 'drain', { signal });
       };
       await feed.run(session, { tag: query.tag, since, signal, send });
-      raw.end();
+      // A client that does not read would keep its connection, and its page, beyond the limit on streams.
+      if (raw.writableNeedDrain) raw.destroy();
+      else raw.end();
       return undefined;
     },
   );
@@ -65,10 +71,17 @@ export function serveWebSocket(app: FastifyInstance, parts: ApiParts, feed: Even
       const { signal, end } = lifetime(parts);
       socket.once('close', end);
       const ready = new Promise((resolve) => socket.once('message', resolve));
-      const sendOne = (event: BusEvent): Promise<void> =>
-        new Promise((resolve, reject) => socket.send(messageOf(event), (error) => (error ? reject(error) : resolve())));
-      const send = async (events: readonly BusEvent[]): Promise<void> => {
-        if (events.length === 0) return socket.ping();
+      let unreadPongs = 0;
+      socket.on('ping', () => {
+        unreadPongs = socket.bufferedAmount > 0 ? unreadPongs + 1 : 0;
+        if (unreadPongs > MAX_UNREAD_PONGS) socket.terminate();
+      });
+      const sendOne = (event: EventText): Promise<void> =>
+        new Promise((resolve, reject) =>
+          socket.send(messageOf(event), { binary: false }, (error) => (error ? reject(error) : resolve())),
+        );
+      const send = async (events: readonly EventText[]): Promise<void> => {
+        if (events.length === 0) return socket.bufferedAmount === 0 ? socket.ping() : undefined;
         await ready;
         await Promise.all(events.map(sendOne));
       };

@@ -1,45 +1,45 @@
-import { chmodSync, rmSync } from 'node:fs';
-import { shortSocketPath } from '@muster/protocol';
-import { dumpJson } from '@muster/values';
-import { XPublisher } from 'zeromq';
-import type { Commit } from '../store/store.ts';
+import { type Logger, LossLog } from '@muster/config';
+import { type LocalServer, serveSocket } from '@muster/protocol';
+import type { Store } from '../store/store.ts';
+import type { EventPages } from './pages.ts';
+import { Subscriber } from './subscriber.ts';
 
-/** Room for every return of a job on a large fleet. A subscriber that is further behind loses events, and can tell. */
-const QUEUED_PER_SUBSCRIBER = 50_000;
+const MAX_SUBSCRIBERS = 256;
+/** Connections past the limit that are kept for long enough to be told of it. */
+const MAX_REFUSED = 64;
 
-export interface EventPublisher {
-  publish(commit: Commit): void;
-  close(): void;
+export interface PublisherParts {
+  readonly store: Store;
+  readonly eventPages: EventPages;
+  readonly log: Logger;
 }
 
-/** The bus for any language: a local PUB socket whose messages are the tag, the data as JSON, and the cursor. */
-export async function bindEventPublisher(path: string): Promise<EventPublisher> {
-  // XPUB is a PUB that reports subscriptions, so that nothing is encoded while nobody listens.
-  const socket = new XPublisher({ linger: 0, sendTimeout: 0, sendHighWaterMark: QUEUED_PER_SUBSCRIBER });
-  const short = shortSocketPath(path);
-  await socket.bind(`ipc://${short.path}`);
-  chmodSync(path, 0o600);
-  const prefixes = new Set<string>();
-  void (async () => {
-    for await (const [notice] of socket) {
-      const prefix = notice?.toString('utf8', 1) ?? '';
-      if (notice?.[0] === 1) prefixes.add(prefix);
-      else prefixes.delete(prefix);
+/**
+ * The bus for any language: a local socket that ZeroMQ takes for a PUB. A stock PUB bounds its queues only in messages, and
+ * cannot tell which subscriber it has dropped some for.
+ */
+export function listenForSubscribers(path: string, { store, eventPages, log }: PublisherParts): Promise<LocalServer> {
+  let latest = '';
+  const troubles = new LossLog<'gap' | 'closed'>((count) =>
+    log.warn(
+      `On ${path}, ${count('gap')} subscribers missed events and ${count('closed')} were closed. The last: ${latest}`,
+    ),
+  );
+  const onTrouble = (kind: 'gap' | 'closed', why: string): void => {
+    latest = why;
+    troubles.add({ [kind]: 1 });
+  };
+  const open = { served: 0, refused: 0 };
+  return serveSocket(path, (socket) => {
+    const kind = open.served < MAX_SUBSCRIBERS ? 'served' : 'refused';
+    const refusal = kind === 'refused' ? `there may be ${MAX_SUBSCRIBERS} subscribers` : undefined;
+    open[kind]++;
+    socket.on('close', () => open[kind]--);
+    if (!refusal || open.refused <= MAX_REFUSED) {
+      new Subscriber(socket, { store, pages: eventPages, onTrouble }, refusal);
+    } else {
+      onTrouble('closed', refusal);
+      socket.destroy();
     }
-  })();
-  const send = async (commit: Commit): Promise<void> => {
-    for (const { tag, data, cursor } of await commit.events())
-      socket.send([tag, dumpJson(data), cursor]).catch(() => {});
-  };
-  let sending = Promise.resolve();
-  return {
-    publish(commit) {
-      if (prefixes.size > 0 && commit.hasEvents) sending = sending.then(() => send(commit)).catch(() => {});
-    },
-    close() {
-      socket.close();
-      rmSync(path, { force: true });
-      short.release();
-    },
-  };
+  });
 }

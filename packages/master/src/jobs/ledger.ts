@@ -143,13 +143,13 @@ export class JobLedger {
     since: string | undefined,
     signal: AbortSignal,
   ): Promise<{ outcomes: StoredOutcome[]; cursor: string; done: boolean }> {
-    const readOn = async () => {
-      const { outcomes, cursor, more, open } = await this.store.outcomesAfter(jid, since);
+    const readOn = async (maxBytes?: number) => {
+      const { outcomes, cursor, more, open } = await this.store.outcomesAfter(jid, since, maxBytes);
       const done = !more && !open;
       if (done && outcomes.length === 0 && !(await this.store.job(jid))) {
         throw new MusterError('NO_SUCH_JOB', `There is no job ${jid}. It may have expired.`);
       }
-      return { page: { outcomes, cursor, done }, ready: done || outcomes.length > 0 };
+      return { page: { outcomes, cursor, done }, ready: done || more || outcomes.length > 0 };
     };
     return this.poll.until(readOn, ({ jids }) => jids.has(jid), signal);
   }

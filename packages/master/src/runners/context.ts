@@ -2,6 +2,7 @@ import type { Logger, MasterConfig } from '@muster/config';
 import { type Callable, definerFor, type Secrets } from '@muster/modules';
 import { type Dict, t } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
+import type { EventPages } from '../events/pages.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
@@ -24,6 +25,7 @@ export interface RunnerParts {
   readonly store: Store;
   readonly housekeeping: Housekeeping;
   readonly bus: EventBus;
+  readonly eventPages: EventPages;
   readonly keyRing: KeyRing;
   readonly masterKeys: MasterKeys;
   readonly sessions: Sessions;

@@ -1,6 +1,5 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import {
-  type BusEvent,
   decode,
   jobResult,
   type KeyEntry,
@@ -25,6 +24,7 @@ import type {
 
 export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
+const FIRST_HEADS = 50;
 export const PAGE_BYTES = 4 * 1024 * 1024;
 
 /** Holds the instance of the minion's latest start. */
@@ -49,28 +49,36 @@ interface JobRow {
   job: Uint8Array;
 }
 
-export interface EventRow {
-  seq: number;
-  tag: string;
-  data: Uint8Array;
-}
-
 const claim = t.record({ requestDigest: t.string });
 
 function jobOf({ created_at, deliver_within, job }: JobRow): JobRecord {
   return { ...storedJob.read(decode(job)), createdAt: created_at, deliverWithinMs: deliver_within };
 }
 
-/** Where a page ends: at the row limit, or before the row that would take it past the byte limit. */
-function pageEnd(sizes: { seq: number; size: number | null }[], after: number): { last: number; more: boolean } {
+/** How many rows make a page: up to the one that would take it past the limit, but at least one that has a size. */
+function pageLength(sizes: readonly number[], pageBytes: number): number {
   let bytes = 0;
-  let last = after;
-  for (const { seq, size } of sizes) {
-    bytes += size ?? 0;
-    if (bytes > PAGE_BYTES && last !== after) return { last, more: true };
-    last = seq;
+  const end = sizes.findIndex((size) => {
+    bytes += size;
+    return bytes > pageBytes && bytes > size;
+  });
+  return end === -1 ? sizes.length : end;
+}
+
+/** The tags of a page of events. It looks at a few first, since large events fill a page long before its last row. */
+async function eventHeads(rows: Rows, after: number, wanted: (tag: string) => boolean, pageBytes: number) {
+  const heads: { seq: number; tag: string; size: number; isWanted: boolean }[] = [];
+  for (let limit = FIRST_HEADS; ; limit = Math.min(4 * limit, PAGE_ROWS - heads.length)) {
+    const sql = 'SELECT seq, tag, length(data) AS size FROM events WHERE seq > ? ORDER BY seq LIMIT ?';
+    const next = await rows<{ seq: number; tag: string; size: number }>(sql, heads.at(-1)?.seq ?? after, limit);
+    heads.push(...next.map((head) => ({ ...head, isWanted: wanted(head.tag) })));
+    // Data is read from the first wanted event on.
+    const first = heads.findIndex(({ isWanted }) => isWanted);
+    const sizes = heads.map(({ size }, index) => (first !== -1 && index >= first ? size : 0));
+    const page = heads.slice(0, pageLength(sizes, pageBytes));
+    const more = page.length < heads.length || heads.length === PAGE_ROWS;
+    if (more || next.length < limit) return { page, more };
   }
-  return { last, more: sizes.length === PAGE_ROWS };
 }
 
 /** The reads that are the same in SQLite and PostgreSQL, whose tables have the same shape. */
@@ -191,11 +199,17 @@ export abstract class SqlStore {
     return new Map(rows.map(({ minion, outcome }) => [minion, outcome]));
   }
 
-  outcomesAfter(jid: string, cursor = '0'): ReturnType<Store['outcomesAfter']> {
+  outcomesAfter(jid: string, cursor = '0', maxBytes = Number.POSITIVE_INFINITY): ReturnType<Store['outcomesAfter']> {
     const after = /^\d{1,15}$/.test(cursor) ? Number(cursor) : 0;
     return this.tables.atOneMoment(async (rows) => {
-      const sizes = `SELECT seq, length(result) AS size FROM outcomes WHERE jid = ? AND seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`;
-      const { last, more } = pageEnd(await rows(sizes, jid, after), after);
+      const heads = await rows<{ seq: number; size: number }>(
+        `SELECT seq, coalesce(length(result), 0) AS size FROM outcomes WHERE jid = ? AND seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`,
+        ...[jid, after],
+      );
+      const sizes = heads.map(({ size }) => size);
+      const page = heads.slice(0, pageLength(sizes, Math.min(maxBytes, PAGE_BYTES)));
+      const last = page.some(({ size }) => size > maxBytes) ? after : (page.at(-1)?.seq ?? after);
+      const more = heads.length === PAGE_ROWS || last < (heads.at(-1)?.seq ?? 0);
       const changed = await rows<{ id: string; outcome: Outcome; result: Uint8Array | null }>(
         'SELECT minion AS id, outcome, result FROM outcomes WHERE jid = ? AND seq > ? AND seq <= ? ORDER BY seq',
         ...[jid, after, last],
@@ -215,30 +229,39 @@ export abstract class SqlStore {
     return this.cursorOf(latest);
   }
 
-  eventsAfter(cursor: string, wanted: (tag: string) => boolean): ReturnType<Store['eventsAfter']> {
+  async eventsAfter(cursor: string, wanted: (tag: string) => boolean): ReturnType<Store['eventsAfter']> {
+    const { after, events, more } = await this.storedEventsAfter(cursor, wanted, PAGE_BYTES);
+    const decoded = events.flatMap(({ data, ...event }) =>
+      data ? [{ ...event, data: t.dict.read(decode(data)) }] : [],
+    );
+    return { events: decoded, cursor: events.at(-1)?.cursor ?? after, more };
+  }
+
+  storedEventsAfter(
+    cursor: string,
+    wanted: (tag: string) => boolean,
+    pageBytes: number,
+  ): ReturnType<Store['storedEventsAfter']> {
     return this.tables.atOneMoment(async (rows) => {
       const after = await this.#seqOf(cursor, rows);
-      const heads = await rows<{ seq: number; tag: string; size: number }>(
-        `SELECT seq, tag, length(data) AS size FROM events WHERE seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`,
-        after,
-      );
-      const { last, more } = pageEnd(heads, after);
-      const chosen = heads.filter(({ seq, tag }) => seq <= last && wanted(tag)).map(({ seq }) => seq);
-      const sql = 'SELECT seq, tag, data FROM events WHERE seq >= ? AND seq <= ? ORDER BY seq';
-      const span = chosen.length > 0 ? await rows<EventRow>(sql, Math.min(...chosen), Math.max(...chosen)) : [];
-      const isChosen = new Set(chosen);
-      const events = span.filter(({ seq }) => isChosen.has(seq)).map((row) => this.eventOf(row));
-      return { events, cursor: this.cursorOf(last), more };
+      const { page, more } = await eventHeads(rows, after, wanted, pageBytes);
+      const chosen = page.filter(({ isWanted }) => isWanted).map(({ seq }) => seq);
+      const sql = 'SELECT seq, data FROM events WHERE seq >= ? AND seq <= ?';
+      type Row = { seq: number; data: Uint8Array };
+      const span = chosen.length > 0 ? await rows<Row>(sql, Math.min(...chosen), Math.max(...chosen)) : [];
+      const dataOf = new Map(span.map(({ seq, data }) => [seq, data]));
+      const events = page.map(({ seq, tag, isWanted }) => ({
+        cursor: this.cursorOf(seq),
+        tag,
+        data: isWanted ? dataOf.get(seq) : undefined,
+      }));
+      return { after: this.cursorOf(after), events, more };
     });
   }
 
   /** The letter keeps a command line from reading a cursor as a number. */
-  protected cursorOf(seq: number): string {
+  private cursorOf(seq: number): string {
     return `c${this.tables.storeId}-${seq}`;
-  }
-
-  protected eventOf({ seq, tag, data }: EventRow): BusEvent {
-    return { cursor: this.cursorOf(seq), tag, data: t.dict.read(decode(data)) };
   }
 
   async #column<T = string>(sql: string, ...parameters: Parameter[]): Promise<T[]> {

@@ -50,6 +50,13 @@ export interface NewEvent {
   readonly data: Dict;
 }
 
+export interface StoredEvent {
+  readonly cursor: string;
+  readonly tag: string;
+  /** In msgpack. Only for those that were wanted. */
+  readonly data: Uint8Array | undefined;
+}
+
 export interface KeysOfId {
   /** Accepted, pending or rejected. */
   readonly own?: KeyEntry | undefined;
@@ -110,8 +117,6 @@ export type Write =
 
 export interface Commit {
   readonly hasEvents: boolean;
-  /** Those of another master are fetched only for whoever asks. */
-  events(): Promise<readonly BusEvent[]>;
   /** The jobs whose outcomes changed. */
   readonly jids: ReadonlySet<string>;
   readonly keys: readonly KeyChange[];
@@ -182,10 +187,11 @@ export interface Store {
   outcomeCounts(jid: string, id?: string): Promise<Map<Outcome, number>>;
   unsettled(): Promise<Progress[]>;
   outcomes(jid: string): Promise<Map<string, Outcome>>;
-  /** A page of the outcomes that changed after the cursor. `more` says that another is ready. */
+  /** A page of the outcomes that changed after the cursor. `more` says that another is ready. With `maxBytes` it may be empty. */
   outcomesAfter(
     jid: string,
     cursor: string | undefined,
+    maxBytes?: number,
   ): Promise<{ outcomes: StoredOutcome[]; cursor: string; more: boolean; open: boolean }>;
 
   latestCursor(): Promise<string>;
@@ -194,6 +200,12 @@ export interface Store {
     cursor: string,
     wanted: (tag: string) => boolean,
   ): Promise<{ events: BusEvent[]; cursor: string; more: boolean }>;
+  /** The same undecoded, with every event that it passes over. `after` is the cursor before the first. */
+  storedEventsAfter(
+    cursor: string,
+    wanted: (tag: string) => boolean,
+    pageBytes: number,
+  ): Promise<{ after: string; events: StoredEvent[]; more: boolean }>;
 
   /** Removes what has expired or does not fit, and yields after each short step. Running jobs stay. */
   prune(retention: Retention): AsyncIterable<Eviction | undefined>;

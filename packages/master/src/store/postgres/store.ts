@@ -1,9 +1,8 @@
 import type { Logger } from '@muster/config';
-import type { BusEvent } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import type { Clock } from '../../clock.ts';
 import { Pruner } from '../retention/pruner.ts';
-import { type EventRow, type Rows, SqlStore } from '../sql-store.ts';
+import { type Rows, SqlStore } from '../sql-store.ts';
 import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.ts';
 import { PostgresCluster } from './cluster.ts';
 import { holdersWhere } from './holders.ts';
@@ -51,8 +50,7 @@ export class PostgresStore extends SqlStore implements Store {
     this.#pruner = new Pruner(prunedTables(server.read, numbered(server.read)), () => cluster.clock.wall());
     this.onCommit((commit) => this.#pruner.noteCommit(commit));
     cluster.onCommit = ({ jids, eventsAfter, lastEvent, keys }) => {
-      const events = (): Promise<BusEvent[]> => this.#eventsBetween(eventsAfter, lastEvent);
-      const commit = { hasEvents: lastEvent > eventsAfter, events, jids: new Set(jids), keys };
+      const commit = { hasEvents: lastEvent > eventsAfter, jids: new Set(jids), keys };
       for (const listener of this.#listeners) listener(commit);
     };
   }
@@ -127,10 +125,5 @@ export class PostgresStore extends SqlStore implements Store {
   async close(): Promise<void> {
     await this.cluster.commits.close();
     this.server.end(new MusterError('STORE_UNAVAILABLE', 'The master is stopping'));
-  }
-
-  async #eventsBetween(after: number, last: number): Promise<BusEvent[]> {
-    const sql = 'SELECT seq, tag, data FROM events WHERE seq > $1 AND seq <= $2 ORDER BY seq';
-    return (await this.server.read<EventRow>(sql, after, last)).map((row) => this.eventOf(row));
   }
 }

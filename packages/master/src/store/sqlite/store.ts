@@ -30,7 +30,7 @@ export class SqliteStore extends SqlStore implements Store {
     log: Logger,
   ) {
     super(tablesOf(database));
-    const writer = new SqliteWriter(database, (seq) => this.cursorOf(seq));
+    const writer = new SqliteWriter(database);
     this.#commits = new GroupCommit<Write>(async (lists) => {
       const commit = writer.commit(lists.flat(), clock.wall());
       // A listener's failure must not pass for a failure to write.

@@ -1,4 +1,4 @@
-import { type BusEvent, encode } from '@muster/protocol';
+import { encode } from '@muster/protocol';
 import { HISTORY_PER_MINION, startMark } from '../sql-store.ts';
 import type { Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
 import type { Database } from './database.ts';
@@ -7,14 +7,11 @@ import type { Database } from './database.ts';
 export class SqliteWriter {
   /** Each change of an outcome takes the next number, so a reader can ask for what is new. */
   #outcomeSeq: number;
-  #events: BusEvent[] = [];
+  #hasEvents = false;
   #jids = new Set<string>();
   #now = 0;
 
-  constructor(
-    private readonly database: Database,
-    private readonly cursorOf: (seq: number) => string,
-  ) {
+  constructor(private readonly database: Database) {
     this.#outcomeSeq = database.value<number>('SELECT max(seq) FROM outcomes') ?? 0;
   }
 
@@ -24,11 +21,10 @@ export class SqliteWriter {
       this.database.transaction(() => {
         for (const write of writes) this.#apply(write);
       });
-      const events = this.#events;
       const keys = writes.filter((write) => write.op === 'keys');
-      return { hasEvents: events.length > 0, events: async () => events, jids: this.#jids, keys };
+      return { hasEvents: this.#hasEvents, jids: this.#jids, keys };
     } finally {
-      this.#events = [];
+      this.#hasEvents = false;
       this.#jids = new Set();
     }
   }
@@ -88,13 +84,8 @@ export class SqliteWriter {
   }
 
   #event({ tag, data }: NewEvent): void {
-    const { rowid } = this.database.run(
-      'INSERT INTO events (at, tag, data) VALUES (?, ?, ?)',
-      this.#now,
-      tag,
-      encode(data),
-    );
-    this.#events.push({ cursor: this.cursorOf(rowid), tag, data });
+    this.database.run('INSERT INTO events (at, tag, data) VALUES (?, ?, ?)', this.#now, tag, encode(data));
+    this.#hasEvents = true;
   }
 
   #keys({ id, after: { own, denied } }: KeyChange): void {
