@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { createConnection } from 'node:net';
-import { controlMethods } from '@muster/protocol';
+import { controlMethods, encode } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { plain, startFleet } from './support/fleet.ts';
@@ -235,18 +235,36 @@ describe('limits', () => {
     await expect.poll(() => minion.isClosed).toBe(true);
   });
 
-  test("unfinished messages are bounded over all of a minion's sessions", async () => {
+  test("one minion's unfinished messages get only so much credit, and hold up no other's", async () => {
     const first = await rogue();
     const sessions = [first];
-    while (sessions.length < 4) sessions.push(await rogue({ id: first.id, identity: first.identity }));
-    const message = Buffer.alloc(100 * 1024 * 1024 + 5000);
+    while (sessions.length < 3) sessions.push(await rogue({ id: first.id, identity: first.identity }));
+    const message = Buffer.alloc(70 * 1024 * 1024 + 5000);
     for (const session of sessions) {
       // The last part is the only short one, apart from credits.
       session.tamper = (frame) => (frame.length > 100 && frame.length < 65_535 ? [] : [frame]);
       session.channel.send('request', message);
-      await expect.poll(() => session.isClosed || session.channel.backlog === 0).toBe(true);
+      if (session !== sessions[2]) await expect.poll(() => session.channel.backlog).toBe(0);
     }
-    await expect.poll(() => sessions.map(({ isClosed }) => isClosed)).toEqual([false, false, false, true]);
+    const other = await rogue();
+    await other.call('event.send', { tag: 'large', data: { padding: 'x'.repeat(900_000) } });
+    expect(message.length - sessions[2].channel.backlog).toBeLessThan(512 * 1024);
+    for (const session of sessions.slice(0, 2)) session.close();
+    await expect.poll(() => sessions[2].channel.backlog).toBe(0);
+  });
+
+  test('a minion that asks for more than it reads is closed', async () => {
+    fleet.write('salt/large', Buffer.alloc(1024 * 1024));
+    const minion = await rogue();
+    // Credits are the only frames this short.
+    minion.tamper = (frame) => (frame.length < 30 ? [] : [frame]);
+    for (let count = 0; count < 400; count++)
+      minion.channel.send(
+        'request',
+        encode({ id: count + 1, method: 'files.read', params: { saltenv: 'base', path: 'large', offset: 0 } }),
+      );
+    await expect.poll(() => minion.isClosed).toBe(true);
+    await expect.poll(() => fleet.master.stderr).toMatch('bytes under way');
   });
 
   test('strangers past the limit push the oldest stranger out', async () => {

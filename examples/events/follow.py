@@ -19,6 +19,10 @@ def main(socket_path: str) -> None:
     while True:
         _tag, body, _cursor = subscriber.recv_multipart()
         data = json.loads(body)
+        if "_stamp" not in data:
+            # No stored event lacks it. This is the master saying that some were missed.
+            print(data["message"], file=sys.stderr, flush=True)
+            continue
         print(data["id"], data["change"], data["reason"], flush=True)
 
 

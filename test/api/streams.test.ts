@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
 import { startApiFleet } from '../support/api.ts';
 import { openStream } from '../support/event-stream.ts';
@@ -74,4 +74,28 @@ test('SIGTERM ends open streams and waiting requests, and exits 0', async () => 
   expect([503, 'cut off']).toContain(await waiting);
   await stream.ended;
   socket.terminate();
+});
+
+test('stalled clients hold up nobody, and get everything in order when they read again', async () => {
+  const { fleet, token, headers } = await loggedIn();
+  const healthy = await openStream(fleet, headers, '?tag=bulk/*');
+  // Each has a glob of its own, and there are too many of those to ask the master for each.
+  const stalled = await Promise.all(
+    [...'abcde'].map(async (letter) => {
+      const socket = new WebSocket(`${fleet.url.replace('http', 'ws')}/all_events/${token}?tag=[b${letter}]ulk/*`);
+      onTestFinished(() => socket.terminate());
+      const tags = [];
+      socket.on('message', (json, isBinary) => tags.push(isBinary || JSON.parse(json).tag));
+      await once(socket, 'open');
+      socket.send('ready');
+      socket.pause();
+      return { socket, tags };
+    }),
+  );
+  const tags = Array.from({ length: 40 }, (_, index) => `bulk/${index}`);
+  await fleet.client.fireEvent('other', {});
+  for (const tag of tags) await fleet.client.fireEvent(tag, { padding: 'é'.repeat(100_000) });
+  await expect.poll(() => healthy.events.map(({ tag }) => tag)).toEqual(tags);
+  for (const { socket } of stalled) socket.resume();
+  await expect.poll(() => stalled.map((each) => each.tags)).toEqual(stalled.map(() => tags));
 });

@@ -74,7 +74,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
   const slownessOf = (id: string): number => (keyRing.saltKeyOf(id) ? SALT_RECONNECT_MS : 0);
   const presence = new Presence({ config, store, bus, clock, log, slownessOf }, await store.present());
-  const sessions = new Sessions(presence, clock);
+  const sessions = new Sessions(presence, clock, log);
   const common = {
     config,
     log,

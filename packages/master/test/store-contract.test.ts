@@ -165,6 +165,7 @@ function contract(open) {
     const ids = ['a', 'b', 'c'];
     const jid = await addJob('sent', ids);
     await Promise.all(ids.map((id) => finish(jid, id.repeat(9_000_000), id)));
+    expect(await store.outcomesAfter(jid, undefined, 1000)).toMatchObject({ outcomes: [], cursor: '0', more: true });
     let cursor: string | undefined;
     for (const id of ids) {
       const page = await store.outcomesAfter(jid, cursor);

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { silentLogger } from '@muster/config';
+import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
 import { GroupCommit } from '../src/store/group-commit.ts';
 import { Database } from '../src/store/sqlite/database.ts';
@@ -36,4 +37,29 @@ test('while the disk refuses, a waiting writer is told and recorded facts are ke
   commits.record(['second']);
   isFull = false;
   await expect.poll(() => committed).toEqual(['first', 'second']);
+});
+
+test('what is kept for a full disk is bounded in bytes, and what is dropped is logged and announced', async () => {
+  const [committed, errors] = [[], []];
+  let isFull = true;
+  const commit = async (lists) => {
+    if (isFull) throw new Error('disk is full');
+    committed.push(...lists.flat());
+  };
+  const log = { ...silentLogger, error: (message) => errors.push(message) };
+  const commits = new GroupCommit(commit, log, { eventBytes: 25_000, bytes: 35_000 });
+  await expect(commits.write([{ op: 'event' }])).rejects.toThrow('disk is full');
+  const padding = 'x'.repeat(10_000);
+  for (const tag of '1234') commits.record([{ op: 'event', tag, data: dict({ padding }) }]);
+  for (const tag of '56') commits.record([{ op: 'result', tag, padding }]);
+  for (const tag of '789') commits.record([{ op: 'minion', id: 'a', tag, grains: dict({ padding }) }]);
+  isFull = false;
+  await commits.write([]);
+  await commits.close();
+  expect(committed.map(({ tag }) => tag)).toEqual(['1', '2', '5', '9', 'muster/events/dropped']);
+  expect(committed.at(-1).data.get('count')).toBe(3);
+  expect(errors.slice(1)).toEqual([
+    expect.stringContaining('1 events and 0 other records were dropped'),
+    expect.stringContaining('1 events and 1 other records were dropped'),
+  ]);
 });

@@ -12,6 +12,8 @@ export class BeaconKeeper {
   #beacons: Dict = dict();
   #child: ChildProcess | undefined;
   #restart: NodeJS.Timeout | undefined;
+  /** Events that the process last said it could not send. */
+  #heldUp = 0;
   #isStopped = false;
 
   constructor(private readonly parts: { readonly runtime: MinionRuntime; readonly jobProgram: string }) {}
@@ -43,6 +45,9 @@ export class BeaconKeeper {
       this.#restart = setTimeout(() => this.#begin(), RESTART_MS);
     };
     child.on('error', onEnd).on('exit', onEnd);
+    child.on('message', (count) => {
+      if (this.#child === child) this.#heldUp = Number(count);
+    });
     if (child.connected)
       child.send(encode({ opts: runtime.config.opts, grains: runtime.grains, beacons: this.#beacons }), () => {});
   }
@@ -51,5 +56,10 @@ export class BeaconKeeper {
     clearTimeout(this.#restart);
     this.#child?.kill('SIGKILL');
     this.#child = undefined;
+    if (this.#heldUp > 0)
+      this.parts.runtime.log.error(
+        `About ${this.#heldUp} beacon events that waited for the master ended with their process`,
+      );
+    this.#heldUp = 0;
   }
 }

@@ -18,8 +18,10 @@ export async function runBeaconProcess(): Promise<void> {
     fileLevel: config.log_level_logfile ?? config.log_level,
   });
   const master = daemonCaller(config, 0);
-  watchBeacons(localRuntime({ config, log, grains, master, functions: builtinFunctions() }), beacons, (name, data) =>
-    master.call('beacon.send', { name, data }),
-  );
+  watchBeacons(localRuntime({ config, log, grains, master, functions: builtinFunctions() }), beacons, {
+    send: (name, data) => master.call('beacon.send', { name, data }),
+    // The daemon kills this process to stop it, so it must know what is lost by that.
+    onHeldUp: (count) => process.send?.(count, () => {}),
+  });
   await disconnected;
 }

@@ -15,6 +15,7 @@ export const MAX_SEALED_BYTES = 65_535;
 const PART_BYTES = MAX_SEALED_BYTES - TAG_BYTES - 1;
 /** What may be in flight on one stream. A heartbeat never waits behind more than this. */
 const WINDOW_BYTES = 256 * 1024;
+const CREDIT_BYTES = WINDOW_BYTES / 4;
 /** Small frames count as this much, so that the window also bounds their number. */
 const MIN_FRAME_COST = 1024;
 
@@ -35,6 +36,8 @@ export interface ChannelEnds {
   write(stream: StreamName, frame: Buffer): void;
   onMessage(stream: StreamName, message: Buffer): void;
   onSignal(signal: Value): void;
+  /** Whether to give credit for more of a message of which `bytes` have arrived. If not, call `giveCredit` later. */
+  wantsMore?(bytes: number): boolean;
 }
 
 /**
@@ -75,6 +78,17 @@ export class Channel {
 
   signal(stream: StreamName, signal: Plain): void {
     this.#write(stream, KIND.signal, encode(signal));
+  }
+
+  /** Gives the credit that is due, if any. */
+  giveCredit(stream: StreamName): void {
+    const incoming = this.#incoming[stream];
+    if (!incoming || incoming.uncredited < CREDIT_BYTES) return;
+    const credit = Buffer.alloc(5);
+    credit[0] = STREAMS.indexOf(stream);
+    credit.writeUInt32BE(incoming.uncredited, 1);
+    incoming.uncredited = 0;
+    this.#write(this.#creditStream, KIND.credit, credit);
   }
 
   /** Throws if the frame is not the next one of its stream. The session must then end. */
@@ -128,14 +142,10 @@ export class Channel {
   #takePart(stream: StreamName, incoming: Incoming, body: Buffer, isLast: boolean): void {
     incoming.bytes += body.length;
     if (incoming.bytes > MESSAGE_LIMITS.bytes) throw new LimitError(`a message is over ${MESSAGE_LIMITS.bytes} bytes`);
+    if (incoming.uncredited >= WINDOW_BYTES) throw new ProtocolError('the peer sent a part that it had no credit for');
     incoming.uncredited += Math.max(body.length, MIN_FRAME_COST);
-    if (incoming.uncredited >= WINDOW_BYTES / 4) {
-      const credit = Buffer.alloc(5);
-      credit[0] = STREAMS.indexOf(stream);
-      credit.writeUInt32BE(incoming.uncredited, 1);
-      incoming.uncredited = 0;
-      this.#write(this.#creditStream, KIND.credit, credit);
-    }
+    if (incoming.uncredited >= CREDIT_BYTES && (isLast || (this.ends.wantsMore?.(incoming.bytes) ?? true)))
+      this.giveCredit(stream);
     incoming.parts.push(body);
     if (!isLast) return;
     const message = incoming.parts.length === 1 ? body : Buffer.concat(incoming.parts);

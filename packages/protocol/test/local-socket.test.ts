@@ -7,11 +7,14 @@ import { dirname, join } from 'node:path';
 import { MusterError, t } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectLocal, encode, isNobodyListening, listenLocal, method, responderFor } from '../src/index.ts';
+import { headerOf } from '../src/local-framing.ts';
+import { LOCAL_LIMITS } from '../src/local-peer.ts';
 
 const table = {
   echo: method(t.record({ text: t.string }), t.string),
   fail: method(t.record({ expected: t.boolean }), t.any),
   wait: method(t.record({}), t.any),
+  fill: method(t.record({ bytes: t.int }), t.bytes),
   nest: method(t.record({ depth: t.int }), t.any),
 };
 const nested = (depth) => (depth === 0 ? 0 : [nested(depth - 1)]);
@@ -22,8 +25,8 @@ function socketPath(...folders) {
   return join(root, ...folders, 'muster/test.sock');
 }
 
-async function serve(path = socketPath()) {
-  const [faults, waiting] = [[], []];
+async function serve(path = socketPath(), options = {}) {
+  const [faults, waiting, filled] = [[], [], []];
   const handlers = {
     echo: ({ text }) => text,
     fail({ expected }) {
@@ -34,13 +37,18 @@ async function serve(path = socketPath()) {
       return once(closed, 'abort').then(() => null);
     },
     nest: ({ depth }) => nested(depth),
+    fill({ bytes }) {
+      filled.push(bytes);
+      return Buffer.alloc(bytes);
+    },
   };
   const server = await listenLocal(
     path,
     responderFor({ table, handlers, onFault: (_error, name) => faults.push(name) }),
+    options,
   );
   onTestFinished(() => server.close());
-  return { path, server, faults, waiting, client: await connectLocal(path, table) };
+  return { path, server, faults, waiting, filled, client: await connectLocal(path, table) };
 }
 
 test('answers find their calls, past one that waits', async () => {
@@ -48,6 +56,44 @@ test('answers find their calls, past one that waits', async () => {
   client.call('wait', {}).catch(() => {});
   const texts = ['', 'x'.repeat(3_000_000), ...Array.from({ length: 200 }, (_, index) => `${index}`)];
   expect(await Promise.all(texts.map((text) => client.call('echo', { text })))).toEqual(texts);
+});
+
+/** Sends the requests at once, and reads nothing until it is resumed. */
+function deafClient(path, count, method, params) {
+  const socket = connect(path).pause();
+  onTestFinished(() => void socket.destroy());
+  const requests = Array.from({ length: count }, (_, index) => encode({ id: index + 1, method, params }));
+  socket.on('error', () => {}).write(Buffer.concat(requests.flatMap((request) => [headerOf(request), request])));
+  return socket;
+}
+
+test('requests are taken no faster than their answers are read', async () => {
+  const { path, client, filled } = await serve();
+  const deaf = deafClient(path, 20, 'fill', { bytes: 2_000_000 });
+  await expect.poll(() => filled.length).toBeGreaterThan(0);
+  for (let count = 0; count < 30; count++) await client.call('echo', { text: '' });
+  expect(filled).toHaveLength(1);
+  deaf.resume();
+  await expect.poll(() => deaf.bytesRead).toBeGreaterThan(20 * 2_000_000);
+});
+
+test('the requests that wait on one connection are bounded', async () => {
+  const { path, client, waiting } = await serve(socketPath(), { limits: { ...LOCAL_LIMITS, openBytes: 160 * 1024 } });
+  deafClient(path, 100, 'wait', {});
+  await expect.poll(() => waiting.length).toBeGreaterThanOrEqual(10);
+  await client.call('echo', { text: '' });
+  expect(waiting).toHaveLength(10);
+});
+
+test('clients that have stopped reading are closed until the rest fit', async () => {
+  let closed = 0;
+  const limits = { ...LOCAL_LIMITS, allUnreadBytes: 5_000_000, stalledMs: 20 };
+  const { path, client, filled } = await serve(socketPath(), { limits, onStalled: () => closed++ });
+  const deaf = Array.from({ length: 5 }, () => deafClient(path, 1, 'fill', { bytes: 2_000_000 }));
+  await expect.poll(() => [filled.length, closed]).toEqual([5, 3]);
+  expect(await client.call('echo', { text: 'still here' })).toBe('still here');
+  for (const socket of deaf) socket.resume();
+  await expect.poll(() => deaf.filter(({ bytesRead }) => bytesRead > 2_000_000)).toHaveLength(2);
 });
 
 test('a call that fails does so alone', async () => {

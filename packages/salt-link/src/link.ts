@@ -1,3 +1,4 @@
+import { LossLog } from '@muster/config';
 import { type Connection, HandshakeQueue, MESSAGE_LIMITS } from '@muster/protocol';
 import type { SaltHost } from './host.ts';
 import { Keys } from './keys.ts';
@@ -20,9 +21,14 @@ export class SaltLink {
   constructor(private readonly host: SaltHost) {
     const keys = new Keys(host);
     const queue = new HandshakeQueue(host.clock);
+    // A minion's first request on each connection counts as a stranger's, and may be a return.
+    const overflows = new LossLog<'requests'>((count) =>
+      host.log.warn(`${count('requests')} large requests in Salt's protocol were cut off, as too many came at once`),
+    );
     const strangers = new Pool({
       count: () => SPARE_STRANGERS + STRANGERS_PER_KEY * host.keyCount(),
       bytes: MESSAGE_LIMITS.bytes,
+      onOverflow: () => overflows.add({ requests: 1 }),
     });
     this.#strangers = strangers;
     this.#subscribers = new Subscribers(host, strangers, keys.publishBox, queue);

@@ -4,6 +4,8 @@ export interface PoolLimits {
   count(): number;
   /** Of unfinished messages, for all connections together. */
   readonly bytes: number;
+  /** A connection is closed because of the bytes. */
+  onOverflow(): void;
 }
 
 /** Connections under one limit. Past the count the oldest is closed, and past the bytes the one that holds most. */
@@ -46,6 +48,7 @@ export class Pool {
     member.bytes = connection.reader.heldBytes;
     if (this.#bytes <= this.limits.bytes) return;
     const [largest] = [...this.#members].reduce((one, other) => (other[1].bytes > one[1].bytes ? other : one));
+    this.limits.onOverflow();
     this.#close(largest);
   }
 }

@@ -132,7 +132,12 @@ export class RequestPort {
   #adopt(peer: Peer, id: string): Minion {
     const { host, strangers } = this.parts;
     const minion = this.#minions.get(id) ?? {
-      connections: new Pool({ count: () => CONNECTIONS_PER_MINION, bytes: 2 * MESSAGE_LIMITS.bytes }),
+      connections: new Pool({
+        count: () => CONNECTIONS_PER_MINION,
+        bytes: 2 * MESSAGE_LIMITS.bytes,
+        onOverflow: () =>
+          host.log.warn({ minion: id }, 'A request was cut off: this Salt minion has too much under way'),
+      }),
       replays: new Replays(),
     };
     this.#minions.set(id, minion);

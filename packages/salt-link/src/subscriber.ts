@@ -1,4 +1,4 @@
-import { type Connection, type HandshakeQueue, zmtpFrame, zmtpLeadingFrame } from '@muster/protocol';
+import { type Connection, type HandshakeQueue, MESSAGE_LIMITS, zmtpFrame, zmtpLeadingFrame } from '@muster/protocol';
 import type { Plain } from '@muster/values';
 import type { Box } from './box.ts';
 import { pack } from './codec.ts';
@@ -8,6 +8,8 @@ import type { SaltSession } from './session.ts';
 
 const RETRY_MS = 5000;
 const OPEN_PROBES = 8;
+/** The protocol has no flow control. Only the answer to a probe shows that what was sent before it has been read. */
+const UNREAD_BYTES = { probed: 8 * 1024 * 1024, most: 2 * MESSAGE_LIMITS.bytes };
 /** A minion with `zmq_filtering` takes only messages that have a topic. */
 const TOPIC = /* @__PURE__ */ zmtpLeadingFrame(Buffer.from('broadcast'));
 
@@ -16,7 +18,7 @@ export interface Publishing {
   readonly box: Box;
   readonly queue: HandshakeQueue;
   /** By job id. */
-  readonly probes: Map<string, { subscriber: Subscriber; sentAt: number }>;
+  readonly probes: Map<string, { subscriber: Subscriber; sentAt: number; sentBytes: number }>;
   /** A minion drops a message whose number is not above the last one's. */
   nextSerial(): number;
 }
@@ -26,6 +28,8 @@ export class Subscriber {
   session: SaltSession | undefined;
   nextProbeAt = 0;
   readonly #probes: string[] = [];
+  /** Of all that has been written: the sum, and how far it had got at the latest probe and at the latest answered one. */
+  readonly #bytes = { sent: 0, probed: 0, read: 0 };
 
   constructor(
     readonly connection: Connection,
@@ -43,9 +47,14 @@ export class Subscriber {
     const probe = newProbe(id === undefined);
     const sentAt = host.clock.steady();
     this.nextProbeAt = sentAt + this.retryMs;
-    probes.set(probe.jid, { subscriber: this, sentAt });
+    this.#bytes.probed = this.#bytes.sent;
+    probes.set(probe.jid, { subscriber: this, sentAt, sentBytes: this.#bytes.sent });
     if (this.#probes.push(probe.jid) > OPEN_PROBES) probes.delete(this.#probes.shift() ?? '');
     this.send({ ...probe, user: 'muster' }, id);
+  }
+
+  noteRead(sentBytes: number): void {
+    this.#bytes.read = Math.max(this.#bytes.read, sentBytes);
   }
 
   forgetProbes(): void {
@@ -61,7 +70,20 @@ export class Subscriber {
       const load = box.seal({ ...job, ...target, ret: '', serial: nextSerial() });
       const signature = host.signsPublishes ? { sig_algo: 'PKCS1v15-SHA224', sig: host.key.sign(load, 'sha224') } : {};
       const frame = zmtpFrame(pack({ enc: 'aes', load, ...signature }));
-      this.connection.write(this.wantsTopic ? Buffer.concat([TOPIC, frame]) : frame);
+      this.#write(this.wantsTopic ? Buffer.concat([TOPIC, frame]) : frame, id);
     });
+  }
+
+  #write(frames: Buffer, id: string | undefined): void {
+    const bytes = this.#bytes;
+    bytes.sent += frames.length;
+    if (bytes.sent - bytes.read > UNREAD_BYTES.most) {
+      const why = `A Salt minion was closed: it has over ${UNREAD_BYTES.most} bytes of jobs unread`;
+      this.publishing.host.log.warn({ minion: id }, why);
+      this.connection.close();
+      return;
+    }
+    this.connection.write(frames);
+    if (bytes.sent - bytes.probed > UNREAD_BYTES.probed) this.probe(id);
   }
 }

@@ -43,9 +43,10 @@ export class Subscribers {
   }
 
   takeAnswer(id: string, jid: string, value: Value): void {
-    const { subscriber, sentAt = 0 } = this.#publishing.probes.get(jid) ?? {};
+    const { subscriber, sentAt = 0, sentBytes = 0 } = this.#publishing.probes.get(jid) ?? {};
     if (!subscriber) return;
     this.#publishing.probes.delete(jid);
+    subscriber.noteRead(sentBytes);
     if (subscriber.session?.who.id === id) subscriber.session.takeAnswer(sentAt, readAnswer(value));
     else if (this.#nameless.delete(subscriber)) {
       this.#name(subscriber, id, sentAt, readAnswer(value)).catch((error) => {

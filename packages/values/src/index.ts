@@ -16,6 +16,7 @@ export * from './repr.ts';
 export * from './schema.ts';
 export * from './signature.ts';
 export * from './value.ts';
+export { weigh } from './weigh.ts';
 export * from './yaml/dump.ts';
 export * from './yaml/error.ts';
 export * from './yaml/parse.ts';

@@ -1,5 +1,5 @@
 import { type BusEvent, encode, formatStamp, tags } from '@muster/protocol';
-import { type Dict, dict, globMatcher, type Plain, type Value } from '@muster/values';
+import { type Dict, dict, type Plain, type Value } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { LongPoll } from '../store/long-poll.ts';
 import type { Store, Write } from '../store/store.ts';
@@ -45,13 +45,12 @@ export class EventBus {
     return this.fits(value) ? value : 'VALUE_TRIMMED';
   }
 
+  /** Decoded, for the master's own use. Subscribers are served by `EventPages`. */
   async read(
-    tag: string | ((tag: string) => boolean),
-    since: string | undefined,
+    wanted: (tag: string) => boolean,
+    since: string,
     signal: AbortSignal,
   ): Promise<{ events: BusEvent[]; cursor: string }> {
-    if (since === undefined) return { events: [], cursor: await this.store.latestCursor() };
-    const wanted = typeof tag === 'string' ? globMatcher(tag) : tag;
     let position = since;
     const readOn = async () => {
       const { events, cursor, more } = await this.store.eventsAfter(position, wanted);

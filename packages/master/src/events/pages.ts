@@ -68,7 +68,8 @@ export class EventPages {
   #poll(wanted: Wanted, since: string, signal: AbortSignal, limit: typeof withinBytes): Promise<EventPage> {
     let position = since;
     const readOn = async (maxBytes?: number) => {
-      const found = this.#cached(wanted, position) ?? (await this.#inTurn(wanted, position));
+      const cached = this.#cached(wanted, position);
+      const found = isAnswer(cached) ? cached : await this.#inTurn(wanted, cached.cursor);
       const page = limit(found, position, maxBytes);
       position = page.cursor;
       return { page, ready: page.more || page.events.length > 0 };
@@ -76,7 +77,7 @@ export class EventPages {
     return this.poll.until(readOn, ({ hasEvents }) => hasEvents, signal);
   }
 
-  #cached(wanted: Wanted, since: string): EventPage | undefined {
+  #cached(wanted: Wanted, since: string): EventPage {
     const events: SharedEvent[] = [];
     let cursor = since;
     for (let count = 0, bytes = 0; count < PAGE_EVENTS; count++) {
@@ -89,8 +90,7 @@ export class EventPages {
       }
       cursor = entry.cursor;
     }
-    const more = cursor !== this.#latest;
-    return cursor === since && more ? undefined : { events, cursor, more };
+    return { events, cursor, more: cursor !== this.#latest };
   }
 
   /** One read of the store in each turn of the event loop. Whoever has waited may find the page read by then. */
@@ -98,8 +98,8 @@ export class EventPages {
     let hasRead = false;
     const page = this.#turn.then(() => {
       const cached = this.#cached(wanted, since);
-      hasRead = !cached;
-      return cached ?? this.#load(wanted, since);
+      hasRead = !isAnswer(cached);
+      return hasRead ? this.#load(wanted, cached.cursor) : cached;
     });
     this.#turn = page.catch(() => {}).then(() => (hasRead ? yieldToLoop() : undefined));
     return page;
@@ -123,6 +123,10 @@ export class EventPages {
     if (!more && commits === this.#commits) this.#latest = cursor;
     return { events, cursor, more };
   }
+}
+
+function isAnswer({ events, more }: EventPage): boolean {
+  return events.length > 0 || !more;
 }
 
 /** In place of a page that is too large, one that only says to read again. */

@@ -19,16 +19,22 @@ import {
   type Verdict,
 } from '@muster/protocol';
 import { dict, type Plain, type Value } from '@muster/values';
+import type { Intake, Room } from './intake.ts';
 
 const MAX_OPEN_REQUESTS = 1000;
 /** For all the sessions of one minion together, in both directions. */
 const MAX_HELD_BYTES = 3 * MESSAGE_LIMITS.bytes;
+/** A daemon's grains come before its first heartbeat. It would give up signing in if they had to wait for room. */
+const SIGN_IN_BYTES = 9 * 1024 * 1024;
 /** Closing discards what is unsent, so a last signal gets this long to leave. */
 const LAST_WORD_MS = 250;
 
 export interface SessionEvents {
   readonly respond: Responder<Speaker>;
+  readonly intake: Intake;
   heldForMinion(): number;
+  /** It is about to be closed for this reason. */
+  onExcess(why: string): void;
   /** It asks for the publish stream on its request connection. */
   onSubscribe(session: Session): void;
   onEcho(session: Session, beat: Beat): void;
@@ -46,6 +52,8 @@ export class Session implements MinionSession {
   #lastBeat = { at: 0, interval: 0 };
   #openRequests = 0;
   #openRequestBytes = 0;
+  /** For the large message that is arriving. */
+  #room: Room | undefined;
   #ended = false;
 
   constructor(
@@ -61,6 +69,7 @@ export class Session implements MinionSession {
         stream === 'reply' ? requester.send(frame) : this.#subscriber?.send(Buffer.concat([this.token, frame])),
       onMessage: (_stream, message) => this.#answer(message),
       onSignal: (signal) => this.#takeSignal(signal),
+      wantsMore: (bytes) => this.#hasRoomFor(bytes),
     });
     requester.trust();
     requester.onMessage = (frame) => {
@@ -114,6 +123,7 @@ export class Session implements MinionSession {
       this.#subscriber?.close();
     };
     this.requester.onMessage = () => {};
+    if (this.#room) this.events.intake.release(this.#room);
     if (lastWord) {
       this.#channel.signal('reply', lastWord);
       setTimeout(close, LAST_WORD_MS).unref();
@@ -125,8 +135,23 @@ export class Session implements MinionSession {
 
   #send(stream: 'reply' | 'publish', message: Buffer): void {
     if (this.#ended) return;
-    if (this.events.heldForMinion() > MAX_HELD_BYTES) this.end('closed');
+    if (this.events.heldForMinion() > MAX_HELD_BYTES) this.#close(`it has over ${MAX_HELD_BYTES} bytes under way`);
     else this.#channel.send(stream, message);
+  }
+
+  #close(why: string): void {
+    this.events.onExcess(why);
+    this.end('closed');
+  }
+
+  #hasRoomFor(bytes: number): boolean {
+    if (this.who.role === 'daemon' && !this.openJobs && bytes < SIGN_IN_BYTES) return true;
+    this.#room ??= this.events.intake.open({
+      id: this.who.id,
+      resume: () => this.#channel.giveCredit('request'),
+      onIdle: () => this.#close('it stopped in the middle of a large message while others waited'),
+    });
+    return this.events.intake.allows(this.#room, bytes);
   }
 
   #answer(message: Buffer): void {
@@ -135,7 +160,13 @@ export class Session implements MinionSession {
     }
     const { length } = message;
     this.#openRequestBytes += length;
-    void this.events.respond(message, this).then((reply) => {
+    const answering = this.events.respond(message, this);
+    // The room is held until the answer, even if the session ends before.
+    const room = this.#room;
+    this.#room = undefined;
+    if (room) room.state = 'whole';
+    void answering.then((reply) => {
+      if (room) this.events.intake.release(room);
       this.#openRequests--;
       this.#openRequestBytes -= length;
       if (reply) this.#send('reply', reply);

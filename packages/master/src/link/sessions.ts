@@ -1,3 +1,4 @@
+import type { Logger } from '@muster/config';
 import {
   type Connection,
   type Ending,
@@ -12,6 +13,7 @@ import {
 import type { SaltPresence } from '@muster/salt-link';
 import type { Clock } from '../clock.ts';
 import type { Presence } from '../presence/presence.ts';
+import { Intake } from './intake.ts';
 import { Session } from './session.ts';
 
 /** A daemon that is not present this long after signing in never will be. */
@@ -25,11 +27,13 @@ export class Sessions {
   readonly #daemons = new Map<string, MinionSession>();
   readonly #callers = new Map<string, Set<Session>>();
   readonly #byUnusedToken = new Map<string, Session>();
+  readonly #intake = new Intake();
   readonly #subscribeListeners: ((session: MinionSession) => void)[] = [];
 
   constructor(
     private readonly presence: Presence,
     private readonly clock: Clock,
+    private readonly log: Logger,
   ) {
     // The minion may still believe in its session. Closing it makes the minion sign in again, and reconcile.
     presence.onLoss((id) => {
@@ -59,6 +63,8 @@ export class Sessions {
   open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Speaker>): Session {
     const session = new Session(who, this.clock.steady(), keys, requester, {
       respond,
+      intake: this.#intake,
+      onExcess: (why) => this.log.warn({ minion: who.id }, `A session was closed: ${why}`),
       heldForMinion: () => this.#heldFor(who.id),
       onSubscribe: (asking) => this.#subscribe(asking.token.toString('hex')),
       onEcho: (_session, beat) => this.presence.heard(who.id, beat),

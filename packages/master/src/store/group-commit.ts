@@ -1,12 +1,8 @@
-import type { Logger } from '@muster/config';
-import { BACKOFF, retryDelay } from '@muster/protocol';
-import { MusterError, messageOf } from '@muster/values';
-
-interface Entry<Write> {
-  readonly writes: readonly Write[];
-  /** Absent when nobody waits, and the writes are tried again instead. */
-  readonly waiter?: { resolve(): void; reject(error: Error): void };
-}
+import { type Logger, LossLog } from '@muster/config';
+import { BACKOFF, formatStamp, retryDelay, tags } from '@muster/protocol';
+import { dict, MusterError, messageOf } from '@muster/values';
+import { BACKLOG_LIMITS, Backlog, type Entry } from './backlog.ts';
+import type { SharedWrite } from './postgres/writes.ts';
 
 /** Commits lists of writes together. Gives those that it left out, because another master was first. */
 export type Committer<Write> = (lists: (readonly Write[])[]) => Promise<ReadonlySet<readonly Write[]> | undefined>;
@@ -14,12 +10,13 @@ export type Committer<Write> = (lists: (readonly Write[])[]) => Promise<Readonly
 /** A batch this large means that a fleet is answering, and that waiting will gather more. */
 const BUSY_BATCH = 32;
 const MAX_GATHER_MS = 50;
-/** While the disk refuses, lone events past this many are dropped. Presence and outcomes never are. */
-const MAX_KEPT_ENTRIES = 100_000;
 
 /** Gathers the writes of one turn of the event loop into one transaction, since the sync is what costs. */
-export class GroupCommit<Write extends { op: string }> {
-  #entries: Entry<Write>[] = [];
+export class GroupCommit<Write extends SharedWrite> {
+  readonly #losses: LossLog<'events' | 'others'>;
+  #backlog = new Backlog<Write>();
+  /** How many lists have been dropped since the bus was last told. */
+  #dropped = 0;
   #cancel: (() => void) | undefined;
   #flushing: Promise<void> | undefined;
   #failures = 0;
@@ -29,16 +26,23 @@ export class GroupCommit<Write extends { op: string }> {
   constructor(
     private readonly commit: Committer<Write>,
     private readonly log: Logger,
-  ) {}
+    private readonly limits = BACKLOG_LIMITS,
+  ) {
+    this.#losses = new LossLog((count) =>
+      log.error(
+        `Too much waits for the store: ${count('events')} events and ${count('others')} other records were dropped`,
+      ),
+    );
+  }
 
   get waiting(): number {
-    return this.#entries.length;
+    return this.#backlog.entries.size;
   }
 
   write(writes: readonly Write[]): Promise<void> {
     if (this.#closed) return Promise.reject(new MusterError('STORE_UNAVAILABLE', 'The master is stopping'));
     return new Promise((resolve, reject) => {
-      this.#entries.push({ writes, waiter: { resolve, reject } });
+      this.#backlog.add({ writes, waiter: { resolve, reject } });
       // Someone waits, so a pause between retries is cut short.
       if (this.#failures > 0) this.#unschedule();
       this.#schedule();
@@ -46,10 +50,14 @@ export class GroupCommit<Write extends { op: string }> {
   }
 
   record(writes: readonly Write[]): void {
-    const isSpare = this.#entries.length >= MAX_KEPT_ENTRIES && writes.every(({ op }) => op === 'event');
-    if (this.#closed || isSpare) return;
-    this.#entries.push({ writes });
-    this.#schedule();
+    if (this.#closed) return;
+    const isEvents = writes.every(({ op }) => op === 'event');
+    if (this.#backlog.record(writes, isEvents && this.#failures > 0 ? this.limits.eventBytes : this.limits.bytes)) {
+      this.#schedule();
+    } else {
+      this.#dropped++;
+      this.#losses.add({ [isEvents ? 'events' : 'others']: 1 });
+    }
   }
 
   async close(): Promise<void> {
@@ -57,15 +65,17 @@ export class GroupCommit<Write extends { op: string }> {
     this.#unschedule();
     await this.#flushing;
     await this.#flush();
+    this.#losses.flush();
+    if (this.waiting > 0) this.log.error(`The master stops with ${this.waiting} records that it could not store`);
   }
 
   #schedule(delayMs = this.#gatherUntil - performance.now()): void {
-    if (this.#cancel || this.#flushing || this.#closed || this.#entries.length === 0) return;
+    if (this.#cancel || this.#flushing || this.#closed || this.waiting === 0) return;
     const start = (): void => {
       this.#cancel = undefined;
       this.#flushing = this.#flush().then(() => {
         this.#flushing = undefined;
-        const isRetry = this.#failures > 0 && !this.#entries.some(({ waiter }) => waiter);
+        const isRetry = this.#failures > 0 && ![...this.#backlog.entries].some(({ waiter }) => waiter);
         this.#schedule(isRetry ? retryDelay(BACKOFF.storage, this.#failures - 1) : undefined);
       });
     };
@@ -84,8 +94,8 @@ export class GroupCommit<Write extends { op: string }> {
   }
 
   async #flush(): Promise<void> {
-    const entries = this.#entries;
-    this.#entries = [];
+    const entries = [...this.#backlog.entries];
+    this.#backlog = new Backlog();
     const startedAt = performance.now();
     const lists = entries.map(({ writes }) => writes).filter((writes) => writes.length > 0);
     let conflicts: ReadonlySet<readonly Write[]> | undefined;
@@ -97,6 +107,7 @@ export class GroupCommit<Write extends { op: string }> {
     }
     if (this.#failures > 0) this.log.warn('The store takes writes again');
     this.#failures = 0;
+    this.#announceDropped();
     const now = performance.now();
     if (entries.length >= BUSY_BATCH) this.#gatherUntil = now + Math.min(MAX_GATHER_MS, 2 * (now - startedAt));
     for (const { writes, waiter } of entries) {
@@ -106,12 +117,21 @@ export class GroupCommit<Write extends { op: string }> {
     }
   }
 
+  #announceDropped(): void {
+    if (this.#dropped === 0) return;
+    const data = dict({ count: this.#dropped, _stamp: formatStamp(Date.now() * 1000) });
+    this.#backlog.add({ writes: [{ op: 'event', tag: tags.eventsDropped, data } as Write] });
+    this.#dropped = 0;
+  }
+
   #fail(entries: Entry<Write>[], cause: unknown): void {
     const error = new MusterError('STORE_UNAVAILABLE', `The master cannot write its store: ${messageOf(cause)}`, {
       cause,
     });
     if (this.#failures++ === 0 && !this.#closed) this.log.error(error.message);
-    this.#entries = [...entries.filter(({ waiter }) => !waiter), ...this.#entries];
+    const kept = [...entries.filter(({ waiter }) => !waiter), ...this.#backlog.entries];
+    this.#backlog = new Backlog();
+    for (const entry of kept) this.#backlog.add(entry);
     for (const { waiter } of entries) waiter?.reject(error);
   }
 }
