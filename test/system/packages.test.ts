@@ -60,6 +60,7 @@ test.each([
     await machine.write('/srv/pillar/word.sls', 'word: there');
     expect(await sh('salt testbox state.apply hello >&2; cat /tmp/hello')).toBe('there');
     expect(await sh('salt testbox cmd.run env')).not.toMatch(/NOTIFY_SOCKET|\/opt\/muster/);
+    expect(await sh('salt testbox service.restart muster-minion --out txt')).toBe('testbox: True');
 
     const kept = () => sh('salt-key -F; cat /etc/salt/*.d/*');
     const [before, oldPids] = [await kept(), (await pids()).split('\n')];
