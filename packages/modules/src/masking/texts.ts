@@ -1,43 +1,43 @@
 import { MASK } from '@muster/config';
 import { repr } from '@muster/values';
+import { Search, SHORTEST_PATTERN } from './search.ts';
 
 /** Hiding every `1` or `no` would leave nothing readable, so a shorter secret is hidden only where it stands alone. */
-export const SHORTEST_PART = 4;
+export const SHORTEST_PART = SHORTEST_PATTERN;
 
-/** Stands for the first few characters from `at` on. */
-function openingAt(text: string, at: number): number {
-  let opening = 0;
-  for (let offset = 0; offset < SHORTEST_PART; offset++) opening = (opening * 127 + text.charCodeAt(at + offset)) | 0;
-  return opening;
+/** A diff puts a sign before each line, and an error may show the text quoted. */
+function partsOf(secret: string): string[] {
+  return [...new Set([secret, ...secret.split(/\r?\n/)].map((line) => line.trim()))]
+    .filter((form) => form.length >= SHORTEST_PART)
+    .flatMap((form) => [form, repr(form).slice(1, -1), JSON.stringify(form).slice(1, -1)]);
 }
 
-/** Secret texts, found in one pass over a text however many of them there are. */
+/** Secret texts, found at a cost that is linear in the text and in them. */
 export class SecretTexts {
   readonly whole = new Set<string>();
-  readonly #parts = new Set<string>();
-  /** The lengths of the parts that begin alike, longest first. */
-  readonly #lengths = new Map<number, number[]>();
+  /** Taken apart only once there is a text to search, which many jobs never have. */
+  #unprepared: string[] = [];
+  /** Each is over twice the size of the next, so that a secret added between two texts does not rebuild them all. */
+  readonly #searches: { search: Search; size: number }[] = [];
 
   add(secret: string): void {
     if (secret.trim() === '' || secret === MASK || this.whole.has(secret)) return;
     this.whole.add(secret);
-    // A diff puts a sign before each line, and an error may show the text quoted.
-    for (const form of new Set([secret, ...secret.split(/\r?\n/)].map((line) => line.trim()))) {
-      if (form.length < SHORTEST_PART) continue;
-      for (const part of [form, repr(form).slice(1, -1), JSON.stringify(form).slice(1, -1)]) this.#addPart(part);
-    }
+    this.#unprepared.push(secret);
   }
 
-  /** `onFind` hears of each stretch that is hidden. */
+  /** Of two secrets that overlap it hides the first, and of two that begin together the longer. `onFind` hears of each. */
   mask(text: string, onFind?: (found: string) => void): string {
     if (this.whole.has(text)) {
       onFind?.(text);
       return MASK;
     }
+    const lengths = text.length < SHORTEST_PART ? undefined : this.#lengthsIn(text);
+    if (!lengths) return text;
     let [masked, done] = ['', 0];
-    for (let at = 0; at + SHORTEST_PART <= text.length && this.#parts.size > 0; at++) {
-      const length = this.#lengths.get(openingAt(text, at))?.find((each) => this.#parts.has(text.slice(at, at + each)));
-      if (length === undefined) continue;
+    for (let at = 0; at < text.length; at++) {
+      const length = lengths[at];
+      if (!length) continue;
       onFind?.(text.slice(at, at + length));
       masked += text.slice(done, at) + MASK;
       done = at + length;
@@ -46,14 +46,27 @@ export class SecretTexts {
     return masked + text.slice(done);
   }
 
-  #addPart(part: string): void {
-    this.#parts.add(part);
-    const opening = openingAt(part, 0);
-    const lengths = this.#lengths.get(opening) ?? [];
-    if (!lengths.includes(part.length))
-      this.#lengths.set(
-        opening,
-        [...lengths, part.length].sort((a, b) => b - a),
-      );
+  /** For each place, the length of the longest part that begins there. Nothing if there is none anywhere. */
+  #lengthsIn(text: string): Uint32Array | undefined {
+    if (this.#unprepared.length > 0) this.#prepare();
+    let lengths: Uint32Array | undefined;
+    const note = (at: number, length: number): void => {
+      lengths ??= new Uint32Array(text.length);
+      lengths[at] = Math.max(length, lengths[at] ?? 0);
+    };
+    for (const { search } of this.#searches) search.run(text, note);
+    return lengths;
+  }
+
+  #prepare(): void {
+    const parts = new Set(this.#unprepared.flatMap(partsOf));
+    this.#unprepared = [];
+    let size = [...parts].reduce((sum, part) => sum + part.length, 0);
+    for (let last = this.#searches.at(-1); last && last.size <= 2 * size; last = this.#searches.at(-1)) {
+      for (const part of last.search.patterns) parts.add(part);
+      size += last.size;
+      this.#searches.pop();
+    }
+    if (size > 0) this.#searches.push({ search: new Search([...parts]), size });
   }
 }

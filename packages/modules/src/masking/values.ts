@@ -11,13 +11,17 @@ export function withItems(list: Value[], change: (item: Value, index: number) =>
 /** A dictionary with each entry changed. The same dictionary if none has. */
 export function withEntries(dict: Dict, change: (key: Value, member: Value) => [Value, Value]): Dict {
   const changed: Dict = new Map();
+  /** The last name that was given in place of each, from which the search for the next goes on. */
+  let renamed: Map<Value, Value> | undefined;
   let differs = false;
   for (const [key, member] of dict) {
-    let [shownKey, shown] = change(key, member);
+    const [wanted, shown] = change(key, member);
+    let shownKey = renamed?.get(wanted) ?? wanted;
     // Two states whose names differ only in a secret must stay two.
     while (typeof shownKey === 'string' && changed.has(shownKey)) {
       shownKey = shownKey.includes(MASK) ? shownKey.replace(MASK, `${MASK}*`) : `${shownKey}*`;
     }
+    if (!Object.is(shownKey, wanted)) renamed = (renamed ?? new Map<Value, Value>()).set(wanted, shownKey);
     differs ||= shownKey !== key || !Object.is(shown, member);
     changed.set(shownKey, shown);
   }
