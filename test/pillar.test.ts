@@ -3,7 +3,8 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { connectLocal, method } from '@muster/protocol';
 import { t } from '@muster/values';
 import { describe, test } from 'vitest';
-import { Fleet, isAlive, startFleet } from './support/fleet.ts';
+import { Fleet, isAlive, plain, startFleet } from './support/fleet.ts';
+import { rawMinion } from './support/raw-minion.ts';
 
 const SECRET = 'correct horse battery';
 const TOP = { 'pillar/top.sls': 'base:\n  a: [own]\n' };
@@ -111,6 +112,28 @@ echo {{ pillar.password }}: cmd.run
     ]);
     await expect.poll(() => isAlive(pid)).toBe(false);
     expect(fleet.tagged('salt/presence/change').flatMap(({ lost }) => lost)).toEqual([]);
+  });
+
+  test('a burst of compiles queues, also when every pillar waits for a runner that compiles another', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const files = {
+      'pillar/top.sls': "base: {'outer*': [outer], inner: [inner]}",
+      'pillar/inner.sls': 'from: inner',
+      'pillar/outer.sls': `n: {{ grains.n }}
+inner: {{ salt['saltutil.runner']('pillar.show_pillar', minion='inner') | json }}`,
+    };
+    const fleet = await startFleet({ files }, onTestFinished);
+    const minions = await Promise.all([0, 1].map((n) => rawMinion(fleet, `outer${n}`)));
+    onTestFinished(() => minions.forEach((minion) => void minion.close()));
+    const numbers = Array.from({ length: 38 }, (_, n) => n);
+    const answers = await Promise.all(
+      numbers.map((n) => minions[n < 2 ? 0 : 1].call('pillar.compile', { grains: { n } })),
+    );
+    expect(answers.map((answer) => plain(answer).pillar)).toEqual(
+      numbers.map((n) => ({ n, inner: { from: 'inner' } })),
+    );
   });
 
   test('minion_blackout in the pillar stops jobs until a refresh lifts it', async ({ expect, onTestFinished }) => {

@@ -72,7 +72,8 @@ describe.concurrent('a target on data that is not known', () => {
 
     await fleet.run('salt', 'web', 'mine.send', 'test.ping', 'allow_tgt=not I@role:db', 'allow_tgt_type=compound');
     const mined = await fleet.job('*', 'mine.get', 'web', 'test.ping');
-    expect([mined.db.return, mined.web.return]).toEqual([{}, { web: true }]);
+    expect(mined.web.return).toEqual({ web: true });
+    expect(mined.db).toMatchObject({ retcode: 1, return: expect.stringContaining('pillar of db that are not known') });
 
     expect(fleet.minions.db.stderr).toContain('The pillar failed to compile, and will be fetched again');
     fleet.write('pillar/db.sls', 'role: db\nschedule: {beat: {function: test.ping, seconds: 1}}');

@@ -1,22 +1,24 @@
 import type { JobOrder } from '@muster/protocol';
-import { type Condition, Judge, type Minion, type Verdict, type WrittenTarget } from '@muster/targeting';
-import { codeOf, type Dict, equals } from '@muster/values';
+import { type Condition, Judge, type Verdict, type WrittenTarget } from '@muster/targeting';
+import { codeOf, compareText, type Dict, equals } from '@muster/values';
 import type { KeyRing } from './keys/key-ring.ts';
+import { Matching } from './matching.ts';
 import type { Pillars } from './pillar/pillars.ts';
+import { VerdictCache } from './pillar/verdicts.ts';
 import type { MinionRecord, Store } from './store/store.ts';
+import { type TakeTurn, TimeShare } from './time-share.ts';
 
 export interface TargetExpression extends WrittenTarget {
   /** Further targets that must hold as well. */
   readonly within?: readonly WrittenTarget[] | undefined;
   /** Pillar values match only as they are, never by a pattern. */
   readonly isExactOnPillar?: boolean;
-  /**
-   * Waits for the pillars of minions that have just arrived. Not for what a pillar template can ask, such as the mine or
-   * a runner, since it would wait for itself.
-   */
+  /** Waits for the pillars of minions that have just arrived. */
   readonly awaitsArrivals?: boolean;
-  /** Called before anything else can run, so that requests which are already waiting can be turned away. */
-  readonly onTooSlow?: () => void;
+  /** Bounds that wait, for what a pillar template can ask for, such as a runner's job. It would wait for itself. */
+  readonly maxWaitMs?: number;
+  /** For a target that a minion wrote, which has a stricter time limit: the turns in which it is matched. */
+  readonly minionTurns?: TakeTurn | undefined;
 }
 
 export interface Resolution {
@@ -34,6 +36,10 @@ export interface Resolution {
 export class Fleet {
   readonly #minions: Map<string, MinionRecord>;
   readonly #judges = new WeakMap<JobOrder, Judge>();
+  readonly #timeShare = new TimeShare(false);
+  /** Apart, so that the targets of minions cannot push out those of users. */
+  readonly #caches = { users: new VerdictCache(), minions: new VerdictCache() };
+  #requests = 0;
   #sortedIds: string[] | undefined;
 
   constructor(
@@ -77,16 +83,27 @@ export class Fleet {
     else this.#minions.delete(id);
   }
 
+  /** Turns on the main thread for one request of a user's. */
+  turns(): TakeTurn {
+    return this.#timeShare.turnsFor(String(this.#requests++));
+  }
+
   /** `among` may name minions that are no longer accepted. */
   async resolve(expression: TargetExpression, among?: readonly string[]): Promise<Resolution> {
-    const { within = [], onTooSlow } = expression;
-    const judge = new Judge({ targets: [expression, ...within], nodegroups: this.nodegroups }, onTooSlow);
-    const candidates = among ?? this.ids();
-    const verdicts = await this.#verdicts(judge, candidates, expression);
+    const { within = [], minionTurns } = expression;
+    const condition = { targets: [expression, ...within], nodegroups: this.nodegroups };
+    const judge = minionTurns
+      ? await minionTurns(() => new Judge(condition, { isFromMinion: true }))
+      : new Judge(condition);
+    const isAccepted = (id: string): boolean => this.keyRing.isAccepted(id);
+    const candidates = among ?? judge.onlyIds?.filter(isAccepted).sort(compareText) ?? this.ids();
+    const matching = await this.#match(judge, candidates, expression);
+    // A key may have been deleted between two turns.
+    const idsWith = (verdict: Verdict): string[] => matching.idsWith(verdict).filter((id) => among || isAccepted(id));
     return {
-      minions: candidates.filter((_, index) => verdicts[index] === true),
-      undecided: candidates.filter((_, index) => verdicts[index] === undefined),
-      missing: judge.listedIds.filter((id) => !this.keyRing.isAccepted(id)),
+      minions: idsWith(true),
+      undecided: idsWith(undefined),
+      missing: judge.listedIds.filter((id) => !isAccepted(id)),
       condition: judge.changeable,
     };
   }
@@ -97,41 +114,34 @@ export class Fleet {
       const judge =
         this.#judges.get(job) ?? new Judge(job.condition ?? { targets: [job], nodegroups: this.nodegroups });
       this.#judges.set(job, judge);
-      return (await this.#verdicts(judge, [id], { awaitsArrivals: true }))[0];
+      const matching = await this.#match(judge, [id], { awaitsArrivals: true });
+      return [true, false].find((verdict) => matching.idsWith(verdict).length > 0);
     } catch (error) {
       if (codeOf(error) === 'INVALID_TARGET' || codeOf(error) === 'TARGET_TOO_SLOW') return undefined;
       throw error;
     }
   }
 
-  async #verdicts(
-    judge: Judge,
-    ids: readonly string[],
-    { isExactOnPillar, awaitsArrivals }: Pick<TargetExpression, 'isExactOnPillar' | 'awaitsArrivals'>,
-  ): Promise<Verdict[]> {
-    const { pillars } = this;
-    const askedForPillar: string[] = [];
-    const minionOf = (id: string): Minion => {
-      let copy: { pillar: Dict | undefined; mask: string | undefined } | undefined;
-      const load = (): NonNullable<typeof copy> => {
-        if (!copy) askedForPillar.push(id);
-        copy ??= { pillar: pillars.copies.get(id), mask: pillars.copies.maskIn(id) };
-        return copy;
-      };
-      return {
-        id,
+  /** Whether the minion's first good pillar is still being compiled. */
+  awaitsFirstPillar(id: string): boolean {
+    return this.pillars.isCompiling(id) && !this.pillars.copies.isGood(id);
+  }
+
+  async #match(judge: Judge, ids: readonly string[], options: Partial<TargetExpression>): Promise<Matching> {
+    const { isExactOnPillar, awaitsArrivals, maxWaitMs, minionTurns } = options;
+    const matching = new Matching(
+      {
+        judge,
+        copies: this.pillars.copies,
+        cache: minionTurns ? this.#caches.minions : this.#caches.users,
+        takeTurn: minionTurns ?? this.turns(),
         isExactOnPillar,
-        grains: this.grainsOf(id),
-        get pillar() {
-          return load().pillar;
-        },
-        get pillarMask() {
-          return load().mask;
-        },
-      };
-    };
-    const verdicts = judge.verdicts(ids, minionOf);
+        grainsOf: (id) => this.grainsOf(id),
+      },
+      ids,
+    );
     // A minion that has only just arrived is present before its pillar is known.
-    return awaitsArrivals && (await pillars.awaitArrivals(askedForPillar)) ? judge.verdicts(ids, minionOf) : verdicts;
+    await matching.run(awaitsArrivals ? (asked) => this.pillars.awaitArrivals(asked, maxWaitMs) : undefined);
+    return matching;
   }
 }

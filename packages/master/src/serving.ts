@@ -69,7 +69,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const git = new GitRemotes({ config, bus, log });
   const stateTree = new StateTree(config, git, log);
   const workers = new WorkerPool(workerProgram, config, log, () => git.ready);
-  const pillars = new Pillars({ config, workers, log }, new PillarCopies(store, keyRing, await store.pillars()));
+  const pillars = new Pillars({ config, workers, log }, await PillarCopies.load({ store, keyRing, log }));
   const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
   const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
   const slownessOf = (id: string): number => (keyRing.saltKeyOf(id) ? SALT_RECONNECT_MS : 0);

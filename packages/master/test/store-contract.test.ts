@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { decode } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
 import { forEachStore, helpersFor, keyWrite, openSqlite, presenceWrite } from './stores.ts';
@@ -220,10 +221,34 @@ function contract(open) {
       ...['1', undefined, '3'].map((value) => ({ op: 'mark', name: 'm', value })),
     ]);
     expect([await store.mineNames('a'), await store.mineNames('b')]).toEqual([['kept'], ['old']]);
-    expect((await store.mine('kept')).get('a').value).toBe(2);
+    expect(decode((await store.mine('kept', ['a'])).get('a')).get('value')).toBe(2);
     expect(await store.minions()).toEqual([{ id: 'b', address: '::1', grains: dict({ id: 'b' }) }]);
     expect((await store.pillars()).size).toBe(0);
     expect(await store.mark('m')).toBe('3');
+  });
+
+  test('pillars and the mine are read by minion, and their sizes without their bytes', async () => {
+    const { store } = await open();
+    const ids = ['a', 'b', 'c', 'd'];
+    await store.write(
+      ids.flatMap((id, index) => [
+        { op: 'pillar', id, pillar: Buffer.alloc(index + 1, id) },
+        { op: 'mine', id, entry: { name: 'n', value: id, allow_tgt_type: 'glob' } },
+      ]),
+    );
+    await store.write([{ op: 'forgetMinion', id: 'd', keepsMine: true }]);
+    const shown = (found, show) => Object.fromEntries([...found].map(([id, each]) => [id, show(each)]));
+    const text = (bytes) => bytes && Buffer.from(bytes).toString();
+    expect(shown(await store.pillars(2), ({ size, bytes }) => [size, text(bytes)])).toEqual({
+      a: [1, 'a'],
+      b: [2, 'bb'],
+      c: [3, undefined],
+    });
+    expect(shown(await store.pillarsOf(['c', 'a', 'd']), text)).toEqual({ a: 'a', c: 'ccc' });
+    const entries = await store.mine('n', ['d', 'b', 'x']);
+    expect(shown(entries, (bytes) => decode(bytes).get('value'))).toEqual({ b: 'b', d: 'd' });
+    expect(shown(await store.mineSizes('n', ['b', 'd']), Number)).toEqual(shown(entries, ({ length }) => length));
+    expect([(await store.mineSizes('n')).size, (await store.mineSizes('n', [])).size]).toEqual([4, 0]);
   });
 
   test.each([
@@ -236,7 +261,7 @@ function contract(open) {
     const { store } = await open();
     await store.write([{ op: 'mine', id: 'a', entry: { name, value: 1, allow_tgt_type: 'glob' } }]);
     expect(await store.mineNames('a')).toEqual([name]);
-    expect([...(await store.mine(name)).keys()]).toEqual(['a']);
+    expect([...(await store.mineSizes(name)).keys()]).toEqual(['a']);
     expect(await store.job(name)).toBeUndefined();
   });
 

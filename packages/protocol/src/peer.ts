@@ -30,6 +30,8 @@ export interface Beat {
 /** Whoever makes a request of the master. */
 export interface Speaker {
   readonly who: Introduction;
+  /** Nobody is left to take an answer. */
+  readonly isEnded?: boolean;
   /** The jobs that the minion had open when it signed in. Set once it is ready for more. */
   openJobs?: readonly OpenJob[] | undefined;
 }

@@ -6,9 +6,14 @@ import { EXTENSION } from './scan.ts';
  * whole message for each tuple in it.
  */
 export class Reader {
-  #position = 0;
+  #position: number;
 
-  constructor(private readonly bytes: Buffer) {}
+  constructor(
+    private readonly bytes: Buffer,
+    start = 0,
+  ) {
+    this.#position = start;
+  }
 
   value(): Value {
     const marker = this.#unsigned(1);

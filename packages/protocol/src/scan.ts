@@ -50,6 +50,7 @@ class Scanner {
 
   #unsigned(width: number): number {
     this.#skip(width);
+    if (width === 1) return this.bytes[this.position - 1] ?? 0;
     return this.bytes.readUIntBE(this.position - width, width);
   }
 
@@ -95,4 +96,12 @@ export function scan(bytes: Buffer, limits: MessageLimits = MESSAGE_LIMITS, isFo
   const scanner = new Scanner(bytes, limits, isForeign);
   scanner.value(0);
   if (scanner.position !== bytes.length) throw new ProtocolError('the message has bytes left over');
+}
+
+/** Where the value that begins at `start` ends. Extensions are passed over as bytes. */
+export function endOfValue(bytes: Buffer, start: number): number {
+  const scanner = new Scanner(bytes, MESSAGE_LIMITS, true);
+  scanner.position = start;
+  scanner.value(0);
+  return scanner.position;
 }

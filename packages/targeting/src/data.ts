@@ -13,6 +13,7 @@ import {
   type Value,
 } from '@muster/values';
 import type { Verdict } from './target.ts';
+import { timedTest } from './time-limit.ts';
 
 export const ERRORS = '_errors';
 
@@ -50,7 +51,7 @@ export function valueRegex(pattern: string): RegExp {
 export function matchesAtStart(sticky: RegExp): Test<string> {
   return (text) => {
     sticky.lastIndex = 0;
-    return sticky.test(text);
+    return timedTest(sticky, text);
   };
 }
 
@@ -76,6 +77,15 @@ function readingsOf(expression: string, delimiter: string): Reading[] {
     const finder = once(() => traverser(key, delimiter));
     return { keys, find: (data) => finder()(data), pattern: expression.slice(key.length + delimiter.length) };
   });
+}
+
+/** See `PillarTerm.path`. */
+export function pathOf(expression: string, delimiter: string): string[] {
+  if (readingsOf(expression, delimiter).some(({ keys }) => keys.length === 0)) return [];
+  const parts = expression.split(delimiter);
+  // Below the first key both the delimiter and colons divide, so there may be several ways down.
+  if (delimiter !== ':') return parts.slice(0, 1);
+  return parts.includes('*') ? parts.slice(0, parts.indexOf('*')) : parts;
 }
 
 /** Whether one of the keys could be a key that is masked, in the place where it is looked for. */
@@ -158,6 +168,8 @@ export function dataMatcher(
 
   return (data, maskOfData) => {
     [mask, hasMetMask] = [maskOfData, false];
+    // The time limit may have broken the last search off.
+    if (tried.size > 0) tried.clear();
     const matches = matchesAny(data, readings);
     if (tried.size > 0) tried.clear();
     if (matches) return true;

@@ -12,6 +12,20 @@ export interface Minion {
   readonly pillarMask?: string | undefined;
   /** For a target from someone who may not read this pillar, and could spell it out with patterns. */
   readonly isExactOnPillar?: boolean | undefined;
+  /** Is asked in place of `pillar`, by whoever does not have all of it at hand. */
+  readonly verdictOnPillar?: (term: PillarTerm) => Verdict;
+}
+
+/** One term on pillar, such as `I@users:bob:shell:/bin/sh`. */
+export interface PillarTerm {
+  /** Terms with the same key give the same verdicts. */
+  readonly key: string;
+  /**
+   * The keys that it follows, as `traverse` does. Of each dictionary on the way it reads the keys, and no value but
+   * the next on the path and the pillar's `_errors`. If the pillar has the first key, its other keys do not matter.
+   */
+  readonly path: readonly string[];
+  matches(pillar: Dict, mask: string | undefined): Verdict;
 }
 
 /** `undefined` when the answer depends on data that is missing, failed or masked. */
@@ -23,6 +37,8 @@ export interface Target {
   readonly readsData: boolean;
   /** The ids that a list target names. */
   readonly listedIds?: readonly string[];
+  /** Where it is plain that no other id can match. */
+  readonly onlyIds?: readonly string[] | undefined;
 }
 
 const SHOWN_AROUND_FAULT = 60;

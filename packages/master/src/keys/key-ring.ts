@@ -70,12 +70,12 @@ export class KeyRing {
     });
   }
 
-  /** Accepts `pem` in place of `former`, if that is still the accepted key. */
+  /** Accepts `pem` in place of `former`, if that is still the accepted key. It is the same machine, and keeps its mine. */
   swap(id: string, former: string, pem: string, ...alongside: Write[]): Promise<void> {
     return this.#turns.take(id, async () => {
       const denied = this.#denied.get(id);
       if (this.isAccepted(id, former))
-        await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, ...alongside);
+        await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, alongside, true);
     });
   }
 
@@ -129,7 +129,7 @@ export class KeyRing {
     const isImpostor = action === 'reject' && state === 'denied' && this.#keys.has(id);
     if (state !== 'denied' || action === 'accept') this.parts.seeded.remove(id);
     const event = this.parts.bus.event(tags.key, { result: true, act: action, id });
-    await this.#replace([current], isImpostor ? undefined : next, event);
+    await this.#replace([current], isImpostor ? undefined : next, [event]);
     return next ?? entry;
   }
 
@@ -143,7 +143,12 @@ export class KeyRing {
     if (this.parts.store.cluster) this.parts.seeded.remove(id);
   }
 
-  async #replace(removed: readonly KeyEntry[], added: KeyEntry | undefined, ...events: Write[]): Promise<void> {
+  async #replace(
+    removed: readonly KeyEntry[],
+    added: KeyEntry | undefined,
+    events: readonly Write[] = [],
+    keepsMine = false,
+  ): Promise<void> {
     const id = added?.id ?? removed[0]?.id ?? '';
     const before = { own: this.#keys.get(id), denied: this.#denied.get(id) };
     const after = { ...before };
@@ -152,7 +157,7 @@ export class KeyRing {
     await this.parts.store.write([{ op: 'keys', id, before, after }, ...events]);
     // Grains belong to the machine that held the key, not to the id.
     if (before.own?.state === 'accepted' && after.own !== before.own)
-      this.parts.store.record([{ op: 'forgetMinion', id }]);
+      this.parts.store.record([{ op: 'forgetMinion', id, keepsMine }]);
   }
 
   #take({ id, after: { own: after, denied } }: KeyChange): void {

@@ -82,7 +82,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       }
       return null;
     },
-    'pillar.compile': ({ grains, ...request }, { who }) => pillars.compileFor(who.id, checkGrains(grains), request),
+    'pillar.compile': ({ grains, ...request }, session) => pillars.compileFor(session, checkGrains(grains), request),
     async 'beacon.send'({ name, data }, { who: { id } }) {
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
       await store.write([bus.event(tags.beacon(id, name), new Map(data).set('id', id))]);

@@ -1,6 +1,11 @@
 import { MaskedJob, maskLeaves, Secrets, withEntries, withItems } from '@muster/modules';
 import type { daemonMethods, Handlers, Speaker } from '@muster/protocol';
 import { isDict, isList, type Value } from '@muster/values';
+import { Lru } from '../lru.ts';
+
+const PREPARED_BYTES = 256 * 1024 * 1024;
+/** Once a text has held the whole secret. Until then it is a few. */
+const PREPARED_BYTES_PER_CHARACTER = 50;
 
 type DaemonHandlers = Handlers<typeof daemonMethods, Speaker>;
 
@@ -16,12 +21,38 @@ function withoutDiffs(value: Value): Value {
   });
 }
 
+/**
+ * The decrypted values of each of Salt's minions, in memory only. A state run compiles its pillar first, so they are
+ * known before it returns. None can be forgotten, so a text that many minions have is kept once.
+ */
+class Decrypted {
+  readonly #texts = new Map<string, string>();
+  readonly #byMinion = new Map<string, Set<string>>();
+  /** Ready to search, which takes far more memory than the texts. */
+  readonly #prepared = new Lru<Secrets>(PREPARED_BYTES);
+
+  add(id: string, texts: readonly string[]): void {
+    const own = this.#byMinion.get(id) ?? new Set<string>();
+    for (const text of texts.filter((each) => !own.has(each))) {
+      if (!this.#texts.has(text)) this.#texts.set(text, text);
+      this.#byMinion.set(id, own.add(this.#texts.get(text) ?? text));
+      this.#prepared.delete(id);
+    }
+  }
+
+  of(id: string): Secrets | undefined {
+    const own = this.#byMinion.get(id);
+    if (!own) return undefined;
+    const characters = this.#prepared.peek(id) ? 0 : [...own].reduce((sum, text) => sum + text.length, 0);
+    return this.#prepared.use(id, characters * PREPARED_BYTES_PER_CHARACTER, () => new Secrets(own));
+  }
+}
+
 /** Does for Salt's minions what Muster's do for themselves: it hides diffs and decrypted values in what they report. */
 export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
-  /** In memory only. A state run compiles its pillar first, so these are known before it returns. */
-  const decrypted = new Map<string, Secrets>();
+  const decrypted = new Decrypted();
   const masked = <T extends Value>(value: T, { who }: Speaker): T =>
-    withoutDiffs(decrypted.get(who.id)?.mask(value) ?? value) as T;
+    withoutDiffs(decrypted.of(who.id)?.mask(value) ?? value) as T;
   const maskedIfNeeded = (value: Value, speaker: Speaker): Value | undefined => {
     const shown = masked(value, speaker);
     return Object.is(shown, value) ? undefined : shown;
@@ -30,15 +61,13 @@ export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
     ...handlers,
     async 'pillar.compile'(request, speaker) {
       const compiled = await handlers['pillar.compile'](request, speaker);
-      const { id } = speaker.who;
-      if (compiled.secrets.length > 0) decrypted.set(id, decrypted.get(id) ?? new Secrets());
-      decrypted.get(id)?.add(compiled.secrets);
+      decrypted.add(speaker.who.id, compiled.secrets);
       return compiled;
     },
     'job.return': (params, speaker) =>
       handlers['job.return']({ ...params, masked: maskedIfNeeded(params.result.return, speaker) }, speaker),
     'job.report'(params, speaker) {
-      const secrets = decrypted.get(speaker.who.id)?.foundIn([params.call.arg, params.metadata ?? null]);
+      const secrets = decrypted.of(speaker.who.id)?.foundIn([params.call.arg, params.metadata ?? null]);
       return handlers['job.report'](
         { ...params, secrets, masked: maskedIfNeeded(params.result.return, speaker) },
         speaker,
@@ -49,7 +78,7 @@ export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
     'event.send'({ tag, data }, speaker) {
       const shown = tag.startsWith('salt/state_result/')
         ? masked(data, speaker)
-        : decrypted.get(speaker.who.id)?.mask(data);
+        : decrypted.of(speaker.who.id)?.mask(data);
       return handlers['event.send']({ tag, data: shown ?? data }, speaker);
     },
   };

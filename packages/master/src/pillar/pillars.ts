@@ -1,9 +1,19 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import { Roots, SERVE_ALL, topFileOf } from '@muster/modules';
-import { type CompiledPillar, compiledPillar, type PillarRequest } from '@muster/protocol';
-import { type Dict, dict, MusterError, messageOf } from '@muster/values';
-import type { WorkerPool } from '../workers/pool.ts';
+import {
+  type CompiledPillar,
+  decode,
+  Encoded,
+  encode,
+  type PillarRequest,
+  pause,
+  type Speaker,
+} from '@muster/protocol';
+import { type Dict, dict, messageOf, t } from '@muster/values';
+import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
+import { CompileQueue } from './compile-queue.ts';
 import type { PillarCopies } from './copies.ts';
+import { type PreparedPillar, prepare, preparedPillar } from './prepared.ts';
 
 /** The options of the master that govern how a minion reads the master's state tree. */
 const STATE_OPTIONS = [
@@ -27,8 +37,7 @@ const STATE_OPTIONS = [
   'top_file_merging_strategy',
 ] as const;
 
-/** So that one minion cannot fill the queue that all share. */
-const MAX_COMPILES_PER_MINION = 32;
+type How = 'perform' | 'performNested';
 
 export interface PillarParts {
   readonly config: MasterConfig;
@@ -41,6 +50,8 @@ export class Pillars {
   /** For a minion's state runs. */
   readonly options: Dict;
   readonly #roots: Roots;
+  readonly #queue = new CompileQueue<PreparedPillar>(POOL_SIZE);
+  /** Those that wait too. */
   readonly #compiling = new Map<string, Set<Promise<unknown>>>();
   /** Minions that have signed in and are about to fetch their pillar. */
   readonly #arriving = new Set<string>();
@@ -59,58 +70,69 @@ export class Pillars {
     this.#arriving.add(id);
   }
 
-  /** Waits for the pillars that these minions fetch on arrival. Says whether there were any. */
-  async awaitArrivals(ids: readonly string[]): Promise<boolean> {
-    const compiles = ids.flatMap((id) => (this.#arriving.has(id) ? [...(this.#compiling.get(id) ?? [])] : []));
-    await Promise.allSettled(compiles);
-    return compiles.length > 0;
+  isCompiling(id: string): boolean {
+    return this.#compiling.has(id);
   }
 
-  /** For the minion itself. */
-  async compileFor(
-    id: string,
-    grains: Dict,
-    { held, ...request }: PillarRequest & { held: boolean },
-  ): Promise<CompiledPillar> {
+  /** Waits for the pillars that these minions fetch on arrival. */
+  async awaitArrivals(ids: readonly string[], maxWaitMs?: number): Promise<void> {
+    const compiles = ids.flatMap((id) => (this.#arriving.has(id) ? [...(this.#compiling.get(id) ?? [])] : []));
+    if (compiles.length === 0) return;
+    await Promise.race([Promise.allSettled(compiles), ...(maxWaitMs === undefined ? [] : [pause(maxWaitMs)])]);
+  }
+
+  /** For the minion itself. The answer is only good for encoding, since its pillar is the worker's bytes. */
+  async compileFor(asker: Speaker, grains: Dict, request: PillarRequest & { held: boolean }): Promise<CompiledPillar> {
+    const { id } = asker.who;
+    const compileWith = (how: How | undefined) => async (): Promise<PreparedPillar> => {
+      const turn = this.copies.nextTurn();
+      const prepared = await this.#compile(id, grains, request, how);
+      this.copies.remember(id, prepared, turn);
+      if (request.held) this.#arriving.delete(id);
+      return prepared;
+    };
+    const compiling = this.#hasSources(request).then((has) =>
+      has ? this.#queue.add(asker, encode({ grains, ...request }), compileWith('perform')) : compileWith(undefined)(),
+    );
     const compiles = this.#compiling.get(id) ?? new Set();
-    if (compiles.size >= MAX_COMPILES_PER_MINION) {
-      throw new MusterError('LIMIT_EXCEEDED', `This minion has ${compiles.size} pillars being compiled already`);
-    }
-    const turn = this.copies.nextTurn();
-    const compiling = this.compile(id, grains, request).then((compiled) => {
-      if (held) {
-        this.copies.remember(id, compiled, turn);
-        this.#arriving.delete(id);
-      }
-      return compiled;
-    });
     this.#compiling.set(id, compiles.add(compiling));
     try {
-      return await compiling;
+      const { pillar, secrets } = await compiling;
+      return { pillar: new Encoded(pillar) as unknown as Dict, secrets, options: this.options };
     } finally {
-      compiles.delete(compiling);
-      if (compiles.size === 0) this.#compiling.delete(id);
+      if (compiles.delete(compiling) && compiles.size === 0) this.#compiling.delete(id);
     }
   }
 
+  /** For a runner. It does not queue behind the minions, since one of their pillars may be what has called it. */
   async compile(id: string, grains: Dict, request: PillarRequest): Promise<CompiledPillar> {
-    const { config, workers, log } = this.parts;
-    const empty = { pillar: dict(), secrets: [], options: this.options };
-    if (config.ext_pillar.length === 0 && !config.pillar_opts && !(await this.#hasTopFile(request))) return empty;
+    const how = (await this.#hasSources(request)) ? 'performNested' : undefined;
+    const { pillar, secrets } = await this.#compile(id, grains, { ...request, held: false }, how);
+    return { pillar: t.dict.read(decode(pillar)), secrets, options: this.options };
+  }
+
+  /** Without `how` there is nothing to compile, and the pillar is empty. */
+  async #compile(
+    id: string,
+    grains: Dict,
+    request: PillarRequest & { held: boolean },
+    how: How | undefined,
+  ): Promise<PreparedPillar> {
+    const { workers, log } = this.parts;
+    const withOnly = (pillar: Dict): PreparedPillar => prepare({ pillar, secrets: [] }, request.held);
+    if (!how) return withOnly(dict());
     try {
-      const compiled = compiledPillar.read(
-        await workers.perform({ opts: dict({ id }), pillar: { grains, ...request } }),
-      );
-      return { ...compiled, options: this.options };
+      return preparedPillar.read(await workers[how]({ opts: dict({ id }), pillar: { grains, ...request } }));
     } catch (error) {
       log.error({ minion: id }, `A pillar was not compiled: ${messageOf(error)}`);
-      return { ...empty, pillar: dict({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }) };
+      return withOnly(dict({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }));
     }
   }
 
   /** A master without pillar never starts a worker. */
-  async #hasTopFile({ pillarenv, saltenv }: PillarRequest): Promise<boolean> {
+  async #hasSources({ pillarenv, saltenv }: PillarRequest): Promise<boolean> {
     const { config } = this.parts;
+    if (config.ext_pillar.length > 0 || config.pillar_opts) return true;
     for (const environment of new Set([pillarenv, saltenv, config.pillarenv, 'base', ...this.#roots.environments()])) {
       if (environment !== undefined && (await this.#roots.find(topFileOf(config), environment))) return true;
     }

@@ -125,6 +125,9 @@ export function orchestrationRunners(): Runner[] {
   ];
 }
 
+/** A pillar template may be what runs this, so its target waits only this long for pillars that are being compiled. */
+const ARRIVAL_WAIT_MS = 5000;
+
 async function execute(
   target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
   call: FunctionCall,
@@ -137,6 +140,7 @@ async function execute(
     deliver_within: undefined,
     delimiter: ':',
     progress: false,
+    maxWaitMs: ARRIVAL_WAIT_MS,
   };
   const { jid } = await dispatcher.publish({
     ...job,

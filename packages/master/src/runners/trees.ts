@@ -85,7 +85,7 @@ export const treeRunners: Runner[] = [
     example: "'web*'",
     params: targetParams,
     run: async (target, { fleet, pillars }) =>
-      new Map((await fleet.resolve(target)).minions.map((id) => [id, pillars.copies.get(id) ?? dict()])),
+      pillars.copies.read((await fleet.resolve(target)).minions, fleet.turns()),
   }),
   defineRunner({
     name: 'pillar.show_pillar',

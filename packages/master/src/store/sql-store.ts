@@ -5,8 +5,6 @@ import {
   type KeyEntry,
   type Login,
   login,
-  type MineEntry,
-  mineEntry,
   type Outcome,
   storedJob,
 } from '@muster/protocol';
@@ -100,9 +98,17 @@ export abstract class SqlStore {
     return rows.map(({ minion, address, grains }) => ({ id: minion, address, grains: t.dict.read(decode(grains)) }));
   }
 
-  async pillars(): Promise<Map<string, Uint8Array>> {
-    const rows = await this.tables.rows<{ minion: string; pillar: Uint8Array }>('SELECT * FROM pillars');
-    return new Map(rows.map(({ minion, pillar }) => [minion, pillar]));
+  async pillars(maxBytes = 0): ReturnType<Store['pillars']> {
+    // Both databases know the length of a blob without reading it.
+    const rows = await this.tables.rows<{ minion: string; size: number; bytes: Uint8Array | null }>(
+      'SELECT minion, length(pillar) AS size, CASE WHEN length(pillar) <= ? THEN pillar END AS bytes FROM pillars',
+      maxBytes,
+    );
+    return new Map(rows.map(({ minion, size, bytes }) => [minion, { size, bytes: bytes ?? undefined }]));
+  }
+
+  pillarsOf(ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+    return this.#byMinion('pillar', 'pillars WHERE true', ids);
   }
 
   present(): Promise<string[]> {
@@ -118,10 +124,12 @@ export abstract class SqlStore {
     return this.#column('SELECT DISTINCT minion AS value FROM history');
   }
 
-  async mine(name: string): Promise<Map<string, MineEntry>> {
-    const sql = 'SELECT minion, entry FROM mine WHERE name = ? ORDER BY minion';
-    const rows = await this.tables.rows<{ minion: string; entry: Uint8Array }>(sql, name);
-    return new Map(rows.map(({ minion, entry }) => [minion, mineEntry.read(decode(entry))]));
+  mine(name: string, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+    return this.#byMinion('entry', 'mine WHERE name = ?', ids, name);
+  }
+
+  mineSizes(name: string, ids?: readonly string[]): Promise<Map<string, number>> {
+    return this.#byMinion('length(entry)', 'mine WHERE name = ?', ids, name);
   }
 
   mineNames(id: string): Promise<string[]> {
@@ -266,6 +274,21 @@ export abstract class SqlStore {
 
   async #column<T = string>(sql: string, ...parameters: Parameter[]): Promise<T[]> {
     return (await this.tables.rows<{ value: T }>(sql, ...parameters)).map(({ value }) => value);
+  }
+
+  /** One value for each minion in `source`, which ends in a WHERE clause, or for each of `ids` in it. */
+  async #byMinion<T>(
+    value: string,
+    source: string,
+    ids: readonly string[] | undefined,
+    ...parameters: Parameter[]
+  ): Promise<Map<string, T>> {
+    if (ids?.length === 0) return new Map();
+    // Padded to a power of two, so that there are few statements to prepare.
+    const among = ids ? Array.from({ length: 2 ** Math.ceil(Math.log2(ids.length)) }, (_, at) => ids[at] ?? null) : [];
+    const sql = `SELECT minion, ${value} AS value FROM ${source} ${ids ? `AND minion IN (${among.map(() => '?')})` : ''}`;
+    const rows = await this.tables.rows<{ minion: string; value: T }>(sql, ...parameters, ...among);
+    return new Map(rows.map((row) => [row.minion, row.value]));
   }
 
   async #meta(name: string): Promise<string | undefined> {

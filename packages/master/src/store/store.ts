@@ -94,7 +94,7 @@ export type Write =
   | ({ op: 'minion' } & MinionRecord)
   /** `pillar` is in msgpack. */
   | { op: 'pillar'; id: string; pillar: Uint8Array }
-  | { op: 'forgetMinion'; id: string }
+  | { op: 'forgetMinion'; id: string; keepsMine?: boolean }
   /** Has no effect if the minion's latest start was that of this `instance`. */
   | { op: 'start'; id: string; instance: string; events: readonly NewEvent[] }
   /** `announce` is given the changes that took effect: not those of a minion that another master has taken over. */
@@ -159,7 +159,9 @@ export interface Store {
 
   keys(): Promise<KeyEntry[]>;
   minions(): Promise<MinionRecord[]>;
-  pillars(): Promise<Map<string, Uint8Array>>;
+  /** The size of each, and the bytes of those that have at most `maxBytes`. */
+  pillars(maxBytes?: number): Promise<Map<string, { size: number; bytes: Uint8Array | undefined }>>;
+  pillarsOf(ids: readonly string[]): Promise<Map<string, Uint8Array>>;
   present(): Promise<string[]>;
   /** The latest `limit` changes of each, oldest first. */
   history(ids: readonly string[], limit: number): Promise<PresenceRecord[]>;
@@ -167,8 +169,10 @@ export interface Store {
   latestHistory(limit: number): Promise<PresenceRecord[]>;
   idsWithHistory(): Promise<string[]>;
 
-  /** By minion. */
-  mine(name: string): Promise<Map<string, MineEntry>>;
+  /** The `MineEntry` of each of these minions, in msgpack. */
+  mine(name: string, ids: readonly string[]): Promise<Map<string, Uint8Array>>;
+  /** The bytes of each entry: of these minions, or of all. */
+  mineSizes(name: string, ids?: readonly string[]): Promise<Map<string, number>>;
   mineNames(id: string): Promise<string[]>;
   mark(name: string): Promise<string | undefined>;
   login(tokenHash: string): Promise<Login | undefined>;

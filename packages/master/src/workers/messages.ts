@@ -5,7 +5,9 @@ import { type Infer, t } from '@muster/values';
 export const workerTask = t.record({
   /** The master's options, with the `id` on whose behalf the work is done. */
   opts: t.dict,
-  pillar: t.record({ grains: t.dict, saltenv: t.string.optional(), pillarenv: t.string.optional() }).optional(),
+  pillar: t
+    .record({ grains: t.dict, saltenv: t.string.optional(), pillarenv: t.string.optional(), held: t.boolean })
+    .optional(),
   reaction: t.record({ files: t.list(t.string), tag: t.string, data: t.dict }).optional(),
   call: functionCall.optional(),
   /** The texts in the call that are secret. */

@@ -3,11 +3,14 @@ import { availableParallelism, hostname } from 'node:os';
 import type { Logger, MasterConfig } from '@muster/config';
 import { ownProcessEnvironment } from '@muster/config';
 import { killProcessTree } from '@muster/modules';
-import { decode, encode } from '@muster/protocol';
+import { decode, encode, MESSAGE_LIMITS } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf, str, type Value } from '@muster/values';
 import { type WorkerTask, workerMessage } from './messages.ts';
 
-const MIN_POOL = 4;
+export const POOL_SIZE = Math.max(4, availableParallelism());
+/** With every worker waiting for a nested task, this many levels of them still have room. */
+const NESTED_LEVELS = 3;
+const ANSWER_LIMITS = { ...MESSAGE_LIMITS, bytes: 3 * MESSAGE_LIMITS.bytes };
 /** A worker is tens of megabytes, so another starts only when the queue has had to wait this long. */
 const PATIENCE_MS = 250;
 const IDLE_MS = 120_000;
@@ -37,7 +40,7 @@ export class WorkerPool {
   readonly #workers = new Set<Worker>();
   readonly #lone = new Set<Worker>();
   readonly #queue: Waiting[] = [];
-  readonly #limit = Math.max(MIN_POOL, availableParallelism());
+  #nested = 0;
   #growth: NodeJS.Timeout | undefined;
   #closed = false;
 
@@ -56,6 +59,12 @@ export class WorkerPool {
       this.#queue.push({ task: this.#completed(task), resolve, reject });
       this.#dispatch();
     });
+  }
+
+  /** The same for work that a worker may be waiting for. The pool grows for it, since it could not drain otherwise. */
+  async performNested(task: Partial<WorkerTask>): Promise<Value> {
+    this.#nested++;
+    return this.perform(task).finally(() => this.#nested--);
   }
 
   /** The same for work that may take hours, such as an orchestration. */
@@ -101,7 +110,8 @@ export class WorkerPool {
       this.#after(worker, seconds * 1000, `it took more than pillar_timeout (${seconds} s)`);
       this.#assign(worker, next);
     }
-    if (this.#queue.length === 0 || this.#workers.size >= this.#limit) return;
+    const limit = POOL_SIZE + Math.min(this.#nested, NESTED_LEVELS * POOL_SIZE);
+    if (this.#queue.length === 0 || this.#workers.size >= limit) return;
     this.#growth ??= setTimeout(() => {
       this.#growth = undefined;
       if (this.#queue.length > 0) this.#start();
@@ -121,7 +131,7 @@ export class WorkerPool {
     child.on('error', (error) => this.#end(worker, `its process failed: ${messageOf(error)}`));
     child.on('exit', (code, signal) => this.#end(worker, `its process ended with ${signal ?? `code ${code}`}`));
     child.on('message', (message: Uint8Array) => {
-      const { result = null, error, log } = workerMessage.read(decode(message));
+      const { result = null, error, log } = workerMessage.read(decode(message, ANSWER_LIMITS));
       if (log) this.log[log.level]({ minion: str(worker.current?.task.opts.get('id') ?? '') }, log.message);
       if (log || !this.#isLive(worker)) return;
       if (error === undefined) worker.current?.resolve(result);

@@ -1,8 +1,9 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
 import { type LocalCaller, openCaller } from '@muster/minion';
 import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor } from '@muster/modules';
-import { adoptCause, decode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
+import { adoptCause, decode, encode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
+import { prepare } from '../pillar/prepared.ts';
 import { renderReactions } from '../reactor/render.ts';
 import { workerTask } from './messages.ts';
 import { ownMaster } from './own-master.ts';
@@ -45,7 +46,7 @@ class Worker {
       log: this.#log,
       master: ownMaster(config, pillar ? config.id : undefined),
     };
-    if (pillar) return compileLocalPillar({ ...parts, grains: pillar.grains }, pillar);
+    if (pillar) return prepare(await compileLocalPillar({ ...parts, grains: pillar.grains }, pillar), pillar.held);
     if (reaction) {
       this.#grains ??= collectGrains(config);
       return renderReactions({ ...parts, grains: await this.#grains }, reaction);
@@ -67,7 +68,9 @@ export function runWorker(): void {
   const worker = new Worker();
   async function answer(message: Uint8Array): Promise<Buffer> {
     try {
-      return encodeWithinLimits({ result: await worker.perform(workerTask.read(decode(message))) });
+      const task = workerTask.read(decode(message));
+      // A pillar and its copy have each been checked against the limits, and may pass them together.
+      return (task.pillar ? encode : encodeWithinLimits)({ result: await worker.perform(task) });
     } catch (error) {
       return encodeWithinLimits({ error: messageOf(error) });
     }

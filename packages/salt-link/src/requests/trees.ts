@@ -86,7 +86,8 @@ export const treeHandlers: Record<string, Handler> = {
       const held = clean_cache === true || subscribers.isOwnPillarenv(id, request.pillarenv);
       try {
         await master.call('grains.update', { grains });
-        return mergeDeep((await master.call('pillar.compile', { ...request, grains, held })).pillar, pillar_override);
+        const { pillar } = await master.call('pillar.compile', { ...request, grains, held });
+        return pillar_override.size > 0 ? mergeDeep(pillar, pillar_override) : pillar;
       } catch (error) {
         return { _errors: [`The pillar could not be compiled: ${messageOf(error)}`] };
       }

@@ -36,7 +36,7 @@ export class Records {
       case 'forgetMinion':
         this.#set('minions', write.id);
         this.#set('pillars', write.id);
-        this.#setMine(write.id);
+        if (!write.keepsMine) this.#setMine(write.id);
         this.add({ op: 'mark', name: startMark(write.id), value: undefined });
         this.notices.push({ type: 'forgetMinion', id: write.id });
         break;

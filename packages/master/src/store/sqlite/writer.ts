@@ -46,7 +46,7 @@ export class SqliteWriter {
         break;
       case 'forgetMinion':
         database.run('DELETE FROM pillars WHERE minion = ?', write.id);
-        database.run('DELETE FROM mine WHERE minion = ?', write.id);
+        if (!write.keepsMine) database.run('DELETE FROM mine WHERE minion = ?', write.id);
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
         this.#apply({ op: 'mark', name: startMark(write.id), value: undefined });
         break;

@@ -1,0 +1,23 @@
+import { Secrets } from '@muster/modules';
+import { type CompiledPillar, encodeWithinLimits } from '@muster/protocol';
+import { ERRORS, hasErrors } from '@muster/targeting';
+import { type Infer, t } from '@muster/values';
+import { outlineOf, pillarOutline } from './outline.ts';
+
+/** A compiled pillar in the forms that the master needs, so that its main thread never decodes or masks one. */
+export const preparedPillar = t.record({
+  /** In msgpack. */
+  pillar: t.bytes,
+  secrets: t.list(t.string),
+  /** For targeting. It has no `bytes` if they are those of the pillar. */
+  copy: t.record({ bytes: t.bytes.optional(), outline: pillarOutline }).optional(),
+});
+export type PreparedPillar = Infer<typeof preparedPillar>;
+
+export function prepare({ pillar, secrets }: Omit<CompiledPillar, 'options'>, wantsCopy: boolean): PreparedPillar {
+  const whole = encodeWithinLimits(pillar);
+  if (!wantsCopy) return { pillar: whole, secrets, copy: undefined };
+  const copy = hasErrors(pillar) ? { [ERRORS]: pillar.get(ERRORS) } : new Secrets(secrets).mask(pillar);
+  const bytes = copy === pillar ? undefined : encodeWithinLimits(copy);
+  return { pillar: whole, secrets, copy: { bytes, outline: outlineOf(bytes ?? whole) } };
+}
