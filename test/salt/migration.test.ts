@@ -23,7 +23,10 @@ describe.each(RELEASES)('Salt %s', (release) => {
     onTestFinished(() => fleet.close());
     await fleet.configure({ user: userInfo().username, auto_accept: false, salt_minions: true, worker_threads: 3 });
     const master = launchSalt(fleet, release, 'salt-master', fleet.configDir);
-    const minion = launchSaltMinion(fleet, release, 'old', { grains: { role: 'web' } });
+    const minion = launchSaltMinion(fleet, release, 'old', {
+      grains: { role: 'web' },
+      mine_functions: { 'test.ping': [] },
+    });
     const ask = (command, ...args) => runSalt(fleet, release, command, fleet.configDir, ...args);
     const pki = fleet.path('master/etc/salt/pki/master');
     await expect.poll(() => existsSync(`${pki}/minions_pre/old`)).toBe(true);
@@ -35,6 +38,10 @@ describe.each(RELEASES)('Salt %s', (release) => {
     }
     execFileSync(saltCommand(release, 'salt-key'), ['-c', fleet.configDir, '-y', '-a', 'old']);
     await expect.poll(() => ask('salt', 'old', 'test.ping')).toEqual({ old: true });
+    const published = { open: [], mine: ['allow_tgt=role:web', 'allow_tgt_type=grain'], theirs: ['allow_tgt=lb*'] };
+    for (const [name, rule] of Object.entries(published))
+      await ask('salt', 'old', 'mine.send', name, 'mine_function=grains.get', 'key=role', ...rule);
+    await expect.poll(() => ask('salt-run', 'mine.get', 'old', 'open')).toEqual({ old: 'web' });
     master.signal('SIGTERM');
     await master.exited;
 
@@ -52,6 +59,17 @@ describe.each(RELEASES)('Salt %s', (release) => {
     await expect.poll(() => fleet.runner('manage.present')).toEqual(['old']);
     const { outcomes } = await fleet.client.run({ tgt: 'role:web', tgt_type: 'grain', calls: [{ fun: 'test.ping' }] });
     expect(outcomes.get('old').result.return).toBe(true);
+    await fleet.job('old', 'mine.update');
+    const arriving = fleet.startMinion('lb1');
+    await expect.poll(() => fleet.tagged('salt/auth').some(({ id }) => id === 'lb1')).toBe(true);
+    await fleet.run('salt-key', '-y', '-a', 'lb1');
+    await arriving;
+    const read = await fleet.job('*', 'mine.get', 'old', 'open,mine,theirs');
+    const value = { old: 'web' };
+    expect([read.old.return, read.lb1.return]).toEqual([
+      { open: value, mine: value },
+      { open: value, theirs: value },
+    ]);
     expect(saltFiles()).toBe(before);
     minion.signal('SIGKILL');
   });
@@ -69,6 +87,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
       grains: { role: 'web' },
     });
     await fleet.job('web', 'grains.setval', 'rack', 7);
+    await fleet.job('web', 'mine.send', 'test.ping', { __kwarg__: true, allow_tgt: 'web' });
     const startSalt = `setsid ${saltCommand(release, 'salt-minion')} -c ${minion.configDir} >>${minion.configDir}/output 2>&1 & echo $! > ${fleet.path('salt.pid')}`;
     fleet.write('salt.pid', String(minion.pid));
     const convert = async (start, timeout) => {
@@ -109,6 +128,8 @@ describe.each(RELEASES)('Salt %s', (release) => {
       musterversion: expect.stringMatching(/^\d/),
     });
     await expect.poll(() => presenceOf(fleet, 'web').at(-1)).toBe('new connected');
+    await fleet.job('web', 'mine.update');
+    expect((await fleet.job('web', 'mine.get', 'web', 'test.ping')).web.return).toEqual({ web: true });
     await convert('false', 1);
 
     await fleet.job('web', 'cmd.run', `kill $(cat ${fleet.path('web/var/run/muster-minion.pid')})`);

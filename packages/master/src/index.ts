@@ -1,5 +1,5 @@
 export { restore } from './backup.ts';
-export { importSaltKeys } from './keys/import.ts';
+export { importFromSalt } from './keys/import.ts';
 export { existingKeyChain } from './keys/key-chain.ts';
 export { masterIdentity, masterOwnedPaths, type OfflineKeys, openKeys } from './keys/open.ts';
 export { type Master, type MasterOptions, startMaster } from './master.ts';

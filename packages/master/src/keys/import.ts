@@ -1,6 +1,7 @@
 import { type MasterConfig, masterPaths } from '@muster/config';
 import type { KeyEntry } from '@muster/protocol';
 import { systemClock } from '../clock.ts';
+import { type ImportedMine, importMines } from '../mine-import.ts';
 import { Conversions } from './conversions.ts';
 import { openKeyRing } from './open.ts';
 
@@ -10,21 +11,30 @@ export interface Imported {
   /** Ids that have a key here already, or have converted. */
   readonly kept: readonly string[];
   readonly unusable: readonly string[];
+  readonly mine: ImportedMine;
 }
 
-/** Takes over a Salt master's key and those of its minions. `becomeOwner` is called once Salt's files have been read. */
-export async function importSaltKeys(config: MasterConfig, folder: string, becomeOwner: () => void): Promise<Imported> {
-  const { readSaltPki, saveSaltKey } = await import('@muster/salt-link');
-  const { key, minions, unusable } = readSaltPki(folder);
+/** Takes over a Salt master's key, and its minions' keys and mine. `becomeOwner` is called once Salt's files have been read. */
+export async function importFromSalt(
+  config: MasterConfig,
+  folders: { pki: string; cache: string },
+  becomeOwner: () => void,
+): Promise<Imported> {
+  const { readSaltMine, readSaltPki, saveSaltKey } = await import('@muster/salt-link');
+  const { key, minions, unusable } = readSaltPki(folders.pki);
+  const mines = minions.flatMap(({ id, state }) => (state === 'accepted' && readSaltMine(folders.cache, id)) || []);
   becomeOwner();
   const { store, bus, ring } = await openKeyRing(config);
   try {
     const conversions = new Conversions(store, ring, bus, systemClock);
     const isRetired = await Promise.all(minions.map(({ id, pem }) => conversions.isRetired(id, pem)));
     const isAdded = await Promise.all(minions.map((entry, index) => !isRetired[index] && ring.add(entry)));
+    const added = minions.filter((_, index) => isAdded[index]);
+    const accepted = mines.filter(({ id }) => ring.isAccepted(id));
     return {
+      mine: await importMines(store, bus, accepted, new Set(added.map(({ id }) => id))),
       publicPem: saveSaltKey(masterPaths(config).saltKey, key),
-      added: minions.filter((_, index) => isAdded[index]),
+      added,
       kept: minions.filter((_, index) => !isAdded[index]).map(({ id }) => id),
       unusable,
     };

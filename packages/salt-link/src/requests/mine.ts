@@ -8,7 +8,8 @@ const access = t.record({
   allow_tgt_type: t.string.default('glob'),
 });
 
-function entryOf([name, stored]: [Value, Value]): MineEntry {
+/** Salt wraps a value that has an `allow_tgt`, on the wire and in its master's cache alike. */
+export function entryOf([name, stored]: [Value, Value]): MineEntry {
   if (!isDict(stored) || !stored.has('__saltmine_acl__'))
     return { name: str(name), value: stored, allow_tgt_type: 'glob' };
   const { __data__: value, ...rule } = access.read(stored);
