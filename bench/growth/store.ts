@@ -8,7 +8,8 @@ import type { Fleet } from '../../test/support/fleet.ts';
 import { type Part, timed } from './measure.ts';
 
 const MINIONS = Array.from({ length: 100 }, (_, number) => `minion-${number}`);
-const JOBS_PER_COMMIT = 100;
+const ITEMS_PER_COMMIT = 100;
+const STORE_MB = 4096;
 
 function answerOf(jid: string, id: string): string {
   return `${id} ran ${jid}`;
@@ -26,30 +27,30 @@ function finishedJob(jid: string, createdAt: number): Write[] {
   return [{ op: 'job', job, targeted }, ...results];
 }
 
-/** Through the master's own store class, before the master starts: real minions would take many minutes. */
-async function fill(fleet: Fleet, jobs: number): Promise<string[]> {
+/** Fills the store through the master's own class, and then starts the master: real minions would take many minutes. */
+export async function startOnStore<T>(
+  fleet: Fleet,
+  items: readonly T[],
+  writesFor: (item: T, index: number) => Write[],
+): Promise<void> {
+  await fleet.configure({ job_store_max_mb: STORE_MB });
   const store = await openStore(loadMasterConfig(fleet.configDir), systemClock, silentLogger);
-  const firstAt = Date.now() - jobs;
-  const jids: string[] = [];
-  let writes: Write[] = [];
-  for (let at = firstAt; at < firstAt + jobs; at++) {
-    const jid = `${new Date(at).toISOString().replace(/\D/g, '')}000`;
-    writes.push(...finishedJob(jid, at));
-    if (jids.push(jid) % JOBS_PER_COMMIT > 0 && jids.length < jobs) continue;
-    await store.write(writes);
-    writes = [];
+  for (let start = 0; start < items.length; start += ITEMS_PER_COMMIT) {
+    const batch = items.slice(start, start + ITEMS_PER_COMMIT);
+    await store.write(batch.flatMap((item, index) => writesFor(item, start + index)));
   }
   await store.close();
-  return jids;
+  await fleet.startMaster({ recordsEvents: false });
 }
 
 export const largeStore: Part = {
   size: 100_000,
   unit: 'returns',
   async measure(fleet, size) {
-    await fleet.configure();
-    const jids = await fill(fleet, size / MINIONS.length);
-    await fleet.startMaster({ recordsEvents: false });
+    const length = size / MINIONS.length;
+    const firstAt = Date.now() - length;
+    const jids = Array.from({ length }, (_, n) => `${new Date(firstAt + n).toISOString().replace(/\D/g, '')}000`);
+    await startOnStore(fleet, jids, (jid, n) => finishedJob(jid, firstAt + n));
     const jid = jids[jids.length >> 1] as string;
     const lookup = await timed(fleet, '`jobs.lookup_jid`', 'salt-run', ['--out=json', 'jobs.lookup_jid', jid]);
     deepEqual(JSON.parse(lookup.stdout), Object.fromEntries(MINIONS.map((id) => [id, answerOf(jid, id)])));
