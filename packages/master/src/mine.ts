@@ -12,6 +12,7 @@ import {
 } from '@muster/protocol';
 import type { Verdict } from '@muster/targeting';
 import { codeOf, type Dict, MusterError, messageOf, type Value } from '@muster/values';
+import pLimit from 'p-limit';
 import type { Clock } from './clock.ts';
 import type { EventBus } from './events/bus.ts';
 import type { Fleet, Resolution, TargetExpression } from './fleet.ts';
@@ -25,6 +26,8 @@ export const MAX_ENTRIES_PER_MINION = 1000;
 const PENALTY_SECONDS = 60;
 /** How much is read from the store at once. */
 const [PAGE_ENTRIES, PAGE_BYTES] = [256, 256 * 1024];
+/** Reads that take turns each hold what they have found so far. The others wait, one for each minion. */
+const [READS_AT_ONCE, LARGE_READS_AT_ONCE, LARGE_READ_BYTES] = [64, 4, 4 * 1024 * 1024];
 /** One reader's own grains can make a sound `allow_tgt` slow, so it takes this many before it is refused for all. */
 const READERS_TO_CONDEMN = 3;
 const [SLOW_RULES_BYTES, BYTES_PER_SLOW_RULE] = [1024 * 1024, 500];
@@ -32,19 +35,15 @@ const [SLOW_RULES_BYTES, BYTES_PER_SLOW_RULE] = [1024 * 1024, 500];
 /** A minion that reads, and what has been found for it in this request. */
 interface Reader {
   readonly id: string;
-  readonly isForPillar: boolean;
+  /** None if it is the minion's pillar that reads. */
+  readonly session: Speaker | undefined;
+  readonly takeTurn: TakeTurn;
   /** By the digest of each `allow_tgt`, which is often the same for a whole fleet. */
   readonly verdicts: Map<string, Promise<Verdict>>;
 }
 
 export function fitsInMine(bus: EventBus, { name, value, allow_tgt = null }: MineEntry): boolean {
   return bus.fits([name, value, allow_tgt]);
-}
-
-/** A value that `isForWire` is encoded here, in its own turn, and not with all the others in the reply. */
-function entryIn(stored: Uint8Array, isForWire: boolean): MineEntry {
-  const entry = mineEntry.read(decode(stored));
-  return isForWire ? { ...entry, value: new Encoded(encode(entry.value)) as unknown as Value } : entry;
 }
 
 function* pagesOf(ids: readonly string[], sizes: ReadonlyMap<string, number>): Iterable<string[]> {
@@ -62,6 +61,8 @@ function* pagesOf(ids: readonly string[], sizes: ReadonlyMap<string, number>): I
 export class Mine {
   readonly #timeShare = new TimeShare(true);
   readonly #reads = new Turns();
+  readonly #admit = pLimit(READS_AT_ONCE);
+  readonly #admitLarge = pLimit(LARGE_READS_AT_ONCE);
   /** Until when the reads of each minion are refused, after a target in one of them was too slow. */
   readonly #barredUntil = new Map<string, number>();
   /** For each `allow_tgt` that has been too slow: for which readers, and until when it is not tried again. */
@@ -76,32 +77,51 @@ export class Mine {
   ) {}
 
   /** For the master, which may read everything, or for the pillar of `reader`, with that minion's rights. */
-  read(name: string, target: TargetExpression, reader: string | undefined): Promise<Dict> {
-    if (reader !== undefined) return this.#readAs({ id: reader, isForPillar: true, verdicts: new Map() }, name, target);
-    return this.fleet.resolve(target).then((selected) => this.#valuesOf(name, selected, this.fleet.turns()));
+  async read(name: string, target: TargetExpression, reader: string | undefined): Promise<Dict> {
+    const asIs = (value: Value): Value => value;
+    if (reader !== undefined) return this.#readAs(this.#readerOf(reader), name, target, asIs);
+    return this.#valuesOf(name, await this.fleet.resolve(target), asIs);
+  }
+
+  #readerOf(id: string, session?: Speaker): Reader {
+    return { id, session, takeTurn: this.#timeShare.turnsFor(`reader ${id}`), verdicts: new Map() };
   }
 
   /** One read at a time for each minion, so that those behind a slow one are turned away. */
-  #readAs(reader: Reader, name: string, target: TargetExpression, session?: Speaker): Promise<Dict> {
-    return this.#reads.take(reader.id, async () => {
-      if (session?.isEnded) throw new MusterError('SESSION_ENDED', 'The session ended before the mine was read');
-      if (this.clock.steady() < (this.#barredUntil.get(reader.id) ?? 0)) {
-        const message = `A target from this minion took too long, so it may give none for ${PENALTY_SECONDS} s`;
-        throw new MusterError('TARGET_TOO_SLOW', message);
-      }
-      const minionTurns = this.#timeShare.turnsFor(`reader ${reader.id}`);
-      if (!(await minionTurns(() => this.bus.fits(target.tgt))))
-        throw new MusterError('LIMIT_EXCEEDED', "The target is over the master's max_event_size");
-      // Otherwise one minion could learn another's pillar, a guess at a time.
-      const selected = await this.fleet.resolve({ ...target, isExactOnPillar: true, minionTurns }).catch((error) => {
-        if (codeOf(error) === 'TARGET_TOO_SLOW') this.#barredUntil.set(reader.id, this.#endOfPenalty());
-        throw error;
-      });
-      return this.#valuesOf(name, selected, minionTurns, reader);
+  #readAs<T>(
+    reader: Reader,
+    name: string,
+    target: TargetExpression,
+    form: (value: Value) => T,
+  ): Promise<Map<string, T>> {
+    const read = async (): Promise<Map<string, T>> =>
+      this.#valuesOf(name, await this.#select(reader, target), form, reader);
+    return this.#reads.take(reader.id, () => this.#admit(read));
+  }
+
+  async #select({ id, session, takeTurn }: Reader, target: TargetExpression): Promise<Resolution> {
+    if (session?.isEnded) throw new MusterError('SESSION_ENDED', 'The session ended before the mine was read');
+    if (this.clock.steady() < (this.#barredUntil.get(id) ?? 0)) {
+      const message = `A target from this minion took too long, so it may give none for ${PENALTY_SECONDS} s`;
+      throw new MusterError('TARGET_TOO_SLOW', message);
+    }
+    if (!(await takeTurn(() => this.bus.fits(target.tgt))))
+      throw new MusterError('LIMIT_EXCEEDED', "The target is over the master's max_event_size");
+    // Otherwise one minion could learn another's pillar, a guess at a time.
+    return this.fleet.resolve({ ...target, isExactOnPillar: true, minionTurns: takeTurn }).catch((error) => {
+      if (codeOf(error) === 'TARGET_TOO_SLOW') this.#barredUntil.set(id, this.#endOfPenalty());
+      throw error;
     });
   }
 
-  async #valuesOf(name: string, selected: Resolution, takeTurn: TakeTurn, reader?: Reader): Promise<Dict> {
+  /** Each value is decoded and given its `form` in a turn of its own. */
+  async #valuesOf<T>(
+    name: string,
+    selected: Resolution,
+    form: (value: Value) => T,
+    reader?: Reader,
+  ): Promise<Map<string, T>> {
+    const takeTurn = reader?.takeTurn ?? this.fleet.turns();
     const asked = [...selected.minions, ...selected.undecided];
     const sizes = await takeTurn(() => this.store.mineSizes(name, asked.length <= PAGE_ENTRIES ? asked : undefined));
     const undecided = selected.undecided.filter((id) => sizes.has(id));
@@ -109,27 +129,26 @@ export class Mine {
       const about = { reader: reader?.id, name, undecided };
       this.log.warn(about, 'mine.get left out minions for which its target cannot be decided');
     }
-    const values: Dict = new Map();
-    let bytes = 0;
-    for (const page of pagesOf(
-      selected.minions.filter((id) => sizes.has(id)),
-      sizes,
-    )) {
-      const stored = await takeTurn(() => this.store.mine(name, page));
-      for (const id of page) {
-        const found = stored.get(id);
-        const entry = found && (await takeTurn(() => entryIn(found, reader?.isForPillar === false)));
-        if (!entry || (reader && entry.allow_tgt !== undefined && !(await this.#allows(id, entry, reader)))) continue;
-        values.set(id, entry.value);
-        bytes += found.length;
+    const owners = selected.minions.filter((id) => sizes.has(id));
+    const collect = async (): Promise<Map<string, T>> => {
+      const values = new Map<string, T>();
+      let bytes = 0;
+      for (const page of pagesOf(owners, sizes)) {
+        const stored = await takeTurn(() => this.store.mine(name, page));
+        for (const id of page) {
+          const found = stored.get(id);
+          const entry = found && (await takeTurn(() => mineEntry.read(decode(found))));
+          if (!entry || (reader && entry.allow_tgt !== undefined && !(await this.#allows(id, entry, reader)))) continue;
+          values.set(id, await takeTurn(() => form(entry.value)));
+          bytes += found.length;
+        }
+        if (bytes > MESSAGE_LIMITS.bytes)
+          throw new MusterError('LIMIT_EXCEEDED', `The values of ${name} are over ${MESSAGE_LIMITS.bytes} bytes`);
       }
-      if (bytes > MESSAGE_LIMITS.bytes)
-        throw new MusterError(
-          'LIMIT_EXCEEDED',
-          `The values of ${name} are over ${MESSAGE_LIMITS.bytes} bytes together`,
-        );
-    }
-    return values;
+      return values;
+    };
+    const isLarge = owners.reduce((sum, id) => sum + (sizes.get(id) ?? 0), 0) > LARGE_READ_BYTES;
+    return isLarge ? this.#admitLarge(collect) : collect();
   }
 
   /** Throws where it cannot tell, since a list that silently lacks a minion is worse than none. */
@@ -149,7 +168,7 @@ export class Mine {
     if (verdict !== undefined) return verdict;
     const unknown = `${subject} depends on grains or pillar of ${reader.id} that are not known`;
     // To fail here would keep the minion from ever having the pillar that could decide it.
-    if (!reader.isForPillar || !this.fleet.awaitsFirstPillar(reader.id)) throw new MusterError('UNDECIDED', unknown);
+    if (reader.session || !this.fleet.awaitsFirstPillar(reader.id)) throw new MusterError('UNDECIDED', unknown);
     this.log.warn(about, `${unknown}, so its first pillar is compiled without that entry`);
     return false;
   }
@@ -193,11 +212,14 @@ export class Mine {
     return this.clock.steady() + PENALTY_SECONDS * 1000;
   }
 
-  handlers(): Handlers<typeof mineMethods, Speaker> {
+  handlers(): Handlers<typeof mineMethods, Speaker, Encoded> {
     const { store, bus } = this;
     return {
-      'mine.get': ({ name, ...target }, session) =>
-        this.#readAs({ id: session.who.id, isForPillar: false, verdicts: new Map() }, name, target, session),
+      'mine.get': async ({ name, ...target }, session) => {
+        const reader = this.#readerOf(session.who.id, session);
+        const values = await this.#readAs(reader, name, target, encode);
+        return reader.takeTurn(() => Encoded.dict(values).checkedAsResult());
+      },
       'mine.delete': ({ name }, { who: { id } }) => store.write([{ op: 'forgetMine', id, name }]).then(() => null),
       async 'mine.set'({ entries, clear }, { who: { id } }) {
         const oversized = entries.find((entry) => !fitsInMine(bus, entry));

@@ -26,7 +26,7 @@ async function startWith(pillars: Map<string, unknown>, store = openSqlite(`${te
     fleet,
     select: async (tgt, tgt_type = 'pillar') => (await fleet.resolve({ tgt, tgt_type })).minions,
     compile: (id, pillar) =>
-      copies.remember(id, prepare({ pillar: dict(pillar), secrets: [] }, true), copies.nextTurn()),
+      copies.remember(id, prepare({ pillar: dict(pillar), secrets: [], options: dict() }, true), copies.nextTurn()),
     /** The copies that have been read from the store since the last call. */
     takeReads: () => reads.mock.calls.splice(0).flat(2),
   };

@@ -10,11 +10,6 @@ export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-/** A value that is msgpack already. `encode` copies it in as it is, so whoever only passes it on need not decode it. */
-export class Encoded {
-  constructor(readonly bytes: Uint8Array) {}
-}
-
 function createPackr(): Packr {
   const created = new Packr({
     useRecords: false,
@@ -39,12 +34,6 @@ function createPackr(): Packr {
   });
   // msgpackr would write a subclass of Map as an empty object.
   addExtension({ Class: OrderedDict, write: (entries: OrderedDict) => new Map(entries) });
-  // An extension that gives nothing is taken to have written itself. msgpackr's types know only those that give bytes.
-  const writeAsItIs = ({ bytes }: Encoded, reserve: (size: number) => { target: Buffer; position: number }): void => {
-    const { target, position } = reserve(bytes.length);
-    target.set(bytes, position);
-  };
-  addExtension({ Class: Encoded, type: EXTENSION.tuple, pack: writeAsItIs as unknown as () => Buffer });
   return created;
 }
 

@@ -2,6 +2,7 @@ import type { Logger } from '@muster/config';
 import {
   callerMethods,
   daemonMethods,
+  type Encoded,
   encode,
   type fileMethods,
   type Handlers,
@@ -61,7 +62,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       return handler(params, session);
     };
 
-  const unpaced: Handlers<typeof callerMethods, Speaker> = {
+  const unpaced: Handlers<typeof callerMethods, Speaker, Encoded> = {
     async 'event.send'({ tag, data, cause }, { who: { id } }) {
       if (!mayMinionSend(id, tag)) throw new MusterError('RESERVED_TAG', `The tag ${tag} is not this minion's to send`);
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
@@ -102,7 +103,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     'mine.delete': paced(unpaced['mine.delete']),
   };
 
-  const daemon: Handlers<typeof daemonMethods, Speaker> = {
+  const daemon: Handlers<typeof daemonMethods, Speaker, Encoded> = {
     ...caller,
     'session.ready'({ grains, address, jobs, last_store }, session) {
       const { id } = session.who;

@@ -1,13 +1,14 @@
 import { MaskedJob, maskLeaves, Secrets, withEntries, withItems } from '@muster/modules';
-import type { daemonMethods, Handlers, Speaker } from '@muster/protocol';
+import type { daemonMethods, Encoded, Handlers, Speaker } from '@muster/protocol';
 import { isDict, isList, type Value } from '@muster/values';
 import { Lru } from '../lru.ts';
+import type { PillarAnswer } from '../pillar/prepared.ts';
 
 const PREPARED_BYTES = 256 * 1024 * 1024;
 /** Once a text has held the whole secret. Until then it is a few. */
 const PREPARED_BYTES_PER_CHARACTER = 50;
 
-type DaemonHandlers = Handlers<typeof daemonMethods, Speaker>;
+type DaemonHandlers = Handlers<typeof daemonMethods, Speaker, Encoded>;
 
 /** Salt's minion does not say whose a file is, so every diff is masked. So are the arguments of the jobs that it lists. */
 function withoutDiffs(value: Value): Value {
@@ -61,7 +62,7 @@ export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
     ...handlers,
     async 'pillar.compile'(request, speaker) {
       const compiled = await handlers['pillar.compile'](request, speaker);
-      decrypted.add(speaker.who.id, compiled.secrets);
+      decrypted.add(speaker.who.id, (compiled as PillarAnswer).secrets);
       return compiled;
     },
     'job.return': (params, speaker) =>

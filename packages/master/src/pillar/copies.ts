@@ -1,11 +1,11 @@
 import type { Logger } from '@muster/config';
-import { BACKOFF, decode, MESSAGE_LIMITS, retryDelay } from '@muster/protocol';
+import { BACKOFF, decode, encode, MESSAGE_LIMITS, retryDelay } from '@muster/protocol';
 import { type Dict, dict, MusterError, t } from '@muster/values';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { Store } from '../store/store.ts';
 import type { TakeTurn } from '../time-share.ts';
 import { digestOf, OUTLINE_BYTES, type Outline, outlineOf } from './outline.ts';
-import { type PreparedPillar, prepare } from './prepared.ts';
+import type { PreparedPillar } from './prepared.ts';
 
 /** Of the copies that wait for a store which refuses writes. */
 const MAX_UNWRITTEN_BYTES = 256 * 1024 * 1024;
@@ -111,8 +111,7 @@ export class PillarCopies {
   /** The minion has been with another master, which may have compiled it a later pillar. */
   discard(id: string): void {
     this.#currentSince.set(id, this.nextTurn());
-    const errors = dict({ _errors: ['No pillar has been compiled since the minion came from another master'] });
-    const { pillar } = prepare({ pillar: errors, secrets: [] }, false);
+    const pillar = encode({ _errors: ['No pillar has been compiled since the minion came from another master'] });
     this.#keep(id, pillar, outlineOf(pillar));
   }
 

@@ -1,19 +1,11 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import { Roots, SERVE_ALL, topFileOf } from '@muster/modules';
-import {
-  type CompiledPillar,
-  decode,
-  Encoded,
-  encode,
-  type PillarRequest,
-  pause,
-  type Speaker,
-} from '@muster/protocol';
+import { type CompiledPillar, decode, encode, type PillarRequest, pause, type Speaker } from '@muster/protocol';
 import { type Dict, dict, messageOf, t } from '@muster/values';
 import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
 import { CompileQueue } from './compile-queue.ts';
 import type { PillarCopies } from './copies.ts';
-import { type PreparedPillar, prepare, preparedPillar } from './prepared.ts';
+import { PillarAnswer, type PreparedPillar, prepare, preparedPillar } from './prepared.ts';
 
 /** The options of the master that govern how a minion reads the master's state tree. */
 const STATE_OPTIONS = [
@@ -81,8 +73,8 @@ export class Pillars {
     await Promise.race([Promise.allSettled(compiles), ...(maxWaitMs === undefined ? [] : [pause(maxWaitMs)])]);
   }
 
-  /** For the minion itself. The answer is only good for encoding, since its pillar is the worker's bytes. */
-  async compileFor(asker: Speaker, grains: Dict, request: PillarRequest & { held: boolean }): Promise<CompiledPillar> {
+  /** For the minion itself. */
+  async compileFor(asker: Speaker, grains: Dict, request: PillarRequest & { held: boolean }): Promise<PillarAnswer> {
     const { id } = asker.who;
     const compileWith = (how: How | undefined) => async (): Promise<PreparedPillar> => {
       const turn = this.copies.nextTurn();
@@ -97,8 +89,7 @@ export class Pillars {
     const compiles = this.#compiling.get(id) ?? new Set();
     this.#compiling.set(id, compiles.add(compiling));
     try {
-      const { pillar, secrets } = await compiling;
-      return { pillar: new Encoded(pillar) as unknown as Dict, secrets, options: this.options };
+      return new PillarAnswer(await compiling, this.options);
     } finally {
       if (compiles.delete(compiling) && compiles.size === 0) this.#compiling.delete(id);
     }
@@ -119,7 +110,8 @@ export class Pillars {
     how: How | undefined,
   ): Promise<PreparedPillar> {
     const { workers, log } = this.parts;
-    const withOnly = (pillar: Dict): PreparedPillar => prepare({ pillar, secrets: [] }, request.held);
+    const withOnly = (pillar: Dict): PreparedPillar =>
+      prepare({ pillar, secrets: [], options: this.options }, request.held);
     if (!how) return withOnly(dict());
     try {
       return preparedPillar.read(await workers[how]({ opts: dict({ id }), pillar: { grains, ...request } }));

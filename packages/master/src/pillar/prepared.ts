@@ -1,7 +1,7 @@
 import { Secrets } from '@muster/modules';
-import { type CompiledPillar, encodeWithinLimits } from '@muster/protocol';
+import { type CompiledPillar, Encoded, encode, encodeWithinLimits } from '@muster/protocol';
 import { ERRORS, hasErrors } from '@muster/targeting';
-import { type Infer, t } from '@muster/values';
+import { type Dict, type Infer, t } from '@muster/values';
 import { outlineOf, pillarOutline } from './outline.ts';
 
 /** A compiled pillar in the forms that the master needs, so that its main thread never decodes or masks one. */
@@ -14,8 +14,19 @@ export const preparedPillar = t.record({
 });
 export type PreparedPillar = Infer<typeof preparedPillar>;
 
-export function prepare({ pillar, secrets }: Omit<CompiledPillar, 'options'>, wantsCopy: boolean): PreparedPillar {
-  const whole = encodeWithinLimits(pillar);
+/** The `CompiledPillar` that a minion is sent. */
+export class PillarAnswer extends Encoded {
+  readonly secrets: readonly string[];
+
+  constructor({ pillar, secrets }: Omit<PreparedPillar, 'copy'>, options: Dict) {
+    super(Encoded.record({ pillar: new Encoded([pillar]), secrets, options }).pieces);
+    this.secrets = secrets;
+  }
+}
+
+export function prepare({ pillar, secrets, options }: CompiledPillar, wantsCopy: boolean): PreparedPillar {
+  const whole = encode(pillar);
+  new PillarAnswer({ pillar: whole, secrets }, options).checkedAsResult();
   if (!wantsCopy) return { pillar: whole, secrets, copy: undefined };
   const copy = hasErrors(pillar) ? { [ERRORS]: pillar.get(ERRORS) } : new Secrets(secrets).mask(pillar);
   const bytes = copy === pillar ? undefined : encodeWithinLimits(copy);

@@ -1,13 +1,5 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import {
-  decode,
-  jobResult,
-  type KeyEntry,
-  type Login,
-  login,
-  type Outcome,
-  storedJob,
-} from '@muster/protocol';
+import { decode, jobResult, type KeyEntry, type Login, login, type Outcome, storedJob } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
 import type {
   ClaimedJob,
