@@ -108,7 +108,7 @@ forEachStore((openStore) => {
   test('the size stays right as thousands of jobs come, change and go', async () => {
     const { store, time, jobWrite, finish, kept, prune } = await open();
     const late = jobWrite();
-    const addMany = () => store.write(Array.from({ length: 1500 }, () => jobWrite('not_connected')));
+    const addMany = () => store.write(Array.from({ length: 2000 }, () => jobWrite('not_connected')));
     await store.write([late, { op: 'pillar', id: 'a', pillar: randomBytes(900 * KB) }]);
     const counts = [];
     for (let round = 0; round < 3; round++) {

@@ -3,7 +3,7 @@ import type { Database } from './database.ts';
 
 const PAGE_BYTES = 4096;
 /** What a row takes besides its data, with its indexes. */
-const ROW_BYTES = 150;
+const ROW_BYTES = 100;
 
 export function usedBytes(database: Database): number {
   const pragma = (name: string): number => database.value<number>(`PRAGMA ${name}`) ?? 0;
