@@ -4,18 +4,12 @@ import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { HEADER_BYTES, headerOf, MessageReader } from './local-framing.ts';
 import type { Responder } from './rpc.ts';
 
-export const LOCAL_LIMITS = {
-  /** No further request of a client is taken while this much of its answers is unread, */
-  unreadBytes: 1024 * 1024,
-  /** or while this much of its requests is unanswered. */
-  openBytes: 256 * 1024 * 1024,
-  /** Answers to requests that were taken before can still add up. A client with this much unread is closed. */
-  mostUnreadBytes: 384 * 1024 * 1024,
-  /** While all clients together have more than this unread, those that have stopped reading are closed. */
-  allUnreadBytes: 64 * 1024 * 1024,
-  stalledMs: 5000,
-};
-export type LocalLimits = typeof LOCAL_LIMITS;
+export interface PeerHost {
+  readonly respond: Responder<AbortSignal>;
+  readonly limits: { readonly unreadBytes: number; readonly openBytes: number };
+  waitForTurn(): Promise<void> | undefined;
+  countUnread(peer: LocalPeer, change: number): void;
+}
 
 /** A small request counts as this much, so that their number is bounded too. */
 const MIN_REQUEST_BYTES = 16 * 1024;
@@ -26,8 +20,8 @@ const SLICE_MS = 5;
 /** One client of a local socket. Its requests are taken no faster than it reads the answers. */
 export class LocalPeer {
   unreadBytes = 0;
-  /** Set whenever it has read something. The server clears it. */
-  hasRead = true;
+  /** Counted up by the host, and set back whenever the client reads. */
+  idleLooks = 0;
   readonly #closed = new AbortController();
   readonly #reader = new MessageReader();
   readonly #unsent: Buffer[] = [];
@@ -35,10 +29,8 @@ export class LocalPeer {
   #isTaking = false;
 
   constructor(
-    readonly socket: Socket,
-    private readonly respond: Responder<AbortSignal>,
-    private readonly limits: LocalLimits,
-    private readonly onUnread: (peer: LocalPeer) => void,
+    private readonly socket: Socket,
+    private readonly host: PeerHost,
   ) {
     // One connection may have any number of reads waiting.
     setMaxListeners(0, this.#closed.signal);
@@ -46,16 +38,26 @@ export class LocalPeer {
       this.#reader.push(chunk);
       void this.#takeRequests();
     });
-    socket.on('close', () => {
-      this.#closed.abort();
-      [this.#unsent.length, this.unreadBytes] = [0, 0];
-    });
+    socket.on('close', () => this.close());
     // 'close' follows.
     socket.on('error', () => {});
   }
 
+  close(): void {
+    this.socket.destroy();
+    this.#closed.abort();
+    this.#unsent.length = 0;
+    this.#countUnread(-this.unreadBytes);
+  }
+
+  #countUnread(change: number): void {
+    this.unreadBytes += change;
+    this.host.countUnread(this, change);
+  }
+
   get #hasRoom(): boolean {
-    return this.unreadBytes < this.limits.unreadBytes && this.#openBytes < this.limits.openBytes;
+    const { limits } = this.host;
+    return this.unreadBytes < limits.unreadBytes && this.#openBytes < limits.openBytes;
   }
 
   async #takeRequests(): Promise<void> {
@@ -68,6 +70,8 @@ export class LocalPeer {
       for (let sliceEndsAt = performance.now() + SLICE_MS; this.#hasRoom; ) {
         const message = this.#reader.next();
         if (!message) break;
+        const turn = this.host.waitForTurn();
+        if (turn) await turn;
         this.#answer(message);
         // An answer that needs no waiting is made by then, and counts before the next request is taken.
         await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
@@ -85,7 +89,7 @@ export class LocalPeer {
   #answer(message: Buffer): void {
     const bytes = Math.max(message.length, MIN_REQUEST_BYTES);
     this.#openBytes += bytes;
-    void this.respond(message, this.#closed.signal).then((reply) => {
+    void this.host.respond(message, this.#closed.signal).then((reply) => {
       this.#openBytes -= bytes;
       if (reply && this.socket.writable) this.#send(reply);
       this.#goOn();
@@ -101,18 +105,17 @@ export class LocalPeer {
     this.#unsent.push(headerOf(reply));
     for (let start = 0; start < reply.length; start += PIECE_BYTES)
       this.#unsent.push(reply.subarray(start, start + PIECE_BYTES));
-    this.unreadBytes += HEADER_BYTES + reply.length;
+    this.#countUnread(HEADER_BYTES + reply.length);
     if (isIdle) this.#writeOn();
-    this.onUnread(this);
   }
 
   #writeOn(): void {
-    this.hasRead = true;
+    this.idleLooks = 0;
     let [count, bytes] = [0, 0];
     while (count < this.#unsent.length && bytes < PIECE_BYTES) bytes += this.#unsent[count++]?.length ?? 0;
     const afterLast = (): void => {
       if (this.socket.destroyed) return;
-      this.unreadBytes -= bytes;
+      this.#countUnread(-bytes);
       if (this.unreadBytes > 0) this.#writeOn();
       this.#goOn();
     };

@@ -4,7 +4,7 @@ import { connect, createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { codeOf, MusterError } from '@muster/values';
 import { headerOf, MessageReader } from './local-framing.ts';
-import { LOCAL_LIMITS, type LocalLimits, LocalPeer } from './local-peer.ts';
+import { LOCAL_LIMITS, type LocalLimits, LocalPeers } from './local-peers.ts';
 import { type Caller, type MethodTable, type Responder, RpcClient } from './rpc.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
@@ -129,36 +129,8 @@ export interface ListenOptions {
 export function listenLocal(
   path: string,
   respond: Responder<AbortSignal>,
-  { limits = LOCAL_LIMITS, onStalled }: ListenOptions = {},
+  { limits = LOCAL_LIMITS, onStalled = () => {} }: ListenOptions = {},
 ): Promise<LocalServer> {
-  const peers = new Set<LocalPeer>();
-  let isWatching = false;
-  const close = (peer: LocalPeer): void => {
-    peer.socket.destroy();
-    onStalled?.();
-  };
-  const closeStalled = (): void => {
-    let unread = [...peers].reduce((sum, peer) => sum + peer.unreadBytes, 0);
-    for (const peer of [...peers].sort((one, other) => other.unreadBytes - one.unreadBytes)) {
-      if (unread > limits.allUnreadBytes && !peer.hasRead && peer.unreadBytes > 0) {
-        unread -= peer.unreadBytes;
-        close(peer);
-      }
-      peer.hasRead = false;
-    }
-    isWatching = unread > 0;
-    if (isWatching) lookLater();
-  };
-  // After a round of input and output, so that a stall of this process is not held against a client.
-  const lookLater = (): void => void setTimeout(() => setImmediate(closeStalled), limits.stalledMs).unref();
-  const onUnread = (peer: LocalPeer): void => {
-    if (peer.unreadBytes > limits.mostUnreadBytes) close(peer);
-    if (!isWatching) lookLater();
-    isWatching = true;
-  };
-  return serveSocket(path, (socket) => {
-    const peer = new LocalPeer(socket, respond, limits, onUnread);
-    peers.add(peer);
-    socket.on('close', () => peers.delete(peer));
-  });
+  const peers = new LocalPeers(respond, limits, onStalled);
+  return serveSocket(path, (socket) => peers.accept(socket));
 }

@@ -8,7 +8,7 @@ import { MusterError, t } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectLocal, encode, isNobodyListening, listenLocal, method, responderFor } from '../src/index.ts';
 import { headerOf } from '../src/local-framing.ts';
-import { LOCAL_LIMITS } from '../src/local-peer.ts';
+import { LOCAL_LIMITS } from '../src/local-peers.ts';
 
 const table = {
   echo: method(t.record({ text: t.string }), t.string),
@@ -85,9 +85,12 @@ test('the requests that wait on one connection are bounded', async () => {
   expect(waiting).toHaveLength(10);
 });
 
-test('clients that have stopped reading are closed until the rest fit', async () => {
+test.each([
+  ['after a while', { lookMs: 5, idleLooks: 4 }],
+  ['at once if they hold much', { lookMs: 20, idleLooks: 1e9, urgentBytes: 5_000_000 }],
+])('clients that have stopped reading are closed %s, until the rest fit', async (_when, patience) => {
   let closed = 0;
-  const limits = { ...LOCAL_LIMITS, allUnreadBytes: 5_000_000, stalledMs: 20 };
+  const limits = { ...LOCAL_LIMITS, allUnreadBytes: 5_000_000, ...patience };
   const { path, client, filled } = await serve(socketPath(), { limits, onStalled: () => closed++ });
   const deaf = Array.from({ length: 5 }, () => deafClient(path, 1, 'fill', { bytes: 2_000_000 }));
   await expect.poll(() => [filled.length, closed]).toEqual([5, 3]);

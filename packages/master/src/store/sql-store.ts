@@ -16,6 +16,8 @@ export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
 const FIRST_HEADS = 50;
 export const PAGE_BYTES = 4 * 1024 * 1024;
+/** Smaller, since each caller that stops reading holds one. */
+const RESULT_PAGE_BYTES = 1024 * 1024;
 
 /** Holds the instance of the minion's latest start. */
 export const startMark = (id: string): string => `start ${id}`;
@@ -207,7 +209,7 @@ export abstract class SqlStore {
         ...[jid, after],
       );
       const sizes = heads.map(({ size }) => size);
-      const page = heads.slice(0, pageLength(sizes, Math.min(maxBytes, PAGE_BYTES)));
+      const page = heads.slice(0, pageLength(sizes, Math.min(maxBytes, RESULT_PAGE_BYTES)));
       const last = page.some(({ size }) => size > maxBytes) ? after : (page.at(-1)?.seq ?? after);
       const more = heads.length === PAGE_ROWS || last < (heads.at(-1)?.seq ?? 0);
       const changed = await rows<{ id: string; outcome: Outcome; result: Uint8Array | null }>(
