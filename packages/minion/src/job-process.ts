@@ -39,7 +39,7 @@ export async function runJobProcess(): Promise<void> {
   });
   const daemon = daemonCaller(config, DAEMON_RESTART_MS);
   const master = isMasterless(config) ? noMaster : daemon;
-  const progress = progressReporter(job.jid, daemonCaller(config, 0));
+  const progress = progressReporter(job.jid, daemonCaller(config, 0), log);
   const functions = functionsFor(config);
   const runtime = createRuntime({
     config,
