@@ -1,8 +1,9 @@
 import { type BusEvent, tags } from '@muster/protocol';
 import { isDict, str } from '@muster/values';
+import { Lru } from '../lru.ts';
 import type { Store } from '../store/store.ts';
 
-const REMEMBERED_JOBS = 10_000;
+const [REMEMBERED_BYTES, BYTES_PER_JOB] = [4 * 1024 * 1024, 200];
 
 /** The job of which an event tells, or that sent it with `event.send` on a minion that knows of no causes. */
 function jidOf({ tag, data }: BusEvent): string | undefined {
@@ -13,7 +14,7 @@ function jidOf({ tag, data }: BusEvent): string | undefined {
 
 /** Finds the reactions whose jobs produced an event. What an event says plays no part, so a burst is never a loop. */
 export class Causes {
-  readonly #ofJobs = new Map<string, string | undefined>();
+  readonly #ofJobs = new Lru<{ cause: string | undefined }>(REMEMBERED_BYTES);
   /** The event before the present one, if it told of a cause. */
   #herald: BusEvent | undefined;
 
@@ -28,14 +29,11 @@ export class Causes {
     if (this.#herald?.data.get('event') === event.tag) return str(this.#herald.data.get('cause') ?? '');
     const jid = jidOf(event);
     if (jid === undefined) return undefined;
-    if (!this.#ofJobs.has(jid)) this.remember(jid, (await this.store.job(jid))?.cause);
-    return this.#ofJobs.get(jid);
+    return (this.#ofJobs.peek(jid) ?? this.remember(jid, (await this.store.job(jid))?.cause)).cause;
   }
 
   /** A full store may drop a job before its events have been read. */
-  remember(jid: string, cause: string | undefined): void {
-    this.#ofJobs.set(jid, cause);
-    const [oldest] = this.#ofJobs.keys();
-    if (oldest && this.#ofJobs.size > REMEMBERED_JOBS) this.#ofJobs.delete(oldest);
+  remember(jid: string, cause: string | undefined): { cause: string | undefined } {
+    return this.#ofJobs.use(jid, BYTES_PER_JOB + (cause?.length ?? 0), () => ({ cause }));
   }
 }

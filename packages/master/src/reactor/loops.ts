@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { MAX_CAUSE_LENGTH } from '@muster/protocol';
+import { Lru } from '../lru.ts';
 import type { Reaction } from './actions.ts';
 
 /** How often a reaction may follow from one run of itself, on each minion. */
@@ -7,7 +8,7 @@ export const MOST_REPEATS = 10;
 const PART_LENGTH = 8;
 const LINK = /^[\w-]{8}:[\w-]{8}$/;
 const MOST_LINKS = Math.floor(MAX_CAUSE_LENGTH / (2 * PART_LENGTH + 2));
-const MOST_COUNTS = 200_000;
+const [COUNTS_BYTES, BYTES_PER_COUNT] = [32 * 1024 * 1024, 200];
 
 /**
  * A cause has a link for each reaction that led up to it: a hash of the declaration, and a random name for its first run.
@@ -30,8 +31,8 @@ export function stepFrom(cause: string | undefined, { declaration }: Reaction): 
 
 /** Counts repeats by minion, so that a reaction may pass through a fleet of any size, but never go round for ever. */
 export class Repeats {
-  /** By link and minion, the most recently used last. */
-  readonly #counts = new Map<string, number>();
+  /** By link and minion. */
+  readonly #counts = new Lru<{ count: number }>(COUNTS_BYTES);
 
   count(link: string, minions: readonly string[]): void {
     for (const id of minions) this.#raise(`${link} ${id}`);
@@ -39,16 +40,11 @@ export class Repeats {
 
   /** Nothing if the reaction may run on these. `isNews` the first time that it may not. */
   refusal(link: string, minions: readonly string[]): { isNews: boolean } | undefined {
-    const spent = minions.find((id) => (this.#counts.get(`${link} ${id}`) ?? 0) >= MOST_REPEATS);
+    const spent = minions.find((id) => (this.#counts.peek(`${link} ${id}`)?.count ?? 0) >= MOST_REPEATS);
     return spent === undefined ? undefined : { isNews: this.#raise(`${link} ${spent}`) === MOST_REPEATS + 1 };
   }
 
   #raise(key: string): number {
-    const count = (this.#counts.get(key) ?? 0) + 1;
-    this.#counts.delete(key);
-    this.#counts.set(key, count);
-    const [oldest] = this.#counts.size > MOST_COUNTS ? this.#counts.keys() : [];
-    if (oldest) this.#counts.delete(oldest);
-    return count;
+    return ++this.#counts.use(key, this.#counts.peek(key) ? 0 : BYTES_PER_COUNT, () => ({ count: 0 })).count;
   }
 }
