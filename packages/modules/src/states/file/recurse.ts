@@ -14,7 +14,7 @@ import {
 } from '../../files/access.ts';
 import { type Contents, fixedContents, openSource } from '../../files/contents.ts';
 import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
-import { isFile, isWithin, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
+import { isFile, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { matchesAny, pathPatterns } from '../../files/selection.ts';
 import { encodeText } from '../../files/text.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
@@ -76,7 +76,8 @@ async function select(source: string, into: Selection, args: Arguments, context:
       .map((path) => path.slice(prefix.length))
       .filter((path) => path.split('/').length <= maxdepth + 1 && !into.files.has(path) && !into.links.has(path))
       .filter((path) => (include_pat.length === 0 || matchesAny(include_pat, path)) && !matchesAny(exclude_pat, path));
-  const isUnderLink = (path: string): boolean => [...into.links.keys()].some((link) => isWithin(link, path));
+  const isUnderLink = (path: string): boolean =>
+    into.links.has(path) || (path.includes('/') && isUnderLink(dirname(path)));
   for (const path of args.keep_symlinks ? chosen([...symlinks.keys()].map(str).sort()) : []) {
     if (!isUnderLink(path)) into.links.set(path, str(symlinks.get(prefix + path) ?? ''));
   }
