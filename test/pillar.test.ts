@@ -136,6 +136,16 @@ inner: {{ salt['saltutil.runner']('pillar.show_pillar', minion='inner') | json }
     );
   });
 
+  test('a pillar whose runner starts a job by a pillar target does not wait for itself', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const own =
+      "up: {{ salt['saltutil.runner']('salt.execute', tgt='up:*', fun='test.ping', tgt_type='pillar') | json }}";
+    const fleet = await startFleet({ files: { ...TOP, 'pillar/own.sls': own }, minions: ['a'] }, onTestFinished);
+    expect((await fleet.job('a', 'pillar.raw')).a.return).toEqual({ up: {} });
+  });
+
   test('minion_blackout in the pillar stops jobs until a refresh lifts it', async ({ expect, onTestFinished }) => {
     const fleet = await startFleet(
       { files: { ...TOP, 'pillar/own.sls': 'minion_blackout: true' }, minions: ['a'] },

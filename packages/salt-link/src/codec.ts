@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { asBuffer, type MessageLimits, Reader, scan } from '@muster/protocol';
+import { type MessageLimits, Reader, scan } from '@muster/protocol';
 import { float, type Plain, toValue, type Value, WholeFloat } from '@muster/values';
 
 const DATETIME = 78;
@@ -26,48 +26,71 @@ export function unpack(bytes: Buffer, limits?: MessageLimits): Value {
   return new SaltReader(bytes).value();
 }
 
-/** A marker and a length of four bytes. Readers take that for any length. */
-function header(marker: number, length: number): Buffer {
-  const bytes = Buffer.allocUnsafe(5);
-  bytes[0] = marker;
-  bytes.writeUInt32BE(length, 1);
-  return bytes;
-}
+class Writer {
+  #bytes = Buffer.allocUnsafe(1024);
+  #length = 0;
 
-function eightBytes(marker: number, write: (bytes: Buffer) => void): Buffer {
-  const bytes = Buffer.alloc(9, marker);
-  write(bytes.subarray(1));
-  return bytes;
-}
+  get written(): Buffer {
+    return this.#bytes.subarray(0, this.#length);
+  }
 
-function writeInteger(value: bigint, parts: Buffer[]): void {
-  if (BigInt.asIntN(64, value) === value) parts.push(eightBytes(0xd3, (bytes) => bytes.writeBigInt64BE(value)));
-  else if (BigInt.asUintN(64, value) === value) parts.push(eightBytes(0xcf, (bytes) => bytes.writeBigUInt64BE(value)));
-  // As Salt does.
-  else write(String(value), parts);
-}
+  value(value: Value): void {
+    if (value === null) this.#begin(0xc0, 0);
+    else if (typeof value === 'boolean') this.#begin(value ? 0xc3 : 0xc2, 0);
+    else if (typeof value === 'bigint' || Number.isSafeInteger(value)) this.#integer(BigInt(value as number));
+    else if (typeof value === 'number' || value instanceof WholeFloat) {
+      const at = this.#begin(0xcb, 8);
+      this.#bytes.writeDoubleBE(typeof value === 'number' ? value : value.value, at);
+    } else if (typeof value === 'string') {
+      const length = Buffer.byteLength(value);
+      const at = this.#header(0xdb, length, length);
+      this.#bytes.write(value, at);
+    } else if (value instanceof Uint8Array) {
+      const at = this.#header(0xdb, value.length, value.length);
+      this.#bytes.set(value, at);
+    } else if (value instanceof Map) {
+      this.#header(0xdf, value.size);
+      for (const entry of value) for (const member of entry) this.value(member);
+    } else {
+      this.#header(0xdd, value.length);
+      for (const item of value) this.value(item);
+    }
+  }
 
-function write(value: Value, parts: Buffer[]): void {
-  if (value === null) parts.push(Buffer.of(0xc0));
-  else if (typeof value === 'boolean') parts.push(Buffer.of(value ? 0xc3 : 0xc2));
-  else if (typeof value === 'bigint' || Number.isSafeInteger(value)) writeInteger(BigInt(value as number), parts);
-  else if (typeof value === 'number' || value instanceof WholeFloat) {
-    parts.push(eightBytes(0xcb, (bytes) => bytes.writeDoubleBE(typeof value === 'number' ? value : value.value)));
-  } else if (typeof value === 'string' || value instanceof Uint8Array) {
-    const bytes = typeof value === 'string' ? Buffer.from(value) : asBuffer(value);
-    parts.push(header(0xdb, bytes.length), bytes);
-  } else if (value instanceof Map) {
-    parts.push(header(0xdf, value.size));
-    for (const entry of value) for (const member of entry) write(member, parts);
-  } else {
-    parts.push(header(0xdd, value.length));
-    for (const item of value) write(item, parts);
+  #integer(value: bigint): void {
+    const isSigned = BigInt.asIntN(64, value) === value;
+    if (isSigned || BigInt.asUintN(64, value) === value) {
+      const at = this.#begin(isSigned ? 0xd3 : 0xcf, 8);
+      this.#bytes.writeBigUInt64BE(BigInt.asUintN(64, value), at);
+    } else {
+      // As Salt does.
+      this.value(String(value));
+    }
+  }
+
+  /** A marker and a count of four bytes, which readers take for any count. Gives the place of the `room` after them. */
+  #header(marker: number, count: number, room = 0): number {
+    const at = this.#begin(marker, 4 + room);
+    return this.#bytes.writeUInt32BE(count, at);
+  }
+
+  /** Writes the marker, and gives the place of the `room` after it. This may replace the buffer. */
+  #begin(marker: number, room: number): number {
+    const end = this.#length + 1 + room;
+    if (end > this.#bytes.length) {
+      const larger = Buffer.allocUnsafe(Math.max(end, 2 * this.#length));
+      larger.set(this.written);
+      this.#bytes = larger;
+    }
+    this.#bytes[this.#length] = marker;
+    this.#length = end;
+    return end - room;
   }
 }
 
 /** msgpackr cannot be made to keep Python's ints and floats apart, and pillar must arrive as it was written. */
 export function pack(value: Plain): Buffer {
-  const parts: Buffer[] = [];
-  write(toValue(value), parts);
-  return Buffer.concat(parts);
+  const writer = new Writer();
+  writer.value(toValue(value));
+  return writer.written;
 }
