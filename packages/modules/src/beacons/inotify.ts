@@ -120,12 +120,19 @@ class Watched {
 
 export function inotifyBeacon(settings: Dict): Poll {
   const waiting: Signal[] = [];
-  const report = (signal: Signal): void => void (waiting.length < MOST_WAITING && waiting.push(signal));
+  let dropped = 0;
+  const report = (signal: Signal): void => {
+    if (waiting.length < MOST_WAITING) waiting.push(signal);
+    else dropped++;
+  };
   const watched = [...t.dict.readAt('files', settings.get('files'))].map(
     ([path, given]) => new Watched(str(path).replace(/(?<=.)\/+$/, ''), given, report),
   );
-  return () => {
+  return ({ log }) => {
     for (const each of watched) each.ensure();
+    if (dropped > 0)
+      log.error(`The beacon inotify dropped ${dropped} changes past the ${MOST_WAITING} of one interval`);
+    dropped = 0;
     return waiting.splice(0);
   };
 }

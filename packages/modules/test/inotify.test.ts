@@ -1,0 +1,22 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { dict } from '@muster/values';
+import { expect, onTestFinished, test } from 'vitest';
+import { inotifyBeacon } from '../src/beacons/inotify.ts';
+
+test('changes past the limit of one interval are counted in the log', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'muster-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const logged = [];
+  const runtime = { log: { error: (line) => logged.push(line) } };
+  const poll = inotifyBeacon(dict({ files: { [folder]: { mask: ['create'] } } }));
+  poll(runtime);
+  for (let n = 0; n < 10_005; n++) writeFileSync(join(folder, String(n)), '');
+  // The kernel has queued them all by now, and a whole turn of the event loop reads its queue to the end.
+  await setImmediate();
+  await setImmediate();
+  expect(poll(runtime)).toHaveLength(10_000);
+  expect(logged).toEqual([expect.stringContaining('dropped 5 changes')]);
+});
