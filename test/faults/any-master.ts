@@ -25,13 +25,21 @@ export class AnyMaster {
     return (isBlind ? this.masters[this.#turn++ % this.masters.length].connection : this.#next()).start(name, params);
   }
 
-  /** Takes each cursor to another master, and does not wait for one that has frozen. */
+  /**
+   * Takes each cursor to another master, and does not wait for one that has frozen. No master is asked twice at once,
+   * which would bury one that is only slow.
+   */
   async read(name, params, signal) {
+    const asked = new Map();
     while (!signal?.aborted) {
-      const page = this.#next()
-        .call(name, params)
-        .catch((error) => (isOutage(error) ? sleep(50) : Promise.reject(error)));
-      const answer = await Promise.race([page, sleep(READ_PATIENCE_MS)]);
+      const connection = this.#next();
+      const askAgain = async (error) => {
+        if (!isOutage(error)) throw error;
+        await sleep(50);
+        asked.delete(connection);
+      };
+      if (!asked.has(connection)) asked.set(connection, connection.call(name, params).catch(askAgain));
+      const answer = await Promise.race([...asked.values(), sleep(READ_PATIENCE_MS)]);
       if (answer) return answer;
     }
     return undefined;

@@ -1,4 +1,5 @@
 // Each check gives a line for each thing that is wrong.
+import { dumpJson } from '@muster/client';
 
 /** After its own trouble the master gives everyone 8 s. The rest is for it to start. */
 const GRACE_MS = 10_000;
@@ -6,19 +7,17 @@ const GRACE_MS = 10_000;
 const AFTERMATH_MS = 10_000;
 const RECOVERY_MS = 10_000;
 
-const NEVER_RAN = ['not_connected', 'not_delivered', 'expired'];
+const NEVER_RAN = ['not_connected', 'not_delivered', 'expired', 'evicted'];
+const REFUSED = ['undecided', 'not_matched'];
 
-export function* noJobRunsTwice({ marks }) {
-  for (const [id, counts] of marks)
+const shown = (result) => dumpJson(result?.return ?? null).slice(0, 1000);
+
+export function* noJobRunsTwice({ marks, scheduledMarks }) {
+  for (const [id, counts] of [...marks, ...scheduledMarks])
     for (const [line, count] of counts) if (count > 1) yield `${id} wrote "${line}" ${count} times`;
 }
 
-function wasCutOff({ history }, id, jid) {
-  return history.powerCuts.some((cut) => cut.id === id && cut.jids.includes(jid));
-}
-
-export function* everyReturnIsStoredOnce(record) {
-  const { jobs, marks, history, confirmed } = record;
+export function* everyReturnIsStoredOnce({ jobs, marks, history, confirmed }) {
   const byNumber = new Map(jobs.map((job) => [job.number, job]));
   if (byNumber.size !== jobs.length) yield 'A job was stored twice';
   for (const [number, jid] of confirmed)
@@ -30,39 +29,55 @@ export function* everyReturnIsStoredOnce(record) {
       const stored = job?.outcomes.find((each) => each.id === id);
       if (!stored) yield `${id} wrote "${line}" for a job that is not stored as its own`;
       // A power cut can fall between the job's last line and its return reaching the disk.
-      else if (word === 'end' && stored.outcome !== 'returned' && !wasCutOff(record, id, job.jid)) {
-        yield `${job.jid} finished on ${id}, but is ${stored.outcome}: ${stored.result?.return}`;
+      else if (word === 'end' && stored.outcome !== 'returned' && !history.wasCutOff(id, job.jid)) {
+        yield `${job.jid} finished on ${id}, but is ${stored.outcome}: ${shown(stored.result)}`;
       }
     }
   }
   for (const { jid, outcomes } of jobs) {
     for (const { id, result } of outcomes) {
-      const events = history.returnEvents.get(`salt/job/${jid}/ret/${id}`) ?? 0;
+      const events = history.returnEvents.get(`salt/job/${jid}/ret/${id}`)?.length ?? 0;
       if (events !== (result ? 1 : 0)) yield `${jid} on ${id} has ${result ? 'a' : 'no'} return and ${events} events`;
     }
   }
+  for (const [tag, { length }] of history.returnEvents) if (length > 1) yield `${tag} was announced ${length} times`;
 }
 
-function matchesWhatHappened(record, { jid, number, isQuick }, { id, outcome, result }) {
+/** A state run needs its master and its disk as it goes, so a fault of either can fail it. */
+function wasDisturbed({ history, failoverMs }, { jid, publishedAt }, id) {
+  const endedAt = history.returnEvents.get(`salt/job/${jid}/ret/${id}`)?.[0].at;
+  return history.faults.some(
+    (fault) =>
+      (fault.id === id || fault.role !== 'minion') &&
+      fault.kind !== 'clock jump' &&
+      fault.from <= endedAt &&
+      publishedAt <= fault.to + AFTERMATH_MS + failoverMs,
+  );
+}
+
+function matchesWhatHappened(record, job, { id, outcome, result }) {
+  const { jid, number, kind, target, publishedAt } = job;
   const [started, ended] = ['start', 'end'].map((word) => record.marks.get(id).has(`${word} ${number}`));
-  if (outcome === 'returned') return result.return === String(number) && (isQuick || (started && ended));
+  if (kind === 'highstate' && outcome === 'returned') return started && ended;
+  if (kind === 'highstate' && outcome === 'failed') return !ended && wasDisturbed(record, job, id);
+  if (outcome === 'returned') return result.return === String(number) && (kind === 'quick' || (started && ended));
+  if (REFUSED.includes(outcome)) return !started && target.holds !== undefined;
   if (NEVER_RAN.includes(outcome)) return !started;
   if (outcome === 'failed') return !started && String(result.return).startsWith('The minion did not run the job');
-  const publishedAt = record.publishedAt.get(number);
   const daemonEnded = record.history.faults.some(
     (fault) => fault.id === id && fault.endsDaemon && fault.to >= publishedAt,
   );
   // Quick returns and refusals are not journalled, so they end with their daemon.
   if (outcome === 'lost') return !started && daemonEnded;
   // Without a power cut, only a job that its daemon had not yet started is interrupted.
-  return outcome === 'interrupted' && (wasCutOff(record, id, jid) || (!started && daemonEnded));
+  return outcome === 'interrupted' && (record.history.wasCutOff(id, jid) || (!started && daemonEnded));
 }
 
 export function* everyOutcomeIsTrue(record) {
   for (const job of record.jobs) {
     for (const each of job.outcomes) {
       if (!matchesWhatHappened(record, job, each))
-        yield `${job.jid} (${job.number}) on ${each.id} is ${each.outcome}: ${each.result?.return}`;
+        yield `${job.jid} (${job.number}) on ${each.id} is ${each.outcome}${each.missedAt ? ', and gone' : ''}: ${shown(each.result)}`;
     }
   }
 }

@@ -28,7 +28,7 @@ export class Host {
     await shell(`mount -t tmpfs -o size=${DISK_SIZE} tmpfs ${this.path('disk')}`);
     const config = { root_dir: this.path('disk'), ...settings };
     writeFileSync(this.path('etc', this.command.endsWith('master') ? 'master' : 'minion'), JSON.stringify(config));
-    writeFileSync(this.path('marks'), '');
+    for (const name of ['marks', 'marks.scheduled']) writeFileSync(this.path(name), '');
     this.setClock(0);
   }
 

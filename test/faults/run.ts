@@ -4,12 +4,17 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import * as checks from './checks.ts';
-import { History, marksOf, storedJobs } from './history.ts';
+import { History, marksOf } from './history.ts';
 import { isolate } from './isolate.ts';
+import { completed, JobRecord } from './job-record.ts';
+import * as loadChecks from './load-checks.ts';
 import { shell } from './network.ts';
 import { randomFor } from './random.ts';
+import { LAST_TRIGGER, triggersFor } from './reactions.ts';
 import { lanesFor, timeToRecover } from './schedule.ts';
-import { JobStream } from './stream.ts';
+import { JobStream, repeat } from './stream.ts';
+import { stallOnControlSocket, stallOnPublisher, trail } from './subscribers.ts';
+import { summaryOf } from './summary.ts';
 import { buildWorld } from './world.ts';
 
 const DEFAULTS = {
@@ -21,6 +26,10 @@ const DEFAULTS = {
   witnesses: 2,
   'marked-rate': 3,
   'quick-rate': 40,
+  'pillar-kb': 240,
+  // Unless they are given, these two follow from the others.
+  load: 0,
+  'store-mb': 0,
 };
 const SHOWN = 15;
 
@@ -33,74 +42,92 @@ const options = {
 };
 isolate();
 
+// Multiplies the rates of all but the marked and the quick jobs. A cluster and its database leave less of the machine.
+options.load ||= options.masters > 1 ? 0.5 : 1;
+const rates = {
+  marked: options['marked-rate'],
+  quick: options['quick-rate'],
+  highstate: 0.2 * options.load,
+  targeted: 2 * options.load,
+  colours: 0.3 * options.load,
+  triggers: 0.25 * options.load,
+};
+// The record must have read an event before it is evicted, so the store holds about 15 s of the load.
+const storeMb = options['store-mb'] || Math.round(3 + options.load + rates.quick / 15) / 10;
+
 const root = mkdtempSync(join(tmpdir(), 'muster-faults-'));
-const world = await buildWorld(root, options);
-const { client, connection, minions } = world;
+const world = await buildWorld(root, { ...options, pillarKb: options['pillar-kb'], storeMb });
+const { client, connection, minions, colours } = world;
+const ids = minions.map(({ name }) => name);
+const random = (lane) => randomFor(options.seed, lane);
 const history = new History();
-const stream = new JobStream(client);
+const stream = new JobStream(connection);
+const jobRecord = new JobRecord(connection, stream.requests);
 const [watching, working] = [new AbortController(), new AbortController()];
-const listening = history.listen(client, watching.signal);
+const watchers = [
+  history.listen(client, (event) => jobRecord.see(event), watching.signal),
+  jobRecord.follow(watching.signal),
+];
 await history.catchUp(client);
-const rates = { markedRate: options['marked-rate'], quickRate: options['quick-rate'] };
+for (const master of world.masters) stallOnPublisher(master, watching.signal);
 const background = [
   history.sample(client, working.signal),
-  stream.run(
-    minions.map(({ name }) => name),
-    rates,
-    randomFor(options.seed, 'jobs'),
-    working.signal,
-  ),
+  stream.run(ids, rates, random, working.signal),
+  repeat(rates.colours, () => colours.change(client), working.signal),
+  repeat(rates.triggers, triggersFor(client, ids, random('triggers')), working.signal),
+  trail(world, history, random('subscriber'), working.signal),
+  ...world.masters.map((master) => stallOnControlSocket(master, working.signal)),
 ];
 
 const lanes = lanesFor({ world, history, stream }, options.seed);
 while (history.faults.length < options.faults) {
   const goal = Math.min(options.faults, history.faults.length + options.round);
   await Promise.all(lanes.map((lane) => lane(() => history.faults.length >= goal)));
-  history.recoveriesMs.push(await timeToRecover(world));
+  history.recoveriesMs.push(await timeToRecover(world, history));
   console.log(`${history.faults.length} faults; everyone answered after ${Math.round(history.recoveriesMs.at(-1))} ms`);
 }
 working.abort();
 await Promise.all(background);
 
-// Whatever is still open after this is reported by the checks.
+// Every minion is back and has said which jobs it holds, so a job that is still `lost` stays so.
+const isOpen = ({ labels, value }) => value > 0 && labels.get('outcome') !== 'lost';
 const isWaitingAt = (master) =>
   master.connection.call('metrics.read', {}).then(
-    (metrics) => metrics.find(({ name }) => name === 'job_queue_depth').samples.some(({ value }) => value > 0),
+    (metrics) => metrics.find(({ name }) => name === 'job_queue_depth').samples.some(isOpen),
     () => true,
   );
-const isWaiting = async () => (await Promise.all(world.masters.map(isWaitingAt))).includes(true);
-for (const giveUpAt = performance.now() + 30_000; (await isWaiting()) && performance.now() < giveUpAt; )
-  await sleep(100);
+/** Whatever is still open after this is reported by the checks. */
+async function until(what, isDone) {
+  for (const giveUpAt = performance.now() + 30_000; !(await isDone()); await sleep(100))
+    if (performance.now() > giveUpAt) return console.log(`Gave up waiting for ${what}`);
+}
+await until('the open jobs', async () => !(await Promise.all(world.masters.map(isWaitingAt))).includes(true));
+// The schedules go on, so they and the reactor are judged up to here.
+const scheduledMarks = marksOf(minions, 'marks.scheduled');
+await client.fireEvent(LAST_TRIGGER, { id: ids.at(-1) });
+await until('the reactor', () => history.reactionsStarted.includes(LAST_TRIGGER));
+await until('the scheduled jobs', () => history.unannouncedRuns(scheduledMarks).length === 0);
 await history.catchUp(client);
-const jobs = await storedJobs(connection);
+await jobRecord.finish();
+await history.catchUp(client);
 watching.abort();
-await listening;
+await Promise.all(watchers);
+const jobs = [...jobRecord.jobs.values()].map((job) => completed(job, history));
 const record = {
   history,
   failoverMs: world.failoverMs,
+  capBytes: storeMb * 2 ** 20,
   jobs,
+  colours,
   confirmed: stream.confirmed,
-  publishedAt: stream.publishedAt,
-  marks: new Map(minions.map((host) => [host.name, marksOf(host)])),
+  refusals: stream.refusals,
+  marks: marksOf(minions, 'marks'),
+  scheduledMarks,
 };
 
-const tally = (words) =>
-  Object.fromEntries([...new Set(words)].sort().map((word) => [word, words.filter((each) => each === word).length]));
-const outcomesOf = (isQuick) =>
-  tally(
-    jobs.filter((job) => job.isQuick === isQuick).flatMap(({ outcomes }) => outcomes.map(({ outcome }) => outcome)),
-  );
-console.log({
-  seed: options.seed,
-  seconds: Math.round(performance.now() / 1000),
-  faults: tally(history.faults.map(({ role, kind }) => `${role}: ${kind}`)),
-  markedJobs: outcomesOf(false),
-  quickJobs: outcomesOf(true),
-  losses: tally(history.changes.filter(({ change }) => change === 'lost').map(({ reason }) => reason)),
-  slowestRecoveryMs: Math.round(Math.max(...history.recoveriesMs)),
-});
+console.log({ seed: options.seed, seconds: Math.round(performance.now() / 1000), ...summaryOf(record) });
 let violations = 0;
-for (const [name, check] of Object.entries(checks)) {
+for (const [name, check] of Object.entries({ ...checks, ...loadChecks })) {
   const lines = [...check(record)];
   violations += lines.length;
   console.log(
@@ -112,9 +139,10 @@ for (const [name, check] of Object.entries(checks)) {
 }
 await world.database?.server.close();
 if (violations > 0) {
+  const { faults, changes, events } = history;
   writeFileSync(
     join(root, 'history.json'),
-    JSON.stringify({ faults: history.faults, changes: history.changes, startedAt: performance.timeOrigin }),
+    JSON.stringify({ faults, changes, events, jobs, startedAt: performance.timeOrigin }),
   );
   console.log(`The logs and the history are in ${root}`);
 } else {

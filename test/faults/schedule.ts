@@ -7,8 +7,10 @@ import {
   MINION_FAULTS,
 } from './faults.ts';
 import { randomFor } from './random.ts';
+import { repeat } from './stream.ts';
 
 const GIVE_UP_MS = 60_000;
+const PINGS_PER_SECOND = 4;
 
 /** Goes through every kind in a random order before it repeats one. */
 function dealer(faults, random) {
@@ -67,13 +69,16 @@ export function lanesFor(parts, seed) {
 }
 
 /** Milliseconds until one job is answered by every minion. */
-export async function timeToRecover({ client, minions }) {
+export async function timeToRecover({ client, minions }, { returnEvents }) {
   const from = performance.now();
-  let isDone = false;
-  const ping = async () => {
-    const { outcomes } = await client.run({ tgt: '*', calls: [{ fun: 'test.ping' }] });
-    if ([...outcomes.values()].filter(({ outcome }) => outcome === 'returned').length === minions.length) isDone = true;
-  };
-  for (; !isDone && performance.now() - from < GIVE_UP_MS; await sleep(100)) ping().catch(() => {});
+  const pings = [];
+  const isAnswered = ({ jid }) =>
+    minions.every(({ name }) => returnEvents.get(`salt/job/${jid}/ret/${name}`)?.[0].retcode === 0);
+  const over = new AbortController();
+  // A reader for each ping would be more load than all the rest, just when a slow machine can least bear it.
+  const ping = async () => pings.push(await client.publish({ tgt: '*', calls: [{ fun: 'test.ping' }] }));
+  void repeat(PINGS_PER_SECOND, ping, over.signal);
+  while (!pings.some(isAnswered) && performance.now() - from < GIVE_UP_MS) await sleep(20);
+  over.abort();
   return performance.now() - from;
 }

@@ -1,57 +1,86 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, isOutage } from '@muster/client';
+import { targetOnColours } from './colours.ts';
 
 const MAX_UNANSWERED = 20;
 
+/** Starts `work` so many times a second, and does not wait for it. */
+export async function repeat(perSecond, work, signal) {
+  while (perSecond > 0 && !signal.aborted) {
+    work().catch((error) => (isOutage(error) || error.code === 'NO_SUCH_JOB' ? undefined : Promise.reject(error)));
+    await sleep(1000 / perSecond, undefined, { signal }).catch(() => {});
+  }
+}
+
+/** The stream's jobs are started under these names, by which their events tell them. */
+export const numberOfUser = (user) => Number(/^stream (\d+)$/.exec(user)?.[1]) || undefined;
+
 /** The steady stream of jobs. Each has a number, which it writes down when it starts and ends, and returns. */
 export class JobStream {
+  /** By number, each `{ kind, target, publishedAt }`. */
+  requests = new Map();
   /** By number, the id of each job that the master said it had stored. */
   confirmed = new Map();
-  publishedAt = new Map();
-  #last = 0;
+  /** The requests that a master has refused although it had its store, each with its `error` and when that came. */
+  refusals = [];
   #unanswered = 0;
 
-  constructor(private readonly client) {}
+  constructor(private readonly connection) {}
 
-  publishMarked(ids, work, deliverWithin) {
-    const number = ++this.#last;
-    const mark = (word) => `echo ${word} ${number} >> "$MARKS"`;
-    const script = `${mark('start')}; ${work}; ${mark('end')}; echo ${number}`;
-    return this.#publish(number, { tgt: ids, calls: [{ fun: 'cmd.run', arg: [script] }], deliverWithin });
+  publishMarked(target, work, deliverWithin) {
+    const callFor = (number) => {
+      const mark = (word) => `echo ${word} ${number} >> "$MARKS"`;
+      return { fun: 'cmd.run', arg: [`${mark('start')}; ${work}; ${mark('end')}; echo ${number}`] };
+    };
+    return this.#publish('marked', target, callFor, deliverWithin);
   }
 
   /** It runs inside the daemon, without the journal, so its only mark is a line in the minion's log. */
-  publishQuick(ids) {
-    const number = ++this.#last;
-    return this.#publish(number, { tgt: ids, calls: [{ fun: 'test.echo', arg: [String(number)] }] });
+  publishQuick(target, deliverWithin) {
+    return this.#publish('quick', target, (number) => ({ fun: 'test.echo', arg: [String(number)] }), deliverWithin);
   }
 
-  async #publish(number, request) {
+  /** Its states leave the marks. */
+  publishHighstate(target) {
+    return this.#publish('highstate', target, (number) => ({
+      fun: 'state.apply',
+      kwarg: { pillar: { number }, queue: true },
+    }));
+  }
+
+  /** `given` is a list of ids, or a target that knows when it `holds`. */
+  async #publish(kind, given, callFor, deliverWithin) {
     if (this.#unanswered >= MAX_UNANSWERED) return;
+    const target = Array.isArray(given) ? { tgt: given, tgt_type: 'list' } : given;
+    const number = this.requests.size + 1;
     this.#unanswered++;
-    this.publishedAt.set(number, performance.now());
+    this.requests.set(number, { kind, target, publishedAt: performance.now() });
     try {
-      this.confirmed.set(number, (await this.client.publish({ ...request, tgt_type: 'list' })).jid);
+      const request = { tgt: target.tgt, tgt_type: target.tgt_type, calls: [callFor(number)], deliverWithin };
+      this.confirmed.set(number, (await new Client(this.connection, `stream ${number}`).publish(request)).jid);
     } catch (error) {
-      if (!['MASTER_UNAVAILABLE', 'STORE_UNAVAILABLE'].includes(error.code)) throw error;
+      if (!isOutage(error) && !(target.holds && error.code === 'NO_MATCH'))
+        this.refusals.push({ ...this.requests.get(number), error, at: performance.now() });
     } finally {
       this.#unanswered--;
     }
   }
 
-  /** The rates are in executions a second. */
-  async run(ids, { markedRate, quickRate }, random, signal) {
-    const repeat = async (perSecond, publish) => {
-      for (; perSecond > 0 && !signal.aborted; await sleep(1000 / perSecond)) void publish();
-    };
+  /** The rates of marked and quick jobs are in executions a second, and the others in jobs. */
+  async run(ids, rates, randomFor, signal) {
+    const [marked, states, targets] = ['jobs', 'highstates', 'targets'].map(randomFor);
+    const heldOrNot = (random) => (random.chance(0.2) ? 8 : undefined);
+    const publishMarked = () =>
+      this.publishMarked([marked.pick(ids)], marked.pick([':', ':', 'sleep 0.5', 'sleep 2']), heldOrNot(marked));
+    const publishTargeted = () =>
+      targets.chance(0.1)
+        ? this.publishMarked(targetOnColours(targets), ':', heldOrNot(targets))
+        : this.publishQuick(targetOnColours(targets), heldOrNot(targets));
     await Promise.all([
-      repeat(markedRate, () =>
-        this.publishMarked(
-          [random.pick(ids)],
-          random.pick([':', ':', 'sleep 0.5', 'sleep 2']),
-          random.chance(0.2) ? 8 : undefined,
-        ),
-      ),
-      repeat(quickRate / ids.length, () => this.publishQuick(ids)),
+      repeat(rates.marked, publishMarked, signal),
+      repeat(rates.quick / ids.length, () => this.publishQuick(ids), signal),
+      repeat(rates.highstate, () => this.publishHighstate([states.pick(ids)]), signal),
+      repeat(rates.targeted, publishTargeted, signal),
     ]);
   }
 }

@@ -7,8 +7,11 @@ import { masterIdentity } from '@muster/master';
 import { waitFor } from '../support/fleet.ts';
 import { Postgres } from '../support/postgres.ts';
 import { AnyMaster } from './any-master.ts';
+import { Colours } from './colours.ts';
 import { Host } from './host.ts';
 import { MASTER_NAME, Network } from './network.ts';
+import { randomFor } from './random.ts';
+import { writeTrees } from './trees.ts';
 
 const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -25,7 +28,7 @@ async function startDatabase(network) {
  * Masters and their minions. Witnesses suffer no fault of their own, so they show what the masters' faults do. Several
  * masters are a cluster, with its database on a host of its own.
  */
-export async function buildWorld(root, { victims, witnesses, masters: masterCount = 1 }) {
+export async function buildWorld(root, { victims, witnesses, masters: masterCount, seed, load, pillarKb, storeMb }) {
   // A copy, which a job may upgrade.
   const install = join(root, 'install');
   cpSync(join(CHECKOUT, 'dist'), join(install, 'dist'), { recursive: true });
@@ -36,16 +39,16 @@ export async function buildWorld(root, { victims, witnesses, masters: masterCoun
   );
   const [master] = masters;
   const minions = Array.from({ length: victims + witnesses }, (_, index) =>
-    host(`${index < victims ? 'victim' : 'witness'}${index + 1}`, index + 1, 'salt-minion'),
+    host(index < victims ? `victim${index + 1}` : `witness${index - victims + 1}`, index + 1, 'salt-minion'),
   );
 
   const network = new Network(join(root, 'hosts'));
   await network.start();
   const database = masterCount > 1 ? await startDatabase(network) : undefined;
-  const trees = { file_roots: { base: [join(root, 'salt')] }, pillar_roots: { base: [join(root, 'pillar')] } };
+  const settings = { ...writeTrees(root, pillarKb, load), job_store_max_mb: storeMb, loop_interval: 1 };
   for (const each of masters) {
     await network.addHost(each, false);
-    await each.prepare({ auto_accept: true, store: database?.url, ...trees });
+    await each.prepare({ auto_accept: true, store: database?.url, ...settings });
     each.config = loadMasterConfig(each.path('etc'));
     each.paths = masterPaths(each.config);
     each.connection = new MasterConnection(each.paths.controlSocket, 120_000);
@@ -59,6 +62,7 @@ export async function buildWorld(root, { victims, witnesses, masters: masterCoun
     minion.journal = minionPaths(loadMinionConfig(minion.path('etc'))).journalDir;
   }
 
+  const colours = new Colours(root, minions, randomFor(seed, 'colours'));
   const connection = database ? new AnyMaster(masters) : master.connection;
   const client = new Client(connection);
   for (const each of [...masters, ...minions]) each.start();
@@ -75,6 +79,7 @@ export async function buildWorld(root, { victims, witnesses, masters: masterCoun
     database,
     failoverMs: database ? master.config.failover_timeout * 1000 : 0,
     minions,
+    colours,
     victims: minions.slice(0, victims),
     store: master.paths.store,
     connection,
