@@ -80,6 +80,7 @@ export class TestMinion implements MinionRuntime {
     refreshPillar: async () => {},
     reportProgress() {},
     runningJobs: async () => this.running,
+    queuedJobs: { has: async () => false, withdraw: async () => [] },
     refreshGrains: async () => {
       this.grains = this.configuredGrains();
     },
