@@ -6,7 +6,8 @@ export default defineConfig({
     // Ceilings for a loaded machine: tests wait for conditions, so a passing run never reaches them.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: 2,
+    // More than the cores of a small machine, since most tests spend their time waiting for daemons.
+    maxWorkers: 3,
     expect: { poll: { timeout: 30_000, interval: 25 } },
   },
 });
