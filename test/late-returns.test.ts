@@ -1,4 +1,6 @@
 import { rmSync } from 'node:fs';
+import { loadMasterConfig, masterPaths } from '@muster/config';
+import { connectLocal, controlMethods } from '@muster/protocol';
 import { describe, test } from 'vitest';
 import { isAlive, plain, startFleet } from './support/fleet.ts';
 import { expectReturnedOnce, heldJob, IMPATIENT } from './support/held-job.ts';
@@ -75,4 +77,33 @@ test('a return for an unknown job is stored once, and masked if nothing says wha
   expect(await fleet.runner('jobs.lookup_jid', returns[0].jid, { __kwarg__: true, unmask: true })).toEqual({
     raw: 'hush',
   });
+});
+
+test('a report that comes again after its job has expired is not stored twice', async ({ expect }) => {
+  const fleet = await startFleet({ master: { keep_jobs_seconds: 0.1, loop_interval: 0.1 } });
+  const minion = await rawMinion(fleet, 'raw');
+  const result = { return: true, retcode: 0, success: true };
+  const report = async (n) => {
+    const origin = `202001010000000000${10 + n}`;
+    return plain(await minion.call('job.report', { call: { fun: 'test.ping' }, user: 'schedule', result, origin })).jid;
+  };
+  const reportAll = () => Promise.all(Array.from({ length: 17 }, (_, n) => report(n)));
+  const jids = await reportAll();
+  await expect.poll(() => fleet.runner('jobs.outcomes', jids.at(-1))).toMatch('There is no job');
+  await reportAll();
+  minion.close();
+  await fleet.catchUp();
+  const returned = fleet.events.filter(({ tag }) => tag.endsWith('/ret/raw'));
+  expect(returned.map(({ data }) => data.jid)).toEqual(jids);
+});
+
+test('a runner that ended with its master is lost, and nothing more is expected of it', async ({ expect }) => {
+  const fleet = await startFleet();
+  const { jid } = await fleet.client.runner({ fun: 'test.sleep', arg: [600] }, { async: true });
+  await fleet.master.stop('SIGKILL');
+  await fleet.startMaster();
+  await expect.poll(async () => Object.values(await fleet.runner('jobs.outcomes', jid))).toEqual(['lost']);
+  const master = await connectLocal(masterPaths(loadMasterConfig(fleet.configDir)).controlSocket, controlMethods);
+  const metrics = await master.call('metrics.read', {}).finally(() => master.close());
+  expect(metrics.find(({ name }) => name === 'job_queue_depth').samples.filter(({ value }) => value > 0)).toEqual([]);
 });

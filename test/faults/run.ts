@@ -89,11 +89,9 @@ while (history.faults.length < options.faults) {
 working.abort();
 await Promise.all(background);
 
-// Every minion is back and has said which jobs it holds, so a job that is still `lost` stays so.
-const isOpen = ({ labels, value }) => value > 0 && labels.get('outcome') !== 'lost';
 const isWaitingAt = (master) =>
   master.connection.call('metrics.read', {}).then(
-    (metrics) => metrics.find(({ name }) => name === 'job_queue_depth').samples.some(isOpen),
+    (metrics) => metrics.find(({ name }) => name === 'job_queue_depth').samples.some(({ value }) => value > 0),
     () => true,
   );
 /** Whatever is still open after this is reported by the checks. */

@@ -58,7 +58,8 @@ export class Dispatcher {
   constructor(private readonly parts: DispatcherParts) {
     parts.presence.onLoss((id) => this.#minionLost(id));
     parts.sessions.onSubscribe((session) => this.#reconcile(session));
-    parts.keyRing.onChange((id) => this.#dropHeldJobs(id));
+    // Another machine may take the id, and a held job was not meant for that one.
+    parts.keyRing.onChange((id) => this.#abandon(id, ({ held }) => held === true));
   }
 
   /** Takes up jobs that were open when this master last ran, or that another has left to it. */
@@ -82,8 +83,8 @@ export class Dispatcher {
         });
     }
     for (const id of new Set(open.map((progress) => progress.id))) {
-      if (!keyRing.isAccepted(id)) this.#dropHeldJobs(id);
-      if (!presence.isPresent(id)) this.#minionLost(id);
+      if (!keyRing.isAccepted(id)) this.#abandon(id, () => true);
+      else if (!presence.isPresent(id)) this.#minionLost(id);
     }
   }
 
@@ -229,10 +230,10 @@ export class Dispatcher {
     }
   }
 
-  /** Another machine may take the id, and the job was not meant for that one. */
-  #dropHeldJobs(id: string): void {
+  /** For a minion whose key has gone, and for the runners that ended with the last master. */
+  #abandon(id: string, isChosen: (job: JobRecord) => boolean): void {
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
-      if (delivery.job.held) this.#settle(delivery, delivery.transmitted ? 'lost' : 'not_delivered');
+      if (isChosen(delivery.job)) this.#settle(delivery, delivery.transmitted ? 'lost' : 'not_delivered');
     }
   }
 

@@ -20,6 +20,7 @@ import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
 import type { JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
 import { maskOf, shownJob, withoutSecrets } from './masking.ts';
+import { Reports } from './reports.ts';
 
 /** Stands for the function and the user of a job that nobody can describe. */
 const UNKNOWN = 'unknown';
@@ -32,13 +33,17 @@ export function outcomeOf(result: JobResult): Outcome {
 
 /** Gives jobs their ids, and writes and reads their results. */
 export class JobLedger {
+  readonly #reports: Reports;
+
   constructor(
     private readonly store: Store,
     private readonly poll: LongPoll,
     private readonly bus: EventBus,
     private readonly clock: Clock,
     private lastJid: string | undefined,
-  ) {}
+  ) {
+    this.#reports = new Reports(store);
+  }
 
   newJob(order: Omit<StoredJob, 'jid'>, deliverWithinMs = 0): JobRecord {
     const createdAt = this.clock.wall();
@@ -134,7 +139,8 @@ export class JobLedger {
   /** Gives the job's id, which is that of the first report if this one repeats it. */
   async #record(id: string, job: JobRecord, ending: Ending, ownJid: string | undefined): Promise<string> {
     const origin = ownJid && `${ownJid} ${id}`;
-    await this.store.write([this.startedBy(id, job, origin), this.returnOf(id, job, ending)]);
+    const writes = [this.startedBy(id, job, origin), this.returnOf(id, job, ending)];
+    await (ownJid ? this.#reports.writeOnce(id, ownJid, writes) : this.store.write(writes));
     return (origin && (await this.store.jidOf(origin))) || job.jid;
   }
 

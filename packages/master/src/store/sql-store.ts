@@ -21,6 +21,8 @@ const RESULT_PAGE_BYTES = 1024 * 1024;
 
 /** Holds the instance of the minion's latest start. */
 export const startMark = (id: string): string => `start ${id}`;
+/** Holds the minion's own ids of the latest jobs that it has reported. */
+export const reportsMark = (id: string): string => `reports ${id}`;
 
 export type Parameter = string | number | Uint8Array | null;
 /** Runs a query whose parameters are written `?`. */

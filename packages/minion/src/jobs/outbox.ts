@@ -14,7 +14,7 @@ export interface OutboxParts {
 
 interface Queue {
   /** A journalled return is read only when its turn comes, so a long outage costs no memory. */
-  readonly waiting: Map<string, () => JobReturn>;
+  waiting: Map<string, () => JobReturn>;
   /** How many more may be under way. */
   room: number;
 }
@@ -55,9 +55,12 @@ export class Outbox {
       this.#failures = 0;
       onStored(jid);
     } catch (error) {
-      queue.waiting.set(jid, read);
-      if (codeOf(error) !== 'SESSION_ENDED' && this.#failures === 0) {
-        log.warn({ jid }, `The return is kept for another try: ${messageOf(error)}`);
+      if (codeOf(error) === 'SESSION_ENDED') {
+        // It may have been stored, and the master knows only a minion's latest reports for repeats.
+        queue.waiting = new Map([[jid, read], ...queue.waiting]);
+      } else {
+        queue.waiting.set(jid, read);
+        if (this.#failures === 0) log.warn({ jid }, `The return is kept for another try: ${messageOf(error)}`);
       }
       this.#retry ??= setTimeout(() => this.flush(), retryDelay(BACKOFF.storage, this.#failures++)).unref();
     }

@@ -1,6 +1,6 @@
 import { encode } from '@muster/protocol';
 import type { Notice } from '../notices.ts';
-import { HISTORY_PER_MINION, startMark } from '../sql-store.ts';
+import { HISTORY_PER_MINION, reportsMark, startMark } from '../sql-store.ts';
 import type { PresenceRecord } from '../store.ts';
 import { insert, type Row, replace, TABLES, withRows } from './bulk.ts';
 import type { Query } from './server.ts';
@@ -37,7 +37,7 @@ export class Records {
         this.#set('minions', write.id);
         this.#set('pillars', write.id);
         if (!write.keepsMine) this.#setMine(write.id);
-        this.add({ op: 'mark', name: startMark(write.id), value: undefined });
+        for (const mark of [startMark, reportsMark]) this.add({ op: 'mark', name: mark(write.id), value: undefined });
         this.notices.push({ type: 'forgetMinion', id: write.id });
         break;
       case 'start':

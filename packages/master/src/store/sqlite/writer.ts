@@ -1,5 +1,5 @@
 import { encode } from '@muster/protocol';
-import { HISTORY_PER_MINION, startMark } from '../sql-store.ts';
+import { HISTORY_PER_MINION, reportsMark, startMark } from '../sql-store.ts';
 import type { Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
 import type { Database } from './database.ts';
 
@@ -48,7 +48,8 @@ export class SqliteWriter {
         database.run('DELETE FROM pillars WHERE minion = ?', write.id);
         if (!write.keepsMine) database.run('DELETE FROM mine WHERE minion = ?', write.id);
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
-        this.#apply({ op: 'mark', name: startMark(write.id), value: undefined });
+        for (const mark of [startMark, reportsMark])
+          this.#apply({ op: 'mark', name: mark(write.id), value: undefined });
         break;
       case 'start':
         this.#start(write);
