@@ -200,6 +200,8 @@ echo: {cmd.run: [name: "echo {{ salt['pillar.get']('sealed') }} {{ salt['pillar.
   test('a restart of the master loses nobody, and a running job returns once', async () => {
     const [go, marks] = [fleet.path('go'), fleet.path('marks')];
     writeFileSync(marks, '');
+    // Salt 3006 answers nothing for a minute if its master dies while an event is on its way.
+    await salt('salt*', 'beacons.disable');
     const jid = await fleet.publish(
       '*',
       'cmd.run',
