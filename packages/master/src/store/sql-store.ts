@@ -1,5 +1,14 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import { decode, jobResult, type KeyEntry, type Login, login, type Outcome, storedJob } from '@muster/protocol';
+import {
+  decode,
+  jobResult,
+  type KeyEntry,
+  type Login,
+  login,
+  OPEN_OUTCOMES,
+  type Outcome,
+  storedJob,
+} from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
 import type {
   ClaimedJob,
@@ -18,6 +27,9 @@ const FIRST_HEADS = 50;
 export const PAGE_BYTES = 4 * 1024 * 1024;
 /** Smaller, since each caller that stops reading holds one. */
 const RESULT_PAGE_BYTES = 1024 * 1024;
+
+/** The SQL condition for a row of `outcomes` that a caller still waits for. */
+export const IS_OPEN = `outcome IN (${OPEN_OUTCOMES.map((outcome) => `'${outcome}'`).join(', ')})`;
 
 /** Holds the instance of the minion's latest start. */
 export const startMark = (id: string): string => `start ${id}`;
@@ -218,7 +230,7 @@ export abstract class SqlStore {
         'SELECT minion AS id, outcome, result FROM outcomes WHERE jid = ? AND seq > ? AND seq <= ? ORDER BY seq',
         ...[jid, after, last],
       );
-      const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND outcome IN ('sent', 'queued', 'running') LIMIT 1`;
+      const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND ${IS_OPEN} LIMIT 1`;
       const open = (await rows(anyOpen, jid)).length > 0;
       const outcomes = changed.map(({ id, outcome, result }): StoredOutcome => {
         const stored = result ? t.dict.read(decode(result)) : undefined;

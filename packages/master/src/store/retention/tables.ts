@@ -1,4 +1,4 @@
-import type { Rows } from '../sql-store.ts';
+import { IS_OPEN, type Rows } from '../sql-store.ts';
 
 /** One step of pruning reads or deletes about this many rows, and so holds the main thread for a few milliseconds. */
 export const ROWS_PER_STEP = 4000;
@@ -63,7 +63,7 @@ export async function jobsAfter(
      FROM jobs LEFT JOIN (
        SELECT jid, max(at) AS changed_at, max(seq) AS last_change, count(*) AS minions,
          sum(${rowBytes('result')}) AS results, count(*) FILTER (WHERE settled = 0) AS expected,
-         count(*) FILTER (WHERE outcome IN ('sent', 'queued', 'running', 'held')) AS running
+         count(*) FILTER (WHERE ${IS_OPEN} OR outcome = 'held') AS running
        FROM outcomes WHERE jid > ? AND jid <= ? GROUP BY jid) AS sums ON sums.jid = jobs.jid
      WHERE jobs.jid > ? AND jobs.jid <= ? ORDER BY jobs.jid`,
     ...[after, end, after, end],
