@@ -15,7 +15,16 @@ import {
   refusedKeys,
 } from '../packages/config/src/index.ts';
 import { builtinFunctions, builtinStates, type Documented, hasSecretReturn } from '../packages/modules/src/index.ts';
-import { type Fields, isDict, isList, type Plain, type Schema, str, toValue } from '../packages/values/src/index.ts';
+import {
+  type Fields,
+  type Gap,
+  isDict,
+  isList,
+  type Plain,
+  type Schema,
+  str,
+  toValue,
+} from '../packages/values/src/index.ts';
 import { secretMarksSource } from './secret-marks.ts';
 
 function cell(text: string): string {
@@ -67,12 +76,14 @@ function entryOf(
     ...(rest ? [['*args', rest.optional()] as [string, Schema<unknown>]] : []),
     ...Object.entries(options),
   ];
-  const isIgnored = ([, { traits }]: [string, Schema<unknown>]): boolean =>
-    traits.description?.startsWith('Accepted for compatibility') ?? false;
-  const ignored = all.filter(isIgnored).map(([each]) => `\`${each}\``);
+  const withGap = (label: string, ...gaps: Gap[]): string[] => {
+    const names = all.filter(([, { traits }]) => traits.gap && gaps.includes(traits.gap)).map(([each]) => each);
+    return names.length > 0 ? [`- ${label}: \`${names.join('`, `')}\``] : [];
+  };
   const lines = [
-    ...all.filter((each) => !isIgnored(each)).map(parameterOf),
-    ...(ignored.length > 0 ? [`- Without effect: ${ignored.join(', ')}`] : []),
+    ...all.filter(([, { traits }]) => !traits.gap).map(parameterOf),
+    ...withGap('Without effect', 'unused', 'moot'),
+    ...withGap('Not supported, and refused', 'unsupported'),
     ...(keywords ? ['- Takes other keywords too.'] : []),
     ...(hasMaskedReturn ? ['- Its return is masked for others than the caller.'] : []),
   ];

@@ -12,7 +12,8 @@ function declaration([name, schema]: [string, Schema<unknown>]): string {
 }
 
 function explanation([name, { traits }]: [string, Schema<unknown>]): string {
-  return `    ${name} (${traits.expects})${traits.description ? `: ${traits.description}` : ''}`;
+  const kind = traits.gap && (traits.gap === 'unsupported' ? 'not supported' : 'has no effect');
+  return `    ${name} (${kind ?? traits.expects})${traits.description ? `: ${traits.description}` : ''}`;
 }
 
 const WIDTH = 100;

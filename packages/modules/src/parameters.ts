@@ -1,10 +1,31 @@
-import { isList, Schema, str, t, type Value } from '@muster/values';
+import { equals, isList, isTruthy, type Plain, Schema, SchemaError, str, t, toValue, type Value } from '@muster/values';
 
-/** True or False, in the spellings that state trees use for them. */
-export const flag: Schema<boolean> = t.custom('True or False', (value) => {
-  const word = str(value).toLowerCase();
-  if (['true', 'yes', 'on', '1'].includes(word)) return true;
-  return ['false', 'no', 'off', '0', ''].includes(word) ? false : undefined;
+const YES = ['true', 'yes', 'on', '1'];
+const NO = ['false', 'no', 'n', 'off', '0', 'none', 'null', ''];
+
+/** What a value spells, or `undefined` if it is neither a yes nor a no. */
+export function spelledTruth(value: Value): boolean | undefined {
+  const word = str(value).trim().toLowerCase();
+  if (YES.includes(word)) return true;
+  return NO.includes(word) ? false : undefined;
+}
+
+function flagOf(convert: (value: Value) => boolean | undefined): Schema<boolean> {
+  // A template writes a missing value as None, which YAML reads as text.
+  return new Schema({ expects: 'True or False', convert, empty: { value: false }, emptyTexts: ['None', ''] });
+}
+
+/** True by Python's rule, as Salt reads most flags, except that text such as 'False' or 'no' is false. */
+export const flag: Schema<boolean> = flagOf((value) => spelledTruth(value) ?? isTruthy(value));
+
+/** For a flag that Salt compares with True and False, and so does not act on when it is anything else. */
+export const strictFlag: Schema<boolean> = flagOf(spelledTruth);
+
+/** Salt takes the text None for true, and trees that rely on it here get only a folder that their file needs. */
+export const makedirs: Schema<boolean> = new Schema<boolean>({
+  ...flag.default(false).about('Creates missing parent directories.').traits,
+  convert: (value) => value === 'None' || flag.read(value),
+  emptyTexts: [],
 });
 
 /** A number of seconds. Templates often give one as text. */
@@ -29,19 +50,56 @@ export const textList: Schema<string[]> = t.custom('a list, or items separated b
         .map((item) => item.trim()),
 );
 
-class AnyValue extends Schema<Value> {
-  override read(value: Value | undefined): Value {
-    return value === null ? null : super.read(value);
-  }
-}
-
 /** Any value, with a default. An explicit None stays None, which matters for `default=None`. */
 export function anyValue(fallback: Value, description: string): Schema<Value> {
-  return new AnyValue({ ...t.any.traits, fallback: { value: fallback }, description });
+  return t.any.default(fallback).ifEmpty(null).about(description);
 }
 
-/** A parameter of Salt's that has no effect here, kept so that those after it keep their positions. */
-export const unused: Schema<Value | undefined> = t.any.optional().about('Accepted for compatibility; has no effect.');
+/** A parameter that Salt has and does not read. */
+export const unused: Schema<Value | undefined> = new Schema({ ...t.any.optional().traits, gap: 'unused' });
+
+/** A parameter that Salt reads, but that cannot change what is done or reported here, for the given reason. */
+export function moot(reason: string): Schema<Value | undefined> {
+  return new Schema({ ...t.any.optional().traits, gap: 'moot', description: reason });
+}
+
+export const windowsOnly: Schema<Value | undefined> = moot('It is for Windows.');
+
+/** A parameter of Salt's that is not built. Any value but `usual`, which is what is done anyway, stops the call. */
+export function unsupported(usual: Plain = null, advice?: string): Schema<Value> {
+  const value = toValue(usual);
+  const isUsual = (given: Value): boolean =>
+    typeof value === 'boolean' ? flag.read(given) === value : equals(given, value) || str(given) === str(value);
+  const convert = (given: Value): Value => {
+    if (isUsual(given)) return value;
+    throw new SchemaError(`is not supported, so nothing was done${advice ? `. ${advice}` : ''}`);
+  };
+  return new Schema({ expects: 'left out', convert, fallback: { value }, gap: 'unsupported', description: advice });
+}
+
+/** The same schema under several names, which blanks separate. No code reads them, so they have no types. */
+export function each(names: string, schema: Schema<unknown>): Record<never, never> {
+  return Object.fromEntries(
+    names
+      .trim()
+      .split(/\s+/)
+      .map((name) => [name, schema]),
+  );
+}
+
+/** For a function that in Salt hands its other keywords to the command that it runs. Its own parameters follow these. */
+export const commandKeywords: Record<never, never> = {
+  ...each('password', windowsOnly.secret()),
+  ...each('encoded_cmd windows_codepage', windowsOnly),
+  ...each(
+    'output_loglevel use_vt ignore_retcode hide_output',
+    moot("It changes only what Salt logs of the tool's run."),
+  ),
+  ...each('cwd stdin runas group shell env template umask output_encoding timeout prepend_path', unsupported()),
+  ...each('success_retcodes success_stdout success_stderr pillar pillarenv', unsupported()),
+  ...each('python_shell clean_env redirect_stderr bg stdin_raw_newlines', unsupported(false)),
+  ...each('rstrip reset_system_locale', unsupported(true)),
+};
 
 export const hashType: Schema<string> = t.oneOf(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
 

@@ -14,6 +14,9 @@ export class SchemaError extends MusterError {
 
 export type Secrecy = 'secret' | 'unlisted';
 
+/** `unused`: Salt does not read it either. `moot`: it cannot change the result. `unsupported`: it is refused. */
+export type Gap = 'unused' | 'moot' | 'unsupported';
+
 interface Traits<T> {
   /** Completes "must be ...". */
   readonly expects: string;
@@ -23,7 +26,13 @@ interface Traits<T> {
   readonly verbatim?: boolean;
   /** Stands in for a value that is absent or None. Without it the value is required. */
   readonly fallback?: { readonly value: T };
+  /** What an argument means that is given but empty. See `readArgument` for one without it. */
+  readonly empty?: { readonly value: T };
+  /** Texts that are as empty as None is, when they come as an argument. */
+  readonly emptyTexts?: readonly string[];
   readonly description?: string;
+  /** Set for a parameter of Salt's that does nothing here. */
+  readonly gap?: Gap;
   /** Events, listings and logs do not show it. What is `secret` is also hidden wherever else its text turns up. */
   readonly secrecy?: Secrecy;
 }
@@ -56,11 +65,21 @@ export class Schema<T> {
   }
 
   optional(): Schema<T | undefined> {
-    return new Schema<T | undefined>({ ...this.traits, fallback: { value: undefined } });
+    return new Schema<T | undefined>({ ...this.traits, fallback: { value: undefined }, empty: undefined });
   }
 
   default(value: T): Schema<T> {
     return new Schema({ ...this.traits, fallback: { value } });
+  }
+
+  /** Says what an empty argument means. It follows `optional`, for which an empty one is an absent one. */
+  ifEmpty(value: T): Schema<T> {
+    return new Schema({ ...this.traits, empty: { value } });
+  }
+
+  /** A default that an empty argument gets too, as where Salt's own default is None. */
+  defaultIfEmpty(value: T): Schema<T> {
+    return this.default(value).ifEmpty(value);
   }
 
   about(description: string): Schema<T> {
@@ -116,7 +135,7 @@ export const t = {
     verbatim: true,
     convert: (value) => (value === null || isDict(value) || isList(value) ? undefined : str(value)),
   }),
-  boolean: schema('True or False', (value) => (typeof value === 'boolean' ? value : undefined)),
+  boolean: schema('True or False', (value) => (typeof value === 'boolean' ? value : undefined)).ifEmpty(false),
   number,
   int: number.refined('a whole number', (value) => (Number.isSafeInteger(value) ? value : undefined)),
   bytes: schema('bytes', (value) => (value instanceof Uint8Array ? value : undefined)),

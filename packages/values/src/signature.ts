@@ -1,6 +1,7 @@
 import { MusterError } from './errors.ts';
+import { repr } from './repr.ts';
 import { type Fields, type InferFields, type Schema, SchemaError } from './schema.ts';
-import type { Dict, Value } from './value.ts';
+import { type Dict, isTruthy, type Plain, toValue, type Value } from './value.ts';
 
 export interface CallArguments {
   readonly args: readonly Value[];
@@ -30,12 +31,30 @@ export class ArgumentError extends MusterError {
   }
 }
 
-function readArgument<T>(name: string, schema: Schema<T>, value: Value | undefined, word: string | undefined): T {
-  const { verbatim, fallback } = schema.traits;
-  // A reading that is text has only lost its quotes, and `runas=None` means no user.
-  const keepsReading = typeof value === 'string' || (value === null && fallback !== undefined);
+/**
+ * A template writes an empty argument where its data is missing. That is never taken for a default that does something,
+ * such as `replace: True` or `user: root`: the schema says what it means, or else the call stops.
+ */
+function readEmpty<T>(name: string, schema: Schema<T>): T {
+  const { empty, fallback } = schema.traits;
+  if (empty) return empty.value;
+  const usual = toValue((fallback?.value ?? null) as Plain);
+  if (!isTruthy(usual)) return schema.readAt(name, null);
+  throw new SchemaError(`is empty. Give it a value, or leave it out for ${repr(usual)}`, [name]);
+}
+
+/** Converts one argument. `word` is what was typed for it, if it comes from a command line. */
+export function readArgument<T>(name: string, schema: Schema<T>, value: Value | undefined, word?: string): T {
+  const { verbatim, fallback, emptyTexts } = schema.traits;
   try {
-    return schema.readAt(name, verbatim && word !== undefined && !keepsReading ? word : value);
+    // `runas=None` means no user, but the None in `file.append motd None` is a word like any other.
+    const isEmpty =
+      typeof value === 'string'
+        ? emptyTexts?.includes(value)
+        : value === null && (fallback !== undefined || !verbatim || word === undefined);
+    if (isEmpty) return readEmpty(name, schema);
+    // A reading that is text has only lost its quotes.
+    return schema.readAt(name, verbatim && word !== undefined && typeof value !== 'string' ? word : value);
   } catch (error) {
     throw error instanceof SchemaError ? new ArgumentError(`argument ${error.message}`) : error;
   }

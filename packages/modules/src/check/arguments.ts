@@ -1,6 +1,6 @@
 import { type Chunk, divideArguments, slotFunction } from '@muster/states';
 import { HOLE } from '@muster/templates';
-import { isDict, isList, isTruthy, SchemaError, str, type Value } from '@muster/values';
+import { ArgumentError, isDict, isList, readArgument, str, type Value } from '@muster/values';
 import { nearestNames } from '../nearest.ts';
 import { isTemplateEngine } from '../rendering.ts';
 import type { State } from '../states/define.ts';
@@ -13,16 +13,16 @@ export type Locator = (argument: string, ...within: Value[]) => Place;
 
 function checkValue({ report }: Sources, state: State, name: string, value: Value, place: Place): void {
   const schema = Object.hasOwn(state.params ?? {}, name) ? state.params?.[name] : undefined;
-  if (schema?.traits.description?.startsWith('Not supported') && isTruthy(value))
-    report.error(place, 'argument', `the argument ${name} of ${state.name} is not supported`);
   // A list or dictionary may lack what a loop or a branch would add.
-  if (value === null || isDict(value) || isList(value) || HOLE.test(str(value)) || slotFunction(str(value))) return;
+  const isPartial = schema?.traits.gap !== 'unsupported' && (isDict(value) || isList(value));
+  if (!schema || value === null || isPartial || HOLE.test(str(value)) || slotFunction(str(value))) return;
   try {
-    schema?.readAt(name, value);
+    readArgument(name, schema, value);
   } catch (error) {
-    if (!(error instanceof SchemaError)) throw error;
+    if (!(error instanceof ArgumentError)) throw error;
     // The value is left out, since it may be a secret.
-    report.error(place, 'argument', `${state.name}: argument ${error.message.replace(/, not .*/s, '')}`);
+    const problem = error.message.replace(/, not .*/s, '').replace(', so nothing was done', '');
+    report.error(place, 'argument', `${state.name}: ${problem}`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { type InferFields, t } from '@muster/values';
-import { flag, textList } from '../parameters.ts';
+import { flag, spelledTruth, textList } from '../parameters.ts';
 import { identifier, literal, type Postgres } from './postgres.ts';
 
 const SCRAM_ITERATIONS = 4096;
@@ -25,7 +25,7 @@ export const roleParameters = {
   login: flag.optional(),
   encrypted: t
     .custom<'md5' | 'scram-sha-256' | boolean>('md5, scram-sha-256, True or False', (value) =>
-      value === 'md5' || value === 'scram-sha-256' ? value : flag.traits.convert(value),
+      value === 'md5' || value === 'scram-sha-256' ? value : spelledTruth(value),
     )
     .optional()
     .about("By default, the server's password_encryption."),

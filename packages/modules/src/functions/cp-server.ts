@@ -6,7 +6,7 @@ import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { hashFile } from '../host/hash-file.ts';
 import { replaceFile } from '../host/replace-file.ts';
-import { anyValue, flag, textList, unused } from '../parameters.ts';
+import { anyValue, flag, makedirs, textList, unused } from '../parameters.ts';
 import { environmentOf, renderText } from '../rendering.ts';
 import { slsNames } from '../trees/names.ts';
 import { localSource, parseSource, readSource } from './sources.ts';
@@ -88,7 +88,6 @@ function listers(): ExecutionFunction[] {
 
 function copiers(): ExecutionFunction[] {
   const saltenv = t.text.optional();
-  const makedirs = flag.default(false);
   const template = t.text.optional().about('With jinja, the two paths are templates.');
   const expand = async (context: FunctionContext, engine: string | undefined, text: string): Promise<string> =>
     engine ? renderText(context, { text, engine }) : text;

@@ -18,14 +18,14 @@ import { type CommandSettings, command, settings } from '../functions/cmd/parame
 import { runSource } from '../functions/cmd/script.ts';
 import { splitWords } from '../host/shell-words.ts';
 import { withoutCredentials } from '../net/proxy.ts';
-import { flag } from '../parameters.ts';
+import { flag, spelledTruth } from '../parameters.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 
 const stateful = t
   .custom<{ testName?: string } | false>('True, False or a test_name', (value) => {
     const testName = (isList(value) ? value : [value]).find(isDict)?.get('test_name');
     if (testName !== undefined) return { testName: str(testName) };
-    const isOn = flag.traits.convert(value);
+    const isOn = spelledTruth(value);
     return isOn ? {} : isOn;
   })
   .default(false)
@@ -81,7 +81,7 @@ function statefulResult(outcome: Outcome, result: boolean): Applied {
   } catch (error) {
     if (!(error instanceof ExecutionError)) throw error;
   }
-  const changed = statement && flag.traits.convert(statement.said.get('changed') ?? false);
+  const changed = statement && spelledTruth(statement.said.get('changed') ?? false);
   if (!statement || changed === undefined) {
     const comment = 'A stateful command must print a JSON object, or end with a line such as changed=yes';
     return { result: false, comment, changes: outcome };

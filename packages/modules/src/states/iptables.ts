@@ -1,7 +1,7 @@
 import { type Plan, unchanged } from '@muster/states';
 import { type Dict, type InferFields, t } from '@muster/values';
 import { NotSupportedError } from '../errors.ts';
-import { flag } from '../parameters.ts';
+import { spelledTruth } from '../parameters.ts';
 import {
   askIptables,
   family,
@@ -23,7 +23,7 @@ const common = {
   family,
   save: t
     .custom<boolean | string>('True, False or a path', (value) =>
-      typeof value === 'string' && value.startsWith('/') ? value : flag.traits.convert(value),
+      typeof value === 'string' && value.startsWith('/') ? value : spelledTruth(value),
     )
     .default(false)
     .about('Saves the rules for the next boot.'),

@@ -1,6 +1,6 @@
 import { change, failed, type Plan, type Trigger, unchanged } from '@muster/states';
 import { isDict, isInt, isList, str, t, traverse, typeName, type Value } from '@muster/values';
-import { flag } from '../parameters.ts';
+import { flag, spelledTruth } from '../parameters.ts';
 import { defineState, type State } from './define.ts';
 
 const PRETENDED = { testing: { old: 'Unchanged', new: 'Something pretended to change' } };
@@ -33,9 +33,7 @@ const PILLAR_TYPES: Readonly<Record<string, (value: Value) => boolean>> = {
 export function testStates(): State[] {
   const params = { name: t.any, comment: t.text.optional() };
   const chance = t
-    .custom<boolean | 'Random'>('True, False or Random', (value) =>
-      value === 'Random' ? value : flag.traits.convert(value),
-    )
+    .custom<boolean | 'Random'>('True, False or Random', (value) => (value === 'Random' ? value : spelledTruth(value)))
     .default(true);
   const roll = (choice: boolean | 'Random'): boolean => (choice === 'Random' ? Math.random() < 0.5 : choice);
   const texts = t.custom('text or a list of texts', (value) => (isList(value) ? value : [value]).map(str)).default([]);

@@ -46,10 +46,14 @@ export function divideArguments<Context>(
   const hasCondition = CONDITIONS.some((name) => args.has(name));
   const feedsTemplate = state.feedsTemplate?.(args) ?? false;
   for (const [name, value] of args) {
-    if (Object.hasOwn(params, name)) own.set(name, value);
+    const isForCondition = hasCondition && CONDITION_SETTINGS.includes(name);
+    const isRefused = Object.hasOwn(params, name) && params[name]?.traits.gap === 'unsupported';
+    // What the state itself cannot do may still be meant for the engine.
+    if (Object.hasOwn(params, name) && !(isRefused && (isForCondition || GLOBAL_ARGUMENTS.has(name))))
+      own.set(name, value);
     else if (GLOBAL_ARGUMENTS.has(name) || name.startsWith('__')) globals.set(name, value);
-    else if (state.keywords) own.set(name, value);
-    else if (!(hasCondition && CONDITION_SETTINGS.includes(name))) {
+    else if (state.keywords && !isRefused) own.set(name, value);
+    else if (!isForCondition) {
       const nearest = host.nearest(name, [...Object.keys(params), ...GLOBAL_ARGUMENTS]);
       // A template may want any name, so there only a likely slip is worth a word.
       if (feedsTemplate && nearest.length === 0) continue;

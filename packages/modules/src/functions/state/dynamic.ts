@@ -4,7 +4,7 @@ import { type Schema, t } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { kindOf, type SyncedKind, syncCustom } from '../../custom/sync.ts';
 import { ExecutionError } from '../../errors.ts';
-import { flag, textList } from '../../parameters.ts';
+import { spelledTruth, textList } from '../../parameters.ts';
 import { topSelection } from './tree.ts';
 
 export const MINION_KINDS: readonly SyncedKind[] = ['grains', 'modules', 'states', 'utils'];
@@ -12,7 +12,7 @@ export const MINION_KINDS: readonly SyncedKind[] = ['grains', 'modules', 'states
 export const syncMods: Schema<readonly SyncedKind[] | undefined> = t
   .custom('all, or kinds such as modules,states', (value) => {
     const names = textList.read(value);
-    const isAll = flag.traits.convert(value) ?? names.includes('all');
+    const isAll = spelledTruth(value) ?? names.includes('all');
     return MINION_KINDS.filter((kind) => isAll || names.includes(kind));
   })
   .optional()

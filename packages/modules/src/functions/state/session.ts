@@ -17,7 +17,7 @@ import { NotSupportedError } from '../../errors.ts';
 import { type Lock, takeLock } from '../../host/lock.ts';
 import { ConditionRunner } from '../../host/standing-shell.ts';
 import { nearestNames } from '../../nearest.ts';
-import { flag, unused } from '../../parameters.ts';
+import { flag, spelledTruth, unused } from '../../parameters.ts';
 import { environmentOf } from '../../rendering.ts';
 import { runtimeForRun } from '../../run-runtime.ts';
 import { syncForRun, syncMods } from './dynamic.ts';
@@ -34,7 +34,7 @@ export const sessionOptions = {
   pillarenv: t.text.optional(),
   pillar: t.dict.secret().optional().about("Laid over the minion's own pillar."),
   queue: t
-    .custom('True or False', (value) => (typeof value === 'number' ? value > 0 : flag.traits.convert(value)))
+    .custom('True or False', (value) => (typeof value === 'number' ? value > 0 : spelledTruth(value)))
     .optional()
     .about('Waits for another run to end, instead of failing.'),
   concurrent: flag.default(false).about('Runs even while another run does.'),

@@ -8,9 +8,8 @@ import { bareLinesOf, encodeText, endingOf, readText, terminated } from '../../f
 import { makeFolders } from '../../files/tree.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { fromFile } from '../../masking/files.ts';
-import { flag } from '../../parameters.ts';
+import { flag, makedirs } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
-import { makedirs } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 import { sourcedTexts, textSources } from './templates.ts';
 

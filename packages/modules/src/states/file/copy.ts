@@ -6,10 +6,10 @@ import { accessChanges, fileMode, folderModeFor, missingAccount, setAccess } fro
 import { blankable } from '../../files/parameters.ts';
 import { existing, isFolder, isWithin, lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { buildInPlaceOf, copyTree, makeFolders, movePath, placeOf } from '../../files/tree.ts';
-import { flag } from '../../parameters.ts';
+import { flag, makedirs } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { linkOwner } from './links.ts';
-import { makedirs, ownerFrom, ownership, targetPath } from './parameters.ts';
+import { ownerFrom, ownership, targetPath } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const ends = {

@@ -13,11 +13,11 @@ import { blankable } from '../../files/parameters.ts';
 import { lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { pathPatterns } from '../../files/selection.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
-import { count, flag } from '../../parameters.ts';
+import { count, flag, makedirs } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { strangersIn } from './clean.ts';
 import { backupStep, obstacleParameters } from './obstacle.ts';
-import { makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const params = {

@@ -17,10 +17,10 @@ import { anyPath, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { buildInPlaceOf, makeFolders } from '../../files/tree.ts';
 import { findUser } from '../../host/accounts.ts';
 import { observed } from '../../observations.ts';
-import { flag, unused } from '../../parameters.ts';
+import { flag, makedirs, unused } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { backupStep, obstacleParameters } from './obstacle.ts';
-import { makedirs, ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const folderMode = blankable(fileMode).about('The mode of directories that makedirs creates.');

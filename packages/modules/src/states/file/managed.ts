@@ -16,12 +16,11 @@ import {
 import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
 import { absolutePath, lookThrough } from '../../files/paths.ts';
 import { bareLinesOf, decodeText, encodeAs } from '../../files/text.ts';
-import { delimiter, flag } from '../../parameters.ts';
+import { delimiter, flag, makedirs } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { attrs, withFlags } from './flags.ts';
 import {
-  makedirs,
   ownerFrom,
   ownership,
   refuseSignatures,

@@ -21,8 +21,6 @@ export function ownerFrom(
   return ownerOf(context, { user: args.user ?? args.owner, group: args.group });
 }
 
-export const makedirs = flag.default(false).about('Creates missing parent directories.');
-
 export const templating = {
   template: optionalText.about('The engine that renders the source: jinja.'),
   context: blankable(t.dict).about('Variables for the template, which override defaults.'),

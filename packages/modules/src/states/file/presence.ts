@@ -4,9 +4,9 @@ import { change, failed, unchanged } from '@muster/states';
 import { anyPath, lookAt, lookThrough } from '../../files/paths.ts';
 import { touch } from '../../files/touch.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
-import { seconds } from '../../parameters.ts';
+import { makedirs, seconds } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
-import { makedirs, targetPath } from './parameters.ts';
+import { targetPath } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 export function presenceStates(): State[] {

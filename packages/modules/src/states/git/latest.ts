@@ -2,7 +2,7 @@ import { failed, type Plan, unchanged } from '@muster/states';
 import { type Dict, dict, type InferFields, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { valued, when } from '../../host/words.ts';
-import { count, flag } from '../../parameters.ts';
+import { count, flag, spelledTruth } from '../../parameters.ts';
 import { accessParameters, Git, userParameters } from '../../tools/git/program.ts';
 import {
   commitOf,
@@ -40,7 +40,7 @@ const params = {
   force_fetch: flag.default(false).about('Follows tags that have moved.'),
   force_reset: t
     .custom<boolean | 'remote-changes'>('True, False or remote-changes', (value) =>
-      value === 'remote-changes' ? value : flag.traits.convert(value),
+      value === 'remote-changes' ? value : spelledTruth(value),
     )
     .default(false)
     .about('Discards local edits and commits. With remote-changes, only when there is a new revision.'),
