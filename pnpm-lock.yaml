@@ -290,6 +290,9 @@ importers:
 
   packages/protocol:
     dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
       '@muster/values':
         specifier: workspace:*
         version: link:../values

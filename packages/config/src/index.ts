@@ -1,5 +1,6 @@
 export { API_CLIENTS, API_SERVER_OPTIONS, type ApiClient, type ApiServerOptions } from './api-options.ts';
 export { findPaths } from './find-paths.ts';
+export { createFolders } from './folders.ts';
 export {
   allPillarRemotes,
   backendName,

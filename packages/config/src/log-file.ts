@@ -1,5 +1,6 @@
-import { closeSync, fstatSync, mkdirSync, openSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { createFolders } from './folders.ts';
 
 /** A log file that follows rotation, and reports its faults instead of throwing them. */
 export class LogFile {
@@ -39,7 +40,7 @@ export class LogFile {
   }
 
   private open(): number {
-    mkdirSync(dirname(this.path), { recursive: true });
+    createFolders(dirname(this.path));
     const opened = openSync(this.path, 'a', 0o600);
     if (this.descriptor !== undefined) closeSync(this.descriptor);
     this.descriptor = opened;

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Dict, deepCopy, dict, equals, type InferFields, repr, str, t } from '@muster/values';
 import { configError, readConfigFile, readText } from './file.ts';
+import { createFolders } from './folders.ts';
 import { hostIdentity } from './host-name.ts';
 import { kind } from './kinds.ts';
 import { MOVE_NUMBER, masterChoiceIn, moveRecordPath, optionsInForce, readMoveRecord } from './move-record.ts';
@@ -161,8 +162,8 @@ export function rememberMinionId(config: MinionConfig): void {
   const file = ownIdFile(config);
   const temporary = `${file}.${process.pid}`;
   // The folders above ours are shared, perhaps with a master that does not run as root.
-  mkdirSync(config.pki_dir, { recursive: true });
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  createFolders(config.pki_dir);
+  createFolders(dirname(file), 0o700);
   writeFileSync(temporary, `${config.id}\n`, { mode: 0o600, flush: true });
   renameSync(temporary, file);
 }

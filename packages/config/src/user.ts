@@ -6,13 +6,13 @@ import {
   fchownSync,
   fstatSync,
   lstatSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf, MusterError, messageOf } from '@muster/values';
+import { createFolders } from './folders.ts';
 
 interface Account {
   readonly name: string;
@@ -72,7 +72,7 @@ function makeFolder(path: string, mode: number): void {
   makeFolder(dirname(path), 0o755);
   const umask = process.umask(0);
   try {
-    mkdirSync(path, { mode, recursive: true });
+    createFolders(path, mode);
   } finally {
     process.umask(umask);
   }

@@ -1,5 +1,6 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { createFolders } from '@muster/config';
 import { codeOf, MusterError } from '@muster/values';
 import nacl from 'tweetnacl';
 import { createFileDurably } from './durable-file.ts';
@@ -63,6 +64,6 @@ export function readOrCreateIdentity(location: KeyLocation): Identity {
 
 /** The folders above it are shared with other programs, so only the last one is private. */
 export function makePrivateFolder(path: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  createFolders(dirname(path));
+  createFolders(path, 0o700);
 }

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { chmodSync, closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import { chmodSync, closeSync, openSync, rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
+import { createFolders } from '@muster/config';
 import { codeOf, MusterError } from '@muster/values';
 import { headerOf, MessageReader } from './local-framing.ts';
 import { LOCAL_LIMITS, type LocalLimits, LocalPeers } from './local-peers.ts';
@@ -94,7 +95,7 @@ async function clearStaleSocket(path: string): Promise<void> {
 
 /** Listens for the owner alone. Closing it ends every connection. */
 export async function serveSocket(path: string, onConnection: (socket: Socket) => void): Promise<LocalServer> {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
+  createFolders(dirname(path), 0o755);
   chmodSync(dirname(path), 0o700);
   await clearStaleSocket(path);
   const sockets = new Set<Socket>();

@@ -1,5 +1,6 @@
-import { constants, fstatSync, ftruncateSync, mkdirSync, openSync, readFileSync, unlinkSync, writeSync } from 'node:fs';
+import { constants, fstatSync, ftruncateSync, openSync, readFileSync, unlinkSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { createFolders } from '@muster/config';
 import { MusterError, messageOf } from '@muster/values';
 
 export interface PidFile {
@@ -19,7 +20,7 @@ function writing<T>(work: () => T): T {
 /** Opens the file now, while the process may still be root. */
 export function openPidFile(path: string): PidFile {
   const descriptor = writing(() => {
-    mkdirSync(dirname(path), { recursive: true });
+    createFolders(dirname(path));
     return openSync(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW, 0o644);
   });
   const line = `${process.pid}\n`;

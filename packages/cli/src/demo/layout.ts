@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { API_CLIENTS } from '@muster/config';
+import { API_CLIENTS, createFolders } from '@muster/config';
 import { dict, dumpYaml, MusterError, type Plain } from '@muster/values';
 
 const LOOPBACK = '127.0.0.1';
@@ -62,7 +62,7 @@ function dashboardSettings(
     password: randomBytes(12).toString('base64url'),
   };
   const users = join(folder, 'master', 'users');
-  mkdirSync(dirname(users), { recursive: true });
+  createFolders(dirname(users));
   writeFileSync(users, `${dashboard.user}:${createHash('sha256').update(dashboard.password).digest('hex')}\n`, {
     mode: 0o600,
   });
@@ -117,7 +117,7 @@ export async function writeConfiguration(folder: string, { configDir, minions }:
     cpSync(join(__dirname, '../../examples', tree), join(folder, tree), { recursive: true });
   }
   for (const [path, text] of files) {
-    mkdirSync(dirname(path), { recursive: true });
+    createFolders(dirname(path));
     writeFileSync(path, HEADER + text, { mode: 0o644 });
   }
   return dashboard;

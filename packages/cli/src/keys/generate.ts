@@ -1,5 +1,6 @@
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createFolders } from '@muster/config';
 import { generateIdentity } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 
@@ -9,7 +10,7 @@ export function generateKeyFiles(folder: string, name: string): string {
   const taken = [privatePath, publicPath].find((path) => lstatSync(path, { throwIfNoEntry: false }));
   if (taken) throw new MusterError('KEY_EXISTS', `${taken} exists, and a key is never overwritten`);
   const { privatePem, publicPem } = generateIdentity();
-  mkdirSync(folder, { recursive: true });
+  createFolders(folder);
   writeFileSync(privatePath, privatePem, { flag: 'wx', mode: 0o400 });
   writeFileSync(publicPath, publicPem, { flag: 'wx', mode: 0o644 });
   return publicPem;

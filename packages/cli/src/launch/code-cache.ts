@@ -1,8 +1,9 @@
 import { isAscii } from 'node:buffer';
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { createFolders } from '@muster/config';
 
 /** The start of a bundle holds a digest of the whole. */
 const DIGEST_BYTES = 96;
@@ -23,7 +24,7 @@ function readIfFor(path: string, stamp: Buffer): Buffer | undefined {
 
 function isWritable(folder: string): boolean {
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o755 });
+    createFolders(folder, 0o755);
     accessSync(folder, constants.W_OK);
     return true;
   } catch {

@@ -1,5 +1,5 @@
-import { mkdir } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
+import { createFolders } from '@muster/config';
 import { ExecutionError } from '../errors.ts';
 import { valued, when } from '../host/words.ts';
 import { type Ageing, accountName, type Directory, field, GECOS_FIELDS, type Gecos } from './directory.ts';
@@ -54,7 +54,7 @@ export async function addUser(directory: Directory, user: NewUser): Promise<void
   ];
   accountName(name);
   // Older versions of useradd make only the last folder.
-  if (createhome && home) await mkdir(join(directory.root ?? '/', dirname(home)), { recursive: true, mode: 0o755 });
+  if (createhome && home) createFolders(join(directory.root ?? '/', dirname(home)), 0o755);
   await directory.edit('useradd', [...args, '--', name]);
 }
 

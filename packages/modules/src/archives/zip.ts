@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, createWriteStream, mkdirSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, createWriteStream, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { createFolders } from '@muster/config';
 import { globMatcher, messageOf } from '@muster/values';
 import type { Entry, ZipFile } from 'yauzl';
 import { ExecutionError, NotSupportedError } from '../errors.ts';
@@ -88,7 +89,7 @@ async function unpack(members: readonly ZipMember[], zip: ZipFile, folder: strin
   for (const member of members) {
     const { kind, entry, mode } = member;
     const path = join(folder, ...partsOf(member.name));
-    mkdirSync(kind === 'directory' ? path : dirname(path), { recursive: true });
+    createFolders(kind === 'directory' ? path : dirname(path));
     if (kind === 'file') {
       await copyOut(zip, member, password, () => createWriteStream(path));
       utimesSync(path, entry.getLastModDate(), entry.getLastModDate());

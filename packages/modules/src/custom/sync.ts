@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { createFolders } from '@muster/config';
 import { makePrivateFolder } from '@muster/protocol';
 import { type Dict, isList, messageOf, str } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
@@ -171,7 +172,7 @@ export async function syncCustom(runtime: MinionRuntime, request: SyncRequest): 
     }
     for (const [path, contents] of served) {
       if (!written.includes(path)) continue;
-      mkdirSync(dirname(join(root, path)), { recursive: true, mode: 0o700 });
+      createFolders(dirname(join(root, path)), 0o700);
       await replaceFile(join(root, path), contents, { mode: 0o600 });
       hashes.set(path, hashOf(contents));
     }

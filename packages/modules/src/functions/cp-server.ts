@@ -1,5 +1,6 @@
-import { createReadStream, mkdirSync, statSync } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
+import { createFolders } from '@muster/config';
 import { globMatcher, pythonRegex, str, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
@@ -38,7 +39,7 @@ async function filesUnder(context: FunctionContext, source: string, environment:
 function destinationFor(source: string, dest: string, makedirs: boolean): string | undefined {
   const intoFolder = dest.endsWith('/') || statSync(dest, { throwIfNoEntry: false })?.isDirectory();
   const path = intoFolder ? join(dest, basename(source.replace(/\?.*/, ''))) : dest;
-  if (makedirs) mkdirSync(dirname(path), { recursive: true });
+  if (makedirs) createFolders(dirname(path));
   return statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory() ? path : undefined;
 }
 
@@ -126,7 +127,7 @@ function copiers(): ExecutionFunction[] {
           join(dest, posix.relative(`/${posix.dirname(listing.folder)}`, `/${path}`));
         for (const path of listing.files)
           await fetchTo(context, `salt://${path}?saltenv=${listing.saltenv}`, placeOf(path), undefined, true);
-        for (const path of listing.emptyDirs) mkdirSync(placeOf(path), { recursive: true });
+        for (const path of listing.emptyDirs) createFolders(placeOf(path));
         return [...listing.files, ...listing.emptyDirs].map(placeOf).sort();
       },
     }),

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
-import { appendFile, chmod, mkdir } from 'node:fs/promises';
+import { appendFile, chmod } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { createFolders } from '@muster/config';
 import { type Dict, messageOf, type Schema, str, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
@@ -74,13 +75,13 @@ export function cpFunctions(): ExecutionFunction[] {
       },
       async run({ dest, chunk, append, compressed, mode }) {
         if (chunk === null) {
-          await mkdir(dest, { recursive: true });
+          createFolders(dest);
           return true;
         }
         const received = chunkSchema().readAt('chunk', chunk);
         const bytes = compressed ? decompress(received) : received;
         const permissions = mode === undefined ? undefined : mode & 0o7777;
-        await mkdir(dirname(dest), { recursive: true });
+        createFolders(dirname(dest));
         if (!append) await replaceFile(dest, bytes, { mode: permissions });
         else {
           await appendFile(dest, bytes, { mode: permissions });

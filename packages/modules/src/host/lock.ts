@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, constants, ftruncateSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { closeSync, constants, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { createFolders } from '@muster/config';
 import { ExecutionError } from '../errors.ts';
 import { findProgram, SYSTEM_PATH } from './which.ts';
 
@@ -30,7 +31,7 @@ async function flock(fd: number, waits: boolean): Promise<boolean> {
 
 /** Takes the lock at `path` and leaves `holder` in it. Without `waits`, it gives the present holder's text instead. */
 export async function takeLock(path: string, holder: string, waits: boolean): Promise<Lock | string> {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  createFolders(dirname(path), 0o700);
   const fd = openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
   try {
     if (await flock(fd, waits)) {

@@ -1,6 +1,7 @@
-import { chmodSync, chownSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { createFolders } from '@muster/config';
 import { ExecutionError } from '../errors.ts';
 import { findUser } from './accounts.ts';
 
@@ -15,7 +16,7 @@ export async function withScratch<T>(user: string | undefined, work: (write: Scr
   try {
     return await work((relativePath, contents) => {
       const path = join(root, join('/', relativePath));
-      mkdirSync(dirname(path), { recursive: true });
+      createFolders(dirname(path));
       for (let folder = dirname(path); folder.startsWith(root); folder = dirname(folder)) chmodSync(folder, 0o711);
       writeFileSync(path, contents, { mode: 0o600 });
       if (account && account.uid !== process.geteuid?.()) chownSync(path, account.uid, account.gid);

@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { createWriteStream, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { createWriteStream, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { minionPaths } from '@muster/config';
+import { createFolders, minionPaths } from '@muster/config';
 import { makePrivateFolder } from '@muster/protocol';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
@@ -39,7 +39,7 @@ export async function download(
     throw unreachable(runtime, url, options, `the answer was ${response.statusCode} ${response.statusMessage}`);
   }
   makePrivateFolder(minionPaths(runtime.config).cacheDir);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  createFolders(dirname(path), 0o700);
   const temporary = join(dirname(path), `.partial-${randomBytes(8).toString('hex')}`);
   try {
     await pipeline(response, createWriteStream(temporary, { mode: 0o600 })).catch((cause) => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { createFolders } from '@muster/config';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { readSource } from '../functions/sources.ts';
@@ -58,7 +59,7 @@ export function keysAt(path: string): PublicKey[] {
 
 /** apt reads keyrings as an unprivileged user, and tells their format by the extension. */
 async function writeKeyring(path: string, keys: readonly PublicKey[]): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o755 });
+  createFolders(dirname(path), 0o755);
   await replaceFile(path, keyring(keys, path.endsWith('.asc')), { mode: 0o644 });
 }
 

@@ -1,5 +1,6 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { createFolders } from '@muster/config';
 import { type Dict, type InferFields, type Plain, t } from '@muster/values';
 import { replaceFile } from '../host/replace-file.ts';
 import { flag, textList, unused } from '../parameters.ts';
@@ -58,6 +59,6 @@ export interface Repositories {
 /** Writes a file of repositories, or deletes it when there are no contents. */
 export async function saveRepositoryFile(path: string, contents: string | undefined): Promise<void> {
   if (contents === undefined) return rm(path, { force: true });
-  await mkdir(dirname(path), { recursive: true, mode: 0o755 });
+  createFolders(dirname(path), 0o755);
   await replaceFile(path, contents, { createMode: 0o644 });
 }

@@ -1,6 +1,5 @@
-import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type MinionConfig, minionPaths } from '@muster/config';
+import { createFolders, type MinionConfig, minionPaths } from '@muster/config';
 import { readFileIfPresent } from '@muster/protocol';
 import {
   type Dict,
@@ -60,7 +59,7 @@ export function editChanges(config: MinionConfig, kind: EntryKind, edit: (change
   return withLock(join(minionPaths(config).cacheDir, `${kind}.lock`), async () => {
     const changes = readChanges(config, kind);
     edit(changes);
-    mkdirSync(dirname(pathOf(config, kind)), { recursive: true, mode: 0o700 });
+    createFolders(dirname(pathOf(config, kind)), 0o700);
     await replaceFile(pathOf(config, kind), dumpYaml(dict({ version: VERSION, ...changes }), { flow: false }), {
       createMode: 0o600,
     });

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { createFolders } from '@muster/config';
 import { type Schema, t } from '@muster/values';
 import { bareLinesOf, decodeText, encodeText } from '../files/text.ts';
 import { replaceFile } from '../host/replace-file.ts';
@@ -19,7 +20,7 @@ export function readLines(path: string): string[] {
 }
 
 export function writeLines(path: string, lines: readonly string[]): Promise<void> {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
+  createFolders(dirname(path), 0o755);
   const mode = existsSync(path) ? undefined : 0o644;
   return replaceFile(path, encodeText(lines.map((line) => `${line}\n`).join('')), { mode });
 }

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { createFolders } from '@muster/config';
 import type { MinionRuntime } from '../context.ts';
 import { operand, runTool, tryTool } from '../host/tool.ts';
 import { valued } from '../host/words.ts';
@@ -91,7 +92,7 @@ export async function mountDevice(
   runtime: MinionRuntime,
   { name, device, fstype, opts, mkmnt, user }: Mounting,
 ): Promise<void> {
-  if (mkmnt && !existsSync(name)) mkdirSync(name, { recursive: true });
+  if (mkmnt && !existsSync(name)) createFolders(name);
   await runTool(
     runtime,
     [

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { lchown, mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { createFolders } from '@muster/config';
 import { hashKeeping } from '../accounts/crypt.ts';
 import {
   type Ageing,
@@ -97,7 +98,7 @@ export function membershipSteps(
 }
 
 async function makeHome(home: string, uid: number, gid: number): Promise<void> {
-  await mkdir(dirname(home), { recursive: true, mode: 0o755 });
+  createFolders(dirname(home), 0o755);
   await mkdir(home, { mode: 0o755 });
   await lchown(home, uid, gid);
 }

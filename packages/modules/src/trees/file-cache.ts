@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { createFolders } from '@muster/config';
 import {
   decode,
   encode,
@@ -84,7 +85,7 @@ export class FileCache {
       folder = join(folder, part);
       if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(folder, { force: true });
     }
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    createFolders(folder, 0o700);
     if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) rmSync(path, { recursive: true });
   }
 }

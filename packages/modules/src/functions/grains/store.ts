@@ -1,6 +1,5 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { minionPaths, readGrainsFile } from '@muster/config';
+import { createFolders, minionPaths, readGrainsFile } from '@muster/config';
 import { type Dict, deepCopy, dumpYaml } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { withLock } from '../../host/lock.ts';
@@ -16,7 +15,7 @@ export interface GrainEditor {
 /** Edits the `grains` file. Jobs run side by side, so it is read again, under a lock, for each edit. */
 export async function editGrains<T>(context: FunctionContext, edit: (editor: GrainEditor) => T): Promise<T> {
   const { config } = context;
-  await mkdir(config.config_dir, { recursive: true });
+  createFolders(config.config_dir);
   const saved: Dict = new Map();
   const outcome = await withLock(join(minionPaths(config).cacheDir, 'grains.lock'), async () => {
     const stored = readGrainsFile(config);

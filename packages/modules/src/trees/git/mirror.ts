@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { GitOptions, GitRemote } from '@muster/config';
+import { createFolders } from '@muster/config';
 import { makePrivateFolder } from '@muster/protocol';
 import { codeOf, messageOf, parseJson, str, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
@@ -135,7 +136,7 @@ export class Mirror {
     if (!existsSync(join(repository, 'info/attributes'))) {
       await rm(repository, { recursive: true, force: true });
       await this.#run(['init', '--quiet', '--bare', '--template=']);
-      await mkdir(join(repository, 'info'), { recursive: true });
+      createFolders(join(repository, 'info'));
       await writeFile(join(repository, 'info/attributes'), RAW_FILES);
     }
     // A git that was killed leaves its locks, which would fail every later fetch.
@@ -166,7 +167,7 @@ export class Mirror {
 
   /** git refuses a tree with `..` or `.git` in a path, and writes through no link. */
   async #unpack(commit: string, folder: string): Promise<void> {
-    await mkdir(join(this.folder, 'trees'), { recursive: true });
+    createFolders(join(this.folder, 'trees'));
     const scratch = await mkdtemp(join(this.folder, 'trees', 'partial-'));
     try {
       const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_WORK_TREE: join(scratch, 'files') };
