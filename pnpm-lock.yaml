@@ -354,6 +354,9 @@ importers:
 
   packages/values:
     dependencies:
+      iconv-lite:
+        specifier: ^1.1.0
+        version: 1.1.0
       js-yaml:
         specifier: 5.6.1
         version: 5.6.1(patch_hash=57ebc5aa252ed8024b025bd1adbc01b85c8e420ebf4c126fd58be51a38304b1f)
@@ -1414,6 +1417,10 @@ packages:
   https-proxy-agent@7.0.6:
     resolution: {integrity: sha512-vK9P5/iUfdl95AI+JVyUuIcVtd4ofvtrOr3HNtM2yxC9bnMbEdp3x01OhQNnjb8IJYi38VlTE3mBXwcfvywuSw==}
     engines: {node: '>= 14'}
+
+  iconv-lite@1.1.0:
+    resolution: {integrity: sha512-HCqqdKMAEvEAuqJlIZumBnJpQrwbcp3i9c0CkyZ7O+o8JZtgcAUKaKQ9/JpCNF/IMrxPPiESDA0WIzRVxfDnqg==}
+    engines: {node: '>=20'}
 
   inherits@2.0.4:
     resolution: {integrity: sha512-k/vGaX4/Yla3WzyMCvTQOXYeIHvqOKtnqBduzTHpzpQZzAskKMhZ2K+EnBiSM9zGSoIFeMpXKxa4dYeZIQqewQ==}
@@ -2791,6 +2798,8 @@ snapshots:
       debug: 4.4.3
     transitivePeerDependencies:
       - supports-color
+
+  iconv-lite@1.1.0: {}
 
   inherits@2.0.4: {}
 

@@ -1,6 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -38,7 +39,7 @@ const BUNDLING: BuildOptions & { write: false } = {
   lineLimit: 200,
   // pg asks for its native twin only on request.
   external: [...Object.keys(manifest.dependencies), 'pg-native'],
-  // The one use of `import.meta` falls back to `require`.
+  // Each use of `import.meta` falls back to `require`.
   logOverride: { 'empty-import-meta': 'silent' },
   write: false,
 };
@@ -63,6 +64,7 @@ async function bundleLibraries(): Promise<void> {
     entryPoints: {
       check: join(root, 'packages/modules/src/check/check.ts'),
       client: join(root, 'packages/client/src/public.ts'),
+      iconv: createRequire(join(root, 'packages/values/package.json')).resolve('iconv-lite'),
       module: join(root, 'packages/modules/src/custom/api.ts'),
       transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),
     },

@@ -2,6 +2,7 @@ export * from './arguments.ts';
 export * from './compare.ts';
 export * from './dry-run.ts';
 export * from './edit-distance.ts';
+export * from './encodings.ts';
 export * from './errors.ts';
 export * from './glob.ts';
 export * from './json/dump.ts';

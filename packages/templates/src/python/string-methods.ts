@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { decodeAs, encodeAs } from '@muster/values';
 import { fail } from '../errors.ts';
 import { asInteger, asText } from './convert.ts';
 import { type Datum, isMapping, isTuple, listOf, truth, tupleOf } from './datum.ts';
@@ -131,35 +131,15 @@ function withTabsExpanded(text: string, size: number): string {
   return joined(text.split(/([\t\r\n])/).map(expand), '');
 }
 
-function encodingOf(name: Datum): 'utf8' | 'ascii' | 'latin1' | 'utf16le' {
-  const word = asText(name)
-    .toLowerCase()
-    .replace(/[-_]/g, '')
-    .replace('iso88591', 'latin1')
-    .replace('usascii', 'ascii');
-  if (word === 'utf8' || word === 'ascii' || word === 'latin1' || word === 'utf16le') return word;
-  return fail(`the encoding '${asText(name)}' is not supported`);
-}
-
 export function encoded(text: string, name: Datum, errors: Datum): Uint8Array {
-  const encoding = encodingOf(name);
-  if (encoding === 'utf8' || encoding === 'utf16le') return Buffer.from(text, encoding);
-  const fitting = text.replace(encoding === 'ascii' ? /[\x80-\u{10ffff}]/gu : /[\u0100-\u{10ffff}]/gu, () =>
-    errors === 'ignore' ? '' : errors === 'replace' ? '?' : fail(`the text cannot be encoded as ${encoding}`),
-  );
-  return Buffer.from(fitting, 'latin1');
+  return encodeAs(text, asText(name), asText(errors));
 }
 
 export const BYTES_METHODS: Methods<Uint8Array> = {
   hex: method('', (bytes) => Buffer.from(bytes).toString('hex')),
-  decode: method('encoding? errors?', (bytes, name = 'utf8', errors = 'strict') => {
-    const encoding = encodingOf(name);
-    const raw = Buffer.from(bytes).toString(encoding === 'ascii' ? 'latin1' : encoding);
-    const text = encoding === 'ascii' ? raw.replace(/[\x80-\xff]/g, '\ufffd') : raw;
-    if (text === raw && (encoding !== 'utf8' || isUtf8(bytes))) return text;
-    if (errors === 'ignore') return text.replaceAll('\ufffd', '');
-    return errors === 'replace' ? text : fail(`the bytes are not valid ${encoding}`);
-  }),
+  decode: method('encoding? errors?', (bytes, name = 'utf8', errors = 'strict') =>
+    decodeAs(bytes, asText(name), asText(errors)),
+  ),
 };
 
 export const STRING_METHODS: Methods<string> = {

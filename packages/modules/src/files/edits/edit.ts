@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { replaceFile } from '../../host/replace-file.ts';
 import { copyAside } from '../backups.ts';
 import { textDiff } from '../diff.ts';
-import { encodeAs, readText } from '../text.ts';
+import { encodeText, readText } from '../text.ts';
 
 export interface EditOptions {
   /** What to add to the file's name for a copy of it as it was. */
@@ -27,7 +27,7 @@ export function editOf(path: string, before: string, after: string, options: Edi
     shown: () => (show_changes ? textDiff(before, after) : changesFile),
     async save() {
       if (!changesFile) return;
-      const bytes = encodeAs(after, encoding);
+      const bytes = encodeText(after, encoding);
       if (backup) await copyAside(path, realpathSync(path) + backup);
       await replaceFile(path, bytes);
     },

@@ -3,7 +3,7 @@ import { replaceFile } from '../../host/replace-file.ts';
 import { IniFile, TOP } from '../ini.ts';
 import { optionalText } from '../parameters.ts';
 import { lookThrough } from '../paths.ts';
-import { encodeAs, readText } from '../text.ts';
+import { encodeText, readText } from '../text.ts';
 
 export const iniFormat = {
   separator: t.text.refined('text that is not empty', (text) => text || undefined).default('='),
@@ -22,7 +22,7 @@ export function readIni(path: string, { separator, encoding }: IniFormat): IniFi
 }
 
 export function writeIni(path: string, ini: IniFile, { encoding, no_spaces }: IniFormat): Promise<void> {
-  return replaceFile(path, encodeAs(ini.text(no_spaces), encoding));
+  return replaceFile(path, encodeText(ini.text(no_spaces), encoding));
 }
 
 const transition = (before: Value, after: Value): Dict => dict({ before, after });

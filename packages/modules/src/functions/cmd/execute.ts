@@ -1,4 +1,4 @@
-import { str } from '@muster/values';
+import { decodeAs, str } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { DEFAULT_OUTPUT_LIMIT, type ProcessResult, runProcess, startProcess } from '../../host/run-process.ts';
@@ -10,7 +10,7 @@ import { type Account, accountFor, argvFor, launchFor } from './prepare.ts';
 export type Outcome = { pid: number; retcode: number | null; stdout: string; stderr: string };
 
 function decoded(bytes: Buffer, { output_encoding, rstrip }: CommandSettings): string {
-  const text = output_encoding ? new TextDecoder(output_encoding).decode(bytes) : bytes.toString();
+  const text = output_encoding ? decodeAs(bytes, output_encoding, 'replace') : bytes.toString();
   return rstrip ? text.trimEnd() : text;
 }
 

@@ -1,5 +1,6 @@
 import {
   type Dict,
+  encodingName,
   type Fields,
   type InferFields,
   isDict,
@@ -43,14 +44,6 @@ const umask = t.text.refined('up to three octal digits, such as 022', (digits) =
   /^0*[0-7]{1,3}$/.test(digits) ? Number.parseInt(digits, 8) : undefined,
 );
 
-const encoding = t.text.refined('the name of a character encoding', (name) => {
-  try {
-    return new TextDecoder(name.replaceAll('_', '-').replace(/^latin-/i, 'latin')).encoding;
-  } catch {
-    return undefined;
-  }
-});
-
 const retcodes = textList.refined('a list of whole numbers', (items) =>
   items.every((item) => /^-?\d+$/.test(item)) ? items.map(Number) : undefined,
 );
@@ -71,7 +64,7 @@ export const settings = {
   template: t.text.optional().about('The engine that renders the command first.'),
   rstrip: flag.default(true).about('Removes white space from the end of the output.'),
   umask: umask.optional(),
-  output_encoding: encoding.optional(),
+  output_encoding: encodingName.optional(),
   output_loglevel: t.text.default('debug').about('With quiet, neither the command nor its output is logged.'),
   hide_output: flag.default(false).about('Returns no output.'),
   redirect_stderr: flag.optional().about('Merges errors into the output.'),

@@ -15,7 +15,7 @@ import {
 } from '../../files/contents.ts';
 import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
 import { absolutePath, lookThrough } from '../../files/paths.ts';
-import { bareLinesOf, decodeText, encodeAs } from '../../files/text.ts';
+import { bareLinesOf, decodeText, encodeText } from '../../files/text.ts';
 import { delimiter, flag, makedirs } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
@@ -113,7 +113,7 @@ async function inlineContents(value: Value, args: Arguments, context: StateConte
     const variables = templateVariables(args, context, { name: args.name });
     text = await renderText(context, { text, engine: template, saltenv: context.saltenv, variables });
   }
-  return fixedContents(encodeAs(text, encoding, encoding_errors));
+  return fixedContents(encodeText(text, encoding, encoding_errors));
 }
 
 /** Arguments that the state does not know reach its template as variables, and some trees rely on that. */
@@ -128,7 +128,7 @@ async function sourceContents(file: SourceFile, args: Arguments, context: StateC
   const own = { name, source: file.source, user, group, mode: typeof mode === 'number' ? modeText(mode) : null };
   const variables = templateVariables(args, context, { ...strayArguments(context), ...own });
   const text = await renderSource(file, template, variables, context);
-  return fixedContents(encodeAs(text, args.encoding, args.encoding_errors));
+  return fixedContents(encodeText(text, args.encoding, args.encoding_errors));
 }
 
 /** Takes a file for the same if it differs only in ways that the state ignores. */

@@ -4,7 +4,7 @@ import { fileMode } from '../../files/access.ts';
 import { fixedContents } from '../../files/contents.ts';
 import { blankable, optionalText } from '../../files/parameters.ts';
 import { isFile, lookThrough } from '../../files/paths.ts';
-import { encodeAs, readText } from '../../files/text.ts';
+import { encodeText, readText } from '../../files/text.ts';
 import { flag, unused } from '../../parameters.ts';
 import { deserialize, serialize } from '../../serializers.ts';
 import { defineState, type State } from '../define.ts';
@@ -78,7 +78,8 @@ export function serializeState(): State {
       return planRegularFile(
         {
           path,
-          contents: diff?.size === 0 ? undefined : fixedContents(encodeAs(`${text}\n`, encoding, args.encoding_errors)),
+          contents:
+            diff?.size === 0 ? undefined : fixedContents(encodeText(`${text}\n`, encoding, args.encoding_errors)),
           describe: diff && (() => diff),
           access: { ...(await ownerFrom(args, context)), mode: args.mode },
           makedirs: args.makedirs,
