@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { chmodSync, closeSync, openSync, rmSync } from 'node:fs';
+import { chmodSync, closeSync, openSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { createFolders } from '@muster/config';
 import { codeOf, MusterError } from '@muster/values';
 import { headerOf, MessageReader } from './local-framing.ts';
 import { LOCAL_LIMITS, type LocalLimits, LocalPeers } from './local-peers.ts';
+import { removeFile } from './remove.ts';
 import { type Caller, type MethodTable, type Responder, RpcClient } from './rpc.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
@@ -87,7 +88,7 @@ async function clearStaleSocket(path: string): Promise<void> {
     (await openSocket(path)).destroy();
   } catch (error) {
     if (!isNobodyListening(error)) throw error;
-    rmSync(path, { force: true });
+    removeFile(path);
     return;
   }
   throw new MusterError('ALREADY_RUNNING', `Another daemon with this configuration is running: it listens on ${path}`);

@@ -1,7 +1,6 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type MasterConfig, masterPaths } from '@muster/config';
-import { MAX_FORMER_KEYS, writeFileDurably } from '@muster/protocol';
+import { MAX_FORMER_KEYS, removeFile, writeFileDurably } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { decidingAnew } from '../store/conflicts.ts';
 import type { Store } from '../store/store.ts';
@@ -79,7 +78,7 @@ export class MasterKeys {
     const { keyDir } = masterPaths(this.config);
     await writeKeyChain(keyDir, chain);
     this.#chain = chain;
-    rmSync(join(keyDir, 'master.pem'), { force: true });
+    removeFile(join(keyDir, 'master.pem'));
     await writeFileDurably(join(keyDir, 'master.pub'), Buffer.from(chain.current.publicPem));
   }
 }

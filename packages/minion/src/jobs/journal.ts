@@ -8,6 +8,7 @@ import {
   jobOrder,
   jobReturn,
   makePrivateFolder,
+  removeTree,
   writeFileDurably,
 } from '@muster/protocol';
 import { codeOf, MusterError, type Plain, type Schema, t } from '@muster/values';
@@ -32,8 +33,7 @@ export class Journal {
     const jids = this.#jidsWith('job');
     const known = new Set(jids);
     for (const name of readdirSync(this.folder)) {
-      if (!known.has(name.slice(0, name.indexOf('.'))))
-        rmSync(join(this.folder, name), { force: true, recursive: true });
+      if (!known.has(name.slice(0, name.indexOf('.')))) removeTree(join(this.folder, name));
     }
     // Refuses now, and not job by job, if a later release wrote these.
     for (const jid of jids) this.#read(jid, 'job', jobOrder);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import {
   type MinionConfig,
   MOVE_NUMBER,
@@ -12,7 +12,7 @@ import {
   readSettings,
   withOptions,
 } from '@muster/config';
-import { replaceFileDurably } from '@muster/protocol';
+import { removeTree, replaceFileDurably } from '@muster/protocol';
 import { type Dict, dumpJson, toValue } from '@muster/values';
 
 export function recordOf(config: MinionConfig): MoveRecord | undefined {
@@ -54,7 +54,7 @@ export function forgetMaster(config: MinionConfig): void {
   const { pinDir, journalDir, modulesDir } = minionPaths(config);
   // The first master's key stays pinned, since the configuration files may still name that master.
   const folders = [journalDir, modulesDir, ...(config.move_number > 0 ? [pinDir] : [])];
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+  for (const folder of folders) removeTree(folder);
   const record = recordOf(config);
   if (record?.former.some(({ number }) => number === config.move_number))
     write(config, { ...record, former: record.former.filter(({ number }) => number !== config.move_number) });

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createFolders } from '@muster/config';
-import { makePrivateFolder } from '@muster/protocol';
+import { makePrivateFolder, removeFile } from '@muster/protocol';
 import { type Dict, isList, messageOf, str } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { withLock } from '../host/lock.ts';
@@ -90,7 +90,7 @@ function differences(
 }
 
 function remove(root: string, path: string): void {
-  rmSync(join(root, path), { force: true });
+  removeFile(join(root, path));
   // Python would still import an empty folder, as a package.
   for (let folder = dirname(join(root, path)); folder !== root && existsSync(folder); folder = dirname(folder)) {
     if (readdirSync(folder).length > 0) return;

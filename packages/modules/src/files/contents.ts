@@ -1,10 +1,9 @@
-import { closeSync, openSync, readFileSync, readSync, rmSync, type Stats } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, type Stats } from 'node:fs';
 import { isDict, isList, once, type Schema, str, t } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
-import { localSource, parseSource, readSource } from '../functions/sources.ts';
+import { discardSource, localSource, parseSource, readSource } from '../functions/sources.ts';
 import { hashFile } from '../host/hash-file.ts';
-import { downloadPath } from '../net/download.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 import { type Checksum, checksumFor } from './checksums.ts';
 import { bytesDiff } from './diff.ts';
@@ -25,6 +24,7 @@ export interface SourceFile extends Contents {
   readonly source: string;
   /** Where it is in the file server's tree, if that is where it is from. */
   readonly tree?: { readonly path: string; readonly saltenv: string };
+  readonly isDownload: boolean;
   readonly mode?: number;
   /** What `source_hash` says, where that applies. */
   readonly checksum?: Checksum | undefined;
@@ -32,8 +32,8 @@ export interface SourceFile extends Contents {
   read(): Promise<Buffer>;
   /** A checksum, which changes when the contents do. */
   version(): Promise<string>;
-  /** Removes a download from the cache. */
-  discard?(): void;
+  /** Removes its copy from the cache. */
+  discard(): void;
 }
 
 export interface Candidate {
@@ -156,8 +156,10 @@ async function openCandidate(
   });
   const file = {
     source,
+    isDownload: parsed.kind === 'url',
     checksum,
     body,
+    discard: () => discardSource(runtime, source, saltenv),
     read: async () => readFileSync(await body()),
     version: async () => checksum?.digest ?? hashFile(await body(), 'sha256'),
     isHeldBy: async (path: string) =>
@@ -166,7 +168,7 @@ async function openCandidate(
   if (parsed.kind === 'url') {
     // Only a request can tell whether the next source is needed.
     if (!isLast && (await fetch()) === undefined) return undefined;
-    return { ...file, discard: () => rmSync(downloadPath(runtime, parsed.url), { force: true }) };
+    return file;
   }
   if (parsed.kind === 'file') {
     const stats = lookThrough(parsed.path);

@@ -7,10 +7,10 @@ import {
   readlinkSync,
   realpathSync,
   renameSync,
-  rmSync,
   symlinkSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { removeTree } from '@muster/protocol';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { replaceFile } from '../host/replace-file.ts';
@@ -51,7 +51,7 @@ export function removePath(given: string): boolean {
   const stats = lookAt(path);
   if (!stats) return false;
   if (stats.isDirectory() && realpathSync(path) === '/') throw new ExecutionError('refusing to remove /');
-  rmSync(path, { recursive: true, force: true });
+  removeTree(path);
   return true;
 }
 

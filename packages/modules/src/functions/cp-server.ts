@@ -10,7 +10,7 @@ import { replaceFile } from '../host/replace-file.ts';
 import { anyValue, flag, makedirs, textList, unused } from '../parameters.ts';
 import { environmentOf, renderText } from '../rendering.ts';
 import { slsNames } from '../trees/names.ts';
-import { localSource, parseSource, readSource } from './sources.ts';
+import { cachePathOf, localSource, parseSource, readSource } from './sources.ts';
 
 /** A glob, or after `E@` a regular expression. */
 export function pathMatcher(pattern: string): (path: string) => boolean {
@@ -218,8 +218,7 @@ function cachers(): ExecutionFunction[] {
       summary: "Give the path of a file in the minion's cache, or ''.",
       params: { path: t.text, saltenv },
       run(bound, context) {
-        const name = servedName(context, bound.path, bound.saltenv);
-        const path = context.services.files.cachePath(name.path, name.saltenv);
+        const path = cachePathOf(context, bound.path, bound.saltenv);
         return path !== undefined && statSync(path, { throwIfNoEntry: false }) ? path : '';
       },
     }),

@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import { codeOf } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError, NotSupportedError } from '../errors.ts';
-import { type DownloadOptions, download } from '../net/download.ts';
+import { type DownloadOptions, discardDownload, download, downloadPath } from '../net/download.ts';
 import { parseUrl } from '../net/request.ts';
 import { environmentOf } from '../rendering.ts';
 
@@ -24,6 +24,22 @@ export function parseSource(runtime: MinionRuntime, source: string, saltenv?: st
   if (scheme !== 'file') throw new NotSupportedError(`a ${scheme}:// source`);
   if (!isAbsolute(rest)) throw new ExecutionError(`the source ${source} is not an absolute path`);
   return { kind: 'file', path: rest };
+}
+
+/** Where the cache has its copy of a source, or would have. A local file is never copied there. */
+export function cachePathOf(runtime: MinionRuntime, source: string, saltenv?: string): string | undefined {
+  const parsed = parseSource(runtime, source, saltenv);
+  if (parsed.kind === 'file') return undefined;
+  return parsed.kind === 'url'
+    ? downloadPath(runtime, parsed.url)
+    : runtime.services.files.cachePath(parsed.path, parsed.saltenv);
+}
+
+/** Removes a source from the cache, if it is there. */
+export function discardSource(runtime: MinionRuntime, source: string, saltenv?: string): void {
+  const parsed = parseSource(runtime, source, saltenv);
+  if (parsed.kind === 'url') discardDownload(runtime, parsed.url);
+  else if (parsed.kind === 'salt') runtime.services.files.discard(parsed.path, parsed.saltenv);
 }
 
 function unlessMissing(error: unknown): undefined {

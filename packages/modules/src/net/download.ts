@@ -3,7 +3,7 @@ import { createWriteStream, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createFolders, minionPaths } from '@muster/config';
-import { makePrivateFolder } from '@muster/protocol';
+import { makePrivateFolder, removeFile } from '@muster/protocol';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { hashFile } from '../host/hash-file.ts';
@@ -19,6 +19,10 @@ export interface DownloadOptions extends Pick<HttpRequest, 'proxy' | 'verifySsl'
 export function downloadPath({ config }: MinionRuntime, url: URL): string {
   const folder = createHash('sha256').update(withoutCredentials(url)).digest('hex').slice(0, 32);
   return join(minionPaths(config).cacheDir, 'downloads', folder, basename(url.pathname).slice(-200) || 'index');
+}
+
+export function discardDownload(runtime: MinionRuntime, url: URL): void {
+  removeFile(downloadPath(runtime, url));
 }
 
 /** Streams a URL into the cache and gives its path there. Nothing if the server has no such file. */

@@ -204,7 +204,7 @@ async function planExtracted(args: Arguments, context: StateContext): Promise<Pl
   const task = { args, file, format, owner, context };
   // With no directory there is surely work to do, so a dry run need not download anything.
   const plan =
-    file.discard && !lookAt(name)
+    file.isDownload && !lookAt(name)
       ? change({ comment: `${withoutCredentials(file.source)} would be unpacked into ${name}` }, async () =>
           carriedOut(await planFromMembers(task)),
         )

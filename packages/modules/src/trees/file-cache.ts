@@ -10,6 +10,8 @@ import {
   type FileName,
   MAX_FILES_PER_STAT,
   makePrivateFolder,
+  removeFile,
+  removeTree,
 } from '@muster/protocol';
 import { t } from '@muster/values';
 import { hashFile } from '../host/hash-file.ts';
@@ -50,6 +52,10 @@ export class FileCache {
     }
   }
 
+  remove(name: FileName): void {
+    removeTree(this.pathOf(name));
+  }
+
   /** The names that recent jobs asked about, the absent ones too. It is only a hint, so any fault means none. */
   recentNames(): FileName[] {
     try {
@@ -83,9 +89,9 @@ export class FileCache {
       .slice(folder.length + 1)
       .split('/')) {
       folder = join(folder, part);
-      if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(folder, { force: true });
+      if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) removeFile(folder);
     }
     createFolders(folder, 0o700);
-    if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) rmSync(path, { recursive: true });
+    if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) removeTree(path);
   }
 }

@@ -94,6 +94,14 @@ export class FileClient {
     return name && this.copies.pathOf(name);
   }
 
+  /** Removes the copy of a file. A later state that wants it fetches it again. */
+  discard(path: string, saltenv: string): void {
+    const name = this.#nameOf(path, saltenv);
+    if (!name) return;
+    this.#cached.delete(keyOf(name));
+    this.copies.remove(name);
+  }
+
   /** Has the server asked again about the paths that start with `prefix`. */
   forget(prefix: string): void {
     for (const memory of [this.#facts, this.#cached, this.#listings, this.#hints]) {

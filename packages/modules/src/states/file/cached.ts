@@ -3,22 +3,11 @@ import { t } from '@muster/values';
 import { openSource } from '../../files/contents.ts';
 import { optionalText } from '../../files/parameters.ts';
 import { isFile, lookThrough } from '../../files/paths.ts';
-import { removePath } from '../../files/tree.ts';
-import { parseSource } from '../../functions/sources.ts';
+import { cachePathOf, discardSource } from '../../functions/sources.ts';
 import { hashFile } from '../../host/hash-file.ts';
-import { downloadPath } from '../../net/download.ts';
 import { withoutCredentials } from '../../net/proxy.ts';
-import { defineState, type State, type StateContext } from '../define.ts';
+import { defineState, type State } from '../define.ts';
 import { refuseSignatures, signatures, verification } from './parameters.ts';
-
-/** A local file is never copied to the cache. */
-function cachePathOf(source: string, saltenv: string, context: StateContext): string | undefined {
-  const parsed = parseSource(context, source, saltenv);
-  if (parsed.kind === 'file') return undefined;
-  return parsed.kind === 'url'
-    ? downloadPath(context, parsed.url)
-    : context.services.files.cachePath(parsed.path, parsed.saltenv);
-}
 
 const hashOf = async (path: string, algorithm: string): Promise<string | null> =>
   isFile(path) ? hashFile(path, algorithm) : null;
@@ -35,7 +24,7 @@ export function cacheStates(): State[] {
         const { saltenv = context.saltenv } = args;
         const shown = withoutCredentials(args.name);
         const file = await openSource(context, [{ source: args.name }], { ...args, saltenv, verifiesTree: true });
-        const path = cachePathOf(args.name, saltenv, context);
+        const path = cachePathOf(context, args.name, saltenv);
         if (path === undefined) return unchanged(`${await file.body()} is on the minion`);
         const stats = lookThrough(path);
         const canTell = file.tree !== undefined || file.checksum !== undefined;
@@ -53,12 +42,13 @@ export function cacheStates(): State[] {
       summary: "Make sure a source is not in the minion's cache.",
       params: { name, saltenv: optionalText },
       plan(args, context) {
-        const path = cachePathOf(args.name, args.saltenv ?? context.saltenv, context);
+        const { saltenv = context.saltenv } = args;
+        const path = cachePathOf(context, args.name, saltenv);
         if (path === undefined || !isFile(path)) return unchanged(`${withoutCredentials(args.name)} is not cached`);
-        return change({ comment: `${path} would be removed` }, () => ({
-          comment: `${path} was removed`,
-          changes: { deleted: removePath(path) },
-        }));
+        return change({ comment: `${path} would be removed` }, () => {
+          discardSource(context, args.name, saltenv);
+          return { comment: `${path} was removed`, changes: { deleted: true } };
+        });
       },
     }),
   ];

@@ -16,6 +16,6 @@ export function missingParent(path: string, makedirs: boolean): string | undefin
 /** For `keep_source: False`. */
 export function discardingAfterwards(plan: Plan, file: SourceFile): Plan {
   if (plan.kind === 'change') return { ...plan, apply: () => Promise.resolve(plan.apply()).finally(file.discard) };
-  file.discard?.();
+  file.discard();
   return plan;
 }

@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeTree } from '@muster/protocol';
 import { ExecutionError } from '../../errors.ts';
 import { operand } from '../../host/tool.ts';
 import type { Git } from './program.ts';
@@ -70,7 +71,7 @@ export function isOccupied(path: string): boolean {
 /** The folder itself stays, with its owner and mode. */
 export function emptyFolder(path: string): void {
   if (join(path, '.') === '/') throw new ExecutionError('the root folder cannot be emptied');
-  for (const name of readdirSync(path)) rmSync(join(path, name), { recursive: true });
+  for (const name of readdirSync(path)) removeTree(join(path, name));
 }
 
 export function tagsOf(refs: ReadonlyMap<string, string>): Map<string, string> {
