@@ -36,7 +36,7 @@ const INTERNAL = new Set(
 
 /** These read whatever keywords they are given, or hand them on, and tests of their own show it. */
 const TAKES_ALL =
-  /^(iptables\.(append|insert|delete|build_rule)|module\.\w+|schedule\.(present|add|modify)|mine\.send)$/;
+  /^(saltutil\.sync_\w+|event\.(send|wait)|cp\.get_template|state\.request|(salt|saltutil)\.runner|iptables\.(append|insert|delete|build_rule)|module\.\w+|schedule\.(present|add|modify)|mine\.send)$/;
 
 function takesEmptyForAbsent(name, schema) {
   try {
@@ -56,13 +56,20 @@ function problemWith(name, schema, usuals, readers) {
   const isOn = usuals.map((usual) => isTruthy(toValue(usual)));
   if (typeof fallback.value === 'boolean' && !usuals.includes(null) && !isOn.includes(fallback.value))
     return `defaults to ${fallback.value}, but ${salts}`;
-  if (usuals.includes(null)) return !takesEmptyForAbsent(name, schema) && `needs defaultIfEmpty, since ${salts}`;
+  if (usuals.includes(null))
+    return empty?.value !== null && !takesEmptyForAbsent(name, schema) && `needs defaultIfEmpty, since ${salts}`;
   return !isOn.includes(false) && !empty && takesEmptyForAbsent(name, schema) && `needs a default or ifEmpty: ${salts}`;
 }
 
 function problemsOf(kind, ours) {
   const own = signaturesOf(kind, ours.name);
-  const signatures = [...own, ...(ours.react ? signaturesOf(kind, watcherOf(ours.name)) : [])];
+  // What mod_watch hands on goes to the module's other functions, which are compared by themselves.
+  const watching = (ours.react ? signaturesOf(kind, watcherOf(ours.name)) : []).map((signature) => ({
+    arguments: Object.fromEntries(
+      Object.entries(signature.arguments).filter(([, { reader }]) => reader?.endsWith('.mod_watch')),
+    ),
+  }));
+  const signatures = [...own, ...watching];
   const declared = { ...ours.params, ...ours.options };
   // A function that takes no other keywords refuses them by itself.
   const dropsOthers = !TAKES_ALL.test(ours.name) && (kind === 'states' || (ours.keywords && !ours.readOnly));

@@ -51,3 +51,4 @@ export { MASK, maskedOptions, publicOptions, scheduleSecrets } from './secret-op
 export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';
+export { topsModulePath } from './salt-keys/extensions.ts';

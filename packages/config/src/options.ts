@@ -79,6 +79,7 @@ function sharedOptions(role: 'master' | 'minion') {
 function masterOptions() {
   return {
     ...sharedOptions('master'),
+    id: kind.text.optional().about("The master's name in the results of its own jobs. By default, `HOST_master`."),
     interface: kind.text.default('0.0.0.0').about('The address to listen on.'),
     ret_port: kind.port.default(4506).about('The port on which minions sign in and return results.'),
     timeout: kind.wait.default(5).about('Seconds that `salt` waits for returns, unless `-t` is given.'),
@@ -90,8 +91,17 @@ function masterOptions() {
     heartbeat_interval: kind.interval.default(2).about('Seconds between heartbeats; stretched in large fleets.'),
     auto_accept: kind.flag.default(false).about('Accept every new key.'),
     autosign_file: kind.path.optional().about('A file of ids and patterns whose keys are accepted.'),
+    autosign_grains_dir: kind.path
+      .optional()
+      .about('A folder with a file for each grain, listing the values for which a key is accepted.'),
     autoreject_file: kind.path.optional().about('A file of ids and patterns whose keys are rejected.'),
-    permissive_pki_access: kind.flag.default(false).about('Trust those two files even if their group can write them.'),
+    permissive_pki_access: kind.flag.default(false).about('Trust those files even if their group can write them.'),
+    file_recv: kind.flag.default(false).about('Take the files that minions send with `cp.push`.'),
+    file_recv_max_size: kind.amount.default(100).about('The most MiB in one such file.'),
+    master_tops: t.dict.default(new Map()).about('[Further sources](states.md#states-from-outside-the-top-file) of the states that minions get.'),
+    extension_modules: kind.path
+      .default('/var/cache/salt/master/extmods')
+      .about('Its folder `tops` holds the Python modules that `master_tops` names.'),
     max_minions: kind.wholeNumber(0).default(0).about('How many minions may be connected; 0 for any number.'),
     max_pending_keys: kind.wholeNumber(0).default(20_000).about('How many keys may wait for acceptance.'),
     auth_events: kind.flag.default(true).about('Announce sign-ins as `salt/auth` events.'),
@@ -139,6 +149,10 @@ function minionOptions() {
   return {
     ...sharedOptions('minion'),
     id: kind.minionId.optional().about("The minion's name. By default the remembered one, or else the host's."),
+    autosign_grains: t
+      .list(kind.text)
+      .default([])
+      .about("The grains to show when signing in, for the master's `autosign_grains_dir`."),
     append_domain: kind.text.optional().about('A domain to add to the id.'),
     minion_id_caching: kind.flag.default(true).about('Remember an id that was taken from the host name.'),
     minion_id_lowercase: kind.flag.default(false).about('Put an id taken from the host name in lower case.'),

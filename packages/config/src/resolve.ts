@@ -29,7 +29,9 @@ const ROOTED_PATHS = [
   'log_file',
   'data_dir',
   'autosign_file',
+  'autosign_grains_dir',
   'autoreject_file',
+  'extension_modules',
 ];
 
 /** Salt puts `root_dir` in front of absolute paths too, unless they are already inside it. */

@@ -12,7 +12,7 @@ export function treeOptions() {
     file_roots: roots('/srv/salt', '/srv/spm/salt').about("Each environment's state folders."),
     file_ignore_glob: names.about('Files whose paths match are not served.'),
     file_ignore_regex: names.about('The same, by regular expression.'),
-    fileserver_followsymlinks: kind.flag.default(true).about('List what is in linked folders.'),
+    fileserver_followsymlinks: kind.flag.default(true).about('Follow links out of the roots, and list what is in linked folders.'),
     fileserver_ignoresymlinks: kind.flag.default(false).about('Serve nothing through a link.'),
     renderer: kind.text.default('jinja|yaml').about('The pipeline for files without a shebang.'),
     renderer_whitelist: names.about('If given, the only renderers allowed.'),
@@ -28,6 +28,7 @@ export function treeOptions() {
       .oneOf(['merge', 'same', 'merge_all'])
       .default('merge')
       .about('How the top files of several environments combine.'),
+    master_tops_first: kind.flag.default(false).about("Apply the states from `master_tops` before the top file's."),
     env_order: names.about('The order in which environments are read.'),
     default_top: kind.text.default('base').about('With `same`, the top file for an environment without one.'),
     state_auto_order: kind.flag.default(true).about('Run states in the order in which they are written.'),

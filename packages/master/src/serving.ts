@@ -19,6 +19,8 @@ import { Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
+import { MasterTops } from './trees/master-tops.ts';
+import { PushedFiles } from './trees/pushed-files.ts';
 import { Mine } from './mine.ts';
 import { PillarCopies } from './pillar/copies.ts';
 import { Pillars } from './pillar/pillars.ts';
@@ -101,6 +103,8 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     dispatcher,
     mine,
     files: fileServer((view) => stateTree.seenBy(view)),
+    pushedFiles: new PushedFiles(config),
+    tops: new MasterTops(config, workers),
   });
   const claims = store.cluster && new Claims(store.cluster, sessions);
   const signIn = new SignIn({ ...common, claims, responders });

@@ -32,7 +32,7 @@ export interface LocalCaller {
 }
 
 /** Signs in now, so that a minion that cannot reach its master says so before it acts, and again if the session ends. */
-async function connectToMaster(config: MinionConfig): Promise<MasterCaller & { close(): void }> {
+async function connectToMaster(config: MinionConfig, grains: Dict): Promise<MasterCaller & { close(): void }> {
   // ZeroMQ is loaded only when there is a master.
   const { signInAsCaller } = await import('./link/caller-session.ts');
   let session: Promise<Session> | undefined;
@@ -41,7 +41,7 @@ async function connectToMaster(config: MinionConfig): Promise<MasterCaller & { c
       const forget = (): void => {
         session = undefined;
       };
-      session = signInAsCaller(config);
+      session = signInAsCaller(config, grains);
       session.then(({ ended }) => ended).then(forget, forget);
     }
     return session;
@@ -63,7 +63,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
   // Templates read `__cli` to tell a call from a job.
   const config = withOptions(options.config, dict({ __cli: 'salt-call' }));
   const grains = skipGrains ? dict() : await grainsFor(config, log);
-  const session = options.master || isMasterless(config) ? undefined : await connectToMaster(config);
+  const session = options.master || isMasterless(config) ? undefined : await connectToMaster(config, grains);
   const parts = { config, log, functions, master: options.master ?? session ?? noMaster };
   const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> => tellDaemon(config, 'refresh', { what });
   const runtime = createRuntime({ ...parts, grains, trees: treesFor(parts), afterRefresh, onProgress });

@@ -49,7 +49,8 @@ export async function runJobProcess(): Promise<void> {
     functions,
     trees: treesFor({ config, log, functions, master }),
     afterRefresh: (what) => tellDaemon(config, 'refresh', { what }),
-    onProgress: job.progress || config.state_events ? progress.report : undefined,
+    onProgress: progress.report,
+    isUnwatched: !job.progress && !config.state_events,
   });
   withholdArguments(runtime, job);
   const run = async (): Promise<CallResult> => {

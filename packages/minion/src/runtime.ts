@@ -20,6 +20,8 @@ export interface RuntimeParts {
   /** Passes the news on: the daemon to the master, and any other process to the daemon. */
   afterRefresh(what: 'grains' | 'pillar'): Promise<void>;
   readonly onProgress?: ((state: Dict, total: number) => void) | undefined;
+  /** `onProgress` hears only of the runs that ask for it. */
+  readonly isUnwatched?: boolean;
 }
 
 export interface Runtime extends MinionRuntime {
@@ -80,7 +82,9 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         if (!hasErrors(compiled.pillar) || hasErrors(pillar)) holdPillar(compiled);
         return errorsOf(compiled.pillar);
       },
-      reportProgress: (state, total) => parts.onProgress?.(secrets.shared(state), total),
+      reportProgress(state, total, isAsked) {
+        if (isAsked || !parts.isUnwatched) parts.onProgress?.(secrets.shared(state), total);
+      },
       async sendEvent(tag, data) {
         await master.call('event.send', { tag, data: secrets.mask(data), cause: currentCause() });
       },
@@ -99,17 +103,15 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         justCompiled = undefined;
         await parts.afterRefresh('grains');
       },
-      mine: master === noMaster ? undefined : master,
+      master: master === noMaster ? undefined : master,
       refreshAutomation: () => tellDaemon(config, 'refresh', { what: 'automation' }),
-      async runScheduledJob(name) {
-        await daemonCaller(config, 0)
+      runScheduledJob: (name) =>
+        daemonCaller(config, 0)
           .call('schedule.run', { name })
-          .catch((error) => {
-            throw isNobodyListening(error)
-              ? new MusterError('NO_DAEMON', 'No daemon is running that could start the job')
-              : error;
-          });
-      },
+          .then(
+            () => true,
+            (error) => (isNobodyListening(error) ? false : Promise.reject(error)),
+          ),
       moveToMaster: (request) => askForMove(config, request),
       updateDaemonEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
       fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),

@@ -11,6 +11,8 @@ import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
 import { cronFunctions } from './functions/cron.ts';
+import { pushFunctions } from './functions/cp-push.ts';
+import { dataFunctions } from './functions/data.ts';
 import { debconfFunctions } from './functions/debconf.ts';
 import { defaultsFunctions } from './functions/defaults.ts';
 import { environFunctions } from './functions/environ.ts';
@@ -25,6 +27,7 @@ import { aliasFunctions, hostsFunctions } from './functions/hosts.ts';
 import { httpFunctions } from './functions/http.ts';
 import { iniFunctions } from './functions/ini.ts';
 import { iptablesFunctions } from './functions/iptables.ts';
+import { jinjaFunctions } from './functions/jinja.ts';
 import { kernelFunctions } from './functions/kernel.ts';
 import { logFunctions } from './functions/log.ts';
 import { diskFunctions } from './functions/machine/disk.ts';
@@ -58,6 +61,7 @@ import { slsutilFunctions } from './functions/slsutil.ts';
 import { sshFunctions } from './functions/ssh.ts';
 import { stateRunners } from './functions/state/apply.ts';
 import { stateControls } from './functions/state/control.ts';
+import { stateRequests } from './functions/state/requests.ts';
 import { stateViewers } from './functions/state/show.ts';
 import { sysFunctions } from './functions/sys.ts';
 import { testExercises } from './functions/test/exercises.ts';
@@ -85,7 +89,11 @@ export function builtinFunctions(): FunctionTable {
     ...chrootFunctions(),
     ...commandRunners(),
     ...cpFunctions(),
+    ...dataFunctions(),
+    ...pushFunctions(),
     ...defaultsFunctions(),
+    ...jinjaFunctions(),
+    ...stateRequests(),
     ...fileFunctions(),
     ...fileServerFunctions(),
     ...freshPillarFunctions(),

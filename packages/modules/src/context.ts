@@ -1,5 +1,5 @@
 import type { Logger, MinionConfig } from '@muster/config';
-import type { Caller, CompiledPillar, mineMethods, PillarRequest } from '@muster/protocol';
+import type { Caller, CompiledPillar, mineMethods, PillarRequest, treeMethods } from '@muster/protocol';
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { FunctionTable } from './function.ts';
 import type { ConditionRunner } from './host/standing-shell.ts';
@@ -47,18 +47,18 @@ export interface MinionServices {
   refreshPillar(): Promise<string[]>;
   /** Changes the environment that the daemon, if one runs, gives to later jobs. `null` removes a variable. */
   updateDaemonEnvironment(changes: Dict): Promise<void>;
-  /** The master's mine. Absent without a master. */
-  readonly mine: Caller<typeof mineMethods> | undefined;
+  /** Absent without a master. */
+  readonly master: Caller<typeof mineMethods & Pick<typeof treeMethods, 'files.push' | 'tops.match'>> | undefined;
   /** Has the daemon, if one runs, read its schedule and beacons again. */
   refreshAutomation(): Promise<void>;
-  /** Has the daemon start a scheduled job now. */
-  runScheduledJob(name: string): Promise<void>;
+  /** Has the daemon start a scheduled job now. Says whether one runs. */
+  runScheduledJob(name: string): Promise<boolean>;
   /** Has the daemon go to another master. Rejects unless it has, or would in a dry run. */
   moveToMaster(request: MoveRequest): Promise<MoveResult>;
   /** The decrypted and the withheld values that this process has seen. */
   readonly secrets: Secrets;
-  /** Passes on the result of a state that has just finished, if anyone watches. */
-  reportProgress(state: Dict, total: number): void;
+  /** Passes on the result of a state that has just finished, if anyone watches or the run asks for it. */
+  reportProgress(state: Dict, total: number, isAsked: boolean): void;
 }
 
 /** The parts of a minion that exist before any function is called. */

@@ -1,14 +1,18 @@
-import { equals, isList, isTruthy, type Plain, Schema, SchemaError, str, t, toValue, type Value } from '@muster/values';
+import {
+  equals,
+  isList,
+  isSwitchedOn,
+  type Plain,
+  Schema,
+  SchemaError,
+  spelledTruth,
+  str,
+  t,
+  toValue,
+  type Value,
+} from '@muster/values';
 
-const YES = ['true', 'yes', 'on', '1'];
-const NO = ['false', 'no', 'n', 'off', '0', 'none', 'null', ''];
-
-/** What a value spells, or `undefined` if it is neither a yes nor a no. */
-export function spelledTruth(value: Value): boolean | undefined {
-  const word = str(value).trim().toLowerCase();
-  if (YES.includes(word)) return true;
-  return NO.includes(word) ? false : undefined;
-}
+export { spelledTruth };
 
 function flagOf(convert: (value: Value) => boolean | undefined): Schema<boolean> {
   // A template writes a missing value as None, which YAML reads as text.
@@ -16,7 +20,7 @@ function flagOf(convert: (value: Value) => boolean | undefined): Schema<boolean>
 }
 
 /** True by Python's rule, as Salt reads most flags, except that text such as 'False' or 'no' is false. */
-export const flag: Schema<boolean> = flagOf((value) => spelledTruth(value) ?? isTruthy(value));
+export const flag: Schema<boolean> = flagOf(isSwitchedOn);
 
 /** For a flag that Salt compares with True and False, and so does not act on when it is anything else. */
 export const strictFlag: Schema<boolean> = flagOf(spelledTruth);
@@ -34,7 +38,10 @@ export const seconds: Schema<number> = t.custom('a number of seconds', (value) =
   return /^\d+(\.\d*)?(e-?\d+)?$|^\.\d+$/.test(text) ? Number(text) : undefined;
 });
 
-export const count: Schema<number> = t.int.refined('a whole number, 0 or more', (n) => (n >= 0 ? n : undefined));
+/** Templates often give one as text, too. */
+export const count: Schema<number> = t.custom('a whole number, 0 or more', (value) =>
+  /^\d{1,15}(\.0)?$/.test(str(value)) ? Number(str(value)) : undefined,
+);
 
 export const delimiter: Schema<string> = t.text
   .refined('text that is not empty', (text) => text || undefined)
@@ -42,13 +49,16 @@ export const delimiter: Schema<string> = t.text
   .about('Separates the levels of a nested key.');
 
 /** A list, or its items separated by commas. */
-export const textList: Schema<string[]> = t.custom('a list, or items separated by commas', (value) =>
-  isList(value)
-    ? value.map((item) => str(item))
-    : str(value)
-        .split(',')
-        .map((item) => item.trim()),
-);
+export const textList: Schema<string[]> = new Schema({
+  expects: 'a list, or items separated by commas',
+  verbatim: 'scalars',
+  convert: (value) =>
+    isList(value)
+      ? value.map((item) => str(item))
+      : str(value)
+          .split(',')
+          .map((item) => item.trim()),
+});
 
 /** Any value, with a default. An explicit None stays None, which matters for `default=None`. */
 export function anyValue(fallback: Value, description: string): Schema<Value> {
@@ -104,9 +114,11 @@ export const commandKeywords: Record<never, never> = {
 export const hashType: Schema<string> = t.oneOf(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']);
 
 /** A list, or a single item. Commas are part of the item. */
-export const oneOrMore: Schema<string[]> = t.custom('text or a list of texts', (value) =>
-  (isList(value) ? value : [value]).map((item) => str(item)),
-);
+export const oneOrMore: Schema<string[]> = new Schema({
+  expects: 'text or a list of texts',
+  verbatim: 'scalars',
+  convert: (value) => (isList(value) ? value : [value]).map((item) => str(item)),
+});
 
 export const proxyArgument: Schema<string | undefined> = t.text
   .optional()

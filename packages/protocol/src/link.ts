@@ -18,6 +18,8 @@ export const introduction = t.record({
   role: t.oneOf(['daemon', 'caller']),
   /** Random for each process, so that a daemon that reconnects is not taken for a clone of itself. */
   instance: t.string,
+  /** Those that `autosign_grains` names. */
+  grains: t.dict.optional(),
 });
 export type Introduction = Infer<typeof introduction>;
 

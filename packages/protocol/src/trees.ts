@@ -62,6 +62,13 @@ export const fileMethods = {
 
 export const treeMethods = {
   ...fileMethods,
+  // A file goes in order, up to FILE_CHUNK_BYTES at a time. With `hash`, the whole must have that SHA-256.
+  'files.push': method(
+    t.record({ path: t.string, size: t.int, offset: t.int, data: t.bytes, hash: t.string.optional() }),
+    t.any,
+  ),
+  // By environment, the state files that the master's `master_tops` gives the minion that asks.
+  'tops.match': method(t.record({ grains: t.dict }), t.dict),
   // Always the pillar of the minion that asks.
   'pillar.compile': method(
     t.record({

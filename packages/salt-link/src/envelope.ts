@@ -25,6 +25,7 @@ const signIn = t.record({
   nonce,
   pub: shortText(4096),
   token: bytes.optional(),
+  autosign_grains: t.dict.optional(),
   ...algorithmFields,
 });
 export type SignIn = Infer<typeof signIn>;

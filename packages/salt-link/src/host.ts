@@ -24,7 +24,7 @@ export interface SaltHost {
   readonly log: Logger;
 
   /** Judges a key that anybody may have sent. Only its holder can read the answer. */
-  admit(id: string, pem: string): Promise<KeyState | 'full'>;
+  admit(id: string, pem: string, grains: Dict | undefined): Promise<KeyState | 'full'>;
   /** Nothing unless the id's accepted key is a Salt minion's. */
   acceptedKey(id: string): string | undefined;
   keyCount(): number;

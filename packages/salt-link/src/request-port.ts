@@ -106,7 +106,7 @@ export class RequestPort {
     const { host, keys } = this.parts;
     const pem = await this.#inTurn(peer, () => readMinionKey(signIn.pub));
     if (!pem) throw new ProtocolError('its key is not an RSA key of 2,048 to 8,192 bits');
-    const state = await host.admit(signIn.id, pem);
+    const state = await host.admit(signIn.id, pem, signIn.autosign_grains);
     return this.#inTurn(peer, () => keys.answerSignIn(signIn, pem, state));
   }
 

@@ -39,6 +39,7 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'failhard',
   'fire_event',
   'force_reload_modules',
+  'no_log',
   'onlyif',
   'order',
   'parallel',

@@ -71,6 +71,11 @@ function isKeywords(value: Value | undefined): value is Dict {
   return isDict(value) && value.get(KEYWORD_MARK) === true;
 }
 
+/** The words of a command line again, for a call that is passed on. */
+export function wordsOf(typed: CallArguments['typed']): string[] | undefined {
+  return typed && [...typed.args, ...[...typed.kwargs].map(([name, text]) => `${name}=${text}`)];
+}
+
 /** Splits an `arg` list. `words` are what it was read from, and are ignored if they do not line up with it. */
 export function callArguments(arg: readonly Value[], words?: readonly string[]): CallArguments {
   const args = arg.filter((value) => !isKeywords(value));

@@ -22,8 +22,8 @@ interface Traits<T> {
   readonly expects: string;
   /** Gives `undefined` for a value that does not fit. */
   readonly convert: (value: Value) => T | undefined;
-  /** On the command line this takes the word as typed, not YAML's reading of it. */
-  readonly verbatim?: boolean;
+  /** On the command line this takes the word as typed, not YAML's reading of it. With `scalars`, a list stays one. */
+  readonly verbatim?: boolean | 'scalars';
   /** Stands in for a value that is absent or None. Without it the value is required. */
   readonly fallback?: { readonly value: T };
   /** What an argument means that is given but empty. See `readArgument` for one without it. */

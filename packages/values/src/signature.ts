@@ -1,7 +1,7 @@
 import { MusterError } from './errors.ts';
-import { repr } from './repr.ts';
+import { repr, str } from './repr.ts';
 import { type Fields, type InferFields, type Schema, SchemaError } from './schema.ts';
-import { type Dict, isTruthy, type Plain, toValue, type Value } from './value.ts';
+import { type Dict, isDict, isList, isTruthy, type Plain, toValue, type Value } from './value.ts';
 
 export interface CallArguments {
   readonly args: readonly Value[];
@@ -22,8 +22,16 @@ export interface Signature<P extends Fields = Fields, O extends Fields = Fields,
   readonly keywords?: boolean;
 }
 
+/** The arguments that no parameter names. */
+export interface Remainder {
+  keywords: Dict;
+  /** The words for `rest` and `keywords`, when the call comes from a command line. */
+  typed?: CallArguments['typed'];
+}
+
 export type BoundArguments<P extends Fields, O extends Fields, R> = InferFields<P> &
-  InferFields<O> & { rest: R[]; keywords: Dict };
+  InferFields<O> &
+  Remainder & { rest: R[] };
 
 export class ArgumentError extends MusterError {
   constructor(message: string) {
@@ -43,6 +51,22 @@ function readEmpty<T>(name: string, schema: Schema<T>): T {
   throw new SchemaError(`is empty. Give it a value, or leave it out for ${repr(usual)}`, [name]);
 }
 
+/** Whether YAML has made a number or a boolean of a word, which may then be spelled otherwise: `16:10`, `007`, `yes`. */
+function isMangledScalar(value: Value | undefined): boolean {
+  return value !== undefined && value !== null && typeof value !== 'string' && !isList(value) && !isDict(value);
+}
+
+/** For keywords that go on to `fields` as data. Those that are text there are given as they were typed. */
+export function keywordsAsTyped({ keywords, typed }: Remainder, fields: Fields = {}): Dict {
+  return new Map(
+    [...keywords].map(([name, value]) => {
+      const word = typed?.kwargs.get(str(name));
+      const isText = Object.hasOwn(fields, str(name)) && fields[str(name)]?.traits.verbatim;
+      return [name, word !== undefined && isText && isMangledScalar(value) ? word : value];
+    }),
+  );
+}
+
 /** Converts one argument. `word` is what was typed for it, if it comes from a command line. */
 export function readArgument<T>(name: string, schema: Schema<T>, value: Value | undefined, word?: string): T {
   const { verbatim, fallback, emptyTexts } = schema.traits;
@@ -51,10 +75,11 @@ export function readArgument<T>(name: string, schema: Schema<T>, value: Value | 
     const isEmpty =
       typeof value === 'string'
         ? emptyTexts?.includes(value)
-        : value === null && (fallback !== undefined || !verbatim || word === undefined);
+        : value === null && (fallback !== undefined || verbatim !== true || word === undefined);
     if (isEmpty) return readEmpty(name, schema);
     // A reading that is text has only lost its quotes.
-    return schema.readAt(name, verbatim && word !== undefined && typeof value !== 'string' ? word : value);
+    const takesWord = verbatim === 'scalars' ? isMangledScalar(value) : verbatim && typeof value !== 'string';
+    return schema.readAt(name, takesWord ? (word ?? value) : value);
   } catch (error) {
     throw error instanceof SchemaError ? new ArgumentError(`argument ${error.message}`) : error;
   }
@@ -76,6 +101,10 @@ export function bindArguments<P extends Fields, O extends Fields, R>(
   const byName = (name: string, schema: Schema<unknown>): unknown =>
     readArgument(name, schema, kwargs.get(name), typed?.kwargs.get(name));
   const bound: Record<string, unknown> = { rest: [], keywords: others };
+  if (typed && keywords) {
+    const words = [...typed.kwargs].filter(([name]) => others.has(name));
+    bound.typed = { args: typed.args.slice(positional.length), kwargs: new Map(words) };
+  }
   positional.forEach(([name, schema], index) => {
     if (index < args.length && kwargs.has(name)) throw new ArgumentError(`argument ${name} was given twice`);
     bound[name] =

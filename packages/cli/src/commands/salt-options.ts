@@ -11,7 +11,7 @@ import {
 import { flag, type Given, invalid, option, read, refused } from '../options/table.ts';
 import { TARGET_OPTIONS } from '../options/target.ts';
 
-const batchSize = (word: string): BatchSize => readBatchSize(word) ?? invalid(BATCH_SIZE_FORMS);
+const batchSize = (word: string): BatchSize => readBatchSize(word.trim()) ?? invalid(BATCH_SIZE_FORMS);
 
 const SECONDS_BY_UNIT: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 

@@ -16,13 +16,19 @@ export function showsLiveStates(fun: string, { format }: Printer): boolean {
   return fun.startsWith('state.') && (format ?? 'highstate') === 'highstate' && isatty(STDOUT) && isatty(STDERR);
 }
 
+/** By the prefix that names a minion. */
+const finishedCounts = new Map<string, number>();
+
 export function showFinishedState({ style }: Printer, prefix: string, state: Dict, total: number): void {
   const result = state.get('result') ?? null;
   const { word, color } = verdictOf({
     result: result === null ? null : isTruthy(result),
     changed: isTruthy(state.get('changes') ?? null),
   });
-  const position = String(Number(state.get('__run_num__')) + 1).padStart(String(total).length);
+  // Not `__run_num__`, which skips a number where a state reacts to a watch.
+  const count = ((finishedCounts.get(prefix) ?? 0) % total) + 1;
+  finishedCounts.set(prefix, count);
+  const position = String(count).padStart(String(total).length);
   const name = shown(state.get('__id__') ?? state.get('name') ?? '').split('\n')[0];
   write(STDERR, `${CLEAR_LINE}${prefix}[${position}/${total}] ${style.paint(color, word.padEnd(7))} ${name}\n`);
 }

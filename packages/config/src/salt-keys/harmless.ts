@@ -73,8 +73,8 @@ export const HARMLESS: readonly HarmlessKeys[] = [
       cluster_pool_port cluster_pub_fingerprint cluster_secret cluster_voter_health_check_interval cluster_voter_timeout
       disable_returners django_auth_path django_auth_settings eauth_tokens.cluster_id enforce_mine_cache
       event_return_blacklist event_return_niceness event_return_queue event_return_queue_max_seconds
-      event_return_whitelist file_recv_max_size hgfs_base hgfs_branch_method hgfs_mountpoint hgfs_root
-      hgfs_saltenv_blacklist hgfs_saltenv_whitelist hgfs_update_interval master_tops_first minion_blackout_whitelist
+      event_return_whitelist hgfs_base hgfs_branch_method hgfs_mountpoint hgfs_root
+      hgfs_saltenv_blacklist hgfs_saltenv_whitelist hgfs_update_interval minion_blackout_whitelist
       minionfs_blacklist minionfs_env minionfs_mountpoint minionfs_update_interval minionfs_whitelist pass_to_ext_pillars
       returner_dirs s3fs_update_interval snapper_states_config svnfs_branches svnfs_mountpoint svnfs_root
       svnfs_saltenv_blacklist svnfs_saltenv_whitelist svnfs_tags svnfs_trunk svnfs_update_interval syndic_dir
@@ -111,7 +111,7 @@ export const HARMLESS: readonly HarmlessKeys[] = [
   {
     reason: 'has no use on a minion',
     role: 'minion',
-    keys: `auto_accept file_recv interface loop_interval max_event_size permissive_pki_access publisher_acl
+    keys: `auto_accept file_recv file_recv_max_size interface loop_interval max_event_size permissive_pki_access publisher_acl
       publisher_acl_blacklist sign_pub_messages`,
   },
 ];

@@ -39,10 +39,11 @@ const NO_ENTRIES: Accepted = {
 };
 
 /** The folder that Salt syncs to. Any other is one into which someone puts modules by hand. */
-const SYNCED_MODULES: Accepted = {
-  shown: '/var/cache/salt/ROLE/extmods',
-  fits: (value) => /\/var\/cache\/salt\/(master|minion)\/extmods\/?$/.test(str(value)),
-};
+export function isSyncedFolder(value: Value): boolean {
+  return /\/var\/cache\/salt\/(master|minion)\/extmods\/?$/.test(str(value));
+}
+
+const SYNCED_MODULES: Accepted = { shown: '/var/cache/salt/minion/extmods', fits: isSyncedFolder };
 
 export function refusedKeys(): RefusedKeys[] {
   const refspecs = ['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
@@ -57,7 +58,6 @@ export function refusedKeys(): RefusedKeys[] {
     },
     { keys: 'sudo_acl', scope: 'master', purpose: 'hold users of sudo to an access list' },
     { keys: 'peer peer_run', scope: 'master', purpose: 'let minions start jobs or runners' },
-    { keys: 'file_recv', scope: 'master', purpose: 'let minions send files to the master' },
     { keys: 'mine_get', scope: 'master', purpose: 'limit who reads the mine' },
     { keys: 'disable_runners disable_wheels', scope: 'master', purpose: 'bar functions of the master' },
     { keys: 'disable_auths disable_netapis', scope: 'master', purpose: 'bar ways to log in' },
@@ -65,8 +65,6 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'auth.ldap.minion_stripdomains', scope: 'master', purpose: 'take the targets of access lists from LDAP' },
     { keys: 'token_expire_user_override', scope: 'master', purpose: 'let users choose how long a login lasts' },
     { keys: 'rest_wsgi', scope: 'master', purpose: 'serve another API' },
-    { keys: 'autosign_grains_dir', scope: 'master', purpose: 'accept keys by their grains' },
-    { keys: 'autosign_grains', scope: 'minion', purpose: 'have the key accepted by its grains' },
     { keys: 'open_mode', purpose: 'turn authentication off' },
     { keys: 'disable_modules whitelist_modules', purpose: 'bar functions' },
     { keys: 'disable_states whitelist_state_modules', purpose: 'bar states' },
@@ -165,13 +163,13 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'state_aggregate', purpose: 'join states into one' },
     { keys: 'state_max_parallel', purpose: 'limit how many states run at once' },
     { keys: 'use_superseded', purpose: 'change how modules work', accepted: emptyOr(['module.run']) },
-    { keys: 'extension_modules', purpose: 'load modules from a folder', accepted: SYNCED_MODULES },
+    { keys: 'extension_modules', scope: 'minion', purpose: 'load modules from a folder', accepted: SYNCED_MODULES },
     {
       keys: `auth_dirs beacons_dirs engines_dirs executor_dirs fileserver_dirs grains_dirs matchers_dirs module_dirs
         pillar_dirs render_dirs runner_dirs sdb_dirs serializers_dirs states_dirs top_dirs utils_dirs wheel_dirs`,
       purpose: 'load modules from folders (put them in the state tree, and sync them)',
     },
-    { keys: 'master_tops', scope: 'trees', purpose: 'give minions further states' },
+    { keys: 'master_tops', scope: 'trees', purpose: 'give a minion without a master further states' },
     { keys: 'exclude_ext_pillar disable_pillars', scope: 'trees', purpose: 'leave sources of pillar out' },
     { keys: 'disable_fileservers', scope: 'trees', purpose: 'leave backends of the file server out' },
     { keys: 'hgfs_remotes svnfs_remotes', scope: 'trees', purpose: 'serve files from Mercurial or Subversion' },

@@ -2,6 +2,7 @@
 import { type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/values';
 import { backendName, extPillarEntries } from '../git-options.ts';
 import type { Role } from '../settings.ts';
+import { extensionRefusals } from './extensions.ts';
 import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusalMessage } from './refused.ts';
 
 export interface Refusal {
@@ -106,6 +107,6 @@ export function refusedValues(role: Role, given: Dict, opts: Dict, readsTrees: b
     ...logs,
     ...scheduleRefusals(opts.get('schedule')),
     ...(readsTrees ? treeRefusals(opts) : []),
-    ...(role === 'master' ? apiRefusals(opts) : beaconRefusals(opts.get('beacons'))),
+    ...(role === 'master' ? [...apiRefusals(opts), ...extensionRefusals(opts)] : beaconRefusals(opts.get('beacons'))),
   ];
 }

@@ -1,5 +1,5 @@
 import { isSaltKey, type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
-import { compareText } from '@muster/values';
+import { compareText, type Dict } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { KeyChange, KeysOfId, Store, Write } from '../store/store.ts';
 import { Turns } from '../store/turns.ts';
@@ -10,7 +10,7 @@ export interface KeyRingParts {
   readonly store: Store;
   readonly bus: EventBus;
   readonly seeded: SeededKeys;
-  readonly decide: (id: string) => Decision;
+  readonly decide: (id: string, grains?: Dict) => Decision;
   readonly maxPending: number;
 }
 
@@ -93,7 +93,7 @@ export class KeyRing {
   }
 
   /** Judges a key whose holder has just proved it. `full` means that there is no room for another pending key. */
-  admit(id: string, pem: string): Promise<KeyState | 'full'> {
+  admit(id: string, pem: string, grains?: Dict): Promise<KeyState | 'full'> {
     return this.#turns.take(id, async () => {
       if (!this.isAccepted(id, pem)) await this.#adoptSeeded(id);
       const known = this.#keys.get(id);
@@ -103,7 +103,7 @@ export class KeyRing {
         return 'denied';
       }
       if (known?.state === 'accepted') return 'accepted';
-      const state = this.parts.decide(id);
+      const state = this.parts.decide(id, grains);
       if (!known && state !== 'accepted' && this.#pendingCount >= this.parts.maxPending) return 'full';
       if (state !== known?.state) await this.#replace([], { id, state, pem });
       return state;

@@ -9,6 +9,7 @@ import type { Store } from '../store/store.ts';
 import { readKeyChain } from './key-chain.ts';
 import { KeyRing } from './key-ring.ts';
 import { SeededKeys } from './seeded-keys.ts';
+import type { Dict } from '@muster/values';
 import { decideOnKey } from './signing-policy.ts';
 
 export function masterIdentity(config: MasterConfig): Identity {
@@ -23,7 +24,7 @@ export function masterOwnedPaths(config: MasterConfig): string[] {
 
 export async function loadKeyRing(config: MasterConfig, store: Store, bus: EventBus, log: Logger): Promise<KeyRing> {
   const seeded = new SeededKeys(config.pki_dir);
-  const decide = (id: string) => decideOnKey(id, config, log);
+  const decide = (id: string, grains?: Dict) => decideOnKey(id, grains, config, log);
   return new KeyRing({ store, bus, seeded, decide, maxPending: config.max_pending_keys }, await store.keys());
 }
 

@@ -1,7 +1,8 @@
-import { statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Logger, MasterConfig } from '@muster/config';
 import { readFileIfPresent } from '@muster/protocol';
-import { globMatch, messageOf, pythonRegex } from '@muster/values';
+import { type Dict, globMatch, isInt, messageOf, pythonRegex, str } from '@muster/values';
 
 export type Decision = 'accepted' | 'rejected' | 'pending';
 
@@ -15,9 +16,23 @@ function lineMatches(line: string, id: string): boolean {
   }
 }
 
-function isListed(path: string, id: string): boolean {
+function entriesOf(path: string): string[] {
   const lines = (readFileIfPresent(path) ?? '').split('\n').map((line) => line.trim());
-  return lines.some((line) => line !== '' && !line.startsWith('#') && lineMatches(line, id));
+  return lines.filter((line) => line !== '' && !line.startsWith('#'));
+}
+
+function isListed(path: string, id: string): boolean {
+  return entriesOf(path).some((line) => lineMatches(line, id));
+}
+
+/** The names come from the folder, so that none of a stranger's becomes a path. */
+function fileListingGrain(folder: string | undefined, grains: Dict | undefined): string | undefined {
+  if (!folder || !grains?.size || !existsSync(folder)) return undefined;
+  const name = readdirSync(folder).find((each) => {
+    const value = grains.get(each);
+    return (typeof value === 'string' || isInt(value)) && entriesOf(join(folder, each)).includes(str(value));
+  });
+  return name && join(folder, name);
 }
 
 function assertOnlyTrustedWriters(path: string, { permissive_pki_access }: MasterConfig): void {
@@ -26,13 +41,15 @@ function assertOnlyTrustedWriters(path: string, { permissive_pki_access }: Maste
 }
 
 /** What becomes of a new or pending key. The files are read each time, so that an edit counts at once. */
-export function decideOnKey(id: string, config: MasterConfig, log: Logger): Decision {
-  const { autoreject_file, autosign_file, auto_accept } = config;
+export function decideOnKey(id: string, grains: Dict | undefined, config: MasterConfig, log: Logger): Decision {
+  const { autoreject_file, autosign_file, autosign_grains_dir, auto_accept } = config;
   try {
     if (autoreject_file && isListed(autoreject_file, id)) return 'rejected';
     if (auto_accept) return 'accepted';
-    if (!autosign_file || !isListed(autosign_file, id)) return 'pending';
-    assertOnlyTrustedWriters(autosign_file, config);
+    const listing =
+      autosign_file && isListed(autosign_file, id) ? autosign_file : fileListingGrain(autosign_grains_dir, grains);
+    if (!listing) return 'pending';
+    assertOnlyTrustedWriters(listing, config);
     return 'accepted';
   } catch (error) {
     log.warn({ minion: id }, `The key stays pending: ${messageOf(error)}`);

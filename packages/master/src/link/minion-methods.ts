@@ -21,6 +21,8 @@ import { maskOf } from '../jobs/masking.ts';
 import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
+import type { MasterTops } from '../trees/master-tops.ts';
+import type { PushedFiles } from '../trees/pushed-files.ts';
 import { Pace } from './pace.ts';
 import { maskingForSalt } from './salt-masking.ts';
 import type { SignInParts } from './sign-in.ts';
@@ -33,6 +35,8 @@ export interface MinionMethodParts {
   readonly ledger: JobLedger;
   readonly pillars: Pillars;
   readonly files: Handlers<typeof fileMethods>;
+  readonly pushedFiles: PushedFiles;
+  readonly tops: MasterTops;
   readonly mine: Mine;
   readonly clock: Clock;
   readonly log: Logger;
@@ -89,6 +93,8 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       await store.write([bus.event(tags.beacon(id, name), new Map(data).set('id', id))]);
       return null;
     },
+    'tops.match': ({ grains }, session) => parts.tops.match(session, checkGrains(grains)),
+    'files.push': (chunk, { who }) => parts.pushedFiles.receive(who.id, chunk),
     ...parts.files,
     ...parts.mine.handlers(),
   };

@@ -53,8 +53,8 @@ function hostFor(parts: Parts): SaltHost {
     stateOptions: new Map(pillars.options).set('state_events', config.state_events),
     clock,
     log,
-    async admit(id, pem) {
-      const judged = (await conversions.isRetired(id, pem)) ? 'denied' : await keyRing.admit(id, pem);
+    async admit(id, pem, grains) {
+      const judged = (await conversions.isRetired(id, pem)) ? 'denied' : await keyRing.admit(id, pem, grains);
       const state = judged === 'accepted' && !signIn.hasRoomFor({ id, role: 'daemon' }) ? 'full' : judged;
       signIn.announce(id, pem, state === 'accepted' ? 'welcome' : state);
       return state;

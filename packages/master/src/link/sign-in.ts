@@ -126,7 +126,7 @@ export class SignIn {
       if (who.role === 'caller') return this.#refuse(applicant, 'pending');
       await conversions.complete(who.id, voucher, pem);
     }
-    const state = await keyRing.admit(who.id, pem);
+    const state = await keyRing.admit(who.id, pem, who.grains);
     if (state !== 'accepted') return this.#refuse(applicant, state);
 
     // Another clone may take the place during a probe, so look again after each.

@@ -1,5 +1,5 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { Roots, SERVE_ALL, topFileOf } from '@muster/modules';
+import { pillarLinks, Roots, SERVE_ALL, topFileOf } from '@muster/modules';
 import { type CompiledPillar, decode, encode, type PillarRequest, pause, type Speaker } from '@muster/protocol';
 import { type Dict, dict, messageOf, t } from '@muster/values';
 import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
@@ -54,7 +54,8 @@ export class Pillars {
   ) {
     const { config, log } = parts;
     this.options = dict(Object.fromEntries(STATE_OPTIONS.map((name) => [name, config[name]])));
-    this.#roots = new Roots(config.pillar_roots, SERVE_ALL, log);
+    if (config.master_tops.size > 0) this.options.set('has_master_tops', true);
+    this.#roots = new Roots(config.pillar_roots, SERVE_ALL, log, pillarLinks(config));
   }
 
   /** Targets wait for the minion's next compile, once that has begun. */

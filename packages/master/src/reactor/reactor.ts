@@ -145,7 +145,10 @@ export class Reactor {
     if (repeats === undefined) return false;
     const { fleet, store, bus, log } = this.parts;
     const { name, kind, tgt = null, tgt_type } = reaction;
-    const chosen = kind === 'local' ? await fleet.resolve({ tgt, tgt_type }) : { minions: [ownId()], undecided: [] };
+    const chosen =
+      kind === 'local'
+        ? await fleet.resolve({ tgt, tgt_type })
+        : { minions: [ownId(this.parts.config)], undecided: [] };
     const refusal = this.#repeats.refusal(repeats, [...chosen.minions, ...chosen.undecided]);
     if (refusal?.isNews) {
       log.error({ tag }, `The reaction ${name} keeps triggering itself, and was stopped after ${MOST_REPEATS} repeats`);
@@ -164,7 +167,7 @@ export class Reactor {
       }
       await this.#turns.untilRoom();
       const request = { call, ...starter, async: true, inTurn: this.#turns.for(call) };
-      return { ...(await this.parts.ownJobs.start(kind, request, [mark])), minions: [ownId()] };
+      return { ...(await this.parts.ownJobs.start(kind, request, [mark])), minions: [ownId(this.parts.config)] };
     };
     const { jid, minions } = await start();
     this.#causes.remember(jid, cause);

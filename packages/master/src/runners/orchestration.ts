@@ -1,5 +1,5 @@
 import { callOf, type FunctionCall, type JobResult, jobResult } from '@muster/protocol';
-import { type Dict, dict, type Plain, t, type Value } from '@muster/values';
+import { type Dict, dict, type Plain, t, type Value, wordsOf } from '@muster/values';
 import { ownId } from '../workers/pool.ts';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
 
@@ -22,7 +22,7 @@ async function orchestrate(fun: string, args: Value[], keywords: Dict, context: 
   const result = await callAsMinion(callOf(fun, args, new Map([...keywords, ['concurrent', true]])), context);
   const retcode = result.retcode === 0 ? 0 : 1;
   context.setRetcode(retcode);
-  return { data: { [ownId()]: result.return }, outputter: 'highstate', retcode };
+  return { data: { [ownId(context.config)]: result.return }, outputter: 'highstate', retcode };
 }
 
 function orchestrator(name: string, summary: string, fun: string): Runner {
@@ -61,7 +61,7 @@ export function orchestrationRunners(): Runner[] {
         async run({ mods, keywords }, context) {
           const result = await callAsMinion(callOf('state.show_sls', [mods], keywords), context);
           context.setRetcode(result.retcode);
-          return { [ownId()]: result.return };
+          return { [ownId(context.config)]: result.return };
         },
       }),
     ),
@@ -74,8 +74,8 @@ export function orchestrationRunners(): Runner[] {
       rest: t.any,
       keywords: true,
       relays: true,
-      async run({ fun, rest, keywords }, context) {
-        const result = await callAsMinion(callOf(fun, rest, keywords), context);
+      async run({ fun, rest, keywords, typed }, context) {
+        const result = await callAsMinion({ ...callOf(fun, rest, keywords), words: wordsOf(typed) }, context);
         context.setRetcode(result.retcode);
         return result.return;
       },

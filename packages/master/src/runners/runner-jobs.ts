@@ -82,7 +82,7 @@ export class OwnJobs {
     const call = withoutSpare(asked, spare, runner);
     const [newTag, returnTag] =
       kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
-    const id = ownId();
+    const id = ownId(this.parts.config);
     const fun = `${kind}.${call.fun}`;
     const { owner, secrets: handed, cause, inTurn = (work) => work() } = request;
     const order = {

@@ -31,8 +31,8 @@ interface Worker {
 }
 
 /** The name under which the master runs its own jobs. */
-export function ownId(): string {
-  return `${hostname()}_master`;
+export function ownId({ id }: Pick<MasterConfig, 'id'>): string {
+  return id ?? `${hostname()}_master`;
 }
 
 /** Renders and runs things in other processes, since a template can loop, block or run commands, and presence must not wait. */
@@ -81,7 +81,7 @@ export class WorkerPool {
   #completed(task: Partial<WorkerTask>): WorkerTask {
     const opts: Dict = new Map([
       ...this.config.opts,
-      ...dict({ id: ownId(), file_client: 'local' }),
+      ...dict({ id: ownId(this.config), file_client: 'local' }),
       ...(task.opts ?? []),
     ]);
     return { ...task, opts };

@@ -1,6 +1,6 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
-import { type LocalCaller, openCaller } from '@muster/minion';
-import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor } from '@muster/modules';
+import { type LocalCaller, localRuntime, openCaller } from '@muster/minion';
+import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor, matchMasterTops } from '@muster/modules';
 import { adoptCause, decode, encode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
 import { prepare } from '../pillar/prepared.ts';
@@ -29,6 +29,7 @@ class Worker {
   async perform({
     opts,
     pillar,
+    tops,
     reaction,
     call,
     secrets,
@@ -44,9 +45,10 @@ class Worker {
       config,
       functions: this.#functions,
       log: this.#log,
-      master: ownMaster(config, pillar ? config.id : undefined),
+      master: ownMaster(config, pillar || tops ? config.id : undefined),
     };
     if (pillar) return prepare(await compileLocalPillar({ ...parts, grains: pillar.grains }, pillar), pillar.held);
+    if (tops) return matchMasterTops(localRuntime({ ...parts, grains: new Map(tops.grains).set('id', config.id) }));
     if (reaction) {
       this.#grains ??= collectGrains(config);
       return renderReactions({ ...parts, grains: await this.#grains }, reaction);

@@ -20,7 +20,7 @@ import {
   type Verdict,
   verdictSignal,
 } from '@muster/protocol';
-import { MusterError, messageOf, type Value } from '@muster/values';
+import { type Dict, MusterError, messageOf, type Value } from '@muster/values';
 import { Dealer, Subscriber } from 'zeromq';
 import { verifyMasterKey } from '../master-key.ts';
 import { endpointOf, hostAndPort, type Route } from './route.ts';
@@ -52,6 +52,11 @@ export interface SessionOptions {
   onGreeting?(): void;
   /** Takes the place of verifying and remembering the master's key. If it throws, the minion has revealed nothing. */
   checkMasterKey?(config: MinionConfig, key: Buffer, vouchers: readonly Buffer[]): void;
+}
+
+/** What a minion shows of its grains before its key is accepted. */
+export function autosignGrains({ autosign_grains: names }: MinionConfig, grains: Dict): Dict | undefined {
+  return names.length > 0 ? new Map(names.map((name) => [name, grains.get(name) ?? null])) : undefined;
 }
 
 export interface Subscription {

@@ -16,7 +16,7 @@ import {
 import { codeOf, type Dict, MusterError, messageOf } from '@muster/values';
 import { mastersByPreference, reachFirst } from './masters.ts';
 import { hostAndPort, ownAddress } from './route.ts';
-import type { Session } from './session.ts';
+import { autosignGrains, type Session } from './session.ts';
 
 type Methods = typeof daemonMethods;
 
@@ -123,7 +123,7 @@ export class Uplink implements Caller<Methods> {
     const options = {
       config,
       identity,
-      who: { id: config.id, role: 'daemon' as const, instance: this.#instance },
+      who: { id: config.id, role: 'daemon' as const, instance: this.#instance, grains: autosignGrains(config, this.parts.grains()) },
       patienceMs: retryDelay(PATIENCE, this.#slowAnswers),
       pendingMs: config.acceptance_wait_time * 1000,
       onPending: (error: MusterError) => {

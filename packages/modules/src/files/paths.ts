@@ -82,3 +82,8 @@ export function* walk(folder: string, maxDepth = Number.POSITIVE_INFINITY, depth
     if (entry.stats.isDirectory()) yield* walk(entry.path, maxDepth, depth + 1);
   }
 }
+
+/** The paths of the regular files under a folder. */
+export function filesBelow(folder: string): string[] {
+  return [...walk(folder)].filter(({ stats }) => stats.isFile()).map(({ path }) => path);
+}

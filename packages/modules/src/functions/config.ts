@@ -107,6 +107,22 @@ export function configFunctions(): ExecutionFunction[] {
       run: ({ backup }, { config }) => backup || config.backup_mode,
     }),
     defineFunction({
+      name: 'config.manage_mode',
+      summary: "Return a file's mode with four digits.",
+      example: '644',
+      quick: true,
+      params: { mode: t.text.optional() },
+      run: ({ mode }) => mode?.replace(/^["']*0*o?|["']+$/g, '').padStart(4, '0') ?? null,
+    }),
+    defineFunction({
+      name: 'config.valid_fileproto',
+      summary: 'Say whether an address has a scheme that Salt knows for sources. Not all of those work here.',
+      example: 'salt://motd',
+      quick: true,
+      params: { uri: t.text },
+      run: ({ uri }) => /^(salt|file|https?|ftp|s3|swift):/i.test(uri),
+    }),
+    defineFunction({
       name: 'config.dot_vals',
       hasSecretReturn: true,
       summary: 'Return the options whose names start with a prefix and a dot.',

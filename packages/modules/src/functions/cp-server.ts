@@ -1,13 +1,15 @@
-import { createReadStream, statSync } from 'node:fs';
-import { basename, dirname, join, posix } from 'node:path';
-import { createFolders } from '@muster/config';
+import { createReadStream, existsSync, statSync } from 'node:fs';
+import { basename, dirname, join, posix, resolve } from 'node:path';
+import { createFolders, minionPaths } from '@muster/config';
+import { makePrivateFolder } from '@muster/protocol';
 import { globMatcher, pythonRegex, str, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
+import { filesBelow } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { hashFile } from '../host/hash-file.ts';
 import { replaceFile } from '../host/replace-file.ts';
-import { anyValue, flag, makedirs, textList, unused } from '../parameters.ts';
+import { anyValue, flag, makedirs, moot, textList, unsupported } from '../parameters.ts';
 import { environmentOf, renderText } from '../rendering.ts';
 import { slsNames } from '../trees/names.ts';
 import { cachePathOf, localSource, parseSource, readSource } from './sources.ts';
@@ -90,6 +92,7 @@ function listers(): ExecutionFunction[] {
 function copiers(): ExecutionFunction[] {
   const saltenv = t.text.optional();
   const template = t.text.optional().about('With jinja, the two paths are templates.');
+  const gzip = moot('It compresses the transfer.');
   const expand = async (context: FunctionContext, engine: string | undefined, text: string): Promise<string> =>
     engine ? renderText(context, { text, engine }) : text;
   return [
@@ -97,7 +100,7 @@ function copiers(): ExecutionFunction[] {
       name: 'cp.get_file',
       summary: "Copy a file from the file server. Gives its path, or '' if there is no such file.",
       example: 'salt://motd /etc/motd',
-      params: { path: t.text, dest: t.text, saltenv, makedirs, template, gzip: unused },
+      params: { path: t.text, dest: t.text, saltenv, makedirs, template, gzip },
       async run(bound, context) {
         const [path, dest] = [
           await expand(context, bound.template, bound.path),
@@ -119,7 +122,7 @@ function copiers(): ExecutionFunction[] {
     defineFunction({
       name: 'cp.get_dir',
       summary: 'Copy a folder from the file server into another.',
-      params: { path: t.text, dest: t.text, saltenv, template, gzip: unused },
+      params: { path: t.text, dest: t.text, saltenv, template, gzip },
       async run(bound, context) {
         const listing = await filesUnder(context, await expand(context, bound.template, bound.path), bound.saltenv);
         const dest = await expand(context, bound.template, bound.dest);
@@ -190,7 +193,7 @@ function cachers(): ExecutionFunction[] {
       params: {
         path: t.text,
         saltenv,
-        include_empty: unused,
+        include_empty: unsupported(false),
         include_pat: t.text.optional(),
         exclude_pat: t.text.optional(),
       },
@@ -220,6 +223,32 @@ function cachers(): ExecutionFunction[] {
       run(bound, context) {
         const path = cachePathOf(context, bound.path, bound.saltenv);
         return path !== undefined && statSync(path, { throwIfNoEntry: false }) ? path : '';
+      },
+    }),
+    defineFunction({
+      name: 'cp.cache_local_file',
+      summary: "Copy a file of the minion into its cache, and give its path there. '' if there is no such file.",
+      params: { path: t.text },
+      async run({ path }, context) {
+        if ((await localSource(context, resolve(path))) === undefined) return '';
+        const { cacheDir } = minionPaths(context.config);
+        const copy = join(cacheDir, 'localfiles', resolve(path));
+        makePrivateFolder(cacheDir);
+        createFolders(dirname(copy));
+        await replaceFile(copy, createReadStream(path), { mode: 0o600 });
+        return copy;
+      },
+    }),
+    defineFunction({
+      name: 'cp.list_minion',
+      summary: "List the files in the minion's cache that came from the file server or cp.cache_local_file.",
+      params: { saltenv },
+      run(bound, context) {
+        const served = context.services.files.cachePath('.', environmentOf(context, bound.saltenv)) ?? '';
+        return [served, join(minionPaths(context.config).cacheDir, 'localfiles')]
+          .filter((folder) => existsSync(folder))
+          .flatMap(filesBelow)
+          .sort();
       },
     }),
     defineFunction({

@@ -3,7 +3,7 @@ import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { updateInPlace } from '../merging.ts';
-import { anyValue, flag, unused } from '../parameters.ts';
+import { anyValue, flag, moot } from '../parameters.ts';
 import { environmentOf } from '../rendering.ts';
 import { deserialize } from '../serializers.ts';
 
@@ -26,12 +26,13 @@ function destination(dest: Dict | undefined, isInPlace: boolean): Dict {
 
 export function defaultsFunctions(): ExecutionFunction[] {
   const merge_lists = flag.default(false).about('Joins lists instead of replacing them.');
+  const convert_none = moot('With False, Salt fails on None.');
   const noneAsEmpty = t.dict.optional();
   return [
     defineFunction({
       name: 'defaults.merge',
       summary: 'Lay one dictionary over another, changing the first unless in_place is False.',
-      params: { dest: noneAsEmpty, src: noneAsEmpty, merge_lists, in_place: flag.default(true), convert_none: unused },
+      params: { dest: noneAsEmpty, src: noneAsEmpty, merge_lists, in_place: flag.default(true), convert_none },
       run: ({ dest, src = dict(), merge_lists: mergeLists, in_place }) =>
         updateInPlace(destination(dest, in_place), src, mergeLists),
     }),
@@ -43,7 +44,7 @@ export function defaultsFunctions(): ExecutionFunction[] {
         defaults: noneAsEmpty,
         merge_lists: flag.default(true),
         in_place: flag.default(true),
-        convert_none: unused,
+        convert_none,
       },
       run({ dest, defaults = dict(), merge_lists: mergeLists, in_place }) {
         const filled = destination(dest, in_place);

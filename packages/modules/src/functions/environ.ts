@@ -2,13 +2,13 @@ import { type Dict, dict, type InferFields, str, t } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { anyValue, flag, oneOrMore, unused } from '../parameters.ts';
+import { anyValue, flag, oneOrMore, windowsOnly } from '../parameters.ts';
 
 export const environOptions = {
   false_unsets: flag.default(false).about('A value of False removes the variable, instead of emptying it.'),
   clear_all: flag.default(false).about('Every other variable counts as False.'),
   update_minion: flag.default(false).about('Also changes what the daemon gives to later jobs.'),
-  permanent: unused,
+  permanent: windowsOnly,
 };
 
 type Options = Pick<InferFields<typeof environOptions>, 'false_unsets' | 'clear_all'>;
@@ -68,7 +68,7 @@ export function environFunctions(): ExecutionFunction[] {
       name: 'environ.setval',
       summary: 'Set a variable for the rest of this job.',
       example: 'LANG C',
-      params: { key: t.text, val: t.any, false_unsets: environOptions.false_unsets, permanent: unused },
+      params: { key: t.text, val: t.any, false_unsets: environOptions.false_unsets, permanent: windowsOnly },
       async run({ key, val, false_unsets }, context) {
         await setVariables(context, wantedVariables(new Map([[key, val]]), { false_unsets, clear_all: false }), false);
         return process.env[key] ?? null;

@@ -1,16 +1,17 @@
-import { type Dict, dict, isList, isTruthy, t, type Value } from '@muster/values';
+import { type Dict, dict, isList, isSwitchedOn, t, type Value } from '@muster/values';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { flag, unused } from '../parameters.ts';
+import { flag, unsupported } from '../parameters.ts';
 import { withJobKeywords } from './published.ts';
 
 /** All of `source` for True, the named keys of it for a list, and nothing for a false value. */
 function attachment(source: Dict, wanted: Value): Dict | undefined {
-  if (!isTruthy(wanted)) return undefined;
+  if (!isSwitchedOn(wanted)) return undefined;
   return isList(wanted) ? new Map([...source].filter(([key]) => wanted.includes(key))) : source;
 }
 
 export function eventFunctions(): ExecutionFunction[] {
   const tag = t.text.refined('a tag that is not empty', (text) => text || undefined);
+  const preload = unsupported(null, 'The master alone says whose event it is.');
   const attach = t.any.default(false).about('True to attach all of it, or a list of the keys to attach.');
   return [
     defineFunction({
@@ -20,7 +21,7 @@ export function eventFunctions(): ExecutionFunction[] {
       params: {
         tag,
         data: t.dict.optional(),
-        preload: unused,
+        preload,
         with_env: attach,
         with_grains: attach,
         with_pillar: attach,
@@ -45,7 +46,7 @@ export function eventFunctions(): ExecutionFunction[] {
       name: 'event.fire_master',
       summary: "Put an event with exactly this data on the master's bus.",
       example: "'{release: 7}' shop/deploy/done",
-      params: { data: t.any, tag, preload: unused },
+      params: { data: t.any, tag, preload },
       async run(bound, { services }) {
         await services.sendEvent(bound.tag, bound.data);
         return true;

@@ -1,32 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { minionPaths } from '@muster/config';
-import { decode, encode, type MineEntry } from '@muster/protocol';
-import { type Dict, dict, isDict, isList, messageOf, str, t, type Value } from '@muster/values';
+import type { MineEntry } from '@muster/protocol';
+import { type Dict, isDict, isList, messageOf, str, t, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { withLock } from '../host/lock.ts';
-import { replaceFile } from '../host/replace-file.ts';
+import { StoredDict } from '../host/stored-dict.ts';
 import { flag } from '../parameters.ts';
+import { ExecutionError } from '../errors.ts';
+import { orFalse } from './or-false.ts';
 import { matches } from './match.ts';
 import { mineFunctionsOf } from './mine-settings.ts';
 
 /** Without a master, a minion has a mine of its own. */
-function ownMine({ config }: FunctionContext): { read(): Dict; edit(change: (values: Dict) => void): Promise<void> } {
-  const path = join(minionPaths(config).cacheDir, 'mine');
-  const read = (): Dict =>
-    existsSync(path) ? t.record({ values: t.dict }).read(decode(readFileSync(path))).values : dict();
-  const edit = (change: (values: Dict) => void): Promise<void> =>
-    withLock(`${path}.lock`, () => {
-      const values = read();
-      change(values);
-      return replaceFile(path, encode({ version: 1, values }), { mode: 0o600 });
-    });
-  return { read, edit };
-}
+const ownMine = ({ config }: FunctionContext): StoredDict => new StoredDict(config, 'mine');
 
 async function publish(context: FunctionContext, entries: MineEntry[], clear: boolean): Promise<true> {
-  await (context.services.mine?.call('mine.set', { entries, clear }) ??
+  await (context.services.master?.call('mine.set', { entries, clear }) ??
     ownMine(context).edit((values) => {
       if (clear) values.clear();
       for (const { name, value } of entries) values.set(name, value);
@@ -51,9 +38,17 @@ async function entryOf(context: FunctionContext, name: string, given: Value): Pr
   return { name, value, allow_tgt, allow_tgt_type: str(allow_tgt_type) };
 }
 
+function entryOrFalse(context: FunctionContext, name: string, given: Value): Promise<MineEntry | false> {
+  return orFalse(context, () =>
+    entryOf(context, name, given).catch((error) => {
+      throw new ExecutionError(`The mine function ${name} failed: ${messageOf(error)}`);
+    }),
+  );
+}
+
 async function valuesOf(context: FunctionContext, name: string, tgt: Value, tgt_type: string): Promise<Dict> {
   const { config, services } = context;
-  if (services.mine) return services.mine.call('mine.get', { name, tgt, tgt_type });
+  if (services.master) return services.master.call('mine.get', { name, tgt, tgt_type });
   const value = ownMine(context).read().get(name);
   const isTargeted = matches(context, tgt, tgt_type);
   return new Map(value !== undefined && isTargeted ? [[config.id, value]] : []);
@@ -70,12 +65,8 @@ export function mineFunctions(): ExecutionFunction[] {
       async run({ clear, mine_functions }, context) {
         const entries: MineEntry[] = [];
         for (const [name, given] of mine_functions ?? configured(context)) {
-          try {
-            entries.push(await entryOf(context, str(name), given));
-          } catch (error) {
-            context.log.error(`The mine function ${str(name)} failed: ${messageOf(error)}`);
-            context.setRetcode(1);
-          }
+          const entry = await entryOrFalse(context, str(name), given);
+          if (entry) entries.push(entry);
         }
         return publish(context, entries, clear);
       },
@@ -88,15 +79,17 @@ export function mineFunctions(): ExecutionFunction[] {
       params: { name: t.text },
       rest: t.any,
       keywords: true,
-      run: async ({ name, rest, keywords }, context) =>
-        publish(context, [await entryOf(context, name, [...rest, keywords])], false),
+      async run({ name, rest, keywords }, context) {
+        const entry = await entryOrFalse(context, name, [...rest, keywords]);
+        return entry && publish(context, [entry], false);
+      },
     }),
     defineFunction({
       name: 'mine.get',
       hasSecretReturn: true,
       summary: 'Give what the targeted minions have published under a name, or under several.',
       example: "'web*' network.ip_addrs",
-      params: { tgt: t.any, fun: t.any, tgt_type: t.text.default('glob'), exclude_minion: flag.default(false) },
+      params: { tgt: t.any, fun: t.any, tgt_type: t.text.defaultIfEmpty('glob'), exclude_minion: flag.default(false) },
       options: { expr_form: t.text.optional() },
       async run({ tgt, fun, tgt_type, expr_form, exclude_minion }, context) {
         const names = isList(fun) ? fun.map(str) : str(fun).split(',');
@@ -117,7 +110,7 @@ export function mineFunctions(): ExecutionFunction[] {
       params: { fun: t.text },
       run: ({ fun }, context) =>
         (
-          context.services.mine?.call('mine.delete', { name: fun }) ??
+          context.services.master?.call('mine.delete', { name: fun }) ??
           ownMine(context).edit((values) => void values.delete(fun))
         ).then(() => true),
     }),

@@ -2,6 +2,7 @@ import { type Dict, isDict, isList, t, typeName, type Value } from '@muster/valu
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { each, moot } from '../parameters.ts';
 import { runtimeForRun } from '../run-runtime.ts';
 import { valuesAt } from './nested.ts';
 import { asAsked, unmask } from './pillar.ts';
@@ -41,6 +42,10 @@ export function freshPillarFunctions(): ExecutionFunction[] {
     defineFunction({
       name,
       summary,
+      params: {
+        ...each('wait timeout', moot('It always waits for the new pillar.')),
+        clean_cache: moot('The pillar is always compiled anew.'),
+      },
       keywords: true,
       async run(_, { services }) {
         const errors = await services.refreshPillar();

@@ -3,7 +3,7 @@ import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { maskLeaves } from '../masking/values.ts';
-import { anyValue, delimiter, flag, unused } from '../parameters.ts';
+import { anyValue, delimiter, flag, moot } from '../parameters.ts';
 import { choiceParameters, chooseEntry } from './lookup-table.ts';
 import { valueAt, valuesAt } from './nested.ts';
 
@@ -24,7 +24,7 @@ async function pillarIn(
 }
 
 export const unmask: Schema<boolean> = flag
-  .default(true)
+  .defaultIfEmpty(true)
   .about('With False, the caller too gets the values masked. Events and listings always have them so.');
 
 export function asAsked(asked: { readonly unmask: boolean }, value: Value): Value {
@@ -76,7 +76,7 @@ export function pillarFunctions(): ExecutionFunction[] {
       example: 'db:host db:port',
       quick: true,
       rest: t.text,
-      options: { default: fallback, delimiter, ...environments, unmask },
+      options: { default: fallback, delimiter: delimiter.ifEmpty(':'), ...environments, unmask },
       run: async (bound, context) =>
         asAsked(bound, valuesAt(await pillarIn(context, bound), bound.rest, bound.delimiter, bound.default)),
     }),
@@ -93,7 +93,7 @@ export function pillarFunctions(): ExecutionFunction[] {
       summary: 'List the keys of a dictionary in the pillar.',
       example: 'users',
       quick: true,
-      params: { key: t.text, delimiter, unmask: unused },
+      params: { key: t.text, delimiter, unmask: moot('Keys are not masked.') },
       run(bound, { pillar }) {
         const found = traverse(pillar, bound.key, bound.delimiter);
         if (isDict(found)) return [...found.keys()];
@@ -106,7 +106,7 @@ export function pillarFunctions(): ExecutionFunction[] {
       name: 'pillar.ls',
       summary: 'List the top-level keys of the pillar.',
       quick: true,
-      options: { unmask: unused },
+      options: { unmask: moot('Keys are not masked.') },
       run: (_, { pillar }) => [...pillar.keys()],
     }),
     defineFunction({

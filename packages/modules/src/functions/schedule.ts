@@ -1,17 +1,32 @@
 import { readFileSync } from 'node:fs';
-import { decode } from '@muster/protocol';
-import { type Dict, dict, dumpYaml, equals, isDict, type Plain, str, t } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
+import { callOf, decode } from '@muster/protocol';
+import {
+  callArguments,
+  type Dict,
+  dict,
+  dumpYaml,
+  equals,
+  isDict,
+  keywordsAsTyped,
+  type Plain,
+  type Remainder,
+  str,
+  t,
+} from '@muster/values';
+import { runJobCall } from '../call.ts';
+import type { FunctionContext, MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { nearestNames } from '../nearest.ts';
-import { flag, unused } from '../parameters.ts';
+import { flag, moot } from '../parameters.ts';
 import { scheduleStatusFile } from '../schedule/entries.ts';
 import { JOB_KEYS, readScheduledJob, type ScheduledJob } from '../schedule/job.ts';
 import { Entries } from '../schedule/manage.ts';
 import { jobSpecsOf } from '../schedule/scheduler.ts';
 
 export const persist = flag.default(true).about('With False, the change lasts until the daemon starts again.');
+
+export const offline = moot('A schedule can be changed whether or not the daemon runs.');
 
 /** `schedule.list` adds these, and clients such as SaltGUI send a listed job back to change it. */
 const STATUS_KEYS = ['next_run', 'last_run', 'last_jid', 'last_outcome', 'error'];
@@ -36,6 +51,11 @@ export function jobSpec(runtime: MinionRuntime, name: string, keywords: Dict): D
   if (name === 'enabled') throw new ExecutionError('a job cannot be named enabled');
   readScheduledJob(name, spec, whensOf(runtime));
   return spec;
+}
+
+/** YAML takes `16:10` for a number in base 60. */
+function timesAsTyped(given: Remainder): Dict {
+  return keywordsAsTyped(given, { when: t.text, once: t.text, after: t.text, until: t.text });
 }
 
 /** What the daemon last noted. A time that has passed was noted by one that no longer runs. */
@@ -70,8 +90,18 @@ function listed(runtime: MinionRuntime, schedule: Dict): Map<string, Dict> {
   );
 }
 
+async function runHere({ name, calls }: ScheduledJob, context: FunctionContext): Promise<Plain> {
+  const job = { jid: '', tgt: context.config.id, tgt_type: 'glob', user: 'schedule', ...context.job, schedule: name };
+  for (const { fun, args, keywords } of calls) {
+    const { arg } = callOf(fun, args, keywords);
+    const result = await runJobCall(context, { ...job, fun, arg }, fun, callArguments(arg));
+    if (!result.success) return { result: false, comment: `${name} ran here, and ${fun} failed` };
+  }
+  return { result: true, comment: `${name} ran here, since no daemon is running` };
+}
+
 export function scheduleFunctions(): ExecutionFunction[] {
-  const options = { persist, test: t.boolean.default(false), offline: unused };
+  const options = { persist, test: t.boolean.default(false), offline };
   const named = { example: 'nightly', params: { name: t.text }, options };
   const missing = (name: string): Plain => ({
     result: false,
@@ -119,11 +149,11 @@ export function scheduleFunctions(): ExecutionFunction[] {
       hasSecretReturn: true,
       summary: "Give the scheduled jobs, with each one's next run and last outcome.",
       params: {
-        show_all: unused,
+        show_all: moot('The jobs that are listed are all that users can schedule.'),
         show_disabled: flag.default(true),
         where: t.oneOf(['opts', 'pillar']).optional(),
         return_yaml: flag.default(true),
-        offline: unused,
+        offline,
       },
       run({ show_disabled, where, return_yaml }, context) {
         const { all, own } = new Entries(context, 'schedule');
@@ -141,8 +171,8 @@ export function scheduleFunctions(): ExecutionFunction[] {
       ...named,
       example: 'nightly function=state.apply when=2:00am splay=600',
       keywords: true,
-      run({ name, keywords, test, persist }, context) {
-        const [entries, spec] = [new Entries(context, 'schedule'), jobSpec(context, name, keywords)];
+      run({ name, test, persist, ...given }, context) {
+        const [entries, spec] = [new Entries(context, 'schedule'), jobSpec(context, name, timesAsTyped(given))];
         if (entries.all.has(name))
           return { result: false, comment: `The scheduled job ${name} exists already.`, changes: {} };
         return done(test, { [name]: 'added' }, `added ${name}`, () => entries.set(name, spec, persist));
@@ -155,11 +185,15 @@ export function scheduleFunctions(): ExecutionFunction[] {
       ...named,
       example: 'nightly hours=12',
       keywords: true,
-      run({ name, keywords, test, persist }, context) {
+      run({ name, test, persist, ...given }, context) {
         const entries = new Entries(context, 'schedule');
         const old = entries.all.get(name);
         if (!isDict(old)) return missing(name);
-        const spec = jobSpec(context, name, new Map([['function', old.get('function') ?? null], ...keywords]));
+        const spec = jobSpec(
+          context,
+          name,
+          new Map([['function', old.get('function') ?? null], ...timesAsTyped(given)]),
+        );
         if (equals(old, spec)) return { result: true, comment: `${name} has these settings.`, changes: {} };
         return done(test, { [name]: { old, new: spec } }, `modified ${name}`, () => entries.set(name, spec, persist));
       },
@@ -192,15 +226,15 @@ export function scheduleFunctions(): ExecutionFunction[] {
     }),
     defineFunction({
       name: 'schedule.run_job',
-      summary: 'Have the daemon start a scheduled job now.',
+      summary: 'Have the daemon start a scheduled job now. Without a daemon, run it and wait for it.',
       example: 'nightly',
       params: { name: t.text, force: flag.default(false).about('Even if it is disabled.') },
       async run({ name, force }, context) {
         const entries = new Entries(context, 'schedule');
         if (!entries.all.has(name)) return missing(name);
         if (!entries.isEnabled(name) && !force) return { result: false, comment: `${name} is disabled.` };
-        await context.services.runScheduledJob(name);
-        return { result: true, comment: `started ${name}` };
+        if (await context.services.runScheduledJob(name)) return { result: true, comment: `started ${name}` };
+        return runHere(readScheduledJob(name, entries.all.get(name) ?? null, whensOf(context)), context);
       },
     }),
     defineFunction({
@@ -219,6 +253,22 @@ export function scheduleFunctions(): ExecutionFunction[] {
       run({ name }, context) {
         const job = listed(context, new Entries(context, 'schedule').all).get(name);
         return job ? { result: true, next_fire_time: job.get('next_run') ?? null } : missing(name);
+      },
+    }),
+    defineFunction({
+      name: 'schedule.job_status',
+      hasSecretReturn: true,
+      summary: "Give a job's settings, with its next and last run.",
+      example: 'nightly',
+      params: { name: t.text },
+      run({ name }, context) {
+        const job = listed(context, new Entries(context, 'schedule').all).get(name);
+        if (!job) return {};
+        // To the second, since the daemon works the time out from a clock that counts differently.
+        const [next, last] = ['next_run', 'last_run'].map(
+          (key) => job.get(key) && str(job.get(key) ?? '').replace(/\.\d+/, ''),
+        );
+        return new Map([...job, ...dict({ _next_fire_time: next, _last_run: last })]);
       },
     }),
     defineFunction({

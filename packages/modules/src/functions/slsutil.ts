@@ -3,7 +3,7 @@ import { dict, isTruthy, str, t } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { mergeByStrategy, updateInPlace } from '../merging.ts';
-import { anyValue, count, flag, textList, unused } from '../parameters.ts';
+import { anyValue, count, flag, moot, textList } from '../parameters.ts';
 import { renderData } from '../rendering.ts';
 import { deserialize, serialize } from '../serializers.ts';
 import { parseSource, readSource } from './sources.ts';
@@ -28,8 +28,8 @@ function bannerFunction(): ExecutionFunction {
       borderchar: t.text.default('#'),
       blockstart: t.text.optional(),
       blockend: t.text.optional(),
-      title: t.text.default('THIS FILE IS MANAGED BY SALT - DO NOT EDIT'),
-      text: t.text.default('Changes made here by hand will be lost at the next state run.'),
+      title: t.text.defaultIfEmpty('THIS FILE IS MANAGED BY SALT - DO NOT EDIT'),
+      text: t.text.defaultIfEmpty('Changes made here by hand will be lost at the next state run.'),
       newline: flag.default(false),
     },
     run({ width, commentchar, borderchar, blockstart, blockend, title, text, newline }) {
@@ -58,8 +58,12 @@ function bannerFunction(): ExecutionFunction {
 
 export function slsutilFunctions(): ExecutionFunction[] {
   const merge_lists = flag.default(false).about('Joins lists instead of replacing them.');
-  const mergeOptions = { strategy: t.text.default('smart'), renderer: unused, merge_lists };
-  const saltenv = t.text.default('base');
+  const mergeOptions = {
+    strategy: t.text.defaultIfEmpty('smart'),
+    renderer: moot('It matters only for yamlex.'),
+    merge_lists,
+  };
+  const saltenv = t.text.defaultIfEmpty('base');
   return [
     bannerFunction(),
     defineFunction({

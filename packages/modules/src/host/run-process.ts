@@ -6,6 +6,7 @@ import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { codeOf, messageOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
+import { Capture, DEFAULT_OUTPUT_LIMIT } from './capture.ts';
 import { type Launch, type LaunchPlan, planLaunch } from './launch.ts';
 import { openPipes, type StandardPipes } from './pipes.ts';
 import { killProcessTree } from './process-tree.ts';
@@ -31,8 +32,6 @@ export interface ProcessResult {
   readonly timedOut: boolean;
   readonly truncated: boolean;
 }
-
-export const DEFAULT_OUTPUT_LIMIT = 32 * 1024 * 1024;
 
 interface Connected {
   readonly child: ChildProcess;
@@ -75,26 +74,6 @@ function connectByPipes(spec: ProcessSpec, { input, output, errors }: StandardPi
   }
 }
 
-export class Capture {
-  truncated = false;
-  readonly ended: Promise<void>;
-  private readonly chunks: Buffer[] = [];
-
-  constructor(stream: Readable | null, limit: number) {
-    let room = limit;
-    stream?.on('data', (chunk: Buffer) => {
-      if (chunk.length > room) this.truncated = true;
-      if (room > 0) this.chunks.push(chunk.subarray(0, room));
-      room = Math.max(0, room - chunk.length);
-    });
-    this.ended = new Promise((resolve) => (stream ? stream.on('error', () => {}).on('close', resolve) : resolve()));
-  }
-
-  bytes(): Buffer {
-    return Buffer.concat(this.chunks);
-  }
-}
-
 function startFailure(error: unknown, { argv }: Launch): Error {
   if (error instanceof ExecutionError) return error;
   const reasons: Record<string, string> = {
@@ -116,10 +95,11 @@ async function supervise({ child, stdin, stdout, stderr }: Connected, spec: Proc
   let abortListener: Disposable | undefined;
   try {
     const timedOut = await new Promise<boolean>((resolve, reject) => {
-      Promise.all([once(child, 'exit'), output.ended, errors.ended]).then(() => resolve(false), reject);
+      once(child, 'exit').then(() => resolve(false), reject);
       if (spec.timeoutMs !== undefined) cancelTimeout = afterDelay(spec.timeoutMs, () => resolve(true));
       if (spec.signal) abortListener = addAbortListener(spec.signal, () => resolve(true));
     });
+    if (!timedOut) await Promise.all([output.finish(), errors.finish()]);
     const { pid = 0, exitCode, signalCode } = child;
     // Once the child has been reaped its pid may be another's.
     if (exitCode === null && signalCode === null) killProcessTree(pid, 'SIGKILL');
@@ -129,13 +109,15 @@ async function supervise({ child, stdin, stdout, stderr }: Connected, spec: Proc
   } finally {
     cancelTimeout();
     abortListener?.[Symbol.dispose]();
-    // After a timeout, neither an orphan that holds the pipes nor a process stuck in the kernel is waited for.
-    for (const stream of [stdin, stdout, stderr]) stream?.destroy();
+    stdin?.destroy();
+    output.close();
+    errors.close();
+    // After a timeout, a process that is stuck in the kernel is not waited for.
     child.unref();
   }
 }
 
-/** Runs a program until it has ended and its output is closed. Throws only when it cannot be started. */
+/** Runs a program until it has ended. Throws only when it cannot be started. */
 export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   let pipes: StandardPipes | undefined;
   let connected: Connected | undefined;

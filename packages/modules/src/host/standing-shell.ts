@@ -3,9 +3,10 @@ import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import { ExecutionError } from '../errors.ts';
+import { Capture, DEFAULT_OUTPUT_LIMIT } from './capture.ts';
 import { type Environment, planLaunch } from './launch.ts';
 import { openPipes } from './pipes.ts';
-import { Capture, DEFAULT_OUTPUT_LIMIT, type ProcessResult, type ProcessSpec, runProcess } from './run-process.ts';
+import { type ProcessResult, type ProcessSpec, runProcess } from './run-process.ts';
 import { quoteWord } from './shell-words.ts';
 
 /** Far below the kernel's limit, which a shell would report as a mere status. */
@@ -67,12 +68,12 @@ class StandingShell {
       if (reply === 'unstarted') return undefined;
       if (!reply || !/^\d+$/.test(reply))
         throw new ExecutionError(`cannot run ${argv[0]}: the shell that starts it ended`);
-      await output.ended;
+      await output.finish();
       const [stdout, stderr, { truncated }] = [output.bytes(), Buffer.alloc(0), output];
       return { pid: 0, retcode: Number(reply), stdout, stderr, timedOut: false, truncated };
     } finally {
       pipes.release(stream.readableEnded);
-      stream.destroy();
+      output.close();
     }
   }
 

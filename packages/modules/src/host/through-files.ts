@@ -7,8 +7,8 @@ cat <&4; cat <&6 >&2
 exit $status`;
 
 /**
- * Collects a command's output in files and passes it on at the end. With pipes, a daemon that it starts would keep
- * us waiting for good, and the end of this process would kill the command at its next write.
+ * Collects a command's output in files and passes it on at the end. With pipes, the end of this process would kill
+ * the command at its next write.
  */
 export function throughFiles(argv: readonly string[]): string[] {
   return ['sh', '-c', SCRIPT, 'sh', ...argv];

@@ -6,6 +6,7 @@ import { findUser, identityOf } from './accounts.ts';
 import type { Environment, Identity } from './launch.ts';
 import { loginEnvironment } from './login-environment.ts';
 import { runProcess } from './run-process.ts';
+import { quoteWord } from './shell-words.ts';
 import { findProgram, SYSTEM_PATH } from './which.ts';
 
 export interface ToolOptions {
@@ -40,9 +41,23 @@ async function loginOf(name: string | undefined): Promise<{ env: Environment; id
   return { identity, env: await loginEnvironment(user, identity, '/bin/sh') };
 }
 
+export function logCommand(
+  { log }: Partial<Pick<MinionRuntime, 'log'>>,
+  command: string | readonly string[],
+  cwd: string | undefined,
+  user: string | undefined,
+): void {
+  const line = typeof command === 'string' ? command : command.map(shownWord).join(' ');
+  log?.info({ cwd, user }, `Running command: ${withoutCredentials(line)}`);
+}
+
+function shownWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : quoteWord(word);
+}
+
 /** Runs one of the machine's tools under the proxy policy, with its messages in English. Any exit status is a result. */
 export async function tryTool(
-  runtime: ProxyRuntime & Pick<MinionRuntime, 'runas'>,
+  runtime: ProxyRuntime & Partial<Pick<MinionRuntime, 'runas' | 'log'>>,
   [program = '', ...args]: readonly string[],
   options: ToolOptions = {},
 ): Promise<ToolResult> {
@@ -58,10 +73,12 @@ export async function tryTool(
   };
   const path = findProgram(program, env.PATH ?? SYSTEM_PATH, cwd);
   if (!path) throw new ExecutionError(`the program ${program} is not installed`);
+  logCommand(runtime, [program, ...args], cwd, options.user ?? runtime.runas);
   const result = await runProcess({ argv: [path, ...args], cwd, env, identity, stdin, timeoutMs, signal });
   if (result.timedOut) throw new ExecutionError(`${program} did not finish within ${(timeoutMs ?? 0) / 1000} s`);
   if (result.truncated) throw new ExecutionError(`${program} printed more than can be read`);
   const { pid, retcode, stdout, stderr } = result;
+  runtime.log?.debug({ pid, retcode }, 'The command ended');
   return { pid, retcode, stdout: stdout.toString(), stderr: stderr.toString() };
 }
 

@@ -7,6 +7,7 @@ import { endPython } from '../custom/python/session.ts';
 import { ExecutionError } from '../errors.ts';
 import type { FunctionTable } from '../function.ts';
 import { Secrets } from '../secrets.ts';
+import { pillarLinks } from '../trees/links.ts';
 import { localFiles } from '../trees/local-files.ts';
 import { SERVE_ALL } from '../trees/roots.ts';
 import { compileAllSources } from './sources.ts';
@@ -17,7 +18,7 @@ export interface PillarParts {
   readonly grains: Dict;
   readonly functions: FunctionTable;
   readonly log: Logger;
-  readonly master?: MinionServices['mine'];
+  readonly master?: MinionServices['master'];
 }
 
 function unavailable(): never {
@@ -34,7 +35,7 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
   const log = secrets.guard(parts.log);
   const services: MinionServices = {
     secrets,
-    files: localFiles(config.pillar_roots, SERVE_ALL, join(minionPaths(config).cacheDir, 'pillar'), log),
+    files: localFiles(config.pillar_roots, SERVE_ALL, join(minionPaths(config).cacheDir, 'pillar'), log, pillarLinks(config)),
     compilePillar: async () => ({ pillar: dict(), secrets: [], options: dict() }),
     sendEvent: unavailable,
     runningJobs: unavailable,
@@ -46,7 +47,7 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
     refreshAutomation: unavailable,
     runScheduledJob: unavailable,
     moveToMaster: unavailable,
-    mine: parts.master,
+    master: parts.master,
     reportProgress() {},
   };
   // A minion says what its grains are, but not who it is.

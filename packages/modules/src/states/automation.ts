@@ -1,9 +1,9 @@
 import { blocked, type Plan, unchanged } from '@muster/states';
-import { type Dict, dict, equals, isDict, isList, t, type Value } from '@muster/values';
+import { type Dict, dict, equals, isDict, isList, isSwitchedOn, t, type Value } from '@muster/values';
 import { readBeacon } from '../beacons/beacon.ts';
 import { builtinBeacons } from '../beacons/watch.ts';
-import { jobSpec, persist } from '../functions/schedule.ts';
-import { unused } from '../parameters.ts';
+import { jobSpec, offline, persist } from '../functions/schedule.ts';
+import { each, moot, unused } from '../parameters.ts';
 import type { EntryKind } from '../schedule/entries.ts';
 import { Entries } from '../schedule/manage.ts';
 import { defineState, type State, type StateContext } from './define.ts';
@@ -15,7 +15,12 @@ function statesFor(
   noun: string,
   entryOf: (name: string, settings: Dict, context: StateContext) => Value,
 ): State[] {
-  const common = { params: { name: t.text, persist, save: unused, offline: unused }, keywords: true };
+  const saltOnly = {
+    save: moot('Changes are kept unless persist is False.'),
+    ...each('timeout include_pillar include_opts', moot('It says how Salt asks its daemon.')),
+  };
+  const params = { name: t.text, persist, offline, ...(kind === 'beacons' ? saltOnly : { save: unused }) };
+  const common = { params: params as Pick<typeof params, 'name' | 'persist'>, keywords: true };
   const switching = (verb: 'enabled' | 'disabled'): State =>
     defineState({
       ...common,
@@ -79,7 +84,7 @@ export function automationStates(): State[] {
     context: StateContext,
   ): Plan => {
     const kwargs = new Map([...keywords].map(([key, value]) => [String(key), value]));
-    const changes = kwargs.get('show_changed') === false ? {} : { tag: name, data };
+    const changes = kwargs.has('show_changed') && !isSwitchedOn(kwargs.get('show_changed')) ? {} : { tag: name, data };
     kwargs.delete('show_changed');
     return foreseen({ subject: `The event ${name}`, verb: 'sent', changes, previewsChanges: true }, () =>
       context.call('event.send', { args: [name, data], kwargs }),

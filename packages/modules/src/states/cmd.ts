@@ -5,6 +5,7 @@ import {
   type InferFields,
   isDict,
   isList,
+  isSwitchedOn,
   type Plain,
   parseJson,
   str,
@@ -18,15 +19,14 @@ import { type CommandSettings, command, settings } from '../functions/cmd/parame
 import { runSource } from '../functions/cmd/script.ts';
 import { splitWords } from '../host/shell-words.ts';
 import { withoutCredentials } from '../net/proxy.ts';
-import { flag, spelledTruth } from '../parameters.ts';
+import { flag, moot, spelledTruth } from '../parameters.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 
 const stateful = t
   .custom<{ testName?: string } | false>('True, False or a test_name', (value) => {
     const testName = (isList(value) ? value : [value]).find(isDict)?.get('test_name');
     if (testName !== undefined) return { testName: str(testName) };
-    const isOn = spelledTruth(value);
-    return isOn ? {} : isOn;
+    return isSwitchedOn(value) && {};
   })
   .default(false)
   .about('The last line of output says what changed, as changed=yes comment=... or as JSON.');
@@ -34,6 +34,7 @@ const stateful = t
 const common = {
   ...settings,
   stateful,
+  retcode: moot('Salt sets it itself.'),
   ignore_timeout: flag.default(false).about('A command that times out has succeeded.'),
 };
 

@@ -1,6 +1,6 @@
 import { change, failed, type Plan, type Trigger, unchanged } from '@muster/states';
 import { isDict, isInt, isList, str, t, traverse, typeName, type Value } from '@muster/values';
-import { flag, spelledTruth } from '../parameters.ts';
+import { each, flag, moot, spelledTruth, unsupported } from '../parameters.ts';
 import { defineState, type State } from './define.ts';
 
 const PRETENDED = { testing: { old: 'Unchanged', new: 'Something pretended to change' } };
@@ -16,9 +16,10 @@ function pretend(result: boolean, changes: boolean, comment: string | undefined,
   return change(preview, () => ({ result, comment: said, changes: PRETENDED }));
 }
 
-function react(_args: unknown, _context: unknown, { changed }: Trigger): Plan {
-  // There is nothing to carry out, so as in Salt a dry run succeeds too.
-  return { kind: 'unchanged', comment: 'A watched state changed', changes: { 'Requisites with changes': changed } };
+function react({ result }: { result: unknown }, _context: unknown, { changed }: Trigger): Plan {
+  // There is nothing to carry out, so as in Salt a dry run has the same result.
+  const kind = result === false ? 'failed' : 'unchanged';
+  return { kind, comment: 'A watched state changed', changes: { 'Requisites with changes': changed } };
 }
 
 const PILLAR_TYPES: Readonly<Record<string, (value: Value) => boolean>> = {
@@ -31,10 +32,13 @@ const PILLAR_TYPES: Readonly<Record<string, (value: Value) => boolean>> = {
 };
 
 export function testStates(): State[] {
-  const params = { name: t.any, comment: t.text.optional() };
+  const forWatch = each('changes comment', moot('Salt shows it when a watched state changes.'));
+  const result = flag.optional().about('The result when a watched state changes.');
+  const params = { name: t.any, ...forWatch, comment: t.text.optional(), result };
   const chance = t
     .custom<boolean | 'Random'>('True, False or Random', (value) => (value === 'Random' ? value : spelledTruth(value)))
-    .default(true);
+    .default(true)
+    .ifEmpty(false);
   const roll = (choice: boolean | 'Random'): boolean => (choice === 'Random' ? Math.random() < 0.5 : choice);
   const texts = t.custom('text or a list of texts', (value) => (isList(value) ? value : [value]).map(str)).default([]);
   const fixed = (name: string, summary: string, result: boolean, changes: boolean): State =>
@@ -56,7 +60,14 @@ export function testStates(): State[] {
     defineState({
       name: 'test.configurable_test_state',
       summary: 'End as the arguments say.',
-      params: { name: t.any, changes: chance, result: chance, comment: t.text.default(''), warnings: texts },
+      params: {
+        name: t.any,
+        changes: chance,
+        result: chance,
+        comment: t.text.default(''),
+        warnings: texts,
+        allow_test_mode_failure: unsupported(false),
+      },
       keywords: true,
       readOnly: true,
       plan: ({ result, changes, comment, warnings }) => pretend(roll(result), roll(changes), comment, warnings),
@@ -65,7 +76,7 @@ export function testStates(): State[] {
     defineState({
       name: 'test.show_notification',
       summary: 'Show a text as the comment.',
-      params: { name: t.any, text: t.any },
+      params: { name: t.any, text: t.any, ...forWatch, result },
       keywords: true,
       readOnly: true,
       plan: ({ text }) => unchanged(str(text)),
@@ -83,8 +94,11 @@ export function testStates(): State[] {
         listing: texts,
         dictionary: texts,
         verbose: flag.default(false),
+        ...forWatch,
+        result,
       },
-      plan({ name: _name, verbose, keywords: _keywords, rest: _rest, ...wanted }, { pillar }) {
+      plan({ verbose, present, boolean, integer, string, listing, dictionary }, { pillar }) {
+        const wanted = { present, boolean, integer, string, listing, dictionary };
         const faults = Object.entries(wanted).flatMap(([kind, keys]) =>
           keys.flatMap((key) => {
             const value = traverse(pillar, key);

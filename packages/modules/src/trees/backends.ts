@@ -1,7 +1,7 @@
-import type { TreeOptions } from '@muster/config';
-import { backendName, type GitfsRemote, gitfsRemotes, type Logger, type MinionConfig } from '@muster/config';
+import { backendName, type GitfsRemote, gitfsRemotes, type Logger, type MasterConfig, type MinionConfig } from '@muster/config';
 import { gitfsSource } from './git/gitfs.ts';
 import { type Copy, copiesFor } from './git/refresh.ts';
+import { stateLinks } from './links.ts';
 import { Roots } from './roots.ts';
 import { deferred, type FileSource, layered } from './source.ts';
 
@@ -10,10 +10,10 @@ export interface GitfsCopy extends Copy {
 }
 
 /** The sources of `fileserver_backend` in its order, by name. A remote without a copy has no files. */
-export function backendsOf(config: TreeOptions, copies: readonly GitfsCopy[], log: Logger): Map<string, FileSource> {
+export function backendsOf(config: MasterConfig | MinionConfig, copies: readonly GitfsCopy[], log: Logger): Map<string, FileSource> {
   const backends = new Map<string, FileSource>();
   for (const name of config.fileserver_backend.map(backendName)) {
-    if (name === 'roots') backends.set(name, new Roots(config.file_roots, config, log));
+    if (name === 'roots') backends.set(name, new Roots(config.file_roots, config, log, stateLinks(config)));
     if (name !== 'gitfs') continue;
     const sources = copies.flatMap(({ remote, mirror, refs }) =>
       refs ? [gitfsSource(remote, mirror, refs, config, log)] : [],

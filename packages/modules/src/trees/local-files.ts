@@ -3,7 +3,7 @@ import type { Caller, fileMethods } from '@muster/protocol';
 import { FileCache } from './file-cache.ts';
 import { FileClient } from './file-client.ts';
 import { fileServer } from './file-server.ts';
-import { Roots, type ServingOptions } from './roots.ts';
+import { type LinkPolicy, Roots, type ServingOptions } from './roots.ts';
 import type { FileSource } from './source.ts';
 
 export function localFiles(
@@ -11,8 +11,9 @@ export function localFiles(
   options: ServingOptions,
   cacheDir: string,
   log: Logger,
+  links?: LinkPolicy,
 ): FileClient {
-  return filesOf(new Roots(folders, options, log), cacheDir);
+  return filesOf(new Roots(folders, options, log, links), cacheDir);
 }
 
 /** The same server and client as with a master, in one process. */

@@ -6,7 +6,7 @@ import type { FileListing } from '@muster/protocol';
 import { codeOf, compareText, globMatcher, pythonRegex } from '@muster/values';
 import type { FileSource, Located } from './source.ts';
 
-const ANY_ENVIRONMENT = '__env__';
+export const ANY_ENVIRONMENT = '__env__';
 const NOT_THERE = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG']);
 
 export type ServingOptions = Pick<
@@ -46,7 +46,13 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
-/** The one place where a name from outside becomes a file: the folders of each environment, and no way out of them. */
+/** Names what is at a real path outside the roots, if no link may lead there. */
+export type LinkPolicy = (real: string) => string | undefined;
+
+/**
+ * The one place where a name from outside becomes a file. The only way out of an environment's folders is a link in
+ * them, and without `links` there is none.
+ */
 export class Roots implements FileSource {
   readonly #ignored: ((path: string) => boolean)[];
   readonly #reportedLinks = new Set<string>();
@@ -55,6 +61,7 @@ export class Roots implements FileSource {
     private readonly roots: ReadonlyMap<string, readonly string[]>,
     private readonly options: ServingOptions,
     private readonly log: Logger,
+    private readonly links?: LinkPolicy,
   ) {
     const regexes = options.file_ignore_regex.map((pattern) => pythonRegex(pattern));
     this.#ignored = [
@@ -82,7 +89,7 @@ export class Roots implements FileSource {
   async list(saltenv: string, prefix = ''): Promise<FileListing> {
     const [files, dirs, emptyDirs] = [new Set<string>(), new Set<string>(), new Set<string>()];
     const symlinks = new Map<string, string>();
-    const walk = async (root: string, folder: string, real: string, above: readonly string[]): Promise<void> => {
+    const walk = async (root: string, folder: string, real: string, above: readonly string[], isLinked = false): Promise<void> => {
       const entries = (await readdir(real, { withFileTypes: true }).catch(unlessAbsent)) ?? [];
       if (entries.length === 0 && folder !== '' && folder.startsWith(prefix)) emptyDirs.add(folder);
       for (const entry of entries) {
@@ -92,7 +99,8 @@ export class Roots implements FileSource {
         const isLink = entry.isSymbolicLink();
         if (isLink && this.options.fileserver_ignoresymlinks) continue;
         if (isLink && isWanted && !symlinks.has(name)) symlinks.set(name, await readlink(join(real, entry.name)));
-        const target = isLink
+        // A linked folder may hold one that is barred.
+        const target = isLink || isLinked
           ? await this.#locate(root, name, saltenv)
           : { real: join(real, entry.name), stats: entry };
         if (target?.stats.isFile() && isWanted) files.add(name);
@@ -100,7 +108,7 @@ export class Roots implements FileSource {
         if (isWanted) dirs.add(name);
         const isLoop = above.includes(target.real) || target.real === real;
         if (!isLoop && (!isLink || this.options.fileserver_followsymlinks))
-          await walk(root, name, target.real, [...above, real]);
+          await walk(root, name, target.real, [...above, real], isLinked || isLink);
       }
     };
     for (const root of this.#rootsOf(saltenv)) {
@@ -131,7 +139,7 @@ export class Roots implements FileSource {
     return stats && { real, stats };
   }
 
-  /** A link may lead into any root, so that environments can share files, and nowhere else. */
+  /** A link may always lead into a root, so that environments can share files. */
   async #mayFollow(root: string, name: string, real: string, saltenv: string): Promise<boolean> {
     if (real === join(await realpath(root), name)) return true;
     if (this.options.fileserver_ignoresymlinks) return false;
@@ -140,11 +148,9 @@ export class Roots implements FileSource {
       if (realRoot !== undefined && isWithin(realRoot, real))
         return !this.#isIgnored(folder, posix.relative(realRoot, real));
     }
-    if (!this.#reportedLinks.has(real)) {
-      this.log.warn(
-        `${join(root, name)} is not served: it leads to ${real}. Add that folder to the roots to allow it.`,
-      );
-    }
+    const barred = this.links && this.options.fileserver_followsymlinks ? this.links(real) : 'a place outside the roots';
+    if (barred === undefined) return true;
+    if (!this.#reportedLinks.has(real)) this.log.warn(`${join(root, name)} is not served: it leads to ${barred}, at ${real}`);
     this.#reportedLinks.add(real);
     return false;
   }

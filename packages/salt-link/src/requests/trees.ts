@@ -77,7 +77,9 @@ export const treeHandlers: Record<string, Handler> = {
     const file_roots = new Map((await master.call('files.envs', {})).map((name) => [name, []]));
     return new Map([...host.stateOptions, ...dict({ file_roots, state_aggregate: false })]);
   },
-  _master_tops: () => ({}),
+  _master_tops: handler(t.record({ opts: t.record({ grains: t.dict.default(dict()) }) }), ({ opts }, { master }) =>
+    master.call('tops.match', opts),
+  ),
   _pillar: handler(
     pillarRequest,
     async ({ pillar_override = dict(), clean_cache, ...request }, { id, master, subscribers }) => {

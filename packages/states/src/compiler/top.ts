@@ -59,7 +59,7 @@ async function readTops(tree: StateTree, path: string, saltenv: string): Promise
 }
 
 async function environmentsToRead(tree: StateTree, options: TopOptions): Promise<string[]> {
-  const only = options.saltenv ?? options.state_top_saltenv;
+  const only = options.state_top_saltenv ?? options.saltenv;
   if (only !== undefined) return [only];
   const served = (await tree.environments()).filter((name) => name !== '__env__');
   const ordered = options.env_order.filter((name) => served.includes(name));
@@ -89,7 +89,8 @@ export async function compileTop(tree: StateTree, options: TopOptions): Promise<
     }
   };
   if (strategy === 'merge') take(tops.get('base'));
-  for (const [saltenv, documents] of tops) {
+  for (const [origin, documents] of tops) {
+    const saltenv = options.saltenv ?? origin;
     if (strategy === 'merge_all') take(documents);
     else if (strategy === 'same') take(documents.length > 0 ? documents : tops.get(default_top), saltenv);
     else if (!merged.has(saltenv)) take(documents, saltenv);

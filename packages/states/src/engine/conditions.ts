@@ -50,7 +50,9 @@ async function stops(
   const entries = entriesOf(given);
   for (const entry of entries) {
     let passes = kind === 'onlyif';
-    if (isDict(entry)) passes = await functionPasses(entry, host);
+    // YAML reads the commands `true` and `false` as booleans, and a template may have decided already.
+    if (typeof entry === 'boolean') passes = entry;
+    else if (isDict(entry) && entry.size > 0) passes = await functionPasses(entry, host);
     else if (typeof entry !== 'string')
       warnings.push(`${kind} takes a command or a function, so ${repr(entry)} has no effect`);
     else {

@@ -22,6 +22,7 @@ export interface StateHost<Context> {
   nearest(name: string, known: Iterable<string>): string[];
   /** The machine may have changed. */
   acted(): void;
+  started(chunk: Chunk): void;
   /** A state has ended, and the next has not begun. */
   finished(chunk: Chunk, result: Dict, total: number): Promise<void>;
 }

@@ -61,6 +61,13 @@ export function divideArguments<Context>(
       ignored.set(name, `${state.name} has no argument '${name}', which ${fate}.${suggestion(nearest)}`);
     }
   }
+  if (args.get('beacon') === true && !own.has('beacon'))
+    return {
+      own,
+      globals,
+      ignored,
+      refusal: `${state.name} is not run, since beacon is not supported. Use beacon.present.`,
+    };
   // To a template, `test: staging` is a variable like any other.
   const keyword = unheededDryRun(
     state,

@@ -1,4 +1,4 @@
-import { type Dict, dict, float, isTruthy, type Value } from '@muster/values';
+import { type Dict, dict, float, isDict, isList, isSwitchedOn, isTruthy, type Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
 
 /** What came of one state. */
@@ -10,6 +10,8 @@ export interface Outcome {
   readonly warnings?: readonly string[] | undefined;
   /** The name after its slot was filled. */
   readonly name?: Value | undefined;
+  /** It comes from a reaction to `watch`, which followed the state's ordinary work. */
+  readonly isReaction?: boolean;
   readonly skippedBy?: 'condition' | 'requisite' | 'configuration' | undefined;
 }
 
@@ -32,16 +34,25 @@ function timeOfDay(date: Date): string {
   return `${clock.join(':')}.${String(date.getMilliseconds()).padStart(3, '0')}000`;
 }
 
+/** What `no_log` leaves of a value: its shape. */
+function blanked(value: Value): Value {
+  if (isDict(value)) return new Map([...value].map(([key, member]) => [key, blanked(member)]));
+  if (isList(value)) return value.map(blanked);
+  return value === null || value === '' || typeof value === 'boolean' ? value : '**********';
+}
+
 /** In Salt's shape. */
 export function resultOf(chunk: Chunk, outcome: Outcome, { number, startedAt, milliseconds }: Timing): Dict {
+  const shown = isSwitchedOn(chunk.args.get('no_log')) ? blanked : (value: Value): Value => value;
   return dict({
-    name: outcome.name ?? chunk.name,
-    changes: outcome.changes ?? {},
+    name: shown(outcome.name ?? chunk.name),
+    changes: shown(outcome.changes ?? dict()),
     result: outcome.result,
-    comment: outcome.comment,
+    comment: shown(outcome.comment),
     warnings: outcome.warnings?.length ? [...outcome.warnings] : undefined,
     skip_watch: outcome.skippedBy === 'condition' || undefined,
     __state_ran__: outcome.skippedBy === 'requisite' ? false : undefined,
+    __parallel__: isSwitchedOn(chunk.args.get('parallel')) || undefined,
     __sls__: chunk.sls ?? null,
     __run_num__: number,
     start_time: timeOfDay(startedAt),

@@ -38,9 +38,8 @@ const doubtful = ({ failed, pending }: Tally): number => failed.length + pending
 
 function failures(tallies: Tallies): Chunk[] {
   return [...tallies].flatMap(([kind, groups]) => {
-    const isForgiven =
-      kind.startsWith('onfail') ||
-      (kind.endsWith('_any') && groups.some(kind === 'onchanges_any' ? hasChange : hasSuccess));
+    // To onchanges, a state that failed is one that did not change.
+    const isForgiven = /^on(fail|changes)/.test(kind) || (kind.endsWith('_any') && groups.some(hasSuccess));
     return isForgiven ? [] : groups.flatMap(({ failed }) => failed.slice(0, FAILURES_SHOWN + 1));
   });
 }

@@ -1,4 +1,4 @@
-import { isDict, isTruthy, t, type Value } from '@muster/values';
+import { isDict, isSwitchedOn, t, type Value } from '@muster/values';
 import type { Outcome } from './outcome.ts';
 
 function policyOf(given: Value) {
@@ -21,7 +21,7 @@ export async function retried(
   attempt: () => Promise<Outcome>,
   sleep: (milliseconds: number) => Promise<void>,
 ): Promise<Outcome> {
-  if (given === undefined || !(isDict(given) || isTruthy(given))) return attempt();
+  if (given === undefined || !(isDict(given) || isSwitchedOn(given))) return attempt();
   const { attempts, interval, splay, until } = policyOf(given);
   const earlier: string[] = [];
   for (let number = 1; ; number++) {

@@ -1,4 +1,4 @@
-import { type Dict, globMatch, isTruthy, messageOf } from '@muster/values';
+import { type Dict, globMatch, isSwitchedOn, isTruthy, messageOf } from '@muster/values';
 import { type Chunk, tagOf } from '../compiler/chunks.ts';
 import type { LowState } from '../compiler/low.ts';
 import { ChunkIndex, describeReference } from '../compiler/references.ts';
@@ -45,6 +45,7 @@ class Run<Context> {
   /** A place is taken when a state starts, so that parallel ones are numbered in the order written. */
   readonly #results = new Map<string, Dict | null>();
   #total: number;
+  #calls = 0;
   #isHalted = false;
 
   constructor(
@@ -63,7 +64,7 @@ class Run<Context> {
       const { args } = step.chunk;
       // The mask belongs to the whole process, so a state that sets one runs alone.
       if (args.has('umask')) await Promise.all(inFlight.splice(0));
-      const isParallel = isTruthy(args.get('parallel') ?? false) && !args.has('umask');
+      const isParallel = isSwitchedOn(args.get('parallel')) && !args.has('umask');
       const tallies = this.#talliesOf(step);
       if (!isParallel) await tallies;
       if (this.#isHalted) break;
@@ -100,7 +101,7 @@ class Run<Context> {
     const outcome = await this.#record(step.chunk, async () => this.#decide(step, await tallies));
     this.#ended.set(step.chunk, outcome);
     const failhard = step.chunk.args.get('failhard') ?? this.options.failhard;
-    if (outcome.result === false && isTruthy(failhard) && !this.options.test) this.#isHalted = true;
+    if (outcome.result === false && isSwitchedOn(failhard) && !this.options.test) this.#isHalted = true;
     return outcome;
   }
 
@@ -118,7 +119,9 @@ class Run<Context> {
     const watched = watchedChanges(tallies);
     const reacts =
       watched.length > 0 && this.host.states.get(fullName)?.react && !hasChanges(outcome) && !outcome.skippedBy;
-    return reacts ? this.#invoke({ ...invocation, trigger: triggerOf(watched) }) : outcome;
+    return reacts
+      ? { ...(await this.#invoke({ ...invocation, trigger: triggerOf(watched) })), isReaction: true }
+      : outcome;
   }
 
   #disabled({ module, fun }: Chunk): Outcome | undefined {
@@ -137,9 +140,12 @@ class Run<Context> {
   }
 
   async #record(chunk: Chunk, work: () => Promise<Outcome>): Promise<Outcome> {
-    const [tag, number, startedAt, started] = [tagOf(chunk), this.#results.size, new Date(), performance.now()];
+    const [tag, place, startedAt, started] = [tagOf(chunk), this.#calls++, new Date(), performance.now()];
     this.#results.set(tag, null);
+    this.host.started(chunk);
     const outcome = await work();
+    // Salt numbers its calls, and a reaction to a watch is a second one.
+    const number = outcome.isReaction ? this.#calls++ : place;
     const result = resultOf(chunk, outcome, { number, startedAt, milliseconds: performance.now() - started });
     this.#results.set(tag, result);
     await this.host.finished(chunk, result, this.#total);

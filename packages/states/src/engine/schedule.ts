@@ -35,14 +35,17 @@ class Graph {
     return step;
   }
 
-  /** Fills in what the step waits for. */
-  resolve({ chunk, isProbe, needs, dangling }: Step): Group[] {
+  /** Fills in what the step waits for. What `isProbed` picks among that is only probed. */
+  resolve({ chunk, isProbe, needs, dangling }: Step, isProbed: (group: Group) => boolean = () => false): Group[] {
+    needs.length = dangling.length = 0;
     for (const kind of ORDERING_REQUISITES) {
       if (isProbe && kind === 'prerequired') continue;
       for (const reference of referencesOf(chunk, kind)) {
         const targets = this.index.find(reference);
-        if (targets.length > 0) needs.push({ kind, group: this.#groupOf(targets, kind === 'prereq') });
-        else if (reference.module === 'sls' && this.#wasRead(reference.target)) needs.push({ kind, group: [] });
+        if (targets.length > 0) {
+          const probes = kind === 'prereq' || isProbed(this.#groupOf(targets, false));
+          needs.push({ kind, group: this.#groupOf(targets, probes) });
+        } else if (reference.module === 'sls' && this.#wasRead(reference.target)) needs.push({ kind, group: [] });
         else dangling.push(`${kind}: ${describeReference(reference)}`);
       }
     }
@@ -86,6 +89,7 @@ export function schedule({ files }: LowState, index: ChunkIndex, wanted: readonl
   const graph = new Graph(index, files);
   const order: Step[] = [];
   const isDone = new Map<Node, boolean>();
+  const shallow = new Set<Step>();
   const root: Group = wanted.map((chunk) => graph.stepOf(chunk, false));
   const stack: { node: Node; waitsFor: Iterator<Node> }[] = [{ node: root, waitsFor: root.values() }];
   for (let top = stack.at(-1); top; top = stack.at(-1)) {
@@ -97,11 +101,17 @@ export function schedule({ files }: LowState, index: ChunkIndex, wanted: readonl
     } else if (!isDone.has(node)) {
       isDone.set(node, false);
       stack.push({ node, waitsFor: (isStep(node) ? graph.resolve(node) : node).values() });
-    } else if (!isDone.get(node))
-      throw cycleError(
-        stack.map((frame) => frame.node),
-        node,
-      );
+    } else if (!isDone.get(node)) {
+      // A probe runs its requisites for real, unless they in turn wait for its answer. Then it probes them too.
+      const path = stack.map((frame) => frame.node);
+      const depth = path.findLastIndex((each) => isStep(each) && each.isProbe && !shallow.has(each));
+      const probe = path[depth];
+      if (!probe || !isStep(probe) || depth < path.indexOf(node)) throw cycleError(path, node);
+      shallow.add(probe);
+      for (const frame of stack.splice(depth).slice(1)) isDone.delete(frame.node);
+      const isPending = (group: Group): boolean => !group.every((step) => isDone.get(step));
+      stack.push({ node: probe, waitsFor: graph.resolve(probe, isPending).values() });
+    }
   }
   return order;
 }

@@ -17,7 +17,14 @@ export class Output {
   private readonly lines: number[] = [];
   private readonly sources: TemplateSource[] = [];
 
+  private last = '';
+
   constructor(private readonly keepsOrigins = false) {}
+
+  /** Whether the text ends in a colon or a dash, and white space. */
+  get awaitsYamlValue(): boolean {
+    return /(:|(^|\s)-)$/.test(this.last.trimEnd().slice(-2)) && /\s/.test(this.last.slice(-1));
+  }
 
   write(text: string, source: TemplateSource, line: number, isLiteral: boolean): void {
     if (this.keepsOrigins && text !== '' && this.offsets.length < LIMITS.items) {
@@ -26,6 +33,7 @@ export class Output {
       this.sources.push(source);
     }
     this.text += text;
+    if (text !== '') this.last = text;
     checkCharacters(this.text.length);
   }
 

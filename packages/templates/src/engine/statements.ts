@@ -1,7 +1,7 @@
 import { fail } from '../errors.ts';
 import { findFilter } from '../filters/index.ts';
 import { after, type Pending, repeat } from '../pending.ts';
-import { escaped, plainOf, textOf } from '../python/convert.ts';
+import { escaped, plainOf, printedCollection, textOf } from '../python/convert.ts';
 import { type Datum, isMapping, itemsOf, listOf, refuse, truth } from '../python/datum.ts';
 import type { Expression, NodeOf, Statement, Target } from '../syntax/tree.ts';
 import { readDocument } from './documents.ts';
@@ -51,12 +51,10 @@ const SERIALIZERS = /^(json|tojson|yaml|yaml_encode|yaml_[ds]quote|python)$/;
 
 function printing(value: Evaluate, line: number, isSerialized = false): Execute {
   const print = applying(value, line, (result, { run, escapes }): undefined => {
-    const text = escapes ? escaped(result).value : textOf(result);
-    const structure = isSerialized
-      ? 'serialized'
-      : Array.isArray(result) || isMapping(result)
-        ? () => plainOf(result)
-        : undefined;
+    const isCollection = Array.isArray(result) || isMapping(result);
+    const print = (): string => (isCollection ? printedCollection(result, run.output.awaitsYamlValue) : textOf(result));
+    const text = escapes ? escaped(result).value : print();
+    const structure = isSerialized ? 'serialized' : isCollection ? () => plainOf(result) : undefined;
     run.output.write(run.insulation?.printed(text, structure) ?? text, run.source, line, false);
   });
   return (scope) => (scope.run.output.isMuted ? undefined : print(scope));

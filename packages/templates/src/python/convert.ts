@@ -1,4 +1,4 @@
-import { type CallArguments, OrderedDict, repr, type Value, WholeFloat } from '@muster/values';
+import { type CallArguments, doubleQuoted, OrderedDict, repr, type Value, WholeFloat } from '@muster/values';
 import { Walk } from '../limits.ts';
 import {
   type Datum,
@@ -14,20 +14,37 @@ import {
 } from './datum.ts';
 import { escapeHtml } from './text.ts';
 
-function show(value: Datum, walk: Walk, depth: number): string {
+/** How the texts within a collection are quoted. */
+type Quoting = (text: string, isDictValue: boolean) => string;
+
+function show(value: Datum, walk: Walk, depth: number, quote: Quoting, isDictValue = false): string {
   walk.visit(value, depth);
-  const member = (item: Datum): string => show(item, walk, depth + 1);
+  const member = (item: Datum, isValue = false): string => show(item, walk, depth + 1, quote, isValue);
+  if (typeof value === 'string') return quote(value, isDictValue);
   if (value instanceof Markup) return `Markup(${repr(value.value)})`;
   if (value instanceof TemplateObject) return value.repr();
-  if (isMapping(value)) return `{${Array.from(value, ([key, item]) => `${member(key)}: ${member(item)}`).join(', ')}}`;
+  if (isMapping(value))
+    return `{${Array.from(value, ([key, item]) => `${member(key)}: ${member(item, true)}`).join(', ')}}`;
   if (!Array.isArray(value)) return repr(value);
-  const members = value.map(member).join(', ');
+  const members = value.map((item) => member(item)).join(', ');
   return isTuple(value) ? `(${members}${value.length === 1 ? ',' : ''})` : `[${members}]`;
 }
 
 /** Python's `repr()`. */
 export function reprOf(value: Datum): string {
-  return typeof value === 'object' ? show(value, new Walk(), 0) : repr(value);
+  return typeof value === 'object' ? show(value, new Walk(), 0, repr) : repr(value);
+}
+
+/**
+ * A list or a dict as `{{ }}` prints it. YAML does not read the escapes in Python's single quotes, so a text that has
+ * any gets double quotes. Where the collection is no value in YAML, that happens only where Salt does it too.
+ */
+export function printedCollection(value: Datum, isYamlValue: boolean): string {
+  return show(value, new Walk(), 0, (text, isDictValue) => {
+    const plain = repr(text);
+    const isMisread = (isDictValue && /[\n\r\t]/.test(text)) || (isYamlValue && /^'.*\\/.test(plain));
+    return isMisread ? doubleQuoted(text) : plain;
+  });
 }
 
 /** Python's `str()`. */

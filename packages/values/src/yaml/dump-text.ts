@@ -57,6 +57,11 @@ function writeFolded(page: Page, text: string, { indent, isKey }: TextPlace): vo
   }
 }
 
+/** A text as a scalar on one line. */
+export function doubleQuoted(text: string): string {
+  return `"${text.replace(/[^ !#-[\]-~]/gu, (one) => escaped(one, true))}"`;
+}
+
 export function writeDoubleQuoted(page: Page, text: string, { indent, isKey, allowUnicode }: TextPlace): void {
   page.token('"');
   for (const { 0: run, index } of text.matchAll(/ +|[^ ]+/g)) {

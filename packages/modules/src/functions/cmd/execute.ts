@@ -1,7 +1,9 @@
 import { decodeAs, str } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
-import { DEFAULT_OUTPUT_LIMIT, type ProcessResult, runProcess, startProcess } from '../../host/run-process.ts';
+import { DEFAULT_OUTPUT_LIMIT } from '../../host/capture.ts';
+import { type ProcessResult, runProcess, startProcess } from '../../host/run-process.ts';
+import { logCommand } from '../../host/tool.ts';
 import { renderText } from '../../rendering.ts';
 import type { Command, CommandSettings } from './parameters.ts';
 import { type Account, accountFor, argvFor, launchFor } from './prepare.ts';
@@ -68,8 +70,7 @@ export async function execute(
     settings,
     account ?? (await accountFor({ ...settings, runas: settings.runas ?? context.runas })),
   );
-  if (settings.output_loglevel !== 'quiet')
-    context.log.debug({ command: text, cwd: launch.cwd, runas: settings.runas }, 'Running a command');
+  if (settings.output_loglevel !== 'quiet') logCommand(context, text, launch.cwd, settings.runas ?? context.runas);
   if (settings.bg) return { pid: await startProcess(launch), retcode: null, stdout: '', stderr: '' };
   const result = await runner.run({
     ...launch,

@@ -11,7 +11,7 @@ import {
   t,
   type Value,
 } from '@muster/values';
-import { flag, seconds, textList, unused } from '../../parameters.ts';
+import { each, flag, moot, seconds, textList, unsupported, windowsOnly } from '../../parameters.ts';
 
 /** A command line, or the words of one. */
 export type Command = string | readonly string[];
@@ -55,19 +55,22 @@ export const settings = {
   stdin_raw_newlines: flag.default(false).about('Leaves \\n in stdin as it is.'),
   runas: t.text.optional().about("The user to run as, with that user's groups and login environment."),
   group: t.text.optional().about('The group to run as.'),
-  shell: t.text.optional().about("The shell's absolute path. By default, the minion's SHELL."),
-  python_shell: flag.optional().about('Whether a shell reads the command. By default it does, except in templates.'),
+  shell: t.text.optional().ifEmpty(undefined).about("The shell's absolute path. By default, the minion's SHELL."),
+  python_shell: flag
+    .optional()
+    .ifEmpty(undefined)
+    .about('Whether a shell reads the command. By default it does, except in templates.'),
   env: environment.optional().about('Variables to set.'),
   clean_env: flag.default(false).about('Starts from an empty environment.'),
   prepend_path: t.text.optional().about('Folders to put first on the PATH.'),
   reset_system_locale: flag.default(true).about('Runs in the C locale.'),
-  template: t.text.optional().about('The engine that renders the command first.'),
+  template: t.text.optional().ifEmpty(undefined).about('The engine that renders the command first.'),
   rstrip: flag.default(true).about('Removes white space from the end of the output.'),
   umask: umask.optional(),
   output_encoding: encodingName.optional(),
-  output_loglevel: t.text.default('debug').about('With quiet, neither the command nor its output is logged.'),
+  output_loglevel: t.text.defaultIfEmpty('debug').about('With quiet, neither the command nor its output is logged.'),
   hide_output: flag.default(false).about('Returns no output.'),
-  redirect_stderr: flag.optional().about('Merges errors into the output.'),
+  redirect_stderr: flag.optional().ifEmpty(false).about('Merges errors into the output.'),
   timeout: seconds.optional().about('Seconds after which the command is killed, with its descendants.'),
   bg: flag.default(false).about('Does not wait for the command.'),
   ignore_retcode: flag.default(false).about('The job succeeds whatever the exit status.'),
@@ -76,10 +79,14 @@ export const settings = {
   success_stdout: textList.optional().about('The command succeeds if its output contains one of these.'),
   success_stderr: textList.optional().about('The command succeeds if its errors contain one of these.'),
   saltenv: t.text.optional(),
-  log_callback: unused,
-  use_vt: unused,
-  password: unused.secret(),
-  encoded_cmd: unused,
+  log_callback: moot('It is a Python function.'),
+  use_vt: moot("It streams the output to Salt's log."),
+  password: windowsOnly.secret(),
+  encoded_cmd: windowsOnly,
+  windows_codepage: windowsOnly,
+  makedirs: moot("It is about a script's temporary copy."),
+  pillar: unsupported(null, 'A template of a command sees the pillar of the minion or the run.').secret(),
+  pillarenv: unsupported(),
 };
 
 type Settings = typeof settings;

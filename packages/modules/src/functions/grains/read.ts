@@ -1,6 +1,6 @@
 import { type Dict, str, t, traverse, type Value } from '@muster/values';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { anyValue, delimiter, flag, unused } from '../../parameters.ts';
+import { anyValue, delimiter, flag, moot } from '../../parameters.ts';
 import { choiceParameters, chooseEntry } from '../lookup-table.ts';
 import { valueAt, valuesAt } from '../nested.ts';
 
@@ -32,7 +32,7 @@ export function grainReaders(): ExecutionFunction[] {
       summary: 'Return one grain, or a part of it.',
       example: 'ip4_interfaces:eth0',
       quick: true,
-      params: { key: t.text, default: fallback, delimiter, ordered: unused },
+      params: { key: t.text, default: fallback, delimiter, ordered: moot('Dictionaries always keep their order.') },
       run: (bound, { grains }) => valueAt(grains, bound.key, bound.delimiter, bound.default),
     });
   return [

@@ -1,7 +1,7 @@
 import { type Dict, t } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { anyValue, delimiter, flag, unused } from '../../parameters.ts';
+import { anyValue, delimiter, flag, moot } from '../../parameters.ts';
 import { appendToGrain, removeFromGrain, setGrain } from './edits.ts';
 import { editGrains } from './store.ts';
 
@@ -12,6 +12,7 @@ async function saveGrains(context: FunctionContext, changes: Dict, destructive: 
 
 export function grainWriters(): ExecutionFunction[] {
   const destructive = flag.default(false).about('A value of None removes the key.');
+  const refresh_pillar = moot('The pillar is always compiled anew when the grains change.');
   const force = flag.default(false).about('Allows a list or a dictionary to be replaced.');
   return [
     defineFunction({
@@ -19,14 +20,14 @@ export function grainWriters(): ExecutionFunction[] {
       summary: 'Set a top-level grain in the grains file.',
       example: 'role web',
       outputter: 'nested',
-      params: { key: t.text, val: t.any, destructive, refresh_pillar: unused },
+      params: { key: t.text, val: t.any, destructive, refresh_pillar },
       run: (bound, context) => saveGrains(context, new Map([[bound.key, bound.val]]), bound.destructive),
     }),
     defineFunction({
       name: 'grains.setvals',
       summary: 'Set several top-level grains in the grains file.',
       example: "'{role: web, rack: 4}'",
-      params: { grains: t.dict, destructive, refresh_pillar: unused },
+      params: { grains: t.dict, destructive, refresh_pillar },
       run: (bound, context) => saveGrains(context, bound.grains, bound.destructive),
     }),
     defineFunction({

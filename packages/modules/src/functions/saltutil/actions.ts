@@ -1,11 +1,14 @@
+import { rm } from 'node:fs/promises';
 import { constants } from 'node:os';
+import { join } from 'node:path';
+import { minionPaths } from '@muster/config';
 import { type Schema, t } from '@muster/values';
 import type { FunctionContext, RunningJob } from '../../context.ts';
 import { reloadCustom } from '../../custom/sync.ts';
 import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { killProcessTree } from '../../host/process-tree.ts';
-import { flag } from '../../parameters.ts';
+import { flag, moot } from '../../parameters.ts';
 
 const HIGHEST_SIGNAL = 64;
 const ENDING_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGQUIT'] as const;
@@ -87,7 +90,7 @@ export function saltutilActions(): ExecutionFunction[] {
     defineFunction({
       name: 'saltutil.refresh_grains',
       summary: 'Collect the grains again, report them to the master, and refresh the pillar, which depends on them.',
-      options: { refresh_pillar: flag.default(true) },
+      options: { refresh_pillar: flag.default(true), clean_pillar_cache: moot('The pillar is always compiled anew.') },
       keywords: true,
       async run({ refresh_pillar }, { services }) {
         await services.refreshGrains();
@@ -96,8 +99,19 @@ export function saltutilActions(): ExecutionFunction[] {
       },
     }),
     defineFunction({
+      name: 'saltutil.clear_cache',
+      summary: 'Remove the copies of served and downloaded files. Jobs, custom modules, backups and data stay.',
+      async run(_, { config, services }) {
+        for (const folder of ['files', 'downloads', 'localfiles'])
+          await rm(join(minionPaths(config).cacheDir, folder), { recursive: true, force: true });
+        services.files.forget('');
+        return true;
+      },
+    }),
+    defineFunction({
       name: 'saltutil.refresh_modules',
       summary: 'Ask the synced custom modules again what they offer, and collect the grains again.',
+      options: { async: moot('It always waits.') },
       keywords: true,
       async run(_, context) {
         await reloadCustom(context);

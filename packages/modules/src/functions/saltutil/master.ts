@@ -4,6 +4,7 @@ import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { askLocalMaster } from '../../local-master.ts';
+import { each, unsupported } from '../../parameters.ts';
 
 interface Starter {
   readonly user: string;
@@ -48,7 +49,11 @@ export function masterCallers(): ExecutionFunction[] {
       example: kind === 'runner' ? 'manage.present' : 'key.list_all',
       params: { name: t.text },
       rest: t.any,
-      options: { arg: t.list(t.any).default([]), kwarg: t.dict.default(new Map()) },
+      options: {
+        arg: t.list(t.any).default([]),
+        kwarg: t.dict.default(new Map()),
+        ...(kind === 'runner' && { ...each('full_return', unsupported(false)) }),
+      },
       keywords: true,
       relays: true,
       async run({ name, rest, arg, kwarg, keywords }, context) {

@@ -4,7 +4,7 @@ import type { FunctionContext } from '../../context.ts';
 import { customRoot, readManifest } from '../../custom/manifest.ts';
 import { dottedName, kindOf, type SyncedKind, syncCustom } from '../../custom/sync.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { flag, textList, unused } from '../../parameters.ts';
+import { flag, moot, textList } from '../../parameters.ts';
 import { runtimeForRun } from '../../run-runtime.ts';
 import { MINION_KINDS, selectionForSync } from '../state/dynamic.ts';
 
@@ -19,7 +19,7 @@ function syncParams() {
     refresh: flag.default(true).about('After a sync of grains, collect them and refresh the pillar.'),
     extmod_whitelist: names.about('Sync only these: names separated by commas, or lists of names by kind.'),
     extmod_blacklist: names.about('Do not sync these.'),
-    clean_pillar_cache: unused,
+    clean_pillar_cache: moot('The pillar is always compiled anew.'),
   };
 }
 

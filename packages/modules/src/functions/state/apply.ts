@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { CompileError, compileLow, type High, highFromDict, refuseIfAny, type Selection } from '@muster/states';
-import { type Dict, dict, isList, str, t, type Value } from '@muster/values';
+import { type Dict, dict, isList, keywordsAsTyped, str, t, type Value } from '@muster/values';
 import type { FunctionContext, MinionRuntime } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { textList, unused } from '../../parameters.ts';
+import { each, moot, textList, unsupported } from '../../parameters.ts';
 import { environmentOf, renderData } from '../../rendering.ts';
+import { statesBeside } from '../../states/table.ts';
 import { selectionAfterSync } from './dynamic.ts';
 import { disabledStates, running, type Session, type SessionOptions, sessionOptions } from './session.ts';
 import { gathererFor, highOf, namedSelection } from './tree.ts';
@@ -23,6 +24,11 @@ const exclude = t
   .optional();
 
 const whitelist = textList.optional().about('Applies only these of the files that the top file gives.');
+
+const cacheOptions = {
+  cache: unsupported(false, 'The tree is compiled for each run.'),
+  cache_name: moot('It names the copy that cache would use.'),
+};
 
 function refuseIfDisabled(runtime: MinionRuntime, names: readonly string[]): void {
   const disabled = names.filter((name) => disabledStates(runtime).includes(name));
@@ -99,7 +105,7 @@ function applyText(text: string, path: string, options: SessionOptions, context:
 export function stateRunners(): ExecutionFunction[] {
   const { test, queue, ...others } = sessionOptions;
   const common = { outputter: 'highstate', keywords: true };
-  const topOptions = { exclude, whitelist, cache: unused, cache_name: unused };
+  const topOptions = { exclude, whitelist, ...cacheOptions };
   const functionName = t.text.refined('a module and a function, such as pkg.installed', (name) =>
     /^\w+\.\w+$/.test(name) ? name : undefined,
   );
@@ -151,7 +157,7 @@ export function stateRunners(): ExecutionFunction[] {
       summary: 'Apply state files.',
       example: 'nginx,users',
       params: { mods, test, exclude, queue },
-      options: others,
+      options: { ...others, ...cacheOptions },
       run: (bound, context) => applyFiles(bound.mods, bound, context),
     }),
     defineFunction({
@@ -182,13 +188,14 @@ export function stateRunners(): ExecutionFunction[] {
         pillar: others.pillar,
         concurrent: others.concurrent,
         mock: others.mock,
+        ...each('localconfig pillar_enc', unsupported()),
       },
-      run: ({ fun, name, keywords, ...options }, context) =>
+      run: ({ fun, name, keywords, typed, ...options }, context) =>
         applyOne(
           fun,
           name,
-          keywords,
-          { ...options, force: false, sync_mods: undefined, state_events: undefined },
+          keywordsAsTyped({ keywords, typed }, statesBeside(context.functions).get(fun)?.params),
+          { ...options, force: false, sync_mods: undefined, state_events: false },
           context,
         ),
     }),

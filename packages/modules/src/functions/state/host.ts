@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Chunk, CONDITION_SETTINGS, lowOf, type StateHost } from '@muster/states';
-import { type Dict, dict, isTruthy, messageOf, once, type Schema, str, type Value } from '@muster/values';
+import { type Dict, dict, isSwitchedOn, isTruthy, messageOf, once, type Schema, str, type Value } from '@muster/values';
 import { callForRetcode, callFunction, contextFor } from '../../call.ts';
 import type { FunctionContext, JobSummary, MinionRuntime } from '../../context.ts';
 import { reloadCustom } from '../../custom/sync.ts';
@@ -9,6 +9,7 @@ import { sleep } from '../../host/timer.ts';
 import { ArgumentMask } from '../../masking/calls.ts';
 import { marksOf } from '../../masking/marks.ts';
 import { nearestNames } from '../../nearest.ts';
+import { withoutCredentials } from '../../net/proxy.ts';
 import { forgetObservations } from '../../observations.ts';
 import type { State, StateContext } from '../../states/define.ts';
 import { statesBeside } from '../../states/table.ts';
@@ -62,7 +63,7 @@ async function fireResult(
   result: Dict,
 ): Promise<void> {
   const wanted = chunk.args.get('fire_event') ?? false;
-  if (!isTruthy(wanted)) return;
+  if (!isSwitchedOn(wanted)) return;
   const tag = `salt/state_result/${job?.jid ?? 'local'}/${runtime.config.id}/${str(wanted === true ? chunk.name : wanted)}`;
   const { secrets } = runtime.services;
   await runtime.services.sendEvent(secrets.shared(tag), dict({ ret: secrets.shared(result) }));
@@ -74,7 +75,7 @@ async function afterState(
   chunk: Chunk,
   result: Dict,
 ): Promise<void> {
-  const asks = (name: string): boolean => isTruthy(chunk.args.get(name) ?? false);
+  const asks = (name: string): boolean => isSwitchedOn(chunk.args.get(name));
   const reloadsModules = asks('reload_modules') && isTruthy(result.get('changes') ?? null);
   if (reloadsModules) await reloadCustom(runtime);
   if (reloadsModules || asks('reload_grains')) await runtime.services.refreshGrains();
@@ -87,6 +88,7 @@ export function stateHost(
   runtime: MinionRuntime,
   job: JobSummary | undefined,
   conditions: ConditionRunner,
+  announces: boolean,
 ): StateHost<StateContext> {
   const states = statesBeside(runtime.functions);
   const facts = new Map<string, unknown>();
@@ -103,7 +105,7 @@ export function stateHost(
       withholdArguments(runtime, chunk, stateOf(chunk));
       const low = once(() => lowOf(chunk));
       const own = {
-        saltenv: str(chunk.args.get('saltenv') ?? chunk.saltenv),
+        saltenv: str(chunk.args.get('saltenv') ?? chunk.args.get('__env__') ?? chunk.saltenv),
         sls: chunk.sls,
         id: chunk.id,
         run: { facts, required: () => required().map(lowOf) },
@@ -129,8 +131,16 @@ export function stateHost(
       forgetObservations(runtime);
       void conditions.retire();
     },
+    started(chunk) {
+      const { id, module, fun, name, sls, args } = chunk;
+      if (isSwitchedOn(args.get('no_log'))) runtime.services.secrets.withhold([str(name)]);
+      const named = str(name) === id ? undefined : withoutCredentials(str(name));
+      runtime.log.info({ name: named, sls }, `Running state ${module}.${fun}: ${withoutCredentials(id)}`);
+    },
     async finished(chunk, result, total) {
-      runtime.services.reportProgress(result, total);
+      const [ending, ms, comment] = ['result', 'duration', 'comment'].map((key) => str(result.get(key) ?? null));
+      runtime.log.info({ result: ending, ms, comment }, `Finished state ${withoutCredentials(chunk.id)}`);
+      runtime.services.reportProgress(result, total, announces);
       await afterState(runtime, job, chunk, result).catch((error) =>
         runtime.log.warn({ state: chunk.id }, `After the state: ${messageOf(error)}`),
       );

@@ -1,23 +1,12 @@
 import { join } from 'node:path';
 import { minionPaths } from '@muster/config';
 import { type Chunk, CompileError, type LowState, runStates } from '@muster/states';
-import {
-  ArgumentError,
-  type Dict,
-  type InferFields,
-  isDict,
-  isList,
-  isTruthy,
-  str,
-  t,
-  type Value,
-} from '@muster/values';
+import { ArgumentError, type Dict, type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
 import type { FunctionContext, MinionRuntime } from '../../context.ts';
-import { NotSupportedError } from '../../errors.ts';
 import { type Lock, takeLock } from '../../host/lock.ts';
 import { ConditionRunner } from '../../host/standing-shell.ts';
 import { nearestNames } from '../../nearest.ts';
-import { flag, spelledTruth, unused } from '../../parameters.ts';
+import { each, flag, moot, spelledTruth, unsupported } from '../../parameters.ts';
 import { environmentOf } from '../../rendering.ts';
 import { runtimeForRun } from '../../run-runtime.ts';
 import { syncForRun, syncMods } from './dynamic.ts';
@@ -41,7 +30,11 @@ export const sessionOptions = {
   mock: flag.default(false).about('Works out the order and calls no state.'),
   force: flag.default(false).about('Runs although the pillar has errors.'),
   sync_mods: syncMods,
-  state_events: unused,
+  state_events: flag.default(false).about("Fires each state's result as an event, whether or not anyone watches."),
+  ...each('localconfig pillar_enc', unsupported()),
+  ...each('terse', moot('Use --state-output.')),
+  ...each('env', moot('Salt drops it too. Use saltenv.')),
+  ...each('orchestration_jid', moot("It labels Salt's events.")),
 };
 
 export type SessionOptions = InferFields<typeof sessionOptions> & { readonly keywords?: Dict };
@@ -54,10 +47,9 @@ export interface Session {
 
 /** Salt ignores a keyword that it does not know. That is kept, unless ignoring it could change a machine unasked. */
 function checkKeywords({ keywords }: SessionOptions, { log }: FunctionContext): void {
-  for (const [key, value] of keywords ?? []) {
+  for (const key of keywords?.keys() ?? []) {
     const name = str(key);
     if (name.startsWith('__')) continue;
-    if (['localconfig', 'pillar_enc'].includes(name) && isTruthy(value)) throw new NotSupportedError(`${name}=`);
     if (/dry.?run/i.test(name) || nearestNames(name.toLowerCase(), ['test']).length > 0) {
       throw new ArgumentError(`does not take ${name}. For a dry run, give test=True`);
     }
@@ -78,13 +70,13 @@ export function disabledStates({ grains }: MinionRuntime): string[] {
   return isList(disabled) ? disabled.map(str) : [];
 }
 
-function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock }: SessionOptions): Session {
+function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock, state_events }: SessionOptions): Session {
   const { test, failhard } = runtime.config;
   return {
     runtime,
     async run(low, only) {
       const conditions = new ConditionRunner();
-      const results = await runStates(low, stateHost(runtime, context.job, conditions), {
+      const results = await runStates(low, stateHost(runtime, context.job, conditions, state_events), {
         test,
         failhard,
         mock,

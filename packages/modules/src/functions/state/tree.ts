@@ -8,7 +8,7 @@ import {
   selectFromTop,
   type Top,
 } from '@muster/states';
-import { messageOf } from '@muster/values';
+import { messageOf, str, t } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { environmentOf, renderData } from '../../rendering.ts';
 import { slsNames, topFileOf } from '../../trees/names.ts';
@@ -49,7 +49,7 @@ export async function topSelection(
 ): Promise<Selection> {
   const { config, grains, pillar, log, services } = runtime;
   const [top, environments] = await Promise.all([topOf(runtime, path), services.files.envs()]);
-  return selectFromTop(top, {
+  const selection = selectFromTop(top, {
     minion: { id: config.id, grains, pillar },
     nodegroups: config.nodegroups,
     environments,
@@ -59,6 +59,20 @@ export async function topSelection(
         throw new CompileError([`The top file cannot be used, since ${whyUndecided(runtime, target)}`]);
     },
   });
+  return config.opts.get('has_master_tops') === true ? withMasterTops(runtime, selection) : selection;
+}
+
+async function withMasterTops({ config, grains, services }: MinionRuntime, selection: Selection): Promise<Selection> {
+  const matches = await services.master?.call('tops.match', { grains }).catch((error) => {
+    throw new CompileError([`The states of this minion are not known: ${messageOf(error)}`]);
+  });
+  for (const [key, names] of matches ?? []) {
+    const saltenv = str(key);
+    if ((config.saltenv ?? saltenv) !== saltenv) continue;
+    const lists = [selection.get(saltenv) ?? [], t.list(t.string).read(names)];
+    selection.set(saltenv, [...new Set((config.master_tops_first ? lists.reverse() : lists).flat())]);
+  }
+  return selection;
 }
 
 export function namedSelection(runtime: MinionRuntime, mods: readonly string[]): Selection {

@@ -128,7 +128,7 @@ export function testExercises(): ExecutionFunction[] {
       name: 'test.collatz',
       summary: 'Return the Collatz sequence from a number, and the seconds that it took.',
       example: '27',
-      params: { start: t.int.refined('a whole number, 1 or more', (start) => (start >= 1 ? start : undefined)) },
+      params: { start: count.refined('a whole number, 1 or more', (start) => (start >= 1 ? start : undefined)) },
       run: ({ start }) => timed(() => collatz(start)),
     }),
     defineFunction({

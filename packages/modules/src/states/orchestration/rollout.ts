@@ -4,11 +4,11 @@ import type { MinionRuntime } from '../../context.ts';
 import { starterOf } from '../../functions/saltutil/master.ts';
 import { sleep } from '../../host/timer.ts';
 import type { LocalMaster } from '../../local-master.ts';
-import { count, flag, seconds, textList } from '../../parameters.ts';
+import { count, each, flag, seconds, textList, unsupported } from '../../parameters.ts';
 
 export const rolloutParameters = {
   tgt: t.any,
-  tgt_type: t.text.default('glob'),
+  tgt_type: t.text.defaultIfEmpty('glob'),
   expr_form: t.text.optional(),
   batch: t.text
     .refined('a number or a percentage', (text) => (/^[1-9]\d*%?$/.test(text) ? text : undefined))
@@ -19,6 +19,8 @@ export const rolloutParameters = {
   allow_fail: count.default(0).about('How many minions may fail.'),
   fail_minions: textList.default([]).about('Minions whose failure does not count.'),
   failhard: flag.optional().about('With False, later batches run although too many minions have failed.'),
+  ...each('ssh', unsupported(false)),
+  ...each('roster ret ret_config ret_kwargs', unsupported()),
 };
 
 export type Rollout = InferFields<typeof rolloutParameters> & { readonly expect_minions: boolean };
@@ -85,12 +87,16 @@ function drawn(ids: readonly string[], size: number): string[] {
     .map(({ id }) => id);
 }
 
-/** Runs a call a batch at a time. A batch starts when the last has ended, and only if not too many have failed. */
+/**
+ * Runs a call a batch at a time. A batch starts when the last has ended, and only if not too many have failed.
+ * `accepts` judges the returns of the jobs that succeeded.
+ */
 export async function rollOut(
   master: LocalMaster,
   rollout: Rollout,
   call: FunctionCall,
   runtime: MinionRuntime,
+  accepts: (value: Value) => Promise<boolean> = async () => true,
 ): Promise<RolledOut> {
   const { batch = '100%', subset, allow_fail, fail_minions } = rollout;
   const selected = await master.call('targets.resolve', targetOf(rollout));
@@ -110,7 +116,10 @@ export async function rollOut(
       .map(({ id, outcome, result }) => (result ? id : `${id} (${outcome})`));
   while (waiting.length > 0 && (failures().length <= allow_fail || rollout.failhard === false)) {
     if (outcomes.length > 0) await sleep(rollout.batch_wait * 1000);
-    outcomes.push(...(await runOn(master, waiting.splice(0, size), call, rollout, runtime)));
+    for (const each of await runOn(master, waiting.splice(0, size), call, rollout, runtime)) {
+      const isRejected = each.outcome === 'returned' && !(await accepts(each.result?.return ?? null));
+      outcomes.push(isRejected ? { ...each, outcome: 'failed' } : each);
+    }
   }
   const isPresent = new Set(present);
   const absent =

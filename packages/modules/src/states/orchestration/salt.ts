@@ -1,5 +1,5 @@
 import { callOf, type MinionOutcome, pause } from '@muster/protocol';
-import { type Applied, change, failed, type Plan } from '@muster/states';
+import { type Applied, blocked, change, failed, type Plan } from '@muster/states';
 import {
   type Dict,
   dict,
@@ -14,7 +14,7 @@ import {
 } from '@muster/values';
 import { runOnMaster } from '../../functions/saltutil/master.ts';
 import { type LocalMaster, withLocalMaster } from '../../local-master.ts';
-import { flag, oneOrMore, seconds, textList, unused } from '../../parameters.ts';
+import { flag, oneOrMore, seconds, textList, unsupported, unused } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { rollOut, rolloutParameters } from './rollout.ts';
 
@@ -164,20 +164,32 @@ export function orchestrationStates(): State[] {
         name: t.text,
         ...rolloutParameters,
         expect_minions: flag.default(false),
-        arg: t.list(t.any).default([]),
+        fail_function: t.text
+          .optional()
+          .about('A function that gets each return, and gives True if that is a success.'),
+        arg: t
+          .custom('a list', (value) =>
+            typeof value === 'string' ? value.split(/\s+/).filter(Boolean) : t.list(t.any).read(value),
+          )
+          .default([]),
         kwarg: t.dict.default(dict()),
       },
-      plan: (args, context) =>
-        change({ comment: `Would run ${args.name} on ${str(args.tgt)}` }, async () => {
+      plan(args, context) {
+        const judge = args.fail_function;
+        if (judge && !context.functions.has(judge)) return blocked(`The fail_function ${judge} is not available`);
+        const accepts = async (value: Value): Promise<boolean> =>
+          value !== false && (!judge || isTruthy(await context.call(judge, { args: [value], kwargs: new Map() })));
+        return change({ comment: `Would run ${args.name} on ${str(args.tgt)}` }, async () => {
           const call = callOf(args.name, ...withKeywords(args.arg, args.kwarg));
-          const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, context));
+          const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, context, accepts));
           const ret: Dict = new Map(outcomes.map(({ id, result }) => [id, result ? result.return : false]));
           return {
             result: !fault,
             comment: fault ?? `Ran ${args.name} on ${[...ret.keys()].sort().join(', ')}`,
             changes: ret.size > 0 ? { ret } : undefined,
           };
-        }),
+        });
+      },
     }),
     defineState({
       name: 'salt.wait_for_event',
@@ -187,7 +199,7 @@ export function orchestrationStates(): State[] {
         id_list: oneOrMore,
         event_id: t.text.default('id'),
         timeout: seconds.default(300),
-        node: unused,
+        node: unsupported('master'),
       },
       plan: (args, context) => change({ comment: `Would wait for ${args.name}` }, () => waitForEvents(args, context)),
     }),

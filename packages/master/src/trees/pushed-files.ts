@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { appendFile, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { createFolders, type MasterConfig } from '@muster/config';
+import { hashFile, treePath } from '@muster/modules';
+import { FILE_CHUNK_BYTES, type ParamsOf, type treeMethods } from '@muster/protocol';
+import { MusterError } from '@muster/values';
+import { Turns } from '../store/turns.ts';
+
+type Chunk = ParamsOf<(typeof treeMethods)['files.push']>;
+
+/** What minions send with `cp.push`, under `cachedir/minions/ID/files`. A file appears there only when it is whole. */
+export class PushedFiles {
+  readonly #turns = new Turns();
+
+  constructor(private readonly config: Pick<MasterConfig, 'cachedir' | 'file_recv' | 'file_recv_max_size'>) {}
+
+  async receive(id: string, chunk: Chunk): Promise<null> {
+    const { file_recv, file_recv_max_size } = this.config;
+    const { size, offset, data } = chunk;
+    const name = treePath(chunk.path);
+    if (!file_recv) throw new MusterError('NOT_SUPPORTED', 'The master takes no files: its file_recv is off');
+    if (name === undefined || name === '.' || name.endsWith('/'))
+      throw new MusterError('INVALID_VALUE', "The path must name a file within the minion's own folder");
+    if (size > file_recv_max_size * 2 ** 20)
+      throw new MusterError('LIMIT_EXCEEDED', `The file is over the master's file_recv_max_size, ${file_recv_max_size} MiB`);
+    if (offset < 0 || data.length > FILE_CHUNK_BYTES || offset + data.length > size)
+      throw new MusterError('INVALID_VALUE', 'The chunk is too large, or lies outside the file');
+    await this.#turns.take(id, () => this.#append(join(this.config.cachedir, 'minions', id), name, chunk));
+    return null;
+  }
+
+  async #append(folder: string, name: string, { size, offset, data, hash }: Chunk): Promise<void> {
+    const partial = join(folder, 'partial', createHash('sha256').update(name).digest('hex'));
+    const path = join(folder, 'files', name);
+    createFolders(dirname(partial), 0o700);
+    if (offset === 0) await rm(partial, { force: true });
+    else if ((await stat(partial).catch(() => undefined))?.size !== offset)
+      throw new MusterError('INVALID_VALUE', 'A chunk came out of order. Is the same file being pushed twice?');
+    await appendFile(partial, data, { mode: 0o600 });
+    if (offset + data.length < size) return;
+    try {
+      if (hash !== undefined && (await hashFile(partial, 'sha256')) !== hash)
+        throw new MusterError('INVALID_VALUE', 'The file did not arrive as it was sent. Is it being pushed twice?');
+      createFolders(dirname(path), 0o700);
+      await rename(partial, path);
+    } finally {
+      await rm(partial, { force: true });
+    }
+  }
+}
