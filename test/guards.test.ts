@@ -21,7 +21,7 @@ beforeAll(async () => {
   };
   const minions = { honest: { grains: { motto: `${'a'.repeat(60)}!` } } };
   fleet = await startFleet({ files, minions }, (close) => closers.push(close));
-  symlinkSync(fleet.path('outside'), fleet.path('salt/link'));
+  symlinkSync(fleet.path('pillar'), fleet.path('salt/link'));
 });
 afterAll(() => Promise.all(closers.map((close) => close())));
 
@@ -66,6 +66,21 @@ describe('one gate, and a table of methods for each role', () => {
     expect(applicants.map(({ verdict }) => verdict)).toEqual(['pending', 'pending', 'full']);
     expect(await codeOf(applicants[0].call('files.envs'))).toBe('closed by the master');
   });
+});
+
+test('a pushed file needs file_recv, and stays within its folder and its size', async () => {
+  const chunk = { path: 'f', size: 2, offset: 0, data: Buffer.from('ab') };
+  expect(await codeOf((await rogue()).call('files.push', chunk))).toBe('NOT_SUPPORTED');
+  const open = await startFleet({ master: { file_recv: true } });
+  const minion = await rogue({ fleet: open });
+  const paths = ['../f', 'a/../../f', '/f', '', '.', 'a\0b'].map((path) => ({ path }));
+  for (const wrong of [...paths, { size: 1 }, { offset: -1 }, { size: 9, offset: 3 }, { hash: 'other' }])
+    expect(await codeOf(minion.call('files.push', { ...chunk, ...wrong })), JSON.stringify(wrong)).toBe(
+      'INVALID_VALUE',
+    );
+  expect(readdirSync(open.path('master/var/cache/salt/master/minions', minion.id), { recursive: true })).toEqual([
+    'partial',
+  ]);
 });
 
 describe('the master stamps the origin', () => {
@@ -117,7 +132,7 @@ describe('names stay inside their folders', () => {
   test.for([
     '../outside/secret.txt',
     '../pillar/secret.sls',
-    'link/secret.txt',
+    'link/secret.sls',
     'x/../../outside/secret.txt',
     'open.txt\0',
   ])('%j is not served', async (path) => {

@@ -51,6 +51,27 @@ describe.concurrent('orchestration', () => {
     });
   });
 
+  test("a function that returns False, or that its fail_function rejects, fails its stage under the master's id", async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const fleet = await startFleet({ master: { id: 'hq' }, minions: ['a'] }, onTestFinished);
+    const results = await orchestrate(
+      fleet,
+      `check: {salt.function: [name: test.false, tgt: a]}
+after: {salt.function: [name: test.ping, tgt: a, require: [check]]}
+rejected: {salt.function: [name: test.echo, arg: nothing, tgt: a, fail_function: grains.get]}
+accepted: {salt.function: [name: test.echo, arg: kernel, tgt: a, fail_function: grains.get]}`,
+    );
+    expect(results).toMatchObject({
+      check: { result: false, changes: { ret: { a: false } } },
+      after: { result: false },
+      rejected: { result: false },
+      accepted: { result: true },
+    });
+    expect(Object.keys(await fleet.runner('state.orchestrate_show_sls', 'orch'))).toEqual(['hq']);
+  });
+
   test('runner, wheel and wait_for_event stages, with an event that comes before the wait', async ({
     expect,
     onTestFinished,

@@ -210,3 +210,36 @@ check: {test.check_pillar: [present: new]}`,
     },
   );
 });
+
+test('salt-call names each state and each command at the level info, without secrets', async ({
+  expect,
+  onTestFinished,
+}) => {
+  const sls = `greet: {cmd.run: [name: echo hello, unless: test -e /nowhere]}
+quiet: {cmd.run: [name: echo swordfish, no_log: True]}`;
+  const { stderr } = await masterless({ 'salt/app.sls': sls }, onTestFinished).call('-l', 'info', 'state.apply', 'app');
+  expect(
+    stderr
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).msg),
+  ).toEqual([
+    'Running state cmd.run: greet',
+    'Running command: test -e /nowhere',
+    'Running command: echo hello',
+    'Finished state greet',
+    'Running state cmd.run: quiet',
+    'Running command: **********',
+    'Finished state quiet',
+  ]);
+});
+
+test('without a daemon, a job is scheduled for a time as typed, and run_job runs it', async ({
+  expect,
+  onTestFinished,
+}) => {
+  const { fleet, call } = masterless({}, onTestFinished);
+  await call('schedule.add', 'nightly', 'function=file.touch', `job_args=[${fleet.path('ran')}]`, 'when=16:10');
+  expect((await call('schedule.job_status', 'nightly')).returned).toMatchObject({ when: '16:10' });
+  expect([(await call('schedule.run_job', 'nightly')).code, existsSync(fleet.path('ran'))]).toEqual([0, true]);
+});

@@ -42,6 +42,7 @@ export {
 export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
 export * from './own-environment.ts';
 export { defaultTreeOptions } from './resolve.ts';
+export { topsModulePath } from './salt-keys/extensions.ts';
 export { HARMLESS, HARMLESS_API_KEYS } from './salt-keys/harmless.ts';
 export { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusedKeys } from './salt-keys/refused.ts';
 export { namesIn, VERDICTS } from './salt-keys/sort.ts';
@@ -51,4 +52,3 @@ export { MASK, maskedOptions, publicOptions, scheduleSecrets } from './secret-op
 export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';
-export { topsModulePath } from './salt-keys/extensions.ts';

@@ -57,6 +57,7 @@ function sharedOptions(role: 'master' | 'minion') {
     http_connect_timeout: kind.interval.default(20).about('Seconds to wait for a connection.'),
     http_request_timeout: kind.interval.default(3600).about('Seconds that a whole download may take.'),
     http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
+    id: kind.minionId.optional().about("A minion's name, or the one under which a master runs its own jobs."),
     ...treeOptions(),
     proxy_host: t.text.optional().about('The proxy for downloads, git remotes and the tools that states run.'),
     proxy_port: kind.portOrAny.optional().about("The proxy's port."),
@@ -79,7 +80,6 @@ function sharedOptions(role: 'master' | 'minion') {
 function masterOptions() {
   return {
     ...sharedOptions('master'),
-    id: kind.text.optional().about("The master's name in the results of its own jobs. By default, `HOST_master`."),
     interface: kind.text.default('0.0.0.0').about('The address to listen on.'),
     ret_port: kind.port.default(4506).about('The port on which minions sign in and return results.'),
     timeout: kind.wait.default(5).about('Seconds that `salt` waits for returns, unless `-t` is given.'),
@@ -98,7 +98,9 @@ function masterOptions() {
     permissive_pki_access: kind.flag.default(false).about('Trust those files even if their group can write them.'),
     file_recv: kind.flag.default(false).about('Take the files that minions send with `cp.push`.'),
     file_recv_max_size: kind.amount.default(100).about('The most MiB in one such file.'),
-    master_tops: t.dict.default(new Map()).about('[Further sources](states.md#states-from-outside-the-top-file) of the states that minions get.'),
+    master_tops: t.dict
+      .default(new Map())
+      .about('[Further sources](states.md#states-from-outside-the-top-file) of the states that minions get.'),
     extension_modules: kind.path
       .default('/var/cache/salt/master/extmods')
       .about('Its folder `tops` holds the Python modules that `master_tops` names.'),
@@ -148,7 +150,6 @@ function masterOptions() {
 function minionOptions() {
   return {
     ...sharedOptions('minion'),
-    id: kind.minionId.optional().about("The minion's name. By default the remembered one, or else the host's."),
     autosign_grains: t
       .list(kind.text)
       .default([])

@@ -12,7 +12,9 @@ export function treeOptions() {
     file_roots: roots('/srv/salt', '/srv/spm/salt').about("Each environment's state folders."),
     file_ignore_glob: names.about('Files whose paths match are not served.'),
     file_ignore_regex: names.about('The same, by regular expression.'),
-    fileserver_followsymlinks: kind.flag.default(true).about('Follow links out of the roots, and list what is in linked folders.'),
+    fileserver_followsymlinks: kind.flag
+      .default(true)
+      .about('Follow links out of the roots, and list what is in linked folders.'),
     fileserver_ignoresymlinks: kind.flag.default(false).about('Serve nothing through a link.'),
     renderer: kind.text.default('jinja|yaml').about('The pipeline for files without a shebang.'),
     renderer_whitelist: names.about('If given, the only renderers allowed.'),

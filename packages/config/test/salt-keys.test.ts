@@ -9,6 +9,7 @@ import {
   MINION_OPTIONS,
   namesIn,
   refusedKeys,
+  VERDICTS,
 } from '../src/index.ts';
 import { folderWith } from './folder.ts';
 
@@ -27,8 +28,8 @@ describe('a setting that cannot be obeyed is refused by its line', () => {
     ['master', 'job_cache: "False"', 'job_cache:'],
     ['master', 'minion_data_cache: False', 'minion_data_cache: True'],
     ['master', 'master_job_cache: mysql', 'master_job_cache: local_cache'],
-    ['master', 'master_tops: {reclass: }', 'master_tops: {}'],
-    ['master', 'extension_modules: /srv/extmods', 'extension_modules: /var/cache/salt/master/extmods'],
+    ['master', 'master_tops: {reclass: }', 'master_tops: {ext_nodes: classify}'],
+    ['minion', 'extension_modules: /srv/extmods', 'extension_modules: /var/cache/salt/minion/extmods'],
     ['master', 'master_sign_pubkey: True\nsalt_minions: True', 'master_sign_pubkey: True'],
     ['master', 'fileserver_backend: [roots, s3fs]', 'fileserver_backend: [roots, git]'],
     ['master', 'ext_pillar: [vault: path]', 'ext_pillar: [cmd_json: cat /a]'],
@@ -58,7 +59,11 @@ describe('a setting that cannot be obeyed is refused by its line', () => {
 test('no key is sorted twice, and none is a pattern', () => {
   const forBoth = [...HARMLESS.filter(({ role }) => !role), ...refusedKeys()].flatMap(({ keys }) => namesIn(keys));
   const keys = [...forBoth, ...Object.keys({ ...MASTER_OPTIONS, ...MINION_OPTIONS })];
-  expect(keys.filter((key, index) => keys.indexOf(key) !== index || !/^[\w.]+$/.test(key))).toEqual([]);
+  // A master obeys these two, and a minion refuses them.
+  const byRole = ['master_tops', 'extension_modules'];
+  expect(keys.filter((key, index) => keys.indexOf(key) !== index || !/^[\w.]+$/.test(key))).toEqual(byRole);
+  for (const key of byRole)
+    expect([VERDICTS.master().get(key).kind, VERDICTS.minion().get(key).kind]).toEqual(['obeyed', 'refused']);
 });
 
 test('the manual names every option and every refused key', () => {

@@ -19,8 +19,6 @@ import { Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
-import { MasterTops } from './trees/master-tops.ts';
-import { PushedFiles } from './trees/pushed-files.ts';
 import { Mine } from './mine.ts';
 import { PillarCopies } from './pillar/copies.ts';
 import { Pillars } from './pillar/pillars.ts';
@@ -37,6 +35,8 @@ import { LongPoll } from './store/long-poll.ts';
 import { openStore } from './store/open.ts';
 import type { Store } from './store/store.ts';
 import { GitRemotes } from './trees/git-remotes.ts';
+import { MasterTops } from './trees/master-tops.ts';
+import { PushedFiles } from './trees/pushed-files.ts';
 import { StateTree } from './trees/state-tree.ts';
 import { WorkerPool } from './workers/pool.ts';
 

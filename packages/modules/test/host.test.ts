@@ -51,10 +51,14 @@ describe('runProcess', () => {
     await expect.poll(() => isAlive(Number(result.stdout))).toBe(false);
   });
 
-  it('times out although an orphan holds the pipes', async () => {
-    const result = await shell('sleep 300 & echo $!', { timeoutMs: 1000 });
+  it('ends with its command, and a daemon that holds the pipes lives on and may write to them', async () => {
+    const [go, done] = ['go', 'done'].map((name) => `${temporaryFolder()}/${name}`);
+    const daemon = `until [ -e ${go} ]; do sleep 0.05; done; seq 100000 && seq 100000 >&2 && touch ${done}`;
+    const result = await shell(`(${daemon}) & echo $!`, { timeoutMs: 500 });
     killAfterTest(Number(result.stdout));
-    expect(result.timedOut).toBe(true);
+    expect(result).toMatchObject({ timedOut: false, retcode: 0 });
+    fs.writeFileSync(go, '');
+    await expect.poll(() => fs.existsSync(done), { timeout: 20_000 }).toBe(true);
   });
 
   it('leaves no descriptor open, whether or not the command starts', async () => {

@@ -24,7 +24,10 @@ export function extensionRefusals(opts: Dict): Refusal[] {
   return [
     ...kinds.map((kind) => ({
       path: ['extension_modules'],
-      message: refusalMessage(join(folder, kind), `load modules (put them in the state tree's _${kind}, and sync them)`),
+      message: refusalMessage(
+        join(folder, kind),
+        `load modules (put them in the state tree's _${kind}, and sync them)`,
+      ),
     })),
     ...missing.map((name) => ({
       path: ['master_tops', name],

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
 import type { Identity, KeyAction, KeyEntry } from '@muster/protocol';
+import type { Dict } from '@muster/values';
 import { systemClock } from '../clock.ts';
 import { EventBus } from '../events/bus.ts';
 import { LongPoll } from '../store/long-poll.ts';
@@ -9,7 +10,6 @@ import type { Store } from '../store/store.ts';
 import { readKeyChain } from './key-chain.ts';
 import { KeyRing } from './key-ring.ts';
 import { SeededKeys } from './seeded-keys.ts';
-import type { Dict } from '@muster/values';
 import { decideOnKey } from './signing-policy.ts';
 
 export function masterIdentity(config: MasterConfig): Identity {

@@ -23,7 +23,10 @@ export class PushedFiles {
     if (name === undefined || name === '.' || name.endsWith('/'))
       throw new MusterError('INVALID_VALUE', "The path must name a file within the minion's own folder");
     if (size > file_recv_max_size * 2 ** 20)
-      throw new MusterError('LIMIT_EXCEEDED', `The file is over the master's file_recv_max_size, ${file_recv_max_size} MiB`);
+      throw new MusterError(
+        'LIMIT_EXCEEDED',
+        `The file is over the master's file_recv_max_size, ${file_recv_max_size} MiB`,
+      );
     if (offset < 0 || data.length > FILE_CHUNK_BYTES || offset + data.length > size)
       throw new MusterError('INVALID_VALUE', 'The chunk is too large, or lies outside the file');
     await this.#turns.take(id, () => this.#append(join(this.config.cachedir, 'minions', id), name, chunk));

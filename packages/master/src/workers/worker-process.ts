@@ -1,6 +1,13 @@
 import { type Logger, minionConfigFromOpts } from '@muster/config';
 import { type LocalCaller, localRuntime, openCaller } from '@muster/minion';
-import { collectGrains, compileLocalPillar, customRunner, type FunctionTable, functionsFor, matchMasterTops } from '@muster/modules';
+import {
+  collectGrains,
+  compileLocalPillar,
+  customRunner,
+  type FunctionTable,
+  functionsFor,
+  matchMasterTops,
+} from '@muster/modules';
 import { adoptCause, decode, encode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
 import { type Dict, type Infer, messageOf, type Plain } from '@muster/values';
 import { prepare } from '../pillar/prepared.ts';

@@ -123,7 +123,12 @@ export class Uplink implements Caller<Methods> {
     const options = {
       config,
       identity,
-      who: { id: config.id, role: 'daemon' as const, instance: this.#instance, grains: autosignGrains(config, this.parts.grains()) },
+      who: {
+        id: config.id,
+        role: 'daemon' as const,
+        instance: this.#instance,
+        grains: autosignGrains(config, this.parts.grains()),
+      },
       patienceMs: retryDelay(PATIENCE, this.#slowAnswers),
       pendingMs: config.acceptance_wait_time * 1000,
       onPending: (error: MusterError) => {

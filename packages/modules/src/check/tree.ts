@@ -46,7 +46,8 @@ export class Tree {
     foreign: readonly string[] = [],
   ): Promise<this> {
     const source = new Roots(roots, options, silentLogger, (real) =>
- foreign.some((folder) => isWithin(folder, real)) ? 'pillar' : undefined);
+      foreign.some((folder) => isWithin(folder, real)) ? 'pillar' : undefined,
+    );
     for (const [saltenv, folders] of roots) {
       const own = folders.map((folder) => resolve(folder));
       const files = new Map<string, TreeFile>();

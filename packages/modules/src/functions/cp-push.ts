@@ -7,8 +7,8 @@ import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { filesBelow } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { orFalse } from './or-false.ts';
 import { flag } from '../parameters.ts';
+import { orFalse } from './or-false.ts';
 
 /** Sends as many bytes as the file has now, so that a log may go on growing. Gives their number. */
 async function push({ services: { master } }: FunctionContext, source: string, name: string): Promise<number> {
@@ -23,7 +23,8 @@ async function push({ services: { master } }: FunctionContext, source: string, n
     const total = whole?.length ?? size;
     let offset = 0;
     do {
-      const data = whole?.subarray(offset, offset + FILE_CHUNK_BYTES) ?? Buffer.alloc(Math.min(FILE_CHUNK_BYTES, total - offset));
+      const data =
+        whole?.subarray(offset, offset + FILE_CHUNK_BYTES) ?? Buffer.alloc(Math.min(FILE_CHUNK_BYTES, total - offset));
       if (!whole && (await file.read(data, 0, data.length, offset)).bytesRead < data.length)
         throw new ExecutionError(`${source} shrank while it was sent`);
       digest.update(data);
@@ -60,7 +61,8 @@ export function pushFunctions(): ExecutionFunction[] {
           const source = bound.keep_symlinks ? absolute(bound.path) : await realpath(absolute(bound.path));
           const sent = await push(context, source, bound.upload_path || source);
           if (!bound.remove_source) return true;
-          if ((await stat(source)).size !== sent) throw new ExecutionError(`${source} grew while it was sent, so it stays`);
+          if ((await stat(source)).size !== sent)
+            throw new ExecutionError(`${source} grew while it was sent, so it stays`);
           await unlink(source);
           return true;
         }),
@@ -76,7 +78,8 @@ export function pushFunctions(): ExecutionFunction[] {
           const isFolder = (await stat(folder)).isDirectory();
           const files = isFolder ? filesBelow(folder).filter((file) => globMatch(glob, basename(file))) : [folder];
           if (files.length === 0) throw new ExecutionError(`${folder} has no file to send`);
-          for (const file of files) await push(context, file, upload_path ? join(upload_path, relative(folder, file)) : file);
+          for (const file of files)
+            await push(context, file, upload_path ? join(upload_path, relative(folder, file)) : file);
           return true;
         }),
     }),

@@ -1,13 +1,13 @@
 import type { MineEntry } from '@muster/protocol';
 import { type Dict, isDict, isList, messageOf, str, t, type Value } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { StoredDict } from '../host/stored-dict.ts';
 import { flag } from '../parameters.ts';
-import { ExecutionError } from '../errors.ts';
-import { orFalse } from './or-false.ts';
 import { matches } from './match.ts';
 import { mineFunctionsOf } from './mine-settings.ts';
+import { orFalse } from './or-false.ts';
 
 /** Without a master, a minion has a mine of its own. */
 const ownMine = ({ config }: FunctionContext): StoredDict => new StoredDict(config, 'mine');

@@ -35,7 +35,13 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
   const log = secrets.guard(parts.log);
   const services: MinionServices = {
     secrets,
-    files: localFiles(config.pillar_roots, SERVE_ALL, join(minionPaths(config).cacheDir, 'pillar'), log, pillarLinks(config)),
+    files: localFiles(
+      config.pillar_roots,
+      SERVE_ALL,
+      join(minionPaths(config).cacheDir, 'pillar'),
+      log,
+      pillarLinks(config),
+    ),
     compilePillar: async () => ({ pillar: dict(), secrets: [], options: dict() }),
     sendEvent: unavailable,
     runningJobs: unavailable,

@@ -1,4 +1,11 @@
-import { backendName, type GitfsRemote, gitfsRemotes, type Logger, type MasterConfig, type MinionConfig } from '@muster/config';
+import {
+  backendName,
+  type GitfsRemote,
+  gitfsRemotes,
+  type Logger,
+  type MasterConfig,
+  type MinionConfig,
+} from '@muster/config';
 import { gitfsSource } from './git/gitfs.ts';
 import { type Copy, copiesFor } from './git/refresh.ts';
 import { stateLinks } from './links.ts';
@@ -10,7 +17,11 @@ export interface GitfsCopy extends Copy {
 }
 
 /** The sources of `fileserver_backend` in its order, by name. A remote without a copy has no files. */
-export function backendsOf(config: MasterConfig | MinionConfig, copies: readonly GitfsCopy[], log: Logger): Map<string, FileSource> {
+export function backendsOf(
+  config: MasterConfig | MinionConfig,
+  copies: readonly GitfsCopy[],
+  log: Logger,
+): Map<string, FileSource> {
   const backends = new Map<string, FileSource>();
   for (const name of config.fileserver_backend.map(backendName)) {
     if (name === 'roots') backends.set(name, new Roots(config.file_roots, config, log, stateLinks(config)));

@@ -11,7 +11,9 @@ async function externalNodes(runtime: MinionRuntime, command: Value): Promise<Va
   const { id, pillar_timeout } = runtime.config;
   const argv = [...splitWords(t.string.read(command)), operand(id, 'id for ext_nodes')];
   const node = parseYaml(await runTool(runtime, argv, { timeoutMs: pillar_timeout * 900 })) ?? dict();
-  const { environment, classes } = t.record({ environment: t.text.default('base'), classes: t.any.optional() }).read(node);
+  const { environment, classes } = t
+    .record({ environment: t.text.default('base'), classes: t.any.optional() })
+    .read(node);
   return classes === undefined ? dict() : new Map([[environment, isDict(classes) ? [...classes.keys()] : classes]]);
 }
 

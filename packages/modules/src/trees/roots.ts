@@ -89,7 +89,13 @@ export class Roots implements FileSource {
   async list(saltenv: string, prefix = ''): Promise<FileListing> {
     const [files, dirs, emptyDirs] = [new Set<string>(), new Set<string>(), new Set<string>()];
     const symlinks = new Map<string, string>();
-    const walk = async (root: string, folder: string, real: string, above: readonly string[], isLinked = false): Promise<void> => {
+    const walk = async (
+      root: string,
+      folder: string,
+      real: string,
+      above: readonly string[],
+      isLinked = false,
+    ): Promise<void> => {
       const entries = (await readdir(real, { withFileTypes: true }).catch(unlessAbsent)) ?? [];
       if (entries.length === 0 && folder !== '' && folder.startsWith(prefix)) emptyDirs.add(folder);
       for (const entry of entries) {
@@ -100,9 +106,8 @@ export class Roots implements FileSource {
         if (isLink && this.options.fileserver_ignoresymlinks) continue;
         if (isLink && isWanted && !symlinks.has(name)) symlinks.set(name, await readlink(join(real, entry.name)));
         // A linked folder may hold one that is barred.
-        const target = isLink || isLinked
-          ? await this.#locate(root, name, saltenv)
-          : { real: join(real, entry.name), stats: entry };
+        const target =
+          isLink || isLinked ? await this.#locate(root, name, saltenv) : { real: join(real, entry.name), stats: entry };
         if (target?.stats.isFile() && isWanted) files.add(name);
         if (!target?.stats.isDirectory()) continue;
         if (isWanted) dirs.add(name);
@@ -148,9 +153,11 @@ export class Roots implements FileSource {
       if (realRoot !== undefined && isWithin(realRoot, real))
         return !this.#isIgnored(folder, posix.relative(realRoot, real));
     }
-    const barred = this.links && this.options.fileserver_followsymlinks ? this.links(real) : 'a place outside the roots';
+    const barred =
+      this.links && this.options.fileserver_followsymlinks ? this.links(real) : 'a place outside the roots';
     if (barred === undefined) return true;
-    if (!this.#reportedLinks.has(real)) this.log.warn(`${join(root, name)} is not served: it leads to ${barred}, at ${real}`);
+    if (!this.#reportedLinks.has(real))
+      this.log.warn(`${join(root, name)} is not served: it leads to ${barred}, at ${real}`);
     this.#reportedLinks.add(real);
     return false;
   }

@@ -11,7 +11,7 @@ import {
   t,
   type Value,
 } from '@muster/values';
-import { each, flag, moot, seconds, textList, unsupported, windowsOnly } from '../../parameters.ts';
+import { flag, moot, seconds, textList, unsupported, windowsOnly } from '../../parameters.ts';
 
 /** A command line, or the words of one. */
 export type Command = string | readonly string[];

@@ -1,7 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { failed, type Plan, unchanged } from '@muster/states';
-import { type Dict, type InferFields, isDict, isList, isTruthy, str, t, traverse, type Value } from '@muster/values';
+import {
+  type Dict,
+  type InferFields,
+  isDict,
+  isList,
+  isTruthy,
+  Schema,
+  str,
+  t,
+  traverse,
+  type Value,
+} from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { fileMode, modeOrKeep, modeText } from '../../files/access.ts';
 import {
@@ -62,7 +73,10 @@ const params = {
   attrs,
   ...templating,
   replace: flag.default(true).about('With False, an existing file keeps its contents.'),
-  contents: t.any.unlisted().optional().about('The text, or a list of lines.'),
+  contents: new Schema({ ...t.any.traits, verbatim: 'scalars' })
+    .unlisted()
+    .optional()
+    .about('The text, or a list of lines.'),
   contents_pillar: texts.optional().about('The pillar key that holds the contents, or a list of keys.'),
   contents_grains: texts.optional().about('The grain that holds the contents, or a list of grains.'),
   contents_newline: flag.default(true).about('Ends the contents with a newline.'),

@@ -1,0 +1,84 @@
+import { readArgument, str } from '@muster/values';
+import { describe, expect, test } from 'vitest';
+import { builtinStates } from '../src/index.ts';
+import { FileMinion } from './file-support.ts';
+
+describe('an empty argument', () => {
+  test('of any state never turns into a default that is True', () => {
+    // An empty value must not switch a check off, and Salt does not let it.
+    const guards = /verify_ssl$/;
+    const becomesTrue = [...builtinStates().values()].flatMap(({ name, params = {} }) =>
+      Object.entries(params).flatMap(([argument, schema]) => {
+        try {
+          return readArgument(argument, schema, null) === true && !schema.traits.gap ? `${name} ${argument}` : [];
+        } catch {
+          return [];
+        }
+      }),
+    );
+    expect(becomesTrue.filter((each) => !guards.test(each))).toEqual([]);
+  });
+
+  test('is false for a flag', async () => {
+    const minion = new FileMinion({ 'out/kept': 'mine\n' });
+    expect(await minion.state('file.managed', 'kept', { contents: 'theirs', replace: null })).toMatchObject({
+      result: true,
+    });
+    expect(await minion.state('file.managed', 'new', { contents: 'x', create: null })).toMatchObject({ result: true });
+    expect(minion.tree()).toEqual({ kept: 'mine\n' });
+  });
+
+  test('stops a call whose default would do something', async () => {
+    const { return: returned, problem } = await new FileMinion().job('pillar.get', 'a', 'delimiter=None');
+    expect([problem, str(returned)]).toEqual(['invalid_arguments', expect.stringContaining('delimiter is empty')]);
+  });
+});
+
+describe('a flag', () => {
+  test.for([
+    ['yes', true],
+    ['/any/text', true],
+    [2, true],
+    [['x'], true],
+    ['False', false],
+    [' no ', false],
+    ['None', false],
+    [0, false],
+    [[], false],
+  ])('%j is %j', async ([replace, isOn]) => {
+    const minion = new FileMinion({ 'out/f': 'old\n' });
+    expect(await minion.state('file.managed', 'f', { contents: 'new', replace })).toMatchObject({ result: true });
+    expect(minion.read('out/f')).toBe(isOn ? 'new\n' : 'old\n');
+  });
+
+  test('named test takes nothing but True and False', async () => {
+    const minion = new FileMinion();
+    const { problem } = await minion.job('state.single', 'file.touch', minion.path('out/f'), 'test=maybe');
+    expect([problem, minion.tree()]).toEqual(['invalid_arguments', {}]);
+  });
+
+  test('named makedirs is true for the text None, as in Salt', async () => {
+    const minion = new FileMinion();
+    await minion.state('file.managed', 'a/f', { contents: 'x', makedirs: 'None' });
+    await minion.state('file.managed', 'b/f', { contents: 'x', makedirs: 'no' });
+    expect(minion.tree()).toEqual({ 'a/': '', 'a/f': 'x\n' });
+  });
+});
+
+test("an argument of Salt's that is not built fails its state before that acts, unless it has the usual value", async () => {
+  const minion = new FileMinion();
+  const wait = (more) => minion.state('salt.wait_for_event', 'tag', { id_list: ['a'], test: true, ...more });
+  expect(await wait({ node: 'minion' })).toMatchObject({
+    result: false,
+    comment: expect.stringContaining('node is not supported'),
+  });
+  expect(await wait({ node: 'master' })).toMatchObject({ result: null });
+  expect(await minion.state('file.managed', 'f', { contents: 'x', beacon: true })).toMatchObject({ result: false });
+  expect(minion.tree()).toEqual({});
+});
+
+test.for(['16:10', '1.10', '007', 'yes'])('state.single writes %s as it was typed', async (word) => {
+  const minion = new FileMinion();
+  await minion.job('state.single', 'file.managed', minion.path('out/f'), `contents=${word}`);
+  expect(minion.read('out/f')).toBe(`${word}\n`);
+});
