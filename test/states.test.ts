@@ -243,3 +243,17 @@ test('without a daemon, a job is scheduled for a time as typed, and run_job runs
   expect((await call('schedule.job_status', 'nightly')).returned).toMatchObject({ when: '16:10' });
   expect([(await call('schedule.run_job', 'nightly')).code, existsSync(fleet.path('ran'))]).toEqual([0, true]);
 });
+
+test('a template is imported by its absolute path only within the roots', async ({ expect, onTestFinished }) => {
+  const importing = (path) => `{% from '@T@/${path}' import word %}{{ word }}: test.nop`;
+  const files = {
+    'salt/map.jinja': "{% set word = 'inside' %}",
+    'salted.jinja': "{% set word = 'outside' %}",
+    'salt/a.sls': importing('salt/map.jinja'),
+    'salt/b.sls': importing('salted.jinja'),
+    'salt/c.sls': importing('salt/../salted.jinja'),
+  };
+  const { call } = masterless(files, onTestFinished);
+  expect(Object.keys((await call('state.show_sls', 'a')).returned)).toEqual(['inside']);
+  expect([(await call('state.show_sls', 'b')).code, (await call('state.show_sls', 'c')).code]).toEqual([1, 1]);
+});

@@ -84,6 +84,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
   return {
     variables,
     insulation: rendering.insulation,
+    roots: runtime.config.file_roots.get(saltenv),
     jinjaOptions: withOldOptions(runtime, jinjaOptions),
     functions: {
       names: () => functions.keys(),

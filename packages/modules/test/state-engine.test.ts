@@ -90,7 +90,7 @@ test('a requested run changes nothing until it is carried out, once', async () =
 test('jinja functions give what a file comes to', async () => {
   const minion = minionWith({
     'salt/app/defaults.yaml': 'port: {{ 8 * 10 }}',
-    'salt/app/map.jinja': "{% import_yaml 'app/defaults.yaml' as app %}{% set all = {'app': app} %}",
+    'salt/app/map.jinja': "{% import_yaml tpldir ~ '/defaults.yaml' as app %}{% set all = {'app': app} %}",
   });
   expect(await minion.returnOf('jinja.import_yaml', 'app/defaults.yaml')).toEqual({ port: 80 });
   expect(await minion.returnOf('jinja.load_map', 'app/map.jinja', 'all')).toEqual({ app: { port: 80 } });

@@ -38,6 +38,8 @@ export interface TemplateContext {
   askMachine(filter: MachineFilter, callArguments: CallArguments): Promise<Value>;
   /** The text of a file of the tree, for `include` and `import`. Nothing if there is none. */
   load(path: string): Promise<string | undefined>;
+  /** The folders of the tree, where it is on a disk. */
+  readonly roots?: readonly string[] | undefined;
   /** Salt's `jinja_env` or `jinja_sls_env`: `trim_blocks`, `lstrip_blocks` and so on. */
   readonly jinjaOptions?: Dict | undefined;
   /** For a template that prints data from elsewhere. */

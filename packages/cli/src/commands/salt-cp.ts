@@ -7,7 +7,7 @@ import { EXIT, UsageError } from '../exit.ts';
 import { staticDisplay } from '../jobs/display.ts';
 import { reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint } from '../jobs/summary.ts';
-import { CLIENT_LOG_OPTIONS, CONFIG_OPTIONS, OUTPUT_OPTIONS } from '../options/common.ts';
+import { CLIENT_LOG_OPTIONS, CONFIG_OPTIONS, hidesNotices, OUTPUT_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { flag, option, read } from '../options/table.ts';
 import { readTarget, TARGET_OPTIONS, type Target } from '../options/target.ts';
@@ -75,7 +75,7 @@ export async function saltCp(argv: readonly string[]): Promise<number> {
       : await copyInChunks({ ...transfer, within: [target] }, payload, await selectMinions(client, target));
     staticDisplay(printer).finish?.(verdicts);
     const problem = complaint(tally(verdicts));
-    if (problem && options.logLevel !== 'quiet') warn(problem);
+    if (problem && !hidesNotices(options)) warn(problem);
     return exitCode() ?? (problem ? EXIT.failed : EXIT.ok);
   } catch (error) {
     return reportNoMatch(error, printer);

@@ -9,6 +9,7 @@ import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
+import { hidesNotices } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { readTarget, type Target } from '../options/target.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
@@ -71,7 +72,7 @@ function conclude({ options, config }: Invocation, verdicts: readonly Verdict[],
   }
   const problem = complaint(counts);
   if (!problem) return EXIT.ok;
-  if (options.logLevel !== 'quiet') warn(problem);
+  if (!hidesNotices(options)) warn(problem);
   if (!isBatch) return EXIT.failed;
   return passedThrough(
     verdicts.reduce<number>((highest, { result }) => Math.max(highest, result?.retcode ?? 0), EXIT.failed),

@@ -19,10 +19,14 @@ export const CONFIG_OPTIONS = {
 
 /** Commands that only talk to the master keep no log. */
 export const CLIENT_LOG_OPTIONS = {
-  logLevel: option('-l, --log-level LEVEL', logLevel, '"quiet" leaves out notices on standard error'),
+  logLevel: option('-l, --log-level LEVEL', logLevel, '"critical" and "quiet" leave out notices on standard error'),
   logFile: tolerated('--log-file FILE'),
   logFileLevel: tolerated('--log-file-level LEVEL'),
 };
+
+export function hidesNotices({ logLevel }: { readonly logLevel?: string | undefined }): boolean {
+  return logLevel === 'critical' || logLevel === 'quiet';
+}
 
 export const LOG_OPTIONS = {
   logLevel: option('-l, --log-level LEVEL', logLevel, `level on standard error: ${LOG_LEVELS.join(', ')}`),

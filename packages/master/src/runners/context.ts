@@ -64,5 +64,5 @@ export const defineRunner = definerFor<RunnerContext>();
 
 export const targetParams = {
   tgt: t.any.default('*').about('The minions to consider.'),
-  tgt_type: t.text.default('glob').about('How to read tgt: glob, list, pcre, grain, compound and so on.'),
+  tgt_type: t.text.defaultIfEmpty('glob').about('How to read tgt: glob, list, pcre, grain, compound and so on.'),
 };

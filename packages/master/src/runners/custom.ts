@@ -48,7 +48,7 @@ async function sync(kind: string, settings: Dict, context: RunnerContext): Promi
 
 export function syncRunners(): Runner[] {
   const params = {
-    saltenv: t.any.default('base').about('The environments to sync from.'),
+    saltenv: t.any.defaultIfEmpty('base').about('The environments to sync from.'),
     extmod_whitelist: t.any.optional().about('Sync only these: names separated by commas, or lists of names by kind.'),
     extmod_blacklist: t.any.optional().about('Do not sync these.'),
   };

@@ -18,7 +18,7 @@ function lister(name: string, summary: string, part: keyof FileListing): Runner 
   return defineRunner({
     name,
     summary,
-    params: { saltenv: environmentName.default('base'), backend },
+    params: { saltenv: environmentName.defaultIfEmpty('base'), backend },
     run: async (args, { stateTree }) => (await (await stateTree.current(args.backend)).list(args.saltenv))[part],
   });
 }

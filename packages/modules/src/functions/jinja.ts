@@ -38,7 +38,7 @@ export function jinjaFunctions(): ExecutionFunction[] {
         value: t.text.refined('the name of a variable', (name) => (/^\w+$/.test(name) ? name : undefined)),
       },
       run: ({ path, value }, context) =>
-        loadWith(`{% from path__ import ${value} as loaded with context %}`, { path__: path }, context),
+        loadWith(`{% from path__ import ${value} as loaded %}`, { path__: path }, context),
     }),
   ];
 }

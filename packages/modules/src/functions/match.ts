@@ -63,7 +63,7 @@ export function matchFunctions(): ExecutionFunction[] {
         tgt_type,
         minion_id,
         ...mergeOptions,
-        default: t.text.default('default').about('The key of the entry to take when none matches.'),
+        default: t.text.default('default').ifEmpty('').about('The key of the entry to take when none matches.'),
       },
       run(bound, context) {
         const found = [...bound.lookup].find(

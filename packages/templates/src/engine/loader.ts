@@ -47,7 +47,10 @@ export class TreeLoader implements Loader {
     });
   }
 
-  find(name: string, run: Run): Pending<TemplateSource | undefined> {
+  find(given: string, run: Run): Pending<TemplateSource | undefined> {
+    // An absolute path within a root is another way to name a file of the tree.
+    const root = this.context.roots?.find((folder) => given.startsWith(posix.join(folder, '/')));
+    const name = root === undefined ? given : posix.relative(root, given);
     const isRelative = /^\.\.?\//.test(name);
     // A template that is no file of the tree, or has been moved, still has the `tpldir` that its caller gave it.
     const folders = isRelative ? [posix.dirname(run.source.path), this.variables.get('tpldir')] : ['.'];
@@ -55,7 +58,7 @@ export class TreeLoader implements Loader {
       .filter((folder) => typeof folder === 'string')
       .map((folder) => posix.join(folder, name))
       .filter((path) => !leavesTree(path) && !path.startsWith('/'));
-    if (first === undefined) return fail(`the template '${name}' is outside the tree`);
+    if (first === undefined) return fail(`the template '${given}' is outside the tree`);
     if (name.startsWith('/')) return undefined;
     return after(
       this.read(first, run),
