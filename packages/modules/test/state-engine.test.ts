@@ -1,4 +1,4 @@
-import { dict, parseYaml } from '@muster/values';
+import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
 import { localFiles, runJobCall, SERVE_ALL } from '../src/index.ts';
 import { FileMinion } from './file-support.ts';
@@ -61,14 +61,15 @@ test('no_log leaves the shape of a result', async () => {
 test('a collection that is printed as a value of YAML reads back the same', async () => {
   const data = { key: 'one\ntwo\n', lines: ['a\nb', 'c:\\dir', `it's "so"`], nested: [{ 'k\tk': '\u0007é' }] };
   const minion = minionWith();
-  const render = (string) =>
-    runJobCall(minion, JOB, 'slsutil.renderer', {
-      args: [],
-      kwargs: dict({ string, default_renderer: 'jinja', d: data }),
-    });
-  for (const template of ['d: {{ d }}', 'd:\n  {{ d }}'])
-    expect(plain(parseYaml((await render(template)).return))).toEqual({ d: data });
-  expect((await render('x = {{ d.lines[:2] }}')).return).toBe("x = ['a\\nb', 'c:\\\\dir']");
+  const render = async (string, default_renderer) => {
+    const kwargs = dict({ string, default_renderer, d: data });
+    return plain((await runJobCall(minion, JOB, 'slsutil.renderer', { args: [], kwargs })).return);
+  };
+  for (const template of ['d: {{ d }}', 'd:\n  {{ d }}', '{% macro m() %}d: {{ d }}{% endmacro %}{{ m() }}'])
+    expect(await render(template, 'jinja|yaml')).toEqual({ d: data });
+  expect(await render('x: {{ d.lines[:1] }} {{ {1: d.key} }}', 'jinja')).toBe(
+    String.raw`x: ['a\nb'] {1: "one\ntwo\n"}`,
+  );
 });
 
 test('a requested run changes nothing until it is carried out, once', async () => {

@@ -70,7 +70,7 @@ export async function renderPipeline(
   const stages = stagesFor(source, options);
   let value: Value = text;
   let origins: Output | undefined;
-  for (const { name, argline } of stages) {
+  for (const [position, { name, argline }] of stages.entries()) {
     const renderer = options.renderers?.get(name);
     if (renderer) {
       value = await renderer(value, { path, argline, context });
@@ -78,7 +78,7 @@ export async function renderPipeline(
     } else if (typeof value !== 'string')
       refuse(source, `the renderer '${name}' takes text, but was given a ${typeName(value)}`);
     else if (name === 'jinja') {
-      origins = await renderToOutput({ path, text: value }, context);
+      origins = await renderToOutput({ path, text: value }, context, stages[position + 1]?.name === 'yaml');
       value = origins.text;
     } else value = readData(name as 'yaml' | 'json', value, source, origins);
   }

@@ -2,7 +2,7 @@ import { messageOf } from '@muster/values';
 import type { TemplateContext, TemplateSource } from './context.ts';
 import { compileTemplate } from './engine/compile.ts';
 import { TreeLoader, withoutByteOrderMark } from './engine/loader.ts';
-import type { Output } from './engine/output.ts';
+import { Output } from './engine/output.ts';
 import { renderPage } from './engine/page.ts';
 import { Run } from './engine/run.ts';
 import { RenderError } from './errors.ts';
@@ -17,12 +17,17 @@ function optionsFor(source: TemplateSource, context: TemplateContext, header: He
 }
 
 /** The rendered text, with a record of where each part of it came from. */
-export async function renderToOutput(source: TemplateSource, context: TemplateContext): Promise<Output> {
+export async function renderToOutput(
+  source: TemplateSource,
+  context: TemplateContext,
+  isYaml = false,
+): Promise<Output> {
   const text = withoutByteOrderMark(source.text);
   const header = readHeader(text);
   const options = optionsFor(source, context, header);
   const loader = new TreeLoader(context, options);
   const run = new Run(source, context, options, loader);
+  run.output = new Output(true, isYaml);
   try {
     await renderPage(compileTemplate(header?.rest ?? text, options, header?.line), run, loader.variables);
   } catch (error) {

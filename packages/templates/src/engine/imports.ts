@@ -63,7 +63,7 @@ function importModule(reference: Datum, withContext: boolean, scope: Scope): Pen
   return after(findRequired(reference, run), (source) => {
     const known = withContext ? undefined : loader.modules.get(source);
     if (known instanceof Module) return known;
-    const output = new Output(true);
+    const output = new Output(true, run.output.isYaml);
     const variables = withContext ? scope.snapshot() : loader.variablesFor(source);
     const top = run.within(source, 'imported from', () =>
       run.writingTo(output, () => renderPage(loader.compile(source), run, variables)),

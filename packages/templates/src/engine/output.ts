@@ -19,11 +19,15 @@ export class Output {
 
   private last = '';
 
-  constructor(private readonly keepsOrigins = false) {}
+  constructor(
+    private readonly keepsOrigins: boolean,
+    /** The text is going to be read as YAML. */
+    readonly isYaml: boolean,
+  ) {}
 
-  /** Whether the text ends in a colon or a dash, and white space. */
+  /** Whether it is YAML that ends in a colon or a dash, and white space. */
   get awaitsYamlValue(): boolean {
-    return /(:|(^|\s)-)$/.test(this.last.trimEnd().slice(-2)) && /\s/.test(this.last.slice(-1));
+    return this.isYaml && /(:|(^|\s)-)$/.test(this.last.trimEnd().slice(-2)) && /\s/.test(this.last.slice(-1));
   }
 
   write(text: string, source: TemplateSource, line: number, isLiteral: boolean): void {

@@ -18,7 +18,7 @@ const WORK_BETWEEN_CHECKS = 4096;
  */
 export class Run implements Host {
   line = 1;
-  output = new Output(true);
+  output = new Output(true, false);
   readonly callers: Caller[] = [];
   readonly functions: TemplateFunctions;
   readonly askMachine: Host['askMachine'];
@@ -107,7 +107,7 @@ export class Run implements Host {
   }
 
   capture(body: () => Pending<unknown>): Pending<string> {
-    const output = new Output();
+    const output = new Output(false, this.output.isYaml);
     return after(this.writingTo(output, body), () => output.text);
   }
 

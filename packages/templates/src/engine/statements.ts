@@ -133,11 +133,12 @@ function compileFor(node: NodeOf<'For'>): Execute {
 /** Runs `body` in a scope of its own, and hands what it wrote to `use` unless it left by `break` or `continue`. */
 function capturing(
   body: Execute,
-  keepsOrigins: boolean,
+  /** What the text is read as, if it is loaded. */
+  format: string | undefined,
   use: (output: Output, scope: Scope) => Pending<Jump>,
 ): Execute {
   return (scope) => {
-    const output = new Output(keepsOrigins);
+    const output = new Output(format !== undefined, format ? format === 'yaml' : scope.run.output.isYaml);
     return after(
       scope.run.writingTo(output, () => body(scope.inner())),
       (jump) => jump ?? use(output, scope),
@@ -147,7 +148,7 @@ function capturing(
 
 function compileCapture({ target, filters, body, lineno }: NodeOf<'Capture'>): Execute {
   const chain = filters.map((filter) => compileApplication(filter, findFilter));
-  return capturing(compileStatement(body), false, ({ text }, scope) => {
+  return capturing(compileStatement(body), undefined, ({ text }, scope) => {
     const { run } = scope;
     const filtered = chain.reduce<Pending<Datum>>(
       (value, apply) => after(value, (input) => apply(input, scope)),
@@ -162,7 +163,7 @@ function compileCapture({ target, filters, body, lineno }: NodeOf<'Capture'>): E
 }
 
 function compileLoad({ target, format, body }: NodeOf<'Load'>): Execute {
-  return capturing(compileStatement(body), true, (output, scope) => {
+  return capturing(compileStatement(body), format, (output, scope) => {
     const { source, callers } = scope.run;
     return assign(
       target,
