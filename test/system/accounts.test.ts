@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startMachine } from './machine.ts';
+import { startMachine, verdicts } from './machine.ts';
 
 const ACCOUNTS = 'cat /etc/{passwd,group,shadow}; ls /home';
 const KEY_FILES = 'find /home/alice /etc/ssh -type f -exec md5sum {} +';
@@ -118,4 +118,42 @@ test("stores a server's key if it has the fingerprint, where ssh finds it", asyn
   expect(await machine.sh('cat /home/alice/.ssh/known_hosts')).toMatch(/^\|1\|/);
   await machine.converge('127.0.0.1: {ssh_known_hosts.absent: [{user: alice}, {port: 2222}]}', KEY_FILES);
   expect((await machine.attempt(find)).status).toBe(1);
+});
+
+test('joins a group of the same name, keeps groups for empty arguments, and gives up on an impossible home', async () => {
+  const machine = await startMachine();
+  await machine.sh('groupadd -g 4200 app; useradd -G adm bob');
+  const results = await machine.apply(`
+app: {user.present: [uid: '']}
+unset: {user.present: [name: bob, createhome: False, groups: [bob], remove_groups: ]}
+none: {user.present: [name: bob, createhome: False, optional_groups: []]}
+shared: {user.present: [uid: 0, unique: ]}
+lost: {user.present: [home: /proc/none/lost]}`);
+  expect(verdicts(results)).toEqual({
+    app: 'true changed',
+    unset: 'true same',
+    none: 'true same',
+    shared: 'false same',
+    lost: 'false same',
+  });
+  expect(await machine.sh('id -g app; id -Gn bob')).toBe('4200\nbob adm');
+});
+
+test('a function that fails gives False to a template, and still fails a job', async () => {
+  const machine = await startMachine();
+  const calls = [
+    "group.add']('root')",
+    "group.delete']('none')",
+    "user.delete']('none')",
+    "shadow.del_password']('none')",
+  ];
+  const results = await machine.apply(
+    `answers: {test.nop: [name: "${calls.map((call) => `{{ salt['${call} }}`).join(' ')}"]}`,
+  );
+  expect(results.answers).toMatchObject({ name: 'False False False False' });
+  expect(await machine.attempt('salt-call --retcode-passthrough --out txt group.add root')).toMatchObject({
+    status: 1,
+    stdout: 'local: False\n',
+    stderr: expect.stringContaining('already exists'),
+  });
 });

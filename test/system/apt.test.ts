@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type Machine, startMachine } from './machine.ts';
+import { type Machine, startMachine, verdicts } from './machine.ts';
 import {
   CERTIFICATE,
   HIDDEN_ORIGIN,
@@ -168,4 +168,67 @@ drop: {alternatives.remove: [{name: demo}, {path: /opt/old}]}`;
   expect(await machine.call('alternatives.show_current', 'demo')).toBe('/opt/low');
   await machine.converge('demo: alternatives.auto', inspect);
   expect(await machine.sh('readlink -f /usr/local/bin/demo')).toBe('/opt/high');
+});
+
+test('respects holds, and removes packages that are only half there', async () => {
+  const machine = await subscribed(
+    [
+      ...packages('demo-held 1.0', 'demo-held 2.0', 'demo-raw 1.0'),
+      { name: 'demo-half', version: '1.0', script: 'exit 1' },
+    ],
+    'dpkg -i demo-held_1.0.deb; apt-mark hold demo-held; dpkg -i demo-half_1.0.deb || dpkg --unpack demo-raw_1.0.deb',
+  );
+  const results = await machine.apply(`
+refused: {pkg.latest: [name: demo-held, update_holds: False]}
+unset: {pkg.installed: [name: demo-held, version: '2.0', update_holds: ]}
+other: {pkg.held: [name: demo-held, version: '2.0']}
+same: {pkg.held: [name: demo-held, version: '1.0']}
+half: {pkg.purged: [pkgs: [demo-half, demo-raw]]}`);
+  expect(verdicts(results)).toEqual({
+    refused: 'false same',
+    unset: 'false same',
+    other: 'false same',
+    same: 'true same',
+    half: 'true changed',
+  });
+  expect(await machine.sh(STATUS)).toBe('hi demo-held 1.0');
+});
+
+/** Holds a lock as apt does, until a command has been seen to run twice. */
+const HOLD_LOCK = `
+import fcntl, os, sys, time
+with open(sys.argv[1], 'w') as lock:
+    fcntl.lockf(lock, fcntl.LOCK_EX)
+    if os.fork():
+        while open('/tmp/tries').read().count(sys.argv[2]) < 2: time.sleep(0.05)
+    else:
+        os.execvp('salt-call', ['salt-call', *sys.argv[3:]])
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))`;
+
+test('waits for the lock of the downloads, and for that which apt-mark needs', async () => {
+  const machine = await subscribed(packages('demo-app 1.0'), 'apt-get update; : >/tmp/tries');
+  for (const program of ['apt-get', 'apt-mark']) {
+    await machine.write(
+      `/usr/local/sbin/${program}`,
+      `#!/bin/sh\necho ${program} >>/tmp/tries; exec /usr/bin/${program} "$@"`,
+      '755',
+    );
+  }
+  await machine.sh('timeout 120 python3 - /var/cache/apt/archives/lock apt-get pkg.install demo-app', HOLD_LOCK);
+  await machine.sh('timeout 120 python3 - /var/lib/dpkg/lock-frontend apt-mark pkg.hold demo-app', HOLD_LOCK);
+  expect(await machine.sh(STATUS)).toBe('hi demo-app 1.0');
+});
+
+test("keeps a paragraph's own key, and bytes that are not UTF-8, when it edits sources", async () => {
+  const machine = await subscribed(packages('demo-app 1.0'));
+  const key = 'Signed-By:\n -----BEGIN PGP PUBLIC KEY BLOCK-----\n .\n /AAA\n -----END PGP PUBLIC KEY BLOCK-----\n';
+  const paragraph = (comps: string): string =>
+    `# caf\xe9\nTypes: deb\nURIs: file:/srv/x\nSuites: stable\nComponents: ${comps}\n${key}`;
+  await machine.write('/etc/apt/sources.list.d/x.sources', Buffer.from(paragraph('main old'), 'latin1'));
+  const results = await machine.apply(`
+deb file:/srv/x stable old: pkgrepo.absent
+deb file:/srv/x stable main: {pkgrepo.managed: [refresh: False]}
+deb file:/srv/x stable main new: {pkgrepo.managed: [refresh: False]}`);
+  expect(Object.values(verdicts(results))).toEqual(['true changed', 'true same', 'true changed']);
+  await machine.sh('cmp - /etc/apt/sources.list.d/x.sources', Buffer.from(paragraph('main new'), 'latin1'));
 });

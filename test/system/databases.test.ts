@@ -15,12 +15,14 @@ test('PostgreSQL clusters, roles, databases, schemas, extensions and privileges'
     'pg_lsclusters',
   );
   await machine.sh(`pg_ctlcluster -o '-c log_statement=all -c ssl=off' ${version} fresh start`);
+  await machine.sh('install -d -o postgres /srv/space');
   const psql = (sql) => `runuser -u postgres -- psql -XAt shop -c "${sql}"`;
   const inspect = 'runuser -u postgres -- pg_dumpall | grep -v restrict';
   const sls = (password, more = '') => `readers: postgres_group.present
 app: {postgres_user.present: [password: ${JSON.stringify(password)}, createdb: true, groups: readers, valid_until: '2099-01-01']}
 legacy: {postgres_user.present: [password: old, encrypted: md5]}
-shop: {postgres_database.present: [owner: app, encoding: utf-8]}
+space: {postgres_tablespace.present: [directory: /srv/space, owner: app, options: {seq_page_cost: ${password.length}}]}
+shop: {postgres_database.present: [owner: app, encoding: utf-8, tablespace: space]}
 sales: {postgres_schema.present: [dbname: shop, owner: app]}
 hstore: {postgres_extension.present: [maintenance_db: shop]}
 connect: {postgres_privileges.present: [name: readers, object_name: shop, object_type: database, privileges: [ALL]]}
@@ -36,6 +38,7 @@ function: {postgres_privileges.present: [name: readers, object_name: f(int), obj
 member: {postgres_privileges.present: [name: legacy, object_name: readers, object_type: group]}`;
   expect(await machine.converge(sls(AWKWARD, grants), inspect)).toMatchObject({
     app: { app: { password: true } },
+    space: { space: { options: { seq_page_cost: AWKWARD.length } } },
     tables: { readers: 'Present' },
     function: { readers: 'Present' },
     member: { legacy: 'Present' },
@@ -60,10 +63,15 @@ shop: {postgres_database.present: [owner: legacy, owner_recurse: true]}`,
     /^legacy\|.*readers=r\/legacy/,
   );
   const gone = await machine.converge(
-    'hstore: {postgres_extension.absent: [maintenance_db: shop]}\nshop: postgres_database.absent\napp: postgres_user.absent',
+    'hstore: {postgres_extension.absent: [maintenance_db: shop]}\nshop: postgres_database.absent\nspace: postgres_tablespace.absent\napp: postgres_user.absent',
     inspect,
   );
-  expect(gone).toEqual({ hstore: { hstore: 'Absent' }, shop: { shop: 'Absent' }, app: { app: 'Absent' } });
+  expect(gone).toEqual({
+    hstore: { hstore: 'Absent' },
+    shop: { shop: 'Absent' },
+    space: { space: 'Absent' },
+    app: { app: 'Absent' },
+  });
 });
 
 test('MariaDB users, databases, grants and queries', async () => {
@@ -102,6 +110,16 @@ everything: {mysql_grants.present: [grant: all, database: '*.*', user: "o'brien\
   ).toBe(true);
   expect(await machine.call('mysql.db_tables', 'shop_db')).toEqual(['orders']);
   expect(await machine.sh('cat /tmp/db/all.log')).not.toMatch(/'first'|pass; --/);
+
+  const queries = `
+once: {mysql_query.run: [database: shop_db, query: 'insert into orders values (7);', output: /tmp/once, overwrite: False]}
+file: {mysql_query.run: [database: shop_db, query: select id from orders, output: /tmp/rows, overwrite: False]}
+grain: {mysql_query.run: [database: , check_db_exists: False, query: select 1 as n, output: grain, grain: sql, key: one, overwrite: False]}`;
+  expect(await machine.converge(queries, 'cat /tmp/once')).toMatchObject({
+    grain: { query: 'Executed. Output into grain: sql:one' },
+  });
+  expect(await machine.sh('cat /tmp/once /tmp/rows')).toBe('rows affected:1\nid:7');
+  expect(await machine.call('grains.get', 'sql:one:results')).toEqual([{ n: '1' }]);
 
   await machine.converge('less: {mysql_grants.absent: [grant: insert, database: shop_db.*, user: app]}', inspect);
   await machine.converge(

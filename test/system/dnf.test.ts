@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startMachine } from './machine.ts';
+import { startMachine, verdicts } from './machine.ts';
 import {
   CERTIFICATE,
   HIDDEN_ORIGIN,
@@ -80,3 +80,18 @@ test.each([HIDDEN_ORIGIN, HIDDEN_SECURE_ORIGIN])(
     expect(state?.comment).not.toContain(PROXY_PASSWORD);
   },
 );
+
+test('refuses to hold an unknown package, lifts excludes, and passes options to an upgrade', async () => {
+  const machine = await startMachine({ config: RED_HAT });
+  await publishRpms(machine, packages('demo-app 1.0-1', 'demo-app 2.0-1'));
+  await machine.write(
+    '/etc/yum.repos.d/local.repo',
+    '[local]\nbaseurl=file:///srv/www/rpm\ngpgcheck=0\nexcludepkgs=demo-app-1*\n',
+  );
+  const results = await machine.apply(`
+nosuch: pkg.held
+demo-app: {pkg.installed: [version: 1.0-1, disableexcludes: all, refresh: False]}
+others: {pkg.uptodate: [exclude: demo-app]}`);
+  expect(verdicts(results)).toEqual({ nosuch: 'false same', 'demo-app': 'true changed', others: 'true same' });
+  expect(await machine.sh('rpm -qa')).toBe('demo-app-1.0-1.noarch');
+});

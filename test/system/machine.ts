@@ -117,6 +117,12 @@ function hasChanges({ changes }: StateResult): boolean {
   return Object.keys(changes).length > 0;
 }
 
+/** For each state, its result and whether it changed anything. */
+export function verdicts(results: Results): Record<string, string> {
+  const verdictOf = (state: StateResult): string => `${state.result} ${hasChanges(state) ? 'changed' : 'same'}`;
+  return Object.fromEntries(Object.entries(results).map(([id, state]) => [id, verdictOf(state)]));
+}
+
 function select(results: Results, wanted: (state: StateResult, id: string) => boolean): Results {
   return Object.fromEntries(Object.entries(results).filter(([id, state]) => wanted(state, id)));
 }

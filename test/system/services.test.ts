@@ -114,3 +114,28 @@ test('finishes installing a package that kills the service which is installing i
     .poll(async () => (await machine.attempt('ls /tmp/configured; dpkg -s demo-agent')).stdout)
     .toContain('install ok installed');
 });
+
+test('loads a watched change in a run that also enables or unmasks the service', async () => {
+  const machine = await startMachine({ init: 'systemd' });
+  for (const name of ['web', 'cache']) await machine.write(`/lib/systemd/system/${name}.service`, unit(name));
+  await machine.sh('systemctl daemon-reload; systemctl start web cache; systemctl mask cache');
+  const sls = watchers('one').replace('{reload: True}', '{unmask: True}');
+  await machine.converge(sls, 'cat /tmp/*.log');
+  expect(await machine.sh('echo $(cat /tmp/web.log) / $(cat /tmp/cache.log); systemctl is-enabled web cache')).toBe(
+    'start start / start start\nenabled\ndisabled',
+  );
+});
+
+test('enables and disables an indirect unit by the units that it names', async () => {
+  const machine = await startMachine({ init: 'systemd' });
+  const folder = '/lib/systemd/system';
+  await machine.write(`${folder}/web.service`, unit('web', '[Install]\nAlso=web.socket cache.service\n'));
+  await machine.write(`${folder}/web.socket`, `[Socket]\nListenStream=/run/web\n${INSTALL}`);
+  await machine.write(`${folder}/cache.service`, unit('cache'));
+  await machine.sh('systemctl enable cache');
+  const inspect = 'systemctl is-enabled web web.socket cache || true';
+  await machine.converge('web: service.enabled', inspect);
+  expect(await machine.sh(inspect)).toBe('indirect\nenabled\nenabled');
+  await machine.converge('web: service.disabled', inspect);
+  expect(await machine.sh(inspect)).toBe('indirect\ndisabled\ndisabled');
+});

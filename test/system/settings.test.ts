@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startMachine } from './machine.ts';
+import { startMachine, verdicts } from './machine.ts';
 
 test('a crontab keeps what people wrote, and a random minute is drawn once', async () => {
   const machine = await startMachine();
@@ -46,7 +46,7 @@ old: alias.absent`,
     old: { alias: 'old' },
   });
   expect(await machine.sh('iconv -f latin1 /tmp/hosts')).toBe(
-    '127.0.0.1\t\tlocalhost\n\n# café\n192.0.2.7\t\tdb\t\t# primary\n2001:db8::7\t\tdb\t\t# primary',
+    '127.0.0.1\t\tlocalhost\r\n\r\n# café\r\n192.0.2.7\t\tdb\t\t# primary\r\n2001:db8::7\t\tdb\t\t# primary\r',
   );
   expect(await machine.sh('cat /etc/aliases')).toBe('# mail\nteam: ann,\n  bob\nroot: bob # on call');
 });
@@ -154,4 +154,93 @@ test('the machine describes its interfaces, routes and processes', async () => {
   expect(await machine.call('status.pid', '^sleep 6')).toBe(String(pids[0]));
   expect(await machine.call('ps.pkill', 'sleep')).toEqual({ killed: pids });
   await expect.poll(() => machine.call('ps.pgrep', 'sleep 600', 'full=True')).toBe(null);
+});
+
+test('a crontab keeps bytes that are not UTF-8, and a job that gains an identifier runs once', async () => {
+  const machine = await startMachine();
+  await machine.sh("printf '# caf\\xe9\\n0 0 * * * echo \\xe9\\r\\n' | tee /tmp/own | crontab -");
+  await machine.apply('backup: {cron.present: [hour: 1]}\nwarm: {cron.present: [special: "@reboot"]}');
+  await machine.converge(
+    `named: {cron.present: [name: backup, hour: 2, identifier: nightly]}
+sync: {cron.present: [hour: 3]}
+second: {cron.present: [name: sync, hour: 4, identifier: late]}
+warm: {cron.absent: [special: "@daily"]}`,
+    'crontab -l',
+  );
+  await machine.sh('sed -n 4,5p /var/spool/cron/crontabs/root | cmp - /tmp/own');
+  expect(await machine.sh("crontab -l | sed 1,2d | grep -v '^#'")).toBe(
+    '* 2 * * * backup\n* 3 * * * sync\n* 4 * * * sync\n@reboot warm',
+  );
+});
+
+test('cron.file heeds replace, source_hash and backup', async () => {
+  const machine = await startMachine();
+  await machine.sh("echo '@daily old' | crontab -; echo '@daily new' >/tmp/tab");
+  const results = await machine.apply(`
+kept: {cron.file: [name: /tmp/tab, replace: False]}
+unset: {cron.file: [name: /tmp/tab, replace: ]}
+forged: {cron.file: [name: /tmp/tab, source_hash: ${'0'.repeat(64)}]}
+first: {cron.file: [name: /tmp/tab, replace: False, user: nobody]}
+saved: {cron.file: [name: /tmp/tab, backup: minion, source_hash: ${await machine.sh('sha256sum </tmp/tab | cut -c-64')}]}`);
+  expect(verdicts(results)).toEqual({
+    kept: 'true same',
+    unset: 'true same',
+    forged: 'false same',
+    first: 'true changed',
+    saved: 'true changed',
+  });
+  expect(await machine.sh('crontab -l; cat /var/cache/salt/minion/file_backup/crontabs/root_*')).toBe(
+    '@daily new\n@daily old',
+  );
+});
+
+test('a device that is missing is not taken for the one that is mounted', async () => {
+  const machine = await startMachine();
+  await machine.sh(': >/etc/fstab; mkdir /mnt/{t,empty}; mount -t tmpfs -o size=1m scratch /mnt/t; touch /mnt/t/kept');
+  const results = await machine.apply(`
+uuid: {mount.mounted: [name: /mnt/t, device: UUID=0000-0000, fstype: ext4]}
+path: {mount.mounted: [name: /mnt/t, device: /dev/sdz9, fstype: ext4]}
+bind: {mount.mounted: [name: /mnt/t, device: /none, fstype: none, opts: bind]}
+nofail: {mount.mounted: [name: /mnt/empty, device: /dev/sdz9, fstype: ext4, opts: nofail]}
+blank: {mount.mounted: [name: /mnt/t, device: '', fstype: tmpfs]}
+gone: {mount.unmounted: [name: /mnt/t, device: /dev/sdz9]}
+function: {module.run: [name: mount.umount, m_name: /mnt/t, device: /dev/sdz9]}
+other: {mount.unmounted: [name: /mnt/t, device: 'server:/export']}
+pattern: {mount.mounted: [name: /mnt/t, device: 'server:/x', fstype: nfs, persist: False, device_name_regex: [scr]]}
+key: {mount.mounted: [name: /mnt/t, device: tmpfs, fstype: tmpfs, persist: False, opts: size=2m, extra_mount_invisible_keys: [size]]}`);
+  const refused = ['uuid', 'path', 'bind', 'nofail', 'blank', 'gone', 'function'].map((id) => [id, 'false same']);
+  expect(verdicts(results)).toEqual({
+    ...Object.fromEntries(refused),
+    other: 'true same',
+    pattern: 'true same',
+    key: 'true same',
+  });
+  expect(await machine.sh('cat /etc/fstab; ls /mnt/t')).toBe('kept');
+  const watched = await machine.apply(`
+/tmp/changed: {file.managed: [contents: x]}
+/mnt/t: {mount.mounted: [device: tmpfs, fstype: tmpfs, opts: nr_inodes=50, watch: [/tmp/changed]]}`);
+  expect(watched['/mnt/t']?.changes).toEqual({ umount: expect.stringContaining('watched'), persist: 'new' });
+  expect(await machine.call('mount.active', 'True')).toMatchObject({
+    '/mnt/t': { root: '/', superopts: expect.arrayContaining(['nr_inodes=50']) },
+  });
+  expect(await machine.call('mount.umount', '/mnt/t', 'scratch')).toBe(true);
+});
+
+test('iptables.delete removes every copy, and fails for a rule that iptables cannot read', async () => {
+  const machine = await startMachine();
+  await machine.sh('for port in 22 22 80; do iptables -A INPUT -p tcp --dport $port -j ACCEPT; done');
+  const results = await machine.apply(`
+twice: {iptables.delete: [chain: INPUT, proto: tcp, dport: 22, jump: ACCEPT]}
+garbled: {iptables.delete: [chain: INPUT, proto: tcp, dprot: 80, jump: ACCEPT]}
+chain: {iptables.delete: [chain: none, jump: ACCEPT]}
+target: {iptables.delete: [chain: INPUT, jump: none]}
+empty: {iptables.flush: [chain: ]}`);
+  expect(verdicts(results)).toEqual({
+    twice: 'true changed',
+    garbled: 'false same',
+    chain: 'true same',
+    target: 'true same',
+    empty: 'false same',
+  });
+  expect(await machine.sh('iptables -S INPUT')).toBe('-P INPUT ACCEPT\n-A INPUT -p tcp -m tcp --dport 80 -j ACCEPT');
 });

@@ -26,7 +26,7 @@ const FAILED = 1;
 export function contextFor(
   runtime: MinionRuntime,
   job: JobSummary | undefined,
-  setRetcode: (retcode: number) => void,
+  setRetcode: FunctionContext['setRetcode'],
 ): FunctionContext {
   return {
     config: runtime.config,
@@ -61,14 +61,15 @@ export async function callForRetcode(
   runtime: MinionRuntime,
   fun: string,
   callArguments: CallArguments,
-): Promise<{ value: Value; retcode: number }> {
+): Promise<{ value: Value; retcode: number; reason: string | undefined }> {
   const callable = runtime.functions.get(fun);
   if (!callable) throw unknownFunction(runtime, fun);
   let retcode = 0;
-  const context = contextFor(runtime, undefined, (code) => {
-    retcode = code;
+  let reason: string | undefined;
+  const context = contextFor(runtime, undefined, (code, why) => {
+    [retcode, reason] = [code, why];
   });
-  return { value: await callable.invoke(callArguments, context), retcode };
+  return { value: await callable.invoke(callArguments, context), retcode, reason };
 }
 
 /** The same for a template or another function, which has no use for the return code. */

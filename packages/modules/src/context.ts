@@ -83,6 +83,6 @@ export interface FunctionContext extends MinionRuntime {
   readonly job: JobSummary | undefined;
   /** Calls another function. Its errors are thrown, and its return code is not passed on. */
   call(name: string, callArguments: CallArguments): Promise<Value>;
-  /** Marks the call as failed, or not, while it still returns a value. */
-  setRetcode(retcode: number): void;
+  /** Marks the call as failed, or not, while it still returns a value. With a `reason`, `module.run` fails too. */
+  setRetcode(retcode: number, reason?: string): void;
 }

@@ -65,6 +65,11 @@ export function anyValue(fallback: Value, description: string): Schema<Value> {
   return t.any.default(fallback).ifEmpty(null).about(description);
 }
 
+/** Optional, and also left out by empty text, which is what a template writes for a value that it lacks. */
+export function unlessBlank<T>(schema: Schema<T>): Schema<T | undefined> {
+  return new Schema({ ...schema.optional().traits, emptyTexts: [''] });
+}
+
 /** A parameter that Salt has and does not read. */
 export const unused: Schema<Value | undefined> = new Schema({ ...t.any.optional().traits, gap: 'unused' });
 

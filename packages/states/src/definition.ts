@@ -64,7 +64,8 @@ type StateArguments = ReadonlyMap<string, Value>;
 
 /** A row in the table of state functions. It is given only the arguments that it declares, unless it takes `keywords`. */
 export interface StateFunction<Context> extends Description, Signature {
-  plan(args: StateArguments, context: Context): Promise<Plan>;
+  /** `watched` is for a state whose own change does not stand in for a reaction, since it then gets no call of `react`. */
+  plan(args: StateArguments, context: Context, watched?: Trigger): Promise<Plan>;
   /** Salt's `mod_watch`: what to do when a watched state changed and this one did not. */
   readonly react?: ((args: StateArguments, context: Context, trigger: Trigger) => Promise<Plan>) | undefined;
 }
@@ -74,7 +75,7 @@ export interface StateDefinition<Context, P extends Fields> extends Description 
   readonly params: P;
   /** Whether other arguments are meaningful to it, rather than mistakes to warn of. */
   readonly keywords?: boolean;
-  plan(args: BoundArguments<P, Record<never, never>, never>, context: Context): Plan | Promise<Plan>;
+  plan(args: BoundArguments<P, Record<never, never>, never>, context: Context, watched?: Trigger): Plan | Promise<Plan>;
   react?(
     args: BoundArguments<P, Record<never, never>, never>,
     context: Context,
@@ -90,7 +91,7 @@ export function stateDefinerFor<Context>() {
       bindArguments<P, Record<never, never>, never>(definition, { args: [], kwargs });
     return {
       ...definition,
-      plan: async (args, context) => definition.plan(bind(args), context),
+      plan: async (args, context, watched) => definition.plan(bind(args), context, watched),
       react: react && (async (args, context, trigger) => react(bind(args), context, trigger)),
     };
   };

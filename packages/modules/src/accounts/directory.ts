@@ -95,6 +95,11 @@ export class Directory {
     return this.#local('group').map(groupOf);
   }
 
+  /** Whether useradd by default gives a new user a group of the same name. */
+  makesUserGroups(): boolean {
+    return /^\s*USERGROUPS_ENAB\s+"?yes\b/im.test(readFileIfPresent(join(this.root ?? '/', 'etc/login.defs')) ?? '');
+  }
+
   shadows(): ShadowInfo[] {
     return this.#local('shadow').map(([name = '', passwd = '', ...ages]) => {
       const days = (index: number): number => (ages[index] ? Number(ages[index]) : -1);

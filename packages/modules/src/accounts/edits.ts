@@ -22,6 +22,9 @@ export interface NewUser {
 export function gecosText(gecos: Partial<Gecos>): string {
   const parts = GECOS_FIELDS.map((name) => {
     const text = field(gecos[name] ?? '', name);
+    // A command line cannot carry such bytes, and usermod rewrites all the parts at once.
+    if (text.includes('\uFFFD'))
+      throw new ExecutionError(`the ${name} is not UTF-8 and would be damaged, so give it too`);
     // Only the last part can hold the separator.
     if (name !== 'other' && text.includes(',')) throw new ExecutionError(`the ${name} must not contain a comma`);
     return text;
@@ -37,7 +40,8 @@ export function homePath(home: string): string {
 export async function addUser(directory: Directory, user: NewUser): Promise<void> {
   const { name, uid, gid, groups = [], home, shell, createhome, usergroup } = user;
   // useradd refuses to make a group that exists, so a user who is to have it joins it.
-  const ownGroup = gid === undefined && usergroup && (await directory.group(name)) ? name : undefined;
+  const wantsOwnGroup = gid === undefined && (usergroup ?? directory.makesUserGroups());
+  const ownGroup = wantsOwnGroup && (await directory.group(name)) ? name : undefined;
   const primary = gid ?? ownGroup;
   const args = [
     ...valued('-u', uid),

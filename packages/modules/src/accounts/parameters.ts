@@ -1,5 +1,5 @@
 import { type Schema, str, t } from '@muster/values';
-import { textList } from '../parameters.ts';
+import { flag, moot, textList, unsupported } from '../parameters.ts';
 
 /** Templates often give a number as text. */
 export const wholeNumber: Schema<number> = t.custom('a whole number', (value) =>
@@ -25,3 +25,12 @@ export const day: Schema<number> = t.text.refined('days since 1970, or YYYY-MM-D
 });
 
 export const root: Schema<string | undefined> = t.text.optional().about('Acts on the system under this folder.');
+
+export const local = unsupported(false, 'It needs the tools of libuser.');
+
+export const loginclass = moot('Only the BSDs have login classes.');
+
+export const refresh = moot('The accounts are read afresh on every call.');
+
+/** An empty value does not let an id be shared. */
+export const unique = flag.defaultIfEmpty(true).about('False allows a uid that another user has.');

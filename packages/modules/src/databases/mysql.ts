@@ -1,12 +1,15 @@
 import { type InferFields, t } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
+import { encodeText } from '../files/text.ts';
 import { settingOf } from '../functions/config.ts';
 import { withScratch } from '../host/scratch.ts';
 import { complaintOf, hasTool, tryTool } from '../host/tool.ts';
-import { unused } from '../parameters.ts';
+import { moot, textList, unsupported, unused } from '../parameters.ts';
 
 const optional = t.text.optional();
+
+const STANDING_FLAGS = ['multi_statements', 'multi_results'];
 
 export const connectionParameters = {
   connection_host: optional.about('Like the others, this falls back on the setting mysql.host.'),
@@ -16,11 +19,21 @@ export const connectionParameters = {
   connection_unix_socket: optional,
   connection_default_file: optional,
   connection_db: optional,
-  connection_charset: unused,
+  connection_default_group: unsupported('client'),
+  connection_charset: moot('The connection always uses utf8mb4, which holds all text.'),
+  client_flags: textList
+    .refined(`some of ${STANDING_FLAGS.join(', ')}`, (names) =>
+      names.every((name) => STANDING_FLAGS.includes(name)) ? names : undefined,
+    )
+    .optional()
+    .about('Several statements are always allowed. Other flags are not supported.'),
   connection_use_unicode: unused,
 };
 
 export type Connection = Partial<InferFields<typeof connectionParameters>>;
+
+export type QueryResult =
+  { 'rows affected': number } | { 'rows returned': number; columns: string[]; results: string[][] };
 
 /** The server or its client is not there, which an earlier state may be about to change. */
 export class NoServerError extends ExecutionError {}
@@ -56,7 +69,10 @@ export class Mysql {
   }
 
   #setting(key: 'host' | 'port' | 'user' | 'pass' | 'unix_socket' | 'default_file' | 'db'): string | undefined {
-    return this.connection[`connection_${key}`] ?? settingOf(this.runtime, `mysql.${key}`);
+    // A file of options that the call names must not be overridden by the minion's settings.
+    const general = this.connection.connection_default_file ? undefined : settingOf(this.runtime, `mysql.${key}`);
+    const value = this.connection[`connection_${key}`] ?? general;
+    return value === '' ? undefined : value;
   }
 
   #optionsFile(): string {
@@ -95,7 +111,7 @@ export class Mysql {
         '--default-character-set=utf8mb4',
         ...(database ? [`--database=${database}`] : []),
       ];
-      return tryTool(this.runtime, [program, file, ...options], { stdin: `${sql}\n`, user: '' });
+      return tryTool(this.runtime, [program, file, ...options], { stdin: encodeText(`${sql}\n`), user: '' });
     });
     if (result.retcode !== 0) {
       // The client repeats a statement that fails, and that may hold a password.
@@ -108,6 +124,17 @@ export class Mysql {
       .split('\n')
       .slice(0, -1)
       .map((line) => line.split('\t').map(unescaped));
+  }
+
+  /** Runs the user's SQL. Gives the rows that it selects, or else how many its last statement changed. */
+  async query(sql: string, database: string): Promise<QueryResult> {
+    const delimiter = [...sql.matchAll(/^[ \t]*delimiter[ \t]+(\S+)/gim)].at(-1)?.[1] ?? ';';
+    const table = await this.table(`${sql}\n${delimiter}\nSELECT ROW_COUNT()`, database);
+    const affected = Number(table.at(-1)?.[0]);
+    const [columns = [], ...results] = table.slice(0, -2);
+    return columns.length === 0 && affected >= 0
+      ? { 'rows affected': affected }
+      : { 'rows returned': results.length, columns, results };
   }
 
   /** For our own statements, whose literals count on backslashes being escapes. */

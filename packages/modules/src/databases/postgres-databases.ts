@@ -31,3 +31,9 @@ export function reownStatement(owner: string): string {
   ];
   return `SELECT format('ALTER %s OWNER TO %I', object, ${literal(owner)}) FROM (${objects.join(' UNION ALL ')}) q \\gexec`;
 }
+
+/** A database cannot be dropped while sessions use it, so they are ended first. */
+export function dropDatabaseStatements(name: string): string {
+  return `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = ${literal(name)} AND pid <> pg_backend_pid();
+    DROP DATABASE ${identifier(name)}`;
+}

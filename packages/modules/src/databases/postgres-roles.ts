@@ -1,6 +1,6 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { type InferFields, t } from '@muster/values';
-import { flag, spelledTruth, textList } from '../parameters.ts';
+import { flag, spelledTruth, textList, unlessBlank } from '../parameters.ts';
 import { identifier, literal, type Postgres } from './postgres.ts';
 
 const SCRAM_ITERATIONS = 4096;
@@ -29,7 +29,7 @@ export const roleParameters = {
     )
     .optional()
     .about("By default, the server's password_encryption."),
-  valid_until: t.text.optional(),
+  valid_until: unlessBlank(t.text),
   groups: textList.default([]),
 };
 
@@ -38,6 +38,8 @@ export type WantedRole = InferFields<typeof roleParameters> & {
   /** False removes the password. */
   readonly password: string | false | undefined;
   readonly refresh_password?: boolean;
+  /** Only for a new role. */
+  readonly connlimit?: number | undefined;
 };
 
 function scramOf(password: string, salt: Buffer, iterations: number): string {
@@ -99,7 +101,8 @@ export async function roleEdit(server: Postgres, wanted: WantedRole, isUser: boo
     differences.valid_until = valid_until;
     clauses.push(`VALID UNTIL ${literal(valid_until)}`);
   }
-  if (wanted.password !== undefined) {
+  if (wanted.connlimit !== undefined) clauses.push(`CONNECTION LIMIT ${wanted.connlimit}`);
+  if (wanted.password !== undefined && wanted.password !== '') {
     const secret =
       stored && !wanted.refresh_password
         ? await server.row<{ rolpassword: string | null }>(

@@ -39,15 +39,15 @@ export class Postgres {
   async run(sql: string, options: readonly string[] = []): Promise<string> {
     const { runtime, connection } = this;
     const setting = (key: string): string | undefined => settingOf(runtime, `postgres.${key}`) || undefined;
-    const host = connection.db_host ?? setting('host');
-    const password = connection.db_password ?? setting('pass');
+    const host = connection.db_host || setting('host');
+    const password = connection.db_password || setting('pass');
     if (sql.includes('\0')) throw new ExecutionError('a statement cannot hold a null character');
     const env = {
       PGHOST: host,
-      PGPORT: connection.db_port ?? setting('port'),
-      PGUSER: connection.db_user ?? setting('user'),
+      PGPORT: connection.db_port || setting('port'),
+      PGUSER: connection.db_user || setting('user'),
       PGPASSWORD: password,
-      PGDATABASE: connection.maintenance_db ?? setting('maintenance_db') ?? 'postgres',
+      PGDATABASE: connection.maintenance_db || setting('maintenance_db') || 'postgres',
       PGCLIENTENCODING: 'UTF8',
       PGCONNECT_TIMEOUT: '30',
     };
@@ -61,7 +61,7 @@ export class Postgres {
       'VERBOSITY=terse',
       ...options,
     ];
-    const user = connection.user ?? runtime.runas ?? (!host || host.startsWith('/') ? 'postgres' : undefined);
+    const user = connection.user || runtime.runas || (!host || host.startsWith('/') ? 'postgres' : undefined);
     const result = await tryTool(runtime, argv, { user, env, stdin: sql }).catch((error) => {
       throw error instanceof ExecutionError ? new NoServerError(error.message) : error;
     });

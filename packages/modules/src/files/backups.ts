@@ -27,10 +27,10 @@ export function keepsBackups({ config }: MinionRuntime, asked: string | undefine
   return [asked, config.backup_mode].some((mode) => mode === 'minion' || mode === 'both');
 }
 
-export async function backUpInCache(runtime: MinionRuntime, path: string): Promise<void> {
-  const folder = backupFolder(runtime, path);
+export async function backUpInCache(runtime: MinionRuntime, path: string, filedAs = path): Promise<void> {
+  const folder = backupFolder(runtime, filedAs);
   makeFolders(runtime.config.cachedir);
   // The original may have been protected by its folder alone.
   makeFolders(folder, { mode: 0o700 });
-  await copyAside(path, join(folder, `${basename(path)}_${stampOf(new Date())}`));
+  await copyAside(path, join(folder, `${basename(filedAs)}_${stampOf(new Date())}`));
 }

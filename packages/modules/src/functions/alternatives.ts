@@ -2,6 +2,7 @@ import { t } from '@muster/values';
 import { wholeNumber } from '../accounts/parameters.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { actOnChoice, actOnGroup, currentChoice, findLinkGroup, installAlternative } from '../host/alternatives.ts';
+import { orReason } from './failures.ts';
 
 export function alternativesFunctions(): ExecutionFunction[] {
   const [name, path] = [t.text, t.text];
@@ -25,7 +26,7 @@ export function alternativesFunctions(): ExecutionFunction[] {
       summary: "Return the system's own description of an alternative.",
       example: 'editor',
       params: { name },
-      run: ({ name }, context) => actOnGroup(context, 'display', name),
+      run: ({ name }, context) => orReason(context, () => actOnGroup(context, 'display', name)),
     }),
     defineFunction({
       name: 'alternatives.check_exists',
@@ -44,25 +45,25 @@ export function alternativesFunctions(): ExecutionFunction[] {
       summary: 'Add a choice to an alternative.',
       example: 'editor /usr/bin/editor /usr/bin/vim 50',
       params: { name, link: t.text, path, priority: wholeNumber },
-      run: (args, context) => installAlternative(context, args),
+      run: (args, context) => orReason(context, () => installAlternative(context, args)),
     }),
     defineFunction({
       name: 'alternatives.remove',
       summary: 'Withdraw a choice from an alternative.',
       params: { name, path },
-      run: ({ name, path }, context) => actOnChoice(context, 'remove', name, path),
+      run: ({ name, path }, context) => orReason(context, () => actOnChoice(context, 'remove', name, path)),
     }),
     defineFunction({
       name: 'alternatives.set',
       summary: 'Point an alternative at one of its choices, whatever the priorities.',
       params: { name, path },
-      run: ({ name, path }, context) => actOnChoice(context, 'set', name, path),
+      run: ({ name, path }, context) => orReason(context, () => actOnChoice(context, 'set', name, path)),
     }),
     defineFunction({
       name: 'alternatives.auto',
       summary: 'Let an alternative follow the priorities again.',
       params: { name },
-      run: ({ name }, context) => actOnGroup(context, 'auto', name),
+      run: ({ name }, context) => orReason(context, () => actOnGroup(context, 'auto', name)),
     }),
   ];
 }

@@ -1,6 +1,7 @@
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { oneWord } from '../settings/lines.ts';
 import { type ApachePart, isEnabledInApache, switchInApache } from '../tools/apache.ts';
+import { trueOrReason } from './failures.ts';
 
 function functionsFor(part: ApachePart): ExecutionFunction[] {
   const params = { [part]: oneWord };
@@ -10,7 +11,13 @@ function functionsFor(part: ApachePart): ExecutionFunction[] {
       name: `apache.a2${isOn ? 'en' : 'dis'}${part}`,
       summary: `${isOn ? 'Enable' : 'Disable'} an Apache ${part}.`,
       params,
-      run: async (bound, context) => (await switchInApache(context, part, nameIn(bound), isOn)).trim(),
+      async run(bound, context) {
+        const name = nameIn(bound);
+        const outcome = await trueOrReason(context, () => switchInApache(context, part, name, isOn));
+        const noun = part.replace(/^./, (letter) => letter.toUpperCase());
+        const Status = outcome === true ? `${noun} ${name} ${isOn ? 'enabled' : 'disabled'}` : outcome;
+        return { Name: `Apache2 ${isOn ? 'Enable' : 'Disable'} ${noun}`, [noun]: name, Status };
+      },
     });
   return [
     switching(true),

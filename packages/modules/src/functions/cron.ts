@@ -1,11 +1,11 @@
 import { type Plain, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { flag } from '../parameters.ts';
+import { flag, unlessBlank } from '../parameters.ts';
 import {
   type CronJob,
   type Crontab,
-  findJob,
+  predecessorsOf,
   rawCrontab,
   readCrontab,
   renderCrontab,
@@ -16,6 +16,7 @@ import {
   writeCrontab,
 } from '../settings/crontab.ts';
 import { oneLine, oneWord } from '../settings/lines.ts';
+import { orReason } from './failures.ts';
 
 function described({ when, cmd, identifier, comment, commented }: CronJob): Plain {
   const times =
@@ -25,15 +26,28 @@ function described({ when, cmd, identifier, comment, commented }: CronJob): Plai
   return { ...times, cmd, identifier: identifier ?? null, comment: comment ?? null, commented };
 }
 
-async function saved(context: FunctionContext, user: string, edited: Crontab | undefined): Promise<boolean> {
-  if (edited) await writeCrontab(context, user, renderCrontab(edited));
-  return edited !== undefined;
+/** Saves an edit and gives `done`, or gives `otherwise` if there is none, or the reason if crontab refuses it. */
+function saved(
+  context: FunctionContext,
+  user: string,
+  edited: Crontab | undefined,
+  done: string,
+  otherwise: string,
+): Promise<string> | string {
+  return edited
+    ? orReason(context, () => writeCrontab(context, user, renderCrontab(edited)).then(() => done))
+    : otherwise;
 }
 
 async function setJob(context: FunctionContext, user: string, job: CronJob): Promise<string> {
   const table = await readCrontab(context, user);
-  if (!(await saved(context, user, withJob(table, job)))) return 'present';
-  return findJob(table, job.cmd, job.identifier) ? 'updated' : 'new';
+  return saved(
+    context,
+    user,
+    withJob(table, job),
+    predecessorsOf(table, job).length > 0 ? 'updated' : 'new',
+    'present',
+  );
 }
 
 export function cronFunctions(): ExecutionFunction[] {
@@ -42,7 +56,7 @@ export function cronFunctions(): ExecutionFunction[] {
     cmd: oneLine,
     commented: flag.default(false),
     comment: t.text.optional(),
-    identifier: oneLine.optional(),
+    identifier: unlessBlank(oneLine),
   };
   const list = defineFunction({
     name: 'cron.list_tab',
@@ -90,14 +104,8 @@ export function cronFunctions(): ExecutionFunction[] {
       example: 'root /usr/local/bin/backup',
       params: { user, cmd: oneLine },
       options: { identifier: job.identifier },
-      run: async (bound, context) =>
-        (await saved(
-          context,
-          bound.user,
-          withoutJob(await readCrontab(context, bound.user), bound.cmd, bound.identifier),
-        ))
-          ? 'removed'
-          : 'absent',
+      run: async ({ user, cmd, identifier }, context) =>
+        saved(context, user, withoutJob(await readCrontab(context, user), cmd, identifier), 'removed', 'absent'),
     }),
     defineFunction({
       name: 'cron.set_env',
@@ -106,8 +114,8 @@ export function cronFunctions(): ExecutionFunction[] {
       params: { user, name: oneWord, value: oneLine.default('') },
       async run(bound, context) {
         const table = await readCrontab(context, bound.user);
-        if (!(await saved(context, bound.user, withVariable(table, bound.name, bound.value)))) return 'present';
-        return table.env.has(bound.name) ? 'updated' : 'new';
+        const done = table.env.has(bound.name) ? 'updated' : 'new';
+        return saved(context, bound.user, withVariable(table, bound.name, bound.value), done, 'present');
       },
     }),
     defineFunction({
@@ -115,10 +123,8 @@ export function cronFunctions(): ExecutionFunction[] {
       summary: "Remove a variable from a user's crontab.",
       example: 'root MAILTO',
       params: { user, name: oneWord },
-      run: async (bound, context) =>
-        (await saved(context, bound.user, withVariable(await readCrontab(context, bound.user), bound.name, undefined)))
-          ? 'removed'
-          : 'absent',
+      run: async ({ user, name }, context) =>
+        saved(context, user, withVariable(await readCrontab(context, user), name, undefined), 'removed', 'absent'),
     }),
   ];
 }

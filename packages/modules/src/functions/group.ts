@@ -1,9 +1,10 @@
 import { t } from '@muster/values';
 import { Directory } from '../accounts/directory.ts';
 import { addGroup, deleteGroup, renumberGroup, setMembers, setMembership } from '../accounts/edits.ts';
-import { accountId, nameList, root } from '../accounts/parameters.ts';
+import { accountId, nameList, refresh, root } from '../accounts/parameters.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { flag, unused } from '../parameters.ts';
+import { flag, unlessBlank } from '../parameters.ts';
+import { succeeds } from './failures.ts';
 
 export function groupFunctions(): ExecutionFunction[] {
   const name = t.text;
@@ -19,34 +20,35 @@ export function groupFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'group.getent',
       summary: 'Describe every group.',
-      params: { refresh: unused, root },
+      params: { refresh, root },
       run: ({ root }, context) => new Directory(context, root).groups(),
     }),
     defineFunction({
       name: 'group.add',
       summary: 'Create a group.',
       example: 'deploy 4100',
-      params: { name, gid: accountId.optional(), system: flag.default(false), root, non_unique },
-      run: (args, context) => addGroup(new Directory(context, args.root), args.name, args).then(() => true),
+      params: { name, gid: unlessBlank(accountId), system: flag.default(false), root, non_unique },
+      run: (args, context) => succeeds(context, () => addGroup(new Directory(context, args.root), args.name, args)),
     }),
     defineFunction({
       name: 'group.delete',
       summary: 'Delete a group.',
       params: { name, root },
-      run: ({ name, root }, context) => deleteGroup(new Directory(context, root), name).then(() => true),
+      run: ({ name, root }, context) => succeeds(context, () => deleteGroup(new Directory(context, root), name)),
     }),
     defineFunction({
       name: 'group.chgid',
       summary: 'Change the gid of a group.',
       params: { name, gid: accountId, root, non_unique },
-      run: (args, context) => renumberGroup(new Directory(context, args.root), args.name, args).then(() => true),
+      run: (args, context) =>
+        succeeds(context, () => renumberGroup(new Directory(context, args.root), args.name, args)),
     }),
     defineFunction({
       name: 'group.adduser',
       summary: 'Add a user to a group.',
       params: { name, username: t.text, root },
       run: ({ name, username, root }, context) =>
-        setMembership(new Directory(context, root), name, username, true).then(() => true),
+        succeeds(context, () => setMembership(new Directory(context, root), name, username, true)),
     }),
     defineFunction({
       name: 'group.deluser',
@@ -54,9 +56,8 @@ export function groupFunctions(): ExecutionFunction[] {
       params: { name, username: t.text, root },
       async run({ name, username, root }, context) {
         const directory = new Directory(context, root);
-        const isOutside = (await directory.group(name))?.members.includes(username) === false;
-        if (!isOutside) await setMembership(directory, name, username, false);
-        return true;
+        const isMember = (await directory.group(name))?.members.includes(username);
+        return !isMember || succeeds(context, () => setMembership(directory, name, username, false));
       },
     }),
     defineFunction({
@@ -65,7 +66,7 @@ export function groupFunctions(): ExecutionFunction[] {
       example: 'deploy alice,bob',
       params: { name, members_list: nameList, root },
       run: ({ name, members_list, root }, context) =>
-        setMembers(new Directory(context, root), name, members_list).then(() => true),
+        succeeds(context, () => setMembers(new Directory(context, root), name, members_list)),
     }),
   ];
 }

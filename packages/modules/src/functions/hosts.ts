@@ -1,6 +1,7 @@
 import { t } from '@muster/values';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { mailAliases, setMailAlias } from '../settings/aliases.ts';
+import { oneOrMore } from '../parameters.ts';
+import { aliasTarget, mailAliases, setMailAlias } from '../settings/aliases.ts';
 import { HostsFile, ipAddress } from '../settings/hosts.ts';
 import { oneLine, oneWord } from '../settings/lines.ts';
 
@@ -28,12 +29,7 @@ export function hostsFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'hosts.list_hosts',
       summary: 'Give the entries of the hosts file.',
-      run(_, context) {
-        const hosts = new HostsFile(context);
-        return Object.fromEntries(
-          hosts.entries.map(({ ip }) => [ip, { aliases: hosts.namesOf(ip), comment: hosts.commentOf(ip) }]),
-        );
-      },
+      run: (_, context) => new HostsFile(context).list(),
     }),
     defineFunction({
       name: 'hosts.get_ip',
@@ -52,8 +48,12 @@ export function hostsFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'hosts.has_pair',
       summary: 'Tell whether an address has a name.',
-      ...pair,
-      run: ({ ip, alias }, context) => new HostsFile(context).namesOf(ip).includes(alias),
+      example: pair.example,
+      params: { ip: t.text, alias: oneOrMore },
+      run({ ip, alias }, context) {
+        const names = new HostsFile(context).namesOf(ip);
+        return names.length > 0 && alias.every((name) => names.includes(name));
+      },
     }),
     editing('hosts.add_host', 'Add a name to an address.', true, (hosts, ip, alias) => hosts.add(ip, alias)),
     editing('hosts.rm_host', 'Take a name off an address.', false, (hosts, ip, alias) => hosts.remove(ip, alias)),
@@ -73,7 +73,7 @@ export function hostsFunctions(): ExecutionFunction[] {
 
 export function aliasFunctions(): ExecutionFunction[] {
   const named = { example: 'root', params: { alias: oneWord } };
-  const targeted = { example: 'root ops@example.com', params: { alias: oneWord, target: oneLine } };
+  const targeted = { example: 'root ops@example.com', params: { alias: oneWord, target: aliasTarget } };
   return [
     defineFunction({
       name: 'aliases.list_aliases',

@@ -1,8 +1,23 @@
-import { t } from '@muster/values';
+import { type InferFields, t } from '@muster/values';
+import type { FunctionContext } from '../context.ts';
+import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { quoteWord, splitWords } from '../host/shell-words.ts';
-import { askIptables, family, iptables, policyOf, rulesFile, ruleWords, saveRules } from '../settings/iptables.ts';
+import { when } from '../host/words.ts';
+import { each, flag, moot } from '../parameters.ts';
+import {
+  askIptables,
+  deleteRule,
+  family,
+  iptables,
+  policyOf,
+  programOf,
+  rulesFile,
+  ruleWords,
+  saveRules,
+} from '../settings/iptables.ts';
 import { oneWord } from '../settings/lines.ts';
+import { orReason, succeeds, trueOrReason } from './failures.ts';
 
 export function iptablesFunctions(): ExecutionFunction[] {
   const table = oneWord.default('filter');
@@ -12,45 +27,63 @@ export function iptablesFunctions(): ExecutionFunction[] {
     params: { table, chain: oneWord, rule, family },
   };
   const chained = { example: 'filter INPUT', params: { table, chain: oneWord, family } };
+  const has = async (bound: InferFields<typeof ruled.params>, context: FunctionContext): Promise<boolean> =>
+    (await askIptables(context, bound, ['-C', bound.chain, ...bound.rule])) !== undefined;
   const onChain = (name: string, summary: string, option: string): ExecutionFunction =>
     defineFunction({
       name,
       summary,
       ...chained,
-      run: (bound, context) => iptables(context, bound, [option, bound.chain]).then(() => true),
+      run: (bound, context) => trueOrReason(context, () => iptables(context, bound, [option, bound.chain])),
     });
   return [
     defineFunction({
       name: 'iptables.build_rule',
       summary: 'Give the rule that the arguments of iptables.append describe.',
       example: 'proto=tcp dport=22 jump=ACCEPT',
-      params: { table, chain: oneWord.optional(), family },
+      params: {
+        table,
+        chain: oneWord.optional(),
+        command: oneWord.optional().about('With full: such as A or insert.'),
+        position: t.text.default(''),
+        full: flag.default(false).about('Gives the whole command.'),
+        family,
+      },
+      options: each('name save', moot('They belong to the state, and are no part of a rule.')),
       keywords: true,
       readOnly: true,
-      run: ({ keywords }) =>
-        ruleWords(keywords)
-          .map((word) => (word === '!' ? word : quoteWord(word)))
-          .join(' '),
+      run({ table, chain, command, position, full, family, keywords }) {
+        const words = ruleWords(keywords);
+        if (full) {
+          if (!chain || !command) throw new ExecutionError('full needs chain and command');
+          const action = command.length === 1 ? `-${command}` : `--${command}`;
+          words.unshift(programOf(family), '--wait', '-t', table, action, chain, ...when(position !== '', position));
+        }
+        return words.map((word) => (word === '!' ? word : quoteWord(word))).join(' ');
+      },
     }),
     defineFunction({
       name: 'iptables.check',
       summary: 'Tell whether a chain has a rule.',
       ...ruled,
-      run: async (bound, context) =>
-        (await askIptables(context, bound, ['-C', bound.chain, ...bound.rule])) !== undefined,
+      run: has,
     }),
     defineFunction({
       name: 'iptables.append',
-      summary: 'Add a rule at the end of a chain.',
+      summary: 'Add a rule at the end of a chain. Gives False if the chain has it.',
       ...ruled,
-      run: (bound, context) => iptables(context, bound, ['-A', bound.chain, ...bound.rule]).then(() => true),
+      run: async (bound, context) =>
+        !(await has(bound, context)) &&
+        succeeds(context, () => iptables(context, bound, ['-A', bound.chain, ...bound.rule])),
     }),
     defineFunction({
       name: 'iptables.insert',
-      summary: 'Add a rule at a position.',
+      summary: 'Add a rule at a position. Gives False if the chain has it.',
       example: "filter INPUT 1 rule='-i lo -j ACCEPT'",
       params: { table, chain: oneWord, position: t.int, rule, family },
-      run: (bound, context) => iptables(context, bound, ['-I', bound.chain, String(bound.position), ...bound.rule]),
+      run: async (bound, context) =>
+        !(await has(bound, context)) &&
+        orReason(context, () => iptables(context, bound, ['-I', bound.chain, String(bound.position), ...bound.rule])),
     }),
     defineFunction({
       name: 'iptables.delete',
@@ -58,7 +91,14 @@ export function iptablesFunctions(): ExecutionFunction[] {
       example: 'filter INPUT 1',
       params: { table, chain: oneWord, position: t.int.optional(), rule: rule.default([]), family },
       run: (bound, context) =>
-        iptables(context, bound, ['-D', bound.chain, ...(bound.position ? [String(bound.position)] : bound.rule)]),
+        orReason(context, async () => {
+          const { chain, position, rule } = bound;
+          if (position && rule.length > 0) throw new ExecutionError('give a position or a rule, not both');
+          if (position) return iptables(context, bound, ['-D', chain, String(position)]);
+          // A lone number is a position too, and the next rule would then be taken for a copy.
+          if (/^\d+$/.test(rule.join(' '))) return iptables(context, bound, ['-D', chain, ...rule]);
+          return deleteRule(context, bound, chain, rule).then(() => '');
+        }),
     }),
     defineFunction({
       name: 'iptables.check_chain',
@@ -72,7 +112,8 @@ export function iptablesFunctions(): ExecutionFunction[] {
       name: 'iptables.flush',
       summary: 'Remove the rules of a chain, or of the whole table.',
       params: { table, chain: oneWord.optional(), family },
-      run: (bound, context) => iptables(context, bound, ['-F', ...(bound.chain ? [bound.chain] : [])]),
+      run: (bound, context) =>
+        orReason(context, () => iptables(context, bound, ['-F', ...(bound.chain ? [bound.chain] : [])])),
     }),
     defineFunction({
       name: 'iptables.get_policy',
@@ -85,7 +126,7 @@ export function iptablesFunctions(): ExecutionFunction[] {
       summary: "Set a chain's policy.",
       example: 'filter INPUT DROP',
       params: { table, chain: oneWord, policy: oneWord, family },
-      run: (bound, context) => iptables(context, bound, ['-P', bound.chain, bound.policy]),
+      run: (bound, context) => orReason(context, () => iptables(context, bound, ['-P', bound.chain, bound.policy])),
     }),
     defineFunction({
       name: 'iptables.save',

@@ -21,6 +21,7 @@ import {
   storedValues,
   sysctlName,
 } from '../settings/sysctl.ts';
+import { orReason } from './failures.ts';
 
 function settingValue(name: string): string {
   const value = runningValue(name);
@@ -44,7 +45,7 @@ export function kernelFunctions(): ExecutionFunction[] {
       summary: 'Give a kernel setting.',
       example: 'vm.swappiness',
       params: { name: sysctlName },
-      run: ({ name }) => settingValue(name),
+      run: ({ name }, context) => orReason(context, async () => settingValue(name)),
     }),
     defineFunction({
       name: 'sysctl.default_config',
@@ -103,14 +104,18 @@ export function kernelFunctions(): ExecutionFunction[] {
       summary: 'Load a kernel module, and list those that came in.',
       example: 'kvm',
       params: { mod: oneWord, persist },
-      run: (bound, context) => modulesAffectedBy(() => loadModule(context, bound.mod, bound.persist)),
+      run: (bound, context) =>
+        orReason(context, () => modulesAffectedBy(() => loadModule(context, bound.mod, bound.persist))),
     }),
     defineFunction({
       name: 'kmod.remove',
       summary: 'Unload a kernel module, and list those that went.',
       example: 'kvm',
       params: { mod: oneWord, persist, comment: flag.default(true) },
-      run: (bound, context) => modulesAffectedBy(() => removeModule(context, bound.mod, bound.persist, bound.comment)),
+      run: (bound, context) =>
+        orReason(context, () =>
+          modulesAffectedBy(() => removeModule(context, bound.mod, bound.persist, bound.comment)),
+        ),
     }),
   ];
 }

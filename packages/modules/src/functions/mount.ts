@@ -1,18 +1,23 @@
-import { t } from '@muster/values';
+import { type Plain, t } from '@muster/values';
+import { ExecutionError } from '../errors.ts';
+import { optionalText } from '../files/parameters.ts';
+import { withoutEndSlash } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { operand, runTool } from '../host/tool.ts';
-import { count, flag, textList, unused } from '../parameters.ts';
-import { fstabEdit, fstabEntries, fstabRemoval } from '../settings/fstab.ts';
+import { count, flag } from '../parameters.ts';
+import { fstabEdit, fstabEntries, fstabField, fstabRemoval, mountOptions } from '../settings/fstab.ts';
+import { compareDevice, tagOf } from '../settings/mount-devices.ts';
 import { activeMounts, activeSwaps, mountAt, mountDevice, remountDevice, unmount } from '../settings/mounts.ts';
+import { succeeds, trueOrReason } from './failures.ts';
 
 export function mountFunctions(): ExecutionFunction[] {
   const config = t.text.default('/etc/fstab');
-  const opts = textList.default(['defaults']);
+  const opts = mountOptions;
   const mounting = {
     example: '/srv /dev/sdb1',
     params: {
       name: t.text,
-      device: t.text,
+      device: optionalText.about('By default, the one that fstab gives.'),
       mkmnt: flag.default(false),
       fstype: t.text.optional(),
       opts,
@@ -25,14 +30,31 @@ export function mountFunctions(): ExecutionFunction[] {
       summary,
       example: '/swapfile',
       params: { name: t.text },
-      run: ({ name }, context) => runTool(context, [program, operand(name, 'device')]).then(() => true),
+      run: ({ name }, context) => succeeds(context, () => runTool(context, [program, operand(name, 'device')])),
     });
   return [
     defineFunction({
       name: 'mount.active',
       summary: 'Give the mounted file systems.',
-      params: { extended: unused },
-      run: () => Object.fromEntries([...activeMounts()].map(([name, mount]) => [name, { ...mount }])),
+      params: { extended: flag.default(false).about("Adds the kernel's ids and the device's UUID and label.") },
+      async run({ extended }, context) {
+        const described: Record<string, Plain> = {};
+        for (const [name, mount] of activeMounts()) {
+          const { device, fstype, opts, details } = mount;
+          const tags = async () => ({
+            device_uuid: (await tagOf(context, mount, 'UUID'))?.toLowerCase() ?? null,
+            device_label: (await tagOf(context, mount, 'LABEL')) ?? null,
+          });
+          described[name] = {
+            device,
+            alt_device: device,
+            fstype,
+            opts,
+            ...(extended && { ...details, ...(await tags()) }),
+          };
+        }
+        return described;
+      },
     }),
     defineFunction({
       name: 'mount.fstab',
@@ -62,20 +84,27 @@ export function mountFunctions(): ExecutionFunction[] {
       name: 'mount.mount',
       summary: 'Mount a device.',
       ...mounting,
-      run: (bound, context) => mountDevice(context, bound).then(() => true),
+      run: (bound, context) => trueOrReason(context, () => mountDevice(context, bound)),
     }),
     defineFunction({
       name: 'mount.remount',
       summary: 'Mount a device again with other options.',
       ...mounting,
-      run: (bound, context) => (mountAt(bound.name) ? remountDevice : mountDevice)(context, bound).then(() => true),
+      run: (bound, context) =>
+        trueOrReason(context, () => (mountAt(bound.name) ? remountDevice : mountDevice)(context, bound)),
     }),
     defineFunction({
       name: 'mount.umount',
       summary: 'Unmount a path.',
       example: '/srv',
-      params: { name: t.text, device: unused, user: t.text.optional() },
-      run: ({ name, user }, context) => unmount(context, name, user).then(() => true),
+      params: { name: t.text, device: optionalText.about('Only if it is this device.'), user: t.text.optional() },
+      run: ({ name, device, user }, context) =>
+        trueOrReason(context, async () => {
+          const active = mountAt(name);
+          if (active && device && (await compareDevice(context, active, { name, device })) !== 'same')
+            throw new ExecutionError(`${name} holds ${active.device}, not ${device}`);
+          await unmount(context, name, user);
+        }),
     }),
     swapping('swapon', 'Start using a device or file as swap.'),
     swapping('swapoff', 'Stop using a device or file as swap.'),
@@ -84,9 +113,9 @@ export function mountFunctions(): ExecutionFunction[] {
       summary: 'Add or change an entry of fstab.',
       example: '/srv /dev/sdb1 ext4',
       params: {
-        name: t.text,
-        device: t.text,
-        fstype: t.text,
+        name: fstabField,
+        device: fstabField,
+        fstype: fstabField,
         opts,
         dump: count.default(0),
         pass_num: count.default(0),
@@ -96,6 +125,7 @@ export function mountFunctions(): ExecutionFunction[] {
       async run(bound) {
         const edit = fstabEdit(bound.config, {
           ...bound,
+          name: withoutEndSlash(bound.name),
           opts: bound.opts.join(','),
           dump: String(bound.dump),
           pass_num: String(bound.pass_num),
@@ -110,7 +140,7 @@ export function mountFunctions(): ExecutionFunction[] {
       example: '/srv /dev/sdb1',
       params: { name: t.text, device: t.text.optional(), config },
       async run(bound) {
-        await fstabRemoval(bound.config, bound.name, bound.device)?.();
+        await fstabRemoval(bound.config, withoutEndSlash(bound.name), bound.device)?.();
         return true;
       },
     }),

@@ -2,6 +2,7 @@ import { t } from '@muster/values';
 import { connectionParameters, identifier, Mysql } from '../databases/mysql.ts';
 import { userGrants } from '../databases/mysql-grants.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { orElse } from './failures.ts';
 
 export function mysqlFunctions(): ExecutionFunction[] {
   const options = connectionParameters;
@@ -10,66 +11,72 @@ export function mysqlFunctions(): ExecutionFunction[] {
   return [
     defineFunction({
       name: 'mysql.query',
-      summary: 'Run SQL, and give the rows as texts.',
+      summary: 'Run SQL, and give the rows as texts, or the number that were changed.',
       example: "shop 'select count(*) from orders'",
       params: { database: t.text, query: t.text },
       options,
-      async run(bound, context) {
-        const [columns = [], ...results] = await new Mysql(context, bound).table(bound.query, bound.database);
-        return { columns, results, 'rows returned': results.length };
-      },
+      run: (bound, context) =>
+        orElse(context, false, () => new Mysql(context, bound).query(bound.query, bound.database)),
     }),
     defineFunction({
       name: 'mysql.version',
       summary: "Give the server's version.",
       options,
-      run: async (bound, context) => (await new Mysql(context, bound).column('SELECT VERSION()')).join(),
+      run: (bound, context) =>
+        orElse(context, '', async () => (await new Mysql(context, bound).column('SELECT VERSION()')).join()),
     }),
     defineFunction({
       name: 'mysql.db_list',
       summary: 'List the databases.',
       options,
-      run: (bound, context) => new Mysql(context, bound).column('SHOW DATABASES'),
+      run: (bound, context) => orElse(context, [], () => new Mysql(context, bound).column('SHOW DATABASES')),
     }),
     defineFunction({
       name: 'mysql.db_exists',
       summary: 'Tell whether a database exists.',
       ...database,
-      run: async (bound, context) => (await new Mysql(context, bound).column('SHOW DATABASES')).includes(bound.name),
+      run: (bound, context) =>
+        orElse(context, false, async () =>
+          (await new Mysql(context, bound).column('SHOW DATABASES')).includes(bound.name),
+        ),
     }),
     defineFunction({
       name: 'mysql.db_tables',
       summary: 'List the tables of a database. Gives False if there is no such database.',
       ...database,
-      async run(bound, context) {
-        const server = new Mysql(context, bound);
-        return (
-          (await server.column('SHOW DATABASES')).includes(bound.name) &&
-          server.column(`SHOW TABLES IN ${identifier(bound.name)}`)
-        );
-      },
+      run: (bound, context) =>
+        orElse(context, false, async () => {
+          const server = new Mysql(context, bound);
+          return (
+            (await server.column('SHOW DATABASES')).includes(bound.name) &&
+            server.column(`SHOW TABLES IN ${identifier(bound.name)}`)
+          );
+        }),
     }),
     defineFunction({
       name: 'mysql.user_list',
       summary: 'List the users.',
       options,
-      run: async (bound, context) =>
-        (await new Mysql(context, bound).rows('SELECT User, Host FROM mysql.user')).map(([User, Host]) => ({
-          User,
-          Host,
-        })),
+      run: (bound, context) =>
+        orElse(context, [], async () =>
+          (await new Mysql(context, bound).rows('SELECT User, Host FROM mysql.user')).map(([User, Host]) => ({
+            User,
+            Host,
+          })),
+        ),
     }),
     defineFunction({
       name: 'mysql.user_exists',
       summary: 'Tell whether a user exists.',
       ...user,
-      run: (bound, context) => new Mysql(context, bound).hasUser(bound.user, bound.host),
+      run: (bound, context) => orElse(context, false, () => new Mysql(context, bound).hasUser(bound.user, bound.host)),
     }),
     defineFunction({
       name: 'mysql.user_grants',
       summary: "List a user's grants.",
       ...user,
-      run: (bound, context) => userGrants(new Mysql(context, bound), bound.user, bound.host),
+      run: (bound, context) =>
+        orElse(context, false, () => userGrants(new Mysql(context, bound), bound.user, bound.host)),
     }),
   ];
 }

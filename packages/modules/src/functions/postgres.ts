@@ -1,10 +1,16 @@
 import { type InferFields, t } from '@muster/values';
+import { wholeNumber } from '../accounts/parameters.ts';
 import type { FunctionContext } from '../context.ts';
 import { identifier, literal, Postgres } from '../databases/postgres.ts';
-import { createDatabaseStatement, databaseParameters } from '../databases/postgres-databases.ts';
+import {
+  createDatabaseStatement,
+  databaseParameters,
+  dropDatabaseStatements,
+} from '../databases/postgres-databases.ts';
 import { hasRole, roleEdit, roleParameters } from '../databases/postgres-roles.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { flag } from '../parameters.ts';
+import { orElse, succeeds } from './failures.ts';
 
 /** These functions name the connection otherwise than the states do. */
 const connection = {
@@ -40,6 +46,18 @@ function csvRows(text: string): string[][] {
 }
 
 export function postgresFunctions(): ExecutionFunction[] {
+  const { runas, ...login } = connection;
+  const {
+    createdb,
+    createroles,
+    inherit,
+    login: canLogin,
+    encrypted,
+    superuser,
+    replication,
+    valid_until,
+    groups,
+  } = roleParameters;
   const named = (
     name: string,
     summary: string,
@@ -50,7 +68,7 @@ export function postgresFunctions(): ExecutionFunction[] {
       summary,
       example: 'shop',
       params: { name: t.text, ...connection },
-      run: (bound, context) => act(serverFor(context, bound), bound.name),
+      run: (bound, context) => orElse(context, false, () => act(serverFor(context, bound), bound.name)),
     });
   return [
     defineFunction({
@@ -58,19 +76,21 @@ export function postgresFunctions(): ExecutionFunction[] {
       summary: 'Run a query, and give each row as a dictionary of texts.',
       example: "'select datname from pg_database'",
       params: { query: t.text, ...connection, write: flag.default(false).about('Lets it change data.') },
-      async run(bound, context) {
-        const copy = `COPY (${bound.query.trim().replace(/;$/, '')}\n) TO STDOUT WITH CSV HEADER`;
-        const [names = [], ...rows] = csvRows(
-          await serverFor(context, bound).run(`BEGIN READ ${bound.write ? 'WRITE' : 'ONLY'}; ${copy}; COMMIT`),
-        );
-        return rows.map((row) => new Map(names.map((name, position) => [name, row[position] ?? ''])));
-      },
+      run: (bound, context) =>
+        orElse(context, [], async () => {
+          const copy = `COPY (${bound.query.trim().replace(/;$/, '')}\n) TO STDOUT WITH CSV HEADER`;
+          const [names = [], ...rows] = csvRows(
+            await serverFor(context, bound).run(`BEGIN READ ${bound.write ? 'WRITE' : 'ONLY'}; ${copy}; COMMIT`),
+          );
+          return rows.map((row) => new Map(names.map((name, position) => [name, row[position] ?? ''])));
+        }),
     }),
     defineFunction({
       name: 'postgres.version',
       summary: "Give the server's version.",
       params: connection,
-      run: async (bound, context) => (await serverFor(context, bound).run('SHOW server_version')).trim(),
+      run: (bound, context) =>
+        orElse(context, null, async () => (await serverFor(context, bound).run('SHOW server_version')).trim()),
     }),
     named(
       'postgres.db_exists',
@@ -79,33 +99,47 @@ export function postgresFunctions(): ExecutionFunction[] {
         (await server.row(`SELECT 1 FROM pg_database WHERE datname = ${literal(name)}`)) !== undefined,
     ),
     named('postgres.db_remove', 'Remove a database.', (server, name) =>
-      server.run(`DROP DATABASE ${identifier(name)}`).then(() => true),
+      server.run(dropDatabaseStatements(name)).then(() => true),
     ),
     named('postgres.user_exists', 'Tell whether a role exists.', hasRole),
     defineFunction({
       name: 'postgres.db_create',
       summary: 'Create a database.',
       example: 'shop owner=shop',
-      params: { name: t.text, ...connection, ...databaseParameters },
+      params: { name: t.text, ...login, ...databaseParameters, runas },
       run: (bound, context) =>
-        serverFor(context, bound)
-          .run(createDatabaseStatement(bound.name, bound))
-          .then(() => true),
+        succeeds(context, () => serverFor(context, bound).run(createDatabaseStatement(bound.name, bound))),
     }),
     defineFunction({
       name: 'postgres.user_create',
       summary: 'Create a user. Gives False if it exists.',
       example: 'shop rolepassword=secret',
-      params: { username: t.text, ...connection, ...roleParameters, rolepassword: t.text.secret().optional() },
-      async run(bound, context) {
-        const server = serverFor(context, bound);
-        if (await hasRole(server, bound.username)) return false;
-        await server.atomically(
-          (await roleEdit(server, { ...bound, name: bound.username, password: bound.rolepassword }, true))
-            ?.statements ?? [],
-        );
-        return true;
+      params: {
+        username: t.text,
+        ...login,
+        createdb,
+        createroles,
+        inherit,
+        login: canLogin,
+        connlimit: wholeNumber.optional(),
+        encrypted,
+        superuser,
+        replication,
+        rolepassword: t.text.secret().optional(),
+        valid_until,
+        groups,
+        runas,
       },
+      run: (bound, context) =>
+        orElse(context, false, async () => {
+          const server = serverFor(context, bound);
+          if (await hasRole(server, bound.username)) return false;
+          await server.atomically(
+            (await roleEdit(server, { ...bound, name: bound.username, password: bound.rolepassword }, true))
+              ?.statements ?? [],
+          );
+          return true;
+        }),
     }),
     defineFunction({
       name: 'postgres.user_remove',
@@ -113,9 +147,7 @@ export function postgresFunctions(): ExecutionFunction[] {
       example: 'shop',
       params: { username: t.text, ...connection },
       run: (bound, context) =>
-        serverFor(context, bound)
-          .run(`DROP ROLE ${identifier(bound.username)}`)
-          .then(() => true),
+        succeeds(context, () => serverFor(context, bound).run(`DROP ROLE ${identifier(bound.username)}`)),
     }),
   ];
 }

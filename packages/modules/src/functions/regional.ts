@@ -10,6 +10,7 @@ import {
   systemLocale,
 } from '../settings/locale.ts';
 import { currentZone, isClockInUtc, setClockInUtc, setZone, zoneName } from '../settings/timezone.ts';
+import { succeeds } from './failures.ts';
 
 export function regionalFunctions(): ExecutionFunction[] {
   const zone = { example: 'Europe/Oslo', params: { timezone: zoneName } };
@@ -70,7 +71,7 @@ export function regionalFunctions(): ExecutionFunction[] {
       name: 'locale.gen_locale',
       summary: 'Generate a locale.',
       ...locale,
-      run: (bound, context) => generateLocale(context, bound.locale).then(() => true),
+      run: (bound, context) => succeeds(context, () => generateLocale(context, bound.locale)),
     }),
   ];
 }

@@ -1,10 +1,11 @@
 import { globMatcher, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { flag } from '../parameters.ts';
+import { flag, unsupported } from '../parameters.ts';
 import { isServiceRunning, serviceManager, systemdOnly } from '../service/choose.ts';
 import type { ServiceAction, ServiceManager } from '../service/manager.ts';
 import { Systemd } from '../service/systemd.ts';
+import { succeeds } from './failures.ts';
 
 const name = t.text;
 
@@ -18,6 +19,7 @@ function question(
     summary,
     example: 'nginx',
     params: { name },
+    options: { root: unsupported() },
     keywords: true,
     readOnly: true,
     run: ({ name }, context) => answer(serviceManager(context), name),
@@ -39,16 +41,22 @@ function command(
     example: 'nginx',
     params: {
       name,
-      no_block: flag.default(false).about('systemd only: does not wait for the result.'),
+      no_block: flag
+        .optional()
+        .ifEmpty(false)
+        .about('systemd only: does not wait for the result. By default every command waits.'),
       unmask: flag.default(false).about('systemd only: removes a mask first.'),
       unmask_runtime: flag.default(false).about('systemd only: removes a runtime mask first.'),
     },
-    async run({ name, no_block, unmask, unmask_runtime }, context) {
+    async run({ name, no_block = false, unmask, unmask_runtime }, context) {
       const manager = serviceManager(context);
       if (manager instanceof Systemd && unmask) await manager.setMasked(name, false, false);
       if (manager instanceof Systemd && unmask_runtime) await manager.setMasked(name, false, true);
-      await act(manager, name, no_block);
-      return true;
+      // Under systemd, Salt raises an error for all but these two.
+      const isLenient = !(manager instanceof Systemd) || word === 'stop' || word === 'disable';
+      return isLenient
+        ? succeeds(context, () => act(manager, name, no_block))
+        : act(manager, name, no_block).then(() => true);
     },
   });
 }

@@ -3,8 +3,10 @@ import { cryptPassword } from '../accounts/crypt.ts';
 import { type Ageing, Directory, sortedNames } from '../accounts/directory.ts';
 import { modifyUser, setAgeing, setPasswordHash } from '../accounts/edits.ts';
 import { day, root, wholeNumber } from '../accounts/parameters.ts';
+import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { unused } from '../parameters.ts';
+import { moot } from '../parameters.ts';
+import { succeeds } from './failures.ts';
 
 const name = t.text;
 const NO_ENTRY = { name: '', passwd: '', lstchg: '', min: '', max: '', warn: '', inact: '', expire: '' };
@@ -14,12 +16,10 @@ function ageSetter(parameter: string, key: keyof Ageing, schema: Schema<number>,
     name: `shadow.set_${parameter}`,
     summary: `Set ${what}.`,
     params: { name, [parameter]: schema, root },
-    async run(args, context) {
-      const directory = new Directory(context, args.root);
-      if (!directory.shadow(args.name)) return false;
-      await setAgeing(directory, args.name, { [key]: Reflect.get(args, parameter) });
-      return true;
-    },
+    run: (args, context) =>
+      succeeds(context, () =>
+        setAgeing(new Directory(context, args.root), args.name, { [key]: Reflect.get(args, parameter) }),
+      ),
   });
 }
 
@@ -31,8 +31,10 @@ function lockSetter(action: 'lock' | 'unlock', summary: string): ExecutionFuncti
     async run({ name, root }, context) {
       const directory = new Directory(context, root);
       const isDone = (): boolean => directory.shadow(name)?.passwd.startsWith('!') === (action === 'lock');
-      if (directory.shadow(name) && !isDone()) await modifyUser(directory, name, [`--${action}`]);
-      return isDone();
+      return succeeds(context, async () => {
+        if (!isDone()) await modifyUser(directory, name, [`--${action}`]);
+        if (!isDone()) throw new ExecutionError(`the password of ${name} could not be ${action}ed`);
+      });
     },
   });
 }
@@ -72,19 +74,21 @@ export function shadowFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'shadow.set_password',
       summary: "Set a user's password hash.",
-      params: { name, password: t.text.secret().about('The hash.'), use_usermod: unused, root },
-      async run({ name, password, root }, context) {
-        const directory = new Directory(context, root);
-        if (!(await directory.user(name))) return false;
-        await setPasswordHash(directory, name, password);
-        return true;
+      params: {
+        name,
+        password: t.text.secret().about('The hash.'),
+        use_usermod: moot('The shadow tools make the change either way.'),
+        root,
       },
+      run: ({ name, password, root }, context) =>
+        succeeds(context, () => setPasswordHash(new Directory(context, root), name, password)),
     }),
     defineFunction({
       name: 'shadow.del_password',
       summary: "Make a user's password empty.",
       params: { name, root },
-      run: ({ name, root }, context) => setPasswordHash(new Directory(context, root), name, '').then(() => true),
+      run: ({ name, root }, context) =>
+        succeeds(context, () => setPasswordHash(new Directory(context, root), name, '')),
     }),
     lockSetter('lock', "Disable a user's password, keeping its hash."),
     lockSetter('unlock', "Enable a user's password again."),

@@ -1,10 +1,11 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { t } from '@muster/values';
+import { type Plain, t } from '@muster/values';
+import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { findUser } from '../host/accounts.ts';
-import { flag, unused } from '../parameters.ts';
+import { flag, moot } from '../parameters.ts';
 import { editKeys, type KeyEdit, keyFrom, keysFromSource, keysIn } from '../ssh/authorized-keys.ts';
 import { KeyFile } from '../ssh/key-file.ts';
 import { fingerprintOf } from '../ssh/keys.ts';
@@ -20,6 +21,7 @@ import {
   storeHost,
 } from '../ssh/known-hosts.ts';
 import { hostParameters, keyParameters } from '../ssh/parameters.ts';
+import { orElse, orReason } from './failures.ts';
 
 async function authorizedFile(name: string, config: string): Promise<KeyFile> {
   const user = await findUser(name);
@@ -44,20 +46,30 @@ function saved(file: KeyFile, { lines, outcomes }: KeyEdit, otherwise: string): 
 function authorizedKeyFunctions(): ExecutionFunction[] {
   const { enc, comment, options, config, fingerprint_hash_type } = keyParameters();
   const [user, key] = [t.text, t.text];
-  const keyParams = { user, key, enc, comment, options, config, cache_keys: unused, fingerprint_hash_type };
+  const keyParams = {
+    user,
+    key,
+    enc,
+    comment,
+    options,
+    config,
+    cache_keys: moot('Keys are always read from the file.'),
+    fingerprint_hash_type,
+  };
   const fromFile = (verb: 'set' | 'rm', summary: string): ExecutionFunction =>
     defineFunction({
       name: `ssh.${verb}_auth_key_from_file`,
       summary,
       example: 'alice salt://keys/alice.pub',
       params: { user, source: t.text, config, saltenv: t.text.optional(), fingerprint_hash_type },
-      async run({ user, source, config, saltenv }, context) {
-        const [file, keys] = [await authorizedFile(user, config), await keysFromSource(context, source, saltenv)];
-        if (!keys) throw new ExecutionError(`${source} does not exist`);
-        if (verb === 'set') return saved(file, editKeys(file.lines(), keys), 'no change');
-        const isListed = (found: string): boolean => keys.some(({ key }) => key === found);
-        return saved(file, editKeys(file.lines(), [], isListed), 'Key not present');
-      },
+      run: ({ user, source, config, saltenv }, context) =>
+        orElse(context, 'fail', async () => {
+          const [file, keys] = [await authorizedFile(user, config), await keysFromSource(context, source, saltenv)];
+          if (!keys) throw new ExecutionError(`${source} does not exist`);
+          if (verb === 'set') return saved(file, editKeys(file.lines(), keys), 'no change');
+          const isListed = (found: string): boolean => keys.some(({ key }) => key === found);
+          return saved(file, editKeys(file.lines(), [], isListed), 'Key not present');
+        }),
     });
   return [
     defineFunction({
@@ -78,6 +90,7 @@ function authorizedKeyFunctions(): ExecutionFunction[] {
       summary: 'Say what setting a key would do: add, update or exists.',
       params: keyParams,
       async run(args) {
+        if (!(await findUser(args.user))) return 'add';
         const file = await authorizedFile(args.user, args.config);
         const [outcome] = editKeys(file.lines(), [keyFrom(args.key, args)]).outcomes.values();
         return outcome === undefined ? 'exists' : outcome === 'New' ? 'add' : 'update';
@@ -87,16 +100,18 @@ function authorizedKeyFunctions(): ExecutionFunction[] {
       name: 'ssh.set_auth_key',
       summary: 'Let a key log in as a user.',
       params: keyParams,
-      async run(args) {
-        const file = await authorizedFile(args.user, args.config);
-        return saved(file, editKeys(file.lines(), [keyFrom(args.key, args)]), 'no change');
-      },
+      run: (args, context) =>
+        orElse(context, 'fail', async () => {
+          const file = await authorizedFile(args.user, args.config);
+          return saved(file, editKeys(file.lines(), [keyFrom(args.key, args)]), 'no change');
+        }),
     }),
     defineFunction({
       name: 'ssh.rm_auth_key',
       summary: 'Stop a key from logging in as a user.',
       params: { user, key, config, fingerprint_hash_type },
       async run({ user, key, config }) {
+        if (!(await findUser(user))) return 'Key not present';
         const file = await authorizedFile(user, config);
         const edit = editKeys(file.lines(), [], (found) => found === key);
         return saved(file, edit, 'Key not present');
@@ -105,6 +120,14 @@ function authorizedKeyFunctions(): ExecutionFunction[] {
     fromFile('set', 'Let the keys in a file log in as a user.'),
     fromFile('rm', 'Stop the keys in a file from logging in as a user.'),
   ];
+}
+
+async function orErrorStatus(
+  context: FunctionContext,
+  work: () => Promise<Record<string, Plain | undefined>>,
+): Promise<Plain> {
+  const outcome = await orReason(context, work);
+  return typeof outcome === 'string' ? { status: 'error', error: outcome } : outcome;
 }
 
 function knownHostFunctions(): ExecutionFunction[] {
@@ -146,31 +169,33 @@ function knownHostFunctions(): ExecutionFunction[] {
       name: 'ssh.set_known_host',
       summary: "Store a host's key.",
       params: { user, hostname, fingerprint, key, port, enc, config, hash_known_hosts, timeout, fingerprint_hash_type },
-      async run(args, context) {
-        checkWantedHost(args);
-        const file = await hostsFile(args.user, args.config);
-        const known = entriesFor(hostLabel(args.hostname, args.port), file.lines());
-        if (known.some((entry) => isAcceptable(entry, args)))
-          return { status: 'exists', keys: known.map(({ key }) => key) };
-        return { status: 'updated', ...(await storeHost(context, file, args.hostname, args)) };
-      },
+      run: (args, context) =>
+        orErrorStatus(context, async () => {
+          checkWantedHost(args);
+          const file = await hostsFile(args.user, args.config);
+          const known = entriesFor(hostLabel(args.hostname, args.port), file.lines());
+          if (known.some((entry) => isAcceptable(entry, args)))
+            return { status: 'exists', keys: known.map(({ key }) => key) };
+          return { status: 'updated', ...(await storeHost(context, file, args.hostname, args)) };
+        }),
     }),
     defineFunction({
       name: 'ssh.rm_known_host',
       summary: "Remove a host's keys.",
       params: { user, hostname, config, port },
-      async run({ user, hostname, config, port }) {
-        const [file, label] = [await hostsFile(user, config), hostLabel(hostname, port)];
-        if (entriesFor(label, file.lines()).length > 0) forgetHost(file, label);
-        return { status: 'removed', comment: `${file.path} has no key of ${hostname}` };
-      },
+      run: ({ user, hostname, config, port }, context) =>
+        orErrorStatus(context, async () => {
+          const [file, label] = [await hostsFile(user, config), hostLabel(hostname, port)];
+          if (entriesFor(label, file.lines()).length > 0) forgetHost(file, label);
+          return { status: 'removed', comment: `${file.path} has no key of ${hostname}` };
+        }),
     }),
     defineFunction({
       name: 'ssh.host_keys',
       summary: "Return this machine's SSH host keys.",
       example: 'private=False',
       params: {
-        keydir: t.text.default('/etc/ssh'),
+        keydir: t.text.defaultIfEmpty('/etc/ssh'),
         private: flag.default(true).about('Includes the private keys.'),
         certs: flag.default(true).about('Includes the certificates.'),
       },

@@ -1,19 +1,25 @@
 import { type Schema, t } from '@muster/values';
 import { accountName, Directory, field, GECOS_FIELDS, type UserInfo } from '../accounts/directory.ts';
 import { addUser, deleteUser, gecosText, homePath, modifyUser } from '../accounts/edits.ts';
-import { accountId, groupKey, nameList, root } from '../accounts/parameters.ts';
+import { accountId, groupKey, loginclass, nameList, refresh, root, unique } from '../accounts/parameters.ts';
+import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { when } from '../host/words.ts';
-import { flag, unused } from '../parameters.ts';
+import { flag, unlessBlank } from '../parameters.ts';
+import { noteFailure, orElse, succeeds } from './failures.ts';
 
 const name = t.text;
 
-async function modify(directory: Directory, name: string, options: (user: UserInfo) => string[]): Promise<true> {
+async function modify(
+  context: FunctionContext,
+  { name, root }: { readonly name: string; readonly root: string | undefined },
+  options: (user: UserInfo) => string[],
+): Promise<boolean> {
+  const directory = new Directory(context, root);
   const user = await directory.user(name);
   if (!user) throw new ExecutionError(`there is no user '${name}'`);
-  await modifyUser(directory, name, options(user));
-  return true;
+  return succeeds(context, () => modifyUser(directory, name, options(user)));
 }
 
 /** `user.chshell` and the like, whose second parameter is named after what they change. */
@@ -22,8 +28,21 @@ function setter<T>(key: string, schema: Schema<T>, options: (value: T, user: Use
     name: `user.ch${key}`,
     summary: `Change the ${key} of a user.`,
     params: { name, [key]: schema, root },
-    run: (args, context) =>
-      modify(new Directory(context, args.root), args.name, (user) => options(Reflect.get(args, key) as T, user)),
+    run: (args, context) => modify(context, args, (user) => options(Reflect.get(args, key) as T, user)),
+  });
+}
+
+function detailSetter(key: (typeof GECOS_FIELDS)[number]): ExecutionFunction {
+  return defineFunction({
+    name: `user.ch${key}`,
+    summary: `Change the ${key} of a user.`,
+    params: { name, [key]: t.text.ifEmpty(''), root },
+    async run(args, context) {
+      // Unlike the other setters, these answer False for an unknown user.
+      const changed = () =>
+        modify(context, args, (user) => ['-c', gecosText({ ...user, [key]: Reflect.get(args, key) })]);
+      return orElse(context, false, changed);
+    },
   });
 }
 
@@ -39,7 +58,7 @@ function readers(): ExecutionFunction[] {
     defineFunction({
       name: 'user.getent',
       summary: 'Describe every user.',
-      params: { refresh: unused, root },
+      params: { refresh, root },
       run: ({ root }, context) => new Directory(context, root).users(),
     }),
     defineFunction({
@@ -63,7 +82,7 @@ function readers(): ExecutionFunction[] {
       async run({ name }, context) {
         const directory = new Directory(context);
         const user = await directory.user(name);
-        if (!user) throw new ExecutionError(`there is no user '${name}'`);
+        if (!user) return noteFailure(context, `there is no user '${name}'`);
         return (await directory.group(user.gid))?.name ?? null;
       },
     }),
@@ -80,12 +99,12 @@ export function userFunctions(): ExecutionFunction[] {
       example: 'alice shell=/bin/bash',
       params: {
         name,
-        uid: accountId.optional(),
-        gid: groupKey.optional(),
+        uid: unlessBlank(accountId),
+        gid: unlessBlank(groupKey),
         groups: nameList.optional(),
         home: text,
         shell: text,
-        unique: flag.default(true),
+        unique,
         system: flag.default(false),
         fullname: text,
         roomnumber: text,
@@ -93,17 +112,18 @@ export function userFunctions(): ExecutionFunction[] {
         homephone: text,
         other: text,
         createhome: flag.default(true),
-        loginclass: unused,
+        loginclass,
         nologinit: flag.default(false),
         root,
         usergroup: flag.optional(),
       },
-      run: (args, context) => addUser(new Directory(context, args.root), { ...args, gecos: args }).then(() => true),
+      run: (args, context) =>
+        succeeds(context, () => addUser(new Directory(context, args.root), { ...args, gecos: args })),
     }),
     defineFunction({
       name: 'user.delete',
       summary: 'Delete a user.',
-      example: 'alice remove=True',
+      example: 'name remove=True force=True',
       params: {
         name,
         remove: flag.default(false).about('Deletes the home and the mail too.'),
@@ -111,18 +131,18 @@ export function userFunctions(): ExecutionFunction[] {
         root,
       },
       run: ({ name, remove, force, root }, context) =>
-        deleteUser(new Directory(context, root), name, remove, force).then(() => true),
+        succeeds(context, () => deleteUser(new Directory(context, root), name, remove, force)),
     }),
     setter('uid', accountId, (uid) => ['-u', String(uid)]),
     setter('gid', groupKey, (gid) => ['-g', String(gid)]),
     setter('shell', t.text, (shell) => ['-s', field(shell, 'shell')]),
-    ...GECOS_FIELDS.map((key) => setter(key, t.text, (value, user) => ['-c', gecosText({ ...user, [key]: value })])),
+    ...GECOS_FIELDS.map(detailSetter),
     defineFunction({
       name: 'user.chhome',
       summary: 'Change the home of a user.',
       params: { name, home: t.text, persist: flag.default(false).about('Moves the files there.'), root },
       run: ({ name, home, persist, root }, context) =>
-        modify(new Directory(context, root), name, () => ['-d', homePath(home), ...when(persist, '-m')]),
+        modify(context, { name, root }, () => ['-d', homePath(home), ...when(persist, '-m')]),
     }),
     defineFunction({
       name: 'user.chgroups',
@@ -130,18 +150,19 @@ export function userFunctions(): ExecutionFunction[] {
       example: 'alice sudo,adm append=True',
       params: { name, groups: nameList, append: flag.default(false), root },
       run: ({ name, groups, append, root }, context) =>
-        modify(new Directory(context, root), name, () => [
-          ...when(append, '-a'),
-          '-G',
-          groups.map(accountName).join(','),
-        ]),
+        succeeds(context, () =>
+          modifyUser(new Directory(context, root), name, [
+            ...when(append, '-a'),
+            '-G',
+            groups.map(accountName).join(','),
+          ]),
+        ),
     }),
     defineFunction({
       name: 'user.rename',
       summary: 'Change the login name of a user.',
       params: { name, new_name: t.text, root },
-      run: ({ name, new_name, root }, context) =>
-        modify(new Directory(context, root), name, () => ['-l', accountName(new_name)]),
+      run: ({ name, new_name, root }, context) => modify(context, { name, root }, () => ['-l', accountName(new_name)]),
     }),
   ];
 }

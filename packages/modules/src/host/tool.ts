@@ -20,6 +20,8 @@ export interface ToolOptions {
   readonly signal?: AbortSignal | undefined;
   /** The state's own proxy argument. */
   readonly proxy?: string | undefined;
+  /** For output that will be written back, and may not be UTF-8. */
+  readonly decode?: (output: Buffer) => string;
 }
 
 export interface ToolResult {
@@ -79,7 +81,7 @@ export async function tryTool(
   if (result.truncated) throw new ExecutionError(`${program} printed more than can be read`);
   const { pid, retcode, stdout, stderr } = result;
   runtime.log?.debug({ pid, retcode }, 'The command ended');
-  return { pid, retcode, stdout: stdout.toString(), stderr: stderr.toString() };
+  return { pid, retcode, stdout: options.decode?.(stdout) ?? stdout.toString(), stderr: stderr.toString() };
 }
 
 /** The end of what a tool said, fit to show. */

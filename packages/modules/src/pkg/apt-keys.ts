@@ -73,17 +73,16 @@ function isAmong(ids: readonly string[], { fingerprint }: PublicKey): boolean {
   return ids.some((id) => fingerprint.endsWith(keyId(id)));
 }
 
-/** The keyrings that are trusted for every repository and hold one of these keys. */
-export function keyringsWith(ids: readonly string[]): string[] {
-  const parts = existsSync(TRUSTED_FOLDER)
-    ? readdirSync(TRUSTED_FOLDER).filter((name) => /\.(gpg|asc)$/.test(name))
-    : [];
-  const paths = [TRUSTED_FILE, ...parts.map((name) => join(TRUSTED_FOLDER, name))];
+/** The keyrings that hold one of these keys: those in `folder`, or else those that are trusted for every repository. */
+export function keyringsWith(ids: readonly string[], folder?: string): string[] {
+  const place = folder ?? TRUSTED_FOLDER;
+  const parts = existsSync(place) ? readdirSync(place).filter((name) => /\.(gpg|asc)$/.test(name)) : [];
+  const paths = [...(folder ? [] : [TRUSTED_FILE]), ...parts.map((name) => join(place, name))];
   return paths.filter((path) => keysAt(path).some((key) => isAmong(ids, key)));
 }
 
-export async function distrustKeys(ids: readonly string[]): Promise<void> {
-  for (const path of keyringsWith(ids)) {
+export async function distrustKeys(ids: readonly string[], folder?: string): Promise<void> {
+  for (const path of keyringsWith(ids, folder)) {
     const others = keysAt(path).filter((key) => !isAmong(ids, key));
     await (others.length > 0 ? writeKeyring(path, others) : rm(path));
   }

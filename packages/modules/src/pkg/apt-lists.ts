@@ -1,8 +1,16 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readFileIfPresent } from '@muster/protocol';
 import { ExecutionError } from '../errors.ts';
-import { type AptSource, type Block, blockFor, formatBlocks, isSameRepository, parseBlocks } from './apt-sources.ts';
+import { readSystemFile } from '../settings/lines.ts';
+import {
+  type AptSource,
+  type Block,
+  blockFor,
+  editedBlock,
+  formatBlocks,
+  isSameRepository,
+  parseBlocks,
+} from './apt-sources.ts';
 import { saveRepositoryFile } from './repositories.ts';
 
 export const MAIN_LIST = '/etc/apt/sources.list';
@@ -24,7 +32,7 @@ export class Lists {
       ? readdirSync(LIST_FOLDER).filter((name) => /\.(list|sources)$/.test(name))
       : [];
     for (const path of [extra ?? MAIN_LIST, MAIN_LIST, ...parts.sort().map((name) => join(LIST_FOLDER, name))]) {
-      this.#files.set(path, parseBlocks(path, readFileIfPresent(path) ?? ''));
+      this.#files.set(path, parseBlocks(path, readSystemFile(path)));
     }
   }
 
@@ -51,7 +59,7 @@ export class Lists {
     if (block.sources.length > 1) {
       throw new ExecutionError(`${path} has this repository in one paragraph with others; manage that file as a whole`);
     }
-    const replacement = source ? [blockFor(path, source)] : [];
+    const replacement = source ? [editedBlock(path, block, source)] : [];
     this.#set(path, this.#files.get(path)?.flatMap((each) => (each === block ? replacement : each)) ?? []);
   }
 

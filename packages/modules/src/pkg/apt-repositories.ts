@@ -7,9 +7,9 @@ import { readSource } from '../functions/sources.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 import { distrustKeys, fetchKeys, type KeySource, keyringsWith, keysAt, storeKeys } from './apt-keys.ts';
 import { type Entry, LIST_FOLDER, Lists, MAIN_LIST } from './apt-lists.ts';
-import { type AptSource, checkedSource, formatLine, isEquivalent, parseLine } from './apt-sources.ts';
+import { type AptSource, checkedSource, formatLine, inlineKeyOf, isEquivalent, parseLine } from './apt-sources.ts';
 import { keyring } from './openpgp.ts';
-import type { Repositories, RepositoryEdit, RepositorySettings } from './repositories.ts';
+import type { RemovalSettings, Repositories, RepositoryEdit, RepositorySettings } from './repositories.ts';
 
 function describe(path: string, source: AptSource): Record<string, Plain> {
   const { type, uri, dist, comps, disabled, options } = source;
@@ -39,6 +39,10 @@ function archiveOf(name: string, ppa: string | undefined): { owner: string; arch
   if (owner === undefined)
     throw new ExecutionError(`${JSON.stringify(given)} is not owner/name of an archive on Launchpad`);
   return { owner, archive };
+}
+
+function hasOwnKey({ key_url, key_text, keyid }: KeySource): boolean {
+  return Boolean(key_url || key_text || keyid?.length);
 }
 
 export class AptRepositories implements Repositories {
@@ -76,6 +80,11 @@ export class AptRepositories implements Repositories {
     if (found && !settings.comments) wanted = { ...wanted, comment: found.source.comment };
     const stays = found && (!settings.clean_file || found.path === path) ? found : undefined;
 
+    // A line cannot spell out a key that a paragraph holds, so that key stays unless another is given.
+    const inlineKey = stays && inlineKeyOf(stays.source);
+    if (inlineKey && !wanted.options.has('signed-by') && !hasOwnKey(settings))
+      wanted = { ...wanted, options: new Map([...wanted.options, ['signed-by', inlineKey]]) };
+
     if (settings.clean_file) lists.keepOnly(path, stays?.block);
     if (found && !stays && !found.source.disabled) lists.replace(found);
     if (!stays) lists.add(path, wanted);
@@ -100,9 +109,9 @@ export class AptRepositories implements Repositories {
 
   planRemoval(
     name: string,
-    { ppa, keyid = [] }: Pick<RepositorySettings, 'ppa' | 'keyid'>,
+    { ppa, ppa_auth, keyid = [], aptkey, keydir }: RemovalSettings,
   ): RepositoryEdit | undefined {
-    const unwanted = this.#named(name, ppa);
+    const unwanted = this.#named(name, ppa, ppa_auth);
     const lists = new Lists();
     const types = archiveOf(name, ppa) ? ['deb', 'deb-src'] : [unwanted?.type ?? ''];
     for (const entry of unwanted ? types.flatMap((type) => lists.matching({ ...unwanted, type })) : []) {
@@ -110,12 +119,13 @@ export class AptRepositories implements Repositories {
       lists.replace(entry, comps.length > 0 ? { ...entry.source, comps } : undefined);
     }
     if (!lists.isEdited) return undefined;
-    const hasKeys = keyid.length > 0 && keyringsWith(keyid).length > 0;
+    const folder = aptkey ? undefined : keydir;
+    const hasKeys = keyid.length > 0 && keyringsWith(keyid, folder).length > 0;
     return {
       changes: { repo: withoutCredentials(ppa ? `ppa:${ppa.replace(/^ppa:/, '')}` : name) },
       apply: async () => {
         await lists.save();
-        if (hasKeys) await distrustKeys(keyid);
+        if (hasKeys) await distrustKeys(keyid, folder);
       },
     };
   }
@@ -132,15 +142,19 @@ export class AptRepositories implements Repositories {
   }
 
   #wanted(name: string, settings: RepositorySettings): AptSource {
-    const { dist, comps, architectures, signedby, comments, enabled, disabled } = settings;
+    const { dist, comps, architectures, signedby, trusted, comments, enabled, disabled, uri, type } = settings;
     const named = this.#named(name, settings.ppa, settings.ppa_auth);
     if (!named) throw new ExecutionError(`${JSON.stringify(withoutCredentials(name))} is not a line of a sources list`);
+    if (type && type !== named.type) throw new ExecutionError(`type is ${type}, but the line is for ${named.type}`);
     const options = new Map(named.options);
+    if (trusted) options.set('trusted', 'yes');
+    else if (trusted === false && options.has('trusted')) options.set('trusted', 'no');
     if (architectures) options.set('arch', architectures.join(','));
     if (signedby) options.set('signed-by', signedby);
     return checkedSource({
       ...named,
       options,
+      uri: uri ?? named.uri,
       dist: dist ?? named.dist,
       comps: comps?.flatMap((comp) => comp.match(/\S+/g) ?? []) ?? named.comps,
       disabled: disabled ?? (enabled === undefined ? named.disabled : !enabled),
@@ -155,9 +169,10 @@ export class AptRepositories implements Repositories {
     isEdited: boolean,
     newArchive: ReturnType<typeof archiveOf>,
   ): Promise<(() => Promise<void>) | undefined> {
-    const { key_url, key_text, keyid, aptkey } = settings;
-    const hasOwnKey = Boolean(key_url || key_text || keyid?.length);
-    if (!hasOwnKey && !newArchive) return undefined;
+    const { key_url, key_text, aptkey, allow_insecure_key } = settings;
+    if (!allow_insecure_key && /^\s*http:/i.test(key_url ?? ''))
+      throw new ExecutionError('key_url is plain http, which allow_insecure_key forbids');
+    if (!hasOwnKey(settings) && !newArchive) return undefined;
     if (!aptkey && keyPath === undefined)
       throw new ExecutionError('aptkey: False needs a signed-by option with a path');
     if (keyPath !== undefined && (key_text || (key_url && !/^https?:/i.test(key_url)))) {
@@ -167,7 +182,7 @@ export class AptRepositories implements Repositories {
     } else if (!isEdited && (keyPath === undefined || existsSync(keyPath))) return undefined;
 
     return async () => {
-      const source = newArchive && !hasOwnKey ? await this.#launchpadKey(newArchive, settings) : settings;
+      const source = newArchive && !hasOwnKey(settings) ? await this.#launchpadKey(newArchive, settings) : settings;
       await storeKeys(await fetchKeys(this.runtime, source), keyPath);
     };
   }

@@ -1,4 +1,5 @@
 import { ExecutionError } from '../errors.ts';
+import { endingOf } from '../files/text.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 
 /** One repository, as a line of a sources list describes it. */
@@ -27,7 +28,17 @@ const OPTION_FIELDS = new Map([
   ['lang', 'Languages'],
   ['target', 'Targets'],
 ]);
-const OWN_FIELDS = ['types', 'uris', 'suites', 'components', 'enabled'];
+const OWN_FIELDS = ['types', 'uris', 'suites', 'components', 'enabled', 'description'];
+/** A field of a paragraph, with the lines that continue it and the comments between those. */
+const FIELD = /^([\w-]+):([^\n]*(?:(?:\n#[^\n]*)*\n[ \t][^\n]*)*)(\n?)/gm;
+
+const isArmored = (value: string): boolean => value.includes('-----BEGIN PGP');
+
+/** The key itself, where a paragraph has one in place of a path. */
+export function inlineKeyOf({ options }: AptSource): string | undefined {
+  const value = options.get('signed-by') ?? '';
+  return isArmored(value) ? value : undefined;
+}
 
 function words(text: string | undefined): string[] {
   return text?.match(/\S+/g) ?? [];
@@ -44,7 +55,8 @@ export function parseLine(line: string): AptSource | undefined {
 }
 
 export function formatLine({ type, options, uri, dist, comps, disabled, comment }: AptSource): string {
-  const bracket = options.size > 0 ? `[${[...options].map(([key, value]) => `${key}=${value}`).join(' ')}]` : '';
+  const pairs = [...options].flatMap(([key, value]) => (isArmored(value) ? [] : `${key}=${value}`));
+  const bracket = pairs.length > 0 ? `[${pairs.join(' ')}]` : '';
   return [disabled ? '#' : '', type, bracket, uri, dist, ...comps, comment].filter(Boolean).join(' ');
 }
 
@@ -59,13 +71,15 @@ export function checkedSource(source: AptSource): AptSource {
 }
 
 function parseParagraph(text: string): AptSource[] {
-  const found = text.replace(/^#.*\n?/gm, '').matchAll(/^([\w-]+):(.*(?:\n[ \t].*)*)/gm);
+  const found = text.replace(/^#[^\n]*\n?/gm, '').matchAll(FIELD);
   const fields = new Map([...found].map(([, key = '', value = '']) => [key.toLowerCase(), value.trim()]));
   const optionName = (field: string): string =>
     [...OPTION_FIELDS].find(([, spelled]) => spelled.toLowerCase() === field)?.[0] ?? field;
   const others = [...fields].filter(([key]) => !OWN_FIELDS.includes(key) && !key.startsWith('x-'));
   const shared = {
-    options: new Map(others.map(([key, value]) => [optionName(key), words(value).join(',')])),
+    options: new Map(
+      others.map(([key, value]) => [optionName(key), isArmored(value) ? value : words(value).join(',')]),
+    ),
     comps: words(fields.get('components')),
     disabled: /^(no|false)$/i.test(fields.get('enabled') ?? ''),
     comment: '',
@@ -77,7 +91,8 @@ function parseParagraph(text: string): AptSource[] {
   );
 }
 
-function formatParagraph({ type, options, uri, dist, comps, disabled }: AptSource): string {
+/** Each field's line, by its name in lower case. */
+function fieldsOf({ type, options, uri, dist, comps, disabled }: AptSource): Map<string, string> {
   const fieldName = (option: string): string =>
     OPTION_FIELDS.get(option) ?? option.replace(/\b\w/g, (letter) => letter.toUpperCase());
   const fields = [
@@ -88,7 +103,20 @@ function formatParagraph({ type, options, uri, dist, comps, disabled }: AptSourc
     ...[...options].map(([key, value]) => [fieldName(key), value.replaceAll(',', ' ')]),
     ['Enabled', disabled ? 'no' : ''],
   ];
-  return fields.flatMap(([key, value]) => (value ? `${key}: ${value}` : [])).join('\n');
+  return new Map(fields.flatMap(([key = '', value]) => (value ? [[key.toLowerCase(), `${key}: ${value}`]] : [])));
+}
+
+/** Rewrites only the fields that change, so that comments, keys and unknown fields keep their text. */
+function editedParagraph(text: string, old: AptSource, wanted: AptSource): string {
+  const [before, after, ending] = [fieldsOf(old), fieldsOf(wanted), endingOf(text)];
+  const added = new Map(after);
+  const kept = `${text}\n`.replace(FIELD, (whole, name: string) => {
+    const key = name.toLowerCase();
+    added.delete(key);
+    if (before.get(key) === after.get(key)) return whole;
+    return after.has(key) ? after.get(key) + ending : '';
+  });
+  return (kept + [...added.values()].map((line) => line + ending).join('')).replace(/\n$/, '');
 }
 
 function hasParagraphs(path: string): boolean {
@@ -96,12 +124,21 @@ function hasParagraphs(path: string): boolean {
 }
 
 export function blockFor(path: string, source: AptSource): Block {
-  return { text: hasParagraphs(path) ? formatParagraph(source) : formatLine(source), sources: [source] };
+  return {
+    text: hasParagraphs(path) ? [...fieldsOf(source).values()].join('\n') : formatLine(source),
+    sources: [source],
+  };
+}
+
+export function editedBlock(path: string, { text, sources: [old] }: Block, source: AptSource): Block {
+  return old && hasParagraphs(path)
+    ? { text: editedParagraph(text, old, source), sources: [source] }
+    : blockFor(path, source);
 }
 
 export function parseBlocks(path: string, contents: string): Block[] {
   if (contents === '') return [];
-  const texts = contents.replace(/\n$/, '').split(hasParagraphs(path) ? /\n[ \t]*\n/ : '\n');
+  const texts = contents.replace(/\n$/, '').split(hasParagraphs(path) ? /\n[ \t\r]*\n/ : '\n');
   return texts.map((text) => ({
     text,
     sources: hasParagraphs(path) ? parseParagraph(text) : [parseLine(text) ?? []].flat(),

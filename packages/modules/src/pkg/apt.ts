@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { setTimeout as delay } from 'node:timers/promises';
 import { globMatch, str } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
@@ -8,6 +7,7 @@ import { valued, when } from '../host/words.ts';
 import { proxyPolicy, withoutCredentials } from '../net/proxy.ts';
 import { observed } from '../observations.ts';
 import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
+import { LOCK_WAIT_SECONDS, whenUnlocked } from './locks.ts';
 import {
   type Inventory,
   inventoryOf,
@@ -25,9 +25,8 @@ const UNATTENDED = {
   APT_LISTCHANGES_FRONTEND: 'none',
   UCF_FORCE_CONFFOLD: '1',
 };
-const LOCK_WAIT_SECONDS = 300;
-const LOCK_POLL_MS = 2000;
 const PRESENT = ['installed', 'triggers-awaited', 'triggers-pending'];
+const UNFINISHED = ['half-installed', 'unpacked', 'half-configured'];
 
 /** To apt, a final minus asks for the opposite action, and a leading ? or ~ starts a search. */
 function packageName(name: string): string {
@@ -57,12 +56,20 @@ export class Apt implements PackageManager {
   ) {}
 
   normalize(name: string): string {
+    return this.options.normalize === false ? name : this.#bare(name);
+  }
+
+  #bare(name: string): string {
     const [bare = name, architecture = ''] = name.split(':');
     return ['all', 'any', str(this.runtime.grains.get('osarch') ?? '')].includes(architecture) ? bare : name;
   }
 
   installed(): Promise<Inventory> {
     return this.#inventory(PRESENT);
+  }
+
+  unfinished(): Promise<Inventory> {
+    return this.#inventory(UNFINISHED);
   }
 
   leftovers(): Promise<Inventory> {
@@ -76,7 +83,7 @@ export class Apt implements PackageManager {
   async candidates(names: readonly string[]): Promise<ReadonlyMap<string, string>> {
     const output = await this.#run('apt-cache', [...this.#release(), 'policy', '--', ...names.map(packageName)]);
     const found = output.matchAll(/^(\S+):\n +Installed: .*\n +Candidate: ([^(\s]\S*)/gm);
-    return new Map([...found].map(([, name = '', version = '']) => [this.normalize(name), version]));
+    return new Map([...found].map(([, name = '', version = '']) => [this.#bare(name), version]));
   }
 
   async available(names: readonly string[]): Promise<Inventory> {
@@ -88,7 +95,7 @@ export class Apt implements PackageManager {
     for (let start = 0; start < wanted.length; start += 10_000) {
       const output = await this.#run('apt-cache', ['madison', '--', ...wanted.slice(start, start + 10_000)]);
       for (const [, name = '', version = ''] of output.matchAll(/^ *(\S+) \| +(\S+) \| .* Packages$/gm)) {
-        pairs.push([this.normalize(name), version]);
+        pairs.push([this.#bare(name), version]);
       }
     }
     return inventoryOf(pairs, compareDebian);
@@ -97,7 +104,7 @@ export class Apt implements PackageManager {
   async upgrades(): Promise<ReadonlyMap<string, string>> {
     const output = await this.#run('apt-get', ['--simulate', ...this.#release(), this.#upgradeCommand()]);
     const found = output.matchAll(/^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm);
-    return new Map([...found].map(([, name = '', version = '']) => [this.normalize(name), version]));
+    return new Map([...found].map(([, name = '', version = '']) => [this.#bare(name), version]));
   }
 
   async unneeded(): Promise<string[]> {
@@ -108,7 +115,7 @@ export class Apt implements PackageManager {
   async describeFile(path: string): Promise<{ name: string; version: string }> {
     const format = `--showformat=\${Package}:\${Architecture} \${Version}`;
     const [name = '', version = ''] = (await runTool(this.runtime, ['dpkg-deb', format, '--show', path])).split(' ');
-    return { name: this.normalize(name), version };
+    return { name: this.#bare(name), version };
   }
 
   async alteredFiles(name: string): Promise<{ path: string; isConfig: boolean }[]> {
@@ -129,13 +136,7 @@ export class Apt implements PackageManager {
     const { cache_valid_time: validSeconds } = this.options;
     if (validSeconds && Date.now() - listedAt < validSeconds * 1000) return { summary: {}, problem: undefined };
 
-    let result = await this.#try('apt-get', ['-q', 'update']);
-    // apt waits for dpkg's lock by itself, but not for that of its lists.
-    for (let waited = 0; /Could not get lock/.test(result.stderr) && waited < LOCK_WAIT_SECONDS * 1000; ) {
-      await delay(LOCK_POLL_MS);
-      waited += LOCK_POLL_MS;
-      result = await this.#try('apt-get', ['-q', 'update']);
-    }
+    const result = await this.#try('apt-get', ['-q', 'update']);
     const summary = new Map<string, boolean | null>();
     for (const [, verb, source = ''] of result.stdout.matchAll(/^(Get|Hit|Ign|Err):\d+ (.*?)(?: \[[^\]]*B\])?$/gm)) {
       summary.set(withoutCredentials(source), verb === 'Hit' ? null : verb === 'Get');
@@ -179,7 +180,7 @@ export class Apt implements PackageManager {
       const lines = (await runTool(this.runtime, ['dpkg-query', format, '--show', '*'])).match(/.+/g) ?? [];
       return lines.map((line) => {
         const [selection = '', , state = '', name = '', version = ''] = line.split(' ');
-        return { name: this.normalize(name), version, selection, state };
+        return { name: this.#bare(name), version, selection, state };
       });
     });
   }
@@ -198,13 +199,14 @@ export class Apt implements PackageManager {
   }
 
   async #transact(args: readonly string[]): Promise<void> {
-    const { force_conf_new, skip_verify, force_yes, downloadonly } = this.options;
+    const { force_conf_new, skip_verify, force_yes, downloadonly, allow_downgrades } = this.options;
     const conffiles = force_conf_new ? ['confnew'] : ['confold', 'confdef'];
     const options = [
       ...['-q', '-y', '-o', `DPkg::Lock::Timeout=${LOCK_WAIT_SECONDS}`],
       ...conffiles.flatMap((choice) => ['-o', `DPkg::Options::=--force-${choice}`]),
       ...when(skip_verify || force_yes, '--allow-unauthenticated'),
       ...when(force_yes, '--allow-downgrades', '--allow-change-held-packages'),
+      ...when(allow_downgrades, '--allow-downgrades'),
       ...when(downloadonly, '--download-only'),
       ...this.#release(),
     ];
@@ -212,12 +214,13 @@ export class Apt implements PackageManager {
   }
 
   #try(program: string, args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
-    const { proxy, env } = this.options;
+    const { proxy, env, timeout } = this.options;
     // apt prefers its own setting to the environment, which is where a password can go unseen.
     const yieldToPolicy = proxyPolicy(this.runtime, proxy) ? ['Acquire::http::Proxy=', 'Acquire::https::Proxy='] : [];
     // Without Pattern-Only, an unknown name with a dot or a plus in it is tried as a regular expression.
     const settings = ['APT::Cmd::Pattern-Only=true', ...yieldToPolicy].flatMap((setting) => ['-o', setting]);
-    return tryTool(this.runtime, wrap([program, ...settings, ...args]), { proxy, env: { ...UNATTENDED, ...env } });
+    const options = { proxy, env: { ...UNATTENDED, ...env }, timeoutMs: timeout ? timeout * 1000 : undefined };
+    return whenUnlocked(() => tryTool(this.runtime, wrap([program, ...settings, ...args]), options));
   }
 
   async #run(program: string, args: readonly string[], wrap?: typeof apartFromMinion): Promise<string> {

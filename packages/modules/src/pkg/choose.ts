@@ -10,7 +10,8 @@ import type { PackageManager, PackageOptions } from './manager.ts';
 import type { Repositories } from './repositories.ts';
 
 /** Goes by the `os_family` grain, since either family's tools can be installed on the other. */
-export function packageManager(runtime: MinionRuntime, options: PackageOptions = {}): PackageManager {
+export function packageManager(runtime: MinionRuntime, given: PackageOptions = {}): PackageManager {
+  const options = { ...given, fromrepo: given.fromrepo || given.repo };
   const family = str(runtime.grains.get('os_family') ?? null);
   if (family === 'Debian') return new Apt(runtime, options);
   if (family === 'RedHat') return new Dnf(runtime, options, which('dnf') ? 'dnf' : 'yum');

@@ -2,8 +2,9 @@ import { type Dict, str, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { readSource } from '../functions/sources.ts';
-import { complaintOf, runTool, tryTool } from '../host/tool.ts';
+import { complaintOf, tryTool } from '../host/tool.ts';
 import { renderText } from '../rendering.ts';
+import { whenUnlocked } from './locks.ts';
 
 export interface Selection {
   /** The package that asks. */
@@ -56,7 +57,7 @@ export async function unanswered(runtime: MinionRuntime, selections: readonly Se
     .map(({ question, type }) => (type === 'seen' ? `FGET ${question} seen\n` : `GET ${question}\n`))
     .join('');
   // Its exit status is that of the last answer, where 10 only means an unknown question.
-  const result = await tryTool(runtime, ['debconf-communicate'], { stdin });
+  const result = await whenUnlocked(() => tryTool(runtime, ['debconf-communicate'], { stdin }));
   const answers = result.stdout.match(/^\d+.*/gm) ?? [];
   if (answers.length !== selections.length) {
     throw new ExecutionError(`debconf cannot be read: ${complaintOf({ ...result, stdout: '' })}`);
@@ -68,5 +69,17 @@ export async function setSelections(runtime: MinionRuntime, selections: readonly
   const stdin = selections
     .map(({ owner, question, type, value }) => `${owner} ${question} ${type} ${value}\n`)
     .join('');
-  await runTool(runtime, ['debconf-set-selections'], { stdin });
+  const result = await whenUnlocked(() => tryTool(runtime, ['debconf-set-selections'], { stdin }));
+  // It skips a line that it cannot use, and says so only in a warning.
+  if (result.retcode !== 0 || /skipping line/.test(result.stderr))
+    throw new ExecutionError(`debconf-set-selections failed: ${complaintOf(result)}`);
+}
+
+/** Sets the selections of a file, if one is named. */
+export async function preseed(
+  runtime: MinionRuntime,
+  source: string | undefined,
+  saltenv: string | undefined,
+): Promise<void> {
+  if (source) await setSelections(runtime, await readSelections(runtime, { source, saltenv }));
 }

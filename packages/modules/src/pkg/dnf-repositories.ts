@@ -1,14 +1,16 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isList, type Plain, str, type Value } from '@muster/values';
-import { ExecutionError, NotSupportedError } from '../errors.ts';
+import { ExecutionError } from '../errors.ts';
+import { endingOf } from '../files/text.ts';
 import { withoutCredentials } from '../net/proxy.ts';
+import { readSystemFile } from '../settings/lines.ts';
 import { type Repositories, type RepositoryEdit, type RepositorySettings, saveRepositoryFile } from './repositories.ts';
 
 const FOLDER = '/etc/yum.repos.d';
 const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
 /** A setting, with the indented lines that continue it. */
-const SETTING = /^([^\s#;[=][^=\n]*?)[ \t]*=(.*(?:\n[ \t]+\S.*)*)\n?/gm;
+const SETTING = /^([^\s#;[=][^=\n]*?)[ \t]*=([^\n]*(?:\n[ \t]+\S[^\n]*)*)\n?/gm;
 
 interface Section {
   readonly path: string;
@@ -36,7 +38,7 @@ function settingsIn(text: string): Map<string, string> {
 
 /** An empty value removes the setting. Other lines stay as they are. */
 function withSetting(text: string, key: string, value: string): string {
-  const line = value === '' ? '' : `${key}=${value}\n`;
+  const line = value === '' ? '' : `${key}=${value}${endingOf(text)}`;
   if (settingsIn(text).has(key)) return text.replace(SETTING, (whole, found) => (found === key ? line : whole));
   const last = [...text.matchAll(SETTING)].at(-1);
   const end = last ? last.index + last[0].length : text.length;
@@ -58,14 +60,17 @@ function shown(key: string, value: string | undefined): string | null {
   return key.endsWith('password') ? '(password hidden)' : withoutCredentials(value);
 }
 
-function wantedSettings({ humanname, enabled, disabled, proxy, keywords }: RepositorySettings): Map<string, string> {
-  if (keywords.has('copr')) throw new NotSupportedError('copr');
+function wantedSettings(settings: RepositorySettings): Map<string, string> {
+  const { humanname, enabled, disabled, proxy, type, timeout, password, keywords } = settings;
   const wanted = new Map<string, string>(humanname ? [['name', spaced(humanname)]] : []);
   for (const [key, value] of keywords) {
     if (!/^[\w.-]+$/.test(str(key))) throw new ExecutionError(`${str(key)} is not a setting of a repository`);
-    if (!str(key).startsWith('__')) wanted.set(str(key), settingText(value));
+    // An empty gpgcheck or sslverify must not take the check away.
+    if (!str(key).startsWith('__') && value !== null) wanted.set(str(key), settingText(value));
   }
-  if (proxy !== undefined) wanted.set('proxy', spaced(proxy));
+  for (const [key, value] of Object.entries({ proxy, type, timeout, password })) {
+    if (value !== undefined) wanted.set(key, spaced(value));
+  }
   wanted.set('enabled', settingText(enabled ?? !disabled));
   // dnf would prefer an old list of mirrors to a new address.
   if (ADDRESSES.some((key) => wanted.get(key))) for (const key of ADDRESSES) wanted.set(key, wanted.get(key) ?? '');
@@ -110,7 +115,7 @@ export class DnfRepositories implements Repositories {
       };
     }
     const path = join(this.folder, `${name}.repo`);
-    const others = existsSync(path) ? readFileSync(path, 'utf8').replace(/\n*$/, '\n\n') : '';
+    const others = existsSync(path) ? readSystemFile(path).replace(/\n*$/, '\n\n') : '';
     const comments = (settings.comments ?? []).map((comment) => `#${spaced(comment)}\n`).join('');
     return { changes: { repo: name }, apply: () => saveRepositoryFile(path, others + text + comments) };
   }
@@ -126,7 +131,7 @@ export class DnfRepositories implements Repositories {
   #sections(): Section[] {
     const names = existsSync(this.folder) ? readdirSync(this.folder).filter((name) => name.endsWith('.repo')) : [];
     const paths = names.sort().map((name) => join(this.folder, name));
-    return paths.flatMap((path) => sectionsOf(path, readFileSync(path, 'utf8')));
+    return paths.flatMap((path) => sectionsOf(path, readSystemFile(path)));
   }
 
   #section(name: string): Section | undefined {

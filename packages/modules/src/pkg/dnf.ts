@@ -1,4 +1,4 @@
-import { str } from '@muster/values';
+import { globMatcher, isTruthy, str } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
@@ -31,6 +31,12 @@ function wordFor({ name, version, file }: Target): string {
   return `${packageName(name).replace(ARCHITECTURE, '')}-${version}${architecture}`;
 }
 
+/** Reads `versionlock list` of yum, dnf 4 and dnf 5. An entry that excludes a version is no hold. */
+export function parseLocks(listing: string): Set<string> {
+  const locks = listing.matchAll(/^(?:\d+:)?([^!\s]\S*)-[^-\s]+-[^-\s]+\.\*$|^Package name: (\S+)\nevr = /gm);
+  return new Set([...locks].map(([, name, modern]) => name ?? modern ?? ''));
+}
+
 /** dnf, and yum, whose commands it kept. */
 export class Dnf implements PackageManager {
   readonly kind = 'rpm';
@@ -43,6 +49,10 @@ export class Dnf implements PackageManager {
   ) {}
 
   normalize(name: string): string {
+    return this.options.normalize === false ? name : this.#bare(name);
+  }
+
+  #bare(name: string): string {
     const own = ['noarch', '(none)', str(this.runtime.grains.get('osarch') ?? '')];
     const dot = name.lastIndexOf('.');
     return dot > 0 && own.includes(name.slice(dot + 1)) ? name.slice(0, dot) : name;
@@ -57,6 +67,10 @@ export class Dnf implements PackageManager {
     });
   }
 
+  async unfinished(): Promise<Inventory> {
+    return new Map();
+  }
+
   async leftovers(): Promise<Inventory> {
     return new Map();
   }
@@ -66,8 +80,7 @@ export class Dnf implements PackageManager {
     // Without the plugin nothing can be held.
     if (retcode !== 0 && /No such command|Unknown argument/.test(stdout + stderr)) return new Set();
     if (retcode !== 0) throw new ExecutionError(`${this.program} cannot list its holds: ${stderr.trim()}`);
-    const locks = stdout.matchAll(/^(?:\d+:)?([^!\s]\S*)-[^-\s]+-[^-\s]+\.\*$|^Package name: (\S+)/gm);
-    return new Set([...locks].map(([, name, modern]) => name ?? modern ?? ''));
+    return parseLocks(stdout);
   }
 
   async candidates(names: readonly string[]): Promise<ReadonlyMap<string, string>> {
@@ -81,7 +94,7 @@ export class Dnf implements PackageManager {
 
   async upgrades(): Promise<ReadonlyMap<string, string>> {
     // Unlike `list`, this leaves out held packages.
-    const result = await this.#try(['-q', 'check-update']);
+    const result = await this.#try(['-q', 'check-update', ...this.#upgradeOptions()]);
     if (result.retcode !== 0 && result.retcode !== UPDATES_AVAILABLE) throw this.#failure(result);
     return new Map(this.#rows(result.stdout.replace(/^Obsoleting packages.*/ims, '')));
   }
@@ -144,17 +157,48 @@ export class Dnf implements PackageManager {
   }
 
   upgrade(names: readonly string[]): Promise<void> {
-    return this.#transact(['upgrade', ...names.map(packageName)]);
+    return this.#transact(['upgrade', ...this.#upgradeOptions(), ...names.map(packageName)]);
   }
 
   async setHold(names: readonly string[], held: boolean): Promise<void> {
+    if (held) await this.#requireKnown(names);
     // yum matches a pattern against the whole entry, which starts with the epoch.
     const entry = (name: string): string => (held || this.program === 'dnf' ? name : `*:${name}-[0-9]*`);
     await this.#run(['versionlock', held ? 'add' : 'delete', ...names.map(packageName).map(entry)]);
+    const holds = [...(await this.holds())];
+    const unmet = names.filter((name) => holds.some(globMatcher(name.replace(ARCHITECTURE, ''))) !== held);
+    if (unmet.length > 0)
+      throw new ExecutionError(`${this.program} did not ${held ? 'hold' : 'release'} ${unmet.join(', ')}`);
+  }
+
+  /** versionlock passes over a name that it does not know, and succeeds. */
+  async #requireKnown(names: readonly string[]): Promise<void> {
+    const lackedBy = (known: Inventory) => (name: string) => ![...known.keys()].some(globMatcher(name));
+    const absent = names.filter(lackedBy(await this.installed()));
+    const unknown = absent.length > 0 ? absent.filter(lackedBy(await this.available(absent))) : [];
+    if (unknown.length > 0) throw new ExecutionError(`there is no package ${unknown.join(', ')}`);
+  }
+
+  #upgradeOptions(): string[] {
+    return [...(this.options.upgradeOptions ?? [])].flatMap(([key, value]) => {
+      if (str(key).startsWith('__') || !isTruthy(value)) return [];
+      return value === true ? `--${key}` : `--${key}=${[value].flat().map((item) => str(item))}`;
+    });
+  }
+
+  /** dnf 5 has only the setting, and wants * where dnf 4 wants all. */
+  #excludeOptions(): string[] {
+    const { disableexcludes: ids } = this.options;
+    if (!ids) return [];
+    return [
+      this.program === 'yum'
+        ? `--disableexcludes=${ids}`
+        : `--setopt=disable_excludes=${ids.replace(/(?<=^|,)all(?=,|$)/, 'all,*')}`,
+    ];
   }
 
   #pairs(matches: Iterable<RegExpMatchArray>): [string, string][] {
-    return [...matches].map(([, name = '', version = '']) => [this.normalize(name), version.replace(/^0:/, '')]);
+    return [...matches].map(([, name = '', version = '']) => [this.#bare(name), version.replace(/^0:/, '')]);
   }
 
   async #list(scope: string, names: readonly string[], ...options: string[]): Promise<[string, string][]> {
@@ -179,16 +223,20 @@ export class Dnf implements PackageManager {
   }
 
   #try(args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
-    const { proxy, env, fromrepo, disablerepo = [], enablerepo = [], disableexcludes, setopt = [] } = this.options;
+    const { proxy, env, fromrepo, disablerepo = [], enablerepo = [], timeout, setopt = [] } = this.options;
     const options = [
       ...(fromrepo ? ['*'] : disablerepo).map((id) => `--disablerepo=${id}`),
       ...(fromrepo ? [fromrepo] : enablerepo).map((id) => `--enablerepo=${id}`),
-      ...when(Boolean(disableexcludes), `--disableexcludes=${disableexcludes}`),
+      ...this.#excludeOptions(),
       // dnf prefers its own setting to the environment, which is where a password can go unseen.
       ...when(proxyPolicy(this.runtime, proxy) !== undefined, '--setopt=proxy='),
       ...setopt.map((setting) => `--setopt=${setting}`),
     ];
-    return tryTool(this.runtime, wrap([this.program, '-y', ...options, ...args]), { proxy, env });
+    return tryTool(this.runtime, wrap([this.program, '-y', ...options, ...args]), {
+      proxy,
+      env,
+      timeoutMs: timeout ? timeout * 1000 : undefined,
+    });
   }
 
   async #run(args: readonly string[], wrap?: typeof apartFromMinion): Promise<void> {

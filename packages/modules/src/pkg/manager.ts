@@ -1,4 +1,4 @@
-import type { Plain } from '@muster/values';
+import type { Dict, Plain } from '@muster/values';
 import type { VersionOrder } from './versions.ts';
 
 /** Versions by package name, oldest first. RPM can have several of one package installed. */
@@ -8,6 +8,11 @@ export type Inventory = ReadonlyMap<string, readonly string[]>;
 export interface PackageOptions {
   readonly proxy?: string | undefined;
   readonly env?: Readonly<Record<string, string>> | undefined;
+  /** In seconds, for each command. */
+  readonly timeout?: number | undefined;
+  readonly normalize?: boolean | undefined;
+  /** The older name of `fromrepo`. */
+  readonly repo?: string | undefined;
   readonly fromrepo?: string | undefined;
   readonly enablerepo?: readonly string[] | undefined;
   readonly disablerepo?: readonly string[] | undefined;
@@ -21,6 +26,9 @@ export interface PackageOptions {
   readonly downloadonly?: boolean | undefined;
   readonly cache_valid_time?: number | undefined;
   readonly dist_upgrade?: boolean | undefined;
+  readonly allow_downgrades?: boolean | undefined;
+  /** dnf: further options of an upgrade, such as `security`. */
+  readonly upgradeOptions?: Dict | undefined;
 }
 
 export interface Target {
@@ -44,6 +52,8 @@ export interface PackageManager {
   /** Drops an architecture that is the machine's own. */
   normalize(name: string): string;
   installed(): Promise<Inventory>;
+  /** Packages whose installation or removal stopped halfway. */
+  unfinished(): Promise<Inventory>;
   /** Removed packages whose configuration files remain. */
   leftovers(): Promise<Inventory>;
   /** The version that would be installed. A package that is up to date may be left out. */

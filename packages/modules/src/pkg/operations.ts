@@ -2,6 +2,7 @@ import { globMatcher, messageOf } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { localSource } from '../functions/sources.ts';
+import type { DownloadOptions } from '../net/download.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 import { forgetObservations } from '../observations.ts';
 import { differences, type Inventory, type PackageManager, type Target, type VersionChanges } from './manager.ts';
@@ -61,10 +62,14 @@ export async function fileTarget(
   runtime: MinionRuntime,
   manager: PackageManager,
   [name, source]: PackageEntry,
-  { saltenv, proxy }: { readonly saltenv?: string | undefined; readonly proxy?: string | undefined },
+  {
+    saltenv,
+    proxy,
+    verifySsl,
+  }: Pick<DownloadOptions, 'proxy' | 'verifySsl'> & { readonly saltenv?: string | undefined },
 ): Promise<Target | undefined> {
   if (source === undefined) throw new ExecutionError(`the entry ${name} of sources must be 'name: location'`);
-  const file = await localSource(runtime, source, saltenv, { proxy });
+  const file = await localSource(runtime, source, saltenv, { proxy, verifySsl });
   if (file === undefined) return undefined;
   const described = await manager.describeFile(file);
   if (described.name !== manager.normalize(name)) {
@@ -73,20 +78,33 @@ export async function fileTarget(
   return { ...described, file };
 }
 
-/** Lifts the holds on the targets for as long as it takes to install them. */
-export async function installPackages(
+interface HoldPolicy {
+  readonly update_holds: boolean | undefined;
+}
+
+/** The installed targets that are held. Throws if their holds may not be lifted, which by default only apt's may. */
+export async function liftableHolds(
   manager: PackageManager,
   targets: readonly Target[],
-  { reinstall = false, update_holds }: { readonly reinstall?: boolean; readonly update_holds: boolean },
-  resolve: (targets: readonly Target[]) => Promise<readonly Target[]> = async (exact) => exact,
-): Promise<void> {
+  { update_holds = manager.kind === 'apt' }: HoldPolicy,
+): Promise<string[]> {
   const installed = await manager.installed();
   const present = targets.map(({ name }) => name).filter((name) => installed.has(name));
   const holds = present.length > 0 ? await manager.holds() : undefined;
   const held = present.filter((name) => holds?.has(name));
-  if (held.length > 0 && manager.kind === 'rpm' && !update_holds) {
+  if (held.length > 0 && !update_holds)
     throw new ExecutionError(`${held.join(', ')} is held; set update_holds to change it`);
-  }
+  return held;
+}
+
+/** Lifts the holds on the targets for as long as it takes to install them. */
+export async function installPackages(
+  manager: PackageManager,
+  targets: readonly Target[],
+  { reinstall = false, update_holds }: HoldPolicy & { readonly reinstall?: boolean },
+  resolve: (targets: readonly Target[]) => Promise<readonly Target[]> = async (exact) => exact,
+): Promise<void> {
+  const held = await liftableHolds(manager, targets, { update_holds });
   if (held.length > 0) await manager.setHold(held, false);
   try {
     // Only now, since a manager may hide the other versions of a held package.
@@ -110,24 +128,34 @@ export async function transaction(
   manager: PackageManager,
   act: () => Promise<void>,
 ): Promise<Transaction> {
-  const [installed, leftovers] = [await manager.installed(), await manager.leftovers()];
+  const [installed, unfinished, leftovers] = [
+    await manager.installed(),
+    await manager.unfinished(),
+    await manager.leftovers(),
+  ];
   const failure = await act().then(() => undefined, messageOf);
   forgetObservations(runtime);
+  const [now, stillUnfinished] = [await manager.installed(), await manager.unfinished()];
+  const cleared = [...unfinished].filter(([name]) => !now.has(name) && !stillUnfinished.has(name));
   return {
-    changes: differences(installed, await manager.installed()),
+    changes: differences(new Map([...installed, ...cleared]), now),
     purged: differences(leftovers, await manager.leftovers()),
     failure,
   };
 }
 
-/** The installed packages that the entries name. With `purge`, also those of which only configuration is left. */
+/** The packages that the entries name and that are at least partly installed. With `purge`, also those of which only configuration is left. */
 export async function removalTargets(
   manager: PackageManager,
   entries: readonly PackageEntry[],
   purge: boolean,
   ignoreEpoch?: boolean,
 ): Promise<Target[]> {
-  const present = new Map([...(purge ? await manager.leftovers() : []), ...(await manager.installed())]);
+  const present = new Map([
+    ...(purge ? await manager.leftovers() : []),
+    ...(await manager.unfinished()),
+    ...(await manager.installed()),
+  ]);
   return entries.flatMap(([pattern, wanted]) =>
     namesMatching(present, manager.normalize(pattern)).flatMap((name): Target[] => {
       if (wanted === undefined) return [{ name }];

@@ -1,5 +1,5 @@
 import { isDict, isList, type Schema, str, t, type Value } from '@muster/values';
-import { flag, seconds, textList } from '../parameters.ts';
+import { commandKeywords, each, flag, moot, seconds, textList, unlessBlank, unsupported } from '../parameters.ts';
 
 /** A package with the version that is asked for, or with the place of its file. */
 export type PackageEntry = readonly [name: string, detail: string | undefined];
@@ -20,15 +20,33 @@ const variables = t.custom('a dictionary of variables', (value) =>
     : undefined,
 );
 
+/** What Salt's package functions hand each other, and no caller has a reason to set. */
+export const handedOn = {
+  ...each('removed purge_desired show_installed get_extra_options', unsupported(false)),
+  ...each('attr diff_attr advisory_ids branch', unsupported()),
+  ...each('scope split_arch', unsupported(true)),
+  check_update: moot('A refresh always reads the repositories.'),
+};
+
+export const normalize = flag
+  .default(true)
+  .about("False keeps an ending of a name that looks like the machine's architecture.");
+
+export const debconf = t.text.optional().about('apt only: a file of debconf selections to set before installing.');
+
+export const resolve_capabilities = moot('Only zypper resolves capabilities.');
+
 /** Which repositories are read, and how they are reached. */
 export function repositoryParameters() {
   return {
     fromrepo: t.text.optional().about('apt: the release to prefer. dnf: the only repositories to use.'),
-    enablerepo: textList.optional().about('dnf only.'),
-    disablerepo: textList.optional().about('dnf only.'),
+    repo: t.text.optional().about('The older name of fromrepo.'),
+    enablerepo: unlessBlank(textList).about('dnf only.'),
+    disablerepo: unlessBlank(textList).about('dnf only.'),
     disableexcludes: t.text.optional().about('dnf only.'),
-    setopt: textList.optional().about('dnf only: settings as name=value.'),
-    cache_valid_time: seconds.optional().about('apt only: an index younger than this is not refreshed.'),
+    setopt: unlessBlank(textList).about('dnf only: settings as name=value.'),
+    cache_valid_time: unlessBlank(seconds).about('apt only: an index younger than this is not refreshed.'),
+    timeout: unlessBlank(seconds).about('Ends a command of the package manager that takes longer.'),
     proxy: t.text.optional(),
     env: variables.optional().about("Added to the package manager's environment."),
   };
@@ -36,12 +54,28 @@ export function repositoryParameters() {
 
 export function transactionParameters() {
   return {
+    ...commandKeywords,
+    ...handedOn,
     ...repositoryParameters(),
+    normalize,
     skip_verify: flag.default(false).about('Accepts packages without a valid signature.'),
-    install_recommends: flag.optional().about('False leaves out packages that are only recommended.'),
+    install_recommends: flag.optional().ifEmpty(false).about('False leaves out packages that are only recommended.'),
     only_upgrade: flag.default(false).about('apt only: installs nothing that is not installed already.'),
     force_conf_new: flag.default(false).about("apt only: replaces edited configuration files with the package's."),
     force_yes: flag.default(false).about('apt only: allows downgrades, unsigned packages and changes to held ones.'),
-    update_holds: flag.default(false).about('dnf only: changes the version of a held package. apt always does.'),
+    update_holds: flag
+      .optional()
+      .ifEmpty(false)
+      .about('Whether a held package may change. By default it may with apt, and not with dnf.'),
+  };
+}
+
+export function upgradeParameters() {
+  return {
+    ...transactionParameters(),
+    allow_downgrades: flag.default(false).about('apt only: follows a pin to an older version.'),
+    minimal: unsupported(false),
+    obsoletes: unsupported(true),
+    ...each('version', unsupported()),
   };
 }

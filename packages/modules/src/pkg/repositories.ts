@@ -1,14 +1,13 @@
 import { rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { createFolders } from '@muster/config';
 import { type Dict, type InferFields, type Plain, t } from '@muster/values';
-import { replaceFile } from '../host/replace-file.ts';
-import { flag, textList, unused } from '../parameters.ts';
+import { commandKeywords, each, flag, moot, textList, unlessBlank, unsupported } from '../parameters.ts';
+import { writeSystemFile } from '../settings/lines.ts';
 
 export function repositorySettings() {
-  const apt = (description: string) => t.text.optional().about(`apt only: ${description}`);
-  const aptList = (description: string) => textList.optional().about(`apt only: ${description}`);
+  const apt = (description: string) => unlessBlank(t.text).about(`apt only: ${description}`);
+  const aptList = (description: string) => unlessBlank(textList).about(`apt only: ${description}`);
   return {
+    ...commandKeywords,
     humanname: t.text.optional().about("dnf only: the repository's display name."),
     enabled: flag.optional(),
     disabled: flag.optional(),
@@ -31,9 +30,33 @@ export function repositorySettings() {
     refresh: flag.optional().about('apt only: False skips the refresh of the index after a change.'),
     refresh_db: flag.optional().about('The older name of refresh.'),
     ppa_auth: apt('user:password for a private archive on Launchpad.').secret(),
-    consolidate: unused,
+    uri: apt("replaces the line's address."),
+    trusted: flag.optional().about("apt only: replaces the line's trusted option."),
+    allow_insecure_key: flag.default(true).about('apt only: False refuses a key_url with plain http.'),
+    type: t.text.optional().about("dnf: the repository's setting. apt: it must be the line's."),
+    timeout: t.text.optional().about("dnf: the repository's setting. apt: the seconds that the refresh may take."),
+    password: t.text.optional().secret().about("dnf only: the repository's setting."),
+    consolidate: unsupported(false),
+    ...each('uris Trusted copr basedir', unsupported()),
+    strict_config: moot('A repeated setting or section in a .repo file is accepted.'),
   };
 }
+
+export function removalSettings() {
+  const { ppa, ppa_auth, keyid, strict_config } = repositorySettings();
+  return {
+    ppa,
+    ppa_auth,
+    keyid: keyid.about('apt only: keys to stop trusting when the repository is removed.'),
+    aptkey: flag.defaultIfEmpty(true).about('apt only: with False, those keys are in keydir.'),
+    keydir: t.text.defaultIfEmpty('/etc/apt/keyrings'),
+    keyid_ppa: unsupported(false, "Give the archive's key as keyid."),
+    ...each('copr basedir', unsupported()),
+    strict_config,
+  };
+}
+
+export type RemovalSettings = InferFields<ReturnType<typeof removalSettings>>;
 
 export type RepositorySettings = InferFields<ReturnType<typeof repositorySettings>> & {
   /** dnf: any other setting of the repository. */
@@ -53,12 +76,10 @@ export interface Repositories {
   /** Nothing if the repository is as it should be. */
   planSetting(name: string, settings: RepositorySettings): Promise<RepositoryEdit | undefined>;
   /** Nothing if there is no such repository. */
-  planRemoval(name: string, settings: Pick<RepositorySettings, 'ppa' | 'keyid'>): RepositoryEdit | undefined;
+  planRemoval(name: string, settings: RemovalSettings): RepositoryEdit | undefined;
 }
 
 /** Writes a file of repositories, or deletes it when there are no contents. */
 export async function saveRepositoryFile(path: string, contents: string | undefined): Promise<void> {
-  if (contents === undefined) return rm(path, { force: true });
-  createFolders(dirname(path), 0o755);
-  await replaceFile(path, contents, { createMode: 0o644 });
+  await (contents === undefined ? rm(path, { force: true }) : writeSystemFile(path, contents));
 }

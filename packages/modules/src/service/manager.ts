@@ -3,6 +3,9 @@ import { operand } from '../host/tool.ts';
 
 export type ServiceAction = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
 
+/** `partly` is a unit with some of its links, and `fixed` one that cannot be enabled or disabled, since others start it. */
+export type BootState = 'enabled' | 'disabled' | 'partly' | 'fixed';
+
 export interface ServiceManager {
   /** systemd is installed but not running, as while an image is built. Services can then only be enabled or disabled. */
   readonly isOffline: boolean;
@@ -14,8 +17,7 @@ export interface ServiceManager {
   isRunning(name: string): Promise<boolean>;
   /** Not the opposite of running: a service may be starting, or waiting to be started again. */
   isStopped(name: string): Promise<boolean>;
-  /** `fixed` is a unit that has no way to be enabled or disabled, since other units start it. */
-  bootState(name: string): Promise<'enabled' | 'disabled' | 'fixed'>;
+  bootState(name: string): Promise<BootState>;
   /** Throws the manager's own words if the action fails. */
   act(action: ServiceAction, name: string, noBlock?: boolean): Promise<void>;
   setEnabled(name: string, enabled: boolean): Promise<void>;

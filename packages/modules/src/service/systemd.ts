@@ -1,14 +1,16 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, readlinkSync } from 'node:fs';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { complaintOf, runTool, tryTool } from '../host/tool.ts';
 import { which } from '../host/which.ts';
 import { when } from '../host/words.ts';
-import { type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
+import { type BootState, type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
 import { initScripts } from './sysv.ts';
+import { installSettings, linkedName, localFilesOf } from './unit-files.ts';
 
 const UNIT_SUFFIX = /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
-const FIXED_STATES = ['static', 'indirect', 'generated', 'transient'];
+const FIXED_STATES = ['static', 'generated', 'transient'];
+const LINK_SETTINGS = ['WantedBy', 'RequiredBy', 'UpheldBy', 'Alias'];
 const JOURNAL_LINES = 10;
 
 export function isBootedWithSystemd(): boolean {
@@ -17,14 +19,6 @@ export function isBootedWithSystemd(): boolean {
 
 function unitOf(name: string): string {
   return UNIT_SUFFIX.test(serviceName(name)) ? name : `${name}.service`;
-}
-
-/** The files in /etc that define or amend a unit. */
-function localFilesOf(unit: string): string[] {
-  const path = `/etc/systemd/system/${unit}`;
-  const dropIns = existsSync(`${path}.d`) ? readdirSync(`${path}.d`).filter((name) => name.endsWith('.conf')) : [];
-  const isOwn = lstatSync(path, { throwIfNoEntry: false })?.isFile();
-  return [...(isOwn ? [path] : []), ...dropIns.map((name) => `${path}.d/${name}`)];
 }
 
 function namesOf(units: Iterable<string>): string[] {
@@ -77,10 +71,13 @@ export class Systemd implements ServiceManager {
     return ['inactive', 'failed'].includes(await this.#activeState(name));
   }
 
-  async bootState(name: string): Promise<'enabled' | 'disabled' | 'fixed'> {
-    let state = await this.#fileState(name);
-    if (state === 'alias') state = await this.#fileState(await this.#realName(name));
+  async bootState(name: string, seen = new Set<string>()): Promise<BootState> {
+    const state = await this.#fileState(name);
+    const real = state === 'alias' ? await this.#realName(name) : name;
+    if (unitOf(real) !== unitOf(name)) return this.bootState(real, seen);
+    if (state === 'indirect') return this.#indirectState(unitOf(name), seen);
     if (FIXED_STATES.includes(state)) return 'fixed';
+    // A unit that is only linked, or enabled until the next boot, does not start at that boot.
     return state === 'enabled' || state === 'alias' ? 'enabled' : 'disabled';
   }
 
@@ -125,10 +122,29 @@ export class Systemd implements ServiceManager {
     return new Map([...output.matchAll(/^(\w+)=(.*)$/gm)].map(([, key = '', value = '']) => [key, value]));
   }
 
+  /** Such a unit has other links than it asks for, or only names the units to enable in its place, such as its socket. */
+  async #indirectState(unit: string, seen: Set<string>): Promise<BootState> {
+    seen.add(unit);
+    const settings = installSettings(unit);
+    if (LINK_SETTINGS.some((key) => settings.get(key)?.length)) return 'partly';
+    const [, prefix = '', instance = ''] = /^([^@]*?)(?:@(.*))?\.\w+$/.exec(unit) ?? [];
+    const states = new Set<BootState>();
+    for (const other of settings.get('Also') ?? []) {
+      const name = other
+        .replaceAll('%i', instance)
+        .replaceAll('%p', prefix)
+        .replaceAll('%N', unit.replace(UNIT_SUFFIX, ''));
+      if (!seen.has(name)) states.add(await this.bootState(name, seen));
+    }
+    states.delete('fixed');
+    return states.size > 1 ? 'partly' : ([...states][0] ?? 'fixed');
+  }
+
   /** systemctl refuses to enable a unit by an alias, such as Debian's sshd for ssh. */
   async #realName(name: string): Promise<string> {
+    if (this.isOffline) return linkedName(unitOf(name));
     // A template cannot be shown.
-    if (this.isOffline || unitOf(name).includes('@.')) return name;
+    if (unitOf(name).includes('@.')) return name;
     return (await this.properties(name, 'Id')).get('Id') || name;
   }
 
@@ -137,8 +153,7 @@ export class Systemd implements ServiceManager {
     const unit = await this.properties(name, 'Id', 'LoadState', 'NeedDaemonReload', 'FragmentPath', 'DropInPaths');
     if (unit.get('NeedDaemonReload') === 'yes' || unit.get('LoadState') === 'not-found') return true;
     const known = `${unit.get('FragmentPath')} ${unit.get('DropInPaths')}`.split(' ');
-    const id = unit.get('Id') ?? '';
-    return [id, id.replace(/@.*\./, '@.')].flatMap(localFilesOf).some((path) => !known.includes(path));
+    return localFilesOf(unit.get('Id') ?? '').some((path) => !known.includes(path));
   }
 
   async #activeState(name: string): Promise<string> {

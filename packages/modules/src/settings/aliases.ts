@@ -1,7 +1,13 @@
+import { isList, Schema, str } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { settingOf } from '../functions/config.ts';
 import { hasTool, runTool } from '../host/tool.ts';
-import { readLines, withLine, writeLines } from './lines.ts';
+import { oneLine, readLines, withLine, writeLines } from './lines.ts';
+
+export const aliasTarget: Schema<string> = new Schema({
+  expects: 'an address or a list of addresses',
+  convert: (value) => oneLine.traits.convert(isList(value) ? value.map(str).join(', ') : value) || undefined,
+});
 
 function pathOf(runtime: MinionRuntime): string {
   return settingOf(runtime, 'aliases.file') ?? '/etc/aliases';

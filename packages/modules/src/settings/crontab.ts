@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
-import { bareLinesOf } from '../files/text.ts';
+import { decodeText, encodeText, linesOf, withoutEnding } from '../files/text.ts';
 import { findUser } from '../host/accounts.ts';
 import { complaintOf, operand, runTool, tryTool } from '../host/tool.ts';
 import { observed } from '../observations.ts';
@@ -39,14 +40,18 @@ export interface Crontab {
 }
 
 export function parseCrontab(text: string): Crontab {
-  const lines = bareLinesOf(text);
+  const lines = linesOf(text).map(withoutEnding);
   const start = lines.includes(MARKER) ? lines.indexOf(MARKER) : lines.length;
+  // To cron a carriage return is part of the command, so people's lines keep theirs.
+  const pre = linesOf(text)
+    .slice(0, start)
+    .map((line) => line.replace(/\n$/, ''));
   const [env, jobs, strays] = [new Map<string, string>(), [] as CronJob[], [] as string[]];
   let comments: string[] = [];
   for (const line of lines.slice(start + 1)) {
     const commented = line.startsWith(DISABLED);
     const [, when, cmd] =
-      /^\s*(@\S+|[\d*]\S*(?:\s+\S+){4})\s+(.+)$/.exec(commented ? line.slice(DISABLED.length) : line) ?? [];
+      /^\s*(@\S+|[\d*]\S*(?:\s+\S+){4})\s+(.+)$/s.exec(commented ? line.slice(DISABLED.length) : line) ?? [];
     const [, name, value = ''] = /^\s*(\w+)\s*=\s*(.*)$/.exec(line) ?? [];
     if (when && cmd) {
       const [comment, identifier] = comments
@@ -65,7 +70,7 @@ export function parseCrontab(text: string): Crontab {
     else if (line.startsWith('#') && line !== MARKER) comments.push(line);
     else if (line.trim() !== '' && line !== MARKER) strays.push(line);
   }
-  return { pre: lines.slice(0, start), env, jobs, strays: [...strays, ...comments] };
+  return { pre, env, jobs, strays: [...strays, ...comments] };
 }
 
 function linesOfJob({ when, cmd, identifier, comment, commented }: CronJob): string[] {
@@ -89,8 +94,18 @@ export function renderCrontab({ pre, env, jobs, strays }: Crontab): string {
 }
 
 /** A job is known by its identifier. One without is known by its command. */
-export function findJob({ jobs }: Crontab, cmd: string, identifier: string | undefined): CronJob | undefined {
-  return jobs.find((job) => (job.identifier === undefined ? job.cmd === cmd : job.identifier === identifier));
+function isJob(job: CronJob, cmd: string, identifier: string | undefined): boolean {
+  return job.identifier === undefined ? job.cmd === cmd : job.identifier === identifier;
+}
+
+/** The jobs that `wanted` replaces. One that had only its command for an identifier may be given a real one. */
+export function predecessorsOf({ jobs }: Crontab, { cmd, identifier }: CronJob, mayAdopt = true): CronJob[] {
+  const own = jobs.filter((job) => job.identifier === identifier && isJob(job, cmd, identifier));
+  if (own.length > 0) return own;
+  const unnamed = jobs.find(
+    (job) => job.cmd === cmd && (job.identifier === undefined || (mayAdopt && job.identifier === cmd)),
+  );
+  return unnamed ? [unnamed] : [];
 }
 
 /** `random` and `from:to` are drawn once, and a value that was drawn earlier stays. */
@@ -106,19 +121,27 @@ function drawn(field: string, position: number, earlier: string | undefined): st
 }
 
 /** Nothing if the table has the job as it is wanted. */
-export function withJob(table: Crontab, wanted: CronJob): Crontab | undefined {
-  const old = findJob(table, wanted.cmd, wanted.identifier);
+export function withJob(table: Crontab, wanted: CronJob, mayAdopt = true): Crontab | undefined {
+  const replaced = predecessorsOf(table, wanted, mayAdopt);
+  const [old] = replaced;
   const when = wanted.when.map((field, position) =>
     drawn(field.toLowerCase(), position, old?.when.length === wanted.when.length ? old.when[position] : undefined),
   );
   const job = { ...wanted, when, comment: wanted.comment?.trimEnd() ?? old?.comment };
-  if (old && linesOfJob(old).join('\n') === linesOfJob(job).join('\n')) return undefined;
-  return { ...table, jobs: [...table.jobs.filter((each) => each !== old), job] };
+  if (old && replaced.length === 1 && linesOfJob(old).join('\n') === linesOfJob(job).join('\n')) return undefined;
+  return { ...table, jobs: [...table.jobs.filter((each) => !replaced.includes(each)), job] };
 }
 
-export function withoutJob(table: Crontab, cmd: string, identifier: string | undefined): Crontab | undefined {
-  const old = findJob(table, cmd, identifier);
-  return old && { ...table, jobs: table.jobs.filter((job) => job !== old) };
+/** With `special`, only a job that runs at that time goes. */
+export function withoutJob(
+  table: Crontab,
+  cmd: string,
+  identifier: string | undefined,
+  special?: string,
+): Crontab | undefined {
+  const isAtTime = ({ when }: CronJob): boolean => special === undefined || when[0] === special.toLowerCase();
+  const jobs = table.jobs.filter((job) => !(isJob(job, cmd, identifier) && isAtTime(job)));
+  return jobs.length < table.jobs.length ? { ...table, jobs } : undefined;
 }
 
 /** A value of `undefined` removes the variable. Gives nothing if there is nothing to change. */
@@ -134,13 +157,21 @@ async function crontabCommand(user: string): Promise<string[]> {
   return (await findUser(user))?.uid === process.geteuid?.() ? ['crontab'] : ['crontab', '-u', operand(user, 'user')];
 }
 
+/** Debian's crontab lists a carriage return as a backslash and an r, which only the stored file can tell from text. */
+async function withCarriageReturns(listing: string, user: string): Promise<string> {
+  const bytes = await readFile(`/var/spool/cron/crontabs/${user}`).catch(() => Buffer.of());
+  // The listing leaves out the file's header.
+  const stored = linesOf(decodeText(bytes)).slice(-linesOf(listing).length).join('');
+  return stored.replaceAll('\r', '\\r') === listing ? stored : listing;
+}
+
 export function rawCrontab(runtime: MinionRuntime, user: string): Promise<string> {
   return observed(runtime, `crontab ${user}`, async () => {
-    const result = await tryTool(runtime, [...(await crontabCommand(user)), '-l'], { user: '' });
+    const result = await tryTool(runtime, [...(await crontabCommand(user)), '-l'], { user: '', decode: decodeText });
     // Any other failure must not pass for an empty table, which the next write would then store.
     if (result.retcode !== 0 && !/no crontab|No such file/i.test(result.stderr))
       throw new ExecutionError(`crontab failed: ${complaintOf(result)}`);
-    return result.stdout;
+    return result.stdout.includes('\\r') ? withCarriageReturns(result.stdout, user) : result.stdout;
   });
 }
 
@@ -149,6 +180,6 @@ export async function readCrontab(runtime: MinionRuntime, user: string): Promise
 }
 
 export async function writeCrontab(runtime: MinionRuntime, user: string, text: string): Promise<void> {
-  await runTool(runtime, [...(await crontabCommand(user)), '-'], { stdin: text, user: '' });
+  await runTool(runtime, [...(await crontabCommand(user)), '-'], { stdin: encodeText(text), user: '' });
   runtime.observations?.delete(`crontab ${user}`);
 }

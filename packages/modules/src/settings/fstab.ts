@@ -1,3 +1,6 @@
+import { type Schema, t } from '@muster/values';
+import { withoutEndSlash } from '../files/paths.ts';
+import { textList } from '../parameters.ts';
 import { readLines, writeLines } from './lines.ts';
 
 export interface FstabEntry {
@@ -21,10 +24,6 @@ function escaped(field: string): string {
   return field.replace(/[ \t\n\r\\]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`);
 }
 
-export function withoutEndSlash(path: string): string {
-  return path.replace(/(?<=.)\/+$/, '');
-}
-
 function entryOf(line: string): FstabEntry | undefined {
   const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = line.trim().split(/\s+/).map(unescaped);
   return device && !device.startsWith('#') && name && fstype
@@ -35,6 +34,13 @@ function entryOf(line: string): FstabEntry | undefined {
 function lineOf({ device, name, fstype, opts, dump, pass_num }: FstabEntry): string {
   return `${escaped(device)}\t\t${[name, fstype, opts].map(escaped).join('\t')}\t${dump} ${pass_num}`;
 }
+
+/** An empty field would shift the others, and so spoil the line. */
+export const fstabField: Schema<string> = t.text.refined('text that is not empty', (text) => text.trim() || undefined);
+
+export const mountOptions: Schema<string[]> = textList
+  .refined('a list of options', (options) => (options.some(Boolean) ? options.filter(Boolean) : ['defaults']))
+  .default(['defaults']);
 
 export function fstabEntries(file: string): FstabEntry[] {
   return readLines(file).flatMap((line) => entryOf(line) ?? []);

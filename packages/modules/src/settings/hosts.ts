@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type Schema, t } from '@muster/values';
+import { type Plain, type Schema, t } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { settingOf } from '../functions/config.ts';
 import { readLines, writeLines } from './lines.ts';
@@ -13,7 +13,7 @@ interface Entry {
 }
 
 function entryOf(line: string): Entry | undefined {
-  const [, fields = '', comment] = /^([^#]*)(?:#\s*(.*))?$/.exec(line) ?? [];
+  const [, fields = '', comment] = /^([^#]*)(?:#\s*(.*))?$/s.exec(line) ?? [];
   const [ip, ...names] = fields.trim().split(/\s+/);
   return ip ? { ip, names, comment: comment || undefined } : undefined;
 }
@@ -68,10 +68,30 @@ export class HostsFile {
   }
 
   remove(ip: string, name: string): void {
-    this.set(
-      ip,
-      this.namesOf(ip).filter((each) => each !== name),
-    );
+    this.#lines = this.#lines.flatMap((line) => {
+      const entry = entryOf(line);
+      if (entry?.ip !== ip || !entry.names.includes(name)) return line;
+      const names = entry.names.filter((each) => each !== name);
+      return names.length > 0 ? lineOf({ ...entry, names }) : [];
+    });
+  }
+
+  /** In Salt's shape: by address, with each line of comment under a key of its own. */
+  list(): Plain {
+    const listed = new Map<string, Plain>();
+    const byAddress = new Map<string, { aliases: string[]; comment?: string | undefined }>();
+    let comments = 0;
+    for (const line of this.#lines) {
+      const entry = entryOf(line);
+      if (entry) {
+        const { aliases = [], comment } = byAddress.get(entry.ip) ?? {};
+        const merged = { aliases, comment: entry.comment ?? comment };
+        aliases.push(...entry.names);
+        byAddress.set(entry.ip, merged);
+        listed.set(entry.ip, merged);
+      } else if (line.trim() !== '') listed.set(`comment-${comments++}`, [line.trim()]);
+    }
+    return Object.fromEntries(listed);
   }
 
   save(): Promise<void> {

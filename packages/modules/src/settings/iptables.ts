@@ -1,13 +1,13 @@
 import { type Dict, isList, type Schema, str, t, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
-import { bareLinesOf } from '../files/text.ts';
+import { bareLinesOf, decodeText } from '../files/text.ts';
 import { splitWords } from '../host/shell-words.ts';
 import { complaintOf, runTool, tryTool } from '../host/tool.ts';
 import { readLines, writeLines } from './lines.ts';
 
 export type Family = 'ipv4' | 'ipv6';
-export const family: Schema<Family> = t.oneOf(['ipv4', 'ipv6']).default('ipv4');
+export const family: Schema<Family> = t.oneOf(['ipv4', 'ipv6']).defaultIfEmpty('ipv4');
 
 export interface Table {
   readonly table: string;
@@ -35,6 +35,8 @@ const IMPLIED: Readonly<Record<string, string>> = {
 };
 /** Status 1 and 2 are answers: the rule, or a chain that it names, does not exist. */
 const LAST_ANSWER = 2;
+/** How iptables says that the rule is missing, or a chain or set that it names. */
+const ABSENCE = /does a matching rule exist|No chain\/target\/match|does(n't| not) exist|Couldn't (load|find) target/;
 
 function optionWords(name: string, value: Value): string[] {
   const option = name.length === 1 ? `-${name}` : `--${name}`;
@@ -99,6 +101,30 @@ export async function askIptables(
   return result.retcode === 0 ? result.stdout : undefined;
 }
 
+/** Unlike `askIptables`, this does not take a rule that iptables cannot read for one that is absent. */
+export async function hasRule(
+  runtime: MinionRuntime,
+  place: Table,
+  chain: string,
+  rule: readonly string[],
+): Promise<boolean> {
+  const result = await tryTool(runtime, [programOf(place.family), '--wait', '-t', place.table, '-C', chain, ...rule]);
+  if (result.retcode === 0) return true;
+  if (result.retcode <= LAST_ANSWER && ABSENCE.test(result.stderr)) return false;
+  throw new ExecutionError(`iptables failed: ${complaintOf(result)}`);
+}
+
+/** iptables deletes only the first of several equal rules. */
+export async function deleteRule(
+  runtime: MinionRuntime,
+  place: Table,
+  chain: string,
+  rule: readonly string[],
+): Promise<void> {
+  do await iptables(runtime, place, ['-D', chain, ...rule]);
+  while (await hasRule(runtime, place, chain, rule));
+}
+
 export async function policyOf(runtime: MinionRuntime, place: Table, chain: string): Promise<string | undefined> {
   return /^-P \S+ (\S+)/m.exec(await iptables(runtime, place, ['-S', chain]))?.[1];
 }
@@ -118,7 +144,7 @@ async function dump(runtime: MinionRuntime, which: Family): Promise<string[]> {
   ]
     .flat()
     .map((pattern) => new RegExp(str(pattern)));
-  return bareLinesOf(await runTool(runtime, [`${programOf(which)}-save`])).filter(
+  return bareLinesOf(await runTool(runtime, [`${programOf(which)}-save`], { decode: decodeText })).filter(
     (line) => !filters.some((filter) => filter.test(line)),
   );
 }

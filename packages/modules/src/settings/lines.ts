@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createFolders } from '@muster/config';
 import { type Schema, t } from '@muster/values';
-import { bareLinesOf, decodeText, encodeText } from '../files/text.ts';
+import { decodeText, encodeText, endingOf, linesOf, withoutEnding } from '../files/text.ts';
 import { replaceFile } from '../host/replace-file.ts';
 
 /** Text that goes into a line of a system file, where a line break would start an entry of its own. */
@@ -14,15 +14,26 @@ export const oneWord: Schema<string> = t.text.refined('one word', (text) =>
   /^[^\s#\0-][^\s#\0]*$/.test(text) ? text : undefined,
 );
 
-/** A file that is missing has none. */
-export function readLines(path: string): string[] {
-  return existsSync(path) ? bareLinesOf(decodeText(readFileSync(path)).replace(/^\uFEFF/, '')) : [];
+/** Bytes that are not UTF-8 survive until `writeSystemFile`. A file that is missing is empty. */
+export function readSystemFile(path: string): string {
+  return existsSync(path) ? decodeText(readFileSync(path)) : '';
 }
 
-export function writeLines(path: string, lines: readonly string[]): Promise<void> {
+export function writeSystemFile(path: string, text: string): Promise<void> {
   createFolders(dirname(path), 0o755);
-  const mode = existsSync(path) ? undefined : 0o644;
-  return replaceFile(path, encodeText(lines.map((line) => `${line}\n`).join('')), { mode });
+  return replaceFile(path, encodeText(text), { mode: existsSync(path) ? undefined : 0o644 });
+}
+
+/** Only a line feed ends a line, as for the programs that read these files. */
+export function readLines(path: string): string[] {
+  return linesOf(readSystemFile(path).replace(/^\uFEFF/, '')).map(withoutEnding);
+}
+
+/** The file keeps its kind of line ending, and its byte order mark if it has one. */
+export function writeLines(path: string, lines: readonly string[]): Promise<void> {
+  const old = readSystemFile(path);
+  const text = lines.map((line) => `${line}\n`).join('');
+  return writeSystemFile(path, (old.startsWith('\uFEFF') ? '\uFEFF' : '') + text.replaceAll('\n', endingOf(old)));
 }
 
 /** With `line` in place of each that is picked, or at the end if none is. */

@@ -1,8 +1,8 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
 import { createFolders } from '@muster/config';
 import type { MinionRuntime } from '../context.ts';
-import { operand, runTool, tryTool } from '../host/tool.ts';
+import { ExecutionError } from '../errors.ts';
+import { operand, runTool } from '../host/tool.ts';
 import { valued } from '../host/words.ts';
 import { unescaped } from './fstab.ts';
 import { readLines } from './lines.ts';
@@ -10,7 +10,11 @@ import { readLines } from './lines.ts';
 export interface Mount {
   readonly device: string;
   readonly fstype: string;
+  /** Those of the mount, and then those of its file system. */
   readonly opts: string[];
+  /** The kernel's further facts, under Salt's names. */
+  readonly details: Record<'mountid' | 'parentid' | 'major' | 'minor' | 'root', string> &
+    Record<'opts' | 'superopts', string[]>;
 }
 
 /** The options that the kernel always shows when they are set. Most others it drops, renames or adds itself. */
@@ -20,9 +24,25 @@ const SIZE_UNITS = ['', 'k', 'm', 'g', 't'];
 
 /** By mount point. Of several on one point, the topmost. */
 export function activeMounts(): Map<string, Mount> {
-  const rows = readLines('/proc/self/mounts').map((line) => line.split(' ').map(unescaped));
   return new Map(
-    rows.map(([device = '', name = '', fstype = '', opts = '']) => [name, { device, fstype, opts: opts.split(',') }]),
+    readLines('/proc/self/mountinfo').map((line) => {
+      const [own = [], shared = []] = line.split(' - ').map((half) => half.split(' ').map(unescaped));
+      const [mountid = '', parentid = '', numbers = '', root = '', name = '', ownOptions = ''] = own;
+      const [fstype = '', device = '', sharedOptions = ''] = shared;
+      const [major = '', minor = ''] = numbers.split(':');
+      const details = {
+        mountid,
+        parentid,
+        major,
+        minor,
+        root,
+        opts: ownOptions.split(','),
+        superopts: sharedOptions.split(','),
+      };
+      const all = [...details.opts, ...details.superopts];
+      const opts = [all.includes('ro') ? 'ro' : 'rw', ...all.filter((option) => option !== 'ro' && option !== 'rw')];
+      return [name, { device, fstype, opts, details }];
+    }),
   );
 }
 
@@ -34,30 +54,6 @@ export function mountAt(path: string): Mount | undefined {
   const mounts = activeMounts();
   // Looking at the path itself could hang on a dead server, so the table comes first.
   return mounts.get(path) ?? mounts.get(resolved(path));
-}
-
-/** The device that `UUID=...` and its kin stand for. */
-export async function deviceOf(runtime: MinionRuntime, spec: string): Promise<string> {
-  if (!/^(PART)?(UUID|LABEL)=/.test(spec)) return resolved(spec);
-  return resolved((await tryTool(runtime, ['findfs', spec])).stdout.trim() || spec);
-}
-
-/** False only when it is certainly another device. */
-export async function isMountOf(
-  runtime: MinionRuntime,
-  name: string,
-  mount: Mount,
-  device: string,
-  opts: readonly string[],
-): Promise<boolean> {
-  if (opts.includes('bind') || opts.includes('rbind')) {
-    const [source, target] = [statSync(device, { throwIfNoEntry: false }), statSync(name)];
-    return !source || (source.dev === target.dev && source.ino === target.ino);
-  }
-  if (/^(nfs|cifs|smb)/.test(mount.fstype)) return mount.device.replace(/\/+$/, '') === device.replace(/\/+$/, '');
-  const [wanted, active] = [await deviceOf(runtime, device), resolved(mount.device)];
-  if (!wanted.startsWith('/') || !existsSync(wanted) || !active.startsWith('/dev/') || !existsSync(active)) return true;
-  return wanted === active || readLines(`/sys/block/${basename(active)}/loop/backing_file`)[0] === wanted;
 }
 
 function amountOf(value: string): number {
@@ -81,7 +77,8 @@ export function lackingOptions({ opts: active }: Mount, wanted: readonly string[
 
 export interface Mounting {
   readonly name: string;
-  readonly device: string;
+  /** Without one, mount looks the mount point up in fstab. */
+  readonly device: string | undefined;
   readonly fstype: string | undefined;
   readonly opts: readonly string[];
   readonly mkmnt: boolean;
@@ -93,18 +90,12 @@ export async function mountDevice(
   { name, device, fstype, opts, mkmnt, user }: Mounting,
 ): Promise<void> {
   if (mkmnt && !existsSync(name)) createFolders(name);
-  await runTool(
-    runtime,
-    [
-      'mount',
-      '-o',
-      opts.join(',') || 'defaults',
-      ...valued('-t', fstype || undefined),
-      operand(device, 'device'),
-      operand(name, 'mount point'),
-    ],
-    { user },
-  );
+  // With any option, mount would refuse a user whom fstab allows to mount it.
+  const options = device || opts.join() !== 'defaults' ? ['-o', opts.join(',')] : [];
+  const source = device ? [...valued('-t', fstype || undefined), operand(device, 'device')] : [];
+  await runTool(runtime, ['mount', ...options, ...source, operand(name, 'mount point')], { user });
+  // With nofail, mount says nothing of a device that is missing.
+  if (!mountAt(name)) throw new ExecutionError(`mount reported no error, but nothing is mounted at ${name}`);
 }
 
 export function remountDevice(runtime: MinionRuntime, mounting: Mounting): Promise<void> {

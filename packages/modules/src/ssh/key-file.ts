@@ -18,6 +18,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ExecutionError } from '../errors.ts';
+import { decodeText, encodeText } from '../files/text.ts';
 import type { User } from '../host/accounts.ts';
 
 const MOST_LINKS = 40;
@@ -139,5 +140,5 @@ export class KeyFile {
 }
 
 /** Text in the form of `lines`, and back. */
-export const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
-export const asText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+export const asBytes = (text: string): string => encodeText(text).toString('latin1');
+export const asText = (bytes: string): string => decodeText(Buffer.from(bytes, 'latin1'));

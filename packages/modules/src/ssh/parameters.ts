@@ -1,11 +1,11 @@
 import { isList, str, t } from '@muster/values';
 import { accountId } from '../accounts/parameters.ts';
-import { flag, hashType, seconds } from '../parameters.ts';
+import { flag, hashType, seconds, unlessBlank } from '../parameters.ts';
 import { splitOptions } from './authorized-keys.ts';
 
 export function keyParameters() {
   return {
-    enc: t.text.default('ssh-rsa').about('The type of a bare key.'),
+    enc: t.text.defaultIfEmpty('ssh-rsa').about('The type of a bare key.'),
     comment: t.text.default(''),
     options: t
       .custom('a list of options', (value) =>
@@ -14,7 +14,7 @@ export function keyParameters() {
       .optional()
       .about('Such as no-pty or from="192.0.2.1".'),
     config: t.text.default('.ssh/authorized_keys').about('The file, relative to the home. It may hold %h and %u.'),
-    fingerprint_hash_type: hashType.default('sha256'),
+    fingerprint_hash_type: hashType.defaultIfEmpty('sha256'),
   };
 }
 
@@ -25,11 +25,11 @@ export function hostParameters() {
     key: t.text
       .optional()
       .about('The key in base64, which is then not fetched. It needs enc, and ranks above fingerprint.'),
-    port: accountId.optional(),
+    port: unlessBlank(accountId),
     enc: t.text.optional().about('The type of the key.'),
-    config: t.text.optional().about("The file, relative to the user's home."),
+    config: unlessBlank(t.text).about("The file, relative to the user's home."),
     hash_known_hosts: flag.default(true).about("Stores a hash in place of the host's name."),
-    timeout: seconds.default(5),
-    fingerprint_hash_type: hashType.default('sha256'),
+    timeout: seconds.defaultIfEmpty(5),
+    fingerprint_hash_type: hashType.defaultIfEmpty('sha256'),
   };
 }

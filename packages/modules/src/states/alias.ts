@@ -1,21 +1,16 @@
 import { unchanged } from '@muster/states';
-import { isList, str, t } from '@muster/values';
-import { mailAliases, setMailAlias } from '../settings/aliases.ts';
-import { oneLine, oneWord } from '../settings/lines.ts';
+import { aliasTarget, mailAliases, setMailAlias } from '../settings/aliases.ts';
+import { oneWord } from '../settings/lines.ts';
 import { defineState, type State } from './define.ts';
 import { foreseen } from './support.ts';
 
 export function aliasStates(): State[] {
-  const target = t.custom(
-    'an address or a list of addresses',
-    (value) => oneLine.traits.convert(isList(value) ? value.map(str).join(', ') : value) || undefined,
-  );
   const tight = (text: string | undefined): string | undefined => text?.replace(/\s*,\s*/g, ',');
   return [
     defineState({
       name: 'alias.present',
       summary: 'Make sure that a mail alias exists.',
-      params: { name: oneWord, target },
+      params: { name: oneWord, target: aliasTarget },
       plan: ({ name, target }, context) =>
         tight(mailAliases(context).get(name)) === tight(target)
           ? unchanged(`The alias ${name} has this target`)

@@ -1,14 +1,8 @@
-import { failed, type Plan, unchanged } from '@muster/states';
+import { type Plan, unchanged } from '@muster/states';
 import { t } from '@muster/values';
-import { textDiff } from '../files/diff.ts';
-import { terminated } from '../files/text.ts';
-import { parseSource, readSource } from '../functions/sources.ts';
-import { withheld } from '../masking/files.ts';
-import { flag, unused } from '../parameters.ts';
-import { renderText } from '../rendering.ts';
+import { flag, unlessBlank } from '../parameters.ts';
 import {
   type Crontab,
-  rawCrontab,
   readCrontab,
   renderCrontab,
   TIME_FIELDS,
@@ -18,9 +12,8 @@ import {
   writeCrontab,
 } from '../settings/crontab.ts';
 import { oneLine, oneWord } from '../settings/lines.ts';
+import { crontabFileState } from './cron-file.ts';
 import { defineState, type State, type StateContext } from './define.ts';
-import { templating } from './file/parameters.ts';
-import { templateVariables } from './file/templates.ts';
 import { foreseen, withoutTool, withoutUser } from './support.ts';
 
 interface Entry {
@@ -49,7 +42,11 @@ export function cronStates(): State[] {
   const identifier = t
     .custom<string | false>('text on one line', (value) => (value === false ? false : oneLine.traits.convert(value)))
     .default(false)
+    .ifEmpty('')
     .about('What the job is known by. By default, its command.');
+  const special = unlessBlank(
+    t.text.refined('a word such as @reboot', (word) => (/^@\w+$/.test(word) ? word : undefined)),
+  );
   const variable = t.text.refined('the name of a variable', (name) => (/^\w+$/.test(name) ? name : undefined));
   return [
     defineState({
@@ -66,9 +63,7 @@ export function cronStates(): State[] {
         comment: t.text.optional(),
         commented: flag.default(false).about('Keeps the job in the table but disabled.'),
         identifier,
-        special: t.text
-          .refined('a word such as @reboot', (word) => (/^@\w+$/.test(word) ? word : undefined))
-          .optional(),
+        special,
       },
       plan(args, context) {
         const { name, comment, commented, special } = args;
@@ -80,17 +75,26 @@ export function cronStates(): State[] {
           commented,
           identifier: args.identifier === false ? name : args.identifier || undefined,
         };
-        return planEdit(args, 'written', context, (table) => withJob(table, job));
+        // Another state of this run may want the same command under its default identifier. That job is not up for adoption.
+        const claim = `cron job of ${args.user}: ${name}`;
+        const mayAdopt = !context.run.facts.has(claim);
+        if (job.identifier === name) context.run.facts.set(claim, true);
+        return planEdit(args, 'written', context, (table) => withJob(table, job, mayAdopt));
       },
     }),
     defineState({
       name: 'cron.absent',
       summary: "Make sure that a user's crontab lacks a job.",
-      params: { name: oneLine, user, identifier, special: unused },
+      params: {
+        name: oneLine,
+        user,
+        identifier,
+        special: special.about('Removes the job only if it runs at this time.'),
+      },
       keywords: true,
       plan: (args, context) =>
         planEdit(args, 'removed', context, (table) =>
-          withoutJob(table, args.name, args.identifier === false ? args.name : args.identifier),
+          withoutJob(table, args.name, args.identifier || args.name, args.special),
         ),
     }),
     defineState({
@@ -106,38 +110,6 @@ export function cronStates(): State[] {
       params: { name: variable, user },
       plan: (args, context) => planEdit(args, 'removed', context, (table) => withVariable(table, args.name, undefined)),
     }),
-    defineState({
-      name: 'cron.file',
-      summary: "Make a file a user's whole crontab.",
-      params: { name: t.text.about('A salt:// source or a path on the minion.'), user, ...templating },
-      async plan(args, context) {
-        const { name, template } = args;
-        const source = parseSource(context, name, context.saltenv);
-        if (source.kind === 'url')
-          return failed('cron.file does not download. Fetch the file with file.managed, which checks its hash.');
-        const obstacle = withoutTool('crontab') ?? (await withoutUser(args.user));
-        if (obstacle) return obstacle;
-        const text = (await readSource(context, name, context.saltenv))?.toString();
-        if (text === undefined) return failed(`There is no file ${name}`);
-        const rendering = {
-          text,
-          path: source.path,
-          saltenv: context.saltenv,
-          variables: templateVariables(args, context),
-        };
-        const wanted = terminated(
-          template ? await renderText(context, { ...rendering, engine: template }) : text,
-        ).replaceAll('\r\n', '\n');
-        const present = await rawCrontab(context, args.user);
-        if (present === wanted) return unchanged(`The crontab of ${args.user} is as it should be`);
-        const report = {
-          subject: `The crontab of ${args.user}`,
-          verb: 'replaced',
-          changes: { diff: withheld(context, textDiff(present, wanted)) },
-          previewsChanges: true,
-        };
-        return foreseen(report, () => writeCrontab(context, args.user, wanted));
-      },
-    }),
+    crontabFileState(),
   ];
 }

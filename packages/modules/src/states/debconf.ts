@@ -1,5 +1,6 @@
 import { change, type Plan, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
+import { moot, unsupported } from '../parameters.ts';
 import { readSelections, type Selection, selectionOf, setSelections, unanswered } from '../pkg/debconf.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 
@@ -46,6 +47,8 @@ export function debconfStates(): State[] {
         template: t.text.optional(),
         context: t.dict.optional(),
         defaults: t.dict.optional(),
+        makedirs: moot('The file is rendered in memory.'),
+        pillar: unsupported(),
       },
       plan: async (args, context) =>
         answered(context, await readSelections(context, { ...args, saltenv: context.saltenv })),

@@ -2,19 +2,20 @@ import { type Applied, change, failed, type Plan, unchanged } from '@muster/stat
 import { type InferFields, t } from '@muster/values';
 import { accountName, Directory } from '../accounts/directory.ts';
 import { addGroup, deleteGroup, renumberGroup, setMembers, setMembership } from '../accounts/edits.ts';
-import { accountId, nameList } from '../accounts/parameters.ts';
-import { flag } from '../parameters.ts';
+import { accountId, local, nameList } from '../accounts/parameters.ts';
+import { flag, unlessBlank } from '../parameters.ts';
 import { defineState, type State } from './define.ts';
 
 function groupParameters() {
   return {
     name: t.text,
-    gid: accountId.optional(),
+    gid: unlessBlank(accountId),
     system: flag.default(false).about("Takes a new group's gid from the range for system accounts."),
     addusers: nameList.optional().about('Users who must be members.'),
     delusers: nameList.optional().about('Users who must not be members.'),
     members: nameList.optional().about('The exact members.'),
     non_unique: flag.default(false).about('Allows a gid that another group has.'),
+    local,
   };
 }
 
@@ -68,7 +69,7 @@ export function groupStates(): State[] {
     defineState({
       name: 'group.absent',
       summary: 'Make sure that a group does not exist.',
-      params: { name: t.text },
+      params: { name: t.text, local },
       async plan({ name }, context) {
         const directory = new Directory(context);
         if (!(await directory.group(name))) return unchanged(`There is no group ${name}`);

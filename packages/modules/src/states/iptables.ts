@@ -1,10 +1,11 @@
-import { type Plan, unchanged } from '@muster/states';
-import { type Dict, type InferFields, t } from '@muster/values';
-import { NotSupportedError } from '../errors.ts';
-import { spelledTruth } from '../parameters.ts';
+import { failed, type Plan, unchanged } from '@muster/states';
+import { type InferFields, t } from '@muster/values';
+import { spelledTruth, unlessBlank, unsupported } from '../parameters.ts';
 import {
   askIptables,
+  deleteRule,
   family,
+  hasRule,
   iptables,
   isSaved,
   policyOf,
@@ -36,6 +37,7 @@ async function planChange(
   args: Common,
   context: StateContext,
   wanted: () => Promise<string[] | undefined>,
+  act: (words: string[]) => Promise<unknown> = (words) => iptables(context, args, words),
 ): Promise<Plan> {
   const obstacle = withoutTool(programOf(args.family));
   if (obstacle) return obstacle;
@@ -50,7 +52,7 @@ async function planChange(
         verb: 'run',
         changes: { locale: args.name },
       },
-      () => iptables(context, args, words).then(save),
+      () => act(words).then(save),
     );
   }
   if (file && !(await isSaved(context, args.family, file)))
@@ -58,14 +60,17 @@ async function planChange(
   return unchanged(`${args.name} is as it should be`);
 }
 
-function ruleOf({ keywords }: { readonly keywords: Dict }): string[] {
-  if (keywords.has('rules')) throw new NotSupportedError('a list of rules in one state');
-  return ruleWords(keywords);
-}
-
 export function iptablesStates(): State[] {
   const position = t.text.refined('a whole number', (text) => (/^-?\d+$/.test(text) ? Number(text) : undefined));
-  const rule = { params: { ...common, chain: oneWord, position: position.optional() }, keywords: true };
+  const rule = {
+    params: {
+      ...common,
+      chain: oneWord,
+      position: unlessBlank(position),
+      rules: unsupported(null, 'Give each rule a state of its own.'),
+    },
+    keywords: true,
+  };
   const has = async (context: StateContext, args: Common, words: string[]): Promise<boolean> =>
     (await askIptables(context, args, words)) !== undefined;
   const countRules = async (context: StateContext, args: Common, chain: string[]): Promise<number> =>
@@ -77,9 +82,9 @@ export function iptablesStates(): State[] {
       ...rule,
       plan: (args, context) =>
         planChange(args, context, async () =>
-          (await has(context, args, ['-C', args.chain, ...ruleOf(args)]))
+          (await has(context, args, ['-C', args.chain, ...ruleWords(args.keywords)]))
             ? undefined
-            : ['-A', args.chain, ...ruleOf(args)],
+            : ['-A', args.chain, ...ruleWords(args.keywords)],
         ),
     }),
     defineState({
@@ -88,26 +93,28 @@ export function iptablesStates(): State[] {
       ...rule,
       plan: (args, context) =>
         planChange(args, context, async () => {
-          if (await has(context, args, ['-C', args.chain, ...ruleOf(args)])) return undefined;
+          if (await has(context, args, ['-C', args.chain, ...ruleWords(args.keywords)])) return undefined;
           const { position = 1, chain } = args;
           const place =
             position < 0 ? Math.max(1, (await countRules(context, args, [chain])) + position + 1) : position;
-          return ['-I', chain, String(place), ...ruleOf(args)];
+          return ['-I', chain, String(place), ...ruleWords(args.keywords)];
         }),
     }),
     defineState({
       name: 'iptables.delete',
       summary: 'Make sure that a chain lacks a rule.',
       ...rule,
-      plan: (args, context) =>
-        planChange(args, context, async () => {
-          const words = ruleOf(args);
-          if (words.length > 0 || args.position === undefined)
-            return (await has(context, args, ['-C', args.chain, ...words])) ? ['-D', args.chain, ...words] : undefined;
-          return args.position <= (await countRules(context, args, [args.chain]))
-            ? ['-D', args.chain, String(args.position)]
-            : undefined;
-        }),
+      plan(args, context) {
+        const { chain, position } = args;
+        const words = ruleWords(args.keywords);
+        if (words.length === 0 && position !== undefined) {
+          return planChange(args, context, async () =>
+            position <= (await countRules(context, args, [chain])) ? ['-D', chain, String(position)] : undefined,
+          );
+        }
+        const wanted = async () => ((await hasRule(context, args, chain, words)) ? ['-D', chain, ...words] : undefined);
+        return planChange(args, context, wanted, () => deleteRule(context, args, chain, words));
+      },
     }),
     defineState({
       name: 'iptables.chain_present',
@@ -142,8 +149,9 @@ export function iptablesStates(): State[] {
     defineState({
       name: 'iptables.flush',
       summary: 'Remove the rules of a chain, or of the whole table.',
-      params: { ...common, chain: oneWord.optional() },
+      params: { ...common, chain: oneWord.optional().ifEmpty('') },
       plan(args, context) {
+        if (args.chain === '') return failed('chain is empty. Leave it out to flush the whole table');
         const chain = args.chain ? [args.chain] : [];
         return planChange(args, context, async () =>
           (await countRules(context, args, chain)) > 0 ? ['-F', ...chain] : undefined,

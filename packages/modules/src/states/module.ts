@@ -12,7 +12,8 @@ import {
   t,
   type Value,
 } from '@muster/values';
-import { UnknownFunctionError } from '../errors.ts';
+import { callForRetcode } from '../call.ts';
+import { ExecutionError, UnknownFunctionError } from '../errors.ts';
 import type { ExecutionFunction } from '../function.ts';
 import { hasSecretReturn } from '../masking/calls.ts';
 import { withheld } from '../masking/files.ts';
@@ -35,7 +36,8 @@ function hasSucceeded(value: Value): boolean {
 }
 
 async function callOnBehalf(context: StateContext, fun: string, given: CallArguments): Promise<Value> {
-  const value = await context.call(fun, given);
+  const { value, reason } = await callForRetcode(context, fun, given);
+  if (reason !== undefined) throw new ExecutionError(reason);
   return hasSecretReturn(callOf(fun, given.args, given.kwargs)) ? withheld(context, value) : value;
 }
 

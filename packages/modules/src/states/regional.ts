@@ -10,8 +10,15 @@ export function regionalStates(): State[] {
     defineState({
       name: 'timezone.system',
       summary: "Set the machine's time zone.",
-      params: { name: zoneName, utc: flag.default(true).about('Whether the hardware clock runs in UTC.') },
-      plan({ name, utc }, context) {
+      params: {
+        name: zoneName,
+        utc: flag
+          .optional()
+          .default(true)
+          .ifEmpty(undefined)
+          .about('Whether the hardware clock runs in UTC. Empty leaves that as it is.'),
+      },
+      plan({ name, utc = isClockInUtc() }, context) {
         const [movesZone, movesClock] = [currentZone() !== name, isClockInUtc() !== utc];
         if (!movesZone && !movesClock) return unchanged(`The time zone is ${name}`);
         if (movesZone && !isKnownZone(name)) return blocked(`There is no time zone ${name} in /usr/share/zoneinfo`);

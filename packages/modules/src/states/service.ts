@@ -2,7 +2,7 @@ import { type Applied, blocked, change, type Plan, unchanged } from '@muster/sta
 import { type InferFields, messageOf, t } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { sleep } from '../host/timer.ts';
-import { flag, seconds, unused } from '../parameters.ts';
+import { flag, moot, seconds, unsupported, unused } from '../parameters.ts';
 import { isServiceRunning, isServiceStopped, serviceManager, systemdOnly } from '../service/choose.ts';
 import type { ServiceAction, ServiceManager } from '../service/manager.ts';
 import { Systemd } from '../service/systemd.ts';
@@ -10,19 +10,28 @@ import { defineState, type State } from './define.ts';
 
 const SETTLE_POLL_MS = 200;
 
-function serviceParameters() {
+function commonParameters() {
   return {
     name: t.text,
+    unmask: flag.default(false).about('systemd only: removes a mask before starting or enabling it.'),
+    unmask_runtime: flag.default(false).about('systemd only: the same for a runtime mask.'),
+    root: unsupported(),
+    result: unsupported(true),
+  };
+}
+
+function serviceParameters() {
+  return {
+    ...commonParameters(),
     enable: flag.optional().about('Whether it starts at boot. By default that is left as it is.'),
     sig: t.text.optional().about('SysV only: it counts as running if a process matches this regular expression.'),
     init_delay: seconds.default(0).about('How long to wait after starting or stopping it.'),
     no_block: flag.default(false).about('systemd only: does not wait for it to start or stop.'),
     timeout: seconds.default(0).about('How long it may take to show as started or stopped.'),
-    unmask: flag.default(false).about('systemd only: removes a mask before starting it.'),
-    unmask_runtime: flag.default(false).about('systemd only: removes a runtime mask before starting it.'),
     reload: flag.default(false).about('Reloads it when a watched state changes, in place of a restart.'),
     force: flag.default(false).about('With reload: restarts it if it cannot reload.'),
-    full_restart: unused,
+    full_restart: flag.default(false).about('SysV only: restarts it by stop and start, as systemd always does.'),
+    enabled: unsupported(null, 'The argument is called enable.'),
     restart: unused,
   };
 }
@@ -50,58 +59,73 @@ function planOf(name: string, candidates: readonly (Step | undefined)[], otherwi
 
 async function bootStep(manager: ServiceManager, name: string, enable: boolean | undefined): Promise<Step | undefined> {
   if (enable === undefined) return undefined;
-  const [done, opposite] = enable ? ['enabled', 'disabled'] : ['disabled', 'enabled'];
-  if ((await manager.bootState(name)) !== opposite) return undefined;
+  const done = enable ? 'enabled' : 'disabled';
+  const isDone = async (): Promise<boolean> => [done, 'fixed'].includes(await manager.bootState(name));
+  if (await isDone()) return undefined;
   const run = async (): Promise<void> => {
-    await manager.setEnabled(name, enable);
-    if ((await manager.bootState(name)) === opposite) throw new ExecutionError(`Service ${name} is still ${opposite}`);
+    // Removing a mask may have shown that nothing is left to do.
+    if (!(await isDone())) await manager.setEnabled(name, enable);
+    if (!(await isDone())) throw new ExecutionError(`Service ${name} is still not ${done}`);
   };
   return { done, run };
 }
 
-function actionStep(manager: ServiceManager, wanted: Wanted, action: ServiceAction): Step {
-  const { name, no_block, init_delay, unmask, unmask_runtime } = wanted;
+function unmaskStep(
+  manager: ServiceManager,
+  { name, unmask, unmask_runtime }: Pick<Wanted, 'name' | 'unmask' | 'unmask_runtime'>,
+): Step | undefined {
+  if (!(manager instanceof Systemd)) return undefined;
+  const masks = [false, true].filter(
+    (atRuntime) => (atRuntime ? unmask_runtime : unmask) && manager.isMasked(name, atRuntime),
+  );
   const run = async (): Promise<void> => {
-    if (manager instanceof Systemd && action !== 'stop') {
-      if (unmask && manager.isMasked(name, false)) await manager.setMasked(name, false, false);
-      if (unmask_runtime && manager.isMasked(name, true)) await manager.setMasked(name, false, true);
-    }
-    await manager.act(action, name, no_block);
-    await sleep(init_delay * 1000);
+    for (const atRuntime of masks) await manager.setMasked(name, false, atRuntime);
   };
-  return { done: action === 'stop' ? 'stopped' : `${action}ed`, run };
+  return masks.length > 0 ? { done: 'unmasked', run } : undefined;
 }
 
 /** A manager may report success for a daemon that ends at once, so the result is checked. */
-function checkedStep(manager: ServiceManager, wanted: Wanted, action: 'start' | 'stop'): Step {
-  const { name, sig, no_block, timeout } = wanted;
-  const step = actionStep(manager, wanted, action);
-  const hasSettled = action === 'start' ? isServiceRunning : isServiceStopped;
+function actionStep(manager: ServiceManager, wanted: Wanted, action: ServiceAction): Step {
+  const { name, sig, no_block, init_delay, timeout } = wanted;
+  const done = action === 'stop' ? 'stopped' : `${action}ed`;
+  const hasSettled = action === 'stop' ? isServiceStopped : isServiceRunning;
+  const isInTwoSteps = action === 'restart' && wanted.full_restart && !(manager instanceof Systemd);
   const run = async (): Promise<void> => {
-    await step.run();
+    for (const each of isInTwoSteps ? (['stop', 'start'] as const) : [action]) await manager.act(each, name, no_block);
+    await sleep(init_delay * 1000);
     if (no_block && manager instanceof Systemd) return;
     const deadline = performance.now() + timeout * 1000;
     while (!(await hasSettled(manager, name, sig))) {
       if (performance.now() >= deadline) {
-        throw new ExecutionError(
-          `Service ${name} was ${step.done}, but is ${action === 'start' ? 'not' : 'still'} running`,
-        );
+        throw new ExecutionError(`Service ${name} was ${done}, but is ${action === 'stop' ? 'still' : 'not'} running`);
       }
       await sleep(SETTLE_POLL_MS);
     }
   };
-  return { ...step, run };
+  return { done, run };
 }
 
 const offline = (name: string): string => `systemd is not running, so ${name} is neither started nor stopped`;
 const missing = (name: string): string => `There is no service ${name}`;
 
-async function running(manager: ServiceManager, wanted: Wanted): Promise<Plan> {
-  const { name, sig, enable } = wanted;
+/** `refresh` says when a service that is running gets restarted or reloaded. */
+async function running(
+  manager: ServiceManager,
+  wanted: Wanted,
+  refresh: 'never' | 'always' | 'with other steps',
+): Promise<Plan> {
+  const { name, sig, enable, reload, force } = wanted;
   if (!(await manager.exists(name))) return manager.isOffline ? unchanged(offline(name)) : blocked(missing(name));
-  const isSettled = manager.isOffline || (await isServiceRunning(manager, name, sig));
-  const steps = [isSettled ? undefined : checkedStep(manager, wanted, 'start'), await bootStep(manager, name, enable)];
-  return planOf(name, steps, manager.isOffline ? offline(name) : `Service ${name} is running`);
+  const [unmasking, boot] = [unmaskStep(manager, wanted), await bootStep(manager, name, enable)];
+  if (manager.isOffline) return planOf(name, [unmasking, boot], offline(name));
+  const isRefreshed = refresh === 'always' || (refresh === 'with other steps' && Boolean(unmasking ?? boot));
+  const refreshing = reload ? (force ? 'force-reload' : 'reload') : 'restart';
+  const action = (await isServiceRunning(manager, name, sig)) ? isRefreshed && refreshing : 'start';
+  return planOf(
+    name,
+    [unmasking, action ? actionStep(manager, wanted, action) : undefined, boot],
+    `Service ${name} is running`,
+  );
 }
 
 async function dead(manager: ServiceManager, wanted: Wanted): Promise<Plan> {
@@ -110,19 +134,11 @@ async function dead(manager: ServiceManager, wanted: Wanted): Promise<Plan> {
   // systemd keeps a service running when its unit file is deleted.
   const isSettled = (!exists && !(manager instanceof Systemd)) || (await isServiceStopped(manager, name, sig));
   const steps = [
-    isSettled ? undefined : checkedStep(manager, wanted, 'stop'),
+    isSettled ? undefined : actionStep(manager, wanted, 'stop'),
+    wanted.enable ? unmaskStep(manager, wanted) : undefined,
     exists ? await bootStep(manager, name, enable) : undefined,
   ];
   return planOf(name, steps, exists ? `Service ${name} is not running` : missing(name));
-}
-
-async function restarted(manager: ServiceManager, wanted: Wanted): Promise<Plan> {
-  const { name, sig, reload, force } = wanted;
-  if (manager.isOffline) return unchanged(offline(name));
-  if (!(await manager.exists(name))) return blocked(missing(name));
-  const refresh = reload ? (force ? 'force-reload' : 'reload') : 'restart';
-  const action = (await isServiceRunning(manager, name, sig)) ? refresh : 'start';
-  return planOf(name, [actionStep(manager, wanted, action)], '');
 }
 
 function bootState(enable: boolean): State {
@@ -130,11 +146,20 @@ function bootState(enable: boolean): State {
   return defineState({
     name: `service.${word}`,
     summary: `Make sure that a service ${enable ? 'starts' : 'does not start'} at boot, and leave it running or not.`,
-    params: { name: t.text, skip_verify: unused },
-    async plan({ name }, context) {
+    params: {
+      ...commonParameters(),
+      no_block: moot('Enabling and disabling do not wait for the service.'),
+      skip_verify: unused,
+    },
+    async plan(wanted, context) {
+      const { name } = wanted;
       const manager = serviceManager(context);
       if (!(await manager.exists(name))) return (enable ? blocked : unchanged)(missing(name));
-      return planOf(name, [await bootStep(manager, name, enable)], `Service ${name} does not need to be ${word}`);
+      return planOf(
+        name,
+        [enable ? unmaskStep(manager, wanted) : undefined, await bootStep(manager, name, enable)],
+        `Service ${name} does not need to be ${word}`,
+      );
     },
   });
 }
@@ -163,8 +188,9 @@ export function serviceStates(): State[] {
       name: 'service.running',
       summary: 'Make sure that a service is running. A change in a watched state restarts or reloads it.',
       params: serviceParameters(),
-      plan: (wanted, context) => running(serviceManager(context), wanted),
-      react: (wanted, context) => restarted(serviceManager(context), wanted),
+      plan: (wanted, context, watched) =>
+        running(serviceManager(context), wanted, watched ? 'with other steps' : 'never'),
+      react: (wanted, context) => running(serviceManager(context), wanted, 'always'),
     }),
     defineState({
       name: 'service.dead',

@@ -34,6 +34,7 @@ import { packageStates } from './pkg/table.ts';
 import { postgresClusterStates } from './postgres/clusters.ts';
 import { postgresDatabaseStates } from './postgres/databases.ts';
 import { postgresRoleStates } from './postgres/roles.ts';
+import { postgresTablespaceStates } from './postgres/tablespaces.ts';
 import { regionalStates } from './regional.ts';
 import { syncStates } from './saltutil.ts';
 import { serviceStates } from './service.ts';
@@ -80,6 +81,7 @@ export function builtinStates(): ReadonlyMap<string, State> {
     ...postgresClusterStates(),
     ...postgresDatabaseStates(),
     ...postgresRoleStates(),
+    ...postgresTablespaceStates(),
     ...iniStates(),
     ...automationStates(),
     ...orchestrationStates(),

@@ -1,14 +1,14 @@
 import { type InferFields, t } from '@muster/values';
-import { accountId, day, groupKey, nameList, wholeNumber } from '../accounts/parameters.ts';
-import { flag, unused } from '../parameters.ts';
+import { accountId, day, groupKey, local, loginclass, nameList, unique, wholeNumber } from '../accounts/parameters.ts';
+import { each, flag, unlessBlank, windowsOnly } from '../parameters.ts';
 
 export function userParameters() {
   const text = t.text.optional();
-  const days = wholeNumber.optional();
+  const days = unlessBlank(wholeNumber);
   return {
     name: t.text,
-    uid: accountId.optional(),
-    gid: groupKey.optional().about('The primary group, by name or id.'),
+    uid: unlessBlank(accountId),
+    gid: unlessBlank(groupKey).about('The primary group, by name or id.'),
     usergroup: flag.optional().about('Whether a new user without a gid gets a group of the same name.'),
     groups: nameList.optional().about('Supplementary groups, which must exist.'),
     optional_groups: nameList.optional().about('Supplementary groups that are skipped if they do not exist.'),
@@ -22,27 +22,25 @@ export function userParameters() {
     empty_password: flag.default(false).about('Lets the user log in without a password.'),
     password_lock: flag.optional().about('Disables or enables the password, keeping its hash.'),
     shell: text,
-    unique: flag.default(true).about('False allows a uid that another user has.'),
+    unique,
     system: flag.default(false).about("Takes a new user's uid from the range for system accounts."),
     fullname: text,
     roomnumber: text,
     workphone: text,
     homephone: text,
     other: text,
-    date: day.optional().about('The day on which the password was last changed.'),
+    date: unlessBlank(day).about('The day on which the password was last changed.'),
     mindays: days.about('The days that must pass between changes of the password.'),
     maxdays: days.about('The days after which the password expires.'),
     inactdays: days.about('The days for which an expired password is still accepted.'),
     warndays: days.about('The days of warning before the password expires.'),
-    expire: day.optional().about('The day on which the account expires, or -1 for never.'),
+    expire: unlessBlank(day).about('The day on which the account expires, or -1 for never.'),
     nologinit: flag.default(false).about('Keeps a new user out of the lastlog and faillog databases.'),
     allow_uid_change: flag.default(false),
     allow_gid_change: flag.default(false),
-    loginclass: unused,
-    win_homedrive: unused,
-    win_profile: unused,
-    win_logonscript: unused,
-    win_description: unused,
+    loginclass,
+    local,
+    ...each('win_homedrive win_profile win_logonscript win_description', windowsOnly),
   };
 }
 

@@ -77,7 +77,7 @@ export function membershipSteps(
   primary: GroupInfo | undefined,
 ): Step[] {
   const { name, groups, optional_groups, remove_groups } = wanted;
-  const isExact = remove_groups && (groups !== undefined || optional_groups !== undefined);
+  const isExact = remove_groups && (groups !== undefined || Boolean(optional_groups?.length));
   const local = directory.localGroups();
   const former = local.find(({ gid, members }) => gid === found.gid && gid !== primary?.gid && !members.includes(name));
   // Without an exact list no group is lost, not even a primary one that is being replaced.

@@ -3,6 +3,7 @@ import { type Applied, blocked, change, failed, type Plan, unchanged } from '@mu
 import { messageOf, type Plain, t } from '@muster/values';
 import { accountName, Directory, type GroupInfo, type UserInfo } from '../accounts/directory.ts';
 import { addUser, deleteUser, gecosText, homePath } from '../accounts/edits.ts';
+import { local } from '../accounts/parameters.ts';
 import { flag } from '../parameters.ts';
 import { defineState, type State } from './define.ts';
 import { userParameters, type WantedUser } from './user-parameters.ts';
@@ -123,6 +124,7 @@ export function userStates(): State[] {
         name: t.text,
         purge: flag.default(false).about('Deletes the home and the mail too.'),
         force: flag.default(false).about('Deletes a user who is logged in.'),
+        local,
       },
       async plan({ name, purge, force }, context) {
         const directory = new Directory(context);

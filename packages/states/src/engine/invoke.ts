@@ -13,6 +13,8 @@ export interface Invocation {
   readonly isDryRun: boolean;
   /** Asks the state to react, in place of its ordinary work. */
   readonly trigger?: Trigger | undefined;
+  /** For its ordinary work: the watched states that changed. */
+  readonly watched?: Trigger | undefined;
   required(): Chunk[];
 }
 
@@ -122,7 +124,7 @@ async function underUmask<T>(
 
 /** Runs one state with its conditions, slots and retries. Whatever goes wrong becomes the outcome. */
 export async function invoke<Context>(
-  { chunk, isDryRun, trigger, required }: Invocation,
+  { chunk, isDryRun, trigger, watched, required }: Invocation,
   host: StateHost<Context>,
 ): Promise<Outcome> {
   const fullName = `${chunk.module}.${chunk.fun}`;
@@ -142,7 +144,7 @@ export async function invoke<Context>(
     const args = new Map<string, Value>([['name', name]]);
     for (const [key, value] of own) args.set(key, await fillSlots(value, host));
     const context = host.contextFor(chunk, required);
-    const plan = trigger ? await state.react?.(args, context, trigger) : await state.plan(args, context);
+    const plan = trigger ? await state.react?.(args, context, trigger) : await state.plan(args, context, watched);
     if (!plan) return failure(`${fullName} has no way to react to changes, so it cannot listen`);
     return { ...(await carryOut(plan, isDryRun, host.acted)), name };
   };

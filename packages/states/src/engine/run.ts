@@ -115,13 +115,11 @@ class Run<Context> {
     const required = (): Chunk[] =>
       needs.filter(({ kind }) => /^(require|watch)/.test(kind)).flatMap(({ group }) => group.map((need) => need.chunk));
     const invocation = { chunk, required, isDryRun: this.options.test || isProbe };
-    const outcome = await this.#invoke(invocation);
-    const watched = watchedChanges(tallies);
-    const reacts =
-      watched.length > 0 && this.host.states.get(fullName)?.react && !hasChanges(outcome) && !outcome.skippedBy;
-    return reacts
-      ? { ...(await this.#invoke({ ...invocation, trigger: triggerOf(watched) })), isReaction: true }
-      : outcome;
+    const changed = watchedChanges(tallies);
+    const watched = changed.length > 0 ? triggerOf(changed) : undefined;
+    const outcome = await this.#invoke({ ...invocation, watched });
+    const reacts = watched && this.host.states.get(fullName)?.react && !hasChanges(outcome) && !outcome.skippedBy;
+    return reacts ? { ...(await this.#invoke({ ...invocation, trigger: watched })), isReaction: true } : outcome;
   }
 
   #disabled({ module, fun }: Chunk): Outcome | undefined {

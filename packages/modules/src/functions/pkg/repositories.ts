@@ -4,7 +4,7 @@ import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { withoutCredentials } from '../../net/proxy.ts';
 import { packageManager, repositories } from '../../pkg/choose.ts';
 import { refreshOrFail } from '../../pkg/operations.ts';
-import { repositorySettings } from '../../pkg/repositories.ts';
+import { removalSettings, repositorySettings } from '../../pkg/repositories.ts';
 
 export function repositoryFunctions(): ExecutionFunction[] {
   const repo = t.text.about('apt: a line of a sources list. dnf: the id of the repository.');
@@ -28,7 +28,7 @@ export function repositoryFunctions(): ExecutionFunction[] {
       options: settings,
       keywords: true,
       async run(args, context) {
-        const manager = packageManager(context, { proxy: args.proxy });
+        const manager = packageManager(context, { proxy: args.proxy, timeout: Number(args.timeout) });
         await (await repositories(context).planSetting(args.repo, args))?.apply();
         if (manager.kind === 'apt' && (args.refresh ?? args.refresh_db ?? true)) await refreshOrFail(manager);
         return { [withoutCredentials(args.repo)]: repositories(context).find(args.repo) ?? {} };
@@ -38,7 +38,7 @@ export function repositoryFunctions(): ExecutionFunction[] {
       name: 'pkg.del_repo',
       summary: 'Remove a repository.',
       params: { repo },
-      options: { ppa: settings.ppa, keyid: settings.keyid },
+      options: removalSettings(),
       async run(args, context) {
         const edit = repositories(context).planRemoval(args.repo, args);
         if (!edit) throw new ExecutionError(`the repository ${withoutCredentials(args.repo)} is not configured`);

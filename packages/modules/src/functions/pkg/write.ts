@@ -3,8 +3,9 @@ import type { FunctionContext } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { forgetObservations } from '../../observations.ts';
-import { flag, unused } from '../../parameters.ts';
+import { flag, moot } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
+import { preseed } from '../../pkg/debconf.ts';
 import type { PackageManager, Target } from '../../pkg/manager.ts';
 import {
   fileTarget,
@@ -17,7 +18,17 @@ import {
   type Transaction,
   transaction,
 } from '../../pkg/operations.ts';
-import { type PackageEntry, packageList, repositoryParameters, transactionParameters } from '../../pkg/parameters.ts';
+import {
+  debconf,
+  handedOn,
+  normalize,
+  type PackageEntry,
+  packageList,
+  repositoryParameters,
+  transactionParameters,
+  upgradeParameters,
+} from '../../pkg/parameters.ts';
+import { trueOrReason } from '../failures.ts';
 
 const name = t.text.optional().about('A package, or several with commas between.');
 const pkgs = packageList.optional();
@@ -29,7 +40,7 @@ interface Selection {
 }
 
 function entriesOf({ name, pkgs, version }: Selection): PackageEntry[] {
-  return pkgs ?? name?.split(',').map((each) => [each, version]) ?? [];
+  return pkgs ?? name?.split(',').map((each) => [each, version || undefined]) ?? [];
 }
 
 async function completed(
@@ -49,7 +60,7 @@ function remover(verb: 'remove' | 'purge', summary: string): ExecutionFunction {
     summary,
     example: 'nginx',
     params: { name, pkgs },
-    options: { version: t.text.optional(), ...repositoryParameters() },
+    options: { version: t.text.optional(), ...handedOn, ...repositoryParameters(), normalize },
     keywords: true,
     async run(args, context) {
       const manager = packageManager(context, args);
@@ -75,14 +86,14 @@ function holder(verb: 'hold' | 'unhold', summary: string): ExecutionFunction {
       if (names.length === 0) throw new ExecutionError('give name, pkgs or sources');
       const holds = await manager.holds();
       const pending = names.filter((each) => holds.has(each) !== held);
-      if (pending.length > 0) await manager.setHold(pending, held);
+      const outcome = pending.length === 0 || (await trueOrReason(context, () => manager.setHold(pending, held)));
       forgetObservations(context);
-      const report = (each: string) => ({
-        name: each,
-        changes: pending.includes(each) ? holdChange(manager, held) : {},
-        result: true,
-        comment: `${each} is ${held ? 'held' : 'not held'}.`,
-      });
+      const now = await manager.holds();
+      const report = (each: string) => {
+        const result = outcome === true || now.has(each) === held;
+        const changes = result && pending.includes(each) ? holdChange(manager, held) : {};
+        return { name: each, changes, result, comment: result ? `${each} is ${held ? 'held' : 'not held'}.` : outcome };
+      };
       return Object.fromEntries(names.map((each) => [each, report(each)]));
     },
   });
@@ -93,7 +104,11 @@ export function packageWriters(): ExecutionFunction[] {
     defineFunction({
       name: 'pkg.refresh_db',
       summary: 'Refresh the index of packages. It fails if a repository cannot be read.',
-      options: { ...repositoryParameters(), failhard: unused },
+      options: {
+        ...handedOn,
+        ...repositoryParameters(),
+        failhard: moot('A repository that cannot be read is always a failure.'),
+      },
       keywords: true,
       async run(args, context) {
         const { summary, problem } = await packageManager(context, args).refresh();
@@ -114,6 +129,7 @@ export function packageWriters(): ExecutionFunction[] {
         downloadonly: flag.default(false),
         ignore_epoch: flag.optional(),
         saltenv: t.text.optional(),
+        debconf,
         ...transactionParameters(),
       },
       keywords: true,
@@ -130,6 +146,7 @@ export function packageWriters(): ExecutionFunction[] {
         }
         if (targets.length === 0) return {};
         if (args.refresh) await refreshOrFail(manager);
+        await preseed(context, args.debconf, args.saltenv);
         const install = (): Promise<void> =>
           installPackages(manager, targets, args, (open) => resolveVersions(manager, open, args.ignore_epoch));
         return (await completed(context, manager, install)).changes;
@@ -139,12 +156,24 @@ export function packageWriters(): ExecutionFunction[] {
     remover('purge', 'Remove packages with their configuration files.'),
     defineFunction({
       name: 'pkg.upgrade',
-      summary: 'Upgrade all packages, or the named ones, and return the versions that changed.',
+      summary:
+        'Upgrade all packages, or the named ones, and return the versions that changed. With dnf, any other argument is an option, such as security.',
       params: { refresh: flag.default(true), dist_upgrade: flag.default(false) },
-      options: { name, pkgs, downloadonly: flag.default(false), ...transactionParameters() },
+      options: {
+        name,
+        pkgs,
+        downloadonly: flag.default(false),
+        download_only: flag.default(false).about('Another name for downloadonly.'),
+        saltenv: moot('No file is fetched.'),
+        ...upgradeParameters(),
+      },
       keywords: true,
       async run(args, context) {
-        const manager = packageManager(context, args);
+        const manager = packageManager(context, {
+          ...args,
+          upgradeOptions: args.keywords,
+          downloadonly: args.downloadonly || args.download_only,
+        });
         if (args.refresh) await refreshOrFail(manager);
         const names = entriesOf(args).map(([each]) => each);
         return (await completed(context, manager, () => manager.upgrade(names))).changes;

@@ -6,7 +6,7 @@ import { flag } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 
-import { host, withServer } from './support.ts';
+import { host, lookupKeywords, withServer } from './support.ts';
 
 export function mysqlGrantStates(): State[] {
   const grant = {
@@ -18,6 +18,7 @@ export function mysqlGrantStates(): State[] {
     grant_option: flag.default(false),
     escape: flag.default(true).about('With False, _ and % in the database are wildcards.'),
     ...connectionParameters,
+    ...lookupKeywords,
   };
   const requirements = t.custom('a list such as [SSL: True] or [CIPHER: name]', (value) =>
     value === false

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { account, connectionParameters, literal, type Mysql } from '../../databases/mysql.ts';
-import { flag, unused } from '../../parameters.ts';
+import { flag, moot, unlessBlank } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 
-import { host, withServer, word } from './support.ts';
+import { host, lookupKeywords, withServer, word } from './support.ts';
 
 const NATIVE = 'mysql_native_password';
 
@@ -17,8 +17,9 @@ const userParameters = {
   password_hash: t.text.secret().optional(),
   allow_passwordless: flag.default(false),
   unix_socket: flag.default(false).about('With allow_passwordless, the system user of the same name may sign in.'),
-  auth_plugin: word.optional().about("By default, the server's."),
-  password_column: unused,
+  auth_plugin: unlessBlank(word).ifEmpty(undefined).about("By default, the server's."),
+  password_column: moot('The server is asked in a way that needs no such column.'),
+  passwordless: moot('allow_passwordless and the password decide that.'),
   ...connectionParameters,
 };
 
@@ -34,7 +35,7 @@ function identification({ password, password_hash, unix_socket, auth_plugin }: W
     return unix_socket ? `IDENTIFIED WITH ${isMariaDb ? 'unix_socket' : 'auth_socket'}` : "IDENTIFIED BY ''";
   const plugin = auth_plugin ?? (isMariaDb || password_hash ? NATIVE : undefined);
   if (password_hash || plugin === NATIVE)
-    return `IDENTIFIED WITH ${plugin} AS ${literal(password_hash ?? nativeHash(password ?? ''))}`;
+    return `IDENTIFIED WITH ${plugin} AS ${literal(password_hash || nativeHash(password ?? ''))}`;
   const text = literal(password ?? '');
   return isMariaDb
     ? `IDENTIFIED VIA ${plugin} USING PASSWORD(${text})`
@@ -50,7 +51,7 @@ async function isIdentified(
   const bySocket = plugin.endsWith('_socket');
   if (!password && !password_hash) return wanted.unix_socket ? bySocket : secret === '' || bySocket;
   if (bySocket || (auth_plugin && plugin !== auth_plugin)) return false;
-  if (password_hash || plugin === NATIVE) return secret === (password_hash ?? nativeHash(password ?? ''));
+  if (password_hash || plugin === NATIVE) return secret === (password_hash || nativeHash(password ?? ''));
   // The other plugins salt their hashes, so only signing in can tell.
   return server
     .as(name, password ?? '')
@@ -91,7 +92,7 @@ export function mysqlUserStates(): State[] {
     defineState({
       name: 'mysql_user.absent',
       summary: 'Make sure that a MySQL or MariaDB user does not exist.',
-      params: { name: t.text, host, ...connectionParameters },
+      params: { name: t.text, host, ...connectionParameters, ...lookupKeywords },
       plan: ({ name, host, ...connection }, context) =>
         withServer(context, connection, async (server) =>
           (await server.hasUser(name, host))

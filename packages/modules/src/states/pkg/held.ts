@@ -1,10 +1,11 @@
-import { change, type Plan, unchanged } from '@muster/states';
-import { t } from '@muster/values';
-import { flag, unused } from '../../parameters.ts';
+import { blocked, change, type Plan, unchanged } from '@muster/states';
+import { globMatch, t } from '@muster/values';
+import { flag, moot } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
 import type { PackageManager } from '../../pkg/manager.ts';
-import { holdChange } from '../../pkg/operations.ts';
+import { holdChange, namesMatching } from '../../pkg/operations.ts';
 import { packageList } from '../../pkg/parameters.ts';
+import { versionMatcher } from '../../pkg/versions.ts';
 import { defineState, type State } from '../define.ts';
 
 function holdPlan(manager: PackageManager, hold: readonly string[], release: readonly string[]): Plan {
@@ -26,16 +27,30 @@ export function holdStates(): State[] {
   const params = {
     name: t.text,
     pkgs: packageList.optional().about('Several packages. They replace name.'),
-    version: unused,
   };
   return [
     defineState({
       name: 'pkg.held',
       summary: 'Make sure that packages are held at the versions that they have.',
-      params: { ...params, replace: flag.default(false).about('Releases all other packages.') },
-      async plan({ name, pkgs, replace }, context) {
+      params: {
+        ...params,
+        version: t.text.optional().about('The version that it must have.'),
+        replace: flag.default(false).about('Releases all other packages.'),
+      },
+      async plan({ name, version, pkgs, replace }, context) {
         const manager = packageManager(context);
-        const names = (pkgs ?? [[name]]).map(([each]) => manager.normalize(each));
+        const installed = await manager.installed();
+        const entries = (pkgs ?? [[name, version || undefined]]).flatMap(([each, wanted]) => {
+          const matches = namesMatching(installed, manager.normalize(each));
+          return (matches.length > 0 ? matches : [manager.normalize(each)]).map((match) => [match, wanted] as const);
+        });
+        for (const [each, wanted] of entries) {
+          if (wanted && !installed.get(each)?.some(versionMatcher(wanted, manager.compare, {})))
+            return blocked(
+              `${each} cannot be held at ${wanted}, which is not installed. pkg.installed with hold: True does both.`,
+            );
+        }
+        const names = entries.map(([each]) => each);
         const holds = await manager.holds();
         const others = [...holds].filter((each) => replace && !names.includes(each));
         const loose = names.filter((each) => !holds.has(each));
@@ -45,11 +60,17 @@ export function holdStates(): State[] {
     defineState({
       name: 'pkg.unheld',
       summary: 'Make sure that packages are not held.',
-      params: { ...params, all: flag.default(false).about('Releases every package.') },
+      params: {
+        ...params,
+        version: moot('A hold is on a package, whatever its version.'),
+        all: flag.default(false).about('Releases every package.'),
+      },
       async plan({ name, pkgs, all }, context) {
         const manager = packageManager(context);
         const names = (pkgs ?? [[name]]).map(([each]) => manager.normalize(each));
-        const held = [...(await manager.holds())].filter((each) => all || names.includes(each));
+        const held = [...(await manager.holds())].filter(
+          (each) => all || names.some((pattern) => globMatch(pattern, each)),
+        );
         return holdPlan(manager, [], held);
       },
     }),

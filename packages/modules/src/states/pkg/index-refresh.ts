@@ -20,7 +20,7 @@ export function distrustIndex({ run }: StateContext): void {
 export async function refreshIndex(
   { run }: StateContext,
   manager: PackageManager,
-  { refresh, fromrepo, enablerepo, disablerepo, proxy }: Refreshing,
+  { refresh, repo, fromrepo = repo, enablerepo, disablerepo, proxy }: Refreshing,
 ): Promise<string | undefined> {
   if (refresh === false) return undefined;
   const refreshes = (run.facts.get(REFRESHES) as Refreshes | undefined) ?? (new Map() as Refreshes);

@@ -1,20 +1,27 @@
 import { type Applied, blocked, change, failed, type Plan, unchanged } from '@muster/states';
 import { type InferFields, isDict, isList, isTruthy, messageOf, str, t } from '@muster/values';
 import { forgetObservations } from '../../observations.ts';
-import { flag, unused } from '../../parameters.ts';
+import { each, flag, moot, unsupported } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
-import { readSelections, setSelections } from '../../pkg/debconf.ts';
+import { preseed } from '../../pkg/debconf.ts';
 import type { Inventory, PackageManager, Target, VersionChanges } from '../../pkg/manager.ts';
 import {
   fileTarget,
   holdChange,
   installPackages,
   isPattern,
+  liftableHolds,
   newerVersions,
   resolveVersions,
   transaction,
 } from '../../pkg/operations.ts';
-import { type PackageEntry, packageList, transactionParameters } from '../../pkg/parameters.ts';
+import {
+  debconf,
+  type PackageEntry,
+  packageList,
+  resolve_capabilities,
+  transactionParameters,
+} from '../../pkg/parameters.ts';
 import { versionMatcher } from '../../pkg/versions.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { distrustIndex, refreshIndex, requireFreshIndex } from './index-refresh.ts';
@@ -38,11 +45,12 @@ function installedParameters() {
     hold: flag.optional().about('Holds the packages at their versions, or releases them.'),
     reinstall: flag.default(false).about('Installs them again on every run.'),
     pkg_verify: verification.optional().about('Installs a package again if its files have been altered.'),
-    debconf: t.text.optional().about('apt only: a file of debconf selections to set before installing.'),
+    debconf,
     ...transactionParameters(),
-    skip_suggestions: unused,
-    normalize: unused,
-    resolve_capabilities: unused,
+    verify_ssl: flag.defaultIfEmpty(true).about('Checks the certificate of a server in sources.'),
+    ...each('downloadonly', unsupported(false, 'Call pkg.install for that.')),
+    skip_suggestions: moot('No names are suggested.'),
+    resolve_capabilities,
   };
 }
 
@@ -72,6 +80,7 @@ class Installation {
     const installed = await this.#manager.installed();
     const lacking = targets.filter((target) => !this.#isMet(target, installed));
     const renewed = await this.#toReinstall(targets.filter((target) => !lacking.includes(target)));
+    await liftableHolds(this.#manager, [...lacking, ...renewed], this.wanted);
     const holds = hold === undefined ? undefined : await this.#manager.holds();
     const toggled = targets.map(({ name }) => name).filter((each) => holds && holds.has(each) !== hold);
     const summary = [
@@ -101,7 +110,11 @@ class Installation {
     const { context, wanted } = this;
     const targets: Target[] = [];
     for (const entry of sources) {
-      const target = await fileTarget(context, this.#manager, entry, { saltenv: context.saltenv, proxy: wanted.proxy });
+      const target = await fileTarget(context, this.#manager, entry, {
+        saltenv: context.saltenv,
+        proxy: wanted.proxy,
+        verifySsl: wanted.verify_ssl,
+      });
       if (!target) return `The source of ${entry[0]} does not exist`;
       targets.push(target);
     }
@@ -152,9 +165,7 @@ class Installation {
     const { context, wanted } = this;
     const manager = this.#manager;
     const problem = await refreshIndex(context, manager, wanted);
-    if (wanted.debconf) {
-      await setSelections(context, await readSelections(context, { source: wanted.debconf, saltenv: context.saltenv }));
-    }
+    await preseed(context, wanted.debconf, context.saltenv);
     const { changes, failure } = await transaction(context, manager, async () => {
       const resolve = (open: readonly Target[]): Promise<Target[]> =>
         resolveVersions(manager, open, wanted.ignore_epoch);

@@ -1,9 +1,9 @@
 import { change, type Plan, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
-import { flag, unused } from '../../parameters.ts';
+import { flag, unsupported } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
 import { removalChanges, removalTargets, transaction } from '../../pkg/operations.ts';
-import { packageList, repositoryParameters } from '../../pkg/parameters.ts';
+import { handedOn, normalize, packageList, repositoryParameters } from '../../pkg/parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 
 function removalParameters() {
@@ -13,7 +13,9 @@ function removalParameters() {
     pkgs: packageList.optional().about('Several packages, each a name or name: version. They replace name.'),
     ignore_epoch: flag.optional().about('By default the epoch counts only if the given version has one.'),
     ...repositoryParameters(),
-    normalize: unused,
+    normalize,
+    ...handedOn,
+    sources: unsupported(null, 'Name the packages under pkgs.'),
   };
 }
 

@@ -1,9 +1,10 @@
 import { type Applied, change, failed, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
 import { withoutCredentials } from '../../net/proxy.ts';
+import { unsupported } from '../../parameters.ts';
 import { parseLine } from '../../pkg/apt-sources.ts';
 import { packageManager, repositories } from '../../pkg/choose.ts';
-import { repositorySettings } from '../../pkg/repositories.ts';
+import { removalSettings, repositorySettings } from '../../pkg/repositories.ts';
 import { defineState, type State } from '../define.ts';
 import { distrustIndex, refreshIndex } from './index-refresh.ts';
 
@@ -21,7 +22,7 @@ export function repositoryStates(): State[] {
       name: 'pkgrepo.managed',
       summary:
         "Make sure that a repository is configured. With dnf, any other argument is one of the repository's settings.",
-      params: { name, ...settings },
+      params: { name, ...settings, repo: unsupported(null, 'The argument is called name.') },
       keywords: true,
       async plan(wanted, context) {
         const { enabled, disabled, key_url, key_text, keyid, proxy } = wanted;
@@ -29,7 +30,7 @@ export function repositoryStates(): State[] {
         if ([key_url, key_text, keyid?.length].filter(Boolean).length > 1) {
           return failed('Give only one of key_url, key_text and keyid');
         }
-        const manager = packageManager(context, { proxy });
+        const manager = packageManager(context, { proxy, timeout: Number(wanted.timeout) });
         const shown = withoutCredentials(wanted.name);
         const ignored = manager.kind === 'apt' ? [...wanted.keywords.keys()].map((key) => str(key)) : [];
         const warnings = ignored.length > 0 ? [`An apt repository has no setting ${ignored.join(', ')}.`] : [];
@@ -55,11 +56,7 @@ export function repositoryStates(): State[] {
     defineState({
       name: 'pkgrepo.absent',
       summary: 'Make sure that a repository is not configured. It ignores the other arguments of pkgrepo.managed.',
-      params: {
-        name,
-        ppa: settings.ppa,
-        keyid: settings.keyid.about('apt only: keys to stop trusting when the repository is removed.'),
-      },
+      params: { name, ...removalSettings() },
       keywords: true,
       plan(unwanted, context) {
         const shown = withoutCredentials(unwanted.name);

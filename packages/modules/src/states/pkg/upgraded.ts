@@ -1,10 +1,17 @@
 import { type Applied, blocked, change, failed, type Plan, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
-import { flag, unused } from '../../parameters.ts';
+import { each, flag, moot, unsupported } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
+import { preseed } from '../../pkg/debconf.ts';
 import type { PackageManager } from '../../pkg/manager.ts';
-import { installPackages, newerVersions, transaction } from '../../pkg/operations.ts';
-import { packageList, transactionParameters } from '../../pkg/parameters.ts';
+import { installPackages, liftableHolds, newerVersions, transaction } from '../../pkg/operations.ts';
+import {
+  debconf,
+  packageList,
+  resolve_capabilities,
+  transactionParameters,
+  upgradeParameters,
+} from '../../pkg/parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { distrustIndex, requireFreshIndex } from './index-refresh.ts';
 
@@ -39,8 +46,12 @@ function latestParameters() {
     pkgs: packageList.optional().about('Several packages. They replace name.'),
     refresh: flag.optional().about('Whether to refresh the index first, in a dry run too. By default once a run.'),
     ...transactionParameters(),
-    watch_flags: unused,
-    resolve_capabilities: unused,
+    debconf,
+    ...each('downloadonly reinstall', unsupported(false)),
+    sources: unsupported(null, 'Use pkg.installed for package files.'),
+    ...each('version ignore_epoch', moot('The newest version is installed, in Salt too.')),
+    watch_flags: moot('It is for Gentoo.'),
+    resolve_capabilities,
   };
 }
 
@@ -56,7 +67,11 @@ async function latest(wanted: InferFields<ReturnType<typeof latestParameters>>, 
   const unknown = relevant.filter((name) => !installed.has(name) && !newer.has(name));
   if (unknown.length > 0) return blocked(`No repository has ${unknown.join(', ')}`);
   const targets = [...newer.keys()].map((name) => ({ name }));
-  return upgradePlan(context, manager, newer, () => installPackages(manager, targets, wanted));
+  await liftableHolds(manager, targets, wanted);
+  return upgradePlan(context, manager, newer, async () => {
+    await preseed(context, wanted.debconf, context.saltenv);
+    await installPackages(manager, targets, { update_holds: wanted.update_holds });
+  });
 }
 
 export function upgradeStates(): State[] {
@@ -70,20 +85,30 @@ export function upgradeStates(): State[] {
     }),
     defineState({
       name: 'pkg.uptodate',
-      summary: 'Make sure that all installed packages are upgraded.',
+      summary:
+        'Make sure that all installed packages are upgraded. With dnf, any other argument is an option, such as security.',
       params: {
         name: t.text,
         pkgs: packageList.optional().about('Upgrades only these.'),
         refresh: flag.default(false).about('Refreshes the index first, in a dry run too.'),
         dist_upgrade: flag.default(false).about('apt only: may add and remove packages to upgrade others.'),
-        ...transactionParameters(),
+        ...upgradeParameters(),
+        ...each('downloadonly download_only', unsupported(false, 'Call pkg.upgrade for that.')),
       },
+      keywords: true,
       async plan(wanted, context) {
-        const manager = packageManager(context, wanted);
+        const manager = packageManager(context, { ...wanted, upgradeOptions: wanted.keywords });
         await requireFreshIndex(context, manager, wanted);
         const only = wanted.pkgs?.map(([name]) => manager.normalize(name));
         const upgrades = new Map([...(await manager.upgrades())].filter(([name]) => !only || only.includes(name)));
-        return upgradePlan(context, manager, upgrades, () => manager.upgrade(only ? [...upgrades.keys()] : []));
+        const plan = await upgradePlan(context, manager, upgrades, () =>
+          manager.upgrade(only ? [...upgrades.keys()] : []),
+        );
+        const ignored = manager.kind === 'apt' ? [...wanted.keywords.keys()] : [];
+        return {
+          ...plan,
+          warnings: ignored.map((key) => `apt has no use for the argument '${key}', which was ignored.`),
+        };
       },
     }),
   ];

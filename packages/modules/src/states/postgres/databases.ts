@@ -1,9 +1,14 @@
 import { failed, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { connectionParameters, identifier, literal, Postgres } from '../../databases/postgres.ts';
-import { createDatabaseStatement, databaseParameters, reownStatement } from '../../databases/postgres-databases.ts';
+import {
+  createDatabaseStatement,
+  databaseParameters,
+  dropDatabaseStatements,
+  reownStatement,
+} from '../../databases/postgres-databases.ts';
 import { when } from '../../host/words.ts';
-import { flag, unused } from '../../parameters.ts';
+import { flag, moot, unsupported } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 import { creation, removal, withinDatabase, withServer } from './support.ts';
@@ -78,14 +83,14 @@ export function postgresDatabaseStates(): State[] {
             'database',
             args.name,
             !!(await databaseFacts(server, args.name)),
-            `DROP DATABASE ${identifier(args.name)}`,
+            dropDatabaseStatements(args.name),
           ),
         ),
     }),
     defineState({
       name: 'postgres_schema.present',
       summary: 'Make sure that a PostgreSQL schema exists.',
-      params: { ...named, dbname: t.text, owner: t.text.optional() },
+      params: { ...named, dbname: t.text, owner: t.text.optional().about('Only for a schema that is new.') },
       plan: ({ name, owner, dbname, ...connection }, context) =>
         withServer(context, { ...connection, maintenance_db: dbname }, async (server) => {
           if (await schemaFacts(server, name)) return unchanged(`The schema ${name} exists`);
@@ -109,7 +114,13 @@ export function postgresDatabaseStates(): State[] {
     defineState({
       name: 'postgres_extension.present',
       summary: 'Make sure that a PostgreSQL extension is installed in maintenance_db.',
-      params: { ...named, schema: t.text.optional(), ext_version: t.text.optional(), if_not_exists: unused },
+      params: {
+        ...named,
+        schema: t.text.optional(),
+        ext_version: t.text.optional(),
+        if_not_exists: moot('The state looks first.'),
+        from_version: unsupported(null, 'PostgreSQL 13 removed it.'),
+      },
       plan: ({ name, schema, ext_version: version, ...connection }, context) =>
         withServer(context, connection, async (server) => {
           const facts = await extensionFacts(server, name);
@@ -135,15 +146,22 @@ export function postgresDatabaseStates(): State[] {
     defineState({
       name: 'postgres_extension.absent',
       summary: 'Make sure that a PostgreSQL extension is not installed in maintenance_db.',
-      params: { ...named, cascade: flag.default(false), restrict: unused, if_exists: unused },
-      plan: ({ name, cascade, ...connection }, context) =>
+      params: {
+        ...named,
+        cascade: flag.default(false),
+        restrict: flag
+          .default(false)
+          .about('Refuses if objects depend on it, whatever cascade says. So does the default.'),
+        if_exists: moot('The state looks first.'),
+      },
+      plan: ({ name, cascade, restrict, ...connection }, context) =>
         withinDatabase(context, connection, async (server) =>
           removal(
             server,
             'extension',
             name,
             !!(await extensionFacts(server, name)),
-            `DROP EXTENSION ${identifier(name)}${cascade ? ' CASCADE' : ''}`,
+            `DROP EXTENSION ${identifier(name)}${cascade && !restrict ? ' CASCADE' : ''}`,
           ),
         ),
     }),

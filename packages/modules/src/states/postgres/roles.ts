@@ -30,7 +30,7 @@ function roleStates(kind: 'user' | 'group'): State[] {
         withServer(context, args, async (server) => {
           const { name, default_password } = args;
           const isDefault =
-            args.password === undefined && default_password !== undefined && !(await hasRole(server, name));
+            (args.password ?? '') === '' && default_password !== undefined && !(await hasRole(server, name));
           const edit = await roleEdit(
             server,
             isDefault ? { ...args, password: default_password } : args,

@@ -1,0 +1,62 @@
+import { unchanged } from '@muster/states';
+import { t } from '@muster/values';
+import { backUpInCache, keepsBackups } from '../files/backups.ts';
+import { openSource } from '../files/contents.ts';
+import { textDiff } from '../files/diff.ts';
+import { optionalText } from '../files/parameters.ts';
+import { decodeText, encodeText, terminated } from '../files/text.ts';
+import { withScratch } from '../host/scratch.ts';
+import { withheld } from '../masking/files.ts';
+import { each, flag, moot, unsupported } from '../parameters.ts';
+import { rawCrontab, writeCrontab } from '../settings/crontab.ts';
+import { defineState, type State, type StateContext } from './define.ts';
+import { templating, verification } from './file/parameters.ts';
+import { renderSource, templateVariables } from './file/templates.ts';
+import { foreseen, withoutTool, withoutUser } from './support.ts';
+
+/** The spool folder differs between systems and is closed to users, so the copy is made from the text. */
+function backUp(context: StateContext, user: string, text: string): Promise<void> {
+  return withScratch(undefined, (write) =>
+    backUpInCache(context, write('crontab', encodeText(text)), `/crontabs/${user}`),
+  );
+}
+
+export function crontabFileState(): State {
+  return defineState({
+    name: 'cron.file',
+    summary: "Make a file a user's whole crontab.",
+    params: {
+      name: t.text.about('A salt:// source, a URL or a path on the minion.'),
+      user: t.text.default('root'),
+      replace: flag.default(true).about('With False, a crontab that is not empty is left as it is.'),
+      backup: optionalText.about("With minion, the old crontab is kept in the cache's file_backup/crontabs."),
+      ...templating,
+      ...verification,
+      ...each('contents source_hash_sig signed_by_any signed_by_all', unsupported()),
+      ...each('keyring gnupghome sig_backend', moot('No signature is checked.')),
+      ...each('seuser serole setype serange follow_symlinks', moot('The crontab program stores the file.')),
+    },
+    async plan(args, context) {
+      const { name, user, template } = args;
+      const obstacle = withoutTool('crontab') ?? (await withoutUser(user));
+      if (obstacle) return obstacle;
+      const present = await rawCrontab(context, user);
+      if (!args.replace && present.trim() !== '') return unchanged(`${user} has a crontab, which is not replaced`);
+      const file = await openSource(context, [{ source: name }], { ...args, saltenv: context.saltenv });
+      const text = template
+        ? await renderSource(file, template, templateVariables(args, context), context)
+        : decodeText(await file.read());
+      const wanted = terminated(text.replace(/^\uFEFF/, '')).replaceAll('\r\n', '\n');
+      if (present === wanted) return unchanged(`The crontab of ${user} is as it should be`);
+      // Salt's diff shows an empty crontab as one blank line.
+      const changes = { diff: withheld(context, textDiff(present || (wanted === '\n' ? '' : '\n'), wanted)) };
+      return foreseen(
+        { subject: `The crontab of ${user}`, verb: 'replaced', changes, previewsChanges: true },
+        async () => {
+          if (present !== '' && keepsBackups(context, args.backup)) await backUp(context, user, present);
+          await writeCrontab(context, user, wanted);
+        },
+      );
+    },
+  });
+}
