@@ -268,6 +268,9 @@ importers:
       ipaddr.js:
         specifier: ^2.5.0
         version: 2.5.0
+      koffi:
+        specifier: 3.3.6
+        version: 3.3.6
       semver:
         specifier: ^7.8.6
         version: 7.8.6

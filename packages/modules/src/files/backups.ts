@@ -8,7 +8,7 @@ import { contentsOf, makeFolders } from './tree.ts';
 export async function copyAside(path: string, copy: string): Promise<void> {
   const { uid, gid, mode } = existing(path);
   const owner = process.geteuid?.() === 0 ? { uid, gid } : {};
-  await replaceFile(copy, contentsOf(path), { ...owner, mode: mode & 0o777, followLinks: false });
+  await replaceFile(copy, contentsOf(path), { ...owner, mode: mode & 0o777, followLinks: false, model: path });
 }
 
 /** Where Salt keeps them too, so that those from before a migration are in the same place. */

@@ -61,6 +61,11 @@ function differences(before: readonly string[], after: readonly string[]): Span[
   return found;
 }
 
+/** Bytes that are not UTF-8 show as Latin-1. */
+function legible(line: string): string {
+  return line.replace(/[\udc80-\udcff]/gu, (byte) => String.fromCharCode(byte.charCodeAt(0) & 0xff)).toWellFormed();
+}
+
 function rangeText(start: number, end: number): string {
   return end - start === 1 ? `${end}` : `${end === start ? start : start + 1},${end - start}`;
 }
@@ -74,7 +79,7 @@ export function diffRows(before: readonly string[], after: readonly string[], na
     else hunks.push([span]);
   }
   const marked = (mark: string, lines: readonly string[], start: number, end: number): string[] =>
-    lines.slice(start, end).map((line) => mark + line.toWellFormed());
+    lines.slice(start, end).map((line) => mark + legible(line));
   const rows = hunks.flatMap((spans) => {
     const [first, last] = [spans[0], spans.at(-1)];
     if (!first || !last) return [];

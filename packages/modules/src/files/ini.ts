@@ -17,7 +17,7 @@ const isOption = (line: Line): line is Option => typeof line !== 'string';
 /** A file of sections and options that keeps its comments and its order. Its spacing is made regular, as in Salt. */
 export class IniFile {
   /** A list, because a name may come twice, as in a systemd unit or a WireGuard configuration. */
-  #sections: { readonly name: string; lines: Line[] }[] = [];
+  #sections: { readonly name: string; readonly remark: string; lines: Line[] }[] = [];
   readonly #ending: string;
 
   constructor(
@@ -30,12 +30,12 @@ export class IniFile {
     for (const line of bareLinesOf(text)) {
       const content = line.trim();
       if (content === '') continue;
-      const header = /^\[(.+)\]$/.exec(content)?.[1];
+      const [, header, remark] = /^\[(.+?)\](\s*[#;].*)?$/.exec(content) ?? [];
       const depth = line.length - line.trimStart().length;
       const split = content.indexOf(separator);
       const last = lines.at(-1);
       if (/^[#;]/.test(content)) lines.push(line);
-      else if (header !== undefined) lines = this.#add(header);
+      else if (header !== undefined) lines = this.#add(header, remark);
       else if (last !== undefined && isOption(last) && depth > indentation) last.value += this.#ending + line;
       else if (split <= 0) lines.push(line);
       else {
@@ -85,9 +85,14 @@ export class IniFile {
     lines[place < 0 ? lines.length : place] = { key, value };
   }
 
-  remove(section: string, key: string): void {
-    for (const part of this.#named(section))
-      part.lines = part.lines.filter((line) => !isOption(line) || line.key !== key);
+  /** Gives the value that the option had, which is None for one without, such as MySQL's `skip-networking`. */
+  remove(section: string, key: string): string | null | undefined {
+    const isIt = (line: Line): boolean => (isOption(line) ? line.key : line.trim()) === key;
+    const found = this.#named(section)
+      .flatMap(({ lines }) => lines)
+      .findLast(isIt);
+    for (const part of this.#named(section)) part.lines = part.lines.filter((line) => !isIt(line));
+    return found === undefined ? undefined : isOption(found) ? found.value : null;
   }
 
   removeSection(section: string): void {
@@ -96,8 +101,8 @@ export class IniFile {
 
   text(noSpaces = false): string {
     const between = noSpaces || this.separator.trim() === '' ? this.separator : ` ${this.separator} `;
-    const blocks = this.#sections.map(({ name, lines }) => [
-      ...(name === TOP ? [] : [`[${name}]`]),
+    const blocks = this.#sections.map(({ name, remark, lines }) => [
+      ...(name === TOP ? [] : [`[${name}]${remark}`]),
       ...lines.map((line) => (isOption(line) ? line.key + between + line.value : line)),
     ]);
     return blocks
@@ -110,9 +115,9 @@ export class IniFile {
     return this.#sections.filter(({ name }) => name === section);
   }
 
-  #add(name: string): Line[] {
+  #add(name: string, remark = ''): Line[] {
     const lines: Line[] = [];
-    this.#sections.push({ name, lines });
+    this.#sections.push({ name, remark, lines });
     return lines;
   }
 }

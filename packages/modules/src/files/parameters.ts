@@ -1,16 +1,22 @@
-import { isList, Schema, str, t, type Value } from '@muster/values';
-import { count, flag } from '../parameters.ts';
+import { encodingName, isList, Schema, SchemaError, str, t, type Value } from '@muster/values';
+import { count, flag, moot } from '../parameters.ts';
 
 /** One text or several. Unlike `textList`, it gives a comma no meaning. */
-export const texts: Schema<string[]> = t.custom('text, or a list of texts', (value) =>
-  (isList(value) ? value : [value]).map((item) =>
-    item instanceof Uint8Array ? Buffer.from(item).toString() : str(item),
-  ),
-);
+export const texts: Schema<string[]> = new Schema({
+  expects: 'text, or a list of texts',
+  verbatim: true,
+  convert: (value) =>
+    (isList(value) ? value : [value]).map((item) =>
+      item instanceof Uint8Array ? Buffer.from(item).toString() : str(item),
+    ),
+});
+
+/** Any value, but a lone word on a command line stays as it was typed. */
+export const typedValue: Schema<Value> = new Schema({ ...t.any.traits, verbatim: true });
 
 class Blankable<T> extends Schema<T | undefined> {
   override read(value: Value | undefined): T | undefined {
-    return value === '' || value === false ? undefined : super.read(value);
+    return value === '' || value === false || (isList(value) && value.length === 0) ? undefined : super.read(value);
   }
 
   override about(description: string): Schema<T | undefined> {
@@ -18,12 +24,38 @@ class Blankable<T> extends Schema<T | undefined> {
   }
 }
 
-/** Optional, and also left out by False or an empty string, which is how templates often say so. */
+/** Optional, and also left out by False, an empty string or an empty list, which is how templates often say so. */
 export function blankable<T>(schema: Schema<T>): Schema<T | undefined> {
   return new Blankable(schema.optional().traits);
 }
 
+class NeverEmpty<T> extends Schema<T> {
+  override read(value: Value | undefined): T {
+    if (value === null) throw new SchemaError('is empty. Give it a value, or leave it out');
+    return super.read(value);
+  }
+}
+
+/** For a default such as 0 or '' that does much: missing data must not stand for it. This goes around the finished schema. */
+export function neverEmpty<T>(schema: Schema<T>): Schema<T> {
+  return new NeverEmpty(schema.traits);
+}
+
 export const optionalText = blankable(t.text);
+
+export const encoding = blankable(encodingName).about('As Python names it. By default, UTF-8.');
+
+export const coding = {
+  encoding,
+  encoding_errors: t
+    .oneOf(['strict', 'ignore', 'replace', 'xmlcharrefreplace', 'backslashreplace'])
+    .defaultIfEmpty('strict')
+    .about('What to do with a character that the encoding lacks. With strict, fail.'),
+};
+
+export const verifySsl = flag.defaultIfEmpty(true).about("Checks the server's certificate.");
+
+export const bufferSize = moot('It sets only how much Salt reads at a time.');
 
 export const showChanges = flag.default(true).about('With False, the result does not show what the file holds.');
 
@@ -34,6 +66,7 @@ export const backupSuffix: Schema<string> = t
     return str(value).includes('/') ? undefined : str(value);
   })
   .default('.bak')
+  .ifEmpty('')
   .about("What to add to the file's name for a copy of it as it was. False makes none.");
 
 export const trimOutput: Schema<number | undefined> = blankable(

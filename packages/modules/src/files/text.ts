@@ -1,18 +1,19 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { decodeAs, encodeAs } from '@muster/values';
-import { ExecutionError } from '../errors.ts';
-import { existing } from './paths.ts';
 
 const SNIFFED_BYTES = 2048;
 const ESCAPED_BYTE_BASE = 0xdc00;
 
+export function isPlainUtf8(encoding: string): boolean {
+  return /^utf[-_]?8$/i.test(encoding);
+}
+
 /**
- * Where no encoding is named, a byte that is not UTF-8 becomes a lone surrogate, so that an edit leaves the other lines
+ * In UTF-8, which is the default, a byte that is not valid becomes a lone surrogate, so that an edit leaves the other lines
  * of a Latin-1 file as they are.
  */
-export function decodeText(bytes: Buffer, encoding?: string): string {
-  if (encoding !== undefined) return decodeAs(bytes, encoding);
+export function decodeText(bytes: Buffer, encoding = 'utf-8'): string {
+  if (!isPlainUtf8(encoding)) return decodeAs(bytes, encoding);
   if (isUtf8(bytes)) return bytes.toString();
   const sequence = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
   return bytes.toString('latin1').replace(sequence, (found) => {
@@ -21,8 +22,8 @@ export function decodeText(bytes: Buffer, encoding?: string): string {
   });
 }
 
-export function encodeText(text: string, encoding?: string, errors?: string): Buffer {
-  if (encoding !== undefined) return encodeAs(text, encoding, errors);
+export function encodeText(text: string, encoding = 'utf-8', errors?: string): Buffer {
+  if (!isPlainUtf8(encoding)) return encodeAs(text, encoding, errors);
   if (text.isWellFormed()) return Buffer.from(text);
   const parts = text.split(/([\udc80-\udcff])/u);
   return Buffer.concat(
@@ -58,14 +59,12 @@ export function endingOf(text: string): string {
   return text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
 }
 
+/** Text that is to go into a file whose lines end so. */
+export function withEnding(text: string, ending: string): string {
+  return ending === '\n' ? text : text.replace(/\r?\n/g, ending);
+}
+
 /** With its last line ended, so that more can follow. */
 export function terminated(text: string, ending = endingOf(text)): string {
   return text === '' || text.endsWith('\n') ? text : text + ending;
-}
-
-export function readText(path: string, encoding?: string): string {
-  if (!existing(path).isFile()) throw new ExecutionError(`${path} is not a regular file`);
-  const bytes = readFileSync(path);
-  if (encoding === undefined && isBinary(bytes)) throw new ExecutionError(`${path} is a binary file`);
-  return decodeText(bytes, encoding);
 }

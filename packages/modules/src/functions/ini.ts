@@ -1,10 +1,16 @@
 import { t } from '@muster/values';
-import { iniFormat, readIni, setOptions, writeIni } from '../files/edits/ini.ts';
-import { TOP } from '../files/ini.ts';
+import { editIni, type IniFormat, iniFormat, iniSections, readIni, setOptions } from '../files/edits/ini.ts';
+import { type IniFile, TOP } from '../files/ini.ts';
 import { anyPath } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { showingFile } from '../masking/files.ts';
 import { flag } from '../parameters.ts';
+
+async function edited<T>(args: IniFormat & { readonly file_name: string }, change: (ini: IniFile) => T): Promise<T> {
+  const [outcome, edit] = editIni(args.file_name, args, change);
+  await edit.save();
+  return outcome;
+}
 
 export function iniFunctions(): ExecutionFunction[] {
   const file_name = anyPath;
@@ -35,38 +41,26 @@ export function iniFunctions(): ExecutionFunction[] {
       name: 'ini.set_option',
       summary: 'Set options of an INI file, and return what changed.',
       example: "/etc/app.ini '{main: {port: 81}}'",
-      params: { file_name, sections: t.dict.default(new Map()), ...iniFormat, no_spaces: flag.default(false) },
-      async run(args) {
-        const ini = readIni(args.file_name, args);
-        const changes = setOptions(ini, args.sections);
-        if (changes.size > 0) await writeIni(args.file_name, ini, args);
-        return changes;
-      },
+      params: { file_name, sections: iniSections, ...iniFormat, no_spaces: flag.default(false) },
+      run: (args) => edited(args, (ini) => setOptions(ini, args.sections)),
     }),
     defineFunction({
       name: 'ini.remove_option',
       summary: 'Remove one option of an INI file, and return its value.',
       params: ofOption,
-      async run(args) {
-        const ini = readIni(args.file_name, args);
-        const value = ini.options(args.section).get(args.option);
-        ini.remove(args.section, args.option);
-        if (value !== undefined) await writeIni(args.file_name, ini, args);
-        return value ?? null;
-      },
+      run: (args) => edited(args, (ini) => ini.remove(args.section, args.option) ?? null),
     }),
     defineFunction({
       name: 'ini.remove_section',
       summary: 'Remove one section of an INI file, and return its options.',
       params: ofSection,
-      async run(args) {
-        const ini = readIni(args.file_name, args);
-        if (!ini.sectionNames().includes(args.section)) return null;
-        const options = new Map(ini.options(args.section));
-        ini.removeSection(args.section);
-        await writeIni(args.file_name, ini, args);
-        return options;
-      },
+      run: (args) =>
+        edited(args, (ini) => {
+          if (!ini.sectionNames().includes(args.section)) return null;
+          const options = new Map(ini.options(args.section));
+          ini.removeSection(args.section);
+          return options;
+        }),
     }),
   ].map(showingFile);
 }

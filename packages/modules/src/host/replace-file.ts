@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { chmod, chown, lstat, open, readlink, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, chown, lstat, open, readFile, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { copyAttributes, labelNewFile } from './file-attributes.ts';
+import { overwrite } from './overwrite.ts';
 
 export interface ReplaceOptions {
   /** By default the file keeps its mode. */
@@ -16,6 +16,8 @@ export interface ReplaceOptions {
   readonly followLinks?: boolean;
   /** The mode of a file that did not exist, before the umask. */
   readonly createMode?: number;
+  /** The file whose ACL and extended attributes it takes. By default, the one that it replaces. */
+  readonly model?: string;
 }
 
 function unlessMissing(error: unknown): undefined {
@@ -39,7 +41,7 @@ async function moveIntoPlace(temporary: string, target: string): Promise<void> {
   } catch (error) {
     if (codeOf(error) !== 'EBUSY') throw error;
     const [wanted, held] = [await lstat(temporary), await lstat(target)];
-    await writeFile(target, createReadStream(temporary));
+    overwrite(target, await readFile(temporary));
     if (wanted.uid !== held.uid || wanted.gid !== held.gid) await chown(target, wanted.uid, wanted.gid);
     if (wanted.mode !== held.mode) await chmod(target, wanted.mode & 0o7777);
     await rm(temporary);
@@ -70,12 +72,9 @@ export async function replaceFile(
     if ((uid ?? created.uid) !== created.uid || (gid ?? created.gid) !== created.gid) {
       await file.chown(uid ?? -1, gid ?? -1);
     }
-    if (existing) {
-      // An ACL is kept only with the mode that it belongs to, or it could open the file to more than was asked.
-      await copyAttributes(resolve(target), file.fd, mode === (existing.mode & 0o7777));
-      // This drops the capabilities, which were granted to the old contents.
-      await file.chown(-1, -1);
-    }
+    // An ACL is kept only with the mode that it belongs to, or it could open the file to more than was asked.
+    if (options.model !== undefined) await copyAttributes(options.model, file.fd, true);
+    else if (existing) await copyAttributes(target, file.fd, mode === (existing.mode & 0o7777));
     // After chown, which clears the setuid and setgid bits.
     if (mode !== undefined) await file.chmod(mode);
     await file.sync();
@@ -87,4 +86,20 @@ export async function replaceFile(
   } finally {
     await file.close();
   }
+}
+
+/**
+ * Gives a file new contents and keeps its inode, so that a bind mount of it and its hard links see them. That is for
+ * edits: unlike `replaceFile`, it lets another process read the file half written. A failure leaves it as it was.
+ */
+export async function rewriteFile(path: string, contents: Uint8Array, forNewFile: ReplaceOptions = {}): Promise<void> {
+  const found = await stat(path).catch(unlessMissing);
+  if (!found) await replaceFile(path, contents, forNewFile);
+  else if (found.isFile() && !(await isKernelFile(path))) overwrite(path, contents);
+  else await writeFile(path, contents);
+}
+
+/** A setting of the kernel's looks like a regular file, but takes its value in one write from the start. */
+export async function isKernelFile(path: string): Promise<boolean> {
+  return /^\/(proc|sys)\//.test(await realpath(path));
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { createFolders } from '@muster/config';
 import { type Schema, t } from '@muster/values';
 import { decodeText, encodeText, endingOf, linesOf, withoutEnding } from '../files/text.ts';
-import { replaceFile } from '../host/replace-file.ts';
+import { rewriteFile } from '../host/replace-file.ts';
 
 /** Text that goes into a line of a system file, where a line break would start an entry of its own. */
 export const oneLine: Schema<string> = t.text.refined('text on one line', (text) =>
@@ -21,7 +21,7 @@ export function readSystemFile(path: string): string {
 
 export function writeSystemFile(path: string, text: string): Promise<void> {
   createFolders(dirname(path), 0o755);
-  return replaceFile(path, encodeText(text), { mode: existsSync(path) ? undefined : 0o644 });
+  return rewriteFile(path, encodeText(text), { mode: 0o644 });
 }
 
 /** Only a line feed ends a line, as for the programs that read these files. */

@@ -1,6 +1,6 @@
 import { change, type Plan, unchanged } from '@muster/states';
 import { type Dict, isDict, isList, str, t, type Value } from '@muster/values';
-import { type IniFormat, iniFormat, readIni, setOptions, writeIni } from '../files/edits/ini.ts';
+import { editIni, type IniFormat, iniFormat, iniSections, setOptions } from '../files/edits/ini.ts';
 import { type IniFile, TOP } from '../files/ini.ts';
 import { anyPath } from '../files/paths.ts';
 import { fromFile } from '../masking/files.ts';
@@ -11,7 +11,7 @@ const common = { name: anyPath, ...iniFormat };
 
 const namesIn = (value: Value): string[] =>
   (isDict(value) ? [...value.keys()] : isList(value) ? value : [value]).map(str);
-const sectionNames = t.custom('a list of names', namesIn).default([]);
+const sectionNames = t.custom('a list of names', (value) => namesIn(value).filter(Boolean)).default([]);
 
 /** As in Salt, a dry run has no `changes`, so its comment says what would change. */
 function planIni(
@@ -20,19 +20,22 @@ function planIni(
   edit: (ini: IniFile) => Dict,
 ): Plan {
   const { name } = args;
-  const ini = readIni(name, args);
-  const changes = fromFile(context, name, edit(ini));
+  const [made, stored] = editIni(name, args, edit);
+  const changes = fromFile(context, name, made);
   if (changes.size === 0) return unchanged(`${name} needs no change`);
   return change({ comment: `${name} would be changed in: ${namesIn(changes).join(', ')}` }, async () => {
-    await writeIni(name, ini, args);
+    await stored.save();
     return { comment: `${name} was changed`, changes };
   });
 }
 
 function takeOptions(ini: IniFile, section: string, keys: readonly string[]): Dict {
-  const taken = [...ini.options(section)].filter(([key]) => keys.includes(key));
-  for (const [key] of taken) ini.remove(section, key);
-  return new Map(taken);
+  const taken: Dict = new Map();
+  for (const key of keys) {
+    const value = ini.remove(section, key);
+    if (value !== undefined) taken.set(key, value);
+  }
+  return taken;
 }
 
 export function iniStates(): State[] {
@@ -42,22 +45,20 @@ export function iniStates(): State[] {
       summary: 'Make sure of some options in an INI file.',
       params: {
         ...common,
-        sections: t.dict
-          .default(new Map())
-          .about('Each section with its options. A plain value is an option above them.'),
+        sections: iniSections.about('Each section with its options. A plain value is an option above them.'),
         strict: flag.default(false).about('Removes all other sections and options.'),
         no_spaces: flag.default(false).about('Writes no spaces around the separator.'),
       },
-      plan: (args, context) => planIni(context, args, (ini) => setOptions(ini, args.sections, args.strict)),
+      // With no sections at all, their data is more likely missing than the file meant to be emptied.
+      plan: (args, context) =>
+        planIni(context, args, (ini) => setOptions(ini, args.sections, args.strict && args.sections.size > 0)),
     }),
     defineState({
       name: 'ini.options_absent',
       summary: 'Make sure some options are not in an INI file.',
       params: {
         ...common,
-        sections: t.dict
-          .default(new Map())
-          .about('Each section with a list of options. A bare key is an option above them.'),
+        sections: iniSections.about('Each section with a list of options. A bare key is an option above them.'),
       },
       plan: (args, context) =>
         planIni(context, args, (ini) => {

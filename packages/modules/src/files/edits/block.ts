@@ -1,14 +1,14 @@
 import { type InferFields, pythonRegex, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { flag } from '../../parameters.ts';
-import { backupSuffix, optionalText } from '../parameters.ts';
+import { backupSuffix, neverEmpty, optionalText } from '../parameters.ts';
 import { endingOf, linesOf, terminated } from '../text.ts';
 
 /** In the order in which `file.blockreplace` takes them by position. */
 export const blockParameters = {
   marker_start: t.text.default('#-- start managed zone --'),
   marker_end: t.text.default('#-- end managed zone --'),
-  content: t.text.default(''),
+  content: neverEmpty(t.text.default('')),
   append_if_not_found: flag.default(false),
   prepend_if_not_found: flag.default(false),
   backup: backupSuffix,

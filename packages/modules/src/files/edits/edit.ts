@@ -1,14 +1,15 @@
 import { realpathSync } from 'node:fs';
-import { replaceFile } from '../../host/replace-file.ts';
+import { appendWhole } from '../../host/overwrite.ts';
+import { isKernelFile, replaceFile, rewriteFile } from '../../host/replace-file.ts';
 import { copyAside } from '../backups.ts';
 import { textDiff } from '../diff.ts';
-import { encodeText, readText } from '../text.ts';
+import { type Coding, readTextFile, type StoredText } from '../text-file.ts';
 
-export interface EditOptions {
+export interface EditOptions extends Coding {
   /** What to add to the file's name for a copy of it as it was. */
   readonly backup?: string | undefined;
-  readonly encoding?: string | undefined;
   readonly show_changes?: boolean;
+  readonly preserve_inode?: boolean;
 }
 
 /** A change to a text file that has been worked out, and not yet made. */
@@ -19,22 +20,28 @@ export interface Edit {
   save(): Promise<void>;
 }
 
-export function editOf(path: string, before: string, after: string, options: EditOptions): Edit {
-  const { backup, encoding, show_changes = true } = options;
-  const changesFile = after !== before;
+export function editOf(path: string, before: StoredText, after: string, options: EditOptions): Edit {
+  const { backup, show_changes = true, preserve_inode = true } = options;
+  const old = before.bytes;
+  // Here, so that a dry run too fails on a character that the encoding lacks.
+  const bytes = after === before.text ? old : before.encode(after);
+  const changesFile = !bytes.equals(old);
   return {
     changesFile,
-    shown: () => (show_changes ? textDiff(before, after) : changesFile),
+    shown: () => (show_changes ? textDiff(before.text, after) : changesFile),
     async save() {
       if (!changesFile) return;
-      const bytes = encodeText(after, encoding);
       if (backup) await copyAside(path, realpathSync(path) + backup);
-      await replaceFile(path, bytes);
+      const onlyAdds = old.length > 0 && bytes.subarray(0, old.length).equals(old) && !(await isKernelFile(path));
+      if (!preserve_inode) await replaceFile(path, bytes);
+      // What another process has added in the meantime stays.
+      else if (onlyAdds) appendWhole(path, bytes.subarray(old.length));
+      else await rewriteFile(path, bytes);
     },
   };
 }
 
 export function editFile(path: string, transform: (text: string) => string, options: EditOptions): Edit {
-  const before = readText(path, options.encoding);
-  return editOf(path, before, transform(before), options);
+  const before = readTextFile(path, options);
+  return editOf(path, before, transform(before.text), options);
 }

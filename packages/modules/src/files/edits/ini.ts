@@ -1,14 +1,17 @@
-import { type Dict, dict, isDict, str, t, type Value } from '@muster/values';
-import { replaceFile } from '../../host/replace-file.ts';
+import { type Dict, dict, isDict, isTruthy, type Schema, str, t, type Value } from '@muster/values';
 import { IniFile, TOP } from '../ini.ts';
-import { optionalText } from '../parameters.ts';
-import { lookThrough } from '../paths.ts';
-import { encodeText, readText } from '../text.ts';
+import { encoding } from '../parameters.ts';
+import { readTextIfAny } from '../text-file.ts';
+import { type Edit, editOf } from './edit.ts';
 
 export const iniFormat = {
   separator: t.text.refined('text that is not empty', (text) => text || undefined).default('='),
-  encoding: optionalText,
+  encoding,
 };
+
+export const iniSections: Schema<Dict> = t
+  .custom('a dictionary', (value) => (isDict(value) ? value : isTruthy(value) ? undefined : dict()))
+  .default(dict());
 
 export interface IniFormat {
   readonly separator: string;
@@ -17,12 +20,19 @@ export interface IniFormat {
 }
 
 /** A file that does not exist reads as an empty one. */
-export function readIni(path: string, { separator, encoding }: IniFormat): IniFile {
-  return new IniFile(lookThrough(path) ? readText(path, encoding) : '', separator);
+export function readIni(path: string, format: IniFormat): IniFile {
+  return new IniFile(readTextIfAny(path, format).text, format.separator);
 }
 
-export function writeIni(path: string, ini: IniFile, { encoding, no_spaces }: IniFormat): Promise<void> {
-  return replaceFile(path, encodeText(ini.text(no_spaces), encoding));
+/** Gives what `change` gives, and the edit that stores its work. */
+export function editIni<T>(path: string, format: IniFormat, change: (ini: IniFile) => T): [T, Edit] {
+  const before = readTextIfAny(path, format);
+  const ini = new IniFile(before.text, format.separator);
+  const unchanged = ini.text(format.no_spaces);
+  const outcome = change(ini);
+  const after = ini.text(format.no_spaces);
+  // A file is not respaced unless something in it changes.
+  return [outcome, editOf(path, before, after === unchanged ? before.text : after, {})];
 }
 
 const transition = (before: Value, after: Value): Dict => dict({ before, after });

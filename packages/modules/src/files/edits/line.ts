@@ -1,8 +1,8 @@
 import { type InferFields, pythonRegex, RegexError, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { flag } from '../../parameters.ts';
-import { optionalText, showChanges } from '../parameters.ts';
-import { endingOf, linesOf, terminated, withoutEnding } from '../text.ts';
+import { blankable, optionalText, showChanges } from '../parameters.ts';
+import { endingOf, linesOf, terminated, withEnding, withoutEnding } from '../text.ts';
 
 const MODES = ['ensure', 'replace', 'delete', 'insert'] as const;
 
@@ -11,7 +11,7 @@ export const lineParameters = {
   content: t.text.optional(),
   match: optionalText.about('A regular expression or a part of the line to replace or delete. By default, content.'),
   mode: t.text.refined(`one of ${MODES.join(', ')}`, (text) => MODES.find((mode) => mode === text.toLowerCase())),
-  location: t.oneOf(['start', 'end']).optional().about('Where insert puts the line, in place of before and after.'),
+  location: blankable(t.oneOf(['start', 'end'])).about('Where insert puts the line, in place of before and after.'),
   before: optionalText.about('A regular expression or a part of the one line that the content must precede.'),
   after: optionalText.about('A regular expression or a part of the one line that the content must follow.'),
   show_changes: showChanges,
@@ -87,7 +87,8 @@ function insertion(lines: readonly string[], content: string, edit: LineEdit): S
 }
 
 export function withLineEdit(text: string, edit: LineEdit): string {
-  const { mode, content, match = content } = edit;
+  // An empty pattern would match any line.
+  const { mode, content, match = content || undefined } = edit;
   const lines = linesOf(text);
   const bare = lines.map(withoutEnding);
   const matched = (): number => (match === undefined ? -1 : bare.findIndex(matcherOf(match)));
@@ -102,6 +103,10 @@ export function withLineEdit(text: string, edit: LineEdit): string {
   const indentation = edit.indent && model !== undefined ? (/^[ \t]*/.exec(bare[model] ?? '')?.[0] ?? '') : undefined;
   const line = indentation === undefined ? withoutEnding(content) : indentation + content.trim();
   const ending = endingOf(text);
-  const result = terminated(lines.slice(0, at).join(''), ending) + line + ending + lines.slice(at + removes).join('');
+  const result =
+    terminated(lines.slice(0, at).join(''), ending) +
+    withEnding(line, ending) +
+    ending +
+    lines.slice(at + removes).join('');
   return text === '' || text.endsWith('\n') ? result : withoutEnding(result);
 }

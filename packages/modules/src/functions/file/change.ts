@@ -1,29 +1,19 @@
 import {
-  appendFileSync,
   chmodSync,
   chownSync,
-  closeSync,
   lchownSync,
   linkSync,
-  openSync,
-  readFileSync,
   readlinkSync,
-  readSync,
   realpathSync,
   renameSync,
   rmdirSync,
   symlinkSync,
-  truncateSync,
-  writeFileSync,
-  writeSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isList, str, t, type Value } from '@muster/values';
+import { t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { account, existingOwner, fileMode, modeText } from '../../files/access.ts';
-import { absolutePath, anyPath, existing, isFolder, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
-import { decodeText, encodeText } from '../../files/text.ts';
-import { touch } from '../../files/touch.ts';
+import { absolutePath, anyPath, existing, isFolder, lookAt, normalPath } from '../../files/paths.ts';
 import {
   buildInPlaceOf,
   contentsOf,
@@ -35,89 +25,7 @@ import {
 } from '../../files/tree.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { replaceFile } from '../../host/replace-file.ts';
-import { count, flag, seconds, unused } from '../../parameters.ts';
-
-/** A device, or a setting of the kernel's, cannot be renamed over. */
-async function write(path: string, text: string): Promise<void> {
-  const stats = lookThrough(path);
-  if (stats && (!stats.isFile() || /^\/(proc|sys)\//.test(realpathSync(path)))) writeFileSync(path, encodeText(text));
-  else await replaceFile(path, encodeText(text));
-}
-
-function endsInsideLine(path: string): boolean {
-  const stats = lookThrough(path);
-  if (!stats?.isFile() || stats.size === 0) return false;
-  const descriptor = openSync(path, 'r');
-  try {
-    const last = Buffer.alloc(1);
-    return readSync(descriptor, last, 0, 1, stats.size - 1) === 1 && last[0] !== 0x0a;
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-function writers(): ExecutionFunction[] {
-  const writer = (
-    name: string,
-    summary: string,
-    verb: string,
-    put: (path: string, text: string) => void | Promise<void>,
-  ) =>
-    defineFunction({
-      name,
-      summary,
-      example: "/etc/motd 'first line' 'second line'",
-      params: { path: anyPath },
-      rest: t.any,
-      options: { args: t.any.optional().about('The lines, for those that would be read as keyword arguments.') },
-      async run({ path, rest, args }) {
-        const lines: Value[] = args === undefined ? rest : isList(args) ? args : [args];
-        await put(path, lines.map((line) => `${str(line)}\n`).join(''));
-        return `${verb} ${lines.length} lines to "${path}"`;
-      },
-    });
-  return [
-    writer('file.write', 'Replace what a file holds with some lines.', 'Wrote', write),
-    // In place, since the file may be a log that another process has open.
-    writer('file.append', 'Add lines to the end of a file.', 'Wrote', (path, text) =>
-      appendFileSync(path, encodeText(endsInsideLine(path) ? `\n${text}` : text)),
-    ),
-    writer('file.prepend', 'Add lines to the start of a file.', 'Prepended', (path, text) =>
-      write(path, lookThrough(path) ? text + decodeText(readFileSync(path)) : text),
-    ),
-    defineFunction({
-      name: 'file.seek_write',
-      summary: 'Overwrite some bytes in the middle of a file, and return how many.',
-      params: { path: anyPath, data: t.text, offset: count },
-      run({ path, data, offset }) {
-        const descriptor = openSync(path, 'r+');
-        try {
-          return writeSync(descriptor, data, offset);
-        } finally {
-          closeSync(descriptor);
-        }
-      },
-    }),
-    defineFunction({
-      name: 'file.truncate',
-      summary: 'Cut a file to a length.',
-      params: { path: anyPath, length: count },
-      run({ path, length }) {
-        truncateSync(path, length);
-        return null;
-      },
-    }),
-    defineFunction({
-      name: 'file.touch',
-      summary: 'Create an empty file, or set the times of one that exists.',
-      params: { name: anyPath, atime: seconds.optional(), mtime: seconds.optional() },
-      run({ name, atime, mtime }) {
-        touch(name, atime, mtime);
-        return true;
-      },
-    }),
-  ];
-}
+import { count, flag, unused } from '../../parameters.ts';
 
 function permissions(): ExecutionFunction[] {
   const owning = (name: string, summary: string, setOwner: typeof chownSync): ExecutionFunction =>
@@ -219,7 +127,6 @@ async function copy(from: string, to: string, recurse: boolean, removeExisting: 
 export function changingFunctions(): ExecutionFunction[] {
   const ends = { src: absolutePath, dst: anyPath };
   return [
-    ...writers(),
     ...permissions(),
     ...folders(),
     defineFunction({

@@ -4,15 +4,15 @@ import { commentedOut, commentParameters, uncommented } from '../../files/edits/
 import { type Edit, editFile } from '../../files/edits/edit.ts';
 import { datedSuffix, lineParameters, withLineEdit } from '../../files/edits/line.ts';
 import { backslashLiteral, replaceParameters, withReplacement } from '../../files/edits/replace.ts';
-import { optionalText, showChanges } from '../../files/parameters.ts';
+import { encoding, showChanges } from '../../files/parameters.ts';
 import { absolutePath, anyPath, isFolder, lookThrough } from '../../files/paths.ts';
 import { searches } from '../../files/regex.ts';
-import { readText } from '../../files/text.ts';
+import { readTextFile } from '../../files/text-file.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
 import { showingFile } from '../../masking/files.ts';
-import { flag, unused } from '../../parameters.ts';
+import { flag } from '../../parameters.ts';
 
 const path = anyPath;
 const dry_run = flag.default(false).about('Returns the diff and changes nothing.');
@@ -65,13 +65,15 @@ export function editingFunctions(): ExecutionFunction[] {
           search_only: flag.default(false).about('Only says whether the pattern matches.'),
           show_changes: showChanges,
           ignore_if_missing: flag.default(false),
-          preserve_inode: unused,
+          preserve_inode: flag
+            .defaultIfEmpty(true)
+            .about('With False, a new file takes its place, and its hard links keep the old text.'),
           backslash_literal: backslashLiteral,
-          encoding: optionalText,
+          encoding,
         },
         run(args) {
           if (args.ignore_if_missing && !lookThrough(args.path)) return false;
-          if (args.search_only) return searches(args.pattern, readText(args.path, args.encoding), args.flags);
+          if (args.search_only) return searches(args.pattern, readTextFile(args.path, args).text, args.flags);
           return carryOut(
             editFile(args.path, (text) => withReplacement(text, args), args),
             args.dry_run,

@@ -6,6 +6,7 @@ import { findFunction } from './find.ts';
 import { inspectionFunctions } from './inspect.ts';
 import { pathNameFunctions } from './names.ts';
 import { readingFunctions } from './read.ts';
+import { writingFunctions } from './write.ts';
 
 export function fileFunctions(): ExecutionFunction[] {
   return [
@@ -16,5 +17,6 @@ export function fileFunctions(): ExecutionFunction[] {
     ...inspectionFunctions(),
     ...pathNameFunctions(),
     ...readingFunctions(),
+    ...writingFunctions(),
   ];
 }

@@ -2,9 +2,11 @@ import { dirname } from 'node:path';
 import { change, type Plan, unchanged } from '@muster/states';
 import type { InferFields } from '@muster/values';
 import { diffRows, textDiff } from '../../files/diff.ts';
-import { showChanges, texts } from '../../files/parameters.ts';
+import { editOf } from '../../files/edits/edit.ts';
+import { coding, showChanges, texts } from '../../files/parameters.ts';
 import { absolutePath, lookThrough } from '../../files/paths.ts';
-import { bareLinesOf, encodeText, endingOf, readText, terminated } from '../../files/text.ts';
+import { bareLinesOf, endingOf, terminated } from '../../files/text.ts';
+import { readTextIfAny } from '../../files/text-file.ts';
 import { makeFolders } from '../../files/tree.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { fromFile } from '../../masking/files.ts';
@@ -17,6 +19,7 @@ const params = {
   name: absolutePath,
   text: texts.default([]).about('A text, or a list of texts. Each is added whole, unless the file has it.'),
   ...textSources,
+  ...coding,
   makedirs,
   show_changes: showChanges,
 };
@@ -51,9 +54,11 @@ async function planAddition(
   const path = args.name;
   const sourced = await sourcedTexts(args, context);
   const exists = lookThrough(path) !== undefined;
-  const before = exists ? readText(path) : '';
+  const stored = readTextIfAny(path, args);
+  const before = stored.text;
   const after = add(before, sourced.length > 0 ? sourced : args.text);
-  if (exists && after === before) return unchanged(`${path} has the text`);
+  const edit = editOf(path, stored, after, {});
+  if (exists && !edit.changesFile) return unchanged(`${path} has the text`);
   const changes =
     after === ''
       ? { new: path }
@@ -62,7 +67,7 @@ async function planAddition(
     { comment: `${path} would get the text`, changes: exists ? changes : { new: path } },
     async () => {
       makeFolders(dirname(path));
-      await replaceFile(path, encodeText(after));
+      await (edit.changesFile ? edit.save() : replaceFile(path, ''));
       return { comment: `${path} got the text`, changes };
     },
   );

@@ -5,7 +5,7 @@ import { optionalText } from '../../files/parameters.ts';
 import { absolutePath, isFile } from '../../files/paths.ts';
 import { fromBase64 } from '../../functions/hashutil.ts';
 import { hashFile } from '../../host/hash-file.ts';
-import { replaceFile } from '../../host/replace-file.ts';
+import { rewriteFile } from '../../host/replace-file.ts';
 import { hashType } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 
@@ -21,16 +21,16 @@ export function decodeState(): State {
       checksum: hashType.default('md5').about('The hash by which a change is reported.'),
     },
     async plan({ name, encoded_data, contents_pillar: key, checksum }, { pillar }) {
-      if ((encoded_data === undefined) === (key === undefined))
-        return failed('Give one of encoded_data and contents_pillar');
+      if (!encoded_data === (key === undefined)) return failed('Give one of encoded_data and contents_pillar');
       const encoded = key === undefined ? encoded_data : traverse(pillar, key);
-      if (encoded === undefined) return failed(`There is no pillar key ${key}`);
+      if (encoded === undefined || encoded === null || encoded === false)
+        return failed(`There is no pillar key ${key}`);
       const bytes = fromBase64(str(encoded));
       const old = isFile(name) ? await hashFile(name, checksum) : null;
       const changes = { old, new: createHash(checksum).update(bytes).digest('hex') };
       if (changes.new === old) return unchanged(`${name} is as it should be`);
       return change({ comment: `${name} would be written`, changes: old === null ? {} : changes }, async () => {
-        await replaceFile(name, bytes);
+        await rewriteFile(name, bytes);
         return { comment: `${name} was written`, changes };
       });
     },

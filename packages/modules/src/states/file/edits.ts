@@ -13,9 +13,9 @@ import { type Edit, editFile, editOf } from '../../files/edits/edit.ts';
 import { keyValueParameters, withKeyValues } from '../../files/edits/key-values.ts';
 import { datedSuffix, lineParameters, withLineEdit } from '../../files/edits/line.ts';
 import { backslashLiteral, replaceParameters, withReplacement } from '../../files/edits/replace.ts';
-import { blankable, optionalText, showChanges } from '../../files/parameters.ts';
+import { blankable, coding, encoding, showChanges, typedValue } from '../../files/parameters.ts';
 import { absolutePath, lookThrough } from '../../files/paths.ts';
-import { readText, terminated } from '../../files/text.ts';
+import { readTextFile, readTextIfAny } from '../../files/text-file.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { fromFile } from '../../masking/files.ts';
 import { flag } from '../../parameters.ts';
@@ -62,9 +62,9 @@ function lineState(): State {
       const path = args.name;
       const stats = lookThrough(path);
       if (!stats && !args.create && args.quiet) return unchanged(`${path} does not exist`);
-      const before = stats || !args.create ? readText(path) : '';
+      const before = args.create ? readTextIfAny(path) : readTextFile(path);
       const backup = stats && args.backup ? datedSuffix() : undefined;
-      const edit = editOf(path, before, withLineEdit(before, args), { ...args, backup });
+      const edit = editOf(path, before, withLineEdit(before.text, args), { ...args, backup });
       const access = { ...(await ownerFrom(args, context)), mode: args.file_mode };
       const corrections = stats ? accessChanges(access, stats) : { new: path };
       if (!edit.changesFile && isEmpty(corrections)) return unchanged(`${path} needs no change`);
@@ -87,8 +87,8 @@ function keyValueState(): State {
     params: {
       name,
       key: t.text.optional(),
-      value: t.any.optional(),
-      key_values: t.dict.optional().about('Several keys with their values, in place of key and value.'),
+      value: typedValue.optional(),
+      key_values: blankable(t.dict).about('Several keys with their values, in place of key and value.'),
       ...keyValueParameters,
       search_only: flag.default(false).about('Changes nothing.'),
       show_changes: showChanges,
@@ -102,9 +102,9 @@ function keyValueState(): State {
       if (!wanted || (single && wanted !== single)) return failed('Give either key and value, or key_values');
       const exists = lookThrough(path) !== undefined;
       if (!exists && args.ignore_if_missing && !args.create_if_missing) return unchanged(`${path} does not exist`);
-      const before = exists || !args.create_if_missing ? readText(path) : '';
-      const { text, report } = withKeyValues(before, wanted, args);
-      if (args.search_only) return unchanged(`${path} ${text === before ? 'has' : 'lacks'} the values`);
+      const before = args.create_if_missing ? readTextIfAny(path) : readTextFile(path);
+      const { text, report } = withKeyValues(before.text, wanted, args);
+      if (args.search_only) return unchanged(`${path} ${text === before.text ? 'has' : 'lacks'} the values`);
       const shown = () => (args.show_changes ? report : '<show_changes=False>');
       return planEdit(context, path, { ...editOf(path, before, text, {}), shown });
     },
@@ -124,7 +124,7 @@ export function editStates(): State[] {
         show_changes: showChanges,
         ignore_if_missing: ignoreIfMissing,
         backslash_literal: backslashLiteral,
-        encoding: optionalText,
+        encoding,
       },
       plan(args, context) {
         if (args.ignore_if_missing && !lookThrough(args.name)) return unchanged(`${args.name} does not exist`);
@@ -140,11 +140,11 @@ export function editStates(): State[] {
       summary: 'Make sure of what a file holds between two marker lines.',
       params: { name, ...blockParameters, ...blockPlacement, ...textSources, show_changes: showChanges },
       async plan(args, context) {
-        const given = args.content + (await sourcedTexts(args, context)).join('');
-        const content = accumulatedLines(args.name, context).reduce(
-          (text, line) => terminated(text, '\n') + line,
-          given,
+        const gathered = accumulatedLines(args.name, context).reduce(
+          (text, line) => (text === '' ? line : `${text}\n${line}`),
+          args.content,
         );
+        const content = gathered + (await sourcedTexts(args, context)).join('');
         return planEdit(
           context,
           args.name,
@@ -158,12 +158,13 @@ export function editStates(): State[] {
       params: {
         name,
         ...commentParameters,
+        ...coding,
         ignore_missing: flag.default(false).about('It is no failure if no line matches, commented out or not.'),
       },
       plan(args, context) {
-        const before = readText(args.name);
-        const edit = editOf(args.name, before, commentedOut(before, args), args);
-        if (!edit.changesFile && !args.ignore_missing && !isCommentedOut(before, args)) {
+        const before = readTextFile(args.name, args);
+        const edit = editOf(args.name, before, commentedOut(before.text, args), args);
+        if (!edit.changesFile && !args.ignore_missing && !isCommentedOut(before.text, args)) {
           return failed(`No line of ${args.name} matches ${args.regex}`);
         }
         return planEdit(context, args.name, edit, { [args.name]: 'updated' });
@@ -172,11 +173,11 @@ export function editStates(): State[] {
     defineState({
       name: 'file.uncomment',
       summary: 'Uncomment the lines that a regular expression matches.',
-      params: { name, ...commentParameters },
+      params: { name, ...commentParameters, ...coding },
       plan(args, context) {
-        const before = readText(args.name);
-        const edit = editOf(args.name, before, uncommented(before, args), args);
-        if (!edit.changesFile && !isUncommented(before, args))
+        const before = readTextFile(args.name, args);
+        const edit = editOf(args.name, before, uncommented(before.text, args), args);
+        if (!edit.changesFile && !isUncommented(before.text, args))
           return failed(`No line of ${args.name} matches ${args.regex}`);
         return planEdit(context, args.name, edit, { [args.name]: 'updated' });
       },

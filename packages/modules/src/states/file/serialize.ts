@@ -4,7 +4,8 @@ import { fileMode } from '../../files/access.ts';
 import { fixedContents } from '../../files/contents.ts';
 import { blankable, optionalText } from '../../files/parameters.ts';
 import { isFile, lookThrough } from '../../files/paths.ts';
-import { encodeText, readText } from '../../files/text.ts';
+import { encodeText } from '../../files/text.ts';
+import { readTextFile } from '../../files/text-file.ts';
 import { flag, unused } from '../../parameters.ts';
 import { deserialize, serialize } from '../../serializers.ts';
 import { defineState, type State } from '../define.ts';
@@ -63,7 +64,7 @@ export function serializeState(): State {
       let data = pillarKey === undefined ? dataset : traverse(context.pillar, pillarKey);
       if (data === undefined) return failed(`There is no pillar key ${pillarKey}`);
       let diff: Dict | undefined;
-      const oldText = args.merge_if_exists && isFile(path) ? readText(path, encoding) : '';
+      const oldText = args.merge_if_exists && isFile(path) ? readTextFile(path, args).text : '';
       const old = oldText.trim() === '' ? null : deserialize(format, oldText);
       if (old !== null) {
         if (!isDict(old) || !isDict(data)) return failed(`Only dictionaries can be merged, in ${path} and in the data`);
