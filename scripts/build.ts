@@ -58,13 +58,18 @@ async function bundlePrograms(): Promise<void> {
   }
 }
 
+function dependencyOf(workspace: string, name: string): string {
+  return createRequire(join(root, 'packages', workspace, 'package.json')).resolve(name);
+}
+
 async function bundleLibraries(): Promise<void> {
   const { outputFiles } = await build({
     ...BUNDLING,
     entryPoints: {
       check: join(root, 'packages/modules/src/check/check.ts'),
       client: join(root, 'packages/client/src/public.ts'),
-      iconv: createRequire(join(root, 'packages/values/package.json')).resolve('iconv-lite'),
+      'iconv-lite': dependencyOf('values', 'iconv-lite'),
+      plist: dependencyOf('modules', 'plist'),
       module: join(root, 'packages/modules/src/custom/api.ts'),
       transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),
     },

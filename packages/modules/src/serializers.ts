@@ -1,89 +1,37 @@
-import {
-  type Dict,
-  dumpJson,
-  dumpYaml,
-  isList,
-  isTruthy,
-  parseJson,
-  parseYaml,
-  sortedEntries,
-  str,
-  t,
-  type Value,
-} from '@muster/values';
-import { ExecutionError, NotSupportedError } from './errors.ts';
-import { IniFile } from './files/ini.ts';
+import { type Dict, dict, type Value } from '@muster/values';
+import { NotSupportedError } from './errors.ts';
+import { configparser } from './files/formats/configparser.ts';
+import { type Format, type Merge, mergeable, refuseUnknownOptions } from './files/formats/format.ts';
+import { json } from './files/formats/json.ts';
+import { yaml } from './files/formats/yaml.ts';
 
-interface Format {
-  readonly options: readonly string[];
-  write(value: Value, options: Dict): string;
-  read(text: string): Value;
-}
+const FORMATS: Record<string, Format> = { configparser, json, yaml };
 
-const flagOf = (options: Dict, name: string): boolean | undefined => {
-  const value = options.get(name) ?? null;
-  return value === null ? undefined : isTruthy(value);
-};
-const numberOf = (options: Dict, name: string): number | undefined => t.int.optional().readAt(name, options.get(name));
-
-const FORMATS: Record<string, Format> = {
-  yaml: {
-    options: ['default_flow_style', 'allow_unicode', 'indent', 'width', 'sort_keys', 'explicit_start'],
-    write(value, options) {
-      const text = dumpYaml(value, {
-        flow: flagOf(options, 'default_flow_style') ?? null,
-        allowUnicode: flagOf(options, 'allow_unicode') ?? false,
-        sortKeys: flagOf(options, 'sort_keys') ?? true,
-        indent: numberOf(options, 'indent'),
-        width: numberOf(options, 'width'),
-      });
-      return (flagOf(options, 'explicit_start') ? '---\n' : '') + text.replace(/\n(\.\.\.\n)?$/, '');
-    },
-    read: (text) => parseYaml(text),
-  },
-  json: {
-    options: ['indent', 'sort_keys', 'ensure_ascii', 'separators'],
-    write(value, options) {
-      const separators = options.get('separators');
-      return dumpJson(value, {
-        indent: numberOf(options, 'indent'),
-        sortKeys: flagOf(options, 'sort_keys'),
-        ensureAscii: flagOf(options, 'ensure_ascii') ?? false,
-        separators: isList(separators) ? [str(separators[0] ?? ','), str(separators[1] ?? ':')] : undefined,
-      });
-    },
-    read: parseJson,
-  },
-  configparser: {
-    options: [],
-    write: (value) =>
-      sortedEntries(t.dict.read(value))
-        .map(([section, options]) => {
-          const entries = sortedEntries(t.dict.readAt(str(section), options));
-          const lines = entries.map(
-            ([key, each]) => `${str(key).toLowerCase()} = ${str(each).replaceAll('\n', '\n\t')}\n`,
-          );
-          return `[${str(section)}]\n${lines.join('')}\n`;
-        })
-        .join(''),
-    read: (text) => new IniFile(text, '=').toDict(),
-  },
-};
-
-function formatNamed(name: string): Format {
+function formatNamed(name: string, readOptions: Dict, writeOptions: Dict): Format {
   const format = Object.hasOwn(FORMATS, name) ? FORMATS[name] : undefined;
   if (!format) throw new NotSupportedError(`the serializer ${name}`);
+  refuseUnknownOptions(name, readOptions, format.readOptions);
+  refuseUnknownOptions(name, writeOptions, format.writeOptions);
   return format;
 }
 
 /** `options` have the names that Python's library for the format gives them. */
 export function serialize(name: string, value: Value, options: Dict): string {
-  const format = formatNamed(name);
-  const unknown = [...options.keys()].map(str).filter((option) => !format.options.includes(option));
-  if (unknown.length > 0) throw new ExecutionError(`the ${name} serializer does not take ${unknown.join(', ')}`);
-  return format.write(value, options);
+  return formatNamed(name, dict(), options).write(value, options);
 }
 
-export function deserialize(name: string, text: string): Value {
-  return formatNamed(name).read(text);
+export function deserialize(name: string, text: string, options: Dict = dict()): Value {
+  return formatNamed(name, options, dict()).read(text, options);
+}
+
+/** Lays data over what a text holds. Nothing if it holds none. */
+export function mergeInto(
+  name: string,
+  text: string,
+  data: Value,
+  readOptions: Dict,
+  writeOptions: Dict,
+): Merge | undefined {
+  const format = formatNamed(name, readOptions, writeOptions);
+  return text.trim() === '' ? undefined : format.merge(text, mergeable(data), readOptions, writeOptions);
 }

@@ -1,14 +1,10 @@
-import { createRequire } from 'node:module';
 import type { Iconv } from 'iconv-lite';
 import { MusterError } from './errors.ts';
-import { once } from './once.ts';
 import { type Schema, t } from './schema.ts';
+import { separateLibrary } from './separate-library.ts';
 
-/** The tables are large and most jobs convert nothing, so a build, which has no module URL, has them in a file apart. */
-const iconv = once(
-  (): Iconv =>
-    (import.meta.url ? createRequire(import.meta.url)('iconv-lite') : createRequire(__filename)('./iconv.cjs')).default,
-);
+const library = /* @__PURE__ */ separateLibrary<{ default: Iconv }>('iconv-lite', import.meta.url);
+const iconv = (): Iconv => library().default;
 
 /**
  * Python's names, without punctuation, that iconv-lite lacks or reads as browsers do. To a browser, ascii and latin1

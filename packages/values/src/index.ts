@@ -15,6 +15,7 @@ export { RegexError } from './regex/syntax.ts';
 export * from './regex/translate.ts';
 export * from './repr.ts';
 export * from './schema.ts';
+export * from './separate-library.ts';
 export * from './signature.ts';
 export * from './truth.ts';
 export * from './value.ts';

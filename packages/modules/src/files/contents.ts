@@ -32,6 +32,8 @@ export interface SourceFile extends Contents {
   read(): Promise<Buffer>;
   /** A checksum, which changes when the contents do. */
   version(): Promise<string>;
+  /** The file itself and not a copy, if it is known to be on this machine. */
+  original(): Promise<string | undefined>;
   /** Removes its copy from the cache. */
   discard(): void;
 }
@@ -159,6 +161,7 @@ async function openCandidate(
     isDownload: parsed.kind === 'url',
     checksum,
     body,
+    original: async () => (parsed.kind === 'file' ? parsed.path : undefined),
     discard: () => discardSource(runtime, source, saltenv),
     read: async () => readFileSync(await body()),
     version: async () => checksum?.digest ?? hashFile(await body(), 'sha256'),
@@ -179,6 +182,7 @@ async function openCandidate(
     facts && {
       ...file,
       tree: parsed,
+      original: () => runtime.services.files.localPath(parsed.path, parsed.saltenv),
       version: async () => checksum?.digest ?? facts.hash,
       mode: facts.mode & 0o7777,
       read: async () => required(await readSource(runtime, source, saltenv)),

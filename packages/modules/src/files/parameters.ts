@@ -4,15 +4,15 @@ import { count, flag, moot } from '../parameters.ts';
 /** One text or several. Unlike `textList`, it gives a comma no meaning. */
 export const texts: Schema<string[]> = new Schema({
   expects: 'text, or a list of texts',
-  verbatim: true,
+  verbatim: 'scalars',
   convert: (value) =>
     (isList(value) ? value : [value]).map((item) =>
       item instanceof Uint8Array ? Buffer.from(item).toString() : str(item),
     ),
 });
 
-/** Any value, but a lone word on a command line stays as it was typed. */
-export const typedValue: Schema<Value> = new Schema({ ...t.any.traits, verbatim: true });
+/** Any value, but a word such as 007 on a command line stays as it was typed. */
+export const typedValue: Schema<Value> = new Schema({ ...t.any.traits, verbatim: 'scalars' });
 
 class Blankable<T> extends Schema<T | undefined> {
   override read(value: Value | undefined): T | undefined {

@@ -130,10 +130,24 @@ export async function movePath(from: string, to: string): Promise<void> {
   }
 }
 
-/** The folders at and under `path` that are empty, or hold only such, innermost first. */
-export function emptyFolders(path: string, recurse: boolean, olderThanDays?: number): string[] {
-  const inner = recurse ? entriesOf(path).filter(({ stats }) => stats.isDirectory()) : [];
-  const empty = inner.flatMap((entry) => emptyFolders(entry.path, true, olderThanDays));
-  const isOld = olderThanDays === undefined || Date.now() - existing(path).mtimeMs > olderThanDays * 86_400_000;
-  return isOld && readdirSync(path).every((name) => empty.includes(join(path, name))) ? [...empty, path] : empty;
+export interface Pruning {
+  /** The folders that are empty, or hold only such, innermost first. */
+  readonly deleted: string[];
+  /** Each of the others with its reason, apart from those that are too young. */
+  readonly errors: [path: string, reason: string][];
+}
+
+/** What becomes of the folders at `path`, and with `recurse` under it, if the empty ones are removed. */
+export function pruningOf(path: string, recurse: boolean, olderThanDays?: number): Pruning {
+  const pruning: Pruning = { deleted: [], errors: [] };
+  const goes = (folder: string): boolean => {
+    const inner = recurse ? entriesOf(folder).filter(({ stats }) => stats.isDirectory()) : [];
+    const isEmptied = inner.filter((entry) => goes(entry.path)).length === readdirSync(folder).length;
+    if (olderThanDays && Date.now() - existing(folder).mtimeMs <= olderThanDays * 86_400_000) return false;
+    if (isEmptied) pruning.deleted.push(folder);
+    else pruning.errors.push([folder, 'it is not empty']);
+    return isEmptied;
+  };
+  goes(path);
+  return pruning;
 }

@@ -15,7 +15,7 @@ import { placeOf } from '../files/tree.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 import { flag, unused } from '../parameters.ts';
 import { defineState, type State, type StateContext } from './define.ts';
-import { ownerFrom, ownership, refuseSignatures, signatures, targetPath, verification } from './file/parameters.ts';
+import { ownerFrom, ownership, signatures, targetPath, verification } from './file/parameters.ts';
 import { discardingAfterwards } from './file/plans.ts';
 
 const params = {
@@ -182,7 +182,6 @@ async function carriedOut(plan: Plan): Promise<Applied> {
 
 async function planExtracted(args: Arguments, context: StateContext): Promise<Plan> {
   const { name, if_missing, enforce_ownership_on: ownedPath } = args;
-  refuseSignatures(args);
   if (if_missing && lookThrough(if_missing)) return unchanged(`${if_missing} exists`);
   if (args.clean && args.clean_parent) return failed('clean and clean_parent exclude each other');
   if (ownedPath && !isWithin(normalPath(name), normalPath(ownedPath)))

@@ -75,10 +75,7 @@ export class FileClient {
   }
 
   async read(path: string, saltenv: string): Promise<Buffer | undefined> {
-    const name = this.#nameOf(path, saltenv);
-    const local = this.localRoots
-      ? name && (await this.localRoots.find(name.path, saltenv))?.real
-      : await this.cache(path, saltenv);
+    const local = await (this.localRoots ? this.localPath(path, saltenv) : this.cache(path, saltenv));
     return local === undefined ? undefined : readFileSync(local);
   }
 
@@ -86,6 +83,12 @@ export class FileClient {
   async cache(path: string, saltenv: string): Promise<string | undefined> {
     const name = this.#nameOf(path, saltenv);
     return name && remembered(this.#cached, keyOf(name), () => this.#fetch(name));
+  }
+
+  /** The served file itself, where the server is this process. */
+  async localPath(path: string, saltenv: string): Promise<string | undefined> {
+    const name = this.#nameOf(path, saltenv);
+    return name && (await this.localRoots?.find(name.path, saltenv))?.real;
   }
 
   /** Where `cache` puts a file, whether or not it has. */

@@ -21,6 +21,8 @@ const CHARACTERS_PER_VALUE = 64;
 /** For each collection, the offset in the source of each of its keys or indexes. */
 export type Offsets = Map<Value, Map<Value, number>>;
 
+export type Reviver = (value: Value, written: string) => Value;
+
 interface Anchored {
   readonly value: Value;
   readonly size: number;
@@ -58,6 +60,7 @@ export class Constructor {
     private readonly fail: (problem: string, offset: number) => never,
     private readonly isOrdered: boolean,
     private readonly offsets?: Offsets,
+    private readonly reviver?: Reviver,
   ) {}
 
   document(): Value {
@@ -104,7 +107,7 @@ export class Constructor {
     this.size++;
     this.deepest = depth;
     let value: Value;
-    if (event.type === EVENT_ID.SCALAR) value = this.scalar(event, isKey);
+    if (event.type === EVENT_ID.SCALAR) value = this.revived(event, this.scalar(event, isKey));
     else value = event.type === EVENT_ID.SEQUENCE ? this.sequence(event, depth + 1) : this.mapping(event, depth + 1);
     if (anchor !== undefined) {
       this.anchors.set(anchor, { value, size: this.size - sizeBefore, height: this.deepest - depth });
@@ -161,6 +164,13 @@ export class Constructor {
     if (type === 'value' || type === 'merge') this.fail(`${text} has a meaning in YAML: put it in quotes`, this.offset);
     const value = readScalar(type, text);
     return value === undefined ? this.fail(`${repr(text)} cannot be read as !!${type}`, this.offset) : value;
+  }
+
+  private revived({ style, tagStart, valueStart, valueEnd }: ScalarEvent, value: Value): Value {
+    if (!this.reviver || tagStart >= 0 || valueStart < 0) return value;
+    if (style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK) return value;
+    const quote = style === SCALAR_STYLE.PLAIN ? 0 : 1;
+    return this.reviver(value, this.source.slice(valueStart - quote, valueEnd + quote));
   }
 
   private sequence(event: SequenceEvent, depth: number): Value[] {

@@ -2,7 +2,7 @@ import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { once } from '../once.ts';
 import { positionFinder } from '../position.ts';
 import { isDict, isList, type Value } from '../value.ts';
-import { Constructor, MAX_DEPTH, type Offsets } from './constructor.ts';
+import { Constructor, MAX_DEPTH, type Offsets, type Reviver } from './constructor.ts';
 import { explainFault, YamlError } from './error.ts';
 
 export interface YamlOptions {
@@ -10,6 +10,8 @@ export interface YamlOptions {
   readonly file?: string;
   /** Makes each dict an `OrderedDict`. */
   readonly isOrdered?: boolean;
+  /** Gives what stands for a plain or quoted scalar without a tag, which it also sees as it is written. */
+  readonly reviver?: Reviver;
 }
 
 export interface YamlDocument {
@@ -20,7 +22,7 @@ export interface YamlDocument {
 
 const CONTROL_CHARACTER = /[^\t\n\r -~\x85\xa0-\ufffd]/;
 
-function load(input: string, { file, isOrdered = false }: YamlOptions, offsets?: Offsets): Value {
+function load(input: string, { file, isOrdered = false, reviver }: YamlOptions, offsets?: Offsets): Value {
   const fail = (problem: string, offset: number): never => {
     const { line, column } = positionFinder(input)(offset);
     throw new YamlError(problem, line, column, file);
@@ -38,7 +40,7 @@ function load(input: string, { file, isOrdered = false }: YamlOptions, offsets?:
     const offset = error.mark?.position ?? 0;
     return fail(explainFault(input, offset, error.reason), offset);
   }
-  return new Constructor(input, events, fail, isOrdered, offsets).document();
+  return new Constructor(input, events, fail, isOrdered, offsets, reviver).document();
 }
 
 function withoutByteOrderMark(text: string): string {

@@ -13,19 +13,20 @@ import { basename, dirname, join } from 'node:path';
 import { t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { account, existingOwner, fileMode, modeText } from '../../files/access.ts';
+import { blankable } from '../../files/parameters.ts';
 import { absolutePath, anyPath, existing, isFolder, lookAt, normalPath } from '../../files/paths.ts';
 import {
   buildInPlaceOf,
   contentsOf,
   copyTree,
-  emptyFolders,
   makeFolders,
   movePath,
+  pruningOf,
   removePath,
 } from '../../files/tree.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { replaceFile } from '../../host/replace-file.ts';
-import { count, flag, unused } from '../../parameters.ts';
+import { count, flag, moot } from '../../parameters.ts';
 
 function permissions(): ExecutionFunction[] {
   const owning = (name: string, summary: string, setOwner: typeof chownSync): ExecutionFunction =>
@@ -66,7 +67,7 @@ function permissions(): ExecutionFunction[] {
 }
 
 function folders(): ExecutionFunction[] {
-  const access = { user: account.optional(), group: account.optional(), mode: fileMode.optional() };
+  const access = { user: account.optional(), group: account.optional(), mode: blankable(fileMode) };
   return [
     defineFunction({
       name: 'file.mkdir',
@@ -100,11 +101,11 @@ function folders(): ExecutionFunction[] {
         older_than: count.optional().about('Only directories unchanged for this many days.'),
       },
       run({ path, recurse, verbose, older_than }) {
-        const deleted = emptyFolders(normalPath(path), recurse, older_than);
+        if (!isFolder(path)) throw new ExecutionError(`${path} is not a directory`);
+        const { deleted, errors } = pruningOf(normalPath(path), recurse, older_than);
         for (const folder of deleted) rmdirSync(folder);
-        const result = !lookAt(path);
-        if (verbose) return { deleted, errors: result ? [] : [`${path} is not empty`], result };
-        return result;
+        const result = errors.length === 0 && (recurse || deleted.length > 0);
+        return verbose ? { deleted, errors, result } : result;
       },
     }),
   ];
@@ -188,7 +189,7 @@ export function changingFunctions(): ExecutionFunction[] {
         path: absolutePath,
         force: flag.default(false).about('Replaces what is at the path, unless it is a directory.'),
         atomic: flag.default(false).about('Replaces a link.'),
-        follow_symlinks: unused,
+        follow_symlinks: moot('A link at the path is never followed, by Salt either.'),
       },
       async run({ src, path, force, atomic }) {
         const found = lookAt(path);

@@ -6,10 +6,11 @@ import { ExecutionError } from '../../errors.ts';
 import { account, groupName, modeText, ownerOf, userName } from '../../files/access.ts';
 import { parseChecksum } from '../../files/checksums.ts';
 import { expandGlob } from '../../files/glob.ts';
+import { blankable, bufferSize } from '../../files/parameters.ts';
 import { absolutePath, anyPath, existing, isFile, isFolder, lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { hashFile } from '../../host/hash-file.ts';
-import { flag, hashType, unused } from '../../parameters.ts';
+import { flag, hashType } from '../../parameters.ts';
 
 const example = '/etc/passwd';
 const follow_symlinks = flag.default(true);
@@ -47,15 +48,26 @@ function tests(): ExecutionFunction[] {
       params: { path: anyPath },
       run: ({ path }) => holds(path) ?? false,
     });
+  const special = (name: string, what: string, letter: string): ExecutionFunction =>
+    defineFunction({
+      name,
+      summary: `Say whether a path is ${what}.`,
+      example: '/dev/null',
+      params: { name: anyPath },
+      run(args) {
+        const stats = lookThrough(args.name);
+        return stats !== undefined && typeOf(stats)[1] === letter;
+      },
+    });
   return [
     test('file.file_exists', 'a path leads to a regular file', isFile),
     test('file.directory_exists', 'a path leads to a directory', isFolder),
     test('file.path_exists_glob', 'a glob matches any path', (path) => expandGlob(path).length > 0),
     test('file.is_link', 'a path is a symbolic link', (path) => lookAt(path)?.isSymbolicLink()),
     test('file.is_hardlink', 'a file has more than one name', (path) => (lookAt(path)?.nlink ?? 0) > 1),
-    test('file.is_fifo', 'a path is a named pipe', (path) => lookThrough(path)?.isFIFO()),
-    test('file.is_chrdev', 'a path is a character device', (path) => lookThrough(path)?.isCharacterDevice()),
-    test('file.is_blkdev', 'a path is a block device', (path) => lookThrough(path)?.isBlockDevice()),
+    special('file.is_fifo', 'a named pipe', 'p'),
+    special('file.is_chrdev', 'a character device', 'c'),
+    special('file.is_blkdev', 'a block device', 'b'),
     defineFunction({
       name: 'file.access',
       summary: 'Say whether a path exists (f), or can be read (r), written (w) or run (x).',
@@ -122,7 +134,7 @@ function hashes(): ExecutionFunction[] {
         name,
         summary: "Return a file's checksum.",
         example: '/etc/passwd sha512',
-        params: { path: anyPath, form: hashType.default('sha256'), chunk_size: unused },
+        params: { path: anyPath, form: hashType.default('sha256'), chunk_size: bufferSize },
         run: ({ path, form }) => (name === 'file.get_sum' && !isFile(path) ? 'File not found' : hashFile(path, form)),
       }),
     ),
@@ -145,7 +157,7 @@ export function inspectionFunctions(): ExecutionFunction[] {
       name: 'file.stats',
       summary: "Return a path's type, owner, mode, size and times.",
       example,
-      params: { path: anyPath, hash_type: hashType.optional(), follow_symlinks },
+      params: { path: anyPath, hash_type: blankable(hashType), follow_symlinks },
       async run({ path, hash_type, follow_symlinks }, context) {
         const stats = statsOf(path, follow_symlinks);
         const { ino: inode, uid, gid, size } = stats;

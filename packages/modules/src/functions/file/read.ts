@@ -4,6 +4,7 @@ import { ExecutionError } from '../../errors.ts';
 import { checksumFor } from '../../files/checksums.ts';
 import { describeReplacement, sameContents } from '../../files/contents.ts';
 import { expandGlob } from '../../files/glob.ts';
+import { blankable, bufferSize, verifySsl } from '../../files/parameters.ts';
 import { anyPath, isFile, lookThrough } from '../../files/paths.ts';
 import { regexFlags, searches } from '../../files/regex.ts';
 import { decodeText, linesOf } from '../../files/text.ts';
@@ -11,7 +12,7 @@ import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
 import { fromFile, showingFile } from '../../masking/files.ts';
-import { count, flag, unused } from '../../parameters.ts';
+import { count, flag } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { localSource } from '../sources.ts';
 
@@ -53,7 +54,7 @@ export function readingFunctions(): ExecutionFunction[] {
         path: anyPath,
         pattern: t.text,
         flags: regexFlags,
-        bufsize: unused,
+        bufsize: bufferSize,
         ignore_if_missing: flag.default(false),
         multiline: flag.default(false).about('Adds the MULTILINE flag.'),
       },
@@ -149,8 +150,8 @@ export function readingFunctions(): ExecutionFunction[] {
       params: {
         contents: t.text.unlisted(),
         template: t.text,
-        context: t.dict.optional(),
-        defaults: t.dict.optional(),
+        context: blankable(t.dict),
+        defaults: blankable(t.dict),
         saltenv: t.text.optional(),
       },
       run({ contents: text, template: engine, context: given, defaults, saltenv }, context) {
@@ -168,7 +169,7 @@ export function readingFunctions(): ExecutionFunction[] {
         source_hash: t.text,
         source_hash_name: t.text.optional(),
         saltenv: t.text.optional(),
-        verify_ssl: flag.default(true),
+        verify_ssl: verifySsl,
       },
       async run(
         { file_name: target, source, source_hash: sourceHash, source_hash_name: hashName, saltenv, verify_ssl },

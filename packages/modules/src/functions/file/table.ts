@@ -4,8 +4,10 @@ import { changingFunctions } from './change.ts';
 import { editingFunctions } from './edit.ts';
 import { findFunction } from './find.ts';
 import { inspectionFunctions } from './inspect.ts';
+import { managingFunctions } from './managed.ts';
 import { pathNameFunctions } from './names.ts';
 import { readingFunctions } from './read.ts';
+import { labelFunctions } from './selinux.ts';
 import { writingFunctions } from './write.ts';
 
 export function fileFunctions(): ExecutionFunction[] {
@@ -15,6 +17,8 @@ export function fileFunctions(): ExecutionFunction[] {
     ...editingFunctions(),
     findFunction(),
     ...inspectionFunctions(),
+    ...labelFunctions(),
+    ...managingFunctions(),
     ...pathNameFunctions(),
     ...readingFunctions(),
     ...writingFunctions(),

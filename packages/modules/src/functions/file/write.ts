@@ -1,6 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync, truncateSync, writeSync } from 'node:fs';
-import { str, t } from '@muster/values';
-import { blankable, texts, typedValue } from '../../files/parameters.ts';
+import { Schema, str, t } from '@muster/values';
+import { blankable, texts } from '../../files/parameters.ts';
 import { anyPath, lookThrough } from '../../files/paths.ts';
 import { encodeText } from '../../files/text.ts';
 import { storedText } from '../../files/text-file.ts';
@@ -34,7 +34,7 @@ export function writingFunctions(): ExecutionFunction[] {
       summary,
       example: "/etc/motd 'first line' 'second line'",
       params: { path: anyPath },
-      rest: typedValue,
+      rest: new Schema({ ...t.any.traits, verbatim: true }),
       options: { args: texts.optional().about('The lines, for those that would be read as keyword arguments.') },
       async run({ path, rest, args }) {
         const lines = args ?? rest.map((line) => str(line));

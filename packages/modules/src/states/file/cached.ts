@@ -7,7 +7,7 @@ import { cachePathOf, discardSource } from '../../functions/sources.ts';
 import { hashFile } from '../../host/hash-file.ts';
 import { withoutCredentials } from '../../net/proxy.ts';
 import { defineState, type State } from '../define.ts';
-import { refuseSignatures, signatures, verification } from './parameters.ts';
+import { signatures, verification } from './parameters.ts';
 
 const hashOf = async (path: string, algorithm: string): Promise<string | null> =>
   isFile(path) ? hashFile(path, algorithm) : null;
@@ -20,7 +20,6 @@ export function cacheStates(): State[] {
       summary: "Make sure a source is in the minion's cache.",
       params: { name, ...verification, ...signatures, saltenv: optionalText },
       async plan(args, context) {
-        refuseSignatures(args);
         const { saltenv = context.saltenv } = args;
         const shown = withoutCredentials(args.name);
         const file = await openSource(context, [{ source: args.name }], { ...args, saltenv, verifiesTree: true });

@@ -17,7 +17,7 @@ import { count, flag, makedirs } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { strangersIn } from './clean.ts';
 import { backupStep, obstacleParameters } from './obstacle.ts';
-import { ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { ownerFrom, ownership, targetPath, windowsAccess } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const params = {
@@ -31,13 +31,13 @@ const params = {
   ),
   max_depth: count.optional().about('How deep recurse goes. 1 is what is directly inside.'),
   makedirs,
-  clean: flag.default(false).about('Removes everything inside that no required file state manages.'),
+  clean: flag.default(false).about('Removes everything inside that no required state manages.'),
   exclude_pat: pathPatterns.about('What clean spares: globs, or regular expressions after E@.'),
   follow_symlinks: flag.default(false).about('Corrects what links lead to, and not the links.'),
   ...obstacleParameters,
   allow_symlink: flag.default(true).about('A link to a directory counts as the directory.'),
   children_only: flag.default(false).about('Leaves the owner and mode of the directory itself alone.'),
-  ...windowsOnly,
+  ...windowsAccess,
 };
 
 type Arguments = InferFields<typeof params>;
@@ -75,22 +75,29 @@ function planCreation(args: Arguments, access: Access, isOccupied: boolean): Pla
   const { name } = args;
   const moveAside = isOccupied ? backupStep(name, args) : undefined;
   const what = lookThrough(name)?.isFile() ? 'File' : 'Symlink';
-  const changes = (verb: string): Plain => ({
+  const changes = (verb: string): Record<string, Plain | undefined> => ({
     forced: isOccupied && !moveAside ? `${what} ${verb} forcibly replaced` : undefined,
     [name]: { directory: 'new' },
   });
-  const plan = change({ comment: `${name} would be created`, changes: changes('would be') }, async () => {
-    if (moveAside) await moveAside();
-    else if (isOccupied) removePath(name);
-    makeFolders(name, access);
-    return { comment: `${name} was created`, changes: changes('was') };
-  });
+  const aside = moveAside && {
+    forced: lookAt(moveAside.to) && `Existing file at backup path ${moveAside.to} would be removed`,
+    backup: `${name} would be renamed to ${moveAside.to}`,
+  };
+  const plan = change(
+    { comment: `${name} would be created`, changes: { ...changes('would be'), ...aside } },
+    async () => {
+      if (moveAside) await moveAside.run();
+      else if (isOccupied) removePath(name);
+      makeFolders(name, access);
+      return { comment: `${name} was created`, changes: changes('was') };
+    },
+  );
   return unlessBlocked(missingParent(name, args.makedirs), plan);
 }
 
-function planCorrections(args: Arguments, access: Access, context: StateContext): Plan {
+async function planCorrections(args: Arguments, access: Access, context: StateContext): Promise<Plan> {
   const { name, follow_symlinks } = args;
-  const { tops, all } = args.clean ? strangersIn(name, [], args.exclude_pat, context) : { tops: [], all: [] };
+  const { tops, all } = args.clean ? await strangersIn(name, [], args.exclude_pat, context) : { tops: [], all: [] };
   const doomed = new Set(all);
   const corrections = [
     ...(args.children_only ? [] : correctionOf(name, access, follow_symlinks)),
@@ -129,7 +136,7 @@ async function planDirectory(args: Arguments, context: StateContext): Promise<Pl
   const found = lookAt(name);
   const acceptsLink = found?.isSymbolicLink() && args.allow_symlink && !args.force;
   const isThere = (acceptsLink ? lookThrough(name) : found)?.isDirectory();
-  const plan = isThere ? planCorrections(args, access, context) : planCreation(args, access, found !== undefined);
+  const plan = isThere ? await planCorrections(args, access, context) : planCreation(args, access, found !== undefined);
   return unlessBlocked(missingAccount(access), plan);
 }
 

@@ -1,10 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { change, type Plan } from '@muster/states';
-import { dict, isDict, t, toValue } from '@muster/values';
+import { t } from '@muster/values';
 import { blankable } from '../../files/parameters.ts';
 import { lookThrough } from '../../files/paths.ts';
 import { runTool } from '../../host/tool.ts';
 import type { StateContext } from '../define.ts';
+import { extendedChanges } from './plans.ts';
 
 /** The other letters that lsattr shows are the file system's own business. */
 const SETTABLE = 'aAcCdDijPsStTu';
@@ -33,10 +34,8 @@ export async function withFlags(plan: Plan, path: string, wanted: string, contex
   const chattr = async (sign: string, letters: string): Promise<void> => {
     if (letters !== '') await runTool(context, ['chattr', sign + letters, realpathSync(path)]);
   };
-  const extended = (changes: Plan['changes'], attrs: Plan['changes']) => {
-    const others = toValue(changes ?? {});
-    return new Map([...(isDict(others) ? others : []), ...dict({ attrs: old === wanted ? undefined : attrs })]);
-  };
+  const extended = (changes: Plan['changes'], attrs: Plan['changes']) =>
+    extendedChanges(changes, { attrs: old === wanted ? undefined : attrs });
   return change({ comment: `${path} would be updated`, changes: extended(plan.changes, wanted) }, async () => {
     await chattr('-', old);
     try {

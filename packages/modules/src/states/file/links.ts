@@ -17,10 +17,10 @@ import { anyPath, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { buildInPlaceOf, makeFolders } from '../../files/tree.ts';
 import { findUser } from '../../host/accounts.ts';
 import { observed } from '../../observations.ts';
-import { flag, makedirs, unused } from '../../parameters.ts';
+import { flag, makedirs, moot } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
-import { backupStep, obstacleParameters } from './obstacle.ts';
-import { ownerFrom, ownership, targetPath, windowsOnly } from './parameters.ts';
+import { backupStep, type Clearing, obstacleParameters } from './obstacle.ts';
+import { ownerFrom, ownership, targetPath, windowsAccess } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 const folderMode = blankable(fileMode).about('The mode of directories that makedirs creates.');
@@ -32,16 +32,17 @@ const params = {
   makedirs,
   ...ownership,
   mode: folderMode,
-  inherit_user_and_group: flag.default(false).about("The link's owner is by default that of its directory."),
-  atomic: unused,
-  disallow_copy_and_unlink: unused,
-  follow_symlinks: unused,
-  ...windowsOnly,
+  inherit_user_and_group: flag.default(false).about('A link that exists keeps the owner or group that is not given.'),
+  atomic: flag.default(false).about('Replaces a file that is in the way. A link is always replaced in one step.'),
+  disallow_copy_and_unlink: flag.default(false).about('Refuses to move a backup to another file system.'),
+  follow_symlinks: moot('A link at the path is never followed, by Salt either.'),
+  ...windowsAccess,
 };
 
 type Arguments = InferFields<typeof params>;
 
-export interface WantedLink extends Pick<Arguments, 'name' | 'target' | 'force' | 'backupname' | 'makedirs' | 'mode'> {
+export interface WantedLink extends Clearing, Pick<Arguments, 'name' | 'target' | 'makedirs' | 'mode'> {
+  readonly atomic?: boolean;
   readonly owner: Access;
 }
 
@@ -75,14 +76,15 @@ export async function planSymlink(wanted: WantedLink, context: StateContext): Pr
       return { comment: `The owner of ${name} was changed`, changes: { ownership: `${owner.user}:${owner.group}` } };
     });
   }
-  const moveAside = found && !isLink ? backupStep(name, wanted) : undefined;
+  const isReplaceable = isLink || (wanted.atomic && wanted.backupname === undefined && !found?.isDirectory());
+  const moveAside = found && !isReplaceable ? backupStep(name, wanted) : undefined;
   const changes = isLink ? { change: name } : found ? {} : { new: name };
   const plan = change({ comment: `${name} would point to ${target}`, changes }, async () => {
     makeFolders(dirname(name), { ...owner, mode: wanted.mode });
     await buildInPlaceOf(name, async (temporary) => {
       symlinkSync(target, temporary);
       setAccess(temporary, owner);
-      await moveAside?.();
+      await moveAside?.run();
     });
     return { comment: `${name} now points to ${target}`, changes: { new: name } };
   });
@@ -96,7 +98,8 @@ export function linkStates(): State[] {
       summary: 'Make sure a symbolic link points to its target.',
       params,
       async plan(args, context) {
-        const inherited = args.inherit_user_and_group ? lookThrough(dirname(args.name)) : undefined;
+        const found = lookAt(args.name);
+        const inherited = args.inherit_user_and_group && found?.isSymbolicLink() ? found : undefined;
         const owner = await linkOwner(await ownerFrom(args, context), context, inherited);
         return unlessBlocked(missingAccount(owner), await planSymlink({ ...args, owner }, context));
       },

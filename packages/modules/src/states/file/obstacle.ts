@@ -2,7 +2,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { ExecutionError } from '../../errors.ts';
 import { optionalText } from '../../files/parameters.ts';
 import { lookAt } from '../../files/paths.ts';
-import { movePath } from '../../files/tree.ts';
+import { movePath, renameOver } from '../../files/tree.ts';
 import { flag } from '../../parameters.ts';
 
 export const obstacleParameters = {
@@ -10,11 +10,17 @@ export const obstacleParameters = {
   backupname: optionalText.about('Where to move what is in the way.'),
 };
 
+export interface Clearing {
+  readonly force: boolean;
+  readonly backupname: string | undefined;
+  readonly disallow_copy_and_unlink?: boolean;
+}
+
 /** How to move what is at `path` aside. Nothing if it may simply be replaced, and an error if it may not. */
 export function backupStep(
   path: string,
-  { force, backupname }: { force: boolean; backupname: string | undefined },
-): (() => Promise<void>) | undefined {
+  { force, backupname, disallow_copy_and_unlink: renamesOnly }: Clearing,
+): { readonly to: string; run(): void | Promise<void> } | undefined {
   if (backupname === undefined) {
     if (force) return undefined;
     throw new ExecutionError(`something else is at ${path}. force: True replaces it, and backupname moves it`);
@@ -24,5 +30,5 @@ export function backupStep(
   }
   const backup = isAbsolute(backupname) ? backupname : join(dirname(path), backupname);
   if (lookAt(backup) && !force) throw new ExecutionError(`the backup ${backup} exists. force: True replaces it`);
-  return () => movePath(path, backup);
+  return { to: backup, run: () => (renamesOnly ? renameOver : movePath)(path, backup) };
 }

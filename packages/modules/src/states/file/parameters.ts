@@ -1,9 +1,8 @@
-import { type Dict, isTruthy, type Schema, t, type Value } from '@muster/values';
-import { NotSupportedError } from '../../errors.ts';
+import { type Dict, type Schema, t } from '@muster/values';
 import { type Access, type Account, account, ownerOf } from '../../files/access.ts';
-import { blankable, optionalText } from '../../files/parameters.ts';
+import { blankable, optionalText, verifySsl } from '../../files/parameters.ts';
 import { absolutePath, withoutEndSlash } from '../../files/paths.ts';
-import { flag, unused } from '../../parameters.ts';
+import { each, flag, moot, unsupported, windowsOnly } from '../../parameters.ts';
 import type { StateContext } from '../define.ts';
 
 export const targetPath: Schema<string> = absolutePath.refined('an absolute path', withoutEndSlash);
@@ -32,33 +31,22 @@ export const verification = {
   source_hash_name: optionalText.about('The name to look for in the file of checksums.'),
   skip_verify: flag.default(false).about('Accepts a download without a checksum.'),
   use_etag: flag.default(false).about('Accepts a download without a checksum, and fetches it on every run.'),
-  verify_ssl: flag.default(true).about("Checks the server's certificate."),
+  verify_ssl: verifySsl,
   proxy: optionalText.about("The proxy for downloads, in place of the minion's."),
 };
 
-const signatureOption = t.any.optional().about('Not supported: the state fails rather than skip the check.');
+const signatureOption = unsupported(false, 'The state fails rather than skip the check.');
 
 export const signatures = {
-  signature: signatureOption,
-  source_hash_sig: signatureOption,
-  signed_by_any: signatureOption,
-  signed_by_all: signatureOption,
+  ...each('signature source_hash_sig signed_by_any signed_by_all', signatureOption),
+  ...each('keyring gnupghome sig_backend', moot('It matters only with a signature.')),
 };
 
-export function refuseSignatures(args: Record<keyof typeof signatures, Value | undefined>): void {
-  const { signature, source_hash_sig, signed_by_any, signed_by_all } = args;
-  if ([signature, source_hash_sig, signed_by_any, signed_by_all].some((value) => isTruthy(value ?? null))) {
-    throw new NotSupportedError('checking a GPG signature');
-  }
-}
+export const windowsAccess = each('win_owner win_perms win_deny_perms win_inheritance win_perms_reset', windowsOnly);
 
-export const windowsOnly = {
-  win_owner: unused,
-  win_perms: unused,
-  win_deny_perms: unused,
-  win_inheritance: unused,
-  win_perms_reset: unused,
-};
+export const env = moot('Salt discards it. saltenv names the environment.');
+
+export const keepSource = flag.default(true).about("Keeps the source in the minion's cache.");
 
 export interface Templating {
   readonly template: string | undefined;

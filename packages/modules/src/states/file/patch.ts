@@ -3,7 +3,6 @@ import { type InferFields, t } from '@muster/values';
 import { openSource, sourceList } from '../../files/contents.ts';
 import { blankable, optionalText } from '../../files/parameters.ts';
 import { absolutePath, existing } from '../../files/paths.ts';
-import { encodeText } from '../../files/text.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { complaintOf, type ToolResult, tryTool } from '../../host/tool.ts';
 import { count } from '../../parameters.ts';
@@ -20,7 +19,7 @@ const params = {
   ...verification,
   ...templating,
   options: t.text.default('').about('Further options for the patch program.'),
-  strip: count.optional().about('How many leading parts to remove from the paths in the patch.'),
+  strip: blankable(count).about('How many leading parts to remove from the paths in the patch.'),
   reject_file: blankable(absolutePath).about('Where to keep the parts of a patch that do not apply.'),
   saltenv: optionalText,
 };
@@ -40,7 +39,7 @@ async function planPatch(args: InferFields<typeof params>, context: StateContext
   const place = existing(name).isDirectory() ? ['-d', name] : [name];
   const file = await openSource(context, args.source, { ...args, saltenv });
   const stdin = template
-    ? encodeText(await renderSource(file, template, templateVariables(args, context, { name }), context))
+    ? await renderSource(file, { engine: template, variables: templateVariables(args, context, { name }) }, context)
     : await file.read();
   const common = [
     'patch',
@@ -64,8 +63,12 @@ async function planPatch(args: InferFields<typeof params>, context: StateContext
   const comment = `The patch does not apply to ${name}\n${complaintOf(trial)}`;
   if (!reject_file) return failed(comment);
   return change({ comment }, async () => {
-    await patch('--forward', '--output=-', `--reject-file=${reject_file}`);
-    return { result: false, comment };
+    // The patched text is thrown away, so that nothing is half applied.
+    const attempt = await patch('--forward', '--output=-', `--reject-file=${reject_file}`);
+    return {
+      result: false,
+      comment: `The patch does not apply to ${name}\n${complaintOf({ ...attempt, stdout: '' })}`,
+    };
   });
 }
 

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { blocked, type Plan } from '@muster/states';
+import { type Dict, dict, isDict, type Plain, toValue } from '@muster/values';
 import type { SourceFile } from '../../files/contents.ts';
 import { isFolder } from '../../files/paths.ts';
 
@@ -14,8 +15,16 @@ export function missingParent(path: string, makedirs: boolean): string | undefin
 }
 
 /** For `keep_source: False`. */
-export function discardingAfterwards(plan: Plan, file: SourceFile): Plan {
-  if (plan.kind === 'change') return { ...plan, apply: () => Promise.resolve(plan.apply()).finally(file.discard) };
-  file.discard();
-  return plan;
+export function discardingAfterwards(plan: Plan, file: Pick<SourceFile, 'discard'>): Plan {
+  if (plan.kind !== 'change') {
+    file.discard();
+    return plan;
+  }
+  return { ...plan, apply: () => Promise.resolve().then(plan.apply).finally(file.discard) };
+}
+
+/** The changes of a plan with some more. */
+export function extendedChanges(changes: Plan['changes'], more: Record<string, Plain | undefined>): Dict {
+  const others = toValue(changes ?? {});
+  return new Map([...(isDict(others) ? others : []), ...dict(more)]);
 }

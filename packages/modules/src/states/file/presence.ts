@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { change, failed, unchanged } from '@muster/states';
+import { blankable } from '../../files/parameters.ts';
 import { anyPath, lookAt, lookThrough } from '../../files/paths.ts';
 import { touch } from '../../files/touch.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
@@ -10,7 +11,7 @@ import { targetPath } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 export function presenceStates(): State[] {
-  const time = seconds.optional().about('Seconds since 1970. By default, now.');
+  const time = blankable(seconds).about('Seconds since 1970. By default, now.');
   return [
     defineState({
       name: 'file.absent',

@@ -1,6 +1,6 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { change, failed, type Plan, unchanged } from '@muster/states';
-import { type InferFields, messageOf, type Plain, str } from '@muster/values';
+import { type InferFields, isTruthy, messageOf, type Plain, str } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import {
   type Access,
@@ -13,21 +13,23 @@ import {
   setAccess,
 } from '../../files/access.ts';
 import { type Contents, fixedContents, openSource } from '../../files/contents.ts';
-import { blankable, optionalText, showChanges, texts } from '../../files/parameters.ts';
+import { blankable, texts } from '../../files/parameters.ts';
 import { isFile, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { matchesAny, pathPatterns } from '../../files/selection.ts';
-import { encodeText } from '../../files/text.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
 import { parseSource } from '../../functions/sources.ts';
-import { count, flag, unused } from '../../parameters.ts';
+import { count, flag, unsupported, unused } from '../../parameters.ts';
 import { treePath } from '../../trees/roots.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
-import { recordManagedPaths, strangersIn } from './clean.ts';
+import { strangersIn } from './clean.ts';
+import { selinux, withLabel } from './label.ts';
 import { linkOwner, planSymlink } from './links.ts';
-import { ownerFrom, ownership, targetPath, templating, windowsOnly } from './parameters.ts';
-import { unlessBlocked } from './plans.ts';
+import { keepSource, ownerFrom, ownership, targetPath, templating, windowsAccess } from './parameters.ts';
+import { discardingAfterwards, unlessBlocked } from './plans.ts';
 import { planRegularFile } from './regular-file.ts';
-import { renderSource, templateVariables } from './templates.ts';
+import { recordManagedPaths } from './required-paths.ts';
+import { refuseOwnSource, renderSource, strayArguments, templateVariables } from './templates.ts';
+import { wantedContents, writing } from './whole-file.ts';
 
 const params = {
   name: targetPath,
@@ -38,19 +40,20 @@ const params = {
   file_mode: blankable(modeOrKeep).about("With keep, each source's own mode."),
   ...templating,
   replace: flag.default(true).about('With False, existing files keep their contents.'),
-  clean: flag.default(false).about('Removes what is neither in the source nor managed by a required file state.'),
+  clean: flag.default(false).about('Removes what is neither in the source nor managed by a required state.'),
   include_empty: flag.default(false).about('Creates empty directories too.'),
   include_pat: pathPatterns.about('Copies only what matches: globs, or regular expressions after E@.'),
   exclude_pat: pathPatterns.about('What is neither copied nor cleaned.'),
   maxdepth: count.optional().about('How many levels of subdirectories to copy.'),
   keep_symlinks: flag.default(false).about('Copies links as links, and not what they lead to.'),
   force_symlinks: flag.default(false).about('A link replaces what is in its way.'),
-  backup: optionalText.about("With minion, old files are kept in the minion's cache."),
-  show_changes: showChanges,
+  sym_mode: blankable(fileMode).about('The mode of new directories that hold only links, unless there is a dir_mode.'),
+  ...writing,
+  selinux,
+  keep_source: keepSource,
+  mode: unsupported(null, 'Give file_mode and dir_mode.'),
   makedirs: unused,
-  keep_source: unused,
-  sym_mode: unused,
-  ...windowsOnly,
+  ...windowsAccess,
 };
 
 type Arguments = InferFields<typeof params>;
@@ -116,21 +119,31 @@ async function planFile(
   args: Arguments,
   context: StateContext,
 ): Promise<Plan> {
-  const { template, file_mode, user = null, group = null } = args;
+  const { template, file_mode, user = null, group = null, encoding, encoding_errors } = args;
+  if (!args.create && !lookThrough(path)) return unchanged('');
   const file = await openSource(context, [{ source }], { saltenv: context.saltenv });
   const mode = file_mode === 'keep' ? file.mode : file_mode;
   let contents: Contents | undefined = args.replace || !isFile(path) ? file : undefined;
   if (contents && template) {
     const own = { name: path, source, user, group, mode: mode === undefined ? null : modeText(mode) };
+    const variables = templateVariables(args, context, { ...strayArguments(context, params), ...own });
+    await refuseOwnSource(file, path, args.follow_symlinks);
     contents = fixedContents(
-      encodeText(await renderSource(file, template, templateVariables(args, context, own), context)),
+      await renderSource(file, { engine: template, variables, encoding, encoding_errors }, context),
     );
   }
-  const wanted = { path, contents, access: { ...owner, mode }, makedirs: true, isFromSource: true };
-  return planRegularFile(
-    { ...wanted, replacesFolder: args.clean, backup: args.backup, showChanges: args.show_changes },
-    context,
-  );
+  const wanted = { path, access: { ...owner, mode }, makedirs: true, isFromSource: true };
+  const replacesFolder = args.clean && args.replace;
+  let plan = await planRegularFile({ ...wanted, ...wantedContents(contents, args), replacesFolder }, context);
+  if (args.selinux) plan = await withLabel(plan, path, args.selinux, context);
+  return args.keep_source ? plan : discardingAfterwards(plan, file);
+}
+
+/** These folders and those that hold them, with the top one first. */
+function foldersAbove(starts: Iterable<string>): Set<string> {
+  const folders = new Set(['.']);
+  for (const start of starts) for (let path = start; !folders.has(path); path = dirname(path)) folders.add(path);
+  return folders;
 }
 
 async function planParts(
@@ -142,8 +155,7 @@ async function planParts(
   const root = normalPath(args.name);
   const { files, links, emptyFolders } = selection;
   const listed = new Set([...[...files.keys(), ...links.keys()].map(dirname), ...emptyFolders]);
-  const folders = new Set(['.']);
-  for (const start of listed) for (let path = start; !folders.has(path); path = dirname(path)) folders.add(path);
+  const folders = foldersAbove(listed);
   const plans = new Map<string, Plan>();
   const add = async (inner: string, plan: (path: string) => Plan | Promise<Plan>): Promise<void> => {
     const path = join(root, inner);
@@ -153,11 +165,12 @@ async function planParts(
       plans.set(path, failed(`${path}: ${messageOf(error)}`));
     }
   };
-  const access = { ...owner, mode: args.dir_mode };
+  const foldersOfFiles = foldersAbove([...[...files.keys()].map(dirname), ...emptyFolders]);
   for (const folder of ['.', ...[...folders].slice(1).sort()]) {
-    await add(folder, (path) =>
-      planFolder(path, access, folder === '.' || listed.has(folder), { ...args, name: root }),
-    );
+    await add(folder, (path) => {
+      const mode = args.dir_mode ?? (foldersOfFiles.has(folder) || lookAt(path) ? undefined : args.sym_mode);
+      return planFolder(path, { ...owner, mode }, folder === '.' || listed.has(folder), { ...args, name: root });
+    });
   }
   for (const [file, source] of files) await add(file, (path) => planFile(path, source, owner, args, context));
   for (const [link, target] of links) {
@@ -178,13 +191,17 @@ async function planRecurse(args: Arguments, context: StateContext): Promise<Plan
   const owner = await ownerFrom(args, context);
   const plans = [...(await planParts(selection, owner, args, context))];
   const managed = plans.map(([path]) => path);
-  recordManagedPaths(context, name, managed);
+  recordManagedPaths(context, managed);
+  const problems = plans.flatMap(([path, plan]) => (plan.kind === 'failed' ? [{ path, comment: plan.comment }] : []));
+  const complaint = problems.map(({ comment }) => comment).join('\n');
   // Half of a tree may be worse than none, so one template that does not render stops them all.
-  const problems = plans.flatMap(([, plan]) => (plan.kind === 'failed' ? [plan.comment] : []));
-  if (problems.length > 0) return failed(problems.join('\n'));
-  const strangers = args.clean ? strangersIn(name, managed, args.exclude_pat, context).tops : [];
+  if (problems.some(({ path }) => !selection.links.has(relative(name, path)))) return failed(complaint);
+  const strangers = args.clean ? (await strangersIn(name, managed, args.exclude_pat, context)).tops : [];
   const removed = strangers.length > 0 ? strangers : undefined;
-  if (!removed && plans.every(([, plan]) => plan.kind === 'unchanged')) return unchanged(`${name} is as it should be`);
+  const obstacle = missingAccount(owner) ?? plans.find(([, plan]) => plan.kind === 'blocked')?.[1].comment;
+  if (!removed && !obstacle && !plans.some(([, plan]) => plan.kind === 'change')) {
+    return complaint ? failed(complaint) : unchanged(`${name} is as it should be`);
+  }
   const preview = { ...Object.fromEntries(plans.map(([path, plan]) => [path, plan.changes])), removed };
   const plan = change({ comment: `${name} would be updated`, changes: preview }, async () => {
     const changes: Record<string, Plain | undefined> = {};
@@ -194,10 +211,12 @@ async function planRecurse(args: Arguments, context: StateContext): Promise<Plan
     } catch (error) {
       return { result: false, comment: messageOf(error), changes };
     }
+    if (complaint) return { result: false, comment: complaint, changes: { ...changes, removed } };
     const isSilent = !removed && Object.values(changes).every((each) => each === undefined);
     return { comment: `${name} was updated`, changes: isSilent ? preview : { ...changes, removed } };
   });
-  return unlessBlocked(missingAccount(owner), plan);
+  const rehearse = async () => ({ result: false, comment: complaint, changes: preview });
+  return unlessBlocked(obstacle, complaint && plan.kind === 'change' ? { ...plan, rehearse } : plan);
 }
 
 export function recurseState(): State {
@@ -205,6 +224,7 @@ export function recurseState(): State {
     name: 'file.recurse',
     summary: 'Copy a directory from the file server.',
     params,
+    feedsTemplate: (args) => isTruthy(args.get('template') ?? null),
     plan: planRecurse,
   });
 }

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { change, failed, type Plan, unchanged } from '@muster/states';
 import type { Value } from '@muster/values';
+import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import {
   type Access,
@@ -24,7 +25,6 @@ import { replaceFile } from '../../host/replace-file.ts';
 import { quoteWord } from '../../host/shell-words.ts';
 import { complaintOf, tryTool } from '../../host/tool.ts';
 import { fromFile } from '../../masking/files.ts';
-import type { StateContext } from '../define.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 export interface Check {
@@ -56,7 +56,7 @@ export interface WantedFile {
 const PRIVATE = 0o600;
 
 /** The commands judge a copy, so that the real file never holds what they refuse. */
-async function runChecks(body: Body, { check, access }: WantedFile, context: StateContext): Promise<void> {
+async function runChecks(body: Body, { check, access }: WantedFile, context: MinionRuntime): Promise<void> {
   if (!check?.check_cmd?.length) return;
   const copy = join(check.tmp_dir ?? tmpdir(), `muster-check-${randomBytes(8).toString('hex')}${check.tmp_ext ?? ''}`);
   try {
@@ -72,7 +72,7 @@ async function runChecks(body: Body, { check, access }: WantedFile, context: Sta
   }
 }
 
-function planNewFile(wanted: WantedFile, context: StateContext): Plan {
+function planNewFile(wanted: WantedFile, context: MinionRuntime): Plan {
   const { path, contents, access, followLinks = true } = wanted;
   const plan = change({ comment: `${path} would be created`, changes: { newfile: path } }, async () => {
     const body = (await contents?.body()) ?? Buffer.alloc(0);
@@ -93,7 +93,7 @@ function planNewFile(wanted: WantedFile, context: StateContext): Plan {
   return unlessBlocked(missingParent(path, wanted.makedirs), plan);
 }
 
-async function planExistingFile(wanted: WantedFile, stats: Stats, context: StateContext): Promise<Plan> {
+async function planExistingFile(wanted: WantedFile, stats: Stats, context: MinionRuntime): Promise<Plan> {
   const { path, contents, access, followLinks = true, showChanges = true } = wanted;
   const link = followLinks || !contents ? undefined : lookAt(path);
   const replacesLink = link?.isSymbolicLink() ?? false;
@@ -124,7 +124,7 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: State
 }
 
 /** The one way in which a state gives a file its whole contents. */
-export async function planRegularFile(wanted: WantedFile, context: StateContext): Promise<Plan> {
+export async function planRegularFile(wanted: WantedFile, context: MinionRuntime): Promise<Plan> {
   const found = lookThrough(wanted.path);
   if (found?.isDirectory() && !wanted.replacesFolder) return failed(`${wanted.path} is a directory`);
   const stats = found?.isDirectory() ? undefined : found;

@@ -1,8 +1,16 @@
+import { isUtf8 } from 'node:buffer';
+import { realpathSync } from 'node:fs';
+import type { Fields, Value } from '@muster/values';
 import { type Dict, dict, type InferFields, type Plain, t } from '@muster/values';
+import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { openSource, type SourceFile, sourceList } from '../../files/contents.ts';
 import { texts } from '../../files/parameters.ts';
-import { decodeText } from '../../files/text.ts';
+import { lookThrough } from '../../files/paths.ts';
+import { encodeText, endingOf, isBinary, isPlainUtf8, withEnding } from '../../files/text.ts';
+import { type Coding, markedEncoding, type StoredText, storedText } from '../../files/text-file.ts';
+import { placeOf } from '../../files/tree.ts';
+import { withoutCredentials } from '../../net/proxy.ts';
 import { renderText } from '../../rendering.ts';
 import type { StateContext } from '../define.ts';
 import { accumulatedFor } from './accumulated.ts';
@@ -18,14 +26,63 @@ export function templateVariables(
   return new Map([...dict({ ...own, accumulator }), ...(defaults ?? []), ...(given ?? [])]);
 }
 
+/** Arguments that a state does not know reach its template as variables, and some trees rely on that. */
+export function strayArguments({ low }: StateContext, params: Fields): Record<string, Value> {
+  const isOwn = (key: string): boolean => Object.hasOwn(params, key) && key !== 'file_mode';
+  const isStray = (key: string): boolean => !isOwn(key) && !/^(__|(state|fun|saltenv)$)/.test(key);
+  return Object.fromEntries([...low].filter(([key]) => typeof key === 'string' && isStray(key)));
+}
+
+export interface TemplateUse extends Coding {
+  readonly engine: string;
+  readonly variables: Dict;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what text does not hold
+const CONTROL_CHARACTER = /[\0-\x08\x0e-\x1a\x1c-\x1f]/;
+
+/** The text of a source that is not plain UTF-8, or nothing if it is to be copied as it is, like an image or a key store. */
+function foreignTemplate(bytes: Buffer, coding: Coding): StoredText | undefined {
+  const isNamed = coding.encoding !== undefined || markedEncoding(bytes) !== undefined;
+  if (!isNamed && !isUtf8(bytes) && isBinary(bytes)) return undefined;
+  const hasTags = (text: string): boolean => /\{[{%#]/.test(text);
+  try {
+    const stored = storedText(bytes, coding);
+    return hasTags(stored.text) && (isUtf8(bytes) || !CONTROL_CHARACTER.test(stored.text)) ? stored : undefined;
+  } catch (error) {
+    if (isBinary(bytes) && !hasTags(bytes.toString('latin1').replaceAll('\0', ''))) return undefined;
+    throw error;
+  }
+}
+
+/** What a template gives, in the encoding that is named, or else in its own. */
 export async function renderSource(
   file: SourceFile,
-  engine: string,
-  variables: Dict,
-  context: StateContext,
-): Promise<string> {
-  const text = decodeText(await file.read());
-  return renderText(context, { text, engine, variables, path: file.tree?.path, saltenv: context.saltenv });
+  use: TemplateUse,
+  context: MinionRuntime & { readonly saltenv: string },
+): Promise<Buffer> {
+  const { engine, variables, encoding = 'utf-8', encoding_errors } = use;
+  const bytes = await file.read();
+  const render = (text: string): Promise<string> =>
+    renderText(context, { text, engine, variables, path: file.tree?.path, saltenv: context.saltenv });
+  if (isUtf8(bytes) && !bytes.includes(0)) {
+    const text = await render(bytes.toString());
+    return encodeText(isPlainUtf8(encoding) ? text : text.replace(/^\ufeff/, ''), encoding, encoding_errors);
+  }
+  const stored = foreignTemplate(bytes, use);
+  if (!stored) return bytes;
+  // Jinja turns CRLF into LF. Trees count on that only in UTF-8, since Salt renders nothing else.
+  const text = withEnding(await render(stored.text), endingOf(stored.text));
+  return use.encoding === undefined ? stored.encode(text) : encodeText(text, encoding, encoding_errors);
+}
+
+/** Rendering a file over itself would destroy the template. */
+export async function refuseOwnSource(file: SourceFile, path: string, followLinks: boolean): Promise<void> {
+  const original = await file.original();
+  if (original === undefined || !lookThrough(path)) return;
+  if (realpathSync(original) === (followLinks ? realpathSync(path) : placeOf(path))) {
+    throw new ExecutionError(`${path} is its own template, which rendering would destroy`);
+  }
 }
 
 /** For the states that put text from files into a part of another. */
@@ -38,11 +95,12 @@ export const textSources = {
   template: t
     .custom('the name of an engine, or False', (value) => (value === false ? '' : t.string.traits.convert(value)))
     .default('jinja')
+    .ifEmpty('')
     .about('The engine that renders the sources. With False, none does.'),
 };
 
 export async function sourcedTexts(
-  args: InferFields<typeof textSources> & { readonly name: string },
+  args: InferFields<typeof textSources> & Coding & { readonly name: string },
   context: StateContext,
 ): Promise<string[]> {
   const { name, source, sources, source_hashes, template } = args;
@@ -53,7 +111,12 @@ export async function sourcedTexts(
   for (const candidates of lists) {
     const file = await openSource(context, candidates, { ...args, saltenv: context.saltenv });
     const variables = templateVariables(args, context, { name, source: file.source });
-    found.push(template ? await renderSource(file, template, variables, context) : decodeText(await file.read()));
+    const bytes = template ? await renderSource(file, { engine: template, variables }, context) : await file.read();
+    const encoding = isUtf8(bytes) && !bytes.includes(0) ? undefined : args.encoding;
+    if (encoding === undefined && !markedEncoding(bytes) && bytes.includes(0)) {
+      throw new ExecutionError(`${withoutCredentials(file.source)} is a binary file`);
+    }
+    found.push(storedText(bytes, { encoding }).text);
   }
   return found;
 }

@@ -1,10 +1,10 @@
-import { rmdirSync } from 'node:fs';
+import { realpathSync, rmdirSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { change, failed, unchanged } from '@muster/states';
 import { type InferFields, pythonRegex, t } from '@muster/values';
-import { texts } from '../../files/parameters.ts';
-import { type Entry, isFolder, walk } from '../../files/paths.ts';
-import { emptyFolders, removePath } from '../../files/tree.ts';
+import { blankable, neverEmpty, texts } from '../../files/parameters.ts';
+import { type Entry, entriesOf, isFolder } from '../../files/paths.ts';
+import { pruningOf, removePath } from '../../files/tree.ts';
 import { count, flag } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { targetPath } from './parameters.ts';
@@ -21,36 +21,63 @@ const word = <const T extends string>(choices: readonly T[]) =>
     choices.find((choice) => choice.toLowerCase() === text.toLowerCase()),
   );
 
+/** An empty expression would match every name. */
+const patterns = texts.refined('regular expressions', (list) => list.filter(Boolean));
+
 const params = {
   name: targetPath,
-  age: count.default(0).about('Removes what is at least this many days old.'),
-  size: size.default(0).about('Removes files that are at least this large.'),
-  matches: texts.default(['.*']).about('Regular expressions, one of which the start of a name must match.'),
-  exclude: texts.default([]).about('Regular expressions for names to spare.'),
+  age: neverEmpty(count.default(0).about('Removes what is at least this many days old.')),
+  size: neverEmpty(size.default(0).about('Removes files that are at least this large.')),
+  matches: patterns.defaultIfEmpty(['.*']).about('Regular expressions, one of which the start of a name must match.'),
+  exclude: patterns.default([]).about('Regular expressions for names to spare.'),
   full_path_match: flag.default(false).about('The expressions see the whole path.'),
-  rmdirs: flag.default(false).about('Removes directories too, with all that they hold.'),
+  rmdirs: flag.default(false).about('Removes directories too, unless they hold something that is to be spared.'),
   rmlinks: flag.default(true),
-  time_comparison: word(['atime', 'mtime', 'ctime']).default('atime'),
+  followlinks: flag.default(false).about('Tidies the directories that links lead to as well.'),
+  time_comparison: word(['atime', 'mtime', 'ctime']).defaultIfEmpty('atime'),
   age_size_logical_operator: word(['OR', 'AND']).default('OR'),
-  age_size_only: word(['age', 'size']).optional(),
+  age_size_only: blankable(word(['age', 'size'])),
 };
 
-function unwanted(args: InferFields<typeof params>): (entry: Entry) => boolean {
+type Arguments = InferFields<typeof params>;
+
+function isPastLimits(stats: Stats, args: Arguments): boolean {
+  const isOld = args.age === 0 || Date.now() - stats[`${args.time_comparison}Ms`] >= args.age * DAY_MS;
+  const isLarge = (stats.isFile() ? stats.size : 0) >= args.size;
+  // A limit that was not given is no reason to remove anything.
+  const only = args.age_size_only ?? (args.size === 0 ? 'age' : args.age === 0 ? 'size' : undefined);
+  if (only) return only === 'age' ? isOld : isLarge;
+  return args.age_size_logical_operator === 'AND' ? isOld && isLarge : isOld || isLarge;
+}
+
+/** Innermost first. A directory that matches goes with all that it holds, unless some of that is fresh or excluded. */
+function unwantedPaths(args: Arguments): string[] {
   const [matches = [], exclude = []] = [args.matches, args.exclude].map((list) =>
     list.map((each) => pythonRegex(each)),
   );
-  const isNamedBy = (patterns: readonly RegExp[], path: string): boolean =>
-    patterns.some((pattern) => pattern.exec(args.full_path_match ? path : basename(path))?.index === 0);
-  return ({ path, stats }) => {
-    if ((stats.isDirectory() && !args.rmdirs) || (stats.isSymbolicLink() && !args.rmlinks)) return false;
-    if (!isNamedBy(matches, path) || isNamedBy(exclude, path)) return false;
-    const isOld = args.age === 0 || Date.now() - stats[`${args.time_comparison}Ms`] >= args.age * DAY_MS;
-    const isLarge = (stats.isFile() ? stats.size : 0) >= args.size;
-    // A limit that was not given is no reason to remove anything.
-    const only = args.age_size_only ?? (args.size === 0 ? 'age' : args.age === 0 ? 'size' : undefined);
-    if (only) return only === 'age' ? isOld : isLarge;
-    return args.age_size_logical_operator === 'AND' ? isOld && isLarge : isOld || isLarge;
+  const isNamedBy = (expressions: readonly RegExp[], path: string): boolean =>
+    expressions.some((expression) => expression.exec(args.full_path_match ? path : basename(path))?.index === 0);
+  const unwanted: string[] = [];
+  const visited = new Set<string>();
+  /** Says whether the folder holds something that must stay. */
+  const visit = (folder: string): boolean => {
+    const place = args.followlinks ? realpathSync(folder) : folder;
+    // What was met through another link has not been judged from here.
+    if (visited.has(place)) return true;
+    visited.add(place);
+    return entriesOf(folder).map(mustStay).includes(true);
   };
+  const mustStay = ({ path, stats }: Entry): boolean => {
+    const [isDirectory, isLink] = [stats.isDirectory(), stats.isSymbolicLink()];
+    if (isLink && args.followlinks && isFolder(path)) visit(path);
+    if ((isDirectory && visit(path)) || (isLink && !args.rmlinks) || isNamedBy(exclude, path)) return true;
+    // Listing a directory, as a dry run does, is an access to it. That says nothing of the one that holds it.
+    if (!isPastLimits(stats, args)) return !(isDirectory && args.time_comparison === 'atime');
+    if (isNamedBy(matches, path) && (args.rmdirs || !isDirectory)) unwanted.push(path);
+    return false;
+  };
+  visit(args.name);
+  return unwanted;
 }
 
 export function tidyingStates(): State[] {
@@ -62,7 +89,7 @@ export function tidyingStates(): State[] {
       plan(args) {
         const { name } = args;
         if (!isFolder(name)) return failed(`${name} is not a directory`);
-        const removed = [...walk(name)].filter(unwanted(args)).map(({ path }) => path);
+        const removed = unwantedPaths(args);
         if (removed.length === 0) return unchanged(`${name} holds nothing to remove`);
         return change({ comment: `${removed.length} paths would be removed`, changes: { removed } }, () => {
           for (const path of removed) removePath(path);
@@ -76,21 +103,20 @@ export function tidyingStates(): State[] {
       params: {
         name: targetPath,
         recurse: flag.default(false).about('First removes the empty directories under it.'),
-        ignore_errors: flag.default(false).about('It is no failure if the directory is not empty.'),
+        ignore_errors: flag.default(false).about('It is no failure if a directory is not empty. It implies recurse.'),
         older_than: count.optional().about('Only directories unchanged for this many days.'),
       },
       plan({ name, recurse, ignore_errors, older_than }) {
         if (!isFolder(name)) return unchanged(`${name} does not exist`);
-        const deleted = emptyFolders(name, recurse, older_than);
-        const result = ignore_errors || older_than !== undefined || deleted.includes(name);
-        if (deleted.length === 0) return (result ? unchanged : failed)(`${name} cannot be removed`);
-        return change({ comment: 'Empty directories would be removed', changes: { deleted } }, () => {
+        const isDeep = recurse || ignore_errors;
+        const { deleted, errors } = pruningOf(name, isDeep, older_than);
+        const result = ignore_errors || errors.length === 0;
+        const changes = result ? { deleted: isDeep ? deleted.toSorted() : name } : { deleted, errors };
+        const comment = `${name} ${deleted.includes(name) ? 'was removed' : errors.length > 0 ? 'is not empty' : 'is not old enough'}`;
+        if (deleted.length === 0) return result ? unchanged(comment) : { ...failed(comment), changes };
+        return change({ comment: 'Empty directories would be removed', changes }, () => {
           for (const path of deleted) rmdirSync(path);
-          return {
-            result,
-            comment: `${name} ${deleted.includes(name) ? 'was removed' : 'is not empty'}`,
-            changes: { deleted },
-          };
+          return { result, comment, changes };
         });
       },
     }),

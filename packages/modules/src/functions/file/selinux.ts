@@ -1,0 +1,43 @@
+import { messageOf } from '@muster/values';
+import { optionalText } from '../../files/parameters.ts';
+import { anyPath } from '../../files/paths.ts';
+import { LABEL_PARTS, labelText, setLabel } from '../../files/selinux.ts';
+import { defineFunction, type ExecutionFunction } from '../../function.ts';
+import { flag } from '../../parameters.ts';
+
+export function labelFunctions(): ExecutionFunction[] {
+  return [
+    defineFunction({
+      name: 'file.get_selinux_context',
+      summary: "Return a path's SELinux label, or the text that callers know from Salt if it has none.",
+      example: '/etc/hosts',
+      params: { path: anyPath },
+      run: async ({ path }, context) =>
+        (await labelText(context, path)) ?? `No selinux context information is available for ${path}`,
+    }),
+    defineFunction({
+      name: 'file.set_selinux_context',
+      summary: "Set parts of a path's SELinux label and return it, or return False.",
+      example: '/srv/www type=httpd_sys_content_t',
+      params: {
+        path: anyPath,
+        user: optionalText,
+        role: optionalText,
+        type: optionalText,
+        range: optionalText,
+        persist: flag.default(false).about('Adds the label to the policy too.'),
+      },
+      async run(args, context) {
+        if (LABEL_PARTS.every((part) => args[part] === undefined)) return false;
+        try {
+          await setLabel(context, args.path, args, args.persist);
+        } catch (error) {
+          context.log.error(messageOf(error));
+          context.setRetcode(1);
+          return false;
+        }
+        return (await labelText(context, args.path)) ?? false;
+      },
+    }),
+  ];
+}

@@ -1,0 +1,10 @@
+import { createRequire } from 'node:module';
+import { once } from './once.ts';
+
+/**
+ * A large library that few jobs need, loaded on first use. A build, which has no module URL, keeps it in a file of its
+ * own beside the programs, so that the other jobs do not even read it.
+ */
+export function separateLibrary<Exports>(name: string, importerUrl: string | undefined): () => Exports {
+  return once(() => (importerUrl ? createRequire(importerUrl)(name) : createRequire(__filename)(`./${name}.cjs`)));
+}
