@@ -38,7 +38,7 @@ describe('file.managed', () => {
     [{ contents: 'x', check_cmd: 'grep -q valid' }, 'check_cmd refused'],
     [{ contents: 'x', user: 'no-such-user' }, 'no user no-such-user'],
     [{ contents: 'x', mode: 'u+x' }, 'octal mode'],
-    [{ contents: { a: 1 } }, 'file.serialize'],
+    [{ contents: [] }, 'file.serialize'],
     [{ contents: '€', encoding: 'latin-1' }, 'latin-1 lacks'],
     [{ source: 'salt://conf', signature: 'salt://conf.asc' }, 'not supported'],
     [{ source: 'salt://conf', template: 'jinja' }, 'missing'],

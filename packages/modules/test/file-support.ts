@@ -48,10 +48,15 @@ export class FileMinion extends TestMinion {
     return Object.fromEntries(listed(''));
   }
 
-  /** Runs one state on a path within `out`. */
-  async state(fun: string, name: string, args: Arguments = {}): Promise<StateResult> {
+  /** Gives the next job a fresh view of the tree. */
+  serveFiles(): void {
     const roots = new Map([['base', [this.path('salt')]]]);
     Object.assign(this.services, { files: localFiles(roots, SERVE_ALL, this.path('cache'), this.log) });
+  }
+
+  /** Runs one state on a path within `out`. */
+  async state(fun: string, name: string, args: Arguments = {}): Promise<StateResult> {
+    this.serveFiles();
     const kwargs = dict({ name: fun.startsWith('cmd.') ? name : join(this.out, name), ...args }) as Map<string, never>;
     const { return: returned } = await runJobCall(this, JOB, 'state.single', { args: [fun], kwargs });
     const [result] = Object.values(plain(returned) as Record<string, StateResult>);

@@ -36,9 +36,9 @@ class NeverEmpty<T> extends Schema<T> {
   }
 }
 
-/** For a default such as 0 or '' that does much: missing data must not stand for it. This goes around the finished schema. */
-export function neverEmpty<T>(schema: Schema<T>): Schema<T> {
-  return new NeverEmpty(schema.traits);
+/** For a default that does much, such as no limit: missing data must not stand for it. This goes around the finished schema. */
+export function neverEmpty<T>(schema: Schema<T>, emptyTexts: readonly string[] = []): Schema<T> {
+  return new NeverEmpty({ ...schema.traits, emptyTexts });
 }
 
 export const optionalText = blankable(t.text);

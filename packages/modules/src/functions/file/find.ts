@@ -4,6 +4,7 @@ import { compare, globMatcher, type InferFields, pythonRegex, t, type Value } fr
 import type { FunctionContext } from '../../context.ts';
 import { existingOwner, groupName, userName } from '../../files/access.ts';
 import { expandGlob } from '../../files/glob.ts';
+import { neverEmpty } from '../../files/parameters.ts';
 import { anyPath, type Entry, isFolder, lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { decodeText, linesOf } from '../../files/text.ts';
 import { removePath } from '../../files/tree.ts';
@@ -140,7 +141,10 @@ export function findFunction(): ExecutionFunction {
     example: "/var/log type=f name='*.gz' mtime=30d print=path,size",
     params: { path: anyPath },
     rest: t.oneOf(['delete', 'print']),
-    options,
+    // A test that is left out passes every path, which matters with delete.
+    options: Object.fromEntries(
+      Object.entries(options).map(([name, schema]) => [name, neverEmpty<unknown>(schema, [''])]),
+    ) as typeof options,
     async run(args, context) {
       const { print = ['path'], exec } = args;
       const doomed = args.delete ?? (args.rest.includes('delete') ? 'f' : undefined);

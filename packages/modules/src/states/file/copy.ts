@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { change, failed, type Plan, unchanged } from '@muster/states';
-import type { InferFields } from '@muster/values';
+import { type InferFields, t } from '@muster/values';
 import { accessChanges, fileMode, folderModeFor, missingAccount, setAccess } from '../../files/access.ts';
 import { blankable } from '../../files/parameters.ts';
 import { existing, isFolder, isWithin, lookAt, lookThrough, walk } from '../../files/paths.ts';
@@ -55,13 +55,20 @@ async function planCopy(args: InferFields<typeof params>, context: StateContext)
   return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
 }
 
+/** As in Salt, `$NAME` and `${NAME}` stand for the variables that are set in the minion's environment. */
+const expandedPath = t.text.refined('an absolute path', (text) =>
+  targetPath.traits.convert(
+    text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare, braced) => process.env[bare ?? braced] ?? whole),
+  ),
+);
+
 export function copyStates(): State[] {
   return [
     defineState({ name: 'file.copy', summary: 'Copy a file or directory within the minion.', params, plan: planCopy }),
     defineState({
       name: 'file.rename',
       summary: 'Move a file or directory, if it has not been moved.',
-      params: ends,
+      params: { ...ends, name: expandedPath, source: expandedPath.about('A path on the minion.') },
       plan({ name, source, force, makedirs }) {
         if (!lookAt(source) || placeOf(source) === placeOf(name))
           return unchanged(`There is nothing at ${source} to move`);
