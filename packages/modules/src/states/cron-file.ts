@@ -43,9 +43,10 @@ export function crontabFileState(): State {
       const present = await rawCrontab(context, user);
       if (!args.replace && present.trim() !== '') return unchanged(`${user} has a crontab, which is not replaced`);
       const file = await openSource(context, [{ source: name }], { ...args, saltenv: context.saltenv });
-      const text = template
-        ? await renderSource(file, template, templateVariables(args, context), context)
-        : decodeText(await file.read());
+      const variables = templateVariables(args, context);
+      const text = decodeText(
+        await (template ? renderSource(file, { engine: template, variables }, context) : file.read()),
+      );
       const wanted = terminated(text.replace(/^\uFEFF/, '')).replaceAll('\r\n', '\n');
       if (present === wanted) return unchanged(`The crontab of ${user} is as it should be`);
       // Salt's diff shows an empty crontab as one blank line.
