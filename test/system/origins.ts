@@ -11,13 +11,13 @@ export async function trustOrigin(machine: Machine): Promise<void> {
 const BUILD_WHEEL = String.raw`
 cd "$(mktemp -d)"; info=$1-$2.dist-info; mkdir -p $info /srv/www/simple/$1
 echo "VERSION = '$2'" >$1.py
-printf 'Metadata-Version: 2.1\nName: %s\nVersion: %s\n' $1 $2 >$info/METADATA
+printf 'Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s' $1 $2 "$3" >$info/METADATA
 printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >$info/WHEEL
 printf '%s,,\n' $1.py $info/{METADATA,WHEEL,RECORD} >$info/RECORD
 python3 -m zipfile -c /srv/www/simple/$1/$1-$2-py3-none-any.whl *`;
 
-export function publishWheel(machine: Machine, name: string, version: string): Promise<string> {
-  return machine.sh(BUILD_WHEEL, '', name, version);
+export function publishWheel(machine: Machine, name: string, version: string, metadata = ''): Promise<string> {
+  return machine.sh(BUILD_WHEEL, '', name, version, metadata);
 }
 
 /** Adds a commit to /srv/www/app.git, and gives its hash. */

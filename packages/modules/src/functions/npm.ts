@@ -1,9 +1,10 @@
 import { parseJson, t, toValue } from '@muster/values';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { when } from '../host/words.ts';
-import { flag, oneOrMore, proxyArgument, unused } from '../parameters.ts';
+import { count, flag, moot, oneOrMore, proxyArgument } from '../parameters.ts';
 import { NPM_INSTALL, npmPackages, runNpm } from '../tools/npm.ts';
 import { settings } from './cmd/parameters.ts';
+import { succeeds } from './failures.ts';
 
 export function npmFunctions(): ExecutionFunction[] {
   const place = { dir: t.text.optional().about('By default, packages are global.'), runas: t.text.optional() };
@@ -19,7 +20,7 @@ export function npmFunctions(): ExecutionFunction[] {
         registry: t.text.optional(),
         env: settings.env,
         dry_run: flag.default(false),
-        silent: unused,
+        silent: moot('It changes only what npm logs.'),
         proxy: proxyArgument,
       },
       async run({ pkg, pkgs, dry_run, runas, ...others }, context) {
@@ -40,14 +41,16 @@ export function npmFunctions(): ExecutionFunction[] {
       example: 'typescript',
       params: { pkg: t.text, ...place, env: settings.env },
       run: (bound, context) =>
-        runNpm(context, { ...bound, user: bound.runas }, ['uninstall', '--no-audit'], [bound.pkg]).then(() => true),
+        succeeds(context, () =>
+          runNpm(context, { ...bound, user: bound.runas }, ['uninstall', '--no-audit'], [bound.pkg]),
+        ),
     }),
     defineFunction({
       name: 'npm.list',
       summary: 'Give the installed npm packages.',
-      params: { pkg: t.text.optional(), ...place, env: settings.env, depth: unused },
+      params: { pkg: t.text.optional(), ...place, env: settings.env, depth: count.default(0) },
       async run(bound, context) {
-        const packages = [...(await npmPackages(context, { ...bound, user: bound.runas }))].filter(
+        const packages = [...(await npmPackages(context, { ...bound, user: bound.runas }, bound.depth))].filter(
           ([name]) => !bound.pkg || name === bound.pkg,
         );
         return new Map(packages.map(([name, facts]) => [name, toValue({ ...facts })]));

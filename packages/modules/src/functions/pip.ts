@@ -1,29 +1,29 @@
-import { isList, str, t } from '@muster/values';
+import { t } from '@muster/values';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { operand, tryTool } from '../host/tool.ts';
-import { unused } from '../parameters.ts';
 import { pipInstall } from '../tools/pip/install.ts';
-import { installDefaults, installParameters, placeParameters } from '../tools/pip/parameters.ts';
+import {
+  installDefaults,
+  installParameters,
+  requirementList as pkgs,
+  placeParameters,
+  uninstallParameters,
+} from '../tools/pip/parameters.ts';
 import { pipWork, readRequirement } from '../tools/pip/plan.ts';
-import { canonicalName, distributions, freeze, runPip, tryPip } from '../tools/pip/program.ts';
-import { creationCommand, creationParameters } from '../tools/pip/virtualenv.ts';
+import { askPip, canonicalName, distributions, freeze } from '../tools/pip/program.ts';
+import { namesInFiles, pipUninstall } from '../tools/pip/uninstall.ts';
 
 export function pipFunctions(): ExecutionFunction[] {
-  // A comma before a comparison continues a specifier.
-  const pkgs = t
-    .custom('requirements, as a list or separated by commas', (value) =>
-      isList(value) ? value.map(str) : str(value).split(/,(?!\s*[<>=!~])/),
-    )
-    .default([]);
-  const { requirements, ...install } = installParameters;
+  const { use_vt, ...place } = placeParameters;
   return [
     defineFunction({
       name: 'pip.install',
       summary: 'Install Python packages.',
       example: 'django,flask bin_env=/srv/venv',
-      params: { pkgs, requirements, ...install },
+      params: { pkgs, ...installParameters },
       async run(bound, context) {
-        const { unreachable, ...result } = await pipInstall(context, bound, bound.pkgs);
+        if (bound.pkgs.length + bound.requirements.length + bound.editable.length + bound.extra_args.length === 0)
+          return { retcode: 0, stdout: 'No package was named' };
+        const { unreachable, log: _, report: __, ...result } = await pipInstall(context, bound, bound.pkgs);
         const retcode = result.retcode || (unreachable && bound.upgrade ? 1 : 0);
         context.setRetcode(retcode);
         return { ...result, retcode, stderr: [result.stderr.trimEnd(), unreachable].filter(Boolean).join('\n') };
@@ -33,16 +33,9 @@ export function pipFunctions(): ExecutionFunction[] {
       name: 'pip.uninstall',
       summary: 'Remove Python packages.',
       example: 'django',
-      params: { pkgs, requirements: t.text.optional(), ...placeParameters, extra_args: install.extra_args },
+      params: { pkgs, ...uninstallParameters },
       async run(bound, context) {
-        const listed = bound.requirements ? ['--requirement', bound.requirements] : [];
-        const result = await tryPip(context, bound, [
-          'uninstall',
-          '--yes',
-          ...listed,
-          ...bound.extra_args,
-          ...bound.pkgs.map((name) => operand(name, 'package')),
-        ]);
+        const result = await pipUninstall(context, bound, [...bound.pkgs, ...(await namesInFiles(context, bound))]);
         context.setRetcode(result.retcode);
         return { ...result };
       },
@@ -56,7 +49,7 @@ export function pipFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'pip.list',
       summary: 'Give the installed Python packages and their versions.',
-      params: { prefix: t.text.default(''), ...placeParameters },
+      params: { prefix: t.text.default(''), ...place, use_vt },
       async run(bound, context) {
         const found = [...(await distributions(context, bound))].filter(([name]) =>
           name.startsWith(canonicalName(bound.prefix)),
@@ -85,19 +78,7 @@ export function pipFunctions(): ExecutionFunction[] {
       name: 'pip.version',
       summary: "Give pip's own version.",
       params: { bin_env: placeParameters.bin_env, cwd: placeParameters.cwd, user: placeParameters.user },
-      run: async (place, context) => (await runPip(context, place, ['--version'])).split(' ')[1] ?? null,
-    }),
-    defineFunction({
-      name: 'virtualenv.create',
-      summary: 'Create a Python virtual environment.',
-      example: '/srv/venv',
-      params: { path: t.text, ...creationParameters },
-      options: { user: t.text.optional(), use_vt: unused },
-      async run(bound, context) {
-        const result = await tryTool(context, creationCommand(context, bound.path, bound), { user: bound.user });
-        context.setRetcode(result.retcode);
-        return { ...result };
-      },
+      run: async (place, context) => (await askPip(context, place, ['--version'])).split(' ')[1] ?? null,
     }),
   ];
 }

@@ -84,12 +84,14 @@ function fromConfig({ config }: ProxyRuntime): ProxyPolicy | undefined {
 }
 
 function findPolicy(runtime: ProxyRuntime, own: string | undefined): ProxyPolicy | undefined {
-  if (own) {
+  // As in Salt, `proxy: False` leaves out the minion's own proxy, and not that of the environment.
+  const isOff = own?.toLowerCase() === 'false';
+  if (own && !isOff) {
     const proxy = proxyUrl(own, 'the proxy argument');
     return { origin: 'the proxy argument', http: proxy, https: proxy, exceptions: [] };
   }
   const policy =
-    fromConfig(runtime) ??
+    (isOff ? undefined : fromConfig(runtime)) ??
     fromVariables(process.env, 'the environment') ??
     fromVariables(systemVariables(), SYSTEM_ENVIRONMENT);
   // The minion's own exceptions rank above the environment, so they hold for a proxy from there too.

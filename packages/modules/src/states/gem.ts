@@ -2,6 +2,7 @@ import { blocked, change, type Plan, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { hasTool } from '../host/tool.ts';
 import { guardedUrl, withoutCredentials } from '../net/proxy.ts';
+import { forgetObservations } from '../observations.ts';
 import {
   type GemPlace,
   gemInstallOptions,
@@ -12,16 +13,26 @@ import {
   runGem,
   uninstallGems,
 } from '../tools/gem.ts';
-import { defineState, type State } from './define.ts';
+import { defineState, type State, type StateContext } from './define.ts';
 import { withoutUser } from './support.ts';
 
-async function obstacleTo({ gem_bin, user }: GemPlace): Promise<Plan | undefined> {
+async function obstacleTo({ gem_bin = 'gem', user }: GemPlace): Promise<Plan | undefined> {
   return user || hasTool(gem_bin) ? withoutUser(user) : blocked(`${gem_bin} is not installed`);
 }
 
-function planned(verb: 'Installed' | 'Removed', name: string, act: () => Promise<unknown>): Plan {
+/** gem ends with status 0 when it declines, as it does to remove a default gem, so `isDone` looks afterwards. */
+function planned(
+  context: StateContext,
+  verb: 'Installed' | 'Removed',
+  name: string,
+  act: () => Promise<string>,
+  isDone: (said: string) => Promise<boolean>,
+): Plan {
   return change({ comment: `${name} would be ${verb.toLowerCase()}` }, async () => {
-    await act();
+    const said = await act();
+    forgetObservations(context);
+    if (!(await isDone(said)))
+      return { result: false, comment: `${name} was not ${verb.toLowerCase()}: ${withoutCredentials(said)}` };
     return { comment: `${verb} ${name}`, changes: new Map([[name, verb]]) };
   });
 }
@@ -37,11 +48,13 @@ export function gemStates(): State[] {
         const obstacle = await obstacleTo(args);
         if (obstacle) return obstacle;
         const name = withoutCredentials(guardedUrl(context, args.name));
-        if ((await gemSources(context, args)).includes(name) === isWanted)
-          return unchanged(`${name} is ${isWanted ? 'a' : 'no'} source`);
-        return planned(isWanted ? 'Installed' : 'Removed', name, () =>
-          runGem(context, args, ['sources', isWanted ? '--add' : '--remove', args.name]),
-        );
+        const isDone = async (): Promise<boolean> =>
+          (await gemSources(context, args)).some((each) => each.replace(/\/$/, '') === name.replace(/\/$/, '')) ===
+          isWanted;
+        if (await isDone()) return unchanged(`${name} is ${isWanted ? 'a' : 'no'} source`);
+        const act = (): Promise<string> =>
+          runGem(context, args, ['sources', isWanted ? '--add' : '--remove', args.name]);
+        return planned(context, isWanted ? 'Installed' : 'Removed', name, act, isDone);
       },
     });
   return [
@@ -53,7 +66,14 @@ export function gemStates(): State[] {
         (await obstacleTo(args)) ??
         ((await hasGem(context, args, args.name, args.version))
           ? unchanged(`${args.name} is installed`)
-          : planned('Installed', args.name, () => installGems(context, args, [args.name]))),
+          : planned(
+              context,
+              'Installed',
+              args.name,
+              () => installGems(context, args, [args.name]),
+              // A gem that is named by its file, or that gemrc sends to another folder, is not listed under this name.
+              async (said) => /^Successfully installed/m.test(said) || hasGem(context, args, args.name, args.version),
+            )),
     }),
     defineState({
       name: 'gem.removed',
@@ -62,7 +82,13 @@ export function gemStates(): State[] {
       plan: async (args, context) =>
         (await obstacleTo(args)) || !(await hasGem(context, args, args.name, undefined))
           ? unchanged(`${args.name} is not installed`)
-          : planned('Removed', args.name, () => uninstallGems(context, args, [args.name])),
+          : planned(
+              context,
+              'Removed',
+              args.name,
+              () => uninstallGems(context, args, [args.name]),
+              async () => !(await hasGem(context, args, args.name, undefined)),
+            ),
     }),
     source('sources_add', 'Make sure that gem uses a source.', true),
     source('sources_remove', 'Make sure that gem does not use a source.', false),

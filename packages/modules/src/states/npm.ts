@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { blocked, change, type Plan, unchanged } from '@muster/states';
 import { t } from '@muster/values';
+import { blankable } from '../files/parameters.ts';
 import { settings } from '../functions/cmd/parameters.ts';
 import { hasTool } from '../host/tool.ts';
 import { when } from '../host/words.ts';
 import { withoutCredentials } from '../net/proxy.ts';
-import { flag, oneOrMore, proxyArgument, unused } from '../parameters.ts';
+import { forgetObservations } from '../observations.ts';
+import { flag, moot, oneOrMore, proxyArgument } from '../parameters.ts';
 import { NPM_INSTALL, type NpmPlace, npmChanged, npmPackages, runNpm } from '../tools/npm.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 import { withoutUser } from './support.ts';
@@ -17,22 +19,41 @@ async function obstacleTo({ dir, user, env }: NpmPlace): Promise<Plan | undefine
   return dir && !existsSync(dir) ? blocked(`There is no folder ${dir}`) : withoutUser(user);
 }
 
+function readSpec(spec: string): { name: string | undefined; range: string | undefined } {
+  const [, name, range] = /^((?:@[\w.-]+\/)?\w[\w.-]*)(?:@(.+))?$/.exec(spec) ?? [];
+  return name && /\.(tgz|tar|tar\.gz)$/.test(name) ? { name: undefined, range: undefined } : { name, range };
+}
+
+/** The host and path of a URL or of a short form such as `user/project`, however the scheme and login are written. */
+function locationOf(address: string): string {
+  return address
+    .replace(/^(?:github:)?([\w-]+\/[^/:]+)$/, 'github.com/$1')
+    .replace(/^([\w+]+:\/\/)?([^/]*@)?|(\.git)?(#.*)?$/g, '')
+    .replace(/:(?!\d+\/)/, '/');
+}
+
+/** Whether npm's record of where a package came from is `spec`. It holds a commit, and no branch or tag. */
+function cameFrom(spec: string, resolved: string): boolean {
+  // npm writes a path relative to the package.
+  if (resolved.startsWith('file:')) {
+    const wanted = resolve('/', spec.replace(/^file:/, ''));
+    return !/^(?!file:)[\w+]+:/.test(spec) && basename(wanted) === basename(resolved);
+  }
+  const [ref = '', commit = ''] = [spec, resolved].map((text) => text.split('#')[1]);
+  return locationOf(spec) === locationOf(resolved) && commit.startsWith(ref);
+}
+
 async function isInstalled(context: StateContext, place: NpmPlace, spec: string): Promise<boolean> {
   const installed = await npmPackages(context, place);
-  const [, name, range] = /^((?:@[\w.-]+\/)?\w[\w.-]*)(?:@(.+))?$/.exec(spec) ?? [];
-  if (name === undefined) {
-    const ending = basename(spec).replace(/(\.git)?(#.*)?$/, '');
-    return [...installed.values()].some(
-      ({ resolved = '' }) => basename(resolved).replace(/(\.git)?(#.*)?$/, '') === ending,
-    );
-  }
+  const { name, range } = readSpec(spec);
+  if (name === undefined) return [...installed.values()].some(({ resolved = '' }) => cameFrom(spec, resolved));
   const version = installed.get(name)?.version;
   if (version === undefined || range === undefined) return version !== undefined;
   const { satisfies, validRange } = (await import('semver')).default;
   // Otherwise it is a tag, such as latest, and only the registry knows what that stands for now.
   return validRange(range)
     ? satisfies(version, range)
-    : (await runNpm(context, place, ['view', '--prefer-online'], [spec, 'version'])).trim() === version;
+    : (await runNpm(context, place, ['view', '--prefer-online', '--no-json'], [spec, 'version'])).trim() === version;
 }
 
 export function npmStates(): State[] {
@@ -47,7 +68,7 @@ export function npmStates(): State[] {
       summary: 'Make sure that npm packages are installed.',
       params: {
         name: t.text.about('A package, perhaps with @ and a version, range or tag.'),
-        pkgs: oneOrMore.optional(),
+        pkgs: blankable(oneOrMore),
         ...place,
         force_reinstall: flag.default(false),
         registry: t.text.optional(),
@@ -63,6 +84,11 @@ export function npmStates(): State[] {
         const changes = { old: [], new: missing.map(withoutCredentials) };
         return change({ comment: `Would install ${changes.new.join(', ')}`, changes }, async () => {
           await runNpm(context, args, [...NPM_INSTALL, ...when(args.force_reinstall, '--force')], missing);
+          forgetObservations(context);
+          const installed = await npmPackages(context, args);
+          const absent = missing.flatMap((spec) => readSpec(spec).name ?? []).filter((name) => !installed.has(name));
+          if (absent.length > 0)
+            return { result: false, comment: `npm ended without an error, but did not install ${absent.join(', ')}` };
           return { comment: `Installed ${changes.new.join(', ')}`, changes };
         });
       },
@@ -77,6 +103,9 @@ export function npmStates(): State[] {
           return unchanged(`${name} is not installed`);
         return change({ comment: `Would remove ${name}` }, async () => {
           await runNpm(context, args, ['uninstall', '--no-audit', '--no-fund'], [name]);
+          forgetObservations(context);
+          if ((await npmPackages(context, args)).has(name))
+            return { result: false, comment: `${name} is still installed. Another package may need it` };
           return { comment: `Removed ${name}`, changes: new Map([[name, 'Removed']]) };
         });
       },
@@ -88,7 +117,7 @@ export function npmStates(): State[] {
         name: t.text.about("The project's folder."),
         user: place.user,
         env: place.env,
-        silent: unused,
+        silent: moot('It changes only what npm logs.'),
         proxy: proxyArgument,
       },
       async plan({ name, ...others }, context) {

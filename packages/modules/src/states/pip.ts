@@ -1,11 +1,22 @@
-import { blocked, change, type Plan, unchanged } from '@muster/states';
-import { isDict, isList, str, t } from '@muster/values';
+import { blocked, change, failed, type Plan, unchanged } from '@muster/states';
+import { type Dict, t } from '@muster/values';
+import { settings } from '../functions/cmd/parameters.ts';
+import { complaintOf } from '../host/tool.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 import { forgetObservations } from '../observations.ts';
-import { proxyArgument, unused } from '../parameters.ts';
-import { installDefaults, installParameters, type PipInstall, placeParameters } from '../tools/pip/parameters.ts';
-import { doPipWork, pipWork, type Requirement, readRequirement } from '../tools/pip/plan.ts';
-import { canonicalName, distributions, NoPipError, runPip } from '../tools/pip/program.ts';
+import { commandKeywords, proxyArgument } from '../parameters.ts';
+import {
+  installDefaults,
+  installParameters,
+  type PipInstall,
+  type PipUninstall,
+  placeParameters,
+  requirementList,
+  uninstallParameters,
+} from '../tools/pip/parameters.ts';
+import { doPipWork, isSatisfied, pipWork, type Requirement, readRequirement } from '../tools/pip/plan.ts';
+import { canonicalName, distributions, NoPipError } from '../tools/pip/program.ts';
+import { namesInFiles, pipUninstall } from '../tools/pip/uninstall.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 import { withoutUser } from './support.ts';
 
@@ -35,56 +46,68 @@ async function planInstall(context: StateContext, options: PipInstall, wanted: r
       const version = name === undefined ? '???' : installed.get(canonicalName(name));
       if (version) changes.set(`${name ?? withoutCredentials(text)}==${version}`, 'Installed');
     }
+    // Such as what an extra needs, of a package that was there.
+    if (changes.size === 0) for (const [name, version] of installed) changes.set(`${name}==${version}`, 'Installed');
     return { comment: `Installed ${what}`, changes };
   });
 }
 
+async function planRemoval(context: StateContext, name: string, options: PipUninstall): Promise<Plan> {
+  const installed = await distributions(context, options);
+  const { name: own = name, specifier = '' } = readRequirement(name);
+  // By canonical name, what the changes call each.
+  const labels = new Map((await namesInFiles(context, options)).map((each) => [canonicalName(each), each]));
+  if (await isSatisfied(context, { ...installDefaults(), ...options }, own, specifier))
+    labels.set(canonicalName(own), name);
+  const found = [...labels].filter(([key]) => installed.has(key));
+  if (found.length === 0)
+    return unchanged(`${[name, ...options.requirements].map(withoutCredentials).join(', ')}: nothing is installed`);
+  const what = found.map(([, label]) => label).join(', ');
+  return change({ comment: `Would remove ${what}` }, async () => {
+    const result = await pipUninstall(
+      context,
+      options,
+      found.map(([key]) => key),
+    );
+    forgetObservations(context);
+    const left = await distributions(context, options);
+    const changes: Dict = new Map(found.filter(([key]) => !left.has(key)).map(([, label]) => [label, 'Removed']));
+    // pip ends with status 0 when a package lies outside the environment that it may change.
+    return changes.size === found.length
+      ? { comment: `Removed ${what}`, changes }
+      : { result: false, comment: `Could not remove all of ${what}: ${complaintOf(result)}`, changes };
+  });
+}
+
 export function pipStates(): State[] {
-  const pkgs = t.custom('a list of requirements', (value) =>
-    isList(value) ? value.map((item) => (isDict(item) ? [...item].flat().map(str).join(' ') : str(item))) : undefined,
-  );
   return [
     defineState({
       name: 'pip.installed',
       summary: 'Make sure that Python packages are installed.',
       params: {
         name: t.text.about('A requirement, such as django >=4,<5.'),
-        pkgs: pkgs.default([]),
-        pip_bin: t.text.optional(),
+        pkgs: requirementList,
+        pip_bin: placeParameters.bin_env.about('An older name for bin_env.'),
+        ...commandKeywords,
         ...installParameters,
+        env: settings.env.about('Another name for env_vars.'),
       },
-      plan({ name, pkgs, pip_bin, ...given }, context) {
-        const options = { ...given, bin_env: given.bin_env ?? pip_bin, saltenv: context.saltenv };
+      plan({ name, pkgs, pip_bin, env, ...given }, context) {
+        const env_vars = env ? { ...env, ...given.env_vars } : given.env_vars;
+        const options = { ...given, env_vars, bin_env: given.bin_env ?? pip_bin, saltenv: context.saltenv };
         const isNameALabel = pkgs.length + given.requirements.length + given.editable.length > 0;
+        if (!isNameALabel && name.trim() === '') return failed('Give a name, pkgs or requirements');
         return unlessWithoutPip(given.user, () =>
-          planInstall(context, options, (isNameALabel ? pkgs : [name]).map(readRequirement)),
+          planInstall(context, options, (isNameALabel ? pkgs : requirementList.read([name])).map(readRequirement)),
         );
       },
     }),
     defineState({
       name: 'pip.removed',
-      summary: 'Make sure that a Python package is not installed.',
-      params: {
-        name: t.text,
-        ...placeParameters,
-        extra_args: installParameters.extra_args,
-        proxy: unused,
-        timeout: unused,
-        log: unused,
-      },
-      plan: ({ name, extra_args, proxy: _, ...place }, context) =>
-        unlessWithoutPip(place.user, async () => {
-          const found = (await distributions(context, place)).get(canonicalName(readRequirement(name).name ?? name));
-          if (!found) return unchanged(`${name} is not installed`);
-          return change({ comment: `Would remove ${name}` }, async () => {
-            const said = await runPip(context, place, ['uninstall', '--yes', ...extra_args, found.name]);
-            forgetObservations(context);
-            // pip ends with status 0 when the package lies outside the environment that it may change.
-            if ((await distributions(context, place)).has(canonicalName(found.name)))
-              return { result: false, comment: `${name} is still installed: ${said}` };
-            return { comment: `Removed ${name}`, changes: new Map([[name, 'Removed']]) };
-          });
-        }),
+      summary: 'Make sure that a Python package is not installed, nor those of requirements files.',
+      params: { name: t.text, ...uninstallParameters },
+      plan: ({ name, ...options }, context) =>
+        unlessWithoutPip(options.user, () => planRemoval(context, name, { ...options, saltenv: context.saltenv })),
     }),
     defineState({
       name: 'pip.uptodate',

@@ -1,24 +1,26 @@
-import { type InferFields, t } from '@muster/values';
+import type { InferFields } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
-import { ExecutionError, NotSupportedError } from '../errors.ts';
+import { ExecutionError } from '../errors.ts';
+import { optionalText } from '../files/parameters.ts';
+import { withScratch } from '../host/scratch.ts';
 import { complaintOf, operand, type ToolResult, tryTool } from '../host/tool.ts';
 import { valued, when } from '../host/words.ts';
 import { describeToolRoute, guardedUrl, proxyPolicy, withoutCredentials } from '../net/proxy.ts';
 import { observed } from '../observations.ts';
-import { flag, proxyArgument } from '../parameters.ts';
+import { flag, proxyArgument, unsupported } from '../parameters.ts';
 
 export const gemPlace = {
-  ruby: t.text.optional().about('Not supported: give gem_bin.'),
-  gem_bin: t.text.default('gem'),
+  ruby: unsupported(null, 'Give gem_bin.'),
+  gem_bin: optionalText.about('By default, the gem on the PATH.'),
 };
 
 export const gemInstallOptions = {
-  version: t.text.optional().about("A version, or a requirement such as '~> 2.1'."),
+  version: optionalText.about("A version, or a requirement such as '~> 2.1'."),
   rdoc: flag.default(false),
   ri: flag.default(false),
   pre_releases: flag.default(false),
   proxy: proxyArgument,
-  source: t.text.optional(),
+  source: optionalText,
 };
 
 export type GemPlace = InferFields<typeof gemPlace> & {
@@ -26,13 +28,20 @@ export type GemPlace = InferFields<typeof gemPlace> & {
   readonly proxy?: string | undefined;
 };
 
+/** A later gemrc overrides the options that earlier ones add to a command, such as --silent or --no-versions. */
+const PLAIN_ANSWERS = 'gem: ""\nlist: ""\n';
+
 function tryGem(
   runtime: MinionRuntime,
-  { ruby, gem_bin, user, proxy }: GemPlace,
+  { gem_bin = 'gem', user, proxy }: GemPlace,
   args: readonly string[],
 ): Promise<ToolResult> {
-  if (ruby) throw new NotSupportedError('choosing a ruby of rvm or rbenv by name');
-  return tryTool(runtime, [gem_bin, ...args], { user, proxy });
+  const run = (env?: Record<string, string>): Promise<ToolResult> =>
+    tryTool(runtime, [gem_bin, ...args], { user, proxy, env });
+  if (args[0] !== 'list' && args[1] !== '--list') return run();
+  return withScratch(user || runtime.runas, (write) =>
+    run({ GEMRC: [process.env.GEMRC, write('gemrc', PLAIN_ANSWERS)].filter(Boolean).join(':') }),
+  );
 }
 
 export async function runGem(runtime: MinionRuntime, place: GemPlace, args: readonly string[]): Promise<string> {

@@ -18,6 +18,9 @@ export interface NpmPackage {
   readonly resolved?: string;
 }
 
+/** .npmrc could otherwise silence npm, change the form of its answers, or keep it from installing. */
+const OVERRIDES = ['--loglevel=error', '--no-parseable', '--no-package-lock-only', '--no-dry-run'];
+
 function tryNpm(runtime: MinionRuntime, place: NpmPlace, args: readonly string[]): Promise<ToolResult> {
   const { dir, user, registry, proxy } = place;
   const policy = proxyPolicy(runtime, proxy);
@@ -33,12 +36,16 @@ function tryNpm(runtime: MinionRuntime, place: NpmPlace, args: readonly string[]
     ...(registry && { npm_config_registry: guardedUrl(runtime, registry) }),
     ...place.env,
   };
-  return tryTool(runtime, ['npm', ...(dir ? ['--prefix', dir] : ['--global']), ...args], {
-    cwd: dir,
-    user,
-    proxy,
-    env,
-  });
+  return tryTool(
+    runtime,
+    ['npm', ...(dir ? ['--prefix', dir, '--no-global', '--location=project'] : ['--global']), ...OVERRIDES, ...args],
+    {
+      cwd: dir || undefined,
+      user,
+      proxy,
+      env,
+    },
+  );
 }
 
 export async function runNpm(
@@ -60,13 +67,20 @@ export async function runNpm(
   throw new ExecutionError(`npm ${command[0]} failed${route}: ${complaintOf(result)}`);
 }
 
-export function npmPackages(runtime: MinionRuntime, place: NpmPlace): Promise<Map<string, NpmPackage>> {
-  return observed(runtime, JSON.stringify(['npm', place.dir, place.user, place.env]), async () => {
-    // It fails for any flaw in the tree, and still lists what is there.
-    const result = await tryNpm(runtime, place, ['ls', '--json', '--depth=0']);
-    if (!result.stdout.trimStart().startsWith('{')) throw new ExecutionError(`npm ls failed: ${complaintOf(result)}`);
-    const { dependencies = {} } = JSON.parse(result.stdout) as { dependencies?: Record<string, NpmPackage> };
-    return new Map(Object.entries(dependencies).filter(([, { version }]) => version !== undefined));
+interface Listing {
+  readonly dependencies?: Record<string, NpmPackage>;
+  readonly error?: { readonly code?: string };
+}
+
+export function npmPackages(runtime: MinionRuntime, place: NpmPlace, depth = 0): Promise<Map<string, NpmPackage>> {
+  return observed(runtime, JSON.stringify(['npm', place.dir, place.user, place.env, depth]), async () => {
+    const everything = ['--no-link', '--include=dev', '--include=optional', '--include=peer'];
+    const result = await tryNpm(runtime, place, ['ls', '--json', `--depth=${depth}`, ...everything]);
+    const listing = result.stdout.trimStart().startsWith('{') ? (JSON.parse(result.stdout) as Listing) : undefined;
+    // It fails for any flaw in the tree and still lists what is there, and for a prefix that does not exist yet.
+    if (!listing || !['ELSPROBLEMS', 'ENOENT', undefined].includes(listing.error?.code))
+      throw new ExecutionError(`npm ls failed: ${complaintOf(result)}`);
+    return new Map(Object.entries(listing.dependencies ?? {}).filter(([, { version }]) => version !== undefined));
   });
 }
 
@@ -74,5 +88,7 @@ export const NPM_INSTALL: readonly string[] = ['install', '--json', '--no-audit'
 
 /** Whether the summary of an install, or of its dry run, counts any change. */
 export function npmChanged(summary: string): boolean {
-  return /"(added|removed|changed)": [1-9]/.test(summary);
+  const counts = [...summary.matchAll(/"(?:added|removed|changed)": (\d+)/g)];
+  if (counts.length === 0) throw new ExecutionError('npm did not say what it would install');
+  return counts.some(([, count]) => count !== '0');
 }

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import { blocked, change, failed, type Plan } from '@muster/states';
 import { type Dict, dict, messageOf, t } from '@muster/values';
 import { hasTool } from '../../host/tool.ts';
-import type { Git } from '../../tools/git/program.ts';
+import { accessParameters, type Git, userParameters } from '../../tools/git/program.ts';
 import { emptyFolder, isOccupied } from '../../tools/git/repository.ts';
 import { publicAddress } from '../../tools/git/transport.ts';
 import { withoutUser } from '../support.ts';
@@ -12,16 +12,28 @@ export const refName = t.text.refined('the name of a branch, tag, commit or remo
   /^[^-\s]\S*$/.test(name) ? name : undefined,
 );
 
+export const cloneParameters = {
+  name: t.text.about("The repository's address."),
+  target,
+  ...userParameters,
+  ...accessParameters,
+};
+
 export async function withoutGit(user: string | undefined): Promise<Plan | undefined> {
   return hasTool('git') ? withoutUser(user) : blocked('git is not installed');
 }
 
-/** Carries out steps that record what they change, so that a failure halfway still reports it. */
-export function stepwise(preview: string, expected: Dict, done: string, steps: (changes: Dict) => Promise<void>): Plan {
+/** Each step records what it changes, or says with `did` that it made the expected change under a key. */
+type Steps = (changes: Dict, did: (...keys: string[]) => void) => Promise<void>;
+
+/** Carries out steps so that a failure halfway still reports what they changed. */
+export function stepwise(preview: string, expected: Dict, done: string, steps: Steps): Plan {
   return change({ comment: preview, changes: expected }, async () => {
     const changes = dict();
     try {
-      await steps(changes);
+      await steps(changes, (...keys) => {
+        for (const [key, value] of expected) if (keys.includes(String(key))) changes.set(key, value);
+      });
       return { comment: done, changes };
     } catch (error) {
       return { result: false, comment: messageOf(error), changes };

@@ -35,7 +35,7 @@ export function gitConfigStates(): State[] {
         if ((value === undefined) === (multivar === undefined)) return failed('Give either value or multivar');
         const obstacle = await obstacleTo(args);
         if (obstacle) return obstacle;
-        const [git, scope] = [new Git(context, args.repo ?? '/', args), scopeOf(args.global, args.repo)];
+        const [git, scope] = [new Git(context, args.repo || '/', args), scopeOf(args.global, args.repo)];
         const wanted = (multivar ?? [value ?? '']).map((each) => guardedUrl(context, each));
         const present = (await configValues(git, scope, name)).map((each) => guardedUrl(context, each));
         if (equals(present, wanted)) return unchanged(`${name} has this value`);
@@ -58,7 +58,7 @@ export function gitConfigStates(): State[] {
       async plan(args, context) {
         const obstacle = await obstacleTo(args);
         if (obstacle) return obstacle;
-        const [git, scope] = [new Git(context, args.repo ?? '/', args), scopeOf(args.global, args.repo)];
+        const [git, scope] = [new Git(context, args.repo || '/', args), scopeOf(args.global, args.repo)];
         const changes = await matchingConfig(git, scope, `^${args.name.replace(/^\^|\$$/g, '')}$`, args.value_regex);
         if (changes.size === 0) return unchanged(`${args.name} is not set`);
         for (const value of [...changes.values()].flat()) guardedUrl(context, value);

@@ -1,43 +1,46 @@
 import { failed, type Plan, unchanged } from '@muster/states';
-import { type Dict, dict, type InferFields, t } from '@muster/values';
+import { dict, type InferFields, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { valued, when } from '../../host/words.ts';
 import { count, flag, spelledTruth } from '../../parameters.ts';
-import { accessParameters, Git, userParameters } from '../../tools/git/program.ts';
+import { fetchedCommit, fetchInto, matchesRefspec, redirection } from '../../tools/git/fetch.ts';
+import { Git } from '../../tools/git/program.ts';
 import {
   commitOf,
   currentBranch,
   findRevision,
   hasLocalEdits,
-  isRepository,
+  hasRepository,
+  isAncestor,
+  localRefs,
   type Remote,
   type Revision,
   readRemote,
-  refsOf,
   tagsOf,
 } from '../../tools/git/repository.ts';
+import { inspectSubmodules, updateSubmodules } from '../../tools/git/submodules.ts';
 import { publicAddress } from '../../tools/git/transport.ts';
 import { defineState, type State } from '../define.ts';
-import { planClone, refName, stepwise, target, withoutGit } from './cloning.ts';
+import { cloneParameters, planClone, refName, stepwise, withoutGit } from './cloning.ts';
+import { planMirror } from './mirror.ts';
 
 const params = {
-  name: t.text.about("The repository's address."),
-  target,
+  ...cloneParameters,
   rev: refName.default('HEAD').about('A branch, tag or commit of the repository.'),
   branch: refName.optional().about('The local branch to put it on.'),
-  ...userParameters,
-  ...accessParameters,
   remote: refName.default('origin'),
   depth: count.optional(),
   submodules: flag.default(false),
   update_head: flag.default(true).about('With False, an existing checkout is only fetched into.'),
   fetch_tags: flag.default(true),
   sync_tags: flag.default(true).about('Deletes local tags that the repository lacks.'),
+  refspec_branch: refName.default('*').about('The branches to fetch.'),
+  refspec_tag: refName.default('*').about('The tags to fetch.'),
   bare: flag.default(false),
   mirror: flag.default(false),
   force_clone: flag.default(false).about('Empties a target that is no repository.'),
   force_checkout: flag.default(false).about('Discards local edits in order to change branch.'),
-  force_fetch: flag.default(false).about('Follows tags that have moved.'),
+  force_fetch: flag.default(false).about('Follows moved tags at once, and rewritten branches in a bare clone.'),
   force_reset: t
     .custom<boolean | 'remote-changes'>('True, False or remote-changes', (value) =>
       value === 'remote-changes' ? value : spelledTruth(value),
@@ -48,48 +51,23 @@ const params = {
 
 type Args = InferFields<typeof params>;
 
-async function fetchInto(git: Git, args: Args, revision: Revision | undefined): Promise<void> {
-  const tags = args.fetch_tags
-    ? ['refs/tags/*:refs/tags/*']
-    : revision?.tag
-      ? [`refs/tags/${revision.tag}:refs/tags/${revision.tag}`]
-      : [];
-  const refspecs = [`+refs/heads/*:refs/remotes/${args.remote}/*`, ...tags, ...(revision?.ref ? [revision.ref] : [])];
-  // With a depth, a new tip would be cut off from the old one, and look like rewritten history.
-  await git.reach(args.name, [
-    'fetch',
-    '--quiet',
-    '--no-tags',
-    ...when(args.force_fetch, '--force'),
-    args.remote,
-    ...refspecs,
-  ]);
-}
-
-async function fetchedCommit(git: Git, args: Args, { commit }: Revision): Promise<string> {
-  if (!(await commitOf(git, commit)) && commit.length >= 40)
-    await git.reach(args.name, ['fetch', '--quiet', args.remote, commit]);
-  const found = await commitOf(git, commit);
-  if (!found) throw new ExecutionError(`the repository has no commit ${commit}`);
-  return found;
-}
-
-/** The local branch follows the remote one, or nothing if the revision is no branch. */
-async function track(git: Git, { remote }: Args, { branch }: Revision): Promise<void> {
+/** The local branch follows the remote one, or nothing if the revision is no branch. HEAD leaves it as it is. */
+async function track(git: Git, { remote, rev }: Args, { branch }: Revision): Promise<void> {
   const local = await currentBranch(git);
-  if (!local) return;
-  if (!branch) await git.ask('branch', '--unset-upstream');
-  else {
+  if (!local || rev === 'HEAD') return;
+  if (branch) {
     await git.run('config', `branch.${local}.remote`, remote);
     await git.run('config', `branch.${local}.merge`, `refs/heads/${branch}`);
-  }
+  } else if (await git.ask('config', '--get', `branch.${local}.merge`)) await git.run('branch', '--unset-upstream');
 }
 
-async function updateSubmodules(git: Git, args: Args): Promise<void> {
-  if (args.submodules) await git.reach(args.name, ['submodule', 'update', '--init', '--recursive']);
+/** A clone of a repository whose default branch was renamed or never pushed is on a branch that does not exist. */
+async function requireBranch(git: Git, args: Args, { refs }: Remote): Promise<void> {
+  if (args.branch || refs.has('HEAD') || (await commitOf(git, 'HEAD'))) return;
+  throw new ExecutionError(`the repository's default branch does not exist. Give branch, for ${args.rev} to be put on`);
 }
 
-function planFirstClone(git: Git, args: Args, revision: Revision | undefined): Plan {
+function planFirstClone(git: Git, args: Args, remote: Remote, revision: Revision | undefined): Plan {
   const isBare = args.bare || args.mirror;
   const named = revision?.branch ?? revision?.tag;
   const options = [
@@ -101,35 +79,25 @@ function planFirstClone(git: Git, args: Args, revision: Revision | undefined): P
   return planClone(git, args, options, async (changes) => {
     if (!revision) return;
     if (!isBare) {
-      if (revision.ref || (revision.tag && !args.fetch_tags)) await fetchInto(git, args, revision);
+      await requireBranch(git, args, remote);
+      if (revision.ref || (revision.tag && !args.fetch_tags))
+        await fetchInto(git, { ...args, fetch_tags: false }, remote, revision);
       const commit = await fetchedCommit(git, args, revision);
       await (args.branch
         ? git.run('checkout', '--quiet', '-B', args.branch, commit)
         : git.run('reset', '--quiet', '--hard', commit));
       await track(git, args, revision);
-      await updateSubmodules(git, args);
     }
     changes.set('revision', dict({ old: null, new: (await commitOf(git, 'HEAD')) ?? null }));
-  });
-}
-
-async function planMirror(git: Git, args: Args, { refs }: Remote): Promise<Plan> {
-  const local = refsOf((await git.ask('show-ref')) ?? '');
-  const kept = args.mirror ? /^refs\/.*[^}]$/ : /^refs\/(heads|tags)\/.*[^}]$/;
-  const stale = [...refs].filter(([name, hash]) => kept.test(name) && local.get(name) !== hash).map(([name]) => name);
-  if (stale.length === 0) return unchanged(`${git.cwd} is up to date`);
-  const expected = dict({ revision: { old: (await commitOf(git, 'HEAD')) ?? null, new: refs.get('HEAD') ?? null } });
-  return stepwise(`Would fetch ${stale.length} refs`, expected, `Fetched ${stale.length} refs`, async (changes) => {
-    const refspecs = args.mirror ? ['+refs/*:refs/*'] : ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
-    await git.reach(args.name, ['fetch', '--quiet', '--prune', publicAddress(args.name), ...refspecs]);
-    changes.set('revision', expected.get('revision') ?? null);
+    if (args.submodules && !isBare) await updateSubmodules(git, args.name, false);
   });
 }
 
 async function tagChanges(git: Git, args: Args, { refs }: Remote): Promise<{ added: string[]; deleted: string[] }> {
-  const [local, remote] = [tagsOf(refsOf((await git.ask('show-ref', '--tags')) ?? '')), tagsOf(refs)];
+  const [local, remote] = [tagsOf(await localRefs(git)), tagsOf(refs)];
   // A shallow clone has no use for the history that older tags would bring.
-  const wanted = args.fetch_tags && !args.depth ? [...remote] : [];
+  const wanted =
+    args.fetch_tags && !args.depth ? [...remote].filter(([name]) => matchesRefspec(args.refspec_tag, name)) : [];
   return {
     added: wanted
       .filter(([name, hash]) => (args.force_fetch ? local.get(name) !== hash : !local.has(name)))
@@ -138,20 +106,16 @@ async function tagChanges(git: Git, args: Args, { refs }: Remote): Promise<{ add
   };
 }
 
-async function isAncestor(git: Git, older: string | undefined, newer: string): Promise<boolean> {
-  return older === undefined || (await git.ask('merge-base', '--is-ancestor', older, newer)) !== undefined;
-}
-
 async function planUpdate(git: Git, args: Args, remote: Remote, revision: Revision): Promise<Plan> {
-  const address = publicAddress(args.name);
-  const isDirty = await hasLocalEdits(git);
+  await requireBranch(git, args, remote);
+  const submodules = args.submodules && args.update_head ? await inspectSubmodules(git) : undefined;
+  const isDirty = submodules?.hasEdits || (await hasLocalEdits(git));
   const [head, onBranch, known] = [
     await commitOf(git, 'HEAD'),
     await currentBranch(git),
     await commitOf(git, revision.commit),
   ];
-  const stored = await git.ask('config', '--get', `remote.${args.remote}.url`);
-  const isRedirected = stored === undefined || publicAddress(stored) !== address;
+  const redirect = await redirection(git, args);
   const switchesTo = args.update_head && args.branch !== onBranch ? args.branch : undefined;
   const base = switchesTo ? await commitOf(git, `refs/heads/${switchesTo}`) : head;
   const moves = args.update_head && (known === undefined || head !== known);
@@ -171,39 +135,38 @@ async function planUpdate(git: Git, args: Args, remote: Remote, revision: Revisi
   if (rewinds && !args.force_reset) return failed(refuseRewind());
 
   const expected = dict({
-    new: isRedirected ? `${address} => ${args.remote}` : undefined,
+    new: redirect && `${publicAddress(args.name)} => ${args.remote}`,
     new_tags: tags.added.length > 0 ? tags.added : undefined,
     deleted_tags: tags.deleted.length > 0 ? tags.deleted : undefined,
     'forced update': rewinds || (discards && !moves) || undefined,
     revision: moves ? { old: head ?? null, new: known ?? revision.commit } : undefined,
     'local branch': switchesTo && !moves ? { old: onBranch ?? null, new: switchesTo } : undefined,
+    submodules: submodules?.stale.length ? submodules.stale : undefined,
   });
   if (expected.size === 0 && known)
     return unchanged(`${git.cwd} is up to date${isDirty ? ', and has local edits' : ''}`);
-  return stepwise(`Would update ${git.cwd}`, expected, `Updated ${git.cwd}`, async (changes: Dict) => {
-    const did = (...keys: string[]): void => {
-      for (const [key, value] of expected) if (keys.includes(String(key))) changes.set(key, value);
-    };
-    if (isRedirected) await git.run('remote', stored === undefined ? 'add' : 'set-url', args.remote, address);
+  return stepwise(`Would update ${git.cwd}`, expected, `Updated ${git.cwd}`, async (changes, did) => {
+    await redirect?.();
     did('new');
     if (tags.deleted.length > 0) await git.run('tag', '--delete', '--', ...tags.deleted);
     did('deleted_tags');
     if (moves || !known || switchesTo || tags.added.length > 0)
-      await fetchInto(git, { ...args, fetch_tags: tags.added.length > 0 }, revision);
+      await fetchInto(git, { ...args, fetch_tags: args.fetch_tags && !args.depth }, remote, revision);
     did('new_tags');
-    if (!moves && !switchesTo && !discards) return;
-
-    const commit = await fetchedCommit(git, args, revision);
-    const isForward = await isAncestor(git, base, commit);
-    if (!isForward && !args.force_reset) throw new ExecutionError(refuseRewind());
-    if (switchesTo) await git.run('checkout', '--quiet', ...when(discards, '--force'), '-B', switchesTo, commit);
-    else if (isForward && !args.force_reset) await git.run('merge', '--quiet', '--ff-only', commit);
-    else await git.run('reset', '--quiet', '--hard', commit);
-    did('forced update', 'local branch');
-    if (!isForward) changes.set('forced update', true);
-    if (head !== commit) changes.set('revision', dict({ old: head ?? null, new: commit }));
-    await track(git, args, revision);
-    await updateSubmodules(git, args);
+    if (moves || switchesTo || discards) {
+      const commit = await fetchedCommit(git, args, revision);
+      const isForward = await isAncestor(git, base, commit);
+      if (!isForward && !args.force_reset) throw new ExecutionError(refuseRewind());
+      if (switchesTo) await git.run('checkout', '--quiet', ...when(discards, '--force'), '-B', switchesTo, commit);
+      else if (isForward && !args.force_reset) await git.run('merge', '--quiet', '--ff-only', commit);
+      else await git.run('reset', '--quiet', '--hard', commit);
+      did('forced update', 'local branch');
+      if (!isForward) changes.set('forced update', true);
+      if (head !== commit) changes.set('revision', dict({ old: head ?? null, new: commit }));
+      await track(git, args, revision);
+    }
+    if (submodules) await updateSubmodules(git, args.name, discards);
+    did('submodules');
   });
 }
 
@@ -217,12 +180,18 @@ export function gitLatest(): State {
       if (obstacle) return obstacle;
       const git = new Git(context, args.target, { ...args, saltenv: context.saltenv });
       const isBare = args.bare || args.mirror;
-      const exists = isRepository(args.target, isBare);
+      if (isBare && args.rev !== 'HEAD') return failed('A bare clone has nothing checked out, so it takes no rev');
+      const exists = await hasRepository(git, isBare);
       const remote = await readRemote(git, args.name);
       const revision = findRevision(remote, args.rev);
-      if (!exists) return planFirstClone(git, args, revision);
+      if (!revision && !isBare && remote.refs.size > 0)
+        return failed("The repository's default branch does not exist. Give rev and branch.");
+      if (!exists) return planFirstClone(git, args, remote, revision);
       if (isBare) return planMirror(git, args, remote);
-      return revision ? planUpdate(git, args, remote, revision) : unchanged('The repository has no commits');
+      if (revision) return planUpdate(git, args, remote, revision);
+      return (await commitOf(git, 'HEAD'))
+        ? failed(`The repository has no commits, but ${args.target} has`)
+        : unchanged('The repository has no commits');
     },
   });
 }

@@ -2,11 +2,11 @@ import { ExecutionError } from '../../errors.ts';
 import { complaintOf, operand } from '../../host/tool.ts';
 import type { Git } from './program.ts';
 
-export type Scope = '--global' | '--local' | undefined;
+export type Scope = '--global' | '--local' | `--file=${string}` | undefined;
 
 const NOT_SET = 1;
 
-export function scopeOf(isGlobal: boolean, repository: string | undefined): Scope {
+export function scopeOf(isGlobal: boolean, repository: string | undefined): '--global' | '--local' {
   if (!isGlobal && !repository) throw new ExecutionError('give a repository, or global=True');
   return isGlobal ? '--global' : '--local';
 }
@@ -40,6 +40,7 @@ export async function matchingConfig(
 }
 
 export async function setConfig(git: Git, scope: Scope, key: string, values: readonly string[]): Promise<void> {
+  if (values.length === 0 && (await configValues(git, scope, key)).length > 0) await unsetConfig(git, scope, key);
   for (const [position, value] of values.entries()) {
     await git.run('config', scope ?? '--local', position === 0 ? '--replace-all' : '--add', operand(key, 'key'), value);
   }

@@ -1,14 +1,19 @@
-import { type InferFields, t } from '@muster/values';
+import { decodeAs, encodingName, type InferFields, t } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { readSource } from '../../functions/sources.ts';
+import type { Environment } from '../../host/launch.ts';
 import { withScratch } from '../../host/scratch.ts';
 import { complaintOf, type ToolResult, tryTool } from '../../host/tool.ts';
 import { describeToolRoute, guardedUrl, proxyPolicy } from '../../net/proxy.ts';
-import { oneOrMore, proxyArgument, unused } from '../../parameters.ts';
+import { oneOrMore, proxyArgument, unlessBlank, windowsOnly } from '../../parameters.ts';
 import { httpVariables, isHttp, publicAddress, sshVariables } from './transport.ts';
 
-export const userParameters = { user: t.text.optional(), password: unused.secret(), output_encoding: unused };
+export const userParameters = {
+  user: t.text.optional(),
+  password: windowsOnly.secret(),
+  output_encoding: unlessBlank(encodingName).about("The encoding of git's output, if that is not UTF-8."),
+};
 
 export const accessParameters = {
   identity: oneOrMore.default([]).about('Private SSH keys, on the minion or as salt:// sources.'),
@@ -20,6 +25,22 @@ export const accessParameters = {
 export type Access = Partial<InferFields<typeof accessParameters>> & {
   readonly user?: string | undefined;
   readonly saltenv?: string | undefined;
+  readonly output_encoding?: string | undefined;
+  /** Options that go before git's command. */
+  readonly git_opts?: readonly string[];
+};
+
+const ENVIRONMENT: Environment = {
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_EDITOR: ':',
+  // Without optional locks, looking at a work tree does not rewrite its index.
+  GIT_OPTIONAL_LOCKS: '0',
+  // A hook of another repository that runs salt-call has these set, and git would work on that repository.
+  GIT_DIR: undefined,
+  GIT_WORK_TREE: undefined,
+  GIT_INDEX_FILE: undefined,
+  GIT_OBJECT_DIRECTORY: undefined,
+  GIT_QUARANTINE_PATH: undefined,
 };
 
 /** git in one folder, as one user. */
@@ -35,32 +56,39 @@ export class Git {
   }
 
   try(args: readonly string[], env: Record<string, string> = {}): Promise<ToolResult> {
-    const { user, proxy } = this.access;
-    // Without optional locks, looking at a work tree does not rewrite its index.
-    const always = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
-    return tryTool(this.runtime, ['git', ...args], { cwd: this.cwd, user, proxy, env: { ...always, ...env } });
+    const { user, proxy, git_opts = [], output_encoding: encoding } = this.access;
+    const decode = encoding ? (output: Buffer) => decodeAs(output, encoding, 'replace') : undefined;
+    const options = { cwd: this.cwd, user: user || undefined, proxy, decode, env: { ...ENVIRONMENT, ...env } };
+    return tryTool(this.runtime, ['git', ...git_opts, ...args], options);
+  }
+
+  /** For a command that must succeed. One that talks to another repository names its `address`. */
+  async succeed(args: readonly string[], address?: string): Promise<ToolResult> {
+    const result = await (address === undefined
+      ? this.try(args)
+      : this.#withIdentities((env) =>
+          this.try(args, { ...env, ...this.#httpVariables(guardedUrl(this.runtime, address)) }),
+        ));
+    if (result.retcode === 0) return result;
+    const route = address && isHttp(address) ? ` ${await this.#route(address)}` : '';
+    const place = address ? ` of ${publicAddress(address)}${route}` : '';
+    throw new ExecutionError(`git ${args[0]}${place} failed: ${complaintOf(result)}`);
   }
 
   async run(...args: string[]): Promise<string> {
-    const result = await this.try(args);
-    if (result.retcode !== 0) throw new ExecutionError(`git ${args[0]} failed: ${complaintOf(result)}`);
-    return result.stdout.trimEnd();
+    return (await this.succeed(args)).stdout.trimEnd();
   }
 
-  /** For a question to which git answers no by failing. */
-  async ask(...args: string[]): Promise<string | undefined> {
-    const { retcode, stdout } = await this.try(args);
-    return retcode === 0 ? stdout.trimEnd() : undefined;
-  }
-
-  /** For a command that talks to the repository at `address`. */
   async reach(address: string, args: readonly string[]): Promise<string> {
-    const result = await this.#withIdentities((env) =>
-      this.try(args, { ...env, ...this.#httpVariables(guardedUrl(this.runtime, address)) }),
-    );
+    return (await this.succeed(args, address)).stdout.trimEnd();
+  }
+
+  /** For a question to which git answers no with status 1. Any other failure, such as a refusal, is no answer. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const result = await this.try(args);
     if (result.retcode === 0) return result.stdout.trimEnd();
-    const route = isHttp(address) ? ` ${await this.#route(address)}` : '';
-    throw new ExecutionError(`git ${args[0]} of ${publicAddress(address)}${route} failed: ${complaintOf(result)}`);
+    if (result.retcode === 1) return undefined;
+    throw new ExecutionError(`git ${args[0]} failed: ${complaintOf(result)}`);
   }
 
   async #route(address: string): Promise<string> {
@@ -81,9 +109,10 @@ export class Git {
   }
 
   #withIdentities(work: (env: Record<string, string>) => Promise<ToolResult>): Promise<ToolResult> {
-    const { identity = [], user, saltenv } = this.access;
+    const { user, saltenv } = this.access;
+    const identity = this.access.identity?.filter(Boolean) ?? [];
     if (identity.length === 0) return work({});
-    return withScratch(user ?? this.runtime.runas, async (write) => {
+    return withScratch(user || this.runtime.runas, async (write) => {
       const files: string[] = [];
       for (const [position, source] of identity.entries()) {
         const key = source.startsWith('salt://') ? await readSource(this.runtime, source, saltenv) : null;

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { removeTree } from '@muster/protocol';
 import { ExecutionError } from '../../errors.ts';
 import { operand } from '../../host/tool.ts';
+import { valued, when } from '../../host/words.ts';
 import type { Git } from './program.ts';
 import { publicAddress } from './transport.ts';
 
@@ -14,6 +15,10 @@ export interface Remote {
 
 export function refsOf(listing: string): Map<string, string> {
   return new Map([...listing.matchAll(/^([0-9a-f]{40,})\s+(\S+)$/gm)].map(([, hash = '', name = '']) => [name, hash]));
+}
+
+export async function localRefs(git: Git): Promise<Map<string, string>> {
+  return refsOf(await git.run('for-each-ref', '--format=%(objectname) %(refname)'));
 }
 
 export async function readRemote(git: Git, address: string): Promise<Remote> {
@@ -53,15 +58,43 @@ export function commitOf(git: Git, rev: string): Promise<string | undefined> {
 }
 
 export function currentBranch(git: Git): Promise<string | undefined> {
-  return git.ask('symbolic-ref', '--quiet', '--short', 'HEAD');
+  // --short would say heads/x where a tag has the branch's name.
+  return git.ask('symbolic-ref', '--quiet', 'HEAD').then((ref) => ref?.replace(/^refs\/heads\//, ''));
 }
 
+export async function isAncestor(git: Git, older: string | undefined, newer: string): Promise<boolean> {
+  return older === undefined || (await git.ask('merge-base', '--is-ancestor', older, newer)) !== undefined;
+}
+
+/** Those of submodules do not count. */
 export async function hasLocalEdits(git: Git): Promise<boolean> {
-  return (await git.run('status', '--porcelain', '--untracked-files=no', '--ignore-submodules=untracked')) !== '';
+  return (await git.run('status', '--porcelain', '--untracked-files=no', '--ignore-submodules=all')) !== '';
 }
 
-export function isRepository(path: string, isBare: boolean): boolean {
-  return existsSync(join(path, isBare ? 'refs' : '.git'));
+/** Whether git's folder holds a repository. One that git refuses or cannot read is an error. */
+export async function hasRepository(git: Git, isBare = false): Promise<boolean> {
+  if (!existsSync(join(git.cwd, isBare ? 'refs' : '.git'))) return false;
+  // git passes over a damaged repository, and would work on one in a folder above.
+  const found = await git.run('rev-parse', isBare ? '--absolute-git-dir' : '--show-toplevel');
+  if (found !== realpathSync(git.cwd)) throw new ExecutionError(`git takes ${git.cwd} for a part of ${found}`);
+  return true;
+}
+
+export interface Initialization {
+  readonly bare: boolean;
+  readonly template: string | undefined;
+  readonly separate_git_dir: string | undefined;
+  readonly shared: string | undefined;
+}
+
+export function initOptions({ bare, template, separate_git_dir, shared }: Initialization): string[] {
+  return [
+    ...when(bare, '--bare'),
+    ...valued('--template', template),
+    ...valued('--separate-git-dir', separate_git_dir || undefined),
+    // YAML reads the mode 0660 as 660.
+    ...when(Boolean(shared), `--shared=${shared?.toLowerCase().replace(/^[0-7]{3}$/, '0$&')}`),
+  ];
 }
 
 export function isOccupied(path: string): boolean {

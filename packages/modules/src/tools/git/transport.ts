@@ -29,8 +29,8 @@ export function httpVariables(runtime: ProxyRuntime, address: string, access: Ht
   if (isHttp(address)) {
     const url = new URL(address);
     if (policy) settings.push(`http.${url.origin}.proxy=${proxyFor(runtime, url, access.proxy).proxy?.href ?? ''}`);
-    const user = access.user ?? safelyDecoded(url.username);
-    const password = access.password ?? safelyDecoded(url.password);
+    const user = access.user || safelyDecoded(url.username);
+    const password = access.password || safelyDecoded(url.password);
     if (user || password) {
       // Unlike a header, a helper is not used for the host that a redirect leads to. The empty one turns off the
       // machine's own helpers, which might store the password.

@@ -14,6 +14,10 @@ import { tryPip } from './program.ts';
 export interface PipResult extends ToolResult {
   /** Why an index could not be read. pip may still end with status 0, and call what is installed the newest. */
   readonly unreachable: string | undefined;
+  /** It has every message, however quiet pip was told to be. */
+  readonly log: string;
+  /** What `--report` wrote, after a dry run. */
+  readonly report: string | undefined;
 }
 
 /** Copies a requirements file from the file server, with those that it includes by relative paths. */
@@ -65,7 +69,7 @@ function optionWords(runtime: MinionRuntime, options: PipInstall): string[] {
   return [
     // An empty one overrides pip.conf, and leaves the choice to the variables that the policy sets.
     ...when(proxyPolicy(runtime, options.proxy) !== undefined, '--proxy='),
-    ...valued('--timeout', options.timeout),
+    ...valued('--timeout', options.timeout || undefined),
     ...each(
       '--find-links',
       options.find_links.filter((link) => !isRemote(link)),
@@ -83,7 +87,7 @@ function optionWords(runtime: MinionRuntime, options: PipInstall): string[] {
     ...valued('--src', options.source),
     ...valued('--exists-action', options.exists_action),
     ...when(options.no_cache_dir, '--no-cache-dir'),
-    ...valued('--cache-dir', options.cache_dir),
+    ...valued('--cache-dir', options.download_cache ?? options.cache_dir),
     ...each('--global-option', options.global_options),
     ...each('--install-option', options.install_options),
     ...each('--editable', options.editable),
@@ -110,6 +114,7 @@ export function pipInstall(
 ): Promise<PipResult> {
   return withScratch(options.user ?? runtime.runas, async (write) => {
     const log = write('log', '');
+    const report = extra.includes('--dry-run') ? write('report.json', '') : undefined;
     const files: string[] = [];
     for (const source of options.requirements)
       files.push(await fetchRequirements(runtime, source, options.saltenv, write));
@@ -117,14 +122,15 @@ export function pipInstall(
     const secret = packages.filter(isSecret).map((spec) => guardedUrl(runtime, operand(spec, 'package')));
     if (secret.length > 0) files.push(write('packages.txt', secret.join('\n')));
     const args = [
-      ...['install', '--log', log, ...optionWords(runtime, options), ...extra],
+      ...['install', '--log', log, ...optionWords(runtime, options), ...extra, ...valued('--report', report)],
       ...files.flatMap((file) => ['--requirement', file]),
       ...packages.filter((spec) => !isSecret(spec)).map((spec) => operand(spec, 'package')),
     ];
     const result = await tryPip(runtime, options, args, indexVariables(runtime, options));
     const logged = readFileSync(log, 'utf8');
     if (options.log) await appendFile(options.log, logged);
-    return { ...result, unreachable: unreachableIndex(runtime, logged, options.proxy) };
+    const unreachable = unreachableIndex(runtime, logged, options.proxy);
+    return { ...result, unreachable, log: logged, report: report && readFileSync(report, 'utf8') };
   });
 }
 
@@ -136,7 +142,7 @@ export function pipFailure(result: PipResult): ExecutionError {
 export async function availableVersions(runtime: MinionRuntime, options: PipInstall, name: string): Promise<string[]> {
   const asking = { ...options, requirements: [], editable: [], log: undefined };
   const result = await pipInstall(runtime, asking, [`${name}==99999!0`], ['--no-deps', '--retries=1']);
-  const listed = /\(from versions: (.*)\)/.exec(result.stderr)?.[1];
+  const listed = /\(from versions: (.*)\)/.exec(result.log)?.[1];
   if (result.unreachable || listed === undefined) throw pipFailure(result);
   return listed.split(', ').filter((version) => version !== '' && version !== 'none');
 }

@@ -1,6 +1,25 @@
-import { bindArguments, type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
+import { bindArguments, type InferFields, isDict, isList, isTruthy, Schema, str, t, type Value } from '@muster/values';
+import { blankable, optionalText } from '../../files/parameters.ts';
 import { settings } from '../../functions/cmd/parameters.ts';
-import { flag, oneOrMore, proxyArgument, seconds, textList, unused } from '../../parameters.ts';
+import { flag, moot, oneOrMore, proxyArgument, seconds, textList, unsupported } from '../../parameters.ts';
+
+/** Templates write '' or False for an empty list. */
+function listed(schema: Schema<string[]>): Schema<string[]> {
+  const convert = (value: Value): string[] => (isTruthy(value) ? schema.read(value).filter(Boolean) : []);
+  return new Schema({ ...schema.traits, convert }).default([]);
+}
+
+/** A comma before a comparison continues a specifier, and so does a semicolon. */
+export const requirementList: Schema<string[]> = listed(
+  t.custom('requirements, as a list or separated by commas', (value) =>
+    (isList(value) ? value : str(value).split(/,(?!\s*[<>=!~])/)).map((item) =>
+      (isDict(item) ? [...item].flat().map(str).join(' ') : str(item)).replace(/;(?=\s*[<>=!~])/g, ',').trim(),
+    ),
+  ),
+);
+
+const goneFlag = unsupported(false, 'pip no longer has this option.');
+export const goneOption: Schema<Value> = unsupported(null, 'pip no longer has this option.');
 
 function wordsOf(value: Value): string[] {
   if (isList(value)) return value.flatMap(wordsOf);
@@ -9,43 +28,79 @@ function wordsOf(value: Value): string[] {
 
 /** Which pip to run, and how. */
 export const placeParameters = {
-  bin_env: t.text.optional().about("A virtual environment, or a pip or python program. By default, python3's pip."),
-  user: t.text.optional(),
-  cwd: t.text.optional(),
+  bin_env: optionalText.about("A virtual environment, or a pip or python program. By default, python3's pip."),
+  user: optionalText,
+  cwd: optionalText,
+  use_vt: moot('It changes only what Salt logs.'),
   env_vars: settings.env,
-  use_vt: unused,
 };
 
+/** In the order of Salt's `pip.install`. */
 export const installParameters = {
-  requirements: textList.default([]).about('Requirements files, on the minion or as salt:// sources.'),
-  ...placeParameters,
-  editable: textList.default([]),
+  requirements: listed(textList).about('Requirements files, on the minion or as salt:// sources.'),
+  bin_env: placeParameters.bin_env,
+  use_wheel: goneFlag,
+  no_use_wheel: goneFlag,
+  log: optionalText,
   proxy: proxyArgument,
-  timeout: seconds.optional(),
-  index_url: t.text.optional(),
-  extra_index_url: oneOrMore.default([]),
-  find_links: textList.default([]),
+  timeout: blankable(seconds),
+  editable: listed(textList),
+  find_links: listed(textList),
+  index_url: optionalText,
+  extra_index_url: listed(oneOrMore),
   no_index: flag.default(false),
-  trusted_host: textList.default([]),
-  cert: t.text.optional(),
+  mirrors: goneOption,
+  build: goneOption,
+  target: optionalText,
+  download: goneOption,
+  download_cache: optionalText.about('An older name for cache_dir.'),
+  source: optionalText,
   upgrade: flag.default(false),
   force_reinstall: flag.default(false),
   ignore_installed: flag.default(false),
-  pre_releases: flag.default(false),
+  exists_action: blankable(t.oneOf(['s', 'i', 'w', 'b', 'a'])),
   no_deps: flag.default(false),
-  no_binary: textList.default([]),
-  target: t.text.optional(),
-  source: t.text.optional(),
-  exists_action: t.oneOf(['s', 'i', 'w', 'b', 'a']).optional(),
-  no_cache_dir: flag.default(false),
-  cache_dir: t.text.optional(),
-  log: t.text.optional(),
-  global_options: oneOrMore.default([]),
-  install_options: oneOrMore.default([]),
-  extra_args: t.custom('a list of options', wordsOf).default([]),
+  no_install: goneFlag,
+  no_download: goneFlag,
+  global_options: listed(oneOrMore),
+  install_options: listed(oneOrMore),
+  user: placeParameters.user,
+  cwd: placeParameters.cwd,
+  pre_releases: flag.default(false),
+  cert: optionalText,
+  allow_all_external: goneFlag,
+  allow_external: goneOption,
+  allow_unverified: goneOption,
+  process_dependency_links: goneFlag,
   saltenv: t.text.optional(),
+  env_vars: placeParameters.env_vars,
+  use_vt: placeParameters.use_vt,
+  trusted_host: listed(textList),
+  no_cache_dir: flag.default(false),
+  extra_args: listed(t.custom('a list of options', wordsOf)),
+  cache_dir: optionalText,
+  no_binary: listed(textList),
+  disable_version_check: moot('pip never looks for a newer pip.'),
 };
 
+const { requirements, bin_env, log, proxy, timeout, user, cwd, saltenv, use_vt, extra_args, env_vars } =
+  installParameters;
+
+export const uninstallParameters = {
+  requirements,
+  bin_env,
+  log,
+  proxy,
+  timeout,
+  user,
+  cwd,
+  saltenv,
+  use_vt,
+  extra_args,
+  env_vars,
+};
+
+export type PipUninstall = InferFields<typeof uninstallParameters>;
 export type PipPlace = Partial<InferFields<typeof placeParameters>> & { readonly proxy?: string | undefined };
 export type PipInstall = InferFields<typeof installParameters>;
 

@@ -1,4 +1,6 @@
 import type { MinionRuntime } from '../../context.ts';
+import { ExecutionError } from '../../errors.ts';
+import { forgetObservations } from '../../observations.ts';
 import { availableVersions, pipFailure, pipInstall } from './install.ts';
 import type { PipInstall } from './parameters.ts';
 import { canonicalName, distributions } from './program.ts';
@@ -12,9 +14,10 @@ export interface Requirement {
 }
 
 export function readRequirement(text: string): Requirement {
-  const [, name, specifier] =
-    /^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[\w\s,.-]*\])?\s*((?:[<>=!~]=?=?[\w\s.*+!-]+,?\s*)*)$/.exec(text) ?? [];
-  if (name && !/\.(whl|zip|tar\.\w+|tgz)$/.test(name)) return { text, name, specifier: specifier?.replace(/\s/g, '') };
+  const [, name, extras, specifier] =
+    /^\s*([A-Za-z0-9][\w.-]*)\s*(\[[\w\s,.-]*\])?\s*((?:[<>=!~]=?=?[\w\s.*+!-]+,?\s*)*)$/.exec(text) ?? [];
+  if (name && !/\.(whl|zip|tar\.\w+|tgz)$/.test(name))
+    return { text, name, specifier: extras ? undefined : specifier?.replace(/\s/g, '') };
   const egg = /[#&]egg=([\w.-]+)/.exec(text)?.[1];
   return {
     text,
@@ -23,7 +26,7 @@ export function readRequirement(text: string): Requirement {
   };
 }
 
-async function isSatisfied(
+export async function isSatisfied(
   runtime: MinionRuntime,
   options: PipInstall,
   name: string,
@@ -56,9 +59,9 @@ async function wouldInstall(
     ...(isOffline ? ['--no-index'] : ['--retries=1']),
   ]);
   // Before 22.2 pip has no dry run.
-  if (result.retcode !== 0 && (isOffline || /no such option: --dry-run/.test(result.stderr))) return true;
+  if (result.retcode !== 0 && (isOffline || /no such option: --(dry-run|report)/.test(result.stderr))) return true;
   if (result.retcode !== 0 || (result.unreachable && !isOffline)) throw pipFailure(result);
-  return /^Would install /m.test(result.stdout);
+  return (JSON.parse(result.report ?? '') as { install: unknown[] }).install.length > 0;
 }
 
 export interface PipWork {
@@ -94,24 +97,47 @@ export async function pipWork(
   return { packages: [...missing, ...unsure], isNeeded };
 }
 
-/** Gives the canonical names of what was installed. */
+/** pip would leave the old files in the target, and still report the new version. */
+async function refuseReplacingInTarget(runtime: MinionRuntime, options: PipInstall, work: PipWork): Promise<void> {
+  if (!options.target || options.upgrade) return;
+  const present = await distributions(runtime, options, options.target);
+  for (const { name, specifier } of work.packages) {
+    if (
+      name &&
+      specifier &&
+      present.has(canonicalName(name)) &&
+      !(await isSatisfied(runtime, options, name, specifier))
+    )
+      throw new ExecutionError(`${options.target} has another version of ${name}, which only upgrade: True replaces`);
+  }
+}
+
+/** Gives the versions of what was installed, by canonical name. */
 export async function doPipWork(
   runtime: MinionRuntime,
   options: PipInstall,
-  { packages }: PipWork,
+  work: PipWork,
 ): Promise<Map<string, string>> {
+  await refuseReplacingInTarget(runtime, options, work);
+  const before = await distributions(runtime, options, options.target);
   const result = await pipInstall(
     runtime,
     options,
-    packages.map(({ text }) => text),
+    work.packages.map(({ text }) => text),
   );
-  const installed = /^Successfully installed (.*)$/m.exec(result.stdout)?.[1]?.split(' ') ?? [];
-  if (result.retcode !== 0 || (result.unreachable && options.upgrade && installed.length === 0))
-    throw pipFailure(result);
-  return new Map(
-    installed.map((each) => [
-      canonicalName(each.slice(0, each.lastIndexOf('-'))),
-      each.slice(each.lastIndexOf('-') + 1),
-    ]),
-  );
+  if (result.retcode !== 0) throw pipFailure(result);
+  forgetObservations(runtime);
+  const after = await distributions(runtime, options, options.target);
+  const installed = new Map<string, string>();
+  for (const [name, { version }] of after) if (before.get(name)?.version !== version) installed.set(name, version);
+  // No listing shows that a version was installed again, or under another prefix. The lines of a build's own pip are indented.
+  const logged = [...result.log.matchAll(/^(?:\d\S+ )?Successfully installed (.*)$/gm)].at(-1)?.[1] ?? '';
+  for (const [, name = '', version = ''] of logged.matchAll(/(\S+)-(\S+)/g))
+    installed.set(canonicalName(name), version);
+  if (result.unreachable && options.upgrade && installed.size === 0) throw pipFailure(result);
+  for (const { name, specifier } of work.packages) {
+    if (name && specifier !== undefined && !installed.has(canonicalName(name)) && !after.has(canonicalName(name)))
+      throw new ExecutionError(`pip ended without an error, but ${name} is not installed`);
+  }
+  return installed;
 }

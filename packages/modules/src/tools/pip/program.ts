@@ -6,6 +6,19 @@ import { complaintOf, hasTool, type ToolResult, tryTool } from '../../host/tool.
 import { observed } from '../../observations.ts';
 import type { PipPlace } from './parameters.ts';
 
+/** Variables outrank pip.conf. */
+const ALWAYS = { PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_NO_INPUT: '1', PIP_QUIET: '0', PIP_DRY_RUN: '0' };
+
+/** Settings such as `user`, `exclude` and `outdated` would hide packages from a listing, and `verbose` would add to it. */
+const UNFILTERED = {
+  PIP_CONFIG_FILE: '/dev/null',
+  ...Object.fromEntries(
+    'VERBOSE USER LOCAL EDITABLE EXCLUDE EXCLUDE_EDITABLE NOT_REQUIRED OUTDATED UPTODATE REQUIREMENT'
+      .split(' ')
+      .map((name) => [`PIP_${name}`, '']),
+  ),
+};
+
 /** The words that start pip. Nothing if there is none. */
 export function pipCommand({ bin_env }: PipPlace): string[] | undefined {
   if (!bin_env) {
@@ -35,19 +48,19 @@ export async function tryPip(
   const command = pipCommand(place);
   if (!command) throw new NoPipError(place);
   const { user, cwd, proxy } = place;
-  const quiet = { PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_NO_INPUT: '1' };
   const result = await tryTool(runtime, [...command, ...args], {
     user,
     cwd,
     proxy,
-    env: { ...quiet, ...place.env_vars, ...env },
+    env: { ...place.env_vars, ...ALWAYS, ...env },
   });
   if (result.retcode !== 0 && /No module named pip$/m.test(result.stderr)) throw new NoPipError(place);
   return result;
 }
 
-export async function runPip(runtime: MinionRuntime, place: PipPlace, args: readonly string[]): Promise<string> {
-  const result = await tryPip(runtime, place, args);
+/** For a question about what is installed. */
+export async function askPip(runtime: MinionRuntime, place: PipPlace, args: readonly string[]): Promise<string> {
+  const result = await tryPip(runtime, place, args, UNFILTERED);
   if (result.retcode !== 0) throw new ExecutionError(`pip ${args[0]} failed: ${complaintOf(result)}`);
   return result.stdout;
 }
@@ -60,7 +73,6 @@ export function canonicalName(name: string): string {
 export interface Distribution {
   readonly name: string;
   readonly version: string;
-  readonly latest_version?: string;
 }
 
 /** By canonical name. */
@@ -69,12 +81,16 @@ export function distributions(
   place: PipPlace,
   target?: string,
 ): Promise<Map<string, Distribution>> {
-  return observed(runtime, JSON.stringify(['pip', place.bin_env, place.user, place.env_vars, target]), async () => {
-    const listing = await runPip(runtime, place, ['list', '--format=json', ...(target ? ['--path', target] : [])]);
-    return new Map((JSON.parse(listing) as Distribution[]).map((each) => [canonicalName(each.name), each]));
-  });
+  return observed(
+    runtime,
+    JSON.stringify(['pip', place.bin_env, place.user, place.cwd, place.env_vars, target]),
+    async () => {
+      const listing = await askPip(runtime, place, ['list', '--format=json', ...(target ? ['--path', target] : [])]);
+      return new Map((JSON.parse(listing) as Distribution[]).map((each) => [canonicalName(each.name), each]));
+    },
+  );
 }
 
 export async function freeze(runtime: MinionRuntime, place: PipPlace): Promise<string[]> {
-  return (await runPip(runtime, place, ['freeze', '--all'])).split('\n').filter(Boolean);
+  return (await askPip(runtime, place, ['freeze', '--all'])).split('\n').filter(Boolean);
 }

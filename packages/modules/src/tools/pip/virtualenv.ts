@@ -1,43 +1,74 @@
-import { basename } from 'node:path';
-import { type InferFields, t } from '@muster/values';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { removeTree } from '@muster/protocol';
+import type { InferFields } from '@muster/values';
 import type { MinionRuntime } from '../../context.ts';
-import { hasTool, operand } from '../../host/tool.ts';
+import { ExecutionError } from '../../errors.ts';
+import { optionalText } from '../../files/parameters.ts';
+import { hasTool, operand, type ToolOptions, type ToolResult, tryTool } from '../../host/tool.ts';
 import { valued, when } from '../../host/words.ts';
-import { flag, textList, unused } from '../../parameters.ts';
+import { moot, strictFlag, textList } from '../../parameters.ts';
+
+const bootstrapping = moot('Every environment gets its pip from the program that makes it.');
 
 export const creationParameters = {
-  venv_bin: t.text.optional().about("virtualenv, or venv for Python's own. By default, the first that is installed."),
-  system_site_packages: flag.default(false),
-  distribute: unused,
-  clear: flag.default(false).about('Makes the environment anew, every time.'),
-  python: t.text.optional(),
+  venv_bin: optionalText.about("virtualenv, or venv for Python's own. By default, the first that is installed."),
+  system_site_packages: strictFlag.default(false),
+  distribute: bootstrapping,
+  clear: strictFlag.default(false).about('Makes the environment anew, every time.'),
+  python: optionalText,
   extra_search_dir: textList.default([]),
-  never_download: unused,
-  prompt: t.text.optional(),
+  never_download: strictFlag.default(false),
+  prompt: optionalText,
+  pip: bootstrapping,
+  symlinks: moot('On Linux, environments are made with links.'),
 };
 
-export function creationCommand(
-  { config }: MinionRuntime,
-  path: string,
-  options: InferFields<typeof creationParameters>,
-): string[] {
-  const configured = config.opts.get('venv_bin');
+type Creation = InferFields<typeof creationParameters> & { readonly upgrade?: boolean };
+
+function venvCommand(program: string, { python, extra_search_dir, upgrade }: Creation): string[] {
+  const isPython = !['venv', 'pyvenv'].includes(program);
+  if (isPython && python) throw new ExecutionError('venv_bin and python both name a Python');
+  if (extra_search_dir.some(Boolean)) throw new ExecutionError('extra_search_dir needs virtualenv');
+  return [isPython ? program : (python ?? 'python3'), '-m', 'venv', ...when(upgrade, '--upgrade')];
+}
+
+function virtualenvCommand(program: string, { python, extra_search_dir, never_download, upgrade }: Creation): string[] {
+  if (upgrade) throw new ExecutionError('upgrade needs venv_bin=venv');
+  return [
+    program,
+    ...valued('--python', python),
+    ...extra_search_dir.filter(Boolean).flatMap((folder) => ['--extra-search-dir', folder]),
+    ...when(never_download, '--never-download'),
+  ];
+}
+
+export function creationCommand({ config, pillar }: MinionRuntime, path: string, options: Creation): string[] {
+  const configured = pillar.get('venv_bin') || config.opts.get('venv_bin');
   const program =
     options.venv_bin ?? (typeof configured === 'string' ? configured : hasTool('virtualenv') ? 'virtualenv' : 'venv');
-  const isPython = /^(python|pypy)/.test(basename(program));
-  const start =
-    isPython || ['venv', 'pyvenv'].includes(program)
-      ? [isPython ? program : (options.python ?? 'python3'), '-m', 'venv']
-      : [
-          program,
-          ...valued('--python', options.python),
-          ...options.extra_search_dir.flatMap((folder) => ['--extra-search-dir', folder]),
-        ];
+  const isVenv = ['venv', 'pyvenv'].includes(program) || /^(python|pypy)/.test(basename(program));
   return [
-    ...start,
+    ...(isVenv ? venvCommand : virtualenvCommand)(program, options),
     ...when(options.system_site_packages, '--system-site-packages'),
     ...when(options.clear, '--clear'),
     ...valued('--prompt', options.prompt),
     operand(path, 'folder'),
   ];
+}
+
+/** What a failure leaves of a new environment is removed, or the next run would take it for a whole one. */
+export async function createEnvironment(
+  runtime: MinionRuntime,
+  path: string,
+  options: Creation,
+  how: ToolOptions,
+): Promise<ToolResult> {
+  const folder = resolve('/', path);
+  const before = existsSync(folder) ? readdirSync(folder) : undefined;
+  const result = await tryTool(runtime, creationCommand(runtime, path, options), how);
+  if (result.retcode === 0 || !existsSync(folder)) return result;
+  if (!before) removeTree(folder);
+  else for (const name of readdirSync(folder)) if (!before.includes(name)) removeTree(join(folder, name));
+  return result;
 }
