@@ -7,6 +7,7 @@ import { makePrivateFolder, removeFile } from '@muster/protocol';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { hashFile } from '../host/hash-file.ts';
+import { decodeDownload } from './content-encoding.ts';
 import { withoutCredentials } from './proxy.ts';
 import { type HttpRequest, httpRequest, unreachable } from './request.ts';
 
@@ -46,9 +47,12 @@ export async function download(
   createFolders(dirname(path), 0o700);
   const temporary = join(dirname(path), `.partial-${randomBytes(8).toString('hex')}`);
   try {
-    await pipeline(response, createWriteStream(temporary, { mode: 0o600 })).catch((cause) => {
-      throw unreachable(runtime, url, options, cause);
-    });
+    const isWanted = hash && (async () => (await hashFile(temporary, hash.algorithm)) === wanted);
+    await pipeline(response, createWriteStream(temporary, { mode: 0o600 }))
+      .then(() => decodeDownload(temporary, url, response.headers, isWanted))
+      .catch((cause) => {
+        throw unreachable(runtime, url, options, cause);
+      });
     const found = hash && (await hashFile(temporary, hash.algorithm));
     if (found !== wanted) {
       throw new ExecutionError(

@@ -26,6 +26,8 @@ export interface HttpRequest {
   readonly proxy?: string | undefined;
   readonly verifySsl?: boolean | undefined;
   readonly caBundle?: string | undefined;
+  /** The client's own certificate. */
+  readonly identity?: { readonly cert: Buffer; readonly key: Buffer } | undefined;
   /** For the whole exchange, the body included. */
   readonly timeoutMs?: number | undefined;
 }
@@ -54,6 +56,29 @@ async function agentFor(
   return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
 }
 
+function headersOf({ headers = {}, body }: HttpRequest): Record<string, string> {
+  // Node gives the length by itself only for some methods. Without it, a server takes a DELETE to have no body.
+  const isFramed = body === undefined || 'transfer-encoding' in headers;
+  const length = isFramed ? undefined : { 'content-length': String(Buffer.byteLength(body)) };
+  return { 'User-Agent': `Muster/${MUSTER_VERSION}`, 'Accept-Encoding': 'identity', ...headers, ...length };
+}
+
+function headersWhere({ headers = {} }: HttpRequest, isKept: (name: string) => boolean): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name.toLowerCase())));
+}
+
+/** The request that follows a redirect. */
+function redirected(request: HttpRequest, status: number, isSameOrigin: boolean): HttpRequest {
+  // Any other header may hold a token that was meant for the first host alone.
+  const isHarmless = (name: string): boolean => ['accept', 'content-type', 'user-agent'].includes(name);
+  const next = isSameOrigin ? request : { ...request, headers: headersWhere(request, isHarmless), identity: undefined };
+  // A PUT or DELETE that became a GET would succeed without having been carried out.
+  const becomesGet = status === 303 ? request.method !== 'HEAD' : status === 302 && request.method === 'POST';
+  if (!becomesGet) return next;
+  const headers = headersWhere(next, (name) => !/^(content-|transfer-encoding)/.test(name));
+  return { ...next, method: 'GET', body: undefined, headers };
+}
+
 async function exchange(
   runtime: MinionRuntime,
   url: URL,
@@ -70,14 +95,14 @@ async function exchange(
   return new Promise((resolve, reject) => {
     let response: IncomingMessage | undefined;
     const outgoing = send({
-      ...(isSecure ? { ...tls(), servername: isIP(hostname) ? '' : hostname } : {}),
+      ...(isSecure ? { ...tls(), ...request.identity, servername: isIP(hostname) ? '' : hostname } : {}),
       agent,
       hostname,
       port: url.port || (isSecure ? 443 : 80),
       path: url.pathname + url.search,
       method: request.method ?? 'GET',
-      auth: url.username ? `${safelyDecoded(url.username)}:${safelyDecoded(url.password)}` : undefined,
-      headers: { 'User-Agent': `Muster/${MUSTER_VERSION}`, ...request.headers },
+      auth: url.username || url.password ? `${safelyDecoded(url.username)}:${safelyDecoded(url.password)}` : undefined,
+      headers: headersOf(request),
     });
     const giveUp = (why: string) => (): void => {
       const error = new Error(why);
@@ -127,9 +152,10 @@ export async function httpRequest(
       const next = parseUrl(new URL(headers.location, url).href);
       if (url.protocol === 'https:' && next.protocol === 'http:')
         throw new Error(`it redirects to ${next}, without TLS`);
-      // Headers may hold a token that was meant for the first host alone.
-      if (next.origin !== url.origin) request = { ...request, headers: {} };
-      if (statusCode < 307 && request.method !== 'HEAD') request = { ...request, method: 'GET', body: undefined };
+      const isSameOrigin = next.origin === url.origin;
+      if (isSameOrigin && !next.username && !next.password)
+        [next.username, next.password] = [url.username, url.password];
+      request = redirected(request, statusCode, isSameOrigin);
       url = next;
     }
     throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);

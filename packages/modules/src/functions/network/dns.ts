@@ -70,8 +70,8 @@ function lookupsUnder(module: string): ExecutionFunction[] {
       name: `${module}.check_ip`,
       summary: 'Tell whether a text is an IP address.',
       example: '192.0.2.7',
-      params: { addr: t.text },
-      run: ({ addr }) => isIP(addr.replace(/\/\d{1,3}$/, '')) !== 0,
+      params: { [module === 'dig' ? 'addr' : 'ip_addr']: t.text },
+      run: (bound) => isIP((bound.addr ?? bound.ip_addr ?? '').replace(/\/\d{1,3}$/, '')) !== 0,
     }),
   ];
 }

@@ -78,10 +78,13 @@ export function reachFunctions(): ExecutionFunction[] {
       name: 'network.connect',
       summary: 'Tell whether a TCP port takes a connection.',
       example: 'db.example.com 5432',
-      params: { host: t.text, port: t.int },
+      params: {
+        host: t.text,
+        port: t.text.refined('a port', (text) => (/^\d{1,5}$/.test(text) ? Number(text) : undefined)),
+      },
       options: {
-        timeout: seconds.default(5),
-        proto: t.oneOf(['tcp']).default('tcp'),
+        timeout: seconds.defaultIfEmpty(5),
+        proto: t.oneOf(['tcp']).defaultIfEmpty('tcp'),
         family: t.oneOf(['ipv4', 'ipv6']).optional(),
       },
       async run({ host, port, timeout, family }) {
