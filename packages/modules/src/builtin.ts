@@ -19,7 +19,7 @@ import { environFunctions } from './functions/environ.ts';
 import { eventFunctions } from './functions/event.ts';
 import { fileFunctions } from './functions/file/table.ts';
 import { gemFunctions } from './functions/gem.ts';
-import { gitFunctions } from './functions/git.ts';
+import { gitFunctions } from './functions/git/table.ts';
 import { grainWriters } from './functions/grains/write.ts';
 import { groupFunctions } from './functions/group.ts';
 import { hashutilFunctions } from './functions/hashutil.ts';
@@ -67,6 +67,7 @@ import { sysFunctions } from './functions/sys.ts';
 import { testExercises } from './functions/test/exercises.ts';
 import { versionFunctions } from './functions/test/versions.ts';
 import { userFunctions } from './functions/user.ts';
+import { virtualenvFunctions } from './functions/virtualenv.ts';
 import { naclCallables } from './nacl/callables.ts';
 import { quickFunctions } from './quick.ts';
 import { tableOf } from './table.ts';
@@ -119,6 +120,7 @@ export function builtinFunctions(): FunctionTable {
     ...gitFunctions(),
     ...npmFunctions(),
     ...pipFunctions(),
+    ...virtualenvFunctions(),
     ...apacheFunctions(),
     ...cronFunctions(),
     ...hostsFunctions(),

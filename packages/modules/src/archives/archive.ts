@@ -1,6 +1,11 @@
+import { type Schema, t } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 
 export type Format = 'tar' | 'zip';
+
+export const archiveFormat: Schema<Format> = t.text.refined('tar or zip', (text) =>
+  (['tar', 'zip'] as const).find((format) => format === text.toLowerCase()),
+);
 
 export interface Member {
   /** As the archive spells it. A directory's ends in a slash. */
@@ -21,10 +26,10 @@ export function formatOf(source: string): Format | undefined {
   return /\.(zip|jar|war|whl)$/.test(name) ? 'zip' : undefined;
 }
 
-/** The parts of a member's path. A name that would lead out of the target is an error. */
+/** The parts of a member's path. As tar and unzip do, it drops a leading slash and refuses `..`. */
 export function partsOf(name: string): string[] {
   const parts = name.split('/').filter((part) => part !== '');
-  if (name.startsWith('/') || parts.includes('..')) {
+  if (parts.includes('..')) {
     throw new ExecutionError(`the archive has the member ${name}, which would be outside the target`);
   }
   return parts;

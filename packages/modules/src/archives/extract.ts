@@ -1,4 +1,5 @@
-import { mkdirSync, realpathSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { mkdirSync, readdirSync, realpathSync, renameSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ExecutionError } from '../errors.ts';
 import { type Access, accessChanges, isEmpty, setAccess } from '../files/access.ts';
@@ -14,11 +15,19 @@ export interface Extraction {
   readonly isOwned?: (path: string) => boolean;
 }
 
-type Move = readonly [from: string, to: string];
+type Move = readonly [from: string, to: string] | readonly [from: Buffer, to: Buffer];
+
+/** Names that are not UTF-8, which `entriesOf` cannot spell. */
+function rawMoves(staged: string, target: string): Move[] {
+  const within = (folder: string, name: Buffer): Buffer => Buffer.concat([Buffer.from(`${folder}/`), name]);
+  return readdirSync(staged, 'buffer')
+    .filter((name) => !isUtf8(name))
+    .map((name) => [within(staged, name), within(target, name)] as const);
+}
 
 /** The renames that merge `staged` into `target`. A link in the target is entered only if it stays inside `root`. */
 function movesInto(staged: string, target: string, root: string, removed: ReadonlySet<string>): Move[] {
-  return entriesOf(staged).flatMap(({ path, stats }): Move[] => {
+  const moves = entriesOf(staged).flatMap(({ path, stats }): Move[] => {
     const to = join(target, basename(path));
     const found = removed.has(target) || removed.has(to) ? undefined : lookAt(to);
     if (!found || (!stats.isDirectory() && !found.isDirectory())) return [[path, to]];
@@ -28,6 +37,7 @@ function movesInto(staged: string, target: string, root: string, removed: Readon
     }
     return movesInto(path, to, root, removed);
   });
+  return [...moves, ...rawMoves(staged, target)];
 }
 
 /**
@@ -55,7 +65,10 @@ export async function extract(archive: Archive, target: string, extraction: Extr
     const moves = movesInto(staged, target, target, new Set(removed));
     for (const path of removed) removePath(path);
     makeFolders(target, owner);
-    for (const [from, to] of moves) await movePath(from, to);
+    for (const [from, to] of moves) {
+      if (typeof from === 'string') await movePath(from, String(to));
+      else renameSync(from, to);
+    }
     return hasNewOwner;
   } finally {
     removePath(scratch);

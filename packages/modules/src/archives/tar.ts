@@ -1,3 +1,6 @@
+import { mkdirSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { removeTree } from '@muster/protocol';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { splitWords } from '../host/shell-words.ts';
@@ -57,6 +60,19 @@ function memberIn(line: string): Member {
   return { name: unescaped(type === 'h' ? shown.replace(/ link to .*/s, '') : shown), kind: 'file' };
 }
 
+/** By a compressed file's first two bytes, a decompressor that does not mind what follows the compressed data. */
+const TOLERANT_PROGRAMS: Readonly<Record<string, string>> = {
+  '1f8b': 'gzip --force',
+  '28b5': 'zstd --force --stdout',
+  fd37: 'xz --single-stream',
+};
+
+async function tolerantProgramFor(path: string): Promise<string | undefined> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
+  return TOLERANT_PROGRAMS[buffer.toString('hex')];
+}
+
 /**
  * The machine's tar knows every compression and option. It keeps to the folder that it starts with empty: it
  * refuses `..`, and makes links that lead out only at the end.
@@ -67,17 +83,32 @@ export function tarArchive(runtime: MinionRuntime, path: string, { strip, words 
     runTool({ ...runtime, runas: undefined }, ['tar', ...args, '-f', path, ...words], {
       env: { TAR_OPTIONS: undefined },
     });
+  /** A signature or padding after the compressed data fails tar, though the archive before it is whole. */
+  const despiteTrailer = (run: (options: string[]) => Promise<string>): Promise<string> =>
+    run([]).catch(async (error) => {
+      const program = await tolerantProgramFor(path);
+      const options = [`--use-compress-program=${program}`];
+      const blocks = program && (await tar('-t', '--block-number', ...options).catch(() => ''));
+      if (!blocks?.endsWith('** Block of NULs **\n')) throw error;
+      return run(options);
+    });
   return {
     async members() {
       const renames = words.some((word) => /^--(transform|xform)/.test(word));
-      const listing = await tar('-tv', ...(renames ? ['--show-transformed-names'] : []));
+      const listing = await despiteTrailer((options) =>
+        tar('-tv', ...options, ...(renames ? ['--show-transformed-names'] : [])),
+      );
       return listing
         .split('\n')
         .filter((line) => line !== '' && !line.startsWith('V'))
         .map(memberIn);
     },
     async unpack(folder) {
-      await tar('-x', '-C', folder, ...(strip > 0 ? [`--strip-components=${strip}`] : []));
+      await despiteTrailer((options) => {
+        removeTree(folder);
+        mkdirSync(folder);
+        return tar('-x', '-C', folder, ...options, ...(strip > 0 ? [`--strip-components=${strip}`] : []));
+      });
     },
   };
 }

@@ -14,11 +14,17 @@ const crcTable = /* @__PURE__ */ once(() =>
 const crcStep = (table: Int32Array, crc: number, byte: number): number =>
   (table[(crc ^ byte) & 0xff] ?? 0) ^ (crc >>> 8);
 
-/** Passes the bytes on, and fails at their end unless they have the CRC-32 `expected`. */
-export async function* checked(chunks: AsyncIterable<Buffer>, expected: number): AsyncIterable<Buffer> {
+/** Passes a member's bytes on, and fails unless they have its size and CRC-32. */
+export async function* checked(
+  chunks: AsyncIterable<Buffer>,
+  { crc32: expected, uncompressedSize }: { readonly crc32: number; readonly uncompressedSize: number },
+): AsyncIterable<Buffer> {
+  let size = 0;
   const table = crcTable();
   let crc = -1;
   for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size > uncompressedSize) throw new ExecutionError('it is larger than the archive says');
     for (let index = 0; index < chunk.length; index++) crc = crcStep(table, crc, chunk[index] ?? 0);
     yield chunk;
   }

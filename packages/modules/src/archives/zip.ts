@@ -10,6 +10,8 @@ import { ExecutionError, NotSupportedError } from '../errors.ts';
 import { splitWords } from '../host/shell-words.ts';
 import { type Archive, type Member, partsOf } from './archive.ts';
 import { checked, decrypted } from './zip-cipher.ts';
+import { openZip } from './zip-file.ts';
+import { DECOMPRESSORS } from './zip-methods.ts';
 
 export interface ZipOptions {
   readonly password?: string | undefined;
@@ -19,43 +21,50 @@ export interface ZipOptions {
 
 type ZipMember = Member & { readonly entry: Entry; readonly mode: number };
 
-const [STORED, DEFLATED] = [0, 8];
 const LONGEST_LINK = 4096;
 
 /** Of unzip's options, `-x` and its names have an effect here, and `-o` and `-q` need none. */
-export function unzipOptions(text: string): { excludes: (name: string) => boolean } {
+export function unzipOptions(text: string, excluded: readonly string[]): { excludes: (name: string) => boolean } {
   const words = splitWords(text);
   const start = words.includes('-x') ? words.indexOf('-x') : words.length;
   const other = words.slice(0, start).find((word) => !/^-?[oq]+$/.test(word));
   if (other !== undefined) throw new NotSupportedError(`the unzip option ${other}`);
-  const tests = words.slice(start + 1).map(globMatcher);
+  const tests = [...words.slice(start + 1), ...excluded].map(globMatcher);
   return { excludes: (name) => tests.some((test) => test(name)) };
 }
 
-function memberOf(entry: Entry): ZipMember {
+function memberOf(entry: Entry, declaredName: string): ZipMember {
   // Most programs write UTF-8 without saying so.
-  const name = isUtf8(entry.fileNameRaw) ? entry.fileNameRaw.toString().replaceAll('\\', '/') : entry.fileName;
+  const name = isUtf8(entry.fileNameRaw) ? entry.fileNameRaw.toString().replaceAll('\\', '/') : declaredName;
   const mode = entry.externalFileAttributes >>> 16;
-  const kind = name.endsWith('/') ? 'directory' : mode >> 12 === 0o12 ? 'link' : 'file';
+  if (name.endsWith('/') || (mode >> 12 === 0o4 && entry.uncompressedSize === 0))
+    return { name: name.replace(/\/?$/, '/'), kind: 'directory', entry, mode: mode & 0o7777 };
+  const kind = mode >> 12 === 0o12 ? 'link' : 'file';
   return { name, kind, entry, mode: mode & 0o7777 };
 }
 
 async function withZip<T>(path: string, use: (members: ZipMember[], zip: ZipFile) => T | Promise<T>): Promise<T> {
-  const { openPromise } = await import('yauzl');
+  const { getFileNameLowLevel } = await import('yauzl');
   const unreadable = (cause: unknown): never => {
     throw new ExecutionError(`the zip archive cannot be read: ${messageOf(cause)}`, { cause });
   };
-  const zip = await openPromise(path, { autoClose: false }).catch(unreadable);
+  const { zip, close } = await openZip(path).catch(unreadable);
   try {
     const members: ZipMember[] = [];
     try {
-      for await (const entry of zip.eachEntry()) members.push(memberOf(entry));
+      for await (const entry of zip.eachEntry())
+        members.push(
+          memberOf(
+            entry,
+            getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, false),
+          ),
+        );
     } catch (error) {
       unreadable(error);
     }
     return await use(members, zip);
   } finally {
-    zip.close();
+    await close();
   }
 }
 
@@ -66,14 +75,14 @@ async function copyOut(
   sink: () => Writable,
 ): Promise<void> {
   const { compressionMethod: method } = entry;
-  if (method !== STORED && method !== DEFLATED) throw new NotSupportedError(`zip method ${method}, as in ${name},`);
+  const decompress = DECOMPRESSORS[method];
+  if (!decompress) throw new NotSupportedError(`zip method ${method}, as in ${name},`);
   if (entry.isEncrypted() && password === undefined) throw new ExecutionError(`${name} needs a password`);
-  const { createInflateRaw } = await import('node:zlib');
   const raw = await zip.openReadStreamPromise(entry, { decodeFileData: false });
   const plain = entry.isEncrypted() ? decrypted(raw, password ?? '') : raw;
-  const check = (chunks: AsyncIterable<Buffer>) => checked(chunks, entry.crc32);
   try {
-    await (method === STORED ? pipeline(plain, check, sink()) : pipeline(plain, createInflateRaw(), check, sink()));
+    // Some programs write an empty file with a method, but no data for it.
+    await pipeline(checked(entry.compressedSize === 0 ? plain : decompress(plain, entry), entry), sink());
   } catch (cause) {
     const hint = entry.isEncrypted() ? '. Is the password right?' : '';
     throw new ExecutionError(`${name} cannot be unpacked: ${messageOf(cause)}${hint}`, { cause });
@@ -89,6 +98,8 @@ async function unpack(members: readonly ZipMember[], zip: ZipFile, folder: strin
   for (const member of members) {
     const { kind, entry, mode } = member;
     const path = join(folder, ...partsOf(member.name));
+    // An entry for the archive's own root says nothing about the target.
+    if (path === folder) continue;
     createFolders(kind === 'directory' ? path : dirname(path));
     if (kind === 'file') {
       await copyOut(zip, member, password, () => createWriteStream(path));

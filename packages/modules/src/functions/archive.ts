@@ -1,6 +1,7 @@
-import { isAbsolute } from 'node:path';
-import { compareText, globMatcher, t } from '@muster/values';
-import { formatOf, type Member, stripped, topLevelOf } from '../archives/archive.ts';
+import { basename, isAbsolute, resolve } from 'node:path';
+import { removeTree } from '@muster/protocol';
+import { compareText, t } from '@muster/values';
+import { archiveFormat, formatOf, type Member, stripped, topLevelOf } from '../archives/archive.ts';
 import { extract } from '../archives/extract.ts';
 import { tarArchive, tarOptions } from '../archives/tar.ts';
 import { isEncryptedZip, unzipOptions, zipArchive } from '../archives/zip.ts';
@@ -12,12 +13,14 @@ import { expandGlob } from '../files/glob.ts';
 import { blankable, optionalText, trimOutput } from '../files/parameters.ts';
 import { absolutePath, isFolder, normalPath } from '../files/paths.ts';
 import { bareLinesOf } from '../files/text.ts';
+import { temporaryBeside } from '../files/tree.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { findUser } from '../host/accounts.ts';
 import { splitWords } from '../host/shell-words.ts';
-import { complaintOf, operand, tryTool } from '../host/tool.ts';
-import { count, flag, textList, unused } from '../parameters.ts';
+import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
+import { count, flag, moot, textList } from '../parameters.ts';
 import { environmentOf, renderText } from '../rendering.ts';
+import { noteFailure } from './failures.ts';
 
 const template = optionalText.about('The engine that renders the paths first.');
 const runas = optionalText.about('The user to run as.');
@@ -34,45 +37,92 @@ function rendered(text: string, { template: engine }: Running, context: Function
   return engine ? renderText(context, { text, engine }) : text;
 }
 
-/** The lines that the tool printed. As in a shell, a glob that matches nothing stays as it is. */
-async function outputOf(
+async function folderOf({ cwd, runas }: Running): Promise<string> {
+  return cwd ?? (await findUser(runas ?? process.geteuid?.() ?? 0))?.home ?? '/';
+}
+
+/** As in a shell, a glob that matches nothing stays as it is. */
+async function runOn(
   argv: readonly string[],
   globs: readonly string[],
   how: Running,
   context: FunctionContext,
-): Promise<string[]> {
-  const folder = how.cwd ?? (await findUser(how.runas ?? process.geteuid?.() ?? 0))?.home ?? '/';
+): Promise<ToolResult> {
+  const folder = await folderOf(how);
   const render = (words: readonly string[]) => Promise.all(words.map((word) => rendered(word, how, context)));
   const paths = (await render(globs)).flatMap((glob) => {
     const prefix = isAbsolute(glob) ? '' : `${folder}/`;
     const found = expandGlob(prefix + glob).map((path) => path.slice(prefix.length));
     return (found.length > 0 ? found : [glob]).map((path) => (path.startsWith('-') ? `./${path}` : path));
   });
-  const result = await tryTool(context, [...(await render(argv)), ...paths], {
+  return tryTool(context, [...(await render(argv)), ...paths], {
     user: how.runas,
     cwd: isFolder(folder) ? folder : '/',
   });
+}
+
+/** The lines that the tool printed. As in Salt they are returned when it fails too, and the job fails. */
+async function outputOf(...call: Parameters<typeof runOn>): Promise<string[]> {
+  const [[program], , , context] = call;
+  const result = await runOn(...call);
   if (result.retcode !== 0)
-    throw new ExecutionError(`${argv[0]} failed with status ${result.retcode}: ${complaintOf(result)}`);
+    noteFailure(context, `${program} failed with status ${result.retcode}: ${complaintOf(result)}`);
   return bareLinesOf(result.stdout + result.stderr);
 }
 
-async function fetched(
-  args: { name: string; saltenv: string | undefined; source_hash: string | undefined },
-  context: FunctionContext,
-) {
+interface Origin {
+  readonly name: string;
+  readonly saltenv: string | undefined;
+  readonly source_hash: string | undefined;
+  readonly use_etag: boolean;
+  readonly clean: boolean;
+}
+
+async function withFetched<T>(args: Origin, context: FunctionContext, use: (path: string) => Promise<T>): Promise<T> {
   const options = {
     ...args,
     saltenv: environmentOf(context, args.saltenv),
     skip_verify: !args.source_hash,
     verifiesTree: true,
   };
-  return (await openSource(context, [{ source: args.name }], options)).body();
+  const file = await openSource(context, [{ source: args.name }], options);
+  try {
+    return await use(await file.body());
+  } finally {
+    if (args.clean) file.discard();
+  }
+}
+
+/** zip would add to an archive that exists, and would give its own ending to a name without one. */
+async function writeZip(
+  args: Running & { readonly zip_file: string; readonly sources: readonly string[] },
+  context: FunctionContext,
+): Promise<string[]> {
+  const path = resolve(await folderOf(args), await rendered(args.zip_file, args, context));
+  const folder = temporaryBeside(path);
+  const temporary = `${folder}/new.zip`;
+  await runTool(context, ['mkdir', '-m', '700', folder], { user: args.runas });
+  try {
+    const result = await runOn(
+      ['zip', '-r', temporary, '-x', `*${basename(folder)}*`, '--'],
+      args.sources,
+      args,
+      context,
+    );
+    if (result.retcode !== 0)
+      throw new ExecutionError(`zip failed with status ${result.retcode}: ${complaintOf(result)}`);
+    // A copy leaves an existing archive its owner and mode.
+    await runTool(context, ['cp', temporary, path], { user: args.runas });
+    return bareLinesOf(result.stdout).flatMap((line) => /^ *adding: (.*) \(.*\)$/.exec(line)?.[1] ?? []);
+  } finally {
+    removeTree(folder);
+  }
 }
 
 function readers(): ExecutionFunction[] {
   const name = t.text.about('A salt://, http(s):// or local archive.');
-  const origin = { saltenv: optionalText, source_hash: optionalText, use_etag: unused };
+  const origin = { saltenv: optionalText, source_hash: optionalText, use_etag: flag.default(false) };
+  const clean = flag.default(false).about('Removes a fetched archive from the cache afterwards.');
   return [
     defineFunction({
       name: 'archive.list',
@@ -80,21 +130,19 @@ function readers(): ExecutionFunction[] {
       example: 'salt://app.tar.gz',
       params: {
         name,
-        archive_format: blankable(t.oneOf(['tar', 'zip'])),
-        options: unused,
+        archive_format: blankable(archiveFormat),
+        options: moot('tar finds the decompressor by itself.'),
         strip_components: count.default(0),
-        clean: unused,
+        clean,
         verbose: flag.default(false).about('Sorts them into directories, files and links, and those at the top.'),
         ...origin,
       },
       async run(args, context) {
         const format = args.archive_format ?? formatOf(args.name);
         if (!format) throw new ExecutionError('the name does not tell the format. Set archive_format to tar or zip');
-        const path = await fetched(args, context);
-        const listed = await (format === 'tar'
-          ? tarArchive(context, path, tarOptions(''))
-          : zipArchive(path)
-        ).members();
+        const listed = await withFetched(args, context, (path) =>
+          (format === 'tar' ? tarArchive(context, path, tarOptions('')) : zipArchive(path)).members(),
+        );
         const members = args.strip_components > 0 ? stripped(listed, args.strip_components) : listed;
         const names = (some: readonly Member[], kind?: Member['kind']): string[] =>
           some
@@ -116,8 +164,8 @@ function readers(): ExecutionFunction[] {
     defineFunction({
       name: 'archive.is_encrypted',
       summary: 'Say whether a zip archive needs a password.',
-      params: { name, clean: unused, ...origin },
-      run: async (args, context) => isEncryptedZip(await fetched(args, context)),
+      params: { name, clean, ...origin },
+      run: (args, context) => withFetched(args, context, isEncryptedZip),
     }),
   ];
 }
@@ -139,10 +187,8 @@ function unzipper(name: string): ExecutionFunction {
       extract_perms: flag.default(true).about('Files keep their modes.'),
     },
     async run(args, context) {
-      const tests = [...args.excludes.map(globMatcher), unzipOptions(args.options ?? '').excludes];
-      const excludes = (member: string): boolean => tests.some((test) => test(member));
       const archive = zipArchive(await rendered(args.zip_file, args, context), {
-        excludes,
+        ...unzipOptions(args.options ?? '', args.excludes),
         password: args.password,
         keepsModes: args.extract_perms,
       });
@@ -168,13 +214,11 @@ export function archiveFunctions(): ExecutionFunction[] {
         name,
         summary: 'Put files and directories into a zip archive, with the zip program.',
         example: '/tmp/site.zip index.html,css cwd=/srv/www',
-        params: { zip_file: t.text, sources, template, cwd, runas, zip64: unused },
-        async run(args, context) {
-          const lines = await outputOf(['zip', '-r', operand(args.zip_file, 'path')], args.sources, args, context);
-          return name === 'archive.cmd_zip'
-            ? lines
-            : lines.flatMap((line) => /^ *\w+ing: (.*) \(.*\)$/.exec(line)?.[1] ?? []);
-        },
+        params: { zip_file: t.text, sources, template, cwd, runas, zip64: moot('It is used whenever it is needed.') },
+        run: (args, context) =>
+          name === 'archive.zip'
+            ? writeZip(args, context)
+            : outputOf(['zip', '-r', operand(args.zip_file, 'path')], args.sources, args, context),
       }),
     ),
     defineFunction({

@@ -1,8 +1,16 @@
-import { realpathSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Applied, blocked, change, failed, type Plan, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
-import { type Archive, type Format, formatOf, type Member, stripped, topLevelOf } from '../archives/archive.ts';
+import {
+  type Archive,
+  archiveFormat,
+  type Format,
+  formatOf,
+  type Member,
+  stripped,
+  topLevelOf,
+} from '../archives/archive.ts';
 import { extract } from '../archives/extract.ts';
 import { recalled, record } from '../archives/records.ts';
 import { tarArchive, tarOptions } from '../archives/tar.ts';
@@ -13,7 +21,7 @@ import { blankable, optionalText, trimOutput } from '../files/parameters.ts';
 import { anyPath, type Entry, isFolder, isWithin, lookAt, lookThrough, normalPath, walk } from '../files/paths.ts';
 import { placeOf } from '../files/tree.ts';
 import { withoutCredentials } from '../net/proxy.ts';
-import { flag, unused } from '../parameters.ts';
+import { flag, moot, textList, unsupported } from '../parameters.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 import { ownerFrom, ownership, signatures, targetPath, verification } from './file/parameters.ts';
 import { discardingAfterwards } from './file/plans.ts';
@@ -26,9 +34,9 @@ const params = {
     .default(false)
     .about('Unpacks again when the archive has changed, even if no file is missing.'),
   skip_files_list_verify: flag.default(false).about('Looks for no missing files while the archive is unchanged.'),
-  keep_source: flag.optional().about('With False, a download is removed from the cache afterwards.'),
+  keep_source: flag.optional().ifEmpty(false).about('With False, a download is removed from the cache afterwards.'),
   keep: flag.default(true).about('An older name for keep_source.'),
-  archive_format: blankable(t.oneOf(['tar', 'zip'])).about("By default it is told by the source's name."),
+  archive_format: blankable(archiveFormat).about("By default it is told by the source's name."),
   options: optionalText.about(
     'Options for tar, such as --strip-components=1. For a zip, -x and the names to leave out.',
   ),
@@ -43,8 +51,10 @@ const params = {
   ...ownership,
   enforce_ownership_on: blankable(targetPath).about("Where user and group apply. By default, the archive's top level."),
   trim_output: trimOutput,
-  list_options: unused,
-  use_cmd_unzip: unused,
+  excludes: textList.default([]).about('Names or globs to leave out of a zip. For a tar, give --exclude in options.'),
+  template: unsupported(),
+  list_options: moot('The members are listed with options, as they are unpacked.'),
+  use_cmd_unzip: moot('Modes, links and passwords work without the unzip program.'),
   ...signatures,
 };
 
@@ -65,13 +75,13 @@ async function archiveOf({ args, file, format, context }: Task): Promise<Archive
   const path = await file.body();
   return format === 'tar'
     ? tarArchive(context, path, tarOptions(options))
-    : zipArchive(path, { ...unzipOptions(options), password, keepsModes });
+    : zipArchive(path, { ...unzipOptions(options, args.excludes), password, keepsModes });
 }
 
 /** Kept by the archive's checksum, so that a run with nothing to do neither downloads nor decompresses it. */
 async function membersOf(task: Task, version: string): Promise<Member[]> {
   const { args, format, context } = task;
-  const key = ['members', version, format, args.options ?? ''];
+  const key = ['members', version, format, args.options ?? '', ...args.excludes];
   const known = recalled(context, key, memberList);
   if (known) return known;
   const members = await (await archiveOf(task)).members();
@@ -83,12 +93,21 @@ async function membersOf(task: Task, version: string): Promise<Member[]> {
   return members;
 }
 
+/** A name that is not UTF-8 cannot be looked up, but its folder's listing garbles it in the same way. */
+function hasGarbled(path: string, listings: Map<string, ReadonlySet<string>>): boolean {
+  const [, folder = '', name = ''] = /^([^\ufffd]*\/)([^/]*)/.exec(path) ?? [];
+  if (!listings.has(folder)) listings.set(folder, new Set(isFolder(folder) ? readdirSync(folder) : []));
+  return listings.get(folder)?.has(name) ?? false;
+}
+
 /** Which members are not there, and which paths hold something of the wrong kind. */
 function survey(root: string, members: readonly Member[]): { isComplete: boolean; obstacles: string[] } {
   const obstacles = new Set<string>();
+  const listings = new Map<string, ReadonlySet<string>>();
   let isComplete = true;
   for (const { name, kind } of members) {
     const path = normalPath(join(root, name));
+    if (name.includes('\ufffd') && hasGarbled(path, listings)) continue;
     const found = lookAt(path);
     // Removing what a link leads to could reach outside the target.
     const fits = kind === 'directory' ? isFolder(path) : !found?.isDirectory();
@@ -131,20 +150,27 @@ async function planFromMembers(task: Task): Promise<Plan> {
   const listed = await membersOf(task, version);
   const strip = format === 'tar' ? tarOptions(args.options ?? '').strip : 0;
   const members = stripped(listed, strip);
+  // tar takes an empty or very short file for an archive without members.
+  if (members.length === 0 && (format === 'tar' || listed.length > 0))
+    return failed(`${shown} has nothing to unpack${args.options ? ' with these options' : ''}`);
   const tops = topLevelOf(members);
   if (args.enforce_toplevel && (tops.length > 1 || tops.some(({ kind }) => kind !== 'directory'))) {
     return blocked(`${shown} has more than one directory at its top. enforce_toplevel: False allows that`);
   }
-  const topPaths = topLevelOf(members.map((each) => ({ ...each, name: each.name.replace(/^(\.\/)+/, '') }))).map(
+  const topPaths = topLevelOf(members.map((each) => ({ ...each, name: each.name.replace(/^(\.(\/|$))+/, '') }))).map(
     ({ name }) => join(root, name),
   );
   const owned = args.enforce_ownership_on ? [normalPath(args.enforce_ownership_on)] : topPaths.map(normalPath);
+  const isOwnedPathMissing = (): boolean =>
+    (owner.user ?? owner.group) !== undefined && !lookAt(args.enforce_ownership_on ?? '/');
+  const ownedPathMissing = `${args.enforce_ownership_on} does not exist, so it cannot be given its owner`;
   const recordKey = ['extracted', root, shown];
   const isCurrent = recalled(context, recordKey, t.string) === version;
   const skipsSurvey = args.skip_files_list_verify && isCurrent && isFolder(root);
   const { isComplete, obstacles } = skipsSurvey ? { isComplete: true, obstacles: [] } : survey(root, members);
   const isOutdated = (args.source_hash_update || args.skip_files_list_verify) && !isCurrent;
   if (isComplete && !args.overwrite && !isOutdated) {
+    if (isOwnedPathMissing()) return blocked(ownedPathMissing);
     if (wronglyOwned(owned, owner).length === 0) return unchanged(`All of ${shown} is in ${root}`);
     return change({ comment: `The owners in ${root} would be corrected` }, () => ({
       comment: `The owners in ${root} were corrected`,
@@ -172,6 +198,7 @@ async function planFromMembers(task: Task): Promise<Plan> {
       extracted_files: reportedNames(listed, strip, task),
       'updated ownership': correctOwners(owned, owner) || hasNewOwner || undefined,
     };
+    if (isOwnedPathMissing()) return { result: false, comment: ownedPathMissing, changes };
     return { comment: `${shown} was unpacked into ${root}`, changes };
   });
 }
@@ -201,14 +228,18 @@ async function planExtracted(args: Arguments, context: StateContext): Promise<Pl
   const format = args.archive_format ?? formatOf(file.source);
   if (!format) return failed('The name of the source does not tell its format. Set archive_format to tar or zip');
   const task = { args, file, format, owner, context };
+  const keepsSource = args.keep_source ?? args.keep;
   // With no directory there is surely work to do, so a dry run need not download anything.
   const plan =
     file.isDownload && !lookAt(name)
       ? change({ comment: `${withoutCredentials(file.source)} would be unpacked into ${name}` }, async () =>
           carriedOut(await planFromMembers(task)),
         )
-      : await planFromMembers(task);
-  return (args.keep_source ?? args.keep) ? plan : discardingAfterwards(plan, file);
+      : await planFromMembers(task).catch((error) => {
+          if (!keepsSource) file.discard();
+          throw error;
+        });
+  return keepsSource ? plan : discardingAfterwards(plan, file);
 }
 
 export function archiveStates(): State[] {
