@@ -80,7 +80,7 @@ export async function tryTool(
   if (result.timedOut) throw new ExecutionError(`${program} did not finish within ${(timeoutMs ?? 0) / 1000} s`);
   if (result.truncated) throw new ExecutionError(`${program} printed more than can be read`);
   const { pid, retcode, stdout, stderr } = result;
-  runtime.log?.debug({ pid, retcode }, 'The command ended');
+  runtime.log?.debug({ retcode }, 'The command ended');
   return { pid, retcode, stdout: options.decode?.(stdout) ?? stdout.toString(), stderr: stderr.toString() };
 }
 

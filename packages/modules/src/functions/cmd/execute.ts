@@ -38,7 +38,8 @@ function outcomeOf(result: ProcessResult, settings: CommandSettings): Outcome {
 
 function conclude(outcome: Outcome, settings: CommandSettings, context: FunctionContext): Outcome {
   const shown = settings.hide_output ? { ...outcome, stdout: '', stderr: '' } : outcome;
-  if (settings.output_loglevel !== 'quiet') context.log.debug(shown, 'The command ended');
+  const { retcode, stdout, stderr } = shown;
+  if (settings.output_loglevel !== 'quiet') context.log.debug({ retcode, stdout, stderr }, 'The command ended');
   if (!outcome.retcode || settings.ignore_retcode) return shown;
   if (settings.raise_err) {
     throw new ExecutionError(
