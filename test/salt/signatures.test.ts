@@ -72,13 +72,16 @@ function problemsOf(kind, ours) {
   const signatures = [...own, ...watching];
   const declared = { ...ours.params, ...ours.options };
   // A function that takes no other keywords refuses them by itself.
-  const dropsOthers = !TAKES_ALL.test(ours.name) && (kind === 'states' || (ours.keywords && !ours.readOnly));
+  const dropsKeywords = kind === 'states' || (ours.keywords && !ours.readOnly);
+  // But `module.run` gives a function only the arguments that it names.
+  const isNamed = (name) => own.some(({ positional }) => positional.includes(name));
+  const drops = (name) => !TAKES_ALL.test(ours.name) && (dropsKeywords || isNamed(name));
   const names = new Set(signatures.flatMap((signature) => Object.keys(signature.arguments)));
   const problems = [...names].map((name) => {
     const readers = signatures.flatMap((signature) => signature.arguments[name]?.reader ?? []);
     const usuals = own.map((signature) => signature.arguments[name]?.default).filter((usual) => usual !== undefined);
     const isDropped =
-      dropsOthers && readers.length > 0 && !INTERNAL.has(name) && !(kind === 'states' && ENGINE_KEYS.has(name));
+      drops(name) && readers.length > 0 && !INTERNAL.has(name) && !(kind === 'states' && ENGINE_KEYS.has(name));
     const problem = Object.hasOwn(declared, name)
       ? problemWith(name, declared[name], usuals, readers)
       : isDropped && `is dropped, but ${readers[0]} reads it`;

@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { open, realpath, stat, unlink } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative } from 'node:path';
 import { FILE_CHUNK_BYTES } from '@muster/protocol';
-import { globMatch, t } from '@muster/values';
+import { globMatch, messageOf, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { filesBelow } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { flag } from '../parameters.ts';
-import { orFalse } from './or-false.ts';
+import { succeeds } from './failures.ts';
 
 /** Sends as many bytes as the file has now, so that a log may go on growing. Gives their number. */
 async function push({ services: { master } }: FunctionContext, source: string, name: string): Promise<number> {
@@ -38,6 +38,11 @@ async function push({ services: { master } }: FunctionContext, source: string, n
   }
 }
 
+/** A file that cannot be read is a failure like the master's refusal. */
+function sending(context: FunctionContext, work: () => Promise<void>): Promise<boolean> {
+  return succeeds(context, () => work().catch((error) => Promise.reject(new ExecutionError(messageOf(error)))));
+}
+
 function absolute(path: string): string {
   if (!isAbsolute(path)) throw new ExecutionError(`${path} is not an absolute path`);
   return path;
@@ -57,14 +62,13 @@ export function pushFunctions(): ExecutionFunction[] {
         remove_source: flag.default(false),
       },
       run: (bound, context) =>
-        orFalse(context, async () => {
+        sending(context, async () => {
           const source = bound.keep_symlinks ? absolute(bound.path) : await realpath(absolute(bound.path));
           const sent = await push(context, source, bound.upload_path || source);
-          if (!bound.remove_source) return true;
+          if (!bound.remove_source) return;
           if ((await stat(source)).size !== sent)
             throw new ExecutionError(`${source} grew while it was sent, so it stays`);
           await unlink(source);
-          return true;
         }),
     }),
     defineFunction({
@@ -73,14 +77,13 @@ export function pushFunctions(): ExecutionFunction[] {
       example: "/etc/nginx glob='*.conf'",
       params: { path: t.text, glob: t.text.defaultIfEmpty('*').about('For the names of the files.'), upload_path },
       run: ({ path, glob, upload_path }, context) =>
-        orFalse(context, async () => {
+        sending(context, async () => {
           const folder = await realpath(absolute(path));
           const isFolder = (await stat(folder)).isDirectory();
           const files = isFolder ? filesBelow(folder).filter((file) => globMatch(glob, basename(file))) : [folder];
           if (files.length === 0) throw new ExecutionError(`${folder} has no file to send`);
           for (const file of files)
             await push(context, file, upload_path ? join(upload_path, relative(folder, file)) : file);
-          return true;
         }),
     }),
   ];

@@ -60,6 +60,8 @@ async function fetchTo(
   return path ?? false;
 }
 
+const source_hash = moot('It only spares a download, and checks nothing.');
+
 function listers(): ExecutionFunction[] {
   const params = { saltenv: t.text.optional(), prefix: t.text.default('').about('Only paths that start with this.') };
   const lister = (name: string, summary: string, part: 'files' | 'dirs' | 'symlinks'): ExecutionFunction =>
@@ -113,7 +115,7 @@ function copiers(): ExecutionFunction[] {
       name: 'cp.get_url',
       summary:
         'Copy a file from a URL or the file server. Without dest it goes to the cache; with None its text is returned.',
-      params: { path: t.text, dest: anyValue('', 'Where to write it.'), saltenv, makedirs },
+      params: { path: t.text, dest: anyValue('', 'Where to write it.'), saltenv, makedirs, source_hash },
       async run({ path, dest, ...bound }, context) {
         if (dest === null) return (await readSource(context, path, bound.saltenv))?.toString() ?? false;
         return (await fetchTo(context, path, str(dest), bound.saltenv, bound.makedirs)) || false;
@@ -177,8 +179,15 @@ function cachers(): ExecutionFunction[] {
     defineFunction({
       name: 'cp.cache_file',
       summary: "Bring a file into the minion's cache, and give its path there. False if there is no such file.",
-      params: { path: t.text, saltenv },
-      run: async (bound, context) => (await localSource(context, bound.path, bound.saltenv)) ?? false,
+      params: {
+        path: t.text,
+        saltenv,
+        source_hash,
+        verify_ssl: flag.defaultIfEmpty(true),
+        use_etag: moot('It only spares a download.'),
+      },
+      run: async (bound, context) =>
+        (await localSource(context, bound.path, bound.saltenv, { verifySsl: bound.verify_ssl })) ?? false,
     }),
     defineFunction({
       name: 'cp.cache_files',

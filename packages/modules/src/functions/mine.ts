@@ -5,9 +5,9 @@ import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { StoredDict } from '../host/stored-dict.ts';
 import { flag } from '../parameters.ts';
+import { orElse } from './failures.ts';
 import { matches } from './match.ts';
 import { mineFunctionsOf } from './mine-settings.ts';
-import { orFalse } from './or-false.ts';
 
 /** Without a master, a minion has a mine of its own. */
 const ownMine = ({ config }: FunctionContext): StoredDict => new StoredDict(config, 'mine');
@@ -39,7 +39,7 @@ async function entryOf(context: FunctionContext, name: string, given: Value): Pr
 }
 
 function entryOrFalse(context: FunctionContext, name: string, given: Value): Promise<MineEntry | false> {
-  return orFalse(context, () =>
+  return orElse(context, false, () =>
     entryOf(context, name, given).catch((error) => {
       throw new ExecutionError(`The mine function ${name} failed: ${messageOf(error)}`);
     }),

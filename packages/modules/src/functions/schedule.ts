@@ -18,7 +18,7 @@ import type { FunctionContext, MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { nearestNames } from '../nearest.ts';
-import { flag, moot } from '../parameters.ts';
+import { flag, moot, unsupported } from '../parameters.ts';
 import { scheduleStatusFile } from '../schedule/entries.ts';
 import { JOB_KEYS, readScheduledJob, type ScheduledJob } from '../schedule/job.ts';
 import { Entries } from '../schedule/manage.ts';
@@ -260,7 +260,7 @@ export function scheduleFunctions(): ExecutionFunction[] {
       hasSecretReturn: true,
       summary: "Give a job's settings, with its next and last run.",
       example: 'nightly',
-      params: { name: t.text },
+      params: { name: t.text, time_fmt: unsupported(null, 'Times are in ISO 8601.') },
       run({ name }, context) {
         const job = listed(context, new Entries(context, 'schedule').all).get(name);
         if (!job) return {};

@@ -18,6 +18,7 @@ import type { ExecutionFunction } from '../function.ts';
 import { hasSecretReturn } from '../masking/calls.ts';
 import { withheld } from '../masking/files.ts';
 import { nearestNames } from '../nearest.ts';
+import { unsupported } from '../parameters.ts';
 import { defineState, type State, type StateContext } from './define.ts';
 
 interface Request {
@@ -47,7 +48,7 @@ function unknown(fun: string, { functions }: StateContext): Plan {
 
 /** In the old syntax, arguments stand beside the name. Those that a state has itself are spelled `m_name` and so on. */
 export function besideName(
-  { params, options, rest, keywords }: ExecutionFunction,
+  { params, options, rest }: ExecutionFunction,
   given: Dict,
 ): { call: CallArguments; ignored: string[] } {
   const declared = { ...params, ...options };
@@ -58,8 +59,7 @@ export function besideName(
     const name = str(key).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
     // A request for a dry run is never among what is ignored: the function makes one, or refuses.
     if (Object.hasOwn(declared, name) || asksForDryRun(name, value)) kwargs.set(name, value);
-    else if (name === 'kwargs' && isDict(value) && (keywords || options))
-      for (const [inner, member] of value) kwargs.set(str(inner), member);
+    else if (name === 'kwargs' && isDict(value)) for (const [inner, member] of value) kwargs.set(str(inner), member);
     else if (rest && isList(value)) further = value;
     else ignored.push(name);
   }
@@ -122,7 +122,7 @@ function planCalls(request: Request, context: StateContext): Plan {
 
 export function moduleStates(): State[] {
   const common = {
-    params: { name: t.text.about('The function, unless functions are given as keys.') },
+    params: { name: t.text.about('The function, unless functions are given as keys.'), returner: unsupported() },
     keywords: true,
     relays: true,
   };

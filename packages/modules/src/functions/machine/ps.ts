@@ -4,7 +4,7 @@ import { searches } from '../../files/regex.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { sleep } from '../../host/timer.ts';
 import { runTool } from '../../host/tool.ts';
-import { count, flag, seconds } from '../../parameters.ts';
+import { count, flag, seconds, unsupported } from '../../parameters.ts';
 import {
   bootSeconds,
   memoryFigures,
@@ -140,6 +140,7 @@ export function psFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'ps.cpu_times',
       summary: 'Give the seconds that the processors have spent.',
+      params: { per_cpu: unsupported(false) },
       run: () =>
         new Map(CPU_COLUMNS.map((name, column) => [name, float((cpuTicks()[0]?.[column] ?? 0) / TICKS_PER_SECOND)])),
     }),
@@ -189,6 +190,7 @@ export function psFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'ps.boot_time',
       summary: 'Give when the machine started, in seconds since 1970.',
+      params: { time_format: unsupported() },
       run: bootSeconds,
     }),
   ];

@@ -2,7 +2,7 @@ import { strftime } from '@muster/templates';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { parseAssignments } from '../../host/assignments.ts';
 import { runTool } from '../../host/tool.ts';
-import { count } from '../../parameters.ts';
+import { count, unsupported } from '../../parameters.ts';
 import { readLines } from '../../settings/lines.ts';
 
 export function systemFunctions(): ExecutionFunction[] {
@@ -15,7 +15,12 @@ export function systemFunctions(): ExecutionFunction[] {
         (await runTool(context, ['shutdown', option, at_time > 0 ? `+${at_time}` : 'now'])).trim(),
     });
   const telling = (name: string, summary: string, format: string): ExecutionFunction =>
-    defineFunction({ name, summary, run: () => strftime(format, Date.now() / 1000) });
+    defineFunction({
+      name,
+      summary,
+      params: { utc_offset: unsupported() },
+      run: () => strftime(format, Date.now() / 1000),
+    });
   return [
     stopping('system.reboot', 'Restart the machine.', '-r'),
     stopping('system.shutdown', 'Shut the machine down.', '-h'),
