@@ -39,3 +39,11 @@ test.each(LAYERS)('%s imports only lower packages, through their entry files', (
   }
   expect(wrong).toEqual([]);
 });
+
+test("no package uses Node's recursive mkdir, which can loop for ever; createFolders does not", () => {
+  const sources = LAYERS.flatMap((name) =>
+    readdirSync(join(PACKAGES, name, 'src'), { recursive: true }).map((file) => join(name, 'src', file)),
+  ).filter((file) => file.endsWith('.ts'));
+  const isUser = (file) => /mkdir(Sync)?\([^;]*recursive: true/.test(readFileSync(join(PACKAGES, file), 'utf8'));
+  expect(sources.filter(isUser)).toEqual([]);
+});

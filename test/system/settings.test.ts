@@ -244,3 +244,25 @@ empty: {iptables.flush: [chain: ]}`);
   });
   expect(await machine.sh('iptables -S INPUT')).toBe('-P INPUT ACCEPT\n-A INPUT -p tcp -m tcp --dport 80 -j ACCEPT');
 });
+
+test('edits keep the inode, and an alias that the mail server refuses is taken back', async () => {
+  const machine = await startMachine();
+  await machine.sh(`useradd -m ann; runuser ann -c 'mkdir ~/.ssh; : >~/.ssh/authorized_keys; mkdir ~/linked'
+    echo 'root: ann' >/etc/aliases; echo '# kept' >/etc/other; ln /etc/other ~ann/linked/keys; cd /tmp; touch hosts keys
+    mount --bind /etc/hosts hosts; mount --bind ~ann/.ssh/authorized_keys keys; ln -sf /bin/false /usr/local/sbin/newaliases`);
+  const key = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}`;
+  const results = await machine.apply(`
+db: {host.present: [ip: 192.0.2.7]}
+key: {ssh_auth.present: [name: ${key}, user: ann]}
+linked: {ssh_auth.present: [name: ${key}, user: ann, config: linked/keys]}
+root: {alias.present: [target: bob]}`);
+  expect(verdicts(results)).toEqual({
+    db: 'true changed',
+    key: 'true changed',
+    linked: 'true changed',
+    root: 'false same',
+  });
+  expect(await machine.sh('tail -1 /tmp/hosts; cat /tmp/keys /etc/other /etc/aliases')).toBe(
+    `192.0.2.7\t\tdb\n${key}\n# kept\nroot: ann`,
+  );
+});

@@ -70,6 +70,16 @@ export function unlessBlank<T>(schema: Schema<T>): Schema<T | undefined> {
   return new Schema({ ...schema.optional().traits, emptyTexts: [''] });
 }
 
+/** Text as it was typed, or False. */
+export function orFalse(text: Schema<string>): Schema<string | false> {
+  const { expects, convert } = text.traits;
+  return new Schema<string | false>({
+    expects: `${expects}, or False`,
+    verbatim: true,
+    convert: (value) => (str(value) === 'False' ? false : convert(value)),
+  });
+}
+
 /** A parameter that Salt has and does not read. */
 export const unused: Schema<Value | undefined> = new Schema({ ...t.any.optional().traits, gap: 'unused' });
 

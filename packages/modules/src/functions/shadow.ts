@@ -67,7 +67,7 @@ export function shadowFunctions(): ExecutionFunction[] {
       params: {
         password: t.text.secret(),
         crypt_salt: t.text.optional().about('Random by default.'),
-        algorithm: t.oneOf(['sha256', 'sha512']).default('sha512'),
+        algorithm: t.oneOf(['sha256', 'sha512']).defaultIfEmpty('sha512'),
       },
       run: ({ password, crypt_salt, algorithm }) => cryptPassword(password, algorithm, crypt_salt),
     }),

@@ -2,10 +2,11 @@ import { isList, Schema, str } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { settingOf } from '../functions/config.ts';
 import { hasTool, runTool } from '../host/tool.ts';
-import { oneLine, readLines, withLine, writeLines } from './lines.ts';
+import { oneLine, readLines, readSystemFile, withLine, writeLines, writeSystemFile } from './lines.ts';
 
 export const aliasTarget: Schema<string> = new Schema({
   expects: 'an address or a list of addresses',
+  verbatim: 'scalars',
   convert: (value) => oneLine.traits.convert(isList(value) ? value.map(str).join(', ') : value) || undefined,
 });
 
@@ -35,11 +36,17 @@ export function mailAliases(runtime: MinionRuntime): Map<string, string> {
 /** Without a target, the alias is removed. */
 export async function setMailAlias(runtime: MinionRuntime, name: string, target: string | undefined): Promise<void> {
   const entries = entriesOf(runtime);
+  const before = readSystemFile(pathOf(runtime));
   const isOwn = (entry: string): boolean => partsOf(entry).name === name;
   const line = `${name}: ${target}${partsOf(entries.find(isOwn) ?? '').comment}`;
   await writeLines(
     pathOf(runtime),
     target === undefined ? entries.filter((entry) => !isOwn(entry)) : withLine(entries, isOwn, line),
   );
-  if (hasTool('newaliases')) await runTool(runtime, ['newaliases']);
+  if (!hasTool('newaliases')) return;
+  await runTool(runtime, ['newaliases']).catch(async (error) => {
+    // Otherwise the next run would find the alias in the file, though the mail server does not know it.
+    await writeSystemFile(pathOf(runtime), before);
+    throw error;
+  });
 }

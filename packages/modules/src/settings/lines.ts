@@ -2,6 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createFolders } from '@muster/config';
 import { type Schema, t } from '@muster/values';
+import { ExecutionError } from '../errors.ts';
+import { isFile } from '../files/paths.ts';
 import { decodeText, encodeText, endingOf, linesOf, withoutEnding } from '../files/text.ts';
 import { rewriteFile } from '../host/replace-file.ts';
 
@@ -19,9 +21,12 @@ export function readSystemFile(path: string): string {
   return existsSync(path) ? decodeText(readFileSync(path)) : '';
 }
 
-export function writeSystemFile(path: string, text: string): Promise<void> {
+/** The file keeps its inode, so that a container which has it mounted sees the edit. */
+export async function writeSystemFile(path: string, text: string): Promise<void> {
+  // A link to /dev/null, as masks a file of settings, would swallow the edit.
+  if (existsSync(path) && !isFile(path)) throw new ExecutionError(`${path} is not a regular file`);
   createFolders(dirname(path), 0o755);
-  return rewriteFile(path, encodeText(text), { mode: 0o644 });
+  await rewriteFile(path, encodeText(text), { mode: 0o644 });
 }
 
 /** Only a line feed ends a line, as for the programs that read these files. */

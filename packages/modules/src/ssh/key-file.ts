@@ -14,12 +14,14 @@ import {
   readlinkSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ExecutionError } from '../errors.ts';
 import { decodeText, encodeText } from '../files/text.ts';
 import type { User } from '../host/accounts.ts';
+import { overwrite } from '../host/overwrite.ts';
 
 const MOST_LINKS = 40;
 
@@ -84,13 +86,15 @@ export class KeyFile {
   write(lines: readonly string[]): void {
     if (this.lacksHome) throw new ExecutionError(`the home ${this.user?.home} does not exist`);
     this.#makeFolder(dirname(this.path));
+    const bytes = Buffer.from(lines.map((line) => `${line}\n`).join(''), 'latin1');
     const isWritten = this.#inFolder(this.path, (entry) => {
       const existing = lstatSync(entry, { throwIfNoEntry: false });
       if (existing && !existing.isFile()) throw new ExecutionError(`${this.path} is not a regular file`);
+      if (existing && this.#editInPlace(entry, bytes)) return true;
       const temporary = join(dirname(entry), `.muster-${randomBytes(8).toString('hex')}`);
       try {
         withOpen(temporary, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL, (fd) => {
-          writeFileSync(fd, lines.map((line) => `${line}\n`).join(''), 'latin1');
+          writeFileSync(fd, bytes);
           const owner = existing ?? this.user;
           if (owner) fchownSync(fd, owner.uid, owner.gid);
           fchmodSync(fd, existing ? existing.mode & 0o777 : this.user ? 0o600 : 0o644);
@@ -103,6 +107,17 @@ export class KeyFile {
       return true;
     });
     if (!isWritten) throw new ExecutionError(`${this.path} is a link into a folder that does not exist`);
+  }
+
+  /** A bind mount sees only such an edit. It is not made to another's file in a user's folder, which may be a hard link. */
+  #editInPlace(entry: string, bytes: Buffer): boolean {
+    return withOpen(entry, constants.O_RDONLY, (fd) => {
+      const [file, folder] = [fstatSync(fd), statSync(dirname(entry))];
+      const isFolderSafe = folder.uid === process.geteuid?.() && (folder.mode & 0o022) === 0;
+      if (!file.isFile() || (file.uid !== this.user?.uid && !isFolderSafe)) return false;
+      overwrite(`/proc/self/fd/${fd}`, bytes);
+      return true;
+    });
   }
 
   #isInHome(path: string): boolean {

@@ -1,6 +1,6 @@
 import { type Plan, unchanged } from '@muster/states';
 import { t } from '@muster/values';
-import { flag, unlessBlank } from '../parameters.ts';
+import { flag, orFalse, unlessBlank } from '../parameters.ts';
 import {
   type Crontab,
   readCrontab,
@@ -39,8 +39,7 @@ async function planEdit(
 export function cronStates(): State[] {
   const user = t.text.default('root');
   const field = oneWord.default('*');
-  const identifier = t
-    .custom<string | false>('text on one line', (value) => (value === false ? false : oneLine.traits.convert(value)))
+  const identifier = orFalse(oneLine)
     .default(false)
     .ifEmpty('')
     .about('What the job is known by. By default, its command.');

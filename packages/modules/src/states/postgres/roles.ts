@@ -3,15 +3,13 @@ import { t } from '@muster/values';
 import { connectionParameters, identifier } from '../../databases/postgres.ts';
 import { grantStatement, heldPrivileges, OBJECT_TYPES } from '../../databases/postgres-privileges.ts';
 import { hasRole, roleEdit, roleParameters } from '../../databases/postgres-roles.ts';
-import { flag, textList } from '../../parameters.ts';
+import { flag, orFalse, textList } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 import { removal, withinDatabase, withServer } from './support.ts';
 
 function roleStates(kind: 'user' | 'group'): State[] {
-  const password = t
-    .custom<string | false>('text or False', (value) => (value === false ? false : t.text.traits.convert(value)))
-    .optional();
+  const password = orFalse(t.text).optional();
   return [
     defineState({
       name: `postgres_${kind}.present`,
