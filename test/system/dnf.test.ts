@@ -54,7 +54,7 @@ demo-gone: pkg.removed`;
     'demo-new': { result: true, changes: { 'demo-new': { old: '1.9-1', new: '1.10-1' } } },
     all: { result: true, changes: { 'demo-bound': { old: '1.9-1', new: '1.10-1' } } },
   });
-  expect(await machine.call('pkg.list_holds')).toEqual(['demo-down']);
+  expect(await machine.call('pkg.list_holds')).toEqual(['demo-down-0:1.10-1.*']);
   await machine.converge('local: pkgrepo.absent', INSTALLED);
   expect(await machine.sh('ls /etc/yum.repos.d')).toBe('');
 });

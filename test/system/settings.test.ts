@@ -171,6 +171,8 @@ warm: {cron.absent: [special: "@daily"]}`,
   expect(await machine.sh("crontab -l | sed 1,2d | grep -v '^#'")).toBe(
     '* 2 * * * backup\n* 3 * * * sync\n* 4 * * * sync\n@reboot warm',
   );
+  const removal = (hour: string) => machine.call('cron.rm_job', 'root', 'sync', `hour=${hour}`, 'identifier=late');
+  expect([await removal('3'), await removal('4')]).toEqual(['absent', 'removed']);
 });
 
 test('cron.file heeds replace, source_hash and backup', async () => {

@@ -20,6 +20,22 @@ test('an edit of fstab leaves the bytes of other lines', async () => {
   expect(readFileSync(path, 'latin1')).toBe(`${others}tmpfs\t\t/srv\ttmpfs\tdefaults\t0 0\r\n`);
 });
 
+test('set_fstab finds a line by match_on, and leaves it with not_change', async () => {
+  const path = fileWith('/dev/sdb1 /old ext4 defaults 0 0\n');
+  const set = (word: string) =>
+    new TestMinion().returnOf(
+      'mount.set_fstab',
+      '/new',
+      '/dev/sdb1',
+      'ext4',
+      `config=${path}`,
+      'match_on=device',
+      word,
+    );
+  expect([await set('not_change=True'), await set('not_change=False')]).toEqual(['present', 'change']);
+  expect(readFileSync(path, 'utf8')).toBe('/dev/sdb1\t\t/new\text4\tdefaults\t0 0\n');
+});
+
 test('hosts lists comments, and takes a name off its own line only', async () => {
   const path = fileWith('# top\n127.0.0.1 localhost # one\n127.0.0.1 web www # two\n');
   const minion = new TestMinion({ options: `hosts.file: ${path}` });
@@ -46,7 +62,7 @@ test.for([
   ['vim-common-2:9.0-1.el9.*\n!git-0:2.0-1.*', ['vim-common']],
   ['# added\nPackage name: vim\nevr = 2:9.1-1\n\nPackage name: git\nevr != 2.0-1\n', ['vim']],
 ] as const)('the holds in %j', ([listing, names]) => {
-  expect([...parseLocks(listing)]).toEqual(names);
+  expect(parseLocks(listing).map(({ name }) => name)).toEqual(names);
 });
 
 test.for([

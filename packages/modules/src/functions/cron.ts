@@ -58,6 +58,7 @@ export function cronFunctions(): ExecutionFunction[] {
     comment: t.text.optional(),
     identifier: unlessBlank(oneLine),
   };
+  const filter = oneWord.optional().about('Removes the job only if its field is this.');
   const list = defineFunction({
     name: 'cron.list_tab',
     summary: "Give the parts of a user's crontab.",
@@ -102,10 +103,21 @@ export function cronFunctions(): ExecutionFunction[] {
       name: 'cron.rm_job',
       summary: "Remove a job from a user's crontab.",
       example: 'root /usr/local/bin/backup',
-      params: { user, cmd: oneLine },
-      options: { identifier: job.identifier },
-      run: async ({ user, cmd, identifier }, context) =>
-        saved(context, user, withoutJob(await readCrontab(context, user), cmd, identifier), 'removed', 'absent'),
+      params: {
+        user,
+        cmd: oneLine,
+        minute: filter,
+        hour: filter,
+        daymonth: filter,
+        month: filter,
+        dayweek: filter,
+        identifier: job.identifier,
+      },
+      async run(bound, context) {
+        const times = TIME_FIELDS.map((key) => bound[key]);
+        const edited = withoutJob(await readCrontab(context, bound.user), bound.cmd, bound.identifier, times);
+        return saved(context, bound.user, edited, 'removed', 'absent');
+      },
     }),
     defineFunction({
       name: 'cron.set_env',

@@ -1,7 +1,7 @@
 import { t } from '@muster/values';
 import { Directory } from '../accounts/directory.ts';
 import { addGroup, deleteGroup, renumberGroup, setMembers, setMembership } from '../accounts/edits.ts';
-import { accountId, nameList, refresh, root } from '../accounts/parameters.ts';
+import { accountId, local, nameList, refresh, root } from '../accounts/parameters.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { flag, unlessBlank } from '../parameters.ts';
 import { succeeds } from './failures.ts';
@@ -27,13 +27,13 @@ export function groupFunctions(): ExecutionFunction[] {
       name: 'group.add',
       summary: 'Create a group.',
       example: 'deploy 4100',
-      params: { name, gid: unlessBlank(accountId), system: flag.default(false), root, non_unique },
+      params: { name, gid: unlessBlank(accountId), system: flag.default(false), root, non_unique, local },
       run: (args, context) => succeeds(context, () => addGroup(new Directory(context, args.root), args.name, args)),
     }),
     defineFunction({
       name: 'group.delete',
       summary: 'Delete a group.',
-      params: { name, root },
+      params: { name, root, local },
       run: ({ name, root }, context) => succeeds(context, () => deleteGroup(new Directory(context, root), name)),
     }),
     defineFunction({

@@ -4,8 +4,9 @@ import { optionalText } from '../files/parameters.ts';
 import { withoutEndSlash } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { operand, runTool } from '../host/tool.ts';
-import { count, flag } from '../parameters.ts';
-import { fstabEdit, fstabEntries, fstabField, fstabRemoval, mountOptions } from '../settings/fstab.ts';
+import { valued } from '../host/words.ts';
+import { count, flag, unsupported } from '../parameters.ts';
+import { fstabEdit, fstabEntries, fstabField, fstabRemoval, matchOn, mountOptions } from '../settings/fstab.ts';
 import { compareDevice, tagOf } from '../settings/mount-devices.ts';
 import { activeMounts, activeSwaps, mountAt, mountDevice, remountDevice, unmount } from '../settings/mounts.ts';
 import { succeeds, trueOrReason } from './failures.ts';
@@ -13,6 +14,7 @@ import { succeeds, trueOrReason } from './failures.ts';
 export function mountFunctions(): ExecutionFunction[] {
   const config = t.text.default('/etc/fstab');
   const opts = mountOptions;
+  const util = unsupported('mount');
   const mounting = {
     example: '/srv /dev/sdb1',
     params: {
@@ -22,16 +24,9 @@ export function mountFunctions(): ExecutionFunction[] {
       fstype: t.text.optional(),
       opts,
       user: t.text.optional(),
+      util,
     },
   };
-  const swapping = (program: string, summary: string): ExecutionFunction =>
-    defineFunction({
-      name: `mount.${program}`,
-      summary,
-      example: '/swapfile',
-      params: { name: t.text },
-      run: ({ name }, context) => succeeds(context, () => runTool(context, [program, operand(name, 'device')])),
-    });
   return [
     defineFunction({
       name: 'mount.active',
@@ -97,17 +92,36 @@ export function mountFunctions(): ExecutionFunction[] {
       name: 'mount.umount',
       summary: 'Unmount a path.',
       example: '/srv',
-      params: { name: t.text, device: optionalText.about('Only if it is this device.'), user: t.text.optional() },
-      run: ({ name, device, user }, context) =>
+      params: {
+        name: t.text,
+        device: optionalText.about('Only if it is this device.'),
+        user: t.text.optional(),
+        util,
+        lazy: flag.default(false).about('Detaches it even if it is in use.'),
+      },
+      run: ({ name, device, user, lazy }, context) =>
         trueOrReason(context, async () => {
           const active = mountAt(name);
           if (active && device && (await compareDevice(context, active, { name, device })) !== 'same')
             throw new ExecutionError(`${name} holds ${active.device}, not ${device}`);
-          await unmount(context, name, user);
+          await unmount(context, name, user, lazy);
         }),
     }),
-    swapping('swapon', 'Start using a device or file as swap.'),
-    swapping('swapoff', 'Stop using a device or file as swap.'),
+    defineFunction({
+      name: 'mount.swapon',
+      summary: 'Start using a device or file as swap.',
+      example: '/swapfile',
+      params: { name: t.text, priority: count.optional() },
+      run: ({ name, priority }, context) =>
+        succeeds(context, () => runTool(context, ['swapon', ...valued('-p', priority), operand(name, 'device')])),
+    }),
+    defineFunction({
+      name: 'mount.swapoff',
+      summary: 'Stop using a device or file as swap.',
+      example: '/swapfile',
+      params: { name: t.text },
+      run: ({ name }, context) => succeeds(context, () => runTool(context, ['swapoff', operand(name, 'device')])),
+    }),
     defineFunction({
       name: 'mount.set_fstab',
       summary: 'Add or change an entry of fstab.',
@@ -121,15 +135,22 @@ export function mountFunctions(): ExecutionFunction[] {
         pass_num: count.default(0),
         config,
         test: flag.default(false).about('With True, says what would happen and changes nothing.'),
+        match_on: matchOn,
+        not_change: flag.default(false).about('Leaves an entry that exists as it is.'),
       },
       async run(bound) {
-        const edit = fstabEdit(bound.config, {
-          ...bound,
-          name: withoutEndSlash(bound.name),
-          opts: bound.opts.join(','),
-          dump: String(bound.dump),
-          pass_num: String(bound.pass_num),
-        });
+        const edit = fstabEdit(
+          bound.config,
+          {
+            ...bound,
+            name: withoutEndSlash(bound.name),
+            opts: bound.opts.join(','),
+            dump: String(bound.dump),
+            pass_num: String(bound.pass_num),
+          },
+          bound.match_on,
+        );
+        if (edit?.old && bound.not_change) return 'present';
         if (!bound.test) await edit?.save();
         return edit ? { new: 'new', update: 'change' }[edit.kind] : 'present';
       },

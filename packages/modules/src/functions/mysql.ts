@@ -2,6 +2,7 @@ import { t } from '@muster/values';
 import { connectionParameters, identifier, Mysql } from '../databases/mysql.ts';
 import { userGrants } from '../databases/mysql-grants.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
+import { each, moot, unsupported } from '../parameters.ts';
 import { orElse } from './failures.ts';
 
 export function mysqlFunctions(): ExecutionFunction[] {
@@ -69,6 +70,12 @@ export function mysqlFunctions(): ExecutionFunction[] {
       name: 'mysql.user_exists',
       summary: 'Tell whether a user exists.',
       ...user,
+      options: {
+        ...options,
+        ...each('password password_hash', unsupported().secret()),
+        ...each('passwordless unix_socket', unsupported(false)),
+        password_column: moot('No password is compared.'),
+      },
       run: (bound, context) => orElse(context, false, () => new Mysql(context, bound).hasUser(bound.user, bound.host)),
     }),
     defineFunction({

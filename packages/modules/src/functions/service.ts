@@ -8,6 +8,7 @@ import { Systemd } from '../service/systemd.ts';
 import { succeeds } from './failures.ts';
 
 const name = t.text;
+const options = { root: unsupported() };
 
 function question(
   word: string,
@@ -19,7 +20,7 @@ function question(
     summary,
     example: 'nginx',
     params: { name },
-    options: { root: unsupported() },
+    options,
     keywords: true,
     readOnly: true,
     run: ({ name }, context) => answer(serviceManager(context), name),
@@ -27,7 +28,12 @@ function question(
 }
 
 function listing(word: string, what: string, list: (context: FunctionContext) => Promise<string[]>): ExecutionFunction {
-  return defineFunction({ name: `service.get_${word}`, summary: `List ${what}.`, run: (_, context) => list(context) });
+  return defineFunction({
+    name: `service.get_${word}`,
+    summary: `List ${what}.`,
+    options,
+    run: (_, context) => list(context),
+  });
 }
 
 function command(
@@ -41,13 +47,14 @@ function command(
     example: 'nginx',
     params: {
       name,
-      no_block: flag
-        .optional()
-        .ifEmpty(false)
-        .about('systemd only: does not wait for the result. By default every command waits.'),
+      // Salt's force_reload alone does not wait by default, and so cannot know whether it worked.
+      no_block: (word === 'force_reload' ? flag.optional().ifEmpty(false) : flag.default(false)).about(
+        'systemd only: does not wait for the result. By default every command waits.',
+      ),
       unmask: flag.default(false).about('systemd only: removes a mask first.'),
       unmask_runtime: flag.default(false).about('systemd only: removes a runtime mask first.'),
     },
+    options,
     async run({ name, no_block = false, unmask, unmask_runtime }, context) {
       const manager = serviceManager(context);
       if (manager instanceof Systemd && unmask) await manager.setMasked(name, false, false);
@@ -81,12 +88,14 @@ function systemdFunctions(): ExecutionFunction[] {
       name: 'service.show',
       summary: "Return a unit's properties.",
       params: { name },
+      options,
       run: ({ name }, context) => systemdOnly(context).properties(name),
     }),
     defineFunction({
       name: 'service.masked',
       summary: 'Say whether a unit is masked.',
       params,
+      options,
       run: ({ name, runtime }, context) => systemdOnly(context).isMasked(name, runtime),
     }),
     ...[true, false].map((masked) =>
@@ -94,6 +103,7 @@ function systemdFunctions(): ExecutionFunction[] {
         name: masked ? 'service.mask' : 'service.unmask',
         summary: masked ? 'Make a unit impossible to start.' : "Remove a unit's mask.",
         params,
+        options,
         async run({ name, runtime }, context) {
           await systemdOnly(context).setMasked(name, masked, runtime);
           return true;

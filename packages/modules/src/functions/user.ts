@@ -1,7 +1,7 @@
 import { type Schema, t } from '@muster/values';
 import { accountName, Directory, field, GECOS_FIELDS, type UserInfo } from '../accounts/directory.ts';
 import { addUser, deleteUser, gecosText, homePath, modifyUser } from '../accounts/edits.ts';
-import { accountId, groupKey, loginclass, nameList, refresh, root, unique } from '../accounts/parameters.ts';
+import { accountId, groupKey, local, loginclass, nameList, refresh, root, unique } from '../accounts/parameters.ts';
 import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
@@ -116,6 +116,7 @@ export function userFunctions(): ExecutionFunction[] {
         nologinit: flag.default(false),
         root,
         usergroup: flag.optional(),
+        local,
       },
       run: (args, context) =>
         succeeds(context, () => addUser(new Directory(context, args.root), { ...args, gecos: args })),
@@ -129,6 +130,7 @@ export function userFunctions(): ExecutionFunction[] {
         remove: flag.default(false).about('Deletes the home and the mail too.'),
         force: flag.default(false).about('Deletes a user who is logged in.'),
         root,
+        local,
       },
       run: ({ name, remove, force, root }, context) =>
         succeeds(context, () => deleteUser(new Directory(context, root), name, remove, force)),

@@ -119,7 +119,7 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'mysql.db_list': { named: { connection_pass: 'secret' } },
   'mysql.db_tables': { named: { connection_pass: 'secret' } },
   'mysql.query': { named: { connection_pass: 'secret' } },
-  'mysql.user_exists': { named: { connection_pass: 'secret' } },
+  'mysql.user_exists': { named: { connection_pass: 'secret', password: 'secret', password_hash: 'secret' } },
   'mysql.user_grants': { named: { connection_pass: 'secret' } },
   'mysql.user_list': { named: { connection_pass: 'secret' } },
   'mysql.version': { named: { connection_pass: 'secret' } },

@@ -80,6 +80,10 @@ export class Apt implements PackageManager {
     return new Set((await this.#status()).filter(({ selection }) => selection === 'hold').map(({ name }) => name));
   }
 
+  async holdEntries(): Promise<string[]> {
+    return [...(await this.holds())];
+  }
+
   async candidates(names: readonly string[]): Promise<ReadonlyMap<string, string>> {
     const output = await this.#run('apt-cache', [...this.#release(), 'policy', '--', ...names.map(packageName)]);
     const found = output.matchAll(/^(\S+):\n +Installed: .*\n +Candidate: ([^(\s]\S*)/gm);

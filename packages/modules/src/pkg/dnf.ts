@@ -32,9 +32,11 @@ function wordFor({ name, version, file }: Target): string {
 }
 
 /** Reads `versionlock list` of yum, dnf 4 and dnf 5. An entry that excludes a version is no hold. */
-export function parseLocks(listing: string): Set<string> {
-  const locks = listing.matchAll(/^(?:\d+:)?([^!\s]\S*)-[^-\s]+-[^-\s]+\.\*$|^Package name: (\S+)\nevr = /gm);
-  return new Set([...locks].map(([, name, modern]) => name ?? modern ?? ''));
+export function parseLocks(listing: string): { name: string; entry: string }[] {
+  const locks = listing.matchAll(/^(?:\d+:)?([^!\s]\S*)-[^-\s]+-[^-\s]+\.\*$|^Package name: (\S+)\nevr = (\S+)/gm);
+  return [...locks].map(([entry, name, modern = '', version = '']) =>
+    name ? { name, entry } : { name: modern, entry: `${modern}-${version.includes(':') ? '' : '0:'}${version}.*` },
+  );
 }
 
 /** dnf, and yum, whose commands it kept. */
@@ -76,9 +78,17 @@ export class Dnf implements PackageManager {
   }
 
   async holds(): Promise<ReadonlySet<string>> {
+    return new Set((await this.#locks()).map(({ name }) => name));
+  }
+
+  async holdEntries(): Promise<string[]> {
+    return (await this.#locks()).map(({ entry }) => entry);
+  }
+
+  async #locks(): Promise<ReturnType<typeof parseLocks>> {
     const { stdout, stderr, retcode } = await this.#try(['-q', 'versionlock', 'list']);
     // Without the plugin nothing can be held.
-    if (retcode !== 0 && /No such command|Unknown argument/.test(stdout + stderr)) return new Set();
+    if (retcode !== 0 && /No such command|Unknown argument/.test(stdout + stderr)) return [];
     if (retcode !== 0) throw new ExecutionError(`${this.program} cannot list its holds: ${stderr.trim()}`);
     return parseLocks(stdout);
   }

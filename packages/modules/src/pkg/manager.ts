@@ -67,6 +67,8 @@ export interface PackageManager {
   files(name: string): Promise<string[]>;
   owner(path: string): Promise<string>;
   holds(): Promise<ReadonlySet<string>>;
+  /** The holds as the manager records them, which for dnf is with their versions. */
+  holdEntries(): Promise<string[]>;
   /** The packages that were installed for others and are no longer needed. */
   unneeded(): Promise<string[]>;
 

@@ -132,14 +132,15 @@ export function withJob(table: Crontab, wanted: CronJob, mayAdopt = true): Cront
   return { ...table, jobs: [...table.jobs.filter((each) => !replaced.includes(each)), job] };
 }
 
-/** With `special`, only a job that runs at that time goes. */
+/** Only a job that has the given fields of `times` goes. */
 export function withoutJob(
   table: Crontab,
   cmd: string,
   identifier: string | undefined,
-  special?: string,
+  times: readonly (string | undefined)[] = [],
 ): Crontab | undefined {
-  const isAtTime = ({ when }: CronJob): boolean => special === undefined || when[0] === special.toLowerCase();
+  const isAtTime = ({ when }: CronJob): boolean =>
+    times.every((field, position) => field === undefined || when[position] === field.toLowerCase());
   const jobs = table.jobs.filter((job) => !(isJob(job, cmd, identifier) && isAtTime(job)));
   return jobs.length < table.jobs.length ? { ...table, jobs } : undefined;
 }

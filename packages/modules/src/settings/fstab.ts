@@ -42,6 +42,13 @@ export const mountOptions: Schema<string[]> = textList
   .refined('a list of options', (options) => (options.some(Boolean) ? options.filter(Boolean) : ['defaults']))
   .default(['defaults']);
 
+export const matchOn: Schema<FstabField[]> = textList
+  .refined(`auto, or some of ${FSTAB_FIELDS.join(', ')}`, (names) =>
+    names[0] === 'auto' ? [] : t.list(t.oneOf(FSTAB_FIELDS)).read(names),
+  )
+  .defaultIfEmpty([])
+  .about('The fields by which its line in fstab is found.');
+
 export function fstabEntries(file: string): FstabEntry[] {
   return readLines(file).flatMap((line) => entryOf(line) ?? []);
 }
@@ -52,9 +59,9 @@ export interface FstabEdit {
   save(): Promise<void>;
 }
 
-/** Nothing if the file has the entry. Without `matchOn`, an entry is known by its mount point, and swap by its device. */
-export function fstabEdit(file: string, wanted: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit | undefined {
-  const keys = matchOn ?? [wanted.fstype === 'swap' ? 'device' : 'name'];
+/** Nothing if the file has the entry. Without `fields`, an entry is known by its mount point, and swap by its device. */
+export function fstabEdit(file: string, wanted: FstabEntry, fields: readonly FstabField[] = []): FstabEdit | undefined {
+  const keys = fields.length > 0 ? fields : ([wanted.fstype === 'swap' ? 'device' : 'name'] as const);
   const lines = readLines(file);
   const position = lines.findIndex((line) => keys.every((key) => entryOf(line)?.[key] === wanted[key]));
   const old = entryOf(lines[position] ?? '');

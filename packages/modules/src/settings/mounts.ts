@@ -3,7 +3,7 @@ import { createFolders } from '@muster/config';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { operand, runTool } from '../host/tool.ts';
-import { valued } from '../host/words.ts';
+import { valued, when } from '../host/words.ts';
 import { unescaped } from './fstab.ts';
 import { readLines } from './lines.ts';
 
@@ -102,8 +102,13 @@ export function remountDevice(runtime: MinionRuntime, mounting: Mounting): Promi
   return mountDevice(runtime, { ...mounting, opts: ['remount', ...mounting.opts] });
 }
 
-export async function unmount(runtime: MinionRuntime, name: string, user: string | undefined): Promise<void> {
-  await runTool(runtime, ['umount', operand(name, 'mount point')], { user });
+export async function unmount(
+  runtime: MinionRuntime,
+  name: string,
+  user: string | undefined,
+  isLazy = false,
+): Promise<void> {
+  await runTool(runtime, ['umount', ...when(isLazy, '--lazy'), operand(name, 'mount point')], { user });
 }
 
 export function activeSwaps(): Map<string, Record<string, string | undefined>> {

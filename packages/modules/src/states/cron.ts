@@ -93,7 +93,7 @@ export function cronStates(): State[] {
       keywords: true,
       plan: (args, context) =>
         planEdit(args, 'removed', context, (table) =>
-          withoutJob(table, args.name, args.identifier || args.name, args.special),
+          withoutJob(table, args.name, args.identifier || args.name, [args.special]),
         ),
     }),
     defineState({

@@ -6,12 +6,12 @@ import { withoutEndSlash } from '../files/paths.ts';
 import { operand, runTool } from '../host/tool.ts';
 import { count, flag, moot, oneOrMore, textList, unlessBlank } from '../parameters.ts';
 import {
-  FSTAB_FIELDS,
   type FstabEdit,
   fstabEdit,
   fstabEntries,
   fstabField,
   fstabRemoval,
+  matchOn,
   mountOptions,
 } from '../settings/fstab.ts';
 import { compareDevice, deviceOf, isOfOtherType } from '../settings/mount-devices.ts';
@@ -57,12 +57,6 @@ const mountPoint = t.text.refined('an absolute path', (path) =>
   path.startsWith('/') ? withoutEndSlash(path) : undefined,
 );
 const config = t.text.default('/etc/fstab');
-const matchOn = textList
-  .refined(`auto, or some of ${FSTAB_FIELDS.join(', ')}`, (names) =>
-    names[0] === 'auto' ? [] : t.list(t.oneOf(FSTAB_FIELDS)).read(names),
-  )
-  .defaultIfEmpty([])
-  .about('The fields by which its line in fstab is found.');
 
 const mountedParameters = {
   name: mountPoint,
@@ -168,9 +162,7 @@ export function mountStates(): State[] {
           dump: String(args.dump),
           pass_num: String(args.pass_num),
         };
-        const edit = args.persist
-          ? fstabEdit(args.config, entry, match_on.length > 0 ? match_on : undefined)
-          : undefined;
+        const edit = args.persist ? fstabEdit(args.config, entry, match_on) : undefined;
         if (watched && edit && args.mount && steps.length === 0) steps.push(watchedRemount(args, context));
         return planSteps(name, [...steps, persisting(edit, args.config)]);
       },

@@ -1,7 +1,7 @@
 import { compareText, type Plain, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { flag } from '../../parameters.ts';
+import { flag, unsupported } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
 import { isPattern, namesMatching, newerVersions, refreshOrFail } from '../../pkg/operations.ts';
 import { repositoryParameters } from '../../pkg/parameters.ts';
@@ -42,6 +42,7 @@ function installedReaders(): ExecutionFunction[] {
       params: {
         versions_as_list,
         removed: flag.default(false).about('Lists the removed packages whose configuration remains instead.'),
+        purge_desired: unsupported(false),
       },
       keywords: true,
       readOnly: true,
@@ -73,7 +74,12 @@ function installedReaders(): ExecutionFunction[] {
     defineFunction({
       name: 'pkg.list_holds',
       summary: 'List the packages that are held at their versions.',
-      run: async (_, context) => [...(await packageManager(context).holds())],
+      params: {
+        pattern: unsupported().ifEmpty(null),
+        full: flag.default(true).about('dnf only: with False, gives the names without their versions.'),
+      },
+      run: async ({ full }, context) =>
+        full ? packageManager(context).holdEntries() : [...(await packageManager(context).holds())],
     }),
     defineFunction({
       name: 'pkg.owner',

@@ -2,6 +2,7 @@ import { t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { withoutCredentials } from '../../net/proxy.ts';
+import { unsupported } from '../../parameters.ts';
 import { packageManager, repositories } from '../../pkg/choose.ts';
 import { refreshOrFail } from '../../pkg/operations.ts';
 import { removalSettings, repositorySettings } from '../../pkg/repositories.ts';
@@ -13,12 +14,13 @@ export function repositoryFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'pkg.list_repos',
       summary: 'Describe every configured repository.',
+      params: { basedir: unsupported() },
       run: (_, context) => repositories(context).list(),
     }),
     defineFunction({
       name: 'pkg.get_repo',
       summary: 'Describe a repository. The result is empty if it is not configured.',
-      params: { repo },
+      params: { repo, basedir: unsupported() },
       run: ({ repo }, context) => repositories(context).find(repo) ?? {},
     }),
     defineFunction({
