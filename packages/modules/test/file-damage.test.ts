@@ -1,4 +1,4 @@
-import { linkSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, linkSync, mkdirSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { encodeAs, type Plain } from '@muster/values';
 import { describe, expect, test } from 'vitest';
 import { FileMinion, type StateResult } from './file-support.ts';
@@ -161,6 +161,18 @@ last: {file.recurse: [name: ${d}, source: 'salt://three', clean: True, require: 
   const results = Object.values((await minion.returnOf('state.apply', 'case')) as Record<string, StateResult>);
   expect(results.map(({ result }) => result)).toEqual(Array(6).fill(true));
   expect(Object.keys(minion.tree())).toEqual(['d/', 'd/a', 'd/b', 'd/c', 'd/i.ini', 'd/m', 'd/made']);
+});
+
+test('a name that is not UTF-8 is not passed over', async () => {
+  const minion = new FileMinion({ 'out/d/plain': '' });
+  const folder = latin1(minion.path('out/d/caf\xe9'));
+  mkdirSync(folder);
+  chmodSync(folder, 0o755);
+  await minion.state('file.directory', 'd', { dir_mode: 700, recurse: ['mode'] });
+  expect(statSync(folder).mode & 0o777).toBe(0o700);
+  expect((await minion.state('file.copy', 'e', { source: minion.path('out/d') })).comment).toContain('not UTF-8');
+  await minion.state('file.directory', 'd', { clean: true });
+  expect(minion.tree()).toEqual({ 'd/': '' });
 });
 
 describe('file.tidied', () => {

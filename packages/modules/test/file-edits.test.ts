@@ -47,6 +47,7 @@ test.each<[string, Record<string, Plain>, string]>([
   ['file.line', { mode: 'ensure', after: 'a', content: 'x' }, 'a\na\n'],
   ['file.replace', { pattern: 'a', repl: '\\1' }, 'a\n'],
   ['file.replace', { pattern: 'a', repl: 'b' }, 'a\0'],
+  ['file.serialize', { dataset: { a: 1 }, merge_if_exists: true }, 's: !!set {x}\n'],
   ['file.serialize', { dataset: { a: 1 }, serializer: 'json', merge_if_exists: true }, '{broken'],
 ])('%s %j is refused', async (fun, args, before) => {
   await new FileMinion({ 'out/f': before }).refusal(fun, 'f', args);

@@ -4,7 +4,7 @@ import { codeOf } from '@muster/values';
 // On some releases of Node 24, `rmSync` looks through a link: it leaves a dangling one, and refuses one to a folder.
 
 /** Removes a file or a link, if there is one. */
-export function removeFile(path: string): void {
+export function removeFile(path: string | Buffer): void {
   try {
     unlinkSync(path);
   } catch (error) {
@@ -13,7 +13,7 @@ export function removeFile(path: string): void {
 }
 
 /** Removes a file, a link or a folder with all that it holds, and never what a link leads to. */
-export function removeTree(path: string): void {
+export function removeTree(path: string | Buffer): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) rmSync(path, { recursive: true, force: true });
   else removeFile(path);
 }

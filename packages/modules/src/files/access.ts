@@ -5,7 +5,7 @@ import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { findGroup, findUser } from '../host/accounts.ts';
 import { observed } from '../observations.ts';
-import { existing, lookThrough } from './paths.ts';
+import { existing, lookThrough, nativePath } from './paths.ts';
 
 export type Account = string | number;
 
@@ -109,7 +109,7 @@ export function creatorAt(path: string): { uid: number; gid: number } {
 }
 
 /** Whoever owns the folder could swap the file for a link just before a plain chmod. */
-function chmodWithoutFollowing(path: string, mode: number): void {
+function chmodWithoutFollowing(path: string | Buffer, mode: number): void {
   let descriptor: number;
   try {
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
@@ -127,8 +127,8 @@ function chmodWithoutFollowing(path: string, mode: number): void {
 
 /** Corrects the path itself, unless `followLinks`. A link has an owner but no mode. */
 export function setAccess(given: string, { uid, gid, mode }: Access, followLinks = false): void {
-  const path = followLinks ? realpathSync(given) : given;
-  const stats = existing(path, false);
+  const path = followLinks ? realpathSync.native(nativePath(given), 'buffer') : nativePath(given);
+  const stats = existing(given, followLinks);
   const changesOwner = (uid ?? stats.uid) !== stats.uid || (gid ?? stats.gid) !== stats.gid;
   if (changesOwner) lchownSync(path, uid ?? -1, gid ?? -1);
   // After chown, which clears the setuid and setgid bits.

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, posix } from 'node:path';
 import { codeOf, compareText, type Schema, t } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
+import { decodeText, encodeText } from './text.ts';
 
 function homeOf(user: string): string | undefined {
   if (user === '') return homedir();
@@ -32,9 +33,20 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
+/** A name that is not UTF-8 is listed with lone surrogates for its stray bytes. This is what the system knows it by. */
+export function nativePath(path: string): string | Buffer {
+  return path.isWellFormed() ? path : encodeText(path);
+}
+
+function namesIn(folder: string): string[] {
+  const names = readdirSync(nativePath(folder));
+  if (!names.some((name) => name.includes('\ufffd'))) return names;
+  return readdirSync(nativePath(folder), 'buffer').map((name) => decodeText(name));
+}
+
 function statsFrom(read: typeof statSync, path: string): Stats | undefined {
   try {
-    return read(path, { throwIfNoEntry: false });
+    return read(nativePath(path), { throwIfNoEntry: false });
   } catch (error) {
     if (codeOf(error) === 'ENOTDIR' || codeOf(error) === 'ELOOP') return undefined;
     throw error;
@@ -65,7 +77,7 @@ export interface Entry {
 }
 
 export function entriesOf(folder: string, depth = 1): Entry[] {
-  return readdirSync(folder)
+  return namesIn(folder)
     .sort(compareText)
     .flatMap((name) => {
       const path = folder.endsWith('/') ? folder + name : `${folder}/${name}`;

@@ -15,7 +15,7 @@ import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { replaceFile } from '../host/replace-file.ts';
 import { type Access, setAccess } from './access.ts';
-import { entriesOf, existing, isFolder, isWithin, lookAt, withoutEndSlash } from './paths.ts';
+import { entriesOf, existing, isFolder, isWithin, lookAt, nativePath, withoutEndSlash } from './paths.ts';
 
 /** A free name from which a rename can reach `path`. */
 export function temporaryBeside(path: string): string {
@@ -50,8 +50,9 @@ export function removePath(given: string): boolean {
   const path = withoutEndSlash(given);
   const stats = lookAt(path);
   if (!stats) return false;
-  if (stats.isDirectory() && realpathSync(path) === '/') throw new ExecutionError('refusing to remove /');
-  removeTree(path);
+  if (stats.isDirectory() && realpathSync.native(nativePath(path)) === '/')
+    throw new ExecutionError('refusing to remove /');
+  removeTree(nativePath(path));
   return true;
 }
 
@@ -59,7 +60,7 @@ export function removePath(given: string): boolean {
 export function renameOver(from: string, to: string): void {
   const old = lookAt(to);
   if (!old || (!old.isDirectory() && !lookAt(from)?.isDirectory())) {
-    renameSync(from, to);
+    renameSync(nativePath(from), nativePath(to));
     return;
   }
   const aside = temporaryBeside(to);
@@ -91,6 +92,7 @@ export interface CopyOptions {
 
 /** Copies a file, a link or a tree with its modes, into whatever is already at `to`. */
 export async function copyTree(from: string, to: string, options: CopyOptions = {}): Promise<void> {
+  if (!from.isWellFormed()) throw new ExecutionError(`${from.toWellFormed()} cannot be copied: its name is not UTF-8`);
   const stats = existing(from, false);
   const owner = options.keepOwner ? { uid: stats.uid, gid: stats.gid } : {};
   // A copy that belongs to root must not run as root because the original ran as someone else.
@@ -142,7 +144,7 @@ export function pruningOf(path: string, recurse: boolean, olderThanDays?: number
   const pruning: Pruning = { deleted: [], errors: [] };
   const goes = (folder: string): boolean => {
     const inner = recurse ? entriesOf(folder).filter(({ stats }) => stats.isDirectory()) : [];
-    const isEmptied = inner.filter((entry) => goes(entry.path)).length === readdirSync(folder).length;
+    const isEmptied = inner.filter((entry) => goes(entry.path)).length === readdirSync(nativePath(folder)).length;
     if (olderThanDays && Date.now() - existing(folder).mtimeMs <= olderThanDays * 86_400_000) return false;
     if (isEmptied) pruning.deleted.push(folder);
     else pruning.errors.push([folder, 'it is not empty']);

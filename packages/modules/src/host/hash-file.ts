@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 const CHUNK_BYTES = 256 * 1024;
 
 /** A file's digest in hexadecimal, in flat memory. A large file is read off the main thread. */
-export async function hashFile(path: string, algorithm: string): Promise<string> {
+export async function hashFile(path: string | Buffer, algorithm: string): Promise<string> {
   const hash = createHash(algorithm);
   const descriptor = openSync(path, 'r');
   try {

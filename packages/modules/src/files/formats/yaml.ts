@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Dict, dumpYaml, equals, isDict, isList, mergeDeep, parseYaml, type Value } from '@muster/values';
+import { ExecutionError } from '../../errors.ts';
 import { type Format, flagOf, mergeable, numberOf } from './format.ts';
 
 function write(value: Value, options: Dict): string {
@@ -73,6 +74,8 @@ export const yaml: Format = {
   write,
   read: (text) => parseYaml(text),
   merge(text, data, _, options) {
+    const tag = /(?:^|[:-] +)(!!(?:set|omap|pairs))\s/m.exec(text)?.[1];
+    if (tag) throw new ExecutionError(`the file has a ${tag}, which a merge would turn into a list`);
     const spellings = new Spellings();
     const read = parseYaml(text, { reviver: (value, written) => spellings.tokenFor(value, written) });
     if (spellings.resolved(read) === null) return undefined;

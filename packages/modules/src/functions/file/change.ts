@@ -14,7 +14,7 @@ import { t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { account, existingOwner, fileMode, modeText } from '../../files/access.ts';
 import { blankable } from '../../files/parameters.ts';
-import { absolutePath, anyPath, existing, isFolder, lookAt, normalPath } from '../../files/paths.ts';
+import { absolutePath, anyPath, existing, isFolder, lookAt, nativePath, normalPath } from '../../files/paths.ts';
 import {
   buildInPlaceOf,
   contentsOf,
@@ -103,7 +103,7 @@ function folders(): ExecutionFunction[] {
       run({ path, recurse, verbose, older_than }) {
         if (!isFolder(path)) throw new ExecutionError(`${path} is not a directory`);
         const { deleted, errors } = pruningOf(normalPath(path), recurse, older_than);
-        for (const folder of deleted) rmdirSync(folder);
+        for (const folder of deleted) rmdirSync(nativePath(folder));
         const result = errors.length === 0 && (recurse || deleted.length > 0);
         return verbose ? { deleted, errors, result } : result;
       },

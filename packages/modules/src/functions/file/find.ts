@@ -5,7 +5,7 @@ import type { FunctionContext } from '../../context.ts';
 import { existingOwner, groupName, userName } from '../../files/access.ts';
 import { expandGlob } from '../../files/glob.ts';
 import { neverEmpty } from '../../files/parameters.ts';
-import { anyPath, type Entry, isFolder, lookAt, lookThrough, walk } from '../../files/paths.ts';
+import { anyPath, type Entry, isFolder, lookAt, lookThrough, nativePath, walk } from '../../files/paths.ts';
 import { decodeText, linesOf } from '../../files/text.ts';
 import { removePath } from '../../files/tree.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
@@ -101,7 +101,8 @@ async function testsFor(given: InferFields<typeof options>, context: FunctionCon
   if (grep !== undefined) {
     const pattern = pythonRegex(grep);
     tests.push(
-      ({ path, stats }) => stats.isFile() && linesOf(decodeText(readFileSync(path))).some((line) => pattern.test(line)),
+      ({ path, stats }) =>
+        stats.isFile() && linesOf(decodeText(readFileSync(nativePath(path)))).some((line) => pattern.test(line)),
     );
   }
   return tests;
@@ -110,7 +111,7 @@ async function testsFor(given: InferFields<typeof options>, context: FunctionCon
 async function fieldOf(field: string, { path, stats }: Entry, context: FunctionContext): Promise<Value> {
   if (field === 'user') return userName(context, stats.uid);
   if (field === 'group') return groupName(context, stats.gid);
-  if (field === 'md5') return stats.isFile() ? hashFile(path, 'md5') : '';
+  if (field === 'md5') return stats.isFile() ? hashFile(nativePath(path), 'md5') : '';
   const plain: Record<string, Value> = {
     path,
     name: basename(path),

@@ -9,7 +9,7 @@ import { requiredClaims } from './required-paths.ts';
 /** The paths in `root` that required states look after, whichever links their names go through. */
 async function requiredPaths(root: string, context: StateContext): Promise<string[]> {
   const realRoot = realpathSync(root);
-  return (await requiredClaims(context)).flatMap(({ path: given, isWhole }) => {
+  return (await requiredClaims(root, context)).flatMap(({ path: given, isWhole }) => {
     const path = normalPath(given);
     const places = [placeOf(path), ...(lookThrough(path) ? [realpathSync(path)] : [])];
     const inside = places

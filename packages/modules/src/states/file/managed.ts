@@ -120,7 +120,10 @@ async function planManaged(args: Arguments, context: StateContext): Promise<Plan
   if (args.replace || !exists) {
     if (source.length > 0) {
       file = await openSource(context, source, sourceOptions(args, context));
-      contents = await sourceContents(file, args, context);
+      contents = await sourceContents(file, args, context).catch((error) => {
+        if (!args.keep_source) file?.discard();
+        throw error;
+      });
     } else if (value !== undefined) contents = await inlineContents(value, args, context);
   }
   let plan = await planRegularFile(

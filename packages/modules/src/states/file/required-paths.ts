@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import { type Dict, isDict, str, toValue, type Value } from '@muster/values';
-import { anyPath } from '../../files/paths.ts';
+import { anyPath, normalPath } from '../../files/paths.ts';
 import { findUser } from '../../host/accounts.ts';
 import { parseLine } from '../../pkg/apt-sources.ts';
 import { repositories } from '../../pkg/choose.ts';
@@ -23,7 +23,9 @@ export function recordManagedPaths({ run, low }: StateContext, paths: readonly s
 type Given = Value | undefined;
 type Finder = (low: Dict, context: StateContext) => Given[] | Promise<Given[]>;
 
-const byName: Finder = (low) => [low.get('name')];
+const byArgument =
+  (name: string): Finder =>
+  (low) => [low.get(name)];
 
 const inHome =
   (usual: string): Finder =>
@@ -48,13 +50,15 @@ const ofRepository: Finder = async (low, context) => {
   return [low.get('file'), isDict(found) ? found.get('file') : undefined, low.get('signedby'), ...keys];
 };
 
-/** Where the states of each module write. The files of a package are not among them: `clean` is how trees remove those. */
+/**
+ * Where the states of a module write, if not at the path that is their name. The files of a package are not among them:
+ * `clean` is how trees remove those.
+ */
 const FINDERS = new Map<string, Finder>([
-  ['file', byName],
-  ['ini', byName],
-  ['archive', byName],
-  ['virtualenv', byName],
-  ['git', (low) => [low.get('target')]],
+  ['cmd', () => []],
+  ['git', byArgument('target')],
+  ['pip', byArgument('target')],
+  ['alternatives', byArgument('link')],
   ['pkgrepo', ofRepository],
   ['sysctl', (low) => [low.get('config') ?? '/etc/sysctl.d/99-salt.conf']],
   ['ssh_auth', inHome('.ssh/authorized_keys')],
@@ -64,18 +68,18 @@ const FINDERS = new Map<string, Finder>([
   ['apache_module', inApache('mods', ['.load', '.conf'])],
 ]);
 
-async function claimsOf(low: Dict, context: StateContext): Promise<Claim[]> {
+async function claimsOf(low: Dict, root: string, context: StateContext): Promise<Claim[]> {
   const recorded = context.run.facts.get(keyFor(low)) as string[] | undefined;
   if (recorded && low.get('fun') === 'recurse') return recorded.map((path) => ({ path, isWhole: false }));
   if (/absent|disabled/.test(str(low.get('fun') ?? ''))) return [];
-  const found = (await FINDERS.get(str(low.get('state') ?? ''))?.(low, context)) ?? [];
+  const found = await (FINDERS.get(str(low.get('state') ?? '')) ?? byArgument('name'))(low, context);
   return [...found, low.get('creates')]
     .flat()
     .flatMap((given) => (typeof given === 'string' && /^[/~]/.test(given) ? [anyPath.read(given)] : []))
-    .map((path) => ({ path, isWhole: true }));
+    .map((path) => ({ path, isWhole: low.get('state') !== 'mount' || normalPath(path) !== root }));
 }
 
-/** What the states look after that the running one requires or watches. */
-export async function requiredClaims(context: StateContext): Promise<Claim[]> {
-  return (await Promise.all(context.run.required().map((low) => claimsOf(low, context)))).flat();
+/** What the states look after that the running one requires or watches. A mount at `root` itself has no claim to what it holds. */
+export async function requiredClaims(root: string, context: StateContext): Promise<Claim[]> {
+  return (await Promise.all(context.run.required().map((low) => claimsOf(low, root, context)))).flat();
 }

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { change, failed, unchanged } from '@muster/states';
 import { type InferFields, pythonRegex, t } from '@muster/values';
 import { blankable, neverEmpty, texts } from '../../files/parameters.ts';
-import { type Entry, entriesOf, isFolder } from '../../files/paths.ts';
+import { type Entry, entriesOf, isFolder, nativePath } from '../../files/paths.ts';
 import { pruningOf, removePath } from '../../files/tree.ts';
 import { count, flag } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
@@ -61,7 +61,7 @@ function unwantedPaths(args: Arguments): string[] {
   const visited = new Set<string>();
   /** Says whether the folder holds something that must stay. */
   const visit = (folder: string): boolean => {
-    const place = args.followlinks ? realpathSync(folder) : folder;
+    const place = args.followlinks ? realpathSync.native(nativePath(folder), 'latin1') : folder;
     // What was met through another link has not been judged from here.
     if (visited.has(place)) return true;
     visited.add(place);
@@ -115,7 +115,7 @@ export function tidyingStates(): State[] {
         const comment = `${name} ${deleted.includes(name) ? 'was removed' : errors.length > 0 ? 'is not empty' : 'is not old enough'}`;
         if (deleted.length === 0) return result ? unchanged(comment) : { ...failed(comment), changes };
         return change({ comment: 'Empty directories would be removed', changes }, () => {
-          for (const path of deleted) rmdirSync(path);
+          for (const path of deleted) rmdirSync(nativePath(path));
           return { result, comment, changes };
         });
       },
