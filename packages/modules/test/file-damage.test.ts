@@ -1,4 +1,14 @@
-import { chmodSync, linkSync, mkdirSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  chmodSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { encodeAs, type Plain } from '@muster/values';
 import { describe, expect, test } from 'vitest';
 import { FileMinion, type StateResult } from './file-support.ts';
@@ -173,6 +183,16 @@ test('a name that is not UTF-8 is not passed over', async () => {
   expect((await minion.state('file.copy', 'e', { source: minion.path('out/d') })).comment).toContain('not UTF-8');
   await minion.state('file.directory', 'd', { clean: true });
   expect(minion.tree()).toEqual({ 'd/': '' });
+});
+
+test('an archive fills a directory whose name is not UTF-8', async () => {
+  const minion = new FileMinion({ 'staged/top/plain': '' });
+  const inner = (top: string, rest = ''): Buffer => latin1(minion.path(`${top}/top/caf\xe9${rest}`));
+  for (const top of ['staged', 'out']) mkdirSync(inner(top), { recursive: true });
+  writeFileSync(inner('staged', '/\xe9'), 'x');
+  execFileSync('tar', ['-C', minion.path('staged'), '-cf', minion.path('a.tar'), 'top']);
+  await minion.state('archive.extracted', '.', { source: minion.path('a.tar'), overwrite: true });
+  expect(readFileSync(inner('out', '/\xe9'), 'utf8')).toBe('x');
 });
 
 describe('file.tidied', () => {

@@ -1,9 +1,8 @@
-import { isUtf8 } from 'node:buffer';
-import { mkdirSync, readdirSync, realpathSync, renameSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ExecutionError } from '../errors.ts';
 import { type Access, accessChanges, isEmpty, setAccess } from '../files/access.ts';
-import { entriesOf, isFolder, isWithin, lookAt, walk } from '../files/paths.ts';
+import { entriesOf, isFolder, isWithin, lookAt, realPath, walk } from '../files/paths.ts';
 import { makeFolders, movePath, removePath, temporaryBeside } from '../files/tree.ts';
 import type { Archive } from './archive.ts';
 
@@ -15,29 +14,20 @@ export interface Extraction {
   readonly isOwned?: (path: string) => boolean;
 }
 
-type Move = readonly [from: string, to: string] | readonly [from: Buffer, to: Buffer];
-
-/** Names that are not UTF-8, which `entriesOf` cannot spell. */
-function rawMoves(staged: string, target: string): Move[] {
-  const within = (folder: string, name: Buffer): Buffer => Buffer.concat([Buffer.from(`${folder}/`), name]);
-  return readdirSync(staged, 'buffer')
-    .filter((name) => !isUtf8(name))
-    .map((name) => [within(staged, name), within(target, name)] as const);
-}
+type Move = readonly [from: string, to: string];
 
 /** The renames that merge `staged` into `target`. A link in the target is entered only if it stays inside `root`. */
 function movesInto(staged: string, target: string, root: string, removed: ReadonlySet<string>): Move[] {
-  const moves = entriesOf(staged).flatMap(({ path, stats }): Move[] => {
+  return entriesOf(staged).flatMap(({ path, stats }): Move[] => {
     const to = join(target, basename(path));
     const found = removed.has(target) || removed.has(to) ? undefined : lookAt(to);
     if (!found || (!stats.isDirectory() && !found.isDirectory())) return [[path, to]];
     if (!stats.isDirectory() || !isFolder(to)) throw new ExecutionError(`${to} is in the way of the archive`);
-    if (!isWithin(realpathSync(root), realpathSync(to))) {
+    if (!isWithin(realPath(root), realPath(to))) {
       throw new ExecutionError(`${to} is a link that leads out of ${root}, so nothing is unpacked through it`);
     }
     return movesInto(path, to, root, removed);
   });
-  return [...moves, ...rawMoves(staged, target)];
 }
 
 /**
@@ -65,10 +55,7 @@ export async function extract(archive: Archive, target: string, extraction: Extr
     const moves = movesInto(staged, target, target, new Set(removed));
     for (const path of removed) removePath(path);
     makeFolders(target, owner);
-    for (const [from, to] of moves) {
-      if (typeof from === 'string') await movePath(from, String(to));
-      else renameSync(from, to);
-    }
+    for (const [from, to] of moves) await movePath(from, to);
     return hasNewOwner;
   } finally {
     removePath(scratch);

@@ -1,11 +1,11 @@
-import { chmodSync, closeSync, constants, fchmodSync, lchownSync, openSync, realpathSync } from 'node:fs';
+import { chmodSync, closeSync, constants, fchmodSync, lchownSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf, type Schema, t } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { findGroup, findUser } from '../host/accounts.ts';
 import { observed } from '../observations.ts';
-import { existing, lookThrough, nativePath } from './paths.ts';
+import { existing, lookThrough, nativePath, realPath } from './paths.ts';
 
 export type Account = string | number;
 
@@ -127,7 +127,7 @@ function chmodWithoutFollowing(path: string | Buffer, mode: number): void {
 
 /** Corrects the path itself, unless `followLinks`. A link has an owner but no mode. */
 export function setAccess(given: string, { uid, gid, mode }: Access, followLinks = false): void {
-  const path = followLinks ? realpathSync.native(nativePath(given), 'buffer') : nativePath(given);
+  const path = nativePath(followLinks ? realPath(given) : given);
   const stats = existing(given, followLinks);
   const changesOwner = (uid ?? stats.uid) !== stats.uid || (gid ?? stats.gid) !== stats.gid;
   if (changesOwner) lchownSync(path, uid ?? -1, gid ?? -1);

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, posix } from 'node:path';
 import { codeOf, compareText, type Schema, t } from '@muster/values';
@@ -36,6 +36,11 @@ export function isWithin(folder: string, path: string): boolean {
 /** A name that is not UTF-8 is listed with lone surrogates for its stray bytes. This is what the system knows it by. */
 export function nativePath(path: string): string | Buffer {
   return path.isWellFormed() ? path : encodeText(path);
+}
+
+/** With every link followed. */
+export function realPath(path: string): string {
+  return decodeText(realpathSync.native(nativePath(path), 'buffer'));
 }
 
 function namesIn(folder: string): string[] {

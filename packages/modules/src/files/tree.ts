@@ -1,21 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import {
-  createReadStream,
-  lutimesSync,
-  mkdirSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  symlinkSync,
-} from 'node:fs';
+import { createReadStream, lutimesSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { removeTree } from '@muster/protocol';
 import { codeOf } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { replaceFile } from '../host/replace-file.ts';
 import { type Access, setAccess } from './access.ts';
-import { entriesOf, existing, isFolder, isWithin, lookAt, nativePath, withoutEndSlash } from './paths.ts';
+import { entriesOf, existing, isFolder, isWithin, lookAt, nativePath, realPath, withoutEndSlash } from './paths.ts';
 
 /** A free name from which a rename can reach `path`. */
 export function temporaryBeside(path: string): string {
@@ -40,7 +31,7 @@ export function makeFolders(path: string, access: Access = {}): void {
 export function placeOf(path: string): string {
   const parent = dirname(path);
   return join(
-    lookAt(parent) && isFolder(parent) ? realpathSync(parent) : parent === path ? '' : placeOf(parent),
+    lookAt(parent) && isFolder(parent) ? realPath(parent) : parent === path ? '' : placeOf(parent),
     basename(path) || '/',
   );
 }
@@ -50,25 +41,26 @@ export function removePath(given: string): boolean {
   const path = withoutEndSlash(given);
   const stats = lookAt(path);
   if (!stats) return false;
-  if (stats.isDirectory() && realpathSync.native(nativePath(path)) === '/')
-    throw new ExecutionError('refusing to remove /');
+  if (stats.isDirectory() && realPath(path) === '/') throw new ExecutionError('refusing to remove /');
   removeTree(nativePath(path));
   return true;
 }
+
+const rename = (from: string, to: string): void => renameSync(nativePath(from), nativePath(to));
 
 /** Renames over whatever is there. Where a folder is involved that takes two steps, and a failure undoes the first. */
 export function renameOver(from: string, to: string): void {
   const old = lookAt(to);
   if (!old || (!old.isDirectory() && !lookAt(from)?.isDirectory())) {
-    renameSync(nativePath(from), nativePath(to));
+    rename(from, to);
     return;
   }
   const aside = temporaryBeside(to);
-  renameSync(to, aside);
+  rename(to, aside);
   try {
-    renameSync(from, to);
+    rename(from, to);
   } catch (error) {
-    renameSync(aside, to);
+    rename(aside, to);
     throw error;
   }
   removePath(aside);

@@ -1,9 +1,9 @@
-import { realpathSync, rmdirSync, type Stats } from 'node:fs';
+import { rmdirSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { change, failed, unchanged } from '@muster/states';
 import { type InferFields, pythonRegex, t } from '@muster/values';
 import { blankable, neverEmpty, texts } from '../../files/parameters.ts';
-import { type Entry, entriesOf, isFolder, nativePath } from '../../files/paths.ts';
+import { type Entry, entriesOf, isFolder, nativePath, realPath } from '../../files/paths.ts';
 import { pruningOf, removePath } from '../../files/tree.ts';
 import { count, flag } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
@@ -61,7 +61,7 @@ function unwantedPaths(args: Arguments): string[] {
   const visited = new Set<string>();
   /** Says whether the folder holds something that must stay. */
   const visit = (folder: string): boolean => {
-    const place = args.followlinks ? realpathSync.native(nativePath(folder), 'latin1') : folder;
+    const place = args.followlinks ? realPath(folder) : folder;
     // What was met through another link has not been judged from here.
     if (visited.has(place)) return true;
     visited.add(place);
