@@ -1,5 +1,5 @@
 import { encodingName, isList, Schema, SchemaError, str, t, type Value } from '@muster/values';
-import { count, flag, moot } from '../parameters.ts';
+import { count, each, flag, moot, unsupported } from '../parameters.ts';
 
 /** One text or several. Unlike `textList`, it gives a comma no meaning. */
 export const texts: Schema<string[]> = new Schema({
@@ -54,6 +54,20 @@ export const coding = {
 };
 
 export const verifySsl = flag.defaultIfEmpty(true).about("Checks the server's certificate.");
+
+export const signatures = {
+  ...each(
+    'signature source_hash_sig signed_by_any signed_by_all',
+    unsupported(false, 'It fails rather than skip the check.'),
+  ),
+  ...each('keyring gnupghome sig_backend', moot('It matters only with a signature.')),
+};
+
+/** With these, Salt's functions return another shape, which only its own states read. */
+export const leniency = each(
+  'ignore_ordering ignore_whitespace ignore_comment_characters',
+  unsupported(false, 'The state file.managed takes it.'),
+);
 
 export const bufferSize = moot('It sets only how much Salt reads at a time.');
 

@@ -17,13 +17,13 @@ import { tarArchive, tarOptions } from '../archives/tar.ts';
 import { unzipOptions, zipArchive } from '../archives/zip.ts';
 import { type Access, accessChanges, isEmpty, missingAccount, setAccess } from '../files/access.ts';
 import { openSource, type SourceFile, SourceNotFoundError, sourceList } from '../files/contents.ts';
-import { blankable, optionalText, trimOutput } from '../files/parameters.ts';
+import { blankable, optionalText, signatures, trimOutput } from '../files/parameters.ts';
 import { anyPath, type Entry, isFolder, isWithin, lookAt, lookThrough, normalPath, walk } from '../files/paths.ts';
 import { placeOf } from '../files/tree.ts';
 import { withoutCredentials } from '../net/proxy.ts';
 import { flag, moot, textList, unsupported } from '../parameters.ts';
 import { defineState, type State, type StateContext } from './define.ts';
-import { ownerFrom, ownership, signatures, targetPath, verification } from './file/parameters.ts';
+import { ownerFrom, ownership, targetPath, verification } from './file/parameters.ts';
 import { discardingAfterwards } from './file/plans.ts';
 
 const params = {

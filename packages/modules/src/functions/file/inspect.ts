@@ -10,7 +10,7 @@ import { blankable, bufferSize } from '../../files/parameters.ts';
 import { absolutePath, anyPath, existing, isFile, isFolder, lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { hashFile } from '../../host/hash-file.ts';
-import { flag, hashType } from '../../parameters.ts';
+import { flag, hashType, moot } from '../../parameters.ts';
 
 const example = '/etc/passwd';
 const follow_symlinks = flag.default(true);
@@ -63,7 +63,13 @@ function tests(): ExecutionFunction[] {
     test('file.file_exists', 'a path leads to a regular file', isFile),
     test('file.directory_exists', 'a path leads to a directory', isFolder),
     test('file.path_exists_glob', 'a glob matches any path', (path) => expandGlob(path).length > 0),
-    test('file.is_link', 'a path is a symbolic link', (path) => lookAt(path)?.isSymbolicLink()),
+    defineFunction({
+      name: 'file.is_link',
+      summary: 'Say whether a path is a symbolic link.',
+      example,
+      params: { path: anyPath, nostat: moot('What the link leads to is never looked at.') },
+      run: ({ path }) => lookAt(path)?.isSymbolicLink() ?? false,
+    }),
     test('file.is_hardlink', 'a file has more than one name', (path) => (lookAt(path)?.nlink ?? 0) > 1),
     special('file.is_fifo', 'a named pipe', 'p'),
     special('file.is_chrdev', 'a character device', 'c'),

@@ -15,7 +15,16 @@ import {
   SourceNotFoundError,
   sourceList,
 } from '../../files/contents.ts';
-import { blankable, coding, optionalText, showChanges, typedValue, verifySsl } from '../../files/parameters.ts';
+import {
+  blankable,
+  coding,
+  leniency,
+  optionalText,
+  showChanges,
+  signatures,
+  typedValue,
+  verifySsl,
+} from '../../files/parameters.ts';
 import { anyPath, isFolder } from '../../files/paths.ts';
 import { encodeText } from '../../files/text.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
@@ -44,6 +53,7 @@ const contents = typedValue.unlisted().optional();
 const skip_verify = flag.default(false);
 const keep_mode = flag.default(false);
 const label = { seuser: unsupported(), serole: unsupported(), setype: unsupported(), serange: unsupported() };
+const forChecks = { ...leniency, new_file_diff: unsupported(false) };
 const fetched = {
   sfn: optionalText.about('A copy of the source on the minion, as file.get_managed gives it.'),
   source: optionalText,
@@ -146,6 +156,7 @@ export function managingFunctions(): ExecutionFunction[] {
         verify_ssl: verifySsl,
         use_etag: flag.default(false),
       },
+      options: signatures,
       async run(args, context) {
         if (args.source.length === 0) return ['', {}, ''];
         try {
@@ -183,6 +194,7 @@ export function managingFunctions(): ExecutionFunction[] {
         verify_ssl: verifySsl,
         follow_symlinks: flag.default(false),
       },
+      options: forChecks,
       async run(args, context) {
         const file = args.contents === undefined && args.source.length > 0 ? await open(args, context) : undefined;
         const made = file && args.template ? await rendered(file, args.template, args, context) : args.contents;
@@ -206,6 +218,7 @@ export function managingFunctions(): ExecutionFunction[] {
         verify_ssl: verifySsl,
         follow_symlinks: flag.default(false),
       },
+      options: forChecks,
       async run(args, context) {
         const contents =
           args.contents === undefined ? await fetchedContents(args, context) : givenContents(args.contents);
@@ -237,6 +250,7 @@ export function managingFunctions(): ExecutionFunction[] {
         verify_ssl: verifySsl,
         use_etag: flag.default(false),
       },
+      options: { ...signatures, ...leniency, new_file_diff: flag.default(false) },
       async run(args, context) {
         const { makedirs, backup, source, encoding, encoding_errors } = args;
         const file = args.contents === undefined ? await fetchedContents(args, context) : undefined;
@@ -251,6 +265,7 @@ export function managingFunctions(): ExecutionFunction[] {
             dirMode: args.dir_mode,
             followLinks: args.follow_symlinks,
             showChanges: args.show_changes,
+            showNewFile: args.new_file_diff,
             isFromSource: file !== undefined,
           },
           context,

@@ -1,10 +1,10 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { globMatcher, pythonRegex, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
-import { checksumFor } from '../../files/checksums.ts';
+import { checksumFor, parseChecksum } from '../../files/checksums.ts';
 import { describeReplacement, sameContents } from '../../files/contents.ts';
 import { expandGlob } from '../../files/glob.ts';
-import { blankable, bufferSize, verifySsl } from '../../files/parameters.ts';
+import { blankable, bufferSize, leniency, signatures, verifySsl } from '../../files/parameters.ts';
 import { anyPath, isFile, lookThrough } from '../../files/paths.ts';
 import { regexFlags, searches } from '../../files/regex.ts';
 import { decodeText, linesOf } from '../../files/text.ts';
@@ -12,9 +12,11 @@ import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
 import { fromFile, showingFile } from '../../masking/files.ts';
-import { count, flag } from '../../parameters.ts';
+import { count, flag, moot } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { localSource } from '../sources.ts';
+
+const checksum = blankable(t.text.refined('a checksum', parseChecksum)).about('What a download must have.');
 
 const textIfAny = (path: string): string | undefined => (isFile(path) ? decodeText(readFileSync(path)) : undefined);
 
@@ -131,10 +133,17 @@ export function readingFunctions(): ExecutionFunction[] {
         saltenv: t.text.optional(),
         show_filenames: flag.default(true),
         show_changes: flag.default(true),
+        template: moot('It matters only with obfuscate_templates, which does not exist here.'),
+        source_hash_file1: checksum,
+        source_hash_file2: checksum,
       },
-      async run({ file1, file2, saltenv, show_filenames, show_changes }, context) {
-        const before = await localSource(context, file1, saltenv);
-        const after = await localSource(context, file2, saltenv);
+      options: leniency,
+      async run(
+        { file1, file2, saltenv, show_filenames, show_changes, source_hash_file1, source_hash_file2 },
+        context,
+      ) {
+        const before = await localSource(context, file1, saltenv, { hash: source_hash_file1 });
+        const after = await localSource(context, file2, saltenv, { hash: source_hash_file2 });
         if (!before || !after) throw new ExecutionError(`the ${before ? 'second' : 'first'} file was not found`);
         if (await sameContents(before, after)) return '';
         if (!show_changes) return '<show_changes=False>';
@@ -171,6 +180,7 @@ export function readingFunctions(): ExecutionFunction[] {
         saltenv: t.text.optional(),
         verify_ssl: verifySsl,
       },
+      options: signatures,
       async run(
         { file_name: target, source, source_hash: sourceHash, source_hash_name: hashName, saltenv, verify_ssl },
         context,

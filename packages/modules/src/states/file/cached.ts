@@ -1,13 +1,13 @@
 import { change, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { openSource } from '../../files/contents.ts';
-import { optionalText } from '../../files/parameters.ts';
+import { optionalText, signatures } from '../../files/parameters.ts';
 import { isFile, lookThrough } from '../../files/paths.ts';
 import { cachePathOf, discardSource } from '../../functions/sources.ts';
 import { hashFile } from '../../host/hash-file.ts';
 import { withoutCredentials } from '../../net/proxy.ts';
 import { defineState, type State } from '../define.ts';
-import { signatures, verification } from './parameters.ts';
+import { verification } from './parameters.ts';
 
 const hashOf = async (path: string, algorithm: string): Promise<string | null> =>
   isFile(path) ? hashFile(path, algorithm) : null;

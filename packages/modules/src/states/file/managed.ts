@@ -11,7 +11,7 @@ import {
   type SourceOptions,
   sourceList,
 } from '../../files/contents.ts';
-import { blankable, texts, typedValue } from '../../files/parameters.ts';
+import { blankable, signatures, texts, typedValue } from '../../files/parameters.ts';
 import { lookThrough } from '../../files/paths.ts';
 import { bareLinesOf, encodeText } from '../../files/text.ts';
 import { delimiter, flag, moot } from '../../parameters.ts';
@@ -19,7 +19,7 @@ import { renderText } from '../../rendering.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { attrs, withFlags } from './flags.ts';
 import { selinux, withLabel } from './label.ts';
-import { keepSource, ownerFrom, signatures, templating, verification, windowsAccess } from './parameters.ts';
+import { keepSource, ownerFrom, templating, verification, windowsAccess } from './parameters.ts';
 import { discardingAfterwards } from './plans.ts';
 import { planRegularFile } from './regular-file.ts';
 import { refuseOwnSource, renderSource, strayArguments, templateVariables } from './templates.ts';

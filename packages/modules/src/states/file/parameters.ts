@@ -2,7 +2,7 @@ import { type Dict, type Schema, t } from '@muster/values';
 import { type Access, type Account, account, ownerOf } from '../../files/access.ts';
 import { blankable, optionalText, verifySsl } from '../../files/parameters.ts';
 import { absolutePath, withoutEndSlash } from '../../files/paths.ts';
-import { each, flag, moot, unsupported, windowsOnly } from '../../parameters.ts';
+import { each, flag, moot, windowsOnly } from '../../parameters.ts';
 import type { StateContext } from '../define.ts';
 
 export const targetPath: Schema<string> = absolutePath.refined('an absolute path', withoutEndSlash);
@@ -33,13 +33,6 @@ export const verification = {
   use_etag: flag.default(false).about('Accepts a download without a checksum, and fetches it on every run.'),
   verify_ssl: verifySsl,
   proxy: optionalText.about("The proxy for downloads, in place of the minion's."),
-};
-
-const signatureOption = unsupported(false, 'The state fails rather than skip the check.');
-
-export const signatures = {
-  ...each('signature source_hash_sig signed_by_any signed_by_all', signatureOption),
-  ...each('keyring gnupghome sig_backend', moot('It matters only with a signature.')),
 };
 
 export const windowsAccess = each('win_owner win_perms win_deny_perms win_inheritance win_perms_reset', windowsOnly);
