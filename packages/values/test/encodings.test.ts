@@ -35,7 +35,7 @@ test('a byte order mark says which end comes first', () => {
 test.each(['ascii', 'latin-1', 'cp437', 'iso8859_2', 'shift_jis'])(
   '%s refuses a character that it lacks',
   (encoding) => {
-    expect(() => encodeAs('5 €', encoding)).toThrow(`cannot be encoded as ${encoding}`);
+    expect(() => encodeAs('5 €', encoding)).toThrow(`a character that ${encoding} lacks`);
   },
 );
 
