@@ -18,6 +18,10 @@ test("pip's own settings neither hide a package nor fake an install", async () =
     (await machine.converge(`x: {pip.${state}: [bin_env: /srv/venv, ${args}]}`, 'ls /srv/venv/lib/*/*')).x;
   expect(await converge('installed', 'requirements: salt://shop.txt')).toEqual({ requirements: true });
   expect(await converge('installed', "name: 'shop[tls]'")).toEqual({ 'certs==1.0': 'Installed' });
+  for (const folder of ['a', 'b']) await machine.sh('cp -r /srv/www/simple/certs /srv/$1', '', folder);
+  await machine.sh('/srv/venv/bin/python -m pip install --force-reinstall /srv/a/*.whl');
+  const moved = "name: 'certs @ file:///srv/b/certs-1.0-py3-none-any.whl'";
+  expect(await converge('installed', moved)).toEqual({ 'certs==1.0': 'Installed' });
   expect(await converge('removed', 'requirements: salt://all.txt')).toEqual({ shop: 'Removed', certs: 'Removed' });
 });
 

@@ -24,6 +24,12 @@ test.each([
   ['zip64 records behind a stub', 'a.zip', 'echo stub; zip DEFLATED "z.ZIP64_LIMIT = 1"'],
   ['bzip2 members', 'a.zip', 'zip BZIP2'],
   ['LZMA members', 'a.zip', 'zip LZMA'],
+  // Without compression, Deflate64 is the same as Deflate.
+  [
+    'Deflate64 members',
+    'a.zip',
+    `zip DEFLATED "f.write('app/data', compresslevel=0); f.filelist[0].compress_type = 9; f.close(); exit()"`,
+  ],
   ['an entry for its root', 'a.zip', `zip STORED "f.writestr(z.ZipInfo('/'), ''); f.writestr(z.ZipInfo('./'), '')"`],
   ['a signature after it', 'a.tgz', 'tar cz app; echo signature'],
   ['a signature after it', 'a.txz', 'tar cJ app; echo signature'],

@@ -98,6 +98,15 @@ test('files for the body and headers are rendered, and the state writes text_out
   expect([result, minion.read('out/answer')]).toEqual([true, 'ok']);
 });
 
+test('formdata sends the body as a file', async () => {
+  const { origin, seen } = await serve();
+  const form = ['formdata=True', 'formdata_fieldname=f', 'formdata_filename=a.txt'];
+  await new FileMinion().job('http.query', origin, 'method=POST', 'data=x', ...form);
+  const headers = { 'content-type': seen[0]?.headers['content-type'] ?? '' };
+  const file = (await new Response(seen[0]?.body, { headers }).formData()).get('f') as File;
+  expect([file.name, await file.text()]).toEqual(['a.txt', 'x']);
+});
+
 test('an error page does not satisfy match, and hide_fields stay out of messages', async () => {
   const [{ origin }, minion] = [await serve(), new FileMinion()];
   expect(await minion.refusal('http.query', '', { name: `${origin}/?status=503`, match: 'ok' })).toContain('503');

@@ -2,6 +2,7 @@ import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
 import { forgetObservations } from '../../observations.ts';
 import { availableVersions, pipFailure, pipInstall } from './install.ts';
+import { hasOtherOrigin } from './origins.ts';
 import type { PipInstall } from './parameters.ts';
 import { canonicalName, distributions } from './program.ts';
 
@@ -80,10 +81,14 @@ export async function pipWork(
   const unsure: Requirement[] = [];
   for (const requirement of wanted) {
     const { name, text } = requirement;
-    // As in Salt, a URL that names its package counts as installed once that package is.
+    // A URL that names its package is not fetched to see what it holds now.
     const specifier = requirement.specifier ?? (text.includes('://') && !options.upgrade ? '' : undefined);
     if (name === undefined || specifier === undefined) unsure.push(requirement);
-    else if (!(await isSatisfied(runtime, options, name, specifier))) missing.push(requirement);
+    else if (
+      !(await isSatisfied(runtime, options, name, specifier)) ||
+      (await hasOtherOrigin(runtime, options, requirement))
+    )
+      missing.push(requirement);
   }
   const hasOthers = unsure.length + options.requirements.length + options.editable.length > 0;
   const isNeeded =
@@ -112,6 +117,19 @@ async function refuseReplacingInTarget(runtime: MinionRuntime, options: PipInsta
   }
 }
 
+/** pip keeps a package that has the right version, wherever it came from. Gives the names of those replaced. */
+async function replaceOtherOrigins(runtime: MinionRuntime, options: PipInstall, work: PipWork): Promise<string[]> {
+  const forced = { ...options, requirements: [], editable: [], force_reinstall: true, no_deps: true };
+  const names: string[] = [];
+  for (const requirement of work.packages) {
+    if (!(await hasOtherOrigin(runtime, options, requirement))) continue;
+    const result = await pipInstall(runtime, forced, [requirement.text]);
+    if (result.retcode !== 0) throw pipFailure(result);
+    names.push(canonicalName(requirement.name ?? ''));
+  }
+  return names;
+}
+
 /** Gives the versions of what was installed, by canonical name. */
 export async function doPipWork(
   runtime: MinionRuntime,
@@ -127,9 +145,11 @@ export async function doPipWork(
   );
   if (result.retcode !== 0) throw pipFailure(result);
   forgetObservations(runtime);
+  const replaced = await replaceOtherOrigins(runtime, options, work);
   const after = await distributions(runtime, options, options.target);
   const installed = new Map<string, string>();
-  for (const [name, { version }] of after) if (before.get(name)?.version !== version) installed.set(name, version);
+  for (const [name, { version }] of after)
+    if (before.get(name)?.version !== version || replaced.includes(name)) installed.set(name, version);
   // No listing shows that a version was installed again, or under another prefix. The lines of a build's own pip are indented.
   const logged = [...result.log.matchAll(/^(?:\d\S+ )?Successfully installed (.*)$/gm)].at(-1)?.[1] ?? '';
   for (const [, name = '', version = ''] of logged.matchAll(/(\S+)-(\S+)/g))
