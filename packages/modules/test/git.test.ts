@@ -115,11 +115,10 @@ describe('states', () => {
     expect(minion.git('out/app', 'tag')).toBe('v1');
   });
 
-  test('without a default branch, branch must be given', async () => {
+  test('without a default branch, rev must be given', async () => {
     minion.git('up', 'symbolic-ref', 'HEAD', 'refs/heads/gone');
     expect(await minion.failure('latest')).toContain('default branch');
-    expect(await minion.failure('latest', { rev: 'main' })).toContain('Give branch');
-    await minion.changes('latest', { rev: 'main', branch: 'main' });
+    await minion.changes('latest', { rev: 'main' });
     expect(minion.read('out/app/f')).toBe('one');
   });
 

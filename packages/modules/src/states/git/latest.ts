@@ -61,12 +61,6 @@ async function track(git: Git, { remote, rev }: Args, { branch }: Revision): Pro
   } else if (await git.ask('config', '--get', `branch.${local}.merge`)) await git.run('branch', '--unset-upstream');
 }
 
-/** A clone of a repository whose default branch was renamed or never pushed is on a branch that does not exist. */
-async function requireBranch(git: Git, args: Args, { refs }: Remote): Promise<void> {
-  if (args.branch || refs.has('HEAD') || (await commitOf(git, 'HEAD'))) return;
-  throw new ExecutionError(`the repository's default branch does not exist. Give branch, for ${args.rev} to be put on`);
-}
-
 function planFirstClone(git: Git, args: Args, remote: Remote, revision: Revision | undefined): Plan {
   const isBare = args.bare || args.mirror;
   const named = revision?.branch ?? revision?.tag;
@@ -79,7 +73,6 @@ function planFirstClone(git: Git, args: Args, remote: Remote, revision: Revision
   return planClone(git, args, options, async (changes) => {
     if (!revision) return;
     if (!isBare) {
-      await requireBranch(git, args, remote);
       if (revision.ref || (revision.tag && !args.fetch_tags))
         await fetchInto(git, { ...args, fetch_tags: false }, remote, revision);
       const commit = await fetchedCommit(git, args, revision);
@@ -107,7 +100,6 @@ async function tagChanges(git: Git, args: Args, { refs }: Remote): Promise<{ add
 }
 
 async function planUpdate(git: Git, args: Args, remote: Remote, revision: Revision): Promise<Plan> {
-  await requireBranch(git, args, remote);
   const submodules = args.submodules && args.update_head ? await inspectSubmodules(git) : undefined;
   const isDirty = submodules?.hasEdits || (await hasLocalEdits(git));
   const [head, onBranch, known] = [
@@ -185,7 +177,7 @@ export function gitLatest(): State {
       const remote = await readRemote(git, args.name);
       const revision = findRevision(remote, args.rev);
       if (!revision && !isBare && remote.refs.size > 0)
-        return failed("The repository's default branch does not exist. Give rev and branch.");
+        return failed("The repository's default branch does not exist. Give rev.");
       if (!exists) return planFirstClone(git, args, remote, revision);
       if (isBare) return planMirror(git, args, remote);
       if (revision) return planUpdate(git, args, remote, revision);
