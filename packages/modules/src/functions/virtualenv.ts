@@ -3,7 +3,7 @@ import { t } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { runTool } from '../host/tool.ts';
-import { strictFlag } from '../parameters.ts';
+import { moot, strictFlag } from '../parameters.ts';
 import { placeParameters } from '../tools/pip/parameters.ts';
 import { createEnvironment, creationParameters } from '../tools/pip/virtualenv.ts';
 
@@ -21,7 +21,14 @@ export function virtualenvFunctions(): ExecutionFunction[] {
       name: 'virtualenv.create',
       summary: 'Create a Python virtual environment.',
       example: '/srv/venv',
-      params: { path: t.text, ...creationParameters, upgrade: strictFlag.default(false), user, use_vt },
+      params: {
+        path: t.text,
+        ...creationParameters,
+        upgrade: strictFlag.default(false),
+        user,
+        use_vt,
+        saltenv: moot('Nothing is fetched from the file server.'),
+      },
       async run(bound, context) {
         const result = await createEnvironment(context, bound.path, bound, { user: bound.user });
         context.setRetcode(result.retcode);
