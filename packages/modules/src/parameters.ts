@@ -121,7 +121,8 @@ export const commandKeywords: Record<never, never> = {
     moot("It changes only what Salt logs of the tool's run."),
   ),
   ...each('cwd stdin runas group shell env template umask output_encoding timeout prepend_path', unsupported()),
-  ...each('success_retcodes success_stdout success_stderr pillar pillarenv', unsupported()),
+  ...each('success_retcodes success_stdout success_stderr pillarenv', unsupported()),
+  ...each('pillar', unsupported().secret()),
   ...each('python_shell clean_env redirect_stderr bg stdin_raw_newlines', unsupported(false)),
   ...each('rstrip reset_system_locale', unsupported(true)),
 };

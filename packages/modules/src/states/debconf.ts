@@ -48,7 +48,7 @@ export function debconfStates(): State[] {
         context: t.dict.optional(),
         defaults: t.dict.optional(),
         makedirs: moot('The file is rendered in memory.'),
-        pillar: unsupported(),
+        pillar: unsupported().secret(),
       },
       plan: async (args, context) =>
         answered(context, await readSelections(context, { ...args, saltenv: context.saltenv })),
