@@ -38,6 +38,9 @@ const INTERNAL = new Set(
 const TAKES_ALL =
   /^(saltutil\.sync_\w+|event\.(send|wait)|cp\.get_template|state\.request|(salt|saltutil)\.runner|iptables\.(append|insert|delete|build_rule)|module\.\w+|schedule\.(present|add|modify)|mine\.send)$/;
 
+/** Salt takes an empty one for its default, which would remove every file. */
+const REFUSED_IF_EMPTY = ['file.tidied: matches'];
+
 function takesEmptyForAbsent(name, schema) {
   try {
     return schema.traits.fallback?.value === readArgument(name, schema, null);
@@ -91,7 +94,10 @@ function problemsOf(kind, ours) {
   const isInOrder = ({ positional }) => positional.every((name, index) => (order[index] ?? name) === name);
   if (kind === 'modules' && own.length > 0 && !own.some(isInOrder))
     problems.push(`takes (${order}), but Salt takes (${own[0].positional})`);
-  return problems.filter(Boolean).map((problem) => `${ours.name}: ${problem}`);
+  return problems
+    .filter(Boolean)
+    .map((problem) => `${ours.name}: ${problem}`)
+    .filter((problem) => !REFUSED_IF_EMPTY.some((each) => problem.startsWith(`${each} needs defaultIfEmpty`)));
 }
 
 test('the comparison sees parameters, and keywords that are read or handed on', () => {

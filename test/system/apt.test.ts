@@ -180,12 +180,14 @@ test('respects holds, and removes packages that are only half there', async () =
   );
   const results = await machine.apply(`
 refused: {pkg.latest: [name: demo-held, update_holds: False]}
+usual: {pkg.latest: [name: demo-held]}
 unset: {pkg.installed: [name: demo-held, version: '2.0', update_holds: ]}
 other: {pkg.held: [name: demo-held, version: '2.0']}
 same: {pkg.held: [name: demo-held, version: '1.0']}
 half: {pkg.purged: [pkgs: [demo-half, demo-raw]]}`);
   expect(verdicts(results)).toEqual({
     refused: 'false same',
+    usual: 'false same',
     unset: 'false same',
     other: 'false same',
     same: 'true same',

@@ -65,9 +65,10 @@ export function anyValue(fallback: Value, description: string): Schema<Value> {
   return t.any.default(fallback).ifEmpty(null).about(description);
 }
 
-/** Optional, and also left out by empty text, which is what a template writes for a value that it lacks. */
-export function unlessBlank<T>(schema: Schema<T>): Schema<T | undefined> {
-  return new Schema({ ...schema.optional().traits, emptyTexts: [''] });
+/** Optional, and also left out by False, an empty string or an empty list, which is how templates often say so. */
+export function blankable<T>(schema: Schema<T>): Schema<T | undefined> {
+  const isBlank = (value: Value): boolean => value === '' || value === false || (isList(value) && value.length === 0);
+  return new Schema({ ...schema.optional().traits, isBlank });
 }
 
 /** Text as it was typed, or False. */

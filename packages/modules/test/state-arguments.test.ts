@@ -28,6 +28,12 @@ describe('an empty argument', () => {
     expect(minion.tree()).toEqual({ kept: 'mine\n' });
   });
 
+  test('does not make file.tidied match every file', async () => {
+    const minion = new FileMinion({ 'out/kept': '' });
+    expect(await minion.state('file.tidied', '.', { matches: null })).toMatchObject({ result: false });
+    expect(minion.tree()).toEqual({ kept: '' });
+  });
+
   test('stops a call whose default would do something', async () => {
     const { return: returned, problem } = await new FileMinion().job('pillar.get', 'a', 'delimiter=None');
     expect([problem, str(returned)]).toEqual(['invalid_arguments', expect.stringContaining('delimiter is empty')]);

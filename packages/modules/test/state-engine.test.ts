@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
 import { localFiles, runJobCall, SERVE_ALL } from '../src/index.ts';
@@ -114,4 +115,11 @@ test('stored data loses no update, outlasts clear_cache, and is not taken for em
   minion.write('var/cache/salt/minion/muster/data', 'junk');
   expect((await minion.job('data.update', 'a', '3')).success).toBe(false);
   expect([await minion.returnOf('data.clear'), await minion.returnOf('data.items')]).toEqual([true, {}]);
+});
+
+test('cp.get_template copies an image as it is', async () => {
+  const image = Buffer.from('\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff', 'latin1');
+  const minion = minionWith({ 'salt/logo.png': image });
+  await minion.job('cp.get_template', 'salt://logo.png', minion.path('out/logo.png'));
+  expect(readFileSync(minion.path('out/logo.png'))).toEqual(image);
 });

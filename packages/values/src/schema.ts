@@ -28,6 +28,8 @@ interface Traits<T> {
   readonly fallback?: { readonly value: T };
   /** What an argument means that is given but empty. See `readArgument` for one without it. */
   readonly empty?: { readonly value: T };
+  /** Picks further values that count as absent. */
+  readonly isBlank?: (value: Value) => boolean;
   /** Texts that are as empty as None is, when they come as an argument. */
   readonly emptyTexts?: readonly string[];
   readonly description?: string;
@@ -44,8 +46,8 @@ export class Schema<T> {
   constructor(readonly traits: Traits<T>) {}
 
   read(value: Value | undefined): T {
-    const { convert, expects, fallback } = this.traits;
-    if (fallback && (value === undefined || value === null)) return fallback.value;
+    const { convert, expects, fallback, isBlank } = this.traits;
+    if (fallback && (value === undefined || value === null || isBlank?.(value))) return fallback.value;
     if (value === undefined) throw new SchemaError('is required');
     const converted = convert(value);
     if (converted !== undefined) return converted;

@@ -1,6 +1,6 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { type InferFields, t } from '@muster/values';
-import { flag, spelledTruth, textList, unlessBlank } from '../parameters.ts';
+import { blankable, flag, spelledTruth, textList } from '../parameters.ts';
 import { identifier, literal, type Postgres } from './postgres.ts';
 
 const SCRAM_ITERATIONS = 4096;
@@ -29,7 +29,7 @@ export const roleParameters = {
     )
     .optional()
     .about("By default, the server's password_encryption."),
-  valid_until: unlessBlank(t.text),
+  valid_until: blankable(t.text),
   groups: textList.default([]),
 };
 

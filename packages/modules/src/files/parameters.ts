@@ -1,5 +1,5 @@
 import { encodingName, isList, Schema, SchemaError, str, t, type Value } from '@muster/values';
-import { count, each, flag, moot, unsupported } from '../parameters.ts';
+import { blankable, count, each, flag, moot, unsupported } from '../parameters.ts';
 
 /** One text or several. Unlike `textList`, it gives a comma no meaning. */
 export const texts: Schema<string[]> = new Schema({
@@ -13,21 +13,6 @@ export const texts: Schema<string[]> = new Schema({
 
 /** Any value, but a word such as 007 on a command line stays as it was typed. */
 export const typedValue: Schema<Value> = new Schema({ ...t.any.traits, verbatim: 'scalars' });
-
-class Blankable<T> extends Schema<T | undefined> {
-  override read(value: Value | undefined): T | undefined {
-    return value === '' || value === false || (isList(value) && value.length === 0) ? undefined : super.read(value);
-  }
-
-  override about(description: string): Schema<T | undefined> {
-    return new Blankable({ ...this.traits, description });
-  }
-}
-
-/** Optional, and also left out by False, an empty string or an empty list, which is how templates often say so. */
-export function blankable<T>(schema: Schema<T>): Schema<T | undefined> {
-  return new Blankable(schema.optional().traits);
-}
 
 class NeverEmpty<T> extends Schema<T> {
   override read(value: Value | undefined): T {

@@ -10,7 +10,7 @@ import { ExecutionError } from '../errors.ts';
 import { existingOwner } from '../files/access.ts';
 import { openSource } from '../files/contents.ts';
 import { expandGlob } from '../files/glob.ts';
-import { blankable, optionalText, trimOutput } from '../files/parameters.ts';
+import { optionalText, trimOutput } from '../files/parameters.ts';
 import { absolutePath, isFolder, normalPath } from '../files/paths.ts';
 import { bareLinesOf } from '../files/text.ts';
 import { temporaryBeside } from '../files/tree.ts';
@@ -18,7 +18,7 @@ import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { findUser } from '../host/accounts.ts';
 import { splitWords } from '../host/shell-words.ts';
 import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
-import { count, flag, moot, textList } from '../parameters.ts';
+import { blankable, count, flag, moot, textList } from '../parameters.ts';
 import { environmentOf, renderText } from '../rendering.ts';
 import { noteFailure } from './failures.ts';
 

@@ -11,6 +11,7 @@ import { hashFile } from '../host/hash-file.ts';
 import { replaceFile } from '../host/replace-file.ts';
 import { anyValue, flag, makedirs, moot, textList, unsupported } from '../parameters.ts';
 import { environmentOf, renderText } from '../rendering.ts';
+import { renderSource } from '../states/file/templates.ts';
 import { slsNames } from '../trees/names.ts';
 import { cachePathOf, localSource, parseSource, readSource } from './sources.ts';
 
@@ -146,11 +147,9 @@ function copiers(): ExecutionFunction[] {
         const dest = text === undefined ? undefined : destinationFor(bound.path, bound.dest, bound.makedirs);
         if (text === undefined || dest === undefined) return '';
         const source = parseSource(context, bound.path, bound.saltenv);
-        const place = source.kind === 'salt' ? source : { saltenv: bound.saltenv };
-        await replaceFile(
-          dest,
-          await renderText(context, { ...place, text, engine: bound.template, variables: bound.keywords }),
-        );
+        const tree = source.kind === 'salt' ? source : undefined;
+        const use = { engine: bound.template, variables: bound.keywords, saltenv: tree?.saltenv ?? bound.saltenv };
+        await replaceFile(dest, await renderSource({ read: async () => text, tree }, use, context));
         return dest;
       },
     }),

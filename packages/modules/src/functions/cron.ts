@@ -1,7 +1,7 @@
 import { type Plain, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { flag, unlessBlank } from '../parameters.ts';
+import { blankable, flag } from '../parameters.ts';
 import {
   type CronJob,
   type Crontab,
@@ -56,7 +56,7 @@ export function cronFunctions(): ExecutionFunction[] {
     cmd: oneLine,
     commented: flag.default(false),
     comment: t.text.optional(),
-    identifier: unlessBlank(oneLine),
+    identifier: blankable(oneLine),
   };
   const filter = oneWord.optional().about('Removes the job only if its field is this.');
   const list = defineFunction({

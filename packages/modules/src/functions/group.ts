@@ -3,7 +3,7 @@ import { Directory } from '../accounts/directory.ts';
 import { addGroup, deleteGroup, renumberGroup, setMembers, setMembership } from '../accounts/edits.ts';
 import { accountId, local, nameList, refresh, root } from '../accounts/parameters.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
-import { flag, unlessBlank } from '../parameters.ts';
+import { blankable, flag } from '../parameters.ts';
 import { succeeds } from './failures.ts';
 
 export function groupFunctions(): ExecutionFunction[] {
@@ -27,7 +27,7 @@ export function groupFunctions(): ExecutionFunction[] {
       name: 'group.add',
       summary: 'Create a group.',
       example: 'deploy 4100',
-      params: { name, gid: unlessBlank(accountId), system: flag.default(false), root, non_unique, local },
+      params: { name, gid: blankable(accountId), system: flag.default(false), root, non_unique, local },
       run: (args, context) => succeeds(context, () => addGroup(new Directory(context, args.root), args.name, args)),
     }),
     defineFunction({

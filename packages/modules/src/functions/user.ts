@@ -6,7 +6,7 @@ import type { FunctionContext } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { when } from '../host/words.ts';
-import { flag, unlessBlank } from '../parameters.ts';
+import { blankable, flag } from '../parameters.ts';
 import { noteFailure, orElse, succeeds } from './failures.ts';
 
 const name = t.text;
@@ -99,8 +99,8 @@ export function userFunctions(): ExecutionFunction[] {
       example: 'alice shell=/bin/bash',
       params: {
         name,
-        uid: unlessBlank(accountId),
-        gid: unlessBlank(groupKey),
+        uid: blankable(accountId),
+        gid: blankable(groupKey),
         groups: nameList.optional(),
         home: text,
         shell: text,

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import type { Agent, IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
-import { messageOf } from '@muster/values';
+import { codeOf, messageOf } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { MUSTER_VERSION } from '../version.ts';
@@ -131,7 +131,9 @@ export function unreachable(runtime: MinionRuntime, url: URL, request: HttpReque
   const route = describeRoute(runtime, url, request.proxy);
   // Node reports several addresses that all failed as one error without a message.
   const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-  return new ExecutionError(withoutCredentials(`${url} could not be fetched ${route}: ${reason}`), { cause });
+  // OpenSSL's own name for the failure is what people search for.
+  const kind = /CERT|^UNABLE_TO_/.test(codeOf(cause) ?? '') ? ' (SSL: CERTIFICATE_VERIFY_FAILED)' : '';
+  return new ExecutionError(withoutCredentials(`${url} could not be fetched ${route}: ${reason}${kind}`), { cause });
 }
 
 /** Every HTTP request of a minion goes through here, and so through the proxy policy. The body is the caller's to read. */

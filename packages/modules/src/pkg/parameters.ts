@@ -1,5 +1,5 @@
 import { isDict, isList, type Schema, str, t, type Value } from '@muster/values';
-import { commandKeywords, each, flag, moot, seconds, textList, unlessBlank, unsupported } from '../parameters.ts';
+import { blankable, commandKeywords, each, flag, moot, seconds, textList, unsupported } from '../parameters.ts';
 
 /** A package with the version that is asked for, or with the place of its file. */
 export type PackageEntry = readonly [name: string, detail: string | undefined];
@@ -41,12 +41,12 @@ export function repositoryParameters() {
   return {
     fromrepo: t.text.optional().about('apt: the release to prefer. dnf: the only repositories to use.'),
     repo: t.text.optional().about('The older name of fromrepo.'),
-    enablerepo: unlessBlank(textList).about('dnf only.'),
-    disablerepo: unlessBlank(textList).about('dnf only.'),
+    enablerepo: blankable(textList).about('dnf only.'),
+    disablerepo: blankable(textList).about('dnf only.'),
     disableexcludes: t.text.optional().about('dnf only.'),
-    setopt: unlessBlank(textList).about('dnf only: settings as name=value.'),
-    cache_valid_time: unlessBlank(seconds).about('apt only: an index younger than this is not refreshed.'),
-    timeout: unlessBlank(seconds).about('Ends a command of the package manager that takes longer.'),
+    setopt: blankable(textList).about('dnf only: settings as name=value.'),
+    cache_valid_time: blankable(seconds).about('apt only: an index younger than this is not refreshed.'),
+    timeout: blankable(seconds).about('Ends a command of the package manager that takes longer.'),
     proxy: t.text.optional(),
     env: variables.optional().about("Added to the package manager's environment."),
   };
@@ -66,7 +66,7 @@ export function transactionParameters() {
     update_holds: flag
       .optional()
       .ifEmpty(false)
-      .about('Whether a held package may change. By default it may with apt, and not with dnf.'),
+      .about('Whether a held package may change. By default it may only with apt, and not for pkg.latest.'),
   };
 }
 

@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { type Dict, type InferFields, type Plain, t } from '@muster/values';
-import { commandKeywords, each, flag, moot, textList, unlessBlank, unsupported } from '../parameters.ts';
+import { blankable, commandKeywords, each, flag, moot, textList, unsupported } from '../parameters.ts';
 import { writeSystemFile } from '../settings/lines.ts';
 
 export function repositorySettings() {
-  const apt = (description: string) => unlessBlank(t.text).about(`apt only: ${description}`);
-  const aptList = (description: string) => unlessBlank(textList).about(`apt only: ${description}`);
+  const apt = (description: string) => blankable(t.text).about(`apt only: ${description}`);
+  const aptList = (description: string) => blankable(textList).about(`apt only: ${description}`);
   return {
     ...commandKeywords,
     humanname: t.text.optional().about("dnf only: the repository's display name."),

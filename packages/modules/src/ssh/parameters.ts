@@ -1,6 +1,6 @@
 import { isList, str, t } from '@muster/values';
 import { accountId } from '../accounts/parameters.ts';
-import { flag, hashType, seconds, unlessBlank } from '../parameters.ts';
+import { blankable, flag, hashType, seconds } from '../parameters.ts';
 import { splitOptions } from './authorized-keys.ts';
 
 export function keyParameters() {
@@ -25,9 +25,9 @@ export function hostParameters() {
     key: t.text
       .optional()
       .about('The key in base64, which is then not fetched. It needs enc, and ranks above fingerprint.'),
-    port: unlessBlank(accountId),
+    port: blankable(accountId),
     enc: t.text.optional().about('The type of the key.'),
-    config: unlessBlank(t.text).about("The file, relative to the user's home."),
+    config: blankable(t.text).about("The file, relative to the user's home."),
     hash_known_hosts: flag.default(true).about("Stores a hash in place of the host's name."),
     timeout: seconds.defaultIfEmpty(5),
     fingerprint_hash_type: hashType.defaultIfEmpty('sha256'),

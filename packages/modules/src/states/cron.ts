@@ -1,6 +1,6 @@
 import { type Plan, unchanged } from '@muster/states';
 import { t } from '@muster/values';
-import { flag, orFalse, unlessBlank } from '../parameters.ts';
+import { blankable, flag, orFalse } from '../parameters.ts';
 import {
   type Crontab,
   readCrontab,
@@ -43,7 +43,7 @@ export function cronStates(): State[] {
     .default(false)
     .ifEmpty('')
     .about('What the job is known by. By default, its command.');
-  const special = unlessBlank(
+  const special = blankable(
     t.text.refined('a word such as @reboot', (word) => (/^@\w+$/.test(word) ? word : undefined)),
   );
   const variable = t.text.refined('the name of a variable', (name) => (/^\w+$/.test(name) ? name : undefined));

@@ -3,13 +3,13 @@ import { type InferFields, t } from '@muster/values';
 import { accountName, Directory } from '../accounts/directory.ts';
 import { addGroup, deleteGroup, renumberGroup, setMembers, setMembership } from '../accounts/edits.ts';
 import { accountId, local, nameList } from '../accounts/parameters.ts';
-import { flag, unlessBlank } from '../parameters.ts';
+import { blankable, flag } from '../parameters.ts';
 import { defineState, type State } from './define.ts';
 
 function groupParameters() {
   return {
     name: t.text,
-    gid: unlessBlank(accountId),
+    gid: blankable(accountId),
     system: flag.default(false).about("Takes a new group's gid from the range for system accounts."),
     addusers: nameList.optional().about('Users who must be members.'),
     delusers: nameList.optional().about('Users who must not be members.'),

@@ -1,6 +1,6 @@
 import { failed, type Plan, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
-import { spelledTruth, unlessBlank, unsupported } from '../parameters.ts';
+import { blankable, spelledTruth, unsupported } from '../parameters.ts';
 import {
   askIptables,
   deleteRule,
@@ -66,7 +66,7 @@ export function iptablesStates(): State[] {
     params: {
       ...common,
       chain: oneWord,
-      position: unlessBlank(position),
+      position: blankable(position),
       rules: unsupported(null, 'Give each rule a state of its own.'),
     },
     keywords: true,

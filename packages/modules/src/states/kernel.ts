@@ -1,6 +1,6 @@
 import { blocked, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
-import { flag, unlessBlank } from '../parameters.ts';
+import { blankable, flag } from '../parameters.ts';
 import { availabilityOf, isLoaded, isPersistent, loadModule, removeModule } from '../settings/kernel-modules.ts';
 import { oneLine, oneWord } from '../settings/lines.ts';
 import { defaultSysctlFile, isPersisted, persistValue, runningValue, sysctlName } from '../settings/sysctl.ts';
@@ -12,13 +12,13 @@ export function kernelStates(): State[] {
   const modules = {
     name: t.text,
     persist: flag.default(false).about('Also at the next boot.'),
-    mods: unlessBlank(t.list(oneWord)).about('Several modules, in place of the name.'),
+    mods: blankable(t.list(oneWord)).about('Several modules, in place of the name.'),
   };
   return [
     defineState({
       name: 'sysctl.present',
       summary: 'Make sure that a kernel setting has a value, now and after a reboot.',
-      params: { name: sysctlName, value: sysctlValue, config: unlessBlank(t.text).about('The file that keeps it.') },
+      params: { name: sysctlName, value: sysctlValue, config: blankable(t.text).about('The file that keeps it.') },
       plan({ name, value, config = defaultSysctlFile() }) {
         const text = oneLine.readAt('value', typeof value === 'boolean' ? Number(value) : str(value));
         if (runningValue(name) === undefined) return blocked(`The kernel has no setting ${name}`);

@@ -4,7 +4,7 @@ import { blocked, change, failed, type Plan, unchanged } from '@muster/states';
 import { dict, type InferFields, messageOf, type Plain, pythonRegex, str, t, toValue } from '@muster/values';
 import { withoutEndSlash } from '../files/paths.ts';
 import { operand, runTool } from '../host/tool.ts';
-import { count, flag, moot, oneOrMore, textList, unlessBlank } from '../parameters.ts';
+import { blankable, count, flag, moot, oneOrMore, textList } from '../parameters.ts';
 import {
   type FstabEdit,
   fstabEdit,
@@ -179,7 +179,7 @@ export function mountStates(): State[] {
       summary: 'Make sure that nothing is mounted at a path.',
       params: {
         name: mountPoint,
-        device: unlessBlank(t.text).about('Only if it is this device.'),
+        device: blankable(t.text).about('Only if it is this device.'),
         config,
         persist: flag.default(false).about('Also removes it from fstab.'),
         user: t.text.optional(),

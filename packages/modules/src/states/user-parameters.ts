@@ -1,14 +1,14 @@
 import { type InferFields, t } from '@muster/values';
 import { accountId, day, groupKey, local, loginclass, nameList, unique, wholeNumber } from '../accounts/parameters.ts';
-import { each, flag, unlessBlank, windowsOnly } from '../parameters.ts';
+import { blankable, each, flag, windowsOnly } from '../parameters.ts';
 
 export function userParameters() {
   const text = t.text.optional();
-  const days = unlessBlank(wholeNumber);
+  const days = blankable(wholeNumber);
   return {
     name: t.text,
-    uid: unlessBlank(accountId),
-    gid: unlessBlank(groupKey).about('The primary group, by name or id.'),
+    uid: blankable(accountId),
+    gid: blankable(groupKey).about('The primary group, by name or id.'),
     usergroup: flag.optional().about('Whether a new user without a gid gets a group of the same name.'),
     groups: nameList.optional().about('Supplementary groups, which must exist.'),
     optional_groups: nameList.optional().about('Supplementary groups that are skipped if they do not exist.'),
@@ -29,12 +29,12 @@ export function userParameters() {
     workphone: text,
     homephone: text,
     other: text,
-    date: unlessBlank(day).about('The day on which the password was last changed.'),
+    date: blankable(day).about('The day on which the password was last changed.'),
     mindays: days.about('The days that must pass between changes of the password.'),
     maxdays: days.about('The days after which the password expires.'),
     inactdays: days.about('The days for which an expired password is still accepted.'),
     warndays: days.about('The days of warning before the password expires.'),
-    expire: unlessBlank(day).about('The day on which the account expires, or -1 for never.'),
+    expire: blankable(day).about('The day on which the account expires, or -1 for never.'),
     nologinit: flag.default(false).about('Keeps a new user out of the lastlog and faillog databases.'),
     allow_uid_change: flag.default(false),
     allow_gid_change: flag.default(false),

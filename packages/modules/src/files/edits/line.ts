@@ -1,7 +1,7 @@
 import { type InferFields, pythonRegex, RegexError, t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
-import { flag } from '../../parameters.ts';
-import { blankable, optionalText, showChanges } from '../parameters.ts';
+import { blankable, flag } from '../../parameters.ts';
+import { optionalText, showChanges } from '../parameters.ts';
 import { endingOf, linesOf, terminated, withEnding, withoutEnding } from '../text.ts';
 
 const MODES = ['ensure', 'replace', 'delete', 'insert'] as const;

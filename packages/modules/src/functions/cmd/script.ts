@@ -7,7 +7,7 @@ import type { FunctionContext } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { startProcess } from '../../host/run-process.ts';
 import { quoteWord, splitWords } from '../../host/shell-words.ts';
-import { renderText } from '../../rendering.ts';
+import { renderSource } from '../../states/file/templates.ts';
 import { readSource } from '../sources.ts';
 import { execute, type Outcome } from './execute.ts';
 import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
@@ -67,7 +67,9 @@ export async function runSource(
   }
   const words = typeof args === 'string' ? splitWords(args) : args;
   const script: Script = {
-    contents: template ? await renderText(context, { text: contents, engine: template, saltenv, variables }) : contents,
+    contents: template
+      ? await renderSource({ read: async () => contents }, { engine: template, saltenv, variables }, context)
+      : contents,
     extension: extname(source),
     // The arguments are words in any case. A shell is only there for a script that has no #! line.
     commandFor: (path) => (usesShell(bound, context) ? [path, ...words].map(quoteWord).join(' ') : [path, ...words]),

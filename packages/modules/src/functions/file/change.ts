@@ -13,7 +13,6 @@ import { basename, dirname, join } from 'node:path';
 import { t } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 import { account, existingOwner, fileMode, modeText } from '../../files/access.ts';
-import { blankable } from '../../files/parameters.ts';
 import { absolutePath, anyPath, existing, isFolder, lookAt, nativePath, normalPath } from '../../files/paths.ts';
 import {
   buildInPlaceOf,
@@ -26,7 +25,7 @@ import {
 } from '../../files/tree.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { replaceFile } from '../../host/replace-file.ts';
-import { count, flag, moot } from '../../parameters.ts';
+import { blankable, count, flag, moot } from '../../parameters.ts';
 
 function permissions(): ExecutionFunction[] {
   const owning = (name: string, summary: string, setOwner: typeof chownSync): ExecutionFunction =>

@@ -6,11 +6,11 @@ import { ExecutionError } from '../../errors.ts';
 import { account, groupName, modeText, ownerOf, userName } from '../../files/access.ts';
 import { parseChecksum } from '../../files/checksums.ts';
 import { expandGlob } from '../../files/glob.ts';
-import { blankable, bufferSize } from '../../files/parameters.ts';
+import { bufferSize } from '../../files/parameters.ts';
 import { absolutePath, anyPath, existing, isFile, isFolder, lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { hashFile } from '../../host/hash-file.ts';
-import { flag, hashType, moot } from '../../parameters.ts';
+import { blankable, flag, hashType, moot } from '../../parameters.ts';
 
 const example = '/etc/passwd';
 const follow_symlinks = flag.default(true);

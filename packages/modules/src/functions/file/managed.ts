@@ -16,7 +16,6 @@ import {
   sourceList,
 } from '../../files/contents.ts';
 import {
-  blankable,
   coding,
   leniency,
   optionalText,
@@ -30,7 +29,7 @@ import { encodeText } from '../../files/text.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { hashFile } from '../../host/hash-file.ts';
 import { replaceFile } from '../../host/replace-file.ts';
-import { flag, makedirs, moot, unsupported } from '../../parameters.ts';
+import { blankable, flag, makedirs, moot, unsupported } from '../../parameters.ts';
 import { environmentOf } from '../../rendering.ts';
 import { planRegularFile, type WantedFile } from '../../states/file/regular-file.ts';
 import { refuseOwnSource, renderSource } from '../../states/file/templates.ts';

@@ -4,7 +4,7 @@ import { ExecutionError } from '../../errors.ts';
 import { checksumFor, parseChecksum } from '../../files/checksums.ts';
 import { describeReplacement, sameContents } from '../../files/contents.ts';
 import { expandGlob } from '../../files/glob.ts';
-import { blankable, bufferSize, leniency, signatures, verifySsl } from '../../files/parameters.ts';
+import { bufferSize, leniency, signatures, verifySsl } from '../../files/parameters.ts';
 import { anyPath, isFile, lookThrough } from '../../files/paths.ts';
 import { regexFlags, searches } from '../../files/regex.ts';
 import { decodeText, linesOf } from '../../files/text.ts';
@@ -12,7 +12,7 @@ import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
 import { fromFile, showingFile } from '../../masking/files.ts';
-import { count, flag, moot } from '../../parameters.ts';
+import { blankable, count, flag, moot } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { localSource } from '../sources.ts';
 

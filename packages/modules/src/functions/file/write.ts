@@ -1,6 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync, truncateSync, writeSync } from 'node:fs';
 import { Schema, str, t } from '@muster/values';
-import { blankable, texts } from '../../files/parameters.ts';
+import { texts } from '../../files/parameters.ts';
 import { anyPath, lookThrough } from '../../files/paths.ts';
 import { encodeText } from '../../files/text.ts';
 import { storedText } from '../../files/text-file.ts';
@@ -8,7 +8,7 @@ import { touch } from '../../files/touch.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { appendWhole } from '../../host/overwrite.ts';
 import { rewriteFile } from '../../host/replace-file.ts';
-import { count, seconds } from '../../parameters.ts';
+import { blankable, count, seconds } from '../../parameters.ts';
 
 function endsInsideLine(path: string): boolean {
   const stats = lookThrough(path);

@@ -9,11 +9,10 @@ import {
   missingAccount,
   setAccess,
 } from '../../files/access.ts';
-import { blankable } from '../../files/parameters.ts';
 import { lookAt, lookThrough, walk } from '../../files/paths.ts';
 import { pathPatterns } from '../../files/selection.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
-import { count, flag, makedirs } from '../../parameters.ts';
+import { blankable, count, flag, makedirs } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { strangersIn } from './clean.ts';
 import { backupStep, obstacleParameters } from './obstacle.ts';

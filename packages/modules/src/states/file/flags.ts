@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { change, type Plan } from '@muster/states';
 import { t } from '@muster/values';
-import { blankable } from '../../files/parameters.ts';
 import { lookThrough } from '../../files/paths.ts';
 import { runTool } from '../../host/tool.ts';
+import { blankable } from '../../parameters.ts';
 import type { StateContext } from '../define.ts';
 import { extendedChanges } from './plans.ts';
 

@@ -2,10 +2,10 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { change, failed, type Plan } from '@muster/states';
 import { str, t } from '@muster/values';
-import { blankable } from '../../files/parameters.ts';
 import { lookThrough } from '../../files/paths.ts';
 import { LABEL_PARTS, type Label, labelText, parseLabel, setLabel } from '../../files/selinux.ts';
 import { hasTool } from '../../host/tool.ts';
+import { blankable } from '../../parameters.ts';
 import type { StateContext } from '../define.ts';
 import { extendedChanges, unlessBlocked } from './plans.ts';
 

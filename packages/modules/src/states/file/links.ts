@@ -12,12 +12,11 @@ import {
   setAccess,
   userName,
 } from '../../files/access.ts';
-import { blankable } from '../../files/parameters.ts';
 import { anyPath, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { buildInPlaceOf, makeFolders } from '../../files/tree.ts';
 import { findUser } from '../../host/accounts.ts';
 import { observed } from '../../observations.ts';
-import { flag, makedirs, moot } from '../../parameters.ts';
+import { blankable, flag, makedirs, moot } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { backupStep, type Clearing, obstacleParameters } from './obstacle.ts';
 import { ownerFrom, ownership, targetPath, windowsAccess } from './parameters.ts';

@@ -11,10 +11,10 @@ import {
   type SourceOptions,
   sourceList,
 } from '../../files/contents.ts';
-import { blankable, signatures, texts, typedValue } from '../../files/parameters.ts';
+import { signatures, texts, typedValue } from '../../files/parameters.ts';
 import { lookThrough } from '../../files/paths.ts';
 import { bareLinesOf, encodeText } from '../../files/text.ts';
-import { delimiter, flag, moot } from '../../parameters.ts';
+import { blankable, delimiter, flag, moot } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { attrs, withFlags } from './flags.ts';

@@ -1,8 +1,8 @@
 import { type Dict, type Schema, t } from '@muster/values';
 import { type Access, type Account, account, ownerOf } from '../../files/access.ts';
-import { blankable, optionalText, verifySsl } from '../../files/parameters.ts';
+import { optionalText, verifySsl } from '../../files/parameters.ts';
 import { absolutePath, withoutEndSlash } from '../../files/paths.ts';
-import { each, flag, moot, windowsOnly } from '../../parameters.ts';
+import { blankable, each, flag, moot, windowsOnly } from '../../parameters.ts';
 import type { StateContext } from '../define.ts';
 
 export const targetPath: Schema<string> = absolutePath.refined('an absolute path', withoutEndSlash);

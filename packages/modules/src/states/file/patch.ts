@@ -1,11 +1,11 @@
 import { change, failed, type Plan, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { openSource, sourceList } from '../../files/contents.ts';
-import { blankable, optionalText } from '../../files/parameters.ts';
+import { optionalText } from '../../files/parameters.ts';
 import { absolutePath, existing } from '../../files/paths.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { complaintOf, type ToolResult, tryTool } from '../../host/tool.ts';
-import { count } from '../../parameters.ts';
+import { blankable, count } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { templating, verification } from './parameters.ts';
 import { renderSource, templateVariables } from './templates.ts';

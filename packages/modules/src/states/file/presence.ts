@@ -1,11 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { change, failed, unchanged } from '@muster/states';
-import { blankable } from '../../files/parameters.ts';
 import { anyPath, lookAt, lookThrough } from '../../files/paths.ts';
 import { touch } from '../../files/touch.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
-import { makedirs, seconds } from '../../parameters.ts';
+import { blankable, makedirs, seconds } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { targetPath } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';

@@ -13,12 +13,12 @@ import {
   setAccess,
 } from '../../files/access.ts';
 import { type Contents, fixedContents, openSource } from '../../files/contents.ts';
-import { blankable, texts } from '../../files/parameters.ts';
+import { texts } from '../../files/parameters.ts';
 import { isFile, lookAt, lookThrough, normalPath } from '../../files/paths.ts';
 import { matchesAny, pathPatterns } from '../../files/selection.ts';
 import { makeFolders, removePath } from '../../files/tree.ts';
 import { parseSource } from '../../functions/sources.ts';
-import { count, flag, unsupported, unused } from '../../parameters.ts';
+import { blankable, count, flag, unsupported, unused } from '../../parameters.ts';
 import { treePath } from '../../trees/roots.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { strangersIn } from './clean.ts';

@@ -35,7 +35,9 @@ export function strayArguments({ low }: StateContext, params: Fields): Record<st
 
 export interface TemplateUse extends Coding {
   readonly engine: string;
-  readonly variables: Dict;
+  readonly variables: Dict | undefined;
+  /** By default, the state's. */
+  readonly saltenv?: string | undefined;
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what text does not hold
@@ -57,14 +59,14 @@ function foreignTemplate(bytes: Buffer, coding: Coding): StoredText | undefined 
 
 /** What a template gives, in the encoding that is named, or else in its own. */
 export async function renderSource(
-  file: SourceFile,
+  file: Pick<SourceFile, 'read' | 'tree'>,
   use: TemplateUse,
-  context: MinionRuntime & { readonly saltenv: string },
+  context: MinionRuntime & { readonly saltenv?: string | undefined },
 ): Promise<Buffer> {
   const { engine, variables, encoding = 'utf-8', encoding_errors } = use;
   const bytes = await file.read();
   const render = (text: string): Promise<string> =>
-    renderText(context, { text, engine, variables, path: file.tree?.path, saltenv: context.saltenv });
+    renderText(context, { text, engine, variables, path: file.tree?.path, saltenv: use.saltenv ?? context.saltenv });
   if (isUtf8(bytes) && !bytes.includes(0)) {
     const text = await render(bytes.toString());
     return encodeText(isPlainUtf8(encoding) ? text : text.replace(/^\ufeff/, ''), encoding, encoding_errors);

@@ -2,10 +2,10 @@ import { rmdirSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { change, failed, unchanged } from '@muster/states';
 import { type InferFields, pythonRegex, t } from '@muster/values';
-import { blankable, neverEmpty, texts } from '../../files/parameters.ts';
+import { neverEmpty, texts } from '../../files/parameters.ts';
 import { type Entry, entriesOf, isFolder, nativePath, realPath } from '../../files/paths.ts';
 import { pruningOf, removePath } from '../../files/tree.ts';
-import { count, flag } from '../../parameters.ts';
+import { blankable, count, flag } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { targetPath } from './parameters.ts';
 
@@ -28,7 +28,7 @@ const params = {
   name: targetPath,
   age: neverEmpty(count.default(0).about('Removes what is at least this many days old.')),
   size: neverEmpty(size.default(0).about('Removes files that are at least this large.')),
-  matches: patterns.defaultIfEmpty(['.*']).about('Regular expressions, one of which the start of a name must match.'),
+  matches: patterns.default(['.*']).about('Regular expressions, one of which the start of a name must match.'),
   exclude: patterns.default([]).about('Regular expressions for names to spare.'),
   full_path_match: flag.default(false).about('The expressions see the whole path.'),
   rmdirs: flag.default(false).about('Removes directories too, unless they hold something that is to be spared.'),

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import type { InferFields } from '@muster/values';
 import { fileMode } from '../../files/access.ts';
 import { bytesOf, type Contents } from '../../files/contents.ts';
-import { blankable, coding, optionalText, showChanges, texts } from '../../files/parameters.ts';
+import { coding, optionalText, showChanges, texts } from '../../files/parameters.ts';
 import { absolutePath } from '../../files/paths.ts';
 import { bareLinesOf, decodeText } from '../../files/text.ts';
-import { flag, makedirs } from '../../parameters.ts';
+import { blankable, flag, makedirs } from '../../parameters.ts';
 import { env, ownership } from './parameters.ts';
 import type { WantedFile } from './regular-file.ts';
 

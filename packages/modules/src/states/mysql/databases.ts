@@ -1,7 +1,7 @@
 import { unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { connectionParameters, identifier } from '../../databases/mysql.ts';
-import { unlessBlank } from '../../parameters.ts';
+import { blankable } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 import { mysqlQueryStates } from './queries.ts';
@@ -16,7 +16,7 @@ export function mysqlDatabaseStates(): State[] {
     defineState({
       name: 'mysql_database.present',
       summary: 'Make sure that a MySQL or MariaDB database exists.',
-      params: { ...named, character_set: unlessBlank(word), collate: unlessBlank(word) },
+      params: { ...named, character_set: blankable(word), collate: blankable(word) },
       plan: ({ name, character_set, collate, ...connection }, context) =>
         withServer(context, connection, async (server) => {
           const facts = await databaseFacts(server, name);

@@ -7,16 +7,16 @@ import { decodeText } from '../../files/text.ts';
 import { editGrains } from '../../functions/grains/store.ts';
 import { readSource } from '../../functions/sources.ts';
 import { replaceFile } from '../../host/replace-file.ts';
-import { flag, unlessBlank } from '../../parameters.ts';
+import { blankable, flag } from '../../parameters.ts';
 import { defineState, type State, type StateContext } from '../define.ts';
 import { databaseFacts, withServer } from './support.ts';
 
 const parameters = {
   name: t.text,
   database: t.text.ifEmpty(''),
-  output: unlessBlank(t.text).about('A file for the result, or the word grain.'),
-  grain: unlessBlank(t.text).about('With output: grain, the grain for the result.'),
-  key: unlessBlank(t.text).about('Stores the result under this key of the grain.'),
+  output: blankable(t.text).about('A file for the result, or the word grain.'),
+  grain: blankable(t.text).about('With output: grain, the grain for the result.'),
+  key: blankable(t.text).about('Stores the result under this key of the grain.'),
   overwrite: flag.default(true).about('With False, the SQL is not run if its output exists.'),
   check_db_exists: flag.default(true),
   ...connectionParameters,

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { account, connectionParameters, literal, type Mysql } from '../../databases/mysql.ts';
-import { flag, moot, unlessBlank } from '../../parameters.ts';
+import { blankable, flag, moot } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 
@@ -17,7 +17,7 @@ const userParameters = {
   password_hash: t.text.secret().optional(),
   allow_passwordless: flag.default(false),
   unix_socket: flag.default(false).about('With allow_passwordless, the system user of the same name may sign in.'),
-  auth_plugin: unlessBlank(word).ifEmpty(undefined).about("By default, the server's."),
+  auth_plugin: blankable(word).ifEmpty(undefined).about("By default, the server's."),
   password_column: moot('The server is asked in a way that needs no such column.'),
   passwordless: moot('allow_passwordless and the password decide that.'),
   ...connectionParameters,

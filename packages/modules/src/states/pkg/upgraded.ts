@@ -67,10 +67,12 @@ async function latest(wanted: InferFields<ReturnType<typeof latestParameters>>, 
   const unknown = relevant.filter((name) => !installed.has(name) && !newer.has(name));
   if (unknown.length > 0) return blocked(`No repository has ${unknown.join(', ')}`);
   const targets = [...newer.keys()].map((name) => ({ name }));
-  await liftableHolds(manager, targets, wanted);
+  // A hold says that the newest version is not wanted, so no default lifts it.
+  const policy = { update_holds: wanted.update_holds ?? wanted.force_yes };
+  await liftableHolds(manager, targets, policy);
   return upgradePlan(context, manager, newer, async () => {
     await preseed(context, wanted.debconf, context.saltenv);
-    await installPackages(manager, targets, { update_holds: wanted.update_holds });
+    await installPackages(manager, targets, policy);
   });
 }
 

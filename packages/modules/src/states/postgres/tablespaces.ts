@@ -3,7 +3,7 @@ import { str, t } from '@muster/values';
 import { connectionParameters, identifier, literal, type Postgres } from '../../databases/postgres.ts';
 import { normalPath } from '../../files/paths.ts';
 import { when } from '../../host/words.ts';
-import { unlessBlank } from '../../parameters.ts';
+import { blankable } from '../../parameters.ts';
 import { defineState, type State } from '../define.ts';
 import { foreseen } from '../support.ts';
 import { creation, removal, withServer } from './support.ts';
@@ -30,7 +30,7 @@ export function postgresTablespaceStates(): State[] {
         name: t.text,
         directory: t.text.about("An empty folder that the server's user owns."),
         options: t.dict.optional().about('Such as seq_page_cost.'),
-        owner: unlessBlank(t.text),
+        owner: blankable(t.text),
         ...connectionParameters,
       },
       plan: ({ name, directory, options = new Map(), owner, ...connection }, context) =>

@@ -6,13 +6,13 @@ import type { Environment } from '../../host/launch.ts';
 import { withScratch } from '../../host/scratch.ts';
 import { complaintOf, type ToolResult, tryTool } from '../../host/tool.ts';
 import { describeToolRoute, guardedUrl, proxyPolicy } from '../../net/proxy.ts';
-import { oneOrMore, proxyArgument, unlessBlank, windowsOnly } from '../../parameters.ts';
+import { blankable, oneOrMore, proxyArgument, windowsOnly } from '../../parameters.ts';
 import { httpVariables, isHttp, publicAddress, sshVariables } from './transport.ts';
 
 export const userParameters = {
   user: t.text.optional(),
   password: windowsOnly.secret(),
-  output_encoding: unlessBlank(encodingName).about("The encoding of git's output, if that is not UTF-8."),
+  output_encoding: blankable(encodingName).about("The encoding of git's output, if that is not UTF-8."),
 };
 
 export const accessParameters = {

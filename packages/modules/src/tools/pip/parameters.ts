@@ -1,7 +1,7 @@
 import { bindArguments, type InferFields, isDict, isList, isTruthy, Schema, str, t, type Value } from '@muster/values';
-import { blankable, optionalText } from '../../files/parameters.ts';
+import { optionalText } from '../../files/parameters.ts';
 import { settings } from '../../functions/cmd/parameters.ts';
-import { flag, moot, oneOrMore, proxyArgument, seconds, textList, unsupported } from '../../parameters.ts';
+import { blankable, flag, moot, oneOrMore, proxyArgument, seconds, textList, unsupported } from '../../parameters.ts';
 
 /** Templates write '' or False for an empty list. */
 function listed(schema: Schema<string[]>): Schema<string[]> {
