@@ -205,6 +205,8 @@ describe('salt-call', () => {
     [['test.echo'], 1],
     [[], 64],
     [['no.such'], 255],
+    [['nosuch'], 255],
+    [['grains'], 1],
   ])('%j exits %d', async (args, code) => {
     const fleet = await configuredOnly();
     expect((await fleet.run('salt-call', '-c', fleet.configureMinion('solo'), '--local', ...args)).code).toBe(code);

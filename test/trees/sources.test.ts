@@ -119,5 +119,10 @@ describe.concurrent('a master', () => {
       () => 'b did not sign in',
     );
     expect(fleet.tagged('salt/auth').find(({ id }) => id === 'b').act).toBe('pend');
+    const large = fleet.launchMinion('c', { autosign_grains: ['serial'], grains: { serial: 'x'.repeat(600) } });
+    await waitFor(
+      () => large.stderr.includes('autosign_grains are over 512 bytes'),
+      () => large.stderr,
+    );
   });
 });

@@ -123,3 +123,9 @@ test('cp.get_template copies an image as it is', async () => {
   await minion.job('cp.get_template', 'salt://logo.png', minion.path('out/logo.png'));
   expect(readFileSync(minion.path('out/logo.png'))).toEqual(image);
 });
+
+test('a wrong umask refuses the run before any state acts', async () => {
+  const minion = minionWith();
+  const refusal = await apply(`${minion.out}/first: file.touch\nlater: {test.nop: [umask: 999]}`, minion);
+  expect([refusal, minion.tree()]).toEqual([[expect.stringContaining('umask: 999')], {}]);
+});

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { becomeUser, createLogger, loadMinionConfig } from '@muster/config';
 import { minionOwnedPaths, openCaller } from '@muster/minion';
 import { functionsFor, killProcessTree } from '@muster/modules';
-import type { FunctionCall } from '@muster/protocol';
+import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, str } from '@muster/values';
 import { checkRefusals } from '../daemon/refusals.ts';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
@@ -80,6 +80,14 @@ async function runCall(
   printer: Printer,
 ): Promise<number> {
   const { jid, return: returned, retcode, out, problem } = await caller.run(call);
+  if (problem === 'unknown_function' && !call.fun.includes('.')) {
+    // As in Salt, the name of a module gets the pages of its functions.
+    const pages = (await caller.run(callOf('sys.doc', [call.fun]))).return;
+    if (isDict(pages) && pages.size > 0) {
+      printer.print(dict({ local: pages.set(call.fun, returned) }), { out: 'nested', failed: true });
+      return EXIT.failed;
+    }
+  }
   if (problem) {
     warn(str(returned));
     return problem === 'unknown_function' ? EXIT.unknownFunction : EXIT.failed;

@@ -28,6 +28,8 @@ import { socketOptions, watchSocket } from './sockets.ts';
 
 const DEFAULT_PUBLISH_PORT = 4505;
 const GOODBYE_LINGER_MS = 500;
+/** The master drops a stranger whose message is over 1,024 bytes, and the id needs room too. */
+const MAX_AUTOSIGN_BYTES = 512;
 
 /** Each verdict that ends a sign-in, with its error code and what it means to a person. */
 const REFUSALS: Record<Exclude<Verdict['type'], 'welcome' | 'pending'>, [string, string]> = {
@@ -56,7 +58,10 @@ export interface SessionOptions {
 
 /** What a minion shows of its grains before its key is accepted. */
 export function autosignGrains({ autosign_grains: names }: MinionConfig, grains: Dict): Dict | undefined {
-  return names.length > 0 ? new Map(names.map((name) => [name, grains.get(name) ?? null])) : undefined;
+  if (names.length === 0) return undefined;
+  const shown: Dict = new Map(names.map((name) => [name, grains.get(name) ?? null]));
+  if (encode(shown).length <= MAX_AUTOSIGN_BYTES) return shown;
+  throw new MusterError('INVALID_CONFIG', `The grains of autosign_grains are over ${MAX_AUTOSIGN_BYTES} bytes`);
 }
 
 export interface Subscription {

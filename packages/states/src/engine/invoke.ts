@@ -1,4 +1,4 @@
-import { isTruthy, MusterError, messageOf, str, toValue, unheededDryRun, type Value } from '@muster/values';
+import { isTruthy, messageOf, toValue, unheededDryRun, type Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
 import type { Plan, Report, StateFunction, Trigger } from '../definition.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
@@ -7,6 +7,7 @@ import type { StateHost } from './host.ts';
 import { failure, type Outcome } from './outcome.ts';
 import { retried } from './retry.ts';
 import { fillSlots } from './slots.ts';
+import { umaskOf, underUmask } from './umask.ts';
 
 export interface Invocation {
   readonly chunk: Chunk;
@@ -105,23 +106,6 @@ export async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void)
   }
 }
 
-async function underUmask<T>(
-  mask: Value | undefined,
-  setUmask: (mask: number) => number,
-  work: () => Promise<T>,
-): Promise<T> {
-  if (mask === undefined || mask === null) return work();
-  // YAML has already read 077 as 77, so the digits count.
-  if (!/^0*[0-7]{1,3}$/.test(str(mask)))
-    throw new MusterError('INVALID_UMASK', `umask must be up to three octal digits, not ${str(mask)}`);
-  const before = setUmask(Number.parseInt(str(mask), 8));
-  try {
-    return await work();
-  } finally {
-    setUmask(before);
-  }
-}
-
 /** Runs one state with its conditions, slots and retries. Whatever goes wrong becomes the outcome. */
 export async function invoke<Context>(
   { chunk, isDryRun, trigger, watched, required }: Invocation,
@@ -151,7 +135,7 @@ export async function invoke<Context>(
   const attempt = async (): Promise<Outcome> => {
     const outcome =
       (await unmetCondition(chunk, globals, host, warnings)) ??
-      (await underUmask(globals.get('umask'), host.setUmask, run).catch(explain));
+      (await underUmask(globals.has('umask') ? umaskOf(chunk) : undefined, host.setUmask, run).catch(explain));
     return checked(outcome, chunk, globals.get('check_cmd'), host);
   };
   const pause = async (milliseconds: number): Promise<void> => {

@@ -1,4 +1,4 @@
-import { type Dict, globMatch, isSwitchedOn, isTruthy, messageOf } from '@muster/values';
+import { type Dict, globMatch, isSwitchedOn, isTruthy, messageOf, str } from '@muster/values';
 import { type Chunk, tagOf } from '../compiler/chunks.ts';
 import type { LowState } from '../compiler/low.ts';
 import { ChunkIndex, describeReference } from '../compiler/references.ts';
@@ -10,6 +10,8 @@ import { listening } from './listeners.ts';
 import { failure, hasChanges, type Outcome, resultOf } from './outcome.ts';
 import { heldBack, type Tallies, type Tally, tallyOf, watchedChanges } from './requisites.ts';
 import { type Group, type Step, schedule } from './schedule.ts';
+import { slotFunction } from './slots.ts';
+import { umaskOf } from './umask.ts';
 
 export interface RunOptions {
   readonly test: boolean;
@@ -55,6 +57,7 @@ class Run<Context> {
   ) {
     this.#index = new ChunkIndex(low.chunks);
     this.#steps = schedule(low, this.#index, options.only ?? low.chunks);
+    for (const { chunk } of this.#steps) if (!slotFunction(str(chunk.args.get('umask') ?? ''))) umaskOf(chunk);
     this.#total = this.#steps.filter(({ isProbe }) => !isProbe).length;
   }
 
@@ -173,7 +176,7 @@ class Run<Context> {
   }
 }
 
-/** Runs the states and gives each one's result under its tag. A cycle of requisites is refused before any has run. */
+/** Runs the states and gives each one's result under its tag. A cycle of requisites or a wrong umask is refused before any has run. */
 export async function runStates<Context>(low: LowState, host: StateHost<Context>, options: RunOptions): Promise<Dict> {
   return new Run(low, host, options).run();
 }
