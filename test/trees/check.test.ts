@@ -51,7 +51,7 @@ describe('muster check', () => {
       '  file.managed:',
       '    - mdoe: 644',
       '    - template: mako',
-      '    - makedirs: perhaps',
+      '    - mode: perhaps',
       '    - signature: salt://x.asc',
       '  {%- else %}',
       '  lvm:',

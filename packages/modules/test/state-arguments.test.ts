@@ -5,8 +5,8 @@ import { FileMinion } from './file-support.ts';
 
 describe('an empty argument', () => {
   test('of any state never turns into a default that is True', () => {
-    // An empty value must not switch a check off, and Salt does not let it.
-    const guards = /verify_ssl$/;
+    // An empty value must not switch a check off.
+    const guards = / (verify_ssl|unique)$/;
     const becomesTrue = [...builtinStates().values()].flatMap(({ name, params = {} }) =>
       Object.entries(params).flatMap(([argument, schema]) => {
         try {

@@ -49,7 +49,7 @@ const builtins = once(builtinFunctions);
 function bound({ fun, arg, words }: FunctionCall): unknown {
   const signature = builtins().get(fun);
   try {
-    return signature && bindArguments(signature, callArguments(arg, words));
+    return signature && { ...bindArguments(signature, callArguments(arg, words)), typed: undefined };
   } catch (error) {
     if (!(error instanceof MusterError)) throw error;
     return undefined;

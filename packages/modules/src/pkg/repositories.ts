@@ -48,7 +48,7 @@ export function removalSettings() {
     ppa,
     ppa_auth,
     keyid: keyid.about('apt only: keys to stop trusting when the repository is removed.'),
-    aptkey: flag.defaultIfEmpty(true).about('apt only: with False, those keys are in keydir.'),
+    aptkey: flag.default(true).about('apt only: with False, those keys are in keydir.'),
     keydir: t.text.defaultIfEmpty('/etc/apt/keyrings'),
     keyid_ppa: unsupported(false, "Give the archive's key as keyid."),
     ...each('copr basedir', unsupported()),
