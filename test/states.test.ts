@@ -240,7 +240,10 @@ test('without a daemon, a job is scheduled for a time as typed, and run_job runs
 }) => {
   const { fleet, call } = masterless({}, onTestFinished);
   await call('schedule.add', 'nightly', 'function=file.touch', `job_args=[${fleet.path('ran')}]`, 'when=16:10');
-  expect((await call('schedule.job_status', 'nightly')).returned).toMatchObject({ when: '16:10' });
+  expect((await call('schedule.job_status', 'nightly')).returned).toMatchObject({
+    when: '16:10',
+    _next_fire_time: expect.stringMatching(/T16:10:00$/),
+  });
   expect([(await call('schedule.run_job', 'nightly')).code, existsSync(fleet.path('ran'))]).toEqual([0, true]);
 });
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { callOf, decode } from '@muster/protocol';
+import { strftime } from '@muster/templates';
 import {
   callArguments,
   type Dict,
@@ -18,7 +19,7 @@ import type { FunctionContext, MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { nearestNames } from '../nearest.ts';
-import { flag, moot, unsupported } from '../parameters.ts';
+import { flag, moot } from '../parameters.ts';
 import { scheduleStatusFile } from '../schedule/entries.ts';
 import { JOB_KEYS, readScheduledJob, type ScheduledJob } from '../schedule/job.ts';
 import { Entries } from '../schedule/manage.ts';
@@ -260,14 +261,14 @@ export function scheduleFunctions(): ExecutionFunction[] {
       hasSecretReturn: true,
       summary: "Give a job's settings, with its next and last run.",
       example: 'nightly',
-      params: { name: t.text, time_fmt: unsupported(null, 'Times are in ISO 8601.') },
-      run({ name }, context) {
+      params: { name: t.text, time_fmt: t.text.default('%Y-%m-%dT%H:%M:%S') },
+      run({ name, time_fmt }, context) {
         const job = listed(context, new Entries(context, 'schedule').all).get(name);
         if (!job) return {};
-        // To the second, since the daemon works the time out from a clock that counts differently.
-        const [next, last] = ['next_run', 'last_run'].map(
-          (key) => job.get(key) && str(job.get(key) ?? '').replace(/\.\d+/, ''),
-        );
+        const [next, last] = ['next_run', 'last_run'].map((key) => {
+          const time = job.get(key);
+          return time && strftime(time_fmt, Date.parse(str(time)) / 1000);
+        });
         return new Map([...job, ...dict({ _next_fire_time: next, _last_run: last })]);
       },
     }),
