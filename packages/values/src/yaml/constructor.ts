@@ -11,7 +11,7 @@ import {
 import { positionFinder } from '../position.ts';
 import { repr } from '../repr.ts';
 import { type Dict, isDict, isList, OrderedDict, tuple, type Value, WholeFloat } from '../value.ts';
-import { readScalar, scalarKind } from './scalars.ts';
+import { type Reviver, readScalar, scalarKind } from './scalars.ts';
 
 export const MAX_DEPTH = 200;
 /** How many values aliases may add to a document. Without a bound, ten short lines expand to gigabytes. */
@@ -20,8 +20,6 @@ const CHARACTERS_PER_VALUE = 64;
 
 /** For each collection, the offset in the source of each of its keys or indexes. */
 export type Offsets = Map<Value, Map<Value, number>>;
-
-export type Reviver = (value: Value, written: string) => Value;
 
 interface Anchored {
   readonly value: Value;

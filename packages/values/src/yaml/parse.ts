@@ -2,8 +2,9 @@ import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { once } from '../once.ts';
 import { positionFinder } from '../position.ts';
 import { isDict, isList, type Value } from '../value.ts';
-import { Constructor, MAX_DEPTH, type Offsets, type Reviver } from './constructor.ts';
+import { Constructor, MAX_DEPTH, type Offsets } from './constructor.ts';
 import { explainFault, YamlError } from './error.ts';
+import type { Reviver } from './scalars.ts';
 
 export interface YamlOptions {
   /** Named in errors. */

@@ -77,3 +77,5 @@ export function readScalar(type: string, text: string): Value | undefined {
       return undefined;
   }
 }
+
+export type Reviver = (value: Value, written: string) => Value;
