@@ -9,6 +9,7 @@ import { executableFinders } from './functions/cmd/find.ts';
 import { commandRunners } from './functions/cmd/run.ts';
 import { scriptRunners } from './functions/cmd/script.ts';
 import { cpFunctions } from './functions/cp.ts';
+import { cacheFunctions } from './functions/cp-cache.ts';
 import { pushFunctions } from './functions/cp-push.ts';
 import { fileServerFunctions } from './functions/cp-server.ts';
 import { cronFunctions } from './functions/cron.ts';
@@ -97,6 +98,7 @@ export function builtinFunctions(): FunctionTable {
     ...stateRequests(),
     ...fileFunctions(),
     ...fileServerFunctions(),
+    ...cacheFunctions(),
     ...freshPillarFunctions(),
     ...logFunctions(),
     ...matchFunctions(),
