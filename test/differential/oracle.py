@@ -11,12 +11,27 @@ import yaml
 warnings.simplefilter("ignore")
 
 
+class DoubleQuoted(str):
+    def __repr__(self):
+        return yaml.dump(str(self), Dumper=yaml.CSafeDumper, default_style='"', allow_unicode=True, width=2**30).rstrip()
+
+
+def as_printed(value, is_dict_value=False):
+    """Unlike plain Jinja, Salt prints a dict's value that has a line break or a tab in YAML's double quotes."""
+    if isinstance(value, dict):
+        return {key: as_printed(member, True) for key, member in value.items()}
+    if isinstance(value, (list, tuple)):
+        return (list if isinstance(value, list) else tuple)(map(as_printed, value))
+    return DoubleQuoted(value) if is_dict_value and type(value) is str and set(value) & set("\n\r\t") else value
+
+
 def jinja(**options):
     environment = jinja2.sandbox.SandboxedEnvironment(
         undefined=jinja2.StrictUndefined,
         extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
         # Constant folding would print infinity as a name, and hide errors in branches.
         optimized=False,
+        finalize=as_printed,
         **options,
     )
     return lambda text: environment.from_string(text).render()
