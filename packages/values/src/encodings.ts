@@ -39,7 +39,7 @@ function findCodec(name: string): Codec | undefined {
   return iconv().encodingExists(label) && !['base64', 'binary', 'hex'].includes(label) ? { label, hasMark } : undefined;
 }
 
-export class EncodingError extends MusterError {
+class EncodingError extends MusterError {
   constructor(message: string) {
     super('INVALID_VALUE', message);
   }

@@ -4,6 +4,7 @@ import { createFolders, minionPaths } from '@muster/config';
 import { makePrivateFolder } from '@muster/protocol';
 import { globMatcher, pythonRegex, t } from '@muster/values';
 import type { FunctionContext } from '../context.ts';
+import { verifySsl } from '../files/parameters.ts';
 import { filesBelow } from '../files/paths.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { hashFile } from '../host/hash-file.ts';
@@ -40,7 +41,7 @@ export function cacheFunctions(): ExecutionFunction[] {
         path: t.text,
         saltenv,
         source_hash,
-        verify_ssl: flag.defaultIfEmpty(true),
+        verify_ssl: verifySsl,
         use_etag: moot('It only spares a download.'),
       },
       run: async (bound, context) =>

@@ -52,8 +52,8 @@ const SERIALIZERS = /^(json|tojson|yaml|yaml_encode|yaml_[ds]quote|python)$/;
 function printing(value: Evaluate, line: number, isSerialized = false): Execute {
   const print = applying(value, line, (result, { run, escapes }): undefined => {
     const isCollection = Array.isArray(result) || isMapping(result);
-    const print = (): string => (isCollection ? printedCollection(result, run.output.awaitsYamlValue) : textOf(result));
-    const text = escapes ? escaped(result).value : print();
+    const shown = (): string => (isCollection ? printedCollection(result, run.output.awaitsYamlValue) : textOf(result));
+    const text = escapes ? escaped(result).value : shown();
     const structure = isSerialized ? 'serialized' : isCollection ? () => plainOf(result) : undefined;
     run.output.write(run.insulation?.printed(text, structure) ?? text, run.source, line, false);
   });

@@ -83,8 +83,7 @@ async function rendered(file: SourceFile, engine: string, args: Request, context
   const own = dict({ name, source: file.source, user, group, mode: mode === undefined ? null : modeText(mode) });
   const variables = new Map([...own, ...(args.defaults ?? []), ...(args.context ?? [])]);
   await refuseOwnSource(file, name, true);
-  const inEnvironment = Object.create(context, { saltenv: { value: environmentOf(context, args.saltenv) } });
-  return renderSource(file, { engine, variables }, inEnvironment);
+  return renderSource(file, { engine, variables, saltenv: environmentOf(context, args.saltenv) }, context);
 }
 
 function givenContents(value: Value, encoding?: string, errors?: string): Contents {

@@ -35,7 +35,7 @@ function withLogin(address: string, username = '', password = ''): string {
 
 export function gitRemoteFunctions(): ExecutionFunction[] {
   const remote = t.text.default('origin');
-  const shown = { ...account, redact_auth: flag.default(true).ifEmpty(true), ...reporting };
+  const shown = { ...account, redact_auth: flag.defaultIfEmpty(true), ...reporting };
   const { https_user, https_pass } = accessParameters;
   return [
     inRepository({
