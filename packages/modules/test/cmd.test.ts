@@ -124,8 +124,8 @@ it('commands share pipes one after another, but not with what a command left beh
   for (let count = 0; count < 8; count++) pipes.push(await pipeOf('cat', 'stdin=unread'), await pipeOf('true'));
   expect(new Set(pipes).size).toBeLessThan(pipes.length);
 
-  // The orphan writes until its pipe has no reader.
-  const spoiled = await pipeOf('(while echo late; do sleep 0.01; done &)', 'timeout=0.5');
+  // The orphan writes for as long as the tests' process lives.
+  const spoiled = await pipeOf(`(while kill -0 ${process.pid} && echo late; do sleep 0.01; done &)`, 'timeout=0.5');
   expect(spoiled).toMatch(/^pipe:/);
   for (let count = 0; count < 8; count++) {
     expect(await pipeOf('true')).not.toBe(spoiled);
