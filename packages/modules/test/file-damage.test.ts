@@ -119,6 +119,12 @@ describe('a merge keeps what it does not touch', () => {
       "a: 0640\nb: 2031-05-06\nc:\n- 1.10\n- '1e3'\n- 22:22\n- ~\nd: yes\nport: 80\n",
     ],
     ['yaml', 'on: {a: 1}\n', { dataset: { on: { b: 'no' } } }, "on:\n  a: 1\n  b: 'no'\n"],
+    [
+      'json',
+      '{"b": 1}',
+      { dataset: { a: 2 }, serializer_opts: [{ sort_keys: 'False' }] },
+      '{\n  "b": 1,\n  "a": 2\n}\n',
+    ],
     ['json', '{"80": "a", "n": 1.0}', { dataset: new Map([[80, 'b']]) }, '{\n  "80": "b",\n  "n": 1.0\n}\n'],
     [
       'configparser',

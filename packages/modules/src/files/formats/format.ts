@@ -1,4 +1,4 @@
-import { type Dict, isDict, isTruthy, str, t, type Value } from '@muster/values';
+import { type Dict, isDict, isSwitchedOn, str, t, type Value } from '@muster/values';
 import { ExecutionError } from '../../errors.ts';
 
 /** Some data laid over what a file holds. */
@@ -20,7 +20,7 @@ export interface Format {
 
 export function flagOf(options: Dict, name: string): boolean | undefined {
   const value = options.get(name) ?? null;
-  return value === null ? undefined : isTruthy(value);
+  return value === null ? undefined : isSwitchedOn(value);
 }
 
 export const numberOf = (options: Dict, name: string): number | undefined =>
