@@ -77,6 +77,23 @@ echo {{ pillar.password }}: cmd.run
     expect((await fleet.job('b', 'pillar.items')).b.return).toEqual({ who: 'b' });
   });
 
+  test('the pillar follows a grain that is set, and a state run keeps its own', async ({ expect, onTestFinished }) => {
+    const files = {
+      ...TOP,
+      'pillar/own.sls': "role: {{ grains.get('role', 'unset') }}",
+      'salt/role.sls':
+        'role: {grains.present: [value: cache]}\ngiven: {test.check_pillar: [present: given, require: [grains: role]]}',
+    };
+    const fleet = await startFleet({ files, minions: ['a'] }, onTestFinished);
+    const roleAfter = async (...call) => {
+      expect((await fleet.job('a', ...call)).a.retcode).toBe(0);
+      return (await fleet.job('a', 'pillar.get', 'role')).a.return;
+    };
+    expect(await roleAfter('grains.setval', 'role', 'web')).toBe('web');
+    expect(await roleAfter('grains.setval', 'role', 'db', { __kwarg__: true, refresh_pillar: false })).toBe('web');
+    expect(await roleAfter('state.apply', 'role', { __kwarg__: true, pillar: { given: 1 } })).toBe('cache');
+  });
+
   test('a fault in a pillar file tells the minion where, and only the master what is around it', async ({
     expect,
     onTestFinished,

@@ -13,7 +13,11 @@ export interface GrainEditor {
 }
 
 /** Edits the `grains` file. Jobs run side by side, so it is read again, under a lock, for each edit. */
-export async function editGrains<T>(context: FunctionContext, edit: (editor: GrainEditor) => T): Promise<T> {
+export async function editGrains<T>(
+  context: FunctionContext,
+  edit: (editor: GrainEditor) => T,
+  refreshesPillar = true,
+): Promise<T> {
   const { config } = context;
   createFolders(config.config_dir);
   const saved: Dict = new Map();
@@ -38,6 +42,9 @@ export async function editGrains<T>(context: FunctionContext, edit: (editor: Gra
     if (config.grains.has(key))
       context.log.warn(`The grain ${key} is also set in the minion's configuration, which wins`);
   }
-  if (saved.size > 0) await context.services.refreshGrains();
+  if (saved.size === 0) return outcome;
+  await context.services.refreshGrains();
+  // The pillar's top file and templates read the grains.
+  if (refreshesPillar) await context.services.refreshPillar();
   return outcome;
 }

@@ -1,18 +1,22 @@
 import { type Dict, t } from '@muster/values';
 import type { FunctionContext } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { anyValue, delimiter, flag, moot } from '../../parameters.ts';
+import { anyValue, delimiter, flag } from '../../parameters.ts';
 import { appendToGrain, removeFromGrain, setGrain } from './edits.ts';
 import { editGrains } from './store.ts';
 
-async function saveGrains(context: FunctionContext, changes: Dict, destructive: boolean): Promise<Dict> {
-  await editGrains(context, ({ save }) => save(changes, destructive));
+async function saveGrains(
+  context: FunctionContext,
+  changes: Dict,
+  { destructive, refresh_pillar }: { destructive: boolean; refresh_pillar: boolean },
+): Promise<Dict> {
+  await editGrains(context, ({ save }) => save(changes, destructive), refresh_pillar);
   return changes;
 }
 
 export function grainWriters(): ExecutionFunction[] {
   const destructive = flag.default(false).about('A value of None removes the key.');
-  const refresh_pillar = moot('The pillar is always compiled anew when the grains change.');
+  const refresh_pillar = flag.default(true).about('Compiles the pillar anew, since it may depend on the grains.');
   const force = flag.default(false).about('Allows a list or a dictionary to be replaced.');
   return [
     defineFunction({
@@ -21,14 +25,14 @@ export function grainWriters(): ExecutionFunction[] {
       example: 'role web',
       outputter: 'nested',
       params: { key: t.text, val: t.any, destructive, refresh_pillar },
-      run: (bound, context) => saveGrains(context, new Map([[bound.key, bound.val]]), bound.destructive),
+      run: (bound, context) => saveGrains(context, new Map([[bound.key, bound.val]]), bound),
     }),
     defineFunction({
       name: 'grains.setvals',
       summary: 'Set several top-level grains in the grains file.',
       example: "'{role: web, rack: 4}'",
       params: { grains: t.dict, destructive, refresh_pillar },
-      run: (bound, context) => saveGrains(context, bound.grains, bound.destructive),
+      run: (bound, context) => saveGrains(context, bound.grains, bound),
     }),
     defineFunction({
       name: 'grains.set',
