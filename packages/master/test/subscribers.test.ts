@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { silentLogger } from '@muster/config';
-import { decode, zmtpFrame, zmtpOpening } from '@muster/protocol';
+import { decode, zmtpFrame, zmtpOpening, zmtpPing } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Subscriber } from 'zeromq';
@@ -57,7 +57,9 @@ const LARGE = { padding: 'x'.repeat(100_000) };
 
 test('a stock subscriber gets what begins with its prefixes, once, with data and cursor', async () => {
   const { store, fire, subscribe } = await openBus();
-  const { socket, readUpTo } = await subscribe(['gone/', 'é', 'a/b', 'a/'], { heartbeatInterval: 10 });
+  // The timeout is otherwise the interval: after a stall of that length, ZeroMQ would reconnect and miss events.
+  const heartbeats = { heartbeatInterval: 10, heartbeatTimeout: 60_000 };
+  const { socket, readUpTo } = await subscribe(['gone/', 'é', 'a/b', 'a/'], heartbeats);
   await fire(['éa', 'e', 'a', 'a/b/c'], { text: 'ü' });
   const cursor = await store.latestCursor();
   await fire(['a/end']);
@@ -65,6 +67,14 @@ test('a stock subscriber gets what begins with its prefixes, once, with data and
   socket.unsubscribe('gone/');
   await fire(['gone/1', 'a/end']);
   expect(await readUpTo('a/end')).toEqual([]);
+});
+
+test('a heartbeat is answered with its context', async () => {
+  const { path } = await openBus();
+  const socket = connect(path);
+  socket.end(Buffer.concat([zmtpOpening('PUB'), zmtpPing(Buffer.from('abc'))]));
+  const pong = Buffer.from('\x04\x08\x04PONGabc');
+  expect(Buffer.concat(await socket.toArray())).toEqual(Buffer.concat([zmtpOpening('PUB'), pong]));
 });
 
 test('a subscriber that does not read holds up no other, and later catches up from the store', async () => {
