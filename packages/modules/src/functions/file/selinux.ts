@@ -1,9 +1,9 @@
-import { messageOf } from '@muster/values';
 import { optionalText } from '../../files/parameters.ts';
 import { anyPath } from '../../files/paths.ts';
 import { LABEL_PARTS, labelText, setLabel } from '../../files/selinux.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { flag } from '../../parameters.ts';
+import { succeeds } from '../failures.ts';
 
 export function labelFunctions(): ExecutionFunction[] {
   return [
@@ -29,13 +29,7 @@ export function labelFunctions(): ExecutionFunction[] {
       },
       async run(args, context) {
         if (LABEL_PARTS.every((part) => args[part] === undefined)) return false;
-        try {
-          await setLabel(context, args.path, args, args.persist);
-        } catch (error) {
-          context.log.error(messageOf(error));
-          context.setRetcode(1);
-          return false;
-        }
+        if (!(await succeeds(context, () => setLabel(context, args.path, args, args.persist)))) return false;
         return (await labelText(context, args.path)) ?? false;
       },
     }),

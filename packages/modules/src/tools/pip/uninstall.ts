@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import type { MinionRuntime } from '../../context.ts';
 import { ExecutionError } from '../../errors.ts';
@@ -10,8 +11,7 @@ import { readRequirement } from './plan.ts';
 import { tryPip } from './program.ts';
 
 function linesOf(contents: Buffer): string[] {
-  // PowerShell writes the output of pip freeze as UTF-16.
-  return new TextDecoder(contents[0] === 0xff ? 'utf-16le' : 'utf-8')
+  return new TextDecoder()
     .decode(contents)
     .replace(/(^|\s)#.*/gm, '$1')
     .replace(/\\\r?\n/g, '')
@@ -34,6 +34,7 @@ export async function namesInFiles(runtime: MinionRuntime, options: PipUninstall
   for (const source of sources) {
     const contents = await readSource(runtime, source, saltenv, { proxy });
     if (!contents) throw new ExecutionError(`there is no requirements file ${withoutCredentials(source)}`);
+    if (!isUtf8(contents)) throw new ExecutionError(`${withoutCredentials(source)} is not UTF-8`);
     for (const line of linesOf(contents)) {
       const [, included] = /^(?:-r|--requirement)[\s=]*(\S+)/.exec(line) ?? [];
       if (included) sources.add(beside(source, included));
