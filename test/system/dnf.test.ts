@@ -55,6 +55,10 @@ demo-gone: pkg.removed`;
     all: { result: true, changes: { 'demo-bound': { old: '1.9-1', new: '1.10-1' } } },
   });
   expect(await machine.call('pkg.list_holds')).toEqual(['demo-down-0:1.10-1.*']);
+  await machine.apply('demo-down: {pkg.unheld: [version: 1.9-1]}\nlisted: {pkg.unheld: [pkgs: [demo-down: 1.9-1]]}');
+  expect(await machine.call('pkg.list_holds')).toEqual(['demo-down-0:1.10-1.*']);
+  await machine.converge('demo-down: {pkg.unheld: [version: 1.10-1]}', INSTALLED);
+  expect(await machine.call('pkg.list_holds')).toEqual([]);
   await machine.converge('local: pkgrepo.absent', INSTALLED);
   expect(await machine.sh('ls /etc/yum.repos.d')).toBe('');
 });

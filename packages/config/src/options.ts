@@ -188,6 +188,7 @@ function minionOptions() {
     enable_lspci: kind.flag.default(true).about('False leaves those two out as well.'),
     enable_fqdns_grains: kind.flag.default(false).about("Look up the names of the host's addresses, for `fqdns`."),
     state_queue: kind.flag.default(false).about('Let a state run wait for another, instead of failing.'),
+    obfuscate_templates: kind.flag.default(false).about('Leave the diffs of whole files out of results.'),
     startup_states: t.oneOf(['', 'highstate', 'sls', 'top']).default('').about('What to apply when the daemon starts.'),
     sls_list: t.list(kind.text).default([]).about('The files for `startup_states: sls`.'),
     top_file: kind.text.default('').about('The top file for `startup_states: top`.'),

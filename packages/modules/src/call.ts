@@ -35,6 +35,7 @@ export function contextFor(
     services: runtime.services,
     observations: runtime.observations,
     runas: runtime.runas,
+    isQuiet: runtime.isQuiet,
     conditions: runtime.conditions,
     get grains() {
       return runtime.grains;
@@ -46,6 +47,11 @@ export function contextFor(
     setRetcode,
     call: (name, callArguments) => callFunction(runtime, name, callArguments),
   };
+}
+
+/** Salt hands `output_loglevel` on to the commands that a state or function runs. */
+export function quietIfAsked(runtime: MinionRuntime, keywords: ReadonlyMap<unknown, Value>): MinionRuntime {
+  return keywords.get('output_loglevel') === 'quiet' ? Object.create(runtime, { isQuiet: { value: true } }) : runtime;
 }
 
 function unknownFunction({ functions }: MinionRuntime, fun: string): UnknownFunctionError {
@@ -66,7 +72,7 @@ export async function callForRetcode(
   if (!callable) throw unknownFunction(runtime, fun);
   let retcode = 0;
   let reason: string | undefined;
-  const context = contextFor(runtime, undefined, (code, why) => {
+  const context = contextFor(quietIfAsked(runtime, callArguments.kwargs), undefined, (code, why) => {
     [retcode, reason] = [code, why];
   });
   return { value: await callable.invoke(callArguments, context), retcode, reason };
@@ -104,7 +110,7 @@ export async function runJobCall(
   const callable = runtime.functions.get(fun);
   if (!callable) return failure('unknown_function', unknownFunction(runtime, fun).message);
   let retcode = 0;
-  const context = contextFor(runtime, job, (code) => {
+  const context = contextFor(quietIfAsked(runtime, callArguments.kwargs), job, (code) => {
     retcode = code;
   });
   try {

@@ -74,6 +74,8 @@ export interface MinionRuntime {
   readonly observations?: Map<string, Promise<unknown>> | undefined;
   /** Only in a state with the global `runas`: the user of commands that name none. */
   readonly runas?: string | undefined;
+  /** Only in a state or call with `output_loglevel: quiet`, whose commands stay out of the log. */
+  readonly isQuiet?: boolean | undefined;
   /** Only for an `onlyif` or `unless`: what `cmd.retcode` starts the command with. */
   readonly conditions?: ConditionRunner | undefined;
 }

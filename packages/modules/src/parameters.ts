@@ -117,14 +117,12 @@ export function each(names: string, schema: Schema<unknown>): Record<never, neve
 export const commandKeywords: Record<never, never> = {
   ...each('password', windowsOnly.secret()),
   ...each('encoded_cmd windows_codepage', windowsOnly),
-  ...each(
-    'output_loglevel use_vt ignore_retcode hide_output',
-    moot("It changes only what Salt logs of the tool's run."),
-  ),
+  output_loglevel: t.text.optional().about("With quiet, the tool's commands are not logged."),
+  ...each('use_vt ignore_retcode', moot("It changes only what Salt logs of the tool's run.")),
   ...each('cwd stdin runas group shell env template umask output_encoding timeout prepend_path', unsupported()),
   ...each('success_retcodes success_stdout success_stderr pillarenv', unsupported()),
   ...each('pillar', unsupported().secret()),
-  ...each('python_shell clean_env redirect_stderr bg stdin_raw_newlines', unsupported(false)),
+  ...each('python_shell clean_env redirect_stderr bg stdin_raw_newlines hide_output', unsupported(false)),
   ...each('rstrip reset_system_locale', unsupported(true)),
 };
 

@@ -145,3 +145,21 @@ test('the steps of file.managed can be called one by one', async () => {
   expect(minion.read('out/f')).toBe('new\n');
   expect(await minion.job('file.get_managed', path, 'source=salt://no')).toMatchObject({ retcode: 1 });
 });
+
+test.for(['options', 'grains', 'pillar'])(
+  'obfuscate_templates in the %s hides the diff of a whole file',
+  async (place) => {
+    const minion = new FileMinion({ ...FILES, other: 'other\n' });
+    const difference = (...more) =>
+      minion.returnOf('file.get_diff', minion.path('out/f'), minion.path('other'), ...more);
+    ({ options: minion.config.opts, grains: minion.grains, pillar: minion.pillar })[place].set(
+      'obfuscate_templates',
+      true,
+    );
+    const hidden = { diff: '<Obfuscated Template>' };
+    expect((await minion.state('file.managed', 'f', { contents: 'secret', test: true })).changes).toEqual(hidden);
+    expect((await minion.converge('file.managed', 'f', { contents: 'secret' })).changes).toEqual(hidden);
+    expect(await difference('template=True')).toBe(hidden.diff);
+    expect(await difference()).toContain('+other');
+  },
+);

@@ -1,6 +1,9 @@
+import { chmodSync } from 'node:fs';
+import { silentLogger } from '@muster/config';
 import { readArgument, str } from '@muster/values';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { builtinStates } from '../src/index.ts';
+import { dropUnsaved } from '../src/schedule/entries.ts';
 import { FileMinion } from './file-support.ts';
 
 describe('an empty argument', () => {
@@ -87,4 +90,51 @@ test.for(['16:10', '1.10', '007', 'yes'])('state.single writes %s as it was type
   const minion = new FileMinion();
   await minion.job('state.single', 'file.managed', minion.path('out/f'), `contents=${word}`);
   expect(minion.read('out/f')).toBe(`${word}\n`);
+});
+
+test.for([
+  ['pkg.installed', { hide_output: true }, 'hide_output is not supported'],
+  ['beacon.absent', { include_pillar: false }, 'include_pillar is not supported'],
+])('%s with %j is refused', async ([fun, args, reason]) => {
+  expect(await new FileMinion().refusal(fun, 'x', { ...args, test: true })).toContain(reason);
+});
+
+test('slsutil.merge does not merge for yamlex as it does for yaml', async () => {
+  const minion = new FileMinion();
+  expect(await minion.returnOf('slsutil.merge', '{a: 1}', '{b: 2}', 'renderer=yaml')).toEqual({ a: 1, b: 2 });
+  expect(await minion.returnOf('slsutil.merge', '{a: 1}', '{b: 2}', 'renderer=jinja|yamlex')).toContain('than yamlex');
+});
+
+test.for([
+  ['debug', true],
+  ['quiet', false],
+])("with output_loglevel %s, a tool's commands are logged: %s", async ([output_loglevel, isLogged]) => {
+  const info = vi.fn();
+  const minion = Object.assign(new FileMinion(), { log: { ...silentLogger, info } });
+  minion.write('bin/maker', '#!/bin/sh\necho ran >&2; exit 1\n');
+  chmodSync(minion.path('bin/maker'), 0o755);
+  const { comment } = await minion.state('virtualenv.managed', 'v', {
+    venv_bin: minion.path('bin/maker'),
+    output_loglevel,
+  });
+  expect(comment).toContain('ran');
+  expect(info.mock.calls.flat().some((part) => String(part).startsWith('Running command'))).toBe(isLogged);
+});
+
+test('a beacon with save: False is not kept for the next start', async () => {
+  const minion = new FileMinion();
+  Object.assign(minion.services, { refreshAutomation: async () => {} });
+  const present = (name, ...more) => minion.job('state.single', 'beacon.present', name, 'percent=90%', ...more);
+  await present('kept', 'beacon_module=memusage');
+  await present('passing', 'beacon_module=memusage', 'save=False');
+  expect(Object.keys(await minion.returnOf('beacons.list', 'return_yaml=False'))).toEqual(['kept', 'passing']);
+  await dropUnsaved(minion.config, 'beacons');
+  expect(Object.keys(await minion.returnOf('beacons.list', 'return_yaml=False'))).toEqual(['kept']);
+});
+
+test('pip.uninstall names a requirements file that it cannot read', async () => {
+  const minion = new FileMinion({ 'r.txt': Buffer.from('\uFEFFshop\r\n', 'utf16le') });
+  expect(await minion.returnOf('pip.uninstall', `requirements=${minion.path('r.txt')}`)).toContain(
+    'r.txt is not UTF-8',
+  );
 });

@@ -129,3 +129,20 @@ test('a wrong umask refuses the run before any state acts', async () => {
   const refusal = await apply(`${minion.out}/first: file.touch\nlater: {test.nop: [umask: 999]}`, minion);
   expect([refusal, minion.tree()]).toEqual([[expect.stringContaining('umask: 999')], {}]);
 });
+
+test('terse leaves out the states that succeeded without changes', async () => {
+  const minion = minionWith({
+    'salt/mixed.sls': 'same: test.nop\nchanged: test.succeed_with_changes\nbroken: test.fail_without_changes',
+    'salt/calm.sls': 'same: test.nop',
+  });
+  const results = await minion.returnOf('state.apply', 'mixed', 'terse=True');
+  expect(Object.values(results).map(({ __id__ }) => __id__)).toEqual(['changed', 'broken']);
+  expect(await minion.job('state.sls', 'calm', 'terse=True')).toMatchObject({ return: new Map(), retcode: 0 });
+});
+
+test('a test state reports its own comment and changes for a watch', async () => {
+  const { watcher } = await apply(`
+    source: test.succeed_with_changes
+    watcher: {test.nop: [comment: Seen, changes: {a: 1}, watch: [source]]}`);
+  expect([watcher.comment, watcher.changes]).toEqual(['Seen', { a: 1 }]);
+});

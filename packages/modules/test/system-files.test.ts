@@ -58,11 +58,11 @@ test.for(['\n', '\r\n'])('an edit of a paragraph with the ending %j changes only
 });
 
 test.for([
-  ['0:vim-9.0-1.el7.*\n!0:git-2.0-1.*', ['vim']],
-  ['vim-common-2:9.0-1.el9.*\n!git-0:2.0-1.*', ['vim-common']],
-  ['# added\nPackage name: vim\nevr = 2:9.1-1\n\nPackage name: git\nevr != 2.0-1\n', ['vim']],
-] as const)('the holds in %j', ([listing, names]) => {
-  expect(parseLocks(listing).map(({ name }) => name)).toEqual(names);
+  ['0:vim-9.0-1.el7.*\n!0:git-2.0-1.*', ['vim 9.0-1.el7']],
+  ['vim-common-2:9.0-1.el9.*\n!git-0:2.0-1.*', ['vim-common 2:9.0-1.el9']],
+  ['# added\nPackage name: vim\nevr = 2:9.1-1\n\nPackage name: git\nevr != 2.0-1\n', ['vim 2:9.1-1']],
+] as const)('the holds in %j', ([listing, holds]) => {
+  expect(parseLocks(listing).map(({ name, version }) => `${name} ${version}`)).toEqual(holds);
 });
 
 test.for([

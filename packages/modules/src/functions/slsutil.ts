@@ -3,7 +3,7 @@ import { dict, isTruthy, str, t } from '@muster/values';
 import { ExecutionError } from '../errors.ts';
 import { defineFunction, type ExecutionFunction } from '../function.ts';
 import { mergeByStrategy, updateInPlace } from '../merging.ts';
-import { anyValue, count, flag, moot, textList } from '../parameters.ts';
+import { anyValue, count, flag, textList } from '../parameters.ts';
 import { renderData } from '../rendering.ts';
 import { deserialize, serialize } from '../serializers.ts';
 import { parseSource, readSource } from './sources.ts';
@@ -60,7 +60,9 @@ export function slsutilFunctions(): ExecutionFunction[] {
   const merge_lists = flag.default(false).about('Joins lists instead of replacing them.');
   const mergeOptions = {
     strategy: t.text.defaultIfEmpty('smart'),
-    renderer: moot('It matters only for yamlex.'),
+    renderer: t.text
+      .refined('a renderer other than yamlex', (name) => (name.includes('yamlex') ? undefined : name))
+      .defaultIfEmpty('yaml'),
     merge_lists,
   };
   const saltenv = t.text.defaultIfEmpty('base');

@@ -44,11 +44,12 @@ async function loginOf(name: string | undefined): Promise<{ env: Environment; id
 }
 
 export function logCommand(
-  { log }: Partial<Pick<MinionRuntime, 'log'>>,
+  { log, isQuiet }: Partial<Pick<MinionRuntime, 'log' | 'isQuiet'>>,
   command: string | readonly string[],
   cwd: string | undefined,
   user: string | undefined,
 ): void {
+  if (isQuiet) return;
   const line = typeof command === 'string' ? command : command.map(shownWord).join(' ');
   log?.info({ cwd, user }, `Running command: ${withoutCredentials(line)}`);
 }
@@ -59,7 +60,7 @@ function shownWord(word: string): string {
 
 /** Runs one of the machine's tools under the proxy policy, with its messages in English. Any exit status is a result. */
 export async function tryTool(
-  runtime: ProxyRuntime & Partial<Pick<MinionRuntime, 'runas' | 'log'>>,
+  runtime: ProxyRuntime & Partial<Pick<MinionRuntime, 'runas' | 'log' | 'isQuiet'>>,
   [program = '', ...args]: readonly string[],
   options: ToolOptions = {},
 ): Promise<ToolResult> {

@@ -1,5 +1,5 @@
 import { constants, statSync } from 'node:fs';
-import { str, type Value } from '@muster/values';
+import { isSwitchedOn, str, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import type { ExecutionFunction } from '../function.ts';
 import { maskLeaves } from './values.ts';
@@ -26,6 +26,12 @@ export function fromFile<T extends Value>(
   mode: number = constants.S_IROTH,
 ): T {
   return mode & constants.S_IROTH && isWorldReadable(path) ? value : withheld(runtime, value);
+}
+
+/** What stands for the diff of a whole file, if that is asked for in any of the places that `config.option` reads. */
+export function obfuscatedDiff({ config, grains, pillar }: MinionRuntime): string | undefined {
+  const places = [config.opts, grains, pillar];
+  return places.some((place) => isSwitchedOn(place.get('obfuscate_templates'))) ? '<Obfuscated Template>' : undefined;
 }
 
 /** For a function whose first parameter names a file, and whose return shows what that file holds. */

@@ -80,6 +80,10 @@ export class Apt implements PackageManager {
     return new Set((await this.#status()).filter(({ selection }) => selection === 'hold').map(({ name }) => name));
   }
 
+  async heldVersions(): Promise<Inventory> {
+    return new Map();
+  }
+
   async holdEntries(): Promise<string[]> {
     return [...(await this.holds())];
   }

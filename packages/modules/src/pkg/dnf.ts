@@ -32,11 +32,13 @@ function wordFor({ name, version, file }: Target): string {
 }
 
 /** Reads `versionlock list` of yum, dnf 4 and dnf 5. An entry that excludes a version is no hold. */
-export function parseLocks(listing: string): { name: string; entry: string }[] {
-  const locks = listing.matchAll(/^(?:\d+:)?([^!\s]\S*)-[^-\s]+-[^-\s]+\.\*$|^Package name: (\S+)\nevr = (\S+)/gm);
-  return [...locks].map(([entry, name, modern = '', version = '']) =>
-    name ? { name, entry } : { name: modern, entry: `${modern}-${version.includes(':') ? '' : '0:'}${version}.*` },
-  );
+export function parseLocks(listing: string): { name: string; version: string; entry: string }[] {
+  const locks = listing.matchAll(/^(\d+:)?([^!\s]\S*)-([^-\s]+-[^-\s]+)\.\*$|^Package name: (\S+)\nevr = (\S+)/gm);
+  return [...locks].map(([entry, epoch = '', name, release = '', modern = '', evr = '']) => {
+    const version = (name ? epoch + release : evr).replace(/^0:/, '');
+    if (name) return { name, version, entry };
+    return { name: modern, version, entry: `${modern}-${evr.includes(':') ? '' : '0:'}${evr}.*` };
+  });
 }
 
 /** dnf, and yum, whose commands it kept. */
@@ -79,6 +81,14 @@ export class Dnf implements PackageManager {
 
   async holds(): Promise<ReadonlySet<string>> {
     return new Set((await this.#locks()).map(({ name }) => name));
+  }
+
+  async heldVersions(): Promise<Inventory> {
+    const locks = await this.#locks();
+    return inventoryOf(
+      locks.map(({ name, version }) => [name, version]),
+      compareRpm,
+    );
   }
 
   async holdEntries(): Promise<string[]> {

@@ -67,6 +67,8 @@ export interface PackageManager {
   files(name: string): Promise<string[]>;
   owner(path: string): Promise<string>;
   holds(): Promise<ReadonlySet<string>>;
+  /** The versions that the holds name. Those of apt name none. */
+  heldVersions(): Promise<Inventory>;
   /** The holds as the manager records them, which for dnf is with their versions. */
   holdEntries(): Promise<string[]>;
   /** The packages that were installed for others and are no longer needed. */

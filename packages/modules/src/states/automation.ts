@@ -3,7 +3,7 @@ import { type Dict, dict, equals, isDict, isList, isSwitchedOn, t, type Value } 
 import { readBeacon } from '../beacons/beacon.ts';
 import { builtinBeacons } from '../beacons/watch.ts';
 import { jobSpec, offline, persist } from '../functions/schedule.ts';
-import { each, moot, unused } from '../parameters.ts';
+import { each, flag, moot, unsupported, unused } from '../parameters.ts';
 import type { EntryKind } from '../schedule/entries.ts';
 import { Entries } from '../schedule/manage.ts';
 import { defineState, type State, type StateContext } from './define.ts';
@@ -16,22 +16,28 @@ function statesFor(
   entryOf: (name: string, settings: Dict, context: StateContext) => Value,
 ): State[] {
   const saltOnly = {
-    save: moot('Changes are kept unless persist is False.'),
-    ...each('timeout include_pillar include_opts', moot('It says how Salt asks its daemon.')),
+    save: flag.optional().ifEmpty(false).about('False means persist: False.'),
+    timeout: moot('It says how long Salt waits for its daemon.'),
+    ...each('include_pillar include_opts', unsupported(true)),
   };
   const params = { name: t.text, persist, offline, ...(kind === 'beacons' ? saltOnly : { save: unused }) };
-  const common = { params: params as Pick<typeof params, 'name' | 'persist'>, keywords: true };
+  const common = {
+    params: params as Pick<typeof params, 'name' | 'persist'> & Pick<typeof saltOnly, 'save'>,
+    keywords: true,
+  };
+  const lasts = (args: { persist: boolean; save?: unknown }): boolean =>
+    args.persist && (kind !== 'beacons' || args.save !== false);
   const switching = (verb: 'enabled' | 'disabled'): State =>
     defineState({
       ...common,
       name: `${module}.${verb}`,
       summary: `Make sure that a ${noun} is ${verb}.`,
-      plan({ name, persist }, context): Plan {
+      plan({ name, ...keeping }, context): Plan {
         const entries = new Entries(context, kind);
         if (!entries.all.has(name)) return blocked(`There is no ${noun} ${name}`);
         if (entries.isEnabled(name) === (verb === 'enabled')) return unchanged(`The ${noun} ${name} is ${verb}`);
         return foreseen({ subject: `The ${noun} ${name}`, verb, changes: { [name]: verb } }, () =>
-          entries.switch(name, verb === 'enabled', persist),
+          entries.switch(name, verb === 'enabled', lasts(keeping)),
         );
       },
     });
@@ -42,7 +48,7 @@ function statesFor(
       ...common,
       name: `${module}.present`,
       summary: `Make sure that a ${noun} exists. Further arguments are its settings.`,
-      plan({ name, keywords, persist }, context) {
+      plan({ name, keywords, ...keeping }, context) {
         const [entries, wanted] = [new Entries(context, kind), entryOf(name, keywords, context)];
         const old = entries.all.get(name);
         // The order of a beacon's settings means nothing.
@@ -58,7 +64,7 @@ function statesFor(
             changes,
             previewsChanges: true,
           },
-          () => entries.set(name, wanted, persist),
+          () => entries.set(name, wanted, lasts(keeping)),
         );
       },
     }),
@@ -66,11 +72,11 @@ function statesFor(
       ...common,
       name: `${module}.absent`,
       summary: `Make sure that a ${noun} does not exist.`,
-      plan({ name, persist }, context) {
+      plan({ name, ...keeping }, context) {
         const entries = new Entries(context, kind);
         if (!entries.all.has(name)) return unchanged(`There is no ${noun} ${name}`);
         return foreseen({ subject: `The ${noun} ${name}`, verb: 'removed', changes: { [name]: 'removed' } }, () =>
-          entries.remove([name], persist),
+          entries.remove([name], lasts(keeping)),
         );
       },
     }),

@@ -1,6 +1,6 @@
 import { change, failed, type Plan, type Trigger, unchanged } from '@muster/states';
 import { isDict, isInt, isList, str, t, traverse, typeName, type Value } from '@muster/values';
-import { each, flag, moot, spelledTruth, unsupported } from '../parameters.ts';
+import { flag, spelledTruth, unsupported } from '../parameters.ts';
 import { defineState, type State } from './define.ts';
 
 const PRETENDED = { testing: { old: 'Unchanged', new: 'Something pretended to change' } };
@@ -16,10 +16,20 @@ function pretend(result: boolean, changes: boolean, comment: string | undefined,
   return change(preview, () => ({ result, comment: said, changes: PRETENDED }));
 }
 
-function react({ result }: { result: unknown }, _context: unknown, { changed }: Trigger): Plan {
+interface Reaction {
+  readonly result: unknown;
+  readonly comment?: string | undefined;
+  readonly changes?: unknown;
+}
+
+function react({ result, comment, changes }: Reaction, _context: unknown, { changed }: Trigger): Plan {
   // There is nothing to carry out, so as in Salt a dry run has the same result.
   const kind = result === false ? 'failed' : 'unchanged';
-  return { kind, comment: 'A watched state changed', changes: { 'Requisites with changes': changed } };
+  return {
+    kind,
+    comment: comment || 'A watched state changed',
+    changes: changes instanceof Map ? changes : { 'Requisites with changes': changed },
+  };
 }
 
 const PILLAR_TYPES: Readonly<Record<string, (value: Value) => boolean>> = {
@@ -32,9 +42,12 @@ const PILLAR_TYPES: Readonly<Record<string, (value: Value) => boolean>> = {
 };
 
 export function testStates(): State[] {
-  const forWatch = each('changes comment', moot('Salt shows it when a watched state changes.'));
+  const forWatch = {
+    changes: t.any.optional().about('A dictionary to report when a watched state changes.'),
+    comment: t.text.optional(),
+  };
   const result = flag.optional().about('The result when a watched state changes.');
-  const params = { name: t.any, ...forWatch, comment: t.text.optional(), result };
+  const params = { name: t.any, ...forWatch, result };
   const chance = t
     .custom<boolean | 'Random'>('True, False or Random', (value) => (value === 'Random' ? value : spelledTruth(value)))
     .default(true)

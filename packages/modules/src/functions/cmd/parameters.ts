@@ -80,7 +80,7 @@ export const settings = {
   success_stderr: textList.optional().about('The command succeeds if its errors contain one of these.'),
   saltenv: t.text.optional(),
   log_callback: moot('It is a Python function.'),
-  use_vt: moot("It streams the output to Salt's log."),
+  use_vt: moot("It streams the output to Salt's log. A command never gets a terminal here."),
   password: windowsOnly.secret(),
   encoded_cmd: windowsOnly,
   windows_codepage: windowsOnly,

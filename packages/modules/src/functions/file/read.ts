@@ -11,8 +11,8 @@ import { decodeText, linesOf } from '../../files/text.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
 import { splitWords } from '../../host/shell-words.ts';
 import { tryTool } from '../../host/tool.ts';
-import { fromFile, showingFile } from '../../masking/files.ts';
-import { blankable, count, flag, moot } from '../../parameters.ts';
+import { fromFile, obfuscatedDiff, showingFile } from '../../masking/files.ts';
+import { blankable, count, flag } from '../../parameters.ts';
 import { renderText } from '../../rendering.ts';
 import { localSource } from '../sources.ts';
 
@@ -133,19 +133,21 @@ export function readingFunctions(): ExecutionFunction[] {
         saltenv: t.text.optional(),
         show_filenames: flag.default(true),
         show_changes: flag.default(true),
-        template: moot('It matters only with obfuscate_templates, which does not exist here.'),
+        template: flag.default(false).about('With True, the setting obfuscate_templates hides the difference.'),
         source_hash_file1: checksum,
         source_hash_file2: checksum,
       },
       options: leniency,
       async run(
-        { file1, file2, saltenv, show_filenames, show_changes, source_hash_file1, source_hash_file2 },
+        { file1, file2, saltenv, show_filenames, show_changes, template, source_hash_file1, source_hash_file2 },
         context,
       ) {
         const before = await localSource(context, file1, saltenv, { hash: source_hash_file1 });
         const after = await localSource(context, file2, saltenv, { hash: source_hash_file2 });
         if (!before || !after) throw new ExecutionError(`the ${before ? 'second' : 'first'} file was not found`);
         if (await sameContents(before, after)) return '';
+        const obfuscated = template && obfuscatedDiff(context);
+        if (obfuscated) return obfuscated;
         if (!show_changes) return '<show_changes=False>';
         const diff = describeReplacement(before, after, show_filenames ? [before, after] : undefined);
         return fromFile(context, before, fromFile(context, after, diff));

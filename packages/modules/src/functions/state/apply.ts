@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { CompileError, compileLow, type High, highFromDict, refuseIfAny, type Selection } from '@muster/states';
-import { type Dict, dict, isList, keywordsAsTyped, str, t, type Value } from '@muster/values';
+import { type Dict, dict, isDict, isList, isTruthy, keywordsAsTyped, str, t, type Value } from '@muster/values';
 import type { FunctionContext, MinionRuntime } from '../../context.ts';
 import { defineFunction, type ExecutionFunction } from '../../function.ts';
-import { each, moot, textList, unsupported } from '../../parameters.ts';
+import { each, flag, moot, textList, unsupported } from '../../parameters.ts';
 import { environmentOf, renderData } from '../../rendering.ts';
 import { statesBeside } from '../../states/table.ts';
 import { selectionAfterSync } from './dynamic.ts';
@@ -13,6 +13,7 @@ import { gathererFor, highOf, namedSelection } from './tree.ts';
 interface TreeRun extends SessionOptions {
   readonly exclude?: Value[] | undefined;
   readonly whitelist?: string[] | undefined;
+  readonly terse?: boolean;
 }
 
 export const mods = textList.about('State files, as a list or separated by commas.');
@@ -25,7 +26,8 @@ const exclude = t
 
 const whitelist = textList.optional().about('Applies only these of the files that the top file gives.');
 
-const cacheOptions = {
+const treeOptions = {
+  terse: flag.default(false).about('Leaves out the states that succeeded without changes.'),
   cache: unsupported(false, 'The tree is compiled for each run.'),
   cache_name: moot('It names the copy that cache would use.'),
 };
@@ -35,10 +37,15 @@ function refuseIfDisabled(runtime: MinionRuntime, names: readonly string[]): voi
   refuseIfAny(disabled.map((name) => `${name} is disabled on this minion. To allow it, run state.enable ${name}`));
 }
 
-async function runSelection(session: Session, selection: Selection, { exclude = [] }: TreeRun): Promise<Value> {
+function isUneventful(state: Value): boolean {
+  return isDict(state) && state.get('result') === true && !isTruthy(state.get('changes') ?? null);
+}
+
+async function runSelection(session: Session, selection: Selection, { exclude = [], terse }: TreeRun): Promise<Value> {
   const high = await highOf(session.runtime, selection);
   high.exclusions.push(...exclude);
-  return session.run(compileLow(high));
+  const results = await session.run(compileLow(high));
+  return terse && isDict(results) ? new Map([...results].filter(([, state]) => !isUneventful(state))) : results;
 }
 
 function applyFiles(names: readonly string[], options: TreeRun, context: FunctionContext): Promise<Value> {
@@ -105,7 +112,7 @@ function applyText(text: string, path: string, options: SessionOptions, context:
 export function stateRunners(): ExecutionFunction[] {
   const { test, queue, ...others } = sessionOptions;
   const common = { outputter: 'highstate', keywords: true };
-  const topOptions = { exclude, whitelist, ...cacheOptions };
+  const topOptions = { exclude, whitelist, ...treeOptions };
   const functionName = t.text.refined('a module and a function, such as pkg.installed', (name) =>
     /^\w+\.\w+$/.test(name) ? name : undefined,
   );
@@ -157,7 +164,7 @@ export function stateRunners(): ExecutionFunction[] {
       summary: 'Apply state files.',
       example: 'nginx,users',
       params: { mods, test, exclude, queue },
-      options: { ...others, ...cacheOptions },
+      options: { ...others, ...treeOptions },
       run: (bound, context) => applyFiles(bound.mods, bound, context),
     }),
     defineFunction({

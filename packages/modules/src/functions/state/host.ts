@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type Chunk, CONDITION_SETTINGS, lowOf, type StateHost } from '@muster/states';
 import { type Dict, dict, isSwitchedOn, isTruthy, messageOf, once, type Schema, str, type Value } from '@muster/values';
-import { callForRetcode, callFunction, contextFor } from '../../call.ts';
+import { callForRetcode, callFunction, contextFor, quietIfAsked } from '../../call.ts';
 import type { FunctionContext, JobSummary, MinionRuntime } from '../../context.ts';
 import { reloadCustom } from '../../custom/sync.ts';
 import type { ConditionRunner } from '../../host/standing-shell.ts';
@@ -96,7 +96,8 @@ export function stateHost(
   const stateOf = ({ module, fun }: Chunk): State | undefined => states.get(`${module}.${fun}`);
   const contextOf = (chunk: Chunk): FunctionContext => {
     const runas = stateOf(chunk)?.params?.runas ? undefined : chunk.args.get('runas');
-    return contextFor(runas ? Object.create(runtime, { runas: { value: str(runas) } }) : runtime, undefined, () => {});
+    const own = runas ? Object.create(runtime, { runas: { value: str(runas) } }) : runtime;
+    return contextFor(quietIfAsked(own, chunk.args), undefined, () => {});
   };
   return {
     states,

@@ -32,7 +32,6 @@ export const sessionOptions = {
   sync_mods: syncMods,
   state_events: flag.default(false).about("Fires each state's result as an event, whether or not anyone watches."),
   ...each('localconfig pillar_enc', unsupported()),
-  ...each('terse', moot('Use --state-output.')),
   ...each('env', moot('Salt drops it too. Use saltenv.')),
   ...each('orchestration_jid', moot("It labels Salt's events.")),
 };

@@ -24,7 +24,7 @@ import { shellFor } from '../../functions/cmd/prepare.ts';
 import { replaceFile } from '../../host/replace-file.ts';
 import { quoteWord } from '../../host/shell-words.ts';
 import { complaintOf, tryTool } from '../../host/tool.ts';
-import { fromFile } from '../../masking/files.ts';
+import { fromFile, obfuscatedDiff } from '../../masking/files.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
 export interface Check {
@@ -81,7 +81,7 @@ function planNewFile(wanted: WantedFile, context: MinionRuntime): Plan {
     if (wanted.replacesFolder) removePath(path);
     await replaceFile(path, streamOf(body), { ...access, followLinks });
     const mode = access.mode ?? (wanted.isFromSource ? existing(path).mode & 0o7777 : undefined);
-    const shown = wanted.showNewFile && wanted.showChanges !== false;
+    const shown = wanted.showNewFile && wanted.showChanges !== false && !obfuscatedDiff(context);
     const made = contents
       ? { diff: shown ? fromFile(context, path, describeReplacement(Buffer.alloc(0), body)) : 'New file' }
       : { new: `file ${path} created` };
@@ -110,9 +110,11 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: Minio
   const body = await contents.body();
   let diff: Value = 'Replace symbolic link with regular file';
   if (differs)
-    diff = showChanges
-      ? fromFile(context, path, wanted.describe?.() ?? describeReplacement(path, body), access.mode)
-      : '<show_changes=False>';
+    diff =
+      obfuscatedDiff(context) ??
+      (showChanges
+        ? fromFile(context, path, wanted.describe?.() ?? describeReplacement(path, body), access.mode)
+        : '<show_changes=False>');
   const preview = { diff, ...accessChanges(access, link ?? stats) };
   return change({ comment: `${path} would be updated`, changes: preview }, async () => {
     await runChecks(body, wanted, context);

@@ -1,6 +1,6 @@
 import { blocked, change, type Plan, unchanged } from '@muster/states';
 import { globMatch, t } from '@muster/values';
-import { flag, moot } from '../../parameters.ts';
+import { flag } from '../../parameters.ts';
 import { packageManager } from '../../pkg/choose.ts';
 import type { PackageManager } from '../../pkg/manager.ts';
 import { holdChange, namesMatching } from '../../pkg/operations.ts';
@@ -62,14 +62,19 @@ export function holdStates(): State[] {
       summary: 'Make sure that packages are not held.',
       params: {
         ...params,
-        version: moot('A hold is on a package, whatever its version.'),
+        version: t.text.optional().about('dnf only: a hold at another version stays.'),
         all: flag.default(false).about('Releases every package.'),
       },
-      async plan({ name, pkgs, all }, context) {
+      async plan({ name, version, pkgs, all }, context) {
         const manager = packageManager(context);
-        const names = (pkgs ?? [[name]]).map(([each]) => manager.normalize(each));
+        const entries = pkgs ?? [[name, version]];
+        const versions = entries.some(([, wanted]) => wanted) ? await manager.heldVersions() : undefined;
+        const isHeldAt = (each: string, wanted: string | undefined): boolean =>
+          !wanted || (versions?.get(each)?.some(versionMatcher(wanted, manager.compare, {})) ?? true);
         const held = [...(await manager.holds())].filter(
-          (each) => all || names.some((pattern) => globMatch(pattern, each)),
+          (each) =>
+            all ||
+            entries.some(([pattern, wanted]) => globMatch(manager.normalize(pattern), each) && isHeldAt(each, wanted)),
         );
         return holdPlan(manager, [], held);
       },
