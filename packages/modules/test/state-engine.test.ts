@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
-import { localFiles, runJobCall, SERVE_ALL } from '../src/index.ts';
+import { runJobCall } from '../src/index.ts';
 import { FileMinion } from './file-support.ts';
 import { JOB, plain } from './support.ts';
 
 function minionWith(files = {}) {
   const minion = new FileMinion(files);
-  const roots = new Map([['base', [minion.path('salt')]]]);
-  Object.assign(minion.services, { files: localFiles(roots, SERVE_ALL, minion.path('cache'), minion.log) });
+  minion.serveFiles();
   return minion;
 }
 

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { removeTree } from '@muster/protocol';
 import type { MinionRuntime } from '../context.ts';
 import { ExecutionError } from '../errors.ts';
+import { magicOf } from '../host/file-magic.ts';
 import { splitWords } from '../host/shell-words.ts';
 import { runTool } from '../host/tool.ts';
 import type { Archive, Member } from './archive.ts';
@@ -67,12 +67,6 @@ const TOLERANT_PROGRAMS: Readonly<Record<string, string>> = {
   fd37: 'xz --single-stream',
 };
 
-async function tolerantProgramFor(path: string): Promise<string | undefined> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
-  return TOLERANT_PROGRAMS[buffer.toString('hex')];
-}
-
 /**
  * The machine's tar knows every compression and option. It keeps to the folder that it starts with empty: it
  * refuses `..`, and makes links that lead out only at the end.
@@ -86,7 +80,7 @@ export function tarArchive(runtime: MinionRuntime, path: string, { strip, words 
   /** A signature or padding after the compressed data fails tar, though the archive before it is whole. */
   const despiteTrailer = (run: (options: string[]) => Promise<string>): Promise<string> =>
     run([]).catch(async (error) => {
-      const program = await tolerantProgramFor(path);
+      const program = TOLERANT_PROGRAMS[(await magicOf(path)).toString('hex')];
       const options = [`--use-compress-program=${program}`];
       const blocks = program && (await tar('-t', '--block-number', ...options).catch(() => ''));
       if (!blocks?.endsWith('** Block of NULs **\n')) throw error;

@@ -28,7 +28,7 @@ export function fromFile<T extends Value>(
   return mode & constants.S_IROTH && isWorldReadable(path) ? value : withheld(runtime, value);
 }
 
-/** What stands for the diff of a whole file, if that is asked for in any of the places that `config.option` reads. */
+/** What stands for the diff of a whole file, if the options, the grains or the pillar ask for that. */
 export function obfuscatedDiff({ config, grains, pillar }: MinionRuntime): string | undefined {
   const places = [config.opts, grains, pillar];
   return places.some((place) => isSwitchedOn(place.get('obfuscate_templates'))) ? '<Obfuscated Template>' : undefined;

@@ -1,8 +1,8 @@
 import { createReadStream, createWriteStream, renameSync, rmSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { magicOf } from '../host/file-magic.ts';
 
 const GZIP_MAGIC = 0x1f8b;
 
@@ -29,12 +29,6 @@ export async function decoderFor(headers: IncomingHttpHeaders, start: Buffer): P
   return undefined;
 }
 
-async function startOf(path: string): Promise<Buffer> {
-  const file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
-  return buffer.subarray(0, bytesRead);
-}
-
 /**
  * Undoes the Content-Encoding of a stored download. Servers also give that header to a file that is itself gzipped, such
  * as a .tar.gz, and that stays as it is. Where there is a checksum, `isWanted` tells the two apart; otherwise the name does.
@@ -46,14 +40,14 @@ export async function decodeDownload(
   isWanted?: () => Promise<boolean>,
 ): Promise<void> {
   if (encodingOf(headers) === '' || (await isWanted?.())) return;
-  const decoder = await decoderFor(headers, await startOf(path));
+  const decoder = await decoderFor(headers, await magicOf(path));
   if (!decoder) return;
   const isNamedGzip =
     /\.(gz|tgz|svgz)$/i.test(url.pathname) || /^application\/(x-)?gzip/i.test(headers['content-type'] ?? '');
   const decoded = `${path}.decoded`;
   try {
     await pipeline(createReadStream(path), decoder, createWriteStream(decoded, { mode: 0o600 }));
-    if (isWanted || !isNamedGzip || isGzip(await startOf(decoded))) renameSync(decoded, path);
+    if (isWanted || !isNamedGzip || isGzip(await magicOf(decoded))) renameSync(decoded, path);
   } finally {
     rmSync(decoded, { force: true });
   }
