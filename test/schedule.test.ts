@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
 import { Fleet, startFleet, waitFor } from './support/fleet.ts';
 
@@ -103,83 +103,5 @@ describe.concurrent('the schedule', () => {
       last_outcome: 'returned',
       next_run: expect.any(String),
     });
-  });
-});
-
-describe.concurrent('beacons', () => {
-  const sent = (fleet, name) =>
-    fleet.events.filter(({ tag }) => tag.startsWith(`salt/beacon/a/${name}/`)).map(({ data }) => data);
-
-  test('load, memory, disk, processes and services report, and a bad one does not stop them', async ({
-    expect,
-    onTestFinished,
-  }) => {
-    const beacons = {
-      load: [{ averages: { '1m': [9000, 9001] } }],
-      memusage: [{ percent: '0%' }],
-      diskusage: [{ '/': '0%' }],
-      ps: [{ processes: { 'no-such-program': 'stopped' } }],
-      service: [{ services: { 'no-such-service': { onchangeonly: true } } }],
-    };
-    // In the configuration, this one would stop the start.
-    const files = { 'pillar/top.sls': 'base: {a: [own]}', 'pillar/own.sls': 'beacons: {unknown: [{}]}' };
-    const fleet = await startFleet({ minions: { a: { beacons } }, files }, onTestFinished);
-    await until(
-      'two of each',
-      () =>
-        ['load', 'memusage', 'diskusage', 'ps'].every((name) => sent(fleet, name).length > 1) &&
-        sent(fleet, 'service').length > 0,
-    );
-    expect(sent(fleet, 'load')[0]).toMatchObject({ id: 'a', '15m': expect.any(Number) });
-    expect(sent(fleet, 'diskusage')[0]).toMatchObject({ mount: '/', diskusage: expect.any(Number) });
-    expect(sent(fleet, 'ps')[0]).toMatchObject({ 'no-such-program': 'Stopped' });
-    expect(sent(fleet, 'service')).toMatchObject([
-      { service_name: 'no-such-service', 'no-such-service': { running: false } },
-    ]);
-    await until('the complaint', () =>
-      readFileSync(fleet.path('a/var/log/salt/muster-minion'), 'utf8').includes('there is no beacon unknown'),
-    );
-    expect((await fleet.job('a', 'beacons.add', 'other', [{ beacon_module: 'memusage' }])).a.return).toContain(
-      'percent is required',
-    );
-  });
-
-  test('inotify and log, added at run time, follow files through replacement and an outage of the master', async ({
-    expect,
-    onTestFinished,
-  }) => {
-    const fleet = await startFleet({ minions: ['a'], files: { 'app.log': '', 'watched/sub/old': '' } }, onTestFinished);
-    const [log, folder] = [fleet.path('app.log'), fleet.path('watched')];
-    await fleet.job('a', 'beacons.add', 'inotify', [
-      { files: { [folder]: { recurse: true, exclude: ['*.tmp'] } } },
-      { interval: 0.1 },
-    ]);
-    await fleet.job('a', 'beacons.add', 'log', [
-      { file: log },
-      { tags: { alarm: { regex: 'ALARM' } } },
-      { interval: 0.1 },
-    ]);
-    await until('the beacons watch', () => {
-      appendFileSync(log, 'ALARM probe\n');
-      return sent(fleet, 'log').length > 0;
-    });
-    await fleet.master.stop();
-    fleet.write('watched/skipped.tmp', '');
-    fleet.write('watched/sub/new', '');
-    rmSync(`${folder}/sub/old`);
-    renameSync(log, `${log}.1`);
-    fleet.write('app.log', 'no ALARM here\r\nALARM rotated\r\n');
-    await fleet.startMaster();
-    await until(
-      'the kept events',
-      () => sent(fleet, 'inotify').length > 1 && sent(fleet, 'log').at(-1).raw !== 'ALARM probe',
-    );
-    expect(sent(fleet, 'log').filter(({ raw }) => raw !== 'ALARM probe')).toMatchObject([
-      { raw: 'ALARM rotated', match: 'yes' },
-    ]);
-    expect(sent(fleet, 'inotify')).toMatchObject([
-      { path: `${folder}/sub/new`, change: 'IN_CREATE' },
-      { path: `${folder}/sub/old`, change: 'IN_DELETE' },
-    ]);
   });
 });

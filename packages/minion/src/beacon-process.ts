@@ -1,16 +1,17 @@
 import { once } from 'node:events';
 import { createLogger, minionConfigFromOpts } from '@muster/config';
-import { builtinFunctions, watchBeacons } from '@muster/modules';
+import { BeaconWatch, builtinFunctions } from '@muster/modules';
 import { decode } from '@muster/protocol';
-import { t } from '@muster/values';
+import { type Dict, t } from '@muster/values';
+import type { BeaconReport } from './beacon-keeper.ts';
 import { daemonCaller } from './daemon-socket.ts';
 import { localRuntime } from './local-trees.ts';
 
-/** The life of the process that polls the beacons. It ends with the daemon. */
-export async function runBeaconProcess(): Promise<void> {
-  const disconnected = once(process, 'disconnect');
-  const [message] = await once(process, 'message');
-  const { opts, grains, beacons } = t.record({ opts: t.dict, grains: t.dict, beacons: t.dict }).read(decode(message));
+function report(message: BeaconReport): void {
+  process.send?.(message, () => {});
+}
+
+function openWatch(opts: Dict, grains: Dict): BeaconWatch {
   const config = minionConfigFromOpts(opts);
   const log = createLogger({
     level: 'quiet',
@@ -18,10 +19,21 @@ export async function runBeaconProcess(): Promise<void> {
     fileLevel: config.log_level_logfile ?? config.log_level,
   });
   const master = daemonCaller(config, 0);
-  watchBeacons(localRuntime({ config, log, grains, master, functions: builtinFunctions() }), beacons, {
+  return new BeaconWatch(localRuntime({ config, log, grains, master, functions: builtinFunctions() }), {
     send: (name, data) => master.call('beacon.send', { name, data }),
     // The daemon kills this process to stop it, so it must know what is lost by that.
-    onHeldUp: (count) => process.send?.(count, () => {}),
+    onHeldUp: (count) => report({ kind: 'held-up', count }),
   });
-  await disconnected;
+}
+
+/** The life of the process that polls the beacons. The daemon sends them again at each change, and it ends with the daemon. */
+export async function runBeaconProcess(): Promise<void> {
+  let watch: BeaconWatch | undefined;
+  process.on('message', (message: Uint8Array) => {
+    const { opts, grains, beacons } = t.record({ opts: t.dict, grains: t.dict, beacons: t.dict }).read(decode(message));
+    watch ??= openWatch(opts, grains);
+    watch.update(beacons);
+    report({ kind: 'updated' });
+  });
+  await once(process, 'disconnect');
 }

@@ -1,5 +1,5 @@
 export { cryptPassword } from './accounts/crypt.ts';
-export { watchBeacons } from './beacons/watch.ts';
+export { BeaconWatch } from './beacons/watch.ts';
 export { builtinFunctions } from './builtin.ts';
 export { type CallResult, callFunction, runJobCall } from './call.ts';
 export type { checkSetup } from './check/check.ts';

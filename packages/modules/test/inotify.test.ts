@@ -6,6 +6,18 @@ import { dict } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { inotifyBeacon } from '../src/beacons/inotify.ts';
 
+test('a beacon that is closed watches no more', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'muster-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [closed, open] = [0, 1].map(() => inotifyBeacon(dict({ files: { [folder]: { mask: ['create'] } } })));
+  onTestFinished(open.close);
+  for (const poll of [closed, open]) poll({});
+  closed.close();
+  writeFileSync(join(folder, 'new'), '');
+  await expect.poll(() => open({})).toHaveLength(1);
+  expect(closed({})).toEqual([]);
+});
+
 test('changes past the limit of one interval are counted in the log', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'muster-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));

@@ -9,8 +9,12 @@ export interface Signal {
   readonly data: Record<string, Plain | undefined>;
 }
 
-/** Gives what has happened since it was last called. */
-export type Poll = (runtime: MinionRuntime) => Signal[] | Promise<Signal[]>;
+export interface Poll {
+  /** Gives what has happened since it was last called. */
+  (runtime: MinionRuntime): Signal[] | Promise<Signal[]>;
+  /** Releases what the beacon holds between polls. */
+  readonly close?: () => void;
+}
 
 /** Checks its settings at once, and looks at the machine only when it is polled. */
 export type Beacon = (settings: Dict) => Poll;

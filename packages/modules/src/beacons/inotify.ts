@@ -60,6 +60,10 @@ class Watched {
     this.#enter(this.root, true);
   }
 
+  close(): void {
+    for (const folder of this.#watchers.keys()) this.#unwatch(folder);
+  }
+
   #watch(folder: string, isWanted: (name: string) => boolean): void {
     const watcher = watch(folder, (_, name) => {
       if (name && isWanted(name)) this.#look(join(folder, name));
@@ -128,11 +132,15 @@ export function inotifyBeacon(settings: Dict): Poll {
   const watched = [...t.dict.readAt('files', settings.get('files'))].map(
     ([path, given]) => new Watched(str(path).replace(/(?<=.)\/+$/, ''), given, report),
   );
-  return ({ log }) => {
+  const poll: Poll = ({ log }) => {
     for (const each of watched) each.ensure();
     if (dropped > 0)
       log.error(`The beacon inotify dropped ${dropped} changes past the ${MOST_WAITING} of one interval`);
     dropped = 0;
     return waiting.splice(0);
   };
+  const close = (): void => {
+    for (const each of watched) each.close();
+  };
+  return Object.assign(poll, { close });
 }
