@@ -25,7 +25,7 @@ describe.concurrent('a minion that leaves with a job', () => {
   });
 
   test('has its return stored and announced after the job has expired', async ({ expect, onTestFinished }) => {
-    const master = { ...IMPATIENT, heartbeat_interval: 0.5, keep_jobs_seconds: 0.5, loop_interval: 0.1 };
+    const master = { ...IMPATIENT, keep_jobs_seconds: 0.5, loop_interval: 0.1 };
     const fleet = await startFleet({ master, minions: ['a'] }, onTestFinished);
     const job = await heldJob(fleet, expect);
     await fleet.minions.a.stop('SIGKILL');
