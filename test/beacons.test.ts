@@ -1,8 +1,6 @@
 import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { freeze, isAlive, startFleet, waitFor } from './support/fleet.ts';
-
-const until = (what, attempt) => waitFor(attempt, () => `never true: ${what}`);
+import { childrenOf, freeze, isAlive, startFleet, until } from './support/fleet.ts';
 
 describe.concurrent('beacons', () => {
   const sent = (fleet, name) =>
@@ -125,11 +123,9 @@ describe.concurrent('beacons', () => {
   test('a process that hangs is replaced when the beacons change', async ({ expect, onTestFinished }) => {
     const fleet = await startFleet({ minions: { a: { beacons: { memusage: [{ percent: '0%' }] } } } }, onTestFinished);
     await until('the first report', () => sent(fleet, 'memusage').length > 0);
-    const daemon = fleet.minions.a.pid;
-    const hung = readFileSync(`/proc/${daemon}/task/${daemon}/children`, 'latin1')
-      .match(/\d+/g)
-      .map(Number)
-      .find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'latin1').includes('beacons'));
+    const hung = childrenOf(fleet.minions.a.pid).find((pid) =>
+      readFileSync(`/proc/${pid}/cmdline`, 'latin1').includes('beacons'),
+    );
     await freeze(hung);
     await fleet.job('a', 'beacons.add', 'ps', [{ processes: { 'no-such-program': 'stopped' } }]);
     await until('the added beacon', () => sent(fleet, 'ps').length > 0);

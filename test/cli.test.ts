@@ -5,16 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import { BIN, Fleet, isAlive, launch, startFleet } from './support/fleet.ts';
+import { BIN, childrenOf, Fleet, isAlive, launch, startFleet } from './support/fleet.ts';
 import { IMPATIENT } from './support/held-job.ts';
 
 const COMMANDS = ['salt', 'salt-run', 'salt-key', 'salt-call', 'salt-cp', 'salt-master', 'salt-minion', 'muster'];
 const NOT_CONNECTED = 'Minion did not return. [Not connected]';
 const AS_ONE_DOCUMENT = ['--static', '--out', 'json'];
-
-function childrenOf(pid: number | undefined): number[] {
-  return readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').split(' ').filter(Boolean).map(Number);
-}
 
 /** A command that leaves a mark and then waits for ever. */
 function holding(mark: string): string[] {

@@ -1,8 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { startFleet, waitFor } from './support/fleet.ts';
-
-const until = (what, attempt) => waitFor(attempt, () => `never true: ${what}`);
+import { startFleet, until } from './support/fleet.ts';
 
 async function orchestrate(fleet, sls, ...words) {
   fleet.write('salt/orch.sls', sls);

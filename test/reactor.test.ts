@@ -2,10 +2,9 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { describe, test } from 'vitest';
-import { BIN, startFleet, waitFor } from './support/fleet.ts';
+import { BIN, startFleet, until } from './support/fleet.ts';
 
 const EXAMPLES = fileURLToPath(new URL('../examples/salt', import.meta.url));
-const until = (what, attempt) => waitFor(attempt, () => `never true: ${what}`);
 const jobsOf = (fleet) =>
   fleet.events
     .filter(({ tag, data }) => /^salt\/job\/\d+\/new$/.test(tag) && data.user === 'reactor')

@@ -1,11 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { Fleet, startFleet, waitFor } from './support/fleet.ts';
+import { Fleet, startFleet, until } from './support/fleet.ts';
 
 const marks = (fleet, name) =>
   existsSync(fleet.path(name)) ? readFileSync(fleet.path(name), 'utf8').split('\n').length - 1 : 0;
 const marking = (fleet, name) => ({ function: 'cmd.run', args: [`echo >>${fleet.path(name)}`], seconds: 0.3 });
-const until = (what, attempt) => waitFor(attempt, () => `never true: ${what}`);
 const scheduledReturns = (fleet, name) =>
   fleet.events.filter(({ tag, data }) => tag.includes('/ret/') && data.schedule === name);
 

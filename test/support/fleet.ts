@@ -49,6 +49,12 @@ export async function waitFor(attempt, describeFailure) {
   throw new Error(describeFailure());
 }
 
+export const until = (what, attempt) => waitFor(attempt, () => `never true: ${what}`);
+
+export function childrenOf(pid) {
+  return readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').split(' ').filter(Boolean).map(Number);
+}
+
 export function isAlive(pid) {
   try {
     return !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
