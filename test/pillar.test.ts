@@ -38,7 +38,7 @@ describe.concurrent('pillar', () => {
         { files: TOP, master: { state_events: true, log_level: 'debug' } },
         onTestFinished,
       );
-      fleet.write('pillar/own.sls', await seal(fleet, onTestFinished));
+      fleet.replace('pillar/own.sls', await seal(fleet, onTestFinished));
       fleet.write('out', 'old\n');
       fleet.write(
         'salt/use.sls',
@@ -116,7 +116,7 @@ echo {{ pillar.password }}: cmd.run
       },
       onTestFinished,
     );
-    fleet.write('pillar/own.sls', `x: {{ salt['cmd.shell']('echo $$ >${fleet.path('pid')}; exec sleep 600') }}`);
+    fleet.replace('pillar/own.sls', `x: {{ salt['cmd.shell']('echo $$ >${fleet.path('pid')}; exec sleep 600') }}`);
     await fleet.startMinion('a');
     await expect.poll(() => existsSync(fleet.path('pid'))).toBe(true);
     await fleet.startMinion('b');
@@ -172,7 +172,7 @@ inner: {{ salt['saltutil.runner']('pillar.show_pillar', minion='inner') | json }
       outcome: 'failed',
       return: expect.stringContaining('blackout'),
     });
-    fleet.write('pillar/own.sls', '');
+    fleet.replace('pillar/own.sls', '');
     await fleet.job('a', 'saltutil.refresh_pillar');
     expect((await fleet.job('a', 'cmd.run', 'true')).a.outcome).toBe('returned');
   });

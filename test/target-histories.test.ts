@@ -50,7 +50,7 @@ class World {
   writePillar() {
     const { role, isBroken, isMasked } = this.file;
     const lines = ['#!yaml|nacl', `role: ${role}`, isMasked && `password: NACL[${this.sealed}]`, isBroken && 'a: [b'];
-    this.home.write('pillar/role.sls', lines.filter(Boolean).join('\n'));
+    this.home.replace('pillar/role.sls', lines.filter(Boolean).join('\n'));
   }
 
   async startMaster() {

@@ -23,7 +23,7 @@ describe.concurrent('a target on data that is not known', () => {
   test('a failed compile replaces the last good pillar at neither end', async ({ expect, onTestFinished }) => {
     const fleet = await startFleet({ files: PILLAR, minions: ['db', 'web'] }, onTestFinished);
     expect(await outcomesOf(fleet, 'I@role:db')).toEqual({ db: 'returned' });
-    fleet.write('pillar/db.sls', TYPO);
+    fleet.replace('pillar/db.sls', TYPO);
     expect((await fleet.job('db', 'saltutil.refresh_pillar')).db).toMatchObject({
       outcome: 'failed',
       return: expect.stringContaining("'db' cannot be used"),
@@ -76,7 +76,7 @@ describe.concurrent('a target on data that is not known', () => {
     expect(mined.db).toMatchObject({ retcode: 1, return: expect.stringContaining('pillar of db that are not known') });
 
     expect(fleet.minions.db.stderr).toContain('The pillar failed to compile, and will be fetched again');
-    fleet.write('pillar/db.sls', 'role: db\nschedule: {beat: {function: test.ping, seconds: 1}}');
+    fleet.replace('pillar/db.sls', 'role: db\nschedule: {beat: {function: test.ping, seconds: 1}}');
     await expect.poll(() => fleet.events.some(({ data }) => data.schedule === 'beat')).toBe(true);
     expect(await outcomesOf(fleet, 'not I@role:db')).toEqual({ web: 'returned' });
   });
@@ -145,7 +145,7 @@ describe.concurrent('a target on data that is not known', () => {
       onTestFinished,
     );
     expect(await outcomesOf(fleet, 'I@role:db')).toEqual({ db: 'returned' });
-    fleet.write('pillar/db.sls', 'role: web');
+    fleet.replace('pillar/db.sls', 'role: web');
     // This changes the master's copy, but not the pillar that the minion holds.
     await fleet.job('db', 'pillar.items');
     for (const words of [
@@ -194,7 +194,7 @@ describe.concurrent('a target on data that is not known', () => {
     expect((await fleet.request(`/muster/jobs/${jid}`, { token: ops })).body.outcomes).toEqual([
       { id: 'web', outcome: 'held' },
     ]);
-    fleet.write('pillar/web.sls', 'role: db');
+    fleet.replace('pillar/web.sls', 'role: db');
     await fleet.startMinion('web');
     await expect.poll(() => fleet.runner('jobs.outcomes', jid)).toEqual({ web: 'not_matched' });
   });

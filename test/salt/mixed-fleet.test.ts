@@ -137,9 +137,9 @@ describe('a fleet of our minion and stock Salt minions', () => {
     const selected = async () => Object.keys(await salt('-I', 'owner:salt*', 'test.ping'));
     await salt('salt*', 'pillar.items', 'pillarenv=elsewhere');
     expect(await selected()).toEqual(['salt3006', 'salt3008']);
-    fleet.write('pillar/site.sls', 'a: [');
+    fleet.replace('pillar/site.sls', 'a: [');
     await salt('salt*', 'pillar.items');
-    fleet.write('pillar/site.sls', FILES['pillar/site.sls']);
+    fleet.replace('pillar/site.sls', FILES['pillar/site.sls']);
     expect(await selected()).toEqual(['salt3006', 'salt3008']);
   });
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -113,6 +113,12 @@ export class Fleet {
   write(name, text) {
     mkdirSync(dirname(this.path(name)), { recursive: true });
     writeFileSync(this.path(name), text);
+  }
+
+  /** For a file that a daemon may read at any moment, such as a pillar that it retries: `write` empties it first. */
+  replace(name, text) {
+    this.write(`${name}.new`, text);
+    renameSync(this.path(`${name}.new`), this.path(name));
   }
 
   async configure(master = {}) {
