@@ -1,4 +1,4 @@
-# One image for the master, the API and the minion. See docs/docker.md.
+# One image for the master, the API and the minion. See docs/getting-started/docker.md.
 FROM node:22-bookworm-slim AS build
 WORKDIR /source
 COPY . .

@@ -1,4 +1,4 @@
-# A master with the API and the dashboard, and three minions. docs/docker.md says more, and what has not been run.
+# A master with the API and the dashboard, and three minions. docs/getting-started/docker.md says more, and what has not been run.
 #
 #   docker compose up --build --detach
 #   docker compose exec master salt-key -A            # lists the keys that wait, and asks

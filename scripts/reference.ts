@@ -136,8 +136,8 @@ const PAGES: Record<string, (page: string) => string> = {
   'docs/reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
   'docs/reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
   'docs/reference/salt-options.md': saltOptionsPage,
-  'docs/api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
-  'docs/configuration.md'(page) {
+  'docs/reference/api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
+  'docs/reference/configuration.md'(page) {
     const shared = withTable(page, 'Options of both', optionTable(MASTER_OPTIONS, MINION_OPTIONS, true));
     const master = withTable(shared, 'Master options', optionTable(MASTER_OPTIONS, MINION_OPTIONS, false));
     return withTable(master, 'Minion options', optionTable(MINION_OPTIONS, MASTER_OPTIONS, false));

@@ -1,4 +1,4 @@
-# Replaces Salt's minion with Muster's, on a machine where Muster is installed. See docs/migrating.md.
+# Replaces Salt's minion with Muster's, on a machine where Muster is installed. See docs/getting-started/migrating.md.
 {%- set settings = salt['pillar.get']('muster', {}) %}
 {%- set bin = settings.get('bin', '/opt/muster/bin') %}
 {%- set config_dir = salt['file.dirname'](opts['conf_file']) %}

@@ -1,6 +1,6 @@
 import { codeOf, MusterError } from '@muster/values';
 
-/** Every exit code of every command. The table in docs/commands.md is tested against this one. */
+/** Every exit code of every command. The table in docs/reference/commands.md is tested against this one. */
 export const EXIT = {
   ok: 0,
   failed: 1,

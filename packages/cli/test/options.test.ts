@@ -60,7 +60,7 @@ describe('several functions', () => {
 
 describe('exit codes', () => {
   it('are all in the manual', () => {
-    const manual = readFileSync(new URL('../../../docs/commands.md', import.meta.url), 'utf8');
+    const manual = readFileSync(new URL('../../../docs/reference/commands.md', import.meta.url), 'utf8');
     expect(manual.match(/(?<=^\| )\d+(?= +\|)/gm)?.map(Number)).toEqual(Object.values(EXIT));
   });
 

@@ -100,7 +100,7 @@ function masterOptions() {
     file_recv_max_size: kind.amount.default(100).about('The most MiB in one such file.'),
     master_tops: t.dict
       .default(new Map())
-      .about('[Further sources](states.md#states-from-outside-the-top-file) of the states that minions get.'),
+      .about('[Further sources](../guides/states.md#states-from-outside-the-top-file) of the states that minions get.'),
     extension_modules: kind.path
       .default('/var/cache/salt/master/extmods')
       .about('Its folder `tops` holds the Python modules that `master_tops` names.'),

@@ -67,7 +67,7 @@ test('no key is sorted twice, and none is a pattern', () => {
 });
 
 test('the manual names every option and every refused key', () => {
-  const pages = ['configuration.md', 'reference/salt-options.md'];
+  const pages = ['reference/configuration.md', 'reference/salt-options.md'];
   const manual = pages.map((page) => readFileSync(new URL(`../../../docs/${page}`, import.meta.url), 'utf8')).join();
   const refused = refusedKeys().flatMap(({ keys }) => namesIn(keys));
   const keys = [...Object.keys({ ...MASTER_OPTIONS, ...MINION_OPTIONS }), ...refused];

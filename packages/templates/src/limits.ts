@@ -1,6 +1,6 @@
 import { fail } from './errors.ts';
 
-/** What one render may use. docs/templates.md lists these. */
+/** What one render may use. docs/guides/templates.md lists these. */
 export const LIMITS = {
   /** Tags run, rounds of loops and calls of macros. */
   steps: 50_000_000,
