@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Client, Value } from '../packages/client/src/public.ts';
 import { Postgres } from '../test/support/postgres.ts';
+import { signalProcess } from '../test/support/signals.ts';
 import { cpuSeconds, medianOf, residentBytes, seconds, until } from './scale/measure.ts';
 import { countLosses, PING_ALL, Site, type Swarm, swarmIds, timeJob, untilConnected } from './scale/site.ts';
 
@@ -76,7 +77,7 @@ try {
   row('Memory of each master, MiB', masters.map(({ pid }) => Math.round(residentBytes(pid) / 2 ** 20)).join(', '));
 
   const failover = await seconds(async () => {
-    process.kill(masters[0].pid, 'SIGKILL');
+    signalProcess(masters[0].pid, 'SIGKILL');
     await untilAllAnswer(client);
   });
   row('The leader is killed, until everyone has answered', inSeconds(failover));

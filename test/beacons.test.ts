@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { childrenOf, freeze, isAlive, startFleet, until } from './support/fleet.ts';
+import { childrenOf, freeze, startFleet, until } from './support/fleet.ts';
+import { isAlive } from './support/signals.ts';
 
 describe.concurrent('beacons', () => {
   const sent = (fleet, name) =>

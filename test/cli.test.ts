@@ -5,8 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import { BIN, childrenOf, Fleet, isAlive, launch, startFleet } from './support/fleet.ts';
+import { BIN, childrenOf, Fleet, launch, startFleet } from './support/fleet.ts';
 import { IMPATIENT } from './support/held-job.ts';
+import { isAlive, signalProcess } from './support/signals.ts';
 
 const COMMANDS = ['salt', 'salt-run', 'salt-key', 'salt-call', 'salt-cp', 'salt-master', 'salt-minion', 'muster'];
 const NOT_CONNECTED = 'Minion did not return. [Not connected]';
@@ -266,7 +267,7 @@ describe('daemons', () => {
     expect((await fleet.run('salt-run', 'manage.present')).code).toBe(0);
     expect(await start()).toMatchObject({ code: 1, stderr: expect.stringMatching(/master/) });
     expect(marksIn(fleet.path('pid'))).toEqual(pids);
-    for (const pid of pids) process.kill(pid, 'SIGTERM');
+    for (const pid of pids) signalProcess(Number(pid), 'SIGTERM');
     await expect.poll(() => existsSync(fleet.path('pid'))).toBe(false);
   });
 

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { generateIdentity } from '@muster/protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { BIN, Fleet, launch, waitFor } from './support/fleet.ts';
+import { RUN_MARK, signalChild } from './support/signals.ts';
 
 const ODD_IDS = ['a $(touch ran)', 'b`touch ran`;touch ran', 'c\'"!x ~{1..2}&', 'd:é=1@x'];
 const fleet = new Fleet();
@@ -33,6 +34,7 @@ async function openShell(kind) {
     PATH: `${BIN}:${process.env.PATH}`,
     HOME: fleet.root,
     SALT_CONFIG_DIR: fleet.configDir,
+    [RUN_MARK]: '1',
     TERM: 'xterm',
     LC_ALL: 'C.UTF-8',
   };
@@ -40,7 +42,7 @@ async function openShell(kind) {
     cwd: fleet.root,
     env,
   });
-  onTestFinished(() => void shell.kill('SIGKILL'));
+  onTestFinished(() => void signalChild(shell, 'SIGKILL'));
   let screen = '';
   shell.stdout.setEncoding('utf8').on('data', (text) => {
     screen += text;

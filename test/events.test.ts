@@ -2,6 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { describe, test } from 'vitest';
 import { startFleet } from './support/fleet.ts';
+import { signalChild } from './support/signals.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const PYTHON = ['python3', '/usr/bin/python3'].find((python) => spawnSync(python, ['-c', 'import zmq']).status === 0);
@@ -14,7 +15,7 @@ function example(fleet, onFinished, command, ...args) {
       running.text += bytes;
     });
   }
-  onFinished(() => void child.kill('SIGKILL'));
+  onFinished(() => void signalChild(child, 'SIGKILL'));
   return running;
 }
 
@@ -77,7 +78,7 @@ describe.concurrent('events', () => {
     const command = [process.execPath, '--import=tsx', 'examples/events/follow.ts', fleet.path('cursor')];
     const first = example(fleet, onTestFinished, ...command);
     await expect.poll(() => first.text).toBe('Listening\n');
-    first.child.kill('SIGKILL');
+    signalChild(first.child, 'SIGKILL');
     await (await fleet.startMinion('a')).stop();
     const second = example(fleet, onTestFinished, ...command);
     await expect.poll(() => second.text.replace('Listening\n', '')).toBe('a new connected\na lost goodbye\n');

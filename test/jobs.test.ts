@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { isAlive, startFleet } from './support/fleet.ts';
+import { startFleet } from './support/fleet.ts';
 import { expectReturnedOnce, heldJob, IMPATIENT, JOURNAL } from './support/held-job.ts';
+import { isAlive, signalGroup } from './support/signals.ts';
 
 describe.concurrent('jobs', () => {
   test('a return waits out a master that was killed, and its caller gets it', async ({ expect, onTestFinished }) => {
@@ -49,7 +50,7 @@ describe.concurrent('jobs', () => {
     const fleet = await startFleet({ minions: ['a'] }, onTestFinished);
     const job = await heldJob(fleet, expect);
     await fleet.minions.a.stop('SIGKILL');
-    process.kill(-job.pid, 'SIGKILL');
+    signalGroup(job.pid, 'SIGKILL');
     damage(fleet.path(JOURNAL));
     await fleet.startMinion('a');
     expect(await expectReturnedOnce(fleet, expect, job, 'interrupted')).toMatch('interrupted');
@@ -59,7 +60,7 @@ describe.concurrent('jobs', () => {
     const fleet = await startFleet({ master: { timeout: 600 }, minions: ['a'] }, onTestFinished);
     const job = await heldJob(fleet, expect);
     await fleet.minions.a.stop('SIGKILL');
-    process.kill(-job.pid, 'SIGKILL');
+    signalGroup(job.pid, 'SIGKILL');
     rmSync(fleet.path(JOURNAL), { recursive: true });
     await fleet.startMinion('a');
     expect((await fleet.job('a', 'cmd.run', 'true')).a.outcome).toBe('returned');

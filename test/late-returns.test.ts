@@ -2,15 +2,16 @@ import { rmSync } from 'node:fs';
 import { loadMasterConfig, masterPaths } from '@muster/config';
 import { connectLocal, controlMethods } from '@muster/protocol';
 import { describe, test } from 'vitest';
-import { isAlive, plain, startFleet } from './support/fleet.ts';
+import { plain, startFleet } from './support/fleet.ts';
 import { expectReturnedOnce, heldJob, IMPATIENT } from './support/held-job.ts';
 import { rawMinion } from './support/raw-minion.ts';
+import { isAlive, signalCommand } from './support/signals.ts';
 
 describe.concurrent('a minion that leaves with a job', () => {
   test('is waited for by a batch and an orchestration, although it is lost at once', async (context) => {
     const { expect, onTestFinished } = context;
     const fleet = await startFleet({ master: { gather_job_timeout: 600 }, minions: ['a'] }, onTestFinished);
-    const restarting = () => `kill ${fleet.minions.a.pid}; echo restarted`;
+    const restarting = () => `${signalCommand(fleet.minions.a.pid, 'SIGTERM')}; echo restarted`;
     const afterRestart = async (losses, running) => {
       await expect.poll(() => fleet.tagged('muster/presence/a/lost')).toHaveLength(losses);
       await fleet.minions.a.done;

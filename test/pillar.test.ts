@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { connectLocal, method } from '@muster/protocol';
 import { t } from '@muster/values';
 import { describe, test } from 'vitest';
-import { Fleet, isAlive, plain, startFleet } from './support/fleet.ts';
+import { Fleet, plain, startFleet } from './support/fleet.ts';
 import { rawMinion } from './support/raw-minion.ts';
+import { isAlive } from './support/signals.ts';
 
 const SECRET = 'correct horse battery';
 const TOP = { 'pillar/top.sls': 'base:\n  a: [own]\n' };

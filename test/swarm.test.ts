@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BIN, Fleet, freePort, startFleet, waitFor } from './support/fleet.ts';
+import { signalChild } from './support/signals.ts';
 
 test('a swarm waits for its keys, answers, says goodbye, and comes back with the same keys', async () => {
   const fleet = await startFleet({
@@ -46,7 +47,7 @@ test('a master says when its fleet has outgrown its descriptor limit', async ({ 
   const master = spawn('sh', ['-c', 'ulimit -n 120 && exec "$0" -c "$1"', join(BIN, 'salt-master'), fleet.configDir]);
   const ended = once(master, 'close');
   onTestFinished(async () => {
-    master.kill('SIGKILL');
+    signalChild(master, 'SIGKILL');
     await ended;
     await fleet.close();
   });

@@ -9,6 +9,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../test/support/fleet.ts';
+import { signalProcess } from '../../test/support/signals.ts';
 
 const START_PATIENCE_MS = 60_000;
 
@@ -117,23 +118,18 @@ export class Site {
     return descendantsOf(this.#daemons.get(name)?.pid ?? -1).reduce((sum, pid) => sum + pssOf(pid), 0) / 1024;
   }
 
-  async kill(name: string): Promise<void> {
+  async killDaemon(name: string): Promise<void> {
     const daemon = this.#daemons.get(name);
     this.#daemons.delete(name);
     if (daemon?.pid === undefined || daemon.exitCode !== null || daemon.signalCode !== null) return;
     const exited = once(daemon, 'exit');
-    for (const pid of descendantsOf(daemon.pid)) {
-      try {
-        process.kill(pid, 'SIGKILL');
-      } catch {
-        // It has ended by itself.
-      }
-    }
+    // Children first: Salt's processes overwrite their environment, so only their ancestry shows that they are ours.
+    for (const pid of descendantsOf(daemon.pid).reverse()) signalProcess(pid, 'SIGKILL');
     await exited;
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#daemons.keys()].map((name) => this.kill(name)));
+    await Promise.all([...this.#daemons.keys()].map((name) => this.killDaemon(name)));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

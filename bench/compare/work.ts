@@ -85,7 +85,7 @@ async function measureSite(site: Site, rounds: number): Promise<Figures> {
   const minionMemory = median(ids.map((id) => site.pssMiB(id)));
   const masterMemory = site.pssMiB('master');
   const pingFleet = await timed(rounds, () => salt('*', 'test.ping'), answeredBy(FLEET));
-  await site.kill('minion0');
+  await site.killDaemon('minion0');
   const pingWithDead = await timed(rounds, () => salt('*', 'test.ping'), answeredBy(FLEET - 1));
 
   const firstAnswer = median(starts);

@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Router, XPublisher } from 'zeromq';
+import { signalChild } from '../../test/support/signals.ts';
 import { medianOf, seconds } from './measure.ts';
 import { NAME_BYTES, nameOf, open, seal } from './raw-seal.ts';
 
@@ -41,7 +42,7 @@ export async function rawRoundTrip(size: number, rounds: number): Promise<number
   } finally {
     publisher.close();
     router.close();
-    for (const child of children) child.kill('SIGKILL');
+    for (const child of children) signalChild(child, 'SIGKILL');
     await Promise.all(exits);
   }
 }

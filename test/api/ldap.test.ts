@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { certificateMaker } from '../support/certificates.ts';
 import { freePort, freeze, startFleet, waitFor } from '../support/fleet.ts';
 import { isListening, refusalToStart, releasedToken, startApi } from '../support/logins.ts';
+import { signalChild } from '../support/signals.ts';
 
 const BASE = 'dc=example,dc=test';
 const ODD = 'o(d)d*, "\\ {{ 7*7 }} $&';
@@ -95,7 +96,7 @@ describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs sl
       () => isListening(tlsPort),
       () => 'slapd did not start',
     );
-    return () => slapd.kill('SIGKILL');
+    return () => signalChild(slapd, 'SIGKILL');
   });
 
   test.each([
@@ -209,7 +210,7 @@ describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs sl
     expect((await second.session(token)).perms).toEqual(['cmd.*']);
 
     await freeze(slapd.pid);
-    expect(await second.session(token).finally(() => slapd.kill('SIGCONT'))).toBe(503);
+    expect(await second.session(token).finally(() => signalChild(slapd, 'SIGCONT'))).toBe(503);
     expect(await second.session(token)).toMatchObject({ user: way });
     const stored = readdirSync(fleet.path('master'), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())

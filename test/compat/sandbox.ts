@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { MusterError } from '@muster/values';
 import { freePort } from '../support/fleet.ts';
+import { signalGroup } from '../support/signals.ts';
 import { canonical, outcomeOf, type StepResult } from './judge.ts';
 import type { Files, Settings, Suite } from './suite.ts';
 
@@ -24,11 +25,7 @@ async function freePorts(): Promise<Record<string, string>> {
 }
 
 function endGroup({ pid }: ChildProcess): void {
-  try {
-    if (pid) process.kill(-pid, 'SIGKILL');
-  } catch {
-    // Nothing of the group is left.
-  }
+  if (pid) signalGroup(pid, 'SIGKILL');
 }
 
 function configuration(suite: Suite): Files {

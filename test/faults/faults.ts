@@ -2,6 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, truncateSync
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../support/fleet.ts';
+import { signalChild, signalCommand } from '../support/signals.ts';
 import { PORTS } from './network.ts';
 
 // A fault's `begin` gives what ends it. `lostWithinMs` is how soon the docs promise that its minion is lost.
@@ -18,8 +19,8 @@ const stopped =
   };
 
 const frozen = ({ host }) => {
-  host.daemon.kill('SIGSTOP');
-  return () => host.daemon.kill('SIGCONT');
+  signalChild(host.daemon, 'SIGSTOP');
+  return () => signalChild(host.daemon, 'SIGCONT');
 };
 
 const filtered =
@@ -51,7 +52,7 @@ const restartedByJob =
     const lib = join(world.install, 'dist/lib');
     const upgrade = `for f in ${lib}/*js; do cp $f $f.${host.name} && mv $f.${host.name} $f; done;`;
     const { pid } = host.daemon;
-    await stream.publishMarked([host.name], `${isUpgrade ? upgrade : ''} kill ${pid} 2>/dev/null; sleep 1`);
+    await stream.publishMarked([host.name], `${isUpgrade ? upgrade : ''} ${signalCommand(pid, 'SIGTERM')}; sleep 1`);
     await Promise.race([host.exited, sleep(3000)]);
     // Other faults may have kept the job away. It must not end a daemon later, when no fault would account for that.
     await host.stop('SIGTERM');

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { signalChild, signalProcess } from '../support/signals.ts';
 import { shell } from './network.ts';
 
 const FAKETIME = readdirSync('/usr/lib')
@@ -65,16 +66,18 @@ export class Host {
   }
 
   stop(signal) {
-    this.daemon.kill(signal);
+    signalChild(this.daemon, signal);
     return this.exited;
   }
 
   /** Ends the daemon and its jobs. */
   async cutPower() {
     await this.stop('SIGKILL');
-    await shell(
-      `while pids=$(ip netns pids ${this.name}) && [ -n "$pids" ]; do kill -9 $pids 2>/dev/null || true; done`,
-    );
+    for (;;) {
+      const pids = (await shell(`ip netns pids ${this.name}`)).stdout.split('\n').filter(Boolean);
+      if (pids.length === 0) return;
+      for (const pid of pids) signalProcess(Number(pid), 'SIGKILL');
+    }
   }
 
   setClock(offsetSeconds) {

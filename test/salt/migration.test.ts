@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { BIN, Fleet, startFleet } from '../support/fleet.ts';
+import { signalCommand } from '../support/signals.ts';
 import {
   launchSalt,
   launchSaltMinion,
@@ -92,7 +93,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
     fleet.write('salt.pid', String(minion.pid));
     const convert = async (start, timeout) => {
       const commands = {
-        'stop-salt': `kill -9 -$(cat ${fleet.path('salt.pid')}); rm ${fleet.path('web/var/run')}/*salt-minion.pid`,
+        'stop-salt': `${signalCommand(`$(cat ${fleet.path('salt.pid')})`, 'SIGKILL', { group: true })}; rm ${fleet.path('web/var/run')}/*salt-minion.pid`,
         'start-salt': startSalt,
         start,
         stop: 'true',
@@ -132,7 +133,11 @@ describe.each(RELEASES)('Salt %s', (release) => {
     expect((await fleet.job('web', 'mine.get', 'web', 'test.ping')).web.return).toEqual({ web: true });
     await convert('false', 1);
 
-    await fleet.job('web', 'cmd.run', `kill $(cat ${fleet.path('web/var/run/muster-minion.pid')})`);
+    await fleet.job(
+      'web',
+      'cmd.run',
+      signalCommand(`$(cat ${fleet.path('web/var/run/muster-minion.pid')})`, 'SIGTERM'),
+    );
     await fleet.run('salt-key', '-y', '-d', 'web');
     await fleet.configure({ salt_minions: true, auto_accept: true });
     await fleet.master.stop();

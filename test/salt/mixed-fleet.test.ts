@@ -4,6 +4,7 @@ import { dict } from '@muster/values';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { addApi } from '../support/api.ts';
 import { type Fleet, startFleet } from '../support/fleet.ts';
+import { signalCommand } from '../support/signals.ts';
 import { launchSaltMinion, presenceOf, RELEASES, runSalt } from './support.ts';
 
 const BINARY = randomBytes(3_000_000);
@@ -193,7 +194,7 @@ echo: {cmd.run: [name: "echo {{ salt['pillar.get']('sealed') }} {{ salt['pillar.
   );
 
   test('a job whose process is killed ends as lost', async () => {
-    const job = await fleet.job('salt*', 'cmd.run', 'kill -9 $PPID');
+    const job = await fleet.job('salt*', 'cmd.run', signalCommand('$PPID', 'SIGKILL'));
     expect(job).toMatchObject({ salt3006: { outcome: 'lost' }, salt3008: { outcome: 'lost' } });
   });
 

@@ -5,12 +5,16 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, inject } from 'vitest';
+import { signalGroup } from '../support/signals.ts';
 
 export { RELEASES } from './install.ts';
 
 export const saltCommand = (release, name) => join(inject('venvs'), `s${release}`, 'bin', name);
-/** With this in its environment, a process ends with the fleet. */
-const environmentOf = (fleet) => ({ ...process.env, SALT_CONFIG_DIR: fleet.configDir });
+/**
+ * With SALT_CONFIG_DIR in its environment, a process ends with the fleet. SPT_NOENV keeps Salt from writing its process
+ * titles over that environment.
+ */
+const environmentOf = (fleet) => ({ ...process.env, SALT_CONFIG_DIR: fleet.configDir, SPT_NOENV: '1' });
 
 /** A stock daemon. `signal` reaches all of its processes. */
 export function launchSalt(fleet, release, command, configDir) {
@@ -21,8 +25,7 @@ export function launchSalt(fleet, release, command, configDir) {
     stdio: ['ignore', log, log],
   });
   const exited = once(child, 'exit');
-  const signal = (name) => process.kill(-child.pid, name);
-  // Salt writes its process titles over its environment, so the fleet would not find it by that.
+  const signal = (name) => signalGroup(child.pid, name);
   const stop = (name) => {
     if (child.exitCode === null && child.signalCode === null) signal(name);
     return exited;

@@ -8,6 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { connect, dumpJson } from '@muster/client';
 import { onTestFinished } from 'vitest';
+import { allProcesses, environmentOf, signalChild, signalProcess } from './signals.ts';
 
 export const BIN = fileURLToPath(new URL('../../dist/bin', import.meta.url));
 
@@ -55,17 +56,9 @@ export function childrenOf(pid) {
   return readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').split(' ').filter(Boolean).map(Number);
 }
 
-export function isAlive(pid) {
-  try {
-    return !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
-  } catch {
-    return false;
-  }
-}
-
 /** SIGSTOP reaches one thread first, and until that has run, the others go on answering. */
 export function freeze(pid) {
-  process.kill(pid, 'SIGSTOP');
+  signalProcess(pid, 'SIGSTOP');
   const isStopped = (thread) => /\) T /.test(readFileSync(`/proc/${pid}/task/${thread}/stat`, 'latin1'));
   return waitFor(
     () => readdirSync(`/proc/${pid}/task`).every(isStopped),
@@ -76,7 +69,7 @@ export function freeze(pid) {
 /** A running program. `done` resolves with its exit code and output. */
 export function launch(command, args, { env = {}, input = '' } = {}) {
   const child = spawn(join(BIN, command), args, { env: { ...process.env, ...env } });
-  const running = { pid: child.pid, stdout: '', stderr: '', signal: (name) => child.kill(name) };
+  const running = { pid: child.pid, stdout: '', stderr: '', signal: (name) => signalChild(child, name) };
   child.stdout.setEncoding('utf8').on('data', (text) => {
     running.stdout += text;
   });
@@ -91,7 +84,7 @@ export function launch(command, args, { env = {}, input = '' } = {}) {
     stderr: running.stderr,
   }));
   running.stop = (name = 'SIGTERM') => {
-    child.kill(name);
+    signalChild(child, name);
     return running.done;
   };
   return running;
@@ -227,13 +220,8 @@ export class Fleet {
     this.client?.close();
     await Promise.all(this.#processes.map((running) => running.stop('SIGKILL')));
     // Jobs outlive their daemon on purpose. Each leads a process group, and has this fleet's environment.
-    for (const pid of readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
-      try {
-        const environment = readFileSync(`/proc/${pid}/environ`, 'latin1').split('\0');
-        if (environment.includes(`SALT_CONFIG_DIR=${this.configDir}`)) process.kill(Number(pid), 'SIGKILL');
-      } catch {
-        // It has ended, or is someone else's.
-      }
+    for (const pid of allProcesses()) {
+      if (environmentOf(pid).includes(`SALT_CONFIG_DIR=${this.configDir}`)) signalProcess(pid, 'SIGKILL');
     }
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import { freePort, waitFor } from './fleet.ts';
 import { isListening } from './logins.ts';
 import { POSTGRES_PASSWORD, unprivileged } from './postgres.ts';
+import { signalChild } from './signals.ts';
 
 /** Debian's PgBouncer before this server, with its defaults apart from `settings`. It ends with the test. Gives its port. */
 export async function startPgBouncer(postgres, settings = {}) {
@@ -20,7 +21,7 @@ export async function startPgBouncer(postgres, settings = {}) {
   });
   const exited = once(child, 'exit');
   onTestFinished(async () => {
-    child.kill('SIGKILL');
+    signalChild(child, 'SIGKILL');
     await exited;
   });
   await waitFor(

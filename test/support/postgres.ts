@@ -14,6 +14,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { freePort, waitFor } from './fleet.ts';
+import { signalChild } from './signals.ts';
 
 const RELEASES = '/usr/lib/postgresql';
 const BIN = (existsSync(RELEASES) ? readdirSync(RELEASES) : [])
@@ -110,7 +111,7 @@ export class Postgres {
 
   /** SIGINT is its fast shutdown, and SIGQUIT leaves it to recover as from a crash. */
   async stop(signal = 'SIGINT') {
-    this.process.kill(signal);
+    signalChild(this.process, signal);
     await this.exited;
   }
 

@@ -6,6 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
+import { signalProcess } from '../support/signals.ts';
 
 const REPOSITORY = realpathSync(fileURLToPath(new URL('../..', import.meta.url)));
 const NAMESPACES = ['--mount', '--net', '--pid', '--ipc', '--uts', '--cgroup'];
@@ -159,7 +160,7 @@ export async function startMachine({ init, config = '' }: MachineOptions = {}): 
   const [complaint, exited] = [text(child.stderr), once(child, 'exit')];
   onTestFinished(async () => {
     // The kernel ends every other process of the namespace with its first.
-    if (child.exitCode === null) process.kill(firstProcessOf(child) || (child.pid as number), 'SIGKILL');
+    if (child.exitCode === null) signalProcess(firstProcessOf(child) || (child.pid as number), 'SIGKILL');
     await exited;
     rmdirSync(folder);
     if (group) removeControlGroup(group);

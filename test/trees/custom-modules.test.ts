@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, test } from 'vitest';
-import { Fleet, isAlive, startFleet, waitFor } from '../support/fleet.ts';
+import { Fleet, startFleet, waitFor } from '../support/fleet.ts';
+import { isAlive } from '../support/signals.ts';
 
 const EXAMPLES = fileURLToPath(new URL('../../examples/salt', import.meta.url));
 const API = "import { defineFunction, defineGrains, defineState, t, unchanged } from 'muster/module';\n";

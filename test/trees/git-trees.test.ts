@@ -5,6 +5,7 @@ import { connect } from 'node:net';
 import { describe, type TestContext, test } from 'vitest';
 import { Fleet, freePort, waitFor } from '../support/fleet.ts';
 import { Repository, serveRepository } from '../support/repository.ts';
+import { signalChild } from '../support/signals.ts';
 
 const PASSWORD = "s3cret 'horse";
 
@@ -210,13 +211,13 @@ describe('gitfs', () => {
     const port = await freePort();
     fleet.write('proxy.conf', `Port ${port}\nListen 127.0.0.1\nBasicAuth gate keeper\n`);
     const proxy = spawn('tinyproxy', ['-d', '-c', fleet.path('proxy.conf')], { stdio: 'ignore' });
-    context.onTestFinished(() => void proxy.kill('SIGKILL'));
+    context.onTestFinished(() => void signalChild(proxy, 'SIGKILL'));
     await until('the proxy listened', () => once(connect(port, '127.0.0.1').end(), 'connect'));
     const settings = { proxy_host: '127.0.0.1', proxy_port: port, proxy_username: 'gate', proxy_password: 'keeper' };
     await start(fleet, { gitfs_remotes: [server.url], no_proxy: [], ...settings });
     context.expect(await fleet.runner('fileserver.file_list')).toEqual(['file']);
     context.expect(server.requests.filter(({ headers }) => !headers.via?.includes('tinyproxy'))).toEqual([]);
-    proxy.kill('SIGKILL');
+    signalChild(proxy, 'SIGKILL');
     await once(proxy, 'exit');
     context
       .expect((await fleet.runner('fileserver.update'))[server.url])

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { Fleet, isAlive, startFleet, waitFor } from '../support/fleet.ts';
+import { Fleet, startFleet, waitFor } from '../support/fleet.ts';
+import { isAlive, signalProcess } from '../support/signals.ts';
 
 const PYTHON = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
 
@@ -409,7 +410,7 @@ def seeing(grains):
     expect((await fleet.job('web', 'faulty.pid')).web.retcode).toBe(0);
     expect(await fleet.runner('manage.present')).toEqual(['web']);
     // Only the job's own process, so that Python has to notice by itself.
-    process.kill((await fleet.job('web', 'saltutil.find_job', jid)).web.return.pid, 'SIGKILL');
+    signalProcess((await fleet.job('web', 'saltutil.find_job', jid)).web.return.pid, 'SIGKILL');
     await hasEnded(pid);
     expect((await fleet.job('web', 'test.ping')).web.return).toBe(true);
   });

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { describe, expect, it } from 'vitest';
+import { isAlive } from '../../../test/support/signals.ts';
 import { callFunction, findUser } from '../src/index.ts';
-import { isAlive, isRoot, killAfterTest, plain, TestMinion } from './support.ts';
+import { isRoot, killAfterTest, plain, TestMinion } from './support.ts';
 
 const all = (retcode: number | null, stdout: string, stderr = ''): unknown => ({
   pid: expect.any(Number),
@@ -125,7 +126,10 @@ it('commands share pipes one after another, but not with what a command left beh
   expect(new Set(pipes).size).toBeLessThan(pipes.length);
 
   // The orphan writes for as long as the tests' process lives.
-  const spoiled = await pipeOf(`(while kill -0 ${process.pid} && echo late; do sleep 0.01; done &)`, 'timeout=0.5');
+  const spoiled = await pipeOf(
+    `(while [ -d /proc/${process.pid} ] && echo late; do sleep 0.01; done &)`,
+    'timeout=0.5',
+  );
   expect(spoiled).toMatch(/^pipe:/);
   for (let count = 0; count < 8; count++) {
     expect(await pipeOf('true')).not.toBe(spoiled);

@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { isAlive } from '../../../test/support/signals.ts';
 import { planLaunch } from '../src/host/launch.ts';
 import { quoteWord, splitWords } from '../src/host/shell-words.ts';
 import { findGroup, findUser, killProcessTree, type ProcessSpec, replaceFile, runProcess } from '../src/index.ts';
-import { isAlive, isRoot, killAfterTest, temporaryFolder } from './support.ts';
+import { isRoot, killAfterTest, temporaryFolder } from './support.ts';
 
 async function shell(script: string, spec: Partial<ProcessSpec> = {}) {
   const result = await runProcess({ argv: ['/bin/sh', '-c', script], ...spec });

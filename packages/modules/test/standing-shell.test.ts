@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
+import { RUN_MARK, signalCommand } from '../../../test/support/signals.ts';
 import { runProcess } from '../src/host/run-process.ts';
 import { ConditionRunner } from '../src/host/standing-shell.ts';
 
@@ -7,7 +8,7 @@ const PATH = '/usr/bin:/bin';
 const spec = (command, more = {}) => ({
   argv: ['/bin/sh', '-c', command],
   cwd: '/usr',
-  env: { PATH, ODD: "a 'b'\n$c é" },
+  env: { PATH, [RUN_MARK]: '1', ODD: "a 'b'\n$c é" },
   mergeStderr: true,
   ...more,
 });
@@ -57,7 +58,9 @@ it('a shell that ends gives an error and no status, and the next command still r
   await runner.run(spec('true'));
   const parent = (await runner.run(spec('echo $PPID'))).stdout.toString().trim();
   expect(Number(parent)).not.toBe(process.pid);
-  await expect(runner.run(spec(`kill -9 ${parent}`))).rejects.toThrow('the shell that starts it ended');
+  await expect(runner.run(spec(signalCommand(Number(parent), 'SIGKILL')))).rejects.toThrow(
+    'the shell that starts it ended',
+  );
   expect((await runner.run(spec('exit 4'))).retcode).toBe(4);
 });
 

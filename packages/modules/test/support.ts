@@ -1,9 +1,10 @@
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadMinionConfig, type MinionConfig, readGrainsFile, silentLogger } from '@muster/config';
 import { callArguments, type Dict, dict, isDict, type Plain, readWords, type Value, WholeFloat } from '@muster/values';
 import { onTestFinished } from 'vitest';
+import { signalProcess } from '../../../test/support/signals.ts';
 import {
   builtinFunctions,
   type CallResult,
@@ -34,17 +35,8 @@ export function plain(value: Value | undefined): unknown {
   return Array.isArray(value) ? value.map(plain) : value;
 }
 
-/** Whether a process exists and is not merely waiting to be reaped. */
-export function isAlive(pid: number): boolean {
-  try {
-    return !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-}
-
 export function killAfterTest(pid: number): void {
-  onTestFinished(() => void (isAlive(pid) && process.kill(pid, 'SIGKILL')));
+  onTestFinished(() => void signalProcess(pid, 'SIGKILL'));
 }
 
 export const JOB: JobSummary = {

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { MusterError, t } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
+import { signalChild } from '../../../test/support/signals.ts';
 import { connectLocal, encode, isNobodyListening, listenLocal, method, responderFor } from '../src/index.ts';
 import { headerOf } from '../src/local-framing.ts';
 import { LOCAL_LIMITS } from '../src/local-peers.ts';
@@ -158,8 +159,11 @@ test.each([
 test('the socket of a killed daemon is taken over', async () => {
   const path = socketPath();
   mkdirSync(dirname(path));
-  const script = "require('net').createServer().listen(process.argv[1], () => process.kill(process.pid, 'SIGKILL'))";
-  await once(spawn(process.execPath, ['-e', script, path]), 'exit');
+  const script = "require('net').createServer().listen(process.argv[1], () => console.log('listening'))";
+  const daemon = spawn(process.execPath, ['-e', script, path]);
+  await once(daemon.stdout, 'data');
+  signalChild(daemon, 'SIGKILL');
+  await once(daemon, 'exit');
   expect(existsSync(path)).toBe(true);
   expect(await connectLocal(path, table).catch(isNobodyListening)).toBe(true);
   expect(await (await serve(path)).client.call('echo', { text: 'a' })).toBe('a');
