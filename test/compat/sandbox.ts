@@ -8,6 +8,7 @@ import { MusterError } from '@muster/values';
 import { freePort } from '../support/fleet.ts';
 import { signalGroup } from '../support/signals.ts';
 import { canonical, outcomeOf, type StepResult } from './judge.ts';
+import { Namespaces } from './namespaces.ts';
 import type { Files, Settings, Suite } from './suite.ts';
 
 const STEP_MS = Number(process.env.COMPAT_STEP_SECONDS ?? 90) * 1000;
@@ -43,7 +44,7 @@ function configuration(suite: Suite): Files {
   return Object.fromEntries(Object.entries(files).map(([path, settings]) => [path, JSON.stringify(settings, null, 2)]));
 }
 
-/** A temporary root with a configuration, a state tree and a pillar tree. */
+/** A temporary root with a configuration, a state tree and a pillar tree, and namespaces for what runs in it. */
 export class Sandbox {
   private readonly root = mkdtempSync(join(tmpdir(), 'compat'));
   /** Kept apart, since cases search the root. */
@@ -54,10 +55,11 @@ export class Sandbox {
     private readonly bin: string,
     private readonly suite: Suite,
     private readonly ports: Record<string, string>,
+    private readonly namespaces: Namespaces,
   ) {}
 
   static async create(bin: string, suite: Suite): Promise<Sandbox> {
-    const box = new Sandbox(bin, suite, await freePorts());
+    const box = new Sandbox(bin, suite, await freePorts(), await Namespaces.create());
     process.once('exit', box.close);
     for (const folder of ['salt', 'pillar', 'out']) mkdirSync(join(box.root, folder));
     box.write({ ...configuration(suite), ...suite.files });
@@ -77,11 +79,11 @@ export class Sandbox {
   /** Output goes to files, not pipes, which a step's background processes would hold open. */
   private spawn(script: string, stdout: string, stderr: string, flags: 'w' | 'a'): ChildProcess {
     const { root, suite } = this;
-    const shell = ['-o', 'pipefail', '-c', (suite.overlay ? OVERLAY : '') + script];
+    const shell = ['bash', '-o', 'pipefail', '-c', (suite.overlay ? OVERLAY : '') + script];
     const outputs = [openSync(stdout, flags), openSync(stderr, flags)];
     const place = { T: root, SALT_CONFIG_DIR: join(root, 'etc'), PATH: `${this.bin}:${process.env.PATH}` };
-    const child = spawn(suite.overlay ? 'unshare' : 'bash', suite.overlay ? ['--mount', 'bash', ...shell] : shell, {
-      cwd: root,
+    const program = suite.overlay ? ['unshare', '--mount', ...shell] : shell;
+    const child = spawn('nsenter', this.namespaces.enter(root, program), {
       env: { ...process.env, ...this.ports, ...place, ...AS_RECORDED },
       stdio: ['ignore', ...outputs],
       detached: true,
@@ -125,6 +127,7 @@ export class Sandbox {
   readonly close = (): void => {
     process.off('exit', this.close);
     for (const child of this.groups) endGroup(child);
+    this.namespaces.close();
     for (const folder of [this.root, this.captures]) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   };
 }

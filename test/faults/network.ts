@@ -16,7 +16,6 @@ export class Network {
   async start() {
     this.#writeHosts();
     await shell(`
-      mount -t tmpfs tmpfs /run
       mount --bind ${this.hostsFile} /etc/hosts
       ip link set lo up
       echo 1 > /proc/sys/net/ipv4/ip_forward

@@ -3,6 +3,7 @@
 # Usage: boot.sh EMPTY_FOLDER INIT [PATH_TO_SHARE...], in new mount, network, PID, IPC, UTS and cgroup namespaces.
 set -euo pipefail
 (($$ == 1)) || { echo 'This must be the first process of a new PID namespace.' >&2; exit 1; }
+source "$(dirname "$0")/../support/seal-kernel.sh"
 folder=$1 init=$2
 shift 2
 root=$folder/root
@@ -16,10 +17,8 @@ mkdir "$root/run/lock"
 
 # The kernel is the real machine's, so only the settings of this network namespace can be written.
 mount -t proc proc "$root/proc"
-mount --bind "$root/proc/sys/net" "$root/proc/sys/net"
-mount --rbind "$root/proc/sys" "$root/proc/sys"
-mount -o remount,bind,ro "$root/proc/sys"
 mount -t sysfs -o ro sysfs "$root/sys"
+seal_kernel "$root" own-network
 
 mount -t tmpfs -o mode=755 tmpfs "$root/dev"
 cp -a /dev/{null,zero,full,random,urandom,tty} "$root/dev"
