@@ -62,12 +62,15 @@ importers:
       '@muster/config':
         specifier: workspace:*
         version: link:../config
-      '@muster/modules':
+      '@muster/host':
         specifier: workspace:*
-        version: link:../modules
+        version: link:../host
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@muster/targeting':
         specifier: workspace:*
         version: link:../targeting
@@ -106,17 +109,53 @@ importers:
         specifier: ^11.3.0
         version: 11.3.0
 
+  packages/check:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/custom':
+        specifier: workspace:*
+        version: link:../custom
+      '@muster/modules':
+        specifier: workspace:*
+        version: link:../modules
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@muster/states':
+        specifier: workspace:*
+        version: link:../states
+      '@muster/templates':
+        specifier: workspace:*
+        version: link:../templates
+      '@muster/trees':
+        specifier: workspace:*
+        version: link:../trees
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+
   packages/cli:
     dependencies:
       '@muster/api':
         specifier: workspace:*
         version: link:../api
+      '@muster/check':
+        specifier: workspace:*
+        version: link:../check
       '@muster/client':
         specifier: workspace:*
         version: link:../client
       '@muster/config':
         specifier: workspace:*
         version: link:../config
+      '@muster/custom':
+        specifier: workspace:*
+        version: link:../custom
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
       '@muster/master':
         specifier: workspace:*
         version: link:../master
@@ -129,9 +168,9 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@muster/targeting':
+      '@muster/runtime':
         specifier: workspace:*
-        version: link:../targeting
+        version: link:../runtime
       '@muster/values':
         specifier: workspace:*
         version: link:../values
@@ -160,20 +199,77 @@ importers:
         specifier: ^10.4.0
         version: 10.4.0
 
+  packages/custom:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
+      '@muster/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@muster/states':
+        specifier: workspace:*
+        version: link:../states
+      '@muster/targeting':
+        specifier: workspace:*
+        version: link:../targeting
+      '@muster/templates':
+        specifier: workspace:*
+        version: link:../templates
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+      sucrase:
+        specifier: ^3.35.1
+        version: 3.35.1
+
+  packages/host:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+      http-proxy-agent:
+        specifier: ^7.0.2
+        version: 7.0.2
+      https-proxy-agent:
+        specifier: ^7.0.6
+        version: 7.0.6
+      koffi:
+        specifier: 3.3.6
+        version: 3.3.6
+
   packages/master:
     dependencies:
       '@muster/config':
         specifier: workspace:*
         version: link:../config
-      '@muster/minion':
+      '@muster/custom':
         specifier: workspace:*
-        version: link:../minion
+        version: link:../custom
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
       '@muster/modules':
         specifier: workspace:*
         version: link:../modules
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@muster/salt-link':
         specifier: workspace:*
         version: link:../salt-link
@@ -183,6 +279,9 @@ importers:
       '@muster/templates':
         specifier: workspace:*
         version: link:../templates
+      '@muster/trees':
+        specifier: workspace:*
+        version: link:../trees
       '@muster/values':
         specifier: workspace:*
         version: link:../values
@@ -211,15 +310,27 @@ importers:
       '@muster/config':
         specifier: workspace:*
         version: link:../config
+      '@muster/custom':
+        specifier: workspace:*
+        version: link:../custom
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
       '@muster/modules':
         specifier: workspace:*
         version: link:../modules
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@muster/targeting':
         specifier: workspace:*
         version: link:../targeting
+      '@muster/trees':
+        specifier: workspace:*
+        version: link:../trees
       '@muster/values':
         specifier: workspace:*
         version: link:../values
@@ -235,9 +346,18 @@ importers:
       '@muster/config':
         specifier: workspace:*
         version: link:../config
+      '@muster/custom':
+        specifier: workspace:*
+        version: link:../custom
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
       '@muster/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@muster/states':
         specifier: workspace:*
         version: link:../states
@@ -247,6 +367,9 @@ importers:
       '@muster/templates':
         specifier: workspace:*
         version: link:../templates
+      '@muster/trees':
+        specifier: workspace:*
+        version: link:../trees
       '@muster/values':
         specifier: workspace:*
         version: link:../values
@@ -256,30 +379,15 @@ importers:
       '@renovatebot/pep440':
         specifier: ^4.2.4
         version: 4.2.4
-      croner:
-        specifier: ^11.2.0
-        version: 11.2.0
-      http-proxy-agent:
-        specifier: ^7.0.2
-        version: 7.0.2
-      https-proxy-agent:
-        specifier: ^7.0.6
-        version: 7.0.6
       ipaddr.js:
         specifier: ^2.5.0
         version: 2.5.0
-      koffi:
-        specifier: 3.3.6
-        version: 3.3.6
       plist:
         specifier: ^6.0.2
         version: 6.0.2
       semver:
         specifier: ^7.8.6
         version: 7.8.6
-      sucrase:
-        specifier: ^3.35.1
-        version: 3.35.1
       tweetnacl:
         specifier: ^1.0.3
         version: 1.0.3
@@ -312,6 +420,36 @@ importers:
       noise-handshake:
         specifier: ^4.2.0
         version: 4.2.0(bare-buffer@3.7.4)(bare-events@2.10.3)(bare-url@2.7.0)
+
+  packages/runtime:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
+      '@muster/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@muster/states':
+        specifier: workspace:*
+        version: link:../states
+      '@muster/targeting':
+        specifier: workspace:*
+        version: link:../targeting
+      '@muster/templates':
+        specifier: workspace:*
+        version: link:../templates
+      '@muster/trees':
+        specifier: workspace:*
+        version: link:../trees
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+      croner:
+        specifier: ^11.2.0
+        version: 11.2.0
 
   packages/salt-link:
     dependencies:
@@ -358,6 +496,21 @@ importers:
         specifier: 3.2.4
         version: 3.2.4
 
+  packages/trees:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
+      '@muster/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+
   packages/values:
     dependencies:
       iconv-lite:
@@ -369,6 +522,9 @@ importers:
 
   test:
     devDependencies:
+      '@muster/check':
+        specifier: workspace:*
+        version: link:../packages/check
       '@muster/cli':
         specifier: workspace:*
         version: link:../packages/cli
@@ -378,6 +534,12 @@ importers:
       '@muster/config':
         specifier: workspace:*
         version: link:../packages/config
+      '@muster/custom':
+        specifier: workspace:*
+        version: link:../packages/custom
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../packages/host
       '@muster/master':
         specifier: workspace:*
         version: link:../packages/master
@@ -390,6 +552,9 @@ importers:
       '@muster/protocol':
         specifier: workspace:*
         version: link:../packages/protocol
+      '@muster/runtime':
+        specifier: workspace:*
+        version: link:../packages/runtime
       '@muster/salt-link':
         specifier: workspace:*
         version: link:../packages/salt-link
@@ -402,6 +567,9 @@ importers:
       '@muster/templates':
         specifier: workspace:*
         version: link:../packages/templates
+      '@muster/trees':
+        specifier: workspace:*
+        version: link:../packages/trees
       '@muster/values':
         specifier: workspace:*
         version: link:../packages/values

@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['packages/*/test/**/*.test.ts', 'test/*.test.ts'],
+    include: ['packages/*/{src,test}/**/*.test.ts', 'test/*.test.ts'],
     // Ceilings for a loaded machine: tests wait for conditions, so a passing run never reaches them.
     testTimeout: 60_000,
     hookTimeout: 60_000,

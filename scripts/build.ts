@@ -66,12 +66,12 @@ async function bundleLibraries(): Promise<void> {
   const { outputFiles } = await build({
     ...BUNDLING,
     entryPoints: {
-      check: join(root, 'packages/modules/src/check/check.ts'),
+      check: join(root, 'packages/check/src/check.ts'),
       client: join(root, 'packages/client/src/public.ts'),
       'iconv-lite': dependencyOf('values', 'iconv-lite'),
       plist: dependencyOf('modules', 'plist'),
-      module: join(root, 'packages/modules/src/custom/api.ts'),
-      transpile: join(root, 'packages/modules/src/custom/script/transpile.ts'),
+      module: join(root, 'packages/custom/src/api.ts'),
+      transpile: join(root, 'packages/custom/src/script/transpile.ts'),
     },
     outExtension: { '.js': '.cjs' },
   });
@@ -96,7 +96,7 @@ async function bundleDashboard(): Promise<void> {
 
 /** The host for Python modules, which the bundles find beside their own folder. */
 function copyPython(): void {
-  const source = join(root, 'packages/modules/python');
+  const source = join(root, 'packages/custom/python');
   for (const name of readdirSync(source, { recursive: true, encoding: 'utf8' })) {
     if (name.endsWith('.py')) replaceFile(join(dist, 'python', name), readFileSync(join(source, name)));
   }

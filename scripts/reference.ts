@@ -1,5 +1,6 @@
 // Writes what comes from schemas: parts of the manual, and the table of secret arguments.
 // With --check it only says whether they are current.
+
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -14,7 +15,8 @@ import {
   REFUSED_JOB_KEYS,
   refusedKeys,
 } from '../packages/config/src/index.ts';
-import { builtinFunctions, builtinStates, type Documented, hasSecretReturn } from '../packages/modules/src/index.ts';
+import { builtinTables } from '../packages/modules/src/index.ts';
+import { type Documented, hasSecretReturn } from '../packages/runtime/src/index.ts';
 import {
   type Fields,
   type Gap,
@@ -132,9 +134,9 @@ function formatted(name: string, page: string): string {
 }
 
 const PAGES: Record<string, (page: string) => string> = {
-  'packages/modules/src/masking/builtin-marks.ts': secretMarksSource,
-  'docs/reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinFunctions()),
-  'docs/reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinStates()),
+  'packages/runtime/src/masking/builtin-marks.ts': secretMarksSource,
+  'docs/reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinTables().functions),
+  'docs/reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinTables().states()),
   'docs/reference/salt-options.md': saltOptionsPage,
   'docs/reference/api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
   'docs/reference/configuration.md'(page) {

@@ -1,6 +1,8 @@
 import { builtinRunners } from '../packages/master/src/runners/table.ts';
 import { wheelFunctions } from '../packages/master/src/runners/wheel.ts';
-import { builtinFunctions, builtinStates, type Marks, marksOf } from '../packages/modules/src/index.ts';
+import { builtinTables } from '../packages/modules/src/index.ts';
+import { marksOf } from '../packages/runtime/src/index.ts';
+import type { Marks } from '../packages/runtime/src/masking/marks.ts';
 
 function isMarked([, marks]: [string, Marks]): boolean {
   return Object.values(marks).some((each) => each !== undefined);
@@ -8,12 +10,14 @@ function isMarked([, marks]: [string, Marks]): boolean {
 
 /** The source of the table by which the master masks calls without loading the functions. */
 export function secretMarksSource(): string {
-  const tables = { '': builtinFunctions(), 'runner.': builtinRunners(), 'wheel.': wheelFunctions() };
+  const tables = { '': builtinTables().functions, 'runner.': builtinRunners(), 'wheel.': wheelFunctions() };
   const rows = Object.entries(tables)
     .flatMap(([prefix, table]) => [...table.values()].map((row): [string, Marks] => [prefix + row.name, marksOf(row)]))
     .filter(isMarked)
     .sort(([a], [b]) => (a < b ? -1 : 1));
-  const named = [...builtinStates().values()].flatMap((state) => Object.entries(marksOf(state).named ?? {})).sort();
+  const named = [...builtinTables().states().values()]
+    .flatMap((state) => Object.entries(marksOf(state).named ?? {}))
+    .sort();
   return `// \`npm run docs\` writes this file from the schemas.
 import type { Marks } from './marks.ts';
 

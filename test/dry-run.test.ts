@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { builtinFunctions } from '@muster/modules';
+import { builtinTables } from '@muster/modules';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Fleet, startFleet, waitFor } from './support/fleet.ts';
 
@@ -22,8 +22,6 @@ def reads_opts(path, **kwargs):
 `;
 
 const SCRIPT = `
-import { writeFileSync } from 'node:fs';
-import { defineFunction, t } from 'muster/module';
 const common = { summary: 'A test.', params: { path: t.text }, keywords: true };
 export default [
   defineFunction({ ...common, name: 'script.swallows', run: ({ path }) => writeFileSync(path, '') }),
@@ -108,7 +106,7 @@ key.delete: {salt.wheel: [match: a, test: True]}`,
   });
 
   test('no built-in function that changes packages or runs commands counts as read-only', () => {
-    const exempt = [...builtinFunctions().values()].filter(({ readOnly, relays }) => readOnly || relays);
+    const exempt = [...builtinTables().functions.values()].filter(({ readOnly, relays }) => readOnly || relays);
     const changing = /^(cmd|cp|event|mine)\.|^pkg\.(install|remove|purge|upgrade|(un)?hold|mod_repo|refresh_db)$/;
     expect(exempt.map(({ name }) => name).filter((name) => changing.test(name))).toEqual([]);
   });

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { builtinFunctions, builtinStates } from '@muster/modules';
+import { builtinTables } from '@muster/modules';
 import { GLOBAL_ARGUMENTS } from '@muster/states';
 import { isTruthy, readArgument, toValue } from '@muster/values';
 import { describe, expect, test } from 'vitest';
 import { RELEASES, saltCommand } from './support.ts';
 
-const tables = { states: builtinStates(), modules: builtinFunctions() };
+const tables = { states: builtinTables().states(), modules: builtinTables().functions };
 const moduleOf = (name) => name.replace(/\..*/, '');
 const watcherOf = (name) => `${moduleOf(name)}.mod_watch`;
 const wanted = JSON.stringify({

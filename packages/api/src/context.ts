@@ -2,8 +2,10 @@ import { Client } from '@muster/client';
 import { Rights } from './access/rights.ts';
 import type { Admission, LoginParts, Logins } from './auth/logins.ts';
 import type { Tokens } from './auth/tokens.ts';
+import type { Catalogue } from './catalogue.ts';
 
 export interface ApiParts extends LoginParts {
+  readonly catalogue: Catalogue;
   readonly logins: Logins;
   readonly tokens: Tokens;
   /** Aborts when the server stops. */

@@ -8,6 +8,7 @@ import fastify, { type FastifyInstance } from 'fastify';
 import { AccessLists } from './access/lists.ts';
 import { Logins } from './auth/logins.ts';
 import { Tokens } from './auth/tokens.ts';
+import { type Catalogue, catalogueOf } from './catalogue.ts';
 import type { ApiParts } from './context.ts';
 import { EventFeed } from './event-feed.ts';
 import { acceptBodies } from './http/bodies.ts';
@@ -31,6 +32,8 @@ export interface ApiOptions {
   readonly log: Logger;
   /** Holds the built dashboard. */
   readonly dashboardFolder: string;
+  /** Gives the built-in functions. */
+  readonly functions: () => Catalogue['functions'];
 }
 
 export interface Api {
@@ -75,7 +78,7 @@ async function build(parts: ApiParts, dashboardFolder: string): Promise<FastifyI
 }
 
 /** It starts without a master, and answers 503 until there is one. */
-export async function startApi({ config, log, dashboardFolder }: ApiOptions): Promise<Api> {
+export async function startApi({ config, log, dashboardFolder, functions }: ApiOptions): Promise<Api> {
   const options = readServerOptions(config, (message) => log.warn(message));
   const master = new MasterConnection(masterPaths(config).controlSocket, MASTER_PATIENCE_MS);
   const stopping = new AbortController();
@@ -83,7 +86,10 @@ export async function startApi({ config, log, dashboardFolder }: ApiOptions): Pr
   const common = { config, options, master, log, lists: new AccessLists(config) };
   const tokens = new Tokens(common);
   const logins = new Logins(common, tokens);
-  const app = await build({ ...common, tokens, logins, stopping: stopping.signal }, dashboardFolder);
+  const app = await build(
+    { ...common, catalogue: catalogueOf(functions), tokens, logins, stopping: stopping.signal },
+    dashboardFolder,
+  );
   const { port, host = options.address ?? '0.0.0.0' } = options;
   await app.listen({ host, port }).catch((cause: unknown) => {
     throw new MusterError('CANNOT_LISTEN', `Cannot listen on ${host}, port ${port}: ${messageOf(cause)}`, { cause });

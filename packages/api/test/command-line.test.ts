@@ -1,8 +1,9 @@
-import { splitWords } from '@muster/modules';
+import { splitWords } from '@muster/host';
 import { callOf, decode, encode } from '@muster/protocol';
 import { callArguments, dict, float, readWords, tuple } from '@muster/values';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { builtinTables } from '../../modules/src/index.ts';
 import { commandLineOf } from '../src/commands/command-line.ts';
 import { rerunOf } from '../src/commands/rerun.ts';
 
@@ -90,6 +91,7 @@ test('a text that would expand as YAML stays a text, without being expanded', ()
   expect(commandLineOf({ fun: 'f', arg: [`[&n0 x, ${levels.join(', ')}]`] }).isExact).toBe(true);
 });
 
+const { functions } = builtinTables();
 const PING = { calls: [{ fun: 'test.ping', arg: [] }], multi: false, tgt: '*', tgt_type: 'glob', delimiter: ':' };
 const calling = (...arg) => ({ calls: [{ fun: 'test.arg', arg }] });
 
@@ -101,7 +103,7 @@ test.each([
   [{ calls: [callOf('cmd.run', [['ls', '-l']], dict({ stdin: 1.5 }))] }, { args: `'["ls", "-l"]' stdin=1.5` }],
   [calling(dict({ __kwarg__: true, password: '**********' })), { mask: '**********' }],
 ])('a rerun of %j has %j', (change, expected) => {
-  expect(rerunOf({ ...PING, ...change }, ['web[1]'])).toMatchObject({ rerun: expected });
+  expect(rerunOf({ ...PING, ...change }, ['web[1]'], functions)).toMatchObject({ rerun: expected });
 });
 
 test.each([
@@ -117,5 +119,5 @@ test.each([
   ['arguments', calling(dict({ __kwarg__: true, 'two words': 1 }))],
   ['arguments', calling('x'.repeat(70_000))],
 ])('there is no rerun, and the reason names the %s', (reason, change) => {
-  expect(rerunOf({ ...PING, ...change }, [])).toEqual({ no_rerun: expect.stringContaining(reason) });
+  expect(rerunOf({ ...PING, ...change }, [], functions)).toEqual({ no_rerun: expect.stringContaining(reason) });
 });

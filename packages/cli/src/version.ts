@@ -1,5 +1,5 @@
 import { release, type } from 'node:os';
-import { MUSTER_VERSION, SALT_VERSION } from '@muster/modules';
+import { MUSTER_VERSION, SALT_VERSION } from '@muster/config';
 
 /** Starts as Salt's line does, because scripts take its second word. */
 export function versionLine(program: string): string {

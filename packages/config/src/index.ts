@@ -52,3 +52,4 @@ export { MASK, maskedOptions, publicOptions, scheduleSecrets } from './secret-op
 export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';
+export { MUSTER_VERSION, SALT_VERSION } from './version.ts';

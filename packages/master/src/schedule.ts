@@ -1,6 +1,6 @@
 import { type Logger, type MasterConfig, scheduleSecrets } from '@muster/config';
-import { jobSpecsOf, Scheduler } from '@muster/modules';
 import { BACKOFF, callOf, pause, retryDelay } from '@muster/protocol';
+import { jobSpecsOf, Scheduler } from '@muster/runtime';
 import { dict } from '@muster/values';
 import { outcomeOf } from './jobs/ledger.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';

@@ -1,6 +1,6 @@
 import { type Logger, LossLog, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
-import { fileServer } from '@muster/modules';
 import { type Connection, descriptorLimit, listenLocal } from '@muster/protocol';
+import { fileServer } from '@muster/trees';
 import type { Clock } from './clock.ts';
 import { Claims } from './cluster/claims.ts';
 import { followCluster } from './cluster/follow.ts';

@@ -7,16 +7,16 @@ import {
   scheduleSecrets,
   withOptions,
 } from '@muster/config';
+import { mineFunctionsOf } from '@muster/modules';
+import { BACKOFF, callOf, decode, encode, type FunctionCall, retryDelay } from '@muster/protocol';
 import {
   configuredEntries,
   dropUnsaved,
   type MinionRuntime,
-  mineFunctionsOf,
   type ScheduledJob,
   Scheduler,
   scheduleStatusFile,
-} from '@muster/modules';
-import { BACKOFF, callOf, decode, encode, type FunctionCall, retryDelay } from '@muster/protocol';
+} from '@muster/runtime';
 import { hasErrors } from '@muster/targeting';
 import { type Dict, dict, equals, isDict, messageOf, str, t, type Value } from '@muster/values';
 import { BeaconKeeper } from './beacon-keeper.ts';

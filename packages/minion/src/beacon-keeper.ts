@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { ownProcessEnvironment } from '@muster/config';
-import type { MinionRuntime } from '@muster/modules';
 import { encode } from '@muster/protocol';
+import type { MinionRuntime } from '@muster/runtime';
 import { type Dict, dict, equals } from '@muster/values';
 
 export const BEACON_ROLE = 'beacons';

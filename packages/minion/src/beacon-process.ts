@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createLogger, minionConfigFromOpts } from '@muster/config';
-import { BeaconWatch, builtinFunctions } from '@muster/modules';
+import { builtinTables } from '@muster/modules';
 import { decode } from '@muster/protocol';
+import { BeaconWatch } from '@muster/runtime';
 import { type Dict, t } from '@muster/values';
 import type { BeaconReport } from './beacon-keeper.ts';
 import { daemonCaller } from './daemon-socket.ts';
@@ -19,7 +20,7 @@ function openWatch(opts: Dict, grains: Dict): BeaconWatch {
     fileLevel: config.log_level_logfile ?? config.log_level,
   });
   const master = daemonCaller(config, 0);
-  return new BeaconWatch(localRuntime({ config, log, grains, master, functions: builtinFunctions() }), {
+  return new BeaconWatch(localRuntime({ config, log, grains, master, tables: builtinTables() }), {
     send: (name, data) => master.call('beacon.send', { name, data }),
     // The daemon kills this process to stop it, so it must know what is lost by that.
     onHeldUp: (count) => report({ kind: 'held-up', count }),

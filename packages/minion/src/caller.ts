@@ -1,6 +1,7 @@
 import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
-import { type CallResult, endPython, type FunctionTable, grainsFor } from '@muster/modules';
+import { grainsFor } from '@muster/custom';
 import { currentCause, currentUser, type FunctionCall, nextJid } from '@muster/protocol';
+import type { CallResult, Tables } from '@muster/runtime';
 import { type Dict, dict, MusterError, messageOf, type Value } from '@muster/values';
 import { tellDaemon } from './daemon-socket.ts';
 import { executeJob, LOCAL_CALL, returnOf, withholdArguments } from './jobs/execute.ts';
@@ -12,7 +13,7 @@ import type { MasterCaller } from './trees.ts';
 export interface CallerOptions {
   readonly config: MinionConfig;
   readonly log: Logger;
-  readonly functions: FunctionTable;
+  readonly tables: Tables;
   /** Stands in for the connection to a master. */
   readonly master?: MasterCaller | undefined;
   readonly skipGrains?: boolean | undefined;
@@ -59,12 +60,12 @@ async function connectToMaster(config: MinionConfig, grains: Dict): Promise<Mast
 
 /** A minion inside `salt-call`. */
 export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
-  const { log, functions, skipGrains, onProgress, reportReturn = true } = options;
+  const { log, tables, skipGrains, onProgress, reportReturn = true } = options;
   // Templates read `__cli` to tell a call from a job.
   const config = withOptions(options.config, dict({ __cli: 'salt-call' }));
   const grains = skipGrains ? dict() : await grainsFor(config, log);
   const session = options.master || isMasterless(config) ? undefined : await connectToMaster(config, grains);
-  const parts = { config, log, functions, master: options.master ?? session ?? noMaster };
+  const parts = { config, log, tables, master: options.master ?? session ?? noMaster };
   const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> => tellDaemon(config, 'refresh', { what });
   const runtime = createRuntime({ ...parts, grains, trees: treesFor(parts), afterRefresh, onProgress });
   await runtime.loadPillar();
@@ -79,7 +80,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
       withholdArguments(runtime, job);
       const result = await executeJob(runtime, job);
       runtime.services.files.finish();
-      endPython(runtime);
+      tables.release(runtime);
       if (!session || !reportReturn) return { ...result, jid };
       try {
         const report = {

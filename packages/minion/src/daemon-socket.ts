@@ -1,5 +1,4 @@
 import { type MinionConfig, minionPaths } from '@muster/config';
-import { moveRequest, moveResult } from '@muster/modules';
 import {
   BACKOFF,
   type Caller,
@@ -13,6 +12,7 @@ import {
   type ResultOf,
   retryDelay,
 } from '@muster/protocol';
+import { moveRequest, moveResult } from '@muster/runtime';
 import { codeOf, t } from '@muster/values';
 
 /** What the daemon answers on its local socket. It passes the caller's methods on to the master. */

@@ -1,6 +1,8 @@
 import { hasLocalTrees, isMasterless, type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
-import { CustomCatalog, customRoot, type FunctionTable, grainsFor, quickFunctions } from '@muster/modules';
+import { CustomCatalog, customRoot, grainsFor } from '@muster/custom';
+import { quickTables } from '@muster/modules';
 import { callerMethods, forwarding, type JobOrder, listenLocal, pause, responderFor } from '@muster/protocol';
+import type { Tables } from '@muster/runtime';
 import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
 import { daemonSocketMethods } from './daemon-socket.ts';
@@ -29,9 +31,10 @@ export interface Minion {
 }
 
 /** The daemon never renders. With trees of its own, whatever reads the pillar runs in a process that compiles it. */
-function daemonFunctions(config: MinionConfig): FunctionTable {
-  const quick = quickFunctions();
-  return hasLocalTrees(config) ? new Map([...quick].filter(([name]) => !/^(pillar|config)\./.test(name))) : quick;
+function daemonTables(config: MinionConfig): Tables {
+  const quick = quickTables();
+  if (!hasLocalTrees(config)) return quick;
+  return { ...quick, functions: new Map([...quick.functions].filter(([name]) => !/^(pillar|config)\./.test(name))) };
 }
 
 /** A master that the minion has left may still look after the jobs that it started. */
@@ -88,7 +91,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
     config,
     log,
     master,
-    functions: daemonFunctions(config),
+    tables: daemonTables(config),
     grains: await grainsFor(config, log),
     trees: remoteTrees(config, master),
     async afterRefresh(what) {
@@ -110,7 +113,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
   });
   const automation: Automation = new Automation({ runtime, runner, jobProgram });
   const refreshers = {
-    grains: () => runtime.services.refreshGrains().then(applyAutomation),
+    grains: () => runtime.services.data.refreshGrains().then(applyAutomation),
     pillar: () => (hasLocalTrees(config) && isServing ? automation.refreshOwnPillar() : pillar.refresh()),
     automation: async () => (isServing ? automation.reload() : undefined),
   };
@@ -160,7 +163,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
   async function refreshGrainsRegularly(everyMs: number): Promise<void> {
     const { signal } = stopping;
     for (await pause(everyMs, signal); !signal.aborted; await pause(everyMs, signal)) {
-      await runtime.services
+      await runtime.services.data
         .refreshGrains()
         .catch((error) => log.error(`Grains were not refreshed: ${messageOf(error)}`));
     }

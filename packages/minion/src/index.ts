@@ -1,4 +1,4 @@
-export { PROBE_ROLE } from '@muster/modules';
+export { PROBE_ROLE } from '@muster/custom';
 export { BEACON_ROLE } from './beacon-keeper.ts';
 export { runBeaconProcess } from './beacon-process.ts';
 export { type CallerOptions, type LocalCaller, openCaller } from './caller.ts';

@@ -1,7 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { createLogger, isMasterless, minionConfigFromOpts, minionPaths } from '@muster/config';
-import { type CallResult, functionsFor } from '@muster/modules';
+import { withCustomModules } from '@muster/custom';
+import { builtinTables } from '@muster/modules';
 import { adoptCause, BACKOFF, decode, type JobReturn, pause, retryDelay } from '@muster/protocol';
+import type { CallResult } from '@muster/runtime';
 import { messageOf } from '@muster/values';
 import { type DaemonCaller, daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { executeJob, failure, returnOf, withholdArguments } from './jobs/execute.ts';
@@ -40,14 +42,14 @@ export async function runJobProcess(): Promise<void> {
   const daemon = daemonCaller(config, DAEMON_RESTART_MS);
   const master = isMasterless(config) ? noMaster : daemon;
   const progress = progressReporter(job.jid, daemonCaller(config, 0), log);
-  const functions = functionsFor(config);
+  const tables = withCustomModules(builtinTables(), config);
   const runtime = createRuntime({
     config,
     log,
     grains,
     master,
-    functions,
-    trees: treesFor({ config, log, functions, master }),
+    tables,
+    trees: treesFor({ config, log, tables, master }),
     afterRefresh: (what) => tellDaemon(config, 'refresh', { what }),
     onProgress: progress.report,
     isUnwatched: !job.progress && !config.state_events,

@@ -1,5 +1,6 @@
 import { hasLocalTrees, type Logger, type MinionConfig, minionPaths } from '@muster/config';
-import { compileLocalPillar, type FunctionTable, filesOf, type MinionRuntime, ownStateTree } from '@muster/modules';
+import { compileLocalPillar, type MinionRuntime, type Tables } from '@muster/runtime';
+import { filesOf, ownStateTree } from '@muster/trees';
 import type { Dict } from '@muster/values';
 import { createRuntime, noMaster } from './runtime.ts';
 import { type MasterCaller, remoteTrees, type Trees } from './trees.ts';
@@ -7,17 +8,17 @@ import { type MasterCaller, remoteTrees, type Trees } from './trees.ts';
 interface TreeParts {
   readonly config: MinionConfig;
   readonly log: Logger;
-  readonly functions: FunctionTable;
+  readonly tables: Tables;
   readonly master: MasterCaller;
 }
 
 /** This machine's own roots, or else the master's. Apart from `trees.ts`, so that the daemon loads no renderer. */
-export function treesFor({ config, log, functions, master }: TreeParts): Trees {
+export function treesFor({ config, log, tables, master }: TreeParts): Trees {
   if (!hasLocalTrees(config)) return remoteTrees(config, master);
   return {
     files: filesOf(ownStateTree(config, log), minionPaths(config).cacheDir),
     compilePillar: (grains, request) =>
-      compileLocalPillar({ config, log, functions, grains, master: master === noMaster ? undefined : master }, request),
+      compileLocalPillar({ config, log, tables, grains, master: master === noMaster ? undefined : master }, request),
   };
 }
 

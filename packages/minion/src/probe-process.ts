@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { createLogger, minionConfigFromOpts } from '@muster/config';
-import { functionsFor, probeAnswers, probeRequest } from '@muster/modules';
+import { probeAnswers, probeRequest, withCustomModules } from '@muster/custom';
+import { builtinTables } from '@muster/modules';
 import { decode } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { localRuntime } from './local-trees.ts';
@@ -28,12 +29,12 @@ export async function runProbeProcess(): Promise<void> {
   const runtime = localRuntime({
     config,
     log,
-    functions: functionsFor(config),
+    tables: withCustomModules(builtinTables(), config),
     grains: request.grains,
     master: noMaster,
   });
   // It would start another process like this one, and so on without end.
-  runtime.services.refreshGrains = () =>
+  runtime.services.data.refreshGrains = () =>
     Promise.reject(new MusterError('NOT_SUPPORTED', 'grains cannot be refreshed while they are collected'));
   async function answerAll(): Promise<void> {
     // Each answer is out before the next source can end the process.

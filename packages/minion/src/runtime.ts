@@ -1,6 +1,8 @@
 import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
-import { type FunctionTable, grainsFor, MaskedJob, type MinionRuntime, Secrets } from '@muster/modules';
+import { grainsFor } from '@muster/custom';
+import { systemHost } from '@muster/host';
 import { type CompiledPillar, currentCause, isNobodyListening, type PillarRequest } from '@muster/protocol';
+import { MaskedJob, type MinionRuntime, Secrets, type Tables } from '@muster/runtime';
 import { errorsOf, hasErrors } from '@muster/targeting';
 import { type Dict, dict, MusterError } from '@muster/values';
 import { askDaemon, daemonCaller, tellDaemon } from './daemon-socket.ts';
@@ -13,7 +15,7 @@ import { isOwnRequest, type MasterCaller, ownEnvironments, type Trees } from './
 export interface RuntimeParts {
   readonly config: MinionConfig;
   readonly log: Logger;
-  readonly functions: FunctionTable;
+  readonly tables: Tables;
   readonly grains: Dict;
   readonly master: MasterCaller;
   readonly trees: Trees;
@@ -37,7 +39,7 @@ export const noMaster: MasterCaller = {
 
 /** What functions see of a minion. The daemon, a job's process and `salt-call` differ only in the parts. */
 export function createRuntime(parts: RuntimeParts): Runtime {
-  const { config, functions, master, trees } = parts;
+  const { config, tables, master, trees } = parts;
   const journal = new Journal(minionPaths(config).journalDir);
   const secrets = new Secrets();
   const own = ownEnvironments(config);
@@ -59,7 +61,8 @@ export function createRuntime(parts: RuntimeParts): Runtime {
 
   return {
     config,
-    functions,
+    host: systemHost,
+    tables,
     log: secrets.guard(parts.log),
     get grains() {
       return grains;
@@ -75,46 +78,52 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     services: {
       files: trees.files,
       secrets,
-      compilePillar,
-      async refreshPillar() {
-        const [compiled] = await Promise.all([trees.compilePillar(grains, own), parts.afterRefresh('pillar')]);
-        justCompiled = undefined;
-        if (!hasErrors(compiled.pillar) || hasErrors(pillar)) holdPillar(compiled);
-        return errorsOf(compiled.pillar);
+      master: master === noMaster ? undefined : master,
+      data: {
+        compilePillar,
+        async refreshPillar() {
+          const [compiled] = await Promise.all([trees.compilePillar(grains, own), parts.afterRefresh('pillar')]);
+          justCompiled = undefined;
+          if (!hasErrors(compiled.pillar) || hasErrors(pillar)) holdPillar(compiled);
+          return errorsOf(compiled.pillar);
+        },
+        async refreshGrains() {
+          // As in Salt, grains are the one option that is read from the configuration again.
+          grains = await grainsFor({ ...config, grains: loadMinionConfig(config.config_dir).grains }, parts.log);
+          justCompiled = undefined;
+          await parts.afterRefresh('grains');
+        },
       },
-      reportProgress(state, total, isAsked) {
-        if (isAsked || !parts.isUnwatched) parts.onProgress?.(secrets.shared(state), total);
+      events: {
+        async send(tag, data) {
+          await master.call('event.send', { tag, data: secrets.mask(data), cause: currentCause() });
+        },
+        reportProgress(state, total, isAsked) {
+          if (isAsked || !parts.isUnwatched) parts.onProgress?.(secrets.shared(state), total);
+        },
       },
-      async sendEvent(tag, data) {
-        await master.call('event.send', { tag, data: secrets.mask(data), cause: currentCause() });
-      },
-      runningJobs: async () =>
-        journal
-          .running()
-          .filter(({ pid }) => pid !== process.pid)
-          .map((job) => ({ ...summaryOf({ ...job, calls: new MaskedJob(job).calls }), pid: job.pid })),
-      queuedJobs: {
-        has: async (jid) => (await askDaemon(config, 'job.isWaiting', { jid })) ?? false,
+      jobs: {
+        running: async () =>
+          journal
+            .running()
+            .filter(({ pid }) => pid !== process.pid)
+            .map((job) => ({ ...summaryOf({ ...job, calls: new MaskedJob(job).calls }), pid: job.pid })),
+        isQueued: async (jid) => (await askDaemon(config, 'job.isWaiting', { jid })) ?? false,
         withdraw: async (jid) => (await askDaemon(config, 'job.withdraw', { jid })) ?? [],
       },
-      async refreshGrains() {
-        // As in Salt, grains are the one option that is read from the configuration again.
-        grains = await grainsFor({ ...config, grains: loadMinionConfig(config.config_dir).grains }, parts.log);
-        justCompiled = undefined;
-        await parts.afterRefresh('grains');
+      daemon: {
+        refreshAutomation: () => tellDaemon(config, 'refresh', { what: 'automation' }),
+        runScheduledJob: (name) =>
+          daemonCaller(config, 0)
+            .call('schedule.run', { name })
+            .then(
+              () => true,
+              (error) => (isNobodyListening(error) ? false : Promise.reject(error)),
+            ),
+        moveToMaster: (request) => askForMove(config, request),
+        updateEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
+        fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),
       },
-      master: master === noMaster ? undefined : master,
-      refreshAutomation: () => tellDaemon(config, 'refresh', { what: 'automation' }),
-      runScheduledJob: (name) =>
-        daemonCaller(config, 0)
-          .call('schedule.run', { name })
-          .then(
-            () => true,
-            (error) => (isNobodyListening(error) ? false : Promise.reject(error)),
-          ),
-      moveToMaster: (request) => askForMove(config, request),
-      updateDaemonEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
-      fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),
     },
   };
 }

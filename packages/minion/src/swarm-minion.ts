@@ -1,6 +1,6 @@
 import type { Logger, MinionConfig } from '@muster/config';
-import type { FunctionTable } from '@muster/modules';
 import type { KeyPair } from '@muster/protocol';
+import type { Tables } from '@muster/runtime';
 import { type Dict, MusterError } from '@muster/values';
 import { context } from 'zeromq';
 import type { Minion } from './daemon.ts';
@@ -16,7 +16,7 @@ export interface SwarmMinionParts {
   readonly config: MinionConfig;
   readonly identity: KeyPair;
   readonly grains: Dict;
-  readonly functions: FunctionTable;
+  readonly tables: Tables;
   readonly log: Logger;
   takeTurn(): Promise<() => void>;
 }
@@ -39,7 +39,7 @@ export function allowSockets(count: number): void {
 
 /** The daemon's link, pillar and job runner, without what would make it need a process or a folder of its own. */
 export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
-  const { config, identity, grains, functions, log, takeTurn } = parts;
+  const { config, identity, grains, tables, log, takeTurn } = parts;
   const uplink: Uplink = new Uplink({
     config,
     log,
@@ -52,7 +52,7 @@ export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
     onConnect: () => runner.sendKeptReturns(),
   });
   const trees = remoteTrees(config, uplink);
-  const runtime = createRuntime({ config, log, master: uplink, functions, grains, trees, async afterRefresh() {} });
+  const runtime = createRuntime({ config, log, master: uplink, tables, grains, trees, async afterRefresh() {} });
   const pillar: HeldPillar = new HeldPillar(runtime, uplink, () => {});
   const runner: JobRunner = new JobRunner({
     runtime,

@@ -1,6 +1,6 @@
 import { type MinionConfig, minionPaths } from '@muster/config';
-import { FileCache, FileClient } from '@muster/modules';
 import type { Caller, CompiledPillar, callerMethods, PillarRequest } from '@muster/protocol';
+import { FileCache, FileClient } from '@muster/trees';
 import { codeOf, type Dict } from '@muster/values';
 
 export type MasterCaller = Caller<typeof callerMethods>;

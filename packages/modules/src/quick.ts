@@ -1,20 +1,23 @@
-import type { FunctionTable } from './function.ts';
-import { configFunctions } from './functions/config.ts';
-import { grainReaders } from './functions/grains/read.ts';
-import { keyFunctions } from './functions/key.ts';
-import { pillarFunctions } from './functions/pillar.ts';
-import { jobReaders } from './functions/saltutil/running.ts';
-import { quickTestFunctions } from './functions/test/quick.ts';
-import { tableOf } from './table.ts';
+import { type Tables, tablesOf } from '@muster/runtime';
+import { configFunctions } from './config/index.ts';
+import { grainReaders } from './grains/index.ts';
+import { keyFunctions } from './minion/index.ts';
+import { pillarFunctions } from './pillar/index.ts';
+import { jobReaders } from './saltutil/index.ts';
+import { quickTestFunctions } from './test/index.ts';
 
 /** The functions that the daemon runs inline. It loads all that this file imports, so keep that light. */
-export function quickFunctions(): FunctionTable {
-  return tableOf([
-    ...configFunctions(),
-    ...grainReaders(),
-    ...jobReaders(),
-    ...keyFunctions(),
-    ...pillarFunctions(),
-    ...quickTestFunctions(),
+export function quickTables(): Tables {
+  return tablesOf([
+    {
+      functions: () => [
+        ...configFunctions(),
+        ...grainReaders(),
+        ...jobReaders(),
+        ...keyFunctions(),
+        ...pillarFunctions(),
+        ...quickTestFunctions(),
+      ],
+    },
   ]);
 }

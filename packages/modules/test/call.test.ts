@@ -1,6 +1,7 @@
+import { callFunction, defineFunction, documentationOf } from '@muster/runtime';
 import { t } from '@muster/values';
 import { describe, expect, it } from 'vitest';
-import { builtinFunctions, callFunction, defineFunction, documentationOf, quickFunctions } from '../src/index.ts';
+import { builtinTables, quickTables } from '../src/index.ts';
 import { TestMinion } from './support.ts';
 
 describe('runJobCall', () => {
@@ -37,8 +38,8 @@ it('callFunction throws what goes wrong', async () => {
 });
 
 it('the quick table has exactly the functions that are marked quick', () => {
-  const marked = [...builtinFunctions().values()].filter(({ quick }) => quick).map(({ name }) => name);
-  expect([...quickFunctions().keys()]).toEqual(marked);
+  const marked = [...builtinTables().functions.values()].filter(({ quick }) => quick).map(({ name }) => name);
+  expect([...quickTables().functions.keys()]).toEqual(marked);
 });
 
 it('documentationOf shows the signature, the arguments and an example', () => {

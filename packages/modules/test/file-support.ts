@@ -1,8 +1,9 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { runJobCall } from '@muster/runtime';
+import { localFiles, SERVE_ALL } from '@muster/trees';
 import { dict, type Plain } from '@muster/values';
 import { expect } from 'vitest';
-import { localFiles, runJobCall, SERVE_ALL } from '../src/index.ts';
 import { JOB, plain, TestMinion } from './support.ts';
 
 type Arguments = Record<string, Plain | undefined>;

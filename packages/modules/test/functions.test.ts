@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { callFunction } from '@muster/runtime';
 import { dict, type Value } from '@muster/values';
 import { describe, expect, it } from 'vitest';
-import { callFunction } from '../src/index.ts';
 import { JOB, killAfterTest, plain, TestMinion } from './support.ts';
 
 const SETUP = {

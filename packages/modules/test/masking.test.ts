@@ -1,8 +1,9 @@
 import { MASK } from '@muster/config';
+import { MaskedJob, Secrets } from '@muster/runtime';
 import { dict, dumpJson, readWords } from '@muster/values';
 import { expect, test } from 'vitest';
-import { builtinFunctions, builtinStates, MaskedJob, Secrets } from '../src/index.ts';
-import { isSecretName } from '../src/masking/marks.ts';
+import { isSecretName } from '../../runtime/src/masking/marks.ts';
+import { builtinTables } from '../src/index.ts';
 
 const jobOf = (fun, ...words) => new MaskedJob({ calls: [{ fun, arg: readWords(words), words }], multi: false });
 
@@ -53,10 +54,11 @@ test('a withheld diff stays withheld after a decrypted value in it has been mask
 test('every built-in argument that is named like a secret is marked as one, or is known not to be', () => {
   const harmless =
     /^(pillar\.filter_by pillar|disk\.blkid token|.* (hash_password|enforce_password|empty_password|password_lock|refresh_password|(allow_)?passwordless))$/;
-  const unmarked = [...builtinFunctions().values(), ...builtinStates().values()].flatMap(({ name, params, options }) =>
-    Object.entries({ ...params, ...options }).flatMap(([key, { traits }]) =>
-      isSecretName(key) && !traits.secrecy ? [`${name} ${key}`] : [],
-    ),
+  const unmarked = [...builtinTables().functions.values(), ...builtinTables().states().values()].flatMap(
+    ({ name, params, options }) =>
+      Object.entries({ ...params, ...options }).flatMap(([key, { traits }]) =>
+        isSecretName(key) && !traits.secrecy ? [`${name} ${key}`] : [],
+      ),
   );
   expect(unmarked.filter((each) => !harmless.test(each))).toEqual([]);
 });

@@ -2,15 +2,15 @@ import { chmodSync } from 'node:fs';
 import { silentLogger } from '@muster/config';
 import { readArgument, str } from '@muster/values';
 import { describe, expect, test, vi } from 'vitest';
-import { builtinStates } from '../src/index.ts';
-import { dropUnsaved } from '../src/schedule/entries.ts';
+import { dropUnsaved } from '../../runtime/src/schedule/entries.ts';
+import { builtinTables } from '../src/index.ts';
 import { FileMinion } from './file-support.ts';
 
 describe('an empty argument', () => {
   test('of any state never turns into a default that is True', () => {
     // An empty value must not switch a check off.
     const guards = / (verify_ssl|unique)$/;
-    const becomesTrue = [...builtinStates().values()].flatMap(({ name, params = {} }) =>
+    const becomesTrue = [...builtinTables().states().values()].flatMap(({ name, params = {} }) =>
       Object.entries(params).flatMap(([argument, schema]) => {
         try {
           return readArgument(argument, schema, null) === true && !schema.traits.gap ? `${name} ${argument}` : [];

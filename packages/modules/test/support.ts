@@ -2,18 +2,19 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadMinionConfig, type MinionConfig, readGrainsFile, silentLogger } from '@muster/config';
-import { callArguments, type Dict, dict, isDict, type Plain, readWords, type Value, WholeFloat } from '@muster/values';
-import { onTestFinished } from 'vitest';
-import { signalProcess } from '../../../test/support/signals.ts';
+import { systemHost } from '@muster/host';
 import {
-  builtinFunctions,
   type CallResult,
   type JobSummary,
   type MinionRuntime,
   type RunningJob,
   runJobCall,
   Secrets,
-} from '../src/index.ts';
+} from '@muster/runtime';
+import { callArguments, type Dict, dict, isDict, type Plain, readWords, type Value, WholeFloat } from '@muster/values';
+import { onTestFinished } from 'vitest';
+import { signalProcess } from '../../../test/support/signals.ts';
+import { builtinTables } from '../src/index.ts';
 
 export const isRoot = process.geteuid?.() === 0;
 
@@ -58,7 +59,8 @@ interface Setup {
 export class TestMinion implements MinionRuntime {
   readonly folder = temporaryFolder();
   readonly log = silentLogger;
-  readonly functions = builtinFunctions();
+  readonly host = systemHost;
+  readonly tables = builtinTables();
   readonly events: [string, Value][] = [];
   readonly running: RunningJob[] = [];
   readonly config: MinionConfig;
@@ -66,17 +68,22 @@ export class TestMinion implements MinionRuntime {
   grains: Dict;
 
   readonly services = {
-    sendEvent: async (tag: string, data: Value) => void this.events.push([tag, data]),
     secrets: new Secrets(),
-    compilePillar: async () => ({ pillar: this.pillar, secrets: [], options: dict() }),
-    refreshPillar: async () => {},
-    reportProgress() {},
-    runningJobs: async () => this.running,
-    queuedJobs: { has: async () => false, withdraw: async () => [] },
-    refreshGrains: async () => {
-      this.grains = this.configuredGrains();
+    data: {
+      compilePillar: async () => ({ pillar: this.pillar, secrets: [], options: dict() }),
+      refreshPillar: async () => {},
+      refreshGrains: async () => {
+        this.grains = this.configuredGrains();
+      },
     },
-    fingerprint: (whose: string, hash: string) => (whose === 'minion' ? `${hash} of the key` : undefined),
+    events: {
+      send: async (tag: string, data: Value) => void this.events.push([tag, data]),
+      reportProgress() {},
+    },
+    jobs: { running: async () => this.running, isQueued: async () => false, withdraw: async () => [] },
+    daemon: {
+      fingerprint: (whose: string, hash: string) => (whose === 'minion' ? `${hash} of the key` : undefined),
+    },
   };
 
   constructor({ options, grainsFile, pillar }: Setup = {}) {

@@ -1,9 +1,9 @@
 import { SUPPORTED } from '@muster/config';
 import { expect, test } from 'vitest';
-import { builtinBeacons } from '../src/beacons/watch.ts';
-import { isPillarSource } from '../src/pillar/sources.ts';
+import { builtinTables } from '../src/index.ts';
 
 test('the configuration accepts the beacons and the sources of pillar that exist', () => {
-  expect(SUPPORTED.beacons).toEqual([...builtinBeacons().keys()]);
-  expect(SUPPORTED.ext_pillar.filter(isPillarSource)).toEqual(SUPPORTED.ext_pillar);
+  const { beacons, externalPillars } = builtinTables();
+  expect(SUPPORTED.beacons).toEqual([...beacons().keys()]);
+  expect(SUPPORTED.ext_pillar.toSorted()).toEqual([...externalPillars().keys()].sort());
 });

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { isOfOtherType } from '../src/mount/devices.ts';
+import type { Mount } from '../src/mount/mounts.ts';
 import { type AptSource, editedBlock, formatBlocks, parseBlocks } from '../src/pkg/apt-sources.ts';
 import { parseLocks } from '../src/pkg/dnf.ts';
-import { isOfOtherType } from '../src/settings/mount-devices.ts';
-import type { Mount } from '../src/settings/mounts.ts';
 import { TestMinion, temporaryFolder } from './support.ts';
 
 function fileWith(latin1: string): string {

@@ -12,7 +12,14 @@ import type { Plain } from '@muster/values';
 import { dryRunRefusal } from './dry-run.ts';
 import type { SaltHost, SaltPresence } from './host.ts';
 import type { ProbeAnswer } from './probe.ts';
-import type { Subscriber } from './subscriber.ts';
+
+/** What a session needs of its minion's SUB socket. */
+interface PublishChannel {
+  readonly retryMs: number;
+  readonly connection: { close(): void };
+  probe(id: string): void;
+  send(job: Record<string, Plain | undefined>, id: string): void;
+}
 
 /** A job may be between its end and its return when one probe looks. */
 const MISSES_OF_A_DEAD_JOB = 2;
@@ -34,7 +41,7 @@ export class SaltSession implements MinionSession {
     id: string,
     readonly openJobs: readonly OpenJob[],
     readonly pillarenv: string | undefined,
-    private readonly subscriber: Subscriber,
+    private readonly subscriber: PublishChannel,
     private readonly host: SaltHost,
   ) {
     this.who = { id, role: 'daemon', instance: randomUUID() };

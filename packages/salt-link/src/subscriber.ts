@@ -4,7 +4,6 @@ import type { Box } from './box.ts';
 import { pack } from './codec.ts';
 import type { SaltHost } from './host.ts';
 import { newProbe } from './probe.ts';
-import type { SaltSession } from './session.ts';
 
 const RETRY_MS = 5000;
 const OPEN_PROBES = 8;
@@ -12,6 +11,8 @@ const OPEN_PROBES = 8;
 const UNREAD_BYTES = { probed: 8 * 1024 * 1024, most: 2 * MESSAGE_LIMITS.bytes };
 /** A minion with `zmq_filtering` takes only messages that have a topic. */
 const TOPIC = /* @__PURE__ */ zmtpLeadingFrame(Buffer.from('broadcast'));
+
+import type { SaltSession } from './session.ts';
 
 export interface Publishing {
   readonly host: SaltHost;

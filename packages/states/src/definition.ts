@@ -20,33 +20,64 @@ export interface Applied extends Report {
   readonly result?: boolean | null;
 }
 
+/** What a step learns only by acting. Each member replaces what the plan says. */
+export type StepResult = Partial<Applied>;
+
+/** One thing that a state does to the machine. */
+export interface Step<Context> {
+  /** What it will change, in Salt's shape. A dry run shows this, and so does the report once the step is done. */
+  readonly changes: Plain;
+  /** The only place where a state may change anything. A throw or a false result ends the state. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to add
+  readonly apply: (context: Context) => void | StepResult | Promise<void | StepResult>;
+}
+
+/** A plan with nothing to carry out. */
+export type Verdict =
+  | ({ readonly kind: 'unchanged' } & Report)
+  | ({ readonly kind: 'failed' } & Report)
+  /** Something is missing that an earlier state may supply, such as a user. A real run fails; a dry run cannot tell. */
+  | ({ readonly kind: 'blocked' } & Report);
+
+export interface Comments {
+  /** The comment of a dry run. */
+  readonly would: string;
+  /** The comment once every step is done. */
+  readonly done: string;
+  readonly warnings?: readonly string[] | undefined;
+}
+
+export interface Change<Context> extends Comments {
+  readonly kind: 'change';
+  readonly steps: readonly Step<Context>[];
+  /** A dry run that another program makes, such as a minion in an orchestration. It replaces the preview. */
+  readonly rehearse?: (context: Context) => Promise<Applied>;
+  /** Whether the result of `rehearse` stands as it is. Otherwise a success with changes becomes None. */
+  readonly isRehearsalFinal?: boolean;
+}
+
 /**
  * What a state makes of the machine, which it has only looked at. No state sees the test flag: the engine either
  * reports a plan or carries it out, so a dry run cannot drift from the real one.
  */
-export type Plan =
-  | ({ readonly kind: 'unchanged' } & Report)
-  | ({ readonly kind: 'failed' } & Report)
-  /** Something is missing that an earlier state may supply, such as a user. A real run fails; a dry run cannot tell. */
-  | ({ readonly kind: 'blocked' } & Report)
-  /** The report is the dry run's. `apply` is the only place where a state may change anything. */
-  | ({
-      readonly kind: 'change';
-      apply(): Applied | Promise<Applied>;
-      /** A dry run that another program makes, such as a minion in an orchestration. It replaces the report. */
-      rehearse?(): Promise<Applied>;
-      /** Whether the result of `rehearse` stands as it is. Otherwise a success with changes becomes None. */
-      readonly isRehearsalFinal?: boolean;
-    } & Report);
+export type Plan<Context = unknown> = Verdict | Change<Context>;
 
-export const unchanged = (comment: string): Plan => ({ kind: 'unchanged', comment });
-export const failed = (comment: string): Plan => ({ kind: 'failed', comment });
-export const blocked = (comment: string, changes?: Plain): Plan => ({ kind: 'blocked', comment, changes });
-export const change = (preview: Report, apply: () => Applied | Promise<Applied>): Plan => ({
-  kind: 'change',
-  ...preview,
-  apply,
-});
+export const unchanged = (comment: string): Verdict => ({ kind: 'unchanged', comment });
+export const failed = (comment: string): Verdict => ({ kind: 'failed', comment });
+export const blocked = (comment: string, changes?: Plain): Verdict => ({ kind: 'blocked', comment, changes });
+
+/** For custom states: one step, whose `apply` gives the whole report. */
+export function change(preview: Report, apply: () => Applied | Promise<Applied>): Change<unknown> {
+  const { comment, warnings, changes = {} } = preview;
+  const step = {
+    changes,
+    apply: async (): Promise<StepResult> => {
+      const applied = await apply();
+      return { ...applied, changes: applied.changes ?? {} };
+    },
+  };
+  return { kind: 'change', would: comment, done: comment, warnings, steps: [step] };
+}
 
 /** Why a state is asked to react: the states that it watches or listens to, and that changed. */
 export interface Trigger {
@@ -65,34 +96,38 @@ type StateArguments = ReadonlyMap<string, Value>;
 /** A row in the table of state functions. It is given only the arguments that it declares, unless it takes `keywords`. */
 export interface StateFunction<Context> extends Description, Signature {
   /** `watched` is for a state whose own change does not stand in for a reaction, since it then gets no call of `react`. */
-  plan(args: StateArguments, context: Context, watched?: Trigger): Promise<Plan>;
+  plan(args: StateArguments, context: Context, watched?: Trigger): Promise<Plan<Context>>;
   /** Salt's `mod_watch`: what to do when a watched state changed and this one did not. */
-  readonly react?: ((args: StateArguments, context: Context, trigger: Trigger) => Promise<Plan>) | undefined;
+  readonly react?: ((args: StateArguments, context: Context, trigger: Trigger) => Promise<Plan<Context>>) | undefined;
 }
 
-export interface StateDefinition<Context, P extends Fields> extends Description {
+export interface StateDefinition<Context, View, P extends Fields> extends Description {
   /** A state that declares a global argument, such as `check_cmd` or `runas`, handles it in the engine's place. */
   readonly params: P;
   /** Whether other arguments are meaningful to it, rather than mistakes to warn of. */
   readonly keywords?: boolean;
-  plan(args: BoundArguments<P, Record<never, never>, never>, context: Context, watched?: Trigger): Plan | Promise<Plan>;
+  plan(
+    args: BoundArguments<P, Record<never, never>, never>,
+    context: View,
+    watched?: Trigger,
+  ): Plan<Context> | Promise<Plan<Context>>;
   react?(
     args: BoundArguments<P, Record<never, never>, never>,
-    context: Context,
+    context: View,
     trigger: Trigger,
-  ): Plan | Promise<Plan>;
+  ): Plan<Context> | Promise<Plan<Context>>;
 }
 
-/** Makes the `define` function for one kind of context. */
-export function stateDefinerFor<Context>() {
-  return <P extends Fields>(definition: StateDefinition<Context, P>): StateFunction<Context> => {
+/** Makes the `define` function for one kind of context. `viewOf` gives the part of it that plans may use. */
+export function stateDefinerFor<Context, View>(viewOf: (context: Context) => View) {
+  return <P extends Fields>(definition: StateDefinition<Context, View, P>): StateFunction<Context> => {
     const { react } = definition;
     const bind = (kwargs: StateArguments) =>
       bindArguments<P, Record<never, never>, never>(definition, { args: [], kwargs });
     return {
       ...definition,
-      plan: async (args, context, watched) => definition.plan(bind(args), context, watched),
-      react: react && (async (args, context, trigger) => react(bind(args), context, trigger)),
+      plan: async (args, context, watched) => definition.plan(bind(args), viewOf(context), watched),
+      react: react && (async (args, context, trigger) => react(bind(args), viewOf(context), trigger)),
     };
   };
 }

@@ -8,8 +8,9 @@ export { compileTop, type Selection, selectFromTop, type Top } from './compiler/
 export { topEntryMatches } from './compiler/top-matching.ts';
 export { expandSls, type Rendered, type StateTree } from './compiler/tree.ts';
 export * from './definition.ts';
+export { carryOut, previewOf } from './engine/carry-out.ts';
 export type { StateHost } from './engine/host.ts';
-export { CONDITION_SETTINGS, carryOut, divideArguments } from './engine/invoke.ts';
+export { CONDITION_SETTINGS, divideArguments } from './engine/invoke.ts';
 export { type RunOptions, runStates } from './engine/run.ts';
 export { slotFunction } from './engine/slots.ts';
 export { GLOBAL_ARGUMENTS, LINKS } from './keywords.ts';

@@ -2,7 +2,7 @@ import { MusterError, t } from '@muster/values';
 import { blocked, change, failed, runStates, stateDefinerFor, unchanged } from '../src/index.ts';
 import { compile, plain } from './tree.ts';
 
-const define = stateDefinerFor();
+const define = stateDefinerFor((context) => context);
 
 /**
  * A machine that only keeps a log. Its states are named for what they do: `m.same`, `m.change`, `m.fail` and so on.

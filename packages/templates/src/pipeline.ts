@@ -11,7 +11,8 @@ interface Stage {
   readonly argline: string;
 }
 
-const BUILT_IN = ['jinja', 'yaml', 'json'];
+/** The stages that need no row in a table of renderers. */
+export const CORE_RENDERERS: readonly string[] = ['jinja', 'yaml', 'json'];
 
 function stagesOf(pipeline: string): Stage[] {
   // Old names put the format before the template engine: `yaml_jinja` is `jinja|yaml`.
@@ -49,8 +50,8 @@ export function stagesFor(
 ): Stage[] {
   const stages = stagesOf(shebangOf(withoutByteOrderMark(source.text)) ?? options.defaultPipeline);
   for (const { name } of stages) {
-    if (!BUILT_IN.includes(name) && !options.renderers?.has(name)) {
-      const known = [...BUILT_IN, ...(options.renderers?.keys() ?? [])].join(', ');
+    if (!CORE_RENDERERS.includes(name) && !options.renderers?.has(name)) {
+      const known = [...CORE_RENDERERS, ...(options.renderers?.keys() ?? [])].join(', ');
       refuse(source, `the renderer '${name}' is not available: there are ${known}`);
     }
     if (options.isAllowed?.(name) === false)

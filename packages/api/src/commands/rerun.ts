@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { MASK } from '@muster/config';
-import { builtinFunctions, splitWords } from '@muster/modules';
+import { splitWords } from '@muster/host';
 import type { FunctionCall, StoredJob } from '@muster/protocol';
 import {
   bindArguments,
@@ -8,8 +8,8 @@ import {
   isDict,
   isList,
   MusterError,
-  once,
   readWords,
+  type Signature,
   str,
   type Value,
 } from '@muster/values';
@@ -43,11 +43,11 @@ function targetText({ tgt, tgt_type, delimiter }: StoredJob, minions: readonly s
   return isOwnId ? textOf(tgt).replace(/[*?[]/g, '[$&]') : textOf(tgt);
 }
 
-const builtins = once(builtinFunctions);
+type Signatures = ReadonlyMap<string, Signature>;
 
 /** What a built-in function would be given. Nothing, if it would refuse the arguments or is not built in. */
-function bound({ fun, arg, words }: FunctionCall): unknown {
-  const signature = builtins().get(fun);
+function bound({ fun, arg, words }: FunctionCall, builtins: Signatures): unknown {
+  const signature = builtins.get(fun);
   try {
     return signature && { ...bindArguments(signature, callArguments(arg, words)), typed: undefined };
   } catch (error) {
@@ -57,16 +57,20 @@ function bound({ fun, arg, words }: FunctionCall): unknown {
 }
 
 /** A parameter for text takes a word as it is typed, so it can tell the word `[1]` from the list that it stands for. */
-function bindsAlike(call: FunctionCall, args: string): boolean {
+function bindsAlike(call: FunctionCall, args: string, builtins: Signatures): boolean {
   const words = splitWords(args);
   return (
     isDeepStrictEqual(words, call.words) ||
-    isDeepStrictEqual(bound(call), bound({ fun: call.fun, arg: readWords(words), words }))
+    isDeepStrictEqual(bound(call, builtins), bound({ fun: call.fun, arg: readWords(words), words }, builtins))
   );
 }
 
 /** The same job as a command line, or why there is none. */
-export function rerunOf(job: StoredJob, minions: readonly string[]): { rerun: Rerun } | { no_rerun: string } {
+export function rerunOf(
+  job: StoredJob,
+  minions: readonly string[],
+  builtins: Signatures,
+): { rerun: Rerun } | { no_rerun: string } {
   const { calls, multi, tgt_type, delimiter } = job;
   const [call] = calls;
   if (!call || multi) return { no_rerun: 'It runs a list of functions.' };
@@ -78,7 +82,7 @@ export function rerunOf(job: StoredJob, minions: readonly string[]): { rerun: Re
   if (readsKeys && (delimiter === undefined || !fitsField(delimiter)))
     return { no_rerun: "Its target's delimiter is unknown or cannot be typed." };
   const { text: args, isExact } = commandLineOf(call);
-  if (!isExact || !bindsAlike(call, args))
+  if (!isExact || !bindsAlike(call, args, builtins))
     return { no_rerun: 'Its arguments cannot be typed so that they give the same values.' };
   const mask = args.includes(MASK) || tgt.includes(MASK) ? MASK : undefined;
   return { rerun: { tgt, tgt_type, delimiter: (readsKeys && delimiter) || ':', fun: call.fun, args, mask } };

@@ -1,4 +1,4 @@
-import { MUSTER_VERSION } from '@muster/modules';
+import { MUSTER_VERSION } from '@muster/config';
 import type { Fields, Plain, Schema } from '@muster/values';
 import type { Route } from './route.ts';
 

@@ -1,6 +1,5 @@
-import { builtinFunctions, documentationOf } from '@muster/modules';
 import { minionId } from '@muster/protocol';
-import { MusterError, once } from '@muster/values';
+import { MusterError } from '@muster/values';
 import { checkTarget } from '../access/targets.ts';
 import { TARGET, targetOf } from '../commands/lowstate.ts';
 import { selectionOf } from '../commands/selection.ts';
@@ -10,8 +9,6 @@ import { limit } from './jobs.ts';
 const EVERY_MINION = { tgt: '*', tgt_type: 'glob', delimiter: ':' };
 
 const timeOf = (ms: number): string => new Date(ms).toISOString();
-
-const manual = once(() => new Map([...builtinFunctions()].map(([name, each]) => [name, documentationOf(each)])));
 
 export const fleetRoutes: Route[] = [
   route(
@@ -88,7 +85,8 @@ export const fleetRoutes: Route[] = [
       };
     },
   ),
-  route({ method: 'GET', path: '/muster/functions', summary: 'Give the manual of each built-in function.' }, () =>
-    manual(),
+  route(
+    { method: 'GET', path: '/muster/functions', summary: 'Give the manual of each built-in function.' },
+    ({ parts }) => parts.catalogue.manual,
   ),
 ];

@@ -1,5 +1,5 @@
 import type { PublishedJob } from '@muster/client';
-import { splitWords } from '@muster/modules';
+import { splitWords } from '@muster/host';
 import {
   describeJob,
   funAndArg,
@@ -209,7 +209,11 @@ export const jobRoutes: Route[] = [
       const outcomes = [...(cursor === undefined ? keylessOf(job) : []), ...page.outcomes].filter(
         ({ id }) => reach.has(id) && (minion ?? id) === id,
       );
-      return { job: { ...summaryOf(job), ...rerunOf(job, [...all.keys()]) }, ...page, outcomes };
+      return {
+        job: { ...summaryOf(job), ...rerunOf(job, [...all.keys()], parts.catalogue.functions) },
+        ...page,
+        outcomes,
+      };
     },
   ),
   repeatable(

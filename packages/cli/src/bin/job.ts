@@ -1,4 +1,5 @@
-import { BEACON_ROLE, PROBE_ROLE, runBeaconProcess, runJobProcess, runProbeProcess } from '@muster/minion';
+import { PROBE_ROLE } from '@muster/custom';
+import { BEACON_ROLE, runBeaconProcess, runJobProcess, runProbeProcess } from '@muster/minion';
 import { tuneForShortRun } from '../launch/short-run.ts';
 import { ignoreDebuggerSignal } from '../program.ts';
 

@@ -1,5 +1,5 @@
-import { runWorker } from '@muster/master';
 import { ignoreDebuggerSignal } from '../program.ts';
+import { runWorker } from '../worker/worker-process.ts';
 
 ignoreDebuggerSignal();
 runWorker();

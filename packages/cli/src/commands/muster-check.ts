@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { checkSetup } from '@muster/modules';
+import type { checkSetup } from '@muster/check';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';

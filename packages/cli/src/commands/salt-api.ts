@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { startApi } from '@muster/api';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
+import { builtinTables } from '@muster/modules';
 import { type Daemon, runDaemon } from '../daemon/run.ts';
 
 const API: Daemon<MasterConfig> = {
@@ -11,7 +12,13 @@ const API: Daemon<MasterConfig> = {
     return { ...config, pidfile: config.api_pidfile, log_file: config.api_logfile };
   },
   ownedPaths: () => [],
-  start: (config, log) => startApi({ config, log, dashboardFolder: join(__dirname, '../dashboard') }),
+  start: (config, log) =>
+    startApi({
+      config,
+      log,
+      dashboardFolder: join(__dirname, '../dashboard'),
+      functions: () => builtinTables().functions,
+    }),
 };
 
 export function saltApi(argv: readonly string[]): Promise<number> {

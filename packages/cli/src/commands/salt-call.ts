@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import { becomeUser, createLogger, loadMinionConfig } from '@muster/config';
+import { withCustomModules } from '@muster/custom';
+import { killProcessTree } from '@muster/host';
 import { minionOwnedPaths, openCaller } from '@muster/minion';
-import { functionsFor, killProcessTree } from '@muster/modules';
+import { builtinTables } from '@muster/modules';
 import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, str } from '@muster/values';
 import { checkRefusals } from '../daemon/refusals.ts';
@@ -126,7 +128,7 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
   const caller = await openCaller({
     config,
     log,
-    functions: functionsFor(config),
+    tables: withCustomModules(builtinTables(), config),
     skipGrains,
     reportReturn: !noReturnEvent,
     onProgress: showsLiveStates(fun ?? '', printer)

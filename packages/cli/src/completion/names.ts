@@ -1,6 +1,6 @@
 import { loadMasterConfig, masterPaths } from '@muster/config';
 import { builtinRunners } from '@muster/master';
-import { builtinFunctions } from '@muster/modules';
+import { builtinTables } from '@muster/modules';
 import { connectLocal, controlMethods, type KeyEntry, type KeyState } from '@muster/protocol';
 import { withinTime } from '../doctor/daemon.ts';
 
@@ -9,7 +9,7 @@ const MASTER_WAIT_MS = 3000;
 const MISLEADING_ID = /^-|[*?[,]|^\s|\s$/;
 
 export function functionNames(command: string): string[] {
-  return [...(command === 'salt-run' ? builtinRunners() : builtinFunctions()).keys()];
+  return [...(command === 'salt-run' ? builtinRunners() : builtinTables().functions).keys()];
 }
 
 async function listKeys(configDir: string | undefined): Promise<KeyEntry[]> {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync, readdirSync, statfsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { findUser, type User } from '@muster/modules';
+import { findUser, type User } from '@muster/host';
 import { codeOf, messageOf } from '@muster/values';
 import { type Finding, note, ok, problem, shellWord } from './finding.ts';
 

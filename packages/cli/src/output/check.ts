@@ -1,4 +1,4 @@
-import type { CheckResult, Remark } from '@muster/modules';
+import type { CheckResult, Remark } from '@muster/check';
 import { compareText } from '@muster/values';
 import { printable } from './text.ts';
 

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { type Logger, type MinionConfig, minionConfigFromOpts, silentLogger } from '@muster/config';
+import { grainsFor } from '@muster/custom';
 import { allowSockets, type SwarmMinion, startSwarmMinion } from '@muster/minion';
-import { grainsFor, quickFunctions } from '@muster/modules';
+import { quickTables } from '@muster/modules';
 import { descriptorLimit } from '@muster/protocol';
 import { dict, messageOf } from '@muster/values';
 import { keyPairOf } from './keys.ts';
@@ -61,7 +62,7 @@ export async function runShare(): Promise<void> {
   try {
     allowSockets(descriptorLimit());
     const shared = sharedConfig(share);
-    const functions = quickFunctions();
+    const tables = quickTables();
     const takeTurn = turnsFor(SIGN_INS_AT_ONCE);
     const machine = await grainsFor(shared, silentLogger);
     for (const member of share.members) {
@@ -71,7 +72,7 @@ export async function runShare(): Promise<void> {
         config: configOf(shared, member),
         identity: keyPairOf(key),
         grains: new Map([...machine, ...dict({ id, swarm_number: number, swarm_group: number % GROUPS })]),
-        functions,
+        tables,
         takeTurn,
         log: troubleLogger(id, troubles),
       });

@@ -216,3 +216,9 @@ export const REFUSED_JOB_KEYS: Readonly<Record<string, string>> = {
 export function refusalMessage(what: string, purpose: string): string {
   return `${what} is not supported. It would ${purpose}, so it cannot be ignored: remove it to run without it`;
 }
+
+export interface Refusal {
+  /** Leads to the line that is to be named. */
+  readonly path: readonly Value[];
+  readonly message: string;
+}

@@ -1,15 +1,11 @@
 // An option that Muster obeys may still be given a value that names something it lacks.
+
 import { type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/values';
 import { backendName, extPillarEntries } from '../git-options.ts';
 import type { Role } from '../settings.ts';
 import { extensionRefusals } from './extensions.ts';
+import type { Refusal } from './refused.ts';
 import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusalMessage } from './refused.ts';
-
-export interface Refusal {
-  /** Leads to the line that is to be named. */
-  readonly path: readonly Value[];
-  readonly message: string;
-}
 
 /** By option, the names that Muster has. The packages that implement them cannot be imported from here. */
 export const SUPPORTED = {

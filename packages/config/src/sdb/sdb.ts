@@ -1,7 +1,8 @@
 // `sdb://PROFILE/KEY` stands for a value that is kept elsewhere. PROFILE is a top-level option whose `driver` says
 // where. A reference that leads nowhere is an error: its own text must never serve as a password or a path.
 import { type Dict, isDict, MusterError, messageOf, str, type Value } from '@muster/values';
-import { type Keyring, yamlValue } from './yaml-driver.ts';
+import { type SdbDriver, sdbDrivers } from './drivers.ts';
+import type { Keyring } from './yaml-driver.ts';
 
 const SCHEME = 'sdb://';
 
@@ -16,7 +17,7 @@ interface Surroundings {
 }
 
 interface Target {
-  readonly driver: 'env' | 'yaml';
+  readonly driver: SdbDriver;
   readonly profile: Dict;
   readonly key: string;
 }
@@ -39,8 +40,7 @@ export class Sdb {
     if (this.#open.has(reference)) throw unresolved(reference, 'it leads back to itself');
     this.#open.add(reference);
     try {
-      const { driver, profile, key } = this.#targetOf(reference);
-      const found = driver === 'env' ? environmentValue(key) : this.#fromFiles(reference, profile, key);
+      const found = this.#lookUp(reference, this.#targetOf(reference));
       return found === undefined || found === null ? undefined : this.resolved(found);
     } finally {
       this.#open.delete(reference);
@@ -52,18 +52,15 @@ export class Sdb {
     const value = this.get(reference);
     if (value !== undefined && value !== '') return value;
     const { driver, key } = this.#targetOf(reference);
-    const state = value === '' ? 'empty' : 'not set';
-    if (driver === 'yaml') throw unresolved(reference, `the key ${key} is ${state} in the profile's files`);
-    const { message } = unresolved(reference, `the environment variable ${key} is ${state}`);
-    throw new MusterError('SDB_VARIABLE_UNSET', message);
+    const { code, reason } = driver.lacking(key, value === '' ? 'empty' : 'not set');
+    throw new MusterError(code, unresolved(reference, reason).message);
   }
 
   /** As in Salt, a variable that has a value keeps it. */
   set(reference: string, value: string): string {
     const { driver, key } = this.#targetOf(reference);
-    if (driver !== 'env') throw new MusterError('SDB_FAILED', `${reference} cannot be set: edit the profile's files`);
-    process.env[key] = environmentValue(key) ?? value;
-    return process.env[key];
+    if (!driver.set) throw new MusterError('SDB_FAILED', `${reference} cannot be set: edit the profile's files`);
+    return driver.set(key, value);
   }
 
   /** A copy of `value` with each reference in it replaced. `around` sees each lookup, with the path that leads to it. */
@@ -85,21 +82,19 @@ export class Sdb {
     const driver = isDict(profile) ? profile.get('driver') : undefined;
     if (!isDict(profile) || driver === undefined)
       throw unresolved(reference, `there is no profile ${name} with a driver`);
-    if (driver === 'env' || driver === 'yaml') return { driver, profile, key };
-    throw unresolved(reference, `the driver ${str(driver)} is not supported, only env and yaml`);
+    const row = sdbDrivers().get(str(driver));
+    if (row) return { driver: row, profile, key };
+    const known = [...sdbDrivers().keys()].join(' and ');
+    throw unresolved(reference, `the driver ${str(driver)} is not supported, only ${known}`);
   }
 
-  #fromFiles(reference: string, profile: Dict, key: string): Value | undefined {
-    const { opts, config_dir } = this.config;
+  #lookUp(reference: string, { driver, profile, key }: Target): Value | undefined {
+    const { config, surroundings } = this;
     try {
-      const home = () => str(this.resolved(opts.get('gpg_keydir') || `${config_dir}/gpgkeys`));
-      return yamlValue(this.resolved(profile), key, { home, onDecrypted: this.surroundings.onDecrypted });
+      const resolved = (value: Value): Value => this.resolved(value);
+      return driver.get({ profile, key, config, resolved, onDecrypted: surroundings.onDecrypted });
     } catch (error) {
       throw unresolved(reference, messageOf(error), error);
     }
   }
-}
-
-function environmentValue(name: string): string | undefined {
-  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
 }

@@ -2,8 +2,9 @@
  * What leaves the master about a job passes through here: its events, the listings of the runners and those of the REST
  * API. The store keeps a job's arguments, which minions are sent, and its whole returns, which only its starter is given.
  */
-import { MaskedJob } from '@muster/modules';
+
 import type { JobOrder, MinionOutcome, StoredJob } from '@muster/protocol';
+import { MaskedJob } from '@muster/runtime';
 import type { JobRecord, StoredOutcome } from '../store/store.ts';
 
 /** A job is masked once, however many minions return. */

@@ -1,5 +1,5 @@
-import { MaskedJob, maskLeaves, Secrets, withEntries, withItems } from '@muster/modules';
 import type { daemonMethods, Encoded, Handlers, Speaker } from '@muster/protocol';
+import { MaskedJob, maskLeaves, Secrets, withEntries, withItems } from '@muster/runtime';
 import { isDict, isList, type Value } from '@muster/values';
 import { Lru } from '../lru.ts';
 import type { PillarAnswer } from '../pillar/prepared.ts';

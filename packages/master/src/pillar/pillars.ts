@@ -1,6 +1,6 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { pillarLinks, Roots, SERVE_ALL, topFileOf } from '@muster/modules';
 import { type CompiledPillar, decode, encode, type PillarRequest, pause, type Speaker } from '@muster/protocol';
+import { pillarLinks, Roots, SERVE_ALL, topFileOf } from '@muster/trees';
 import { type Dict, dict, messageOf, t } from '@muster/values';
 import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
 import { CompileQueue } from './compile-queue.ts';

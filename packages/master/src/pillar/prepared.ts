@@ -1,5 +1,5 @@
-import { Secrets } from '@muster/modules';
 import { type CompiledPillar, Encoded, encode, encodeWithinLimits } from '@muster/protocol';
+import { Secrets } from '@muster/runtime';
 import { ERRORS, hasErrors } from '@muster/targeting';
 import { type Dict, type Infer, t } from '@muster/values';
 import { outlineOf, pillarOutline } from './outline.ts';

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { findPaths } from '@muster/config';
-import { type LocalParts, localRuntime } from '@muster/minion';
-import { endPython, type MinionRuntime, parseSource, renderData } from '@muster/modules';
 import { callOf } from '@muster/protocol';
+import { type MinionRuntime, parseSource, renderData } from '@muster/runtime';
 import { Insulation } from '@muster/templates';
 import {
   type Dict,
@@ -115,10 +114,9 @@ async function reactionsIn(runtime: MinionRuntime, file: string, variables: Dict
 }
 
 export async function renderReactions(
-  parts: LocalParts,
+  runtime: MinionRuntime,
   { files, tag, data }: { files: string[]; tag: string; data: Dict },
 ): Promise<RenderedReactions> {
-  const runtime = localRuntime({ ...parts, grains: deepCopy(parts.grains) });
   const { secrets } = runtime.services;
   const rendered: RenderedReactions = { reactions: [], errors: [] };
   for (const file of files.flatMap((pattern) => (/^\/.*[*?[]/.test(pattern) ? findPaths('/', pattern) : [pattern]))) {
@@ -129,6 +127,6 @@ export async function renderReactions(
       rendered.errors.push(secrets.shared(`${file} cannot be used: ${messageOf(error)}`));
     }
   }
-  endPython(runtime);
+  runtime.tables.release(runtime);
   return rendered;
 }

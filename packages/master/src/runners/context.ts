@@ -1,5 +1,5 @@
 import type { Logger, MasterConfig } from '@muster/config';
-import { type Callable, definerFor, type Secrets } from '@muster/modules';
+import { type Callable, definerFor, type Secrets } from '@muster/runtime';
 import { type Dict, t } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { EventPages } from '../events/pages.ts';

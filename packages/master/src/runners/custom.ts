@@ -1,5 +1,5 @@
 import type { MasterConfig } from '@muster/config';
-import { CustomCatalog, customRoot } from '@muster/modules';
+import { CustomCatalog, customRoot } from '@muster/custom';
 import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, MusterError, str, t, type Value } from '@muster/values';
 import { defineRunner, type Runner, type RunnerContext } from './context.ts';

@@ -1,4 +1,4 @@
-import { MUSTER_VERSION, SALT_VERSION } from '@muster/modules';
+import { MUSTER_VERSION, SALT_VERSION } from '@muster/config';
 import { formatStamp } from '@muster/protocol';
 import { compareText, type Dict, dict, isList, type Plain, str, t, toValue } from '@muster/values';
 import type { TargetExpression } from '../fleet.ts';

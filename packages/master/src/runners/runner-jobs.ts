@@ -1,5 +1,5 @@
-import { Secrets } from '@muster/modules';
 import { type FunctionCall, type JobResult, maskedCopy, tags } from '@muster/protocol';
+import { Secrets } from '@muster/runtime';
 import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
 import type { Claim } from '../jobs/idempotency.ts';
 import { outcomeOf } from '../jobs/ledger.ts';

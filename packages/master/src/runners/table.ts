@@ -1,6 +1,7 @@
 import { Sdb } from '@muster/config';
-import { documentationOf, naclCallables, sdbCallables } from '@muster/modules';
+import { naclCallables, sdbCallables } from '@muster/modules';
 import { eventTag, pause } from '@muster/protocol';
+import { documentationOf } from '@muster/runtime';
 import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
 import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
 import { syncRunners } from './custom.ts';

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { type MasterConfig, masterPaths } from '@muster/config';
-import { findUser } from '@muster/modules';
+import { findUser } from '@muster/host';
 import { MusterError } from '@muster/values';
 import { existingKeyChain, newIdentity } from '../keys/key-chain.ts';
 import { SHARED_KEYS_MARK } from '../keys/master-keys.ts';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { allPillarRemotes, type GitRemote, gitfsRemotes, type Logger, type MasterConfig } from '@muster/config';
-import { describeFailure, type GitfsCopy, Mirror, type Refs } from '@muster/modules';
 import { pause } from '@muster/protocol';
+import { describeFailure, type GitfsCopy, Mirror, type Refs } from '@muster/trees';
 import type { EventBus } from '../events/bus.ts';
 
 /** How long after the start a request waits for remotes that have no copy yet. */

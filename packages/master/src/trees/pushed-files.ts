@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { appendFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { createFolders, type MasterConfig } from '@muster/config';
-import { hashFile, treePath } from '@muster/modules';
+import { hashFile } from '@muster/host';
 import { FILE_CHUNK_BYTES, type ParamsOf, type treeMethods } from '@muster/protocol';
+import { treePath } from '@muster/trees';
 import { MusterError } from '@muster/values';
 import { Turns } from '../store/turns.ts';
 

@@ -1,5 +1,5 @@
 import { backendName, type Logger, type MasterConfig } from '@muster/config';
-import { backendsOf, type FileSource, type GitfsCopy, layered } from '@muster/modules';
+import { backendsOf, type FileSource, type GitfsCopy, layered } from '@muster/trees';
 import type { GitRemotes } from './git-remotes.ts';
 
 /** Past this, the jobs that asked least recently are forgotten, and go on with the present version. */

@@ -1,8 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { availableParallelism, hostname } from 'node:os';
-import type { Logger, MasterConfig } from '@muster/config';
-import { ownProcessEnvironment } from '@muster/config';
-import { killProcessTree } from '@muster/modules';
+import { type Logger, type MasterConfig, ownProcessEnvironment } from '@muster/config';
+import { killProcessTree } from '@muster/host';
 import { decode, encode, MESSAGE_LIMITS } from '@muster/protocol';
 import { type Dict, dict, MusterError, messageOf, str, type Value } from '@muster/values';
 import { type WorkerTask, workerMessage } from './messages.ts';

@@ -1,5 +1,5 @@
-import type { MinionRuntime } from '@muster/modules';
 import type { JobOrder, Refusal } from '@muster/protocol';
+import type { MinionRuntime } from '@muster/runtime';
 import { Judge, type Verdict } from '@muster/targeting';
 import type { HeldPillar } from '../held-pillar.ts';
 

@@ -1,5 +1,5 @@
-import { type CallResult, type JobSummary, MaskedJob, type MinionRuntime, runJobCall } from '@muster/modules';
 import { funAndArg, type JobOrder, type JobResult, type JobReturn, maskedCopy, whyUnsendable } from '@muster/protocol';
+import { type CallResult, type JobSummary, MaskedJob, type MinionRuntime, runJobCall } from '@muster/runtime';
 import { callArguments, type Dict, isTruthy } from '@muster/values';
 
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */

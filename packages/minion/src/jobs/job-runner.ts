@@ -1,5 +1,5 @@
 import { isMasterless } from '@muster/config';
-import type { CustomCatalog, MinionRuntime } from '@muster/modules';
+import type { CustomCatalog } from '@muster/custom';
 import {
   type CompiledPillar,
   encode,
@@ -11,6 +11,7 @@ import {
   type RecalledJob,
   type Refusal,
 } from '@muster/protocol';
+import type { MinionRuntime } from '@muster/runtime';
 import { messageOf } from '@muster/values';
 import type { Uplink } from '../link/uplink.ts';
 import { executeJob, failure, OWN_JOB, returnOf } from './execute.ts';
@@ -196,7 +197,7 @@ export class JobRunner {
     const { runtime, custom } = this.parts;
     const all = (pattern: RegExp): boolean => calls.every(({ fun }) => pattern.test(fun));
     if (tgt_type === OWN_JOB) return schedule === undefined && tgt === null ? 'urgent' : 'process';
-    if (calls.every(({ fun }) => runtime.functions.get(fun)?.quick && !custom.offers('modules', fun)))
+    if (calls.every(({ fun }) => runtime.tables.functions.get(fun)?.quick && !custom.offers('modules', fun)))
       return all(NEEDS_NO_PILLAR) ? 'quick' : 'pillar';
     return all(ENDS_JOBS) ? 'urgent' : 'process';
   }

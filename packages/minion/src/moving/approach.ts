@@ -1,7 +1,7 @@
 // The steps of a move that leave the minion where it is: deciding which key to trust, and being accepted.
 import { type MinionConfig, masterAddresses, masterChoiceIn } from '@muster/config';
-import type { MoveRequest } from '@muster/modules';
 import { fingerprint, pause, unlessAborted } from '@muster/protocol';
+import type { MoveRequest } from '@muster/runtime';
 import { codeOf, type Dict, dict, MusterError, messageOf } from '@muster/values';
 import { signInAsCaller } from '../link/caller-session.ts';
 import { findRoute } from '../link/route.ts';

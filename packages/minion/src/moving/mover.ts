@@ -3,8 +3,8 @@
 // Until then nothing has changed, so a failure or a crash needs no undoing. Afterwards the old station retires: its
 // jobs finish with its master's files and pillar, and it closes once that master has stored their returns.
 import { isMasterless, type Logger, type MinionConfig, masterChoiceIn } from '@muster/config';
-import type { MoveRequest, MoveResult } from '@muster/modules';
 import { pause, unlessAborted } from '@muster/protocol';
+import type { MoveRequest, MoveResult } from '@muster/runtime';
 import { codeOf, equals, MusterError, messageOf } from '@muster/values';
 import { lookAtMasterKey, optionsFor, pinnedFingerprint, untilAccepted } from './approach.ts';
 import { configFor, configForNext, dropEditedOptions, forgetMaster, recordMove, recordOf } from './records.ts';

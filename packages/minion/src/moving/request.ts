@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { MinionConfig } from '@muster/config';
-import type { MoveRequest, MoveResult } from '@muster/modules';
 import { isNobodyListening, pause } from '@muster/protocol';
+import type { MoveRequest, MoveResult } from '@muster/runtime';
 import { codeOf, MusterError } from '@muster/values';
 import { daemonCaller } from '../daemon-socket.ts';
 import { fingerprintOf } from '../keys.ts';

@@ -1,10 +1,8 @@
 import { join } from 'node:path';
+import { ExecutionError, operand, runTool, tryTool, which } from '@muster/host';
 import { readFileIfPresent } from '@muster/protocol';
+import type { MinionRuntime } from '@muster/runtime';
 import { compareText } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { operand, runTool, tryTool } from '../host/tool.ts';
-import { which } from '../host/which.ts';
 
 export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone', 'other'] as const;
 export type Gecos = Record<(typeof GECOS_FIELDS)[number], string>;

@@ -1,7 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { createFolders } from '@muster/config';
-import { ExecutionError } from '../errors.ts';
-import { valued, when } from '../host/words.ts';
+import { ExecutionError, valued, when } from '@muster/host';
 import { type Ageing, accountName, type Directory, field, GECOS_FIELDS, type Gecos } from './directory.ts';
 
 export interface NewUser {

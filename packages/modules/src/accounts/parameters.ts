@@ -1,5 +1,5 @@
+import { flag, moot, textList, unsupported } from '@muster/runtime';
 import { type Schema, str, t } from '@muster/values';
-import { flag, moot, textList, unsupported } from '../parameters.ts';
 
 /** Templates often give a number as text. */
 export const wholeNumber: Schema<number> = t.custom('a whole number', (value) =>

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeOptions } from '@muster/config';
+import { ExecutionError } from '@muster/host';
 import { messageOf, str } from '@muster/values';
 import { blake2b } from '@noble/hashes/blake2';
 import nacl from 'tweetnacl';
-import { ExecutionError } from '../errors.ts';
 
 export type NaclConfig = Pick<TreeOptions, 'nacl.config'> & { readonly pki_dir: string };
 

@@ -1,9 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { ExecutionError } from '@muster/host';
+import { type Callable, definerFor, revealed, type Secrets } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
-import { ExecutionError } from '../errors.ts';
-import { type Callable, definerFor } from '../function.ts';
-import { revealed } from '../renderers/decrypt.ts';
-import type { Secrets } from '../secrets.ts';
 import { closeBox, type NaclConfig, naclKeyPair, naclSettings, openBox } from './boxes.ts';
 
 function writeNew(path: string, contents: string | Uint8Array, mode: number): void {

@@ -2,11 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { createFolders } from '@muster/config';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { readSource } from '../functions/sources.ts';
-import { replaceFile } from '../host/replace-file.ts';
-import { withoutCredentials } from '../net/proxy.ts';
+import { ExecutionError, replaceFile, withoutCredentials } from '@muster/host';
+import { type MinionRuntime, readSource } from '@muster/runtime';
 import { keyId, keyring, type PublicKey, readPublicKeys } from './openpgp.ts';
 
 const TRUSTED_FILE = '/etc/apt/trusted.gpg';

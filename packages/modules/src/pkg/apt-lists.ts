@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ExecutionError } from '../errors.ts';
-import { readSystemFile } from '../settings/lines.ts';
+import { ExecutionError, readSystemFile } from '@muster/host';
 import {
   type AptSource,
   type Block,

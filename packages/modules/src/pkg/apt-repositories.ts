@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, normalize } from 'node:path';
+import { ExecutionError, withoutCredentials } from '@muster/host';
+import { type MinionRuntime, readSource } from '@muster/runtime';
 import { type Plain, str } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { readSource } from '../functions/sources.ts';
-import { withoutCredentials } from '../net/proxy.ts';
 import { distrustKeys, fetchKeys, type KeySource, keyringsWith, keysAt, storeKeys } from './apt-keys.ts';
 import { type Entry, LIST_FOLDER, Lists, MAIN_LIST } from './apt-lists.ts';
 import { type AptSource, checkedSource, formatLine, inlineKeyOf, isEquivalent, parseLine } from './apt-sources.ts';

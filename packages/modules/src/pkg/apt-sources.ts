@@ -1,6 +1,4 @@
-import { ExecutionError } from '../errors.ts';
-import { endingOf } from '../files/text.ts';
-import { withoutCredentials } from '../net/proxy.ts';
+import { ExecutionError, endingOf, withoutCredentials } from '@muster/host';
 
 /** One repository, as a line of a sources list describes it. */
 export interface AptSource {

@@ -1,11 +1,19 @@
 import { statSync } from 'node:fs';
+import {
+  complaintOf,
+  ExecutionError,
+  observed,
+  operand,
+  proxyPolicy,
+  runTool,
+  type ToolResult,
+  tryTool,
+  valued,
+  when,
+  withoutCredentials,
+} from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { globMatch, str } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
-import { valued, when } from '../host/words.ts';
-import { proxyPolicy, withoutCredentials } from '../net/proxy.ts';
-import { observed } from '../observations.ts';
 import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
 import { LOCK_WAIT_SECONDS, whenUnlocked } from './locks.ts';
 import {

@@ -1,7 +1,6 @@
+import { NotSupportedError, which } from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { str } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { NotSupportedError } from '../errors.ts';
-import { which } from '../host/which.ts';
 import { Apt } from './apt.ts';
 import { AptRepositories } from './apt-repositories.ts';
 import { Dnf } from './dnf.ts';

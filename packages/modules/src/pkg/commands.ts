@@ -1,12 +1,10 @@
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { describeRoute, proxyPolicy, throughFiles, which, withoutCredentials } from '@muster/host';
 import { readFileIfPresent } from '@muster/protocol';
-import type { MinionRuntime } from '../context.ts';
-import { throughFiles } from '../host/through-files.ts';
-import { which } from '../host/which.ts';
-import { describeRoute, proxyPolicy, withoutCredentials } from '../net/proxy.ts';
-import { isBootedWithSystemd } from '../service/systemd.ts';
+import type { MinionRuntime } from '@muster/runtime';
+import { isBootedWithSystemd } from '../service/index.ts';
 import type { Target } from './manager.ts';
 
 /** Takes a transaction out of the minion's unit, so that a package that restarts the minion does not end it halfway. */

@@ -1,9 +1,6 @@
+import { complaintOf, ExecutionError, tryTool } from '@muster/host';
+import { type MinionRuntime, readSource, renderText } from '@muster/runtime';
 import { type Dict, str, type Value } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { readSource } from '../functions/sources.ts';
-import { complaintOf, tryTool } from '../host/tool.ts';
-import { renderText } from '../rendering.ts';
 import { whenUnlocked } from './locks.ts';
 
 export interface Selection {

@@ -1,10 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { ExecutionError, endingOf, readSystemFile, withoutCredentials } from '@muster/host';
 import { isList, type Plain, str, type Value } from '@muster/values';
-import { ExecutionError } from '../errors.ts';
-import { endingOf } from '../files/text.ts';
-import { withoutCredentials } from '../net/proxy.ts';
-import { readSystemFile } from '../settings/lines.ts';
 import { type Repositories, type RepositoryEdit, type RepositorySettings, saveRepositoryFile } from './repositories.ts';
 
 const FOLDER = '/etc/yum.repos.d';

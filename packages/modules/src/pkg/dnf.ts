@@ -1,10 +1,16 @@
+import {
+  complaintOf,
+  ExecutionError,
+  observed,
+  operand,
+  proxyPolicy,
+  runTool,
+  type ToolResult,
+  tryTool,
+  when,
+} from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { globMatcher, isTruthy, str } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { complaintOf, operand, runTool, type ToolResult, tryTool } from '../host/tool.ts';
-import { when } from '../host/words.ts';
-import { proxyPolicy } from '../net/proxy.ts';
-import { observed } from '../observations.ts';
 import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
 import {
   type Inventory,

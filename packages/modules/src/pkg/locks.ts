@@ -1,5 +1,4 @@
-import { sleep } from '../host/timer.ts';
-import type { ToolResult } from '../host/tool.ts';
+import { sleep, type ToolResult } from '@muster/host';
 
 export const LOCK_WAIT_SECONDS = 300;
 const POLL_MS = 1000;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ExecutionError } from '../errors.ts';
+import { ExecutionError } from '@muster/host';
 
 /** A primary key with the names, signatures and subkeys that follow it. */
 export interface PublicKey {

@@ -1,10 +1,6 @@
+import { type DownloadOptions, ExecutionError, forgetObservations, withoutCredentials } from '@muster/host';
+import { localSource, type MinionRuntime } from '@muster/runtime';
 import { globMatcher, messageOf } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { localSource } from '../functions/sources.ts';
-import type { DownloadOptions } from '../net/download.ts';
-import { withoutCredentials } from '../net/proxy.ts';
-import { forgetObservations } from '../observations.ts';
 import { differences, type Inventory, type PackageManager, type Target, type VersionChanges } from './manager.ts';
 import type { PackageEntry } from './parameters.ts';
 import { versionMatcher } from './versions.ts';

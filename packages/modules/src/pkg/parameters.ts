@@ -1,5 +1,5 @@
+import { blankable, commandKeywords, each, flag, moot, seconds, textList, unsupported } from '@muster/runtime';
 import { isDict, isList, type Schema, str, t, type Value } from '@muster/values';
-import { blankable, commandKeywords, each, flag, moot, seconds, textList, unsupported } from '../parameters.ts';
 
 /** A package with the version that is asked for, or with the place of its file. */
 export type PackageEntry = readonly [name: string, detail: string | undefined];

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
+import { writeSystemFile } from '@muster/host';
+import { blankable, commandKeywords, each, flag, moot, textList, unsupported } from '@muster/runtime';
 import { type Dict, type InferFields, type Plain, t } from '@muster/values';
-import { blankable, commandKeywords, each, flag, moot, textList, unsupported } from '../parameters.ts';
-import { writeSystemFile } from '../settings/lines.ts';
 
 export function repositorySettings() {
   const apt = (description: string) => blankable(t.text).about(`apt only: ${description}`);

@@ -1,5 +1,5 @@
+import { ExecutionError } from '@muster/host';
 import { globMatch } from '@muster/values';
-import { ExecutionError } from '../errors.ts';
 
 /** Gives -1, 0 or 1. */
 export type VersionOrder = (a: string, b: string) => number;

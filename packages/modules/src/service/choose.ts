@@ -1,9 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
+import { ExecutionError, which } from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { pythonRegex } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { which } from '../host/which.ts';
 import type { ServiceManager } from './manager.ts';
 import { isBootedWithSystemd, Systemd } from './systemd.ts';
 import { SysV } from './sysv.ts';

@@ -1,5 +1,4 @@
-import { ExecutionError } from '../errors.ts';
-import { operand } from '../host/tool.ts';
+import { ExecutionError, operand } from '@muster/host';
 
 export type ServiceAction = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
 

@@ -1,9 +1,6 @@
 import { existsSync, readlinkSync } from 'node:fs';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { complaintOf, runTool, tryTool } from '../host/tool.ts';
-import { which } from '../host/which.ts';
-import { when } from '../host/words.ts';
+import { complaintOf, ExecutionError, runTool, tryTool, when, which } from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { type BootState, type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
 import { initScripts } from './sysv.ts';
 import { installSettings, linkedName, localFilesOf } from './unit-files.ts';

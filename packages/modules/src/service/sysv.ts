@@ -1,9 +1,15 @@
 import { existsSync, readdirSync } from 'node:fs';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { throughFiles } from '../host/through-files.ts';
-import { complaintOf, runTool, type ToolResult, tryTool } from '../host/tool.ts';
-import { isExecutable, which } from '../host/which.ts';
+import {
+  complaintOf,
+  ExecutionError,
+  isExecutable,
+  runTool,
+  type ToolResult,
+  throughFiles,
+  tryTool,
+  which,
+} from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
 
 const SCRIPTS = '/etc/init.d';

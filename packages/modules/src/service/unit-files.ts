@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { basename } from 'node:path';
-import { readSystemFile } from '../settings/lines.ts';
+import { readSystemFile } from '@muster/host';
 
 /** In the order in which systemd prefers them. */
 const FOLDERS = ['/etc', '/run', '/usr/local/lib', '/usr/lib', '/lib'].map((prefix) => `${prefix}/systemd/system`);

@@ -1,6 +1,5 @@
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { readSource } from '../functions/sources.ts';
+import { ExecutionError } from '@muster/host';
+import { type MinionRuntime, readSource } from '@muster/runtime';
 import { asBytes, asText } from './key-file.ts';
 import { KEY_DATA, KEY_TYPE, keyData, keyType } from './keys.ts';
 

@@ -18,10 +18,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { ExecutionError } from '../errors.ts';
-import { decodeText, encodeText } from '../files/text.ts';
-import type { User } from '../host/accounts.ts';
-import { overwrite } from '../host/overwrite.ts';
+import { decodeText, ExecutionError, encodeText, overwrite, type User } from '@muster/host';
 
 const MOST_LINKS = 40;
 

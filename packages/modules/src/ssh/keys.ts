@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ExecutionError } from '../errors.ts';
+import { ExecutionError } from '@muster/host';
 
 export const KEY_TYPE = String.raw`(?:webauthn-)?(?:sk-)?(?:ssh|ecdsa|rsa)-[\w@.-]+`;
 export const KEY_DATA = '[A-Za-z0-9+/]+={0,2}';

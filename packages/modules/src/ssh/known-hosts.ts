@@ -1,10 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { isAbsolute } from 'node:path';
-import type { MinionRuntime } from '../context.ts';
-import { ExecutionError } from '../errors.ts';
-import { findUser } from '../host/accounts.ts';
-import { operand, tryTool } from '../host/tool.ts';
-import { valued } from '../host/words.ts';
+import { ExecutionError, findUser, operand, tryTool, valued } from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { KeyFile } from './key-file.ts';
 import { fingerprintOf, hasFingerprint, KEY_DATA, KEY_TYPE, keyData, keyType } from './keys.ts';
 

@@ -1,6 +1,6 @@
+import { blankable, flag, hashType, seconds } from '@muster/runtime';
 import { isList, str, t } from '@muster/values';
-import { accountId } from '../accounts/parameters.ts';
-import { blankable, flag, hashType, seconds } from '../parameters.ts';
+import { accountId } from '../accounts/index.ts';
 import { splitOptions } from './authorized-keys.ts';
 
 export function keyParameters() {

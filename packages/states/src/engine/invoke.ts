@@ -1,7 +1,8 @@
-import { isTruthy, messageOf, toValue, unheededDryRun, type Value } from '@muster/values';
+import { messageOf, unheededDryRun, type Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
-import type { Plan, Report, StateFunction, Trigger } from '../definition.ts';
+import type { StateFunction, Trigger } from '../definition.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
+import { carryOut } from './carry-out.ts';
 import { checked, unmetCondition } from './conditions.ts';
 import type { StateHost } from './host.ts';
 import { failure, type Outcome } from './outcome.ts';
@@ -82,30 +83,6 @@ export function divideArguments<Context>(
   return { own, globals, ignored, refusal };
 }
 
-/** The one place that decides whether anything is changed. */
-export async function carryOut(plan: Plan, isDryRun: boolean, acted: () => void): Promise<Outcome> {
-  const reported = (result: boolean | null, { comment, changes, warnings }: Report): Outcome => ({
-    result,
-    comment,
-    warnings,
-    changes: changes === undefined ? undefined : toValue(changes),
-  });
-  if (plan.kind === 'unchanged' || plan.kind === 'failed') return reported(plan.kind === 'unchanged', plan);
-  if (isDryRun && plan.kind === 'change' && plan.rehearse) {
-    const { result = true, ...report } = await plan.rehearse();
-    const isPending = result && !plan.isRehearsalFinal && isTruthy(toValue(report.changes ?? null));
-    return reported(isPending ? null : result, report);
-  }
-  if (isDryRun) return reported(null, plan);
-  if (plan.kind === 'blocked') return { ...reported(false, plan), changes: undefined };
-  try {
-    const { result = true, ...report } = await plan.apply();
-    return reported(result, { warnings: plan.warnings, ...report });
-  } finally {
-    acted();
-  }
-}
-
 /** Runs one state with its conditions, slots and retries. Whatever goes wrong becomes the outcome. */
 export async function invoke<Context>(
   { chunk, isDryRun, trigger, watched, required }: Invocation,
@@ -121,7 +98,8 @@ export async function invoke<Context>(
   const { own, globals, ignored, refusal } = divideArguments(chunk, state, host);
   if (refusal) return failure(refusal);
   const warnings = [...ignored.values()];
-  const explain = (error: unknown): Outcome => failure(`${fullName}: ${messageOf(error)}`);
+  const describe = (error: unknown): string => `${fullName}: ${messageOf(error)}`;
+  const explain = (error: unknown): Outcome => failure(describe(error));
 
   const run = async (): Promise<Outcome> => {
     const name = await fillSlots(chunk.name, host);
@@ -130,7 +108,7 @@ export async function invoke<Context>(
     const context = host.contextFor(chunk, required);
     const plan = trigger ? await state.react?.(args, context, trigger) : await state.plan(args, context, watched);
     if (!plan) return failure(`${fullName} has no way to react to changes, so it cannot listen`);
-    return { ...(await carryOut(plan, isDryRun, host.acted)), name };
+    return { ...(await carryOut(plan, context, { isDryRun, acted: host.acted, explain: describe })), name };
   };
   const attempt = async (): Promise<Outcome> => {
     const outcome =

@@ -9,7 +9,7 @@ import { applying, compileExpression } from './expressions.ts';
 import { Output } from './output.ts';
 import { extend, renderPage } from './page.ts';
 import type { Run } from './run.ts';
-import type { Execute, Scope } from './scope.ts';
+import type { Execute, Loader, Scope } from './scope.ts';
 
 /** An imported template: its top-level variables and macros, and its text. */
 class Module extends TemplateObject {
@@ -36,7 +36,7 @@ class Module extends TemplateObject {
   }
 }
 
-function findFirst([name, ...others]: readonly string[], run: Run): Pending<TemplateSource | undefined> {
+function findFirst([name, ...others]: readonly string[], run: Run<Loader>): Pending<TemplateSource | undefined> {
   return name === undefined
     ? undefined
     : after(run.loader.find(name, run), (source) => source ?? findFirst(others, run));
@@ -49,7 +49,7 @@ function namesIn(reference: Datum): string[] {
     : [asText(reference)];
 }
 
-function findRequired(reference: Datum, run: Run): Pending<TemplateSource> {
+function findRequired(reference: Datum, run: Run<Loader>): Pending<TemplateSource> {
   const names = namesIn(reference);
   return after(
     findFirst(names, run),

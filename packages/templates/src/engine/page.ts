@@ -4,6 +4,7 @@ import { after, type Pending } from '../pending.ts';
 import { type Datum, TemplateObject } from '../python/datum.ts';
 import { rendered } from './macro.ts';
 import type { Run } from './run.ts';
+import type { Loader } from './scope.ts';
 import { type CompiledTemplate, type Page, Scope } from './scope.ts';
 
 /** One definition of a block, as `super` and `self.name` give it. `level` counts from the child towards its parents. */
@@ -68,7 +69,11 @@ function renderWithParents({ body, blocks }: CompiledTemplate, top: Scope): Pend
 }
 
 /** Renders a template in sight of `outer`, and gives the scope that holds its top-level variables. */
-export function renderPage(template: CompiledTemplate, run: Run, outer: Scope | Map<string, Datum>): Pending<Scope> {
+export function renderPage(
+  template: CompiledTemplate,
+  run: Run<Loader>,
+  outer: Scope | Map<string, Datum>,
+): Pending<Scope> {
   const page: Page = { blocks: new Map() };
   const { autoescape } = run.options;
   const top = new Scope(

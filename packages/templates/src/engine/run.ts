@@ -7,7 +7,6 @@ import { after, type Pending } from '../pending.ts';
 import { type Datum, type Host, Undefined } from '../python/datum.ts';
 import type { JinjaOptions } from '../syntax/options.ts';
 import { Output } from './output.ts';
-import type { Loader } from './scope.ts';
 
 /** How much work is done between two looks at the clock and the heap. */
 const WORK_BETWEEN_CHECKS = 4096;
@@ -16,7 +15,7 @@ const WORK_BETWEEN_CHECKS = 4096;
  * One render. It does one thing at a time, so its place is a pair of fields. A failure unwinds nothing, which
  * leaves them and `callers` saying where it happened.
  */
-export class Run implements Host {
+export class Run<Loader = unknown> implements Host {
   line = 1;
   output = new Output(true, false);
   readonly callers: Caller[] = [];

@@ -43,7 +43,7 @@ export class Scope {
   private imported: Set<string> | undefined;
 
   constructor(
-    readonly run: Run,
+    readonly run: Run<Loader>,
     readonly page: Page,
     readonly escapes: boolean,
     private readonly outer?: Scope,

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { cryptPassword } from '@muster/modules';
+import { cryptPassword } from '@muster/host';
 import apacheMd5 from 'apache-md5';
 import { hashSync as bcrypt } from 'bcryptjs';
 import { isSameSecret } from '../secrets.ts';

@@ -1,0 +1,102 @@
+import { resolve } from 'node:path';
+import {
+  allPillarRemotes,
+  backendName,
+  defaultTreeOptions,
+  hasLocalTrees,
+  mainFilePath,
+  type TreeOptions,
+} from '@muster/config';
+import { SERVE_ALL, topFileOf } from '@muster/trees';
+import { MusterError } from '@muster/values';
+import { Catalog } from './catalog.ts';
+import { checkConfiguration, hasConfiguration } from './configuration.ts';
+import { checkCustomModules } from './custom.ts';
+import { checkIncludes, checkTop } from './includes.ts';
+import { type CheckResult, type Place, Report } from './report.ts';
+import { Requisites } from './requisites.ts';
+import { Sources } from './sources.ts';
+import { StateFile } from './states.ts';
+import { Tree } from './tree.ts';
+
+export interface CheckRequest {
+  readonly configDir: string | undefined;
+  /** With any of these two, the configuration's roots are not read. Nor is the configuration, without `configDir`. */
+  readonly stateFolders: readonly string[];
+  readonly pillarFolders: readonly string[];
+}
+
+function checkTree(sources: Sources, isPillar: boolean): void {
+  const requisites = new Requisites();
+  const files = sources.tree.files();
+  for (const entry of files.filter(({ path }) => path.endsWith('.sls'))) {
+    const isTop = entry.path === topFileOf(sources.config) || entry.path === 'top.sls';
+    if (!isTop && !isPillar) new StateFile(entry, sources, requisites).check();
+    else {
+      for (const outline of sources.sls(entry)?.parts ?? []) {
+        if (isTop) checkTop(sources, outline, isPillar);
+        else checkIncludes(sources, entry, outline, true);
+      }
+    }
+  }
+  // These are often named by an expression, so nothing above has led to them.
+  for (const entry of files) if (/\.(?:jinja2?|j2)$/.test(entry.path)) sources.template(entry);
+  requisites.check(sources);
+}
+
+async function checkTrees(config: TreeOptions, origin: Place, report: Report): Promise<void> {
+  const hasGitfs = config.fileserver_backend.some((name) => backendName(name) === 'gitfs');
+  if (hasGitfs) report.unchecked(origin, 'config', 'the files of gitfs_remotes: give a checkout as a folder');
+  if (allPillarRemotes(config).length > 0)
+    report.unchecked(origin, 'config', 'the pillar in git: give a checkout with --pillar');
+  const pillarFolders = [...config.pillar_roots.values()].flat().map((folder) => resolve(folder));
+  const states = await new Tree(report, hasGitfs).load(config.file_roots, config, pillarFolders);
+  const pillar = await new Tree(report, false).load(config.pillar_roots, SERVE_ALL);
+  for (const [saltenv, folders] of config.file_roots) {
+    if (!states.files().some((file) => file.saltenv === saltenv))
+      report.warning(origin, 'config', `there are no files to check in ${folders.join(', ')}`);
+  }
+  const catalog = new Catalog(report);
+  checkCustomModules(states, catalog, report);
+  checkTree(new Sources(states, config, catalog, report), false);
+  checkTree(new Sources(pillar, config, catalog, report), true);
+}
+
+/** Reads no other option, since one whose `sdb://` reference failed would throw. */
+function treeOptionsOf(config: TreeOptions | undefined): TreeOptions {
+  const defaults = defaultTreeOptions();
+  const names = Object.keys(defaults) as (keyof TreeOptions)[];
+  return { ...defaults, ...(config && Object.fromEntries(names.map((name) => [name, config[name]]))) };
+}
+
+/** Finds what Muster would not support in a Salt setup. It only reads: nothing is rendered, loaded or run. */
+export async function checkSetup({ configDir, stateFolders, pillarFolders }: CheckRequest): Promise<CheckResult> {
+  const report = new Report();
+  const hasFolders = stateFolders.length + pillarFolders.length > 0;
+  const readsConfiguration = configDir !== undefined || !hasFolders;
+  const roles = (['master', 'minion'] as const).filter(
+    (role) => readsConfiguration && hasConfiguration(role, configDir),
+  );
+  if (readsConfiguration && roles.length === 0) {
+    const files = `${mainFilePath('master', configDir)} nor ${mainFilePath('minion', configDir)}`;
+    throw new MusterError('USAGE', `there is neither ${files}: give a configuration with -c, or a folder of states`);
+  }
+  const configs = roles.flatMap((role) => checkConfiguration(role, configDir, report) ?? []);
+  if (hasFolders) {
+    const rootsOf = (folders: readonly string[]) => new Map(folders.length > 0 ? [['base', [...folders]]] : []);
+    const config = {
+      ...treeOptionsOf(configs[0]),
+      file_roots: rootsOf(stateFolders),
+      pillar_roots: rootsOf(pillarFolders),
+    };
+    await checkTrees(config, { file: resolve(stateFolders[0] ?? '.'), line: 1 }, report);
+  } else {
+    for (const config of configs) {
+      const origin = { file: config.conf_file, line: 1 };
+      if (!('id_is_new' in config) || hasLocalTrees(config)) await checkTrees(config, origin, report);
+      else if (!roles.includes('master'))
+        report.unchecked(origin, 'config', "the trees, which are on this minion's master");
+    }
+  }
+  return report.result();
+}

@@ -1,0 +1,2 @@
+export { checkSetup } from './check.ts';
+export type { CheckResult, Remark } from './report.ts';

@@ -1,0 +1,82 @@
+import { type Logger, minionConfigFromOpts } from '@muster/config';
+import { customRunner, matchMasterTops, withCustomModules } from '@muster/custom';
+import { prepare, renderReactions, workerTask } from '@muster/master';
+import { type LocalCaller, localRuntime, openCaller } from '@muster/minion';
+import { builtinTables } from '@muster/modules';
+import { adoptCause, decode, encode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
+import { collectGrains, compileLocalPillar, type Tables } from '@muster/runtime';
+import { type Dict, deepCopy, type Infer, messageOf, type Plain } from '@muster/values';
+import { ownMaster } from './own-master.ts';
+
+function loggerToMaster(): Logger {
+  const at =
+    (level: keyof Logger) =>
+    (first: string | object, message = ''): void =>
+      void process.send?.(encodeWithinLimits({ log: { level, message: typeof first === 'string' ? first : message } }));
+  return { trace() {}, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), fatal: at('fatal') };
+}
+
+async function resultOf(caller: LocalCaller, call: FunctionCall, secrets: string[] | undefined): Promise<Plain> {
+  const result = await caller.run(call, secrets);
+  return { ...result, masked: maskedCopy(result.return, caller.shared(result.return)) };
+}
+
+class Worker {
+  #tables: Tables | undefined;
+  readonly #log = loggerToMaster();
+  #grains: Promise<Dict> | undefined;
+
+  async perform({
+    opts,
+    pillar,
+    tops,
+    reaction,
+    call,
+    secrets,
+    cause,
+    builtinRunners,
+  }: Infer<typeof workerTask>): Promise<Plain> {
+    adoptCause(cause);
+    const config = minionConfigFromOpts(opts);
+    this.#tables ??= withCustomModules(builtinTables(), config);
+    // So that a module cannot carry one minion's data into another's pillar.
+    this.#tables.custom?.reload();
+    const parts = {
+      config,
+      tables: this.#tables,
+      log: this.#log,
+      master: ownMaster(config, pillar || tops ? config.id : undefined),
+    };
+    if (pillar) return prepare(await compileLocalPillar({ ...parts, grains: pillar.grains }, pillar), pillar.held);
+    if (tops) return matchMasterTops(localRuntime({ ...parts, grains: new Map(tops.grains).set('id', config.id) }));
+    if (reaction) {
+      this.#grains ??= collectGrains(config);
+      return renderReactions(localRuntime({ ...parts, grains: deepCopy(await this.#grains) }), reaction);
+    }
+    if (call && builtinRunners) {
+      // Under a name that no function has, since the pillar's templates go on calling those.
+      const fun = `runner:${call.fun}`;
+      const functions = new Map(parts.tables.functions).set(fun, customRunner(parts.tables, call.fun, builtinRunners));
+      const caller = await openCaller({ ...parts, tables: { ...parts.tables, functions }, reportReturn: false });
+      return resultOf(caller, { ...call, fun }, secrets);
+    }
+    const caller = await openCaller({ ...parts, reportReturn: false });
+    return call ? resultOf(caller, call, secrets) : null;
+  }
+}
+
+/** The life of a worker. Nothing that one task's templates change is seen by the next one's. */
+export function runWorker(): void {
+  const worker = new Worker();
+  async function answer(message: Uint8Array): Promise<Buffer> {
+    try {
+      const task = workerTask.read(decode(message));
+      // A pillar and its copy have each been checked against the limits, and may pass them together.
+      return (task.pillar ? encode : encodeWithinLimits)({ result: await worker.perform(task) });
+    } catch (error) {
+      return encodeWithinLimits({ error: messageOf(error) });
+    }
+  }
+  process.on('message', (message: Uint8Array) => void answer(message).then((reply) => process.send?.(reply)));
+  process.on('disconnect', () => process.exit(0));
+}

@@ -1,0 +1,12 @@
+export { grainsFor } from './grains.ts';
+export { CUSTOM_KINDS, CustomCatalog, customRoot, readManifest } from './manifest.ts';
+export { matchMasterTops } from './master-tops.ts';
+export { PROBE_ROLE, probeRequest } from './probe.ts';
+export { probeAnswers } from './probe-answers.ts';
+export { pythonFolder } from './python/process.ts';
+export { pythonRenderer } from './python/renderer.ts';
+export { endPython } from './python/session.ts';
+export { customRunner } from './runners.ts';
+export { transpile } from './script/transpile.ts';
+export { dottedName, kindOf, reloadCustom, type SyncedKind, syncCustom } from './sync.ts';
+export { withCustomModules } from './tables.ts';

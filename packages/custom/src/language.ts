@@ -1,0 +1,38 @@
+import type { CustomKind, ExecutionFunction, MinionRuntime, State } from '@muster/runtime';
+import type { Dict } from '@muster/values';
+
+/** A file, or a Python package's folder, in the minion's copy of the tree. */
+export interface CustomSource {
+  readonly kind: CustomKind;
+  readonly path: string;
+  /** The folder that holds every kind, and `utils`. */
+  readonly root: string;
+}
+
+export interface Member {
+  /** With its module, as in `shop.restock`. */
+  readonly name: string;
+  readonly summary: string;
+  /** For a state: whether it has a `mod_watch`. */
+  readonly reacts?: boolean;
+  readonly outputter?: string | undefined;
+}
+
+/** What a source offers. It is stored at each sync, so that a job knows every name without loading anything. */
+export interface Description {
+  readonly members: readonly Member[];
+  /** Why it offers nothing: it cannot be loaded, or declines to be. */
+  readonly problem?: string | undefined;
+}
+
+/** One language that custom modules are written in. Nothing is loaded or started until a member is called. */
+export interface Language {
+  handles(path: string): boolean;
+  /** One description for each source. A source that fails does not affect the others. */
+  describe(runtime: MinionRuntime, sources: readonly CustomSource[]): Promise<Description[]>;
+  /** For a member of `modules` or of `runners`. */
+  functionFor(source: CustomSource, member: Member): ExecutionFunction;
+  stateFor(source: CustomSource, member: Member): State;
+  /** `runtime` has the core grains. Throws if the source fails. */
+  grainsOf(runtime: MinionRuntime, source: CustomSource): Promise<Dict>;
+}

@@ -1,0 +1,30 @@
+import type { MinionRuntime } from '@muster/runtime';
+import { type Dict, dict } from '@muster/values';
+
+/** Keeps Python's copy of the job's surroundings current, without sending a whole pillar with every message. */
+export class Mirror {
+  readonly #sent = new Map<string, Dict | number>();
+  #environment = { ...process.env };
+
+  /** For a dictionary that may have changed in place. */
+  resend(name: 'pillar'): void {
+    this.#sent.delete(name);
+  }
+
+  /** What has changed since the last message, as `replace` in shared.py takes it. */
+  news({ grains, pillar, config }: MinionRuntime): Dict {
+    const news = dict({ environment: this.#environmentChanges() });
+    for (const [name, value] of Object.entries({ grains, pillar, opts: config.opts, umask: process.umask() })) {
+      if (this.#sent.get(name) !== value) news.set(name, value);
+      this.#sent.set(name, value);
+    }
+    return news;
+  }
+
+  #environmentChanges(): Dict {
+    const [before, now] = [this.#environment, { ...process.env }];
+    this.#environment = now;
+    const changed = Object.keys({ ...before, ...now }).filter((name) => before[name] !== now[name]);
+    return new Map(changed.map((name) => [name, now[name] ?? null]));
+  }
+}

@@ -1,0 +1,86 @@
+import type { MinionConfig } from '@muster/config';
+import type { CustomKind, CustomTables, ExecutionFunction, State, Tables } from '@muster/runtime';
+import type { CustomSource, Language, Member } from './language.ts';
+import { customLanguages } from './languages.ts';
+import { CustomCatalog, customRoot, type Manifest, sourceOf } from './manifest.ts';
+
+/** Built-in rows under custom ones. It changes in place, so that whoever holds it sees what a sync has brought. */
+class Overlay<Row extends { readonly name: string }> extends Map<string, Row> {
+  #laid: readonly Row[] = [];
+
+  constructor(private readonly builtin: ReadonlyMap<string, Row>) {
+    super(builtin);
+  }
+
+  lay(rows: readonly Row[]): this {
+    for (const { name } of this.#laid) {
+      const original = this.builtin.get(name);
+      if (original) this.set(name, original);
+      else this.delete(name);
+    }
+    for (const row of rows) this.set(row.name, row);
+    this.#laid = rows;
+    return this;
+  }
+}
+
+class SyncedTables implements CustomTables {
+  readonly functions: Overlay<ExecutionFunction>;
+  #states: Overlay<State> | undefined;
+  #languages: Language[] = [];
+  #manifest: Manifest | undefined;
+
+  constructor(
+    private readonly builtin: Tables,
+    private readonly catalog: CustomCatalog,
+  ) {
+    this.functions = new Overlay(builtin.functions);
+    this.reload();
+  }
+
+  reload(): void {
+    const manifest = this.catalog.current();
+    this.#manifest = manifest;
+    // A language keeps what it has loaded, with whatever that has remembered.
+    this.#languages = manifest.entries.length > 0 ? customLanguages() : [];
+    this.functions.lay(this.#functionRows('modules'));
+    this.#states?.lay(this.#stateRows());
+  }
+
+  states(): ReadonlyMap<string, State> {
+    this.#states ??= new Overlay(this.builtin.states()).lay(this.#stateRows());
+    return this.#states;
+  }
+
+  runners(): ExecutionFunction[] {
+    return this.#functionRows('runners');
+  }
+
+  problemOf(kind: CustomKind, name: string): string | undefined {
+    return this.catalog.problemOf(kind, name);
+  }
+
+  #functionRows(kind: CustomKind): ExecutionFunction[] {
+    return this.#rows(kind, (language, source, member) => language.functionFor(source, member));
+  }
+
+  #stateRows(): State[] {
+    return this.#rows('states', (language, source, member) => language.stateFor(source, member));
+  }
+
+  #rows<Row>(kind: CustomKind, make: (language: Language, source: CustomSource, member: Member) => Row): Row[] {
+    return (this.#manifest?.entries ?? [])
+      .filter((entry) => entry.kind === kind)
+      .flatMap((entry) => {
+        const source = sourceOf(this.catalog.root, entry);
+        const language = this.#languages.find((each) => each.handles(source.path));
+        return language ? entry.members.map((member) => make(language, source, member)) : [];
+      });
+  }
+}
+
+/** The built-in tables with the synced modules laid over them. Only for a process that may be lost: never the daemon or the master. */
+export function withCustomModules(builtin: Tables, config: MinionConfig): Tables {
+  const custom = new SyncedTables(builtin, new CustomCatalog(customRoot(config)));
+  return { ...builtin, functions: custom.functions, states: () => custom.states(), custom };
+}

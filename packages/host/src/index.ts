@@ -1,0 +1,145 @@
+export { cryptPassword, hashKeeping } from './accounts/crypt.ts';
+export { findGroup, findUser, identityOf, type User } from './accounts/lookup.ts';
+export { ExecutionError, NotSupportedError } from './errors.ts';
+export {
+  type Access,
+  type AccessChanges,
+  type Account,
+  accessChanges,
+  account,
+  creatorAt,
+  existingOwner,
+  fileMode,
+  folderModeFor,
+  groupName,
+  isEmpty,
+  missingAccount,
+  modeOrKeep,
+  modeText,
+  ownerOf,
+  setAccess,
+  userName,
+} from './files/access.ts';
+export { parseAssignments } from './files/assignments.ts';
+export { backUpInCache, backupFolder, copyAside, keepsBackups } from './files/backups.ts';
+export { bytesDiff, diffRows, textDiff } from './files/diff.ts';
+export { magicOf } from './files/file-magic.ts';
+export { expandGlob } from './files/glob.ts';
+export { hashFile } from './files/hash-file.ts';
+export { type Lock, takeLock, withLock } from './files/lock.ts';
+export { appendWhole, overwrite } from './files/overwrite.ts';
+export {
+  absolutePath,
+  anyPath,
+  type Entry,
+  entriesOf,
+  existing,
+  filesBelow,
+  isFile,
+  isFolder,
+  isWithin,
+  lookAt,
+  lookThrough,
+  nativePath,
+  normalPath,
+  realPath,
+  walk,
+  withoutEndSlash,
+} from './files/paths.ts';
+export { isKernelFile, replaceFile, rewriteFile } from './files/replace-file.ts';
+export { type ScratchWriter, withScratch } from './files/scratch.ts';
+export { StoredDict } from './files/stored-dict.ts';
+export {
+  oneLine,
+  oneWord,
+  readLines,
+  readSystemFile,
+  withLine,
+  writeLines,
+  writeSystemFile,
+} from './files/system-file.ts';
+export {
+  bareLinesOf,
+  decodeText,
+  encodeText,
+  endingOf,
+  isBinary,
+  isPlainUtf8,
+  linesOf,
+  terminated,
+  withEnding,
+  withoutEnding,
+} from './files/text.ts';
+export {
+  type Coding,
+  markedEncoding,
+  readTextFile,
+  readTextIfAny,
+  type StoredText,
+  storedText,
+} from './files/text-file.ts';
+export { touch } from './files/touch.ts';
+export {
+  buildInPlaceOf,
+  contentsOf,
+  copyTree,
+  makeFolders,
+  movePath,
+  placeOf,
+  pruningOf,
+  removePath,
+  renameOver,
+  temporaryBeside,
+} from './files/tree.ts';
+export { type Host, type ReadOnlyHost, readOnly, systemHost } from './host.ts';
+export { decoderFor } from './net/content-encoding.ts';
+export { type DownloadOptions, discardDownload, download, downloadPath } from './net/download.ts';
+export { httpVariables, isHttp, publicAddress, refsOf, sshVariables } from './net/git-transport.ts';
+export {
+  describeRoute,
+  describeToolRoute,
+  guardedUrl,
+  type ProxyRuntime,
+  proxyFor,
+  proxyPolicy,
+  shownProxy,
+  withoutCredentials,
+} from './net/proxy.ts';
+export { type HttpRequest, httpRequest, parseUrl, unreachable } from './net/request.ts';
+export { forgetObservations, type Observations, observed } from './observations.ts';
+export {
+  bootSeconds,
+  commandOf,
+  memoryFigures,
+  type Process,
+  percent,
+  processes,
+  processIds,
+  rowsOf,
+  spaceAt,
+  TICKS_PER_SECOND,
+} from './proc.ts';
+export { DEFAULT_OUTPUT_LIMIT } from './processes/capture.ts';
+export type { Environment, Identity, Launch } from './processes/launch.ts';
+export { loginEnvironment } from './processes/login-environment.ts';
+export { killProcessTree } from './processes/process-tree.ts';
+export { type ProcessResult, type ProcessSpec, runProcess, startProcess } from './processes/run-process.ts';
+export { type CommandOptions, systemRunner, type ToolResult } from './processes/runner.ts';
+export { quoteWord, splitWords } from './processes/shell-words.ts';
+export { ConditionRunner } from './processes/standing-shell.ts';
+export { throughFiles } from './processes/through-files.ts';
+export {
+  complaintOf,
+  hasTool,
+  logCommand,
+  operand,
+  runTool,
+  type ToolOptions,
+  type ToolRuntime,
+  tryQuery,
+  tryTool,
+} from './processes/tool.ts';
+export { findProgram, isExecutable, SYSTEM_PATH, which } from './processes/which.ts';
+export { valued, when } from './processes/words.ts';
+export { SecretTexts, SHORTEST_PART } from './secrets/texts.ts';
+export { sleep } from './timer.ts';

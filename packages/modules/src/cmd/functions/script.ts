@@ -1,0 +1,142 @@
+import { randomBytes } from 'node:crypto';
+import { type FileHandle, open, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { extname, resolve } from 'node:path';
+import { quoteWord, splitWords, startProcess } from '@muster/host';
+import {
+  defineFunction,
+  type ExecutionFunction,
+  type FunctionContext,
+  readSource,
+  renderSource,
+} from '@muster/runtime';
+import { type Dict, type Plain, t } from '@muster/values';
+import { execute, type Outcome } from './execute.ts';
+import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
+import { accountFor, usesShell } from './prepare.ts';
+
+interface Script {
+  readonly contents: string | Uint8Array;
+  readonly extension: string;
+  readonly commandFor: (path: string) => Command;
+}
+
+/** A script in the background outlives this process, so a small one of its own waits to remove the file. */
+async function removeAfter(pid: number, path: string): Promise<void> {
+  const script = 'while kill -0 "$1"; do sleep 1; done; rm -f -- "$2"';
+  await startProcess({ argv: ['/bin/sh', '-c', script, 'sh', String(pid), path], cwd: '/' });
+}
+
+/** In `cwd` if that can be written: giving one is how Salt's users get round a /tmp that is mounted noexec. */
+async function createScriptFile(extension: string, cwd?: string): Promise<{ path: string; file: FileHandle }> {
+  const path = resolve(cwd || tmpdir(), `.muster-script-${randomBytes(8).toString('hex')}${extension}`);
+  try {
+    return { path, file: await open(path, 'wx', 0o500) };
+  } catch (error) {
+    if (cwd) return createScriptFile(extension);
+    throw error;
+  }
+}
+
+/** Runs a script from a temporary file that only the user who runs it can read. */
+async function runScript(script: Script, settings: CommandSettings, context: FunctionContext): Promise<Outcome> {
+  const account = await accountFor(settings);
+  const { path, file } = await createScriptFile(script.extension, settings.cwd);
+  let outcome: Outcome | undefined;
+  try {
+    try {
+      await file.writeFile(script.contents);
+      if (account.identity && process.geteuid?.() === 0) await file.chown(account.identity.uid, account.identity.gid);
+    } finally {
+      await file.close();
+    }
+    outcome = await execute(script.commandFor(path), { ...settings, template: undefined }, context, account);
+    return outcome;
+  } finally {
+    await (outcome?.retcode === null ? removeAfter(outcome.pid, path) : rm(path, { force: true }));
+  }
+}
+
+export async function runSource(
+  bound: CommandSettings & { source: string; args: Command | undefined; variables?: Dict },
+  context: FunctionContext,
+): Promise<Outcome & { cache_error?: true }> {
+  const { source, template, saltenv, variables, args = [] } = bound;
+  const contents = await readSource(context, source, saltenv);
+  if (!contents) {
+    context.setRetcode(1);
+    return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
+  }
+  const words = typeof args === 'string' ? splitWords(args) : args;
+  const script: Script = {
+    contents: template
+      ? await renderSource({ read: async () => contents }, { engine: template, saltenv, variables }, context)
+      : contents,
+    extension: extname(source),
+    // The arguments are words in any case. A shell is only there for a script that has no #! line.
+    commandFor: (path) => (usesShell(bound, context) ? [path, ...words].map(quoteWord).join(' ') : [path, ...words]),
+  };
+  return runScript(script, bound, context);
+}
+
+function codeRunner(name: string, summary: string, pick: (outcome: Outcome) => Plain): ExecutionFunction {
+  const leading = {
+    lang: t.text.about('The interpreter.'),
+    code: t.text,
+    args: command.optional().about("The code's argument, or a list of them."),
+  };
+  return defineFunction({
+    name,
+    summary,
+    example: "python3 'print(6 * 7)'",
+    ...commandSignature(leading, 'cwd args'),
+    async run(bound, context) {
+      const { lang, code, args = [] } = bound;
+      return pick(
+        await runScript(
+          { contents: code, extension: '', commandFor: (path) => [lang, path, args].flat() },
+          bound,
+          context,
+        ),
+      );
+    },
+  });
+}
+
+export function scriptRunners(): ExecutionFunction[] {
+  const leading = {
+    source: t.text.about("The script's absolute path or file:// URL."),
+    args: command.optional().about("The script's arguments."),
+  };
+  const example = '/srv/deploy.sh \'one "two words"\'';
+  const start = 'cwd stdin runas group shell python_shell env template umask';
+  const end = 'password success_retcodes success_stdout success_stderr';
+  return [
+    defineFunction({
+      name: 'cmd.script',
+      summary: 'Run a copy of a script and return its pid, retcode, stdout and stderr.',
+      example,
+      ...commandSignature(
+        leading,
+        `${start} output_encoding output_loglevel log_callback hide_output timeout reset_system_locale saltenv use_vt bg ${end}`,
+      ),
+      run: runSource,
+    }),
+    defineFunction({
+      name: 'cmd.script_retcode',
+      summary: 'Run a copy of a script and return its exit status.',
+      example,
+      ...commandSignature(
+        leading,
+        `${start} timeout reset_system_locale saltenv output_encoding output_loglevel log_callback use_vt ${end}`,
+      ),
+      run: async (bound, context) => (await runSource(bound, context)).retcode,
+    }),
+    codeRunner('cmd.exec_code', 'Run code with an interpreter and return its standard output.', ({ stdout }) => stdout),
+    codeRunner(
+      'cmd.exec_code_all',
+      'Run code with an interpreter and return its pid, retcode, stdout and stderr.',
+      (outcome) => outcome,
+    ),
+  ];
+}

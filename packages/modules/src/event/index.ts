@@ -1,0 +1,7 @@
+import type { Domain } from '@muster/runtime';
+import { eventFunctions } from './functions.ts';
+
+/** Sends events to the master's bus. */
+export const eventDomain: Domain = {
+  functions: eventFunctions,
+};

@@ -1,0 +1,53 @@
+import { realpathSync } from 'node:fs';
+import {
+  appendWhole,
+  type Coding,
+  copyAside,
+  isKernelFile,
+  readTextFile,
+  replaceFile,
+  rewriteFile,
+  type StoredText,
+  textDiff,
+} from '@muster/host';
+
+export interface EditOptions extends Coding {
+  /** What to add to the file's name for a copy of it as it was. */
+  readonly backup?: string | undefined;
+  readonly show_changes?: boolean;
+  readonly preserve_inode?: boolean;
+}
+
+/** A change to a text file that has been worked out, and not yet made. */
+export interface Edit {
+  readonly changesFile: boolean;
+  /** The diff, or with `show_changes: False` only whether there is one. */
+  shown(): string | boolean;
+  save(): Promise<void>;
+}
+
+export function editOf(path: string, before: StoredText, after: string, options: EditOptions): Edit {
+  const { backup, show_changes = true, preserve_inode = true } = options;
+  const old = before.bytes;
+  // Here, so that a dry run too fails on a character that the encoding lacks.
+  const bytes = after === before.text ? old : before.encode(after);
+  const changesFile = !bytes.equals(old);
+  return {
+    changesFile,
+    shown: () => (show_changes ? textDiff(before.text, after) : changesFile),
+    async save() {
+      if (!changesFile) return;
+      if (backup) await copyAside(path, realpathSync(path) + backup);
+      const onlyAdds = old.length > 0 && bytes.subarray(0, old.length).equals(old) && !(await isKernelFile(path));
+      if (!preserve_inode) await replaceFile(path, bytes);
+      // What another process has added in the meantime stays.
+      else if (onlyAdds) appendWhole(path, bytes.subarray(old.length));
+      else await rewriteFile(path, bytes);
+    },
+  };
+}
+
+export function editFile(path: string, transform: (text: string) => string, options: EditOptions): Edit {
+  const before = readTextFile(path, options);
+  return editOf(path, before, transform(before.text), options);
+}

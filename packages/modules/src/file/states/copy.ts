@@ -1,0 +1,106 @@
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import {
+  accessChanges,
+  buildInPlaceOf,
+  copyTree,
+  existing,
+  fileMode,
+  folderModeFor,
+  isFolder,
+  isWithin,
+  lookAt,
+  lookThrough,
+  makeFolders,
+  missingAccount,
+  movePath,
+  placeOf,
+  setAccess,
+  walk,
+} from '@muster/host';
+import type { Plan } from '@muster/runtime';
+import {
+  blankable,
+  defineCustomState as defineState,
+  flag,
+  makedirs,
+  type State,
+  type StateContext,
+} from '@muster/runtime';
+import { change, failed, unchanged } from '@muster/states';
+import { type InferFields, t } from '@muster/values';
+import { linkOwner } from './links.ts';
+import { ownerFrom, ownership, targetPath } from './parameters.ts';
+import { missingParent, unlessBlocked } from './plans.ts';
+
+const ends = {
+  name: targetPath,
+  source: targetPath.about('A path on the minion.'),
+  force: flag.default(false).about('Replaces what is already there.'),
+  makedirs,
+};
+
+const params = {
+  ...ends,
+  preserve: flag.default(false).about("The copy has the source's owner and mode, whatever user, group and mode say."),
+  ...ownership,
+  mode: blankable(fileMode).about("By default, the source's."),
+  dir_mode: blankable(fileMode).about('The mode of directories that makedirs creates.'),
+  subdir: flag.default(false).about('If name is a directory, a file is copied into it.'),
+};
+
+async function planCopy(args: InferFields<typeof params>, context: StateContext): Promise<Plan> {
+  const { source, preserve } = args;
+  const original = lookThrough(source);
+  if (!original) return failed(`The source ${source} does not exist`);
+  const name = args.subdir && original.isFile() && isFolder(args.name) ? join(args.name, basename(source)) : args.name;
+  if (lookAt(name) && !args.force) return unchanged(`${name} exists, and force is not set`);
+  const from = realpathSync(source);
+  if (isWithin(placeOf(name), from)) return failed(`${name} is the source, or holds it`);
+  const owner = preserve
+    ? { uid: original.uid, gid: original.gid }
+    : await linkOwner(await ownerFrom(args, context), context);
+  const mode = preserve ? undefined : args.mode;
+  const plan = change({ comment: `${source} would be copied to ${name}` }, async () => {
+    makeFolders(dirname(name), { ...owner, mode: args.dir_mode ?? folderModeFor(mode ?? original.mode) });
+    let corrections = {};
+    await buildInPlaceOf(name, async (copy) => {
+      await copyTree(from, copy, { keepOwner: preserve, keepTimes: original.isDirectory() });
+      if (preserve) return;
+      corrections = accessChanges({ ...owner, mode }, existing(copy));
+      for (const { path } of original.isDirectory() ? walk(copy) : []) setAccess(path, owner);
+      setAccess(copy, { ...owner, mode });
+    });
+    return { comment: `${source} was copied to ${name}`, changes: { [name]: source, ...corrections } };
+  });
+  return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
+}
+
+/** As in Salt, `$NAME` and `${NAME}` stand for the variables that are set in the minion's environment. */
+const expandedPath = t.text.refined('an absolute path', (text) =>
+  targetPath.traits.convert(
+    text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare, braced) => process.env[bare ?? braced] ?? whole),
+  ),
+);
+
+export function copyStates(): State[] {
+  return [
+    defineState({ name: 'file.copy', summary: 'Copy a file or directory within the minion.', params, plan: planCopy }),
+    defineState({
+      name: 'file.rename',
+      summary: 'Move a file or directory, if it has not been moved.',
+      params: { ...ends, name: expandedPath, source: expandedPath.about('A path on the minion.') },
+      plan({ name, source, force, makedirs }) {
+        if (!lookAt(source) || placeOf(source) === placeOf(name))
+          return unchanged(`There is nothing at ${source} to move`);
+        if (lookAt(name) && !force) return unchanged(`${name} exists, and force is not set`);
+        const plan = change({ comment: `${source} would be moved to ${name}` }, async () => {
+          makeFolders(dirname(name));
+          await movePath(source, name);
+          return { comment: `${source} was moved to ${name}`, changes: { [name]: source } };
+        });
+        return unlessBlocked(missingParent(name, makedirs), plan);
+      },
+    }),
+  ];
+}

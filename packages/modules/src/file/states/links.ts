@@ -1,0 +1,150 @@
+import { linkSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import {
+  type Access,
+  accessChanges,
+  anyPath,
+  buildInPlaceOf,
+  fileMode,
+  findUser,
+  groupName,
+  isEmpty,
+  lookAt,
+  lookThrough,
+  makeFolders,
+  missingAccount,
+  normalPath,
+  observed,
+  setAccess,
+  userName,
+} from '@muster/host';
+import type { Plan } from '@muster/runtime';
+import {
+  blankable,
+  defineCustomState as defineState,
+  flag,
+  makedirs,
+  moot,
+  type State,
+  type StateContext,
+} from '@muster/runtime';
+import { blocked, change, failed, unchanged } from '@muster/states';
+import type { InferFields } from '@muster/values';
+import { backupStep, type Clearing, obstacleParameters } from './obstacle.ts';
+import { ownerFrom, ownership, targetPath, windowsAccess } from './parameters.ts';
+import { missingParent, unlessBlocked } from './plans.ts';
+
+const folderMode = blankable(fileMode).about('The mode of directories that makedirs creates.');
+
+const params = {
+  name: targetPath,
+  target: anyPath.about('What the link points to.'),
+  ...obstacleParameters,
+  makedirs,
+  ...ownership,
+  mode: folderMode,
+  inherit_user_and_group: flag.default(false).about('A link that exists keeps the owner or group that is not given.'),
+  atomic: flag.default(false).about('Replaces a file that is in the way. A link is always replaced in one step.'),
+  disallow_copy_and_unlink: flag.default(false).about('Refuses to move a backup to another file system.'),
+  follow_symlinks: moot('A link at the path is never followed, by Salt either.'),
+  ...windowsAccess,
+};
+
+type Arguments = InferFields<typeof params>;
+
+export interface WantedLink extends Clearing, Pick<Arguments, 'name' | 'target' | 'makedirs' | 'mode'> {
+  readonly atomic?: boolean;
+  readonly owner: Access;
+}
+
+/** A link belongs by default to the minion's user, and to the primary group of its user. */
+export async function linkOwner(
+  given: Access,
+  context: StateContext,
+  inherited?: { uid: number; gid: number },
+): Promise<Access> {
+  if (missingAccount(given)) return given;
+  const uid = given.uid ?? inherited?.uid ?? process.geteuid?.() ?? 0;
+  const primaryGroup = () => observed(context, `group of user ${uid}`, async () => (await findUser(uid))?.gid);
+  const gid = given.gid ?? inherited?.gid ?? (await primaryGroup());
+  return {
+    uid,
+    gid,
+    user: given.user ?? (await userName(context, uid)),
+    group: given.group ?? (gid === undefined ? undefined : await groupName(context, gid)),
+  };
+}
+
+export async function planSymlink(wanted: WantedLink, context: StateContext): Promise<Plan> {
+  const { name, target, owner } = wanted;
+  const found = lookAt(name);
+  const isLink = found?.isSymbolicLink();
+  if (found && isLink && normalPath(readlinkSync(name)) === normalPath(target)) {
+    if (isEmpty(accessChanges(owner, found))) return unchanged(`${name} points to ${target}`);
+    const held = `${await userName(context, found.uid)}:${await groupName(context, found.gid)}`;
+    return change({ comment: `The owner of ${name} would be changed`, changes: { ownership: held } }, () => {
+      setAccess(name, owner);
+      return { comment: `The owner of ${name} was changed`, changes: { ownership: `${owner.user}:${owner.group}` } };
+    });
+  }
+  const isReplaceable = isLink || (wanted.atomic && wanted.backupname === undefined && !found?.isDirectory());
+  const moveAside = found && !isReplaceable ? backupStep(name, wanted) : undefined;
+  const changes = isLink ? { change: name } : found ? {} : { new: name };
+  const plan = change({ comment: `${name} would point to ${target}`, changes }, async () => {
+    makeFolders(dirname(name), { ...owner, mode: wanted.mode });
+    await buildInPlaceOf(name, async (temporary) => {
+      symlinkSync(target, temporary);
+      setAccess(temporary, owner);
+      await moveAside?.run();
+    });
+    return { comment: `${name} now points to ${target}`, changes: { new: name } };
+  });
+  return unlessBlocked(missingParent(name, wanted.makedirs), plan);
+}
+
+export function linkStates(): State[] {
+  return [
+    defineState({
+      name: 'file.symlink',
+      summary: 'Make sure a symbolic link points to its target.',
+      params,
+      async plan(args, context) {
+        const found = lookAt(args.name);
+        const inherited = args.inherit_user_and_group && found?.isSymbolicLink() ? found : undefined;
+        const owner = await linkOwner(await ownerFrom(args, context), context, inherited);
+        return unlessBlocked(missingAccount(owner), await planSymlink({ ...args, owner }, context));
+      },
+    }),
+    defineState({
+      name: 'file.hardlink',
+      summary: 'Make sure a path is a hard link to a file.',
+      params: {
+        name: targetPath,
+        target: targetPath,
+        force: flag.default(false).about('Replaces a file that is in the way.'),
+        makedirs,
+        ...ownership,
+        dir_mode: folderMode,
+      },
+      async plan(args, context) {
+        const { name, target } = args;
+        const [found, original] = [lookAt(name), lookThrough(target)];
+        if (!original) return blocked(`The target ${target} does not exist`);
+        if (original.isDirectory() || found?.isDirectory()) return failed('A directory cannot be a hard link');
+        if (found?.ino === original.ino && found.dev === original.dev)
+          return unchanged(`${name} is a link to ${target}`);
+        const isLink = found !== undefined && found.nlink > 1;
+        if (found && !isLink && !args.force) return failed(`A file is at ${name}. force: True replaces it`);
+        const owner = await ownerFrom(args, context);
+        const changes = isLink ? { change: name } : found ? {} : { new: name };
+        const forced = found && !isLink ? 'File for hard link was forcibly replaced' : undefined;
+        const plan = change({ comment: `${name} would be linked to ${target}`, changes }, async () => {
+          makeFolders(dirname(name), { ...owner, mode: args.dir_mode });
+          await buildInPlaceOf(name, (temporary) => linkSync(realpathSync(target), temporary));
+          return { comment: `${name} was linked to ${target}`, changes: { forced, new: name } };
+        });
+        return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
+      },
+    }),
+  ];
+}

@@ -1,0 +1,9 @@
+import type { Domain } from '@muster/runtime';
+import { hashutilFunctions } from './functions.ts';
+
+export { fromBase64 } from './functions.ts';
+
+/** Digests and base64. */
+export const hashutilDomain: Domain = {
+  functions: hashutilFunctions,
+};

@@ -1,0 +1,129 @@
+import { availableParallelism, loadavg, uptime } from 'node:os';
+import { bootSeconds, commandOf, hasTool, processes, readLines, rowsOf, runTool, spaceAt } from '@muster/host';
+import { defineFunction, type ExecutionFunction, searches } from '@muster/runtime';
+import { strftime } from '@muster/templates';
+import { float, globMatch, t } from '@muster/values';
+import { activeMounts } from '../mount/index.ts';
+
+const TRAFFIC_COLUMNS = [
+  ...['bytes', 'packets', 'errs', 'drop', 'fifo', 'frame', 'compressed', 'multicast'].map((name) => `rx_${name}`),
+  ...['bytes', 'packets', 'errs', 'drop', 'fifo', 'colls', 'carrier', 'compressed'].map((name) => `tx_${name}`),
+];
+
+export function statusFunctions(): ExecutionFunction[] {
+  return [
+    defineFunction({
+      name: 'status.uptime',
+      summary: 'Give the time since the machine started.',
+      async run(_, context) {
+        const [seconds, since] = [Math.floor(uptime()), bootSeconds()];
+        const users = hasTool('who') ? (await runTool(context, ['who'])).split('\n').filter(Boolean).length : 0;
+        const time = `${Math.floor(seconds / 3600) % 24}:${Math.floor(seconds / 60) % 60}`;
+        return {
+          seconds,
+          since_iso: new Date(since * 1000).toISOString().replace('Z', '000'),
+          since_t: since,
+          days: Math.floor(seconds / 86_400),
+          time,
+          users,
+        };
+      },
+    }),
+    defineFunction({
+      name: 'status.loadavg',
+      summary: 'Give the load averages.',
+      run: () => new Map(loadavg().map((load, position) => [`${[1, 5, 15][position]}-min`, float(load)])),
+    }),
+    defineFunction({
+      name: 'status.meminfo',
+      summary: "Give the kernel's figures for memory.",
+      run: () =>
+        Object.fromEntries(
+          rowsOf('/proc/meminfo').map(([name = '', value, unit]) => [name.slice(0, -1), { value, unit }]),
+        ),
+    }),
+    defineFunction({
+      name: 'status.cpuinfo',
+      summary: 'Describe the last processor.',
+      run() {
+        const pairs = readLines('/proc/cpuinfo').flatMap((line) =>
+          line.includes(':')
+            ? [[line.slice(0, line.indexOf(':')).trim(), line.slice(line.indexOf(':') + 1).trim()] as const]
+            : [],
+        );
+        return new Map(pairs.map(([key, value]) => [key, key === 'flags' ? value.split(' ') : value]));
+      },
+    }),
+    defineFunction({
+      name: 'status.nproc',
+      summary: 'Give the number of processors.',
+      run: () => availableParallelism(),
+    }),
+    defineFunction({
+      name: 'status.version',
+      summary: "Give the kernel's description of itself.",
+      run: () => readLines('/proc/version').join(),
+    }),
+    defineFunction({
+      name: 'status.vmstats',
+      summary: "Give the kernel's counters for virtual memory.",
+      run: () => new Map(rowsOf('/proc/vmstat').map(([name = '', value]) => [name, Number(value)])),
+    }),
+    defineFunction({
+      name: 'status.netdev',
+      summary: 'Give the traffic of each network interface.',
+      run() {
+        const rows = readLines('/proc/net/dev')
+          .slice(2)
+          .map((line) => line.trim().split(/[:\s]+/));
+        return Object.fromEntries(
+          rows.map(([iface, ...counts]) => [
+            iface,
+            { iface, ...Object.fromEntries(TRAFFIC_COLUMNS.map((name, position) => [name, Number(counts[position])])) },
+          ]),
+        );
+      },
+    }),
+    defineFunction({
+      name: 'status.diskusage',
+      summary: 'Give the bytes at paths, or on file systems of given types.',
+      example: "/ 'ext?'",
+      rest: t.text,
+      run({ rest }, context) {
+        const types = rest.length === 0 ? ['*'] : rest.filter((word) => !word.startsWith('/'));
+        const mounted = [...activeMounts(context)]
+          .filter(([, { fstype }]) => types.some((pattern) => globMatch(pattern, fstype)))
+          .map(([name]) => name);
+        return Object.fromEntries(
+          [...rest.filter((word) => word.startsWith('/')), ...mounted].map((path) => [
+            path,
+            { available: spaceAt(path).free, total: spaceAt(path).total },
+          ]),
+        );
+      },
+    }),
+    defineFunction({
+      name: 'status.procs',
+      summary: 'Give the user and command of each process.',
+      run: async () =>
+        Object.fromEntries((await processes()).map((each) => [each.pid, { user: each.user, cmd: commandOf(each) }])),
+    }),
+    defineFunction({
+      name: 'status.pid',
+      summary: 'Give the processes whose commands match a regular expression, one on each line.',
+      example: 'nginx',
+      params: { sig: t.text },
+      run: async ({ sig }) =>
+        (await processes())
+          .filter((each) => each.pid !== process.pid && searches(sig, commandOf(each)))
+          .map(({ pid }) => pid)
+          .join('\n'),
+    }),
+    defineFunction({
+      name: 'status.time',
+      summary: "Give the machine's time.",
+      params: { format: t.text.default('%A, %d. %B %Y %I:%M%p') },
+      run: ({ format }) => strftime(format, Date.now() / 1000),
+    }),
+  ];
+}

@@ -1,0 +1,153 @@
+import { ExecutionError } from '@muster/host';
+import { callOf } from '@muster/protocol';
+import {
+  callForRetcode,
+  defineCustomState as defineState,
+  type ExecutionFunction,
+  hasSecretReturn,
+  type Plan,
+  type State,
+  type StateContext,
+  unknownFunctionMessage,
+  unsupported,
+  withheld,
+} from '@muster/runtime';
+import { type Applied, change, failed, unchanged } from '@muster/states';
+import {
+  asksForDryRun,
+  type CallArguments,
+  type Dict,
+  dict,
+  isDict,
+  isList,
+  messageOf,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
+
+interface Request {
+  readonly name: string;
+  readonly keywords: Dict;
+}
+
+/** A function fails by returning False, or a dictionary with a false `result` or a `retcode` at any depth. */
+function hasSucceeded(value: Value): boolean {
+  if (!isDict(value)) return value !== false;
+  return (
+    value.get('result') !== false &&
+    (value.get('retcode') ?? 0) === 0 &&
+    [...value.values()].filter(isDict).every(hasSucceeded)
+  );
+}
+
+async function callOnBehalf(context: StateContext, fun: string, given: CallArguments): Promise<Value> {
+  const { value, reason } = await callForRetcode(context, fun, given);
+  if (reason !== undefined) throw new ExecutionError(reason);
+  return hasSecretReturn(callOf(fun, given.args, given.kwargs)) ? withheld(context, value) : value;
+}
+
+function unknown(fun: string, { tables }: StateContext): Plan {
+  return failed(unknownFunctionMessage(fun, tables.functions.keys()));
+}
+
+/** In the old syntax, arguments stand beside the name. Those that a state has itself are spelled `m_name` and so on. */
+export function besideName(
+  { params, options, rest }: ExecutionFunction,
+  given: Dict,
+): { call: CallArguments; ignored: string[] } {
+  const declared = { ...params, ...options };
+  const kwargs = new Map<string, Value>();
+  const ignored: string[] = [];
+  let further: Value[] = [];
+  for (const [key, value] of given) {
+    const name = str(key).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
+    // A request for a dry run is never among what is ignored: the function makes one, or refuses.
+    if (Object.hasOwn(declared, name) || asksForDryRun(name, value)) kwargs.set(name, value);
+    else if (name === 'kwargs' && isDict(value)) for (const [inner, member] of value) kwargs.set(str(inner), member);
+    else if (rest && isList(value)) further = value;
+    else ignored.push(name);
+  }
+  // Further arguments can only follow those given by position.
+  const leading = further.length > 0 ? Object.keys(params ?? {}) : [];
+  const args = [...leading.map((name) => kwargs.get(name) ?? null), ...further];
+  for (const name of leading) kwargs.delete(name);
+  return { call: { args, kwargs }, ignored };
+}
+
+function planNamed({ name, keywords }: Request, context: StateContext): Plan {
+  const fun = context.tables.functions.get(name);
+  if (!fun) return unknown(name, context);
+  const { call, ignored } = besideName(fun, keywords);
+  const warnings = ignored.map((argument) => `${name} has no argument '${argument}', which was ignored.`);
+  return change({ comment: `Would call ${name}`, warnings }, async () => {
+    const ret = await callOnBehalf(context, name, call);
+    return { result: hasSucceeded(ret), comment: `Called ${name}`, changes: { ret } };
+  });
+}
+
+export function listedArguments(given: Value): CallArguments {
+  const items = isList(given) ? given : given === null ? [] : [given];
+  const named = items
+    .filter(isDict)
+    .flatMap((item) => [...item].map(([key, value]): [string, Value] => [str(key), value]));
+  return { args: items.filter((item) => !isDict(item)), kwargs: new Map(named) };
+}
+
+function planKeyed(keywords: Dict, context: StateContext): Plan {
+  const stray = [...keywords].find(([key, value]) => asksForDryRun(str(key), value));
+  if (stray) return failed(`${str(stray[0])} must stand among the arguments of a function. Nothing was called`);
+  // A label after a colon lets one function be called twice.
+  const calls = [...keywords]
+    .map(([key, given]) => ({ key: str(key), fun: str(key).replace(/:.*/s, ''), given }))
+    .filter(({ fun }) => fun.includes('.'));
+  const missing = calls.find(({ fun }) => !context.tables.functions.has(fun));
+  if (missing) return unknown(missing.fun, context);
+  const names = calls.map(({ key }) => key).join(', ');
+  return change({ comment: `Would call ${names}` }, async (): Promise<Applied> => {
+    const changes = dict();
+    const failures: string[] = [];
+    for (const { key, fun, given } of calls) {
+      try {
+        const value = await callOnBehalf(context, fun, listedArguments(given));
+        if (hasSucceeded(value)) changes.set(key, value);
+        else failures.push(`${key} returned ${str(value)}`);
+      } catch (error) {
+        failures.push(`${key}: ${messageOf(error)}`);
+      }
+    }
+    return { result: failures.length === 0, comment: failures.join('\n') || `Called ${names}`, changes };
+  });
+}
+
+function planCalls(request: Request, context: StateContext): Plan {
+  const isKeyed = [...request.keywords.keys()].some((key) => str(key).includes('.'));
+  return isKeyed ? planKeyed(request.keywords, context) : planNamed(request, context);
+}
+
+export function moduleStates(): State[] {
+  const common = {
+    params: { name: t.text.about('The function, unless functions are given as keys.'), returner: unsupported() },
+    keywords: true,
+    relays: true,
+  };
+  const waiting = (name: string): State =>
+    defineState({
+      ...common,
+      name,
+      summary: 'Call execution functions when a watched state changes.',
+      plan: () => unchanged('No watched state changed'),
+      react: planCalls,
+    });
+  return [
+    defineState({
+      ...common,
+      name: 'module.run',
+      summary: 'Call execution functions.',
+      plan: planCalls,
+      react: planCalls,
+    }),
+    waiting('module.wait'),
+    waiting('module.watch'),
+  ];
+}

@@ -1,0 +1,11 @@
+import type { Domain } from '@muster/runtime';
+import { mountFunctions } from './functions.ts';
+import { mountStates } from './states.ts';
+
+export { activeMounts } from './mounts.ts';
+
+/** Mounts, swap and fstab. */
+export const mountDomain: Domain = {
+  functions: mountFunctions,
+  states: mountStates,
+};

@@ -1,0 +1,101 @@
+import {
+  complaintOf,
+  describeToolRoute,
+  ExecutionError,
+  guardedUrl,
+  observed,
+  operand,
+  proxyPolicy,
+  type ToolResult,
+  tryTool,
+} from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
+
+export interface NpmPlace {
+  /** A project's folder. Without one, packages are global. */
+  readonly dir?: string | undefined;
+  readonly user?: string | undefined;
+  readonly registry?: string | undefined;
+  readonly env?: Record<string, string> | undefined;
+  readonly proxy?: string | undefined;
+}
+
+export interface NpmPackage {
+  readonly version?: string;
+  readonly resolved?: string;
+}
+
+/** .npmrc could otherwise silence npm, change the form of its answers, or keep it from installing. */
+const OVERRIDES = ['--loglevel=error', '--no-parseable', '--no-package-lock-only', '--no-dry-run'];
+
+function tryNpm(runtime: MinionRuntime, place: NpmPlace, args: readonly string[]): Promise<ToolResult> {
+  const { dir, user, registry, proxy } = place;
+  const policy = proxyPolicy(runtime, proxy);
+  // These outrank .npmrc, which the usual variables do not.
+  const routing = policy && {
+    npm_config_proxy: policy.http?.href,
+    npm_config_https_proxy: policy.https?.href,
+    npm_config_noproxy: policy.exceptions.join(',') || undefined,
+  };
+  const env = {
+    npm_config_update_notifier: 'false',
+    ...routing,
+    ...(registry && { npm_config_registry: guardedUrl(runtime, registry) }),
+    ...place.env,
+  };
+  return tryTool(
+    runtime,
+    ['npm', ...(dir ? ['--prefix', dir, '--no-global', '--location=project'] : ['--global']), ...OVERRIDES, ...args],
+    {
+      cwd: dir || undefined,
+      user,
+      proxy,
+      env,
+    },
+  );
+}
+
+export async function runNpm(
+  runtime: MinionRuntime,
+  place: NpmPlace,
+  command: readonly string[],
+  packages: readonly string[] = [],
+): Promise<string> {
+  const result = await tryNpm(runtime, place, [
+    ...command,
+    ...packages.map((name) => guardedUrl(runtime, operand(name, 'package'))),
+  ]);
+  if (result.retcode === 0) return result.stdout;
+  const url = /(?:request to|GET) (https?:\S+)/.exec(result.stderr)?.[1] ?? place.registry;
+  const route =
+    url && URL.canParse(url)
+      ? ` for ${new URL(url).origin}, tried ${describeToolRoute(runtime, new URL(url), 'npm', place.proxy)}`
+      : '';
+  throw new ExecutionError(`npm ${command[0]} failed${route}: ${complaintOf(result)}`);
+}
+
+interface Listing {
+  readonly dependencies?: Record<string, NpmPackage>;
+  readonly error?: { readonly code?: string };
+}
+
+export function npmPackages(runtime: MinionRuntime, place: NpmPlace, depth = 0): Promise<Map<string, NpmPackage>> {
+  return observed(runtime, JSON.stringify(['npm', place.dir, place.user, place.env, depth]), async () => {
+    const everything = ['--no-link', '--include=dev', '--include=optional', '--include=peer'];
+    const result = await tryNpm(runtime, place, ['ls', '--json', `--depth=${depth}`, ...everything]);
+    const listing = result.stdout.trimStart().startsWith('{') ? (JSON.parse(result.stdout) as Listing) : undefined;
+    // It fails for any flaw in the tree and still lists what is there, and for a prefix that does not exist yet.
+    if (!listing || !['ELSPROBLEMS', 'ENOENT', undefined].includes(listing.error?.code))
+      throw new ExecutionError(`npm ls failed: ${complaintOf(result)}`);
+    return new Map(Object.entries(listing.dependencies ?? {}).filter(([, { version }]) => version !== undefined));
+  });
+}
+
+export const NPM_INSTALL: readonly string[] = ['install', '--json', '--no-audit', '--no-fund'];
+
+/** Whether the summary of an install, or of its dry run, counts any change. */
+export function npmChanged(summary: string): boolean {
+  const counts = [...summary.matchAll(/"(?:added|removed|changed)": (\d+)/g)];
+  if (counts.length === 0) throw new ExecutionError('npm did not say what it would install');
+  return counts.some(([, count]) => count !== '0');
+}

@@ -1,0 +1,27 @@
+import type { Domain } from '@muster/runtime';
+import { debconfFunctions } from './functions/debconf.ts';
+import { packageReaders } from './functions/read.ts';
+import { repositoryFunctions } from './functions/repositories.ts';
+import { packageWriters } from './functions/write.ts';
+import { debconfStates } from './states/debconf.ts';
+import { holdStates } from './states/held.ts';
+import { installedState } from './states/installed.ts';
+import { removalStates } from './states/removed.ts';
+import { repositoryStates } from './states/repository.ts';
+import { upgradeStates } from './states/upgraded.ts';
+
+export { parseLine } from './apt-sources.ts';
+export { repositories } from './choose.ts';
+
+/** System packages, their repositories and debconf. `manager.ts` says what the drivers for apt and dnf provide. */
+export const pkgDomain: Domain = {
+  functions: () => [...repositoryFunctions(), ...debconfFunctions(), ...packageWriters(), ...packageReaders()],
+  states: () => [
+    ...debconfStates(),
+    installedState(),
+    ...upgradeStates(),
+    ...removalStates(),
+    ...holdStates(),
+    ...repositoryStates(),
+  ],
+};

@@ -1,0 +1,211 @@
+import { forgetObservations } from '@muster/host';
+import type { Plan } from '@muster/runtime';
+import {
+  defineCustomState as defineState,
+  each,
+  flag,
+  moot,
+  type State,
+  type StateContext,
+  unsupported,
+} from '@muster/runtime';
+import { type Applied, blocked, change, failed, unchanged } from '@muster/states';
+import { type InferFields, isDict, isList, isTruthy, messageOf, str, t } from '@muster/values';
+import { packageManager } from '../choose.ts';
+import { preseed } from '../debconf.ts';
+import type { Inventory, PackageManager, Target, VersionChanges } from '../manager.ts';
+import {
+  fileTarget,
+  holdChange,
+  installPackages,
+  isPattern,
+  liftableHolds,
+  newerVersions,
+  resolveVersions,
+  transaction,
+} from '../operations.ts';
+import { debconf, type PackageEntry, packageList, resolve_capabilities, transactionParameters } from '../parameters.ts';
+import { versionMatcher } from '../versions.ts';
+import { distrustIndex, refreshIndex, requireFreshIndex } from './index-refresh.ts';
+
+const verification = t.custom('True, False or a list of options', (value) => {
+  const ignored = (isList(value) ? value : []).flatMap(
+    (option) => (isDict(option) && option.get('ignore_types')) || [],
+  );
+  return { isWanted: isTruthy(value), withConfig: !ignored.map((type) => str(type)).includes('config') };
+});
+
+function installedParameters() {
+  return {
+    name: t.text,
+    version: t.text.optional().about('A version, a pattern such as 1.2*, bounds such as >=1.2,<2, or latest.'),
+    pkgs: packageList.optional().about('Several packages, each a name or name: version. They replace name.'),
+    sources: packageList.optional().about('Package files, each as name: location. They replace name.'),
+    refresh: flag.optional().about('Whether to refresh the index before installing. By default once a run.'),
+    allow_updates: flag.default(false).about('Accepts an installed version that is newer than the given one.'),
+    ignore_epoch: flag.optional().about('By default the epoch counts only if the given version has one.'),
+    hold: flag.optional().about('Holds the packages at their versions, or releases them.'),
+    reinstall: flag.default(false).about('Installs them again on every run.'),
+    pkg_verify: verification.optional().about('Installs a package again if its files have been altered.'),
+    debconf,
+    ...transactionParameters(),
+    verify_ssl: flag.defaultIfEmpty(true).about('Checks the certificate of a server in sources.'),
+    ...each('downloadonly', unsupported(false, 'Call pkg.install for that.')),
+    skip_suggestions: moot('No names are suggested.'),
+    resolve_capabilities,
+  };
+}
+
+type Wanted = InferFields<ReturnType<typeof installedParameters>>;
+
+function shown({ name, version }: Target): string {
+  return version === undefined ? name : `${name} ${version}`;
+}
+
+class Installation {
+  readonly #manager: PackageManager;
+
+  constructor(
+    private readonly wanted: Wanted,
+    private readonly context: StateContext,
+  ) {
+    this.#manager = packageManager(context, wanted);
+  }
+
+  async plan(): Promise<Plan> {
+    const { name, version, pkgs, sources, hold } = this.wanted;
+    if (pkgs && sources) return failed('Give either pkgs or sources, not both');
+    const targets = sources ? await this.#files(sources) : await this.#named(pkgs ?? [[name, version || undefined]]);
+    if (typeof targets === 'string') return blocked(targets);
+    if (targets.length === 0) return unchanged('No packages are listed');
+
+    const installed = await this.#manager.installed();
+    const lacking = targets.filter((target) => !this.#isMet(target, installed));
+    const renewed = await this.#toReinstall(targets.filter((target) => !lacking.includes(target)));
+    await liftableHolds(this.#manager, [...lacking, ...renewed], this.wanted);
+    const holds = hold === undefined ? undefined : await this.#manager.holds();
+    const toggled = targets.map(({ name }) => name).filter((each) => holds && holds.has(each) !== hold);
+    const summary = [
+      ...lacking.map((target) => `install ${shown(target)}`),
+      ...renewed.map((target) => `reinstall ${target.name}`),
+      ...toggled.map((each) => `${hold ? 'hold' : 'release'} ${each}`),
+    ].join(', ');
+    if (summary === '') return unchanged(`Already installed: ${targets.map(shown).join(', ')}`);
+
+    const changes = Object.fromEntries(
+      [...lacking, ...renewed].map(({ name }) => [name, { new: 'installed', old: '' }]),
+    );
+    return change({ comment: `Would ${summary}`, changes }, async () => {
+      const applied = await this.#install(lacking, renewed);
+      const report = { comment: `Done: ${summary}`, ...applied };
+      if (!applied.result || toggled.length === 0) return report;
+      // What was installed must be reported even if the hold fails.
+      return this.#toggleHolds(toggled, applied.changes).then(
+        () => report,
+        (error) => ({ ...report, result: false, comment: messageOf(error) }),
+      );
+    });
+  }
+
+  /** Gives the reason if a file is missing. */
+  async #files(sources: readonly PackageEntry[]): Promise<Target[] | string> {
+    const { context, wanted } = this;
+    const targets: Target[] = [];
+    for (const entry of sources) {
+      const target = await fileTarget(context, this.#manager, entry, {
+        saltenv: context.saltenv,
+        proxy: wanted.proxy,
+        verifySsl: wanted.verify_ssl,
+      });
+      if (!target) return `The source of ${entry[0]} does not exist`;
+      targets.push(target);
+    }
+    return targets;
+  }
+
+  async #named(entries: readonly PackageEntry[]): Promise<Target[]> {
+    const manager = this.#manager;
+    const targets: Target[] = [];
+    for (const [name, version] of entries) {
+      const matches = isPattern(name) ? [...(await manager.available([name])).keys()] : [];
+      for (const each of matches.length > 0 ? matches : [manager.normalize(name)])
+        targets.push({ name: each, version });
+    }
+    const moving = targets.filter(({ version }) => version === 'latest').map(({ name }) => name);
+    if (moving.length > 0) await requireFreshIndex(this.context, manager, this.wanted);
+    const newer = await newerVersions(manager, moving);
+    return targets.map((target) =>
+      target.version === 'latest' ? { ...target, version: newer.get(target.name) } : target,
+    );
+  }
+
+  #isMet({ name, version }: Target, installed: Inventory): boolean {
+    const { ignore_epoch: ignoreEpoch, allow_updates: allowUpdates } = this.wanted;
+    const matches = version && versionMatcher(version, this.#manager.compare, { ignoreEpoch, allowUpdates });
+    const versions = installed.get(name) ?? [];
+    return matches ? versions.some(matches) : versions.length > 0;
+  }
+
+  async #toReinstall(met: readonly Target[]): Promise<Target[]> {
+    const { reinstall, pkg_verify } = this.wanted;
+    const installed = await this.#manager.installed();
+    const renewed: Target[] = [];
+    for (const target of met) {
+      const altered = !reinstall && pkg_verify?.isWanted ? await this.#manager.alteredFiles(target.name) : [];
+      if (reinstall || altered.some(({ isConfig }) => !isConfig || pkg_verify?.withConfig)) {
+        renewed.push(target.file ? target : { ...target, version: installed.get(target.name)?.at(-1) });
+      }
+    }
+    return renewed;
+  }
+
+  async #install(
+    lacking: readonly Target[],
+    renewed: readonly Target[],
+  ): Promise<Partial<Applied> & { changes: VersionChanges }> {
+    if (lacking.length + renewed.length === 0) return { result: true, changes: {} };
+    const { context, wanted } = this;
+    const manager = this.#manager;
+    const problem = await refreshIndex(context, manager, wanted);
+    await preseed(context, wanted.debconf, context.saltenv);
+    const { changes, failure } = await transaction(context, manager, async () => {
+      const resolve = (open: readonly Target[]): Promise<Target[]> =>
+        resolveVersions(manager, open, wanted.ignore_epoch);
+      if (lacking.length > 0) await installPackages(manager, lacking, { ...wanted, reinstall: false }, resolve);
+      if (renewed.length > 0) await installPackages(manager, renewed, { ...wanted, reinstall: true });
+    });
+    const installed = await manager.installed();
+    const unmet = lacking.filter((target) => !this.#isMet(target, installed)).map(shown);
+    const warnings = problem === undefined ? [] : [`The package index could not be refreshed in full: ${problem}`];
+    if (failure !== undefined || unmet.length > 0) {
+      distrustIndex(context);
+      const reason =
+        failure ?? `Still not installed: ${unmet.join(', ')}. A virtual package needs the name of a real one.`;
+      return { result: false, comment: [reason, ...warnings].join('\n'), changes };
+    }
+    for (const { name, version = '' } of renewed) changes[name] ??= { old: version, new: version };
+    return { result: true, changes, warnings };
+  }
+
+  async #toggleHolds(names: readonly string[], changes: VersionChanges): Promise<void> {
+    const held = this.wanted.hold === true;
+    await this.#manager.setHold(names, held);
+    forgetObservations(this.context);
+    const selection = holdChange(this.#manager, held);
+    for (const name of names) {
+      const both = (side: 'old' | 'new'): string => [changes[name]?.[side], selection[side]].filter(Boolean).join('\n');
+      changes[name] = { old: both('old'), new: both('new') };
+    }
+  }
+}
+
+export function installedState(): State {
+  const plan = (wanted: Wanted, context: StateContext): Promise<Plan> => new Installation(wanted, context).plan();
+  return defineState({
+    name: 'pkg.installed',
+    summary: 'Make sure that packages are installed, at the given versions if there are any.',
+    params: installedParameters(),
+    plan,
+    react: plan,
+  });
+}

@@ -1,0 +1,72 @@
+import { withoutCredentials } from '@muster/host';
+import { defineCustomState as defineState, type State, unsupported } from '@muster/runtime';
+import { type Applied, change, failed, unchanged } from '@muster/states';
+import { str, t } from '@muster/values';
+import { parseLine } from '../apt-sources.ts';
+import { packageManager, repositories } from '../choose.ts';
+import { removalSettings, repositorySettings } from '../repositories.ts';
+import { distrustIndex, refreshIndex } from './index-refresh.ts';
+
+/** Whether apt's complaint is about this repository and not only about others. */
+function concerns(problem: string, name: string): boolean {
+  const uri = parseLine(name)?.uri;
+  return uri === undefined || problem.includes(withoutCredentials(uri).replace(/\/+$/, ''));
+}
+
+export function repositoryStates(): State[] {
+  const name = t.text.about('apt: a line of a sources list. dnf: the id of the repository.');
+  const settings = repositorySettings();
+  return [
+    defineState({
+      name: 'pkgrepo.managed',
+      summary:
+        "Make sure that a repository is configured. With dnf, any other argument is one of the repository's settings.",
+      params: { name, ...settings, repo: unsupported(null, 'The argument is called name.') },
+      keywords: true,
+      async plan(wanted, context) {
+        const { enabled, disabled, key_url, key_text, keyid, proxy } = wanted;
+        if (enabled !== undefined && enabled === disabled) return failed('enabled and disabled contradict each other');
+        if ([key_url, key_text, keyid?.length].filter(Boolean).length > 1) {
+          return failed('Give only one of key_url, key_text and keyid');
+        }
+        const manager = packageManager(context, { proxy, timeout: Number(wanted.timeout) });
+        const shown = withoutCredentials(wanted.name);
+        const ignored = manager.kind === 'apt' ? [...wanted.keywords.keys()].map((key) => str(key)) : [];
+        const warnings = ignored.length > 0 ? [`An apt repository has no setting ${ignored.join(', ')}.`] : [];
+        const edit = await repositories(context).planSetting(wanted.name, { ...wanted, saltenv: context.saltenv });
+        if (!edit) return { ...unchanged(`The repository ${shown} is configured`), warnings };
+
+        const { changes } = edit;
+        return change(
+          { comment: `The repository ${shown} would be configured`, changes, warnings },
+          async (): Promise<Applied> => {
+            await edit.apply();
+            distrustIndex(context);
+            const refresh = manager.kind === 'apt' && (wanted.refresh ?? wanted.refresh_db ?? true);
+            const problem = await refreshIndex(context, manager, { refresh, proxy });
+            const comment = `The repository ${shown} was configured`;
+            if (problem === undefined) return { comment, changes, warnings };
+            if (!concerns(problem, wanted.name)) return { comment, changes, warnings: [...warnings, problem] };
+            return { result: false, comment: `${comment}, but cannot be read: ${problem}`, changes, warnings };
+          },
+        );
+      },
+    }),
+    defineState({
+      name: 'pkgrepo.absent',
+      summary: 'Make sure that a repository is not configured. It ignores the other arguments of pkgrepo.managed.',
+      params: { name, ...removalSettings() },
+      keywords: true,
+      plan(unwanted, context) {
+        const shown = withoutCredentials(unwanted.name);
+        const edit = repositories(context).planRemoval(unwanted.name, unwanted);
+        if (!edit) return unchanged(`The repository ${shown} is not configured`);
+        return change({ comment: `The repository ${shown} would be removed` }, async () => {
+          await edit.apply();
+          distrustIndex(context);
+          return { comment: `The repository ${shown} was removed`, changes: edit.changes };
+        });
+      },
+    }),
+  ];
+}

@@ -1,0 +1,42 @@
+import type { Plan } from '@muster/runtime';
+import { foreseen, type StateContext } from '@muster/runtime';
+import { blocked, unchanged } from '@muster/states';
+import { type Connection, NoServerError, Postgres } from '../server.ts';
+
+export async function withServer(
+  context: StateContext,
+  connection: Connection,
+  plan: (server: Postgres) => Promise<Plan>,
+): Promise<Plan> {
+  try {
+    return await plan(new Postgres(context, connection));
+  } catch (error) {
+    if (error instanceof NoServerError) return blocked(`PostgreSQL cannot be asked: ${error.message}`);
+    throw error;
+  }
+}
+
+/** For a state that removes something from a database. If that is gone, so is all that was in it. */
+export async function withinDatabase(
+  context: StateContext,
+  connection: Connection,
+  plan: (server: Postgres) => Promise<Plan>,
+): Promise<Plan> {
+  const planned = await withServer(context, connection, plan);
+  const isGone = planned.kind === 'blocked' && /database ".*" does not exist/.test(planned.comment);
+  return isGone ? unchanged(`There is no database ${connection.maintenance_db}`) : planned;
+}
+
+export function creation(server: Postgres, kind: string, name: string, statement: string): Plan {
+  return foreseen({ subject: `The ${kind} ${name}`, verb: 'created', changes: { [name]: 'Present' } }, () =>
+    server.run(statement),
+  );
+}
+
+export function removal(server: Postgres, kind: string, name: string, exists: boolean, statement: string): Plan {
+  return exists
+    ? foreseen({ subject: `The ${kind} ${name}`, verb: 'removed', changes: { [name]: 'Absent' } }, () =>
+        server.run(statement),
+      )
+    : unchanged(`There is no ${kind} ${name}`);
+}

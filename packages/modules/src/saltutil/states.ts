@@ -1,0 +1,23 @@
+import { defineCustomState as defineState, type State } from '@muster/runtime';
+import { change } from '@muster/states';
+import { isDict, isTruthy, str, t } from '@muster/values';
+
+export function syncStates(): State[] {
+  return ['all', 'grains', 'modules', 'states', 'utils'].map((kind) => {
+    const name = `saltutil.sync_${kind}`;
+    return defineState({
+      name,
+      summary: 'Sync custom modules, for the states that follow. Further arguments go to the function of this name.',
+      params: { name: t.text },
+      keywords: true,
+      plan: ({ keywords }, { call }) =>
+        change({ comment: `${name} would be run` }, async () => {
+          const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
+          const synced = await call(name, { args: [], kwargs });
+          const byKind = isDict(synced) ? synced : new Map([[kind, synced]]);
+          const changes = new Map([...byKind].filter(([, names]) => isTruthy(names)));
+          return { comment: changes.size > 0 ? 'Custom modules were synced' : 'No updates to sync', changes };
+        }),
+    });
+  });
+}

@@ -1,0 +1,138 @@
+import { join } from 'node:path';
+import { minionPaths } from '@muster/config';
+import { ConditionRunner, type Lock, takeLock } from '@muster/host';
+import {
+  each,
+  environmentOf,
+  type FunctionContext,
+  flag,
+  type MinionRuntime,
+  moot,
+  nearestNames,
+  runtimeForRun,
+  spelledTruth,
+  unsupported,
+} from '@muster/runtime';
+import { type Chunk, CompileError, type LowState, runStates } from '@muster/states';
+import { ArgumentError, type Dict, type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
+import { syncForRun, syncMods } from './dynamic.ts';
+import { stateHost } from './host.ts';
+
+const RETCODE = { refused: 1, failed: 2, pillar: 5 };
+
+export const DISABLED_GRAIN = 'state_runs_disabled';
+
+/** What every function that reads the tree takes. */
+export const sessionOptions = {
+  test: t.boolean.optional().about('With True, reports what would change and changes nothing.'),
+  saltenv: t.text.optional(),
+  pillarenv: t.text.optional(),
+  pillar: t.dict.secret().optional().about("Laid over the minion's own pillar."),
+  queue: t
+    .custom('True or False', (value) => (typeof value === 'number' ? value > 0 : spelledTruth(value)))
+    .optional()
+    .about('Waits for another run to end, instead of failing.'),
+  concurrent: flag.default(false).about('Runs even while another run does.'),
+  mock: flag.default(false).about('Works out the order and calls no state.'),
+  force: flag.default(false).about('Runs although the pillar has errors.'),
+  sync_mods: syncMods,
+  state_events: flag.default(false).about("Fires each state's result as an event, whether or not anyone watches."),
+  ...each('localconfig pillar_enc', unsupported()),
+  ...each('env', moot('Salt drops it too. Use saltenv.')),
+  ...each('orchestration_jid', moot("It labels Salt's events.")),
+};
+
+export type SessionOptions = InferFields<typeof sessionOptions> & { readonly keywords?: Dict };
+
+/** One use of the state tree: its view of the minion, and the way to run what was compiled. */
+export interface Session {
+  readonly runtime: MinionRuntime;
+  run(low: LowState, only?: readonly Chunk[]): Promise<Value>;
+}
+
+/** Salt ignores a keyword that it does not know. That is kept, unless ignoring it could change a machine unasked. */
+function checkKeywords({ keywords }: SessionOptions, { log }: FunctionContext): void {
+  for (const key of keywords?.keys() ?? []) {
+    const name = str(key);
+    if (name.startsWith('__')) continue;
+    if (/dry.?run/i.test(name) || nearestNames(name.toLowerCase(), ['test']).length > 0) {
+      throw new ArgumentError(`does not take ${name}. For a dry run, give test=True`);
+    }
+    log.warn(`Ignoring an argument that state runs do not take: ${name}`);
+  }
+}
+
+function lockFor(context: FunctionContext, { queue, concurrent }: SessionOptions): Promise<Lock | string> | undefined {
+  // A run that a state starts is part of the one that holds the lock.
+  if (concurrent || context.observations) return undefined;
+  const { config, job } = context;
+  const holder = `${job?.fun ?? 'A state run'} is running as PID ${process.pid}, since ${new Date().toISOString()}${job ? `, with jid ${job.jid}` : ''}`;
+  return takeLock(join(minionPaths(config).cacheDir, 'state.lock'), holder, queue ?? config.state_queue);
+}
+
+export function disabledStates({ grains }: MinionRuntime): string[] {
+  const disabled = grains.get(DISABLED_GRAIN);
+  return isList(disabled) ? disabled.map(str) : [];
+}
+
+function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock, state_events }: SessionOptions): Session {
+  const { test, failhard } = runtime.config;
+  return {
+    runtime,
+    async run(low, only) {
+      const conditions = new ConditionRunner();
+      const results = await runStates(low, stateHost(runtime, context.job, conditions, state_events), {
+        test,
+        failhard,
+        mock,
+        only,
+        disabled: disabledStates(runtime),
+      }).finally(() => conditions.retire());
+      // As in Salt, a run without any state counts as failed.
+      if (results.size === 0 || [...results.values()].some((state) => isDict(state) && state.get('result') === false))
+        context.setRetcode(RETCODE.failed);
+      return runtime.services.secrets.mask(results);
+    },
+  };
+}
+
+type Work = (session: Session) => Promise<Value>;
+
+function refusal(context: FunctionContext, retcode: number, problems: readonly Value[]): Value {
+  context.setRetcode(retcode);
+  return context.services.secrets.mask([...problems]);
+}
+
+/** For a function that only reads the tree. As in Salt, a tree that cannot be used gives a list of errors. */
+export async function reading(context: FunctionContext, options: SessionOptions, work: Work): Promise<Value> {
+  checkKeywords(options, context);
+  const isTestByDefault =
+    context.config.test || [context.grains, context.pillar].some((data) => data.get('test') === true);
+  const runtime = await runtimeForRun(context, { ...options, test: options.test ?? isTestByDefault });
+  if (options.sync_mods?.length) await syncForRun(runtime, options.sync_mods, [environmentOf(runtime, undefined)]);
+  const errors = runtime.pillar.get('_errors');
+  if (isList(errors) && errors.length > 0 && !options.force) {
+    return refusal(context, RETCODE.pillar, ['The pillar has errors, so no state was read:', ...errors]);
+  }
+  try {
+    return await work(sessionOf(runtime, context, options));
+  } catch (error) {
+    if (error instanceof CompileError) return refusal(context, RETCODE.refused, error.problems);
+    throw error;
+  }
+}
+
+/** For a function that runs states. It has the minion to itself from before the tree is read. */
+export async function running(context: FunctionContext, options: SessionOptions, work: Work): Promise<Value> {
+  const lock = await lockFor(context, options);
+  if (typeof lock === 'string') {
+    return refusal(context, RETCODE.refused, [
+      `${lock || 'Another state run is under way'}. To wait for it, give queue=True.`,
+    ]);
+  }
+  try {
+    return await reading(context, options, work);
+  } finally {
+    lock?.release();
+  }
+}

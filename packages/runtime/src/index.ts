@@ -1,0 +1,144 @@
+export { readBeacon } from './beacons/beacon.ts';
+export { BeaconWatch } from './beacons/watch.ts';
+export {
+  type CallResult,
+  callForRetcode,
+  callFunction,
+  contextFor,
+  quietIfAsked,
+  runJobCall,
+  unknownFunctionMessage,
+} from './call.ts';
+export { type Callable, type Documented, definerFor } from './callable.ts';
+export type {
+  Beacon,
+  CustomKind,
+  CustomTables,
+  ExecutionFunction,
+  ExternalPillar,
+  FunctionContext,
+  MinionRuntime,
+  NamedRenderer,
+  Observer,
+  PlanContext,
+  Poll,
+  State,
+  StateContext,
+  Tables,
+} from './context.ts';
+export { defaultOf, documentationOf } from './documentation.ts';
+export { type Domain, tablesOf } from './domain.ts';
+export { noteFailure, orElse, orReason, succeeds, trueOrReason } from './failures.ts';
+export { flagOf, type Merge, mergeable, refuseUnknownOptions } from './formats/format.ts';
+export { deserialize, mergeInto, serialize } from './formats/serializers.ts';
+export { defineFunction } from './function.ts';
+export { collectGrains } from './grains/collect.ts';
+export { Machine } from './grains/machine.ts';
+export { askLocalMaster, type LocalMaster, runOnMaster, starterOf, withLocalMaster } from './local-master.ts';
+export { choiceParameters, chooseEntry } from './lookup/lookup-table.ts';
+export { valueAt, valuesAt } from './lookup/nested.ts';
+export { optionsOf, sdbOf, settingOf, settingSources, settingValue } from './lookup/settings.ts';
+export { ArgumentMask, hasSecretReturn, MaskedJob } from './masking/calls.ts';
+export { fromFile, obfuscatedDiff, showingFile, withheld } from './masking/files.ts';
+export { marksOf } from './masking/marks.ts';
+export { Secrets } from './masking/secrets.ts';
+export { maskLeaves, withEntries, withItems } from './masking/values.ts';
+export { mergeByStrategy, updateInPlace } from './merging.ts';
+export { type MoveRequest, type MoveResult, moveRequest, moveResult } from './move.ts';
+export { nearestNames } from './nearest.ts';
+export {
+  anyValue,
+  blankable,
+  commandKeywords,
+  count,
+  delimiter,
+  each,
+  flag,
+  hashType,
+  makedirs,
+  moot,
+  oneOrMore,
+  orFalse,
+  proxyArgument,
+  seconds,
+  spelledTruth,
+  strictFlag,
+  textList,
+  unsupported,
+  unused,
+  windowsOnly,
+} from './parameters/common.ts';
+export {
+  backupSuffix,
+  bufferSize,
+  coding,
+  encoding,
+  leniency,
+  neverEmpty,
+  optionalText,
+  showChanges,
+  signatures,
+  texts,
+  trimOutput,
+  typedValue,
+  verifySsl,
+} from './parameters/files.ts';
+export { literalPattern, regexFlags, searches } from './parameters/regex.ts';
+export { compileLocalPillar } from './pillar/local.ts';
+export {
+  applyPlan,
+  foreseen,
+  type NamedStep,
+  type Plan,
+  planSteps,
+  type Step,
+  withoutTool,
+  withoutUser,
+} from './plans.ts';
+export type { Signal } from './plugins.ts';
+export { withJobKeywords } from './published.ts';
+export { mapTexts, revealed } from './rendering/decrypt.ts';
+export {
+  environmentOf,
+  isAllowed,
+  isTemplateEngine,
+  renderData,
+  renderText,
+  withOldOptions,
+} from './rendering/render.ts';
+export type { Decrypter } from './rendering/renderer.ts';
+export { runtimeForRun } from './run-runtime.ts';
+export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } from './schedule/entries.ts';
+export { JOB_KEYS, readScheduledJob, type ScheduledJob } from './schedule/job.ts';
+export { Entries } from './schedule/manage.ts';
+export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
+export type { JobSummary, RunningJob } from './services.ts';
+export { type Accumulators, accumulatedFor, keepAccumulated } from './sources/accumulators.ts';
+export { checksumFor, findChecksum, parseChecksum } from './sources/checksums.ts';
+export {
+  type Body,
+  bytesOf,
+  type Contents,
+  describeReplacement,
+  fixedContents,
+  openSource,
+  type SourceFile,
+  SourceNotFoundError,
+  type SourceOptions,
+  sameContents,
+  sourceList,
+  streamOf,
+} from './sources/contents.ts';
+export { cachePathOf, discardSource, localSource, parseSource, readSource } from './sources/sources.ts';
+export {
+  refuseOwnSource,
+  renderSource,
+  sourcedTexts,
+  strayArguments,
+  templateVariables,
+  templating,
+  textSources,
+  verification,
+} from './sources/templates.ts';
+export { defineCustomState, defineState } from './state.ts';
+export { whyUndecided } from './undecided.ts';

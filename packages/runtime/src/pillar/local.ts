@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
+import { ExecutionError, systemHost } from '@muster/host';
+import type { CompiledPillar, PillarRequest } from '@muster/protocol';
+import { localFiles, pillarLinks, SERVE_ALL } from '@muster/trees';
+import { type Dict, deepCopy, dict } from '@muster/values';
+import type { MinionRuntime, Tables } from '../context.ts';
+import { Secrets } from '../masking/secrets.ts';
+import type { MinionServices } from '../services.ts';
+import { compileAllSources } from './sources.ts';
+
+export interface PillarParts {
+  /** Its `id` is the minion's, and its `pillar_roots` are this machine's. */
+  readonly config: MinionConfig;
+  readonly grains: Dict;
+  readonly tables: Tables;
+  readonly log: Logger;
+  readonly master?: MinionServices['master'];
+}
+
+function unavailable(): never {
+  throw new ExecutionError('this cannot be done while pillar is being compiled');
+}
+
+/** Compiles a pillar from this machine's own tree: in the master's worker, and on a minion without a master. */
+export async function compileLocalPillar(parts: PillarParts, request: PillarRequest): Promise<CompiledPillar> {
+  const { tables } = parts;
+  const pillarenv =
+    request.pillarenv ?? (parts.config.pillarenv_from_saltenv ? request.saltenv : undefined) ?? parts.config.pillarenv;
+  const config = withOptions(parts.config, dict({ saltenv: request.saltenv, pillarenv }));
+  const secrets = new Secrets();
+  const log = secrets.guard(parts.log);
+  const services: MinionServices = {
+    secrets,
+    files: localFiles(
+      config.pillar_roots,
+      SERVE_ALL,
+      join(minionPaths(config).cacheDir, 'pillar'),
+      log,
+      pillarLinks(config),
+    ),
+    data: {
+      compilePillar: async () => ({ pillar: dict(), secrets: [], options: dict() }),
+      refreshGrains: unavailable,
+      refreshPillar: unavailable,
+    },
+    events: { send: unavailable, reportProgress() {} },
+    jobs: { running: unavailable, isQueued: unavailable, withdraw: unavailable },
+    daemon: {
+      fingerprint: unavailable,
+      updateEnvironment: unavailable,
+      refreshAutomation: unavailable,
+      runScheduledJob: unavailable,
+      moveToMaster: unavailable,
+    },
+    master: parts.master,
+  };
+  // A minion says what its grains are, but not who it is.
+  const grains = deepCopy(parts.grains).set('id', config.id);
+  const runtime: MinionRuntime = { config, log, host: systemHost, tables, services, grains, pillar: dict() };
+  const pillar = await compileAllSources(runtime, { saltenv: request.saltenv, pillarenv }).finally(() =>
+    tables.release(runtime),
+  );
+  return { pillar, secrets: secrets.list(), options: dict() };
+}

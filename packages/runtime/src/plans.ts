@@ -1,0 +1,77 @@
+import { findUser, forgetObservations } from '@muster/host';
+import {
+  type Applied,
+  blocked,
+  type Change,
+  type Comments,
+  carryOut,
+  change,
+  type Plan as PlanFor,
+  type Step as StepFor,
+  unchanged,
+} from '@muster/states';
+import type { Plain } from '@muster/values';
+import type { FunctionContext, Observer } from './context.ts';
+
+export type Plan = PlanFor<FunctionContext>;
+export type Step = StepFor<FunctionContext>;
+
+export interface NamedStep extends Step {
+  /** A past participle, which completes "would be" and "was": `mounted`, or `written to /etc/fstab`. */
+  readonly verb: string;
+}
+
+/** A plan whose comments are the state's own. */
+export function planChange(comments: Comments, ...steps: Step[]): Change<FunctionContext> {
+  return { kind: 'change', ...comments, steps };
+}
+
+/** A plan whose comments are made of its steps' verbs. Without any step, nothing changes and `otherwise` says so. */
+export function planSteps(
+  subject: string,
+  candidates: readonly (NamedStep | undefined)[],
+  otherwise = `${subject} is as it should be`,
+): Plan {
+  const steps = candidates.filter((step) => step !== undefined);
+  if (steps.length === 0) return unchanged(otherwise);
+  const verbs = steps.map(({ verb }) => verb).join(' and ');
+  return planChange({ would: `${subject} would be ${verbs}`, done: `${subject} was ${verbs}` }, ...steps);
+}
+
+/** Carries out a plan that a function or a step has made. What a step throws is thrown on. */
+export function applyPlan(plan: Plan, context: FunctionContext): Promise<Applied> {
+  const explain = (error: unknown): never => {
+    throw error;
+  };
+  return carryOut(plan, context, { isDryRun: false, acted: () => forgetObservations(context), explain });
+}
+
+/** The plan of a state whose user does not exist yet. */
+export async function withoutUser(user: string | undefined): Promise<Plan | undefined> {
+  return user && !(await findUser(user)) ? blocked(`There is no user '${user}'`) : undefined;
+}
+
+/** The plan of a state whose program is not installed yet. */
+export function withoutTool({ host }: Observer, program: string): Plan | undefined {
+  return host.hasTool(program) ? undefined : blocked(`${program} is not installed`);
+}
+
+export interface Foreseen {
+  readonly subject: string;
+  /** A past participle. */
+  readonly verb: string;
+  readonly changes: Plain;
+  /** Salt's dry runs show the changes of some states and not of others. */
+  readonly previewsChanges?: boolean;
+}
+
+/** A change whose report is known before it is made. */
+export function foreseen({ subject, verb, changes, previewsChanges }: Foreseen, act: () => unknown): Plan {
+  return change(
+    { comment: `${subject} would be ${verb}`, changes: previewsChanges ? changes : undefined },
+    async () => {
+      await act();
+      return { comment: `${subject} was ${verb}`, changes };
+    },
+  );
+}

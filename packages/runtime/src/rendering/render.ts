@@ -1,0 +1,108 @@
+import type { TreeOptions } from '@muster/config';
+import { ExecutionError, NotSupportedError } from '@muster/host';
+import {
+  decodeSource,
+  pathVariables,
+  renderJinja,
+  renderPipeline,
+  type TemplateContext,
+  type TemplateSource,
+} from '@muster/templates';
+import type { Dict, Value } from '@muster/values';
+import { callFunction } from '../call.ts';
+import type { MinionRuntime, Observer, Tables } from '../context.ts';
+import { optionsOf } from '../lookup/settings.ts';
+import { machineFilters } from './machine-filters.ts';
+import type { Rendering, TextRendering } from './renderer.ts';
+
+interface Configured {
+  readonly config: TreeOptions;
+}
+
+const INLINE = '<text>';
+
+export function isTemplateEngine({ renderers }: Pick<Tables, 'renderers'>, engine: string): boolean {
+  return engine === 'jinja' || renderers().get(engine)?.template !== undefined;
+}
+
+export function environmentOf({ config }: Observer, saltenv: string | undefined): string {
+  return saltenv ?? config.saltenv ?? 'base';
+}
+
+export function isAllowed({ config }: Configured, renderer: string): boolean {
+  const { renderer_whitelist: allowed, renderer_blacklist: barred } = config;
+  return !barred.includes(renderer) && (allowed.length === 0 || allowed.includes(renderer));
+}
+
+function sourceOf({ text, path = INLINE }: Rendering): TemplateSource {
+  return { path, text: typeof text === 'string' ? text : decodeSource(text, path) };
+}
+
+export function withOldOptions({ config }: Configured, jinjaOptions: Dict): Dict {
+  const options = new Map(jinjaOptions);
+  if (config.jinja_trim_blocks) options.set('trim_blocks', true);
+  if (config.jinja_lstrip_blocks) options.set('lstrip_blocks', true);
+  return options;
+}
+
+function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOptions: Dict): TemplateContext {
+  const { grains, pillar, tables, services } = runtime;
+  const { path, sls } = rendering;
+  const saltenv = environmentOf(runtime, rendering.saltenv);
+  const variables = new Map<string, Value>([
+    ['grains', grains],
+    ['pillar', pillar],
+    ['opts', optionsOf(runtime).set('pillar', pillar)],
+    ['saltenv', saltenv],
+  ]);
+  if (sls !== undefined) for (const [name, value] of pathVariables(path ?? '', sls)) variables.set(name, value);
+  if (path !== undefined) variables.set('tplpath', services.files.cachePath(path, saltenv) ?? path);
+  for (const [name, value] of rendering.variables ?? []) if (typeof name === 'string') variables.set(name, value);
+  return {
+    variables,
+    insulation: rendering.insulation,
+    roots: runtime.config.file_roots.get(saltenv),
+    jinjaOptions: withOldOptions(runtime, jinjaOptions),
+    functions: {
+      names: () => tables.functions.keys(),
+      has: (name) => tables.functions.has(name),
+      whyMissing: (name) => tables.custom?.problemOf('modules', name),
+      call: (name, callArguments) => callFunction(runtime, name, callArguments),
+    },
+    askMachine: (filter, callArguments) => machineFilters(runtime)[filter](callArguments),
+    async load(name) {
+      const contents = await services.files.read(name, saltenv);
+      return contents && decodeSource(contents, name);
+    },
+  };
+}
+
+/** A template, as `template: jinja` or `template: py` asks for it. */
+export async function renderText(runtime: Observer, rendering: TextRendering): Promise<string> {
+  if (!('tables' in runtime)) return runtime.render(rendering);
+  const { engine } = rendering;
+  if (!isTemplateEngine(runtime.tables, engine)) throw new NotSupportedError(`the template engine ${engine}`);
+  if (!isAllowed(runtime, engine)) throw new ExecutionError(`the configuration does not allow the ${engine} renderer`);
+  const source = sourceOf(rendering);
+  const context = templateContext(runtime, rendering, runtime.config.jinja_env);
+  const template = runtime.tables.renderers().get(engine)?.template;
+  return template ? template(runtime, source, context, rendering.variables) : renderJinja(source, context);
+}
+
+/** A state, pillar or top file, through the pipeline that its shebang names, or else `pipeline`. */
+export async function renderData(
+  runtime: MinionRuntime,
+  rendering: Rendering & { readonly pipeline?: string | undefined },
+): Promise<Value> {
+  const { config } = runtime;
+  const { sls, pipeline = config.renderer } = rendering;
+  const renderers = new Map(
+    Array.from(runtime.tables.renderers(), ([name, row]) => [name, row.stage(runtime, rendering.variables)]),
+  );
+  const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
+  return renderPipeline(sourceOf(rendering), context, {
+    defaultPipeline: pipeline,
+    renderers,
+    isAllowed: (renderer) => isAllowed(runtime, renderer),
+  });
+}

@@ -1,0 +1,12 @@
+export { backendsOf, type GitfsCopy, ownStateTree } from './backends.ts';
+export { FileCache } from './file-cache.ts';
+export { FileClient } from './file-client.ts';
+export { fileServer } from './file-server.ts';
+export { CommitFiles, resolveRef } from './git/commit-files.ts';
+export { Mirror, type Refs } from './git/mirror.ts';
+export { type Copy, copiesFor, describeFailure } from './git/refresh.ts';
+export { pillarLinks } from './links.ts';
+export { filesOf, localFiles } from './local-files.ts';
+export { slsNames, topFileOf } from './names.ts';
+export { isWithin, Roots, SERVE_ALL, type ServingOptions, treePath } from './roots.ts';
+export { type FileSource, layered } from './source.ts';
