@@ -20,14 +20,14 @@ import {
 import { hasErrors } from '@muster/targeting';
 import { type Dict, dict, equals, isDict, messageOf, str, t, type Value } from '@muster/values';
 import { BeaconKeeper } from './beacon-keeper.ts';
-import type { JobRunner } from './jobs/job-runner.ts';
+import type { ScheduledJobs } from './jobs/scheduled-jobs.ts';
 
 const PILLAR_KEYS = ['schedule', 'beacons', 'mine_functions', 'whens', '_errors'];
 const MINE_JOB = '__mine_interval';
 
 export interface AutomationParts {
   readonly runtime: MinionRuntime;
-  readonly runner: JobRunner;
+  readonly scheduled: ScheduledJobs;
   readonly jobProgram: string;
 }
 
@@ -50,14 +50,14 @@ export class Automation {
   #turn: Promise<void> = Promise.resolve();
 
   constructor(private readonly parts: AutomationParts) {
-    const { runtime, runner } = parts;
+    const { runtime, scheduled } = parts;
     this.#config = runtime.config;
     runtime.services.secrets.withhold(scheduleSecrets(runtime.config.opts));
     this.#beacons = new BeaconKeeper(parts);
     this.scheduler = new Scheduler({
       log: runtime.log,
       start: (job) => this.#start(job),
-      adopted: (name) => runner.adoptedRunsOf(name),
+      adopted: (name) => scheduled.adoptedRunsOf(name),
       onChange: () => this.#noteStatus(),
     });
   }
@@ -83,7 +83,7 @@ export class Automation {
   becomeReady(): void {
     const call = this.#isReady ? undefined : startupCall(this.#config);
     this.#isReady = true;
-    if (call) void this.parts.runner.runOwn({ calls: [call], user: 'startup_states' }, true);
+    if (call) void this.parts.scheduled.run({ calls: [call], user: 'startup_states' }, true);
     if (!this.#mineFunctions) this.apply();
   }
 
@@ -103,7 +103,7 @@ export class Automation {
   /** The daemon never renders, so with trees of its own it has a job compile the pillar. */
   refreshOwnPillar(): Promise<void> {
     this.#turn = this.#turn.then(async () => {
-      const { result, masked } = await this.parts.runner.runOwn(
+      const { result, masked } = await this.parts.scheduled.run(
         { calls: [callOf('pillar.item', PILLAR_KEYS)], user: 'schedule' },
         false,
       );
@@ -153,7 +153,7 @@ export class Automation {
     let last = { jid: '', outcome: 'returned' };
     for (const { fun, args, keywords } of calls) {
       const order = { calls: [callOf(fun, args, keywords)], user: 'schedule', schedule: name, metadata };
-      const { jid, result, interrupted } = await this.parts.runner.runOwn(order, returnsToMaster);
+      const { jid, result, interrupted } = await this.parts.scheduled.run(order, returnsToMaster);
       last = {
         jid,
         outcome: interrupted ? 'interrupted' : result.success && result.retcode === 0 ? 'returned' : 'failed',

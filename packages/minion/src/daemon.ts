@@ -7,10 +7,10 @@ import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
 import { daemonSocketMethods } from './daemon-socket.ts';
 import { HeldPillar } from './held-pillar.ts';
-import { refusalOf } from './jobs/admission.ts';
 import { failure } from './jobs/execute.ts';
-import { JobRunner } from './jobs/job-runner.ts';
+import { createJobRunner, type JobRunner } from './jobs/job-runner.ts';
 import { Journal } from './jobs/journal.ts';
+import { refusalOf } from './jobs/target-check.ts';
 import { minionIdentity } from './keys.ts';
 import { Uplink } from './link/uplink.ts';
 import { Mover, type Station, type StationHooks } from './moving/mover.ts';
@@ -69,7 +69,8 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
     openJobs: () => runner.openJobs(),
     onJob(job) {
       const { jid } = job;
-      if (isServing || isAboutRunningJobs(job) || runner.openJobs().some((open) => open.jid === jid)) runner.take(job);
+      if (isServing || isAboutRunningJobs(job) || runner.openJobs().some((open) => open.jid === jid))
+        runner.admission.take(job);
       else {
         const result = failure('The minion did not run the job: it belongs to another master');
         uplink.notify('job.return', { jid, interrupted: false, result });
@@ -81,7 +82,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
     },
     onConnect() {
       hooks.onConnect?.();
-      runner.sendKeptReturns();
+      runner.returns.sendKept();
       pillar.fetchIfNotAsked();
       if (isServing) automation.becomeReady();
     },
@@ -101,7 +102,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
     },
   });
   const pillar: HeldPillar = new HeldPillar(runtime, uplink, applyAutomation);
-  const runner: JobRunner = new JobRunner({
+  const runner: JobRunner = createJobRunner({
     runtime,
     uplink,
     jobProgram,
@@ -111,7 +112,7 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
     refusalOf: (condition) => refusalOf(condition, runtime, pillar),
     onReported: (schedule, jid) => automation.scheduler.noteJid(schedule, jid),
   });
-  const automation: Automation = new Automation({ runtime, runner, jobProgram });
+  const automation: Automation = new Automation({ runtime, scheduled: runner.scheduled, jobProgram });
   const refreshers = {
     grains: () => runtime.services.data.refreshGrains().then(applyAutomation),
     pillar: () => (hasLocalTrees(config) && isServing ? automation.refreshOwnPillar() : pillar.refresh()),
@@ -138,9 +139,9 @@ async function openStation({ config, log, jobProgram }: MinionOptions, hooks: St
         }
         return null;
       },
-      'job.finish': (jobReturn) => runner.finish(jobReturn),
-      'job.withdraw': ({ jid }) => runner.withdraw(jid),
-      'job.isWaiting': ({ jid }) => runner.isWaiting(jid),
+      'job.finish': (jobReturn) => runner.returns.finish(jobReturn),
+      'job.withdraw': ({ jid }) => runner.admission.withdraw(jid),
+      'job.isWaiting': ({ jid }) => runner.admission.isWaiting(jid),
     },
   });
 

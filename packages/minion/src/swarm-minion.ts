@@ -5,9 +5,9 @@ import { type Dict, MusterError } from '@muster/values';
 import { context } from 'zeromq';
 import type { Minion } from './daemon.ts';
 import { HeldPillar } from './held-pillar.ts';
-import { refusalOf } from './jobs/admission.ts';
-import { JobRunner } from './jobs/job-runner.ts';
+import { createJobRunner, type JobRunner } from './jobs/job-runner.ts';
 import { Journal } from './jobs/journal.ts';
+import { refusalOf } from './jobs/target-check.ts';
 import { Uplink } from './link/uplink.ts';
 import { createRuntime } from './runtime.ts';
 import { remoteTrees } from './trees.ts';
@@ -47,14 +47,14 @@ export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
     takeTurn,
     grains: () => grains,
     openJobs: () => runner.openJobs(),
-    onJob: (job) => runner.take(job),
+    onJob: (job) => runner.admission.take(job),
     onReady: (session, isKnown) => pillar.fetchIfWanted(session, isKnown),
-    onConnect: () => runner.sendKeptReturns(),
+    onConnect: () => runner.returns.sendKept(),
   });
   const trees = remoteTrees(config, uplink);
   const runtime = createRuntime({ config, log, master: uplink, tables, grains, trees, async afterRefresh() {} });
   const pillar: HeldPillar = new HeldPillar(runtime, uplink, () => {});
-  const runner: JobRunner = new JobRunner({
+  const runner: JobRunner = createJobRunner({
     runtime,
     uplink,
     jobProgram: '',
