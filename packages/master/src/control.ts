@@ -1,12 +1,34 @@
+import type { Logger } from '@muster/config';
 import { controlMethods, forwarding, type Responder, responderFor } from '@muster/protocol';
+import type { EventBus } from './events/bus.ts';
+import type { EventPages } from './events/pages.ts';
+import type { Fleet } from './fleet.ts';
+import type { JobLedger } from './jobs/ledger.ts';
 import { shownOutcome } from './jobs/masking.ts';
-import { startingHandlers } from './jobs/starting.ts';
-import type { RunnerParts } from './runners/context.ts';
+import { type StartingParts, startingHandlers } from './jobs/starting.ts';
+import type { KeyRing } from './keys/key-ring.ts';
+import type { Presence } from './presence/presence.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
-import { viewHandlers } from './views.ts';
+import type { Housekeeping } from './store/housekeeping.ts';
+import type { Store } from './store/store.ts';
+import { type ViewParts, viewHandlers } from './views.ts';
+
+interface OwnParts {
+  readonly store: Pick<Store, 'cluster'>;
+  readonly bus: Pick<EventBus, 'fire'>;
+  readonly eventPages: Pick<EventPages, 'answer'>;
+  readonly fleet: Pick<Fleet, 'resolve'>;
+  readonly keyRing: Pick<KeyRing, 'list' | 'change'>;
+  readonly presence: Pick<Presence, 'isPresent'>;
+  readonly ledger: Pick<JobLedger, 'read'>;
+  readonly housekeeping: Pick<Housekeeping, 'readers'>;
+  readonly log: Logger;
+}
+
+type ControlParts = OwnParts & StartingParts & ViewParts;
 
 /** What the owner of the local socket may ask: everything. */
-export function controlResponder(parts: RunnerParts, ownJobs: OwnJobs): Responder<AbortSignal> {
+export function controlResponder(parts: ControlParts, ownJobs: OwnJobs): Responder<AbortSignal> {
   const { bus, fleet, keyRing, presence, ledger, log } = parts;
   const { cluster } = parts.store;
   return responderFor<typeof controlMethods, AbortSignal>({

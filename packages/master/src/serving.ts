@@ -10,6 +10,7 @@ import { EventPages } from './events/pages.ts';
 import { listenForSubscribers } from './events/publisher.ts';
 import { Fleet } from './fleet.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
+import { draftJob } from './jobs/drafting.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { Conversions } from './keys/conversions.ts';
 import { MasterKeys } from './keys/master-keys.ts';
@@ -25,6 +26,7 @@ import { Pillars } from './pillar/pillars.ts';
 import { Presence } from './presence/presence.ts';
 import { tickInterval } from './presence/tracker.ts';
 import { Reactor } from './reactor/reactor.ts';
+import { withParts } from './runners/context.ts';
 import { CustomRunners } from './runners/custom.ts';
 import { OwnJobs } from './runners/runner-jobs.ts';
 import { builtinRunners } from './runners/table.ts';
@@ -96,7 +98,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     pillars,
     housekeeping: new Housekeeping({ store, config, clock, log }),
   };
-  const dispatcher = new Dispatcher(common);
+  const dispatcher = new Dispatcher({ ...common, draft: (request) => draftJob(request, common) });
   const mine = new Mine(store, fleet, bus, clock, log);
   const responders = minionResponders({
     ...common,
@@ -112,17 +114,22 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     ? (await import('./link/salt-host.ts')).openSaltPorts({ ...common, claims, responders, dispatcher, signIn })
     : undefined;
   const scheduler = masterScheduler(config, () => ownJobs, log);
-  const tables = { runners: builtinRunners(), customRunners: new CustomRunners(config), wheel: wheelFunctions() };
-  const runnerParts = { ...common, ...tables, dispatcher, mine, workers, schedule: () => scheduler.describe() };
-  const ownJobs: OwnJobs = new OwnJobs(runnerParts);
-  const control = controlResponder(runnerParts, ownJobs);
+  const [runners, wheel] = [builtinRunners(), wheelFunctions()];
+  const customRunners = new CustomRunners({ config, workers }, [...runners.keys()]);
+  const core = { ...common, dispatcher, mine, workers, customRunners };
+  const ownJobs: OwnJobs = new OwnJobs({
+    ...core,
+    runners: withParts(runners, { ...core, runners, wheel, schedule: () => scheduler.describe() }),
+    wheel: withParts(wheel, core),
+  });
+  const control = controlResponder(core, ownJobs);
   // Its own, so that a reaction never waits behind pillars.
   const reactorWorkers = new WorkerPool(workerProgram, config, log, () => git.ready);
-  const reactor = new Reactor({ ...runnerParts, ownJobs, workers: reactorWorkers });
+  const reactor = new Reactor({ ...core, ownJobs, workers: reactorWorkers });
 
   if (store.cluster && claims) {
     await common.masterKeys.agreeWithCluster();
-    await followCluster(store.cluster, claims, runnerParts);
+    await followCluster(store.cluster, claims, core);
     await keyRing.adoptSeededKeys();
   } else {
     await keyRing.adoptSeededKeys();

@@ -1,8 +1,22 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Handlers, Metric, StoredJob, viewMethods } from '@muster/protocol';
 import { type Dict, dict, globMatcher, MusterError } from '@muster/values';
+import type { Fleet } from './fleet.ts';
+import type { Dispatcher } from './jobs/dispatcher.ts';
 import { shownJob, shownOutcome } from './jobs/masking.ts';
-import type { RunnerParts } from './runners/context.ts';
+import type { KeyRing } from './keys/key-ring.ts';
+import type { Presence } from './presence/presence.ts';
+import type { Housekeeping } from './store/housekeeping.ts';
+import type { Store } from './store/store.ts';
+
+export interface ViewParts {
+  readonly store: Store;
+  readonly fleet: Pick<Fleet, 'ids' | 'resolve' | 'addressOf' | 'grainsOf'>;
+  readonly presence: Pick<Presence, 'ids' | 'isPresent'>;
+  readonly keyRing: Pick<KeyRing, 'list'>;
+  readonly dispatcher: Pick<Dispatcher, 'statistics' | 'waiting'>;
+  readonly housekeeping: Pick<Housekeeping, 'metric'>;
+}
 
 const JOBS_PER_TURN = 100;
 const MAX_JOBS_SEARCHED = 5000;
@@ -11,14 +25,7 @@ function gauge(name: string, help: string, value: number): Metric {
   return { name, type: 'gauge', help, samples: [{ value }] };
 }
 
-async function metricsOf({
-  store,
-  fleet,
-  presence,
-  keyRing,
-  dispatcher,
-  housekeeping,
-}: RunnerParts): Promise<Metric[]> {
+async function metricsOf({ store, fleet, presence, keyRing, dispatcher, housekeeping }: ViewParts): Promise<Metric[]> {
   const { bytes, waitingWrites } = await store.usage();
   const present = presence.ids().length;
   const pending = (await keyRing.list()).filter(({ state }) => state === 'pending').length;
@@ -39,7 +46,7 @@ async function metricsOf({
   ];
 }
 
-export function viewHandlers(parts: RunnerParts): Handlers<typeof viewMethods, AbortSignal> {
+export function viewHandlers(parts: ViewParts): Handlers<typeof viewMethods, AbortSignal> {
   const { store, fleet, presence } = parts;
   return {
     async 'presence.read'(target) {

@@ -1,15 +1,28 @@
+import type { Logger } from '@muster/config';
 import type { Outcome } from '@muster/protocol';
 import { messageOf } from '@muster/values';
+import type { Fleet } from '../fleet.ts';
+import type { Dispatcher } from '../jobs/dispatcher.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
+import type { MasterKeys } from '../keys/master-keys.ts';
 import { SHARED_KEYS_MARK } from '../keys/master-keys.ts';
-import type { RunnerParts } from '../runners/context.ts';
+import type { Sessions } from '../link/sessions.ts';
+import type { Pillars } from '../pillar/pillars.ts';
+import type { Presence } from '../presence/presence.ts';
 import type { Cluster } from '../store/cluster.ts';
 import type { Notice } from '../store/notices.ts';
 import type { Claims } from './claims.ts';
 
-type Parts = Pick<
-  RunnerParts,
-  'presence' | 'dispatcher' | 'sessions' | 'keyRing' | 'masterKeys' | 'fleet' | 'pillars' | 'log'
->;
+interface Parts {
+  readonly presence: Pick<Presence, 'takeOver' | 'learn' | 'departed'>;
+  readonly dispatcher: Pick<Dispatcher, 'restore' | 'handOver' | 'takeShare'>;
+  readonly sessions: Pick<Sessions, 'daemon' | 'renewAll'>;
+  readonly keyRing: Pick<KeyRing, 'isAccepted'>;
+  readonly masterKeys: Pick<MasterKeys, 'chain' | 'agreeWithCluster'>;
+  readonly fleet: Pick<Fleet, 'learn'>;
+  readonly pillars: Pick<Pillars, 'copies'>;
+  readonly log: Logger;
+}
 
 async function takeOver(
   { id, isPresent, open }: Notice<'holder'>,

@@ -9,20 +9,30 @@ import {
   type Refusal,
 } from '@muster/protocol';
 import type { Clock } from '../clock.ts';
+import type { Fleet } from '../fleet.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
 import type { Sessions } from '../link/sessions.ts';
+import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
 import { Absences } from './absences.ts';
-import { type DraftingParts, draftJob, type JobRequest } from './drafting.ts';
+import type { Draft, JobRequest } from './drafting.ts';
 import type { Claim } from './idempotency.ts';
+import type { JobLedger } from './ledger.ts';
 import { outcomeOf } from './ledger.ts';
 import { JobStatistics } from './statistics.ts';
 
-export interface DispatcherParts extends DraftingParts {
-  readonly store: Store;
-  readonly sessions: Sessions;
+export interface DispatcherParts {
+  readonly store: Pick<Store, 'id' | 'cluster' | 'job' | 'write' | 'record'>;
+  readonly ledger: Pick<JobLedger, 'returnOf' | 'takeLate'>;
+  readonly sessions: Pick<Sessions, 'daemon' | 'heardOut' | 'onSubscribe'>;
+  readonly presence: Pick<Presence, 'isPresent' | 'onLoss'>;
+  readonly keyRing: Pick<KeyRing, 'isAccepted' | 'onChange'>;
+  readonly fleet: Pick<Fleet, 'verdictOn'>;
   readonly clock: Clock;
   readonly log: Logger;
-  readonly config: Pick<MasterConfig, 'timeout' | 'gather_job_timeout' | 'state_events'>;
+  readonly config: Pick<MasterConfig, 'timeout' | 'gather_job_timeout'>;
+  /** Resolves the target and gives the job its id, but stores nothing. */
+  draft(request: JobRequest): Promise<Draft>;
 }
 
 type Targeted = Pick<Progress, 'id' | 'outcome'>;
@@ -106,7 +116,7 @@ export class Dispatcher {
     claim: Claim = (write) => write,
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
     const { store, clock } = this.parts;
-    const { job, targeted, events } = await draftJob(request, this.parts);
+    const { job, targeted, events } = await this.parts.draft(request);
     const deadline = clock.steady() + job.deliverWithinMs;
     const message = this.#messageFor(job);
     await store.write([claim({ op: 'job', job, targeted }), ...events, ...alongside]);

@@ -12,11 +12,11 @@ import { shownJob } from './masking.ts';
 export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
 
 export interface DraftingParts {
-  readonly bus: EventBus;
-  readonly ledger: JobLedger;
-  readonly fleet: Fleet;
-  readonly keyRing: KeyRing;
-  readonly presence: Presence;
+  readonly bus: Pick<EventBus, 'event' | 'trimmed'>;
+  readonly ledger: Pick<JobLedger, 'newJob'>;
+  readonly fleet: Pick<Fleet, 'resolve'>;
+  readonly keyRing: Pick<KeyRing, 'isAccepted'>;
+  readonly presence: Pick<Presence, 'isPresent' | 'reconnectMs'>;
   readonly config: Pick<MasterConfig, 'timeout' | 'state_events'>;
 }
 

@@ -1,14 +1,24 @@
 import type { controlMethods, Handlers, ResultOf } from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
-import type { RunnerParts } from '../runners/context.ts';
+import type { MasterKeys } from '../keys/master-keys.ts';
 import { type Answer, answerOf, type OwnJob, type OwnJobs, type OwnKind } from '../runners/runner-jobs.ts';
+import type { Store } from '../store/store.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import { Idempotency } from './idempotency.ts';
+import type { JobLedger } from './ledger.ts';
+
+export interface StartingParts {
+  readonly store: Pick<Store, 'job' | 'outcomes' | 'claimedJobs'>;
+  readonly ledger: Pick<JobLedger, 'read'>;
+  readonly dispatcher: Pick<Dispatcher, 'publish'>;
+  readonly masterKeys: Pick<MasterKeys, 'chain'>;
+}
 
 type Starting = Pick<typeof controlMethods, 'jobs.publish' | 'jobs.started' | 'runners.run' | 'wheel.run'>;
 type Published = ResultOf<Starting['jobs.publish']>;
 
 /** What `jobs.publish` answered for a stored job. */
-async function recallPublished({ store }: RunnerParts, jid: string): Promise<Published> {
+async function recallPublished({ store }: StartingParts, jid: string): Promise<Published> {
   const outcomes = await store.outcomes(jid);
   const job = await store.job(jid);
   if (!job) throw new MusterError('NO_SUCH_JOB', `This idempotency key started the job ${jid}, which has expired`);
@@ -16,7 +26,7 @@ async function recallPublished({ store }: RunnerParts, jid: string): Promise<Pub
 }
 
 /** Waits for the end of a runner that an earlier request started, perhaps at another master. */
-async function recallAnswer({ ledger }: RunnerParts, jid: string, closed: AbortSignal): Promise<Answer> {
+async function recallAnswer({ ledger }: StartingParts, jid: string, closed: AbortSignal): Promise<Answer> {
   for (let cursor: string | undefined; !closed.aborted; ) {
     const page = await ledger.read(jid, cursor, closed);
     const stored = page.outcomes.find(({ result }) => result);
@@ -28,7 +38,7 @@ async function recallAnswer({ ledger }: RunnerParts, jid: string, closed: AbortS
 }
 
 /** The local socket's methods that start jobs. Each starts one job for an idempotency key, however often it is asked. */
-export function startingHandlers(parts: RunnerParts, ownJobs: OwnJobs): Handlers<Starting, AbortSignal> {
+export function startingHandlers(parts: StartingParts, ownJobs: OwnJobs): Handlers<Starting, AbortSignal> {
   const idempotency = new Idempotency(parts.store, parts.masterKeys);
   const runOwn =
     (kind: OwnKind): Handlers<Starting, AbortSignal>['runners.run'] =>

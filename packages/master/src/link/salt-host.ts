@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { MasterConfig } from '@muster/config';
 import { masterPaths } from '@muster/config';
 import {
   type Connection,
@@ -10,16 +11,24 @@ import {
 } from '@muster/protocol';
 import { readOrCreateSaltKey, type SaltHost, SaltLink } from '@muster/salt-link';
 import { type Dict, dict, isList, str } from '@muster/values';
+import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
-import type { RunnerParts } from '../runners/context.ts';
+import type { Pillars } from '../pillar/pillars.ts';
+import type { Store } from '../store/store.ts';
 import type { SignIn, SignInParts } from './sign-in.ts';
 
 /** A probe starts a process on the minion. */
 const RIVAL_PROBE_MS = 5000;
 const REQ_SOCKET = Buffer.from('\x0bSocket-Type\0\0\0\x03REQ', 'latin1');
 
-type Parts = SignInParts &
-  Pick<RunnerParts, 'config' | 'store' | 'fleet' | 'pillars'> & { dispatcher: Dispatcher; signIn: SignIn };
+type Parts = SignInParts & {
+  readonly config: MasterConfig;
+  readonly store: Store;
+  readonly fleet: Fleet;
+  readonly pillars: Pillars;
+  readonly dispatcher: Dispatcher;
+  readonly signIn: SignIn;
+};
 
 function callerFor(id: string, { responders }: Parts): RpcClient<typeof daemonMethods> {
   // Salt's requests do not name their process, so each start that one reports counts as new.

@@ -1,6 +1,6 @@
 import { encode, type FunctionCall } from '@muster/protocol';
 import pLimit from 'p-limit';
-import type { RunnerContext } from '../runners/context.ts';
+import type { RunnerCall } from '../runners/context.ts';
 
 /** Well within what the master allows in all, which leaves room for the runners that these start. */
 const MOST_PROCESSES = 50;
@@ -23,7 +23,7 @@ export class RunnerTurns {
     }
   }
 
-  for(call: FunctionCall): RunnerContext['inTurn'] {
+  for(call: FunctionCall): RunnerCall['inTurn'] {
     return (work) => {
       const bytes = encode(call).length + BYTES_PER_RUNNER;
       this.#waitingBytes += bytes;

@@ -1,51 +1,9 @@
-import type { Logger, MasterConfig } from '@muster/config';
 import { type Callable, definerFor, type Secrets } from '@muster/runtime';
-import { type Dict, t } from '@muster/values';
-import type { EventBus } from '../events/bus.ts';
-import type { EventPages } from '../events/pages.ts';
-import type { Fleet } from '../fleet.ts';
-import type { Dispatcher } from '../jobs/dispatcher.ts';
-import type { JobLedger } from '../jobs/ledger.ts';
+import { t } from '@muster/values';
 import type { Reader } from '../jobs/masking.ts';
-import type { KeyRing } from '../keys/key-ring.ts';
-import type { MasterKeys } from '../keys/master-keys.ts';
-import type { Sessions } from '../link/sessions.ts';
-import type { Mine } from '../mine.ts';
-import type { Pillars } from '../pillar/pillars.ts';
-import type { Presence } from '../presence/presence.ts';
-import type { Housekeeping } from '../store/housekeeping.ts';
-import type { Store } from '../store/store.ts';
-import type { GitRemotes } from '../trees/git-remotes.ts';
-import type { StateTree } from '../trees/state-tree.ts';
-import type { WorkerPool } from '../workers/pool.ts';
-import type { CustomRunners } from './custom.ts';
 
-export interface RunnerParts {
-  readonly config: MasterConfig;
-  readonly store: Store;
-  readonly housekeeping: Housekeeping;
-  readonly bus: EventBus;
-  readonly eventPages: EventPages;
-  readonly keyRing: KeyRing;
-  readonly masterKeys: MasterKeys;
-  readonly sessions: Sessions;
-  readonly fleet: Fleet;
-  readonly presence: Presence;
-  readonly pillars: Pillars;
-  readonly git: GitRemotes;
-  readonly stateTree: StateTree;
-  readonly runners: ReadonlyMap<string, Runner>;
-  readonly customRunners: CustomRunners;
-  readonly wheel: ReadonlyMap<string, Runner>;
-  readonly workers: WorkerPool;
-  readonly dispatcher: Dispatcher;
-  readonly ledger: JobLedger;
-  readonly mine: Mine;
-  schedule(): Dict;
-  readonly log: Logger;
-}
-
-export interface RunnerContext extends RunnerParts, Reader {
+/** What belongs to one call of a runner. */
+export interface RunnerCall extends Reader {
   /** Names the outputter that suits this call's result. */
   setOutputter(name: string): void;
   /** Marks the call as failed while it still returns a value. */
@@ -58,9 +16,19 @@ export interface RunnerContext extends RunnerParts, Reader {
   inTurn<T>(work: () => Promise<T>): Promise<T>;
 }
 
-export type Runner = Callable<RunnerContext>;
+/** A runner that needs these parts of the master. Without `Parts`, it has been given them and is ready to call. */
+export type Runner<Parts = unknown> = Callable<Parts & RunnerCall>;
 
-export const defineRunner = definerFor<RunnerContext>();
+/** Makes the `define` function for a group of runners. */
+export const runnerDefiner = <Parts>() => definerFor<Parts & RunnerCall>();
+
+export function withParts<Parts>(table: ReadonlyMap<string, Runner<Parts>>, parts: Parts): ReadonlyMap<string, Runner> {
+  const supplied = (runner: Runner<Parts>): Runner => ({
+    ...runner,
+    invoke: (callArguments, call) => runner.invoke(callArguments, { ...parts, ...call }),
+  });
+  return new Map([...table].map(([name, runner]) => [name, supplied(runner)]));
+}
 
 export const targetParams = {
   tgt: t.any.default('*').about('The minions to consider.'),

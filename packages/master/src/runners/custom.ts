@@ -2,15 +2,21 @@ import type { MasterConfig } from '@muster/config';
 import { CustomCatalog, customRoot } from '@muster/custom';
 import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, MusterError, str, t, type Value } from '@muster/values';
-import { defineRunner, type Runner, type RunnerContext } from './context.ts';
-import { callAsMinion } from './orchestration.ts';
+import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
+import { callAsMinion, type WorkerParts } from './orchestration.ts';
+
+const defineRunner = runnerDefiner<WorkerParts>();
 
 /** The runners that have been synced. The master knows their names, and each call loads one in a process of its own. */
 export class CustomRunners {
   readonly #catalog: CustomCatalog;
 
-  constructor(config: MasterConfig) {
-    this.#catalog = new CustomCatalog(customRoot(config));
+  /** A custom runner may call those of `builtinNames`. */
+  constructor(
+    private readonly parts: WorkerParts & { readonly config: MasterConfig },
+    private readonly builtinNames: string[],
+  ) {
+    this.#catalog = new CustomCatalog(customRoot(parts.config));
   }
 
   summaries(): [name: string, summary: string][] {
@@ -30,8 +36,8 @@ export class CustomRunners {
       name: call.fun,
       summary: '',
       keywords: true,
-      async invoke(_, context) {
-        const result = await callAsMinion(call, context, [...context.runners.keys()]);
+      invoke: async (_, context) => {
+        const result = await callAsMinion(call, { ...this.parts, ...context }, this.builtinNames);
         context.setRetcode(result.retcode);
         if (result.out) context.setOutputter(result.out);
         return result.return;
@@ -40,13 +46,13 @@ export class CustomRunners {
   }
 }
 
-async function sync(kind: string, settings: Dict, context: RunnerContext): Promise<Value> {
+async function sync(kind: string, settings: Dict, context: WorkerParts & RunnerCall): Promise<Value> {
   const result = await callAsMinion(callOf(`saltutil.sync_${kind}`, [], settings.set('refresh', false)), context);
   if (!result.success) throw new MusterError('SYNC_FAILED', str(result.return));
   return result.return;
 }
 
-export function syncRunners(): Runner[] {
+export function syncRunners(): Runner<WorkerParts>[] {
   const params = {
     saltenv: t.any.defaultIfEmpty('base').about('The environments to sync from.'),
     extmod_whitelist: t.any.optional().about('Sync only these: names separated by commas, or lists of names by kind.'),

@@ -1,8 +1,10 @@
 import { describeJob, type JobResult } from '@muster/protocol';
 import { type Dict, dict, type Schema, t } from '@muster/values';
 import { mayReadWhole, shownJob, shownOutcome } from '../jobs/masking.ts';
-import type { JobRecord } from '../store/store.ts';
-import type { RunnerContext } from './context.ts';
+import type { JobRecord, Store } from '../store/store.ts';
+import type { RunnerCall } from './context.ts';
+
+type Reading = RunnerCall & { readonly store: Pick<Store, 'outcomes' | 'outcomesAfter'> };
 
 /** A time that a person typed, or a `StartTime`, as the job id of that moment. Without a zone it is UTC. */
 export const moment: Schema<string> = t.text.refined('a time such as "2026-03-04 05:06"', (text) => {
@@ -18,7 +20,7 @@ export function describe(job: JobRecord): Dict {
 
 /** Each minion's result. A whole return that holds secrets is hidden again in the events of the runner that reads it. */
 export async function resultsOf(
-  { store, secrets }: RunnerContext,
+  { store, secrets }: Reading,
   jid: string,
   isWhole: boolean,
 ): Promise<Map<string, JobResult>> {
@@ -34,7 +36,7 @@ export async function resultsOf(
 }
 
 /** The job with its minions and their results, which are masked unless the caller asks for them whole and may. */
-export async function describeWithResults(context: RunnerContext, job: JobRecord, unmask: boolean): Promise<Dict> {
+export async function describeWithResults(context: Reading, job: JobRecord, unmask: boolean): Promise<Dict> {
   const results = await resultsOf(context, job.jid, unmask && mayReadWhole(job, context, unmask));
   return describe(job)
     .set('Minions', [...(await context.store.outcomes(job.jid)).keys()])

@@ -2,9 +2,17 @@ import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { jobId, OUTCOMES } from '@muster/protocol';
 import { type Dict, dict, globMatch, type InferFields, isList, MusterError, str, t, type Value } from '@muster/values';
 import { mayReadWhole } from '../jobs/masking.ts';
+import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Store } from '../store/store.ts';
-import { defineRunner, type Runner, type RunnerContext } from './context.ts';
+import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
 import { describe, describeWithResults, moment, resultsOf } from './job-descriptions.ts';
+
+export interface JobParts {
+  readonly store: Pick<Store, 'job' | 'jobs' | 'jobsBefore' | 'outcomes' | 'outcomesAfter' | 'unsettled'>;
+  readonly presence: Pick<Presence, 'isPresent'>;
+}
+
+const defineRunner = runnerDefiner<JobParts>();
 
 const jid = t.text.about('The job id.');
 const ext_source = t.text.refined('None, since there are no external job caches', () => undefined).optional();
@@ -36,7 +44,7 @@ function matches(job: JobRecord, functionGlobs: string[] | undefined, targetGlob
   return anyMatches(functionGlobs, functions) && anyMatches(targetGlobs, targets);
 }
 
-async function search(store: Store, query: InferFields<typeof searchParams>): Promise<Dict> {
+async function search(store: JobParts['store'], query: InferFields<typeof searchParams>): Promise<Dict> {
   const found: Dict = new Map();
   for await (const job of store.jobs({ from: query.start_time, to: query.end_time })) {
     if (matches(job, query.search_function, query.search_target)) found.set(job.jid, describe(job));
@@ -45,7 +53,11 @@ async function search(store: Store, query: InferFields<typeof searchParams>): Pr
 }
 
 /** Oldest first. It reads back from the newest job, so the cost does not grow with the store. */
-async function latest(store: Store, count: number, isWanted: (job: JobRecord) => boolean): Promise<JobRecord[]> {
+async function latest(
+  store: JobParts['store'],
+  count: number,
+  isWanted: (job: JobRecord) => boolean,
+): Promise<JobRecord[]> {
   const found: JobRecord[] = [];
   for (let before: string | undefined; found.length < count; await yieldToLoop()) {
     const page = await store.jobsBefore(before, JOBS_PER_PAGE);
@@ -56,17 +68,17 @@ async function latest(store: Store, count: number, isWanted: (job: JobRecord) =>
   return found.reverse();
 }
 
-async function existingJob(store: Store, id: string): Promise<JobRecord> {
+async function existingJob(store: JobParts['store'], id: string): Promise<JobRecord> {
   const job = await store.job(jobId.readAt('jid', id));
   if (!job) throw new MusterError('NO_SUCH_JOB', `There is no job ${id}. It may have expired.`);
   return job;
 }
 
-async function printJob(context: RunnerContext, job: JobRecord, isUnmasked: boolean): Promise<Dict> {
+async function printJob(context: JobParts & RunnerCall, job: JobRecord, isUnmasked: boolean): Promise<Dict> {
   return dict({ [job.jid]: await describeWithResults(context, job, isUnmasked) });
 }
 
-export const jobRunners: Runner[] = [
+export const jobRunners: Runner<JobParts>[] = [
   defineRunner({
     name: 'jobs.list_jobs',
     summary: 'Describe the stored jobs.',

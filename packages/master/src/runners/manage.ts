@@ -1,8 +1,20 @@
 import { MUSTER_VERSION, SALT_VERSION } from '@muster/config';
 import { formatStamp } from '@muster/protocol';
 import { compareText, type Dict, dict, isList, type Plain, str, t, toValue } from '@muster/values';
-import type { TargetExpression } from '../fleet.ts';
-import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
+import type { Fleet, TargetExpression } from '../fleet.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
+import type { Presence } from '../presence/presence.ts';
+import type { Store } from '../store/store.ts';
+import { type Runner, runnerDefiner, targetParams } from './context.ts';
+
+export interface ManageParts {
+  readonly fleet: Pick<Fleet, 'ids' | 'addressOf' | 'grainsOf' | 'resolve'>;
+  readonly presence: Pick<Presence, 'isPresent'>;
+  readonly keyRing: Pick<KeyRing, 'list' | 'change' | 'saltKeyOf'>;
+  readonly store: Pick<Store, 'write' | 'history' | 'idsWithHistory'>;
+}
+
+const defineRunner = runnerDefiner<ManageParts>();
 
 const ids = t.custom('a list of minion ids', (value) => (isList(value) ? value.map(str) : str(value).split(',')));
 
@@ -25,7 +37,7 @@ const PRESENCE_NAMES = {
   list_state: 'list_not_state',
 };
 
-function presenceRunner(name: string, wanted: boolean): Runner {
+function presenceRunner(name: string, wanted: boolean): Runner<ManageParts> {
   return defineRunner({
     name: `manage.${name}`,
     summary: `List the accepted minions that ${wanted ? 'can' : 'cannot'} take a job now.`,
@@ -40,7 +52,7 @@ function presenceRunner(name: string, wanted: boolean): Runner {
 
 async function statusOf(
   target: TargetExpression,
-  { fleet, presence }: RunnerContext,
+  { fleet, presence }: ManageParts,
 ): Promise<{ up: string[]; down: string[] }> {
   const { minions } = await fleet.resolve(target);
   return { up: minions.filter((id) => presence.isPresent(id)), down: minions.filter((id) => !presence.isPresent(id)) };
@@ -52,7 +64,7 @@ function versionGroup(version: string): string {
   return order < 0 ? 'Minion requires update' : 'Minion newer than master';
 }
 
-export const manageRunners: Runner[] = [
+export const manageRunners: Runner<ManageParts>[] = [
   ...Object.entries(PRESENCE_NAMES).flatMap(([name, opposite]) => [
     presenceRunner(name, true),
     presenceRunner(opposite, false),

@@ -1,12 +1,21 @@
+import type { MasterConfig } from '@muster/config';
 import { callOf, type FunctionCall, type JobResult, jobResult } from '@muster/protocol';
 import { type Dict, dict, type Plain, t, type Value, wordsOf } from '@muster/values';
+import type { WorkerPool } from '../workers/pool.ts';
 import { ownId } from '../workers/pool.ts';
-import { defineRunner, type Runner, type RunnerContext, targetParams } from './context.ts';
+import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
+
+export interface WorkerParts {
+  readonly config: Pick<MasterConfig, 'id'>;
+  readonly workers: Pick<WorkerPool, 'performAlone'>;
+}
+
+const defineRunner = runnerDefiner<WorkerParts>();
 
 /** Runs an execution function as the master's own minion, in a process of its own. With `builtinRunners`, a custom runner. */
 export async function callAsMinion(
   call: FunctionCall,
-  { workers, user, owner, secrets, cause, inTurn }: RunnerContext,
+  { workers, user, owner, secrets, cause, inTurn }: WorkerParts & RunnerCall,
   builtinRunners?: string[],
 ): Promise<JobResult> {
   const opts = dict({ __user__: user, __owner__: owner ?? null });
@@ -18,14 +27,19 @@ export async function callAsMinion(
   return result;
 }
 
-async function orchestrate(fun: string, args: Value[], keywords: Dict, context: RunnerContext): Promise<Plain> {
+async function orchestrate(
+  fun: string,
+  args: Value[],
+  keywords: Dict,
+  context: WorkerParts & RunnerCall,
+): Promise<Plain> {
   const result = await callAsMinion(callOf(fun, args, new Map([...keywords, ['concurrent', true]])), context);
   const retcode = result.retcode === 0 ? 0 : 1;
   context.setRetcode(retcode);
   return { data: { [ownId(context.config)]: result.return }, outputter: 'highstate', retcode };
 }
 
-function orchestrator(name: string, summary: string, fun: string): Runner {
+function orchestrator(name: string, summary: string, fun: string): Runner<WorkerParts> {
   return defineRunner({
     name,
     summary,
@@ -44,7 +58,7 @@ function orchestrator(name: string, summary: string, fun: string): Runner {
   });
 }
 
-export function orchestrationRunners(): Runner[] {
+export function orchestrationRunners(): Runner<WorkerParts>[] {
   return [
     ...['state.orchestrate', 'state.orch', 'state.sls'].map((name) =>
       orchestrator(name, 'Apply state files on the master, whose salt.* states direct the fleet.', 'state.sls'),
@@ -80,85 +94,5 @@ export function orchestrationRunners(): Runner[] {
         return result.return;
       },
     }),
-    defineRunner({
-      name: 'salt.execute',
-      forwardsTo: 'function',
-      summary: 'Run a function on minions, and give the returns of those that answer.',
-      example: "'*' test.ping",
-      params: {
-        tgt: t.any,
-        fun: t.text,
-        arg: t.list(t.any).default([]),
-        timeout: t.number.optional(),
-        tgt_type: targetParams.tgt_type,
-        kwarg: t.dict.optional(),
-      },
-      run: ({ fun, arg, kwarg, ...target }, context) => execute(target, callOf(fun, arg, kwarg), context),
-    }),
-    defineRunner({
-      name: 'mine.get',
-      hasSecretReturn: true,
-      summary: 'Give what minions have published under a name.',
-      example: "'web*' network.ip_addrs",
-      params: { tgt: t.any, fun: t.text, tgt_type: targetParams.tgt_type },
-      options: { reader: t.text.optional().about('Gives only what this minion may read.') },
-      run: ({ fun, reader, ...target }, { mine }) => mine.read(fun, target, reader),
-    }),
-    defineRunner({
-      name: 'mine.update',
-      summary: 'Have minions update their entries in the mine.',
-      example: "'*'",
-      params: { ...targetParams, clear: t.boolean.default(false) },
-      run: ({ clear, ...target }, context) => execute(target, callOf('mine.update', [clear]), context),
-    }),
-    defineRunner({
-      name: 'reactor.list',
-      summary: 'List the reactors.',
-      run: (_, { config }) => config.reactor.map(({ tag, files }) => ({ [tag]: files })),
-    }),
-    defineRunner({
-      name: 'schedule.list',
-      hasSecretReturn: true,
-      summary: "Give the master's scheduled jobs, with each one's next run and last outcome.",
-      run: (_, { schedule }) => schedule(),
-    }),
   ];
-}
-
-/** A pillar template may be what runs this, so its target waits only this long for pillars that are being compiled. */
-const ARRIVAL_WAIT_MS = 5000;
-
-async function execute(
-  target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
-  call: FunctionCall,
-  { dispatcher, ledger, user, owner, secrets, cause, setRetcode }: RunnerContext,
-): Promise<Dict> {
-  const job = {
-    tgt: target.tgt,
-    tgt_type: target.tgt_type,
-    timeout: target.timeout,
-    deliver_within: undefined,
-    delimiter: ':',
-    progress: false,
-    maxWaitMs: ARRIVAL_WAIT_MS,
-  };
-  const { jid } = await dispatcher.publish({
-    ...job,
-    calls: [call],
-    multi: false,
-    user,
-    owner,
-    cause,
-    secrets: secrets.foundIn(call.arg),
-  });
-  const returns: Dict = new Map();
-  for (let cursor: string | undefined; ; ) {
-    const page = await ledger.read(jid, cursor, new AbortController().signal);
-    for (const { id, outcome, result, masked } of page.outcomes) {
-      if (result) returns.set(id, secrets.showAs(result.return, masked ?? result.return));
-      else if (outcome === 'undecided' || outcome === 'not_matched') setRetcode(1);
-    }
-    if (page.done) return returns;
-    cursor = page.cursor;
-  }
 }

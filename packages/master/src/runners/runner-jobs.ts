@@ -1,12 +1,27 @@
+import type { Logger, MasterConfig } from '@muster/config';
 import { type FunctionCall, type JobResult, maskedCopy, tags } from '@muster/protocol';
 import { Secrets } from '@muster/runtime';
 import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
+import type { EventBus } from '../events/bus.ts';
 import type { Claim } from '../jobs/idempotency.ts';
+import type { JobLedger } from '../jobs/ledger.ts';
 import { outcomeOf } from '../jobs/ledger.ts';
 import { maskOf } from '../jobs/masking.ts';
-import type { StoredResult, Write } from '../store/store.ts';
+import type { Store, StoredResult, Write } from '../store/store.ts';
 import { ownId } from '../workers/pool.ts';
-import type { Runner, RunnerContext, RunnerParts } from './context.ts';
+import type { Runner, RunnerCall } from './context.ts';
+import type { CustomRunners } from './custom.ts';
+
+export interface OwnJobsParts {
+  readonly config: Pick<MasterConfig, 'id'>;
+  readonly store: Pick<Store, 'write' | 'record'>;
+  readonly bus: Pick<EventBus, 'event' | 'trimmed'>;
+  readonly ledger: Pick<JobLedger, 'newJob' | 'startedBy'>;
+  readonly customRunners: Pick<CustomRunners, 'runnerFor' | 'problemOf'>;
+  readonly log: Logger;
+  readonly runners: ReadonlyMap<string, Runner>;
+  readonly wheel: ReadonlyMap<string, Runner>;
+}
 
 export interface RunnerRequest {
   readonly call: FunctionCall;
@@ -14,7 +29,7 @@ export interface RunnerRequest {
   readonly owner?: string | undefined;
   readonly secrets?: string[] | undefined;
   readonly cause?: string | undefined;
-  readonly inTurn?: RunnerContext['inTurn'];
+  readonly inTurn?: RunnerCall['inTurn'];
   readonly async: boolean;
   readonly spare?: readonly string[];
 }
@@ -67,7 +82,7 @@ function withoutSpare(call: FunctionCall, spare: readonly string[], runner: Runn
 
 /** Runs runners and wheel functions as jobs of the master's own, with Salt's events around them. */
 export class OwnJobs {
-  constructor(private readonly parts: RunnerParts) {}
+  constructor(private readonly parts: OwnJobsParts) {}
 
   /** `alongside` is stored in the same transaction as the job. */
   async start(kind: OwnKind, request: RunnerRequest, alongside: readonly Write[] = [], claim?: Claim): Promise<OwnJob> {
@@ -128,7 +143,7 @@ export class OwnJobs {
   async #invoke(
     runner: Runner,
     { arg, words }: FunctionCall,
-    own: Pick<RunnerContext, 'user' | 'owner' | 'secrets' | 'cause' | 'inTurn'>,
+    own: Pick<RunnerCall, 'user' | 'owner' | 'secrets' | 'cause' | 'inTurn'>,
   ): Promise<JobResult> {
     let [out, retcode] = [runner.outputter, 0];
     const setters = {
@@ -140,7 +155,7 @@ export class OwnJobs {
       },
     };
     try {
-      const value = await runner.invoke(callArguments(arg, words), { ...this.parts, ...own, ...setters });
+      const value = await runner.invoke(callArguments(arg, words), { ...own, ...setters });
       return { return: value, retcode, success: retcode === 0, out };
     } catch (err) {
       if (!(err instanceof MusterError))

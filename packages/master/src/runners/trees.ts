@@ -1,7 +1,20 @@
 import { environmentName, type FileListing } from '@muster/protocol';
 import { type Dict, dict, MusterError, str, t } from '@muster/values';
+import type { Fleet } from '../fleet.ts';
+import type { Pillars } from '../pillar/pillars.ts';
+import type { GitRemotes } from '../trees/git-remotes.ts';
+import type { StateTree } from '../trees/state-tree.ts';
 import { isChosen } from '../trees/state-tree.ts';
-import { defineRunner, type Runner, targetParams } from './context.ts';
+import { type Runner, runnerDefiner, targetParams } from './context.ts';
+
+export interface TreeParts {
+  readonly stateTree: Pick<StateTree, 'current'>;
+  readonly git: Pick<GitRemotes, 'gitfs' | 'pillar'>;
+  readonly fleet: Pick<Fleet, 'resolve' | 'turns' | 'grainsOf'>;
+  readonly pillars: Pick<Pillars, 'copies' | 'compile'>;
+}
+
+const defineRunner = runnerDefiner<TreeParts>();
 
 /** A list, or names with commas between them. */
 const names = t
@@ -14,7 +27,7 @@ const names = t
   .default([]);
 const backend = names.about('Only these backends, or with a leading `-` all but these.');
 
-function lister(name: string, summary: string, part: keyof FileListing): Runner {
+function lister(name: string, summary: string, part: keyof FileListing): Runner<TreeParts> {
   return defineRunner({
     name,
     summary,
@@ -23,7 +36,7 @@ function lister(name: string, summary: string, part: keyof FileListing): Runner 
   });
 }
 
-export const treeRunners: Runner[] = [
+export const treeRunners: Runner<TreeParts>[] = [
   lister('fileserver.file_list', 'List the files that are served.', 'files'),
   lister('fileserver.dir_list', 'List the folders that are served.', 'dirs'),
   lister('fileserver.empty_dir_list', 'List the empty folders that are served.', 'emptyDirs'),

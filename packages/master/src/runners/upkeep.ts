@@ -1,18 +1,35 @@
 import { isAbsolute } from 'node:path';
+import type { MasterConfig } from '@muster/config';
 import { masterPaths } from '@muster/config';
 import { fingerprint } from '@muster/protocol';
 import { MusterError, type Plain, t } from '@muster/values';
 import { backUp } from '../backup.ts';
-import { defineRunner, type Runner, type RunnerContext } from './context.ts';
+import type { Fleet } from '../fleet.ts';
+import type { KeyRing } from '../keys/key-ring.ts';
+import type { MasterKeys } from '../keys/master-keys.ts';
+import type { Sessions } from '../link/sessions.ts';
+import type { Store } from '../store/store.ts';
+import { type Runner, runnerDefiner } from './context.ts';
+
+export interface UpkeepParts {
+  readonly config: MasterConfig;
+  readonly store: Store;
+  readonly masterKeys: MasterKeys;
+  readonly sessions: Pick<Sessions, 'renewAll'>;
+  readonly fleet: Pick<Fleet, 'ids'>;
+  readonly keyRing: Pick<KeyRing, 'saltKeyOf'>;
+}
+
+const defineRunner = runnerDefiner<UpkeepParts>();
 
 const NAMED_IN_ERROR = 10;
 
 /** Salt's minions know the master by another key, which is not rotated. */
-function unawareMinions({ masterKeys, fleet, keyRing }: RunnerContext): Promise<string[]> {
+function unawareMinions({ masterKeys, fleet, keyRing }: UpkeepParts): Promise<string[]> {
   return masterKeys.unaware(fleet.ids().filter((id) => !keyRing.saltKeyOf(id)));
 }
 
-async function keyStatus(context: RunnerContext): Promise<Plain> {
+async function keyStatus(context: UpkeepParts): Promise<Plain> {
   const { masterKeys, config } = context;
   const { current, former } = masterKeys.chain;
   return {
@@ -22,7 +39,7 @@ async function keyStatus(context: RunnerContext): Promise<Plain> {
   };
 }
 
-export const upkeepRunners: Runner[] = [
+export const upkeepRunners: Runner<UpkeepParts>[] = [
   defineRunner({
     name: 'master.key_status',
     summary: "Give the master's fingerprints, and the minions that have not yet met its current key.",

@@ -1,3 +1,4 @@
+import type { MasterConfig } from '@muster/config';
 import { maskedOptions } from '@muster/config';
 import {
   detailsByGroup,
@@ -13,8 +14,18 @@ import {
   minionId,
 } from '@muster/protocol';
 import { type Dict, dict, isList, MusterError, str, t, type Value } from '@muster/values';
+import type { KeyRing } from '../keys/key-ring.ts';
 import { masterIdentity } from '../keys/open.ts';
-import { defineRunner, type Runner, type RunnerContext } from './context.ts';
+import type { Presence } from '../presence/presence.ts';
+import { type Runner, runnerDefiner } from './context.ts';
+
+export interface WheelParts {
+  readonly config: MasterConfig;
+  readonly keyRing: Pick<KeyRing, 'list' | 'change' | 'admit'>;
+  readonly presence: Pick<Presence, 'ids'>;
+}
+
+const defineRunner = runnerDefiner<WheelParts>();
 
 const match = t.custom('a glob or a list of globs', (value) => (isList(value) ? value.map(str).join(',') : str(value)));
 const include = t.boolean.default(false);
@@ -26,17 +37,17 @@ function isInReach(action: KeyAction, state: KeyState, given: Inclusions): boole
   return action === 'delete' || state === 'pending' || given[`include_${state}`];
 }
 
-async function matching({ keyRing }: RunnerContext, patterns: string): Promise<KeyEntry[]> {
+async function matching({ keyRing }: WheelParts, patterns: string): Promise<KeyEntry[]> {
   return (await keyRing.list()).filter(({ id }) => matchesAny(patterns, id));
 }
 
-async function change(action: KeyAction, keys: readonly KeyEntry[], { keyRing }: RunnerContext): Promise<Dict> {
+async function change(action: KeyAction, keys: readonly KeyEntry[], { keyRing }: WheelParts): Promise<Dict> {
   const changed = await keyRing.change(action, keys);
   // As in Salt, the answer is where those keys are now.
   return action === 'delete' ? dict() : idsByGroup(changed);
 }
 
-function changers(action: KeyAction): Runner[] {
+function changers(action: KeyAction): Runner<WheelParts>[] {
   const isListed = (groups: Dict, { id, state }: KeyEntry): boolean =>
     [groups.get(KEY_GROUPS[state]) ?? []].flat().some((each: Value) => str(each) === id);
   return [
@@ -70,10 +81,10 @@ function changers(action: KeyAction): Runner[] {
 }
 
 /** Salt's wheel: what manages the master itself. */
-export function wheelFunctions(): ReadonlyMap<string, Runner> {
+export function wheelFunctions(): ReadonlyMap<string, Runner<WheelParts>> {
   const local = { local: ['master.pem', 'master.pub'] };
   const hash_type = t.oneOf(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']).optional();
-  const listing = (name: string): Runner =>
+  const listing = (name: string): Runner<WheelParts> =>
     defineRunner({
       name,
       summary: 'Give the public keys that match.',
