@@ -1,3 +1,7 @@
+// This package turns Salt's configuration files into a typed configuration for a master or a minion. `settings.ts`
+// reads the files and their includes, `sdb/` replaces references to values that are kept elsewhere, and `resolve.ts`
+// checks and converts each option by the schemas in `options.ts`. `salt-keys/` decides what happens to the options that
+// only Salt has. The package also holds the logger, and the change to the configured user.
 export { API_CLIENTS, API_SERVER_OPTIONS, type ApiClient, type ApiServerOptions } from './api-options.ts';
 export { findPaths } from './find-paths.ts';
 export { createFolders } from './folders.ts';

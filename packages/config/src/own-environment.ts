@@ -1,6 +1,6 @@
 /** Node parses every root certificate at its start if this is set, which takes longer than all the rest of a command. */
 export const EXTRA_CERTIFICATES = 'NODE_EXTRA_CA_CERTS';
-/** Where its value waits while Node starts. */
+/** The variable that holds that value while Node starts, so that Node does not see it. */
 export const EXTRA_CERTIFICATES_ASIDE = 'MUSTER_EXTRA_CA_CERTS';
 
 /** The environment for another process of ours, whose launcher puts back what is set aside here. */

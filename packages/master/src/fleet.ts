@@ -37,7 +37,7 @@ export class Fleet {
   readonly #minions: Map<string, MinionRecord>;
   readonly #judges = new WeakMap<JobOrder, Judge>();
   readonly #timeShare = new TimeShare(false);
-  /** Apart, so that the targets of minions cannot push out those of users. */
+  /** Two caches, so that the targets that minions write cannot evict those of users. */
   readonly #caches = { users: new VerdictCache(), minions: new VerdictCache() };
   #requests = 0;
   #sortedIds: string[] | undefined;
@@ -77,7 +77,7 @@ export class Fleet {
     this.store.record([{ op: 'minion', ...minion }]);
   }
 
-  /** What a master has stored, perhaps another. */
+  /** Updates the memory with a record that this or another master has stored. */
   learn(id: string, minion: MinionRecord | undefined): void {
     if (minion) this.#minions.set(id, minion);
     else this.#minions.delete(id);

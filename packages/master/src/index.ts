@@ -1,3 +1,7 @@
+// This package is the master. `serving.ts` builds all its parts and only then opens its ports. Minions connect through
+// `link/`, and local clients through `control.ts`. Whatever has to outlast a restart, such as keys, presence, jobs and
+// events, is written to `store/`, which is SQLite for one master and PostgreSQL for a cluster. Templates are never
+// rendered in this process: `workers/` hands them to others, so that heartbeats do not wait for them.
 export { restore } from './backup.ts';
 export { importFromSalt } from './keys/import.ts';
 export { existingKeyChain } from './keys/key-chain.ts';

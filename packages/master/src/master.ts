@@ -13,7 +13,7 @@ export interface MasterOptions extends Pick<ServingOptions, 'config' | 'log' | '
 }
 
 export interface Master {
-  /** Rejects if a master of a cluster can no longer even say why it does not serve. */
+  /** Rejects if a master of a cluster has lost its store and cannot open its local socket either. */
   readonly ended?: Promise<void>;
   stop(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import {
   type MineEntry,
   mineEntry,
   type mineMethods,
-  type Speaker,
+  type Requester,
 } from '@muster/protocol';
 import type { Verdict } from '@muster/targeting';
 import { codeOf, type Dict, MusterError, messageOf, type Value } from '@muster/values';
@@ -28,15 +28,15 @@ const PENALTY_SECONDS = 60;
 const [PAGE_ENTRIES, PAGE_BYTES] = [256, 256 * 1024];
 /** Reads that take turns each hold what they have found so far. The others wait, one for each minion. */
 const [READS_AT_ONCE, LARGE_READS_AT_ONCE, LARGE_READ_BYTES] = [64, 4, 4 * 1024 * 1024];
-/** One reader's own grains can make a sound `allow_tgt` slow, so it takes this many before it is refused for all. */
-const READERS_TO_CONDEMN = 3;
+/** A valid `allow_tgt` can be slow because of one reader's grains, so it is refused for all only after this many readers. */
+const SLOW_READERS_BEFORE_REFUSAL = 3;
 const [SLOW_RULES_BYTES, BYTES_PER_SLOW_RULE] = [1024 * 1024, 500];
 
 /** A minion that reads, and what has been found for it in this request. */
 interface Reader {
   readonly id: string;
   /** None if it is the minion's pillar that reads. */
-  readonly session: Speaker | undefined;
+  readonly session: Requester | undefined;
   readonly takeTurn: TakeTurn;
   /** By the digest of each `allow_tgt`, which is often the same for a whole fleet. */
   readonly verdicts: Map<string, Promise<Verdict>>;
@@ -83,7 +83,7 @@ export class Mine {
     return this.#valuesOf(name, await this.fleet.resolve(target), asIs);
   }
 
-  #readerOf(id: string, session?: Speaker): Reader {
+  #readerOf(id: string, session?: Requester): Reader {
     return { id, session, takeTurn: this.#timeShare.turnsFor(`reader ${id}`), verdicts: new Map() };
   }
 
@@ -167,7 +167,8 @@ export class Mine {
     }
     if (verdict !== undefined) return verdict;
     const unknown = `${subject} depends on grains or pillar of ${reader.id} that are not known`;
-    // To fail here would keep the minion from ever having the pillar that could decide it.
+    // A first pillar that reads the mine must not fail here, or the minion would never get the pillar that decides
+    // this.
     if (reader.session || !this.fleet.awaitsFirstPillar(reader.id)) throw new MusterError('UNDECIDED', unknown);
     this.log.warn(about, `${unknown}, so its first pillar is compiled without that entry`);
     return false;
@@ -205,14 +206,14 @@ export class Mine {
   #isKnownSlow(rule: string, reader: string): boolean {
     const readers = this.#slowRules.peek(rule) ?? new Map<string, number>();
     for (const [id, until] of readers) if (until <= this.clock.steady()) readers.delete(id);
-    return readers.has(reader) || readers.size >= READERS_TO_CONDEMN;
+    return readers.has(reader) || readers.size >= SLOW_READERS_BEFORE_REFUSAL;
   }
 
   #endOfPenalty(): number {
     return this.clock.steady() + PENALTY_SECONDS * 1000;
   }
 
-  handlers(): Handlers<typeof mineMethods, Speaker, Encoded> {
+  handlers(): Handlers<typeof mineMethods, Requester, Encoded> {
     const { store, bus } = this;
     return {
       'mine.get': async ({ name, ...target }, session) => {

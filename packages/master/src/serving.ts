@@ -53,7 +53,7 @@ export interface ServingOptions {
   /** The script of the processes that render and orchestrate. It calls `runWorker`. */
   readonly workerProgram: string;
   readonly clock: Clock;
-  /** Frees the local socket, if something stands in on it. */
+  /** Called before the local socket is opened, to close the stand-in that answered while the store was away. */
   beforeControl?(): Promise<void>;
 }
 

@@ -5,7 +5,7 @@
 import { FairQueue } from './fair-queue.ts';
 
 const SLICE_MS = 10;
-/** A party that rests may be this far ahead, so that one with little to do never waits. */
+/** A party may work this long before it has to rest, so that one with little to do never waits. */
 const CREDIT_MS = 50;
 /** A party rests as long as it worked, or this many times as long after a turn that overran. */
 const REST_AFTER_OVERRUN = 9;

@@ -12,9 +12,9 @@ async function masters(count) {
 }
 
 describe.skipIf(!hasPostgres)('a store that masters share (needs PostgreSQL)', () => {
-  test('masters that start together make one schema, take a seat each, and have one leader', async () => {
+  test('masters that start together make one schema, get a member id each, and have one leader', async () => {
     const { stores } = await masters(6);
-    expect(stores.map(({ cluster }) => cluster.seat).sort()).toEqual([0, 1, 2, 3, 4, 5]);
+    expect(stores.map(({ cluster }) => cluster.memberId).sort()).toEqual([0, 1, 2, 3, 4, 5]);
     expect(stores.filter(({ cluster }) => cluster.isLeader)).toHaveLength(1);
     expect(new Set(await Promise.all(stores.map((store) => store.latestCursor()))).size).toBe(1);
   });
@@ -100,7 +100,10 @@ describe.skipIf(!hasPostgres)('a store that masters share (needs PostgreSQL)', (
     await first.cluster.claim('a', 'process');
     const runner = await helpersFor(first, time).addJob('running', ['host_master']);
     const living = await helpersFor(second, time).addJob('running', ['host_master']);
-    await postgres.sql(`SELECT pg_terminate_backend(pid) FROM muster.seats WHERE seat = ${first.cluster.seat}`, name);
+    await postgres.sql(
+      `SELECT pg_terminate_backend(pid) FROM muster.seats WHERE seat = ${first.cluster.memberId}`,
+      name,
+    );
     await expect(first.write([presenceWrite(1, 'new', 'a')])).rejects.toMatchObject({ code: 'STORE_UNAVAILABLE' });
     await second.cluster.leading;
     await expect.poll(() => second.cluster.holds('a')).toBe(true);

@@ -13,7 +13,7 @@ import { Journal } from './jobs/journal.ts';
 import { refusalOf } from './jobs/target-check.ts';
 import { minionIdentity } from './keys.ts';
 import { Uplink } from './link/uplink.ts';
-import { Mover, type Station, type StationHooks } from './moving/mover.ts';
+import { type BindingHooks, type MasterBinding, Mover } from './moving/mover.ts';
 import { createRuntime, noMaster } from './runtime.ts';
 import { remoteTrees } from './trees.ts';
 
@@ -47,7 +47,7 @@ export async function startMinion(options: MinionOptions): Promise<Minion> {
     // Templates read `__cli` to tell a job from a call.
     config: withOptions(options.config, dict({ __cli: 'salt-minion' })),
     log: options.log,
-    open: (config, hooks) => openStation({ ...options, config }, hooks),
+    open: (config, hooks) => openBinding({ ...options, config }, hooks),
   });
   await mover.start();
   const stop = (): Promise<void> => mover.stop();
@@ -55,7 +55,7 @@ export async function startMinion(options: MinionOptions): Promise<Minion> {
 }
 
 /** Every part exists before the first message is read, with a master or without one. */
-async function openStation({ config, log, jobProgram }: MinionOptions, hooks: StationHooks): Promise<Station> {
+async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: BindingHooks): Promise<MasterBinding> {
   const paths = minionPaths(config);
   let isServing = false;
   const applyAutomation = (): void => {

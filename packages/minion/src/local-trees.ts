@@ -26,7 +26,7 @@ export interface LocalParts extends TreeParts {
   readonly grains: Dict;
 }
 
-/** A runtime for work that is no job, and so has no pillar and nobody to tell of a refresh. */
+/** A runtime for work outside any job. It has no pillar, and reports refreshes to nobody. */
 export function localRuntime(parts: LocalParts): MinionRuntime {
   return createRuntime({ ...parts, trees: treesFor(parts), afterRefresh: async () => {} });
 }

@@ -52,12 +52,12 @@ function readSuccession(config: MinionConfig): Succession | undefined {
     const read = text === undefined ? undefined : successionFile.read(parseJson(text));
     if (!read || read.version <= VERSION) return read;
   } catch {
-    // Passing over it would trust a key that the master has given up.
+    // Ignoring a damaged file would mean trusting a key that the master has retired.
   }
   throw new MusterError('MASTER_KEY_MISMATCH', `${path} is damaged, or from a later release of Muster`);
 }
 
-/** What stands against this key, if anything. */
+/** Why this key must not be trusted as the master's, or undefined if it may be. */
 function objection(config: MinionConfig, pem: string, succession: Succession | undefined): string | undefined {
   if (succession?.former.includes(pem))
     return `its current one: it has been replaced, as ${successionPath(config)} says`;

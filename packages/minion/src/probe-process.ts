@@ -14,7 +14,7 @@ function endWithParent(): void {
   new Worker(watch, { eval: true }).unref();
 }
 
-/** The life of a process that loads custom code for one that must not. The asker ends it. */
+/** Loads custom modules on behalf of a process that must not run their code. That process ends this one. */
 export async function runProbeProcess(): Promise<void> {
   const disconnected = once(process, 'disconnect');
   const [message] = await once(process, 'message');

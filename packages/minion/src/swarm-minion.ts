@@ -25,7 +25,7 @@ export interface SwarmMinion extends Minion {
   isConnected(): boolean;
 }
 
-/** One job for everyone would otherwise start thousands of processes, all changing the same machine. */
+/** Refuses every job that needs a process: a job for the whole swarm would start thousands on one machine. */
 class RefusingJournal extends Journal {
   override async recordJob(): Promise<void> {
     throw new MusterError('NOT_IN_SWARM', 'a minion of a swarm runs only functions that are quick and change nothing');

@@ -1,4 +1,4 @@
-/** Long against a turn of the event loop, and short against a heartbeat. */
+/** Much longer than a turn of the event loop, and much shorter than a heartbeat. */
 const SLICE_MS = 5;
 
 /**

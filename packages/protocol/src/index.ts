@@ -1,3 +1,8 @@
+// This package defines what Muster's processes say to each other, and is shared by both ends. A minion and a master
+// shake hands with Noise XX (`noise.ts`), and then exchange msgpack over encrypted streams with flow control
+// (`channel.ts`), carried in ZeroMQ's frames (`zmtp.ts`). Commands reach a daemon over a Unix socket
+// (`local-socket.ts`). On both, only the methods of a table can be called, and each has a schema for its parameters and
+// its result (`rpc.ts`). `link.ts` has the table for minions, and `control.ts` that for local clients.
 export * from './backoff.ts';
 export * from './cause.ts';
 export * from './channel.ts';

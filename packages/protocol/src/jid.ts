@@ -26,7 +26,7 @@ export function nextJid(nowMs: number, previous?: string): string {
 }
 
 /** The same for one of up to a hundred masters, whose number is the last two digits. */
-export function nextJidOfSeat(seat: number, nowMs: number, previous?: string): string {
+export function nextJidOfMember(memberId: number, nowMs: number, previous?: string): string {
   const next = nextJid(nowMs, previous && `${previous.slice(0, -2)}99`);
-  return `${next.slice(0, -2)}${String(seat).padStart(2, '0')}`;
+  return `${next.slice(0, -2)}${String(memberId).padStart(2, '0')}`;
 }

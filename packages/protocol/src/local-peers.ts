@@ -16,7 +16,7 @@ export const LOCAL_LIMITS = {
   allUnreadBytes: 64 * MIB,
   lookMs: 200,
   idleLooks: 25,
-  /** Past this, one look is enough. */
+  /** Past this total, a client is closed at the first check that finds it idle. */
   urgentBytes: 192 * MIB,
 };
 export type LocalLimits = typeof LOCAL_LIMITS;

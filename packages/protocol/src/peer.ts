@@ -28,7 +28,7 @@ export interface Beat {
 }
 
 /** Whoever makes a request of the master. */
-export interface Speaker {
+export interface Requester {
   readonly who: Introduction;
   /** Nobody is left to take an answer. */
   readonly isEnded?: boolean;
@@ -37,7 +37,7 @@ export interface Speaker {
 }
 
 /** What presence and the dispatcher need of a minion's session, whichever protocol it speaks. */
-export interface MinionSession extends Speaker {
+export interface MinionSession extends Requester {
   readonly startedAt: number;
   readonly nextBeatAt: number;
   /** How many beats have come back. */
@@ -45,7 +45,7 @@ export interface MinionSession extends Speaker {
   readonly isEnded: boolean;
   readonly isSubscribed: boolean;
   readonly heldBytes: number;
-  /** `interval` is the master's wish. */
+  /** `interval` is the time until the next beat that the master asks for. A session of Salt's uses its own. */
   beat(at: number, interval: number): void;
   /** `message` is the job in Muster's own encoding, made once for all minions. */
   publish(job: JobOrder, message: Buffer): void;

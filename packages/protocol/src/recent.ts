@@ -1,4 +1,4 @@
-/** Entries go after one to two of these. */
+/** An entry is dropped after between one and two generations. */
 const GENERATION_MS = 2000;
 
 /**

@@ -2,7 +2,7 @@ import { messageOf, type Plain, type Value } from '@muster/values';
 import { encodeWithinLimits } from './rpc.ts';
 import { MESSAGE_LIMITS } from './scan.ts';
 
-/** The room that is kept beside a return for what tells of its job. */
+/** The space that a return's message keeps free for the description of its job. */
 export const JOB_DESCRIPTION_BYTES = 32 * 1024;
 const ENVELOPE_BYTES = 1024;
 

@@ -31,7 +31,7 @@ export interface SaltHost {
   /** The minion names the key with which it will come back as one of ours. */
   vouch(id: string, pem: string): Promise<void>;
 
-  /** The gate that our own minions' requests pass. */
+  /** Calls the master as this minion, through the same checks that Muster's own minions pass. */
   callerFor(id: string): Caller<typeof daemonMethods>;
   /** Makes this the minion's session, unless another answers for it. Calls `attach` just before it sends any job. */
   open(

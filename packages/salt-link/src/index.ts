@@ -1,3 +1,7 @@
+// This package lets Salt's own minions connect to a Muster master, so that a fleet can be moved over gradually. It
+// speaks the master's side of Salt's ZeroMQ protocol: an RSA sign-in, followed by requests and jobs under AES. Salt's
+// minions send no heartbeats and do not name themselves on the publish port, so the master sends them small jobs,
+// called probes, to learn who is connected and alive. The package reaches the master only through `SaltHost`.
 export { Box } from './box.ts';
 export { pack, unpack } from './codec.ts';
 export { readEnvelope } from './envelope.ts';

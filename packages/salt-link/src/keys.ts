@@ -18,7 +18,10 @@ export class Keys {
 
   constructor(private readonly host: SaltHost) {}
 
-  /** It depends on the key, so it ends with it. */
+  /**
+   * The secret for one minion's requests. It is derived from the minion's key, so it is useless once that key is
+   * removed.
+   */
   requestBox(id: string, pem: string): Box {
     const context = createHash('sha256').update(`${id}\0${pem}`).digest();
     return new Box(Buffer.from(hkdfSync('sha256', this.#seed, '', context, SECRET_BYTES)));

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { OpenJob } from '@muster/protocol';
 import { type Dict, isDict, isList, type Plain, str, type Value } from '@muster/values';
 
-/** No job has an id from the first century. */
+/** Marks the id of a probe. A real job's id begins with the year, and so never with this. */
 const PREFIX = '00';
 const RUNNING = 'saltutil.running';
 const GRAINS = 'grains.items';

@@ -42,7 +42,7 @@ export class Subscriber {
     return Math.min(RETRY_MS, this.publishing.host.probeIntervalMs);
   }
 
-  /** Without an id it asks who is there. */
+  /** Without an id, the probe is for whichever minion is behind this connection, and its return names that minion. */
   probe(id?: string): void {
     const { host, probes } = this.publishing;
     const probe = newProbe(id === undefined);

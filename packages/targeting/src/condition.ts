@@ -35,7 +35,7 @@ function limitFor(targets: readonly WrittenTarget[], isFromMinion: boolean): Tim
 export class Judge {
   /** The ids that the first target names, if it is a list. */
   readonly listedIds: readonly string[];
-  /** Where it is plain that no other id can match. */
+  /** The only ids that can match, if the targets show that without being matched. */
   readonly onlyIds: readonly string[] | undefined;
   /** The targets that read grains or pillar, whose verdict can therefore change. Nothing if there are none. */
   readonly changeable: Condition | undefined;

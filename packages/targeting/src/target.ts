@@ -37,7 +37,7 @@ export interface Target {
   readonly readsData: boolean;
   /** The ids that a list target names. */
   readonly listedIds?: readonly string[];
-  /** Where it is plain that no other id can match. */
+  /** The only ids that can match, if the target shows that without being matched. */
   readonly onlyIds?: readonly string[] | undefined;
 }
 

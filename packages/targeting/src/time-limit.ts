@@ -97,7 +97,7 @@ export class StepLimit implements TimeLimit {
       for (let goesOn = true; goesOn; this.#hasFailed = false) goesOn = step();
     });
     if (hasEnded) return;
-    // Once may be the fault of a busy machine.
+    // A single timeout may only mean that the machine is busy, so it takes a second one to refuse the target.
     if (this.#hasFailed)
       throw new MusterError(
         'TARGET_TOO_SLOW',

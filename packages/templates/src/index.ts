@@ -1,3 +1,7 @@
+// This package renders Jinja as Salt does, and runs pipelines of renderers such as `jinja|yaml`. `syntax/` parses a
+// template, `engine/` compiles it to closures and runs them, `python/` makes values behave as Python's do, and
+// `filters/` holds the filters and tests. A template reaches files, functions and the machine only through the
+// `TemplateContext` that it is given, and each render has limits on its steps, time and memory.
 export * from './context.ts';
 export { decodeSource } from './decode.ts';
 export { RenderError } from './errors.ts';

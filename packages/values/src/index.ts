@@ -1,3 +1,7 @@
+// Salt's data is Python's data, and trees depend on the difference from JavaScript's: `1` is not `1.0`, integers have
+// any size, and a dict keeps its keys in order whatever their type. This package defines that model as `Value`, with
+// Python's comparison and printing, and its YAML, JSON, globs and regular expressions. It also has the schemas (`t`) by
+// which every option, message and function argument is declared, checked and documented.
 export * from './arguments.ts';
 export * from './compare.ts';
 export * from './dry-run.ts';

@@ -50,6 +50,6 @@ export async function visibleData(
   if (tag === tags.presenceChange || tag === tags.presenceList)
     return narrowed(data, ['new', 'lost', 'present'], await rights.known());
   if (ARRIVAL_TAG.test(tag)) return ifAbout(await rights.known());
-  // Beacons and custom events can hold anything from their minion, so they show to those who are root there anyway.
+  // Beacons and custom events can hold any data of their minion, so only users who may run anything there see them.
   return ifAbout(await rights.reachOfFunction('cmd.run'));
 }

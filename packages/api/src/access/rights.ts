@@ -1,3 +1,7 @@
+// An access list says which functions a user may run, on which minions and with which arguments. `lists.ts` finds a
+// user's entries in `external_auth`, and `rules.ts` reads each entry as rules. `Rights` has the master resolve the
+// rules' targets, which gives the user's reach: the minions on which a call is allowed. Jobs, listings and events are
+// all cut down to that reach.
 import type { Client } from '@muster/client';
 import type { FunctionCall, StoredJob } from '@muster/protocol';
 import { callArguments, once } from '@muster/values';

@@ -3,7 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { pause } from '@muster/protocol';
 import { type Dict, t } from '@muster/values';
 import type { Account, Authenticator, AuthenticatorParts } from './authenticator.ts';
-import { checkApart } from './checker/ask.ts';
+import { checkInChildProcess } from './checker/ask.ts';
 import { isSameSecret } from './secrets.ts';
 
 const HASH_SECONDS = 30;
@@ -51,7 +51,7 @@ function htpasswdFormat(): Format {
     entry: (line) => line.split(':'),
     isUsable: (hash) => /^(\$|\{SHA\})/.test(hash),
     matches: async (user, password, hash) =>
-      (await checkApart({ by: 'hash', user, password, hash }, HASH_SECONDS)) !== undefined,
+      (await checkInChildProcess({ by: 'hash', user, password, hash }, HASH_SECONDS)) !== undefined,
   };
 }
 

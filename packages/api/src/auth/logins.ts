@@ -1,3 +1,6 @@
+// A user logs in with a password, which one of the methods of `external_auth` checks, and gets a token. The master
+// stores only the token's hash. A token is good only while its account is, so each use asks `Accounts` whether the
+// account is still as it was at the login. That answer is cached briefly, and a refusal ends the token.
 import type { MasterConnection } from '@muster/client';
 import type { ApiServerOptions, Logger, MasterConfig } from '@muster/config';
 import type { Login } from '@muster/protocol';
@@ -36,7 +39,6 @@ export interface Admission extends Identity {
 
 const loginEnded = (): Error => new MusterError('NOT_LOGGED_IN', 'The token is unknown or has expired');
 
-/** Checks passwords and gives tokens. A token is good only while its account is: each use asks `Accounts`. */
 export class Logins {
   readonly methods: readonly string[];
   readonly #accounts: Accounts;

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { type Account, AccountRefused, type Authenticator, type AuthenticatorParts } from './authenticator.ts';
-import { checkApart } from './checker/ask.ts';
+import { checkInChildProcess } from './checker/ask.ts';
 import { UNIX_MARKS } from './checker/unix-account.ts';
 
 /** What a proxy reports need not be an address, and PAM's modules could take it for a host's name or a terminal's. */
@@ -17,9 +17,9 @@ export function pamAuthenticator({ config }: AuthenticatorParts): Authenticator 
   const seconds = config['auth.pam.timeout'];
   return {
     logIn: ({ username: user, password }, address) =>
-      checkApart({ by: 'pam', service, user, password, host: remoteHost(address) }, seconds),
+      checkInChildProcess({ by: 'pam', service, user, password, host: remoteHost(address) }, seconds),
     async recheck({ user, groups, marks, address }) {
-      const account = await checkApart({ by: 'pam', service, user, host: remoteHost(address) }, seconds);
+      const account = await checkInChildProcess({ by: 'pam', service, user, host: remoteHost(address) }, seconds);
       if (account && !(UNIX_MARKS.exists in marks)) checkUnmarked(groups.length > 0, account);
       return account;
     },

@@ -11,7 +11,7 @@ export class TooManyLogins extends MusterError {
   }
 }
 
-/** Both limits are by address, so that a stranger cannot lock a user out. */
+/** Limits failed logins. Both limits count by address, so that someone elsewhere cannot lock a user out. */
 export class LoginThrottle {
   readonly #byUser = new RateLimiterMemory({ points: FAILURES_PER_USER, duration: WINDOW_SECONDS });
   readonly #byAddress = new RateLimiterMemory({ points: FAILURES_PER_ADDRESS, duration: WINDOW_SECONDS });

@@ -84,7 +84,7 @@ export function readCommand(given: Dict): Command {
 }
 
 /** What a command asks for, whoever asks and in whichever order its keys come. */
-export function essenceOf({ given }: Command): Value {
+export function canonicalFormOf({ given }: Command): Value {
   return [...given]
     .filter(([name]) => name !== 'token' && !Object.hasOwn(CREDENTIALS, str(name)))
     .sort(([a], [b]) => compareText(str(a), str(b)));

@@ -1,10 +1,13 @@
+// Salt's REST clients send a list of commands, which Salt calls lowstate. Each names a client, such as `local`,
+// `runner` or `wheel`, and a function. All commands of a request are checked against the access list before the first
+// one runs, and then they run in order. `minions.ts` runs those that go to minions, and `master.ts` the rest.
 import type { Idempotent } from '@muster/client';
 import type { ApiClient } from '@muster/config';
 import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import type { Exchange } from '../http/route.ts';
 import { idempotencyOf } from './idempotency.ts';
-import { type Command, essenceOf, masterCall, minionCalls, targetOf } from './lowstate.ts';
+import { type Command, canonicalFormOf, masterCall, minionCalls, targetOf } from './lowstate.ts';
 import { authoriseCall, runOnMaster } from './master.ts';
 import { authoriseJob, publishJob, runAndWait, runInBatches, withSubset } from './minions.ts';
 
@@ -63,7 +66,7 @@ export async function runCommands(
 ): Promise<Value[]> {
   if (commands.length > MAX_COMMANDS)
     throw new MusterError('INVALID_VALUE', `A request holds at most ${MAX_COMMANDS} commands`);
-  const onceFor = idempotencyOf(request, commands.map(essenceOf));
+  const onceFor = idempotencyOf(request, commands.map(canonicalFormOf));
   const steps = [];
   for (const [index, command] of commands.entries())
     steps.push(await prepare(parts, await callerOf(command), command, onceFor(index), signal));

@@ -1,3 +1,6 @@
+// A route is declared as data: its method, path, schemas and handler. The same declaration is registered with Fastify
+// here and described by `openapi.ts`. Unless a route is declared open, its token is checked before its body is read.
+// Each handler gets a signal that aborts when the client goes away, the server stops or the caller loses rights.
 import { setMaxListeners } from 'node:events';
 import type { Login } from '@muster/protocol';
 import { type Dict, type Fields, type InferRecord, type Plain, t, type Value } from '@muster/values';

@@ -1,3 +1,5 @@
+// This is the list of the API's routes. It holds Salt's routes, which existing clients use, and Muster's own under
+// `/muster`, which the dashboard uses. Each other file in this folder declares the routes of one subject.
 import type { ApiServerOptions } from '@muster/config';
 import type { EventFeed } from '../event-feed.ts';
 import { openApiDocument } from '../http/openapi.ts';

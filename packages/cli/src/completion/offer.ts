@@ -1,3 +1,6 @@
+// At each Tab the shell passes its command line to `muster completion`. `line.ts` splits the line into words, and this
+// file works out from the command's own option table and usage line what may come next: an option, its value, a
+// minion's id, a function or a path.
 import { homedir } from 'node:os';
 import { KEY_STATES, type KeyState } from '@muster/protocol';
 import type { CommandSpec } from '../options/parse.ts';

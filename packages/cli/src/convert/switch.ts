@@ -1,3 +1,6 @@
+// This is the last step of converting a machine from Salt's minion to Muster's. It waits until Salt's minion has no
+// job, stops it, starts Muster's, and waits for the master to accept that one. If the master does not, it starts Salt's
+// minion again, so that the machine stays reachable.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,3 +1,6 @@
+// `salt-cp --chunked` sends files and folders as a series of jobs, each of which carries one chunk to
+// `cp.recv_chunked`. Only one chunk is in memory at a time. A minion that fails a chunk gets no more of that file, and
+// the other minions go on.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { type JobClient, runOnMinions, succeeded, type Verdict, type Work } from '@muster/client';

@@ -1,3 +1,6 @@
+// `salt-master`, `salt-minion` and `salt-api` share this life cycle. It loads the configuration, opens the log and the
+// pid file, gives up root, starts the daemon, and then waits for a signal to stop it. With `-d` the command starts a
+// detached copy of itself, and exits once that copy has reported that it is up or why it is not.
 import { becomeUser, createLogger, type Logger, type MasterConfig, type MinionConfig } from '@muster/config';
 import { type Dict, dict, messageOf } from '@muster/values';
 import { EXIT } from '../exit.ts';

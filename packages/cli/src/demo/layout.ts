@@ -1,3 +1,5 @@
+// `muster up` runs a master, the API and a few minions on one machine, for trying Muster out. This file writes their
+// configurations and trees into one folder. `processes.ts` starts the daemons, and `tour.ts` shows the fleet.
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';

@@ -1,3 +1,5 @@
+// `muster doctor` follows the steps that a daemon takes to get connected, and changes no file. Each check yields
+// findings, which say what was seen and what to do about it. `master.ts` and `minion.ts` list the checks of each role.
 export interface Finding {
   /** Only a `problem` fails the command. */
   readonly level: 'ok' | 'note' | 'problem';

@@ -1,3 +1,6 @@
+// `salt` runs a job on all its minions at once or in batches. Either way the client library reports one verdict for
+// each minion: its return, or why there is none. This file passes the verdicts to a display as they come, keeps a
+// progress line under them, and collects them for the summary and the exit code.
 import {
   type BatchSize,
   type Report,

@@ -1,3 +1,6 @@
+// Compiling a bundle is a large part of a short command's time. So each command is a small launcher, `start.ts`, which
+// runs its bundle from V8 bytecode that is cached on disk. If the cache is missing or does not fit, the bundle is
+// compiled from its source.
 import { isAscii } from 'node:buffer';
 import { accessSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';

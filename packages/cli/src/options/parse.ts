@@ -1,3 +1,6 @@
+// Each command declares its options once, as a table (see `table.ts`). The parser, the help text and shell completion
+// are all made from that table. Aliases, and the abbreviations that Salt's parser accepts, are rewritten to full names
+// before the command line is parsed.
 import { Command, Option } from 'commander';
 import { EXIT, UsageError } from '../exit.ts';
 import type { Program } from '../program.ts';
@@ -63,7 +66,7 @@ function linesOfInput(): string[] {
   return lines;
 }
 
-/** Known by its identity, so no command line can be it. */
+/** Recognised by object identity, so that no real command line can be mistaken for it. */
 const SPEC_WANTED: readonly string[] = ['--help'];
 
 class SpecFound {

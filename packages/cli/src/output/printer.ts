@@ -1,3 +1,6 @@
+// A printer writes returns in one of Salt's output formats, which Salt calls outputters. The user's `--out` chooses the
+// format, and otherwise the function's own choice counts. Each format is a function from a value to text, listed in
+// `outputters.ts`. Control characters in what a minion has sent are made harmless before they reach a terminal.
 import { openSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { type Dict, isDict, isList, isTruthy, MusterError, messageOf, str, type Value } from '@muster/values';

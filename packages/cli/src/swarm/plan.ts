@@ -1,3 +1,6 @@
+// `muster swarm` loads a master with thousands of simulated minions, which use the real protocol but start no job
+// processes. The descriptor limit bounds how many fit into one process, so this file divides them into shares.
+// `processes.ts` starts a process for each share, and `share.ts` is what that process runs.
 import { MusterError } from '@muster/values';
 
 /** Two connections and six ZeroMQ sockets, with room for those of ended sessions that are still closing. */

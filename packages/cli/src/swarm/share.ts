@@ -37,7 +37,7 @@ function configOf(shared: MinionConfig, { id }: Member): MinionConfig {
   return { ...shared, id, opts: new Map(shared.opts).set('id', id) };
 }
 
-/** Without the id, thousands of complaints become one. */
+/** Takes the minion's id out of each message, so that the same trouble on thousands of minions is reported once. */
 function troubleLogger(id: string, troubles: Set<string>): Logger {
   const note = (first: object | string, message?: string): void => {
     const text = message ?? String(first);

@@ -1,4 +1,4 @@
-/** Lets `count` callers in at a time, in the order of their asking. Each ends its turn by calling what it was given. */
+/** A semaphore with `count` slots, first come first served. Taking a slot resolves with a function that releases it. */
 export function turnsFor(count: number): () => Promise<() => void> {
   const waiting: (() => void)[] = [];
   let free = count;

@@ -1,3 +1,7 @@
+// A configuration that was written for Salt may hold options that Muster does not have. `sort.ts` classes each of
+// Salt's options as obeyed, harmless to ignore, meant for the other role, or refused. An option is refused if ignoring
+// it would change what a job does, what is kept, or who may do what. This file turns the classes into warnings, and
+// into refusals that stop a daemon from starting.
 import { type Dict, editDistance, isDict, str } from '@muster/values';
 import type { Role, Settings } from '../settings.ts';
 import { EMPTY, type RefusedKeys, refusalMessage } from './refused.ts';

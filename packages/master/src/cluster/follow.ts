@@ -1,3 +1,7 @@
+// The masters of a cluster talk to each other only through their store. Each minion has one holder: the master at which
+// it last signed in, which tracks its presence and delivers its jobs. Every commit leaves notices, and this file
+// applies them to what this master has in memory, such as by taking a minion over or by sending its own minions a job
+// that another master has stored. `claims.ts` makes a master the holder at a sign-in.
 import type { Logger } from '@muster/config';
 import type { Outcome } from '@muster/protocol';
 import { messageOf } from '@muster/values';

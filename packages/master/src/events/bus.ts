@@ -1,3 +1,7 @@
+// The event bus is a table of the store. An event is written in the same transaction as the fact that it reports, so
+// nobody sees it before that fact is on disk. Nothing is queued for a subscriber: each has a cursor and reads the next
+// page when it is ready (see `pages.ts`), so a slow one holds up nobody. `publisher.ts` serves the same events to
+// ZeroMQ subscribers.
 import { type BusEvent, encode, formatStamp, tags } from '@muster/protocol';
 import { type Dict, dict, type Plain, type Value } from '@muster/values';
 import type { Clock } from '../clock.ts';
@@ -6,7 +10,6 @@ import type { Store, Write } from '../store/store.ts';
 
 type EventData = Dict | { readonly [key: string]: Plain | undefined };
 
-/** Events are rows of the store: one is seen only when it, and the fact that it reports, are on disk. */
 export class EventBus {
   constructor(
     private readonly store: Store,
@@ -27,7 +30,7 @@ export class EventBus {
     this.store.record([this.event(tag, data)]);
   }
 
-  /** An event that a reaction has caused comes right after one that says so, since its own data gains no field. */
+  /** An event's data must keep Salt's shape, so its cause is written as a separate event just before it. */
   withCause(event: Write & { op: 'event' }, cause: string | undefined): Write[] {
     return cause === undefined ? [event] : [this.event(tags.reactorCause, { event: event.tag, cause }), event];
   }

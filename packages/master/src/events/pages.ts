@@ -129,7 +129,7 @@ function isAnswer({ events, more }: EventPage): boolean {
   return events.length > 0 || !more;
 }
 
-/** In place of a page that is too large, one that only says to read again. */
+/** Replaces a page that is too large with an empty one, after which the reader asks again. */
 function withinBytes(page: EventPage, since: string, maxBytes = Number.POSITIVE_INFINITY): EventPage {
   const bytes = page.events.reduce((sum, event) => sum + event.bytes, 0);
   return bytes <= maxBytes ? page : { events: [], cursor: since, more: true };

@@ -20,7 +20,7 @@ import { Subscriptions } from './subscriptions.ts';
 /** The longest tag in UTF-8, after the byte that says whether it is subscribed or cancelled. */
 const MAX_FRAME_BYTES = 4 * 1024 + 1;
 const [CANCEL, SUBSCRIBE] = [0, 1];
-const LAST_WORD_MS = 1000;
+const LINGER_MS = 1000;
 
 export interface SubscriberParts {
   readonly store: Store;
@@ -126,7 +126,7 @@ export class Subscriber {
       this.#tellGap(`The master has closed this connection: ${why}`, cursor);
       this.#ended.abort();
       this.socket.end();
-      setTimeout(() => this.socket.destroy(), LAST_WORD_MS).unref();
+      setTimeout(() => this.socket.destroy(), LINGER_MS).unref();
     };
     this.socket.removeAllListeners('data');
     this.parts.onTrouble('closed', why);

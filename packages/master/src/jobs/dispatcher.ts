@@ -1,3 +1,7 @@
+// The dispatcher stores a job before it sends it, and then keeps one delivery for each targeted minion until that
+// minion has a final outcome. At each sign-in a minion lists the jobs that it holds. A job that it never acknowledged
+// is sent again if its deadline has not passed, and one that it did acknowledge is never sent again. A return is stored
+// in the same transaction as its event before the minion is told that it may forget it.
 import type { Logger, MasterConfig } from '@muster/config';
 import {
   encodeWithinLimits,
@@ -24,7 +28,7 @@ import { JobStatistics } from './statistics.ts';
 export interface DispatcherParts {
   readonly store: Pick<Store, 'id' | 'cluster' | 'job' | 'write' | 'record'>;
   readonly ledger: Pick<JobLedger, 'returnOf' | 'takeLate'>;
-  readonly sessions: Pick<Sessions, 'daemon' | 'heardOut' | 'onSubscribe'>;
+  readonly sessions: Pick<Sessions, 'daemon' | 'requestsReceived' | 'onSubscribe'>;
   readonly presence: Pick<Presence, 'isPresent' | 'onLoss'>;
   readonly keyRing: Pick<KeyRing, 'isAccepted' | 'onChange'>;
   readonly fleet: Pick<Fleet, 'verdictOn'>;
@@ -55,7 +59,6 @@ interface Delivery {
 const CLOCK_SLACK_MS = 1000;
 const RESTORED_JOBS_KEPT = 100;
 
-/** Stores a job, sends it, and sees each targeted minion through to one named outcome. */
 export class Dispatcher {
   readonly statistics = new JobStatistics();
   /** By minion, then by job id. */
@@ -240,7 +243,7 @@ export class Dispatcher {
     }
   }
 
-  /** For a minion whose key has gone, and for the runners that ended with the last master. */
+  /** Gives up on the chosen jobs of a minion whose key has gone, and on runners that died with the last master. */
   #abandon(id: string, isChosen: (job: JobRecord) => boolean): void {
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
       if (isChosen(delivery.job)) this.#settle(delivery, delivery.transmitted ? 'lost' : 'not_delivered');
@@ -280,7 +283,10 @@ export class Dispatcher {
     this.#update(delivery, 'lost');
   }
 
-  /** The minion has said which jobs it holds. It has no other, and none is on its way to it. */
+  /**
+   * Compares our deliveries with the jobs that the minion listed at its sign-in. That list is complete: no job is in
+   * transit.
+   */
   #reconcile(session: MinionSession): void {
     const { id } = session.who;
     const held = new Map(session.openJobs?.map((job) => [job.jid, job]));
@@ -302,7 +308,7 @@ export class Dispatcher {
     const { fleet, sessions, log } = this.parts;
     const [{ id }, { job }] = [session.who, delivery];
     const decide = async (): Promise<void> => {
-      await sessions.heardOut(session);
+      await sessions.requestsReceived(session);
       const verdict = await fleet.verdictOn(id, job);
       if (session.isEnded || this.#deliveries.get(id)?.get(job.jid) !== delivery) return;
       if (verdict) this.#transmit(session, delivery, this.#messageFor(job));

@@ -7,7 +7,7 @@ import {
   type JobReturn,
   maskedCopy,
   nextJid,
-  nextJidOfSeat,
+  nextJidOfMember,
   type Outcome,
   type ParamsOf,
   type StoredJob,
@@ -48,7 +48,9 @@ export class JobLedger {
   newJob(order: Omit<StoredJob, 'jid'>, deliverWithinMs = 0): JobRecord {
     const createdAt = this.clock.wall();
     const { cluster } = this.store;
-    this.lastJid = cluster ? nextJidOfSeat(cluster.seat, createdAt, this.lastJid) : nextJid(createdAt, this.lastJid);
+    this.lastJid = cluster
+      ? nextJidOfMember(cluster.memberId, createdAt, this.lastJid)
+      : nextJid(createdAt, this.lastJid);
     return { jid: this.lastJid, ...order, createdAt, deliverWithinMs };
   }
 
@@ -71,7 +73,7 @@ export class JobLedger {
     const shownReturn = maskOf(job).returned(masked ?? result.return);
     const data = { cmd: '_return', id, ...result, return: bus.trimmed(shownReturn), jid, fun, schedule, metadata };
     const event = bus.event(tags.jobReturn(jid, id), { ...data, fun_args: arg.length > 0 ? bus.trimmed(arg) : arg });
-    // The minion has seen to it that its own copy fits.
+    // The minion has already checked that its own masked copy fits into a message.
     const copy = Object.is(shownReturn, masked) ? masked : maskedCopy(result.return, shownReturn);
     const stored = copy === undefined ? result : { ...result, masked: copy };
     const outcome = interrupted ? 'interrupted' : outcomeOf(result);

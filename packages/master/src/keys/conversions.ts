@@ -29,7 +29,7 @@ export class Conversions {
     await this.store.write([{ op: 'mark', name: voucherMark(id), value }]);
   }
 
-  /** The accepted key, if that has vouched for `pem`. */
+  /** The id's accepted Salt key, if that key has named `pem` as its successor. */
   async voucherOf(id: string, pem: string): Promise<string | undefined> {
     const former = this.keyRing.saltKeyOf(id);
     if (!former) return undefined;

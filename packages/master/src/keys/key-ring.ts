@@ -1,3 +1,7 @@
+// The key ring says which public key may use which minion id. An id has one key that is pending, accepted or rejected,
+// and may also have a denied one, which is the latest other key that claimed the id. `signing-policy.ts` decides
+// whether a new key is accepted or rejected without an operator. Each change is stored before it takes effect. The
+// master's own key pairs are in `master-keys.ts`.
 import { isSaltKey, type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
 import { compareText, type Dict } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
@@ -21,7 +25,6 @@ function placeOf(state: KeyState): keyof KeysOfId {
   return state === 'denied' ? 'denied' : 'own';
 }
 
-/** Which key speaks for which id. Each change is on disk before it takes effect. */
 export class KeyRing {
   readonly #keys = new Map<string, KeyEntry>();
   /** The latest other key that claimed an id. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type MasterConfig, masterPaths } from '@muster/config';
 import { MAX_FORMER_KEYS, removeFile, writeFileDurably } from '@muster/protocol';
 import { MusterError } from '@muster/values';
-import { decidingAnew } from '../store/conflicts.ts';
+import { retryingOnConflict } from '../store/conflicts.ts';
 import type { Store } from '../store/store.ts';
 import { formatKeyChain, type KeyChain, newIdentity, readKeyChain, writeKeyChain } from './key-chain.ts';
 import { openChain, sealChain } from './sealed-chain.ts';
@@ -56,7 +56,7 @@ export class MasterKeys {
 
   #replace(next: (chain: KeyChain) => KeyChain): Promise<void> {
     const change = this.#change.then(async () => {
-      const chain = this.store.cluster ? await decidingAnew(() => this.#share(next)) : next(this.#chain);
+      const chain = this.store.cluster ? await retryingOnConflict(() => this.#share(next)) : next(this.#chain);
       if (formatKeyChain(chain) !== formatKeyChain(this.#chain)) await this.#save(chain);
     });
     this.#change = change.catch(() => {});

@@ -25,7 +25,7 @@ function isListed(path: string, id: string): boolean {
   return entriesOf(path).some((line) => lineMatches(line, id));
 }
 
-/** The names come from the folder, so that none of a stranger's becomes a path. */
+/** File names are taken from a listing of the folder, so that a grain's name from an unknown minion never becomes a path. */
 function fileListingGrain(folder: string | undefined, grains: Dict | undefined): string | undefined {
   if (!folder || !grains?.size || !existsSync(folder)) return undefined;
   const name = readdirSync(folder).find((each) => {

@@ -79,7 +79,7 @@ export class Listener {
     }
   }
 
-  /** Tells no handler: a master that stops has not lost anybody. */
+  /** Calls no `onClose` handler, so that a master that stops does not report its minions as lost. */
   close(): void {
     this.#peers.clear();
     this.#strangers.clear();

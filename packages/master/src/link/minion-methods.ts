@@ -7,8 +7,8 @@ import {
   type fileMethods,
   type Handlers,
   mayMinionSend,
+  type Requester,
   responderFor,
-  type Speaker,
   tags,
 } from '@muster/protocol';
 import { type Dict, dict, MusterError, type Plain, t, type Value } from '@muster/values';
@@ -23,7 +23,7 @@ import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
 import type { MasterTops } from '../trees/master-tops.ts';
 import type { PushedFiles } from '../trees/pushed-files.ts';
-import { Pace } from './pace.ts';
+import { RateLimit } from './rate-limit.ts';
 import { maskingForSalt } from './salt-masking.ts';
 import type { SignInParts } from './sign-in.ts';
 
@@ -57,16 +57,16 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
   const minionEvent = (id: string, tag: string, data: Value) =>
     bus.event(tag, { id, tag, data, pretag: null, cmd: '_minion_event' });
 
-  const pace = new Pace(parts.clock);
+  const rateLimit = new RateLimit(parts.clock);
   /** For what a minion stores without having been asked. */
-  const paced =
-    <Params, Result>(handler: (params: Params, session: Speaker) => Result) =>
-    (params: Params, session: Speaker): Result => {
-      pace.charge(session.who.id, encode(params as Plain).length);
+  const rateLimited =
+    <Params, Result>(handler: (params: Params, session: Requester) => Result) =>
+    (params: Params, session: Requester): Result => {
+      rateLimit.charge(session.who.id, encode(params as Plain).length);
       return handler(params, session);
     };
 
-  const unpaced: Handlers<typeof callerMethods, Speaker, Encoded> = {
+  const unlimited: Handlers<typeof callerMethods, Requester, Encoded> = {
     async 'event.send'({ tag, data, cause }, { who: { id } }) {
       if (!mayMinionSend(id, tag)) throw new MusterError('RESERVED_TAG', `The tag ${tag} is not this minion's to send`);
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
@@ -99,17 +99,17 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     ...parts.mine.handlers(),
   };
 
-  const caller: typeof unpaced = {
-    ...unpaced,
-    'event.send': paced(unpaced['event.send']),
-    'beacon.send': paced(unpaced['beacon.send']),
-    'job.report': paced(unpaced['job.report']),
-    'job.progress': paced(unpaced['job.progress']),
-    'mine.set': paced(unpaced['mine.set']),
-    'mine.delete': paced(unpaced['mine.delete']),
+  const caller: typeof unlimited = {
+    ...unlimited,
+    'event.send': rateLimited(unlimited['event.send']),
+    'beacon.send': rateLimited(unlimited['beacon.send']),
+    'job.report': rateLimited(unlimited['job.report']),
+    'job.progress': rateLimited(unlimited['job.progress']),
+    'mine.set': rateLimited(unlimited['mine.set']),
+    'mine.delete': rateLimited(unlimited['mine.delete']),
   };
 
-  const daemon: Handlers<typeof daemonMethods, Speaker, Encoded> = {
+  const daemon: Handlers<typeof daemonMethods, Requester, Encoded> = {
     ...caller,
     'session.ready'({ grains, address, jobs, last_store }, session) {
       const { id } = session.who;
@@ -121,14 +121,14 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       return { store: store.id, is_known: isKnown };
     },
     async 'minion.started'(_params, { who: { id, instance } }) {
-      pace.charge(id, 1);
+      rateLimit.charge(id, 1);
       const text = `Minion ${id} started at ${new Date().toUTCString()}`;
       const events = [tags.legacyMinionStart, tags.minionStart(id)].map((tag) => minionEvent(id, tag, text));
       await store.write([{ op: 'start', id, instance, events }]);
       return null;
     },
     'grains.update'({ grains }, { who: { id } }) {
-      pace.charge(id, encode(grains).length);
+      rateLimit.charge(id, encode(grains).length);
       fleet.update({ id, grains: checkGrains(grains), address: fleet.addressOf(id) });
       return null;
     },
@@ -137,16 +137,16 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       return null;
     },
     async 'job.return'(jobReturn, { who }) {
-      await dispatcher.takeReturn(who.id, jobReturn, () => pace.charge(who.id, encode(jobReturn).length));
+      await dispatcher.takeReturn(who.id, jobReturn, () => rateLimit.charge(who.id, encode(jobReturn).length));
       return null;
     },
   };
 
   const onFault = (err: unknown, method: string): void => log.error({ err, method }, "A minion's request failed");
   return {
-    caller: responderFor<typeof callerMethods, Speaker>({ table: callerMethods, handlers: caller, onFault }),
-    daemon: responderFor<typeof daemonMethods, Speaker>({ table: daemonMethods, handlers: daemon, onFault }),
-    salt: responderFor<typeof daemonMethods, Speaker>({
+    caller: responderFor<typeof callerMethods, Requester>({ table: callerMethods, handlers: caller, onFault }),
+    daemon: responderFor<typeof daemonMethods, Requester>({ table: daemonMethods, handlers: daemon, onFault }),
+    salt: responderFor<typeof daemonMethods, Requester>({
       table: daemonMethods,
       handlers: maskingForSalt(daemon),
       onFault,

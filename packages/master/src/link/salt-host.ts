@@ -5,8 +5,8 @@ import {
   type Connection,
   daemonMethods,
   type MinionSession,
+  type Requester,
   RpcClient,
-  type Speaker,
   TOKEN_BYTES,
 } from '@muster/protocol';
 import { readOrCreateSaltKey, type SaltHost, SaltLink } from '@muster/salt-link';
@@ -32,9 +32,9 @@ type Parts = SignInParts & {
 
 function callerFor(id: string, { responders }: Parts): RpcClient<typeof daemonMethods> {
   // Salt's requests do not name their process, so each start that one reports counts as new.
-  const speaker: Speaker = { who: { id, role: 'daemon', instance: randomUUID() } };
+  const requester: Requester = { who: { id, role: 'daemon', instance: randomUUID() } };
   const rpc: RpcClient<typeof daemonMethods> = new RpcClient(daemonMethods, (message) => {
-    void responders.salt(message, speaker).then((reply) => reply && rpc.receive(reply));
+    void responders.salt(message, requester).then((reply) => reply && rpc.receive(reply));
   });
   return rpc;
 }
@@ -84,7 +84,7 @@ function hostFor(parts: Parts): SaltHost {
       if (reported.size > 0 && keyRing.saltKeyOf(id) === pem)
         await master.call('session.ready', { grains, address: addressIn(grains), jobs: [] });
       if (session.isEnded || !pem || keyRing.saltKeyOf(id) !== pem) return false;
-      // A minion that has run since before this master asks for none by itself.
+      // A Salt minion that started before this master will not ask for its pillar again, so it is compiled unasked.
       if (!pillars.copies.isGood(id) && reported.size > 0)
         master.call('pillar.compile', { grains, pillarenv, held: true }).catch(() => {});
       sessions.adopt(session, attach);

@@ -1,14 +1,14 @@
-import type { daemonMethods, Encoded, Handlers, Speaker } from '@muster/protocol';
+import type { daemonMethods, Encoded, Handlers, Requester } from '@muster/protocol';
 import { MaskedJob, maskLeaves, Secrets, withEntries, withItems } from '@muster/runtime';
 import { isDict, isList, type Value } from '@muster/values';
 import { Lru } from '../lru.ts';
 import type { PillarAnswer } from '../pillar/prepared.ts';
 
 const PREPARED_BYTES = 256 * 1024 * 1024;
-/** Once a text has held the whole secret. Until then it is a few. */
+/** The worst case, which is reached once a searched text has contained the whole secret. */
 const PREPARED_BYTES_PER_CHARACTER = 50;
 
-type DaemonHandlers = Handlers<typeof daemonMethods, Speaker, Encoded>;
+type DaemonHandlers = Handlers<typeof daemonMethods, Requester, Encoded>;
 
 /** Salt's minion does not say whose a file is, so every diff is masked. So are the arguments of the jobs that it lists. */
 function withoutDiffs(value: Value): Value {
@@ -52,35 +52,35 @@ class Decrypted {
 /** Does for Salt's minions what Muster's do for themselves: it hides diffs and decrypted values in what they report. */
 export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
   const decrypted = new Decrypted();
-  const masked = <T extends Value>(value: T, { who }: Speaker): T =>
+  const masked = <T extends Value>(value: T, { who }: Requester): T =>
     withoutDiffs(decrypted.of(who.id)?.mask(value) ?? value) as T;
-  const maskedIfNeeded = (value: Value, speaker: Speaker): Value | undefined => {
-    const shown = masked(value, speaker);
+  const maskedIfNeeded = (value: Value, requester: Requester): Value | undefined => {
+    const shown = masked(value, requester);
     return Object.is(shown, value) ? undefined : shown;
   };
   return {
     ...handlers,
-    async 'pillar.compile'(request, speaker) {
-      const compiled = await handlers['pillar.compile'](request, speaker);
-      decrypted.add(speaker.who.id, (compiled as PillarAnswer).secrets);
+    async 'pillar.compile'(request, requester) {
+      const compiled = await handlers['pillar.compile'](request, requester);
+      decrypted.add(requester.who.id, (compiled as PillarAnswer).secrets);
       return compiled;
     },
-    'job.return': (params, speaker) =>
-      handlers['job.return']({ ...params, masked: maskedIfNeeded(params.result.return, speaker) }, speaker),
-    'job.report'(params, speaker) {
-      const secrets = decrypted.of(speaker.who.id)?.foundIn([params.call.arg, params.metadata ?? null]);
+    'job.return': (params, requester) =>
+      handlers['job.return']({ ...params, masked: maskedIfNeeded(params.result.return, requester) }, requester),
+    'job.report'(params, requester) {
+      const secrets = decrypted.of(requester.who.id)?.foundIn([params.call.arg, params.metadata ?? null]);
       return handlers['job.report'](
-        { ...params, secrets, masked: maskedIfNeeded(params.result.return, speaker) },
-        speaker,
+        { ...params, secrets, masked: maskedIfNeeded(params.result.return, requester) },
+        requester,
       );
     },
-    'job.progress': (params, speaker) =>
-      handlers['job.progress']({ ...params, state: masked(params.state, speaker) }, speaker),
-    'event.send'({ tag, data }, speaker) {
+    'job.progress': (params, requester) =>
+      handlers['job.progress']({ ...params, state: masked(params.state, requester) }, requester),
+    'event.send'({ tag, data }, requester) {
       const shown = tag.startsWith('salt/state_result/')
-        ? masked(data, speaker)
-        : decrypted.of(speaker.who.id)?.mask(data);
-      return handlers['event.send']({ tag, data: shown ?? data }, speaker);
+        ? masked(data, requester)
+        : decrypted.of(requester.who.id)?.mask(data);
+      return handlers['event.send']({ tag, data: shown ?? data }, requester);
     },
   };
 }

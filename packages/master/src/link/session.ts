@@ -11,9 +11,9 @@ import {
   type MinionSession,
   type OpenJob,
   ProtocolError,
+  type Requester,
   type Responder,
   type SessionKeys,
-  type Speaker,
   sessionSignal,
   TOKEN_BYTES,
   type Verdict,
@@ -27,10 +27,10 @@ const MAX_HELD_BYTES = 3 * MESSAGE_LIMITS.bytes;
 /** A daemon's grains come before its first heartbeat. It would give up signing in if they had to wait for room. */
 const SIGN_IN_BYTES = 9 * 1024 * 1024;
 /** Closing discards what is unsent, so a last signal gets this long to leave. */
-const LAST_WORD_MS = 250;
+const LINGER_MS = 250;
 
 export interface SessionEvents {
-  readonly respond: Responder<Speaker>;
+  readonly respond: Responder<Requester>;
   readonly intake: Intake;
   heldForMinion(): number;
   /** It is about to be closed for this reason. */
@@ -126,7 +126,7 @@ export class Session implements MinionSession {
     if (this.#room) this.events.intake.release(this.#room);
     if (lastWord) {
       this.#channel.signal('reply', lastWord);
-      setTimeout(close, LAST_WORD_MS).unref();
+      setTimeout(close, LINGER_MS).unref();
     } else {
       close();
     }

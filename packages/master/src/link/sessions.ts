@@ -1,3 +1,8 @@
+// This folder is the master's side of its connections to minions. `listener.ts` accepts connections on the two ports,
+// and holds each to tight limits while it is a stranger, which means that it has not signed in. `sign-in.ts` runs the
+// handshake and checks the key, which gives a session. A session may call only the methods in `minion-methods.ts`. This
+// file keeps all sessions, sends the heartbeats of daemons, and reports their echoes to presence. Salt's own minions
+// come in through `salt-host.ts`.
 import type { Logger } from '@muster/config';
 import {
   type Connection,
@@ -6,9 +11,9 @@ import {
   type MinionSession,
   ProtocolError,
   pause,
+  type Requester,
   type Responder,
   type SessionKeys,
-  type Speaker,
 } from '@muster/protocol';
 import type { SaltPresence } from '@muster/salt-link';
 import type { Clock } from '../clock.ts';
@@ -22,7 +27,6 @@ const PROBE_MS = 1000;
 const PROBE_STEP_MS = 20;
 const SUBSCRIBE = 1;
 
-/** Every session, and the heartbeats that tie those of daemons to presence. */
 export class Sessions {
   readonly #daemons = new Map<string, MinionSession>();
   readonly #callers = new Map<string, Set<Session>>();
@@ -60,7 +64,7 @@ export class Sessions {
   }
 
   /** A daemon's new session takes the place of its old one, and presence sees no gap. */
-  open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Speaker>): Session {
+  open(who: Introduction, keys: SessionKeys, requester: Connection, respond: Responder<Requester>): Session {
     const session = new Session(who, this.clock.steady(), keys, requester, {
       respond,
       intake: this.#intake,
@@ -109,7 +113,7 @@ export class Sessions {
   }
 
   /** Resolves once all that a new session asked before it subscribed has arrived, or the session has ended. */
-  async heardOut(session: MinionSession): Promise<void> {
+  async requestsReceived(session: MinionSession): Promise<void> {
     // The first echo follows those requests on their connection. The subscription may have taken another.
     do await pause(PROBE_STEP_MS);
     while (session.echoes === 0 && !session.isEnded);

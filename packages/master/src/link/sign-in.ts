@@ -10,10 +10,10 @@ import {
   type MinionSession,
   PROTOCOL_LABEL,
   ProtocolError,
+  type Requester,
   type Responder,
   respond,
   type SessionKeys,
-  type Speaker,
   tags,
   type Verdict,
   writeVouchers,
@@ -57,7 +57,7 @@ export interface SignInParts {
   readonly sessions: Sessions;
   /** In a cluster. */
   readonly claims: Claims | undefined;
-  readonly responders: Record<Introduction['role'] | 'salt', Responder<Speaker>>;
+  readonly responders: Record<Introduction['role'] | 'salt', Responder<Requester>>;
   readonly store: { readonly id: string };
   readonly bus: EventBus;
   readonly clock: Clock;
@@ -68,7 +68,7 @@ function refuseMessages(): never {
   throw new ProtocolError('the peer spoke without a session');
 }
 
-/** All that exists on the request port before a session does: the handshake, and the verdict on its key. */
+/** Handles a connection until it has a session: runs the handshake, and answers whether its key is accepted. */
 export class SignIn {
   /** For each pending id, a way to tell its minion that the key has been decided on. */
   readonly #waiting = new Map<string, () => void>();
@@ -122,7 +122,7 @@ export class SignIn {
     const { who, pem, keys, connection } = applicant;
     const voucher = await conversions.voucherOf(who.id, pem);
     if (voucher) {
-      // Only the daemon's own sign-in shows that there is no need to go back.
+      // Only a daemon completes a conversion: a caller's sign-in does not show that Muster's daemon works.
       if (who.role === 'caller') return this.#refuse(applicant, 'pending');
       await conversions.complete(who.id, voucher, pem);
     }
@@ -137,7 +137,7 @@ export class SignIn {
     }
     if (claims && who.role === 'daemon' && connection.isOpen && this.hasRoomFor(who)) {
       if (await claims.hasRivalElsewhere(who)) return this.#refuse(applicant, 'duplicate');
-      // Whoever came meanwhile has not been probed, so this one starts again.
+      // Another daemon may have signed in during the claim. It has not been probed, so this sign-in has to start again.
       if (!(await claims.claim(who)) || (this.#rivalOf(who) ?? probed) !== probed) return connection.close();
     }
     if (applicant.chain.current !== masterKeys.chain.current) return connection.close();

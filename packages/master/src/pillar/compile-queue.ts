@@ -1,4 +1,4 @@
-import type { Speaker } from '@muster/protocol';
+import type { Requester } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { FairQueue } from '../fair-queue.ts';
 import { digestOf } from './outline.ts';
@@ -13,7 +13,7 @@ interface Waiting<Result> {
   readonly id: string;
   readonly digest: string;
   readonly bytes: number;
-  readonly askers: Set<Speaker>;
+  readonly askers: Set<Requester>;
   readonly compile: () => Promise<Result>;
   readonly result: Promise<Result>;
   settle(result: Promise<Result>): void;
@@ -34,7 +34,7 @@ export class CompileQueue<Result> {
   constructor(private readonly workers: number) {}
 
   /** Equal `request`s that wait share one compile, which begins after all of them were made, and so is fresh for each. */
-  add(asker: Speaker, request: Uint8Array, compile: () => Promise<Result>): Promise<Result> {
+  add(asker: Requester, request: Uint8Array, compile: () => Promise<Result>): Promise<Result> {
     const { id } = asker.who;
     for (const waiting of this.#queue.remove(id, isAbandoned)) this.#drop(waiting);
     const [digest, bytes, own] = [digestOf(request), request.length + BYTES_PER_REQUEST, this.#queue.of(id)];

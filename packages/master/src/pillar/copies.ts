@@ -97,7 +97,7 @@ export class PillarCopies {
     return pillars;
   }
 
-  /** To be taken when a compile begins. */
+  /** A sequence number to take when a compile begins, by which an older compile that ends later is recognised. */
   nextTurn(): number {
     return ++this.#turns;
   }
@@ -115,7 +115,7 @@ export class PillarCopies {
     this.#keep(id, pillar, outlineOf(pillar));
   }
 
-  /** What a master has stored, perhaps another. */
+  /** Updates the memory with a copy that this or another master has stored. */
   learn(id: string, pillar: Uint8Array | undefined): void {
     if (!pillar) {
       this.#copies.delete(id);

@@ -1,5 +1,9 @@
+// A minion asks the master for its pillar, and a worker process compiles it. Compiles wait in a queue that is fair
+// between minions. The master also keeps a copy of each minion's last good pillar, with decrypted values masked, so
+// that targets can match on it. Whole copies stay in the store, and only a small outline of each is in memory (see
+// `copies.ts` and `outline.ts`).
 import type { Logger, MasterConfig } from '@muster/config';
-import { type CompiledPillar, decode, encode, type PillarRequest, pause, type Speaker } from '@muster/protocol';
+import { type CompiledPillar, decode, encode, type PillarRequest, pause, type Requester } from '@muster/protocol';
 import { pillarLinks, Roots, SERVE_ALL, topFileOf } from '@muster/trees';
 import { type Dict, dict, messageOf, t } from '@muster/values';
 import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
@@ -37,7 +41,6 @@ export interface PillarParts {
   readonly log: Logger;
 }
 
-/** Each minion's pillar: compiled on request, and remembered for targeting. */
 export class Pillars {
   /** For a minion's state runs. */
   readonly options: Dict;
@@ -75,7 +78,7 @@ export class Pillars {
   }
 
   /** For the minion itself. */
-  async compileFor(asker: Speaker, grains: Dict, request: PillarRequest & { held: boolean }): Promise<PillarAnswer> {
+  async compileFor(asker: Requester, grains: Dict, request: PillarRequest & { held: boolean }): Promise<PillarAnswer> {
     const { id } = asker.who;
     const compileWith = (how: How | undefined) => async (): Promise<PreparedPillar> => {
       const turn = this.copies.nextTurn();

@@ -70,7 +70,7 @@ export class VerdictCache {
     const verdictsOf = (term: PillarTerm): TermVerdicts => {
       let verdicts = used.get(term);
       if (!verdicts) {
-        // Only a look, since the time limit may break the work off anywhere.
+        // This must not change the cache, since the time limit can interrupt the work at any point.
         verdicts = this.#terms.peek(term.key) ?? new TermVerdicts(term.key.length);
         used.set(term, verdicts);
       }

@@ -1,3 +1,7 @@
+// A minion is present from the first heartbeat that it answers until it says goodbye, its connection closes, or it
+// misses three heartbeats. `tracker.ts` holds these rules as a state machine without timers, and does not count time in
+// which the master itself was stopped or stalled. This file feeds the tracker and stores each change together with its
+// events. In a cluster it tracks only the minions that this master holds, and learns of the others through the store.
 import type { Logger, MasterConfig } from '@muster/config';
 import { MISSED_BEATS, tags } from '@muster/protocol';
 import { compareText } from '@muster/values';
@@ -16,7 +20,6 @@ export interface PresenceParts {
   slownessOf?(id: string): number;
 }
 
-/** The one tracker, with each of its changes stored and announced in the same transaction. */
 export class Presence {
   readonly #tracker: PresenceTracker;
   readonly #lossListeners: ((id: string, reason: LossReason) => void)[] = [];
@@ -63,13 +66,13 @@ export class Presence {
     return [...this.#tracker.ids(), ...this.#elsewhere].sort(compareText);
   }
 
-  /** This master answers for the minion from now on. */
+  /** This master has become the minion's holder, and tracks its presence from now on. */
   takeOver(id: string, isPresent: boolean): void {
     this.#elsewhere.delete(id);
     if (isPresent) this.#tracker.expect(id, this.parts.clock.steady());
   }
 
-  /** Another master answers for the minion, and says this. */
+  /** Notes the presence that another master, the minion's holder, has stored. */
   learn(id: string, isPresent: boolean): void {
     this.#tracker.handOver(id, this.parts.clock.steady());
     if (isPresent) this.#elsewhere.add(id);

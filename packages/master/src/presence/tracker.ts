@@ -26,7 +26,7 @@ export function beatInterval(baseIntervalMs: number, fleetSize: number): number 
 
 interface Standing {
   lostAt: number;
-  /** It has answered a beat sent since the master last was deaf. Until then it may be reconnecting because of us. */
+  /** It has answered a beat since the master last started or stalled. Until then it may be reconnecting because of that. */
   confirmed: boolean;
   /** Its connection has closed, and it may be on its way to another master. */
   isClosed?: boolean;
@@ -150,12 +150,12 @@ export class PresenceTracker {
     return this.#present.delete(id) ? [{ id, change: 'lost', reason }] : [];
   }
 
-  /** Ticks are regular, so a gap between inputs is time that the master spent deaf. */
+  /** Ticks come at regular times, so a longer gap between two inputs means that the master itself has stalled. */
   #advance(now: number): void {
     const gap = now - this.#lastInputAt;
     this.#lastInputAt = now;
     if (gap > this.baseIntervalMs) this.beginGrace(now);
-    // Too short for any minion to have given up, so the time is only not held against them.
+    // No minion gives up after so short a stall, so it is enough to move their deadlines back by it.
     else if (gap > 2 * tickInterval(this.baseIntervalMs))
       for (const standing of this.#present.values()) standing.lostAt += gap;
   }

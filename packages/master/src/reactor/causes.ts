@@ -5,7 +5,7 @@ import type { Store } from '../store/store.ts';
 
 const [REMEMBERED_BYTES, BYTES_PER_JOB] = [4 * 1024 * 1024, 200];
 
-/** The job of which an event tells, or that sent it with `event.send` on a minion that knows of no causes. */
+/** The id of the job that an event is about, or that sent it through `event.send` on a minion that passes on no cause. */
 function jidOf({ tag, data }: BusEvent): string | undefined {
   const sent = data.get('data');
   const named = isDict(sent) ? str(sent.get('__pub_jid') ?? '') : '';
@@ -16,17 +16,17 @@ function jidOf({ tag, data }: BusEvent): string | undefined {
 export class Causes {
   readonly #ofJobs = new Lru<{ cause: string | undefined }>(REMEMBERED_BYTES);
   /** The event before the present one, if it told of a cause. */
-  #herald: BusEvent | undefined;
+  #causeEvent: BusEvent | undefined;
 
   constructor(private readonly store: Pick<Store, 'job'>) {}
 
   /** To be called for each event once it has been dealt with. */
   pass(event: BusEvent): void {
-    this.#herald = event.tag === tags.reactorCause ? event : undefined;
+    this.#causeEvent = event.tag === tags.reactorCause ? event : undefined;
   }
 
   async of(event: BusEvent): Promise<string | undefined> {
-    if (this.#herald?.data.get('event') === event.tag) return str(this.#herald.data.get('cause') ?? '');
+    if (this.#causeEvent?.data.get('event') === event.tag) return str(this.#causeEvent.data.get('cause') ?? '');
     const jid = jidOf(event);
     if (jid === undefined) return undefined;
     return (this.#ofJobs.peek(jid) ?? this.remember(jid, (await this.store.job(jid))?.cause)).cause;

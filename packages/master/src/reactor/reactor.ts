@@ -1,3 +1,7 @@
+// The reactor reads the stored events in order. For each event whose tag matches a rule, a worker renders the rule's
+// files into reactions, and the reactor starts a job or a runner for each. Its position in the stream is stored in the
+// same transaction as that job, so after a restart no reaction is skipped or started twice. Each job carries the chain
+// of reactions that led to it, by which `loops.ts` stops a reaction that keeps triggering itself.
 import type { Logger, MasterConfig } from '@muster/config';
 import { BACKOFF, type BusEvent, pause, retryDelay, tags } from '@muster/protocol';
 import { codeOf, globMatcher, messageOf } from '@muster/values';
@@ -41,7 +45,6 @@ function markOf({ after, current, done }: Position): Write {
   return { op: 'mark', name: MARK, value: current ? `${after} ${current} ${done}` : after };
 }
 
-/** Reacts to the stored events in order. Its position is stored with each job that it starts, so none is started twice. */
 export class Reactor {
   readonly #rules: { matches: (tag: string) => boolean; files: string[] }[];
   readonly #causes: Causes;

@@ -1,3 +1,7 @@
+// Runners are the functions that run on the master, as `salt-run` calls them. Each other file in this folder declares
+// one group of them, with the few parts of the master that the group uses. The table is built without those parts, so
+// that the documentation can be made from it, and a master then supplies them through `withParts`. `runner-jobs.ts`
+// runs each call as a job with Salt's events around it.
 import { type MasterConfig, Sdb } from '@muster/config';
 import { naclCallables, sdbCallables } from '@muster/modules';
 import { type AutomationParts, automationRunners } from './automation.ts';

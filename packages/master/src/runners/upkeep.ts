@@ -78,11 +78,11 @@ export const upkeepRunners: Runner<UpkeepParts>[] = [
     async run(_args, { store: { cluster } }) {
       if (!cluster) throw new MusterError('NOT_A_CLUSTER', 'This master has a store of its own');
       const members = await cluster.members();
-      return members.map(({ seat, name, isLeader, present }) => ({
-        seat,
+      return members.map(({ memberId, name, isLeader, present }) => ({
+        seat: memberId,
         name,
         leader: isLeader,
-        asked: seat === cluster.seat,
+        asked: memberId === cluster.memberId,
         present,
       }));
     },

@@ -3,15 +3,15 @@ import type { Notice } from './notices.ts';
 
 /** The master that answers for a minion's presence and open jobs: the one at which it last signed in. */
 export interface Holder {
-  readonly seat: number;
-  /** Changes each time that the minion changes hands. */
-  readonly tenure: number;
+  readonly memberId: number;
+  /** A fencing token: it changes each time that the minion changes hands. */
+  readonly epoch: number;
   /** Of the daemon's process. */
   readonly instance: string;
 }
 
 export interface Member {
-  readonly seat: number;
+  readonly memberId: number;
   readonly name: string;
   readonly isLeader: boolean;
   readonly present: number;
@@ -20,10 +20,10 @@ export interface Member {
 /** One master's place among those that share a store. It lasts as long as one connection to the database. */
 export interface Cluster {
   /** No other running master has this number. */
-  readonly seat: number;
+  readonly memberId: number;
   /** Its wall time is the database's, so that all masters agree on a job's age. */
   readonly clock: Clock;
-  /** Resolves with the reason once the seat is lost. Nothing can be written from then on. */
+  /** Resolves with the reason once the membership is lost. Nothing can be written from then on. */
   readonly ended: Promise<Error>;
   /** Resolves when this master takes on the work that only one may do. It keeps that until the end. */
   readonly leading: Promise<void>;

@@ -2,8 +2,8 @@ import { codeOf } from '@muster/values';
 
 const MAX_ATTEMPTS = 20;
 
-/** Repeats a decision whose write another master has overtaken. By then this master has caught up with that one. */
-export async function decidingAnew<T>(decide: () => Promise<T>): Promise<T> {
+/** Runs `decide` again if its write conflicts with another master's. By then this master has seen the other's change. */
+export async function retryingOnConflict<T>(decide: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await decide();

@@ -24,6 +24,7 @@ const NOTICES = {
   /** A minion has signed in, or has been adopted. The rest is what a new holder needs to carry on. */
   holder: t.record({
     id: t.string,
+    /** `seat` and `tenure` are the stored names of the holder's member id and epoch. */
     seat: t.int,
     tenure: t.int,
     instance: t.string,

@@ -31,7 +31,7 @@ function openSqlite(config: MasterConfig, clock: Clock, log: Logger, hasExisted:
   }
 }
 
-/** Why an empty PostgreSQL store must not be begun, if it must not. */
+/** The reason not to create a new store in an empty PostgreSQL database, if there is one. */
 export function objectionToEmptyStore(config: MasterConfig): string | undefined {
   const { store: path } = masterPaths(config);
   if (existsSync(path)) return `Run 'muster move-store' to bring ${path} there.`;

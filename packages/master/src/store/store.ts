@@ -1,3 +1,7 @@
+// The store holds all that a master keeps across restarts. A change is a list of `Write` values that is committed as a
+// whole, and lists that arrive together share one transaction (see `group-commit.ts`). A caller either waits for the
+// commit with `write`, or hands over a fact with `record`, which is retried until the disk takes it. `sqlite/` and
+// `postgres/` implement this interface, and share their reads in `sql-store.ts`.
 import type {
   BusEvent,
   JobResult,
@@ -152,7 +156,7 @@ export interface Store {
   readonly cluster?: Cluster;
   /** Resolves once the writes are on disk. If it rejects, none of them is, unless the error says that nobody knows. */
   write(writes: readonly Write[]): Promise<void>;
-  /** For facts that nobody can be refused: they are kept and tried again while the disk refuses them. */
+  /** Writes without waiting, for facts that have already happened. They are kept and retried while the disk refuses them. */
   record(writes: readonly Write[]): void;
   /** Of every master, in order. The listeners hear of a write before its writer does. */
   onCommit(listener: (commit: Commit) => void): void;

@@ -1,4 +1,4 @@
-import { decidingAnew } from './conflicts.ts';
+import { retryingOnConflict } from './conflicts.ts';
 
 /** One decision at a time on each subject, while those on different subjects share a commit. */
 export class Turns {
@@ -6,7 +6,7 @@ export class Turns {
 
   /** `decide` runs again if another master overtakes its write. */
   take<T>(subject: string, decide: () => Promise<T>): Promise<T> {
-    const result = (this.#last.get(subject) ?? Promise.resolve()).then(() => decidingAnew(decide));
+    const result = (this.#last.get(subject) ?? Promise.resolve()).then(() => retryingOnConflict(decide));
     const turn = result
       .catch(() => {})
       .then(() => {

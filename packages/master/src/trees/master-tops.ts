@@ -1,5 +1,5 @@
 import type { MasterConfig } from '@muster/config';
-import { encode, type Speaker } from '@muster/protocol';
+import { encode, type Requester } from '@muster/protocol';
 import { type Dict, dict, t } from '@muster/values';
 import { CompileQueue } from '../pillar/compile-queue.ts';
 import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
@@ -13,7 +13,7 @@ export class MasterTops {
     private readonly workers: WorkerPool,
   ) {}
 
-  async match(asker: Speaker, grains: Dict): Promise<Dict> {
+  async match(asker: Requester, grains: Dict): Promise<Dict> {
     if (this.config.master_tops.size === 0) return dict();
     const task = { opts: dict({ id: asker.who.id }), tops: { grains } };
     return this.#queue.add(asker, encode(grains), async () => t.dict.read(await this.workers.perform(task)));

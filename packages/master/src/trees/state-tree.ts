@@ -1,3 +1,6 @@
+// The state tree is what the master's file server offers: the folders of `file_roots` and the repositories of gitfs.
+// `git-remotes.ts` fetches the repositories in the background. A job goes on reading the commits that were current at
+// its first request, so a fetch cannot change its files halfway through.
 import { backendName, type Logger, type MasterConfig } from '@muster/config';
 import { backendsOf, type FileSource, type GitfsCopy, layered } from '@muster/trees';
 import type { GitRemotes } from './git-remotes.ts';
@@ -13,7 +16,6 @@ interface Version {
   readonly serial: number;
 }
 
-/** What the master serves. A job keeps the commits that were current when it first asked. */
 export class StateTree {
   readonly #views = new Map<string, Version>();
   #latest: Version | undefined;

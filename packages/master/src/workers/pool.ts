@@ -1,3 +1,6 @@
+// A template can loop, block or run commands, and presence must not wait for it. So pillars, reactions and
+// orchestrations run in worker processes, each of which has one task at a time. Short tasks share a pool that grows
+// when its queue has had to wait. A task that may take hours gets a process of its own.
 import { type ChildProcess, fork } from 'node:child_process';
 import { availableParallelism, hostname } from 'node:os';
 import { type Logger, type MasterConfig, ownProcessEnvironment } from '@muster/config';
@@ -34,7 +37,6 @@ export function ownId({ id }: Pick<MasterConfig, 'id'>): string {
   return id ?? `${hostname()}_master`;
 }
 
-/** Renders and runs things in other processes, since a template can loop, block or run commands, and presence must not wait. */
 export class WorkerPool {
   readonly #workers = new Set<Worker>();
   readonly #lone = new Set<Worker>();

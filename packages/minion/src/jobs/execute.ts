@@ -5,7 +5,7 @@ import { callArguments, type Dict, isTruthy } from '@muster/values';
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
 export const LOCAL_CALL = 'caller';
 
-/** The same for one that the daemon starts. Its `tgt` is None if its return is not for the master. */
+/** The `tgt_type` of a job that the daemon starts itself. Its `tgt` is None if its return is not for the master. */
 export const OWN_JOB = 'own';
 
 export function summaryOf(job: JobOrder): JobSummary {
@@ -55,12 +55,15 @@ function sendable({ return: value, retcode, success, out }: CallResult): JobResu
     : result;
 }
 
-/** Has a process that runs one job hide that job's secret arguments, in its log too. The daemon leaves that to the master. */
+/**
+ * Masks the job's secret arguments in all that this process logs or reports. For jobs in the daemon, the master masks
+ * them.
+ */
 export function withholdArguments({ services }: MinionRuntime, job: JobOrder): void {
   services.secrets.withhold(new MaskedJob(job).texts);
 }
 
-/** Whoever asked gets the value as it is. Everyone else gets it with its secrets hidden. */
+/** Builds a return with the whole value for whoever started the job, and a masked copy for everyone else. */
 export function returnOf(jid: string, called: CallResult, { services }: MinionRuntime): JobReturn {
   const result = sendable(called);
   return { jid, result, interrupted: false, masked: maskedCopy(result.return, services.secrets.shared(result.return)) };

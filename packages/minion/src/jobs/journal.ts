@@ -12,7 +12,7 @@ import {
   writeFileDurably,
 } from '@muster/protocol';
 import { codeOf, MusterError, type Plain, type Schema, t } from '@muster/values';
-import { birthOf } from './process-identity.ts';
+import { processIdentityOf } from './process-identity.ts';
 
 const VERSION = 1;
 const envelope = t.record({ version: t.int, entry: t.any });
@@ -47,7 +47,7 @@ export class Journal {
 
   /** Not synced: whatever loses this file also ends the process. */
   recordProcess(jid: string, pid: number): void {
-    writeFileSync(this.#path(jid, 'pid'), this.#encode({ pid, birth: birthOf(pid) ?? '' }), { mode: 0o600 });
+    writeFileSync(this.#path(jid, 'pid'), this.#encode({ pid, birth: processIdentityOf(pid) ?? '' }), { mode: 0o600 });
   }
 
   recordReturn(entry: JobReturn): Promise<void> {
@@ -56,7 +56,7 @@ export class Journal {
 
   livingProcess(jid: string): number | undefined {
     const entry = this.#read(jid, 'pid', processEntry);
-    return entry && birthOf(entry.pid) === entry.birth ? entry.pid : undefined;
+    return entry && processIdentityOf(entry.pid) === entry.birth ? entry.pid : undefined;
   }
 
   holds(jid: string): boolean {

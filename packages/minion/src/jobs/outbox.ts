@@ -56,7 +56,8 @@ export class Outbox {
       onStored(jid);
     } catch (error) {
       if (codeOf(error) === 'SESSION_ENDED') {
-        // It may have been stored, and the master knows only a minion's latest reports for repeats.
+        // It may have been stored already. It goes first, since the master recognises a repeat only among the latest
+        // reports.
         queue.waiting = new Map([[jid, read], ...queue.waiting]);
       } else {
         queue.waiting.set(jid, read);

@@ -4,8 +4,8 @@ import { codeOf } from '@muster/values';
 /** In /proc/PID/stat, counted from the state, which follows the program's name. */
 const START_TIME_FIELD = 19;
 
-/** Tells a living process from any other that has had or will have its number. Nothing for one that has ended. */
-export function birthOf(pid: number): string | undefined {
+/** A text that differs between any two processes, even if they have the same pid. Undefined if the process has ended. */
+export function processIdentityOf(pid: number): string | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');

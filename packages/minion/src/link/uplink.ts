@@ -1,3 +1,7 @@
+// The uplink keeps the daemon connected to a master. It opens one session after another, with a growing pause after
+// each failure. A session (see `session.ts`) signs in, reports the minion's grains and open jobs, and subscribes to
+// jobs. The minion counts as connected from the first heartbeat, and gives the session up when the master falls silent.
+// With several masters, `masters.ts` chooses which to try.
 import { randomUUID } from 'node:crypto';
 import type { Logger, MasterAddress, MinionConfig } from '@muster/config';
 import {
@@ -34,15 +38,14 @@ export interface UplinkParts {
   grains(): Dict;
   openJobs(): OpenJob[];
   onJob(job: JobOrder): void;
-  /** The master knows the grains. What is asked now reaches it before the minion is present. */
+  /** Called once the master has the grains. Requests made here reach it before it counts the minion as present. */
   onReady(master: Caller<Methods>, isKnown: boolean): void;
   /** The minion is present, and can send what it has kept. */
   onConnect(): void;
-  /** For minions that share a process. Waits for a turn to sign in, and gives what ends the turn. */
+  /** Limits concurrent sign-ins among minions that share a process. Resolves with a function that releases the slot. */
   takeTurn?(): Promise<() => void>;
 }
 
-/** The daemon's tie to its master: one session after another, for as long as it runs. */
 export class Uplink implements Caller<Methods> {
   readonly #instance = randomUUID();
   readonly #stopping = new AbortController();
@@ -106,7 +109,7 @@ export class Uplink implements Caller<Methods> {
     );
   }
 
-  /** For what the next sign-in would tell the master anyway. */
+  /** Sends without waiting, and drops the message while disconnected. Use it only for what the next sign-in repeats. */
   notify<Name extends keyof Methods>(name: Name, params: ParamsOf<Methods[Name]>): void {
     this.#connected?.rpc.notify(name, params);
   }

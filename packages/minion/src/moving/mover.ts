@@ -1,22 +1,22 @@
-// A station is all that ties the daemon to one master: link, pinned key, journal, pillar, modules and local socket.
-// A move opens a second station beside the first, and is recorded only once the minion is present at the new master.
-// Until then nothing has changed, so a failure or a crash needs no undoing. Afterwards the old station retires: its
+// A binding is all that ties the daemon to one master: link, pinned key, journal, pillar, modules and local socket.
+// A move opens a second binding beside the first, and is recorded only once the minion is present at the new master.
+// Until then nothing has changed, so a failure or a crash needs no undoing. Afterwards the old binding retires: its
 // jobs finish with its master's files and pillar, and it closes once that master has stored their returns.
 import { isMasterless, type Logger, type MinionConfig, masterChoiceIn } from '@muster/config';
 import { pause, unlessAborted } from '@muster/protocol';
 import type { MoveRequest, MoveResult } from '@muster/runtime';
 import { codeOf, equals, MusterError, messageOf } from '@muster/values';
-import { lookAtMasterKey, optionsFor, pinnedFingerprint, untilAccepted } from './approach.ts';
+import { lookAtMasterKey, optionsFor, pinnedFingerprint, untilAccepted } from './preparation.ts';
 import { configFor, configForNext, dropEditedOptions, forgetMaster, recordMove, recordOf } from './records.ts';
 
 const RETIRING_POLL_MS = 100;
 
-export interface Station {
+export interface MasterBinding {
   readonly config: MinionConfig;
   readonly link: { readonly master: string | undefined; readonly trouble: string; readonly store: string | undefined };
   /** No job of this master runs, and it is owed no return. */
   readonly isIdle: boolean;
-  /** Rejects if the master rejects the key, and resolves once the station has been stopped. */
+  /** Rejects if the master rejects the key, and resolves once the binding has been stopped. */
   readonly ended: Promise<void>;
   /** Takes jobs, and runs the schedule and the beacons. Until then, and after `retire`, it does neither. */
   serve(): Promise<void>;
@@ -24,7 +24,7 @@ export interface Station {
   stop(): Promise<void>;
 }
 
-export interface StationHooks {
+export interface BindingHooks {
   readonly mover: Pick<Mover, 'move' | 'outcomeOf'>;
   /** Called at each connection, before the master can have sent a job over it. */
   onConnect?(): void;
@@ -33,7 +33,7 @@ export interface StationHooks {
 export interface MoverParts {
   readonly config: MinionConfig;
   readonly log: Logger;
-  open(config: MinionConfig, hooks: StationHooks): Promise<Station>;
+  open(config: MinionConfig, hooks: BindingHooks): Promise<MasterBinding>;
 }
 
 const nameOf = ({ master }: Pick<MinionConfig, 'master'>): string => master.join(', ');
@@ -42,13 +42,13 @@ function resultFor(config: MinionConfig, outcome: MoveResult['outcome']): MoveRe
   return { outcome, master_finger: pinnedFingerprint(config) ?? '' };
 }
 
-/** Owns the daemon's stations, and knows which of them is its master's. */
+/** Owns the daemon's bindings, and knows which of them is its master's. */
 export class Mover {
   /** Rejects if the minion gives up, and resolves once it has been stopped. */
   readonly ended: Promise<void>;
-  readonly #stations = new Set<Station>();
+  readonly #bindings = new Set<MasterBinding>();
   readonly #stopping = new AbortController();
-  #current: Station | undefined;
+  #current: MasterBinding | undefined;
   #latest: { readonly id: string; readonly result: Promise<MoveResult>; isOver: boolean } | undefined;
   #end = (): void => {};
   #giveUp = (_reason: unknown): void => {};
@@ -78,7 +78,7 @@ export class Mover {
 
   async stop(): Promise<void> {
     this.#stopping.abort();
-    await Promise.all([...this.#stations].map((station) => station.stop()));
+    await Promise.all([...this.#bindings].map((binding) => binding.stop()));
     this.#end();
   }
 
@@ -106,7 +106,7 @@ export class Mover {
     return this.#latest?.id === id ? this.#latest.result : undefined;
   }
 
-  async #move(id: string, from: Station, request: MoveRequest, asker: AbortSignal): Promise<MoveResult> {
+  async #move(id: string, from: MasterBinding, request: MoveRequest, asker: AbortSignal): Promise<MoveResult> {
     const options = optionsFor(from.config, request);
     const finger = pinnedFingerprint(from.config);
     const place = (config: MinionConfig) => [config.master, config.master_port, config.publish_port];
@@ -141,32 +141,32 @@ export class Mover {
     }
   }
 
-  async #leave(id: string, from: Station, to: MinionConfig, signal: AbortSignal): Promise<void> {
+  async #leave(id: string, from: MasterBinding, to: MinionConfig, signal: AbortSignal): Promise<void> {
     await this.#arrive(id, from.config, to, signal);
     void this.#retire(from);
   }
 
-  /** The same master under another address takes one daemon for this id, and is owed the same returns. So the station is opened anew. */
-  async #readdress(id: string, from: Station, to: MinionConfig, signal: AbortSignal): Promise<void> {
+  /** The same master under another address takes one daemon for this id, and is owed the same returns. So the binding is opened anew. */
+  async #readdress(id: string, from: MasterBinding, to: MinionConfig, signal: AbortSignal): Promise<void> {
     await from.stop();
     try {
       await this.#arrive(id, from.config, to, signal);
     } catch (error) {
       if (!this.#stopping.signal.aborted)
         await this.#open(from.config)
-          .then((station) => this.#serve(station))
+          .then((binding) => this.#serve(binding))
           .catch(this.#giveUp);
       throw error;
     }
   }
 
-  /** Opens a station, and records the move at the moment when the minion is present there. */
+  /** Opens a binding, and records the move at the moment when the minion is present there. */
   async #arrive(id: string, from: MinionConfig, to: MinionConfig, signal: AbortSignal): Promise<void> {
     const { log } = this.parts;
     const over = new AbortController();
     let isMoved = false;
     let failure: unknown;
-    const station: Station = await this.#open(to, () => {
+    const binding: MasterBinding = await this.#open(to, () => {
       if (over.signal.aborted || signal.aborted) return;
       over.abort();
       try {
@@ -177,48 +177,48 @@ export class Mover {
       }
       isMoved = true;
       log.warn(`Moved from ${nameOf(from)} to ${nameOf(to)}`);
-      this.#serve(station).catch(this.#giveUp);
+      this.#serve(binding).catch(this.#giveUp);
     });
-    await unlessAborted(station.ended, AbortSignal.any([signal, over.signal])).catch((error) => {
+    await unlessAborted(binding.ended, AbortSignal.any([signal, over.signal])).catch((error) => {
       failure = error;
     });
     over.abort();
     if (isMoved) return;
-    const trouble = station.link.trouble || 'The master has not finished the sign-in';
-    await station.stop();
+    const trouble = binding.link.trouble || 'The master has not finished the sign-in';
+    await binding.stop();
     throw failure ?? new MusterError('NOT_ACCEPTED', trouble);
   }
 
-  async #open(config: MinionConfig, onConnect?: () => void): Promise<Station> {
-    const station = await this.parts.open(config, { mover: this, onConnect });
-    this.#stations.add(station);
-    station.ended
+  async #open(config: MinionConfig, onConnect?: () => void): Promise<MasterBinding> {
+    const binding = await this.parts.open(config, { mover: this, onConnect });
+    this.#bindings.add(binding);
+    binding.ended
       .catch((error) => {
-        if (station === this.#current) this.#giveUp(error);
+        if (binding === this.#current) this.#giveUp(error);
         else this.parts.log.warn(`The link to ${nameOf(config)} has ended: ${messageOf(error)}`);
       })
-      .finally(() => this.#stations.delete(station));
-    if (this.#stopping.signal.aborted) await station.stop();
-    return station;
+      .finally(() => this.#bindings.delete(binding));
+    if (this.#stopping.signal.aborted) await binding.stop();
+    return binding;
   }
 
-  #serve(station: Station): Promise<void> {
+  #serve(binding: MasterBinding): Promise<void> {
     this.#current?.retire();
-    this.#current = station;
-    return station.serve();
+    this.#current = binding;
+    return binding.serve();
   }
 
-  async #retire(station: Station): Promise<void> {
+  async #retire(binding: MasterBinding): Promise<void> {
     const { signal } = this.#stopping;
     // The pause comes first, so that a `salt-call` that asked for the move gets its answer.
     do await pause(RETIRING_POLL_MS, signal);
-    while (!station.isIdle && this.#stations.has(station) && !signal.aborted);
-    if (!station.isIdle) return;
+    while (!binding.isIdle && this.#bindings.has(binding) && !signal.aborted);
+    if (!binding.isIdle) return;
     try {
-      await station.stop();
-      forgetMaster(station.config);
+      await binding.stop();
+      forgetMaster(binding.config);
     } catch (error) {
-      this.parts.log.warn(`What was kept of ${nameOf(station.config)} was not removed: ${messageOf(error)}`);
+      this.parts.log.warn(`What was kept of ${nameOf(binding.config)} was not removed: ${messageOf(error)}`);
     }
   }
 }

@@ -8,7 +8,7 @@ import { fingerprintOf } from '../keys.ts';
 import { configFor, recordOf } from './records.ts';
 
 const POLL_MS = 100;
-/** Past the move's own time, for a daemon that is opening the old station again. */
+/** Extra time after the move's timeout, in which a daemon may be reconnecting to its old master. */
 const MARGIN_MS = 10_000;
 
 const isBroken = (error: unknown): boolean => codeOf(error) === 'CONNECTION_CLOSED' || isNobodyListening(error);

@@ -1,14 +1,16 @@
+// A Salt minion names each request by a `cmd`, such as `_return` or `_pillar`. This table lists those that Muster
+// answers. A handler reads the request by a schema, makes the calls that one of Muster's own minions would make, and
+// puts the answer into Salt's shape. So both kinds of minion pass the same checks.
 import { codeOf, type Dict, messageOf, type Plain } from '@muster/values';
 import type { SaltHost } from '../host.ts';
 import type { Subscribers } from '../subscribers.ts';
 import type { Handler } from './context.ts';
 import { mineHandlers } from './mine.ts';
-import { newsHandlers } from './news.ts';
+import { reportHandlers } from './reports.ts';
 import { treeHandlers } from './trees.ts';
 
-/** All that a Salt minion may ask. */
 const HANDLERS = new Map<string, Handler>(
-  Object.entries({ ...treeHandlers, ...mineHandlers, ...newsHandlers, _register_resources: () => ({}) }),
+  Object.entries({ ...treeHandlers, ...mineHandlers, ...reportHandlers, _register_resources: () => ({}) }),
 );
 
 export class Requests {
@@ -33,7 +35,7 @@ export class Requests {
     try {
       return await handle(load, { id, host, subscribers, master: host.callerFor(id) });
     } catch (error) {
-      // It must not take the request for done.
+      // Without an answer the minion asks again. After False it would take the request for done.
       if (codeOf(error) === 'STORE_UNAVAILABLE') throw error;
       return refuse(messageOf(error));
     }

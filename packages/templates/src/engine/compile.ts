@@ -1,3 +1,7 @@
+// The engine compiles each node of a parsed template to a closure, and generates no JavaScript source. A compiled
+// template holds nothing of any one render, so it is cached by its text. The state of a render is in a `Run`, and its
+// variables are in scopes. A closure returns a promise only when it has to wait, as for a call of `salt[...]`, so most
+// of a render is synchronous.
 import type { JinjaOptions } from '../syntax/options.ts';
 import { TemplateParser } from '../syntax/parser.ts';
 import { Tokenizer } from '../syntax/tokenizer.ts';

@@ -1,3 +1,6 @@
+// This is the table of Jinja's and Salt's filters and tests, gathered from one file for each subject. It is built on
+// first use, so that a command that renders nothing does not pay for it. A filter that looks at the machine or the
+// network is only passed on to the caller's context.
 import { once } from '@muster/values';
 import { MACHINE_FILTERS, type MachineFilter } from '../context.ts';
 import { fail } from '../errors.ts';

@@ -1,3 +1,7 @@
+// Templates that were written for Salt call Python's methods and rely on its operators, formatting and equality. This
+// folder gives those to Muster's values. This file defines a datum, which is anything that a template can hold: a plain
+// value, or an object that exists only during a render, such as a macro or an undefined value. A template can reach
+// only the attributes that these objects give out, never a JavaScript property.
 import { isTruthy, Tuple, typeName, type Value, type WholeFloat } from '@muster/values';
 import type { TemplateContext, TemplateFunctions } from '../context.ts';
 import { Fault, fail } from '../errors.ts';

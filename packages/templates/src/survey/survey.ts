@@ -1,3 +1,6 @@
+// A survey is the static analysis behind `muster check`: it reads a template without rendering it. `uses.ts` lists the
+// functions, files, filters and tests that the template needs. `sketch.ts` writes sketches, which are texts that the
+// template might produce, with a placeholder for each expression, so that every branch can be checked as YAML.
 import { type Dict, messageOf, type Value } from '@muster/values';
 import type { TemplateSource } from '../context.ts';
 import { withoutByteOrderMark } from '../engine/loader.ts';

@@ -1,3 +1,6 @@
+// A template is parsed in two steps. `tokenizer.ts` cuts the text into Jinja2's tokens and applies whitespace control.
+// The parser, which extends that of nunjucks, then builds the nodes of `tree.ts`: this file reads the tags, and
+// `expression-parser.ts` the expressions within them.
 import { ExpressionParser } from './expression-parser.ts';
 import type {
   Application,

@@ -1,3 +1,5 @@
+// JavaScript's own JSON reorders keys that look like numbers, reads `1.0` as `1` and rounds large integers. This parser
+// and `dump.ts` keep all three as Python does.
 import { MusterError } from '../errors.ts';
 import { positionFinder } from '../position.ts';
 import { type Dict, float, int, type Value } from '../value.ts';
@@ -101,7 +103,7 @@ class JsonReader {
   }
 }
 
-/** Python's `json.loads`: keys keep their order, `1.0` stays a float and large integers stay exact. */
+/** Python's `json.loads`. */
 export function parseJson(text: string): Value {
   return new JsonReader(text.startsWith('\ufeff') ? text.slice(1) : text).document();
 }

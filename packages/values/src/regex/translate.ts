@@ -1,3 +1,6 @@
+// Trees and targets hold patterns for Python's `re`, whose syntax and meaning differ from JavaScript's in many small
+// ways. So a pattern is parsed into a tree by `parse.ts`, and this file writes the tree out as a JavaScript expression
+// that matches the same texts.
 import { messageOf } from '../errors.ts';
 import { categorySource, rangesSource, withOtherCases } from './characters.ts';
 import { parseRegex } from './parse.ts';

@@ -1,3 +1,6 @@
+// Salt reads YAML 1.1 through PyYAML, with a few rules of its own. Here js-yaml only turns the text into events.
+// `constructor.ts` builds values from them, with Salt's rules for merge keys and repeated keys, and `scalars.ts`
+// decides what an unquoted scalar means. `dump.ts` goes the other way, and lays text out as PyYAML does.
 import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { once } from '../once.ts';
 import { positionFinder } from '../position.ts';

@@ -12,7 +12,7 @@ async function accountFor(check: PasswordCheck): Promise<Account | undefined> {
   return unixAccount(koffi, pamUser(koffi, check));
 }
 
-/** The other end of `checkApart`. */
+/** The other end of `checkInChildProcess`. */
 export function answerPasswordCheck(): void {
   process.once('message', async (check: PasswordCheck) => {
     const verdict: Verdict = await accountFor(check).then(

@@ -1,3 +1,5 @@
+// PAM and slow password hashes run in a child process, so that a module that hangs or crashes cannot stop the server.
+// This file starts that process and limits how many run at once. `answer.ts` is the child's side.
 import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
@@ -49,7 +51,7 @@ function ask(check: PasswordCheck, seconds: number): Promise<Verdict> {
  * Checks a password in a process of its own, where a slow hash or a PAM module that hangs or crashes cannot stop the
  * server. The password travels only over the channel between the two.
  */
-export async function checkApart(check: PasswordCheck, seconds: number): Promise<Account | undefined> {
+export async function checkInChildProcess(check: PasswordCheck, seconds: number): Promise<Account | undefined> {
   const { account, failure, isRefusal } = await (check.password === undefined ? recheckInTurn : inTurn)(
     ask,
     check,

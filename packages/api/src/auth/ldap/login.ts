@@ -1,3 +1,6 @@
+// An LDAP login checks the password by binding to the directory as the user, and then reads the user's groups and
+// whether the account is locked or has expired. A directory accepts many spellings of one name, so the name that access
+// lists are matched against is read from the user's entry.
 import type { MasterConfig } from '@muster/config';
 import { str } from '@muster/values';
 import {
@@ -128,7 +131,7 @@ function signInOf(config: MasterConfig): SignIn {
   throw new Error('set auth.ldap.bindpw, or auth.ldap.anonymous, or an auth.ldap.binddn with {{ username }}');
 }
 
-/** For a token that holds no password, where there is no account to search with. Its user can log in again. */
+/** Rechecks a token that holds no password when no search account is configured. If that fails, the user logs in again. */
 function anonymousFinder(config: MasterConfig): Find {
   const binddn = config['auth.ldap.binddn'];
   const find = hasPlaceholder(binddn) && isDn(binddn) ? ownEntryReader(binddn) : finderOf(config, filterOf(config));

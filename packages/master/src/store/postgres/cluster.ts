@@ -7,8 +7,8 @@ import type { Write } from '../store.ts';
 import { commit } from './commit.ts';
 import { Follower } from './follower.ts';
 import { subjectsOf } from './guards.ts';
+import type { Membership } from './membership.ts';
 import { LOCKS } from './schema.ts';
-import type { Seat } from './seat.ts';
 import type { Server } from './server.ts';
 import type { SharedWrite } from './writes.ts';
 
@@ -20,61 +20,65 @@ export interface Beginning {
 
 export class PostgresCluster implements Cluster {
   readonly commits: GroupCommit<SharedWrite>;
-  readonly seat: number;
+  readonly memberId: number;
   readonly clock: Clock;
   readonly ended: Promise<Error>;
   readonly leading: Promise<void>;
   onCommit: (notice: Notice<'commit'>) => void = () => {};
   readonly #follower: Follower;
   readonly #holders: Map<string, Holder>;
-  /** Tenures up to here are those of earlier masters in this seat. */
+  /** Epochs up to here are those of earlier masters with this member id. */
   readonly #startedAt: number;
   #handler: (notice: Notice) => void | Promise<void> = () => {};
   #isFollowing = false;
   #isAdopting = false;
-  #seatsAtAdoption = '';
+  #membersAtAdoption = '';
 
   constructor(
     private readonly server: Server,
-    private readonly own: Seat,
+    private readonly membership: Membership,
     { lastNotice, holders }: Beginning,
     log: Logger,
   ) {
-    ({ number: this.seat, clock: this.clock, leading: this.leading } = own);
+    ({ id: this.memberId, clock: this.clock, leading: this.leading } = membership);
     this.ended = server.ended;
     this.#holders = holders;
     this.#startedAt = lastNotice;
-    this.#follower = new Follower(own.read, lastNotice, (notice) => this.#take(notice));
+    this.#follower = new Follower(membership.read, lastNotice, (notice) => this.#take(notice));
     this.commits = new GroupCommit<SharedWrite>(async (lists) => {
-      const { lastNotice, conflicts } = await own.write((query) => commit(query, lists, this.seat, this.clock.wall));
+      const { lastNotice, conflicts } = await membership.write((query) =>
+        commit(query, lists, this.memberId, this.clock.wall),
+      );
       // They are stored, whatever becomes of this master now.
       await this.#reach(lastNotice).catch(() => {});
       return conflicts;
     }, log);
-    own.keep(() => this.#isFollowing);
+    membership.keepAlive(() => this.#isFollowing);
   }
 
   get isLeader(): boolean {
-    return this.own.isLeader;
+    return this.membership.isLeader;
   }
 
   get isSlow(): boolean {
-    return this.own.isSlow;
+    return this.membership.isSlow;
   }
 
   holds(id: string): boolean {
     const holder = this.#holders.get(id);
-    return holder?.seat === this.seat && holder.tenure > this.#startedAt;
+    return holder?.memberId === this.memberId && holder.epoch > this.#startedAt;
   }
 
   otherHolderOf(id: string): Holder | undefined {
     const holder = this.#holders.get(id);
-    return holder && holder.seat !== this.seat && this.own.taken.has(holder.seat) ? holder : undefined;
+    return holder && holder.memberId !== this.memberId && this.membership.liveMembers.has(holder.memberId)
+      ? holder
+      : undefined;
   }
 
   members(): Promise<Member[]> {
     return this.server.read<Member>(
-      `SELECT seat, application_name AS name,
+      `SELECT seat AS "memberId", application_name AS name,
          EXISTS (SELECT FROM pg_locks WHERE pid = seats.pid AND locktype = 'advisory' AND classid = ${LOCKS.leader}) AS "isLeader",
          (SELECT count(*) FROM holders JOIN present USING (minion) WHERE seat = seats.seat) AS present
        FROM seats JOIN pg_stat_activity USING (pid) ORDER BY seat`,
@@ -85,13 +89,13 @@ export class PostgresCluster implements Cluster {
     this.#handler = handler;
     await this.commits.write([{ op: 'adopt', whose: 'inherited' }]);
     this.#isFollowing = true;
-    this.own.onNews = (lastNotice) => void this.#reach(lastNotice).catch(() => {});
-    this.own.onLook = () => this.#adoptOrphans();
-    await this.own.tryToLead();
+    this.membership.onNotice = (lastNotice) => void this.#reach(lastNotice).catch(() => {});
+    this.membership.onPoll = () => this.#adoptOrphans();
+    await this.membership.tryToLead();
   }
 
   async catchUp(): Promise<void> {
-    const [counters] = await this.own.read<{ notice: number }>('SELECT notice FROM counters');
+    const [counters] = await this.membership.read<{ notice: number }>('SELECT notice FROM counters');
     await this.#reach(counters?.notice ?? 0);
   }
 
@@ -103,13 +107,13 @@ export class PostgresCluster implements Cluster {
     this.commits.record([{ op: 'tell', notice }]);
   }
 
-  /** Notes in which tenure each decision about a minion was made. */
+  /** Notes in which epoch each decision about a minion was made. */
   stamped(writes: readonly Write[]): SharedWrite[] {
     return writes.map((write) => {
       const ids = subjectsOf(write);
       if (ids.length === 0) return write;
       const held = ids.filter((id) => this.holds(id));
-      return { op: 'asHolder', write, tenures: new Map(held.map((id) => [id, this.#holders.get(id)?.tenure ?? 0])) };
+      return { op: 'asHolder', write, epochs: new Map(held.map((id) => [id, this.#holders.get(id)?.epoch ?? 0])) };
     });
   }
 
@@ -127,25 +131,29 @@ export class PostgresCluster implements Cluster {
     if (notice.type === 'commit') return this.onCommit(notice);
     if (notice.type === 'released') for (const id of notice.ids) this.#holders.delete(id);
     if (notice.type !== 'holder') return this.#handler(notice);
-    const { id, seat, tenure, instance } = notice;
-    const isNews = seat !== this.seat || tenure !== this.#holders.get(id)?.tenure;
-    this.#holders.set(id, { seat, tenure, instance });
+    const { id, seat: memberId, tenure: epoch, instance } = notice;
+    const isNews = memberId !== this.memberId || epoch !== this.#holders.get(id)?.epoch;
+    this.#holders.set(id, { memberId, epoch, instance });
     return isNews ? this.#handler(notice) : undefined;
   }
 
   #adoptOrphans(): void {
-    const { taken, isLeader } = this.own;
+    const { liveMembers, isLeader } = this.membership;
     if (!isLeader || this.#isAdopting) return;
-    const seats = [...taken].sort().join();
+    const members = [...liveMembers].sort().join();
     // A master that held no minion may still have left runners.
-    if (seats === this.#seatsAtAdoption && [...this.#holders.values()].every(({ seat }) => taken.has(seat))) return;
+    if (
+      members === this.#membersAtAdoption &&
+      [...this.#holders.values()].every(({ memberId }) => liveMembers.has(memberId))
+    )
+      return;
     this.#isAdopting = true;
     this.commits
       .write([{ op: 'adopt', whose: 'orphans' }])
       .then(() => {
-        this.#seatsAtAdoption = seats;
+        this.#membersAtAdoption = members;
       })
-      // The failure has been logged, and the next look tries again.
+      // The failure has been logged, and the next poll tries again.
       .catch(() => {})
       .finally(() => {
         this.#isAdopting = false;

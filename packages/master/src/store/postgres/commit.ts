@@ -3,7 +3,7 @@ import { MusterError, messageOf, type Plain } from '@muster/values';
 import type { Notice } from '../notices.ts';
 import type { NewEvent } from '../store.ts';
 import { insert, TABLES } from './bulk.ts';
-import { findConflicts, withoutOvertaken, withoutRepeatedJobs, withoutRepeatedStarts } from './guards.ts';
+import { findConflicts, withoutRepeatedJobs, withoutRepeatedStarts, withoutStaleEpochs } from './guards.ts';
 import { type Claims, claim, isAdopted, releaseForgotten } from './holders.ts';
 import { Jobs } from './jobs.ts';
 import { Records } from './records.ts';
@@ -28,14 +28,20 @@ function eventsOf(write: SharedWrite, { accepted }: Jobs): readonly NewEvent[] {
   return write.op === 'result' && accepted.has(write) ? [write.event] : [];
 }
 
-async function apply(query: Query, given: SharedWrite[], counters: Counters, seat: number, now: number): Promise<void> {
+async function apply(
+  query: Query,
+  given: SharedWrite[],
+  counters: Counters,
+  memberId: number,
+  now: number,
+): Promise<void> {
   const claims = claimsOf(given);
-  const holders = await claim(query, claims, seat, counters.notice + 1);
-  const standing = await withoutOvertaken(query, given);
+  const holders = await claim(query, claims, memberId, counters.notice + 1);
+  const standing = await withoutStaleEpochs(query, given);
   const writes = await withoutRepeatedStarts(query, await withoutRepeatedJobs(query, standing));
   const records = new Records(counters);
-  const jobs = new Jobs(counters, seat, now);
-  if (claims.adopts) await jobs.abandonRunners(query, isAdopted('run_by', claims.adopts, seat));
+  const jobs = new Jobs(counters, memberId, now);
+  if (claims.adopts) await jobs.abandonRunners(query, isAdopted('run_by', claims.adopts, memberId));
   for (const write of writes) {
     records.add(write);
     jobs.add(write);
@@ -71,7 +77,7 @@ async function apply(query: Query, given: SharedWrite[], counters: Counters, sea
 export async function commit(
   query: Query,
   lists: readonly (readonly SharedWrite[])[],
-  seat: number,
+  memberId: number,
   now: () => number,
 ): Promise<{ lastNotice: number; conflicts: Set<readonly SharedWrite[]> }> {
   let isSent = false;
@@ -79,7 +85,7 @@ export async function commit(
     const [counters] = await query<Counters>('BEGIN; SELECT * FROM counters FOR UPDATE');
     if (!counters) throw new Error('the table counters is empty');
     const conflicts = await findConflicts(query, lists);
-    await apply(query, lists.filter((list) => !conflicts.has(list)).flat(), counters, seat, now());
+    await apply(query, lists.filter((list) => !conflicts.has(list)).flat(), counters, memberId, now());
     const { notice, event, outcome, history } = counters;
     isSent = true;
     await query(

@@ -8,7 +8,7 @@ const PAGE = `
     FROM (SELECT seq, body FROM notices WHERE seq > $1 ORDER BY seq LIMIT 1000) AS next) AS sized
   WHERE start < ${PAGE_BYTES} ORDER BY seq`;
 
-/** Reads the table of notices in order. A notification only says when to. */
+/** Reads the table of notices in order. PostgreSQL's NOTIFY only says that there is more to read. */
 export class Follower {
   #reading: Promise<void> | undefined;
 

@@ -77,13 +77,13 @@ export function subjectsOf(write: Write): string[] {
 }
 
 /** Leaves out what was decided about a minion that has changed hands since. */
-export async function withoutOvertaken(query: Query, writes: readonly SharedWrite[]): Promise<SharedWrite[]> {
+export async function withoutStaleEpochs(query: Query, writes: readonly SharedWrite[]): Promise<SharedWrite[]> {
   const ids = new Set(writes.flatMap((write) => (write.op === 'asHolder' ? subjectsOf(write.write) : [])));
   const holders = await holdersOf(query, [...ids]);
   return writes.flatMap((each): SharedWrite[] => {
     if (each.op !== 'asHolder') return [each];
-    const { write, tenures } = each;
-    const stands = (id: string): boolean => tenures.has(id) && tenures.get(id) === holders.get(id)?.tenure;
+    const { write, epochs } = each;
+    const stands = (id: string): boolean => epochs.has(id) && epochs.get(id) === holders.get(id)?.epoch;
     if (write.op !== 'presence') return subjectsOf(write).every(stands) ? [write] : [];
     const changes = write.changes.filter(({ id }) => stands(id));
     return changes.length > 0 ? [{ ...write, changes }] : [];

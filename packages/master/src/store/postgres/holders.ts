@@ -11,15 +11,15 @@ export interface Claims {
   readonly signIns: ReadonlyMap<string, string>;
   /** Minions for which a job is held. They need a holder, but any will do. */
   readonly awaited: readonly string[];
-  /** Also take the minions of masters that are gone, or those that an earlier master in this seat has left. */
+  /** Also take the minions of masters that are gone, or those that an earlier master with this member id has left. */
   readonly adopts: 'orphans' | 'inherited' | undefined;
 }
 
 type Held = Holder & { readonly minion: string };
 
-/** The SQL condition for a column that names a seat whose work is to be adopted. */
-export function isAdopted(column: string, adopts: Claims['adopts'], seat: number): string {
-  return adopts === 'inherited' ? `${column} = ${seat}` : `${column} NOT IN (SELECT seat FROM seats)`;
+/** The SQL condition for a column that holds the id of a member whose work is to be adopted. */
+export function isAdopted(column: string, adopts: Claims['adopts'], memberId: number): string {
+  return adopts === 'inherited' ? `${column} = ${memberId}` : `${column} NOT IN (SELECT seat FROM seats)`;
 }
 
 export async function holdersWhere(
@@ -27,7 +27,10 @@ export async function holdersWhere(
   condition: string,
   ...parameters: unknown[]
 ): Promise<Map<string, Holder>> {
-  const rows = await query<Held>(`SELECT * FROM holders WHERE ${condition}`, ...parameters);
+  const rows = await query<Held>(
+    `SELECT minion, seat AS "memberId", tenure AS epoch, instance FROM holders WHERE ${condition}`,
+    ...parameters,
+  );
   return new Map(rows.map(({ minion, ...holder }) => [minion, holder]));
 }
 
@@ -50,7 +53,9 @@ async function describe(query: Query, taken: ReadonlyMap<string, Holder>): Promi
     [...taken.keys()],
   );
   const notices = new Map<string, Notice<'holder'>>();
-  for (const [id, holder] of taken) notices.set(id, { type: 'holder', id, ...holder, isPresent: false, open: [] });
+  for (const [id, { memberId, epoch, instance }] of taken) {
+    notices.set(id, { type: 'holder', id, seat: memberId, tenure: epoch, instance, isPresent: false, open: [] });
+  }
   for (const { id, isPresent, jid, outcome, acknowledged, pid } of rows) {
     const notice = Object.assign(notices.get(id) as Notice<'holder'>, { isPresent });
     if (jid !== null) notice.open.push({ jid, outcome, acknowledged: acknowledged === 1, pid: pid ?? undefined });
@@ -58,23 +63,23 @@ async function describe(query: Query, taken: ReadonlyMap<string, Holder>): Promi
   return [...notices.values()];
 }
 
-/** Makes `seat` the holder of what is claimed. `tenure` is a number that no other transaction has. */
+/** Makes `memberId` the holder of what is claimed. `epoch` is a number that no other transaction has. */
 export async function claim(
   query: Query,
   { signIns, awaited, adopts }: Claims,
-  seat: number,
-  tenure: number,
+  memberId: number,
+  epoch: number,
 ): Promise<Notice[]> {
   const before = await holdersOf(query, [...signIns.keys(), ...awaited]);
   const taken = new Map<string, Holder>();
-  for (const id of awaited) if (!before.has(id)) taken.set(id, { seat, tenure, instance: '' });
+  for (const id of awaited) if (!before.has(id)) taken.set(id, { memberId, epoch, instance: '' });
   if (adopts) {
-    const left = await holdersWhere(query, isAdopted('seat', adopts, seat));
-    for (const [id, { instance }] of left) taken.set(id, { seat, tenure, instance });
+    const left = await holdersWhere(query, isAdopted('seat', adopts, memberId));
+    for (const [id, { instance }] of left) taken.set(id, { memberId, epoch, instance });
   }
   for (const [id, instance] of signIns) {
     const holder = taken.get(id) ?? before.get(id);
-    if (holder?.seat !== seat) taken.set(id, { seat, tenure, instance });
+    if (holder?.memberId !== memberId) taken.set(id, { memberId, epoch, instance });
     else if (holder.instance !== instance) taken.set(id, { ...holder, instance });
   }
   if (taken.size === 0) return [];
@@ -82,7 +87,7 @@ export async function claim(
     query,
     'holders',
     HOLDERS,
-    new Map([...taken].map(([id, held]) => [id, [[id, seat, held.tenure, held.instance]]])),
+    new Map([...taken].map(([id, held]) => [id, [[id, memberId, held.epoch, held.instance]]])),
   );
   return describe(query, taken);
 }

@@ -11,7 +11,7 @@ function rowOf({ createdAt, deliverWithinMs, ...order }: JobRecord, origin: stri
   return [order.jid, createdAt, deliverWithinMs, encode(order), origin];
 }
 
-/** What one transaction makes of jobs and their outcomes. */
+/** Collects one transaction's writes to jobs and their outcomes, and stores them together. */
 export class Jobs {
   readonly notices: Notice[] = [];
   /** Those whose outcomes changed. */
@@ -25,7 +25,7 @@ export class Jobs {
 
   constructor(
     private readonly counters: Counters,
-    private readonly seat: number,
+    private readonly memberId: number,
     private readonly now: number,
   ) {}
 
@@ -68,7 +68,7 @@ export class Jobs {
     this.#jobs.push(rowOf(job, origin ?? null));
     for (const { id, outcome, acknowledged, settled } of targeted) {
       // Only what needs no delivery begins as running.
-      const runBy = outcome === 'running' ? this.seat : null;
+      const runBy = outcome === 'running' ? this.memberId : null;
       this.#outcomes.push([
         ++this.counters.outcome,
         jid,

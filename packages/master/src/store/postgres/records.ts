@@ -8,7 +8,7 @@ import type { Counters, SharedWrite } from './writes.ts';
 
 const KEYED = ['keys', 'minions', 'pillars', 'present', 'meta', 'tokens'] as const;
 
-/** What one transaction makes of all that is kept by name: only the last word on each is written. */
+/** Collects one transaction's writes to rows that are kept by name, and stores only the last write to each. */
 export class Records {
   readonly notices: Notice[] = [];
   readonly #tables = new Map(KEYED.map((table) => [table, new Map<string, Row[]>()]));

@@ -4,18 +4,18 @@ import type { Query } from './server.ts';
 
 const OLDEST_POSTGRESQL = 140_000;
 
-/** The first keys of our advisory locks. A seat's second key is its number. */
-export const LOCKS = { seat: 0x6d757374, leader: 0x6d757375, migration: 0x6d757376 };
+/** The first keys of our advisory locks. The second key of a membership's lock is the member id. */
+export const LOCKS = { member: 0x6d757374, leader: 0x6d757375, migration: 0x6d757376 };
 export const CHANNEL = 'muster';
-/** In `holders`, a seat that no master ever has. */
-export const NO_SEAT = -1;
+/** In `holders`, a member id that no master ever has. */
+export const NO_MEMBER = -1;
 
 /** Sorts by bytes, as SQLite does. */
 const TEXT = 'text COLLATE "C"';
 
 /**
  * The store's version is the number of these that it has been through. A released one never changes, and a new one must
- * leave the masters of the release before able to run on.
+ * leave the masters of the release before able to run on. In SQL a member id is called `seat`, and an epoch `tenure`.
  */
 const MIGRATIONS = [
   `CREATE SCHEMA IF NOT EXISTS muster;
@@ -51,7 +51,7 @@ const MIGRATIONS = [
    CREATE TABLE holders (minion ${TEXT} PRIMARY KEY, seat integer NOT NULL, tenure bigint NOT NULL, instance text NOT NULL);
    CREATE VIEW seats AS
      SELECT objid::integer AS seat, pid FROM pg_locks
-     WHERE locktype = 'advisory' AND granted AND classid = ${LOCKS.seat} AND objsubid = 2
+     WHERE locktype = 'advisory' AND granted AND classid = ${LOCKS.member} AND objsubid = 2
        AND database = (SELECT oid FROM pg_database WHERE datname = current_database());`,
 ];
 

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { NeedsAPerson } from './link/failure.ts';
+import { PermanentFailure } from './link/failure.ts';
 import type { Session } from './link/session.ts';
 
 /** A few looks can agree by chance while other clients use the pooler. */
@@ -27,7 +27,7 @@ export async function settle(session: Session, silenceMs: number): Promise<void>
   for (const [name, isFit] of Object.entries(DEMANDS)) {
     const setting = given.get(name);
     if (setting !== undefined && !isFit(setting))
-      throw new NeedsAPerson(`the options of the URL or of PGOPTIONS set ${name}, which Muster must set itself`);
+      throw new PermanentFailure(`the options of the URL or of PGOPTIONS set ${name}, which Muster must set itself`);
   }
   const limit = Math.ceil(silenceMs);
   const own = {
@@ -60,7 +60,7 @@ export async function checkSessionIsOwn(session: Session, openAnother: () => Pro
     for (let look = 0; look < POOLER_LOOKS; look++) {
       const [asked, expected] = randomInt(2) ? [session, own] : [other, others];
       if (others === own || (await processOf(asked)) !== expected)
-        throw new NeedsAPerson('its pooler shares sessions between clients. Set pool_mode = session');
+        throw new PermanentFailure('its pooler shares sessions between clients. Set pool_mode = session');
     }
   } finally {
     await other.end();

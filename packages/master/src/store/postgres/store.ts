@@ -1,3 +1,7 @@
+// This is the store that several masters share. Each master holds an advisory lock on the one connection through which
+// it writes, so a master that has lost its membership cannot write (see `membership.ts`). Commits are serialised by a
+// lock on one row, and each adds notices to a table that every master reads in order to keep its memory up to date. A
+// write about a minion counts only if the writer still holds that minion in the same epoch (see `guards.ts`).
 import type { Logger } from '@muster/config';
 import { MusterError } from '@muster/values';
 import type { Clock } from '../../clock.ts';
@@ -7,9 +11,9 @@ import type { Commit, PresenceRecord, Retention, Store, Write } from '../store.t
 import { PostgresCluster } from './cluster.ts';
 import { holdersWhere } from './holders.ts';
 import { readLink } from './link/link.ts';
+import { Membership } from './membership.ts';
 import { NOTICES_KEPT_MS, prunedTables, usedBytes } from './retention.ts';
 import { BEGIN_MIGRATION, migrate, versionOf } from './schema.ts';
-import { Seat } from './seat.ts';
 import { inTransaction, type Query, Server } from './server.ts';
 import { copyToSqlite } from './transfer.ts';
 
@@ -18,7 +22,7 @@ export interface PostgresOptions {
   readonly silenceMs: number;
   readonly clock: Clock;
   readonly log: Logger;
-  /** Why an empty store must not be begun, if it must not. */
+  /** If this is set, an empty database is refused, with this text as the reason. */
   readonly ifEmpty?: string | undefined;
 }
 
@@ -61,7 +65,7 @@ export class PostgresStore extends SqlStore implements Store {
     let giveUp: NodeJS.Timeout | undefined;
     try {
       const query = await server.connect();
-      // Until the seat is kept, nothing else would notice a connection that has gone silent.
+      // Until the membership is being kept alive, nothing else would notice a connection that has gone silent.
       giveUp = setTimeout(() => server.end(new Error('it does not answer')), 3 * silenceMs);
       const prepare = async (): Promise<void> => {
         const version = await versionOf(query, server.place);
@@ -70,12 +74,12 @@ export class PostgresStore extends SqlStore implements Store {
         await migrate(query, version);
       };
       await inTransaction(query, prepare, BEGIN_MIGRATION);
-      const seat = await Seat.take(server, query, clock);
+      const membership = await Membership.join(server, query, clock);
       const [first] = await query<{ id: string; notice: number }>(
         `SELECT value AS id, notice FROM meta, counters WHERE name = 'store_id'`,
       );
       const holders = await holdersWhere(query, 'true');
-      const cluster = new PostgresCluster(server, seat, { lastNotice: first?.notice ?? 0, holders }, log);
+      const cluster = new PostgresCluster(server, membership, { lastNotice: first?.notice ?? 0, holders }, log);
       return new PostgresStore(server, cluster, first?.id ?? '');
     } catch (error) {
       server.end(error);

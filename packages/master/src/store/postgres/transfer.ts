@@ -4,7 +4,7 @@ import type { Parameter } from '../sql-store.ts';
 import { Database } from '../sqlite/database.ts';
 import { insert, type Row, runsOf, TABLES } from './bulk.ts';
 import { readLink } from './link/link.ts';
-import { BEGIN_MIGRATION, migrate, NO_SEAT, versionOf } from './schema.ts';
+import { BEGIN_MIGRATION, migrate, NO_MEMBER, versionOf } from './schema.ts';
 import { inTransaction, type Query, Server } from './server.ts';
 
 const ROWS_PER_INSERT = 5000;
@@ -35,7 +35,7 @@ async function fill(query: Query, database: Database): Promise<Map<string, numbe
   );
   // The first master to start adopts them, as it would those of one that has died.
   await query(
-    `INSERT INTO holders SELECT minion, ${NO_SEAT}, 0, '' FROM
+    `INSERT INTO holders SELECT minion, ${NO_MEMBER}, 0, '' FROM
        (SELECT minion FROM present UNION SELECT minion FROM outcomes WHERE settled = 0) AS awaited`,
   );
   return counts;

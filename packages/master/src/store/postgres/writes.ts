@@ -4,8 +4,8 @@ import type { Write } from '../store.ts';
 /** What can be written to a store that several masters share. */
 export type SharedWrite =
   | Write
-  /** Counts for each minion only if the tenure in which it was decided still lasts. */
-  | { op: 'asHolder'; write: Write; tenures: ReadonlyMap<string, number> }
+  /** Counts for each minion only if the epoch in which it was decided still lasts. */
+  | { op: 'asHolder'; write: Write; epochs: ReadonlyMap<string, number> }
   | { op: 'claim'; id: string; instance: string }
   | { op: 'adopt'; whose: 'orphans' | 'inherited' }
   | { op: 'release' }

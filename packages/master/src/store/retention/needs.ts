@@ -13,9 +13,9 @@ export interface Needs {
 }
 
 /** The note lapses at `until`, since the master that wrote it may die. */
-export function readersMark(seat: number, until: number, jids: readonly string[]): Write {
+export function readersMark(memberId: number, until: number, jids: readonly string[]): Write {
   const value = jids.length > 0 ? [until, ...jids].join(' ') : undefined;
-  return { op: 'mark', name: `${READERS_MARK} ${seat}`, value };
+  return { op: 'mark', name: `${READERS_MARK} ${memberId}`, value };
 }
 
 export async function readNeeds(rows: Rows, now: number): Promise<Needs> {

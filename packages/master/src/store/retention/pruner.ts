@@ -1,3 +1,7 @@
+// Retention removes jobs and events when they are too old, or when together they are too large. The pruner walks from
+// the oldest onwards in short steps, so that writes go on between them. It never removes a running job, and removes
+// last what someone still needs (see `needs.ts`). `sizes.ts` keeps running totals, so that a large store need not be
+// measured again for each sweep.
 import { encode } from '@muster/protocol';
 import type { Commit, Eviction, Retention } from '../store.ts';
 import { ALL_EVENTS, type Needs, readNeeds } from './needs.ts';
@@ -181,7 +185,7 @@ export class Pruner {
     if (!last) return;
     const sums = [this.#events, this.#reactedEvents];
     await this.tables.rows('DELETE FROM events WHERE seq <= ?', last.seq).catch((error) => {
-      // Nobody knows whether they are gone.
+      // The removal may or may not have happened, so the totals have to be measured again.
       for (const sum of sums) sum.forget();
       throw error;
     });

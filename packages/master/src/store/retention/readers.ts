@@ -43,7 +43,7 @@ export class ResultReaders {
       earlier = new Set(this.#askedAt.keys());
       if (jids.join() === noted.jids && (jids.length === 0 || now - noted.at < RENEWAL_MS)) continue;
       noted = { jids: jids.join(), at: now };
-      store.record([readersMark(store.cluster?.seat ?? 0, clock.wall() + 3 * RENEWAL_MS, jids)]);
+      store.record([readersMark(store.cluster?.memberId ?? 0, clock.wall() + 3 * RENEWAL_MS, jids)]);
     }
   }
 

@@ -1,3 +1,6 @@
+// This is the store of a master that runs alone: one SQLite file, which the master locks for as long as it runs.
+// `database.ts` opens and migrates the file, and `writer.ts` turns each batch of writes into one transaction that is
+// synced to disk.
 import type { Logger } from '@muster/config';
 import type { Clock } from '../../clock.ts';
 import { GroupCommit } from '../group-commit.ts';

@@ -1,5 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import { badLink, NeedsAPerson } from './failure.ts';
+import { badLink, PermanentFailure } from './failure.ts';
 
 const METHODS = ['none', 'password', 'md5', 'scram-sha-256', 'gss', 'sspi', 'oauth'] as const;
 export type Method = (typeof METHODS)[number];
@@ -43,14 +43,14 @@ export class Authentication {
   /** Call it before the password is used. */
   checkMethod(): void {
     if (!this.allowed.has(this.#method))
-      throw new NeedsAPerson(`its way to log in is ${this.#method}, which require_auth does not allow`);
+      throw new PermanentFailure(`its way to log in is ${this.#method}, which require_auth does not allow`);
     if (this.binding.isRequired && !this.#isBound)
-      throw new NeedsAPerson('channel_binding is required, which needs TLS and SCRAM-SHA-256-PLUS');
+      throw new PermanentFailure('channel_binding is required, which needs TLS and SCRAM-SHA-256-PLUS');
   }
 
   /** Call it before the first query: a server may skip the login, or its own half of SCRAM. */
   checkOutcome(): void {
     this.checkMethod();
-    if (this.#isHalfDone) throw new NeedsAPerson('it did not prove that it knows the password');
+    if (this.#isHalfDone) throw new PermanentFailure('it did not prove that it knows the password');
   }
 }

@@ -5,5 +5,5 @@ export function badLink(why: string): MusterError {
   return new MusterError('STORE_UNUSABLE', `The URL in the option store cannot be used: ${why}`);
 }
 
-/** A reason not to connect that waiting does not mend. */
-export class NeedsAPerson extends Error {}
+/** A failure to connect that retrying will not cure, such as a wrong password. */
+export class PermanentFailure extends Error {}

@@ -1,4 +1,6 @@
-// What the option `store` says, read as libpq reads a URL. Everything that talks to the database gets it from here.
+// This folder connects to PostgreSQL as libpq would, so that a URL which works for `psql` works here. This file reads
+// the option `store`, with libpq's environment variables and service file, into a `Link`. `search.ts` then tries the
+// link's hosts in turn. A parameter that Muster cannot obey is refused, never ignored.
 import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { homedir, userInfo } from 'node:os';

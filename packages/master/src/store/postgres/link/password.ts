@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { NeedsAPerson } from './failure.ts';
+import { PermanentFailure } from './failure.ts';
 import { defaultSocketFolder, type Host, type Link } from './link.ts';
 
 /** `host:port:database:user:password`, where a backslash takes the next character as it is. */
@@ -22,7 +22,7 @@ export function passwordFor({ parameters, home, dbname, user }: Link, { name, ad
   if (parameters.password) return parameters.password;
   const path = parameters.passfile || join(home, '.pgpass');
   const missing = (why: string): Error =>
-    new NeedsAPerson(`it asks for a password. The URL and PGPASSWORD have none, and ${path} ${why}`);
+    new PermanentFailure(`it asks for a password. The URL and PGPASSWORD have none, and ${path} ${why}`);
   let text: string;
   try {
     text = readFileSync(path, 'utf8');

@@ -5,7 +5,7 @@ import { lookup } from 'node:dns/promises';
 import type { TLSSocket } from 'node:tls';
 import { codeOf, messageOf } from '@muster/values';
 import pg from 'pg';
-import { NeedsAPerson } from './failure.ts';
+import { PermanentFailure } from './failure.ts';
 import { type Host, isSocket, type Link, nameOf } from './link.ts';
 import { type Route, Session, type SessionParts } from './session.ts';
 import { tlsOptions } from './tls.ts';
@@ -34,10 +34,10 @@ export interface SearchParts extends SessionParts {
   readonly signal: AbortSignal;
 }
 
-class TlsRefused extends NeedsAPerson {}
+class TlsRefused extends PermanentFailure {}
 
 export function needsAPerson(error: unknown): boolean {
-  if (!(error instanceof pg.DatabaseError)) return error instanceof NeedsAPerson;
+  if (!(error instanceof pg.DatabaseError)) return error instanceof PermanentFailure;
   return error.code === '08P01' ? LASTING_AT_POOLER.test(error.message) : LASTING_STATES.test(error.code ?? '');
 }
 
@@ -67,7 +67,7 @@ async function logIn(session: Session, kind: string): Promise<void> {
     // An unchecked certificate leaves its objection on the socket too.
     const failedCheck = isDistrusted && session.route.tls?.rejectUnauthorized;
     if (failedCheck || codeOf(error)?.startsWith('ERR_SSL_')) throw new TlsRefused(error.reason ?? error.message);
-    if (BAD_OPTION_STATES.test(codeOf(error) ?? '')) throw new NeedsAPerson(error.message);
+    if (BAD_OPTION_STATES.test(codeOf(error) ?? '')) throw new PermanentFailure(error.message);
     throw error;
   });
   session.authentication.checkOutcome();
@@ -111,7 +111,7 @@ async function visit(
       return await openSession(routeTo(link, host, address, usesTls), kind, parts);
     } catch (error) {
       if (messageOf(error) === NO_TLS) {
-        if (tries.length === 1) errors.push(new NeedsAPerson(`it offers no TLS, and sslmode is ${link.sslmode}`));
+        if (tries.length === 1) errors.push(new PermanentFailure(`it offers no TLS, and sslmode is ${link.sslmode}`));
         continue;
       }
       errors.push(error);
@@ -124,16 +124,16 @@ async function visit(
 }
 
 const endsSearch = (error: unknown): boolean =>
-  error instanceof NeedsAPerson || (error instanceof pg.DatabaseError && error.code !== CANNOT_CONNECT_NOW);
+  error instanceof PermanentFailure || (error instanceof pg.DatabaseError && error.code !== CANNOT_CONNECT_NOW);
 
-/** Rejects with what each host said, as `NeedsAPerson` if waiting will not help. */
+/** Rejects with what each host said, as `PermanentFailure` if waiting will not help. */
 export async function findServer(link: Link, parts: SearchParts): Promise<Session> {
   const { target_session_attrs: wanted = 'any' } = link.parameters;
   const hosts = inOrder(link, link.hosts);
   const reasons = new Set<string>();
   const note = (host: Host, error: unknown): unknown =>
     reasons.add(`${hosts.length > 1 ? `${nameOf(host)}: ` : ''}${messageOf(error) || codeOf(error)}`);
-  const failure = (isLasting: boolean): Error => new (isLasting ? NeedsAPerson : Error)([...reasons].join('; '));
+  const failure = (isLasting: boolean): Error => new (isLasting ? PermanentFailure : Error)([...reasons].join('; '));
   for (const kind of wanted === 'prefer-standby' ? ['standby', 'any'] : [wanted]) {
     for (const host of hosts) {
       const addresses = await withinTime(parts.timeoutMs, addressesOf(host)).catch((error) => void note(host, error));

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { Authentication } from './authentication.ts';
-import { NeedsAPerson } from './failure.ts';
+import { PermanentFailure } from './failure.ts';
 import type { Host, Link } from './link.ts';
 import { passwordFor } from './password.ts';
 
@@ -83,7 +83,9 @@ export class Session extends pg.Client {
           parse(bytes);
         } catch (error) {
           if (!String(error).includes('Unknown authentication')) throw error;
-          stream.destroy(new NeedsAPerson('it asks for a login by GSSAPI or the like, which Muster does not support'));
+          stream.destroy(
+            new PermanentFailure('it asks for a login by GSSAPI or the like, which Muster does not support'),
+          );
         }
       });
     };

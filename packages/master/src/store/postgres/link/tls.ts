@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { type ConnectionOptions, createSecureContext, type SecureContextOptions, type SecureVersion } from 'node:tls';
 import { messageOf } from '@muster/values';
-import { NeedsAPerson } from './failure.ts';
+import { PermanentFailure } from './failure.ts';
 import type { Host, Link } from './link.ts';
 
 /** OpenSSL's own authorities on Debian, Red Hat, SUSE and Alpine. Node's built-in list lacks what an admin has added. */
@@ -107,9 +107,9 @@ export function tlsOptions(link: Link, { name }: Host): ConnectionOptions {
       checkServerIdentity: (_, { raw }) =>
         !checksName || isFor(new X509Certificate(raw), name)
           ? undefined
-          : new NeedsAPerson(`its certificate is not for the name ${name}`),
+          : new PermanentFailure(`its certificate is not for the name ${name}`),
     };
   } catch (cause) {
-    throw new NeedsAPerson(messageOf(cause), { cause });
+    throw new PermanentFailure(messageOf(cause), { cause });
   }
 }

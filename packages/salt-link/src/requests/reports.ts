@@ -77,7 +77,7 @@ function listed(event: Dict, pretag: string | undefined): [string, Value] {
   return [pretag ? `${pretag}/${tag}` : tag, event.get('data') ?? event];
 }
 
-export const newsHandlers: Record<string, Handler> = {
+export const reportHandlers: Record<string, Handler> = {
   _return: handler(jobReturn, takeReturn),
   _minion_event: handler(events, async (load, context) => {
     const all = load.events?.map((event) => listed(event, load.pretag)) ?? [[load.tag ?? '', load.data]];

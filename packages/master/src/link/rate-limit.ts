@@ -7,7 +7,7 @@ const BURST = 10_000;
 const BYTES_PER_EVENT = 8 * 1024;
 
 /** Keeps one minion from filling the store, and so from pushing the others' jobs and events out of it. */
-export class Pace {
+export class RateLimit {
   /** For each minion, when all that it has sent would have been sent at the steady rate. */
   readonly #paidUntil = new Map<string, number>();
 

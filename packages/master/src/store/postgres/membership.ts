@@ -4,10 +4,10 @@ import type { Clock } from '../../clock.ts';
 import { CHANNEL, LOCKS } from './schema.ts';
 import type { Query, Server } from './server.ts';
 
-/** A seat's number ends each job id that its master gives out. */
-const SEATS = 100;
-/** How often the database hears from us, and is asked who is there, within its time for silence. */
-const LOOKS_PER_SILENCE = 10;
+/** A master's member id is the last two digits of each job id that it gives out. */
+const MAX_MEMBERS = 100;
+/** How often we poll the database for its members within the time after which it drops a silent session. */
+const POLLS_PER_SILENCE = 10;
 /** A reading of the database's clock that took longer than this is too vague to use. */
 const SHARP_READING_MS = 100;
 /** The database's own limits on silence do not cover a master that froze halfway through a message. */
@@ -26,17 +26,17 @@ function takingTurns(query: Query): InTurn {
 
 /**
  * A master's membership: an advisory lock on the one connection through which it writes. Whatever takes the lock from it
- * takes the connection too, so a master that the others count as gone cannot write. The lead is a second such lock.
+ * takes the connection too, so a master that the others count as gone cannot write. Leadership is a second such lock.
  */
-export class Seat {
+export class Membership {
   readonly leading: Promise<void>;
   readonly clock: Clock;
   isLeader = false;
-  /** The seats that were taken at the last look. */
-  taken: ReadonlySet<number> = new Set();
+  /** The ids of the masters that were members at the last poll. */
+  liveMembers: ReadonlySet<number> = new Set();
   /** Hears the number of the latest notice. */
-  onNews: (lastNotice: number) => void = () => {};
-  onLook: () => void = () => {};
+  onNotice: (lastNotice: number) => void = () => {};
+  onPoll: () => void = () => {};
   #lead = (): void => {};
   #wallAtZero = 0;
   #unansweredTicks = 0;
@@ -46,7 +46,7 @@ export class Seat {
   private constructor(
     private readonly server: Server,
     private readonly writing: InTurn,
-    readonly number: number,
+    readonly id: number,
     private readonly pid: number,
     { steady }: Clock,
   ) {
@@ -56,24 +56,24 @@ export class Seat {
     });
   }
 
-  static async take(server: Server, query: Query, clock: Clock): Promise<Seat> {
+  static async join(server: Server, query: Query, clock: Clock): Promise<Membership> {
     const idleLimit = `SET idle_session_timeout = ${Math.ceil(server.silenceMs)}`;
     await query(
       `${idleLimit}; SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`,
     );
-    for (let number = 0; number < SEATS; number++) {
+    for (let id = 0; id < MAX_MEMBERS; id++) {
       const [got] = await query<{ pid: number }>(
-        `SELECT pg_backend_pid() AS pid WHERE pg_try_advisory_lock(${LOCKS.seat}, ${number})`,
+        `SELECT pg_backend_pid() AS pid WHERE pg_try_advisory_lock(${LOCKS.member}, ${id})`,
       );
       if (!got) continue;
-      const seat = new Seat(server, takingTurns(query), number, got.pid, clock);
-      const watch = await server.connect((payload) => seat.onNews(Number(payload) || 0));
+      const membership = new Membership(server, takingTurns(query), id, got.pid, clock);
+      const watch = await server.connect((payload) => membership.onNotice(Number(payload) || 0));
       await watch(`${idleLimit}; LISTEN ${CHANNEL}`);
-      seat.#watching = takingTurns(watch);
-      await seat.#look();
-      return seat;
+      membership.#watching = takingTurns(watch);
+      await membership.#poll();
+      return membership;
     }
-    throw new MusterError('STORE_UNAVAILABLE', `${SEATS} masters use PostgreSQL at ${server.place} already`);
+    throw new MusterError('STORE_UNAVAILABLE', `${MAX_MEMBERS} masters use PostgreSQL at ${server.place} already`);
   }
 
   get isSlow(): boolean {
@@ -89,26 +89,26 @@ export class Seat {
     });
   }
 
-  /** On the connection whose silence ends the seat, so it cannot hang. */
+  /** On the connection whose silence ends the membership, so it cannot hang. */
   readonly read: Query = async <Row>(sql: string, ...parameters: unknown[]) => {
     const rows = await (this.#watching as InTurn)((query) => query<Row>(sql, ...parameters));
     this.#unansweredTicks = 0;
     return rows;
   };
 
-  /** Keeps the seat until the server ends. `mayLead` is asked at each turn. */
-  keep(mayLead: () => boolean): void {
+  /** Keeps the membership until the server ends. `mayLead` is asked at each turn. */
+  keepAlive(mayLead: () => boolean): void {
     const { server } = this;
-    const periodMs = server.silenceMs / LOOKS_PER_SILENCE;
+    const periodMs = server.silenceMs / POLLS_PER_SILENCE;
     const stopping = new AbortController();
     const repeat = async (work: () => Promise<unknown>): Promise<void> => {
       for (; !server.isEnded; await pause(periodMs, stopping.signal)) await work().catch((error) => server.end(error));
     };
-    void repeat(() => this.#look());
+    void repeat(() => this.#poll());
     void repeat(() => (mayLead() ? this.tryToLead() : this.writing((query) => query('SELECT'))));
     // Counted in ticks, so that a stall of this master does not use up the time.
     const watchdog = setInterval(() => {
-      if (++this.#unansweredTicks >= LOOKS_PER_SILENCE - 1) server.end(new Error('it does not answer'));
+      if (++this.#unansweredTicks >= POLLS_PER_SILENCE - 1) server.end(new Error('it does not answer'));
     }, periodMs);
     void server.ended.then(() => {
       clearInterval(watchdog);
@@ -122,21 +122,21 @@ export class Seat {
     if (this.isLeader) this.#lead();
   }
 
-  async #look(): Promise<void> {
+  async #poll(): Promise<void> {
     const askedAt = this.clock.steady();
-    const seats = await this.read<{ seat: number; pid: number; now: number; notice: number; isReadOnly: boolean }>(
-      `SELECT seat, pid, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now, notice,
+    const members = await this.read<{ id: number; pid: number; now: number; notice: number; isReadOnly: boolean }>(
+      `SELECT seat AS id, pid, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now, notice,
          current_setting('transaction_read_only')::boolean AS "isReadOnly" FROM seats, counters`,
     );
-    const own = seats.find(({ seat, pid }) => seat === this.number && pid === this.pid);
+    const own = members.find(({ id, pid }) => id === this.id && pid === this.pid);
     if (!own) throw new Error("it has dropped this master's session");
     // Another of the hosts may take writes now.
     if (own.isReadOnly) throw new Error('it has become read-only');
     const answeredAt = this.clock.steady();
     if (this.#wallAtZero === 0 || answeredAt - askedAt < SHARP_READING_MS) this.#setClock(own.now - answeredAt);
-    this.taken = new Set(seats.map(({ seat }) => seat));
-    this.onNews(own.notice);
-    this.onLook();
+    this.liveMembers = new Set(members.map(({ id }) => id));
+    this.onNotice(own.notice);
+    this.onPoll();
     if (this.isSlow) await this.#dismissStuck();
   }
 
