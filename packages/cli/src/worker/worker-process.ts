@@ -1,3 +1,6 @@
+// This is the program of the master's worker processes. A worker takes one task at a time from the master, such as a
+// pillar, a reaction or an orchestration, and does it as a minion with the master's trees would. It lives here since it
+// needs both the master's package and the minion's, neither of which imports the other.
 import { type Logger, minionConfigFromOpts } from '@muster/config';
 import { customRunner, matchMasterTops, withCustomModules } from '@muster/custom';
 import { prepare, renderReactions, workerTask } from '@muster/master';
