@@ -1,5 +1,5 @@
 import { MusterError, t } from '@muster/values';
-import { blocked, change, failed, runStates, stateDefinerFor, unchanged } from '../src/index.ts';
+import { blocked, failed, runStates, stateDefinerFor, unchanged } from '../src/index.ts';
 import { compile, plain } from './tree.ts';
 
 const define = stateDefinerFor((context) => context);
@@ -17,10 +17,11 @@ export class FakeHost {
   states = new Map(this.#states().map((state) => [state.name, state]));
 
   #change(entry, work = () => {}) {
-    return change({ comment: 'would change', changes: { did: entry } }, async () => {
+    const apply = () => {
       this.log.push(entry);
-      return { comment: 'changed', changes: { did: entry }, ...(await work()) };
-    });
+      return work();
+    };
+    return { kind: 'change', would: 'would change', done: 'changed', steps: [{ changes: { did: entry }, apply }] };
   }
 
   #states() {
