@@ -17,6 +17,8 @@ export interface ReadOnlyHost {
   /** Runs a command that changes nothing. Tools are run through `runQuery` and `tryQuery`, which add the log and the proxy. */
   readonly query: CommandRunner['run'];
   readonly hasTool: CommandRunner['has'];
+  /** Whether there is such a system file or folder. */
+  readonly exists: (path: string) => boolean;
   /** A system file, such as the kernel's table of mounts. One that is missing is empty. */
   readonly readSystemFile: (path: string) => string;
   /** Its lines, without their endings. */
@@ -63,11 +65,12 @@ export const systemHost: Host = {
   hasTool: systemRunner.has,
   query: systemRunner.run,
   run: systemRunner.run,
+  exists: fs.existsSync,
   readSystemFile,
   readLines,
 };
 
 /** A new object, so that not even a cast reaches the rest. */
-export function readOnly({ query, hasTool, readSystemFile, readLines }: ReadOnlyHost): ReadOnlyHost {
-  return { query, hasTool, readSystemFile, readLines };
+export function readOnly({ query, hasTool, exists, readSystemFile, readLines }: ReadOnlyHost): ReadOnlyHost {
+  return { query, hasTool, exists, readSystemFile, readLines };
 }

@@ -27,6 +27,7 @@ export { magicOf } from './files/file-magic.ts';
 export { expandGlob } from './files/glob.ts';
 export { hashFile } from './files/hash-file.ts';
 export { type Lock, takeLock, withLock } from './files/lock.ts';
+export { openForReading } from './files/open-for-reading.ts';
 export { appendWhole, overwrite } from './files/overwrite.ts';
 export {
   absolutePath,
@@ -133,6 +134,7 @@ export {
   hasTool,
   logCommand,
   operand,
+  runQuery,
   runTool,
   type ToolOptions,
   type ToolRuntime,

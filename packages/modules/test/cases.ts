@@ -10,7 +10,7 @@ import { JOB, plain, TestMinion } from './support.ts';
 type Answer = string | { retcode?: number; stdout?: string; stderr?: string };
 
 export interface Facts {
-  /** System files by path. Any other is empty. */
+  /** System files by path. Any other is missing, and reads as empty. */
   readonly files?: Record<string, string>;
   /** By a part of the command line or of its input; the first that fits is taken. A query must have an answer. */
   readonly answers?: Record<string, Answer>;
@@ -28,6 +28,8 @@ export interface Case extends Facts {
   readonly after?: Record<string, Facts>;
   /** The commands that may change something, in order. Their input follows ` < `. */
   readonly commands: readonly string[];
+  /** The commands of a dry run, which only a plan's `rehearse` can start. */
+  readonly rehearsed?: readonly string[];
   /** The system files that are written. */
   readonly written?: Record<string, string>;
   readonly changes: Record<string, unknown>;
@@ -56,12 +58,14 @@ function standIn({ files, answers, missing = [], after = {} }: Case) {
   const host: Host = {
     ...Object.fromEntries(refusals),
     hasTool: (program) => !missing.includes(program),
+    exists: (path) => path in written || path in facts.files,
     readSystemFile,
     readLines: (path) =>
       readSystemFile(path)
         .match(/.*\n|.+/g)
         ?.map((line) => line.replace('\n', '')) ?? [],
     writeSystemFile,
+    fs: { writeFileSync: writeSystemFile } as never,
     writeLines: (path, lines) => writeSystemFile(path, lines.map((line) => `${line}\n`).join('')),
     async query(argv, options) {
       const line = lineOf(argv, options);
@@ -101,7 +105,7 @@ export function testCases(cases: readonly Case[]): void {
     if (fails !== undefined) expect(comment).toContain(fails);
 
     const { comment: forecast, result, ...dry } = await runCase(given, true);
-    expect(dry, forecast).toEqual({ commands: [], written: {}, changes: preview });
+    expect(dry, forecast).toEqual({ commands: given.rehearsed ?? [], written: {}, changes: preview });
     if (fails === undefined) expect(result, forecast).toBe(Object.keys(changes).length > 0 ? null : true);
     else expect(result, forecast).not.toBe(true);
   });

@@ -90,6 +90,7 @@ export {
   foreseen,
   type NamedStep,
   type Plan,
+  planChange,
   planSteps,
   type Step,
   withoutTool,

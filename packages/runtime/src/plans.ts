@@ -26,7 +26,7 @@ export function planChange(comments: Comments, ...steps: Step[]): Change<Functio
   return { kind: 'change', ...comments, steps };
 }
 
-/** A plan whose comments are made of its steps' verbs. Without any step, nothing changes and `otherwise` says so. */
+/** A plan whose comments are made of its steps' verbs, each once. Without any step, nothing changes and `otherwise` says so. */
 export function planSteps(
   subject: string,
   candidates: readonly (NamedStep | undefined)[],
@@ -34,7 +34,7 @@ export function planSteps(
 ): Plan {
   const steps = candidates.filter((step) => step !== undefined);
   if (steps.length === 0) return unchanged(otherwise);
-  const verbs = steps.map(({ verb }) => verb).join(' and ');
+  const verbs = [...new Set(steps.map(({ verb }) => verb))].join(' and ');
   return planChange({ would: `${subject} would be ${verbs}`, done: `${subject} was ${verbs}` }, ...steps);
 }
 

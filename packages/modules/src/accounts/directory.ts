@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { ExecutionError, operand, runTool, tryTool, which } from '@muster/host';
-import { readFileIfPresent } from '@muster/protocol';
-import type { MinionRuntime } from '@muster/runtime';
+import { ExecutionError, encodeText, operand, tryQuery } from '@muster/host';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { compareText } from '@muster/values';
 
 export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone', 'other'] as const;
@@ -54,16 +53,11 @@ function groupOf([name = '', passwd = '', gid, members = '']: string[]): GroupIn
 }
 
 /** The accounts of this machine, or those in the files under another root. */
-export class Directory {
+export class Directory<Runtime extends Observer = Observer> {
   constructor(
-    private readonly runtime: MinionRuntime,
+    readonly runtime: Runtime,
     readonly root?: string | undefined,
   ) {}
-
-  /** Runs one of the shadow tools on these accounts. */
-  async edit(program: string, args: readonly string[], stdin?: string): Promise<void> {
-    await runTool(this.runtime, [program, ...(this.root ? ['--root', this.root] : []), ...args], { stdin });
-  }
 
   async user(name: string): Promise<UserInfo | undefined> {
     const entry = await this.#find('passwd', name);
@@ -95,7 +89,7 @@ export class Directory {
 
   /** Whether useradd by default gives a new user a group of the same name. */
   makesUserGroups(): boolean {
-    return /^\s*USERGROUPS_ENAB\s+"?yes\b/im.test(readFileIfPresent(join(this.root ?? '/', 'etc/login.defs')) ?? '');
+    return /^\s*USERGROUPS_ENAB\s+"?yes\b/im.test(this.#read('login.defs'));
   }
 
   shadows(): ShadowInfo[] {
@@ -129,7 +123,7 @@ export class Directory {
     const names = membershipsIn(local, entry);
     if (this.root) return names;
     // A directory service often refuses to list all groups, but tells those of one user.
-    const { stdout } = await tryTool(this.runtime, ['id', '-G', '--', entry[0] ?? ''], {
+    const { stdout } = await tryQuery(this.runtime, ['id', '-G', '--', entry[0] ?? ''], {
       timeoutMs: LOOKUP_TIMEOUT_MS,
     });
     for (const gid of (stdout.match(/\d+/g) ?? []).map(Number)) {
@@ -139,13 +133,18 @@ export class Directory {
     return sortedNames(names);
   }
 
+  /** Bytes that are not UTF-8 become U+FFFD, as they do in the output of getent. */
+  #read(name: string): string {
+    return encodeText(this.runtime.host.readSystemFile(join(this.root ?? '/', 'etc', name))).toString();
+  }
+
   #local(database: Database): string[][] {
-    return parseEntries(readFileIfPresent(join(this.root ?? '/', 'etc', database)) ?? '');
+    return parseEntries(this.#read(database));
   }
 
   async #ask(database: Database, ...keys: string[]): Promise<string[][] | undefined> {
-    if (this.root || !which('getent')) return undefined;
-    const { stdout } = await tryTool(this.runtime, ['getent', '--', database, ...keys], {
+    if (this.root || !this.runtime.host.hasTool('getent')) return undefined;
+    const { stdout } = await tryQuery(this.runtime, ['getent', '--', database, ...keys], {
       timeoutMs: LOOKUP_TIMEOUT_MS,
     });
     return parseEntries(stdout);
@@ -164,6 +163,9 @@ export class Directory {
     return (await this.#ask(database, String(key)))?.[0];
   }
 }
+
+/** A directory whose accounts may be changed. */
+export type EditableDirectory = Directory<MinionRuntime>;
 
 function membershipsIn(groups: readonly GroupInfo[], [name = '', , , gid]: string[]): string[] {
   const primary = groups.find((group) => group.gid === Number(gid));

@@ -1,7 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { createFolders } from '@muster/config';
-import { ExecutionError, valued, when } from '@muster/host';
-import { type Ageing, accountName, type Directory, field, GECOS_FIELDS, type Gecos } from './directory.ts';
+import { ExecutionError, runTool, valued, when } from '@muster/host';
+import { type Ageing, accountName, type EditableDirectory, field, GECOS_FIELDS, type Gecos } from './directory.ts';
 
 export interface NewUser {
   readonly name: string;
@@ -16,6 +15,16 @@ export interface NewUser {
   readonly createhome: boolean;
   readonly nologinit: boolean;
   readonly usergroup?: boolean | undefined;
+}
+
+/** Runs one of the shadow tools on these accounts. */
+async function edit(
+  { runtime, root }: EditableDirectory,
+  program: string,
+  args: readonly string[],
+  stdin?: string,
+): Promise<void> {
+  await runTool(runtime, [program, ...(root ? ['--root', root] : []), ...args], { stdin });
 }
 
 export function gecosText(gecos: Partial<Gecos>): string {
@@ -36,7 +45,7 @@ export function homePath(home: string): string {
   return field(home, 'home');
 }
 
-export async function addUser(directory: Directory, user: NewUser): Promise<void> {
+export async function addUser(directory: EditableDirectory, user: NewUser): Promise<void> {
   const { name, uid, gid, groups = [], home, shell, createhome, usergroup } = user;
   // useradd refuses to make a group that exists, so a user who is to have it joins it.
   const wantsOwnGroup = gid === undefined && (usergroup ?? directory.makesUserGroups());
@@ -57,28 +66,28 @@ export async function addUser(directory: Directory, user: NewUser): Promise<void
   ];
   accountName(name);
   // Older versions of useradd make only the last folder.
-  if (createhome && home) createFolders(join(directory.root ?? '/', dirname(home)), 0o755);
-  await directory.edit('useradd', [...args, '--', name]);
+  if (createhome && home) directory.runtime.host.createFolders(join(directory.root ?? '/', dirname(home)), 0o755);
+  await edit(directory, 'useradd', [...args, '--', name]);
 }
 
-export function modifyUser(directory: Directory, name: string, options: readonly string[]): Promise<void> {
-  return directory.edit('usermod', [...options, '--', accountName(name)]);
+export function modifyUser(directory: EditableDirectory, name: string, options: readonly string[]): Promise<void> {
+  return edit(directory, 'usermod', [...options, '--', accountName(name)]);
 }
 
-export function deleteUser(directory: Directory, name: string, remove: boolean, force: boolean): Promise<void> {
-  return directory.edit('userdel', [...when(remove, '-r'), ...when(force, '-f'), '--', accountName(name)]);
+export function deleteUser(directory: EditableDirectory, name: string, remove: boolean, force: boolean): Promise<void> {
+  return edit(directory, 'userdel', [...when(remove, '-r'), ...when(force, '-f'), '--', accountName(name)]);
 }
 
-export function setPasswordHash(directory: Directory, name: string, hash: string): Promise<void> {
-  if (hash === '') return directory.edit('usermod', ['-p', '', '--', accountName(name)]);
-  return directory.edit('chpasswd', ['-e'], `${accountName(name)}:${field(hash, 'password hash')}\n`);
+export function setPasswordHash(directory: EditableDirectory, name: string, hash: string): Promise<void> {
+  if (hash === '') return edit(directory, 'usermod', ['-p', '', '--', accountName(name)]);
+  return edit(directory, 'chpasswd', ['-e'], `${accountName(name)}:${field(hash, 'password hash')}\n`);
 }
 
 const AGEING_OPTIONS = { lstchg: '-d', min: '-m', max: '-M', warn: '-W', inact: '-I', expire: '-E' };
 
-export function setAgeing(directory: Directory, name: string, days: Partial<Ageing>): Promise<void> {
+export function setAgeing(directory: EditableDirectory, name: string, days: Partial<Ageing>): Promise<void> {
   const options = Object.entries(AGEING_OPTIONS).flatMap(([key, option]) => valued(option, days[key as keyof Ageing]));
-  return directory.edit('chage', [...options, '--', accountName(name)]);
+  return edit(directory, 'chage', [...options, '--', accountName(name)]);
 }
 
 export interface GroupIdentity {
@@ -91,25 +100,30 @@ function gidOptions({ gid, non_unique }: GroupIdentity): string[] {
 }
 
 export function addGroup(
-  directory: Directory,
+  directory: EditableDirectory,
   name: string,
   group: GroupIdentity & { system: boolean },
 ): Promise<void> {
-  return directory.edit('groupadd', [...gidOptions(group), ...when(group.system, '-r'), '--', accountName(name)]);
+  return edit(directory, 'groupadd', [...gidOptions(group), ...when(group.system, '-r'), '--', accountName(name)]);
 }
 
-export function renumberGroup(directory: Directory, name: string, group: GroupIdentity): Promise<void> {
-  return directory.edit('groupmod', [...gidOptions(group), '--', accountName(name)]);
+export function renumberGroup(directory: EditableDirectory, name: string, group: GroupIdentity): Promise<void> {
+  return edit(directory, 'groupmod', [...gidOptions(group), '--', accountName(name)]);
 }
 
-export function deleteGroup(directory: Directory, name: string): Promise<void> {
-  return directory.edit('groupdel', ['--', accountName(name)]);
+export function deleteGroup(directory: EditableDirectory, name: string): Promise<void> {
+  return edit(directory, 'groupdel', ['--', accountName(name)]);
 }
 
-export function setMembers(directory: Directory, name: string, members: readonly string[]): Promise<void> {
-  return directory.edit('gpasswd', ['-M', members.map(accountName).join(','), '--', accountName(name)]);
+export function setMembers(directory: EditableDirectory, name: string, members: readonly string[]): Promise<void> {
+  return edit(directory, 'gpasswd', ['-M', members.map(accountName).join(','), '--', accountName(name)]);
 }
 
-export function setMembership(directory: Directory, name: string, user: string, isMember: boolean): Promise<void> {
-  return directory.edit('gpasswd', [isMember ? '-a' : '-d', accountName(user), '--', accountName(name)]);
+export function setMembership(
+  directory: EditableDirectory,
+  name: string,
+  user: string,
+  isMember: boolean,
+): Promise<void> {
+  return edit(directory, 'gpasswd', [isMember ? '-a' : '-d', accountName(user), '--', accountName(name)]);
 }

@@ -1,6 +1,5 @@
-import type { Plan } from '@muster/runtime';
-import { blankable, defineCustomState as defineState, flag, type State } from '@muster/runtime';
-import { type Applied, change, failed, unchanged } from '@muster/states';
+import { blankable, defineState, flag, type MinionRuntime, type Plan, planSteps, type State } from '@muster/runtime';
+import { failed, type StepResult, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { accountName, Directory } from './directory.ts';
 import { addGroup, deleteGroup, renumberGroup, setMembers, setMembership } from './edits.ts';
@@ -38,24 +37,28 @@ async function present(directory: Directory, wanted: InferFields<ReturnType<type
   ].join(', ');
   if (summary === '') return unchanged(`Group ${name} is as it should be`);
 
-  return change({ comment: `Group ${name} would be changed: ${summary}` }, async (): Promise<Applied> => {
-    if (!found) await addGroup(directory, name, wanted);
-    if (isRenumbered) await renumberGroup(directory, name, wanted);
+  const apply = async (acting: MinionRuntime): Promise<StepResult> => {
+    const accounts = new Directory(acting);
+    if (!found) await addGroup(accounts, name, wanted);
+    if (isRenumbered) await renumberGroup(accounts, name, wanted);
     const unknown: string[] = [];
-    for (const user of joining) if (!(await directory.user(user))) unknown.push(user);
+    for (const user of joining) if (!(await accounts.user(user))) unknown.push(user);
     const isKnown = (user: string): boolean => !unknown.includes(user);
 
-    for (const user of leaving) await setMembership(directory, name, user, false);
-    if (members && joining.some(isKnown)) await setMembers(directory, name, [...new Set(members)].filter(isKnown));
-    else for (const user of joining.filter(isKnown)) await setMembership(directory, name, user, true);
+    for (const user of leaving) await setMembership(accounts, name, user, false);
+    if (members && joining.some(isKnown)) await setMembers(accounts, name, [...new Set(members)].filter(isKnown));
+    else for (const user of joining.filter(isKnown)) await setMembership(accounts, name, user, true);
 
     if (unknown.length > 0) {
       const changes = { Failed: members ? { members } : { addusers: unknown } };
       return { result: false, comment: `Group ${name} lacks members who do not exist: ${unknown.join(', ')}`, changes };
     }
-    const changes = found ? { Final: 'All changes applied successfully' } : await directory.group(name);
-    return { comment: `Group ${name} was changed: ${summary}`, changes };
-  });
+    // groupadd may have picked the gid.
+    return found ? {} : { changes: await accounts.group(name) };
+  };
+  // One step, since Salt's report is a verdict on all the edits together.
+  const changes = found ? { Final: 'All changes applied successfully' } : { name, passwd: 'x', gid, members: joining };
+  return planSteps(`Group ${name}`, [{ verb: `changed: ${summary}`, changes, apply }]);
 }
 
 export function groupStates(): State[] {
@@ -71,12 +74,10 @@ export function groupStates(): State[] {
       summary: 'Make sure that a group does not exist.',
       params: { name: t.text, local },
       async plan({ name }, context) {
-        const directory = new Directory(context);
-        if (!(await directory.group(name))) return unchanged(`There is no group ${name}`);
-        return change({ comment: `Group ${name} would be deleted` }, async () => {
-          await deleteGroup(directory, name);
-          return { comment: `Group ${name} was deleted`, changes: { [name]: '' } };
-        });
+        if (!(await new Directory(context).group(name))) return unchanged(`There is no group ${name}`);
+        return planSteps(`Group ${name}`, [
+          { verb: 'deleted', changes: { [name]: '' }, apply: (acting) => deleteGroup(new Directory(acting), name) },
+        ]);
       },
     }),
   ];

@@ -1,17 +1,31 @@
-import { existsSync } from 'node:fs';
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, flag, type State } from '@muster/runtime';
-import { type Applied, blocked, change, failed, unchanged } from '@muster/states';
-import { messageOf, type Plain, t } from '@muster/values';
-import { accountName, Directory, type GroupInfo, type UserInfo } from './directory.ts';
+import {
+  applyPlan,
+  defineState,
+  type FunctionContext,
+  flag,
+  type NamedStep,
+  type Plan,
+  planChange,
+  planSteps,
+  type State,
+  type Step,
+} from '@muster/runtime';
+import { blocked, failed, type StepResult, unchanged } from '@muster/states';
+import { messageOf, t } from '@muster/values';
+import { accountName, Directory, GECOS_FIELDS, type GroupInfo, sortedNames, type UserInfo } from './directory.ts';
 import { addUser, deleteUser, gecosText, homePath } from './edits.ts';
 import { local } from './parameters.ts';
 import { userParameters, type WantedUser } from './user-parameters.ts';
-import { AGEING, managesShadow, membershipSteps, passwdSteps, type Step, shadowSteps } from './user-steps.ts';
-
-const REDACTED = 'XXX-REDACTED-XXX';
-
-type Changes = Record<string, Plain>;
+import {
+  AGEING,
+  accountSteps,
+  type Changes,
+  managesShadow,
+  membershipEdits,
+  newValues,
+  REDACTED,
+  shadowSteps,
+} from './user-steps.ts';
 
 interface Memberships {
   readonly listed: readonly string[];
@@ -19,39 +33,50 @@ interface Memberships {
   readonly primary: GroupInfo | undefined;
 }
 
-/** Gives the reason if a step fails. What the earlier ones did must still be reported. */
-async function runSteps(steps: readonly Step[]): Promise<string | undefined> {
-  try {
-    for (const step of steps) await step.run();
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
+function adding(directory: Directory, wanted: WantedUser, { listed, primary }: Memberships): NamedStep {
+  const { name, uid, createhome, usergroup = directory.makesUserGroups() } = wanted;
+  const [home, shell, gid] = [wanted.home || undefined, wanted.shell || undefined, primary?.gid];
+  // Salt enters the user as a member of a listed primary group only if other groups are listed too.
+  const groups = listed.every((group) => group === primary?.name) ? [] : listed;
+  const own = primary?.name ?? (usergroup ? name : undefined);
+  const homeless = createhome ? {} : { home: '' };
+  const details = Object.fromEntries(GECOS_FIELDS.map((key) => [key, wanted[key] ?? '']));
+  const expectedGroups = sortedNames([...listed, ...(own ? [own] : [])]);
+  return {
+    verb: 'created',
+    changes: { gid, groups: expectedGroups, home, name, passwd: 'x', shell, uid, ...details, ...homeless },
+    async apply(acting) {
+      const accounts = new Directory(acting);
+      await addUser(accounts, { ...wanted, home, shell, gid, groups, gecos: wanted });
+      // useradd picks whatever was not given.
+      return { changes: { ...(await accounts.user(name)), ...homeless } };
+    },
+  };
 }
 
-function newValues(before: Changes | undefined, after: Changes | undefined): Changes {
-  return Object.fromEntries(Object.entries(after ?? {}).filter(([key, value]) => `${value}` !== `${before?.[key]}`));
-}
-
-function creation(directory: Directory, wanted: WantedUser, { listed, primary }: Memberships): Plan {
+/** The password and its ageing, for a user whom an earlier step has made. */
+function securing(wanted: WantedUser): NamedStep | undefined {
   const { name, password, empty_password } = wanted;
+  const changes: Changes = {};
+  if (password || empty_password) changes.password = empty_password ? '' : REDACTED;
+  for (const [parameter] of AGEING) if (wanted[parameter] !== undefined) changes[parameter] = wanted[parameter];
+  const apply = async (acting: FunctionContext): Promise<StepResult> => {
+    // Which commands are needed depends on the defaults that useradd has entered.
+    const steps = shadowSteps(wanted, new Directory(acting).shadow(name));
+    return applyPlan(planChange({ would: '', done: '' }, ...steps), acting).then(
+      () => ({}),
+      (error) => ({ result: false, comment: `User ${name} was created, but ${messageOf(error)}` }),
+    );
+  };
+  return Object.keys(changes).length > 0 ? { verb: 'created', changes, apply } : undefined;
+}
+
+function creation(directory: Directory, wanted: WantedUser, memberships: Memberships): Plan {
   // What would be refused halfway is refused now, in a dry run too.
   gecosText(wanted);
-  shadowSteps(directory, wanted, undefined);
+  shadowSteps(wanted, undefined);
   if (wanted.home) homePath(wanted.home);
-
-  return change({ comment: `User ${name} would be created` }, async (): Promise<Applied> => {
-    const [home, shell] = [wanted.home || undefined, wanted.shell || undefined];
-    // Salt enters the user as a member of a listed primary group only if other groups are listed too.
-    const groups = listed.every((group) => group === primary?.name) ? [] : listed;
-    await addUser(directory, { ...wanted, home, shell, gid: primary?.gid, groups, gecos: wanted });
-    const failure = await runSteps(shadowSteps(directory, wanted, directory.shadow(name)));
-    const changes: Changes = { ...(await directory.user(name)), ...(wanted.createhome ? {} : { home: '' }) };
-    if (failure !== undefined) return { result: false, comment: `User ${name} was created, but ${failure}`, changes };
-    if (password || empty_password) changes.password = empty_password ? '' : REDACTED;
-    for (const [parameter] of AGEING) if (wanted[parameter] !== undefined) changes[parameter] = wanted[parameter];
-    return { comment: `User ${name} was created`, changes };
-  });
+  return planSteps(`User ${wanted.name}`, [adding(directory, wanted, memberships), securing(wanted)]);
 }
 
 async function correction(
@@ -72,23 +97,27 @@ async function correction(
 
   const readShadow = () => (managesShadow(wanted) ? directory.shadow(name) : undefined);
   const shadow = readShadow();
-  const steps = [
-    ...passwdSteps(directory, wanted, found, gid),
-    ...membershipSteps(directory, wanted, found, memberships.listed, primary),
-    ...shadowSteps(directory, wanted, shadow),
-  ];
+  const edits = membershipEdits(directory, wanted, found, memberships.listed, primary);
+  const steps = [...(await accountSteps(directory, wanted, found, gid, edits)), ...shadowSteps(wanted, shadow)];
   if (steps.length === 0) return unchanged(`User ${name} is as it should be`);
   const summary = steps.map(({ description }) => description).join(', ');
-  const home = wanted.home || found.home;
-  const hadHome = existsSync(home);
 
-  return change({ comment: `User ${name} would be changed: ${summary}` }, async () => {
-    const failure = await runSteps(steps);
-    const changes = { ...newValues(found, await directory.user(name)), ...newValues(shadow, readShadow()) };
-    if ('passwd' in changes) changes.passwd = REDACTED;
-    if (!hadHome && existsSync(home)) changes.home = home;
-    return { result: failure === undefined, comment: failure ?? `User ${name} was changed: ${summary}`, changes };
+  // usermod can fail after it has edited the account, as when it cannot move the home.
+  const checked = ({ changes, apply }: Step): Step => ({
+    changes,
+    async apply(acting) {
+      try {
+        return await apply(acting);
+      } catch (error) {
+        const made = { ...newValues(found, await directory.user(name)), ...newValues(shadow, readShadow()) };
+        return { result: false, comment: messageOf(error), changes: made };
+      }
+    },
   });
+  return planChange(
+    { would: `User ${name} would be changed: ${summary}`, done: `User ${name} was changed: ${summary}` },
+    ...steps.map(checked),
+  );
 }
 
 async function present(directory: Directory, wanted: WantedUser): Promise<Plan> {
@@ -128,15 +157,23 @@ export function userStates(): State[] {
       },
       async plan({ name, purge, force }, context) {
         const directory = new Directory(context);
-        if (!(await directory.user(name))) return unchanged(`There is no user ${name}`);
-        return change({ comment: `User ${name} would be deleted` }, async () => {
-          const hadGroup = await directory.group(name);
-          // userdel also fails when it has deleted the user but not the home.
-          const failure = await deleteUser(directory, name, purge, force).then(() => undefined, messageOf);
-          const changes: Changes = (await directory.user(name)) ? {} : { [name]: 'removed' };
-          if (hadGroup && !(await directory.group(name))) changes[`${name} group`] = 'removed';
-          return { result: failure === undefined, comment: failure ?? `User ${name} was deleted`, changes };
+        const found = await directory.user(name);
+        if (!found) return unchanged(`There is no user ${name}`);
+        const group = await directory.group(name);
+        const removed = (hasUser: boolean, hasGroup: boolean): Changes => ({
+          [name]: hasUser ? undefined : 'removed',
+          [`${name} group`]: group && !hasGroup ? 'removed' : undefined,
         });
+        const apply = async (acting: FunctionContext): Promise<StepResult> => {
+          // userdel also fails when it has deleted the user but not the home.
+          const failure = await deleteUser(new Directory(acting), name, purge, force).then(() => undefined, messageOf);
+          const changes = removed(Boolean(await directory.user(name)), Boolean(group && (await directory.group(name))));
+          return { result: failure === undefined, comment: failure, changes };
+        };
+        // userdel takes the user's own group along, unless it has other members.
+        const isOwn =
+          group?.gid === found.gid && directory.makesUserGroups() && group.members.every((each) => each === name);
+        return planSteps(`User ${name}`, [{ verb: 'deleted', changes: removed(false, !isOwn), apply }]);
       },
     }),
   ];

@@ -1,6 +1,6 @@
 import { readlink } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
-import { ExecutionError, operand, runTool, which } from '@muster/host';
+import { ExecutionError, operand, runTool } from '@muster/host';
 import { readFileIfPresent } from '@muster/protocol';
 import type { MinionRuntime } from '@muster/runtime';
 
@@ -42,12 +42,17 @@ export function findLinkGroup(name: string): LinkGroup | undefined {
   return record === undefined ? undefined : parseLinkGroup(record);
 }
 
+/** The choice that has the highest priority, other than `withdrawn`. */
+export function bestChoice({ priorities }: LinkGroup, withdrawn?: string): string | undefined {
+  return [...priorities].filter(([path]) => path !== withdrawn).sort(([, a], [, b]) => b - a)[0]?.[0];
+}
+
 export function currentChoice(name: string): Promise<string | undefined> {
   return readlink(`/etc/alternatives/${groupName(name)}`).catch(() => undefined);
 }
 
 async function run(runtime: MinionRuntime, ...args: string[]): Promise<string> {
-  const program = which('update-alternatives') ? 'update-alternatives' : 'alternatives';
+  const program = runtime.host.hasTool('update-alternatives') ? 'update-alternatives' : 'alternatives';
   return (await runTool(runtime, [program, ...args])).trimEnd();
 }
 

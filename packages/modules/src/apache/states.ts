@@ -1,5 +1,5 @@
 import { oneWord } from '@muster/host';
-import { defineCustomState as defineState, foreseen, type State } from '@muster/runtime';
+import { defineState, planSteps, type State } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { type ApachePart, isAvailableInApache, isEnabledInApache, switchInApache } from './program.ts';
 
@@ -14,9 +14,9 @@ function switching(noun: string, part: ApachePart, verb: 'enabled' | 'disabled')
       if (isOn && name !== 'default' && !isAvailableInApache(context, part, name))
         return blocked(`Apache has no ${noun} ${name}`);
       const changes = isOn ? { old: null, new: name } : { old: name, new: null };
-      return foreseen({ subject: `The Apache ${noun} ${name}`, verb, changes, previewsChanges: true }, () =>
-        switchInApache(context, part, name, isOn),
-      );
+      return planSteps(`The Apache ${noun} ${name}`, [
+        { verb, changes, apply: (acting) => switchInApache(acting, part, name, isOn) },
+      ]);
     },
   });
 }

@@ -10,10 +10,10 @@ import {
   observed,
   operand,
   runTool,
-  tryTool,
+  tryQuery,
   withoutEnding,
 } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 
 // The format that Salt has already written on the machines that move over.
 const MARKER = '# Lines below here are managed by Salt, do not edit';
@@ -174,9 +174,9 @@ async function withCarriageReturns(listing: string, user: string): Promise<strin
   return stored.replaceAll('\r', '\\r') === listing ? stored : listing;
 }
 
-export function rawCrontab(runtime: MinionRuntime, user: string): Promise<string> {
+export function rawCrontab(runtime: Observer, user: string): Promise<string> {
   return observed(runtime, `crontab ${user}`, async () => {
-    const result = await tryTool(runtime, [...(await crontabCommand(user)), '-l'], { user: '', decode: decodeText });
+    const result = await tryQuery(runtime, [...(await crontabCommand(user)), '-l'], { user: '', decode: decodeText });
     // Any other failure must not pass for an empty table, which the next write would then store.
     if (result.retcode !== 0 && !/no crontab|No such file/i.test(result.stderr))
       throw new ExecutionError(`crontab failed: ${complaintOf(result)}`);
@@ -184,7 +184,7 @@ export function rawCrontab(runtime: MinionRuntime, user: string): Promise<string
   });
 }
 
-export async function readCrontab(runtime: MinionRuntime, user: string): Promise<Crontab> {
+export async function readCrontab(runtime: Observer, user: string): Promise<Crontab> {
   return parseCrontab(await rawCrontab(runtime, user));
 }
 

@@ -1,15 +1,15 @@
-import { backUpInCache, decodeText, encodeText, keepsBackups, terminated, textDiff, withScratch } from '@muster/host';
+import { decodeText, encodeText, keepsBackups, terminated, textDiff, withScratch } from '@muster/host';
 import {
-  defineCustomState as defineState,
+  defineState,
   each,
   flag,
-  foreseen,
+  type MinionRuntime,
   moot,
   openSource,
   optionalText,
+  planSteps,
   renderSource,
   type State,
-  type StateContext,
   templateVariables,
   templating,
   unsupported,
@@ -23,9 +23,9 @@ import { t } from '@muster/values';
 import { rawCrontab, writeCrontab } from './crontab.ts';
 
 /** The spool folder differs between systems and is closed to users, so the copy is made from the text. */
-function backUp(context: StateContext, user: string, text: string): Promise<void> {
+function backUp(runtime: MinionRuntime, user: string, text: string): Promise<void> {
   return withScratch(undefined, (write) =>
-    backUpInCache(context, write('crontab', encodeText(text)), `/crontabs/${user}`),
+    runtime.host.backUpInCache(runtime, write('crontab', encodeText(text)), `/crontabs/${user}`),
   );
 }
 
@@ -59,13 +59,11 @@ export function crontabFileState(): State {
       if (present === wanted) return unchanged(`The crontab of ${user} is as it should be`);
       // Salt's diff shows an empty crontab as one blank line.
       const changes = { diff: withheld(context, textDiff(present || (wanted === '\n' ? '' : '\n'), wanted)) };
-      return foreseen(
-        { subject: `The crontab of ${user}`, verb: 'replaced', changes, previewsChanges: true },
-        async () => {
-          if (present !== '' && keepsBackups(context, args.backup)) await backUp(context, user, present);
-          await writeCrontab(context, user, wanted);
-        },
-      );
+      const apply = async (acting: MinionRuntime): Promise<void> => {
+        if (present !== '' && keepsBackups(acting, args.backup)) await backUp(acting, user, present);
+        await writeCrontab(acting, user, wanted);
+      };
+      return planSteps(`The crontab of ${user}`, [{ verb: 'replaced', changes, apply }]);
     },
   });
 }

@@ -1,13 +1,13 @@
 import { oneLine, oneWord } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   blankable,
-  defineCustomState as defineState,
+  defineState,
   flag,
-  foreseen,
   orFalse,
+  type Plan,
+  type PlanContext,
+  planSteps,
   type State,
-  type StateContext,
   withoutTool,
   withoutUser,
 } from '@muster/runtime';
@@ -33,16 +33,16 @@ interface Entry {
 async function planEdit(
   { name, user }: Entry,
   verb: 'written' | 'removed',
-  context: StateContext,
+  context: PlanContext,
   edit: (table: Crontab) => Crontab | undefined,
 ): Promise<Plan> {
   const obstacle = withoutTool(context, 'crontab') ?? (await withoutUser(user));
   if (obstacle && verb === 'written') return obstacle;
   const edited = obstacle ? undefined : edit(await readCrontab(context, user));
   if (!edited) return unchanged(`The crontab of ${user} is as it should be`);
-  return foreseen({ subject: `${name}, in the crontab of ${user},`, verb, changes: { [user]: name } }, () =>
-    writeCrontab(context, user, renderCrontab(edited)),
-  );
+  return planSteps(`${name}, in the crontab of ${user},`, [
+    { verb, changes: { [user]: name }, apply: (acting) => writeCrontab(acting, user, renderCrontab(edited)) },
+  ]);
 }
 
 export function cronStates(): State[] {

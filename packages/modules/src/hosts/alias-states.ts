@@ -1,5 +1,5 @@
 import { oneWord } from '@muster/host';
-import { defineCustomState as defineState, foreseen, type State } from '@muster/runtime';
+import { defineState, planSteps, type State } from '@muster/runtime';
 import { unchanged } from '@muster/states';
 import { aliasTarget, mailAliases, setMailAlias } from './aliases-file.ts';
 
@@ -13,9 +13,9 @@ export function aliasStates(): State[] {
       plan: ({ name, target }, context) =>
         tight(mailAliases(context).get(name)) === tight(target)
           ? unchanged(`The alias ${name} has this target`)
-          : foreseen({ subject: `The alias ${name}`, verb: 'set', changes: { alias: name } }, () =>
-              setMailAlias(context, name, target),
-            ),
+          : planSteps(`The alias ${name}`, [
+              { verb: 'set', changes: { alias: name }, apply: (acting) => setMailAlias(acting, name, target) },
+            ]),
     }),
     defineState({
       name: 'alias.absent',
@@ -23,9 +23,9 @@ export function aliasStates(): State[] {
       params: { name: oneWord },
       plan: ({ name }, context) =>
         mailAliases(context).has(name)
-          ? foreseen({ subject: `The alias ${name}`, verb: 'removed', changes: { alias: name } }, () =>
-              setMailAlias(context, name, undefined),
-            )
+          ? planSteps(`The alias ${name}`, [
+              { verb: 'removed', changes: { alias: name }, apply: (acting) => setMailAlias(acting, name, undefined) },
+            ])
           : unchanged(`There is no alias ${name}`),
     }),
   ];

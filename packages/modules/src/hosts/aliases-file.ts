@@ -1,14 +1,5 @@
-import {
-  hasTool,
-  oneLine,
-  readLines,
-  readSystemFile,
-  runTool,
-  withLine,
-  writeLines,
-  writeSystemFile,
-} from '@muster/host';
-import { type MinionRuntime, settingOf } from '@muster/runtime';
+import { oneLine, runTool, withLine } from '@muster/host';
+import { type MinionRuntime, type Observer, settingOf } from '@muster/runtime';
 import { isList, Schema, str } from '@muster/values';
 
 export const aliasTarget: Schema<string> = new Schema({
@@ -17,13 +8,13 @@ export const aliasTarget: Schema<string> = new Schema({
   convert: (value) => oneLine.traits.convert(isList(value) ? value.map(str).join(', ') : value) || undefined,
 });
 
-function pathOf(runtime: MinionRuntime): string {
+function pathOf(runtime: Observer): string {
   return settingOf(runtime, 'aliases.file') ?? '/etc/aliases';
 }
 
 /** An entry goes on in the lines after it that begin with white space. */
-function entriesOf(runtime: MinionRuntime): string[] {
-  const lines = readLines(pathOf(runtime));
+function entriesOf(runtime: Observer): string[] {
+  const lines = runtime.host.readLines(pathOf(runtime));
   return lines.length === 0 ? [] : lines.join('\n').split(/\n(?![ \t]+[^\s#])/);
 }
 
@@ -32,7 +23,7 @@ function partsOf(entry: string): { name?: string; target: string; comment: strin
   return { name, target: target.replace(/\s*\n\s*/g, ' ').trim(), comment };
 }
 
-export function mailAliases(runtime: MinionRuntime): Map<string, string> {
+export function mailAliases(runtime: Observer): Map<string, string> {
   return new Map(
     entriesOf(runtime)
       .map(partsOf)
@@ -43,17 +34,17 @@ export function mailAliases(runtime: MinionRuntime): Map<string, string> {
 /** Without a target, the alias is removed. */
 export async function setMailAlias(runtime: MinionRuntime, name: string, target: string | undefined): Promise<void> {
   const entries = entriesOf(runtime);
-  const before = readSystemFile(pathOf(runtime));
+  const before = runtime.host.readSystemFile(pathOf(runtime));
   const isOwn = (entry: string): boolean => partsOf(entry).name === name;
   const line = `${name}: ${target}${partsOf(entries.find(isOwn) ?? '').comment}`;
-  await writeLines(
+  await runtime.host.writeLines(
     pathOf(runtime),
     target === undefined ? entries.filter((entry) => !isOwn(entry)) : withLine(entries, isOwn, line),
   );
-  if (!hasTool('newaliases')) return;
+  if (!runtime.host.hasTool('newaliases')) return;
   await runTool(runtime, ['newaliases']).catch(async (error) => {
     // Otherwise the next run would find the alias in the file, though the mail server does not know it.
-    await writeSystemFile(pathOf(runtime), before);
+    await runtime.host.writeSystemFile(pathOf(runtime), before);
     throw error;
   });
 }

@@ -20,7 +20,7 @@ export function hostsFunctions(): ExecutionFunction[] {
         const hosts = new HostsFile(context);
         if (hosts.namesOf(ip).includes(alias) === isNeeded) return true;
         edit(hosts, ip, alias);
-        await hosts.save();
+        await hosts.save(context.host);
         return true;
       },
     });
@@ -64,7 +64,7 @@ export function hostsFunctions(): ExecutionFunction[] {
       run({ ip, alias, comment }, context) {
         const hosts = new HostsFile(context);
         hosts.set(ip, alias.split(/\s+/).filter(Boolean), comment);
-        return hosts.save().then(() => true);
+        return hosts.save(context.host).then(() => true);
       },
     }),
   ];

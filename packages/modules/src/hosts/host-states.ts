@@ -1,8 +1,13 @@
 import { oneLine, oneWord } from '@muster/host';
-import { defineCustomState as defineState, flag, foreseen, type State } from '@muster/runtime';
+import { defineState, flag, type Plan, planSteps, type State } from '@muster/runtime';
 import { unchanged } from '@muster/states';
-import { isList, t } from '@muster/values';
+import { isList, type Plain, t } from '@muster/values';
 import { HostsFile, ipAddress } from './hosts-file.ts';
+
+/** The file is written once, whatever the number of edits. */
+function planEdit(subject: string, verb: string, changes: Plain, edited: HostsFile): Plan {
+  return planSteps(subject, [{ verb, changes, apply: ({ host }) => edited.save(host) }]);
+}
 
 export function hostStates(): State[] {
   const ip = t.custom('an IP address, or a list of them', (value) =>
@@ -43,16 +48,10 @@ export function hostStates(): State[] {
           comment_added: each(commented, comment),
           removed: each(removed, name),
         };
-        const plan = foreseen(
-          { subject: `The entry for ${name}`, verb: 'written', changes, previewsChanges: true },
-          () => {
-            for (const address of added) hosts.add(address, name);
-            for (const address of commented) hosts.set(address, hosts.namesOf(address), comment);
-            for (const address of removed) hosts.remove(address, name);
-            return hosts.save();
-          },
-        );
-        return { ...plan, warnings };
+        for (const address of added) hosts.add(address, name);
+        for (const address of commented) hosts.set(address, hosts.namesOf(address), comment);
+        for (const address of removed) hosts.remove(address, name);
+        return { ...planEdit(`The entry for ${name}`, 'written', changes, hosts), warnings };
       },
     }),
     defineState({
@@ -63,10 +62,8 @@ export function hostStates(): State[] {
         const hosts = new HostsFile(context);
         const found = ip.filter((address) => hosts.namesOf(address).includes(name));
         if (found.length === 0) return unchanged(`${name} does not have the address ${ip.join(', ')}`);
-        return foreseen({ subject: `The entry for ${name}`, verb: 'removed', changes: { host: name } }, () => {
-          for (const address of found) hosts.remove(address, name);
-          return hosts.save();
-        });
+        for (const address of found) hosts.remove(address, name);
+        return planEdit(`The entry for ${name}`, 'removed', { host: name }, hosts);
       },
     }),
     defineState({
@@ -77,10 +74,8 @@ export function hostStates(): State[] {
         const hosts = new HostsFile(context);
         const difference = { old: hosts.namesOf(name).join(' '), new: hostnames.join(' ') };
         if (difference.old === difference.new) return unchanged(`${name} has these names`);
-        return foreseen({ subject: `The names of ${name}`, verb: 'replaced', changes: { [name]: difference } }, () => {
-          hosts.set(name, hostnames);
-          return hosts.save();
-        });
+        hosts.set(name, hostnames);
+        return planEdit(`The names of ${name}`, 'replaced', { [name]: difference }, hosts);
       },
     }),
   ];

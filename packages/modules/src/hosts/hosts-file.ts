@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
-import { readLines, writeLines } from '@muster/host';
-import { type MinionRuntime, settingOf } from '@muster/runtime';
+import type { Host } from '@muster/host';
+import { type Observer, settingOf } from '@muster/runtime';
 import { type Plain, type Schema, t } from '@muster/values';
 
 export const ipAddress: Schema<string> = t.text.refined('an IP address', (text) => (isIP(text) ? text : undefined));
@@ -25,9 +25,9 @@ export class HostsFile {
   readonly #path: string;
   #lines: string[];
 
-  constructor(runtime: MinionRuntime) {
+  constructor(runtime: Observer) {
     this.#path = settingOf(runtime, 'hosts.file') ?? '/etc/hosts';
-    this.#lines = readLines(this.#path);
+    this.#lines = runtime.host.readLines(this.#path);
   }
 
   get entries(): Entry[] {
@@ -93,7 +93,7 @@ export class HostsFile {
     return Object.fromEntries(listed);
   }
 
-  save(): Promise<void> {
-    return writeLines(this.#path, this.#lines);
+  save(host: Host): Promise<void> {
+    return host.writeLines(this.#path, this.#lines);
   }
 }

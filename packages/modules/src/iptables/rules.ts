@@ -3,13 +3,12 @@ import {
   complaintOf,
   decodeText,
   ExecutionError,
-  readLines,
+  runQuery,
   runTool,
   splitWords,
-  tryTool,
-  writeLines,
+  tryQuery,
 } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { type Dict, isList, type Schema, str, t, type Value } from '@muster/values';
 
 export type Family = 'ipv4' | 'ipv6';
@@ -91,17 +90,21 @@ export function programOf(which: Family): string {
   return which === 'ipv6' ? 'ip6tables' : 'iptables';
 }
 
+function commandOf(place: Table, words: readonly string[]): string[] {
+  return [programOf(place.family), '--wait', '-t', place.table, ...words];
+}
+
 export function iptables(runtime: MinionRuntime, place: Table, words: readonly string[]): Promise<string> {
-  return runTool(runtime, [programOf(place.family), '--wait', '-t', place.table, ...words]);
+  return runTool(runtime, commandOf(place, words));
 }
 
 /** The output of a question, or nothing if the answer is no. */
 export async function askIptables(
-  runtime: MinionRuntime,
+  runtime: Observer,
   place: Table,
   words: readonly string[],
 ): Promise<string | undefined> {
-  const result = await tryTool(runtime, [programOf(place.family), '--wait', '-t', place.table, ...words]);
+  const result = await tryQuery(runtime, commandOf(place, words));
   if (result.retcode > LAST_ANSWER || result.retcode < 0)
     throw new ExecutionError(`iptables failed: ${complaintOf(result)}`);
   return result.retcode === 0 ? result.stdout : undefined;
@@ -109,12 +112,12 @@ export async function askIptables(
 
 /** Unlike `askIptables`, this does not take a rule that iptables cannot read for one that is absent. */
 export async function hasRule(
-  runtime: MinionRuntime,
+  runtime: Observer,
   place: Table,
   chain: string,
   rule: readonly string[],
 ): Promise<boolean> {
-  const result = await tryTool(runtime, [programOf(place.family), '--wait', '-t', place.table, '-C', chain, ...rule]);
+  const result = await tryQuery(runtime, commandOf(place, ['-C', chain, ...rule]));
   if (result.retcode === 0) return true;
   if (result.retcode <= LAST_ANSWER && ABSENCE.test(result.stderr)) return false;
   throw new ExecutionError(`iptables failed: ${complaintOf(result)}`);
@@ -131,12 +134,12 @@ export async function deleteRule(
   while (await hasRule(runtime, place, chain, rule));
 }
 
-export async function policyOf(runtime: MinionRuntime, place: Table, chain: string): Promise<string | undefined> {
-  return /^-P \S+ (\S+)/m.exec(await iptables(runtime, place, ['-S', chain]))?.[1];
+export async function policyOf(runtime: Observer, place: Table, chain: string): Promise<string | undefined> {
+  return /^-P \S+ (\S+)/m.exec(await runQuery(runtime, commandOf(place, ['-S', chain])))?.[1];
 }
 
 /** Where the distribution's own service looks at boot. */
-export function rulesFile({ grains }: MinionRuntime, which: Family): string {
+export function rulesFile({ grains }: Observer, which: Family): string {
   const osFamily = grains.get('os_family');
   if (osFamily === 'Debian') return `/etc/iptables/rules.v${which.at(-1)}`;
   if (osFamily === 'Arch') return `/etc/iptables/${programOf(which)}.rules`;
@@ -144,26 +147,26 @@ export function rulesFile({ grains }: MinionRuntime, which: Family): string {
   return `/etc/sysconfig/${programOf(which)}`;
 }
 
-async function dump(runtime: MinionRuntime, which: Family): Promise<string[]> {
+async function dump(runtime: Observer, which: Family): Promise<string[]> {
   const filters = [
     runtime.config.opts.get('iptables.save_filters') ?? runtime.pillar.get('iptables.save_filters') ?? [],
   ]
     .flat()
     .map((pattern) => new RegExp(str(pattern)));
-  return bareLinesOf(await runTool(runtime, [`${programOf(which)}-save`], { decode: decodeText })).filter(
+  return bareLinesOf(await runQuery(runtime, [`${programOf(which)}-save`], { decode: decodeText })).filter(
     (line) => !filters.some((filter) => filter.test(line)),
   );
 }
 
-export async function isSaved(runtime: MinionRuntime, which: Family, file: string): Promise<boolean> {
+export async function isSaved(runtime: Observer, which: Family, file: string): Promise<boolean> {
   const rules = (lines: readonly string[]): string =>
     lines
       .filter((line) => !line.startsWith('#'))
       .map((line) => line.replace(/ \[\d+:\d+\]$/, ''))
       .join('\n');
-  return rules(await dump(runtime, which)) === rules(readLines(file));
+  return rules(await dump(runtime, which)) === rules(runtime.host.readLines(file));
 }
 
 export async function saveRules(runtime: MinionRuntime, which: Family, file: string): Promise<void> {
-  await writeLines(file, await dump(runtime, which));
+  await runtime.host.writeLines(file, await dump(runtime, which));
 }

@@ -1,11 +1,13 @@
 import { oneWord } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   blankable,
-  defineCustomState as defineState,
-  foreseen,
+  defineState,
+  type MinionRuntime,
+  type NamedStep,
+  type Plan,
+  type PlanContext,
+  planSteps,
   type State,
-  type StateContext,
   spelledTruth,
   unsupported,
   withoutTool,
@@ -40,31 +42,34 @@ const common = {
 
 type Common = InferFields<typeof common>;
 
-/** `wanted` gives the words that would bring the change about, or nothing if none is needed. */
-async function planChange(
+type Action = (acting: MinionRuntime) => Promise<unknown>;
+
+/**
+ * `wanted` gives the words that would bring the change about, or nothing if none is needed. `actionsFor` is for a change
+ * that takes more than running them once.
+ */
+async function planRules(
   args: Common,
-  context: StateContext,
+  context: PlanContext,
   wanted: () => Promise<string[] | undefined>,
-  act: (words: string[]) => Promise<unknown> = (words) => iptables(context, args, words),
+  actionsFor = async (words: string[]): Promise<Action[]> => [(acting) => iptables(acting, args, words)],
 ): Promise<Plan> {
   const obstacle = withoutTool(context, programOf(args.family));
   if (obstacle) return obstacle;
   const words = await wanted();
   const file = args.save === true ? rulesFile(context, args.family) : args.save;
-  const save = async (): Promise<void> => (file ? saveRules(context, args.family, file) : undefined);
+  const saveTo = (path: string) => (acting: MinionRuntime) => saveRules(acting, args.family, path);
   if (words) {
+    const actions = [...(await actionsFor(words)), ...(file ? [saveTo(file)] : [])];
     // Salt files every change of iptables under this key.
-    return foreseen(
-      {
-        subject: `${programOf(args.family)} -t ${args.table} ${words.join(' ')}`,
-        verb: 'run',
-        changes: { locale: args.name },
-      },
-      () => act(words).then(save),
+    const changes = { locale: args.name };
+    return planSteps(
+      `${programOf(args.family)} -t ${args.table} ${words.join(' ')}`,
+      actions.map((act): NamedStep => ({ verb: 'run', changes, apply: async (acting) => void (await act(acting)) })),
     );
   }
   if (file && !(await isSaved(context, args.family, file)))
-    return foreseen({ subject: file, verb: 'brought up to date', changes: { saved: file } }, save);
+    return planSteps(file, [{ verb: 'brought up to date', changes: { saved: file }, apply: saveTo(file) }]);
   return unchanged(`${args.name} is as it should be`);
 }
 
@@ -79,9 +84,9 @@ export function iptablesStates(): State[] {
     },
     keywords: true,
   };
-  const has = async (context: StateContext, args: Common, words: string[]): Promise<boolean> =>
+  const has = async (context: PlanContext, args: Common, words: string[]): Promise<boolean> =>
     (await askIptables(context, args, words)) !== undefined;
-  const countRules = async (context: StateContext, args: Common, chain: string[]): Promise<number> =>
+  const countRules = async (context: PlanContext, args: Common, chain: string[]): Promise<number> =>
     (await askIptables(context, args, ['-S', ...chain]))?.match(/^-A /gm)?.length ?? 0;
   return [
     defineState({
@@ -89,7 +94,7 @@ export function iptablesStates(): State[] {
       summary: "Make sure that a chain has a rule, adding it last. Further arguments are iptables' options.",
       ...rule,
       plan: (args, context) =>
-        planChange(args, context, async () =>
+        planRules(args, context, async () =>
           (await has(context, args, ['-C', args.chain, ...ruleWords(args.keywords)]))
             ? undefined
             : ['-A', args.chain, ...ruleWords(args.keywords)],
@@ -100,7 +105,7 @@ export function iptablesStates(): State[] {
       summary: 'The same, adding it at a position. A negative one counts from the end.',
       ...rule,
       plan: (args, context) =>
-        planChange(args, context, async () => {
+        planRules(args, context, async () => {
           if (await has(context, args, ['-C', args.chain, ...ruleWords(args.keywords)])) return undefined;
           const { position = 1, chain } = args;
           const place =
@@ -116,12 +121,12 @@ export function iptablesStates(): State[] {
         const { chain, position } = args;
         const words = ruleWords(args.keywords);
         if (words.length === 0 && position !== undefined) {
-          return planChange(args, context, async () =>
+          return planRules(args, context, async () =>
             position <= (await countRules(context, args, [chain])) ? ['-D', chain, String(position)] : undefined,
           );
         }
         const wanted = async () => ((await hasRule(context, args, chain, words)) ? ['-D', chain, ...words] : undefined);
-        return planChange(args, context, wanted, () => deleteRule(context, args, chain, words));
+        return planRules(args, context, wanted, async () => [(acting) => deleteRule(acting, args, chain, words)]);
       },
     }),
     defineState({
@@ -129,7 +134,7 @@ export function iptablesStates(): State[] {
       summary: 'Make sure that a chain exists.',
       params: { ...common, name: oneWord },
       plan: (args, context) =>
-        planChange(args, context, async () =>
+        planRules(args, context, async () =>
           (await has(context, args, ['-S', args.name])) ? undefined : ['-N', args.name],
         ),
     }),
@@ -137,18 +142,14 @@ export function iptablesStates(): State[] {
       name: 'iptables.chain_absent',
       summary: 'Make sure that a chain does not exist.',
       params: { ...common, name: oneWord },
-      async plan(args, context) {
-        const plan = await planChange(args, context, async () =>
-          (await has(context, args, ['-S', args.name])) ? ['-X', args.name] : undefined,
-        );
-        if (plan.kind !== 'change' || (await countRules(context, args, [args.name])) === 0) return plan;
-        return {
-          ...plan,
-          steps: [
-            { changes: {}, apply: async () => void (await iptables(context, args, ['-F', args.name])) },
-            ...plan.steps,
-          ],
-        };
+      plan(args, context) {
+        const { name } = args;
+        const wanted = async () => ((await has(context, args, ['-S', name])) ? ['-X', name] : undefined);
+        return planRules(args, context, wanted, async (words) => {
+          // Only an empty chain can be deleted.
+          const commands = (await countRules(context, args, [name])) > 0 ? [['-F', name], words] : [words];
+          return commands.map((command) => (acting) => iptables(acting, args, command));
+        });
       },
     }),
     defineState({
@@ -156,7 +157,7 @@ export function iptablesStates(): State[] {
       summary: "Set a built-in chain's policy.",
       params: { ...common, chain: oneWord, policy: t.oneOf(['ACCEPT', 'DROP']) },
       plan: (args, context) =>
-        planChange(args, context, async () =>
+        planRules(args, context, async () =>
           (await policyOf(context, args, args.chain)) === args.policy ? undefined : ['-P', args.chain, args.policy],
         ),
     }),
@@ -167,7 +168,7 @@ export function iptablesStates(): State[] {
       plan(args, context) {
         if (args.chain === '') return failed('chain is empty. Leave it out to flush the whole table');
         const chain = args.chain ? [args.chain] : [];
-        return planChange(args, context, async () =>
+        return planRules(args, context, async () =>
           (await countRules(context, args, chain)) > 0 ? ['-F', ...chain] : undefined,
         );
       },

@@ -1,5 +1,5 @@
-import { ExecutionError, oneLine, oneWord, tryTool } from '@muster/host';
-import { defineFunction, type ExecutionFunction, flag, orReason } from '@muster/runtime';
+import { ExecutionError, oneLine, oneWord, type ReadOnlyHost, tryQuery } from '@muster/host';
+import { defineFunction, type ExecutionFunction, flag, type Observer, orReason } from '@muster/runtime';
 import { t } from '@muster/values';
 import { availabilityOf, isLoaded, loadedModules, loadModule, persistentModules, removeModule } from './modules.ts';
 import {
@@ -12,16 +12,16 @@ import {
   sysctlName,
 } from './sysctl.ts';
 
-function settingValue(name: string): string {
-  const value = runningValue(name);
+function settingValue(host: ReadOnlyHost, name: string): string {
+  const value = runningValue(host, name);
   if (value === undefined) throw new ExecutionError(`the kernel has no setting ${name}`);
   return value;
 }
 
-async function modulesAffectedBy(work: () => Promise<void>): Promise<string[]> {
-  const before = loadedModules();
+async function modulesAffectedBy(context: Observer, work: () => Promise<void>): Promise<string[]> {
+  const before = loadedModules(context);
   await work();
-  const after = loadedModules();
+  const after = loadedModules(context);
   return [...after.filter((name) => !before.includes(name)), ...before.filter((name) => !after.includes(name))];
 }
 
@@ -34,20 +34,20 @@ export function kernelFunctions(): ExecutionFunction[] {
       summary: 'Give a kernel setting.',
       example: 'vm.swappiness',
       params: { name: sysctlName },
-      run: ({ name }, context) => orReason(context, async () => settingValue(name)),
+      run: ({ name }, context) => orReason(context, async () => settingValue(context.host, name)),
     }),
     defineFunction({
       name: 'sysctl.default_config',
       summary: 'Give the file in which settings are kept.',
-      run: defaultSysctlFile,
+      run: (_, { host }) => defaultSysctlFile(host),
     }),
     defineFunction({
       name: 'sysctl.show',
       summary: 'Give all kernel settings, or those of a file.',
       params: { config_file: t.text.optional() },
       async run({ config_file }, context) {
-        if (config_file) return storedValues(config_file);
-        const { stdout } = await tryTool(context, ['sysctl', '-a']);
+        if (config_file) return storedValues(context.host, config_file);
+        const { stdout } = await tryQuery(context, ['sysctl', '-a']);
         return new Map([...stdout.matchAll(/^(\S+) = ?(.*)$/gm)].map(([, name = '', value = '']) => [name, value]));
       },
     }),
@@ -55,9 +55,9 @@ export function kernelFunctions(): ExecutionFunction[] {
       name: 'sysctl.assign',
       summary: 'Change a kernel setting until the next boot.',
       ...setting,
-      run({ name, value }) {
-        assignValue(name, value);
-        return new Map([[name, settingValue(name)]]);
+      run({ name, value }, { host }) {
+        assignValue(host, name, value);
+        return new Map([[name, settingValue(host, name)]]);
       },
     }),
     defineFunction({
@@ -65,21 +65,25 @@ export function kernelFunctions(): ExecutionFunction[] {
       summary: 'Change a kernel setting for good.',
       example: setting.example,
       params: { ...setting.params, config: t.text.optional() },
-      run: ({ name, value, config = defaultSysctlFile() }) =>
-        isPersisted(name, value, config) ? 'Already set' : persistValue(name, value, config).then(() => 'Updated'),
+      async run({ name, value, config }, { host }) {
+        const file = config ?? defaultSysctlFile(host);
+        if (isPersisted(host, name, value, file)) return 'Already set';
+        await persistValue(host, name, value, file);
+        return 'Updated';
+      },
     }),
     defineFunction({
       name: 'kmod.mod_list',
       summary: 'List the loaded kernel modules.',
       params: { only_persist: persist },
-      run: ({ only_persist }) => (only_persist ? persistentModules() : loadedModules()),
+      run: ({ only_persist }, context) => (only_persist ? persistentModules(context) : loadedModules(context)),
     }),
     defineFunction({
       name: 'kmod.is_loaded',
       summary: 'Tell whether a kernel module is loaded.',
       example: 'kvm',
       params: { mod: oneWord },
-      run: ({ mod }) => isLoaded(mod),
+      run: ({ mod }, context) => isLoaded(context, mod),
     }),
     defineFunction({
       name: 'kmod.check_available',
@@ -94,7 +98,7 @@ export function kernelFunctions(): ExecutionFunction[] {
       example: 'kvm',
       params: { mod: oneWord, persist },
       run: (bound, context) =>
-        orReason(context, () => modulesAffectedBy(() => loadModule(context, bound.mod, bound.persist))),
+        orReason(context, () => modulesAffectedBy(context, () => loadModule(context, bound.mod, bound.persist))),
     }),
     defineFunction({
       name: 'kmod.remove',
@@ -103,7 +107,7 @@ export function kernelFunctions(): ExecutionFunction[] {
       params: { mod: oneWord, persist, comment: flag.default(true) },
       run: (bound, context) =>
         orReason(context, () =>
-          modulesAffectedBy(() => removeModule(context, bound.mod, bound.persist, bound.comment)),
+          modulesAffectedBy(context, () => removeModule(context, bound.mod, bound.persist, bound.comment)),
         ),
     }),
   ];

@@ -1,5 +1,5 @@
 import { oneLine, oneWord } from '@muster/host';
-import { blankable, defineCustomState as defineState, flag, foreseen, type State, withoutTool } from '@muster/runtime';
+import { blankable, defineState, flag, planSteps, type State, withoutTool } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
 import { availabilityOf, isLoaded, isPersistent, loadModule, removeModule } from './modules.ts';
@@ -17,13 +17,18 @@ export function kernelStates(): State[] {
       name: 'sysctl.present',
       summary: 'Make sure that a kernel setting has a value, now and after a reboot.',
       params: { name: sysctlName, value: sysctlValue, config: blankable(t.text).about('The file that keeps it.') },
-      plan({ name, value, config = defaultSysctlFile() }) {
+      plan({ name, value, config }, { host }) {
+        const file = config ?? defaultSysctlFile(host);
         const text = oneLine.readAt('value', typeof value === 'boolean' ? Number(value) : str(value));
-        if (runningValue(name) === undefined) return blocked(`The kernel has no setting ${name}`);
-        if (isPersisted(name, text, config)) return unchanged(`${name} is ${text}`);
-        return foreseen({ subject: name, verb: `set to ${text}`, changes: { [name]: value } }, () =>
-          persistValue(name, text, config),
-        );
+        if (runningValue(host, name) === undefined) return blocked(`The kernel has no setting ${name}`);
+        if (isPersisted(host, name, text, file)) return unchanged(`${name} is ${text}`);
+        return planSteps(name, [
+          {
+            verb: `set to ${text}`,
+            changes: { [name]: value },
+            apply: (acting) => persistValue(acting.host, name, text, file),
+          },
+        ]);
       },
     }),
     defineState({
@@ -33,18 +38,20 @@ export function kernelStates(): State[] {
       async plan({ name, persist, mods = [name] }, context) {
         const needed: string[] = [];
         for (const module of mods) {
-          const obstacle = isLoaded(module) ? undefined : withoutTool(context, 'modprobe');
+          const obstacle = isLoaded(context, module) ? undefined : withoutTool(context, 'modprobe');
           if (obstacle) return obstacle;
-          const availability = isLoaded(module) ? 'loaded' : await availabilityOf(context, module);
+          const availability = isLoaded(context, module) ? 'loaded' : await availabilityOf(context, module);
           if (availability === 'missing') return blocked(`This kernel has no module ${module}`);
-          if (availability === 'loadable' || (persist && !isPersistent(module))) needed.push(module);
+          if (availability === 'loadable' || (persist && !isPersistent(context, module))) needed.push(module);
         }
         if (needed.length === 0) return unchanged(`The kernel has ${mods.join(', ')}`);
-        return foreseen(
-          { subject: needed.join(', '), verb: 'loaded', changes: new Map(needed.map((module) => [module, 'loaded'])) },
-          async () => {
-            for (const module of needed) await loadModule(context, module, persist);
-          },
+        return planSteps(
+          needed.join(', '),
+          needed.map((module) => ({
+            verb: 'loaded',
+            changes: { [module]: 'loaded' },
+            apply: (acting) => loadModule(acting, module, persist),
+          })),
         );
       },
     }),
@@ -56,13 +63,15 @@ export function kernelStates(): State[] {
         comment: flag.default(true).about('Comments the line for booting out, instead of deleting it.'),
       },
       plan({ name, persist, comment, mods = [name] }, context) {
-        const found = mods.filter((module) => isLoaded(module) || (persist && isPersistent(module)));
+        const found = mods.filter((module) => isLoaded(context, module) || (persist && isPersistent(context, module)));
         if (found.length === 0) return unchanged(`Not loaded: ${mods.join(', ')}`);
-        return foreseen(
-          { subject: found.join(', '), verb: 'removed', changes: new Map(found.map((module) => [module, 'removed'])) },
-          async () => {
-            for (const module of found) await removeModule(context, module, persist, comment);
-          },
+        return planSteps(
+          found.join(', '),
+          found.map((module) => ({
+            verb: 'removed',
+            changes: { [module]: 'removed' },
+            apply: (acting) => removeModule(acting, module, persist, comment),
+          })),
         );
       },
     }),

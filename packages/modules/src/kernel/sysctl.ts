@@ -1,5 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { ExecutionError, readLines, withLine, writeLines } from '@muster/host';
+import { ExecutionError, type Host, type ReadOnlyHost, withLine } from '@muster/host';
 import { messageOf, type Schema, t } from '@muster/values';
 import { isBootedWithSystemd } from '../service/index.ts';
 
@@ -13,8 +12,8 @@ export const sysctlName: Schema<string> = t.text.refined('the name of a kernel s
   /^\w[\w./:@-]*$/.test(name) && !pathOf(name).includes('..') ? name : undefined,
 );
 
-export function defaultSysctlFile(): string {
-  return isBootedWithSystemd() ? '/etc/sysctl.d/99-salt.conf' : '/etc/sysctl.conf';
+export function defaultSysctlFile(host: ReadOnlyHost): string {
+  return isBootedWithSystemd(host) ? '/etc/sysctl.d/99-salt.conf' : '/etc/sysctl.conf';
 }
 
 export function isSameSetting(one: string | undefined, other: string): boolean {
@@ -22,13 +21,13 @@ export function isSameSetting(one: string | undefined, other: string): boolean {
 }
 
 /** Nothing if the kernel has no such setting. */
-export function runningValue(name: string): string | undefined {
-  return existsSync(pathOf(name)) ? readFileSync(pathOf(name), 'utf8').trimEnd() : undefined;
+export function runningValue(host: ReadOnlyHost, name: string): string | undefined {
+  return host.exists(pathOf(name)) ? host.readSystemFile(pathOf(name)).trimEnd() : undefined;
 }
 
-export function assignValue(name: string, value: string): void {
+export function assignValue(host: Host, name: string, value: string): void {
   try {
-    writeFileSync(pathOf(name), `${value}\n`, { flag: 'r+' });
+    host.fs.writeFileSync(pathOf(name), `${value}\n`, { flag: 'r+' });
   } catch (error) {
     throw new ExecutionError(`the kernel does not take ${name} = ${value}: ${messageOf(error)}`);
   }
@@ -39,25 +38,26 @@ function settingIn(line: string): [name: string, value: string] | undefined {
   return name ? [name, value] : undefined;
 }
 
-export function storedValues(file: string): Map<string, string> {
+export function storedValues(host: ReadOnlyHost, file: string): Map<string, string> {
   return new Map(
-    readLines(file)
+    host
+      .readLines(file)
       .map(settingIn)
       .filter((setting) => setting !== undefined),
   );
 }
 
 /** The kernel comes first, so that a value which it refuses is not stored. */
-export async function persistValue(name: string, value: string, file: string): Promise<void> {
-  assignValue(name, value);
-  if (isSameSetting(storedValues(file).get(name), value)) return;
-  const lines = existsSync(file) ? readLines(file) : ['#', '# Kernel sysctl configuration', '#'];
-  await writeLines(
+export async function persistValue(host: Host, name: string, value: string, file: string): Promise<void> {
+  assignValue(host, name, value);
+  if (isSameSetting(storedValues(host, file).get(name), value)) return;
+  const lines = host.exists(file) ? host.readLines(file) : ['#', '# Kernel sysctl configuration', '#'];
+  await host.writeLines(
     file,
     withLine(lines, (line) => settingIn(line)?.[0] === name, `${name} = ${value}`),
   );
 }
 
-export function isPersisted(name: string, value: string, file: string): boolean {
-  return isSameSetting(runningValue(name), value) && isSameSetting(storedValues(file).get(name), value);
+export function isPersisted(host: ReadOnlyHost, name: string, value: string, file: string): boolean {
+  return isSameSetting(runningValue(host, name), value) && isSameSetting(storedValues(host, file).get(name), value);
 }

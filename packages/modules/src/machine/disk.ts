@@ -1,11 +1,11 @@
-import { complaintOf, ExecutionError, operand, tryTool } from '@muster/host';
+import { complaintOf, ExecutionError, operand, tryQuery } from '@muster/host';
 import { defineFunction, type ExecutionFunction, type FunctionContext } from '@muster/runtime';
 import { t } from '@muster/values';
 
 /** Each mount point with the five columns before it. */
 async function df(context: FunctionContext, options: string): Promise<[string, string[]][]> {
   // It fails for one mount point that it may not look at, and still lists the others.
-  const result = await tryTool(context, ['df', `-P${options}`]);
+  const result = await tryQuery(context, ['df', `-P${options}`]);
   const rows = [...result.stdout.matchAll(/^(.+?)\s+([\d-]+)\s+([\d-]+)\s+([\d-]+)\s+(\d+%|-)\s+(.+)$/gm)];
   if (rows.length === 0) throw new ExecutionError(`df failed: ${complaintOf(result)}`);
   return rows.map((row) => [row[6] ?? '', row.slice(1, 6)]);
@@ -59,7 +59,7 @@ export function diskFunctions(): ExecutionFunction[] {
       summary: 'Give the identifiers of block devices.',
       params: { device: t.text.optional(), token: t.text.optional() },
       async run({ device, token }, context) {
-        const { stdout } = await tryTool(context, [
+        const { stdout } = await tryQuery(context, [
           'blkid',
           ...(token ? ['-t', token] : []),
           ...(device ? [operand(device, 'device')] : []),

@@ -7,7 +7,7 @@ import {
   processes,
   processIds,
   rowsOf,
-  runTool,
+  runQuery,
   sleep,
   spaceAt,
   TICKS_PER_SECOND,
@@ -90,7 +90,7 @@ export function psFunctions(): ExecutionFunction[] {
       example: 'nginx',
       params: { name: t.text },
       async run({ name }, context) {
-        const lines = (await runTool(context, ['ps', 'aux']))
+        const lines = (await runQuery(context, ['ps', 'aux']))
           .split('\n')
           .filter((line) => searches(name, line) && line.split(/\s+/)[1] !== String(process.pid));
         return [name, lines, `${lines.length} occurrence(s).`];

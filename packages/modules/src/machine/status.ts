@@ -1,5 +1,5 @@
 import { availableParallelism, loadavg, uptime } from 'node:os';
-import { bootSeconds, commandOf, hasTool, processes, readLines, rowsOf, runTool, spaceAt } from '@muster/host';
+import { bootSeconds, commandOf, processes, readLines, rowsOf, runQuery, spaceAt } from '@muster/host';
 import { defineFunction, type ExecutionFunction, searches } from '@muster/runtime';
 import { strftime } from '@muster/templates';
 import { float, globMatch, t } from '@muster/values';
@@ -17,7 +17,9 @@ export function statusFunctions(): ExecutionFunction[] {
       summary: 'Give the time since the machine started.',
       async run(_, context) {
         const [seconds, since] = [Math.floor(uptime()), bootSeconds()];
-        const users = hasTool('who') ? (await runTool(context, ['who'])).split('\n').filter(Boolean).length : 0;
+        const users = context.host.hasTool('who')
+          ? (await runQuery(context, ['who'])).split('\n').filter(Boolean).length
+          : 0;
         const time = `${Math.floor(seconds / 3600) % 24}:${Math.floor(seconds / 60) % 60}`;
         return {
           seconds,

@@ -1,6 +1,6 @@
 import { networkInterfaces } from 'node:os';
-import { hasTool, observed, tryTool } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import { observed, tryQuery } from '@muster/host';
+import type { Observer } from '@muster/runtime';
 
 export interface Address {
   readonly family: string;
@@ -36,10 +36,10 @@ function runningInterfaces(): Interface[] {
   }));
 }
 
-export function interfacesOf(runtime: MinionRuntime): Promise<Interface[]> {
+export function interfacesOf(runtime: Observer): Promise<Interface[]> {
   return observed(runtime, 'interfaces', async () => {
     // BusyBox's ip has no JSON.
-    const result = hasTool('ip') ? await tryTool(runtime, ['ip', '-json', 'address']) : undefined;
+    const result = runtime.host.hasTool('ip') ? await tryQuery(runtime, ['ip', '-json', 'address']) : undefined;
     return result?.retcode === 0 ? (JSON.parse(result.stdout) as Interface[]) : runningInterfaces();
   });
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { hostname } from 'node:os';
-import { operand, parseUrl, proxyFor, runTool, shownProxy, tryTool } from '@muster/host';
+import { operand, parseUrl, proxyFor, runQuery, shownProxy, tryQuery } from '@muster/host';
 import {
   defineFunction,
   type ExecutionFunction,
@@ -18,7 +18,7 @@ type Route = Record<'addr_family' | 'destination' | 'gateway' | 'netmask' | 'fla
 async function routesOf(context: FunctionContext, family: string | undefined): Promise<Route[]> {
   const routes: Route[] = [];
   for (const addr_family of family ? [family] : ['inet', 'inet6']) {
-    const listed = JSON.parse((await runTool(context, ['ip', '-json', '-family', addr_family, 'route'])) || '[]') as {
+    const listed = JSON.parse((await runQuery(context, ['ip', '-json', '-family', addr_family, 'route'])) || '[]') as {
       dst: string;
       gateway?: string;
       dev?: string;
@@ -67,7 +67,7 @@ export function reachFunctions(): ExecutionFunction[] {
       example: 'db.example.com',
       params: { host: t.text, timeout: t.int.optional(), return_boolean: flag.default(false) },
       async run({ host, timeout, return_boolean }, context) {
-        const { retcode, stdout, stderr } = await tryTool(context, [
+        const { retcode, stdout, stderr } = await tryQuery(context, [
           'ping',
           '-c',
           '4',

@@ -1,9 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { createFolders } from '@muster/config';
-import { ExecutionError, replaceFile, withoutCredentials } from '@muster/host';
-import { type MinionRuntime, readSource } from '@muster/runtime';
+import { ExecutionError, type Host, withoutCredentials } from '@muster/host';
+import { type Observer, readSource } from '@muster/runtime';
 import { keyId, keyring, type PublicKey, readPublicKeys } from './openpgp.ts';
 
 const TRUSTED_FILE = '/etc/apt/trusted.gpg';
@@ -32,7 +30,7 @@ function keysIn(data: Buffer | undefined, place: string): PublicKey[] {
   return keys;
 }
 
-export async function fetchKeys(runtime: MinionRuntime, source: KeySource): Promise<PublicKey[]> {
+export async function fetchKeys(runtime: Observer, source: KeySource): Promise<PublicKey[]> {
   const { key_url, key_text, keyid = [], keyserver, saltenv, proxy } = source;
   if (key_text) return keysIn(Buffer.from(key_text), 'key_text');
   if (key_url) return keysIn(await readSource(runtime, key_url, saltenv, { proxy }), key_url);
@@ -55,15 +53,15 @@ export function keysAt(path: string): PublicKey[] {
 }
 
 /** apt reads keyrings as an unprivileged user, and tells their format by the extension. */
-async function writeKeyring(path: string, keys: readonly PublicKey[]): Promise<void> {
-  createFolders(dirname(path), 0o755);
-  await replaceFile(path, keyring(keys, path.endsWith('.asc')), { mode: 0o644 });
+async function writeKeyring(host: Host, path: string, keys: readonly PublicKey[]): Promise<void> {
+  host.createFolders(dirname(path), 0o755);
+  await host.replaceFile(path, keyring(keys, path.endsWith('.asc')), { mode: 0o644 });
 }
 
 /** Without a keyring of their own, the keys are trusted for every repository. */
-export async function storeKeys(keys: readonly PublicKey[], path: string | undefined): Promise<void> {
-  if (path !== undefined) return writeKeyring(path, keys);
-  for (const key of keys) await writeKeyring(join(TRUSTED_FOLDER, `${key.fingerprint}.gpg`), [key]);
+export async function storeKeys(host: Host, keys: readonly PublicKey[], path: string | undefined): Promise<void> {
+  if (path !== undefined) return writeKeyring(host, path, keys);
+  for (const key of keys) await writeKeyring(host, join(TRUSTED_FOLDER, `${key.fingerprint}.gpg`), [key]);
 }
 
 function isAmong(ids: readonly string[], { fingerprint }: PublicKey): boolean {
@@ -78,9 +76,9 @@ export function keyringsWith(ids: readonly string[], folder?: string): string[] 
   return paths.filter((path) => keysAt(path).some((key) => isAmong(ids, key)));
 }
 
-export async function distrustKeys(ids: readonly string[], folder?: string): Promise<void> {
+export async function distrustKeys(host: Host, ids: readonly string[], folder?: string): Promise<void> {
   for (const path of keyringsWith(ids, folder)) {
     const others = keysAt(path).filter((key) => !isAmong(ids, key));
-    await (others.length > 0 ? writeKeyring(path, others) : rm(path));
+    await (others.length > 0 ? writeKeyring(host, path, others) : host.fs.promises.rm(path));
   }
 }

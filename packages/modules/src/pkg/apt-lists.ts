@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ExecutionError, readSystemFile } from '@muster/host';
+import { ExecutionError, type Host, readSystemFile } from '@muster/host';
 import {
   type AptSource,
   type Block,
@@ -67,10 +67,10 @@ export class Lists {
     if (this.#files.get(path)?.some(isStray)) this.#set(path, kept ? [kept] : []);
   }
 
-  async save(): Promise<void> {
+  async save(host: Host): Promise<void> {
     for (const path of this.#edited) {
       const contents = formatBlocks(path, this.#files.get(path) ?? []);
-      await saveRepositoryFile(path, contents.trim() === '' && path !== MAIN_LIST ? undefined : contents);
+      await saveRepositoryFile(host, path, contents.trim() === '' && path !== MAIN_LIST ? undefined : contents);
     }
   }
 

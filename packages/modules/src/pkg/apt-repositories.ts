@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, normalize } from 'node:path';
 import { ExecutionError, withoutCredentials } from '@muster/host';
-import { type MinionRuntime, readSource } from '@muster/runtime';
+import { type Observer, readSource } from '@muster/runtime';
 import { type Plain, str } from '@muster/values';
 import { distrustKeys, fetchKeys, type KeySource, keyringsWith, keysAt, storeKeys } from './apt-keys.ts';
 import { type Entry, LIST_FOLDER, Lists, MAIN_LIST } from './apt-lists.ts';
@@ -44,7 +44,7 @@ function hasOwnKey({ key_url, key_text, keyid }: KeySource): boolean {
 }
 
 export class AptRepositories implements Repositories {
-  constructor(private readonly runtime: MinionRuntime) {}
+  constructor(private readonly runtime: Observer) {}
 
   list(): Plain {
     const byUri: Record<string, Plain[]> = {};
@@ -98,9 +98,9 @@ export class AptRepositories implements Repositories {
           ? differences
           : { repo: withoutCredentials(ppa ? `ppa:${ppa.owner}/${ppa.archive}` : name) },
       // The key comes first: a repository without it would break every refresh.
-      apply: async () => {
-        await installKeys?.();
-        await lists.save();
+      apply: async (acting) => {
+        await installKeys?.(acting);
+        await lists.save(acting.host);
       },
     };
   }
@@ -121,9 +121,9 @@ export class AptRepositories implements Repositories {
     const hasKeys = keyid.length > 0 && keyringsWith(keyid, folder).length > 0;
     return {
       changes: { repo: withoutCredentials(ppa ? `ppa:${ppa.replace(/^ppa:/, '')}` : name) },
-      apply: async () => {
-        await lists.save();
-        if (hasKeys) await distrustKeys(keyid, folder);
+      apply: async (acting) => {
+        await lists.save(acting.host);
+        if (hasKeys) await distrustKeys(acting.host, keyid, folder);
       },
     };
   }
@@ -166,7 +166,7 @@ export class AptRepositories implements Repositories {
     keyPath: string | undefined,
     isEdited: boolean,
     newArchive: ReturnType<typeof archiveOf>,
-  ): Promise<(() => Promise<void>) | undefined> {
+  ): Promise<RepositoryEdit['apply'] | undefined> {
     const { key_url, key_text, aptkey, allow_insecure_key } = settings;
     if (!allow_insecure_key && /^\s*http:/i.test(key_url ?? ''))
       throw new ExecutionError('key_url is plain http, which allow_insecure_key forbids');
@@ -179,9 +179,9 @@ export class AptRepositories implements Repositories {
       if (keys && keyring(keys, false).equals(keyring(keysAt(keyPath), false))) return undefined;
     } else if (!isEdited && (keyPath === undefined || existsSync(keyPath))) return undefined;
 
-    return async () => {
+    return async (acting) => {
       const source = newArchive && !hasOwnKey(settings) ? await this.#launchpadKey(newArchive, settings) : settings;
-      await storeKeys(await fetchKeys(this.runtime, source), keyPath);
+      await storeKeys(acting.host, await fetchKeys(acting, source), keyPath);
     };
   }
 

@@ -5,14 +5,16 @@ import {
   observed,
   operand,
   proxyPolicy,
-  runTool,
+  runQuery,
+  type ToolOptions,
   type ToolResult,
+  tryQuery,
   tryTool,
   valued,
   when,
   withoutCredentials,
 } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { globMatch, str } from '@muster/values';
 import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
 import { LOCK_WAIT_SECONDS, whenUnlocked } from './locks.ts';
@@ -59,7 +61,7 @@ export class Apt implements PackageManager {
   readonly compare = compareDebian;
 
   constructor(
-    private readonly runtime: MinionRuntime,
+    private readonly runtime: Observer,
     private readonly options: PackageOptions,
   ) {}
 
@@ -97,19 +99,19 @@ export class Apt implements PackageManager {
   }
 
   async candidates(names: readonly string[]): Promise<ReadonlyMap<string, string>> {
-    const output = await this.#run('apt-cache', [...this.#release(), 'policy', '--', ...names.map(packageName)]);
+    const output = await this.#ask('apt-cache', [...this.#release(), 'policy', '--', ...names.map(packageName)]);
     const found = output.matchAll(/^(\S+):\n +Installed: .*\n +Candidate: ([^(\s]\S*)/gm);
     return new Map([...found].map(([, name = '', version = '']) => [this.#bare(name), version]));
   }
 
   async available(names: readonly string[]): Promise<Inventory> {
     const isPlain = names.length > 0 && !names.some((name) => /[*?[]/.test(name));
-    const known = isPlain ? names.map(packageName) : ((await this.#run('apt-cache', ['pkgnames'])).match(/\S+/g) ?? []);
+    const known = isPlain ? names.map(packageName) : ((await this.#ask('apt-cache', ['pkgnames'])).match(/\S+/g) ?? []);
     const wanted = known.filter((name) => isPlain || names.length === 0 || names.some((glob) => globMatch(glob, name)));
     const pairs: [string, string][] = [];
     // In batches, since all names together are more than a command line holds.
     for (let start = 0; start < wanted.length; start += 10_000) {
-      const output = await this.#run('apt-cache', ['madison', '--', ...wanted.slice(start, start + 10_000)]);
+      const output = await this.#ask('apt-cache', ['madison', '--', ...wanted.slice(start, start + 10_000)]);
       for (const [, name = '', version = ''] of output.matchAll(/^ *(\S+) \| +(\S+) \| .* Packages$/gm)) {
         pairs.push([this.#bare(name), version]);
       }
@@ -118,41 +120,43 @@ export class Apt implements PackageManager {
   }
 
   async upgrades(): Promise<ReadonlyMap<string, string>> {
-    const output = await this.#run('apt-get', ['--simulate', ...this.#release(), this.#upgradeCommand()]);
+    const output = await this.#ask('apt-get', ['--simulate', ...this.#release(), this.#upgradeCommand()]);
     const found = output.matchAll(/^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm);
     return new Map([...found].map(([, name = '', version = '']) => [this.#bare(name), version]));
   }
 
   async unneeded(): Promise<string[]> {
-    const output = await this.#run('apt-get', ['--simulate', 'autoremove']);
+    const output = await this.#ask('apt-get', ['--simulate', 'autoremove']);
     return [...output.matchAll(/^Remv (\S+)/gm)].map(([, name = '']) => name).sort();
   }
 
   async describeFile(path: string): Promise<{ name: string; version: string }> {
     const format = `--showformat=\${Package}:\${Architecture} \${Version}`;
-    const [name = '', version = ''] = (await runTool(this.runtime, ['dpkg-deb', format, '--show', path])).split(' ');
+    const [name = '', version = ''] = (await runQuery(this.runtime, ['dpkg-deb', format, '--show', path])).split(' ');
     return { name: this.#bare(name), version };
   }
 
   async alteredFiles(name: string): Promise<{ path: string; isConfig: boolean }[]> {
-    return parseVerification((await tryTool(this.runtime, ['dpkg', '--verify', '--', packageName(name)])).stdout);
+    return parseVerification((await tryQuery(this.runtime, ['dpkg', '--verify', '--', packageName(name)])).stdout);
   }
 
   async files(name: string): Promise<string[]> {
-    return (await runTool(this.runtime, ['dpkg-query', '--listfiles', '--', packageName(name)])).match(/^\/.*/gm) ?? [];
+    return (
+      (await runQuery(this.runtime, ['dpkg-query', '--listfiles', '--', packageName(name)])).match(/^\/.*/gm) ?? []
+    );
   }
 
   async owner(path: string): Promise<string> {
-    const { stdout } = await tryTool(this.runtime, ['dpkg-query', '--search', '--', path]);
+    const { stdout } = await tryQuery(this.runtime, ['dpkg-query', '--search', '--', path]);
     return /^(?!diversion )([^:]+)/m.exec(stdout)?.[1] ?? '';
   }
 
-  async refresh(): Promise<Refreshed> {
+  async refresh(acting: MinionRuntime): Promise<Refreshed> {
     const listedAt = statSync('/var/lib/apt/lists', { throwIfNoEntry: false })?.mtimeMs ?? 0;
     const { cache_valid_time: validSeconds } = this.options;
     if (validSeconds && Date.now() - listedAt < validSeconds * 1000) return { summary: {}, problem: undefined };
 
-    const result = await this.#try('apt-get', ['-q', 'update']);
+    const result = await this.#try(acting, this.#command('apt-get', ['-q', 'update']));
     const summary = new Map<string, boolean | null>();
     for (const [, verb, source = ''] of result.stdout.matchAll(/^(Get|Hit|Ign|Err):\d+ (.*?)(?: \[[^\]]*B\])?$/gm)) {
       summary.set(withoutCredentials(source), verb === 'Hit' ? null : verb === 'Get');
@@ -162,7 +166,7 @@ export class Apt implements PackageManager {
     return { summary, problem: hasFailed ? this.#complaint(result) : undefined };
   }
 
-  install(targets: readonly Target[], reinstall: boolean): Promise<void> {
+  install(acting: MinionRuntime, targets: readonly Target[], reinstall: boolean): Promise<void> {
     const { install_recommends, only_upgrade } = this.options;
     const isPinned = targets.some(({ version, file }) => version !== undefined || file !== undefined);
     const options = [
@@ -171,29 +175,30 @@ export class Apt implements PackageManager {
       ...when(isPinned, '--allow-downgrades'),
       ...when(reinstall, '--reinstall'),
     ];
-    return withNamedFiles(targets, '.deb', (named) =>
-      this.#transact([...options, 'install', '--', ...named.map(wordFor)]),
+    return withNamedFiles(acting.host, targets, '.deb', (named) =>
+      this.#transact(acting, [...options, 'install', '--', ...named.map(wordFor)]),
     );
   }
 
-  remove(targets: readonly Target[], purge: boolean): Promise<void> {
-    return this.#transact([purge ? 'purge' : 'remove', '--', ...targets.map(({ name }) => packageName(name))]);
+  remove(acting: MinionRuntime, targets: readonly Target[], purge: boolean): Promise<void> {
+    return this.#transact(acting, [purge ? 'purge' : 'remove', '--', ...targets.map(({ name }) => packageName(name))]);
   }
 
-  upgrade(names: readonly string[]): Promise<void> {
-    if (names.length === 0) return this.#transact([this.#upgradeCommand()]);
-    return this.#transact(['--only-upgrade', 'install', '--', ...names.map(packageName)]);
+  upgrade(acting: MinionRuntime, names: readonly string[]): Promise<void> {
+    if (names.length === 0) return this.#transact(acting, [this.#upgradeCommand()]);
+    return this.#transact(acting, ['--only-upgrade', 'install', '--', ...names.map(packageName)]);
   }
 
-  async setHold(names: readonly string[], held: boolean): Promise<void> {
-    await this.#run('apt-mark', [held ? 'hold' : 'unhold', '--', ...names.map(packageName)]);
+  async setHold(acting: MinionRuntime, names: readonly string[], held: boolean): Promise<void> {
+    const command = this.#command('apt-mark', [held ? 'hold' : 'unhold', '--', ...names.map(packageName)]);
+    this.#outputOf('apt-mark', await this.#try(acting, command));
   }
 
   #status(): Promise<{ name: string; version: string; selection: string; state: string }[]> {
     return observed(this.runtime, 'dpkg status', async () => {
       const format = `--showformat=\${Status} \${Package}:\${Architecture} \${Version}\n`;
       // Without a pattern, a package that is held but not installed is left out.
-      const lines = (await runTool(this.runtime, ['dpkg-query', format, '--show', '*'])).match(/.+/g) ?? [];
+      const lines = (await runQuery(this.runtime, ['dpkg-query', format, '--show', '*'])).match(/.+/g) ?? [];
       return lines.map((line) => {
         const [selection = '', , state = '', name = '', version = ''] = line.split(' ');
         return { name: this.#bare(name), version, selection, state };
@@ -214,7 +219,7 @@ export class Apt implements PackageManager {
     return this.options.dist_upgrade ? 'dist-upgrade' : 'upgrade';
   }
 
-  async #transact(args: readonly string[]): Promise<void> {
+  async #transact(acting: MinionRuntime, args: readonly string[]): Promise<void> {
     const { force_conf_new, skip_verify, force_yes, downloadonly, allow_downgrades } = this.options;
     const conffiles = force_conf_new ? ['confnew'] : ['confold', 'confdef'];
     const options = [
@@ -226,21 +231,35 @@ export class Apt implements PackageManager {
       ...when(downloadonly, '--download-only'),
       ...this.#release(),
     ];
-    await this.#run('apt-get', [...options, ...args], apartFromMinion);
+    const command = apartFromMinion(acting.host, this.#command('apt-get', [...options, ...args]));
+    this.#outputOf('apt-get', await this.#try(acting, command));
   }
 
-  #try(program: string, args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
-    const { proxy, env, timeout } = this.options;
+  #command(program: string, args: readonly string[]): string[] {
     // apt prefers its own setting to the environment, which is where a password can go unseen.
-    const yieldToPolicy = proxyPolicy(this.runtime, proxy) ? ['Acquire::http::Proxy=', 'Acquire::https::Proxy='] : [];
+    const yieldToPolicy = proxyPolicy(this.runtime, this.options.proxy)
+      ? ['Acquire::http::Proxy=', 'Acquire::https::Proxy=']
+      : [];
     // Without Pattern-Only, an unknown name with a dot or a plus in it is tried as a regular expression.
     const settings = ['APT::Cmd::Pattern-Only=true', ...yieldToPolicy].flatMap((setting) => ['-o', setting]);
-    const options = { proxy, env: { ...UNATTENDED, ...env }, timeoutMs: timeout ? timeout * 1000 : undefined };
-    return whenUnlocked(() => tryTool(this.runtime, wrap([program, ...settings, ...args]), options));
+    return [program, ...settings, ...args];
   }
 
-  async #run(program: string, args: readonly string[], wrap?: typeof apartFromMinion): Promise<string> {
-    const result = await this.#try(program, args, wrap);
+  #toolOptions(): ToolOptions {
+    const { proxy, env, timeout } = this.options;
+    return { proxy, env: { ...UNATTENDED, ...env }, timeoutMs: timeout ? timeout * 1000 : undefined };
+  }
+
+  #try(acting: MinionRuntime, command: readonly string[]): Promise<ToolResult> {
+    return whenUnlocked(() => tryTool(acting, command, this.#toolOptions()));
+  }
+
+  async #ask(program: string, args: readonly string[]): Promise<string> {
+    const command = this.#command(program, args);
+    return this.#outputOf(program, await whenUnlocked(() => tryQuery(this.runtime, command, this.#toolOptions())));
+  }
+
+  #outputOf(program: string, result: ToolResult): string {
     if (result.retcode === 0) return result.stdout;
     const stderr = explanationIn(result.stdout) + result.stderr;
     throw new ExecutionError(`${program} failed: ${this.#complaint({ ...result, stderr })}`);

@@ -1,5 +1,5 @@
-import { NotSupportedError, which } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import { NotSupportedError } from '@muster/host';
+import type { Observer } from '@muster/runtime';
 import { str } from '@muster/values';
 import { Apt } from './apt.ts';
 import { AptRepositories } from './apt-repositories.ts';
@@ -9,14 +9,14 @@ import type { PackageManager, PackageOptions } from './manager.ts';
 import type { Repositories } from './repositories.ts';
 
 /** Goes by the `os_family` grain, since either family's tools can be installed on the other. */
-export function packageManager(runtime: MinionRuntime, given: PackageOptions = {}): PackageManager {
+export function packageManager(runtime: Observer, given: PackageOptions = {}): PackageManager {
   const options = { ...given, fromrepo: given.fromrepo || given.repo };
   const family = str(runtime.grains.get('os_family') ?? null);
   if (family === 'Debian') return new Apt(runtime, options);
-  if (family === 'RedHat') return new Dnf(runtime, options, which('dnf') ? 'dnf' : 'yum');
+  if (family === 'RedHat') return new Dnf(runtime, options, runtime.host.hasTool('dnf') ? 'dnf' : 'yum');
   throw new NotSupportedError(`managing packages on the ${family} family of systems`);
 }
 
-export function repositories(runtime: MinionRuntime): Repositories {
+export function repositories(runtime: Observer): Repositories {
   return packageManager(runtime).kind === 'apt' ? new AptRepositories(runtime) : new DnfRepositories();
 }

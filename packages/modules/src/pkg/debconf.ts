@@ -1,5 +1,5 @@
-import { complaintOf, ExecutionError, tryTool } from '@muster/host';
-import { type MinionRuntime, readSource, renderText } from '@muster/runtime';
+import { complaintOf, ExecutionError, tryQuery, tryTool } from '@muster/host';
+import { type MinionRuntime, type Observer, readSource, renderText } from '@muster/runtime';
 import { type Dict, str, type Value } from '@muster/values';
 import { whenUnlocked } from './locks.ts';
 
@@ -39,7 +39,7 @@ export interface SelectionsFile {
   readonly context?: Dict | undefined;
 }
 
-export async function readSelections(runtime: MinionRuntime, file: SelectionsFile): Promise<Selection[]> {
+export async function readSelections(runtime: Observer, file: SelectionsFile): Promise<Selection[]> {
   const { source, saltenv, template: engine } = file;
   const text = (await readSource(runtime, source, saltenv))?.toString();
   if (text === undefined) throw new ExecutionError(`${source} does not exist`);
@@ -48,13 +48,13 @@ export async function readSelections(runtime: MinionRuntime, file: SelectionsFil
 }
 
 /** The selections whose answers debconf does not have yet. */
-export async function unanswered(runtime: MinionRuntime, selections: readonly Selection[]): Promise<Selection[]> {
+export async function unanswered(runtime: Observer, selections: readonly Selection[]): Promise<Selection[]> {
   if (selections.length === 0) return [];
   const stdin = selections
     .map(({ question, type }) => (type === 'seen' ? `FGET ${question} seen\n` : `GET ${question}\n`))
     .join('');
   // Its exit status is that of the last answer, where 10 only means an unknown question.
-  const result = await whenUnlocked(() => tryTool(runtime, ['debconf-communicate'], { stdin }));
+  const result = await whenUnlocked(() => tryQuery(runtime, ['debconf-communicate'], { stdin }));
   const answers = result.stdout.match(/^\d+.*/gm) ?? [];
   if (answers.length !== selections.length) {
     throw new ExecutionError(`debconf cannot be read: ${complaintOf({ ...result, stdout: '' })}`);

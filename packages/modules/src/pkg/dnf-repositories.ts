@@ -108,13 +108,13 @@ export class DnfRepositories implements Repositories {
       ]);
       return {
         changes: Object.fromEntries(changes),
-        apply: () => saveRepositoryFile(section.path, section.replaced(text)),
+        apply: ({ host }) => saveRepositoryFile(host, section.path, section.replaced(text)),
       };
     }
     const path = join(this.folder, `${name}.repo`);
     const others = existsSync(path) ? readSystemFile(path).replace(/\n*$/, '\n\n') : '';
     const comments = (settings.comments ?? []).map((comment) => `#${spaced(comment)}\n`).join('');
-    return { changes: { repo: name }, apply: () => saveRepositoryFile(path, others + text + comments) };
+    return { changes: { repo: name }, apply: ({ host }) => saveRepositoryFile(host, path, others + text + comments) };
   }
 
   planRemoval(name: string): RepositoryEdit | undefined {
@@ -122,7 +122,7 @@ export class DnfRepositories implements Repositories {
     if (!section) return undefined;
     const rest = section.replaced('');
     const contents = sectionsOf(section.path, rest).length > 0 ? rest : undefined;
-    return { changes: { repo: name }, apply: () => saveRepositoryFile(section.path, contents) };
+    return { changes: { repo: name }, apply: ({ host }) => saveRepositoryFile(host, section.path, contents) };
   }
 
   #sections(): Section[] {

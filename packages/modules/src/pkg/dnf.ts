@@ -4,12 +4,14 @@ import {
   observed,
   operand,
   proxyPolicy,
-  runTool,
+  runQuery,
+  type ToolOptions,
   type ToolResult,
+  tryQuery,
   tryTool,
   when,
 } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { globMatcher, isTruthy, str } from '@muster/values';
 import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
 import {
@@ -53,7 +55,7 @@ export class Dnf implements PackageManager {
   readonly compare = compareRpm;
 
   constructor(
-    private readonly runtime: MinionRuntime,
+    private readonly runtime: Observer,
     private readonly options: PackageOptions,
     private readonly program: 'dnf' | 'yum',
   ) {}
@@ -70,7 +72,7 @@ export class Dnf implements PackageManager {
 
   installed(): Promise<Inventory> {
     return observed(this.runtime, 'rpm packages', async () => {
-      const output = await runTool(this.runtime, ['rpm', '--query', '--all', '--queryformat', QUERY_FORMAT]);
+      const output = await runQuery(this.runtime, ['rpm', '--query', '--all', '--queryformat', QUERY_FORMAT]);
       // rpm lists the keys that it trusts as packages.
       const packages = this.#pairs(output.matchAll(/^(?!gpg-pubkey\.)(\S+) (\S+)$/gm));
       return inventoryOf(packages, compareRpm);
@@ -102,7 +104,7 @@ export class Dnf implements PackageManager {
   }
 
   async #locks(): Promise<ReturnType<typeof parseLocks>> {
-    const { stdout, stderr, retcode } = await this.#try(['-q', 'versionlock', 'list']);
+    const { stdout, stderr, retcode } = await this.#ask(['-q', 'versionlock', 'list']);
     // Without the plugin nothing can be held.
     if (retcode !== 0 && /No such command|Unknown argument/.test(stdout + stderr)) return [];
     if (retcode !== 0) throw new ExecutionError(`${this.program} cannot list its holds: ${stderr.trim()}`);
@@ -120,7 +122,7 @@ export class Dnf implements PackageManager {
 
   async upgrades(): Promise<ReadonlyMap<string, string>> {
     // Unlike `list`, this leaves out held packages.
-    const result = await this.#try(['-q', 'check-update', ...this.#upgradeOptions()]);
+    const result = await this.#ask(['-q', 'check-update', ...this.#upgradeOptions()]);
     if (result.retcode !== 0 && result.retcode !== UPDATES_AVAILABLE) throw this.#failure(result);
     return new Map(this.#rows(result.stdout.replace(/^Obsoleting packages.*/ims, '')));
   }
@@ -131,35 +133,39 @@ export class Dnf implements PackageManager {
 
   async describeFile(path: string): Promise<{ name: string; version: string }> {
     const query = ['rpm', '--query', '--nosignature', '--queryformat', QUERY_FORMAT, '--package', path];
-    const [[name, version] = ['', '']] = this.#pairs((await runTool(this.runtime, query)).matchAll(/(\S+) (\S+)/g));
+    const [[name, version] = ['', '']] = this.#pairs((await runQuery(this.runtime, query)).matchAll(/(\S+) (\S+)/g));
     return { name, version };
   }
 
   async alteredFiles(name: string): Promise<{ path: string; isConfig: boolean }[]> {
-    return parseVerification((await tryTool(this.runtime, ['rpm', '--verify', '--', packageName(name)])).stdout);
+    return parseVerification((await tryQuery(this.runtime, ['rpm', '--verify', '--', packageName(name)])).stdout);
   }
 
   async files(name: string): Promise<string[]> {
-    return (await runTool(this.runtime, ['rpm', '--query', '--list', '--', packageName(name)])).match(/^\/.*/gm) ?? [];
+    return (await runQuery(this.runtime, ['rpm', '--query', '--list', '--', packageName(name)])).match(/^\/.*/gm) ?? [];
   }
 
   async owner(path: string): Promise<string> {
     const query = ['rpm', '--query', '--queryformat', '%{NAME}\n', '--file', '--', path];
-    const { retcode, stdout } = await tryTool(this.runtime, query);
+    const { retcode, stdout } = await tryQuery(this.runtime, query);
     return retcode === 0 ? (stdout.split('\n')[0] ?? '') : '';
   }
 
-  async refresh(): Promise<Refreshed> {
-    await this.#run(['clean', 'expire-cache']);
+  async refresh(acting: MinionRuntime): Promise<Refreshed> {
+    await this.#run(acting, this.#command(['clean', 'expire-cache']));
     // A repository that may be skipped would otherwise fail without a trace.
-    const result = await this.#try(['--setopt=*.skip_if_unavailable=0', 'check-update']);
+    const result = await tryTool(
+      acting,
+      this.#command(['--setopt=*.skip_if_unavailable=0', 'check-update']),
+      this.#toolOptions(),
+    );
     if (result.retcode === 0 || result.retcode === UPDATES_AVAILABLE) {
       return { summary: result.retcode === UPDATES_AVAILABLE || null, problem: undefined };
     }
     return { summary: false, problem: this.#complaint(result) };
   }
 
-  async install(targets: readonly Target[], reinstall: boolean): Promise<void> {
+  async install(acting: MinionRuntime, targets: readonly Target[], reinstall: boolean): Promise<void> {
     const installed = await this.installed();
     const commandFor = ({ name, version, file }: Target): string => {
       const versions = installed.get(name) ?? [];
@@ -171,26 +177,33 @@ export class Dnf implements PackageManager {
       return this.program === 'yum' && compareRpm(version, newest) < 0 ? 'downgrade' : 'install';
     };
     const weak = when(this.options.install_recommends === false, '--setopt=install_weak_deps=0');
-    await withNamedFiles(targets, '.rpm', async (named) => {
+    await withNamedFiles(acting.host, targets, '.rpm', async (named) => {
       for (const command of new Set(named.map(commandFor))) {
-        await this.#transact([...weak, command, ...named.filter((each) => commandFor(each) === command).map(wordFor)]);
+        await this.#transact(acting, [
+          ...weak,
+          command,
+          ...named.filter((each) => commandFor(each) === command).map(wordFor),
+        ]);
       }
     });
   }
 
-  remove(targets: readonly Target[]): Promise<void> {
-    return this.#transact(['remove', ...targets.map(wordFor)]);
+  remove(acting: MinionRuntime, targets: readonly Target[]): Promise<void> {
+    return this.#transact(acting, ['remove', ...targets.map(wordFor)]);
   }
 
-  upgrade(names: readonly string[]): Promise<void> {
-    return this.#transact(['upgrade', ...this.#upgradeOptions(), ...names.map(packageName)]);
+  upgrade(acting: MinionRuntime, names: readonly string[]): Promise<void> {
+    return this.#transact(acting, ['upgrade', ...this.#upgradeOptions(), ...names.map(packageName)]);
   }
 
-  async setHold(names: readonly string[], held: boolean): Promise<void> {
+  async setHold(acting: MinionRuntime, names: readonly string[], held: boolean): Promise<void> {
     if (held) await this.#requireKnown(names);
     // yum matches a pattern against the whole entry, which starts with the epoch.
     const entry = (name: string): string => (held || this.program === 'dnf' ? name : `*:${name}-[0-9]*`);
-    await this.#run(['versionlock', held ? 'add' : 'delete', ...names.map(packageName).map(entry)]);
+    await this.#run(
+      acting,
+      this.#command(['versionlock', held ? 'add' : 'delete', ...names.map(packageName).map(entry)]),
+    );
     const holds = [...(await this.holds())];
     const unmet = names.filter((name) => holds.some(globMatcher(name.replace(ARCHITECTURE, ''))) !== held);
     if (unmet.length > 0)
@@ -229,7 +242,7 @@ export class Dnf implements PackageManager {
 
   async #list(scope: string, names: readonly string[], ...options: string[]): Promise<[string, string][]> {
     const word = this.program === 'yum' ? scope : `--${scope}`;
-    const result = await this.#try(['-q', 'list', word, ...options, ...names.map(packageName)]);
+    const result = await this.#ask(['-q', 'list', word, ...options, ...names.map(packageName)]);
     if (result.retcode !== 0 && !/No matching packages/i.test(result.stderr + result.stdout))
       throw this.#failure(result);
     return this.#rows(result.stdout);
@@ -240,16 +253,14 @@ export class Dnf implements PackageManager {
     return this.#pairs(table.matchAll(/^(\S+\.(?!src\s)\w+)\s+(\S+-\S+)\s+\S+ *$/gm));
   }
 
-  async #transact(args: readonly string[]): Promise<void> {
+  async #transact(acting: MinionRuntime, args: readonly string[]): Promise<void> {
     const { skip_verify, downloadonly } = this.options;
-    await this.#run(
-      [...when(skip_verify, '--nogpgcheck'), ...args, ...when(downloadonly, '--downloadonly')],
-      apartFromMinion,
-    );
+    const words = [...when(skip_verify, '--nogpgcheck'), ...args, ...when(downloadonly, '--downloadonly')];
+    await this.#run(acting, apartFromMinion(acting.host, this.#command(words)));
   }
 
-  #try(args: readonly string[], wrap = (argv: readonly string[]) => argv): Promise<ToolResult> {
-    const { proxy, env, fromrepo, disablerepo = [], enablerepo = [], timeout, setopt = [] } = this.options;
+  #command(args: readonly string[]): string[] {
+    const { proxy, fromrepo, disablerepo = [], enablerepo = [], setopt = [] } = this.options;
     const options = [
       ...(fromrepo ? ['*'] : disablerepo).map((id) => `--disablerepo=${id}`),
       ...(fromrepo ? [fromrepo] : enablerepo).map((id) => `--enablerepo=${id}`),
@@ -258,15 +269,21 @@ export class Dnf implements PackageManager {
       ...when(proxyPolicy(this.runtime, proxy) !== undefined, '--setopt=proxy='),
       ...setopt.map((setting) => `--setopt=${setting}`),
     ];
-    return tryTool(this.runtime, wrap([this.program, '-y', ...options, ...args]), {
-      proxy,
-      env,
-      timeoutMs: timeout ? timeout * 1000 : undefined,
-    });
+    return [this.program, '-y', ...options, ...args];
   }
 
-  async #run(args: readonly string[], wrap?: typeof apartFromMinion): Promise<void> {
-    const result = await this.#try(args, wrap);
+  #toolOptions(): ToolOptions {
+    const { proxy, env, timeout } = this.options;
+    return { proxy, env, timeoutMs: timeout ? timeout * 1000 : undefined };
+  }
+
+  /** Any command of dnf's may renew its cache of metadata, once that has expired. */
+  #ask(args: readonly string[]): Promise<ToolResult> {
+    return tryQuery(this.runtime, this.#command(args), this.#toolOptions());
+  }
+
+  async #run(acting: MinionRuntime, command: readonly string[]): Promise<void> {
+    const result = await tryTool(acting, command, this.#toolOptions());
     if (result.retcode !== 0) throw this.#failure(result);
   }
 

@@ -1,3 +1,4 @@
+import type { MinionRuntime } from '@muster/runtime';
 import type { Dict, Plain } from '@muster/values';
 import type { VersionOrder } from './versions.ts';
 
@@ -46,6 +47,7 @@ export interface Refreshed {
   readonly problem: string | undefined;
 }
 
+/** A manager only looks, except through the runtime that a changing method is given. */
 export interface PackageManager {
   readonly kind: 'apt' | 'rpm';
   readonly compare: VersionOrder;
@@ -74,12 +76,12 @@ export interface PackageManager {
   /** The packages that were installed for others and are no longer needed. */
   unneeded(): Promise<string[]>;
 
-  refresh(): Promise<Refreshed>;
-  install(targets: readonly Target[], reinstall: boolean): Promise<void>;
-  remove(targets: readonly Target[], purge: boolean): Promise<void>;
+  refresh(acting: MinionRuntime): Promise<Refreshed>;
+  install(acting: MinionRuntime, targets: readonly Target[], reinstall: boolean): Promise<void>;
+  remove(acting: MinionRuntime, targets: readonly Target[], purge: boolean): Promise<void>;
   /** Upgrades the named packages, or all. */
-  upgrade(names: readonly string[]): Promise<void>;
-  setHold(names: readonly string[], held: boolean): Promise<void>;
+  upgrade(acting: MinionRuntime, names: readonly string[]): Promise<void>;
+  setHold(acting: MinionRuntime, names: readonly string[], held: boolean): Promise<void>;
 }
 
 export function inventoryOf(pairs: Iterable<readonly [string, string]>, compare: VersionOrder): Inventory {

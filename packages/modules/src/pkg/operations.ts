@@ -1,5 +1,5 @@
 import { type DownloadOptions, ExecutionError, forgetObservations, withoutCredentials } from '@muster/host';
-import { localSource, type MinionRuntime } from '@muster/runtime';
+import { localSource, type MinionRuntime, type Observer } from '@muster/runtime';
 import { globMatcher, messageOf } from '@muster/values';
 import { differences, type Inventory, type PackageManager, type Target, type VersionChanges } from './manager.ts';
 import type { PackageEntry } from './parameters.ts';
@@ -15,8 +15,8 @@ export function namesMatching(inventory: Inventory, name: string): string[] {
 }
 
 /** Refreshes the index for an answer that must not come from an old one. */
-export async function refreshOrFail(manager: PackageManager): Promise<void> {
-  const { problem } = await manager.refresh();
+export async function refreshOrFail(runtime: MinionRuntime, manager: PackageManager): Promise<void> {
+  const { problem } = await manager.refresh(runtime);
   if (problem !== undefined) throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
 }
 
@@ -55,7 +55,7 @@ export async function resolveVersions(
 }
 
 export async function fileTarget(
-  runtime: MinionRuntime,
+  runtime: Observer,
   manager: PackageManager,
   [name, source]: PackageEntry,
   {
@@ -95,18 +95,19 @@ export async function liftableHolds(
 
 /** Lifts the holds on the targets for as long as it takes to install them. */
 export async function installPackages(
+  runtime: MinionRuntime,
   manager: PackageManager,
   targets: readonly Target[],
   { reinstall = false, update_holds }: HoldPolicy & { readonly reinstall?: boolean },
   resolve: (targets: readonly Target[]) => Promise<readonly Target[]> = async (exact) => exact,
 ): Promise<void> {
   const held = await liftableHolds(manager, targets, { update_holds });
-  if (held.length > 0) await manager.setHold(held, false);
+  if (held.length > 0) await manager.setHold(runtime, held, false);
   try {
     // Only now, since a manager may hide the other versions of a held package.
-    await manager.install(await resolve(targets), reinstall);
+    await manager.install(runtime, await resolve(targets), reinstall);
   } finally {
-    if (held.length > 0) await manager.setHold(held, true);
+    if (held.length > 0) await manager.setHold(runtime, held, true);
   }
 }
 

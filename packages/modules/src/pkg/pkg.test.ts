@@ -2,13 +2,13 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bindArguments, dict, type Plain, str } from '@muster/values';
 import { describe, expect, test } from 'vitest';
-import { temporaryFolder } from '../../test/support.ts';
-import { parseLinkGroup } from '../alternatives/link-groups.ts';
+import { TestMinion, temporaryFolder } from '../../test/support.ts';
 import { keyserverUrl } from './apt-keys.ts';
 import {
   type AptSource,
   blockFor,
   checkedSource,
+  editedBlock,
   formatBlocks,
   formatLine,
   isEquivalent,
@@ -17,6 +17,7 @@ import {
   parseLine,
 } from './apt-sources.ts';
 import { parseSelections, selectionOf } from './debconf.ts';
+import { parseLocks } from './dnf.ts';
 import { DnfRepositories } from './dnf-repositories.ts';
 import { parseVerification } from './manager.ts';
 import { keyring, readPublicKeys } from './openpgp.ts';
@@ -132,13 +133,13 @@ describe("dnf's repositories", () => {
       mirrorlist: { old: 'http://m', new: null },
       password: { old: null, new: '(password hidden)' },
     });
-    await edit?.apply();
+    await edit?.apply(new TestMinion());
     const base = '# top\n[base]\ngpgcheck=yes\ngpgkey=file:///a\n  file:///b\nbaseurl=http://b\npassword=secret\n\n';
     expect(readFileSync(path, 'utf8')).toBe(`${base}[extra]\nbaseurl=http://e\n`);
     expect(await repositories.planSetting('base', wanted)).toBeUndefined();
-    await repositories.planRemoval('extra')?.apply();
+    await repositories.planRemoval('extra')?.apply(new TestMinion());
     expect(readFileSync(path, 'utf8')).toBe(base);
-    await repositories.planRemoval('base')?.apply();
+    await repositories.planRemoval('base')?.apply(new TestMinion());
     expect(readdirSync(folder)).toEqual([]);
   });
 
@@ -198,13 +199,20 @@ test('a new modification time alone is not an alteration', () => {
   ]);
 });
 
-test("Red Hat's record of an alternative is read, with families and absent followers", () => {
-  expect(parseLinkGroup('manual\n/bin/java\njava.1\n/man/java.1\n\n/a\n@jdk17@1700\n\n/b\n5\n/b.1\n')).toEqual({
-    link: '/bin/java',
-    isAutomatic: false,
-    priorities: new Map([
-      ['/a', 1700],
-      ['/b', 5],
-    ]),
-  });
+test.for(['\n', '\r\n'])('an edit of a paragraph with the ending %j changes only its fields', (ending) => {
+  const lines = ['# vendor', 'types: deb', 'URIs: http://a.test', 'X-Note: kept', 'Suites: s', 'Components: a', ' b'];
+  const key = ['Signed-By: -----BEGIN PGP PUBLIC KEY BLOCK-----', ' .', '# note', ' AAAA'];
+  const text = (...parts: string[]): string => parts.map((line) => line + ending).join('');
+  const edited = parseBlocks('x.sources', text(...lines, ...key)).map((block) =>
+    editedBlock('x.sources', block, { ...(block.sources[0] as AptSource), comps: ['a'], disabled: true }),
+  );
+  expect(formatBlocks('x.sources', edited)).toBe(text(...lines.slice(0, -1), ...key, 'Enabled: no'));
+});
+
+test.for([
+  ['0:vim-9.0-1.el7.*\n!0:git-2.0-1.*', ['vim 9.0-1.el7']],
+  ['vim-common-2:9.0-1.el9.*\n!git-0:2.0-1.*', ['vim-common 2:9.0-1.el9']],
+  ['# added\nPackage name: vim\nevr = 2:9.1-1\n\nPackage name: git\nevr != 2.0-1\n', ['vim 2:9.1-1']],
+] as const)('the holds in %j', ([listing, holds]) => {
+  expect(parseLocks(listing).map(({ name, version }) => `${name} ${version}`)).toEqual(holds);
 });

@@ -1,6 +1,14 @@
-import { rm } from 'node:fs/promises';
-import { writeSystemFile } from '@muster/host';
-import { blankable, commandKeywords, each, flag, moot, textList, unsupported } from '@muster/runtime';
+import type { Host } from '@muster/host';
+import {
+  blankable,
+  commandKeywords,
+  each,
+  flag,
+  type MinionRuntime,
+  moot,
+  textList,
+  unsupported,
+} from '@muster/runtime';
 import { type Dict, type InferFields, type Plain, t } from '@muster/values';
 
 export function repositorySettings() {
@@ -67,7 +75,7 @@ export type RepositorySettings = InferFields<ReturnType<typeof repositorySetting
 /** What must be done to the repositories. */
 export interface RepositoryEdit {
   readonly changes: Plain;
-  apply(): Promise<void>;
+  apply(acting: MinionRuntime): Promise<void>;
 }
 
 export interface Repositories {
@@ -80,6 +88,6 @@ export interface Repositories {
 }
 
 /** Writes a file of repositories, or deletes it when there are no contents. */
-export async function saveRepositoryFile(path: string, contents: string | undefined): Promise<void> {
-  await (contents === undefined ? rm(path, { force: true }) : writeSystemFile(path, contents));
+export async function saveRepositoryFile(host: Host, path: string, contents: string | undefined): Promise<void> {
+  await (contents === undefined ? host.fs.promises.rm(path, { force: true }) : host.writeSystemFile(path, contents));
 }

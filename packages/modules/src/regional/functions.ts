@@ -1,4 +1,4 @@
-import { runTool } from '@muster/host';
+import { runQuery } from '@muster/host';
 import { defineFunction, type ExecutionFunction, succeeds } from '@muster/runtime';
 import { t } from '@muster/values';
 import { availableLocales, generateLocale, hasLocale, localeName, setSystemLocale, systemLocale } from './locale.ts';
@@ -8,7 +8,7 @@ export function regionalFunctions(): ExecutionFunction[] {
   const zone = { example: 'Europe/Oslo', params: { timezone: zoneName } };
   const locale = { example: 'en_US.UTF-8', params: { locale: localeName } };
   const dated = (name: string, summary: string, format: string): ExecutionFunction =>
-    defineFunction({ name, summary, run: async (_, context) => (await runTool(context, ['date', format])).trim() });
+    defineFunction({ name, summary, run: async (_, context) => (await runQuery(context, ['date', format])).trim() });
   return [
     defineFunction({ name: 'timezone.get_zone', summary: 'Give the time zone.', run: currentZone }),
     dated('timezone.get_zonecode', "Give the time zone's abbreviation.", '+%Z'),

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { ExecutionError, hasTool, parseAssignments, readLines, runTool, withLine, writeLines } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import { ExecutionError, parseAssignments, runQuery, runTool, withLine } from '@muster/host';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { type Schema, t } from '@muster/values';
 
 const GENERATED = '/etc/locale.gen';
@@ -14,38 +13,40 @@ function normalized(name: string): string {
   return (name.split(' ')[0] ?? '').replace(/\.[^@]*/, (codeset) => codeset.toLowerCase().replaceAll('-', ''));
 }
 
-function settingsFile({ grains }: MinionRuntime): string {
+function settingsFile({ grains }: Observer): string {
   return grains.get('os_family') === 'Debian' ? '/etc/default/locale' : '/etc/locale.conf';
 }
 
-export function systemLocale(runtime: MinionRuntime): string {
-  return parseAssignments(readLines(settingsFile(runtime)).join('\n')).get('LANG') ?? '';
+export function systemLocale(runtime: Observer): string {
+  return parseAssignments(runtime.host.readLines(settingsFile(runtime)).join('\n')).get('LANG') ?? '';
 }
 
 export function setSystemLocale(runtime: MinionRuntime, name: string): Promise<void> {
   const file = settingsFile(runtime);
-  return writeLines(
+  return runtime.host.writeLines(
     file,
-    withLine(readLines(file), (line) => /^\s*LANG=/.test(line), `LANG="${name}"`),
+    withLine(runtime.host.readLines(file), (line) => /^\s*LANG=/.test(line), `LANG="${name}"`),
   );
 }
 
-export async function availableLocales(runtime: MinionRuntime): Promise<string[]> {
-  return (await runTool(runtime, ['locale', '-a'])).split('\n').filter(Boolean);
+export async function availableLocales(runtime: Observer): Promise<string[]> {
+  return (await runQuery(runtime, ['locale', '-a'])).split('\n').filter(Boolean);
 }
 
-export async function hasLocale(runtime: MinionRuntime, name: string): Promise<boolean> {
+export async function hasLocale(runtime: Observer, name: string): Promise<boolean> {
   return (await availableLocales(runtime)).some((each) => normalized(each) === normalized(name));
 }
 
 export async function generateLocale(runtime: MinionRuntime, name: string): Promise<void> {
-  const supported = readLines('/usr/share/i18n/SUPPORTED').find((line) => normalized(line) === normalized(name));
-  if (existsSync(GENERATED) && hasTool('locale-gen')) {
+  const supported = runtime.host
+    .readLines('/usr/share/i18n/SUPPORTED')
+    .find((line) => normalized(line) === normalized(name));
+  if (runtime.host.exists(GENERATED) && runtime.host.hasTool('locale-gen')) {
     if (!supported) throw new ExecutionError(`${name} is not among the locales of /usr/share/i18n/SUPPORTED`);
     // Otherwise the next upgrade of the C library would drop it again.
-    await writeLines(
+    await runtime.host.writeLines(
       GENERATED,
-      withLine(readLines(GENERATED), (line) => line.replace(/^\s*#/, '').trim() === supported, supported),
+      withLine(runtime.host.readLines(GENERATED), (line) => line.replace(/^\s*#/, '').trim() === supported, supported),
     );
     await runTool(runtime, ['locale-gen', '--keep-existing']);
   } else {

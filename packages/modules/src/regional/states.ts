@@ -1,4 +1,4 @@
-import { defineCustomState as defineState, flag, foreseen, type State } from '@muster/runtime';
+import { defineState, flag, planSteps, type State } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { generateLocale, hasLocale, localeName, setSystemLocale, systemLocale } from './locale.ts';
 import { currentZone, isClockInUtc, isKnownZone, setClockInUtc, setZone, zoneName } from './timezone.ts';
@@ -16,15 +16,15 @@ export function regionalStates(): State[] {
           .ifEmpty(undefined)
           .about('Whether the hardware clock runs in UTC. Empty leaves that as it is.'),
       },
-      plan({ name, utc = isClockInUtc() }, context) {
+      plan({ name, utc = isClockInUtc() }) {
         const [movesZone, movesClock] = [currentZone() !== name, isClockInUtc() !== utc];
         if (!movesZone && !movesClock) return unchanged(`The time zone is ${name}`);
         if (movesZone && !isKnownZone(name)) return blocked(`There is no time zone ${name} in /usr/share/zoneinfo`);
-        const changes = { timezone: movesZone ? name : undefined, utc: movesClock ? utc : undefined };
-        return foreseen({ subject: 'The time zone', verb: `set to ${name}`, changes }, async () => {
-          if (movesZone) await setZone(context, name);
-          if (movesClock) await setClockInUtc(context, utc);
-        });
+        const verb = `set to ${name}`;
+        return planSteps('The time zone', [
+          movesZone ? { verb, changes: { timezone: name }, apply: (acting) => setZone(acting, name) } : undefined,
+          movesClock ? { verb, changes: { utc }, apply: (acting) => setClockInUtc(acting, utc) } : undefined,
+        ]);
       },
     }),
     defineState({
@@ -34,9 +34,9 @@ export function regionalStates(): State[] {
       plan: ({ name }, context) =>
         systemLocale(context) === name
           ? unchanged(`The locale is ${name}`)
-          : foreseen({ subject: 'The locale', verb: `set to ${name}`, changes: { locale: name } }, () =>
-              setSystemLocale(context, name),
-            ),
+          : planSteps('The locale', [
+              { verb: `set to ${name}`, changes: { locale: name }, apply: (acting) => setSystemLocale(acting, name) },
+            ]),
     }),
     defineState({
       name: 'locale.present',
@@ -45,9 +45,9 @@ export function regionalStates(): State[] {
       plan: async ({ name }, context) =>
         (await hasLocale(context, name))
           ? unchanged(`The locale ${name} exists`)
-          : foreseen({ subject: `The locale ${name}`, verb: 'generated', changes: { locale: name } }, () =>
-              generateLocale(context, name),
-            ),
+          : planSteps(`The locale ${name}`, [
+              { verb: 'generated', changes: { locale: name }, apply: (acting) => generateLocale(acting, name) },
+            ]),
     }),
   ];
 }

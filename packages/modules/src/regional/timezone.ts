@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, readlinkSync, renameSync, statSync, symlinkSync } from 'node:fs';
-import { ExecutionError, hasTool, readLines, runTool, writeLines } from '@muster/host';
+import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
+import { ExecutionError, type ReadOnlyHost, readLines, runTool } from '@muster/host';
 import type { MinionRuntime } from '@muster/runtime';
 import { type Schema, t } from '@muster/values';
 import { isBootedWithSystemd } from '../service/index.ts';
@@ -22,21 +22,21 @@ export function currentZone(): string {
   return linked ?? (stats ? (readLines('/etc/timezone')[0] ?? 'unknown') : 'UTC');
 }
 
-function usesTimedated(): boolean {
-  return isBootedWithSystemd() && hasTool('timedatectl');
+function usesTimedated(host: ReadOnlyHost): boolean {
+  return isBootedWithSystemd(host) && host.hasTool('timedatectl');
 }
 
 export async function setZone(runtime: MinionRuntime, name: string): Promise<void> {
   if (!isKnownZone(name)) throw new ExecutionError(`there is no time zone ${name} in /usr/share/zoneinfo`);
   // This tells running services too. It needs D-Bus, so its failure leaves the work to the link below.
-  if (usesTimedated()) await runTool(runtime, ['timedatectl', 'set-timezone', name]).catch(() => {});
+  if (usesTimedated(runtime.host)) await runTool(runtime, ['timedatectl', 'set-timezone', name]).catch(() => {});
   if (currentZone() !== name) {
     const temporary = `/etc/.muster-${randomUUID()}`;
-    symlinkSync(`/usr/share/zoneinfo/${name}`, temporary);
-    renameSync(temporary, LOCALTIME);
+    runtime.host.fs.symlinkSync(`/usr/share/zoneinfo/${name}`, temporary);
+    runtime.host.fs.renameSync(temporary, LOCALTIME);
   }
   if (existsSync('/etc/timezone') || runtime.grains.get('os_family') === 'Debian')
-    await writeLines('/etc/timezone', [name]);
+    await runtime.host.writeLines('/etc/timezone', [name]);
 }
 
 export function isClockInUtc(): boolean {
@@ -45,7 +45,8 @@ export function isClockInUtc(): boolean {
 
 /** Says how the hardware clock is to be read. */
 export async function setClockInUtc(runtime: MinionRuntime, isUtc: boolean): Promise<void> {
-  if (usesTimedated()) await runTool(runtime, ['timedatectl', 'set-local-rtc', String(!isUtc)]).catch(() => {});
+  if (usesTimedated(runtime.host))
+    await runTool(runtime, ['timedatectl', 'set-local-rtc', String(!isUtc)]).catch(() => {});
   const [drift = '0.0 0 0.0', calibrated = '0'] = readLines(ADJTIME);
-  if (isClockInUtc() !== isUtc) await writeLines(ADJTIME, [drift, calibrated, isUtc ? 'UTC' : 'LOCAL']);
+  if (isClockInUtc() !== isUtc) await runtime.host.writeLines(ADJTIME, [drift, calibrated, isUtc ? 'UTC' : 'LOCAL']);
 }

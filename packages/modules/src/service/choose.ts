@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { ExecutionError, which } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { Observer } from '@muster/runtime';
 import { pythonRegex } from '@muster/values';
 import type { ServiceManager } from './manager.ts';
 import { isBootedWithSystemd, Systemd } from './systemd.ts';
@@ -13,12 +13,12 @@ function hasOtherInit(): boolean {
   return init !== undefined && !realpathSync(init).endsWith('/systemd');
 }
 
-export function serviceManager(runtime: MinionRuntime): ServiceManager {
-  const usesSystemd = isBootedWithSystemd() || (which('systemctl') && !hasOtherInit());
+export function serviceManager(runtime: Observer): ServiceManager {
+  const usesSystemd = isBootedWithSystemd(runtime.host) || (runtime.host.hasTool('systemctl') && !hasOtherInit());
   return usesSystemd ? new Systemd(runtime) : new SysV(runtime);
 }
 
-export function systemdOnly(runtime: MinionRuntime): Systemd {
+export function systemdOnly(runtime: Observer): Systemd {
   const manager = serviceManager(runtime);
   if (manager instanceof Systemd) return manager;
   throw new ExecutionError('this needs systemd, which this machine does not use');

@@ -43,7 +43,7 @@ function listing(word: string, what: string, list: (context: FunctionContext) =>
 function command(
   word: string,
   summary: string,
-  act: (manager: ServiceManager, name: string, noBlock: boolean) => Promise<void>,
+  act: (context: FunctionContext, manager: ServiceManager, name: string, noBlock: boolean) => Promise<void>,
 ): ExecutionFunction {
   return defineFunction({
     name: `service.${word}`,
@@ -61,19 +61,21 @@ function command(
     options,
     async run({ name, no_block = false, unmask, unmask_runtime }, context) {
       const manager = serviceManager(context);
-      if (manager instanceof Systemd && unmask) await manager.setMasked(name, false, false);
-      if (manager instanceof Systemd && unmask_runtime) await manager.setMasked(name, false, true);
+      if (manager instanceof Systemd && unmask) await manager.setMasked(context, name, false, false);
+      if (manager instanceof Systemd && unmask_runtime) await manager.setMasked(context, name, false, true);
       // Under systemd, Salt raises an error for all but these two.
       const isLenient = !(manager instanceof Systemd) || word === 'stop' || word === 'disable';
       return isLenient
-        ? succeeds(context, () => act(manager, name, no_block))
-        : act(manager, name, no_block).then(() => true);
+        ? succeeds(context, () => act(context, manager, name, no_block))
+        : act(context, manager, name, no_block).then(() => true);
     },
   });
 }
 
 function action(word: ServiceAction, summary: string): ExecutionFunction {
-  return command(word.replace('-', '_'), summary, (manager, name, noBlock) => manager.act(word, name, noBlock));
+  return command(word.replace('-', '_'), summary, (context, manager, name, noBlock) =>
+    manager.act(context, word, name, noBlock),
+  );
 }
 
 function systemdFunctions(): ExecutionFunction[] {
@@ -85,7 +87,7 @@ function systemdFunctions(): ExecutionFunction[] {
       summary: 'Make systemd read its unit files again.',
       run: (_, context) =>
         systemdOnly(context)
-          .reloadUnits()
+          .reloadUnits(context)
           .then(() => true),
     }),
     defineFunction({
@@ -109,7 +111,7 @@ function systemdFunctions(): ExecutionFunction[] {
         params,
         options,
         async run({ name, runtime }, context) {
-          await systemdOnly(context).setMasked(name, masked, runtime);
+          await systemdOnly(context).setMasked(context, name, masked, runtime);
           return true;
         },
       }),
@@ -161,8 +163,12 @@ export function serviceFunctions(): ExecutionFunction[] {
     action('restart', 'Restart a service.'),
     action('reload', 'Make a service read its configuration again.'),
     action('force-reload', 'Reload a service, or restart it if it cannot reload.'),
-    command('enable', 'Make a service start at boot.', (manager, name) => manager.setEnabled(name, true)),
-    command('disable', 'Keep a service from starting at boot.', (manager, name) => manager.setEnabled(name, false)),
+    command('enable', 'Make a service start at boot.', (context, manager, name) =>
+      manager.setEnabled(context, name, true),
+    ),
+    command('disable', 'Keep a service from starting at boot.', (context, manager, name) =>
+      manager.setEnabled(context, name, false),
+    ),
     ...systemdFunctions(),
   ];
 }

@@ -1,15 +1,18 @@
 import { ExecutionError, sleep } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
   flag,
+  type MinionRuntime,
   moot,
+  type NamedStep,
+  type Plan,
+  planSteps,
   type State,
   seconds,
   unsupported,
   unused,
 } from '@muster/runtime';
-import { type Applied, blocked, change, unchanged } from '@muster/states';
+import { blocked, unchanged } from '@muster/states';
 import { type InferFields, messageOf, t } from '@muster/values';
 import { isServiceRunning, isServiceStopped, serviceManager, systemdOnly } from './choose.ts';
 import type { ServiceAction, ServiceManager } from './manager.ts';
@@ -45,60 +48,56 @@ function serviceParameters() {
 
 type Wanted = InferFields<ReturnType<typeof serviceParameters>>;
 
-interface Step {
-  /** Completes "would be". */
-  readonly done: string;
-  run(): Promise<void>;
+/** Salt reports only that a service changed, whatever was done to it. */
+function stepOf(name: string, verb: string, act: (acting: MinionRuntime) => Promise<void>): NamedStep {
+  return {
+    verb,
+    changes: { [name]: true },
+    // The manager's words are the whole comment.
+    apply: (acting) => act(acting).catch((error) => ({ result: false, comment: messageOf(error) })),
+  };
 }
 
-function planOf(name: string, candidates: readonly (Step | undefined)[], otherwise: string): Plan {
-  const steps = candidates.filter((step) => step !== undefined);
-  if (steps.length === 0) return unchanged(otherwise);
-  const summary = steps.map(({ done }) => done).join(' and ');
-  return change({ comment: `Service ${name} would be ${summary}` }, async (): Promise<Applied> => {
-    for (const [index, step] of steps.entries()) {
-      const failure = await step.run().then(() => undefined, messageOf);
-      if (failure !== undefined) return { result: false, comment: failure, changes: index > 0 ? { [name]: true } : {} };
-    }
-    return { comment: `Service ${name} was ${summary}`, changes: { [name]: true } };
-  });
-}
-
-async function bootStep(manager: ServiceManager, name: string, enable: boolean | undefined): Promise<Step | undefined> {
+async function bootStep(
+  manager: ServiceManager,
+  name: string,
+  enable: boolean | undefined,
+): Promise<NamedStep | undefined> {
   if (enable === undefined) return undefined;
   const done = enable ? 'enabled' : 'disabled';
   const isDone = async (): Promise<boolean> => [done, 'fixed'].includes(await manager.bootState(name));
   if (await isDone()) return undefined;
-  const run = async (): Promise<void> => {
+  const apply = async (acting: MinionRuntime): Promise<void> => {
     // Removing a mask may have shown that nothing is left to do.
-    if (!(await isDone())) await manager.setEnabled(name, enable);
+    if (!(await isDone())) await manager.setEnabled(acting, name, enable);
     if (!(await isDone())) throw new ExecutionError(`Service ${name} is still not ${done}`);
   };
-  return { done, run };
+  return stepOf(name, done, apply);
 }
 
 function unmaskStep(
   manager: ServiceManager,
   { name, unmask, unmask_runtime }: Pick<Wanted, 'name' | 'unmask' | 'unmask_runtime'>,
-): Step | undefined {
+): NamedStep | undefined {
   if (!(manager instanceof Systemd)) return undefined;
   const masks = [false, true].filter(
     (atRuntime) => (atRuntime ? unmask_runtime : unmask) && manager.isMasked(name, atRuntime),
   );
-  const run = async (): Promise<void> => {
-    for (const atRuntime of masks) await manager.setMasked(name, false, atRuntime);
+  const apply = async (acting: MinionRuntime): Promise<void> => {
+    for (const atRuntime of masks) await manager.setMasked(acting, name, false, atRuntime);
   };
-  return masks.length > 0 ? { done: 'unmasked', run } : undefined;
+  return masks.length > 0 ? stepOf(name, 'unmasked', apply) : undefined;
 }
 
 /** A manager may report success for a daemon that ends at once, so the result is checked. */
-function actionStep(manager: ServiceManager, wanted: Wanted, action: ServiceAction): Step {
+function actionStep(manager: ServiceManager, wanted: Wanted, action: ServiceAction): NamedStep {
   const { name, sig, no_block, init_delay, timeout } = wanted;
   const done = action === 'stop' ? 'stopped' : `${action}ed`;
   const hasSettled = action === 'stop' ? isServiceStopped : isServiceRunning;
   const isInTwoSteps = action === 'restart' && wanted.full_restart && !(manager instanceof Systemd);
-  const run = async (): Promise<void> => {
-    for (const each of isInTwoSteps ? (['stop', 'start'] as const) : [action]) await manager.act(each, name, no_block);
+  const apply = async (acting: MinionRuntime): Promise<void> => {
+    for (const each of isInTwoSteps ? (['stop', 'start'] as const) : [action])
+      await manager.act(acting, each, name, no_block);
     await sleep(init_delay * 1000);
     if (no_block && manager instanceof Systemd) return;
     const deadline = performance.now() + timeout * 1000;
@@ -109,7 +108,7 @@ function actionStep(manager: ServiceManager, wanted: Wanted, action: ServiceActi
       await sleep(SETTLE_POLL_MS);
     }
   };
-  return { done, run };
+  return stepOf(name, done, apply);
 }
 
 const offline = (name: string): string => `systemd is not running, so ${name} is neither started nor stopped`;
@@ -124,12 +123,12 @@ async function running(
   const { name, sig, enable, reload, force } = wanted;
   if (!(await manager.exists(name))) return manager.isOffline ? unchanged(offline(name)) : blocked(missing(name));
   const [unmasking, boot] = [unmaskStep(manager, wanted), await bootStep(manager, name, enable)];
-  if (manager.isOffline) return planOf(name, [unmasking, boot], offline(name));
+  if (manager.isOffline) return planSteps(`Service ${name}`, [unmasking, boot], offline(name));
   const isRefreshed = refresh === 'always' || (refresh === 'with other steps' && Boolean(unmasking ?? boot));
   const refreshing = reload ? (force ? 'force-reload' : 'reload') : 'restart';
   const action = (await isServiceRunning(manager, name, sig)) ? isRefreshed && refreshing : 'start';
-  return planOf(
-    name,
+  return planSteps(
+    `Service ${name}`,
     [unmasking, action ? actionStep(manager, wanted, action) : undefined, boot],
     `Service ${name} is running`,
   );
@@ -145,7 +144,7 @@ async function dead(manager: ServiceManager, wanted: Wanted): Promise<Plan> {
     wanted.enable ? unmaskStep(manager, wanted) : undefined,
     exists ? await bootStep(manager, name, enable) : undefined,
   ];
-  return planOf(name, steps, exists ? `Service ${name} is not running` : missing(name));
+  return planSteps(`Service ${name}`, steps, exists ? `Service ${name} is not running` : missing(name));
 }
 
 function bootState(enable: boolean): State {
@@ -162,8 +161,8 @@ function bootState(enable: boolean): State {
       const { name } = wanted;
       const manager = serviceManager(context);
       if (!(await manager.exists(name))) return (enable ? blocked : unchanged)(missing(name));
-      return planOf(
-        name,
+      return planSteps(
+        `Service ${name}`,
         [enable ? unmaskStep(manager, wanted) : undefined, await bootStep(manager, name, enable)],
         `Service ${name} does not need to be ${word}`,
       );
@@ -181,10 +180,9 @@ function maskState(masked: boolean): State {
       const systemd = systemdOnly(context);
       if (systemd.isMasked(name, runtime) === masked) return unchanged(`Service ${name} is ${word}`);
       const changes = { masked: { old: !masked, new: masked } };
-      return change({ comment: `Service ${name} would be ${word}`, changes }, async () => {
-        await systemd.setMasked(name, masked, runtime);
-        return { comment: `Service ${name} was ${word}`, changes };
-      });
+      return planSteps(`Service ${name}`, [
+        { verb: word, changes, apply: (acting) => systemd.setMasked(acting, name, masked, runtime) },
+      ]);
     },
   });
 }

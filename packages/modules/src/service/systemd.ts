@@ -1,6 +1,15 @@
-import { existsSync, readlinkSync } from 'node:fs';
-import { complaintOf, ExecutionError, runTool, tryTool, when, which } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import { readlinkSync } from 'node:fs';
+import {
+  complaintOf,
+  ExecutionError,
+  type ReadOnlyHost,
+  runQuery,
+  runTool,
+  tryQuery,
+  tryTool,
+  when,
+} from '@muster/host';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { type BootState, type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
 import { initScripts } from './sysv.ts';
 import { installSettings, linkedName, localFilesOf } from './unit-files.ts';
@@ -10,8 +19,8 @@ const FIXED_STATES = ['static', 'generated', 'transient'];
 const LINK_SETTINGS = ['WantedBy', 'RequiredBy', 'UpheldBy', 'Alias'];
 const JOURNAL_LINES = 10;
 
-export function isBootedWithSystemd(): boolean {
-  return existsSync('/run/systemd/system');
+export function isBootedWithSystemd(host: ReadOnlyHost): boolean {
+  return host.exists('/run/systemd/system');
 }
 
 function unitOf(name: string): string {
@@ -22,10 +31,16 @@ function namesOf(units: Iterable<string>): string[] {
   return [...new Set([...units].map((unit) => unit.replace(/\.service$/, '')))].sort();
 }
 
-export class Systemd implements ServiceManager {
-  readonly isOffline = !isBootedWithSystemd();
+function systemctl(acting: MinionRuntime, ...args: string[]): Promise<string> {
+  return runTool(acting, ['systemctl', '--no-pager', ...args]);
+}
 
-  constructor(private readonly runtime: MinionRuntime) {}
+export class Systemd implements ServiceManager {
+  readonly isOffline: boolean;
+
+  constructor(private readonly runtime: Observer) {
+    this.isOffline = !isBootedWithSystemd(runtime.host);
+  }
 
   async all(): Promise<string[]> {
     return namesOf([...(await this.#unitFiles()).keys(), ...initScripts()]);
@@ -49,7 +64,7 @@ export class Systemd implements ServiceManager {
   }
 
   async allRunning(): Promise<string[]> {
-    const listed = await this.#systemctl('list-units', '--state=running', '--plain', '--full', '--no-legend');
+    const listed = await this.#ask('list-units', '--state=running', '--plain', '--full', '--no-legend');
     return namesOf(listed.match(/^\S+/gm) ?? []);
   }
 
@@ -78,22 +93,16 @@ export class Systemd implements ServiceManager {
     return state === 'enabled' || state === 'alias' ? 'enabled' : 'disabled';
   }
 
-  async act(action: ServiceAction, name: string, noBlock = false): Promise<void> {
+  async act(acting: MinionRuntime, action: ServiceAction, name: string, noBlock = false): Promise<void> {
     if (this.isOffline) throw new ExecutionError(`cannot ${action} ${name}: systemd is not running`);
-    if (await this.#isOutdated(name)) await this.reloadUnits();
-    const result = await tryTool(this.runtime, [
-      'systemctl',
-      ...when(noBlock, '--no-block'),
-      action,
-      '--',
-      unitOf(name),
-    ]);
+    if (await this.#isOutdated(name)) await this.reloadUnits(acting);
+    const result = await tryTool(acting, ['systemctl', ...when(noBlock, '--no-block'), action, '--', unitOf(name)]);
     if (result.retcode === 0) return;
     throw new ExecutionError(`${action} of ${name} failed: ${complaintOf(result)}${await this.#journal(name)}`);
   }
 
-  async setEnabled(name: string, enabled: boolean): Promise<void> {
-    await this.#systemctl(enabled ? 'enable' : 'disable', '--', unitOf(await this.#realName(name)));
+  async setEnabled(acting: MinionRuntime, name: string, enabled: boolean): Promise<void> {
+    await systemctl(acting, enabled ? 'enable' : 'disable', '--', unitOf(await this.#realName(name)));
   }
 
   isMasked(name: string, atRuntime: boolean): boolean {
@@ -105,17 +114,17 @@ export class Systemd implements ServiceManager {
     }
   }
 
-  async setMasked(name: string, masked: boolean, atRuntime: boolean): Promise<void> {
-    await this.#systemctl(masked ? 'mask' : 'unmask', ...when(atRuntime, '--runtime'), '--', unitOf(name));
+  async setMasked(acting: MinionRuntime, name: string, masked: boolean, atRuntime: boolean): Promise<void> {
+    await systemctl(acting, masked ? 'mask' : 'unmask', ...when(atRuntime, '--runtime'), '--', unitOf(name));
   }
 
-  async reloadUnits(): Promise<void> {
-    await this.#systemctl('daemon-reload');
+  async reloadUnits(acting: MinionRuntime): Promise<void> {
+    await systemctl(acting, 'daemon-reload');
   }
 
   /** The named properties of a unit, or all. */
   async properties(name: string, ...wanted: string[]): Promise<Map<string, string>> {
-    const output = await this.#systemctl('show', ...wanted.map((key) => `--property=${key}`), '--', unitOf(name));
+    const output = await this.#ask('show', ...wanted.map((key) => `--property=${key}`), '--', unitOf(name));
     return new Map([...output.matchAll(/^(\w+)=(.*)$/gm)].map(([, key = '', value = '']) => [key, value]));
   }
 
@@ -158,24 +167,24 @@ export class Systemd implements ServiceManager {
   }
 
   async #fileState(name: string): Promise<string> {
-    const { stdout } = await tryTool(this.runtime, ['systemctl', 'is-enabled', '--', unitOf(name)]);
+    const { stdout } = await tryQuery(this.runtime, ['systemctl', 'is-enabled', '--', unitOf(name)]);
     return stdout.trim().split('\n').at(-1) ?? '';
   }
 
   async #unitFiles(): Promise<Map<string, string>> {
-    const listed = await this.#systemctl('list-unit-files', '--full', '--no-legend');
+    const listed = await this.#ask('list-unit-files', '--full', '--no-legend');
     return new Map([...listed.matchAll(/^(\S+) +(\S+)/gm)].map(([, unit = '', state = '']) => [unit, state]));
   }
 
   /** systemctl only says that a job failed. The reason is in the journal. */
   async #journal(name: string): Promise<string> {
-    if (!which('journalctl')) return '';
+    if (!this.runtime.host.hasTool('journalctl')) return '';
     const options = ['--quiet', '--output=cat', '--since=-5min', `--lines=${JOURNAL_LINES}`, `--unit=${unitOf(name)}`];
-    const { stdout } = await tryTool(this.runtime, ['journalctl', ...options]);
+    const { stdout } = await tryQuery(this.runtime, ['journalctl', ...options]);
     return stdout.trim() && `\n${stdout.trim()}`;
   }
 
-  #systemctl(...args: string[]): Promise<string> {
-    return runTool(this.runtime, ['systemctl', '--no-pager', ...args]);
+  #ask(...args: string[]): Promise<string> {
+    return runQuery(this.runtime, ['systemctl', '--no-pager', ...args]);
   }
 }

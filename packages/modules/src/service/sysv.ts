@@ -1,15 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
-import {
-  complaintOf,
-  ExecutionError,
-  isExecutable,
-  runTool,
-  type ToolResult,
-  throughFiles,
-  tryTool,
-  which,
-} from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import { complaintOf, ExecutionError, isExecutable, runTool, throughFiles, tryQuery, tryTool } from '@muster/host';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { type ServiceAction, type ServiceManager, serviceName } from './manager.ts';
 
 const SCRIPTS = '/etc/init.d';
@@ -28,7 +19,7 @@ export function initScripts(): string[] {
 export class SysV implements ServiceManager {
   readonly isOffline = false;
 
-  constructor(private readonly runtime: MinionRuntime) {}
+  constructor(private readonly runtime: Observer) {}
 
   async all(): Promise<string[]> {
     return initScripts();
@@ -56,7 +47,7 @@ export class SysV implements ServiceManager {
   }
 
   async isRunning(name: string): Promise<boolean> {
-    return (await this.exists(name)) && (await this.#script(name, 'status')).retcode === 0;
+    return (await this.exists(name)) && (await tryQuery(this.runtime, this.#command(name, 'status'))).retcode === 0;
   }
 
   async isStopped(name: string): Promise<boolean> {
@@ -67,31 +58,35 @@ export class SysV implements ServiceManager {
     return (await this.allEnabled()).includes(name) ? 'enabled' : 'disabled';
   }
 
-  async act(action: ServiceAction, name: string): Promise<void> {
+  async act(acting: MinionRuntime, action: ServiceAction, name: string): Promise<void> {
     if (!(await this.exists(name))) throw new ExecutionError(`there is no service ${name}`);
-    const result = await this.#script(name, action);
+    const result = await tryTool(acting, this.#command(name, action));
     if (result.retcode !== 0) {
       throw new ExecutionError(`${action} of ${name} failed with status ${result.retcode}: ${complaintOf(result)}`);
     }
   }
 
-  async setEnabled(name: string, enabled: boolean): Promise<void> {
+  async setEnabled(acting: MinionRuntime, name: string, enabled: boolean): Promise<void> {
     serviceName(name);
-    const [program, register, set] = which('update-rc.d')
+    const [program, register, set] = this.runtime.host.hasTool('update-rc.d')
       ? ['update-rc.d', [name, 'defaults'], [name, enabled ? 'enable' : 'disable']]
       : ['chkconfig', ['--add', name], [name, enabled ? 'on' : 'off']];
     // A script that has no links yet cannot be switched.
-    if (enabled) await runTool(this.runtime, [program, ...register]);
-    await runTool(this.runtime, [program, ...set]);
+    if (enabled) await runTool(acting, [program, ...register]);
+    await runTool(acting, [program, ...set]);
   }
 
   async #bootLevels(): Promise<string[]> {
-    const current = which('runlevel') && /\d(?=\s*$)/.exec((await tryTool(this.runtime, ['runlevel'])).stdout)?.[0];
+    const current =
+      this.runtime.host.hasTool('runlevel') &&
+      /\d(?=\s*$)/.exec((await tryQuery(this.runtime, ['runlevel'])).stdout)?.[0];
     return ['S', ...(current ? [current] : MULTI_USER_LEVELS)];
   }
 
-  #script(name: string, action: string): Promise<ToolResult> {
-    const command = which('service') ? ['service', serviceName(name)] : [`${SCRIPTS}/${serviceName(name)}`];
-    return tryTool(this.runtime, throughFiles([...command, action]));
+  #command(name: string, action: string): readonly string[] {
+    const command = this.runtime.host.hasTool('service')
+      ? ['service', serviceName(name)]
+      : [`${SCRIPTS}/${serviceName(name)}`];
+    return throughFiles([...command, action]);
   }
 }

@@ -1,5 +1,5 @@
 import { ExecutionError } from '@muster/host';
-import { type MinionRuntime, readSource } from '@muster/runtime';
+import { type Observer, readSource } from '@muster/runtime';
 import { asBytes, asText } from './key-file.ts';
 import { KEY_DATA, KEY_TYPE, keyData, keyType } from './keys.ts';
 
@@ -62,7 +62,7 @@ export function keyFrom(text: string, { enc, comment, options = [] }: KeyDetails
 
 /** The keys in a file, with `options` in place of their own if there are any. Nothing if there is no such file. */
 export async function keysFromSource(
-  runtime: MinionRuntime,
+  runtime: Observer,
   source: string,
   saltenv: string | undefined,
   options?: readonly string[],

@@ -40,9 +40,9 @@ async function hostsFile(user: string | undefined, config: string | undefined): 
 }
 
 /** Saves an edit, and gives Salt's word for it. */
-function saved(file: KeyFile, { lines, outcomes }: KeyEdit, otherwise: string): string {
+function saved({ host }: FunctionContext, file: KeyFile, { lines, outcomes }: KeyEdit, otherwise: string): string {
   if (outcomes.size === 0) return otherwise;
-  file.write(lines);
+  file.write(host, lines);
   const all = [...outcomes.values()];
   return all.includes('Removed') ? 'Key removed' : all.includes('Updated') ? 'replace' : 'new';
 }
@@ -70,9 +70,9 @@ function authorizedKeyFunctions(): ExecutionFunction[] {
         orElse(context, 'fail', async () => {
           const [file, keys] = [await authorizedFile(user, config), await keysFromSource(context, source, saltenv)];
           if (!keys) throw new ExecutionError(`${source} does not exist`);
-          if (verb === 'set') return saved(file, editKeys(file.lines(), keys), 'no change');
+          if (verb === 'set') return saved(context, file, editKeys(file.lines(), keys), 'no change');
           const isListed = (found: string): boolean => keys.some(({ key }) => key === found);
-          return saved(file, editKeys(file.lines(), [], isListed), 'Key not present');
+          return saved(context, file, editKeys(file.lines(), [], isListed), 'Key not present');
         }),
     });
   return [
@@ -107,18 +107,18 @@ function authorizedKeyFunctions(): ExecutionFunction[] {
       run: (args, context) =>
         orElse(context, 'fail', async () => {
           const file = await authorizedFile(args.user, args.config);
-          return saved(file, editKeys(file.lines(), [keyFrom(args.key, args)]), 'no change');
+          return saved(context, file, editKeys(file.lines(), [keyFrom(args.key, args)]), 'no change');
         }),
     }),
     defineFunction({
       name: 'ssh.rm_auth_key',
       summary: 'Stop a key from logging in as a user.',
       params: { user, key, config, fingerprint_hash_type },
-      async run({ user, key, config }) {
+      async run({ user, key, config }, context) {
         if (!(await findUser(user))) return 'Key not present';
         const file = await authorizedFile(user, config);
         const edit = editKeys(file.lines(), [], (found) => found === key);
-        return saved(file, edit, 'Key not present');
+        return saved(context, file, edit, 'Key not present');
       },
     }),
     fromFile('set', 'Let the keys in a file log in as a user.'),
@@ -190,7 +190,7 @@ function knownHostFunctions(): ExecutionFunction[] {
       run: ({ user, hostname, config, port }, context) =>
         orErrorStatus(context, async () => {
           const [file, label] = [await hostsFile(user, config), hostLabel(hostname, port)];
-          if (entriesFor(label, file.lines()).length > 0) forgetHost(file, label);
+          if (entriesFor(label, file.lines()).length > 0) forgetHost(context.host, file, label);
           return { status: 'removed', comment: `${file.path} has no key of ${hostname}` };
         }),
     }),

@@ -1,24 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fchmodSync,
-  fchownSync,
-  fstatSync,
-  fsyncSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, existsSync, fstatSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { decodeText, ExecutionError, encodeText, overwrite, type User } from '@muster/host';
+import { decodeText, ExecutionError, encodeText, type Host, openForReading, type User } from '@muster/host';
 
 const MOST_LINKS = 40;
 
@@ -35,8 +18,8 @@ function follow(path: string, depth = 0): { real: string; isRedirected: boolean 
   return { real: target.real, isRedirected: parent.isRedirected || isForeign || target.isRedirected };
 }
 
-function withOpen<T>(path: string, flags: number, use: (fd: number) => T): T {
-  const fd = openSync(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, 0o600);
+/** Closes the descriptor afterwards. */
+function withOpen<T>(fd: number, use: (fd: number) => T): T {
   try {
     return use(fd);
   } finally {
@@ -72,7 +55,7 @@ export class KeyFile {
   lines(): string[] {
     const text = this.#inFolder(this.path, (entry) => {
       if (!existsSync(entry)) return '';
-      return withOpen(entry, constants.O_RDONLY, (fd) => {
+      return withOpen(openForReading(entry), (fd) => {
         if (!fstatSync(fd).isFile()) throw new ExecutionError(`${this.path} is not a regular file`);
         return readFileSync(fd, 'latin1');
       });
@@ -80,26 +63,26 @@ export class KeyFile {
     return text ? text.replace(/\n$/, '').split('\n') : [];
   }
 
-  write(lines: readonly string[]): void {
+  write(host: Host, lines: readonly string[]): void {
     if (this.lacksHome) throw new ExecutionError(`the home ${this.user?.home} does not exist`);
-    this.#makeFolder(dirname(this.path));
+    this.#makeFolder(host, dirname(this.path));
     const bytes = Buffer.from(lines.map((line) => `${line}\n`).join(''), 'latin1');
     const isWritten = this.#inFolder(this.path, (entry) => {
       const existing = lstatSync(entry, { throwIfNoEntry: false });
       if (existing && !existing.isFile()) throw new ExecutionError(`${this.path} is not a regular file`);
-      if (existing && this.#editInPlace(entry, bytes)) return true;
+      if (existing && this.#editInPlace(host, entry, bytes)) return true;
       const temporary = join(dirname(entry), `.muster-${randomBytes(8).toString('hex')}`);
       try {
-        withOpen(temporary, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL, (fd) => {
-          writeFileSync(fd, bytes);
+        withOpen(host.fs.openSync(temporary, 'wx', 0o600), (fd) => {
+          host.fs.writeFileSync(fd, bytes);
           const owner = existing ?? this.user;
-          if (owner) fchownSync(fd, owner.uid, owner.gid);
-          fchmodSync(fd, existing ? existing.mode & 0o777 : this.user ? 0o600 : 0o644);
-          fsyncSync(fd);
+          if (owner) host.fs.fchownSync(fd, owner.uid, owner.gid);
+          host.fs.fchmodSync(fd, existing ? existing.mode & 0o777 : this.user ? 0o600 : 0o644);
+          host.fs.fsyncSync(fd);
         });
-        renameSync(temporary, entry);
+        host.fs.renameSync(temporary, entry);
       } finally {
-        rmSync(temporary, { force: true });
+        host.fs.rmSync(temporary, { force: true });
       }
       return true;
     });
@@ -107,12 +90,12 @@ export class KeyFile {
   }
 
   /** A bind mount sees only such an edit. It is not made to another's file in a user's folder, which may be a hard link. */
-  #editInPlace(entry: string, bytes: Buffer): boolean {
-    return withOpen(entry, constants.O_RDONLY, (fd) => {
+  #editInPlace(host: Host, entry: string, bytes: Buffer): boolean {
+    return withOpen(openForReading(entry), (fd) => {
       const [file, folder] = [fstatSync(fd), statSync(dirname(entry))];
       const isFolderSafe = folder.uid === process.geteuid?.() && (folder.mode & 0o022) === 0;
       if (!file.isFile() || (file.uid !== this.user?.uid && !isFolderSafe)) return false;
-      overwrite(`/proc/self/fd/${fd}`, bytes);
+      host.overwrite(`/proc/self/fd/${fd}`, bytes);
       return true;
     });
   }
@@ -122,15 +105,15 @@ export class KeyFile {
   }
 
   /** A folder outside the home may be shared with other users, so it does not become this one's. */
-  #makeFolder(path: string): void {
+  #makeFolder(host: Host, path: string): void {
     if (existsSync(path)) return;
-    this.#makeFolder(dirname(path));
+    this.#makeFolder(host, dirname(path));
     const owner = this.#isInHome(path) ? this.user : undefined;
     this.#inFolder(path, (entry) => {
-      mkdirSync(entry, { mode: 0o700 });
-      withOpen(entry, constants.O_DIRECTORY, (fd) => {
-        if (owner) fchownSync(fd, owner.uid, owner.gid);
-        else fchmodSync(fd, 0o755);
+      host.fs.mkdirSync(entry, { mode: 0o700 });
+      withOpen(openForReading(entry, 'folder'), (fd) => {
+        if (owner) host.fs.fchownSync(fd, owner.uid, owner.gid);
+        else host.fs.fchmodSync(fd, 0o755);
       });
     });
   }
@@ -139,7 +122,7 @@ export class KeyFile {
   #inFolder<T>(path: string, use: (entry: string) => T): T | undefined {
     const { real, isRedirected } = follow(path);
     if (!existsSync(dirname(real))) return undefined;
-    return withOpen(dirname(real), constants.O_DIRECTORY, (fd) => {
+    return withOpen(openForReading(dirname(real), 'folder'), (fd) => {
       const folder = `/proc/self/fd/${fd}`;
       if (readlinkSync(folder) !== dirname(real) || (isRedirected && fstatSync(fd).uid !== this.user?.uid)) {
         throw new ExecutionError(

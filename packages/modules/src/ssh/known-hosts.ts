@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { isAbsolute } from 'node:path';
-import { ExecutionError, findUser, operand, tryTool, valued } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import { ExecutionError, findUser, type Host, operand, tryQuery, valued } from '@muster/host';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import { KeyFile } from './key-file.ts';
 import { fingerprintOf, hasFingerprint, KEY_DATA, KEY_TYPE, keyData, keyType } from './keys.ts';
 
@@ -88,10 +88,10 @@ function nameToStore(host: string, { port, hash_known_hosts }: WantedHost): stri
   return hash_known_hosts && !/[,*?]/.test(label) ? hashed(label, randomBytes(20)) : label;
 }
 
-export async function scanHost(runtime: MinionRuntime, host: string, wanted: WantedHost): Promise<HostKey[]> {
+export async function scanHost(runtime: Observer, host: string, wanted: WantedHost): Promise<HostKey[]> {
   const { port, enc, timeout } = wanted;
   const options = [...valued('-p', port), ...valued('-t', enc && keyType(enc)), ...valued('-T', Math.ceil(timeout))];
-  const { stdout } = await tryTool(runtime, ['ssh-keyscan', ...options, '--', operand(host, 'host name')]);
+  const { stdout } = await tryQuery(runtime, ['ssh-keyscan', ...options, '--', operand(host, 'host name')]);
   const entries = stdout.split('\n').flatMap((line) => parseHostLine(line) ?? []);
   return entries.map((entry) => ({ ...entry, hostname: nameToStore(host, wanted) }));
 }
@@ -100,6 +100,16 @@ export function checkWantedHost({ key, enc }: WantedHost): void {
   if (key && !enc) throw new ExecutionError('key needs enc');
   if (key) keyData(key);
   if (enc) keyType(enc);
+}
+
+/** What `storeHost` will report. Of a key that the server has yet to show, only what it must match is known. */
+export function expectedEntries(file: KeyFile, host: string, wanted: WantedHost) {
+  const { key, enc, fingerprint, port, fingerprint_hash_type: algorithm } = wanted;
+  const entry = { hostname: host, enc: enc ? keyType(enc) : undefined };
+  return {
+    old: described(entriesFor(hostLabel(host, port), file.lines()), algorithm),
+    new: [key ? { ...entry, key, port } : { ...entry, fingerprint }],
+  };
 }
 
 /** Stores the given key or the server's own, in place of the host's keys of the same types. */
@@ -115,13 +125,14 @@ export async function storeHost(runtime: MinionRuntime, file: KeyFile, host: str
 
   const [label, lines] = [hostLabel(host, port), file.lines()];
   const kept = lines.filter((line) => !accepted.some((entry) => entry.enc === entryFor(label, line)?.enc));
-  file.write([...kept, ...accepted.map((entry) => `${entry.hostname} ${entry.enc} ${entry.key}`)]);
-  return {
-    old: described(entriesFor(label, lines), algorithm),
-    new: key ? accepted.map((entry) => ({ ...entry, hostname: host, port })) : described(accepted, algorithm),
-  };
+  const expected = expectedEntries(file, host, wanted);
+  file.write(runtime.host, [...kept, ...accepted.map((entry) => `${entry.hostname} ${entry.enc} ${entry.key}`)]);
+  return key ? expected : { ...expected, new: described(accepted, algorithm) };
 }
 
-export function forgetHost(file: KeyFile, label: string): void {
-  file.write(file.lines().filter((line) => !entryFor(label, line)));
+export function forgetHost(host: Host, file: KeyFile, label: string): void {
+  file.write(
+    host,
+    file.lines().filter((line) => !entryFor(label, line)),
+  );
 }

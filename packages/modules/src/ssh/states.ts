@@ -1,7 +1,6 @@
 import { findUser } from '@muster/host';
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, type State, type StateContext } from '@muster/runtime';
-import { blocked, change, unchanged } from '@muster/states';
+import { defineState, type Plan, type PlanContext, planChange, planSteps, type State } from '@muster/runtime';
+import { blocked, unchanged } from '@muster/states';
 import { type Plain, t } from '@muster/values';
 import {
   type AuthorizedKey,
@@ -17,6 +16,7 @@ import {
   checkWantedHost,
   described,
   entriesFor,
+  expectedEntries,
   forgetHost,
   hostLabel,
   isAcceptable,
@@ -32,7 +32,7 @@ interface WantedKeys extends KeyDetails {
   readonly config: string;
 }
 
-async function namedKeys(wanted: WantedKeys, context: StateContext): Promise<AuthorizedKey[] | undefined> {
+async function namedKeys(wanted: WantedKeys, context: PlanContext): Promise<AuthorizedKey[] | undefined> {
   const { name, source, options } = wanted;
   return source ? keysFromSource(context, source, context.saltenv, options) : [keyFrom(name, wanted)];
 }
@@ -49,10 +49,9 @@ function keyPlan(file: KeyFile, edit: KeyEdit, changes: Plain): Plan {
   const summary = [...edit.outcomes]
     .map(([key, outcome]) => `${outcome.toLowerCase()} key ${fingerprintOf(key, 'sha256').slice(0, 23)}`)
     .join(', ');
-  return change({ comment: `${file.path} would be changed: ${summary}` }, () => {
-    file.write(edit.lines);
-    return { comment: `${file.path} was changed: ${summary}`, changes };
-  });
+  return planSteps(file.path, [
+    { verb: `changed: ${summary}`, changes, apply: ({ host }) => file.write(host, edit.lines) },
+  ]);
 }
 
 function authorizedKeyStates(): State[] {
@@ -127,7 +126,7 @@ function knownHostStates(): State[] {
       name: 'ssh_known_hosts.present',
       summary: "Make sure that a host's key is known.",
       params,
-      async plan(wanted, context) {
+      async plan(wanted) {
         const { name, user, config, port } = wanted;
         checkWantedHost(wanted);
         const file = await knownHostsFile(user, config);
@@ -135,10 +134,13 @@ function knownHostStates(): State[] {
         if (entriesFor(hostLabel(name, port), file.lines()).some((entry) => isAcceptable(entry, wanted))) {
           return unchanged(`${file.path} has the key of ${name}`);
         }
-        return change({ comment: `The key of ${name} would be stored in ${file.path}` }, async () => ({
-          comment: `The key of ${name} was stored in ${file.path}`,
-          changes: await storeHost(context, file, name, wanted),
-        }));
+        return planSteps(`The key of ${name}`, [
+          {
+            verb: `stored in ${file.path}`,
+            changes: expectedEntries(file, name, wanted),
+            apply: async (acting) => ({ changes: await storeHost(acting, file, name, wanted) }),
+          },
+        ]);
       },
     }),
     defineState({
@@ -149,10 +151,11 @@ function knownHostStates(): State[] {
         const [file, label] = [await knownHostsFile(user, config), hostLabel(name, port)];
         const old = described(entriesFor(label, file?.lines() ?? []), 'sha256');
         if (!file || !old) return unchanged(`No key of ${name} is known`);
-        return change({ comment: `The keys of ${name} would be removed from ${file.path}` }, () => {
-          forgetHost(file, label);
-          return { comment: `The keys of ${name} were removed from ${file.path}`, changes: { old, new: null } };
-        });
+        const removed = `removed from ${file.path}`;
+        return planChange(
+          { would: `The keys of ${name} would be ${removed}`, done: `The keys of ${name} were ${removed}` },
+          { changes: { old, new: null }, apply: ({ host }) => forgetHost(host, file, label) },
+        );
       },
     }),
   ];

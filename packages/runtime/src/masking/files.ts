@@ -1,6 +1,6 @@
 import { constants, statSync } from 'node:fs';
 import { isSwitchedOn, str, type Value } from '@muster/values';
-import type { ExecutionFunction, MinionRuntime } from '../context.ts';
+import type { ExecutionFunction, MinionRuntime, Observer } from '../context.ts';
 import { maskLeaves } from './values.ts';
 
 /** By its mode. A file that cannot be looked at is not known to be. */
@@ -13,7 +13,7 @@ export function isWorldReadable(path: string): boolean {
 }
 
 /** Keeps a value, such as a diff, for the job's starter alone. Gives the value. */
-export function withheld<T extends Value>({ services }: Pick<MinionRuntime, 'services'>, value: T): T {
+export function withheld<T extends Value>({ services }: Pick<Observer, 'services'>, value: T): T {
   return services.secrets.showAs(value, maskLeaves(value));
 }
 

@@ -1,11 +1,11 @@
-import { runTool } from '@muster/host';
+import { runQuery } from '@muster/host';
 import { defineFunction, type ExecutionFunction, type FunctionContext, flag } from '@muster/runtime';
 import { t } from '@muster/values';
 import { readSelections, selectionOf, setSelections } from '../debconf.ts';
 
 async function selectionsByOwner(context: FunctionContext, withEmpty: boolean): Promise<Map<string, string[][]>> {
   const byOwner = new Map<string, string[][]>();
-  for (const line of (await runTool(context, ['debconf-get-selections'])).match(/^[^#\n].*/gm) ?? []) {
+  for (const line of (await runQuery(context, ['debconf-get-selections'])).match(/^[^#\n].*/gm) ?? []) {
     const [owner = '', question = '', type = '', value = ''] = line.split('\t');
     if (withEmpty || value) byOwner.set(owner, [...(byOwner.get(owner) ?? []), [question, type, value]]);
   }

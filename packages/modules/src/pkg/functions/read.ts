@@ -119,7 +119,7 @@ function repositoryReaders(): ExecutionFunction[] {
       readOnly: true,
       async run(args, context) {
         const manager = packageManager(context, args);
-        if (args.refresh && args.rest.length > 0) await refreshOrFail(manager);
+        if (args.refresh && args.rest.length > 0) await refreshOrFail(context, manager);
         const newer = await newerVersions(manager, args.rest);
         return oneOrMany(
           args.rest,
@@ -138,7 +138,7 @@ function repositoryReaders(): ExecutionFunction[] {
       options,
       async run(args, context) {
         const manager = packageManager(context, args);
-        if (args.refresh) await refreshOrFail(manager);
+        if (args.refresh) await refreshOrFail(context, manager);
         return (await newerVersions(manager, [args.name])).size > 0;
       },
     }),
@@ -151,7 +151,7 @@ function repositoryReaders(): ExecutionFunction[] {
       readOnly: true,
       async run(args, context) {
         const manager = packageManager(context, args);
-        if (args.refresh) await refreshOrFail(manager);
+        if (args.refresh) await refreshOrFail(context, manager);
         return Object.fromEntries(await manager.upgrades());
       },
     }),

@@ -29,8 +29,8 @@ export function repositoryFunctions(): ExecutionFunction[] {
       keywords: true,
       async run(args, context) {
         const manager = packageManager(context, { proxy: args.proxy, timeout: Number(args.timeout) });
-        await (await repositories(context).planSetting(args.repo, args))?.apply();
-        if (manager.kind === 'apt' && (args.refresh ?? args.refresh_db ?? true)) await refreshOrFail(manager);
+        await (await repositories(context).planSetting(args.repo, args))?.apply(context);
+        if (manager.kind === 'apt' && (args.refresh ?? args.refresh_db ?? true)) await refreshOrFail(context, manager);
         return { [withoutCredentials(args.repo)]: repositories(context).find(args.repo) ?? {} };
       },
     }),
@@ -42,7 +42,7 @@ export function repositoryFunctions(): ExecutionFunction[] {
       async run(args, context) {
         const edit = repositories(context).planRemoval(args.repo, args);
         if (!edit) throw new ExecutionError(`the repository ${withoutCredentials(args.repo)} is not configured`);
-        await edit.apply();
+        await edit.apply(context);
         return `The repository ${withoutCredentials(args.repo)} was removed`;
       },
     }),

@@ -70,7 +70,11 @@ function remover(verb: 'remove' | 'purge', summary: string): ExecutionFunction {
       const purge = verb === 'purge';
       const targets = await removalTargets(manager, entriesOf(args), purge);
       if (targets.length === 0) return {};
-      return removalChanges(manager, await completed(context, manager, () => manager.remove(targets, purge)), purge);
+      return removalChanges(
+        manager,
+        await completed(context, manager, () => manager.remove(context, targets, purge)),
+        purge,
+      );
     },
   });
 }
@@ -89,7 +93,8 @@ function holder(verb: 'hold' | 'unhold', summary: string): ExecutionFunction {
       if (names.length === 0) throw new ExecutionError('give name, pkgs or sources');
       const holds = await manager.holds();
       const pending = names.filter((each) => holds.has(each) !== held);
-      const outcome = pending.length === 0 || (await trueOrReason(context, () => manager.setHold(pending, held)));
+      const outcome =
+        pending.length === 0 || (await trueOrReason(context, () => manager.setHold(context, pending, held)));
       forgetObservations(context);
       const now = await manager.holds();
       const report = (each: string) => {
@@ -114,7 +119,7 @@ export function packageWriters(): ExecutionFunction[] {
       },
       keywords: true,
       async run(args, context) {
-        const { summary, problem } = await packageManager(context, args).refresh();
+        const { summary, problem } = await packageManager(context, args).refresh(context);
         if (problem !== undefined) throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
         return summary;
       },
@@ -148,10 +153,10 @@ export function packageWriters(): ExecutionFunction[] {
           targets.push(target);
         }
         if (targets.length === 0) return {};
-        if (args.refresh) await refreshOrFail(manager);
+        if (args.refresh) await refreshOrFail(context, manager);
         await preseed(context, args.debconf, args.saltenv);
         const install = (): Promise<void> =>
-          installPackages(manager, targets, args, (open) => resolveVersions(manager, open, args.ignore_epoch));
+          installPackages(context, manager, targets, args, (open) => resolveVersions(manager, open, args.ignore_epoch));
         return (await completed(context, manager, install)).changes;
       },
     }),
@@ -177,9 +182,9 @@ export function packageWriters(): ExecutionFunction[] {
           upgradeOptions: args.keywords,
           downloadonly: args.downloadonly || args.download_only,
         });
-        if (args.refresh) await refreshOrFail(manager);
+        if (args.refresh) await refreshOrFail(context, manager);
         const names = entriesOf(args).map(([each]) => each);
-        return (await completed(context, manager, () => manager.upgrade(names))).changes;
+        return (await completed(context, manager, () => manager.upgrade(context, names))).changes;
       },
     }),
     defineFunction({
@@ -192,7 +197,7 @@ export function packageWriters(): ExecutionFunction[] {
         if (list_only) return names;
         if (names.length === 0) return {};
         const targets = names.map((each) => ({ name: each }));
-        return (await completed(context, manager, () => manager.remove(targets, purge))).changes;
+        return (await completed(context, manager, () => manager.remove(context, targets, purge))).changes;
       },
     }),
     holder('hold', 'Keep packages at their versions.'),

@@ -1,10 +1,9 @@
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, moot, type State, type StateContext, unsupported } from '@muster/runtime';
-import { change, unchanged } from '@muster/states';
+import { defineState, moot, type Plan, type PlanContext, planChange, type State, unsupported } from '@muster/runtime';
+import { unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
 import { readSelections, type Selection, selectionOf, setSelections, unanswered } from '../debconf.ts';
 
-async function answered(context: StateContext, selections: readonly Selection[]): Promise<Plan> {
+async function answered(context: PlanContext, selections: readonly Selection[]): Promise<Plan> {
   const pending = await unanswered(context, selections);
   if (pending.length === 0) return unchanged('debconf has these answers');
   const shown = (prefix: string) =>
@@ -14,10 +13,14 @@ async function answered(context: StateContext, selections: readonly Selection[])
         prefix + (type === 'password' ? '(password hidden)' : value),
       ]),
     );
-  return change({ comment: 'These answers would be set', changes: shown('New value: ') }, async () => {
-    await setSelections(context, pending);
-    return { comment: 'These answers were set', changes: shown('') };
-  });
+  return planChange(
+    { would: 'These answers would be set', done: 'These answers were set' },
+    {
+      // Salt words the preview and the report differently.
+      changes: shown('New value: '),
+      apply: (acting) => setSelections(acting, pending).then(() => ({ changes: shown('') })),
+    },
+  );
 }
 
 export function debconfStates(): State[] {

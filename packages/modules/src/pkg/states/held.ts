@@ -1,6 +1,5 @@
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, flag, type State } from '@muster/runtime';
-import { blocked, change, unchanged } from '@muster/states';
+import { defineState, flag, type Plan, planChange, type State, type Step } from '@muster/runtime';
+import { blocked, unchanged } from '@muster/states';
 import { globMatch, t } from '@muster/values';
 import { packageManager } from '../choose.ts';
 import type { PackageManager } from '../manager.ts';
@@ -8,19 +7,23 @@ import { holdChange, namesMatching } from '../operations.ts';
 import { packageList } from '../parameters.ts';
 import { versionMatcher } from '../versions.ts';
 
+function holdSteps(manager: PackageManager, names: readonly string[], held: boolean): Step[] {
+  if (names.length === 0) return [];
+  const reports = names.map((name) => {
+    const comment = `${name} is ${held ? 'held' : 'not held'}.`;
+    return [name, { name, changes: holdChange(manager, held), result: true, comment }];
+  });
+  return [{ changes: Object.fromEntries(reports), apply: (acting) => manager.setHold(acting, names, held) }];
+}
+
 function holdPlan(manager: PackageManager, hold: readonly string[], release: readonly string[]): Plan {
   const summary = [...hold.map((name) => `hold ${name}`), ...release.map((name) => `release ${name}`)].join(', ');
   if (summary === '') return unchanged('The holds are as they should be');
-  return change({ comment: `Would ${summary}` }, async () => {
-    if (hold.length > 0) await manager.setHold(hold, true);
-    if (release.length > 0) await manager.setHold(release, false);
-    const reports = [...hold, ...release].map((name) => {
-      const held = hold.includes(name);
-      const comment = `${name} is ${held ? 'held' : 'not held'}.`;
-      return [name, { name, changes: holdChange(manager, held), result: true, comment }];
-    });
-    return { comment: `Done: ${summary}`, changes: Object.fromEntries(reports) };
-  });
+  return planChange(
+    { would: `Would ${summary}`, done: `Done: ${summary}` },
+    ...holdSteps(manager, hold, true),
+    ...holdSteps(manager, release, false),
+  );
 }
 
 export function holdStates(): State[] {

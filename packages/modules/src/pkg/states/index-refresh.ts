@@ -1,5 +1,14 @@
 import { ExecutionError } from '@muster/host';
-import type { StateContext } from '@muster/runtime';
+import {
+  applyPlan,
+  type FunctionContext,
+  type MinionRuntime,
+  type Plan,
+  type PlanContext,
+  planChange,
+} from '@muster/runtime';
+import { type Applied, carryOut } from '@muster/states';
+import { messageOf } from '@muster/values';
 import type { PackageManager, PackageOptions } from '../manager.ts';
 
 const REFRESHES = 'package index refreshes';
@@ -12,33 +21,71 @@ export interface Refreshing extends PackageOptions {
 }
 
 /** Makes the next state that needs the index refresh it. */
-export function distrustIndex({ run }: StateContext): void {
+export function distrustIndex({ run }: PlanContext): void {
   run.facts.delete(REFRESHES);
+}
+
+function refreshesOf({ run }: PlanContext): Refreshes {
+  const refreshes = (run.facts.get(REFRESHES) as Refreshes | undefined) ?? (new Map() as Refreshes);
+  run.facts.set(REFRESHES, refreshes);
+  return refreshes;
+}
+
+/** dnf refreshes only the repositories that are enabled for the command. */
+function keyOf(manager: PackageManager, { repo, fromrepo = repo, enablerepo, disablerepo, proxy }: Refreshing): string {
+  return JSON.stringify([proxy, manager.kind === 'rpm' && [fromrepo, enablerepo, disablerepo]]);
+}
+
+function isDue(context: PlanContext, manager: PackageManager, options: Refreshing): boolean {
+  return options.refresh ?? !refreshesOf(context).has(keyOf(manager, options));
+}
+
+function lastProblem(context: PlanContext, manager: PackageManager, options: Refreshing): string | undefined {
+  return options.refresh === false ? undefined : refreshesOf(context).get(keyOf(manager, options))?.problem;
 }
 
 /** Refreshes the index if that is due, and tells what was wrong with the last refresh. */
 export async function refreshIndex(
-  { run }: StateContext,
-  manager: PackageManager,
-  { refresh, repo, fromrepo = repo, enablerepo, disablerepo, proxy }: Refreshing,
-): Promise<string | undefined> {
-  if (refresh === false) return undefined;
-  const refreshes = (run.facts.get(REFRESHES) as Refreshes | undefined) ?? (new Map() as Refreshes);
-  run.facts.set(REFRESHES, refreshes);
-  // dnf refreshes only the repositories that are enabled for the command.
-  const key = JSON.stringify([proxy, manager.kind === 'rpm' && [fromrepo, enablerepo, disablerepo]]);
-  if (refresh || !refreshes.has(key)) refreshes.set(key, await manager.refresh());
-  return refreshes.get(key)?.problem;
-}
-
-/** For states that say "up to date", which an old index cannot show. */
-export async function requireFreshIndex(
-  context: StateContext,
+  acting: MinionRuntime,
+  context: PlanContext,
   manager: PackageManager,
   options: Refreshing,
-): Promise<void> {
-  const problem = await refreshIndex(context, manager, options);
-  if (problem === undefined) return;
-  distrustIndex(context);
-  throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
+): Promise<string | undefined> {
+  if (isDue(context, manager, options))
+    refreshesOf(context).set(keyOf(manager, options), await manager.refresh(acting));
+  return lastProblem(context, manager, options);
+}
+
+/**
+ * For states that say "up to date", which an old index cannot show. A refresh rewrites the index, so no plan may make
+ * one. If one is due, `plan` waits until a step has made it, or the rehearsal of a dry run.
+ */
+export async function planOnFreshIndex(
+  context: PlanContext,
+  manager: PackageManager,
+  options: Refreshing,
+  plan: () => Promise<Plan>,
+): Promise<Plan> {
+  const planUnless = (problem: string | undefined): Promise<Plan> => {
+    if (problem === undefined) return plan();
+    distrustIndex(context);
+    throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
+  };
+  if (!isDue(context, manager, options)) return planUnless(lastProblem(context, manager, options));
+  const afterRefresh = async (acting: FunctionContext, isDryRun: boolean): Promise<Applied> => {
+    const planned = await planUnless(await refreshIndex(acting, context, manager, options));
+    const outcome = await (isDryRun
+      ? carryOut(planned, acting, { isDryRun, acted: () => {}, explain: messageOf })
+      : applyPlan(planned, acting));
+    // The refresh itself is not reported as a change.
+    return { ...outcome, changes: outcome.changes ?? {} };
+  };
+  return {
+    ...planChange(
+      { would: 'The package index would be refreshed', done: 'The package index was refreshed' },
+      { changes: { refresh: true }, apply: (acting) => afterRefresh(acting, false) },
+    ),
+    rehearse: (acting) => afterRefresh(acting, true),
+    isRehearsalFinal: true,
+  };
 }

@@ -1,15 +1,17 @@
-import { forgetObservations } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
   each,
   flag,
+  type MinionRuntime,
   moot,
+  type Plan,
+  type PlanContext,
+  planChange,
   type State,
-  type StateContext,
+  type Step,
   unsupported,
 } from '@muster/runtime';
-import { type Applied, blocked, change, failed, unchanged } from '@muster/states';
+import { blocked, failed, type StepResult, unchanged } from '@muster/states';
 import { type InferFields, isDict, isList, isTruthy, messageOf, str, t } from '@muster/values';
 import { packageManager } from '../choose.ts';
 import { preseed } from '../debconf.ts';
@@ -26,7 +28,7 @@ import {
 } from '../operations.ts';
 import { debconf, type PackageEntry, packageList, resolve_capabilities, transactionParameters } from '../parameters.ts';
 import { versionMatcher } from '../versions.ts';
-import { distrustIndex, refreshIndex, requireFreshIndex } from './index-refresh.ts';
+import { distrustIndex, planOnFreshIndex, refreshIndex } from './index-refresh.ts';
 
 const verification = t.custom('True, False or a list of options', (value) => {
   const ignored = (isList(value) ? value : []).flatMap(
@@ -64,21 +66,36 @@ function shown({ name, version }: Target): string {
 
 class Installation {
   readonly #manager: PackageManager;
+  /** What the installation changed. Salt reports a package's hold in the same entry. */
+  #versions: VersionChanges = {};
 
   constructor(
     private readonly wanted: Wanted,
-    private readonly context: StateContext,
+    private readonly context: PlanContext,
   ) {
     this.#manager = packageManager(context, wanted);
   }
 
   async plan(): Promise<Plan> {
-    const { name, version, pkgs, sources, hold } = this.wanted;
+    const { name, version, pkgs, sources } = this.wanted;
     if (pkgs && sources) return failed('Give either pkgs or sources, not both');
     const targets = sources ? await this.#files(sources) : await this.#named(pkgs ?? [[name, version || undefined]]);
     if (typeof targets === 'string') return blocked(targets);
     if (targets.length === 0) return unchanged('No packages are listed');
+    const moving = sources ? [] : targets.filter(({ version }) => version === 'latest').map(({ name }) => name);
+    if (moving.length === 0) return this.#planFor(targets);
+    return planOnFreshIndex(this.context, this.#manager, this.wanted, async () => {
+      const newer = await newerVersions(this.#manager, moving);
+      return this.#planFor(
+        targets.map((target) =>
+          target.version === 'latest' ? { ...target, version: newer.get(target.name) } : target,
+        ),
+      );
+    });
+  }
 
+  async #planFor(targets: readonly Target[]): Promise<Plan> {
+    const { hold } = this.wanted;
     const installed = await this.#manager.installed();
     const lacking = targets.filter((target) => !this.#isMet(target, installed));
     const renewed = await this.#toReinstall(targets.filter((target) => !lacking.includes(target)));
@@ -92,19 +109,19 @@ class Installation {
     ].join(', ');
     if (summary === '') return unchanged(`Already installed: ${targets.map(shown).join(', ')}`);
 
-    const changes = Object.fromEntries(
+    // Salt's preview names no versions.
+    const expected: VersionChanges = Object.fromEntries(
       [...lacking, ...renewed].map(({ name }) => [name, { new: 'installed', old: '' }]),
     );
-    return change({ comment: `Would ${summary}`, changes }, async () => {
-      const applied = await this.#install(lacking, renewed);
-      const report = { comment: `Done: ${summary}`, ...applied };
-      if (!applied.result || toggled.length === 0) return report;
-      // What was installed must be reported even if the hold fails.
-      return this.#toggleHolds(toggled, applied.changes).then(
-        () => report,
-        (error) => ({ ...report, result: false, comment: messageOf(error) }),
-      );
-    });
+    const steps: Step[] = [];
+    if (lacking.length + renewed.length > 0)
+      steps.push({ changes: expected, apply: (acting) => this.#install(acting, lacking, renewed) });
+    if (toggled.length > 0) {
+      const selection = holdChange(this.#manager, hold === true);
+      const changes = Object.fromEntries(toggled.map((name) => [name, expected[name] ?? selection]));
+      steps.push({ changes, apply: (acting) => this.#toggleHolds(acting, toggled) });
+    }
+    return planChange({ would: `Would ${summary}`, done: `Done: ${summary}` }, ...steps);
   }
 
   /** Gives the reason if a file is missing. */
@@ -131,12 +148,7 @@ class Installation {
       for (const each of matches.length > 0 ? matches : [manager.normalize(name)])
         targets.push({ name: each, version });
     }
-    const moving = targets.filter(({ version }) => version === 'latest').map(({ name }) => name);
-    if (moving.length > 0) await requireFreshIndex(this.context, manager, this.wanted);
-    const newer = await newerVersions(manager, moving);
-    return targets.map((target) =>
-      target.version === 'latest' ? { ...target, version: newer.get(target.name) } : target,
-    );
+    return targets;
   }
 
   #isMet({ name, version }: Target, installed: Inventory): boolean {
@@ -159,20 +171,16 @@ class Installation {
     return renewed;
   }
 
-  async #install(
-    lacking: readonly Target[],
-    renewed: readonly Target[],
-  ): Promise<Partial<Applied> & { changes: VersionChanges }> {
-    if (lacking.length + renewed.length === 0) return { result: true, changes: {} };
+  async #install(acting: MinionRuntime, lacking: readonly Target[], renewed: readonly Target[]): Promise<StepResult> {
     const { context, wanted } = this;
     const manager = this.#manager;
-    const problem = await refreshIndex(context, manager, wanted);
-    await preseed(context, wanted.debconf, context.saltenv);
-    const { changes, failure } = await transaction(context, manager, async () => {
+    const problem = await refreshIndex(acting, context, manager, wanted);
+    await preseed(acting, wanted.debconf, context.saltenv);
+    const { changes, failure } = await transaction(acting, manager, async () => {
       const resolve = (open: readonly Target[]): Promise<Target[]> =>
         resolveVersions(manager, open, wanted.ignore_epoch);
-      if (lacking.length > 0) await installPackages(manager, lacking, { ...wanted, reinstall: false }, resolve);
-      if (renewed.length > 0) await installPackages(manager, renewed, { ...wanted, reinstall: true });
+      if (lacking.length > 0) await installPackages(acting, manager, lacking, { ...wanted, reinstall: false }, resolve);
+      if (renewed.length > 0) await installPackages(acting, manager, renewed, { ...wanted, reinstall: true });
     });
     const installed = await manager.installed();
     const unmet = lacking.filter((target) => !this.#isMet(target, installed)).map(shown);
@@ -184,23 +192,25 @@ class Installation {
       return { result: false, comment: [reason, ...warnings].join('\n'), changes };
     }
     for (const { name, version = '' } of renewed) changes[name] ??= { old: version, new: version };
-    return { result: true, changes, warnings };
+    this.#versions = changes;
+    return { changes, warnings };
   }
 
-  async #toggleHolds(names: readonly string[], changes: VersionChanges): Promise<void> {
+  async #toggleHolds(acting: MinionRuntime, names: readonly string[]): Promise<StepResult> {
     const held = this.wanted.hold === true;
-    await this.#manager.setHold(names, held);
-    forgetObservations(this.context);
+    const failure = await this.#manager.setHold(acting, names, held).then(() => undefined, messageOf);
+    if (failure !== undefined) return { result: false, comment: failure };
     const selection = holdChange(this.#manager, held);
-    for (const name of names) {
-      const both = (side: 'old' | 'new'): string => [changes[name]?.[side], selection[side]].filter(Boolean).join('\n');
-      changes[name] = { old: both('old'), new: both('new') };
-    }
+    const both = (name: string, side: 'old' | 'new'): string =>
+      [this.#versions[name]?.[side], selection[side]].filter(Boolean).join('\n');
+    return {
+      changes: Object.fromEntries(names.map((name) => [name, { old: both(name, 'old'), new: both(name, 'new') }])),
+    };
   }
 }
 
 export function installedState(): State {
-  const plan = (wanted: Wanted, context: StateContext): Promise<Plan> => new Installation(wanted, context).plan();
+  const plan = (wanted: Wanted, context: PlanContext): Promise<Plan> => new Installation(wanted, context).plan();
   return defineState({
     name: 'pkg.installed',
     summary: 'Make sure that packages are installed, at the given versions if there are any.',

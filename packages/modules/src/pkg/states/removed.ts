@@ -1,6 +1,14 @@
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, flag, type State, type StateContext, unsupported } from '@muster/runtime';
-import { change, unchanged } from '@muster/states';
+import {
+  defineState,
+  flag,
+  type MinionRuntime,
+  type Plan,
+  type PlanContext,
+  planChange,
+  type State,
+  unsupported,
+} from '@muster/runtime';
+import { type StepResult, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { packageManager } from '../choose.ts';
 import { removalChanges, removalTargets, transaction } from '../operations.ts';
@@ -23,7 +31,7 @@ function removalState(done: 'removed' | 'purged', summary: string): State {
   const purge = done === 'purged';
   const plan = async (
     wanted: InferFields<ReturnType<typeof removalParameters>>,
-    context: StateContext,
+    context: PlanContext,
   ): Promise<Plan> => {
     const manager = packageManager(context, wanted);
     const entries = wanted.pkgs ?? [[wanted.name, wanted.version || undefined]];
@@ -32,20 +40,24 @@ function removalState(done: 'removed' | 'purged', summary: string): State {
     if (targets.length === 0) return unchanged('The packages are not installed');
     const names = targets.map(({ name }) => name);
     const changes = Object.fromEntries(names.map((name) => [name, { new: done, old: '' }]));
-    return change(
-      { comment: `Would be ${done}, with what depends on them: ${names.join(', ')}`, changes },
-      async () => {
-        const result = await transaction(context, manager, () => manager.remove(targets, purge));
-        const remaining = (await find()).map(({ name }) => name);
-        const failure =
-          result.failure ?? (remaining.length > 0 ? `Still installed: ${remaining.join(', ')}` : undefined);
-        const hasChanged = Object.keys({ ...result.changes, ...result.purged }).length > 0;
-        return {
-          result: failure === undefined,
-          comment: failure ?? `${purge ? 'Purged' : 'Removed'} ${names.join(', ')}`,
-          changes: hasChanged ? removalChanges(manager, result, purge) : {},
-        };
+    const apply = async (acting: MinionRuntime): Promise<StepResult> => {
+      const result = await transaction(acting, manager, () => manager.remove(acting, targets, purge));
+      const remaining = (await find()).map(({ name }) => name);
+      const failure = result.failure ?? (remaining.length > 0 ? `Still installed: ${remaining.join(', ')}` : undefined);
+      const hasChanged = Object.keys({ ...result.changes, ...result.purged }).length > 0;
+      return {
+        result: failure === undefined,
+        comment: failure,
+        changes: hasChanged ? removalChanges(manager, result, purge) : {},
+      };
+    };
+    const listed = names.join(', ');
+    return planChange(
+      {
+        would: `Would be ${done}, with what depends on them: ${listed}`,
+        done: `${purge ? 'Purged' : 'Removed'} ${listed}`,
       },
+      { changes, apply },
     );
   };
   return defineState({ name: `pkg.${done}`, summary, params: removalParameters(), plan, react: plan });

@@ -1,6 +1,6 @@
 import { withoutCredentials } from '@muster/host';
-import { defineCustomState as defineState, type State, unsupported } from '@muster/runtime';
-import { type Applied, change, failed, unchanged } from '@muster/states';
+import { defineState, type MinionRuntime, planChange, planSteps, type State, unsupported } from '@muster/runtime';
+import { failed, type StepResult, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
 import { parseLine } from '../apt-sources.ts';
 import { packageManager, repositories } from '../choose.ts';
@@ -37,18 +37,19 @@ export function repositoryStates(): State[] {
         if (!edit) return { ...unchanged(`The repository ${shown} is configured`), warnings };
 
         const { changes } = edit;
-        return change(
-          { comment: `The repository ${shown} would be configured`, changes, warnings },
-          async (): Promise<Applied> => {
-            await edit.apply();
-            distrustIndex(context);
-            const refresh = manager.kind === 'apt' && (wanted.refresh ?? wanted.refresh_db ?? true);
-            const problem = await refreshIndex(context, manager, { refresh, proxy });
-            const comment = `The repository ${shown} was configured`;
-            if (problem === undefined) return { comment, changes, warnings };
-            if (!concerns(problem, wanted.name)) return { comment, changes, warnings: [...warnings, problem] };
-            return { result: false, comment: `${comment}, but cannot be read: ${problem}`, changes, warnings };
-          },
+        const done = `The repository ${shown} was configured`;
+        const save = (acting: MinionRuntime): Promise<void> => edit.apply(acting).then(() => distrustIndex(context));
+        const read = async (acting: MinionRuntime): Promise<StepResult> => {
+          const problem = await refreshIndex(acting, context, manager, { refresh: true, proxy });
+          if (problem === undefined) return {};
+          if (!concerns(problem, wanted.name)) return { warnings: [...warnings, problem] };
+          return { result: false, comment: `${done}, but cannot be read: ${problem}` };
+        };
+        const refreshes = manager.kind === 'apt' && (wanted.refresh ?? wanted.refresh_db ?? true);
+        return planChange(
+          { would: `The repository ${shown} would be configured`, done, warnings },
+          { changes, apply: save },
+          ...(refreshes ? [{ changes, apply: read }] : []),
         );
       },
     }),
@@ -61,11 +62,13 @@ export function repositoryStates(): State[] {
         const shown = withoutCredentials(unwanted.name);
         const edit = repositories(context).planRemoval(unwanted.name, unwanted);
         if (!edit) return unchanged(`The repository ${shown} is not configured`);
-        return change({ comment: `The repository ${shown} would be removed` }, async () => {
-          await edit.apply();
-          distrustIndex(context);
-          return { comment: `The repository ${shown} was removed`, changes: edit.changes };
-        });
+        return planSteps(`The repository ${shown}`, [
+          {
+            verb: 'removed',
+            changes: edit.changes,
+            apply: (acting) => edit.apply(acting).then(() => distrustIndex(context)),
+          },
+        ]);
       },
     }),
   ];

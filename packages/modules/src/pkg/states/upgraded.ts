@@ -1,27 +1,29 @@
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
   each,
   flag,
+  type MinionRuntime,
   moot,
+  type Plan,
+  type PlanContext,
+  planChange,
   type State,
-  type StateContext,
   unsupported,
 } from '@muster/runtime';
-import { type Applied, blocked, change, failed, unchanged } from '@muster/states';
+import { blocked, failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { packageManager } from '../choose.ts';
 import { preseed } from '../debconf.ts';
 import type { PackageManager } from '../manager.ts';
 import { installPackages, liftableHolds, newerVersions, transaction } from '../operations.ts';
 import { debconf, packageList, resolve_capabilities, transactionParameters, upgradeParameters } from '../parameters.ts';
-import { distrustIndex, requireFreshIndex } from './index-refresh.ts';
+import { distrustIndex, planOnFreshIndex } from './index-refresh.ts';
 
 async function upgradePlan(
-  context: StateContext,
+  context: PlanContext,
   manager: PackageManager,
   versions: ReadonlyMap<string, string>,
-  act: () => Promise<void>,
+  act: (acting: MinionRuntime) => Promise<void>,
 ): Promise<Plan> {
   if (versions.size === 0) return unchanged('The packages are up to date');
   const before = await manager.installed();
@@ -30,14 +32,18 @@ async function upgradePlan(
     name,
     { old: before.get(name)?.join(',') ?? '', new: version },
   ]);
-  return change(
-    { comment: `Would install ${summary}`, changes: Object.fromEntries(expected) },
-    async (): Promise<Applied> => {
-      const { changes, failure } = await transaction(context, manager, act);
-      const behind = [...versions.keys()].filter((name) => !Object.hasOwn(changes, name));
-      if (failure === undefined && behind.length === 0) return { comment: `Installed ${summary}`, changes };
-      distrustIndex(context);
-      return { result: false, comment: failure ?? `Still not up to date: ${behind.join(', ')}`, changes };
+  return planChange(
+    { would: `Would install ${summary}`, done: `Installed ${summary}` },
+    {
+      changes: Object.fromEntries(expected),
+      // The manager may also bring in what the packages depend on.
+      async apply(acting) {
+        const { changes, failure } = await transaction(acting, manager, () => act(acting));
+        const behind = [...versions.keys()].filter((name) => !Object.hasOwn(changes, name));
+        if (failure === undefined && behind.length === 0) return { changes };
+        distrustIndex(context);
+        return { result: false, comment: failure ?? `Still not up to date: ${behind.join(', ')}`, changes };
+      },
     },
   );
 }
@@ -57,24 +63,25 @@ function latestParameters() {
   };
 }
 
-async function latest(wanted: InferFields<ReturnType<typeof latestParameters>>, context: StateContext): Promise<Plan> {
+async function latest(wanted: InferFields<ReturnType<typeof latestParameters>>, context: PlanContext): Promise<Plan> {
   const manager = packageManager(context, wanted);
   if (wanted.pkgs?.some(([, version]) => version !== undefined)) return failed('pkg.latest takes no versions');
   const names = (wanted.pkgs ?? [[wanted.name]]).map(([name]) => manager.normalize(name));
   if (names.length === 0) return unchanged('No packages are listed');
-  await requireFreshIndex(context, manager, wanted);
-  const installed = await manager.installed();
-  const relevant = names.filter((name) => !wanted.only_upgrade || installed.has(name));
-  const newer = await newerVersions(manager, relevant);
-  const unknown = relevant.filter((name) => !installed.has(name) && !newer.has(name));
-  if (unknown.length > 0) return blocked(`No repository has ${unknown.join(', ')}`);
-  const targets = [...newer.keys()].map((name) => ({ name }));
-  // A hold says that the newest version is not wanted, so no default lifts it.
-  const policy = { update_holds: wanted.update_holds ?? wanted.force_yes };
-  await liftableHolds(manager, targets, policy);
-  return upgradePlan(context, manager, newer, async () => {
-    await preseed(context, wanted.debconf, context.saltenv);
-    await installPackages(manager, targets, policy);
+  return planOnFreshIndex(context, manager, wanted, async () => {
+    const installed = await manager.installed();
+    const relevant = names.filter((name) => !wanted.only_upgrade || installed.has(name));
+    const newer = await newerVersions(manager, relevant);
+    const unknown = relevant.filter((name) => !installed.has(name) && !newer.has(name));
+    if (unknown.length > 0) return blocked(`No repository has ${unknown.join(', ')}`);
+    const targets = [...newer.keys()].map((name) => ({ name }));
+    // A hold says that the newest version is not wanted, so no default lifts it.
+    const policy = { update_holds: wanted.update_holds ?? wanted.force_yes };
+    await liftableHolds(manager, targets, policy);
+    return upgradePlan(context, manager, newer, async (acting) => {
+      await preseed(acting, wanted.debconf, context.saltenv);
+      await installPackages(acting, manager, targets, policy);
+    });
   });
 }
 
@@ -102,17 +109,18 @@ export function upgradeStates(): State[] {
       keywords: true,
       async plan(wanted, context) {
         const manager = packageManager(context, { ...wanted, upgradeOptions: wanted.keywords });
-        await requireFreshIndex(context, manager, wanted);
-        const only = wanted.pkgs?.map(([name]) => manager.normalize(name));
-        const upgrades = new Map([...(await manager.upgrades())].filter(([name]) => !only || only.includes(name)));
-        const plan = await upgradePlan(context, manager, upgrades, () =>
-          manager.upgrade(only ? [...upgrades.keys()] : []),
-        );
-        const ignored = manager.kind === 'apt' ? [...wanted.keywords.keys()] : [];
-        return {
-          ...plan,
-          warnings: ignored.map((key) => `apt has no use for the argument '${key}', which was ignored.`),
-        };
+        return planOnFreshIndex(context, manager, wanted, async () => {
+          const only = wanted.pkgs?.map(([name]) => manager.normalize(name));
+          const upgrades = new Map([...(await manager.upgrades())].filter(([name]) => !only || only.includes(name)));
+          const plan = await upgradePlan(context, manager, upgrades, (acting) =>
+            manager.upgrade(acting, only ? [...upgrades.keys()] : []),
+          );
+          const ignored = manager.kind === 'apt' ? [...wanted.keywords.keys()] : [];
+          return {
+            ...plan,
+            warnings: ignored.map((key) => `apt has no use for the argument '${key}', which was ignored.`),
+          };
+        });
       },
     }),
   ];
