@@ -102,6 +102,8 @@ export interface PlanContext extends Surroundings, StatePlace {
   readonly services: ReadingServices;
   /** The execution functions, which a plan may read about but not call. */
   readonly functions: ReadonlyMap<string, Documented>;
+  /** The kinds of beacon, by which a plan checks the settings of one. */
+  readonly beacons: Tables['beacons'];
   /** The template is the user's own code, so it can call any function and sees `opts.test`, as in Salt. */
   render(rendering: TextRendering): Promise<string>;
 }

@@ -24,6 +24,7 @@ export type {
   Poll,
   State,
   StateContext,
+  StateRun,
   Tables,
 } from './context.ts';
 export { defaultOf, documentationOf } from './documentation.ts';
@@ -87,6 +88,7 @@ export { literalPattern, regexFlags, searches } from './parameters/regex.ts';
 export { compileLocalPillar } from './pillar/local.ts';
 export {
   applyPlan,
+  explained,
   foreseen,
   type NamedStep,
   type Plan,
@@ -111,7 +113,7 @@ export type { Decrypter } from './rendering/renderer.ts';
 export { runtimeForRun } from './run-runtime.ts';
 export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } from './schedule/entries.ts';
 export { JOB_KEYS, readScheduledJob, type ScheduledJob } from './schedule/job.ts';
-export { Entries } from './schedule/manage.ts';
+export { Entries, EntryListing } from './schedule/manage.ts';
 export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
 export type { JobSummary, RunningJob } from './services.ts';
 export { type Accumulators, accumulatedFor, keepAccumulated } from './sources/accumulators.ts';

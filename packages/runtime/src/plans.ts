@@ -10,7 +10,7 @@ import {
   type Step as StepFor,
   unchanged,
 } from '@muster/states';
-import type { Plain } from '@muster/values';
+import { messageOf, type Plain } from '@muster/values';
 import type { FunctionContext, Observer } from './context.ts';
 
 export type Plan = PlanFor<FunctionContext>;
@@ -36,6 +36,20 @@ export function planSteps(
   if (steps.length === 0) return unchanged(otherwise);
   const verbs = [...new Set(steps.map(({ verb }) => verb))].join(' and ');
   return planChange({ would: `${subject} would be ${verbs}`, done: `${subject} was ${verbs}` }, ...steps);
+}
+
+/** The step, with the state's own comment for what it throws. */
+export function explained({ changes, apply }: Step, commentFor: (reason: string) => string): Step {
+  return {
+    changes,
+    async apply(context) {
+      try {
+        return await apply(context);
+      } catch (error) {
+        return { result: false, comment: commentFor(messageOf(error)) };
+      }
+    },
+  };
 }
 
 /** Carries out a plan that a function or a step has made. What a step throws is thrown on. */

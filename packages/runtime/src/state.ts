@@ -31,6 +31,7 @@ function planContextOf(context: StateContext): PlanContext {
     host: readOnly(context.host),
     services: { files, secrets },
     functions: context.tables.functions,
+    beacons: context.tables.beacons,
     render: (rendering) => renderText(context, rendering),
     get grains() {
       return context.grains;

@@ -1,22 +1,19 @@
 import { loadMinionConfig, withOptions } from '@muster/config';
 import { ExecutionError } from '@muster/host';
 import { type Dict, dict, isDict, isList, type Value } from '@muster/values';
-import type { MinionRuntime } from '../context.ts';
+import type { MinionRuntime, Observer } from '../context.ts';
 import { type Changes, configuredEntries, type EntryKind, editChanges } from './entries.ts';
 
-/** A minion's scheduled jobs or its beacons. Changes are saved first, so they need no daemon. */
-export class Entries {
+/** A minion's scheduled jobs or its beacons, as they are now. */
+export class EntryListing {
   readonly all: Dict;
   /** Without the pillar's. */
   readonly own: Dict;
-  readonly #configured: Dict;
+  protected readonly configured: Dict;
 
-  constructor(
-    private readonly runtime: MinionRuntime,
-    private readonly kind: EntryKind,
-  ) {
-    this.#configured = loadMinionConfig(runtime.config.config_dir)[kind];
-    const config = withOptions(runtime.config, dict({ [kind]: this.#configured }));
+  constructor(runtime: Observer, kind: EntryKind) {
+    this.configured = loadMinionConfig(runtime.config.config_dir)[kind];
+    const config = withOptions(runtime.config, dict({ [kind]: this.configured }));
     this.all = configuredEntries(config, runtime.pillar, kind);
     this.own = configuredEntries(config, dict(), kind);
   }
@@ -25,6 +22,16 @@ export class Entries {
     const entry = this.all.get(name) ?? null;
     if (name === 'enabled') return entry !== false;
     return !(isList(entry) ? entry : [entry]).some((part) => isDict(part) && part.get('enabled') === false);
+  }
+}
+
+/** The same, to be edited. Changes are saved first, so they need no daemon. */
+export class Entries extends EntryListing {
+  constructor(
+    private readonly runtime: MinionRuntime,
+    private readonly kind: EntryKind,
+  ) {
+    super(runtime, kind);
   }
 
   set(name: string, entry: Value, isSaved = true): Promise<void> {
@@ -39,7 +46,7 @@ export class Entries {
     if (fromPillar) throw new ExecutionError(`${fromPillar} comes from the pillar. Remove it there, or disable it.`);
     return this.#edit(names, isSaved, ({ entries, switches }) => {
       for (const name of names) {
-        if (this.#configured.has(name)) entries.set(name, null);
+        if (this.configured.has(name)) entries.set(name, null);
         else entries.delete(name);
         switches.delete(name);
       }
