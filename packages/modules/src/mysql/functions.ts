@@ -15,7 +15,7 @@ export function mysqlFunctions(): ExecutionFunction[] {
       params: { database: t.text, query: t.text },
       options,
       run: (bound, context) =>
-        orElse(context, false, () => new Mysql(context, bound).query(bound.query, bound.database)),
+        orElse(context, false, () => new Mysql(context, bound).query(context, bound.query, bound.database)),
     }),
     defineFunction({
       name: 'mysql.version',

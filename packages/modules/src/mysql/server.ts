@@ -1,5 +1,14 @@
-import { complaintOf, ExecutionError, encodeText, hasTool, tryTool, withScratch } from '@muster/host';
-import { type MinionRuntime, moot, settingOf, textList, unsupported, unused } from '@muster/runtime';
+import {
+  complaintOf,
+  ExecutionError,
+  encodeText,
+  type ToolOptions,
+  type ToolResult,
+  tryQuery,
+  tryTool,
+  withScratch,
+} from '@muster/host';
+import { type MinionRuntime, moot, type Observer, settingOf, textList, unsupported, unused } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
 
 const optional = t.text.optional();
@@ -47,10 +56,20 @@ export function account(user: string, host: string): string {
   return `${literal(user)}@${literal(host)}`;
 }
 
-/** The command-line client. Statements go to its input and the password into a private file. */
+type Start = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
+
+/** Our own literals count on backslashes being escapes. */
+function scriptOf(statements: readonly string[]): string {
+  return ["SET sql_mode = ''", ...statements, ''].join(';\n');
+}
+
+/**
+ * The command-line client. Statements go to its input and the password into a private file. The methods that may
+ * change something take the runtime that acts.
+ */
 export class Mysql {
   constructor(
-    private readonly runtime: MinionRuntime,
+    private readonly runtime: Observer,
     readonly connection: Connection,
   ) {}
 
@@ -92,8 +111,8 @@ export class Mysql {
   }
 
   /** The first row has the names of the columns. `sql` is run as it is, under the server's own SQL mode. */
-  async table(sql: string, database = this.#setting('db')): Promise<string[][]> {
-    const program = ['mariadb', 'mysql'].find(hasTool);
+  async #table(start: Start, sql: string, database = this.#setting('db')): Promise<string[][]> {
+    const program = ['mariadb', 'mysql'].find(this.runtime.host.hasTool);
     if (!program) throw new NoServerError('neither mariadb nor mysql is installed');
     const result = await withScratch(undefined, (write) => {
       // A password in ~/.my.cnf would override one in an extra file.
@@ -106,7 +125,7 @@ export class Mysql {
         '--default-character-set=utf8mb4',
         ...(database ? [`--database=${database}`] : []),
       ];
-      return tryTool(this.runtime, [program, file, ...options], { stdin: encodeText(`${sql}\n`), user: '' });
+      return start([program, file, ...options], { stdin: encodeText(`${sql}\n`), user: '' });
     });
     if (result.retcode !== 0) {
       // The client repeats a statement that fails, and that may hold a password.
@@ -122,9 +141,10 @@ export class Mysql {
   }
 
   /** Runs the user's SQL. Gives the rows that it selects, or else how many its last statement changed. */
-  async query(sql: string, database: string): Promise<QueryResult> {
+  async query(acting: MinionRuntime, sql: string, database: string): Promise<QueryResult> {
     const delimiter = [...sql.matchAll(/^[ \t]*delimiter[ \t]+(\S+)/gim)].at(-1)?.[1] ?? ';';
-    const table = await this.table(`${sql}\n${delimiter}\nSELECT ROW_COUNT()`, database);
+    const start: Start = (argv, options) => tryTool(acting, argv, options);
+    const table = await this.#table(start, `${sql}\n${delimiter}\nSELECT ROW_COUNT()`, database);
     const affected = Number(table.at(-1)?.[0]);
     const [columns = [], ...results] = table.slice(0, -2);
     return columns.length === 0 && affected >= 0
@@ -132,9 +152,16 @@ export class Mysql {
       : { 'rows returned': results.length, columns, results };
   }
 
-  /** For our own statements, whose literals count on backslashes being escapes. */
-  async rows(...statements: string[]): Promise<string[][]> {
-    return (await this.table(["SET sql_mode = ''", ...statements, ''].join(';\n'))).slice(1);
+  /** Runs our own statements, up to the first that fails. */
+  async execute(acting: MinionRuntime, statements: readonly string[]): Promise<void> {
+    await this.#table((argv, options) => tryTool(acting, argv, options), scriptOf(statements));
+  }
+
+  /** For a statement of our own that only reads. */
+  async rows(statement: string): Promise<string[][]> {
+    return (await this.#table((argv, options) => tryQuery(this.runtime, argv, options), scriptOf([statement]))).slice(
+      1,
+    );
   }
 
   async column(statement: string): Promise<string[]> {

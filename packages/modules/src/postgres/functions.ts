@@ -54,14 +54,14 @@ export function postgresFunctions(): ExecutionFunction[] {
   const named = (
     name: string,
     summary: string,
-    act: (server: Postgres, name: string) => Promise<boolean>,
+    act: (server: Postgres, name: string, context: FunctionContext) => Promise<boolean>,
   ): ExecutionFunction =>
     defineFunction({
       name,
       summary,
       example: 'shop',
       params: { name: t.text, ...connection },
-      run: (bound, context) => orElse(context, false, () => act(serverFor(context, bound), bound.name)),
+      run: (bound, context) => orElse(context, false, () => act(serverFor(context, bound), bound.name, context)),
     });
   return [
     defineFunction({
@@ -73,7 +73,10 @@ export function postgresFunctions(): ExecutionFunction[] {
         orElse(context, [], async () => {
           const copy = `COPY (${bound.query.trim().replace(/;$/, '')}\n) TO STDOUT WITH CSV HEADER`;
           const [names = [], ...rows] = csvRows(
-            await serverFor(context, bound).run(`BEGIN READ ${bound.write ? 'WRITE' : 'ONLY'}; ${copy}; COMMIT`),
+            await serverFor(context, bound).run(
+              context,
+              `BEGIN READ ${bound.write ? 'WRITE' : 'ONLY'}; ${copy}; COMMIT`,
+            ),
           );
           return rows.map((row) => new Map(names.map((name, position) => [name, row[position] ?? ''])));
         }),
@@ -83,7 +86,7 @@ export function postgresFunctions(): ExecutionFunction[] {
       summary: "Give the server's version.",
       params: connection,
       run: (bound, context) =>
-        orElse(context, null, async () => (await serverFor(context, bound).run('SHOW server_version')).trim()),
+        orElse(context, null, async () => (await serverFor(context, bound).read('SHOW server_version')).trim()),
     }),
     named(
       'postgres.db_exists',
@@ -91,8 +94,8 @@ export function postgresFunctions(): ExecutionFunction[] {
       async (server, name) =>
         (await server.row(`SELECT 1 FROM pg_database WHERE datname = ${literal(name)}`)) !== undefined,
     ),
-    named('postgres.db_remove', 'Remove a database.', (server, name) =>
-      server.run(dropDatabaseStatements(name)).then(() => true),
+    named('postgres.db_remove', 'Remove a database.', (server, name, context) =>
+      server.run(context, dropDatabaseStatements(name)).then(() => true),
     ),
     named('postgres.user_exists', 'Tell whether a role exists.', hasRole),
     defineFunction({
@@ -101,7 +104,7 @@ export function postgresFunctions(): ExecutionFunction[] {
       example: 'shop owner=shop',
       params: { name: t.text, ...login, ...databaseParameters, runas },
       run: (bound, context) =>
-        succeeds(context, () => serverFor(context, bound).run(createDatabaseStatement(bound.name, bound))),
+        succeeds(context, () => serverFor(context, bound).run(context, createDatabaseStatement(bound.name, bound))),
     }),
     defineFunction({
       name: 'postgres.user_create',
@@ -128,6 +131,7 @@ export function postgresFunctions(): ExecutionFunction[] {
           const server = serverFor(context, bound);
           if (await hasRole(server, bound.username)) return false;
           await server.atomically(
+            context,
             (await roleEdit(server, { ...bound, name: bound.username, password: bound.rolepassword }, true))
               ?.statements ?? [],
           );
@@ -140,7 +144,7 @@ export function postgresFunctions(): ExecutionFunction[] {
       example: 'shop',
       params: { username: t.text, ...connection },
       run: (bound, context) =>
-        succeeds(context, () => serverFor(context, bound).run(`DROP ROLE ${identifier(bound.username)}`)),
+        succeeds(context, () => serverFor(context, bound).run(context, `DROP ROLE ${identifier(bound.username)}`)),
     }),
   ];
 }

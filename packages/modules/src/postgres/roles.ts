@@ -66,7 +66,7 @@ function isPassword(stored: string | null, { name, password, encrypted }: Wanted
 async function passwordClause(server: Postgres, { name, password, encrypted }: WantedRole): Promise<string> {
   if (!password) return 'PASSWORD NULL';
   if (HASHED.test(password)) return `PASSWORD ${literal(password)}`;
-  const method = typeof encrypted === 'string' ? encrypted : (await server.run('SHOW password_encryption')).trim();
+  const method = typeof encrypted === 'string' ? encrypted : (await server.read('SHOW password_encryption')).trim();
   return `PASSWORD ${literal(method === 'scram-sha-256' ? scramOf(password, randomBytes(16), SCRAM_ITERATIONS) : md5Of(password, name))}`;
 }
 

@@ -1,5 +1,5 @@
-import { complaintOf, ExecutionError, tryTool } from '@muster/host';
-import { type MinionRuntime, settingOf } from '@muster/runtime';
+import { complaintOf, ExecutionError, type ToolOptions, type ToolResult, tryQuery, tryTool } from '@muster/host';
+import { type MinionRuntime, type Observer, settingOf } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
 
 export const connectionParameters = {
@@ -27,14 +27,19 @@ export function literal(text: string): string {
   return `E'${text.replace(/['\\]/g, '$&$&')}'`;
 }
 
-/** psql. Statements go to its input and passwords into its environment, so neither is in the process list. */
+type Start = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
+
+/**
+ * psql. Statements go to its input and passwords into its environment, so neither is in the process list. The methods
+ * that may change something take the runtime that acts.
+ */
 export class Postgres {
   constructor(
-    private readonly runtime: MinionRuntime,
+    private readonly runtime: Observer,
     private readonly connection: Connection,
   ) {}
 
-  async run(sql: string, options: readonly string[] = []): Promise<string> {
+  async #psql(start: Start, sql: string): Promise<string> {
     const { runtime, connection } = this;
     const setting = (key: string): string | undefined => settingOf(runtime, `postgres.${key}`) || undefined;
     const host = connection.db_host || setting('host');
@@ -50,33 +55,39 @@ export class Postgres {
       PGCONNECT_TIMEOUT: '30',
     };
     const folder = setting('bins_dir');
-    const argv = [
-      folder ? `${folder}/psql` : 'psql',
-      '-XqAtw',
-      '-v',
-      'ON_ERROR_STOP=1',
-      '-v',
-      'VERBOSITY=terse',
-      ...options,
-    ];
+    const argv = [folder ? `${folder}/psql` : 'psql', '-XqAtw', '-v', 'ON_ERROR_STOP=1', '-v', 'VERBOSITY=terse'];
     const user = connection.user || runtime.runas || (!host || host.startsWith('/') ? 'postgres' : undefined);
-    const result = await tryTool(runtime, argv, { user, env, stdin: sql }).catch((error) => {
+    const result = await start(argv, { user, env, stdin: sql }).catch((error) => {
       throw error instanceof ExecutionError ? new NoServerError(error.message) : error;
     });
     if (result.retcode === 0) return result.stdout;
     throw new (result.retcode === CONNECTION_FAILED ? NoServerError : ExecutionError)(complaintOf(result));
   }
 
+  /** The output of SQL that only reads. */
+  read(sql: string): Promise<string> {
+    return this.#psql((argv, options) => tryQuery(this.runtime, argv, options), sql);
+  }
+
   async rows<Row>(query: string): Promise<Row[]> {
-    return JSON.parse(await this.run(`SELECT coalesce(json_agg(q), '[]') FROM (${query}) q`)) as Row[];
+    return JSON.parse(await this.read(`SELECT coalesce(json_agg(q), '[]') FROM (${query}) q`)) as Row[];
   }
 
   async row<Row>(query: string): Promise<Row | undefined> {
     return (await this.rows<Row>(query))[0];
   }
 
+  /** The output of any SQL. */
+  run(acting: MinionRuntime, sql: string): Promise<string> {
+    return this.#psql((argv, options) => tryTool(acting, argv, options), sql);
+  }
+
+  async execute(acting: MinionRuntime, sql: string): Promise<void> {
+    await this.run(acting, sql);
+  }
+
   /** All of them, or none. */
-  async atomically(statements: readonly string[]): Promise<void> {
-    await this.run(['BEGIN', ...statements, 'COMMIT'].join(';\n'));
+  atomically(acting: MinionRuntime, statements: readonly string[]): Promise<void> {
+    return this.execute(acting, ['BEGIN', ...statements, 'COMMIT'].join(';\n'));
   }
 }

@@ -1,4 +1,4 @@
-import { blankable, defineCustomState as defineState, foreseen, type State } from '@muster/runtime';
+import { blankable, defineState, planSteps, type State } from '@muster/runtime';
 import { unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { connectionParameters, identifier } from '../server.ts';
@@ -26,14 +26,13 @@ export function mysqlDatabaseStates(): State[] {
           };
           if (facts && !altered.character_set && !altered.collate)
             return unchanged(`The database ${name} is as it should be`);
-          return foreseen(
+          return planSteps(`The database ${name}`, [
             {
-              subject: `The database ${name}`,
               verb: facts ? 'altered' : 'created',
               changes: facts ? altered : { [name]: 'Present' },
+              apply: (acting) => server.execute(acting, [statement]),
             },
-            () => server.rows(statement),
-          );
+          ]);
         }),
     }),
     defineState({
@@ -43,9 +42,13 @@ export function mysqlDatabaseStates(): State[] {
       plan: ({ name, ...connection }, context) =>
         withServer(context, connection, async (server) =>
           (await databaseFacts(server, name))
-            ? foreseen({ subject: `The database ${name}`, verb: 'removed', changes: { [name]: 'Absent' } }, () =>
-                server.rows(`DROP DATABASE ${identifier(name)}`),
-              )
+            ? planSteps(`The database ${name}`, [
+                {
+                  verb: 'removed',
+                  changes: { [name]: 'Absent' },
+                  apply: (acting) => server.execute(acting, [`DROP DATABASE ${identifier(name)}`]),
+                },
+              ])
             : unchanged(`There is no database ${name}`),
         ),
     }),

@@ -1,4 +1,4 @@
-import { defineCustomState as defineState, flag, foreseen, type State } from '@muster/runtime';
+import { defineState, flag, planSteps, type State } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { grantStatement, heldPrivileges } from '../grants.ts';
@@ -53,9 +53,9 @@ export function mysqlGrantStates(): State[] {
               : []),
             grantStatement(args, 'GRANT'),
           ];
-          return foreseen({ subject: statements.join('; '), verb: 'run', changes: { [args.name]: 'Present' } }, () =>
-            server.rows(...statements),
-          );
+          return planSteps(statements.join('; '), [
+            { verb: 'run', changes: { [args.name]: 'Present' }, apply: (acting) => server.execute(acting, statements) },
+          ]);
         }),
     }),
     defineState({
@@ -67,9 +67,9 @@ export function mysqlGrantStates(): State[] {
           if (!(await server.hasUser(args.user, args.host)) || !(await heldPrivileges(server, args)).hasAny)
             return unchanged(`${args.user}@${args.host} lacks these privileges`);
           const statement = grantStatement(args, 'REVOKE');
-          return foreseen({ subject: statement, verb: 'run', changes: { [args.name]: 'Absent' } }, () =>
-            server.rows(statement),
-          );
+          return planSteps(statement, [
+            { verb: 'run', changes: { [args.name]: 'Absent' }, apply: (acting) => server.execute(acting, [statement]) },
+          ]);
         }),
     }),
   ];

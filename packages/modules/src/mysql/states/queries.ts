@@ -1,15 +1,17 @@
 import { dirname } from 'node:path';
-import { decodeText, isFile, isFolder, replaceFile } from '@muster/host';
-import type { Plan } from '@muster/runtime';
+import { decodeText, isFile, isFolder } from '@muster/host';
 import {
   blankable,
-  defineCustomState as defineState,
+  defineState,
+  type FunctionContext,
   flag,
+  type Plan,
+  type PlanContext,
+  planSteps,
   readSource,
   type State,
-  type StateContext,
 } from '@muster/runtime';
-import { blocked, change, failed, unchanged } from '@muster/states';
+import { blocked, failed, unchanged } from '@muster/states';
 import { type InferFields, isDict, messageOf, t, toValue } from '@muster/values';
 import { editGrains } from '../../grains/index.ts';
 import { connectionParameters, type QueryResult } from '../server.ts';
@@ -32,7 +34,7 @@ interface Output {
   /** As `changes` names it. */
   readonly place: string;
   readonly exists: boolean;
-  store(result: QueryResult): Promise<void>;
+  store(acting: FunctionContext, result: QueryResult): Promise<void>;
 }
 
 function recordsOf({ columns, results }: { columns: string[]; results: string[][] }): Record<string, string>[] {
@@ -41,20 +43,20 @@ function recordsOf({ columns, results }: { columns: string[]; results: string[][
 
 function fileOutput(path: string): Output | Plan {
   if (!isFolder(dirname(path))) return blocked(`The folder of the output ${path} does not exist`);
-  const store = (result: QueryResult): Promise<void> => {
+  const store = async ({ host }: FunctionContext, result: QueryResult): Promise<void> => {
     const fields = ('results' in result ? recordsOf(result) : [result]).flatMap((record) => Object.entries(record));
-    return replaceFile(path, fields.map(([name, value]) => `${name}:${value}\n`).join(''));
+    await host.replaceFile(path, fields.map(([name, value]) => `${name}:${value}\n`).join(''));
   };
   return { place: path, exists: isFile(path), store };
 }
 
-function grainOutput({ grain, key }: Query, context: StateContext): Output | Plan {
+function grainOutput({ grain, key }: Query, context: PlanContext): Output | Plan {
   if (grain === undefined) return failed('output: grain needs the argument grain');
   const held = context.grains.get(grain);
   if (key !== undefined && held !== undefined && !isDict(held))
     return failed(`The grain ${grain} is not a dictionary, so it cannot have the key ${key}`);
-  const store = (result: QueryResult): Promise<void> =>
-    editGrains(context, ({ grains, save }) => {
+  const store = (acting: FunctionContext, result: QueryResult): Promise<void> =>
+    editGrains(acting, ({ grains, save }) => {
       const value = toValue('results' in result ? { ...result, results: recordsOf(result) } : result);
       const others = grains.get(grain);
       save(new Map([[grain, key === undefined ? value : new Map(isDict(others) ? others : []).set(key, value)]]));
@@ -63,7 +65,7 @@ function grainOutput({ grain, key }: Query, context: StateContext): Output | Pla
   return { place: `grain: ${grain}${key === undefined ? '' : `:${key}`}`, exists, store };
 }
 
-async function planQuery(args: Query, context: StateContext, read: () => Promise<string | Plan>): Promise<Plan> {
+async function planQuery(args: Query, context: PlanContext, read: () => Promise<string | Plan>): Promise<Plan> {
   const { database } = args;
   const output =
     args.output === 'grain' ? grainOutput(args, context) : args.output ? fileOutput(args.output) : undefined;
@@ -74,16 +76,19 @@ async function planQuery(args: Query, context: StateContext, read: () => Promise
       return blocked(`There is no database ${database}`);
     const sql = await read();
     if (typeof sql !== 'string') return sql;
-    return change({ comment: 'The query would be run' }, async () => {
-      const result = await server.query(sql, database);
-      const failure = await output?.store(result).then(() => undefined, messageOf);
-      if (failure)
-        return { result: false, comment: `The query was run, but ${failure}`, changes: { query: 'Executed' } };
-      return {
-        comment: 'The query was run',
+    return planSteps('The query', [
+      {
+        verb: 'run',
         changes: { query: output ? `Executed. Output into ${output.place}` : 'Executed' },
-      };
-    });
+        async apply(acting) {
+          const result = await server.query(acting, sql, database);
+          const failure = await output?.store(acting, result).then(() => undefined, messageOf);
+          return failure
+            ? { result: false, comment: `The query was run, but ${failure}`, changes: { query: 'Executed' } }
+            : {};
+        },
+      },
+    ]);
   });
 }
 

@@ -1,11 +1,10 @@
-import type { Plan } from '@muster/runtime';
-import { each, moot, type StateContext } from '@muster/runtime';
+import { each, moot, type Plan, type PlanContext } from '@muster/runtime';
 import { blocked } from '@muster/states';
 import { t } from '@muster/values';
 import { type Connection, literal, Mysql, NoServerError } from '../server.ts';
 
 export async function withServer(
-  context: StateContext,
+  context: PlanContext,
   connection: Connection,
   plan: (server: Mysql) => Promise<Plan>,
 ): Promise<Plan> {

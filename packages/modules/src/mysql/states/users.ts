@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { blankable, defineCustomState as defineState, flag, foreseen, moot, type State } from '@muster/runtime';
+import { blankable, defineState, flag, moot, planSteps, type State } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { account, connectionParameters, literal, type Mysql } from '../server.ts';
@@ -76,14 +76,13 @@ export function mysqlUserStates(): State[] {
           if (stored && (await isIdentified(server, args, stored)))
             return unchanged(`The user ${name}@${args.host} is as it should be`);
           const statement = `${stored ? 'ALTER' : 'CREATE'} USER ${account(name, args.host)} ${identification(args, await server.isMariaDb())}`;
-          return foreseen(
+          return planSteps(`The user ${name}@${args.host}`, [
             {
-              subject: `The user ${name}@${args.host}`,
               verb: stored ? 'updated' : 'created',
               changes: { [name]: stored ? 'Updated' : 'Present' },
+              apply: (acting) => server.execute(acting, [statement]),
             },
-            () => server.rows(statement),
-          );
+          ]);
         }),
     }),
     defineState({
@@ -93,9 +92,13 @@ export function mysqlUserStates(): State[] {
       plan: ({ name, host, ...connection }, context) =>
         withServer(context, connection, async (server) =>
           (await server.hasUser(name, host))
-            ? foreseen({ subject: `The user ${name}@${host}`, verb: 'removed', changes: { [name]: 'Absent' } }, () =>
-                server.rows(`DROP USER ${account(name, host)}`),
-              )
+            ? planSteps(`The user ${name}@${host}`, [
+                {
+                  verb: 'removed',
+                  changes: { [name]: 'Absent' },
+                  apply: (acting) => server.execute(acting, [`DROP USER ${account(name, host)}`]),
+                },
+              ])
             : unchanged(`There is no user ${name}@${host}`),
         ),
     }),

@@ -1,21 +1,14 @@
-import { hasTool, oneWord, runTool, valued, when } from '@muster/host';
-import {
-  defineCustomState as defineState,
-  flag,
-  foreseen,
-  type State,
-  type StateContext,
-  withoutTool,
-} from '@muster/runtime';
+import { oneWord, runQuery, runTool, valued, when } from '@muster/host';
+import { defineState, flag, type PlanContext, planSteps, type State, withoutTool } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 
 async function clusterOf(
-  context: StateContext,
+  context: PlanContext,
   version: string,
   name: string,
 ): Promise<{ port?: string; datadir?: string } | undefined> {
-  const rows = (await runTool(context, ['pg_lsclusters', '--no-header'])).split('\n').map((line) => line.split(/\s+/));
+  const rows = (await runQuery(context, ['pg_lsclusters', '--no-header'])).split('\n').map((line) => line.split(/\s+/));
   const row = rows.find((fields) => fields[0] === version && fields[1] === name);
   return row && { port: row[2], datadir: row[5] };
 }
@@ -56,14 +49,15 @@ export function postgresClusterStates(): State[] {
           ...when(args.data_checksums, '--data-checksums'),
           ...valued('--wal-segsize', args.wal_segsize),
         ];
-        return foreseen(
+        return planSteps(`The cluster ${version}/${name}`, [
           {
-            subject: `The cluster ${version}/${name}`,
             verb: 'created',
             changes: { [`${version}/${name}`]: 'Present' },
+            async apply(acting) {
+              await runTool(acting, ['pg_createcluster', ...options, version, name, '--', ...forInitdb]);
+            },
           },
-          () => runTool(context, ['pg_createcluster', ...options, version, name, '--', ...forInitdb]),
-        );
+        ]);
       },
     }),
     defineState({
@@ -71,11 +65,16 @@ export function postgresClusterStates(): State[] {
       summary: 'Make sure that a PostgreSQL cluster does not exist, on Debian and its kin.',
       params: cluster,
       plan: async ({ name, version }, context) =>
-        hasTool('pg_dropcluster') && (await clusterOf(context, version, name))
-          ? foreseen(
-              { subject: `The cluster ${version}/${name}`, verb: 'removed', changes: { [name]: 'Absent' } },
-              () => runTool(context, ['pg_dropcluster', '--stop', version, name]),
-            )
+        context.host.hasTool('pg_dropcluster') && (await clusterOf(context, version, name))
+          ? planSteps(`The cluster ${version}/${name}`, [
+              {
+                verb: 'removed',
+                changes: { [name]: 'Absent' },
+                async apply(acting) {
+                  await runTool(acting, ['pg_dropcluster', '--stop', version, name]);
+                },
+              },
+            ])
           : unchanged(`There is no cluster ${version}/${name}`),
     }),
   ];

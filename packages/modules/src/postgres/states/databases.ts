@@ -1,5 +1,5 @@
 import { when } from '@muster/host';
-import { defineCustomState as defineState, flag, foreseen, moot, type State, unsupported } from '@muster/runtime';
+import { defineState, flag, moot, planChange, planSteps, type State, type Step, unsupported } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { createDatabaseStatement, databaseParameters, dropDatabaseStatements, reownStatement } from '../databases.ts';
@@ -55,13 +55,15 @@ export function postgresDatabaseStates(): State[] {
             ...(tablespace && tablespace !== facts.tablespace ? [`SET TABLESPACE ${identifier(tablespace)}`] : []),
           ];
           if (clauses.length === 0) return unchanged(`The database ${name} is as it should be`);
-          return foreseen(
-            { subject: `The database ${name}`, verb: 'altered', changes: { [name]: 'Parameters changed' } },
-            async () => {
-              if (newOwner && args.owner_recurse)
-                await new Postgres(context, { ...args, maintenance_db: name }).run(reownStatement(newOwner));
-              for (const clause of clauses) await server.run(`ALTER DATABASE ${identifier(name)} ${clause}`);
-            },
+          const altering = (through: Postgres, statement: string): Step => ({
+            changes: { [name]: 'Parameters changed' },
+            apply: (acting) => through.execute(acting, statement),
+          });
+          const inside = new Postgres(context, { ...args, maintenance_db: name });
+          return planChange(
+            { would: `The database ${name} would be altered`, done: `The database ${name} was altered` },
+            ...(newOwner && args.owner_recurse ? [altering(inside, reownStatement(newOwner))] : []),
+            ...clauses.map((clause) => altering(server, `ALTER DATABASE ${identifier(name)} ${clause}`)),
           );
         }),
     }),
@@ -130,10 +132,13 @@ export function postgresDatabaseStates(): State[] {
             : [`CREATE ${extension} ${inSchema} ${version ? `VERSION ${identifier(version)}` : ''}`];
           if (statements.length === 0) return unchanged(`The extension ${name} is installed`);
           const verb = facts ? 'Upgraded' : 'Installed';
-          return foreseen(
-            { subject: `The extension ${name}`, verb: verb.toLowerCase(), changes: { [name]: verb } },
-            () => server.atomically(statements),
-          );
+          return planSteps(`The extension ${name}`, [
+            {
+              verb: verb.toLowerCase(),
+              changes: { [name]: verb },
+              apply: (acting) => server.atomically(acting, statements),
+            },
+          ]);
         }),
     }),
     defineState({

@@ -1,4 +1,4 @@
-import { defineCustomState as defineState, flag, foreseen, orFalse, type State, textList } from '@muster/runtime';
+import { defineState, flag, orFalse, planSteps, type State, textList } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { grantStatement, heldPrivileges, OBJECT_TYPES } from '../privileges.ts';
@@ -33,12 +33,13 @@ function roleStates(kind: 'user' | 'group'): State[] {
             kind === 'user',
           );
           if (!edit) return unchanged(`The ${kind} ${name} is as it should be`);
-          const report = {
-            subject: `The ${kind} ${name}`,
-            verb: edit.differences ? 'updated' : 'created',
-            changes: { [name]: edit.differences ?? 'Present' },
-          };
-          return foreseen(report, () => server.atomically(edit.statements));
+          return planSteps(`The ${kind} ${name}`, [
+            {
+              verb: edit.differences ? 'updated' : 'created',
+              changes: { [name]: edit.differences ?? 'Present' },
+              apply: (acting) => server.atomically(acting, edit.statements),
+            },
+          ]);
         }),
     }),
     defineState({
@@ -77,9 +78,9 @@ export function postgresRoleStates(): State[] {
           if (!held) return blocked(`There is no ${args.object_type} ${args.object_name}`);
           if (held.hasAll) return unchanged(`${args.name} has these privileges`);
           const statement = grantStatement(args, 'GRANT');
-          return foreseen({ subject: statement, verb: 'run', changes: { [args.name]: 'Present' } }, () =>
-            server.run(statement),
-          );
+          return planSteps(statement, [
+            { verb: 'run', changes: { [args.name]: 'Present' }, apply: (acting) => server.execute(acting, statement) },
+          ]);
         }),
     }),
     defineState({
@@ -90,9 +91,9 @@ export function postgresRoleStates(): State[] {
         withinDatabase(context, args, async (server) => {
           if (!(await heldPrivileges(server, args))?.hasAny) return unchanged(`${args.name} lacks these privileges`);
           const statement = grantStatement(args, 'REVOKE');
-          return foreseen({ subject: statement, verb: 'run', changes: { [args.name]: 'Absent' } }, () =>
-            server.run(statement),
-          );
+          return planSteps(statement, [
+            { verb: 'run', changes: { [args.name]: 'Absent' }, apply: (acting) => server.execute(acting, statement) },
+          ]);
         }),
     }),
   ];

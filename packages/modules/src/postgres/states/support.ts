@@ -1,10 +1,9 @@
-import type { Plan } from '@muster/runtime';
-import { foreseen, type StateContext } from '@muster/runtime';
+import { type Plan, type PlanContext, planSteps } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { type Connection, NoServerError, Postgres } from '../server.ts';
 
 export async function withServer(
-  context: StateContext,
+  context: PlanContext,
   connection: Connection,
   plan: (server: Postgres) => Promise<Plan>,
 ): Promise<Plan> {
@@ -18,7 +17,7 @@ export async function withServer(
 
 /** For a state that removes something from a database. If that is gone, so is all that was in it. */
 export async function withinDatabase(
-  context: StateContext,
+  context: PlanContext,
   connection: Connection,
   plan: (server: Postgres) => Promise<Plan>,
 ): Promise<Plan> {
@@ -28,15 +27,14 @@ export async function withinDatabase(
 }
 
 export function creation(server: Postgres, kind: string, name: string, statement: string): Plan {
-  return foreseen({ subject: `The ${kind} ${name}`, verb: 'created', changes: { [name]: 'Present' } }, () =>
-    server.run(statement),
-  );
+  return planSteps(`The ${kind} ${name}`, [
+    { verb: 'created', changes: { [name]: 'Present' }, apply: (acting) => server.execute(acting, statement) },
+  ]);
 }
 
 export function removal(server: Postgres, kind: string, name: string, exists: boolean, statement: string): Plan {
-  return exists
-    ? foreseen({ subject: `The ${kind} ${name}`, verb: 'removed', changes: { [name]: 'Absent' } }, () =>
-        server.run(statement),
-      )
-    : unchanged(`There is no ${kind} ${name}`);
+  if (!exists) return unchanged(`There is no ${kind} ${name}`);
+  return planSteps(`The ${kind} ${name}`, [
+    { verb: 'removed', changes: { [name]: 'Absent' }, apply: (acting) => server.execute(acting, statement) },
+  ]);
 }

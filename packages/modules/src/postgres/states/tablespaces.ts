@@ -1,5 +1,5 @@
 import { normalPath, when } from '@muster/host';
-import { blankable, defineCustomState as defineState, foreseen, type State } from '@muster/runtime';
+import { blankable, defineState, planSteps, type State } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
 import { connectionParameters, identifier, literal, type Postgres } from '../server.ts';
@@ -53,9 +53,9 @@ export function postgresTablespaceStates(): State[] {
           ];
           if (statements.length === 0) return unchanged(`The tablespace ${name} is as it should be`);
           const changes = { [name]: { owner: newOwner, options: settings ? new Map(unset) : undefined } };
-          return foreseen({ subject: `The tablespace ${name}`, verb: 'altered', changes }, () =>
-            server.atomically(statements),
-          );
+          return planSteps(`The tablespace ${name}`, [
+            { verb: 'altered', changes, apply: (acting) => server.atomically(acting, statements) },
+          ]);
         }),
     }),
     defineState({
