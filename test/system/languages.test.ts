@@ -55,3 +55,24 @@ gem: {gem.removed: [name: demo]}`;
   const { defaultGem } = await machine.apply('defaultGem: {gem.removed: [name: json]}');
   expect(defaultGem).toMatchObject({ result: false, changes: {} });
 });
+
+test('a dry run checks no editable package out', async () => {
+  const machine = await startMachine();
+  await machine.write('/srv/shop/setup.py', 'from setuptools import setup\nsetup(name="shop", version="1")\n');
+  await machine.sh(`
+    cd /srv/shop; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm one
+    python3 -m venv --system-site-packages --without-pip /srv/venv`);
+  const address = 'git+file:///srv/shop#egg=shop';
+  await machine.write('/srv/salt/editable.txt', `-e ${address}\n`);
+  const before = await machine.sh('find /srv/shop /srv/venv');
+  const sls = `
+named: {pip.installed: [bin_env: /srv/venv, editable: '${address}']}
+local: {pip.installed: [bin_env: /srv/venv, editable: /srv/shop]}
+listed: {pip.installed: [bin_env: /srv/venv, requirements: salt://editable.txt, upgrade: true, no_index: true]}`;
+  expect(await machine.apply(sls, 'test=True')).toMatchObject({
+    named: { result: null, changes: { editable: true } },
+    local: { result: null, changes: { editable: true } },
+    listed: { result: null, changes: { requirements: true } },
+  });
+  expect(await machine.sh('find /srv/shop /srv/venv')).toBe(before);
+});

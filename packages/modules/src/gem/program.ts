@@ -7,13 +7,14 @@ import {
   operand,
   proxyPolicy,
   type ToolResult,
+  tryQuery,
   tryTool,
   valued,
   when,
   withoutCredentials,
   withScratch,
 } from '@muster/host';
-import { flag, type MinionRuntime, optionalText, proxyArgument, unsupported } from '@muster/runtime';
+import { flag, type MinionRuntime, type Observer, optionalText, proxyArgument, unsupported } from '@muster/runtime';
 import type { InferFields } from '@muster/values';
 
 export const gemPlace = {
@@ -38,21 +39,18 @@ export type GemPlace = InferFields<typeof gemPlace> & {
 /** A later gemrc overrides the options that earlier ones add to a command, such as --silent or --no-versions. */
 const PLAIN_ANSWERS = 'gem: ""\nlist: ""\n';
 
-function tryGem(
-  runtime: MinionRuntime,
+function queryGem(
+  runtime: Observer,
   { gem_bin = 'gem', user, proxy }: GemPlace,
   args: readonly string[],
 ): Promise<ToolResult> {
-  const run = (env?: Record<string, string>): Promise<ToolResult> =>
-    tryTool(runtime, [gem_bin, ...args], { user, proxy, env });
-  if (args[0] !== 'list' && args[1] !== '--list') return run();
-  return withScratch(user || runtime.runas, (write) =>
-    run({ GEMRC: [process.env.GEMRC, write('gemrc', PLAIN_ANSWERS)].filter(Boolean).join(':') }),
-  );
+  return withScratch(user || runtime.runas, (write) => {
+    const env = { GEMRC: [process.env.GEMRC, write('gemrc', PLAIN_ANSWERS)].filter(Boolean).join(':') };
+    return tryQuery(runtime, [gem_bin, ...args], { user, proxy, env });
+  });
 }
 
-export async function runGem(runtime: MinionRuntime, place: GemPlace, args: readonly string[]): Promise<string> {
-  const result = await tryGem(runtime, place, args);
+function outputOf(runtime: Observer, place: GemPlace, args: readonly string[], result: ToolResult): string {
   if (result.retcode === 0) return result.stdout.trimEnd();
   const url = /https?:\/\/[^\s)]+/.exec(result.stderr)?.[0];
   const route =
@@ -62,15 +60,25 @@ export async function runGem(runtime: MinionRuntime, place: GemPlace, args: read
   throw new ExecutionError(`gem ${args[0]} failed${route}: ${complaintOf(result)}`);
 }
 
-export function installedGems(runtime: MinionRuntime, place: GemPlace): Promise<Map<string, string[]>> {
+/** For a listing, which changes nothing. */
+async function askGem(runtime: Observer, place: GemPlace, args: readonly string[]): Promise<string> {
+  return outputOf(runtime, place, args, await queryGem(runtime, place, args));
+}
+
+export async function runGem(runtime: MinionRuntime, place: GemPlace, args: readonly string[]): Promise<string> {
+  const { gem_bin = 'gem', user, proxy } = place;
+  return outputOf(runtime, place, args, await tryTool(runtime, [gem_bin, ...args], { user, proxy }));
+}
+
+export function installedGems(runtime: Observer, place: GemPlace): Promise<Map<string, string[]>> {
   return observed(runtime, JSON.stringify(['gem', place.gem_bin, place.user]), async () => {
-    const rows = (await runGem(runtime, place, ['list', '--local'])).matchAll(/^(\S+) \((.*)\)$/gm);
+    const rows = (await askGem(runtime, place, ['list', '--local'])).matchAll(/^(\S+) \((.*)\)$/gm);
     return new Map([...rows].map(([, name = '', versions = '']) => [name, versions.split(', ')]));
   });
 }
 
 export async function hasGem(
-  runtime: MinionRuntime,
+  runtime: Observer,
   place: GemPlace,
   name: string,
   version: string | undefined,
@@ -78,7 +86,7 @@ export async function hasGem(
   const isListed = (await installedGems(runtime, place)).has(name);
   if (!isListed || version === undefined) return isListed;
   return (
-    (await tryGem(runtime, place, ['list', '--installed', '--exact', '--version', version, operand(name, 'gem')]))
+    (await queryGem(runtime, place, ['list', '--installed', '--exact', '--version', version, operand(name, 'gem')]))
       .retcode === 0
   );
 }
@@ -105,8 +113,8 @@ export function uninstallGems(runtime: MinionRuntime, place: GemPlace, names: re
   return runGem(runtime, place, ['uninstall', '--all', '--executables', ...names.map((name) => operand(name, 'gem'))]);
 }
 
-export async function gemSources(runtime: MinionRuntime, place: GemPlace): Promise<string[]> {
-  return (await runGem(runtime, place, ['sources', '--list']))
+export async function gemSources(runtime: Observer, place: GemPlace): Promise<string[]> {
+  return (await askGem(runtime, place, ['sources', '--list']))
     .split('\n')
     .filter((line) => line.includes('://'))
     .map(withoutCredentials);

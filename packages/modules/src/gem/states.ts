@@ -1,7 +1,14 @@
-import { forgetObservations, guardedUrl, hasTool, withoutCredentials } from '@muster/host';
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, type State, type StateContext, withoutUser } from '@muster/runtime';
-import { blocked, change, unchanged } from '@muster/states';
+import { forgetObservations, guardedUrl, withoutCredentials } from '@muster/host';
+import {
+  defineState,
+  type MinionRuntime,
+  type Observer,
+  type Plan,
+  planChange,
+  type State,
+  withoutUser,
+} from '@muster/runtime';
+import { blocked, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import {
   type GemPlace,
@@ -14,25 +21,29 @@ import {
   uninstallGems,
 } from './program.ts';
 
-async function obstacleTo({ gem_bin = 'gem', user }: GemPlace): Promise<Plan | undefined> {
-  return user || hasTool(gem_bin) ? withoutUser(user) : blocked(`${gem_bin} is not installed`);
+async function obstacleTo({ host }: Observer, { gem_bin = 'gem', user }: GemPlace): Promise<Plan | undefined> {
+  return user || host.hasTool(gem_bin) ? withoutUser(user) : blocked(`${gem_bin} is not installed`);
 }
 
 /** gem ends with status 0 when it declines, as it does to remove a default gem, so `isDone` looks afterwards. */
 function planned(
-  context: StateContext,
   verb: 'Installed' | 'Removed',
   name: string,
-  act: () => Promise<string>,
-  isDone: (said: string) => Promise<boolean>,
+  act: (acting: MinionRuntime) => Promise<string>,
+  isDone: (observer: Observer, said: string) => Promise<boolean>,
 ): Plan {
-  return change({ comment: `${name} would be ${verb.toLowerCase()}` }, async () => {
-    const said = await act();
-    forgetObservations(context);
-    if (!(await isDone(said)))
-      return { result: false, comment: `${name} was not ${verb.toLowerCase()}: ${withoutCredentials(said)}` };
-    return { comment: `${verb} ${name}`, changes: new Map([[name, verb]]) };
-  });
+  return planChange(
+    { would: `${name} would be ${verb.toLowerCase()}`, done: `${verb} ${name}` },
+    {
+      changes: new Map([[name, verb]]),
+      async apply(acting) {
+        const said = await act(acting);
+        forgetObservations(acting);
+        if (await isDone(acting, said)) return {};
+        return { result: false, comment: `${name} was not ${verb.toLowerCase()}: ${withoutCredentials(said)}` };
+      },
+    },
+  );
 }
 
 export function gemStates(): State[] {
@@ -43,16 +54,16 @@ export function gemStates(): State[] {
       summary,
       params,
       async plan(args, context) {
-        const obstacle = await obstacleTo(args);
+        const obstacle = await obstacleTo(context, args);
         if (obstacle) return obstacle;
         const name = withoutCredentials(guardedUrl(context, args.name));
-        const isDone = async (): Promise<boolean> =>
-          (await gemSources(context, args)).some((each) => each.replace(/\/$/, '') === name.replace(/\/$/, '')) ===
+        const isDone = async (observer: Observer): Promise<boolean> =>
+          (await gemSources(observer, args)).some((each) => each.replace(/\/$/, '') === name.replace(/\/$/, '')) ===
           isWanted;
-        if (await isDone()) return unchanged(`${name} is ${isWanted ? 'a' : 'no'} source`);
-        const act = (): Promise<string> =>
-          runGem(context, args, ['sources', isWanted ? '--add' : '--remove', args.name]);
-        return planned(context, isWanted ? 'Installed' : 'Removed', name, act, isDone);
+        if (await isDone(context)) return unchanged(`${name} is ${isWanted ? 'a' : 'no'} source`);
+        const act = (acting: MinionRuntime): Promise<string> =>
+          runGem(acting, args, ['sources', isWanted ? '--add' : '--remove', args.name]);
+        return planned(isWanted ? 'Installed' : 'Removed', name, act, isDone);
       },
     });
   return [
@@ -61,16 +72,16 @@ export function gemStates(): State[] {
       summary: 'Make sure that a Ruby gem is installed.',
       params: { ...params, ...gemInstallOptions },
       plan: async (args, context) =>
-        (await obstacleTo(args)) ??
+        (await obstacleTo(context, args)) ??
         ((await hasGem(context, args, args.name, args.version))
           ? unchanged(`${args.name} is installed`)
           : planned(
-              context,
               'Installed',
               args.name,
-              () => installGems(context, args, [args.name]),
+              (acting) => installGems(acting, args, [args.name]),
               // A gem that is named by its file, or that gemrc sends to another folder, is not listed under this name.
-              async (said) => /^Successfully installed/m.test(said) || hasGem(context, args, args.name, args.version),
+              async (observer, said) =>
+                /^Successfully installed/m.test(said) || hasGem(observer, args, args.name, args.version),
             )),
     }),
     defineState({
@@ -78,14 +89,13 @@ export function gemStates(): State[] {
       summary: 'Make sure that a Ruby gem is not installed.',
       params,
       plan: async (args, context) =>
-        (await obstacleTo(args)) || !(await hasGem(context, args, args.name, undefined))
+        (await obstacleTo(context, args)) || !(await hasGem(context, args, args.name, undefined))
           ? unchanged(`${args.name} is not installed`)
           : planned(
-              context,
               'Removed',
               args.name,
-              () => uninstallGems(context, args, [args.name]),
-              async () => !(await hasGem(context, args, args.name, undefined)),
+              (acting) => uninstallGems(acting, args, [args.name]),
+              async (observer) => !(await hasGem(observer, args, args.name, undefined)),
             ),
     }),
     source('sources_add', 'Make sure that gem uses a source.', true),

@@ -6,10 +6,12 @@ import {
   observed,
   operand,
   proxyPolicy,
+  type ToolOptions,
   type ToolResult,
+  tryQuery,
   tryTool,
 } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 
 export interface NpmPlace {
   /** A project's folder. Without one, packages are global. */
@@ -28,7 +30,13 @@ export interface NpmPackage {
 /** .npmrc could otherwise silence npm, change the form of its answers, or keep it from installing. */
 const OVERRIDES = ['--loglevel=error', '--no-parseable', '--no-package-lock-only', '--no-dry-run'];
 
-function tryNpm(runtime: MinionRuntime, place: NpmPlace, args: readonly string[]): Promise<ToolResult> {
+function invocation(
+  runtime: Observer,
+  place: NpmPlace,
+  command: readonly string[],
+  packages: readonly string[] = [],
+): [argv: string[], options: ToolOptions] {
+  const operands = packages.map((name) => guardedUrl(runtime, operand(name, 'package')));
   const { dir, user, registry, proxy } = place;
   const policy = proxyPolicy(runtime, proxy);
   // These outrank .npmrc, which the usual variables do not.
@@ -43,28 +51,11 @@ function tryNpm(runtime: MinionRuntime, place: NpmPlace, args: readonly string[]
     ...(registry && { npm_config_registry: guardedUrl(runtime, registry) }),
     ...place.env,
   };
-  return tryTool(
-    runtime,
-    ['npm', ...(dir ? ['--prefix', dir, '--no-global', '--location=project'] : ['--global']), ...OVERRIDES, ...args],
-    {
-      cwd: dir || undefined,
-      user,
-      proxy,
-      env,
-    },
-  );
+  const scope = dir ? ['--prefix', dir, '--no-global', '--location=project'] : ['--global'];
+  return [['npm', ...scope, ...OVERRIDES, ...command, ...operands], { cwd: dir || undefined, user, proxy, env }];
 }
 
-export async function runNpm(
-  runtime: MinionRuntime,
-  place: NpmPlace,
-  command: readonly string[],
-  packages: readonly string[] = [],
-): Promise<string> {
-  const result = await tryNpm(runtime, place, [
-    ...command,
-    ...packages.map((name) => guardedUrl(runtime, operand(name, 'package'))),
-  ]);
+function outputOf(runtime: Observer, place: NpmPlace, command: readonly string[], result: ToolResult): string {
   if (result.retcode === 0) return result.stdout;
   const url = /(?:request to|GET) (https?:\S+)/.exec(result.stderr)?.[1] ?? place.registry;
   const route =
@@ -74,15 +65,35 @@ export async function runNpm(
   throw new ExecutionError(`npm ${command[0]} failed${route}: ${complaintOf(result)}`);
 }
 
+export async function runNpm(
+  runtime: MinionRuntime,
+  place: NpmPlace,
+  command: readonly string[],
+  packages?: readonly string[],
+): Promise<string> {
+  return outputOf(runtime, place, command, await tryTool(runtime, ...invocation(runtime, place, command, packages)));
+}
+
+/** For a command that writes nothing but npm's own cache and logs. */
+export async function askNpm(
+  runtime: Observer,
+  place: NpmPlace,
+  command: readonly string[],
+  packages?: readonly string[],
+): Promise<string> {
+  return outputOf(runtime, place, command, await tryQuery(runtime, ...invocation(runtime, place, command, packages)));
+}
+
 interface Listing {
   readonly dependencies?: Record<string, NpmPackage>;
   readonly error?: { readonly code?: string };
 }
 
-export function npmPackages(runtime: MinionRuntime, place: NpmPlace, depth = 0): Promise<Map<string, NpmPackage>> {
+export function npmPackages(runtime: Observer, place: NpmPlace, depth = 0): Promise<Map<string, NpmPackage>> {
   return observed(runtime, JSON.stringify(['npm', place.dir, place.user, place.env, depth]), async () => {
     const everything = ['--no-link', '--include=dev', '--include=optional', '--include=peer'];
-    const result = await tryNpm(runtime, place, ['ls', '--json', `--depth=${depth}`, ...everything]);
+    const command = ['ls', '--json', `--depth=${depth}`, ...everything];
+    const result = await tryQuery(runtime, ...invocation(runtime, place, command));
     const listing = result.stdout.trimStart().startsWith('{') ? (JSON.parse(result.stdout) as Listing) : undefined;
     // It fails for any flaw in the tree and still lists what is there, and for a prefix that does not exist yet.
     if (!listing || !['ELSPROBLEMS', 'ENOENT', undefined].includes(listing.error?.code))

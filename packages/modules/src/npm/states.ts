@@ -1,26 +1,27 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { forgetObservations, hasTool, when, withoutCredentials } from '@muster/host';
-import type { Plan } from '@muster/runtime';
+import { forgetObservations, when, withoutCredentials } from '@muster/host';
 import {
   blankable,
-  defineCustomState as defineState,
+  defineState,
   flag,
   moot,
   oneOrMore,
+  type Plan,
+  type PlanContext,
+  planChange,
   proxyArgument,
   type State,
-  type StateContext,
   withoutUser,
 } from '@muster/runtime';
-import { blocked, change, unchanged } from '@muster/states';
+import { blocked, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { settings } from '../cmd/index.ts';
-import { NPM_INSTALL, type NpmPlace, npmChanged, npmPackages, runNpm } from './program.ts';
+import { askNpm, NPM_INSTALL, type NpmPlace, npmChanged, npmPackages, runNpm } from './program.ts';
 
-async function obstacleTo({ dir, user, env }: NpmPlace): Promise<Plan | undefined> {
+async function obstacleTo({ host }: PlanContext, { dir, user, env }: NpmPlace): Promise<Plan | undefined> {
   // Another user, or another PATH, may have an npm of its own.
-  if (!user && !env?.PATH && !hasTool('npm')) return blocked('npm is not installed');
+  if (!user && !env?.PATH && !host.hasTool('npm')) return blocked('npm is not installed');
   return dir && !existsSync(dir) ? blocked(`There is no folder ${dir}`) : withoutUser(user);
 }
 
@@ -48,7 +49,7 @@ function cameFrom(spec: string, resolved: string): boolean {
   return locationOf(spec) === locationOf(resolved) && commit.startsWith(ref);
 }
 
-async function isInstalled(context: StateContext, place: NpmPlace, spec: string): Promise<boolean> {
+async function isInstalled(context: PlanContext, place: NpmPlace, spec: string): Promise<boolean> {
   const installed = await npmPackages(context, place);
   const { name, range } = readSpec(spec);
   if (name === undefined) return [...installed.values()].some(({ resolved = '' }) => cameFrom(spec, resolved));
@@ -58,7 +59,7 @@ async function isInstalled(context: StateContext, place: NpmPlace, spec: string)
   // Otherwise it is a tag, such as latest, and only the registry knows what that stands for now.
   return validRange(range)
     ? satisfies(version, range)
-    : (await runNpm(context, place, ['view', '--prefer-online', '--no-json'], [spec, 'version'])).trim() === version;
+    : (await askNpm(context, place, ['view', '--prefer-online', '--no-json'], [spec, 'version'])).trim() === version;
 }
 
 export function npmStates(): State[] {
@@ -80,22 +81,29 @@ export function npmStates(): State[] {
         proxy: proxyArgument,
       },
       async plan(args, context) {
-        const obstacle = await obstacleTo(args);
+        const obstacle = await obstacleTo(context, args);
         if (obstacle) return obstacle;
         const missing: string[] = [];
         for (const spec of args.pkgs?.length ? args.pkgs : [args.name])
           if (args.force_reinstall || !(await isInstalled(context, args, spec))) missing.push(spec);
         if (missing.length === 0) return unchanged('Everything is installed');
-        const changes = { old: [], new: missing.map(withoutCredentials) };
-        return change({ comment: `Would install ${changes.new.join(', ')}`, changes }, async () => {
-          await runNpm(context, args, [...NPM_INSTALL, ...when(args.force_reinstall, '--force')], missing);
-          forgetObservations(context);
-          const installed = await npmPackages(context, args);
-          const absent = missing.flatMap((spec) => readSpec(spec).name ?? []).filter((name) => !installed.has(name));
-          if (absent.length > 0)
-            return { result: false, comment: `npm ended without an error, but did not install ${absent.join(', ')}` };
-          return { comment: `Installed ${changes.new.join(', ')}`, changes };
-        });
+        const shown = missing.map(withoutCredentials);
+        return planChange(
+          { would: `Would install ${shown.join(', ')}`, done: `Installed ${shown.join(', ')}` },
+          {
+            changes: { old: [], new: shown },
+            async apply(acting) {
+              await runNpm(acting, args, [...NPM_INSTALL, ...when(args.force_reinstall, '--force')], missing);
+              forgetObservations(acting);
+              const installed = await npmPackages(acting, args);
+              const absent = missing
+                .flatMap((spec) => readSpec(spec).name ?? [])
+                .filter((name) => !installed.has(name));
+              if (absent.length === 0) return {};
+              return { result: false, comment: `npm ended without an error, but did not install ${absent.join(', ')}` };
+            },
+          },
+        );
       },
     }),
     defineState({
@@ -104,15 +112,20 @@ export function npmStates(): State[] {
       params: { name: t.text, ...place },
       async plan(args, context) {
         const { name } = args;
-        if ((await obstacleTo(args)) || !(await npmPackages(context, args)).has(name))
+        if ((await obstacleTo(context, args)) || !(await npmPackages(context, args)).has(name))
           return unchanged(`${name} is not installed`);
-        return change({ comment: `Would remove ${name}` }, async () => {
-          await runNpm(context, args, ['uninstall', '--no-audit', '--no-fund'], [name]);
-          forgetObservations(context);
-          if ((await npmPackages(context, args)).has(name))
-            return { result: false, comment: `${name} is still installed. Another package may need it` };
-          return { comment: `Removed ${name}`, changes: new Map([[name, 'Removed']]) };
-        });
+        return planChange(
+          { would: `Would remove ${name}`, done: `Removed ${name}` },
+          {
+            changes: new Map([[name, 'Removed']]),
+            async apply(acting) {
+              await runNpm(acting, args, ['uninstall', '--no-audit', '--no-fund'], [name]);
+              forgetObservations(acting);
+              if (!(await npmPackages(acting, args)).has(name)) return {};
+              return { result: false, comment: `${name} is still installed. Another package may need it` };
+            },
+          },
+        );
       },
     }),
     defineState({
@@ -127,15 +140,19 @@ export function npmStates(): State[] {
       },
       async plan({ name, ...others }, context) {
         const project = { ...others, dir: name };
-        const obstacle = await obstacleTo(project);
+        const obstacle = await obstacleTo(context, project);
         if (obstacle) return obstacle;
-        if (!npmChanged(await runNpm(context, project, [...NPM_INSTALL, '--dry-run', '--ignore-scripts'])))
+        if (!npmChanged(await askNpm(context, project, [...NPM_INSTALL, '--dry-run', '--ignore-scripts'])))
           return unchanged(`${name} has its packages`);
-        const changes = new Map([[name, 'Bootstrapped']]);
-        return change({ comment: `Would install the packages of ${name}`, changes }, async () => {
-          await runNpm(context, project, NPM_INSTALL);
-          return { comment: `Installed the packages of ${name}`, changes };
-        });
+        return planChange(
+          { would: `Would install the packages of ${name}`, done: `Installed the packages of ${name}` },
+          {
+            changes: new Map([[name, 'Bootstrapped']]),
+            async apply(acting) {
+              await runNpm(acting, project, NPM_INSTALL);
+            },
+          },
+        );
       },
     }),
   ];

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { appendFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import {
   complaintOf,
@@ -15,9 +14,9 @@ import {
   withoutCredentials,
   withScratch,
 } from '@muster/host';
-import { type MinionRuntime, parseSource } from '@muster/runtime';
+import { type MinionRuntime, type Observer, parseSource } from '@muster/runtime';
 import type { PipInstall } from './parameters.ts';
-import { tryPip } from './program.ts';
+import { queryPip, tryPip } from './program.ts';
 
 export interface PipResult extends ToolResult {
   /** Why an index could not be read. pip may still end with status 0, and call what is installed the newest. */
@@ -30,7 +29,7 @@ export interface PipResult extends ToolResult {
 
 /** Copies a requirements file from the file server, with those that it includes by relative paths. */
 async function fetchRequirements(
-  runtime: MinionRuntime,
+  runtime: Observer,
   source: string,
   saltenv: string | undefined,
   write: ScratchWriter,
@@ -55,7 +54,7 @@ async function fetchRequirements(
 
 /** URLs may hold passwords, so they travel in the environment. */
 function indexVariables(
-  runtime: MinionRuntime,
+  runtime: Observer,
   { index_url, extra_index_url, find_links }: PipInstall,
 ): Record<string, string> {
   const variables = {
@@ -72,7 +71,7 @@ function isRemote(link: string): boolean {
   return /^https?:/.test(link);
 }
 
-function optionWords(runtime: MinionRuntime, options: PipInstall): string[] {
+function optionWords(runtime: Observer, options: PipInstall): string[] {
   const each = (option: string, values: readonly string[]): string[] => values.flatMap((value) => [option, value]);
   return [
     // An empty one overrides pip.conf, and leaves the choice to the variables that the policy sets.
@@ -104,7 +103,7 @@ function optionWords(runtime: MinionRuntime, options: PipInstall): string[] {
 }
 
 /** pip mentions an index that it skips only in its log. A 404 is an answer: that index lacks the package. */
-function unreachableIndex(runtime: MinionRuntime, log: string, proxy: string | undefined): string | undefined {
+function unreachableIndex(runtime: Observer, log: string, proxy: string | undefined): string | undefined {
   for (const [, url = '', reason = ''] of log.matchAll(/Could not fetch URL (https?:\S+): (.*) - skipping$/gm)) {
     if (reason.startsWith('404') || !URL.canParse(url)) continue;
     return withoutCredentials(
@@ -114,15 +113,18 @@ function unreachableIndex(runtime: MinionRuntime, log: string, proxy: string | u
   return undefined;
 }
 
-export function pipInstall(
-  runtime: MinionRuntime,
+function startInstall(
+  start: (args: readonly string[], env: Record<string, string>) => Promise<ToolResult>,
+  runtime: Observer,
   options: PipInstall,
   packages: readonly string[],
-  extra: readonly string[] = [],
+  extra: readonly string[],
 ): Promise<PipResult> {
   return withScratch(options.user ?? runtime.runas, async (write) => {
     const log = write('log', '');
     const report = extra.includes('--dry-run') ? write('report.json', '') : undefined;
+    // Even a dry run checks editable packages out. With a file in the place of their folder, it cannot.
+    const checkouts = report && write('src', '');
     const files: string[] = [];
     for (const source of options.requirements)
       files.push(await fetchRequirements(runtime, source, options.saltenv, write));
@@ -130,16 +132,37 @@ export function pipInstall(
     const secret = packages.filter(isSecret).map((spec) => guardedUrl(runtime, operand(spec, 'package')));
     if (secret.length > 0) files.push(write('packages.txt', secret.join('\n')));
     const args = [
-      ...['install', '--log', log, ...optionWords(runtime, options), ...extra, ...valued('--report', report)],
+      ...['install', '--log', log, ...optionWords(runtime, options), ...extra],
+      ...valued('--report', report),
+      ...valued('--src', checkouts),
       ...files.flatMap((file) => ['--requirement', file]),
       ...packages.filter((spec) => !isSecret(spec)).map((spec) => operand(spec, 'package')),
     ];
-    const result = await tryPip(runtime, options, args, indexVariables(runtime, options));
+    const result = await start(args, indexVariables(runtime, options));
     const logged = readFileSync(log, 'utf8');
-    if (options.log) await appendFile(options.log, logged);
     const unreachable = unreachableIndex(runtime, logged, options.proxy);
     return { ...result, unreachable, log: logged, report: report && readFileSync(report, 'utf8') };
   });
+}
+
+export async function pipInstall(
+  runtime: MinionRuntime,
+  options: PipInstall,
+  packages: readonly string[],
+): Promise<PipResult> {
+  const result = await startInstall((args, env) => tryPip(runtime, options, args, env), runtime, options, packages, []);
+  if (options.log) await runtime.host.fs.promises.appendFile(options.log, result.log);
+  return result;
+}
+
+/** For a `pip install` that installs nothing: a dry run, or one that cannot succeed. */
+export function probeInstall(
+  runtime: Observer,
+  options: PipInstall,
+  packages: readonly string[],
+  extra: readonly string[],
+): Promise<PipResult> {
+  return startInstall((args, env) => queryPip(runtime, options, args, env), runtime, options, packages, extra);
 }
 
 export function pipFailure(result: PipResult): ExecutionError {
@@ -147,9 +170,9 @@ export function pipFailure(result: PipResult): ExecutionError {
 }
 
 /** The versions that pip could install. Every pip lists them when it is asked for one that cannot exist. */
-export async function availableVersions(runtime: MinionRuntime, options: PipInstall, name: string): Promise<string[]> {
-  const asking = { ...options, requirements: [], editable: [], log: undefined };
-  const result = await pipInstall(runtime, asking, [`${name}==99999!0`], ['--no-deps', '--retries=1']);
+export async function availableVersions(runtime: Observer, options: PipInstall, name: string): Promise<string[]> {
+  const asking = { ...options, requirements: [], editable: [] };
+  const result = await probeInstall(runtime, asking, [`${name}==99999!0`], ['--no-deps', '--retries=1']);
   const listed = /\(from versions: (.*)\)/.exec(result.log)?.[1];
   if (result.unreachable || listed === undefined) throw pipFailure(result);
   return listed.split(', ').filter((version) => version !== '' && version !== 'none');

@@ -1,5 +1,5 @@
 import { observed, withoutCredentials } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import type { Observer } from '@muster/runtime';
 import type { PipPlace } from './parameters.ts';
 import { askPip, canonicalName, distributions } from './program.ts';
 
@@ -19,7 +19,7 @@ function comparable(url: string): string {
 }
 
 /** By canonical name, the URL that each package came from, with its revision. pip tells that from 22.2 on. */
-function origins(runtime: MinionRuntime, place: PipPlace): Promise<Map<string, string>> {
+function origins(runtime: Observer, place: PipPlace): Promise<Map<string, string>> {
   return observed(runtime, JSON.stringify(['pip inspect', place.bin_env, place.user, place.env_vars]), async () => {
     const { gte } = await import('@renovatebot/pep440');
     if (!gte((await distributions(runtime, place)).get('pip')?.version ?? '0', '22.2')) return new Map();
@@ -37,7 +37,7 @@ function origins(runtime: MinionRuntime, place: PipPlace): Promise<Map<string, s
 
 /** Whether the requirement has a URL, and pip knows that the installed package came from another, or another revision. */
 export async function hasOtherOrigin(
-  runtime: MinionRuntime,
+  runtime: Observer,
   place: PipPlace & { readonly target?: string | undefined },
   { name, text }: { readonly name: string | undefined; readonly text: string },
 ): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { ExecutionError, forgetObservations } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
-import { availableVersions, pipFailure, pipInstall } from './install.ts';
+import type { MinionRuntime, Observer } from '@muster/runtime';
+import { availableVersions, pipFailure, pipInstall, probeInstall } from './install.ts';
 import { hasOtherOrigin } from './origins.ts';
 import type { PipInstall } from './parameters.ts';
 import { canonicalName, distributions } from './program.ts';
@@ -27,7 +27,7 @@ export function readRequirement(text: string): Requirement {
 }
 
 export async function isSatisfied(
-  runtime: MinionRuntime,
+  runtime: Observer,
   options: PipInstall,
   name: string,
   specifier: string,
@@ -48,16 +48,16 @@ export async function isSatisfied(
 }
 
 /** Asks pip itself. Unless it is to upgrade it needs no index, since what it cannot do without one is work to do. */
-async function wouldInstall(
-  runtime: MinionRuntime,
-  options: PipInstall,
-  packages: readonly string[],
-): Promise<boolean> {
+async function wouldInstall(runtime: Observer, options: PipInstall, packages: readonly string[]): Promise<boolean> {
+  // pip installs an editable package anew every time, and its dry run would write to the package's folder.
+  if (options.editable.length > 0) return true;
   const isOffline = !options.upgrade;
-  const result = await pipInstall(runtime, { ...options, log: undefined }, packages, [
+  const result = await probeInstall(runtime, options, packages, [
     '--dry-run',
     ...(isOffline ? ['--no-index'] : ['--retries=1']),
   ]);
+  // A requirements file names an editable package.
+  if (/^(?:\d\S+ )?Obtaining /m.test(result.log)) return true;
   // Before 22.2 pip has no dry run.
   if (result.retcode !== 0 && (isOffline || /no such option: --(dry-run|report)/.test(result.stderr))) return true;
   if (result.retcode !== 0 || (result.unreachable && !isOffline)) throw pipFailure(result);
@@ -71,7 +71,7 @@ export interface PipWork {
 
 /** What is left to install. */
 export async function pipWork(
-  runtime: MinionRuntime,
+  runtime: Observer,
   options: PipInstall,
   wanted: readonly Requirement[],
 ): Promise<PipWork> {

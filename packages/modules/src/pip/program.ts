@@ -1,7 +1,15 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { complaintOf, ExecutionError, hasTool, observed, type ToolResult, tryTool } from '@muster/host';
-import type { MinionRuntime } from '@muster/runtime';
+import {
+  complaintOf,
+  ExecutionError,
+  observed,
+  type ToolOptions,
+  type ToolResult,
+  tryQuery,
+  tryTool,
+} from '@muster/host';
+import type { MinionRuntime, Observer } from '@muster/runtime';
 import type { PipPlace } from './parameters.ts';
 
 /** Variables outrank pip.conf. */
@@ -18,16 +26,16 @@ const UNFILTERED = {
 };
 
 /** The words that start pip. Nothing if there is none. */
-export function pipCommand({ bin_env }: PipPlace): string[] | undefined {
+function pipCommand({ host }: Observer, { bin_env }: PipPlace): string[] | undefined {
   if (!bin_env) {
-    const python = ['python3', 'python'].find(hasTool);
+    const python = ['python3', 'python'].find(host.hasTool);
     return python ? [python, '-m', 'pip'] : undefined;
   }
   if (statSync(bin_env, { throwIfNoEntry: false })?.isDirectory()) {
     const python = [join(bin_env, 'bin/python'), join(bin_env, 'python')].find((path) => existsSync(path));
     return python ? [python, '-m', 'pip'] : undefined;
   }
-  if (!hasTool(bin_env)) return undefined;
+  if (!host.hasTool(bin_env)) return undefined;
   return /^(python|pypy)/.test(basename(bin_env)) ? [bin_env, '-m', 'pip'] : [bin_env];
 }
 
@@ -37,16 +45,17 @@ export class NoPipError extends ExecutionError {
   }
 }
 
-export async function tryPip(
-  runtime: MinionRuntime,
+async function startPip(
+  start: (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>,
+  runtime: Observer,
   place: PipPlace,
   args: readonly string[],
   env: Record<string, string> = {},
 ): Promise<ToolResult> {
-  const command = pipCommand(place);
+  const command = pipCommand(runtime, place);
   if (!command) throw new NoPipError(place);
   const { user, cwd, proxy } = place;
-  const result = await tryTool(runtime, [...command, ...args], {
+  const result = await start([...command, ...args], {
     user,
     cwd,
     proxy,
@@ -56,9 +65,28 @@ export async function tryPip(
   return result;
 }
 
+export function tryPip(
+  runtime: MinionRuntime,
+  place: PipPlace,
+  args: readonly string[],
+  env?: Record<string, string>,
+): Promise<ToolResult> {
+  return startPip((argv, options) => tryTool(runtime, argv, options), runtime, place, args, env);
+}
+
+/** For a command that writes nothing but pip's own cache. */
+export function queryPip(
+  runtime: Observer,
+  place: PipPlace,
+  args: readonly string[],
+  env?: Record<string, string>,
+): Promise<ToolResult> {
+  return startPip((argv, options) => tryQuery(runtime, argv, options), runtime, place, args, env);
+}
+
 /** For a question about what is installed. */
-export async function askPip(runtime: MinionRuntime, place: PipPlace, args: readonly string[]): Promise<string> {
-  const result = await tryPip(runtime, place, args, UNFILTERED);
+export async function askPip(runtime: Observer, place: PipPlace, args: readonly string[]): Promise<string> {
+  const result = await queryPip(runtime, place, args, UNFILTERED);
   if (result.retcode !== 0) throw new ExecutionError(`pip ${args[0]} failed: ${complaintOf(result)}`);
   return result.stdout;
 }
@@ -74,11 +102,7 @@ export interface Distribution {
 }
 
 /** By canonical name. */
-export function distributions(
-  runtime: MinionRuntime,
-  place: PipPlace,
-  target?: string,
-): Promise<Map<string, Distribution>> {
+export function distributions(runtime: Observer, place: PipPlace, target?: string): Promise<Map<string, Distribution>> {
   return observed(
     runtime,
     JSON.stringify(['pip', place.bin_env, place.user, place.cwd, place.env_vars, target]),
@@ -89,6 +113,6 @@ export function distributions(
   );
 }
 
-export async function freeze(runtime: MinionRuntime, place: PipPlace): Promise<string[]> {
+export async function freeze(runtime: Observer, place: PipPlace): Promise<string[]> {
   return (await askPip(runtime, place, ['freeze', '--all'])).split('\n').filter(Boolean);
 }

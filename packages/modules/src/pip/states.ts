@@ -1,15 +1,16 @@
 import { complaintOf, forgetObservations, withoutCredentials } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   commandKeywords,
-  defineCustomState as defineState,
+  defineState,
+  type Plan,
+  type PlanContext,
+  planChange,
   proxyArgument,
   type State,
-  type StateContext,
   withoutUser,
 } from '@muster/runtime';
-import { blocked, change, failed, unchanged } from '@muster/states';
-import { type Dict, t } from '@muster/values';
+import { blocked, failed, unchanged } from '@muster/states';
+import { type Dict, type Plain, t } from '@muster/values';
 import { settings } from '../cmd/index.ts';
 import {
   installDefaults,
@@ -20,9 +21,12 @@ import {
   requirementList,
   uninstallParameters,
 } from './parameters.ts';
-import { doPipWork, isSatisfied, pipWork, type Requirement, readRequirement } from './plan.ts';
+import { doPipWork, isSatisfied, type PipWork, pipWork, type Requirement, readRequirement } from './plan.ts';
 import { canonicalName, distributions, NoPipError } from './program.ts';
 import { namesInFiles, pipUninstall } from './uninstall.ts';
+
+/** Stands in `changes` for what only acting can tell, such as the version that pip picks. */
+export const UNKNOWN = '???';
 
 /** An earlier state may install pip, or make the environment. */
 export async function unlessWithoutPip(user: string | undefined, plan: () => Promise<Plan>): Promise<Plan> {
@@ -34,29 +38,46 @@ export async function unlessWithoutPip(user: string | undefined, plan: () => Pro
   }
 }
 
-async function planInstall(context: StateContext, options: PipInstall, wanted: readonly Requirement[]): Promise<Plan> {
+/** `versionOf` gives nothing for a package that stays as it is. */
+function installChanges(
+  options: PipInstall,
+  { packages }: PipWork,
+  versionOf: (name: string, specifier: string | undefined) => string | undefined,
+): Dict {
+  const changes: Dict = new Map();
+  if (options.requirements.length > 0) changes.set('requirements', true);
+  if (options.editable.length > 0) changes.set('editable', true);
+  for (const { name, text, specifier } of packages) {
+    const version = name === undefined ? UNKNOWN : versionOf(name, specifier);
+    if (version) changes.set(`${name ?? withoutCredentials(text)}==${version}`, 'Installed');
+  }
+  return changes;
+}
+
+async function planInstall(context: PlanContext, options: PipInstall, wanted: readonly Requirement[]): Promise<Plan> {
   const work = await pipWork(context, options, wanted);
   if (!work.isNeeded) return unchanged(`Everything is installed${options.upgrade ? ' and up to date' : ''}`);
   const what = withoutCredentials(
     [...work.packages.map(({ text }) => text), ...options.requirements, ...options.editable].join(', '),
   );
-  return change({ comment: `Would install ${what}` }, async () => {
-    const installed = await doPipWork(context, options, work);
-    const changes = new Map<string, string | boolean>();
-    if (installed.size === 0) return { comment: `pip found nothing to install for ${what}` };
-    if (options.requirements.length > 0) changes.set('requirements', true);
-    if (options.editable.length > 0) changes.set('editable', true);
-    for (const { name, text } of work.packages) {
-      const version = name === undefined ? '???' : installed.get(canonicalName(name));
-      if (version) changes.set(`${name ?? withoutCredentials(text)}==${version}`, 'Installed');
-    }
-    // Such as what an extra needs, of a package that was there.
-    if (changes.size === 0) for (const [name, version] of installed) changes.set(`${name}==${version}`, 'Installed');
-    return { comment: `Installed ${what}`, changes };
-  });
+  return planChange(
+    { would: `Would install ${what}`, done: `Installed ${what}` },
+    {
+      changes: installChanges(options, work, (_, specifier = '') => /^===?([^,*]+)$/.exec(specifier)?.[1] ?? UNKNOWN),
+      async apply(acting) {
+        const installed = await doPipWork(acting, options, work);
+        if (installed.size === 0) return { comment: `pip found nothing to install for ${what}`, changes: {} };
+        const changes = installChanges(options, work, (name) => installed.get(canonicalName(name)));
+        // Such as what an extra needs, of a package that was there.
+        if (changes.size === 0)
+          for (const [name, version] of installed) changes.set(`${name}==${version}`, 'Installed');
+        return { changes };
+      },
+    },
+  );
 }
 
-async function planRemoval(context: StateContext, name: string, options: PipUninstall): Promise<Plan> {
+async function planRemoval(context: PlanContext, name: string, options: PipUninstall): Promise<Plan> {
   const installed = await distributions(context, options);
   const { name: own = name, specifier = '' } = readRequirement(name);
   // By canonical name, what the changes call each.
@@ -67,20 +88,30 @@ async function planRemoval(context: StateContext, name: string, options: PipUnin
   if (found.length === 0)
     return unchanged(`${[name, ...options.requirements].map(withoutCredentials).join(', ')}: nothing is installed`);
   const what = found.map(([, label]) => label).join(', ');
-  return change({ comment: `Would remove ${what}` }, async () => {
-    const result = await pipUninstall(
-      context,
-      options,
-      found.map(([key]) => key),
-    );
-    forgetObservations(context);
-    const left = await distributions(context, options);
-    const changes: Dict = new Map(found.filter(([key]) => !left.has(key)).map(([, label]) => [label, 'Removed']));
-    // pip ends with status 0 when a package lies outside the environment that it may change.
-    return changes.size === found.length
-      ? { comment: `Removed ${what}`, changes }
-      : { result: false, comment: `Could not remove all of ${what}: ${complaintOf(result)}`, changes };
-  });
+  const removalOf = (packages: typeof found): Dict => new Map(packages.map(([, label]) => [label, 'Removed']));
+  return planChange(
+    { would: `Would remove ${what}`, done: `Removed ${what}` },
+    {
+      changes: removalOf(found),
+      async apply(acting) {
+        const result = await pipUninstall(
+          acting,
+          options,
+          found.map(([key]) => key),
+        );
+        forgetObservations(acting);
+        const left = await distributions(acting, options);
+        const gone = found.filter(([key]) => !left.has(key));
+        if (gone.length === found.length) return {};
+        // pip ends with status 0 when a package lies outside the environment that it may change.
+        return {
+          result: false,
+          comment: `Could not remove all of ${what}: ${complaintOf(result)}`,
+          changes: removalOf(gone),
+        };
+      },
+    },
+  );
 }
 
 export function pipStates(): State[] {
@@ -127,13 +158,18 @@ export function pipStates(): State[] {
             [...before.values()].map(({ name }) => readRequirement(name)),
           );
           if (!work.isNeeded) return unchanged('Everything is up to date');
-          return change({ comment: `Would upgrade ${work.packages.map(({ text }) => text).join(', ')}` }, async () => {
-            const installed = [...(await doPipWork(context, options, work))];
-            const changes = Object.fromEntries(
-              installed.map(([name, version]) => [name, { old: before.get(name)?.version ?? '', new: version }]),
+          const names = work.packages.map(({ text }) => text);
+          const upgradesTo = (versions: [name: string, version: string][]): Plain =>
+            Object.fromEntries(
+              versions.map(([name, version]) => [name, { old: before.get(name)?.version ?? '', new: version }]),
             );
-            return { comment: 'Upgraded', changes };
-          });
+          return planChange(
+            { would: `Would upgrade ${names.join(', ')}`, done: 'Upgraded' },
+            {
+              changes: upgradesTo(names.map((name) => [canonicalName(name), UNKNOWN])),
+              apply: async (acting) => ({ changes: upgradesTo([...(await doPipWork(acting, options, work))]) }),
+            },
+          );
         }),
     }),
   ];

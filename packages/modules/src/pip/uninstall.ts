@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { ExecutionError, operand, type ToolResult, valued, withoutCredentials } from '@muster/host';
-import { type MinionRuntime, readSource } from '@muster/runtime';
+import { type MinionRuntime, type Observer, readSource } from '@muster/runtime';
 import type { PipUninstall } from './parameters.ts';
 import { readRequirement } from './plan.ts';
 import { tryPip } from './program.ts';
@@ -23,7 +23,7 @@ function beside(source: string, name: string): string {
 }
 
 /** The packages that the requirements files name, with those of the files that they include. */
-export async function namesInFiles(runtime: MinionRuntime, options: PipUninstall): Promise<string[]> {
+export async function namesInFiles(runtime: Observer, options: PipUninstall): Promise<string[]> {
   const { cwd = '/', saltenv, proxy } = options;
   const sources = new Set(options.requirements.map((each) => (each.includes('://') ? each : posix.resolve(cwd, each))));
   const names: string[] = [];

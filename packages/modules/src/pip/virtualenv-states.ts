@@ -1,32 +1,38 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { complaintOf, ExecutionError, forgetObservations, hasTool, runTool } from '@muster/host';
+import { complaintOf, ExecutionError, runQuery, withoutCredentials } from '@muster/host';
 import {
   commandKeywords,
-  defineCustomState as defineState,
+  defineState,
+  explained,
   flag,
+  planChange,
   type State,
-  type StateContext,
+  type Step,
   unsupported,
 } from '@muster/runtime';
-import { type Applied, blocked, change, unchanged } from '@muster/states';
-import { type Dict, dict, messageOf, t } from '@muster/values';
+import { blocked, unchanged } from '@muster/states';
+import { t } from '@muster/values';
 import { goneOption, type PipInstall, installParameters as pip, requirementList } from './parameters.ts';
 import { doPipWork, type PipWork, pipWork, readRequirement } from './plan.ts';
 import { freeze } from './program.ts';
-import { unlessWithoutPip } from './states.ts';
+import { UNKNOWN, unlessWithoutPip } from './states.ts';
 import { createEnvironment, creationCommand, creationParameters } from './virtualenv.ts';
 
-async function installInto(context: StateContext, options: PipInstall, work: PipWork, changes: Dict): Promise<void> {
-  const before = await freeze(context, options);
-  await doPipWork(context, options, work);
-  const after = await freeze(context, options);
-  const [added, removed] = [
-    after.filter((line) => !before.includes(line)),
-    before.filter((line) => !after.includes(line)),
-  ];
-  if (added.length + removed.length > 0)
-    changes.set('packages', dict({ new: added.length > 0 ? added : '', old: removed.length > 0 ? removed : '' }));
+function installing(options: PipInstall, work: PipWork): Step {
+  const asked = [...work.packages.map(({ text }) => text), ...options.requirements, ...options.editable];
+  return {
+    changes: { packages: { new: asked.map(withoutCredentials), old: '' } },
+    async apply(acting) {
+      const before = await freeze(acting, options);
+      await doPipWork(acting, options, work);
+      const after = await freeze(acting, options);
+      const added = after.filter((line) => !before.includes(line));
+      const removed = before.filter((line) => !after.includes(line));
+      const packages = { new: added.length > 0 ? added : '', old: removed.length > 0 ? removed : '' };
+      return { changes: added.length + removed.length > 0 ? { packages } : {} };
+    },
+  };
 }
 
 export function virtualenvStates(): State[] {
@@ -65,38 +71,39 @@ export function virtualenvStates(): State[] {
         const wanted = args.pip_pkgs.map(readRequirement);
         const python = join(name, 'bin/python');
         const exists = existsSync(python);
-        const changes = dict();
         const hasPackages = wanted.length + args.requirements.length + args.editable.length > 0;
         if (exists && !args.clear) {
           const work = await pipWork(context, options, wanted);
           if (!hasPackages || !work.isNeeded) return unchanged(`${name} is as it should be`);
-          return change({ comment: `Would install packages into ${name}` }, async () => {
-            await installInto(context, options, work, changes);
-            return { comment: `Installed packages into ${name}`, changes };
-          });
+          return planChange(
+            { would: `Would install packages into ${name}`, done: `Installed packages into ${name}` },
+            installing(options, work),
+          );
         }
         const creation = { ...args, upgrade: false };
         const command = creationCommand(context, name, creation);
-        if (!hasTool(command[0] ?? '')) return blocked(`${command[0]} is not installed`);
-        const version = async (): Promise<string> =>
-          (await runTool(context, [python, '-V'], { user: args.user })).trim();
-        return change({ comment: `Would ${exists ? 'clear' : 'create'} ${name}` }, async (): Promise<Applied> => {
-          if (exists) changes.set('cleared_packages', await freeze(context, options)).set('old', await version());
-          const made = await createEnvironment(context, name, creation, {
-            user: args.user,
-            proxy: args.proxy,
-            env: args.env_vars,
-          });
-          if (made.retcode !== 0) throw new ExecutionError(`${command[0]} failed: ${complaintOf(made)}`);
-          changes.set('new', await version());
-          forgetObservations(context);
-          try {
-            if (hasPackages) await installInto(context, options, { packages: wanted, isNeeded: true }, changes);
-            return { comment: `Created ${name}`, changes };
-          } catch (error) {
-            return { result: false, comment: `Created ${name}, but ${messageOf(error)}`, changes };
-          }
-        });
+        if (!context.host.hasTool(command[0] ?? '')) return blocked(`${command[0]} is not installed`);
+        const creating: Step = {
+          changes: { ...(exists && { cleared_packages: UNKNOWN, old: UNKNOWN }), new: UNKNOWN },
+          async apply(acting) {
+            const version = async (): Promise<string> =>
+              (await runQuery(acting, [python, '-V'], { user: args.user })).trim();
+            const cleared = exists && { cleared_packages: await freeze(acting, options), old: await version() };
+            const how = { user: args.user, proxy: args.proxy, env: args.env_vars };
+            const made = await createEnvironment(acting, name, creation, how);
+            if (made.retcode !== 0) throw new ExecutionError(`${command[0]} failed: ${complaintOf(made)}`);
+            return { changes: { ...cleared, new: await version() } };
+          },
+        };
+        const filling = explained(
+          installing(options, { packages: wanted, isNeeded: true }),
+          (reason) => `Created ${name}, but ${reason}`,
+        );
+        return planChange(
+          { would: `Would ${exists ? 'clear' : 'create'} ${name}`, done: `Created ${name}` },
+          creating,
+          ...(hasPackages ? [filling] : []),
+        );
       }),
   });
   return [managed, { ...managed, name: 'virtualenv.manage' }];

@@ -1,17 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import {
-  ExecutionError,
-  hasTool,
-  operand,
-  type ToolOptions,
-  type ToolResult,
-  tryTool,
-  valued,
-  when,
-} from '@muster/host';
-import { removeTree } from '@muster/protocol';
-import { type MinionRuntime, moot, optionalText, strictFlag, textList } from '@muster/runtime';
+import { ExecutionError, operand, type ToolOptions, type ToolResult, tryTool, valued, when } from '@muster/host';
+import { type MinionRuntime, moot, type Observer, optionalText, strictFlag, textList } from '@muster/runtime';
 import type { InferFields } from '@muster/values';
 
 const bootstrapping = moot('Every environment gets its pip from the program that makes it.');
@@ -48,10 +38,11 @@ function virtualenvCommand(program: string, { python, extra_search_dir, never_do
   ];
 }
 
-export function creationCommand({ config, pillar }: MinionRuntime, path: string, options: Creation): string[] {
+export function creationCommand({ config, pillar, host }: Observer, path: string, options: Creation): string[] {
   const configured = pillar.get('venv_bin') || config.opts.get('venv_bin');
   const program =
-    options.venv_bin ?? (typeof configured === 'string' ? configured : hasTool('virtualenv') ? 'virtualenv' : 'venv');
+    options.venv_bin ??
+    (typeof configured === 'string' ? configured : host.hasTool('virtualenv') ? 'virtualenv' : 'venv');
   const isVenv = ['venv', 'pyvenv'].includes(program) || /^(python|pypy)/.test(basename(program));
   return [
     ...(isVenv ? venvCommand : virtualenvCommand)(program, options),
@@ -73,7 +64,7 @@ export async function createEnvironment(
   const before = existsSync(folder) ? readdirSync(folder) : undefined;
   const result = await tryTool(runtime, creationCommand(runtime, path, options), how);
   if (result.retcode === 0 || !existsSync(folder)) return result;
-  if (!before) removeTree(folder);
-  else for (const name of readdirSync(folder)) if (!before.includes(name)) removeTree(join(folder, name));
+  if (!before) runtime.host.removeTree(folder);
+  else for (const name of readdirSync(folder)) if (!before.includes(name)) runtime.host.removeTree(join(folder, name));
   return result;
 }
