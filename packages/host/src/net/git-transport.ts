@@ -44,9 +44,15 @@ export function httpVariables(runtime: ProxyRuntime, address: string, access: Ht
   };
 }
 
-export function sshVariables(keyFiles: readonly string[]): Record<string, string> {
+/** With `newHostsFile`, the key of an unknown server is recorded there, and not among the user's own. */
+export function sshVariables(keyFiles: readonly string[], newHostsFile?: string): Record<string, string> {
   const words = ['ssh', '-oBatchMode=yes', '-oIdentitiesOnly=yes', '-oStrictHostKeyChecking=accept-new'];
-  return { GIT_SSH_COMMAND: [...words, ...keyFiles.flatMap((file) => ['-i', file])].map(quoteWord).join(' ') };
+  const command = [...words, ...keyFiles.flatMap((file) => ['-i', file])].map(quoteWord).join(' ');
+  if (newHostsFile === undefined) return { GIT_SSH_COMMAND: command };
+  // ssh checks a host against all of these files, and records an unknown one in the first. "$@" is what git gives it.
+  const configured = `$(ssh -G "$@" | sed -n '/ none$/d; s/^userknownhostsfile //p')`;
+  const files = `${quoteWord(`-oUserKnownHostsFile="${newHostsFile}"`)}" ${configured}"`;
+  return { GIT_SSH_COMMAND: `${command} ${files}`, GIT_SSH_VARIANT: 'ssh' };
 }
 
 /** The hashes by ref, from lines as `git ls-remote` prints them. */

@@ -1,5 +1,5 @@
 import { complaintOf, ExecutionError, operand } from '@muster/host';
-import type { Git } from './program.ts';
+import type { Git, GitReader } from './program.ts';
 
 export type Scope = '--global' | '--local' | `--file=${string}` | undefined;
 
@@ -10,18 +10,18 @@ export function scopeOf(isGlobal: boolean, repository: string | undefined): '--g
   return isGlobal ? '--global' : '--local';
 }
 
-async function query(git: Git, scope: Scope, args: readonly string[]): Promise<string[]> {
-  const result = await git.try(['config', ...(scope ? [scope] : []), '--null', ...args]);
+async function query(git: GitReader, scope: Scope, args: readonly string[]): Promise<string[]> {
+  const result = await git.tryRead(['config', ...(scope ? [scope] : []), '--null', ...args]);
   if (result.retcode > NOT_SET) throw new ExecutionError(`git config failed: ${complaintOf(result)}`);
   return result.stdout.split('\0').slice(0, -1);
 }
 
-export function configValues(git: Git, scope: Scope, key: string): Promise<string[]> {
+export function configValues(git: GitReader, scope: Scope, key: string): Promise<string[]> {
   return query(git, scope, ['--get-all', operand(key, 'key')]);
 }
 
 export async function matchingConfig(
-  git: Git,
+  git: GitReader,
   scope: Scope,
   keyPattern: string,
   valuePattern?: string,

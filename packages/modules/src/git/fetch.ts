@@ -1,4 +1,4 @@
-import { ExecutionError, publicAddress, when } from '@muster/host';
+import { ExecutionError, when } from '@muster/host';
 import type { Git } from './program.ts';
 import { commitOf, localRefs, type Remote, type Revision } from './repository.ts';
 
@@ -15,13 +15,6 @@ export interface Fetching {
 export function matchesRefspec(pattern: string, name: string): boolean {
   const [start = '', end] = pattern.split('*');
   return end === undefined ? name === start : name.startsWith(start) && name.slice(start.length).endsWith(end);
-}
-
-/** The step that points the clone's remote at the address, or nothing if it points there. */
-export async function redirection(git: Git, { name, remote }: Fetching): Promise<(() => Promise<string>) | undefined> {
-  const stored = await git.ask('config', '--get', `remote.${remote}.url`);
-  if (stored !== undefined && publicAddress(stored) === publicAddress(name)) return undefined;
-  return () => git.run('remote', stored === undefined ? 'add' : 'set-url', remote, publicAddress(name));
 }
 
 function foldersOf(ref: string): string[] {

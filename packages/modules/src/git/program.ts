@@ -4,16 +4,27 @@ import {
   type Environment,
   ExecutionError,
   guardedUrl,
+  type Host,
   httpVariables,
   isHttp,
   proxyPolicy,
   publicAddress,
   sshVariables,
+  type ToolOptions,
   type ToolResult,
+  tryQuery,
   tryTool,
   withScratch,
 } from '@muster/host';
-import { blankable, type MinionRuntime, oneOrMore, proxyArgument, readSource, windowsOnly } from '@muster/runtime';
+import {
+  blankable,
+  type MinionRuntime,
+  type Observer,
+  oneOrMore,
+  proxyArgument,
+  readSource,
+  windowsOnly,
+} from '@muster/runtime';
 import { decodeAs, encodingName, type InferFields, t } from '@muster/values';
 
 export const userParameters = {
@@ -50,52 +61,67 @@ const ENVIRONMENT: Environment = {
   GIT_QUARANTINE_PATH: undefined,
 };
 
-/** git in one folder, as one user. */
-export class Git {
+type Start = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
+
+/** git in one folder, as one user, for commands that change nothing. */
+export class GitReader {
+  readonly #query: Start = (argv, options) => tryQuery(this.runtime, argv, options);
+
   constructor(
-    private readonly runtime: MinionRuntime,
+    private readonly runtime: Observer,
     readonly cwd: string,
-    private readonly access: Access,
+    protected readonly access: Access,
   ) {}
 
-  in(cwd: string): Git {
-    return new Git(this.runtime, cwd, this.access);
+  in(cwd: string): GitReader {
+    return new GitReader(this.runtime, cwd, this.access);
   }
 
-  try(args: readonly string[], env: Record<string, string> = {}): Promise<ToolResult> {
+  /** The same git for a step, which may change things. */
+  writer(acting: MinionRuntime): Git {
+    return new Git(acting, this.cwd, this.access);
+  }
+
+  /** Any exit status is a result. */
+  tryRead(args: readonly string[]): Promise<ToolResult> {
+    return this.attempt(this.#query, args);
+  }
+
+  async read(...args: string[]): Promise<string> {
+    return (await this.complete(this.#query, args)).stdout.trimEnd();
+  }
+
+  /** For a question to another repository. */
+  async readFrom(address: string, args: readonly string[]): Promise<string> {
+    return (await this.complete(this.#query, args, address)).stdout.trimEnd();
+  }
+
+  /** For a question to which git answers no with status 1. Any other failure, such as a refusal, is no answer. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const result = await this.tryRead(args);
+    if (result.retcode === 0) return result.stdout.trimEnd();
+    if (result.retcode === 1) return undefined;
+    throw new ExecutionError(`git ${args[0]} failed: ${complaintOf(result)}`);
+  }
+
+  protected attempt(start: Start, args: readonly string[], env: Record<string, string> = {}): Promise<ToolResult> {
     const { user, proxy, git_opts = [], output_encoding: encoding } = this.access;
     const decode = encoding ? (output: Buffer) => decodeAs(output, encoding, 'replace') : undefined;
     const options = { cwd: this.cwd, user: user || undefined, proxy, decode, env: { ...ENVIRONMENT, ...env } };
-    return tryTool(this.runtime, ['git', ...git_opts, ...args], options);
+    return start(['git', ...git_opts, ...args], options);
   }
 
-  /** For a command that must succeed. One that talks to another repository names its `address`. */
-  async succeed(args: readonly string[], address?: string): Promise<ToolResult> {
+  /** Throws unless the command succeeds. */
+  protected async complete(start: Start, args: readonly string[], address?: string): Promise<ToolResult> {
     const result = await (address === undefined
-      ? this.try(args)
-      : this.#withIdentities((env) =>
-          this.try(args, { ...env, ...this.#httpVariables(guardedUrl(this.runtime, address)) }),
+      ? this.attempt(start, args)
+      : this.#withIdentities(start === this.#query, (env) =>
+          this.attempt(start, args, { ...env, ...this.#httpVariables(guardedUrl(this.runtime, address)) }),
         ));
     if (result.retcode === 0) return result;
     const route = address && isHttp(address) ? ` ${await this.#route(address)}` : '';
     const place = address ? ` of ${publicAddress(address)}${route}` : '';
     throw new ExecutionError(`git ${args[0]}${place} failed: ${complaintOf(result)}`);
-  }
-
-  async run(...args: string[]): Promise<string> {
-    return (await this.succeed(args)).stdout.trimEnd();
-  }
-
-  async reach(address: string, args: readonly string[]): Promise<string> {
-    return (await this.succeed(args, address)).stdout.trimEnd();
-  }
-
-  /** For a question to which git answers no with status 1. Any other failure, such as a refusal, is no answer. */
-  async ask(...args: string[]): Promise<string | undefined> {
-    const result = await this.try(args);
-    if (result.retcode === 0) return result.stdout.trimEnd();
-    if (result.retcode === 1) return undefined;
-    throw new ExecutionError(`git ${args[0]} failed: ${complaintOf(result)}`);
   }
 
   async #route(address: string): Promise<string> {
@@ -115,7 +141,7 @@ export class Git {
     return httpVariables(this.runtime, address, { user, password, proxy });
   }
 
-  #withIdentities(work: (env: Record<string, string>) => Promise<ToolResult>): Promise<ToolResult> {
+  #withIdentities(isQuery: boolean, work: (env: Record<string, string>) => Promise<ToolResult>): Promise<ToolResult> {
     const { user, saltenv } = this.access;
     const identity = this.access.identity?.filter(Boolean) ?? [];
     if (identity.length === 0) return work({});
@@ -126,7 +152,47 @@ export class Git {
         if (key === undefined) throw new ExecutionError(`there is no identity ${source}`);
         files.push(key ? write(`key${position}`, key) : source);
       }
-      return work(sshVariables(files));
+      // A query must not add a new server's key to the user's known_hosts.
+      return work(sshVariables(files, isQuery ? write('known_hosts', '') : undefined));
     });
+  }
+}
+
+/** git for any command. */
+export class Git extends GitReader {
+  readonly #run: Start = (argv, options) => tryTool(this.acting, argv, options);
+
+  constructor(
+    private readonly acting: MinionRuntime,
+    cwd: string,
+    access: Access,
+  ) {
+    super(acting, cwd, access);
+  }
+
+  get host(): Host {
+    return this.acting.host;
+  }
+
+  override in(cwd: string): Git {
+    return new Git(this.acting, cwd, this.access);
+  }
+
+  /** Any exit status is a result. */
+  try(args: readonly string[]): Promise<ToolResult> {
+    return this.attempt(this.#run, args);
+  }
+
+  /** For a command that must succeed. One that talks to another repository names its `address`. */
+  succeed(args: readonly string[], address?: string): Promise<ToolResult> {
+    return this.complete(this.#run, args, address);
+  }
+
+  async run(...args: string[]): Promise<string> {
+    return (await this.succeed(args)).stdout.trimEnd();
+  }
+
+  async reach(address: string, args: readonly string[]): Promise<string> {
+    return (await this.succeed(args, address)).stdout.trimEnd();
   }
 }

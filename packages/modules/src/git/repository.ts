@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { ExecutionError, operand, publicAddress, refsOf, valued, when } from '@muster/host';
-import { removeTree } from '@muster/protocol';
-import type { Git } from './program.ts';
+import { ExecutionError, type Host, operand, publicAddress, refsOf, valued, when } from '@muster/host';
+import type { GitReader } from './program.ts';
 
 export interface Remote {
   /** By full name. An annotated tag also has an entry that ends in `^{}`, for its commit. */
@@ -10,12 +9,12 @@ export interface Remote {
   readonly defaultBranch: string | undefined;
 }
 
-export async function localRefs(git: Git): Promise<Map<string, string>> {
-  return refsOf(await git.run('for-each-ref', '--format=%(objectname) %(refname)'));
+export async function localRefs(git: GitReader): Promise<Map<string, string>> {
+  return refsOf(await git.read('for-each-ref', '--format=%(objectname) %(refname)'));
 }
 
-export async function readRemote(git: Git, address: string): Promise<Remote> {
-  const listing = await git.in('/').reach(address, ['ls-remote', '--symref', publicAddress(address)]);
+export async function readRemote(git: GitReader, address: string): Promise<Remote> {
+  const listing = await git.in('/').readFrom(address, ['ls-remote', '--symref', publicAddress(address)]);
   return { refs: refsOf(listing), defaultBranch: /^ref: refs\/heads\/(\S+)\s+HEAD$/m.exec(listing)?.[1] };
 }
 
@@ -46,29 +45,29 @@ export function findRevision({ refs, defaultBranch }: Remote, rev: string): Revi
   throw new ExecutionError(`the repository has no branch, tag or commit ${rev}`);
 }
 
-export function commitOf(git: Git, rev: string): Promise<string | undefined> {
+export function commitOf(git: GitReader, rev: string): Promise<string | undefined> {
   return git.ask('rev-parse', '--quiet', '--verify', `${operand(rev, 'revision')}^{commit}`);
 }
 
-export function currentBranch(git: Git): Promise<string | undefined> {
+export function currentBranch(git: GitReader): Promise<string | undefined> {
   // --short would say heads/x where a tag has the branch's name.
   return git.ask('symbolic-ref', '--quiet', 'HEAD').then((ref) => ref?.replace(/^refs\/heads\//, ''));
 }
 
-export async function isAncestor(git: Git, older: string | undefined, newer: string): Promise<boolean> {
+export async function isAncestor(git: GitReader, older: string | undefined, newer: string): Promise<boolean> {
   return older === undefined || (await git.ask('merge-base', '--is-ancestor', older, newer)) !== undefined;
 }
 
 /** Those of submodules do not count. */
-export async function hasLocalEdits(git: Git): Promise<boolean> {
-  return (await git.run('status', '--porcelain', '--untracked-files=no', '--ignore-submodules=all')) !== '';
+export async function hasLocalEdits(git: GitReader): Promise<boolean> {
+  return (await git.read('status', '--porcelain', '--untracked-files=no', '--ignore-submodules=all')) !== '';
 }
 
 /** Whether git's folder holds a repository. One that git refuses or cannot read is an error. */
-export async function hasRepository(git: Git, isBare = false): Promise<boolean> {
+export async function hasRepository(git: GitReader, isBare = false): Promise<boolean> {
   if (!existsSync(join(git.cwd, isBare ? 'refs' : '.git'))) return false;
   // git passes over a damaged repository, and would work on one in a folder above.
-  const found = await git.run('rev-parse', isBare ? '--absolute-git-dir' : '--show-toplevel');
+  const found = await git.read('rev-parse', isBare ? '--absolute-git-dir' : '--show-toplevel');
   if (found !== realpathSync(git.cwd)) throw new ExecutionError(`git takes ${git.cwd} for a part of ${found}`);
   return true;
 }
@@ -95,9 +94,9 @@ export function isOccupied(path: string): boolean {
 }
 
 /** The folder itself stays, with its owner and mode. */
-export function emptyFolder(path: string): void {
+export function emptyFolder(host: Host, path: string): void {
   if (join(path, '.') === '/') throw new ExecutionError('the root folder cannot be emptied');
-  for (const name of readdirSync(path)) removeTree(join(path, name));
+  for (const name of readdirSync(path)) host.removeTree(join(path, name));
 }
 
 export function tagsOf(refs: ReadonlyMap<string, string>): Map<string, string> {

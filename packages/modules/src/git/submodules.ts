@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { when } from '@muster/host';
 import { matchingConfig } from './config.ts';
-import type { Git } from './program.ts';
+import type { Git, GitReader } from './program.ts';
 import { commitOf, hasLocalEdits, hasRepository } from './repository.ts';
 
 /**
@@ -11,23 +11,25 @@ import { commitOf, hasLocalEdits, hasRepository } from './repository.ts';
  */
 type Condition = 'current' | 'missing' | 'hollow' | 'behind' | 'edited';
 
-async function conditionOf(git: Git, pinned: string): Promise<Condition> {
+async function conditionOf(git: GitReader, pinned: string): Promise<Condition> {
   if (!(await hasRepository(git))) return 'missing';
   const head = await commitOf(git, 'HEAD');
   if (!head) return 'missing';
   if (
     readdirSync(git.cwd).length === 1 &&
-    (await git.run('ls-files')) === '' &&
-    (await git.run('ls-tree', head)) !== ''
+    (await git.read('ls-files')) === '' &&
+    (await git.read('ls-tree', head)) !== ''
   )
     return 'hollow';
   if (await hasLocalEdits(git)) return 'edited';
   if (head === pinned) return 'current';
-  return (await git.run('rev-list', '-1', head, '--not', '--remotes', '--tags')) === '' ? 'behind' : 'edited';
+  return (await git.read('rev-list', '-1', head, '--not', '--remotes', '--tags')) === '' ? 'behind' : 'edited';
 }
 
 /** All the way down, without those that `update = none` leaves out. */
-async function* submodulesOf(git: Git): AsyncGenerator<{ git: Git; condition: Condition; parent: Git }> {
+async function* submodulesOf(
+  git: GitReader,
+): AsyncGenerator<{ git: GitReader; condition: Condition; parent: GitReader }> {
   if (!existsSync(join(git.cwd, '.gitmodules'))) return;
   const pattern = '^submodule\\..*\\.(path|update)$';
   const settings = new Map([
@@ -36,7 +38,7 @@ async function* submodulesOf(git: Git): AsyncGenerator<{ git: Git; condition: Co
   ]);
   for (const [key, [path = '']] of settings) {
     if (!key.endsWith('.path') || settings.get(key.replace(/path$/, 'update'))?.at(-1) === 'none') continue;
-    const [, pinned] = /^160000 (\w+)/.exec(await git.run('ls-files', '--stage', '--', `:(literal)${path}`)) ?? [];
+    const [, pinned] = /^160000 (\w+)/.exec(await git.read('ls-files', '--stage', '--', `:(literal)${path}`)) ?? [];
     if (!pinned) continue;
     const inner = git.in(join(git.cwd, path));
     const condition = await conditionOf(inner, pinned);
@@ -51,7 +53,7 @@ export interface Submodules {
   readonly hasEdits: boolean;
 }
 
-export async function inspectSubmodules(top: Git): Promise<Submodules> {
+export async function inspectSubmodules(top: GitReader): Promise<Submodules> {
   const stale: string[] = [];
   let hasEdits = false;
   for await (const { git, condition } of submodulesOf(top)) {
@@ -69,7 +71,7 @@ export async function updateSubmodules(top: Git, address: string, discards: bool
     for await (const { git, condition, parent } of submodulesOf(top)) {
       if (condition === 'current' || condition === 'edited') continue;
       const path = `:(literal)${relative(parent.cwd, git.cwd)}`;
-      await parent.reach(address, [...update, ...when(condition === 'hollow', '--force'), '--', path]);
+      await top.in(parent.cwd).reach(address, [...update, ...when(condition === 'hollow', '--force'), '--', path]);
     }
   }
 }

@@ -8,7 +8,9 @@ import { account, cwd, given, inRepository, linesOf, open, passed, reporting } f
 /** Nothing where the repository has no remote. The command itself then says so, if it needs one. */
 async function addressOf(git: Git, remote: string | undefined): Promise<string> {
   if (remote && /^https?:/i.test(remote)) return remote;
-  return (await git.try(['ls-remote', '--get-url', ...given(remote && operand(remote, 'remote'))])).stdout.trimEnd();
+  return (
+    await git.tryRead(['ls-remote', '--get-url', ...given(remote && operand(remote, 'remote'))])
+  ).stdout.trimEnd();
 }
 
 /** Runs a command whose operands are a remote, which may be left out, and refs of it. */

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { complaintOf, ExecutionError, valued, when } from '@muster/host';
-import { removeTree } from '@muster/protocol';
 import { type ExecutionFunction, flag } from '@muster/runtime';
 import { type Dict, dict, t } from '@muster/values';
 import type { Git } from '../program.ts';
@@ -10,7 +9,7 @@ import { account, allOutput, cwd, given, inRepository, linesOf, local, passed, r
 /** Whether the folder is in a work tree that `git worktree add` made. */
 async function isLinkedWorktree(git: Git): Promise<boolean> {
   if (!existsSync(git.cwd)) return false;
-  const result = await git.try(['rev-parse', '--git-dir', '--git-common-dir']);
+  const result = await git.tryRead(['rev-parse', '--git-dir', '--git-common-dir']);
   if (result.stderr.includes('not a git repository')) return false;
   if (result.retcode !== 0) throw new ExecutionError(`git rev-parse failed: ${complaintOf(result)}`);
   const [own, common] = linesOf(result.stdout).map((path) => resolve(realpathSync(git.cwd), path));
@@ -102,7 +101,7 @@ export function gitWorktreeFunctions(): ExecutionFunction[] {
       async run(git) {
         if (!(await isLinkedWorktree(git)) || (await git.run('rev-parse', '--show-cdup')) !== '')
           throw new ExecutionError(`${git.cwd} is not the top of a linked work tree`);
-        removeTree(realpathSync(git.cwd));
+        git.host.removeTree(realpathSync(git.cwd));
         return true;
       },
     }),

@@ -1,10 +1,9 @@
-import { ExecutionError, publicAddress, valued, when } from '@muster/host';
-import type { Plan } from '@muster/runtime';
-import { count, defineCustomState as defineState, flag, type State, spelledTruth } from '@muster/runtime';
+import { ExecutionError, valued, when } from '@muster/host';
+import { count, defineState, flag, type Plan, planChange, type State, type Step, spelledTruth } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
-import { dict, type InferFields, t } from '@muster/values';
-import { fetchedCommit, fetchInto, matchesRefspec, redirection } from '../fetch.ts';
-import { Git } from '../program.ts';
+import { type InferFields, type Plain, t } from '@muster/values';
+import { fetchedCommit, fetchInto, matchesRefspec } from '../fetch.ts';
+import { type Git, GitReader } from '../program.ts';
 import {
   commitOf,
   currentBranch,
@@ -18,9 +17,10 @@ import {
   readRemote,
   tagsOf,
 } from '../repository.ts';
-import { inspectSubmodules, updateSubmodules } from '../submodules.ts';
-import { cloneParameters, planClone, refName, stepwise, withoutGit } from './cloning.ts';
+import { inspectSubmodules } from '../submodules.ts';
+import { cloneParameters, planClone, refName, withoutGit } from './cloning.ts';
 import { planMirror } from './mirror.ts';
+import { commandStep, gitStep, redirection, submoduleStep } from './steps.ts';
 
 const params = {
   ...cloneParameters,
@@ -59,7 +59,17 @@ async function track(git: Git, { remote, rev }: Args, { branch }: Revision): Pro
   } else if (await git.ask('config', '--get', `branch.${local}.merge`)) await git.run('branch', '--unset-upstream');
 }
 
-function planFirstClone(git: Git, args: Args, remote: Remote, revision: Revision | undefined): Plan {
+async function checkOutFirst(git: Git, args: Args, remote: Remote, revision: Revision): Promise<void> {
+  if (revision.ref || (revision.tag && !args.fetch_tags))
+    await fetchInto(git, { ...args, fetch_tags: false }, remote, revision);
+  const commit = await fetchedCommit(git, args, revision);
+  await (args.branch
+    ? git.run('checkout', '--quiet', '-B', args.branch, commit)
+    : git.run('reset', '--quiet', '--hard', commit));
+  await track(git, args, revision);
+}
+
+function planFirstClone(git: GitReader, args: Args, remote: Remote, revision: Revision | undefined): Plan {
   const isBare = args.bare || args.mirror;
   const named = revision?.branch ?? revision?.tag;
   const options = [
@@ -68,23 +78,23 @@ function planFirstClone(git: Git, args: Args, remote: Remote, revision: Revision
     ...(args.depth ? valued('--branch', named) : []),
     ...when(!args.fetch_tags, '--no-tags'),
   ];
-  return planClone(git, args, options, async (changes) => {
-    if (!revision) return;
-    if (!isBare) {
-      if (revision.ref || (revision.tag && !args.fetch_tags))
-        await fetchInto(git, { ...args, fetch_tags: false }, remote, revision);
-      const commit = await fetchedCommit(git, args, revision);
-      await (args.branch
-        ? git.run('checkout', '--quiet', '-B', args.branch, commit)
-        : git.run('reset', '--quiet', '--hard', commit));
-      await track(git, args, revision);
-    }
-    changes.set('revision', dict({ old: null, new: (await commitOf(git, 'HEAD')) ?? null }));
-    if (args.submodules && !isBare) await updateSubmodules(git, args.name, false);
-  });
+  if (!revision) return planClone(git, args, options);
+  // The preview of a new clone names no commit.
+  const steps: Step[] = [
+    gitStep(git, {}, async (writer) => {
+      if (!isBare) await checkOutFirst(writer, args, remote, revision);
+      return { changes: { revision: { old: null, new: (await commitOf(writer, 'HEAD')) ?? null } } };
+    }),
+  ];
+  if (args.submodules && !isBare) steps.push(submoduleStep(git, args.name, { stale: [] }, false));
+  return planClone(git, args, options, steps);
 }
 
-async function tagChanges(git: Git, args: Args, { refs }: Remote): Promise<{ added: string[]; deleted: string[] }> {
+async function tagChanges(
+  git: GitReader,
+  args: Args,
+  { refs }: Remote,
+): Promise<{ added: string[]; deleted: string[] }> {
   const [local, remote] = [tagsOf(await localRefs(git)), tagsOf(refs)];
   // A shallow clone has no use for the history that older tags would bring.
   const wanted =
@@ -97,7 +107,7 @@ async function tagChanges(git: Git, args: Args, { refs }: Remote): Promise<{ add
   };
 }
 
-async function planUpdate(git: Git, args: Args, remote: Remote, revision: Revision): Promise<Plan> {
+async function planUpdate(git: GitReader, args: Args, remote: Remote, revision: Revision): Promise<Plan> {
   const submodules = args.submodules && args.update_head ? await inspectSubmodules(git) : undefined;
   const isDirty = submodules?.hasEdits || (await hasLocalEdits(git));
   const [head, onBranch, known] = [
@@ -105,7 +115,7 @@ async function planUpdate(git: Git, args: Args, remote: Remote, revision: Revisi
     await currentBranch(git),
     await commitOf(git, revision.commit),
   ];
-  const redirect = await redirection(git, args);
+  const steps = await redirection(git, args);
   const switchesTo = args.update_head && args.branch !== onBranch ? args.branch : undefined;
   const base = switchesTo ? await commitOf(git, `refs/heads/${switchesTo}`) : head;
   const moves = args.update_head && (known === undefined || head !== known);
@@ -124,40 +134,38 @@ async function planUpdate(git: Git, args: Args, remote: Remote, revision: Revisi
   const rewinds = args.update_head && known !== undefined && !(await isAncestor(git, base, known));
   if (rewinds && !args.force_reset) return failed(refuseRewind());
 
-  const expected = dict({
-    new: redirect && `${publicAddress(args.name)} => ${args.remote}`,
-    new_tags: tags.added.length > 0 ? tags.added : undefined,
-    deleted_tags: tags.deleted.length > 0 ? tags.deleted : undefined,
-    'forced update': rewinds || (discards && !moves) || undefined,
-    revision: moves ? { old: head ?? null, new: known ?? revision.commit } : undefined,
-    'local branch': switchesTo && !moves ? { old: onBranch ?? null, new: switchesTo } : undefined,
-    submodules: submodules?.stale.length ? submodules.stale : undefined,
-  });
-  if (expected.size === 0 && known)
-    return unchanged(`${git.cwd} is up to date${isDirty ? ', and has local edits' : ''}`);
-  return stepwise(`Would update ${git.cwd}`, expected, `Updated ${git.cwd}`, async (changes, did) => {
-    await redirect?.();
-    did('new');
-    if (tags.deleted.length > 0) await git.run('tag', '--delete', '--', ...tags.deleted);
-    did('deleted_tags');
-    if (moves || !known || switchesTo || tags.added.length > 0)
-      await fetchInto(git, { ...args, fetch_tags: args.fetch_tags && !args.depth }, remote, revision);
-    did('new_tags');
-    if (moves || switchesTo || discards) {
-      const commit = await fetchedCommit(git, args, revision);
-      const isForward = await isAncestor(git, base, commit);
+  if (tags.deleted.length > 0)
+    steps.push(commandStep(git, { deleted_tags: tags.deleted }, 'tag', '--delete', '--', ...tags.deleted));
+  if (moves || !known || switchesTo || tags.added.length > 0) {
+    const fetching = { ...args, fetch_tags: args.fetch_tags && !args.depth };
+    const changes = tags.added.length > 0 ? { new_tags: tags.added } : {};
+    steps.push(gitStep(git, changes, (writer) => fetchInto(writer, fetching, remote, revision)));
+  }
+  if (moves || switchesTo || discards) {
+    // Whether a commit is ahead cannot be told until it has been fetched.
+    const changesFor = (commit: string, isForward: boolean): Plain => ({
+      'forced update': !isForward || (discards && !moves) || undefined,
+      revision: head === commit ? undefined : { old: head ?? null, new: commit },
+      'local branch': switchesTo && !moves ? { old: onBranch ?? null, new: switchesTo } : undefined,
+    });
+    const moving = gitStep(git, changesFor(known ?? revision.commit, !rewinds), async (writer) => {
+      const commit = await fetchedCommit(writer, args, revision);
+      const isForward = await isAncestor(writer, base, commit);
       if (!isForward && !args.force_reset) throw new ExecutionError(refuseRewind());
-      if (switchesTo) await git.run('checkout', '--quiet', ...when(discards, '--force'), '-B', switchesTo, commit);
-      else if (isForward && !args.force_reset) await git.run('merge', '--quiet', '--ff-only', commit);
-      else await git.run('reset', '--quiet', '--hard', commit);
-      did('forced update', 'local branch');
-      if (!isForward) changes.set('forced update', true);
-      if (head !== commit) changes.set('revision', dict({ old: head ?? null, new: commit }));
-      await track(git, args, revision);
-    }
-    if (submodules) await updateSubmodules(git, args.name, discards);
-    did('submodules');
-  });
+      if (switchesTo) await writer.run('checkout', '--quiet', ...when(discards, '--force'), '-B', switchesTo, commit);
+      else if (isForward && !args.force_reset) await writer.run('merge', '--quiet', '--ff-only', commit);
+      else await writer.run('reset', '--quiet', '--hard', commit);
+      return { changes: changesFor(commit, isForward) };
+    });
+    steps.push(
+      moving,
+      gitStep(git, {}, (writer) => track(writer, args, revision)),
+    );
+  }
+  if (steps.length === 0 && !submodules?.stale.length)
+    return unchanged(`${git.cwd} is up to date${isDirty ? ', and has local edits' : ''}`);
+  if (submodules) steps.push(submoduleStep(git, args.name, submodules, discards));
+  return planChange({ would: `Would update ${git.cwd}`, done: `Updated ${git.cwd}` }, ...steps);
 }
 
 export function gitLatest(): State {
@@ -166,9 +174,9 @@ export function gitLatest(): State {
     summary: 'Make sure that a clone exists and has a revision checked out.',
     params,
     async plan(args, context) {
-      const obstacle = await withoutGit(args.user);
+      const obstacle = await withoutGit(context, args.user);
       if (obstacle) return obstacle;
-      const git = new Git(context, args.target, { ...args, saltenv: context.saltenv });
+      const git = new GitReader(context, args.target, { ...args, saltenv: context.saltenv });
       const isBare = args.bare || args.mirror;
       if (isBare && args.rev !== 'HEAD') return failed('A bare clone has nothing checked out, so it takes no rev');
       const exists = await hasRepository(git, isBare);

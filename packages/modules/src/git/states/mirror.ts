@@ -1,11 +1,10 @@
 import { publicAddress, when } from '@muster/host';
-import type { Plan } from '@muster/runtime';
+import { type Plan, planChange } from '@muster/runtime';
 import { unchanged } from '@muster/states';
-import { dict } from '@muster/values';
 import { matchesRefspec, refsInTheWay } from '../fetch.ts';
-import type { Git } from '../program.ts';
+import type { GitReader } from '../program.ts';
 import { commitOf, localRefs, type Remote } from '../repository.ts';
-import { stepwise } from './cloning.ts';
+import { gitStep } from './steps.ts';
 
 interface Mirroring {
   readonly name: string;
@@ -17,8 +16,8 @@ interface Mirroring {
 }
 
 /** Updates a clone without a work tree. A mirror is an exact copy; a bare clone keeps what was pushed to it. */
-export async function planMirror(git: Git, args: Mirroring, { refs }: Remote): Promise<Plan> {
-  const local = await localRefs(git);
+export async function planMirror(reader: GitReader, args: Mirroring, { refs }: Remote): Promise<Plan> {
+  const local = await localRefs(reader);
   const patterns = args.mirror
     ? ['refs/*']
     : [`refs/heads/${args.refspec_branch}`, ...when(args.fetch_tags, `refs/tags/${args.refspec_tag}`)];
@@ -29,10 +28,9 @@ export async function planMirror(git: Git, args: Mirroring, { refs }: Remote): P
     ...wanted.filter((name) => local.get(name) !== refs.get(name)),
     ...(args.mirror ? [...local.keys()].filter((name) => !refs.has(name)) : []),
   ];
-  if (stale.length === 0) return unchanged(`${git.cwd} is up to date`);
-  const old = (await commitOf(git, 'HEAD')) ?? null;
-  const expected = dict({ revision: { old, new: refs.get('HEAD') ?? null } });
-  return stepwise(`Would fetch ${stale.length} refs`, expected, `Fetched ${stale.length} refs`, async (changes) => {
+  if (stale.length === 0) return unchanged(`${reader.cwd} is up to date`);
+  const old = (await commitOf(reader, 'HEAD')) ?? null;
+  const fetching = gitStep(reader, { revision: { old, new: refs.get('HEAD') ?? null } }, async (git) => {
     const isForced = args.mirror || args.force_fetch;
     const commits = new Set(refs.values());
     for (const ref of refsInTheWay(local.keys(), wanted))
@@ -40,6 +38,8 @@ export async function planMirror(git: Git, args: Mirroring, { refs }: Remote): P
     const refspecs = patterns.map((refs) => `${isForced || refs.startsWith('refs/tags/') ? '+' : ''}${refs}:${refs}`);
     const options = ['--no-tags', args.mirror ? '--prune' : '--no-prune'];
     await git.reach(args.name, ['fetch', ...options, publicAddress(args.name), ...refspecs]);
-    changes.set('revision', dict({ old, new: (await commitOf(git, 'HEAD')) ?? null }));
+    // The clone's HEAD may name another branch than the repository's.
+    return { changes: { revision: { old, new: (await commitOf(git, 'HEAD')) ?? null } } };
   });
+  return planChange({ would: `Would fetch ${stale.length} refs`, done: `Fetched ${stale.length} refs` }, fetching);
 }
