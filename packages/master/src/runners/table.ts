@@ -3,6 +3,7 @@
 // that the documentation can be made from it, and a master then supplies them through `withParts`. `runner-jobs.ts`
 // runs each call as a job with Salt's events around it.
 import { type MasterConfig, Sdb } from '@muster/config';
+import { systemHost } from '@muster/host';
 import { naclCallables, sdbCallables } from '@muster/modules';
 import { type AutomationParts, automationRunners } from './automation.ts';
 import type { Runner, RunnerCall } from './context.ts';
@@ -39,7 +40,10 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
     ...sdbCallables<SecretsContext>(
       ({ config, secrets }) => new Sdb(config, { onDecrypted: (text) => secrets.add([text]) }),
     ),
-    ...naclCallables<SecretsContext>(({ secrets }) => secrets),
+    ...naclCallables<SecretsContext>(
+      ({ secrets }) => secrets,
+      () => systemHost,
+    ),
   ];
   return new Map(rows.map((runner) => [runner.name, runner]));
 }

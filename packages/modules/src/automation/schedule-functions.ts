@@ -12,6 +12,7 @@ import {
   type MinionRuntime,
   moot,
   nearestNames,
+  type Observer,
   readScheduledJob,
   runJobCall,
   type ScheduledJob,
@@ -39,12 +40,12 @@ export const offline = moot('A schedule can be changed whether or not the daemon
 /** `schedule.list` adds these, and clients such as SaltGUI send a listed job back to change it. */
 const STATUS_KEYS = ['next_run', 'last_run', 'last_jid', 'last_outcome', 'error'];
 
-function whensOf({ pillar, grains }: MinionRuntime): Dict | undefined {
+function whensOf({ pillar, grains }: Observer): Dict | undefined {
   return [pillar.get('whens'), grains.get('whens')].find(isDict);
 }
 
 /** A job as Salt stores it. It is checked here, so that a mistake is an error now and not a job that never runs. */
-export function jobSpec(runtime: MinionRuntime, name: string, keywords: Dict): Dict {
+export function jobSpec(runtime: Observer, name: string, keywords: Dict): Dict {
   const spec = dict({ name, maxrunning: 1, enabled: true, jid_include: true });
   for (const [key, value] of keywords) {
     if (STATUS_KEYS.includes(str(key))) continue;

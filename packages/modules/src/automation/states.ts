@@ -1,15 +1,16 @@
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
   Entries,
   type EntryKind,
+  EntryListing,
   each,
   flag,
-  foreseen,
   moot,
+  type Plan,
+  type PlanContext,
+  planSteps,
   readBeacon,
   type State,
-  type StateContext,
   unsupported,
   unused,
 } from '@muster/runtime';
@@ -21,7 +22,7 @@ function statesFor(
   module: string,
   kind: EntryKind,
   noun: string,
-  entryOf: (name: string, settings: Dict, context: StateContext) => Value,
+  entryOf: (name: string, settings: Dict, context: PlanContext) => Value,
 ): State[] {
   const saltOnly = {
     save: flag.optional().ifEmpty(false).about('False means persist: False.'),
@@ -41,12 +42,16 @@ function statesFor(
       name: `${module}.${verb}`,
       summary: `Make sure that a ${noun} is ${verb}.`,
       plan({ name, ...keeping }, context): Plan {
-        const entries = new Entries(context, kind);
+        const entries = new EntryListing(context, kind);
         if (!entries.all.has(name)) return blocked(`There is no ${noun} ${name}`);
         if (entries.isEnabled(name) === (verb === 'enabled')) return unchanged(`The ${noun} ${name} is ${verb}`);
-        return foreseen({ subject: `The ${noun} ${name}`, verb, changes: { [name]: verb } }, () =>
-          entries.switch(name, verb === 'enabled', lasts(keeping)),
-        );
+        return planSteps(`The ${noun} ${name}`, [
+          {
+            verb,
+            changes: { [name]: verb },
+            apply: (acting) => new Entries(acting, kind).switch(name, verb === 'enabled', lasts(keeping)),
+          },
+        ]);
       },
     });
   return [
@@ -57,23 +62,20 @@ function statesFor(
       name: `${module}.present`,
       summary: `Make sure that a ${noun} exists. Further arguments are its settings.`,
       plan({ name, keywords, ...keeping }, context) {
-        const [entries, wanted] = [new Entries(context, kind), entryOf(name, keywords, context)];
+        const [entries, wanted] = [new EntryListing(context, kind), entryOf(name, keywords, context)];
         const old = entries.all.get(name);
         // The order of a beacon's settings means nothing.
         const merged = (entry: Value): Value =>
           isList(entry) ? new Map(entry.filter(isDict).flatMap((part) => [...part])) : entry;
         if (old !== undefined && equals(merged(old), merged(wanted)))
           return unchanged(`The ${noun} ${name} has these settings`);
-        const changes = { [name]: old === undefined ? 'added' : { old, new: wanted } };
-        return foreseen(
+        return planSteps(`The ${noun} ${name}`, [
           {
-            subject: `The ${noun} ${name}`,
             verb: old === undefined ? 'added' : 'modified',
-            changes,
-            previewsChanges: true,
+            changes: { [name]: old === undefined ? 'added' : { old, new: wanted } },
+            apply: (acting) => new Entries(acting, kind).set(name, wanted, lasts(keeping)),
           },
-          () => entries.set(name, wanted, lasts(keeping)),
-        );
+        ]);
       },
     }),
     defineState({
@@ -81,11 +83,15 @@ function statesFor(
       name: `${module}.absent`,
       summary: `Make sure that a ${noun} does not exist.`,
       plan({ name, ...keeping }, context) {
-        const entries = new Entries(context, kind);
+        const entries = new EntryListing(context, kind);
         if (!entries.all.has(name)) return unchanged(`There is no ${noun} ${name}`);
-        return foreseen({ subject: `The ${noun} ${name}`, verb: 'removed', changes: { [name]: 'removed' } }, () =>
-          entries.remove([name], lasts(keeping)),
-        );
+        return planSteps(`The ${noun} ${name}`, [
+          {
+            verb: 'removed',
+            changes: { [name]: 'removed' },
+            apply: (acting) => new Entries(acting, kind).remove([name], lasts(keeping)),
+          },
+        ]);
       },
     }),
   ];
@@ -93,16 +99,19 @@ function statesFor(
 
 export function automationStates(): State[] {
   const sending = { params: { name: t.text.about("The event's tag."), data: t.dict.default(dict()) }, keywords: true };
-  const planEvent = (
-    { name, data, keywords }: { name: string; data: Dict; keywords: Dict },
-    context: StateContext,
-  ): Plan => {
+  const planEvent = ({ name, data, keywords }: { name: string; data: Dict; keywords: Dict }): Plan => {
     const kwargs = new Map([...keywords].map(([key, value]) => [String(key), value]));
     const changes = kwargs.has('show_changed') && !isSwitchedOn(kwargs.get('show_changed')) ? {} : { tag: name, data };
     kwargs.delete('show_changed');
-    return foreseen({ subject: `The event ${name}`, verb: 'sent', changes, previewsChanges: true }, () =>
-      context.call('event.send', { args: [name, data], kwargs }),
-    );
+    return planSteps(`The event ${name}`, [
+      {
+        verb: 'sent',
+        changes,
+        async apply(acting) {
+          await acting.call('event.send', { args: [name, data], kwargs });
+        },
+      },
+    ]);
   };
   return [
     ...statesFor('schedule', 'schedule', 'scheduled job', (name, settings, context) =>
@@ -110,7 +119,7 @@ export function automationStates(): State[] {
     ),
     ...statesFor('beacon', 'beacons', 'beacon', (name, settings, context) => {
       const entry = [...settings].map((setting): Dict => new Map([setting]));
-      readBeacon(name, entry, context.tables.beacons());
+      readBeacon(name, entry, context.beacons());
       return entry;
     }),
     defineState({

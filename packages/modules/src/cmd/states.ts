@@ -1,14 +1,16 @@
 import { ExecutionError, splitWords, withoutCredentials } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
+  type FunctionContext,
   flag,
   moot,
+  type Plan,
+  type PlanContext,
+  planChange,
   type State,
-  type StateContext,
   spelledTruth,
 } from '@muster/runtime';
-import { type Applied, change, unchanged } from '@muster/states';
+import { type Applied, unchanged } from '@muster/states';
 import {
   type Dict,
   dict,
@@ -16,7 +18,6 @@ import {
   isDict,
   isList,
   isSwitchedOn,
-  type Plain,
   parseJson,
   str,
   t,
@@ -24,7 +25,7 @@ import {
 } from '@muster/values';
 import { enteringChroot } from './functions/chroot.ts';
 import { execute, type Outcome } from './functions/execute.ts';
-import { type CommandSettings, command, settings } from './functions/parameters.ts';
+import { type Command, type CommandSettings, command, settings } from './functions/parameters.ts';
 import { runSource } from './functions/script.ts';
 
 const stateful = t
@@ -57,7 +58,7 @@ const scriptParams = {
 
 type Common = InferFields<typeof common>;
 
-function settingsOf(args: Common, context: StateContext): CommandSettings {
+function settingsOf(args: Common, context: PlanContext): CommandSettings {
   const { python_shell = true, saltenv = context.saltenv } = args;
   return { ...args, python_shell, saltenv, runas: args.runas || undefined, keywords: new Map() };
 }
@@ -80,7 +81,7 @@ function statementIn(stdout: string): { said: Dict; rest: string } | undefined {
 }
 
 function statefulResult(outcome: Outcome, result: boolean): Applied {
-  if (outcome.stdout === '') return { result, comment: outcome.stderr };
+  if (outcome.stdout === '') return { result, comment: outcome.stderr, changes: {} };
   let statement: ReturnType<typeof statementIn>;
   try {
     statement = statementIn(outcome.stdout);
@@ -108,34 +109,38 @@ function resultOf(name: string, outcome: Outcome & { cache_error?: true }, args:
   return { result: !changes.retcode, comment: `Command "${name}" run`, changes };
 }
 
-function planCommand(name: string, args: Common, run: (instead?: string) => Promise<Outcome>, preview?: Plain): Plan {
-  const plan = change({ comment: `Command "${name}" would be run`, changes: preview }, async () =>
-    resultOf(name, await run(), args),
+/** Runs the state's command, or else the one that a stateful state gives for its dry run. */
+type Run = (acting: FunctionContext, instead?: string) => Promise<Outcome>;
+
+/** Only running a command tells what it does, so the preview names it and the report has its outcome. */
+function planCommand(name: string, args: Common, run: Run, cmd: Command): Plan {
+  const plan = planChange(
+    { would: `Command "${name}" would be run`, done: `Command "${name}" run` },
+    { changes: { cmd }, apply: async (acting) => resultOf(name, await run(acting), args) },
   );
   const testName = args.stateful ? args.stateful.testName : undefined;
-  if (testName === undefined || plan.kind !== 'change') return plan;
-  return { ...plan, rehearse: async () => resultOf(testName, await run(testName), args) };
+  if (testName === undefined) return plan;
+  return { ...plan, rehearse: async (acting) => resultOf(testName, await run(acting, testName), args) };
 }
 
-function planRun(args: InferFields<typeof runParams>, context: StateContext): Plan {
+function planRun(args: InferFields<typeof runParams>, context: PlanContext): Plan {
   const { name, root } = args;
-  const run = (instead?: string): Promise<Outcome> => {
+  const run: Run = (acting, instead) => {
     const given = settingsOf(args, context);
-    if (!root) return execute(instead ?? name, given, context);
-    return execute(enteringChroot({ ...given, root, cmd: instead ?? name, binds: [] }), given, context, {});
+    if (!root) return execute(instead ?? name, given, acting);
+    return execute(enteringChroot({ ...given, root, cmd: instead ?? name, binds: [] }), given, acting, {});
   };
-  // Only a stateful command can tell whether it will change anything.
-  const preview = args.stateful ? undefined : { cmd: name };
-  return planCommand(typeof name === 'string' ? name : name.join(' '), args, run, preview);
+  return planCommand(typeof name === 'string' ? name : name.join(' '), args, run, name);
 }
 
-function planScript(args: InferFields<typeof scriptParams>, context: StateContext): Plan {
+function planScript(args: InferFields<typeof scriptParams>, context: PlanContext): Plan {
   const variables = new Map([...(args.defaults ?? []), ...(args.context ?? [])]);
-  return planCommand(args.name, args, async (instead) => {
+  const run: Run = (acting, instead) => {
     const [, first = '', words] = /^\s*(\S*)\s*(.*)$/s.exec(instead ?? args.name) ?? [];
     const script = { source: args.source ?? first, args: (instead && words) || args.args || words, variables };
-    return runSource({ ...settingsOf(args, context), ...script }, context);
-  });
+    return runSource({ ...settingsOf(args, context), ...script }, acting);
+  };
+  return planCommand(args.name, args, run, withoutCredentials(args.name));
 }
 
 export function cmdStates(): State[] {

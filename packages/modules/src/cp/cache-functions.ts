@@ -1,8 +1,7 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { createFolders, minionPaths } from '@muster/config';
-import { filesBelow, hashFile, replaceFile } from '@muster/host';
-import { makePrivateFolder } from '@muster/protocol';
+import { minionPaths } from '@muster/config';
+import { filesBelow, hashFile } from '@muster/host';
 import {
   cachePathOf,
   defineFunction,
@@ -106,9 +105,9 @@ export function cacheFunctions(): ExecutionFunction[] {
         if ((await localSource(context, resolve(path))) === undefined) return '';
         const { cacheDir } = minionPaths(context.config);
         const copy = join(cacheDir, 'localfiles', resolve(path));
-        makePrivateFolder(cacheDir);
-        createFolders(dirname(copy));
-        await replaceFile(copy, createReadStream(path), { mode: 0o600 });
+        context.host.makePrivateFolder(cacheDir);
+        context.host.createFolders(dirname(copy));
+        await context.host.replaceFile(copy, createReadStream(path), { mode: 0o600 });
         return copy;
       },
     }),

@@ -1,9 +1,7 @@
 import { statSync } from 'node:fs';
-import { appendFile, chmod } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { createFolders } from '@muster/config';
-import { ExecutionError, replaceFile } from '@muster/host';
+import { ExecutionError } from '@muster/host';
 import { count, defineFunction, type ExecutionFunction, type FunctionContext, flag } from '@muster/runtime';
 import { type Dict, messageOf, type Schema, str, t } from '@muster/values';
 
@@ -41,7 +39,7 @@ async function receiveFiles(files: Dict, dest: string, context: FunctionContext)
   for (const [source, contents] of files) {
     const path = intoFolder ? join(dest, basename(str(source))) : dest;
     try {
-      await replaceFile(path, contents instanceof Uint8Array ? contents : str(contents));
+      await context.host.replaceFile(path, contents instanceof Uint8Array ? contents : str(contents));
       written.set(path, true);
     } catch (error) {
       context.log.error(`Cannot write ${path}: ${messageOf(error)}`);
@@ -70,19 +68,19 @@ export function cpFunctions(): ExecutionFunction[] {
         compressed: flag.default(true).about('The chunk is in gzip format.'),
         mode: count.optional().about('Permission bits, as a number.'),
       },
-      async run({ dest, chunk, append, compressed, mode }) {
+      async run({ dest, chunk, append, compressed, mode }, { host }) {
         if (chunk === null) {
-          createFolders(dest);
+          host.createFolders(dest);
           return true;
         }
         const received = chunkSchema().readAt('chunk', chunk);
         const bytes = compressed ? decompress(received) : received;
         const permissions = mode === undefined ? undefined : mode & 0o7777;
-        createFolders(dirname(dest));
-        if (!append) await replaceFile(dest, bytes, { mode: permissions });
+        host.createFolders(dirname(dest));
+        if (!append) await host.replaceFile(dest, bytes, { mode: permissions });
         else {
-          await appendFile(dest, bytes, { mode: permissions });
-          if (permissions !== undefined) await chmod(dest, permissions);
+          await host.fs.promises.appendFile(dest, bytes, { mode: permissions });
+          if (permissions !== undefined) await host.fs.promises.chmod(dest, permissions);
         }
         return true;
       },

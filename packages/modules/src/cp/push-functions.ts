@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { open, realpath, stat, unlink } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative } from 'node:path';
 import { ExecutionError, filesBelow } from '@muster/host';
 import { FILE_CHUNK_BYTES } from '@muster/protocol';
@@ -7,11 +7,11 @@ import { defineFunction, type ExecutionFunction, type FunctionContext, flag, suc
 import { globMatch, messageOf, t } from '@muster/values';
 
 /** Sends as many bytes as the file has now, so that a log may go on growing. Gives their number. */
-async function push({ services: { master } }: FunctionContext, source: string, name: string): Promise<number> {
+async function push({ host, services: { master } }: FunctionContext, source: string, name: string): Promise<number> {
   if (!master) throw new ExecutionError('this minion has no master');
   if (name.split('/').includes('..')) throw new ExecutionError(`${name} has .. in it`);
   if (!(await stat(source)).isFile()) throw new ExecutionError(`${source} is not a file`);
-  const file = await open(source);
+  const file = await host.fs.promises.open(source);
   try {
     const [{ size }, digest, path] = [await file.stat(), createHash('sha256'), name.replace(/^\/+/, '')];
     // The kernel gives the files of /proc no size.
@@ -64,7 +64,7 @@ export function pushFunctions(): ExecutionFunction[] {
           if (!bound.remove_source) return;
           if ((await stat(source)).size !== sent)
             throw new ExecutionError(`${source} grew while it was sent, so it stays`);
-          await unlink(source);
+          await context.host.fs.promises.unlink(source);
         }),
     }),
     defineFunction({

@@ -1,7 +1,6 @@
 import { createReadStream, statSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
-import { createFolders } from '@muster/config';
-import { ExecutionError, replaceFile } from '@muster/host';
+import { ExecutionError, type Host } from '@muster/host';
 import {
   anyValue,
   defineFunction,
@@ -36,10 +35,10 @@ export async function filesUnder(context: FunctionContext, source: string, envir
 }
 
 /** Where a file lands, or nothing if its folder is missing and may not be made. */
-function destinationFor(source: string, dest: string, makedirs: boolean): string | undefined {
+function destinationFor(host: Host, source: string, dest: string, makedirs: boolean): string | undefined {
   const intoFolder = dest.endsWith('/') || statSync(dest, { throwIfNoEntry: false })?.isDirectory();
   const path = intoFolder ? join(dest, basename(source.replace(/\?.*/, ''))) : dest;
-  if (makedirs) createFolders(dirname(path));
+  if (makedirs) host.createFolders(dirname(path));
   return statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory() ? path : undefined;
 }
 
@@ -53,8 +52,8 @@ async function fetchTo(
   const local = await localSource(context, source, saltenv);
   if (local === undefined) return '';
   if (dest === '') return local;
-  const path = destinationFor(source, dest, makedirs);
-  if (path !== undefined) await replaceFile(path, createReadStream(local));
+  const path = destinationFor(context.host, source, dest, makedirs);
+  if (path !== undefined) await context.host.replaceFile(path, createReadStream(local));
   return path ?? false;
 }
 
@@ -130,7 +129,7 @@ function copiers(): ExecutionFunction[] {
           join(dest, posix.relative(`/${posix.dirname(listing.folder)}`, `/${path}`));
         for (const path of listing.files)
           await fetchTo(context, `salt://${path}?saltenv=${listing.saltenv}`, placeOf(path), undefined, true);
-        for (const path of listing.emptyDirs) createFolders(placeOf(path));
+        for (const path of listing.emptyDirs) context.host.createFolders(placeOf(path));
         return [...listing.files, ...listing.emptyDirs].map(placeOf).sort();
       },
     }),
@@ -141,12 +140,13 @@ function copiers(): ExecutionFunction[] {
       keywords: true,
       async run(bound, context) {
         const text = await readSource(context, bound.path, bound.saltenv);
-        const dest = text === undefined ? undefined : destinationFor(bound.path, bound.dest, bound.makedirs);
+        const dest =
+          text === undefined ? undefined : destinationFor(context.host, bound.path, bound.dest, bound.makedirs);
         if (text === undefined || dest === undefined) return '';
         const source = parseSource(context, bound.path, bound.saltenv);
         const tree = source.kind === 'salt' ? source : undefined;
         const use = { engine: bound.template, variables: bound.keywords, saltenv: tree?.saltenv ?? bound.saltenv };
-        await replaceFile(dest, await renderSource({ read: async () => text, tree }, use, context));
+        await context.host.replaceFile(dest, await renderSource({ read: async () => text, tree }, use, context));
         return dest;
       },
     }),

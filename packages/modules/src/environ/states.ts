@@ -1,6 +1,6 @@
 import { guardedUrl } from '@muster/host';
-import { defineCustomState as defineState, type State } from '@muster/runtime';
-import { change, unchanged } from '@muster/states';
+import { defineState, planChange, type State } from '@muster/runtime';
+import { unchanged } from '@muster/states';
 import { isDict, str, t } from '@muster/values';
 import { environOptions, setVariables, wantedVariables } from './functions.ts';
 
@@ -20,10 +20,17 @@ export function environStates(): State[] {
         if ([...changes].every(([name, value]) => (process.env[str(name)] ?? null) === value))
           return unchanged('The variables have these values');
         const differing = new Map([...changes].filter(([name, value]) => (process.env[str(name)] ?? null) !== value));
-        return change({ comment: 'Would set the variables', changes: differing }, async () => {
-          await setVariables(context, changes, args.update_minion);
-          return { comment: 'Set the variables', changes };
-        });
+        return planChange(
+          { would: 'Would set the variables', done: 'Set the variables' },
+          {
+            changes: differing,
+            async apply(acting) {
+              await setVariables(acting, changes, args.update_minion);
+              // As in Salt, the report also has the variables that had their values already.
+              return { changes };
+            },
+          },
+        );
       },
     }),
   ];

@@ -1,15 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
-import { ExecutionError, runProcess } from '@muster/host';
+import { ExecutionError } from '@muster/host';
 import { type Decrypter, type MinionRuntime, mapTexts, type NamedRenderer, revealed } from '@muster/runtime';
 
 const MESSAGE_START = '-----BEGIN PGP MESSAGE-----';
 const MESSAGE = /(-----BEGIN PGP MESSAGE-----.*?-----END PGP MESSAGE-----)/s;
 const TIMEOUT_MS = 30_000;
 
-async function decrypt({ config }: MinionRuntime, message: string, where: string): Promise<Buffer> {
+async function decrypt({ config, host }: MinionRuntime, message: string, where: string): Promise<Buffer> {
   const keyring = config.gpg_keydir ?? join(config.config_dir, 'gpgkeys');
-  const { retcode, stdout, stderr } = await runProcess({
+  const { retcode, stdout, stderr } = await host.runProcess({
     argv: ['gpg', '--homedir', keyring, '--batch', '--no-tty', '--quiet', '--decrypt'],
     // A message on one line has its line breaks written out.
     stdin: message.replaceAll('\\n', '\n'),

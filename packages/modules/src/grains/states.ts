@@ -1,6 +1,5 @@
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, delimiter, flag, type State, type StateContext } from '@muster/runtime';
-import { type Applied, change, failed, unchanged } from '@muster/states';
+import { defineState, delimiter, flag, type Plan, type PlanContext, planChange, type State } from '@muster/runtime';
+import { type Applied, failed, unchanged } from '@muster/states';
 import { equals, isList, isTruthy, type Plain, t, toValue, traverse, type Value } from '@muster/values';
 import { type Assignment, setGrain } from './functions/edits.ts';
 import { editGrains } from './functions/store.ts';
@@ -10,7 +9,7 @@ interface Place {
   readonly delimiter: string;
 }
 
-function grainAt({ name, delimiter }: Place, { grains }: StateContext): Value | undefined {
+function grainAt({ name, delimiter }: Place, { grains }: PlanContext): Value | undefined {
   return traverse(grains, name, delimiter);
 }
 
@@ -25,17 +24,23 @@ function appliedOf(edited: Plain): Applied & { readonly changes: Value } {
 function planSet(
   place: Place,
   settings: Pick<Assignment, 'val' | 'force'> & { destructive?: boolean },
-  context: StateContext,
+  context: PlanContext,
   preview: Plain,
   reported: (saved: Value) => Plain = () => preview,
 ): Plan {
   const assignment = { key: place.name, delimiter: place.delimiter, destructive: false, ...settings };
   const trial = appliedOf(setGrain({ grains: context.grains, save() {} }, assignment));
   if (!trial.result) return failed(trial.comment);
-  return change({ comment: `Would change the grain ${place.name}`, changes: preview }, async () => {
-    const saved = appliedOf(await editGrains(context, (editor) => setGrain(editor, assignment)));
-    return saved.result ? { comment: `Changed the grain ${place.name}`, changes: reported(saved.changes) } : saved;
-  });
+  return planChange(
+    { would: `Would change the grain ${place.name}`, done: `Changed the grain ${place.name}` },
+    {
+      changes: preview,
+      async apply(acting) {
+        const saved = appliedOf(await editGrains(acting, (editor) => setGrain(editor, assignment)));
+        return saved.result ? { changes: reported(saved.changes) } : saved;
+      },
+    },
+  );
 }
 
 const itemsOf = (value: Value): Value[] => (isList(value) ? value : [value]);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { anyPath, ExecutionError, hashFile, replaceFile } from '@muster/host';
+import { anyPath, ExecutionError, hashFile } from '@muster/host';
 import { defineFunction, type ExecutionFunction, hashType } from '@muster/runtime';
 import { type Plain, Schema, t } from '@muster/values';
 
@@ -68,8 +68,8 @@ export function hashutilFunctions(): ExecutionFunction[] {
       name: 'hashutil.base64_decodefile',
       summary: 'Decode base64 into a file.',
       params: { instr: t.text, outfile: anyPath },
-      async run({ instr, outfile }) {
-        await replaceFile(outfile, fromBase64(instr));
+      async run({ instr, outfile }, { host }) {
+        await host.replaceFile(outfile, fromBase64(instr));
         return true;
       },
     }),

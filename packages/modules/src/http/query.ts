@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
 import { decoderFor, ExecutionError, type HttpRequest, httpRequest, parseUrl, unreachable } from '@muster/host';
 import {
   blankable,
@@ -177,6 +176,7 @@ export async function ask(runtime: MinionRuntime, address: string, query: Query)
     timeoutMs: query.timeout ? query.timeout * 1000 : undefined,
   }).catch((error) => withFieldsHidden(messageOf(error), query));
   if (typeof answer === 'string' || (answer.status >= FIRST_ERROR_STATUS && query.raise_error)) return answer;
-  for (const path of [query.text_out, query.decode && query.decode_out]) if (path) await writeFile(path, answer.body);
+  for (const path of [query.text_out, query.decode && query.decode_out])
+    if (path) await runtime.host.fs.promises.writeFile(path, answer.body);
   return answer;
 }

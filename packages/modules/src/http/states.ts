@@ -1,15 +1,16 @@
 import { sleep, withoutCredentials } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
+  type MinionRuntime,
   moot,
   oneOrMore,
+  type Plan,
+  planChange,
   type State,
-  type StateContext,
   searches,
   seconds,
 } from '@muster/runtime';
-import { change, failed } from '@muster/states';
+import { failed } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { ask, FIRST_ERROR_STATUS, queryParameters, withFieldsHidden } from './query.ts';
 
@@ -26,7 +27,7 @@ const params = {
 
 type Check = InferFields<typeof params> & { readonly wait_for: number };
 
-async function faultOf(check: Check, context: StateContext): Promise<string | undefined> {
+async function faultOf(check: Check, context: MinionRuntime): Promise<string | undefined> {
   const { match, status } = check;
   const answer = await ask(context, check.name, { ...check, status: true });
   if (typeof answer === 'string') return answer;
@@ -42,16 +43,22 @@ async function faultOf(check: Check, context: StateContext): Promise<string | un
 }
 
 /** A request may change things, and may wait for what the run has yet to start, so a dry run makes none. */
-function planCheck(check: Check, context: StateContext): Plan {
+function planCheck(check: Check): Plan {
   if (check.match === undefined && check.status.length === 0) return failed('Give match or status');
   const url = withFieldsHidden(withoutCredentials(check.name), check);
-  return change({ comment: `Would ask ${url}` }, async () => {
-    for (const giveUpAt = performance.now() + check.wait_for * 1000; ; await sleep(check.request_interval * 1000)) {
-      const fault = await faultOf(check, context);
-      if (!fault) return { comment: `${url} answered as it should` };
-      if (performance.now() >= giveUpAt) return { result: false, comment: fault };
-    }
-  });
+  return planChange(
+    { would: `Would ask ${url}`, done: `${url} answered as it should` },
+    {
+      changes: {},
+      async apply(acting) {
+        for (const giveUpAt = performance.now() + check.wait_for * 1000; ; await sleep(check.request_interval * 1000)) {
+          const fault = await faultOf(check, acting);
+          if (!fault) return {};
+          if (performance.now() >= giveUpAt) return { result: false, comment: fault };
+        }
+      },
+    },
+  );
 }
 
 export function httpStates(): State[] {

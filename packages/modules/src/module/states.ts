@@ -2,17 +2,19 @@ import { ExecutionError } from '@muster/host';
 import { callOf } from '@muster/protocol';
 import {
   callForRetcode,
-  defineCustomState as defineState,
-  type ExecutionFunction,
+  type Documented,
+  defineState,
+  type FunctionContext,
   hasSecretReturn,
   type Plan,
+  type PlanContext,
+  planChange,
   type State,
-  type StateContext,
   unknownFunctionMessage,
   unsupported,
   withheld,
 } from '@muster/runtime';
-import { type Applied, change, failed, unchanged } from '@muster/states';
+import { failed, unchanged } from '@muster/states';
 import {
   asksForDryRun,
   type CallArguments,
@@ -41,19 +43,24 @@ function hasSucceeded(value: Value): boolean {
   );
 }
 
-async function callOnBehalf(context: StateContext, fun: string, given: CallArguments): Promise<Value> {
+async function callOnBehalf(context: FunctionContext, fun: string, given: CallArguments): Promise<Value> {
   const { value, reason } = await callForRetcode(context, fun, given);
   if (reason !== undefined) throw new ExecutionError(reason);
   return hasSecretReturn(callOf(fun, given.args, given.kwargs)) ? withheld(context, value) : value;
 }
 
-function unknown(fun: string, { tables }: StateContext): Plan {
-  return failed(unknownFunctionMessage(fun, tables.functions.keys()));
+/** What a preview has in the place of a return. It leaves out the arguments, which may be secret. */
+function returnOf(fun: string): string {
+  return `The return of ${fun}`;
+}
+
+function unknown(fun: string, { functions }: PlanContext): Plan {
+  return failed(unknownFunctionMessage(fun, functions.keys()));
 }
 
 /** In the old syntax, arguments stand beside the name. Those that a state has itself are spelled `m_name` and so on. */
 export function besideName(
-  { params, options, rest }: ExecutionFunction,
+  { params, options, rest }: Documented,
   given: Dict,
 ): { call: CallArguments; ignored: string[] } {
   const declared = { ...params, ...options };
@@ -75,15 +82,21 @@ export function besideName(
   return { call: { args, kwargs }, ignored };
 }
 
-function planNamed({ name, keywords }: Request, context: StateContext): Plan {
-  const fun = context.tables.functions.get(name);
+function planNamed({ name, keywords }: Request, context: PlanContext): Plan {
+  const fun = context.functions.get(name);
   if (!fun) return unknown(name, context);
   const { call, ignored } = besideName(fun, keywords);
   const warnings = ignored.map((argument) => `${name} has no argument '${argument}', which was ignored.`);
-  return change({ comment: `Would call ${name}`, warnings }, async () => {
-    const ret = await callOnBehalf(context, name, call);
-    return { result: hasSucceeded(ret), comment: `Called ${name}`, changes: { ret } };
-  });
+  return planChange(
+    { would: `Would call ${name}`, done: `Called ${name}`, warnings },
+    {
+      changes: { ret: returnOf(name) },
+      async apply(acting) {
+        const ret = await callOnBehalf(acting, name, call);
+        return { result: hasSucceeded(ret), changes: { ret } };
+      },
+    },
+  );
 }
 
 export function listedArguments(given: Value): CallArguments {
@@ -94,33 +107,40 @@ export function listedArguments(given: Value): CallArguments {
   return { args: items.filter((item) => !isDict(item)), kwargs: new Map(named) };
 }
 
-function planKeyed(keywords: Dict, context: StateContext): Plan {
+function planKeyed(keywords: Dict, context: PlanContext): Plan {
   const stray = [...keywords].find(([key, value]) => asksForDryRun(str(key), value));
   if (stray) return failed(`${str(stray[0])} must stand among the arguments of a function. Nothing was called`);
   // A label after a colon lets one function be called twice.
   const calls = [...keywords]
     .map(([key, given]) => ({ key: str(key), fun: str(key).replace(/:.*/s, ''), given }))
     .filter(({ fun }) => fun.includes('.'));
-  const missing = calls.find(({ fun }) => !context.tables.functions.has(fun));
+  const missing = calls.find(({ fun }) => !context.functions.has(fun));
   if (missing) return unknown(missing.fun, context);
   const names = calls.map(({ key }) => key).join(', ');
-  return change({ comment: `Would call ${names}` }, async (): Promise<Applied> => {
-    const changes = dict();
-    const failures: string[] = [];
-    for (const { key, fun, given } of calls) {
-      try {
-        const value = await callOnBehalf(context, fun, listedArguments(given));
-        if (hasSucceeded(value)) changes.set(key, value);
-        else failures.push(`${key} returned ${str(value)}`);
-      } catch (error) {
-        failures.push(`${key}: ${messageOf(error)}`);
-      }
-    }
-    return { result: failures.length === 0, comment: failures.join('\n') || `Called ${names}`, changes };
-  });
+  // The calls are one step, since a failure does not stop those that follow.
+  return planChange(
+    { would: `Would call ${names}`, done: `Called ${names}` },
+    {
+      changes: new Map(calls.map(({ key, fun }) => [key, returnOf(fun)])),
+      async apply(acting) {
+        const changes = dict();
+        const failures: string[] = [];
+        for (const { key, fun, given } of calls) {
+          try {
+            const value = await callOnBehalf(acting, fun, listedArguments(given));
+            if (hasSucceeded(value)) changes.set(key, value);
+            else failures.push(`${key} returned ${str(value)}`);
+          } catch (error) {
+            failures.push(`${key}: ${messageOf(error)}`);
+          }
+        }
+        return failures.length === 0 ? { changes } : { result: false, comment: failures.join('\n'), changes };
+      },
+    },
+  );
 }
 
-function planCalls(request: Request, context: StateContext): Plan {
+function planCalls(request: Request, context: PlanContext): Plan {
   const isKeyed = [...request.keywords.keys()].some((key) => str(key).includes('.'));
   return isKeyed ? planKeyed(request.keywords, context) : planNamed(request, context);
 }

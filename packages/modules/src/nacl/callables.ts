@@ -1,17 +1,18 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { ExecutionError } from '@muster/host';
+import { existsSync, readFileSync } from 'node:fs';
+import { ExecutionError, type Host } from '@muster/host';
 import { type Callable, definerFor, revealed, type Secrets } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
 import { closeBox, type NaclConfig, naclKeyPair, naclSettings, openBox } from './boxes.ts';
 
-function writeNew(path: string, contents: string | Uint8Array, mode: number): void {
+function writeNew({ fs }: Host, path: string, contents: string | Uint8Array, mode: number): void {
   if (existsSync(path)) throw new ExecutionError(`${path} exists already`);
-  writeFileSync(path, contents, { flag: 'wx', mode });
+  fs.writeFileSync(path, contents, { flag: 'wx', mode });
 }
 
 /** `nacl.*`, which is both an execution module and a runner. */
 export function naclCallables<Context extends { readonly config: NaclConfig }>(
   secretsOf: (context: Context) => Secrets,
+  hostOf: (context: Context) => Host,
 ): Callable<Context>[] {
   const define = definerFor<Context>();
   const options = {
@@ -49,8 +50,8 @@ export function naclCallables<Context extends { readonly config: NaclConfig }>(
     name: t.text,
     out: t.text.optional().about('A new file to write, instead of returning the result.'),
   };
-  const deliver = (result: string | Uint8Array, out: string | undefined): string | Uint8Array => {
-    if (out !== undefined) writeNew(out, result, 0o600);
+  const deliver = (context: Context, result: string | Uint8Array, out: string | undefined): string | Uint8Array => {
+    if (out !== undefined) writeNew(hostOf(context), out, result, 0o600);
     return out === undefined ? result : `Wrote: ${out}`;
   };
   return [
@@ -62,7 +63,8 @@ export function naclCallables<Context extends { readonly config: NaclConfig }>(
       summary: 'Encrypt a local file.',
       params: fileParams,
       options,
-      run: (bound, context) => deliver(closeBox(readFileSync(bound.name), settingsFor(bound, context)), bound.out),
+      run: (bound, context) =>
+        deliver(context, closeBox(readFileSync(bound.name), settingsFor(bound, context)), bound.out),
     }),
     define({
       name: 'nacl.dec_file',
@@ -71,7 +73,7 @@ export function naclCallables<Context extends { readonly config: NaclConfig }>(
       options,
       run(bound, context) {
         const plaintext = openBox(readFileSync(bound.name, 'utf8'), settingsFor(bound, context));
-        return deliver(revealed(plaintext, secretsOf(context)), bound.out);
+        return deliver(context, revealed(plaintext, secretsOf(context)), bound.out);
       },
     }),
     define({
@@ -84,8 +86,8 @@ export function naclCallables<Context extends { readonly config: NaclConfig }>(
         secretsOf(context).add([keys.sk]);
         if (sk_file === undefined) return keys;
         if (existsSync(pk_file)) throw new ExecutionError(`${pk_file} exists already`);
-        if (!exists) writeNew(sk_file, keys.sk, 0o600);
-        writeNew(pk_file, keys.pk, 0o644);
+        if (!exists) writeNew(hostOf(context), sk_file, keys.sk, 0o600);
+        writeNew(hostOf(context), pk_file, keys.pk, 0o644);
         return exists ? `saved pk_file: ${pk_file}` : `saved sk_file:${sk_file}  pk_file: ${pk_file}`;
       },
     }),

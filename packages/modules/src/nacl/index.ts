@@ -6,6 +6,11 @@ export { naclCallables } from './callables.ts';
 
 /** Encrypts and decrypts NaCl boxes, as functions, as runners and as a renderer. */
 export const naclDomain: Domain = {
-  functions: () => [...naclCallables<FunctionContext>(({ services }) => services.secrets)],
+  functions: () => [
+    ...naclCallables<FunctionContext>(
+      ({ services }) => services.secrets,
+      ({ host }) => host,
+    ),
+  ],
   renderers: () => [naclRenderer],
 };

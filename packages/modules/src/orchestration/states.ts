@@ -1,20 +1,23 @@
 import { callOf, type MinionOutcome, pause } from '@muster/protocol';
-import type { Plan } from '@muster/runtime';
 import {
-  defineCustomState as defineState,
+  defineState,
   flag,
   type LocalMaster,
+  type MinionRuntime,
   oneOrMore,
+  type Plan,
+  type PlanContext,
+  planChange,
   runOnMaster,
   type State,
-  type StateContext,
+  type StateRun,
   seconds,
   textList,
   unsupported,
   unused,
   withLocalMaster,
 } from '@muster/runtime';
-import { type Applied, blocked, change, failed } from '@muster/states';
+import { type Applied, blocked, failed, type StepResult } from '@muster/states';
 import {
   type Dict,
   dict,
@@ -36,9 +39,9 @@ async function cursorNow(master: LocalMaster): Promise<string> {
 }
 
 /** Notes where the bus stands, since a minion may answer a reboot before the stage that waits for it has begun. */
-function stage<T>(context: StateContext, work: (master: LocalMaster) => Promise<T>): Promise<T> {
+function stage<T>(context: MinionRuntime, run: StateRun, work: (master: LocalMaster) => Promise<T>): Promise<T> {
   return withLocalMaster(context.config, async (master) => {
-    context.run.facts.set(LAST_STAGE, await cursorNow(master));
+    run.facts.set(LAST_STAGE, await cursorNow(master));
     return work(master);
   });
 }
@@ -67,19 +70,20 @@ function statesIn({ result }: MinionOutcome): Dict[] {
 async function applyStates(
   args: InferFields<typeof stateParameters>,
   test: boolean | undefined,
-  context: StateContext,
-) {
+  context: MinionRuntime,
+  run: StateRun,
+): Promise<Applied> {
   const { sls, highstate, top, saltenv, pillarenv, pillar, exclude, queue, concurrent } = args;
   const keywords = dict({ test, saltenv, pillarenv, pillar, exclude, queue, concurrent });
   const call = highstate
     ? callOf('state.highstate', [], keywords)
     : callOf(top ? 'state.top' : 'state.sls', [top ?? sls ?? []], keywords);
-  const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, context));
+  const { outcomes, fault } = await stage(context, run, (master) => rollOut(master, args, call, context));
   const isNotable = (each: MinionOutcome): boolean =>
     each.outcome !== 'returned' ||
     statesIn(each).some((state) => isTruthy(state.get('changes') ?? null) || state.get('result') === null);
   const ret: Dict = new Map(outcomes.filter(isNotable).map(({ id, result }) => [id, result?.return ?? false]));
-  const changes = ret.size > 0 ? { out: 'highstate', ret } : undefined;
+  const changes = ret.size > 0 ? { out: 'highstate', ret } : {};
   return {
     result: !fault,
     changes,
@@ -102,18 +106,20 @@ function withKeywords(arg: readonly Value[], kwarg: Dict): [Value[], Dict] {
 function onMaster(kind: 'runner' | 'wheel'): State {
   const plan = (
     { name, arg, kwarg, keywords }: { name: string; arg: Value[]; kwarg: Dict; keywords: Dict },
-    context: StateContext,
+    { run }: PlanContext,
   ): Plan =>
-    change({ comment: `Would run ${name}` }, async () => {
-      const result = await stage(context, () =>
-        runOnMaster(context, kind, callOf(name, arg, new Map([...keywords, ...kwarg]))),
-      );
-      return {
-        result: result.success,
-        comment: `${name} ${result.success ? 'ran' : 'failed'}`,
-        changes: { return: result.return },
-      };
-    });
+    planChange(
+      { would: `Would run ${name}`, done: `${name} ran` },
+      {
+        changes: { return: `The return of ${name}` },
+        async apply(acting) {
+          const call = callOf(name, arg, new Map([...keywords, ...kwarg]));
+          const result = await stage(acting, run, () => runOnMaster(acting, kind, call));
+          const changes = { return: result.return };
+          return result.success ? { changes } : { result: false, comment: `${name} failed`, changes };
+        },
+      },
+    );
   const params = { name: t.text, arg: t.list(t.any).default([]), kwarg: t.dict.default(dict()) };
   return defineState({
     name: `salt.${kind}`,
@@ -127,14 +133,15 @@ function onMaster(kind: 'runner' | 'wheel'): State {
 
 async function waitForEvents(
   args: { name: string; id_list: string[]; event_id: string; timeout: number },
-  context: StateContext,
-): Promise<Applied> {
+  context: MinionRuntime,
+  run: StateRun,
+): Promise<StepResult> {
   const awaited = new Set(args.id_list);
   const seen: string[] = [];
   const over = new AbortController();
   await withLocalMaster(context.config, async (master) => {
     const timeIsUp = pause(args.timeout * 1000, over.signal);
-    let since = (context.run.facts.get(LAST_STAGE) as string | undefined) ?? (await cursorNow(master));
+    let since = (run.facts.get(LAST_STAGE) as string | undefined) ?? (await cursorNow(master));
     while (awaited.size > 0) {
       const reading = master.call('events.read', { tag: args.name, since });
       reading.catch(() => {});
@@ -148,9 +155,9 @@ async function waitForEvents(
       since = page.cursor;
     }
   }).finally(() => over.abort());
-  const comment =
-    awaited.size > 0 ? `No event within ${args.timeout} s from: ${[...awaited].join(', ')}` : 'All events have come';
-  return { result: awaited.size === 0, comment, changes: seen.length > 0 ? { minions_seen: seen } : undefined };
+  const changes = seen.length > 0 ? { minions_seen: seen } : {};
+  if (awaited.size === 0) return { changes };
+  return { result: false, comment: `No event within ${args.timeout} s from: ${[...awaited].join(', ')}`, changes };
 }
 
 /** The states of an orchestration. They work wherever a master runs on the same machine. */
@@ -162,10 +169,16 @@ export function orchestrationStates(): State[] {
       name: 'salt.state',
       summary: 'Apply states on minions.',
       params: stateParameters,
-      plan(args, context) {
+      plan(args, { run }) {
         if (!args.sls && !args.highstate && !args.top) return failed('Give sls, top or highstate: True');
-        const applying = (test: boolean | undefined) => () => applyStates(args, test, context);
-        return { ...change({ comment: 'Would apply states' }, applying(args.test)), rehearse: applying(true) };
+        const plan = planChange(
+          { would: 'Would apply states', done: 'Applied states' },
+          {
+            changes: { ret: `The changes on ${str(args.tgt)}` },
+            apply: (acting) => applyStates(args, args.test, acting, run),
+          },
+        );
+        return { ...plan, rehearse: (acting) => applyStates(args, true, acting, run) };
       },
     }),
     defineState({
@@ -185,22 +198,30 @@ export function orchestrationStates(): State[] {
           .default([]),
         kwarg: t.dict.default(dict()),
       },
-      plan(args, context) {
+      plan(args, { functions, run }) {
         const judge = args.fail_function;
-        if (judge && !context.tables.functions.has(judge))
-          return blocked(`The fail_function ${judge} is not available`);
-        const accepts = async (value: Value): Promise<boolean> =>
-          value !== false && (!judge || isTruthy(await context.call(judge, { args: [value], kwargs: new Map() })));
-        return change({ comment: `Would run ${args.name} on ${str(args.tgt)}` }, async () => {
-          const call = callOf(args.name, ...withKeywords(args.arg, args.kwarg));
-          const { outcomes, fault } = await stage(context, (master) => rollOut(master, args, call, context, accepts));
-          const ret: Dict = new Map(outcomes.map(({ id, result }) => [id, result ? result.return : false]));
-          return {
-            result: !fault,
-            comment: fault ?? `Ran ${args.name} on ${[...ret.keys()].sort().join(', ')}`,
-            changes: ret.size > 0 ? { ret } : undefined,
-          };
-        });
+        if (judge && !functions.has(judge)) return blocked(`The fail_function ${judge} is not available`);
+        const what = `${args.name} on ${str(args.tgt)}`;
+        return planChange(
+          { would: `Would run ${what}`, done: `Ran ${what}` },
+          {
+            changes: { ret: `The returns of ${what}` },
+            async apply(acting) {
+              const accepts = async (value: Value): Promise<boolean> =>
+                value !== false && (!judge || isTruthy(await acting.call(judge, { args: [value], kwargs: new Map() })));
+              const call = callOf(args.name, ...withKeywords(args.arg, args.kwarg));
+              const { outcomes, fault } = await stage(acting, run, (master) =>
+                rollOut(master, args, call, acting, accepts),
+              );
+              const ret: Dict = new Map(outcomes.map(({ id, result }) => [id, result ? result.return : false]));
+              return {
+                result: !fault,
+                comment: fault ?? `Ran ${args.name} on ${[...ret.keys()].sort().join(', ')}`,
+                changes: ret.size > 0 ? { ret } : {},
+              };
+            },
+          },
+        );
       },
     }),
     defineState({
@@ -213,7 +234,11 @@ export function orchestrationStates(): State[] {
         timeout: seconds.default(300),
         node: unsupported('master'),
       },
-      plan: (args, context) => change({ comment: `Would wait for ${args.name}` }, () => waitForEvents(args, context)),
+      plan: (args, { run }) =>
+        planChange(
+          { would: `Would wait for ${args.name}`, done: 'All events have come' },
+          { changes: { minions_seen: args.id_list }, apply: (acting) => waitForEvents(args, acting, run) },
+        ),
     }),
   ];
 }

@@ -1,5 +1,4 @@
-import { defineCustomState as defineState, type State } from '@muster/runtime';
-import { change } from '@muster/states';
+import { defineState, planChange, type State } from '@muster/runtime';
 import { isDict, isTruthy, str, t } from '@muster/values';
 
 export function syncStates(): State[] {
@@ -10,14 +9,20 @@ export function syncStates(): State[] {
       summary: 'Sync custom modules, for the states that follow. Further arguments go to the function of this name.',
       params: { name: t.text },
       keywords: true,
-      plan: ({ keywords }, { call }) =>
-        change({ comment: `${name} would be run` }, async () => {
-          const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
-          const synced = await call(name, { args: [], kwargs });
-          const byKind = isDict(synced) ? synced : new Map([[kind, synced]]);
-          const changes = new Map([...byKind].filter(([, names]) => isTruthy(names)));
-          return { comment: changes.size > 0 ? 'Custom modules were synced' : 'No updates to sync', changes };
-        }),
+      plan: ({ keywords }) =>
+        planChange(
+          { would: `${name} would be run`, done: 'Custom modules were synced' },
+          {
+            changes: { [kind]: 'The files that are new or changed' },
+            async apply({ call }) {
+              const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
+              const synced = await call(name, { args: [], kwargs });
+              const byKind = isDict(synced) ? synced : new Map([[kind, synced]]);
+              const changes = new Map([...byKind].filter(([, names]) => isTruthy(names)));
+              return changes.size > 0 ? { changes } : { comment: 'No updates to sync', changes };
+            },
+          },
+        ),
     });
   });
 }

@@ -1,6 +1,5 @@
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, flag, type State, spelledTruth, unsupported } from '@muster/runtime';
-import { change, failed, type Trigger, unchanged } from '@muster/states';
+import { defineState, flag, type Plan, planChange, type State, spelledTruth, unsupported } from '@muster/runtime';
+import { failed, type Trigger, unchanged } from '@muster/states';
 import { isDict, isInt, isList, str, t, traverse, typeName, type Value } from '@muster/values';
 
 const PRETENDED = { testing: { old: 'Unchanged', new: 'Something pretended to change' } };
@@ -8,12 +7,11 @@ const PRETENDED = { testing: { old: 'Unchanged', new: 'Something pretended to ch
 function pretend(result: boolean, changes: boolean, comment: string | undefined, warnings?: string[]): Plan {
   const said = comment ?? (result ? 'Success!' : 'Failure!');
   if (!changes) return { ...(result ? unchanged(said) : failed(said)), warnings };
-  const preview = {
-    comment: comment ?? `Would ${result ? 'succeed' : 'fail'} with changes`,
-    changes: PRETENDED,
-    warnings,
-  };
-  return change(preview, () => ({ result, comment: said, changes: PRETENDED }));
+  const would = comment ?? `Would ${result ? 'succeed' : 'fail'} with changes`;
+  return planChange(
+    { would, done: said, warnings },
+    { changes: PRETENDED, apply: () => ({ result, changes: PRETENDED }) },
+  );
 }
 
 interface Reaction {

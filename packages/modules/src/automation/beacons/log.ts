@@ -1,11 +1,12 @@
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, readSync, statSync } from 'node:fs';
+import type { Host } from '@muster/host';
 import { type Poll, searches } from '@muster/runtime';
 import { type Dict, str, t } from '@muster/values';
 
 const MOST_BYTES_PER_POLL = 4 * 1024 * 1024;
 
-function bytesAt(file: string, offset: number, length: number): Buffer {
-  const [fd, buffer] = [openSync(file, 'r'), Buffer.alloc(length)];
+function bytesAt({ fs }: Host, file: string, offset: number, length: number): Buffer {
+  const [fd, buffer] = [fs.openSync(file, 'r'), Buffer.alloc(length)];
   try {
     return buffer.subarray(0, readSync(fd, buffer, 0, length, offset));
   } finally {
@@ -23,12 +24,12 @@ export function logBeacon(settings: Dict): Poll {
   const starting = (pattern: string): string => pattern.replace(/^(\(\?[a-z]+\))?(.*)$/s, '$1\\A(?:$2)');
   for (const { pattern } of patterns) searches(starting(pattern), '');
   let place: { inode: number; offset: number } | undefined;
-  return () => {
+  return ({ host }) => {
     const { ino: inode = 0, size = 0 } = statSync(file, { throwIfNoEntry: false }) ?? {};
     place ??= { inode, offset: size };
     if (place.inode !== inode || size < place.offset) place = { inode, offset: 0 };
     if (size === place.offset) return [];
-    const bytes = bytesAt(file, place.offset, Math.min(size - place.offset, MOST_BYTES_PER_POLL));
+    const bytes = bytesAt(host, file, place.offset, Math.min(size - place.offset, MOST_BYTES_PER_POLL));
     // A line that is still being written waits for its end.
     const whole = bytes.lastIndexOf('\n') + 1 || (bytes.length === MOST_BYTES_PER_POLL ? bytes.length : 0);
     place.offset += whole;

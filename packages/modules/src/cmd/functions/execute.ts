@@ -1,11 +1,4 @@
-import {
-  DEFAULT_OUTPUT_LIMIT,
-  ExecutionError,
-  logCommand,
-  type ProcessResult,
-  runProcess,
-  startProcess,
-} from '@muster/host';
+import { DEFAULT_OUTPUT_LIMIT, ExecutionError, type Host, logCommand, type ProcessResult } from '@muster/host';
 import { type FunctionContext, renderText } from '@muster/runtime';
 import { decodeAs, str } from '@muster/values';
 import type { Command, CommandSettings } from './parameters.ts';
@@ -59,7 +52,7 @@ export async function execute(
   settings: CommandSettings,
   context: FunctionContext,
   account?: Account,
-  runner: { run: typeof runProcess } = { run: runProcess },
+  runner: { run: Host['runProcess'] } = { run: context.host.runProcess },
 ): Promise<Outcome> {
   const { template, stdin, timeout, keywords } = settings;
   // Trees pass arguments that Salt ignores. One such as `user=` deserves a word, since the command then runs as root.
@@ -75,7 +68,7 @@ export async function execute(
     account ?? (await accountFor({ ...settings, runas: settings.runas ?? context.runas })),
   );
   if (settings.output_loglevel !== 'quiet') logCommand(context, text, launch.cwd, settings.runas ?? context.runas);
-  if (settings.bg) return { pid: await startProcess(launch), retcode: null, stdout: '', stderr: '' };
+  if (settings.bg) return { pid: await context.host.startProcess(launch), retcode: null, stdout: '', stderr: '' };
   const result = await runner.run({
     ...launch,
     stdin: settings.stdin_raw_newlines ? stdin : stdin?.replaceAll('\\n', '\n'),

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { type FileHandle, open, rm } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { extname, resolve } from 'node:path';
-import { quoteWord, splitWords, startProcess } from '@muster/host';
+import { type Host, quoteWord, splitWords } from '@muster/host';
 import {
   defineFunction,
   type ExecutionFunction,
@@ -22,26 +22,31 @@ interface Script {
 }
 
 /** A script in the background outlives this process, so a small one of its own waits to remove the file. */
-async function removeAfter(pid: number, path: string): Promise<void> {
+async function removeAfter(host: Host, pid: number, path: string): Promise<void> {
   const script = 'while kill -0 "$1"; do sleep 1; done; rm -f -- "$2"';
-  await startProcess({ argv: ['/bin/sh', '-c', script, 'sh', String(pid), path], cwd: '/' });
+  await host.startProcess({ argv: ['/bin/sh', '-c', script, 'sh', String(pid), path], cwd: '/' });
 }
 
 /** In `cwd` if that can be written: giving one is how Salt's users get round a /tmp that is mounted noexec. */
-async function createScriptFile(extension: string, cwd?: string): Promise<{ path: string; file: FileHandle }> {
+async function createScriptFile(
+  host: Host,
+  extension: string,
+  cwd?: string,
+): Promise<{ path: string; file: FileHandle }> {
   const path = resolve(cwd || tmpdir(), `.muster-script-${randomBytes(8).toString('hex')}${extension}`);
   try {
-    return { path, file: await open(path, 'wx', 0o500) };
+    return { path, file: await host.fs.promises.open(path, 'wx', 0o500) };
   } catch (error) {
-    if (cwd) return createScriptFile(extension);
+    if (cwd) return createScriptFile(host, extension);
     throw error;
   }
 }
 
 /** Runs a script from a temporary file that only the user who runs it can read. */
 async function runScript(script: Script, settings: CommandSettings, context: FunctionContext): Promise<Outcome> {
+  const { host } = context;
   const account = await accountFor(settings);
-  const { path, file } = await createScriptFile(script.extension, settings.cwd);
+  const { path, file } = await createScriptFile(host, script.extension, settings.cwd);
   let outcome: Outcome | undefined;
   try {
     try {
@@ -53,7 +58,9 @@ async function runScript(script: Script, settings: CommandSettings, context: Fun
     outcome = await execute(script.commandFor(path), { ...settings, template: undefined }, context, account);
     return outcome;
   } finally {
-    await (outcome?.retcode === null ? removeAfter(outcome.pid, path) : rm(path, { force: true }));
+    await (outcome?.retcode === null
+      ? removeAfter(host, outcome.pid, path)
+      : host.fs.promises.rm(path, { force: true }));
   }
 }
 

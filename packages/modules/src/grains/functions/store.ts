@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { createFolders, minionPaths, readGrainsFile } from '@muster/config';
-import { replaceFile, withLock } from '@muster/host';
+import { minionPaths, readGrainsFile } from '@muster/config';
+import { withLock } from '@muster/host';
 import type { FunctionContext } from '@muster/runtime';
 import { type Dict, deepCopy, dumpYaml } from '@muster/values';
 
@@ -17,8 +17,8 @@ export async function editGrains<T>(
   edit: (editor: GrainEditor) => T,
   refreshesPillar = true,
 ): Promise<T> {
-  const { config } = context;
-  createFolders(config.config_dir);
+  const { config, host } = context;
+  host.createFolders(config.config_dir);
   const saved: Dict = new Map();
   const outcome = await withLock(join(minionPaths(config).cacheDir, 'grains.lock'), async () => {
     const stored = readGrainsFile(config);
@@ -33,7 +33,9 @@ export async function editGrains<T>(
       },
     });
     if (saved.size > 0) {
-      await replaceFile(join(config.config_dir, 'grains'), dumpYaml(stored, { flow: false }), { createMode: 0o600 });
+      await host.replaceFile(join(config.config_dir, 'grains'), dumpYaml(stored, { flow: false }), {
+        createMode: 0o600,
+      });
     }
     return result;
   });

@@ -1,9 +1,8 @@
-import { rm } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { minionPaths } from '@muster/config';
 import { reloadCustom } from '@muster/custom';
-import { ExecutionError, killProcessTree } from '@muster/host';
+import { ExecutionError, type Host } from '@muster/host';
 import {
   defineFunction,
   type ExecutionFunction,
@@ -27,8 +26,8 @@ function signalSchema(): Schema<number> {
   });
 }
 
-function signalJob({ jid, pid }: RunningJob, signal: number): string {
-  const reached = killProcessTree(pid, signal).length > 0;
+function signalJob(host: Host, { jid, pid }: RunningJob, signal: number): string {
+  const reached = host.killProcessTree(pid, signal).length > 0;
   return reached
     ? `Signal ${signal} sent to job ${jid} at pid ${pid}`
     : `Job ${jid} has no process left that can be signalled`;
@@ -39,21 +38,21 @@ function removal(jid: string): string {
 }
 
 /** The queue is asked first, since a job only ever moves from there to a process. */
-async function signalById({ services }: FunctionContext, jid: string, signal: number): Promise<string> {
+async function signalById({ host, services }: FunctionContext, jid: string, signal: number): Promise<string> {
   if (ENDING_SIGNALS.some((name) => constants.signals[name] === signal)) {
     if ((await services.jobs.withdraw(jid)).length > 0) return removal(jid);
   } else if (await services.jobs.isQueued(jid)) {
     throw new ExecutionError(`job ${jid} waits for its turn, and has no process to signal yet`);
   }
   const job = (await services.jobs.running()).find((running) => running.jid === jid);
-  return job ? signalJob(job, signal) : '';
+  return job ? signalJob(host, job, signal) : '';
 }
 
-async function signalAll({ services }: FunctionContext, signal: number): Promise<string[]> {
+async function signalAll({ host, services }: FunctionContext, signal: number): Promise<string[]> {
   const withdrawn = await services.jobs.withdraw();
   // Two sweeps that froze each other would never be thawed.
   const jobs = (await services.jobs.running()).filter(({ fun }) => ![fun].flat().some((name) => SWEEPS.includes(name)));
-  return [...jobs.map((job) => signalJob(job, signal)), ...withdrawn.map(removal)];
+  return [...jobs.map((job) => signalJob(host, job, signal)), ...withdrawn.map(removal)];
 }
 
 export function saltutilActions(): ExecutionFunction[] {
@@ -105,9 +104,9 @@ export function saltutilActions(): ExecutionFunction[] {
     defineFunction({
       name: 'saltutil.clear_cache',
       summary: 'Remove the copies of served and downloaded files. Jobs, custom modules, backups and data stay.',
-      async run(_, { config, services }) {
+      async run(_, { config, host, services }) {
         for (const folder of ['files', 'downloads', 'localfiles'])
-          await rm(join(minionPaths(config).cacheDir, folder), { recursive: true, force: true });
+          await host.fs.promises.rm(join(minionPaths(config).cacheDir, folder), { recursive: true, force: true });
         services.files.forget('');
         return true;
       },
