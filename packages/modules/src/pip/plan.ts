@@ -49,7 +49,7 @@ export async function isSatisfied(
 
 /** Asks pip itself. Unless it is to upgrade it needs no index, since what it cannot do without one is work to do. */
 async function wouldInstall(runtime: Observer, options: PipInstall, packages: readonly string[]): Promise<boolean> {
-  // pip installs an editable package anew every time, and its dry run would write to the package's folder.
+  // pip installs an editable package anew every time, and even its dry run checks one out.
   if (options.editable.length > 0) return true;
   const isOffline = !options.upgrade;
   const result = await probeInstall(runtime, options, packages, [
