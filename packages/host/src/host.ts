@@ -8,6 +8,7 @@ import { replaceFile, rewriteFile } from './files/replace-file.ts';
 import { readLines, readSystemFile, writeLines, writeSystemFile } from './files/system-file.ts';
 import { touch } from './files/touch.ts';
 import { buildInPlaceOf, copyTree, makeFolders, movePath, removePath, renameOver } from './files/tree.ts';
+import { filterThrough } from './processes/filter.ts';
 import { killProcessTree } from './processes/process-tree.ts';
 import { runProcess, startProcess } from './processes/run-process.ts';
 import { type CommandRunner, systemRunner } from './processes/runner.ts';
@@ -32,6 +33,7 @@ const CHANGERS = {
   buildInPlaceOf,
   copyAside,
   copyTree,
+  filterThrough,
   killProcessTree,
   makeFolders,
   movePath,

@@ -1,4 +1,5 @@
 import { ExecutionError } from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import { type Schema, t } from '@muster/values';
 
 export type Format = 'tar' | 'zip';
@@ -17,7 +18,7 @@ export interface Member {
 export interface Archive {
   members(): Promise<Member[]>;
   /** Into an empty folder that no one else can reach. */
-  unpack(folder: string): Promise<void>;
+  unpack(folder: string, runtime: MinionRuntime): Promise<void>;
 }
 
 export function formatOf(source: string): Format | undefined {

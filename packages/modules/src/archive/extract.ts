@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   type Access,
@@ -9,14 +8,11 @@ import {
   isFolder,
   isWithin,
   lookAt,
-  makeFolders,
-  movePath,
   realPath,
-  removePath,
-  setAccess,
   temporaryBeside,
   walk,
 } from '@muster/host';
+import type { MinionRuntime } from '@muster/runtime';
 import type { Archive } from './archive.ts';
 
 export interface Extraction {
@@ -47,30 +43,36 @@ function movesInto(staged: string, target: string, root: string, removed: Readon
  * Unpacks beside the target and only then moves the files in, so a corrupt archive changes nothing and each file is
  * replaced in one step. Says whether anything was given a new owner.
  */
-export async function extract(archive: Archive, target: string, extraction: Extraction = {}): Promise<boolean> {
+export async function extract(
+  runtime: MinionRuntime,
+  archive: Archive,
+  target: string,
+  extraction: Extraction = {},
+): Promise<boolean> {
+  const { host } = runtime;
   const { removed = [], owner = {}, isOwned = () => true } = extraction;
   let nearest = removed.includes(target) ? dirname(target) : target;
   while (!isFolder(nearest)) nearest = dirname(nearest);
   const scratch = temporaryBeside(join(nearest, 'archive'));
   // An archive with the member `.` sets the mode of the folder it is unpacked in, so the private one is above that.
   const staged = join(scratch, 'staged');
-  mkdirSync(scratch, 0o700);
+  host.fs.mkdirSync(scratch, 0o700);
   try {
-    mkdirSync(staged);
-    await archive.unpack(staged);
+    host.fs.mkdirSync(staged);
+    await archive.unpack(staged, runtime);
     let hasNewOwner = false;
     // Looked at first: the second name of a hard link would show the mode that chown has already cut.
     for (const { path, stats } of [...walk(staged)]) {
       if (isEmpty(accessChanges(owner, stats)) || !isOwned(join(target, path.slice(staged.length)))) continue;
-      setAccess(path, { ...owner, mode: stats.mode & 0o7777 });
+      host.setAccess(path, { ...owner, mode: stats.mode & 0o7777 });
       hasNewOwner = true;
     }
     const moves = movesInto(staged, target, target, new Set(removed));
-    for (const path of removed) removePath(path);
-    makeFolders(target, owner);
-    for (const [from, to] of moves) await movePath(from, to);
+    for (const path of removed) host.removePath(path);
+    host.makeFolders(target, owner);
+    for (const [from, to] of moves) await host.movePath(from, to);
     return hasNewOwner;
   } finally {
-    removePath(scratch);
+    host.removePath(scratch);
   }
 }

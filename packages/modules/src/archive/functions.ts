@@ -16,7 +16,6 @@ import {
   temporaryBeside,
   tryTool,
 } from '@muster/host';
-import { removeTree } from '@muster/protocol';
 import {
   blankable,
   count,
@@ -132,7 +131,7 @@ async function writeZip(
     await runTool(context, ['cp', temporary, path], { user: args.runas });
     return bareLinesOf(result.stdout).flatMap((line) => /^ *adding: (.*) \(.*\)$/.exec(line)?.[1] ?? []);
   } finally {
-    removeTree(folder);
+    context.host.removeTree(folder);
   }
 }
 
@@ -213,9 +212,14 @@ function unzipper(name: string): ExecutionFunction {
         user: args.runas,
         group: args.runas && (await findUser(args.runas))?.gid,
       });
-      await extract(archive, normalPath(absolutePath.readAt('dest', await rendered(args.dest, args, context))), {
-        owner,
-      });
+      await extract(
+        context,
+        archive,
+        normalPath(absolutePath.readAt('dest', await rendered(args.dest, args, context))),
+        {
+          owner,
+        },
+      );
       return (await archive.members()).map((member) => member.name).slice(0, args.trim_output);
     },
   });

@@ -5,6 +5,7 @@ import {
   accessChanges,
   anyPath,
   type Entry,
+  type Host,
   isEmpty,
   isFolder,
   isWithin,
@@ -13,23 +14,26 @@ import {
   missingAccount,
   normalPath,
   placeOf,
-  setAccess,
   walk,
   withoutCredentials,
 } from '@muster/host';
 import {
   applyPlan,
   blankable,
-  defineCustomState as defineState,
+  defineState,
   flag,
   moot,
   openSource,
   optionalText,
   type Plan,
+  type PlanContext,
+  planChange,
+  planSteps,
+  recalledOfArchive,
+  recordOfArchive,
   type SourceFile,
   SourceNotFoundError,
   type State,
-  type StateContext,
   signatures,
   sourceList,
   textList,
@@ -37,12 +41,11 @@ import {
   unsupported,
   verification,
 } from '@muster/runtime';
-import { blocked, change, failed, unchanged } from '@muster/states';
+import { blocked, failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { discardingAfterwards, ownerFrom, ownership, targetPath } from '../file/index.ts';
 import { type Archive, archiveFormat, type Format, formatOf, type Member, stripped, topLevelOf } from './archive.ts';
 import { extract } from './extract.ts';
-import { recalled, record } from './records.ts';
 import { tarArchive, tarOptions } from './tar.ts';
 import { unzipOptions, zipArchive } from './zip.ts';
 
@@ -85,7 +88,7 @@ interface Task {
   readonly file: SourceFile;
   readonly format: Format;
   readonly owner: Access;
-  readonly context: StateContext;
+  readonly context: PlanContext;
 }
 
 const memberList = t.list(t.record({ name: t.string, kind: t.oneOf(['directory', 'file', 'link']) }));
@@ -102,10 +105,10 @@ async function archiveOf({ args, file, format, context }: Task): Promise<Archive
 async function membersOf(task: Task, version: string): Promise<Member[]> {
   const { args, format, context } = task;
   const key = ['members', version, format, args.options ?? '', ...args.excludes];
-  const known = recalled(context, key, memberList);
+  const known = recalledOfArchive(context, key, memberList);
   if (known) return known;
   const members = await (await archiveOf(task)).members();
-  await record(
+  await recordOfArchive(
     context,
     key,
     members.map(({ name, kind }) => ({ name, kind })),
@@ -147,9 +150,9 @@ function wronglyOwned(roots: readonly string[], owner: Access): Entry[] {
     .filter(({ stats }) => !isEmpty(accessChanges(owner, stats)));
 }
 
-function correctOwners(roots: readonly string[], owner: Access): boolean {
+function correctOwners(host: Host, roots: readonly string[], owner: Access): boolean {
   const entries = wronglyOwned(roots, owner);
-  for (const { path } of entries) setAccess(path, owner);
+  for (const { path } of entries) host.setAccess(path, owner);
   return entries.length > 0;
 }
 
@@ -185,45 +188,59 @@ async function planFromMembers(task: Task): Promise<Plan> {
     (owner.user ?? owner.group) !== undefined && !lookAt(args.enforce_ownership_on ?? '/');
   const ownedPathMissing = `${args.enforce_ownership_on} does not exist, so it cannot be given its owner`;
   const recordKey = ['extracted', root, shown];
-  const isCurrent = recalled(context, recordKey, t.string) === version;
+  const isCurrent = recalledOfArchive(context, recordKey, t.string) === version;
   const skipsSurvey = args.skip_files_list_verify && isCurrent && isFolder(root);
   const { isComplete, obstacles } = skipsSurvey ? { isComplete: true, obstacles: [] } : survey(root, members);
   const isOutdated = (args.source_hash_update || args.skip_files_list_verify) && !isCurrent;
   if (isComplete && !args.overwrite && !isOutdated) {
     if (isOwnedPathMissing()) return blocked(ownedPathMissing);
     if (wronglyOwned(owned, owner).length === 0) return unchanged(`All of ${shown} is in ${root}`);
-    return change({ comment: `The owners in ${root} would be corrected` }, () => ({
-      comment: `The owners in ${root} were corrected`,
-      changes: { 'updated ownership': correctOwners(owned, owner) },
-    }));
+    return planChange(
+      { would: `The owners in ${root} would be corrected`, done: `The owners in ${root} were corrected` },
+      {
+        changes: { 'updated ownership': true },
+        apply({ host }) {
+          correctOwners(host, owned, owner);
+        },
+      },
+    );
   }
   if (obstacles.length > 0 && !(args.force || args.clean || args.clean_parent)) {
     return blocked(`These are in the way of the archive, and force: True removes them:\n${obstacles.join('\n')}`);
   }
-  return change({ comment: `${shown} would be unpacked into ${root}` }, async () => {
-    const isNew = !lookAt(root);
-    const cleaned = args.clean ? topPaths.filter((path) => lookAt(normalPath(path))) : obstacles;
-    const wipes = args.clean_parent && !isNew;
-    const removed = wipes ? [root] : cleaned.map(normalPath);
-    const isOwned = (path: string): boolean => owned.some((top) => isWithin(top, path));
-    const hasNewOwner = await extract(await archiveOf(task), root, { removed, owner, isOwned });
-    await record(context, recordKey, version);
-    const changes = {
-      removed: wipes
-        ? `Directory ${root}/ was removed prior to the extraction`
-        : cleaned.length > 0
-          ? cleaned
-          : undefined,
-      directories_created: isNew || wipes ? [`${root}/`] : undefined,
-      extracted_files: reportedNames(listed, strip, task),
-      'updated ownership': correctOwners(owned, owner) || hasNewOwner || undefined,
-    };
-    if (isOwnedPathMissing()) return { result: false, comment: ownedPathMissing, changes };
-    return { comment: `${shown} was unpacked into ${root}`, changes };
-  });
+  const isNew = !lookAt(root);
+  const cleaned = args.clean ? topPaths.filter((path) => lookAt(normalPath(path))) : obstacles;
+  const wipes = args.clean_parent && !isNew;
+  const changes = {
+    removed: wipes
+      ? `Directory ${root}/ was removed prior to the extraction`
+      : cleaned.length > 0
+        ? cleaned
+        : undefined,
+    directories_created: isNew || wipes ? [`${root}/`] : undefined,
+    extracted_files: reportedNames(listed, strip, task),
+  };
+  return planSteps(shown, [
+    {
+      verb: `unpacked into ${root}`,
+      changes,
+      async apply(acting) {
+        const removed = wipes ? [root] : cleaned.map(normalPath);
+        const isOwned = (path: string): boolean => owned.some((top) => isWithin(top, path));
+        const hasNewOwner = await extract(acting, await archiveOf(task), root, { removed, owner, isOwned });
+        await recordOfArchive(context, recordKey, version);
+        // Only the unpacked files tell whether the archive had another owner.
+        const made = {
+          ...changes,
+          'updated ownership': correctOwners(acting.host, owned, owner) || hasNewOwner || undefined,
+        };
+        return isOwnedPathMissing() ? { result: false, comment: ownedPathMissing, changes: made } : { changes: made };
+      },
+    },
+  ]);
 }
 
-async function planExtracted(args: Arguments, context: StateContext): Promise<Plan> {
+async function planExtracted(args: Arguments, context: PlanContext): Promise<Plan> {
   const { name, if_missing, enforce_ownership_on: ownedPath } = args;
   if (if_missing && lookThrough(if_missing)) return unchanged(`${if_missing} exists`);
   if (args.clean && args.clean_parent) return failed('clean and clean_parent exclude each other');
@@ -248,9 +265,13 @@ async function planExtracted(args: Arguments, context: StateContext): Promise<Pl
   // With no directory there is surely work to do, so a dry run need not download anything.
   const plan =
     file.isDownload && !lookAt(name)
-      ? change({ comment: `${withoutCredentials(file.source)} would be unpacked into ${name}` }, async () =>
-          applyPlan(await planFromMembers(task), context),
-        )
+      ? planSteps(withoutCredentials(file.source), [
+          {
+            verb: `unpacked into ${name}`,
+            changes: { directories_created: [`${normalPath(name)}/`] },
+            apply: async (acting) => applyPlan(await planFromMembers(task), acting),
+          },
+        ])
       : await planFromMembers(task).catch((error) => {
           if (!keepsSource) file.discard();
           throw error;

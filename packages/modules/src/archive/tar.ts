@@ -1,7 +1,5 @@
-import { mkdirSync } from 'node:fs';
-import { ExecutionError, magicOf, runTool, splitWords } from '@muster/host';
-import { removeTree } from '@muster/protocol';
-import type { MinionRuntime } from '@muster/runtime';
+import { ExecutionError, magicOf, runQuery, runTool, splitWords } from '@muster/host';
+import type { Observer } from '@muster/runtime';
 import type { Archive, Member } from './archive.ts';
 
 export interface TarOptions {
@@ -68,18 +66,18 @@ const TOLERANT_PROGRAMS: Readonly<Record<string, string>> = {
  * The machine's tar knows every compression and option. It keeps to the folder that it starts with empty: it
  * refuses `..`, and makes links that lead out only at the end.
  */
-export function tarArchive(runtime: MinionRuntime, path: string, { strip, words }: TarOptions): Archive {
+export function tarArchive(observer: Observer, path: string, { strip, words }: TarOptions): Archive {
   // The cache is closed to the user of a state's `runas`.
-  const tar = (...args: string[]): Promise<string> =>
-    runTool({ ...runtime, runas: undefined }, ['tar', ...args, '-f', path, ...words], {
-      env: { TAR_OPTIONS: undefined },
-    });
+  const asMinion = <Runtime extends Observer>(runtime: Runtime): Runtime => ({ ...runtime, runas: undefined });
+  const argvOf = (args: string[]): string[] => ['tar', ...args, '-f', path, ...words];
+  const env = { TAR_OPTIONS: undefined };
+  const list = (...args: string[]): Promise<string> => runQuery(asMinion(observer), argvOf(args), { env });
   /** A signature or padding after the compressed data fails tar, though the archive before it is whole. */
   const despiteTrailer = (run: (options: string[]) => Promise<string>): Promise<string> =>
     run([]).catch(async (error) => {
       const program = TOLERANT_PROGRAMS[(await magicOf(path)).toString('hex')];
       const options = [`--use-compress-program=${program}`];
-      const blocks = program && (await tar('-t', '--block-number', ...options).catch(() => ''));
+      const blocks = program && (await list('-t', '--block-number', ...options).catch(() => ''));
       if (!blocks?.endsWith('** Block of NULs **\n')) throw error;
       return run(options);
     });
@@ -87,18 +85,23 @@ export function tarArchive(runtime: MinionRuntime, path: string, { strip, words 
     async members() {
       const renames = words.some((word) => /^--(transform|xform)/.test(word));
       const listing = await despiteTrailer((options) =>
-        tar('-tv', ...options, ...(renames ? ['--show-transformed-names'] : [])),
+        list('-tv', ...options, ...(renames ? ['--show-transformed-names'] : [])),
       );
       return listing
         .split('\n')
         .filter((line) => line !== '' && !line.startsWith('V'))
         .map(memberIn);
     },
-    async unpack(folder) {
+    async unpack(folder, runtime) {
+      const { host } = runtime;
       await despiteTrailer((options) => {
-        removeTree(folder);
-        mkdirSync(folder);
-        return tar('-x', '-C', folder, ...options, ...(strip > 0 ? [`--strip-components=${strip}`] : []));
+        host.removeTree(folder);
+        host.fs.mkdirSync(folder);
+        return runTool(
+          asMinion(runtime),
+          argvOf(['-x', '-C', folder, ...options, ...(strip > 0 ? [`--strip-components=${strip}`] : [])]),
+          { env },
+        );
       });
     },
   };

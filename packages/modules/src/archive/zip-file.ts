@@ -1,5 +1,6 @@
-import { type FileHandle, open } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { Readable } from 'node:stream';
+import { handleToRead } from '@muster/host';
 import type { ZipFile } from 'yauzl';
 
 // The records are those of PKWARE's APPNOTE, section 4.3.
@@ -44,7 +45,7 @@ async function extentOf(file: FileHandle): Promise<{ start: number; length: numb
 /** yauzl takes only a file that is the archive and nothing else, so it is shown that part. Names are left as bytes. */
 export async function openZip(path: string): Promise<{ zip: ZipFile; close(): Promise<void> }> {
   const { fromRandomAccessReaderPromise, RandomAccessReader } = await import('yauzl');
-  const file = await open(path);
+  const file = await handleToRead(path);
   try {
     const { start, length } = await extentOf(file);
     const read = async (position: number, wanted: number): Promise<Buffer> => {

@@ -1,35 +1,15 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { ExecutionError, findProgram, SYSTEM_PATH } from '@muster/host';
+import type { Host } from '@muster/host';
 import type { Entry } from 'yauzl';
 
 type Chunks = AsyncIterable<Buffer>;
-type Decompressor = (chunks: Chunks, entry: Entry) => Chunks;
+type Decompressor = (chunks: Chunks, entry: Entry, host: Host) => Chunks;
 
 async function* inflated(chunks: Chunks): Chunks {
   const inflater = (await import('node:zlib')).createInflateRaw();
   // A failure of either stream comes out of the inflater.
   pipeline(chunks, inflater).catch(() => undefined);
   yield* inflater;
-}
-
-async function* through([name = '', ...args]: readonly string[], chunks: Chunks): Chunks {
-  const program = findProgram(name, `${process.env.PATH ?? ''}:${SYSTEM_PATH}`);
-  if (!program) throw new ExecutionError(`it needs the program ${name}, which is not installed`);
-  const child = spawn(program, args, { env: {} });
-  const ended = Promise.all([once(child, 'close'), text(child.stderr)]);
-  // Input that does not arrive shows in the program's status, or in the member's checksum.
-  for (const step of [ended, pipeline(Readable.from(chunks), child.stdin)]) step.catch(() => undefined);
-  try {
-    yield* child.stdout;
-    const [[status], complaint] = await ended;
-    if (status !== 0) throw new ExecutionError(complaint.trim() || `${name} failed`);
-  } finally {
-    child.kill();
-  }
 }
 
 /** A member has four bytes before LZMA's five of properties. An .lzma file has the size after them instead. */
@@ -63,9 +43,9 @@ async function* asZipFile(chunks: Chunks, entry: Entry): Chunks {
 export const DECOMPRESSORS: Readonly<Record<number, Decompressor>> = {
   0: (chunks) => chunks,
   8: inflated,
-  9: (chunks, entry) => through(['funzip'], asZipFile(chunks, entry)),
-  12: (chunks) => through(['bzip2', '-d'], chunks),
-  14: (chunks, entry) => through(['xz', '-d', '--format=lzma'], asLzmaFile(chunks, entry)),
-  93: (chunks) => through(['zstd', '-d'], chunks),
-  95: (chunks) => through(['xz', '-d'], chunks),
+  9: (chunks, entry, host) => host.filterThrough(['funzip'], asZipFile(chunks, entry)),
+  12: (chunks, _, host) => host.filterThrough(['bzip2', '-d'], chunks),
+  14: (chunks, entry, host) => host.filterThrough(['xz', '-d', '--format=lzma'], asLzmaFile(chunks, entry)),
+  93: (chunks, _, host) => host.filterThrough(['zstd', '-d'], chunks),
+  95: (chunks, _, host) => host.filterThrough(['xz', '-d'], chunks),
 };

@@ -1,10 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, createWriteStream, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { createFolders } from '@muster/config';
-import { ExecutionError, NotSupportedError, splitWords } from '@muster/host';
+import { ExecutionError, type Host, NotSupportedError, splitWords } from '@muster/host';
 import { globMatcher, messageOf } from '@muster/values';
 import type { Entry, ZipFile } from 'yauzl';
 import { type Archive, type Member, partsOf } from './archive.ts';
@@ -68,6 +66,7 @@ async function withZip<T>(path: string, use: (members: ZipMember[], zip: ZipFile
 }
 
 async function copyOut(
+  host: Host,
   zip: ZipFile,
   { name, entry }: ZipMember,
   password: string | undefined,
@@ -81,7 +80,7 @@ async function copyOut(
   const plain = entry.isEncrypted() ? decrypted(raw, password ?? '') : raw;
   try {
     // Some programs write an empty file with a method, but no data for it.
-    await pipeline(checked(entry.compressedSize === 0 ? plain : decompress(plain, entry), entry), sink());
+    await pipeline(checked(entry.compressedSize === 0 ? plain : decompress(plain, entry, host), entry), sink());
   } catch (cause) {
     const hint = entry.isEncrypted() ? '. Is the password right?' : '';
     throw new ExecutionError(`${name} cannot be unpacked: ${messageOf(cause)}${hint}`, { cause });
@@ -90,7 +89,13 @@ async function copyOut(
   }
 }
 
-async function unpack(members: readonly ZipMember[], zip: ZipFile, folder: string, options: ZipOptions): Promise<void> {
+async function unpack(
+  members: readonly ZipMember[],
+  zip: ZipFile,
+  folder: string,
+  options: ZipOptions,
+  host: Host,
+): Promise<void> {
   const { password, keepsModes = true } = options;
   const links = new Map<string, Buffer>();
   const folderModes = new Map<string, number>();
@@ -99,30 +104,30 @@ async function unpack(members: readonly ZipMember[], zip: ZipFile, folder: strin
     const path = join(folder, ...partsOf(member.name));
     // An entry for the archive's own root says nothing about the target.
     if (path === folder) continue;
-    createFolders(kind === 'directory' ? path : dirname(path));
+    host.createFolders(kind === 'directory' ? path : dirname(path));
     if (kind === 'file') {
-      await copyOut(zip, member, password, () => createWriteStream(path));
-      utimesSync(path, entry.getLastModDate(), entry.getLastModDate());
-      if (keepsModes && mode) chmodSync(path, mode);
+      await copyOut(host, zip, member, password, () => host.fs.createWriteStream(path));
+      host.fs.utimesSync(path, entry.getLastModDate(), entry.getLastModDate());
+      if (keepsModes && mode) host.fs.chmodSync(path, mode);
     } else if (kind === 'link') {
       const append = (chunk: Buffer, _: unknown, done: (error?: Error) => void): void => {
         const target = Buffer.concat([links.get(path) ?? Buffer.alloc(0), chunk]);
         links.set(path, target);
         done(target.length > LONGEST_LINK ? new Error('it is too long for a link') : undefined);
       };
-      await copyOut(zip, member, password, () => new Writable({ write: append }));
+      await copyOut(host, zip, member, password, () => new Writable({ write: append }));
     } else if (keepsModes && mode) folderModes.set(path, mode);
   }
   // Last, so that nothing is written through one.
-  for (const [path, target] of links) symlinkSync(target, path);
-  for (const [path, mode] of [...folderModes].reverse()) chmodSync(path, mode);
+  for (const [path, target] of links) host.fs.symlinkSync(target, path);
+  for (const [path, mode] of [...folderModes].reverse()) host.fs.chmodSync(path, mode);
 }
 
 export function zipArchive(path: string, options: ZipOptions = {}): Archive {
   const chosen = (members: ZipMember[]): ZipMember[] => members.filter(({ name }) => !options.excludes?.(name));
   return {
     members: () => withZip(path, (members) => chosen(members).map(({ name, kind }) => ({ name, kind }))),
-    unpack: (folder) => withZip(path, (members, zip) => unpack(chosen(members), zip, folder, options)),
+    unpack: (folder, { host }) => withZip(path, (members, zip) => unpack(chosen(members), zip, folder, options, host)),
   };
 }
 

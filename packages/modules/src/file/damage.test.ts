@@ -9,9 +9,10 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import type { StateResult } from '@muster/cli';
 import { encodeAs, type Plain } from '@muster/values';
 import { describe, expect, test } from 'vitest';
-import { FileMinion, type StateResult } from '../../test/file-support.ts';
+import { FileMinion } from '../../test/file-support.ts';
 
 type Arguments = Record<string, Plain>;
 

@@ -1,13 +1,13 @@
-import { runTool, tryTool } from '@muster/host';
-import { literalPattern, type MinionRuntime } from '@muster/runtime';
+import { runTool, tryQuery, tryTool } from '@muster/host';
+import { literalPattern, type MinionRuntime, type Observer } from '@muster/runtime';
 
 export const LABEL_PARTS = ['user', 'role', 'type', 'range'] as const;
 
 export type Label = { readonly [Part in (typeof LABEL_PARTS)[number]]?: string | undefined };
 
 /** Such as `system_u:object_r:etc_t:s0`. Nothing where a file has none, as on a machine without SELinux. */
-export async function labelText(runtime: MinionRuntime, path: string): Promise<string | undefined> {
-  const { retcode, stdout } = await tryTool(runtime, ['stat', '-L', '-c', '%C', '--', path]);
+export async function labelText(runtime: Observer, path: string): Promise<string | undefined> {
+  const { retcode, stdout } = await tryQuery(runtime, ['stat', '-L', '-c', '%C', '--', path]);
   return retcode === 0 ? stdout.trim() : undefined;
 }
 

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import type { StateResult } from '@muster/cli';
 import type { Plain } from '@muster/values';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { FileMinion, type StateResult } from '../../test/file-support.ts';
+import { FileMinion } from '../../test/file-support.ts';
 
 /** A minion with the repository `up`, which states clone to `out/app`. */
 class GitMinion extends FileMinion {

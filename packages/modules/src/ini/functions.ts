@@ -1,12 +1,16 @@
 import { anyPath } from '@muster/host';
-import { defineFunction, type ExecutionFunction, flag, showingFile } from '@muster/runtime';
+import { defineFunction, type ExecutionFunction, flag, type MinionRuntime, showingFile } from '@muster/runtime';
 import { t } from '@muster/values';
 import { editIni, type IniFormat, iniFormat, iniSections, readIni, setOptions } from './edits.ts';
 import { type IniFile, TOP } from './ini-file.ts';
 
-async function edited<T>(args: IniFormat & { readonly file_name: string }, change: (ini: IniFile) => T): Promise<T> {
+async function edited<T>(
+  { host }: MinionRuntime,
+  args: IniFormat & { readonly file_name: string },
+  change: (ini: IniFile) => T,
+): Promise<T> {
   const [outcome, edit] = editIni(args.file_name, args, change);
-  await edit.save();
+  await edit.save(host);
   return outcome;
 }
 
@@ -40,20 +44,20 @@ export function iniFunctions(): ExecutionFunction[] {
       summary: 'Set options of an INI file, and return what changed.',
       example: "/etc/app.ini '{main: {port: 81}}'",
       params: { file_name, sections: iniSections, ...iniFormat, no_spaces: flag.default(false) },
-      run: (args) => edited(args, (ini) => setOptions(ini, args.sections)),
+      run: (args, context) => edited(context, args, (ini) => setOptions(ini, args.sections)),
     }),
     defineFunction({
       name: 'ini.remove_option',
       summary: 'Remove one option of an INI file, and return its value.',
       params: ofOption,
-      run: (args) => edited(args, (ini) => ini.remove(args.section, args.option) ?? null),
+      run: (args, context) => edited(context, args, (ini) => ini.remove(args.section, args.option) ?? null),
     }),
     defineFunction({
       name: 'ini.remove_section',
       summary: 'Remove one section of an INI file, and return its options.',
       params: ofSection,
-      run: (args) =>
-        edited(args, (ini) => {
+      run: (args, context) =>
+        edited(context, args, (ini) => {
           if (!ini.sectionNames().includes(args.section)) return null;
           const options = new Map(ini.options(args.section));
           ini.removeSection(args.section);

@@ -1,7 +1,6 @@
 import { anyPath } from '@muster/host';
-import type { Plan } from '@muster/runtime';
-import { defineCustomState as defineState, flag, fromFile, type State, type StateContext } from '@muster/runtime';
-import { change, unchanged } from '@muster/states';
+import { defineState, flag, fromFile, type Plan, type PlanContext, planChange, type State } from '@muster/runtime';
+import { unchanged } from '@muster/states';
 import { type Dict, isDict, isList, str, t, type Value } from '@muster/values';
 import { editIni, type IniFormat, iniFormat, iniSections, setOptions } from './edits.ts';
 import { type IniFile, TOP } from './ini-file.ts';
@@ -12,9 +11,8 @@ const namesIn = (value: Value): string[] =>
   (isDict(value) ? [...value.keys()] : isList(value) ? value : [value]).map(str);
 const sectionNames = t.custom('a list of names', (value) => namesIn(value).filter(Boolean)).default([]);
 
-/** As in Salt, a dry run has no `changes`, so its comment says what would change. */
 function planIni(
-  context: StateContext,
+  context: PlanContext,
   args: IniFormat & { readonly name: string },
   edit: (ini: IniFile) => Dict,
 ): Plan {
@@ -22,10 +20,10 @@ function planIni(
   const [made, stored] = editIni(name, args, edit);
   const changes = fromFile(context, name, made);
   if (changes.size === 0) return unchanged(`${name} needs no change`);
-  return change({ comment: `${name} would be changed in: ${namesIn(changes).join(', ')}` }, async () => {
-    await stored.save();
-    return { comment: `${name} was changed`, changes };
-  });
+  return planChange(
+    { would: `${name} would be changed in: ${namesIn(changes).join(', ')}`, done: `${name} was changed` },
+    { changes, apply: ({ host }) => stored.save(host) },
+  );
 }
 
 function takeOptions(ini: IniFile, section: string, keys: readonly string[]): Dict {

@@ -1,6 +1,6 @@
 import { constants, statSync } from 'node:fs';
 import { isSwitchedOn, str, type Value } from '@muster/values';
-import type { ExecutionFunction, MinionRuntime, Observer } from '../context.ts';
+import type { ExecutionFunction, Observer } from '../context.ts';
 import { maskLeaves } from './values.ts';
 
 /** By its mode. A file that cannot be looked at is not known to be. */
@@ -19,7 +19,7 @@ export function withheld<T extends Value>({ services }: Pick<Observer, 'services
 
 /** For a value that shows what a file holds. It is withheld unless anyone may read the file, now and with its new `mode`. */
 export function fromFile<T extends Value>(
-  runtime: Pick<MinionRuntime, 'services'>,
+  runtime: Pick<Observer, 'services'>,
   path: string,
   value: T,
   mode: number = constants.S_IROTH,
@@ -28,7 +28,7 @@ export function fromFile<T extends Value>(
 }
 
 /** What stands for the diff of a whole file, if the options, the grains or the pillar ask for that. */
-export function obfuscatedDiff({ config, grains, pillar }: MinionRuntime): string | undefined {
+export function obfuscatedDiff({ config, grains, pillar }: Observer): string | undefined {
   const places = [config.opts, grains, pillar];
   return places.some((place) => isSwitchedOn(place.get('obfuscate_templates'))) ? '<Obfuscated Template>' : undefined;
 }

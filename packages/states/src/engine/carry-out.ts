@@ -1,4 +1,4 @@
-import { isDict, isTruthy, mergeDeep, type Plain, toValue, type Value } from '@muster/values';
+import { type Dict, isDict, isTruthy, mergeDeep, type Plain, toValue, type Value } from '@muster/values';
 import type { Change, Plan, Report, StepResult } from '../definition.ts';
 import type { Outcome } from './outcome.ts';
 
@@ -17,8 +17,14 @@ function reported(result: boolean | null, { comment, changes, warnings }: Report
 /** Where two steps name the same key, the later one wins. */
 function merged(changes: readonly Plain[]): Value | undefined {
   const values = changes.map((each) => toValue(each));
-  if (values.length === 0) return undefined;
-  return values.reduce((earlier, later) => (isDict(earlier) && isDict(later) ? mergeDeep(earlier, later) : later));
+  if (values.length < 2) return values[0];
+  // In place, since a plan may have a step for each of many thousand files.
+  const all: Dict = new Map();
+  for (const [key, later] of values.filter(isDict).flatMap((each) => [...each])) {
+    const earlier = all.get(key);
+    all.set(key, isDict(earlier) && isDict(later) ? mergeDeep(earlier, later) : later);
+  }
+  return all;
 }
 
 /** The changes that a plan expects. */

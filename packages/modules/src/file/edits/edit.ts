@@ -1,15 +1,5 @@
 import { realpathSync } from 'node:fs';
-import {
-  appendWhole,
-  type Coding,
-  copyAside,
-  isKernelFile,
-  readTextFile,
-  replaceFile,
-  rewriteFile,
-  type StoredText,
-  textDiff,
-} from '@muster/host';
+import { type Coding, type Host, isKernelFile, readTextFile, type StoredText, textDiff } from '@muster/host';
 
 export interface EditOptions extends Coding {
   /** What to add to the file's name for a copy of it as it was. */
@@ -23,7 +13,7 @@ export interface Edit {
   readonly changesFile: boolean;
   /** The diff, or with `show_changes: False` only whether there is one. */
   shown(): string | boolean;
-  save(): Promise<void>;
+  save(host: Host): Promise<void>;
 }
 
 export function editOf(path: string, before: StoredText, after: string, options: EditOptions): Edit {
@@ -35,14 +25,14 @@ export function editOf(path: string, before: StoredText, after: string, options:
   return {
     changesFile,
     shown: () => (show_changes ? textDiff(before.text, after) : changesFile),
-    async save() {
+    async save(host) {
       if (!changesFile) return;
-      if (backup) await copyAside(path, realpathSync(path) + backup);
+      if (backup) await host.copyAside(path, realpathSync(path) + backup);
       const onlyAdds = old.length > 0 && bytes.subarray(0, old.length).equals(old) && !(await isKernelFile(path));
-      if (!preserve_inode) await replaceFile(path, bytes);
+      if (!preserve_inode) await host.replaceFile(path, bytes);
       // What another process has added in the meantime stays.
-      else if (onlyAdds) appendWhole(path, bytes.subarray(old.length));
-      else await rewriteFile(path, bytes);
+      else if (onlyAdds) host.appendWhole(path, bytes.subarray(old.length));
+      else await host.rewriteFile(path, bytes);
     },
   };
 }

@@ -1,7 +1,6 @@
 import { basename, dirname } from 'node:path';
 import {
   absolutePath,
-  backUpInCache,
   backupFolder,
   contentsOf,
   type Entry,
@@ -9,9 +8,6 @@ import {
   entriesOf,
   isFile,
   isFolder,
-  makeFolders,
-  removePath,
-  replaceFile,
 } from '@muster/host';
 import { count, defineFunction, type ExecutionFunction, type FunctionContext } from '@muster/runtime';
 import { dict, t } from '@muster/values';
@@ -61,9 +57,9 @@ export function backupFunctions(): ExecutionFunction[] {
       async run(args, context) {
         const { path: backup, stats } = chosen(args, context);
         const exists = isFile(args.path);
-        if (exists) await backUpInCache(context, args.path);
-        makeFolders(dirname(args.path));
-        await replaceFile(
+        if (exists) await context.host.backUpInCache(context, args.path);
+        context.host.makeFolders(dirname(args.path));
+        await context.host.replaceFile(
           args.path,
           contentsOf(backup),
           exists ? {} : { uid: stats.uid, gid: stats.gid, mode: stats.mode & 0o777 },
@@ -78,7 +74,7 @@ export function backupFunctions(): ExecutionFunction[] {
         params,
         run(args, context) {
           const { path } = chosen(args, context);
-          return { result: removePath(path), comment: `${path} was removed` };
+          return { result: context.host.removePath(path), comment: `${path} was removed` };
         },
       }),
     ),

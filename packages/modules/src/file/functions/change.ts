@@ -1,38 +1,30 @@
-import {
-  chmodSync,
-  chownSync,
-  lchownSync,
-  linkSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  rmdirSync,
-  symlinkSync,
-} from 'node:fs';
+import { chownSync, lchownSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   absolutePath,
   account,
   anyPath,
-  buildInPlaceOf,
   contentsOf,
-  copyTree,
   ExecutionError,
   existing,
   existingOwner,
   fileMode,
   isFolder,
   lookAt,
-  makeFolders,
   modeText,
-  movePath,
   nativePath,
   normalPath,
   pruningOf,
-  removePath,
-  replaceFile,
 } from '@muster/host';
-import { blankable, count, defineFunction, type ExecutionFunction, flag, moot } from '@muster/runtime';
+import {
+  blankable,
+  count,
+  defineFunction,
+  type ExecutionFunction,
+  flag,
+  type MinionRuntime,
+  moot,
+} from '@muster/runtime';
 import { t } from '@muster/values';
 
 function permissions(): ExecutionFunction[] {
@@ -56,7 +48,7 @@ function permissions(): ExecutionFunction[] {
       summary: 'Set the group of a path.',
       params: { path: anyPath, group: account },
       async run({ path, group }, context) {
-        chownSync(path, -1, (await existingOwner(context, { group })).gid ?? -1);
+        context.host.fs.chownSync(path, -1, (await existingOwner(context, { group })).gid ?? -1);
         return null;
       },
     }),
@@ -65,8 +57,8 @@ function permissions(): ExecutionFunction[] {
       summary: 'Set the mode of a path, and return it.',
       example: '/etc/passwd 0644',
       params: { path: anyPath, mode: fileMode },
-      run({ path, mode }) {
-        chmodSync(path, mode);
+      run({ path, mode }, context) {
+        context.host.fs.chmodSync(path, mode);
         return modeText(existing(path).mode);
       },
     }),
@@ -82,7 +74,10 @@ function folders(): ExecutionFunction[] {
       example: '/srv/www www-data mode=750',
       params: { dir_path: anyPath, ...access },
       async run(args, context) {
-        makeFolders(normalPath(args.dir_path), { ...(await existingOwner(context, args)), mode: args.mode });
+        context.host.makeFolders(normalPath(args.dir_path), {
+          ...(await existingOwner(context, args)),
+          mode: args.mode,
+        });
         return true;
       },
     }),
@@ -94,7 +89,7 @@ function folders(): ExecutionFunction[] {
       async run(args, context) {
         const folder = normalPath(dirname(`${args.path}x`));
         if (isFolder(folder)) return `Directory '${folder}' already exists`;
-        makeFolders(folder, { ...(await existingOwner(context, args)), mode: args.mode });
+        context.host.makeFolders(folder, { ...(await existingOwner(context, args)), mode: args.mode });
         return null;
       },
     }),
@@ -107,10 +102,10 @@ function folders(): ExecutionFunction[] {
         verbose: flag.default(false),
         older_than: count.optional().about('Only directories unchanged for this many days.'),
       },
-      run({ path, recurse, verbose, older_than }) {
+      run({ path, recurse, verbose, older_than }, context) {
         if (!isFolder(path)) throw new ExecutionError(`${path} is not a directory`);
         const { deleted, errors } = pruningOf(normalPath(path), recurse, older_than);
-        for (const folder of deleted) rmdirSync(nativePath(folder));
+        for (const folder of deleted) context.host.fs.rmdirSync(nativePath(folder));
         const result = errors.length === 0 && (recurse || deleted.length > 0);
         return verbose ? { deleted, errors, result } : result;
       },
@@ -118,18 +113,24 @@ function folders(): ExecutionFunction[] {
   ];
 }
 
-async function copy(from: string, to: string, recurse: boolean, removeExisting: boolean): Promise<void> {
+async function copy(
+  context: MinionRuntime,
+  from: string,
+  to: string,
+  recurse: boolean,
+  removeExisting: boolean,
+): Promise<void> {
   const { uid, gid, mode } = existing(from);
   const keepOwner = process.geteuid?.() === 0;
   if (!isFolder(from)) {
-    await replaceFile(to, contentsOf(from), { ...(keepOwner && { uid, gid }), mode: mode & 0o7777 });
+    await context.host.replaceFile(to, contentsOf(from), { ...(keepOwner && { uid, gid }), mode: mode & 0o7777 });
     return;
   }
   if (!recurse) throw new ExecutionError(`${from} is a directory. recurse=True copies it`);
-  makeFolders(dirname(to));
-  const copyTo = (path: string): Promise<void> => copyTree(realpathSync(from), path, { keepTimes: true });
-  await (removeExisting ? buildInPlaceOf(to, copyTo) : copyTo(to));
-  if (keepOwner) chownSync(to, uid, gid);
+  context.host.makeFolders(dirname(to));
+  const copyTo = (path: string): Promise<void> => context.host.copyTree(realpathSync(from), path, { keepTimes: true });
+  await (removeExisting ? context.host.buildInPlaceOf(to, copyTo) : copyTo(to));
+  if (keepOwner) context.host.fs.chownSync(to, uid, gid);
 }
 
 export function changingFunctions(): ExecutionFunction[] {
@@ -141,7 +142,7 @@ export function changingFunctions(): ExecutionFunction[] {
       name: 'file.remove',
       summary: 'Remove a file, a link or a whole directory, and say whether there was one.',
       params: { path: absolutePath },
-      run: ({ path }) => removePath(path),
+      run: ({ path }, context) => context.host.removePath(path),
     }),
     defineFunction({
       name: 'file.copy',
@@ -152,8 +153,8 @@ export function changingFunctions(): ExecutionFunction[] {
         recurse: flag.default(false),
         remove_existing: flag.default(false).about('Replaces a directory at dst rather than adding to it.'),
       },
-      async run({ src, dst, recurse, remove_existing }) {
-        await copy(src, normalPath(dst), recurse, remove_existing);
+      async run({ src, dst, recurse, remove_existing }, context) {
+        await copy(context, src, normalPath(dst), recurse, remove_existing);
         return true;
       },
     }),
@@ -161,8 +162,8 @@ export function changingFunctions(): ExecutionFunction[] {
       name: 'file.rename',
       summary: 'Rename a path within its file system.',
       params: ends,
-      run({ src, dst }) {
-        renameSync(src, dst);
+      run({ src, dst }, context) {
+        context.host.fs.renameSync(src, dst);
         return true;
       },
     }),
@@ -170,11 +171,11 @@ export function changingFunctions(): ExecutionFunction[] {
       name: 'file.move',
       summary: 'Move a path, into dst if that is a directory.',
       params: { ...ends, disallow_copy_and_unlink: flag.default(false).about('Refuses to move between file systems.') },
-      async run({ src, dst, disallow_copy_and_unlink }) {
+      async run({ src, dst, disallow_copy_and_unlink }, context) {
         const to = isFolder(dst) ? join(dst, basename(src)) : dst;
         if (to !== dst && lookAt(to)) throw new ExecutionError(`${to} already exists`);
-        if (disallow_copy_and_unlink) renameSync(src, to);
-        else await movePath(normalPath(src), to);
+        if (disallow_copy_and_unlink) context.host.fs.renameSync(src, to);
+        else await context.host.movePath(normalPath(src), to);
         return { result: true, comment: `'${src}' moved to '${dst}'` };
       },
     }),
@@ -182,8 +183,8 @@ export function changingFunctions(): ExecutionFunction[] {
       name: 'file.link',
       summary: 'Create a hard link to a file.',
       params: { src: absolutePath, path: anyPath },
-      run({ src, path }) {
-        linkSync(src, path);
+      run({ src, path }, context) {
+        context.host.fs.linkSync(src, path);
         return true;
       },
     }),
@@ -198,11 +199,11 @@ export function changingFunctions(): ExecutionFunction[] {
         atomic: flag.default(false).about('Replaces a link.'),
         follow_symlinks: moot('A link at the path is never followed, by Salt either.'),
       },
-      async run({ src, path, force, atomic }) {
+      async run({ src, path, force, atomic }, context) {
         const found = lookAt(path);
         if (found?.isSymbolicLink() && normalPath(readlinkSync(path)) === normalPath(src)) return true;
         if (found && (found.isDirectory() || !(force || atomic))) throw new ExecutionError(`${path} already exists`);
-        await buildInPlaceOf(path, (temporary) => symlinkSync(src, temporary));
+        await context.host.buildInPlaceOf(path, (temporary) => context.host.fs.symlinkSync(src, temporary));
         return true;
       },
     }),

@@ -4,6 +4,7 @@ import {
   type ExecutionFunction,
   encoding,
   flag,
+  type MinionRuntime,
   searches,
   showChanges,
   showingFile,
@@ -18,35 +19,38 @@ import { backslashLiteral, replaceParameters, withReplacement } from '../edits/r
 const path = anyPath;
 const dry_run = flag.default(false).about('Returns the diff and changes nothing.');
 
-async function carryOut(edit: Edit, isDryRun = false): Promise<string | boolean> {
-  if (!isDryRun) await edit.save();
+async function carryOut({ host }: MinionRuntime, edit: Edit, isDryRun = false): Promise<string | boolean> {
+  if (!isDryRun) await edit.save(host);
   return edit.shown();
 }
 
 function commenters(): ExecutionFunction[] {
   const { regex, char, backup } = commentParameters;
-  const run = async (args: { path: string; regex: string; char: string; backup: string }, comments: boolean) =>
-    (await carryOut(editFile(args.path, (text) => (comments ? commentedOut : uncommented)(text, args), args))) || false;
+  const run = async (args: { path: string; regex: string; char: string; backup: string }, comments: boolean, context: MinionRuntime) =>
+    (await carryOut(
+      context,
+      editFile(args.path, (text) => (comments ? commentedOut : uncommented)(text, args), args),
+    )) || false;
   return [
     defineFunction({
       name: 'file.comment',
       summary: 'Comment out the lines that a regular expression matches, and return the diff.',
       example: '/etc/modules pcspkr',
       params: { path, ...commentParameters },
-      run: (args) => run(args, true),
+      run: (args, context) => run(args, true, context),
     }),
     defineFunction({
       name: 'file.uncomment',
       summary: 'Uncomment the lines that a regular expression matches, and return the diff.',
       example: '/etc/modules pcspkr',
       params: { path, ...commentParameters },
-      run: (args) => run(args, false),
+      run: (args, context) => run(args, false, context),
     }),
     defineFunction({
       name: 'file.comment_line',
       summary: 'Comment out or uncomment the lines that a regular expression matches, and return the diff.',
       params: { path, regex, char, cmnt: flag.default(true).about('With False, uncomments.'), backup },
-      run: (args) => run(args, args.cmnt),
+      run: (args, context) => run(args, args.cmnt, context),
     }),
   ];
 }
@@ -72,10 +76,11 @@ export function editingFunctions(): ExecutionFunction[] {
           backslash_literal: backslashLiteral,
           encoding,
         },
-        run(args) {
+        run(args, context) {
           if (args.ignore_if_missing && !lookThrough(args.path)) return false;
           if (args.search_only) return searches(args.pattern, readTextFile(args.path, args).text, args.flags);
           return carryOut(
+            context,
             editFile(args.path, (text) => withReplacement(text, args), args),
             args.dry_run,
           );
@@ -88,10 +93,15 @@ export function editingFunctions(): ExecutionFunction[] {
         summary: 'Add, replace or delete one line of a file, and return the diff.',
         example: "/etc/hosts '10.0.0.5 db' mode=ensure after=localhost",
         params: { path, ...lineParameters },
-        async run(args) {
+        async run(args, context) {
           if (args.quiet && !lookThrough(args.path)) return false;
           const options = { ...args, backup: args.backup ? datedSuffix() : undefined };
-          return (await carryOut(editFile(args.path, (text) => withLineEdit(text, args), options))) || false;
+          return (
+            (await carryOut(
+              context,
+              editFile(args.path, (text) => withLineEdit(text, args), options),
+            )) || false
+          );
         },
       }),
     ),
@@ -107,8 +117,9 @@ export function editingFunctions(): ExecutionFunction[] {
           ...blockPlacement,
           append_newline: flag.default(false).about('Adds a newline to the content.'),
         },
-        run: (args) =>
+        run: (args, context) =>
           carryOut(
+            context,
             editFile(args.path, (text) => withBlock(text, args), args),
             args.dry_run,
           ),

@@ -13,7 +13,6 @@ import {
   lookAt,
   lookThrough,
   nativePath,
-  removePath,
   runTool,
   splitWords,
   userName,
@@ -166,7 +165,8 @@ export function findFunction(): ExecutionFunction {
       for (const entry of matches) {
         const { path } = entry;
         if (doomed !== undefined) {
-          if ((doomed.includes('a') || doomed.includes(typeOf(entry.stats)[1])) && removePath(path)) results.push(path);
+          if ((doomed.includes('a') || doomed.includes(typeOf(entry.stats)[1])) && context.host.removePath(path))
+            results.push(path);
         } else if (exec !== undefined) {
           const argv = splitWords(exec).map((word) => word.replaceAll('{}', () => path));
           results.push(`${argv.join(' ')}:\n${await runTool(context, argv)}\n`);

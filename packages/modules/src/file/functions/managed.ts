@@ -11,9 +11,7 @@ import {
   isFolder,
   modeText,
   ownerOf,
-  replaceFile,
 } from '@muster/host';
-import { makePrivateFolder } from '@muster/protocol';
 import {
   applyPlan,
   blankable,
@@ -175,10 +173,10 @@ export function managingFunctions(): ExecutionFunction[] {
           let path = await file.body();
           if (args.template) {
             const folder = join(minionPaths(context.config).cacheDir, 'rendered');
-            makePrivateFolder(folder);
+            context.host.makePrivateFolder(folder);
             // One for each destination, so that they do not pile up.
             path = join(folder, createHash('sha256').update(args.name).digest('hex'));
-            await replaceFile(path, await rendered(file, args.template, args, context), { mode: 0o600 });
+            await context.host.replaceFile(path, await rendered(file, args.template, args, context), { mode: 0o600 });
           }
           return [path, { hash_type: 'sha256', hsum: await hashFile(path, 'sha256') }, ''];
         } catch (error) {

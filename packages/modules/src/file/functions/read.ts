@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, readFileSync, readSync } from 'node:fs';
 import {
   anyPath,
   decodeText,
@@ -7,6 +7,7 @@ import {
   isFile,
   linesOf,
   lookThrough,
+  openToRead,
   splitWords,
   tryTool,
 } from '@muster/host';
@@ -56,7 +57,7 @@ export function readingFunctions(): ExecutionFunction[] {
         example: '/var/log/syslog 4096 0',
         params: { path: anyPath, size: count, offset: count },
         run({ path, size, offset }) {
-          const descriptor = openSync(path, 'r');
+          const descriptor = openToRead(path);
           try {
             const buffer = Buffer.alloc(size);
             return buffer.subarray(0, readSync(descriptor, buffer, 0, size, offset));

@@ -1,10 +1,4 @@
-import {
-  type Accumulators,
-  accumulatedFor,
-  defineCustomState as defineState,
-  keepAccumulated,
-  type State,
-} from '@muster/runtime';
+import { type Accumulators, accumulatedFor, defineState, keepAccumulated, type State } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { equals, isList, t } from '@muster/values';
 import { targetPath } from './parameters.ts';

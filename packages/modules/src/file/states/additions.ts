@@ -5,27 +5,26 @@ import {
   diffRows,
   endingOf,
   lookThrough,
-  makeFolders,
   readTextIfAny,
-  replaceFile,
   terminated,
   textDiff,
 } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   coding,
-  defineCustomState as defineState,
+  defineState,
   flag,
   fromFile,
   makedirs,
+  type Plan,
+  type PlanContext,
+  planChange,
   type State,
-  type StateContext,
   showChanges,
   sourcedTexts,
   textSources,
   texts,
 } from '@muster/runtime';
-import { change, unchanged } from '@muster/states';
+import { unchanged } from '@muster/states';
 import type { InferFields } from '@muster/values';
 import { editOf } from '../edits/edit.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
@@ -64,7 +63,7 @@ function asLines(chunks: readonly string[], text: string): string {
 async function planAddition(
   args: InferFields<typeof params>,
   { add, diff }: Addition,
-  context: StateContext,
+  context: PlanContext,
 ): Promise<Plan> {
   const path = args.name;
   const sourced = await sourcedTexts(args, context);
@@ -78,12 +77,15 @@ async function planAddition(
     after === ''
       ? { new: path }
       : { diff: args.show_changes ? fromFile(context, path, diff(before, after)) : '<show_changes=False>' };
-  const plan = change(
-    { comment: `${path} would get the text`, changes: exists ? changes : { new: path } },
-    async () => {
-      makeFolders(dirname(path));
-      await (edit.changesFile ? edit.save() : replaceFile(path, ''));
-      return { comment: `${path} got the text`, changes };
+  const plan = planChange(
+    { would: `${path} would get the text`, done: `${path} got the text` },
+    {
+      changes: exists ? changes : { new: path },
+      async apply({ host }) {
+        host.makeFolders(dirname(path));
+        await (edit.changesFile ? edit.save(host) : host.replaceFile(path, ''));
+        return { changes };
+      },
     },
   );
   return unlessBlocked(missingParent(path, args.makedirs), plan);

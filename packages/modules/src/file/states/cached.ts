@@ -1,15 +1,17 @@
 import { hashFile, isFile, lookThrough, withoutCredentials } from '@muster/host';
 import {
   cachePathOf,
-  defineCustomState as defineState,
+  defineState,
   discardSource,
   openSource,
   optionalText,
+  planChange,
+  planSteps,
   type State,
   signatures,
   verification,
 } from '@muster/runtime';
-import { change, unchanged } from '@muster/states';
+import { unchanged } from '@muster/states';
 import { t } from '@muster/values';
 
 const hashOf = async (path: string, algorithm: string): Promise<string | null> =>
@@ -32,11 +34,19 @@ export function cacheStates(): State[] {
         const canTell = file.tree !== undefined || file.checksum !== undefined;
         if (stats && (canTell ? await file.isHeldBy(path, stats) : !args.use_etag))
           return unchanged(`${shown} is cached at ${path}`);
-        return change({ comment: `${shown} would be cached` }, async () => {
-          const old = await hashOf(path, 'sha256');
-          const hash = { old, new: await hashFile(await file.body(), 'sha256') };
-          return { comment: `${shown} is cached at ${path}`, changes: hash.new === old ? {} : { hash } };
-        });
+        const old = await hashOf(path, 'sha256');
+        // Without a checksum, only the download tells the new hash.
+        const expected = file.checksum?.algorithm === 'sha256' ? file.checksum.digest : null;
+        return planChange(
+          { would: `${shown} would be cached`, done: `${shown} is cached at ${path}` },
+          {
+            changes: { hash: { old, new: expected } },
+            async apply() {
+              const hash = { old, new: await hashFile(await file.body(), 'sha256') };
+              return { changes: hash.new === old ? {} : { hash } };
+            },
+          },
+        );
       },
     }),
     defineState({
@@ -47,10 +57,9 @@ export function cacheStates(): State[] {
         const { saltenv = context.saltenv } = args;
         const path = cachePathOf(context, args.name, saltenv);
         if (path === undefined || !isFile(path)) return unchanged(`${withoutCredentials(args.name)} is not cached`);
-        return change({ comment: `${path} would be removed` }, () => {
-          discardSource(context, args.name, saltenv);
-          return { comment: `${path} was removed`, changes: { deleted: true } };
-        });
+        return planSteps(path, [
+          { verb: 'removed', changes: { deleted: true }, apply: (acting) => discardSource(acting, args.name, saltenv) },
+        ]);
       },
     }),
   ];

@@ -1,12 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isFolder, isWithin, lookThrough, normalPath, placeOf, walk } from '@muster/host';
-import type { StateContext } from '@muster/runtime';
+import type { PlanContext } from '@muster/runtime';
 import { matchesAny, type PathTest } from '../selection.ts';
 import { requiredClaims } from './required-paths.ts';
 
 /** The paths in `root` that required states look after, whichever links their names go through. */
-async function requiredPaths(root: string, context: StateContext): Promise<string[]> {
+async function requiredPaths(root: string, context: PlanContext): Promise<string[]> {
   const realRoot = realpathSync(root);
   return (await requiredClaims(root, context)).flatMap(({ path: given, isWhole }) => {
     const path = normalPath(given);
@@ -31,7 +31,7 @@ export async function strangersIn(
   folder: string,
   managed: readonly string[],
   excluded: readonly PathTest[],
-  context: StateContext,
+  context: PlanContext,
 ): Promise<Strangers> {
   const root = normalPath(folder);
   const strangers: Strangers = { tops: [], all: [] };

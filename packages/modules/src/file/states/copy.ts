@@ -2,8 +2,6 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   accessChanges,
-  buildInPlaceOf,
-  copyTree,
   existing,
   fileMode,
   folderModeFor,
@@ -11,23 +9,21 @@ import {
   isWithin,
   lookAt,
   lookThrough,
-  makeFolders,
   missingAccount,
-  movePath,
   placeOf,
-  setAccess,
   walk,
 } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   blankable,
-  defineCustomState as defineState,
+  defineState,
   flag,
   makedirs,
+  type Plan,
+  type PlanContext,
+  planSteps,
   type State,
-  type StateContext,
 } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 import { linkOwner } from './links.ts';
 import { ownerFrom, ownership, targetPath } from './parameters.ts';
@@ -49,7 +45,7 @@ const params = {
   subdir: flag.default(false).about('If name is a directory, a file is copied into it.'),
 };
 
-async function planCopy(args: InferFields<typeof params>, context: StateContext): Promise<Plan> {
+async function planCopy(args: InferFields<typeof params>, context: PlanContext): Promise<Plan> {
   const { source, preserve } = args;
   const original = lookThrough(source);
   if (!original) return failed(`The source ${source} does not exist`);
@@ -61,18 +57,24 @@ async function planCopy(args: InferFields<typeof params>, context: StateContext)
     ? { uid: original.uid, gid: original.gid }
     : await linkOwner(await ownerFrom(args, context), context);
   const mode = preserve ? undefined : args.mode;
-  const plan = change({ comment: `${source} would be copied to ${name}` }, async () => {
-    makeFolders(dirname(name), { ...owner, mode: args.dir_mode ?? folderModeFor(mode ?? original.mode) });
-    let corrections = {};
-    await buildInPlaceOf(name, async (copy) => {
-      await copyTree(from, copy, { keepOwner: preserve, keepTimes: original.isDirectory() });
-      if (preserve) return;
-      corrections = accessChanges({ ...owner, mode }, existing(copy));
-      for (const { path } of original.isDirectory() ? walk(copy) : []) setAccess(path, owner);
-      setAccess(copy, { ...owner, mode });
-    });
-    return { comment: `${source} was copied to ${name}`, changes: { [name]: source, ...corrections } };
-  });
+  const plan = planSteps(source, [
+    {
+      verb: `copied to ${name}`,
+      changes: { [name]: source },
+      async apply({ host }) {
+        host.makeFolders(dirname(name), { ...owner, mode: args.dir_mode ?? folderModeFor(mode ?? original.mode) });
+        let corrections = {};
+        await host.buildInPlaceOf(name, async (copy) => {
+          await host.copyTree(from, copy, { keepOwner: preserve, keepTimes: original.isDirectory() });
+          if (preserve) return;
+          corrections = accessChanges({ ...owner, mode }, existing(copy));
+          for (const { path } of original.isDirectory() ? walk(copy) : []) host.setAccess(path, owner);
+          host.setAccess(copy, { ...owner, mode });
+        });
+        return { changes: { [name]: source, ...corrections } };
+      },
+    },
+  ]);
   return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
 }
 
@@ -94,11 +96,16 @@ export function copyStates(): State[] {
         if (!lookAt(source) || placeOf(source) === placeOf(name))
           return unchanged(`There is nothing at ${source} to move`);
         if (lookAt(name) && !force) return unchanged(`${name} exists, and force is not set`);
-        const plan = change({ comment: `${source} would be moved to ${name}` }, async () => {
-          makeFolders(dirname(name));
-          await movePath(source, name);
-          return { comment: `${source} was moved to ${name}`, changes: { [name]: source } };
-        });
+        const plan = planSteps(source, [
+          {
+            verb: `moved to ${name}`,
+            changes: { [name]: source },
+            async apply({ host }) {
+              host.makeFolders(dirname(name));
+              await host.movePath(source, name);
+            },
+          },
+        ]);
         return unlessBlocked(missingParent(name, makedirs), plan);
       },
     }),

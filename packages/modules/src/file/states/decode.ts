@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { absolutePath, hashFile, isFile, rewriteFile } from '@muster/host';
-import { defineCustomState as defineState, hashType, optionalText, type State } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { absolutePath, hashFile, isFile } from '@muster/host';
+import { defineState, hashType, optionalText, planSteps, type State } from '@muster/runtime';
+import { failed, unchanged } from '@muster/states';
 import { str, t, traverse } from '@muster/values';
 import { fromBase64 } from '../../hashutil/index.ts';
 
@@ -25,10 +25,7 @@ export function decodeState(): State {
       const old = isFile(name) ? await hashFile(name, checksum) : null;
       const changes = { old, new: createHash(checksum).update(bytes).digest('hex') };
       if (changes.new === old) return unchanged(`${name} is as it should be`);
-      return change({ comment: `${name} would be written`, changes: old === null ? {} : changes }, async () => {
-        await rewriteFile(name, bytes);
-        return { comment: `${name} was written`, changes };
-      });
+      return planSteps(name, [{ verb: 'written', changes, apply: ({ host }) => host.rewriteFile(name, bytes) }]);
     },
   });
 }

@@ -6,23 +6,21 @@ import {
   isEmpty,
   lookAt,
   lookThrough,
-  makeFolders,
   missingAccount,
-  removePath,
-  setAccess,
   walk,
 } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   blankable,
   count,
-  defineCustomState as defineState,
+  defineState,
   flag,
   makedirs,
+  type Plan,
+  type PlanContext,
+  planSteps,
   type State,
-  type StateContext,
 } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { failed, unchanged } from '@muster/states';
 import { type InferFields, type Plain, t } from '@muster/values';
 import { pathPatterns } from '../selection.ts';
 import { strangersIn } from './clean.ts';
@@ -93,19 +91,22 @@ function planCreation(args: Arguments, access: Access, isOccupied: boolean): Pla
     forced: lookAt(moveAside.to) && `Existing file at backup path ${moveAside.to} would be removed`,
     backup: `${name} would be renamed to ${moveAside.to}`,
   };
-  const plan = change(
-    { comment: `${name} would be created`, changes: { ...changes('would be'), ...aside } },
-    async () => {
-      if (moveAside) await moveAside.run();
-      else if (isOccupied) removePath(name);
-      makeFolders(name, access);
-      return { comment: `${name} was created`, changes: changes('was') };
+  const plan = planSteps(name, [
+    {
+      verb: 'created',
+      changes: { ...changes('would be'), ...aside },
+      async apply({ host }) {
+        if (moveAside) await moveAside.run(host);
+        else if (isOccupied) host.removePath(name);
+        host.makeFolders(name, access);
+        return { changes: changes('was') };
+      },
     },
-  );
+  ]);
   return unlessBlocked(missingParent(name, args.makedirs), plan);
 }
 
-async function planCorrections(args: Arguments, access: Access, context: StateContext): Promise<Plan> {
+async function planCorrections(args: Arguments, access: Access, context: PlanContext): Promise<Plan> {
   const { name, follow_symlinks } = args;
   const { tops, all } = args.clean ? await strangersIn(name, [], args.exclude_pat, context) : { tops: [], all: [] };
   const doomed = new Set(all);
@@ -118,22 +119,27 @@ async function planCorrections(args: Arguments, access: Access, context: StateCo
     ...corrections.map(({ path, changes }) => [path, changes] as const),
     ...all.map((path) => [path, { removed: 'Removed due to clean' }] as const),
   ]);
-  return change({ comment: `${name} would be updated`, changes: byPath }, () => {
-    const summary: AccessChanges = {};
-    for (const correction of corrections) {
-      setAccess(correction.path, correction.access, follow_symlinks);
-      Object.assign(summary, correction.changes);
-    }
-    for (const path of tops) removePath(path);
-    const details = args.recurse?.includes('silent') ? { recursion: 'Changes silenced' } : byPath;
-    return {
-      comment: `${name} was updated`,
-      changes: { ...details, ...summary, removed: tops.length > 0 ? tops : undefined },
-    };
-  });
+  return planSteps(name, [
+    {
+      verb: 'updated',
+      changes: byPath,
+      apply({ host }) {
+        const summary: AccessChanges = {};
+        for (const correction of corrections) {
+          host.setAccess(correction.path, correction.access, follow_symlinks);
+          Object.assign(summary, correction.changes);
+        }
+        for (const path of tops) host.removePath(path);
+        const details = args.recurse?.includes('silent') ? { recursion: 'Changes silenced' } : byPath;
+        return {
+          changes: { ...details, ...summary, removed: tops.length > 0 ? tops : undefined },
+        };
+      },
+    },
+  ]);
 }
 
-async function planDirectory(args: Arguments, context: StateContext): Promise<Plan> {
+async function planDirectory(args: Arguments, context: PlanContext): Promise<Plan> {
   const { name, recurse = [] } = args;
   if (args.clean && args.max_depth !== undefined) return failed('clean and max_depth cannot be used together');
   if (recurse.includes('ignore_files') && recurse.includes('ignore_dirs')) {

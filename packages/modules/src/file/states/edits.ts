@@ -7,26 +7,25 @@ import {
   missingAccount,
   readTextFile,
   readTextIfAny,
-  replaceFile,
-  setAccess,
 } from '@muster/host';
 import {
   accumulatedFor,
   blankable,
   coding,
-  defineCustomState as defineState,
+  defineState,
   encoding,
   flag,
   fromFile,
   type Plan,
+  type PlanContext,
+  planSteps,
   type State,
-  type StateContext,
   showChanges,
   sourcedTexts,
   textSources,
   typedValue,
 } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { failed, unchanged } from '@muster/states';
 import { type Dict, type Plain, str, t } from '@muster/values';
 import { blockParameters, blockPlacement, withBlock } from '../edits/block.ts';
 import { commentedOut, commentParameters, isCommentedOut, isUncommented, uncommented } from '../edits/comments.ts';
@@ -40,17 +39,23 @@ import { missingParent, unlessBlocked } from './plans.ts';
 const name = absolutePath;
 const ignoreIfMissing = flag.default(false).about('A file that does not exist is no failure.');
 
-function planEdit(context: StateContext, path: string, edit: Edit, preview?: Plain): Plan {
+function planEdit(context: PlanContext, path: string, edit: Edit, preview?: Plain): Plan {
   if (!edit.changesFile) return unchanged(`${path} needs no change`);
   const changes = { diff: fromFile(context, path, edit.shown()) };
-  return change({ comment: `${path} would be edited`, changes: preview ?? changes }, async () => {
-    await edit.save();
-    return { comment: `${path} was edited`, changes };
-  });
+  return planSteps(path, [
+    {
+      verb: 'edited',
+      changes: preview ?? changes,
+      async apply({ host }) {
+        await edit.save(host);
+        return { changes };
+      },
+    },
+  ]);
 }
 
 /** The accumulators that this state requires, so that two blocks of one file can have their own. Failing that, all. */
-function accumulatedLines(path: string, context: StateContext): string[] {
+function accumulatedLines(path: string, context: PlanContext): string[] {
   const accumulators = [...(accumulatedFor(context, path) ?? [])];
   const required = context.run.required().filter((low) => low.get('fun') === 'accumulated');
   const own = accumulators.filter(([accumulator]) =>
@@ -81,12 +86,17 @@ function lineState(): State {
       const corrections = stats ? accessChanges(access, stats) : { new: path };
       if (!edit.changesFile && isEmpty(corrections)) return unchanged(`${path} needs no change`);
       const changes = edit.changesFile ? { diff: fromFile(context, path, edit.shown(), access.mode) } : corrections;
-      const plan = change({ comment: `${path} would be edited`, changes }, async () => {
-        if (stats) setAccess(path, access, true);
-        else await replaceFile(path, '', access);
-        await edit.save();
-        return { comment: `${path} was edited`, changes };
-      });
+      const plan = planSteps(path, [
+        {
+          verb: 'edited',
+          changes,
+          async apply({ host }) {
+            if (stats) host.setAccess(path, access, true);
+            else await host.replaceFile(path, '', access);
+            await edit.save(host);
+          },
+        },
+      ]);
       return unlessBlocked(missingAccount(access) ?? missingParent(path, false), plan);
     },
   });

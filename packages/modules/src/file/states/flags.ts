@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
-import { lookThrough, runTool } from '@muster/host';
-import { applyPlan, blankable, type Plan, type StateContext } from '@muster/runtime';
-import { change, previewOf } from '@muster/states';
+import { lookThrough, runQuery, runTool } from '@muster/host';
+import { applyPlan, blankable, type Plan, type PlanContext, planSteps } from '@muster/runtime';
+import { previewOf } from '@muster/states';
 import { type Plain, t } from '@muster/values';
 import { extendedChanges } from './plans.ts';
 
@@ -15,9 +15,9 @@ export const attrs = blankable(
   }),
 ).about("The file's flags, as chattr spells them, such as i for immutable.");
 
-async function flagsOf(path: string, context: StateContext): Promise<string> {
+async function flagsOf(path: string, context: PlanContext): Promise<string> {
   if (!lookThrough(path)) return '';
-  const [shown = ''] = (await runTool(context, ['lsattr', '-d', '--', realpathSync(path)])).split(' ');
+  const [shown = ''] = (await runQuery(context, ['lsattr', '-d', '--', realpathSync(path)])).split(' ');
   return [...shown]
     .filter((letter) => SETTABLE.includes(letter))
     .sort()
@@ -25,24 +25,30 @@ async function flagsOf(path: string, context: StateContext): Promise<string> {
 }
 
 /** Adds the flags to a plan for the file. They are lifted meanwhile, since an immutable file cannot be replaced. */
-export async function withFlags(plan: Plan, path: string, wanted: string, context: StateContext): Promise<Plan> {
+export async function withFlags(plan: Plan, path: string, wanted: string, context: PlanContext): Promise<Plan> {
   if (plan.kind === 'failed' || plan.kind === 'blocked') return plan;
   const old = await flagsOf(path, context);
   if (plan.kind === 'unchanged' && old === wanted) return plan;
-  const chattr = async (sign: string, letters: string): Promise<void> => {
-    if (letters !== '') await runTool(context, ['chattr', sign + letters, realpathSync(path)]);
-  };
-  const extended = (changes: Plain | undefined, attrs: Plain | undefined) =>
+  const extended = (changes: Plain | undefined, attrs: Plain): Plain =>
     extendedChanges(changes, { attrs: old === wanted ? undefined : attrs });
-  return change({ comment: `${path} would be updated`, changes: extended(previewOf(plan), wanted) }, async () => {
-    await chattr('-', old);
-    try {
-      const applied = plan.kind === 'change' ? await applyPlan(plan, context) : undefined;
-      await chattr('+', wanted);
-      return { comment: `${path} was updated`, changes: extended(applied?.changes, { old, new: wanted }) };
-    } catch (error) {
-      await chattr('+', old);
-      throw error;
-    }
-  });
+  return planSteps(path, [
+    {
+      verb: 'updated',
+      changes: extended(previewOf(plan), wanted),
+      async apply(acting) {
+        const chattr = async (sign: string, letters: string): Promise<void> => {
+          if (letters !== '') await runTool(acting, ['chattr', sign + letters, realpathSync(path)]);
+        };
+        await chattr('-', old);
+        try {
+          const applied = await applyPlan(plan, acting);
+          await chattr('+', wanted);
+          return { changes: extended(applied.changes, { old, new: wanted }) };
+        } catch (error) {
+          await chattr('+', old);
+          throw error;
+        }
+      },
+    },
+  ]);
 }

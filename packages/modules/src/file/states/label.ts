@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { hasTool, lookThrough } from '@muster/host';
-import { applyPlan, blankable, type Plan, type StateContext } from '@muster/runtime';
-import { change, failed, previewOf } from '@muster/states';
+import { lookThrough } from '@muster/host';
+import { blankable, type Plan, type PlanContext, planChange, type Step } from '@muster/runtime';
+import { failed } from '@muster/states';
 import { str, t } from '@muster/values';
 import { LABEL_PARTS, type Label, labelText, parseLabel, setLabel } from '../selinux.ts';
-import { extendedChanges, unlessBlocked } from './plans.ts';
+import { unlessBlocked } from './plans.ts';
 
 export const selinux = blankable(
   t.dict.refined<Label>('a dictionary of seuser, serole, setype and serange', (given) => {
@@ -23,7 +23,7 @@ function shown(label: Label, parts: readonly (keyof Label)[]): string {
 const nearestExisting = (path: string): string => (lookThrough(path) ? path : nearestExisting(dirname(path)));
 
 /** Adds an SELinux label to a plan for the file. */
-export async function withLabel(plan: Plan, path: string, wanted: Label, context: StateContext): Promise<Plan> {
+export async function withLabel(plan: Plan, path: string, wanted: Label, context: PlanContext): Promise<Plan> {
   if (plan.kind === 'failed' || plan.kind === 'blocked' || Object.keys(wanted).length === 0) return plan;
   const compare = (text = '') => {
     const held = parseLabel(text);
@@ -34,15 +34,21 @@ export async function withLabel(plan: Plan, path: string, wanted: Label, context
   const text = await labelText(context, nearestExisting(path));
   if (text === undefined)
     return failed(`${path} cannot have an SELinux label: the machine or its file system has none`);
-  const foreseen = compare(text).report;
-  if (plan.kind === 'unchanged' && !foreseen) return plan;
-  const changes = extendedChanges(previewOf(plan), { selinux: foreseen });
-  const labelling = change({ comment: `${path} would be updated`, changes }, async () => {
-    const applied = plan.kind === 'change' ? await applyPlan(plan, context) : undefined;
-    const { held, report } = compare(await labelText(context, path));
-    // A rule of the policy must name a type.
-    if (report) await setLabel(context, realpathSync(path), { type: held.type, ...wanted }, true);
-    return { comment: `${path} was updated`, changes: extendedChanges(applied?.changes, { selinux: report }) };
-  });
-  return unlessBlocked(foreseen && !hasTool('semanage') ? 'semanage is not installed' : undefined, labelling);
+  const expected = compare(text).report;
+  if (plan.kind === 'unchanged' && !expected) return plan;
+  const labelling: Step = {
+    changes: { selinux: expected },
+    async apply(acting) {
+      // A file that has been replaced may have another label than before.
+      const { held, report } = compare(await labelText(acting, path));
+      // A rule of the policy must name a type.
+      if (report) await setLabel(acting, realpathSync(path), { type: held.type, ...wanted }, true);
+      return { changes: { selinux: report } };
+    },
+  };
+  const steps = [...(plan.kind === 'change' ? plan.steps : []), labelling];
+  return unlessBlocked(
+    expected && !context.host.hasTool('semanage') ? 'semanage is not installed' : undefined,
+    planChange({ would: `${path} would be updated`, done: `${path} was updated` }, ...steps),
+  );
 }

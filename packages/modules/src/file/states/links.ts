@@ -1,34 +1,33 @@
-import { linkSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
+import { readlinkSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import {
   type Access,
   accessChanges,
   anyPath,
-  buildInPlaceOf,
   fileMode,
   findUser,
   groupName,
   isEmpty,
   lookAt,
   lookThrough,
-  makeFolders,
   missingAccount,
   normalPath,
   observed,
-  setAccess,
   userName,
 } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   blankable,
-  defineCustomState as defineState,
+  defineState,
   flag,
   makedirs,
   moot,
+  type Plan,
+  type PlanContext,
+  planChange,
+  planSteps,
   type State,
-  type StateContext,
 } from '@muster/runtime';
-import { blocked, change, failed, unchanged } from '@muster/states';
+import { blocked, failed, unchanged } from '@muster/states';
 import type { InferFields } from '@muster/values';
 import { backupStep, type Clearing, obstacleParameters } from './obstacle.ts';
 import { ownerFrom, ownership, targetPath, windowsAccess } from './parameters.ts';
@@ -60,7 +59,7 @@ export interface WantedLink extends Clearing, Pick<Arguments, 'name' | 'target' 
 /** A link belongs by default to the minion's user, and to the primary group of its user. */
 export async function linkOwner(
   given: Access,
-  context: StateContext,
+  context: PlanContext,
   inherited?: { uid: number; gid: number },
 ): Promise<Access> {
   if (missingAccount(given)) return given;
@@ -75,30 +74,42 @@ export async function linkOwner(
   };
 }
 
-export async function planSymlink(wanted: WantedLink, context: StateContext): Promise<Plan> {
+export async function planSymlink(wanted: WantedLink, context: PlanContext): Promise<Plan> {
   const { name, target, owner } = wanted;
   const found = lookAt(name);
   const isLink = found?.isSymbolicLink();
   if (found && isLink && normalPath(readlinkSync(name)) === normalPath(target)) {
     if (isEmpty(accessChanges(owner, found))) return unchanged(`${name} points to ${target}`);
     const held = `${await userName(context, found.uid)}:${await groupName(context, found.gid)}`;
-    return change({ comment: `The owner of ${name} would be changed`, changes: { ownership: held } }, () => {
-      setAccess(name, owner);
-      return { comment: `The owner of ${name} was changed`, changes: { ownership: `${owner.user}:${owner.group}` } };
-    });
+    return planSteps(`The owner of ${name}`, [
+      {
+        verb: 'changed',
+        changes: { ownership: held },
+        apply({ host }) {
+          host.setAccess(name, owner);
+          return { changes: { ownership: `${owner.user}:${owner.group}` } };
+        },
+      },
+    ]);
   }
   const isReplaceable = isLink || (wanted.atomic && wanted.backupname === undefined && !found?.isDirectory());
   const moveAside = found && !isReplaceable ? backupStep(name, wanted) : undefined;
-  const changes = isLink ? { change: name } : found ? {} : { new: name };
-  const plan = change({ comment: `${name} would point to ${target}`, changes }, async () => {
-    makeFolders(dirname(name), { ...owner, mode: wanted.mode });
-    await buildInPlaceOf(name, async (temporary) => {
-      symlinkSync(target, temporary);
-      setAccess(temporary, owner);
-      await moveAside?.run();
-    });
-    return { comment: `${name} now points to ${target}`, changes: { new: name } };
-  });
+  const changes = isLink ? { change: name } : { new: name };
+  const plan = planChange(
+    { would: `${name} would point to ${target}`, done: `${name} now points to ${target}` },
+    {
+      changes,
+      async apply({ host }) {
+        host.makeFolders(dirname(name), { ...owner, mode: wanted.mode });
+        await host.buildInPlaceOf(name, async (temporary) => {
+          host.fs.symlinkSync(target, temporary);
+          host.setAccess(temporary, owner);
+          await moveAside?.run(host);
+        });
+        return { changes: { new: name } };
+      },
+    },
+  );
   return unlessBlocked(missingParent(name, wanted.makedirs), plan);
 }
 
@@ -136,13 +147,18 @@ export function linkStates(): State[] {
         const isLink = found !== undefined && found.nlink > 1;
         if (found && !isLink && !args.force) return failed(`A file is at ${name}. force: True replaces it`);
         const owner = await ownerFrom(args, context);
-        const changes = isLink ? { change: name } : found ? {} : { new: name };
         const forced = found && !isLink ? 'File for hard link was forcibly replaced' : undefined;
-        const plan = change({ comment: `${name} would be linked to ${target}`, changes }, async () => {
-          makeFolders(dirname(name), { ...owner, mode: args.dir_mode });
-          await buildInPlaceOf(name, (temporary) => linkSync(realpathSync(target), temporary));
-          return { comment: `${name} was linked to ${target}`, changes: { forced, new: name } };
-        });
+        const plan = planSteps(name, [
+          {
+            verb: `linked to ${target}`,
+            changes: isLink ? { change: name } : { forced, new: name },
+            async apply({ host }) {
+              host.makeFolders(dirname(name), { ...owner, mode: args.dir_mode });
+              await host.buildInPlaceOf(name, (temporary) => host.fs.linkSync(realpathSync(target), temporary));
+              return { changes: { forced, new: name } };
+            },
+          },
+        ]);
         return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
       },
     }),

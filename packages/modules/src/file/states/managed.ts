@@ -3,20 +3,20 @@ import { bareLinesOf, ExecutionError, encodeText, lookThrough, modeOrKeep, modeT
 import {
   blankable,
   type Contents,
-  defineCustomState as defineState,
+  defineState,
   delimiter,
   fixedContents,
   flag,
   moot,
   openSource,
   type Plan,
+  type PlanContext,
   refuseOwnSource,
   renderSource,
   renderText,
   type SourceFile,
   type SourceOptions,
   type State,
-  type StateContext,
   signatures,
   sourceList,
   strayArguments,
@@ -70,13 +70,13 @@ function lookedUp(data: Dict, what: string, keys: readonly string[], separator: 
   return values.length === 1 ? (values[0] ?? null) : values.map(str).join('\n');
 }
 
-function inlineValue(args: Arguments, { pillar, grains }: StateContext): Value | undefined {
+function inlineValue(args: Arguments, { pillar, grains }: PlanContext): Value | undefined {
   const { contents_pillar: pillarKeys, contents_grains: grainKeys, contents_delimiter: separator } = args;
   if (pillarKeys) return lookedUp(pillar, 'pillar key', pillarKeys, separator) ?? undefined;
   return grainKeys ? (lookedUp(grains, 'grain', grainKeys, separator) ?? undefined) : args.contents;
 }
 
-async function inlineContents(value: Value, args: Arguments, context: StateContext): Promise<Contents> {
+async function inlineContents(value: Value, args: Arguments, context: PlanContext): Promise<Contents> {
   const { template, encoding, encoding_errors } = args;
   if (!args.allow_empty && !isTruthy(value))
     throw new ExecutionError('the contents are empty, and allow_empty is False');
@@ -98,7 +98,7 @@ async function inlineContents(value: Value, args: Arguments, context: StateConte
   return fixedContents(encodeText(text, encoding, encoding_errors));
 }
 
-async function sourceContents(file: SourceFile, args: Arguments, context: StateContext): Promise<Contents> {
+async function sourceContents(file: SourceFile, args: Arguments, context: PlanContext): Promise<Contents> {
   const { name, user = null, group = null, mode, template } = args;
   if (!template) return file;
   const own = { name, source: file.source, user, group, mode: typeof mode === 'number' ? modeText(mode) : null };
@@ -109,12 +109,12 @@ async function sourceContents(file: SourceFile, args: Arguments, context: StateC
 }
 
 /** Named one by one, since a copy of all the arguments costs a twentieth of a state that changes nothing. */
-function sourceOptions(args: Arguments, { saltenv }: StateContext): SourceOptions {
+function sourceOptions(args: Arguments, { saltenv }: PlanContext): SourceOptions {
   const { name: target, source_hash, source_hash_name, skip_verify, use_etag, verify_ssl, proxy } = args;
   return { saltenv, target, source_hash, source_hash_name, skip_verify, use_etag, verify_ssl, proxy };
 }
 
-async function planManaged(args: Arguments, context: StateContext): Promise<Plan> {
+async function planManaged(args: Arguments, context: PlanContext): Promise<Plan> {
   const { name: path, source } = args;
   const inline = [args.contents, args.contents_pillar, args.contents_grains].filter((each) => each !== undefined);
   if (inline.length + Math.min(source.length, 1) > 1) {

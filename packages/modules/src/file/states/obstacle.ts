@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { ExecutionError, lookAt, movePath, renameOver } from '@muster/host';
+import { ExecutionError, type Host, lookAt } from '@muster/host';
 import { flag, optionalText } from '@muster/runtime';
 
 export const obstacleParameters = {
@@ -17,7 +17,7 @@ export interface Clearing {
 export function backupStep(
   path: string,
   { force, backupname, disallow_copy_and_unlink: renamesOnly }: Clearing,
-): { readonly to: string; run(): void | Promise<void> } | undefined {
+): { readonly to: string; run(host: Host): void | Promise<void> } | undefined {
   if (backupname === undefined) {
     if (force) return undefined;
     throw new ExecutionError(`something else is at ${path}. force: True replaces it, and backupname moves it`);
@@ -27,5 +27,5 @@ export function backupStep(
   }
   const backup = isAbsolute(backupname) ? backupname : join(dirname(path), backupname);
   if (lookAt(backup) && !force) throw new ExecutionError(`the backup ${backup} exists. force: True replaces it`);
-  return { to: backup, run: () => (renamesOnly ? renameOver : movePath)(path, backup) };
+  return { to: backup, run: (host) => (renamesOnly ? host.renameOver : host.movePath)(path, backup) };
 }

@@ -1,20 +1,22 @@
-import { absolutePath, complaintOf, existing, splitWords, type ToolResult, tryTool } from '@muster/host';
+import { absolutePath, complaintOf, existing, splitWords, type ToolResult, tryQuery, tryTool } from '@muster/host';
 import {
   blankable,
   count,
-  defineCustomState as defineState,
+  defineState,
   openSource,
   optionalText,
   type Plan,
+  type PlanContext,
+  planChange,
+  planSteps,
   renderSource,
   type State,
-  type StateContext,
   sourceList,
   templateVariables,
   templating,
   verification,
 } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
 
 /** They would defeat the trial runs that tell whether the patch is needed. */
@@ -38,7 +40,7 @@ const changesOf = ({ pid, retcode, stdout, stderr }: ToolResult) => ({
   stderr: stderr.trimEnd(),
 });
 
-async function planPatch(args: InferFields<typeof params>, context: StateContext): Promise<Plan> {
+async function planPatch(args: InferFields<typeof params>, context: PlanContext): Promise<Plan> {
   const { name, template, strip, reject_file, saltenv = context.saltenv } = args;
   const options = splitWords(args.options);
   const reserved = options.find((option) => RESERVED.test(option));
@@ -55,28 +57,44 @@ async function planPatch(args: InferFields<typeof params>, context: StateContext
     ...(strip === undefined ? [] : [`-p${strip}`]),
     ...options,
   ];
-  const patch = (...more: string[]): Promise<ToolResult> => tryTool(context, [...common, ...more, ...place], { stdin });
+  const argvWith = (...more: string[]): string[] => [...common, ...more, ...place];
+  const trialOf = (...more: string[]): Promise<ToolResult> =>
+    tryQuery(context, argvWith('--dry-run', ...more), { stdin });
   // With fuzz, a patch that only adds lines would apply a second time.
-  if ((await patch('--dry-run', '--reverse', '--fuzz=0')).retcode === 0) return unchanged(`${name} is already patched`);
-  const trial = await patch('--dry-run', '--forward');
+  if ((await trialOf('--reverse', '--fuzz=0')).retcode === 0) return unchanged(`${name} is already patched`);
+  const trial = await trialOf('--forward');
   if (trial.retcode === 0) {
-    return change({ comment: `${name} would be patched`, changes: changesOf(trial) }, async () => {
-      const result = await patch('--forward', '--reject-file=-');
-      const comment = result.retcode === 0 ? `${name} was patched` : complaintOf(result);
-      return { result: result.retcode === 0, comment, changes: changesOf(result) };
-    });
+    return planSteps(name, [
+      {
+        verb: 'patched',
+        changes: changesOf(trial),
+        async apply(acting) {
+          const result = await tryTool(acting, argvWith('--forward', '--reject-file=-'), { stdin });
+          const failure = result.retcode === 0 ? {} : { result: false, comment: complaintOf(result) };
+          return { ...failure, changes: changesOf(result) };
+        },
+      },
+    ]);
   }
-  if ((await patch('--dry-run', '--reverse')).retcode === 0) return unchanged(`${name} is already patched`);
+  if ((await trialOf('--reverse')).retcode === 0) return unchanged(`${name} is already patched`);
   const comment = `The patch does not apply to ${name}\n${complaintOf(trial)}`;
   if (!reject_file) return failed(comment);
-  return change({ comment }, async () => {
-    // The patched text is thrown away, so that nothing is half applied.
-    const attempt = await patch('--forward', '--output=-', `--reject-file=${reject_file}`);
-    return {
-      result: false,
-      comment: `The patch does not apply to ${name}\n${complaintOf({ ...attempt, stdout: '' })}`,
-    };
-  });
+  return planChange(
+    { would: comment, done: comment },
+    {
+      changes: { reject_file },
+      async apply(acting) {
+        // The patched text is thrown away, so that nothing is half applied.
+        const attempt = await tryTool(acting, argvWith('--forward', '--output=-', `--reject-file=${reject_file}`), {
+          stdin,
+        });
+        return {
+          result: false,
+          comment: `The patch does not apply to ${name}\n${complaintOf({ ...attempt, stdout: '' })}`,
+        };
+      },
+    },
+  );
 }
 
 export function patchState(): State {

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { anyPath, lookAt, lookThrough, makeFolders, removePath, touch } from '@muster/host';
-import { blankable, defineCustomState as defineState, makedirs, type State, seconds } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { anyPath, lookAt, lookThrough } from '@muster/host';
+import { blankable, defineState, makedirs, planSteps, type State, seconds } from '@muster/runtime';
+import { failed, unchanged } from '@muster/states';
 import { targetPath } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
 
@@ -17,11 +17,9 @@ export function presenceStates(): State[] {
         const found = lookAt(name);
         if (!found) return unchanged(`${name} does not exist`);
         if (found.isDirectory() && realpathSync(name) === '/') return failed('Refusing to remove /');
-        const changes = { removed: name };
-        return change({ comment: `${name} would be removed`, changes }, () => {
-          removePath(name);
-          return { comment: `${name} was removed`, changes };
-        });
+        return planSteps(name, [
+          { verb: 'removed', changes: { removed: name }, apply: ({ host }) => void host.removePath(name) },
+        ]);
       },
     }),
     defineState({
@@ -46,11 +44,16 @@ export function presenceStates(): State[] {
           return unchanged(`${name} has these times`);
         }
         const changes = found ? { touched: name } : { new: name };
-        const plan = change({ comment: `${name} would be ${found ? 'touched' : 'created'}`, changes }, () => {
-          makeFolders(dirname(name));
-          touch(name, atime, mtime);
-          return { comment: `${name} was ${found ? 'touched' : 'created'}`, changes };
-        });
+        const plan = planSteps(name, [
+          {
+            verb: found ? 'touched' : 'created',
+            changes,
+            apply({ host }) {
+              host.makeFolders(dirname(name));
+              host.touch(name, atime, mtime);
+            },
+          },
+        ]);
         return unlessBlocked(missingParent(name, makedirs), plan);
       },
     }),

@@ -8,29 +8,28 @@ import {
   isFile,
   lookAt,
   lookThrough,
-  makeFolders,
   missingAccount,
   modeOrKeep,
   modeText,
   normalPath,
-  removePath,
-  setAccess,
 } from '@muster/host';
 import {
   applyPlan,
   blankable,
   type Contents,
   count,
-  defineCustomState as defineState,
+  defineState,
   fixedContents,
   flag,
   openSource,
   type Plan,
+  type PlanContext,
   parseSource,
+  planSteps,
   refuseOwnSource,
   renderSource,
   type State,
-  type StateContext,
+  type Step,
   strayArguments,
   templateVariables,
   templating,
@@ -38,9 +37,9 @@ import {
   unsupported,
   unused,
 } from '@muster/runtime';
-import { change, failed, previewOf, unchanged } from '@muster/states';
+import { failed, previewOf, unchanged } from '@muster/states';
 import { treePath } from '@muster/trees';
-import { type InferFields, isTruthy, messageOf, type Plain, str } from '@muster/values';
+import { type InferFields, isTruthy, messageOf, type Plain, str, toValue } from '@muster/values';
 import { matchesAny, pathPatterns } from '../selection.ts';
 import { strangersIn } from './clean.ts';
 import { selinux, withLabel } from './label.ts';
@@ -86,7 +85,7 @@ interface Selection {
 }
 
 /** Adds what one source has, and says whether it exists. */
-async function select(source: string, into: Selection, args: Arguments, context: StateContext): Promise<boolean> {
+async function select(source: string, into: Selection, args: Arguments, context: PlanContext): Promise<boolean> {
   const parsed = parseSource(context, source, context.saltenv);
   if (parsed.kind !== 'salt') throw new ExecutionError('the source of file.recurse must be a salt:// directory');
   const prefix = parsed.path === '' ? '' : `${normalPath(parsed.path)}/`.replace(/^\.\/$/, '');
@@ -117,19 +116,31 @@ function planFolder(path: string, access: Access, isListed: boolean, args: Argum
     // What a link leads to may be outside the tree, and is not this state's to give away.
     const changes = lookAt(path)?.isDirectory() ? accessChanges(access, stats) : {};
     if (isEmpty(changes)) return unchanged('');
-    return change({ comment: '', changes: { [path]: changes } }, () => {
-      setAccess(path, access);
-      return { comment: '', changes: { [path]: changes, ...changes } };
-    });
+    return planSteps(path, [
+      {
+        verb: 'updated',
+        changes: { [path]: changes },
+        apply({ host }) {
+          host.setAccess(path, access);
+          return { changes: { [path]: changes, ...changes } };
+        },
+      },
+    ]);
   }
   const isOccupied = lookAt(path) !== undefined;
   if (isOccupied && !(args.clean && path !== args.name)) return failed(`${path} is not a directory`);
-  const changes = isListed ? { [path]: { directory: 'new' } } : undefined;
-  return change({ comment: '', changes }, () => {
-    if (isOccupied) removePath(path);
-    makeFolders(path, access);
-    return { comment: '', changes: path === args.name ? undefined : changes };
-  });
+  const changes = isListed ? { [path]: { directory: 'new' } } : {};
+  return planSteps(path, [
+    {
+      verb: 'created',
+      changes,
+      apply({ host }) {
+        if (isOccupied) host.removePath(path);
+        host.makeFolders(path, access);
+        return { changes: path === args.name ? {} : changes };
+      },
+    },
+  ]);
 }
 
 async function planFile(
@@ -137,7 +148,7 @@ async function planFile(
   source: string,
   owner: Access,
   args: Arguments,
-  context: StateContext,
+  context: PlanContext,
 ): Promise<Plan> {
   const { template, file_mode, user = null, group = null, encoding, encoding_errors } = args;
   if (!args.create && !lookThrough(path)) return unchanged('');
@@ -170,7 +181,7 @@ async function planParts(
   selection: Selection,
   owner: Access,
   args: Arguments,
-  context: StateContext,
+  context: PlanContext,
 ): Promise<Map<string, Plan>> {
   const root = normalPath(args.name);
   const { files, links, emptyFolders } = selection;
@@ -200,7 +211,20 @@ async function planParts(
   return plans;
 }
 
-async function planRecurse(args: Arguments, context: StateContext): Promise<Plan> {
+/** Puts the changes of one part under its path. The only part of a plan is reported even if it would say nothing itself. */
+function stepFor(path: string, part: Plan, isAlone: boolean): Step {
+  const under = (changes: Plain | undefined): Plain => (isTruthy(toValue(changes ?? null)) ? { [path]: changes } : {});
+  const expected = under(previewOf(part));
+  return {
+    changes: expected,
+    async apply(context) {
+      const made = under((await applyPlan(part, context)).changes);
+      return { changes: isAlone && !isTruthy(toValue(made)) ? expected : made };
+    },
+  };
+}
+
+async function planRecurse(args: Arguments, context: PlanContext): Promise<Plan> {
   const { name } = args;
   const selection: Selection = { files: new Map(), links: new Map(), emptyFolders: new Set() };
   let isFound = false;
@@ -223,22 +247,20 @@ async function planRecurse(args: Arguments, context: StateContext): Promise<Plan
   if (!removed && !obstacle && !plans.some(([, plan]) => plan.kind === 'change')) {
     return complaint ? failed(complaint) : unchanged(`${name} is as it should be`);
   }
-  const preview = { ...Object.fromEntries(plans.map(([path, plan]) => [path, previewOf(plan)])), removed };
-  const plan = change({ comment: `${name} would be updated`, changes: preview }, async () => {
-    const changes: Record<string, Plain | undefined> = {};
-    try {
-      for (const [path, part] of plans)
-        if (part.kind === 'change') changes[path] = (await applyPlan(part, context)).changes;
-      for (const path of strangers) removePath(path);
-    } catch (error) {
-      return { result: false, comment: messageOf(error), changes };
-    }
-    if (complaint) return { result: false, comment: complaint, changes: { ...changes, removed } };
-    const isSilent = !removed && Object.values(changes).every((each) => each === undefined);
-    return { comment: `${name} was updated`, changes: isSilent ? preview : { ...changes, removed } };
-  });
-  const rehearse = async () => ({ result: false, comment: complaint, changes: preview });
-  return unlessBlocked(obstacle, complaint && plan.kind === 'change' ? { ...plan, rehearse } : plan);
+  const changing = plans.filter(([, part]) => part.kind === 'change' || part.kind === 'blocked');
+  const steps = changing.map(([path, part]) => stepFor(path, part, changing.length === 1 && !removed));
+  if (removed) {
+    steps.push({
+      changes: { removed },
+      apply({ host }) {
+        for (const path of removed) host.removePath(path);
+      },
+    });
+  }
+  if (complaint) steps.push({ changes: {}, apply: () => ({ result: false, comment: complaint }) });
+  const plan: Plan = { kind: 'change', would: `${name} would be updated`, done: `${name} was updated`, steps };
+  const rehearse = async () => ({ result: false, comment: complaint, changes: previewOf(plan) });
+  return unlessBlocked(obstacle, complaint ? { ...plan, rehearse } : plan);
 }
 
 export function recurseState(): State {

@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import {
   type Access,
   accessChanges,
-  backUpInCache,
   complaintOf,
   creatorAt,
   ExecutionError,
@@ -16,25 +14,23 @@ import {
   keepsBackups,
   lookAt,
   lookThrough,
-  makeFolders,
   missingAccount,
   quoteWord,
-  removePath,
-  replaceFile,
-  setAccess,
   tryTool,
 } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   type Body,
   type Contents,
   describeReplacement,
   fromFile,
   type MinionRuntime,
+  type Observer,
   obfuscatedDiff,
+  type Plan,
+  planSteps,
   streamOf,
 } from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { failed, unchanged } from '@muster/states';
 import type { Value } from '@muster/values';
 import { shellFor } from '../../cmd/index.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
@@ -70,42 +66,50 @@ const PRIVATE = 0o600;
 /** The commands judge a copy, so that the real file never holds what they refuse. */
 async function runChecks(body: Body, { check, access }: WantedFile, context: MinionRuntime): Promise<void> {
   if (!check?.check_cmd?.length) return;
+  const { host } = context;
   const copy = join(check.tmp_dir ?? tmpdir(), `muster-check-${randomBytes(8).toString('hex')}${check.tmp_ext ?? ''}`);
   try {
-    await writeFile(copy, streamOf(body), { flag: 'wx', mode: PRIVATE });
-    setAccess(copy, access);
+    await host.fs.promises.writeFile(copy, streamOf(body), { flag: 'wx', mode: PRIVATE });
+    host.setAccess(copy, access);
     for (const command of check.check_cmd) {
       const result = await tryTool(context, [shellFor({}), '-c', `${command.trimEnd()} ${quoteWord(copy)}`]);
       if (result.retcode !== 0)
         throw new ExecutionError(`check_cmd refused the new contents\n${complaintOf(result)}`.trim());
     }
   } finally {
-    await rm(copy, { force: true });
+    await host.fs.promises.rm(copy, { force: true });
   }
 }
 
-function planNewFile(wanted: WantedFile, context: MinionRuntime): Plan {
+function planNewFile(wanted: WantedFile): Plan {
   const { path, contents, access, followLinks = true } = wanted;
-  const plan = change({ comment: `${path} would be created`, changes: { newfile: path } }, async () => {
-    const body = (await contents?.body()) ?? Buffer.alloc(0);
-    await runChecks(body, wanted, context);
-    if (wanted.makedirs) makeFolders(dirname(path), { ...access, mode: wanted.dirMode ?? folderModeFor(access.mode) });
-    if (wanted.replacesFolder) removePath(path);
-    await replaceFile(path, streamOf(body), { ...access, followLinks });
-    const mode = access.mode ?? (wanted.isFromSource ? existing(path).mode & 0o7777 : undefined);
-    const shown = wanted.showNewFile && wanted.showChanges !== false && !obfuscatedDiff(context);
-    const made = contents
-      ? { diff: shown ? fromFile(context, path, describeReplacement(Buffer.alloc(0), body)) : 'New file' }
-      : { new: `file ${path} created` };
-    return {
-      comment: `${path} was created`,
-      changes: { ...made, ...accessChanges({ ...access, mode }, { ...creatorAt(path), mode: PRIVATE }) },
-    };
-  });
+  const plan = planSteps(path, [
+    {
+      verb: 'created',
+      changes: { newfile: path },
+      async apply(context) {
+        const { host } = context;
+        const body = (await contents?.body()) ?? Buffer.alloc(0);
+        await runChecks(body, wanted, context);
+        if (wanted.makedirs)
+          host.makeFolders(dirname(path), { ...access, mode: wanted.dirMode ?? folderModeFor(access.mode) });
+        if (wanted.replacesFolder) host.removePath(path);
+        await host.replaceFile(path, streamOf(body), { ...access, followLinks });
+        const mode = access.mode ?? (wanted.isFromSource ? existing(path).mode & 0o7777 : undefined);
+        const shown = wanted.showNewFile && wanted.showChanges !== false && !obfuscatedDiff(context);
+        const made = contents
+          ? { diff: shown ? fromFile(context, path, describeReplacement(Buffer.alloc(0), body)) : 'New file' }
+          : { new: `file ${path} created` };
+        return {
+          changes: { ...made, ...accessChanges({ ...access, mode }, { ...creatorAt(path), mode: PRIVATE }) },
+        };
+      },
+    },
+  ]);
   return unlessBlocked(missingParent(path, wanted.makedirs), plan);
 }
 
-async function planExistingFile(wanted: WantedFile, stats: Stats, context: MinionRuntime): Promise<Plan> {
+async function planExistingFile(wanted: WantedFile, stats: Stats, context: Observer): Promise<Plan> {
   const { path, contents, access, followLinks = true, showChanges = true } = wanted;
   const link = followLinks || !contents ? undefined : lookAt(path);
   const replacesLink = link?.isSymbolicLink() ?? false;
@@ -114,10 +118,9 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: Minio
     const held = followLinks ? stats : existing(path, false);
     const changes = accessChanges(held.isSymbolicLink() ? { ...access, mode: undefined } : access, held);
     if (isEmpty(changes)) return unchanged(`${path} is as it should be`);
-    return change({ comment: `${path} would be updated`, changes }, () => {
-      setAccess(path, access, followLinks);
-      return { comment: `${path} was updated`, changes };
-    });
+    return planSteps(path, [
+      { verb: 'updated', changes, apply: ({ host }) => host.setAccess(path, access, followLinks) },
+    ]);
   }
   const body = await contents.body();
   let diff: Value = 'Replace symbolic link with regular file';
@@ -128,21 +131,28 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: Minio
         ? fromFile(context, path, wanted.describe?.() ?? describeReplacement(path, body), access.mode)
         : '<show_changes=False>');
   const preview = { diff, ...accessChanges(access, link ?? stats) };
-  return change({ comment: `${path} would be updated`, changes: preview }, async () => {
-    await runChecks(body, wanted, context);
-    if (keepsBackups(context, wanted.backup)) await backUpInCache(context, path);
-    const { uid = stats.uid, gid = stats.gid, mode = replacesLink ? stats.mode & 0o777 : undefined } = access;
-    await replaceFile(path, streamOf(body), { uid, gid, mode, followLinks });
-    return { comment: `${path} was updated`, changes: { diff, ...accessChanges(access, stats) } };
-  });
+  return planSteps(path, [
+    {
+      verb: 'updated',
+      changes: preview,
+      async apply(acting) {
+        const { host } = acting;
+        await runChecks(body, wanted, acting);
+        if (keepsBackups(context, wanted.backup)) await host.backUpInCache(context, path);
+        const { uid = stats.uid, gid = stats.gid, mode = replacesLink ? stats.mode & 0o777 : undefined } = access;
+        await host.replaceFile(path, streamOf(body), { uid, gid, mode, followLinks });
+        return { changes: { diff, ...accessChanges(access, stats) } };
+      },
+    },
+  ]);
 }
 
 /** The one way in which a state gives a file its whole contents. */
-export async function planRegularFile(wanted: WantedFile, context: MinionRuntime): Promise<Plan> {
+export async function planRegularFile(wanted: WantedFile, context: Observer): Promise<Plan> {
   const found = lookThrough(wanted.path);
   if (found?.isDirectory() && !wanted.replacesFolder) return failed(`${wanted.path} is a directory`);
   const stats = found?.isDirectory() ? undefined : found;
   if (stats && !stats.isFile() && wanted.contents) return failed(`${wanted.path} is not a regular file`);
-  const plan = stats ? await planExistingFile(wanted, stats, context) : planNewFile(wanted, context);
+  const plan = stats ? await planExistingFile(wanted, stats, context) : planNewFile(wanted);
   return unlessBlocked(missingAccount(wanted.access), plan);
 }

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import { anyPath, findUser, normalPath } from '@muster/host';
-import type { StateContext } from '@muster/runtime';
+import type { PlanContext } from '@muster/runtime';
 import { type Dict, isDict, str, toValue, type Value } from '@muster/values';
 import { parseLine, repositories } from '../../pkg/index.ts';
 
@@ -14,12 +14,12 @@ export interface Claim {
 const keyFor = (low: Dict): string => `files of ${str(low.get('__id__') ?? null)}\0${str(low.get('name') ?? null)}`;
 
 /** Lets a later `clean` that requires the running state tell its files from strangers. */
-export function recordManagedPaths({ run, low }: StateContext, paths: readonly string[]): void {
+export function recordManagedPaths({ run, low }: PlanContext, paths: readonly string[]): void {
   run.facts.set(keyFor(low), paths);
 }
 
 type Given = Value | undefined;
-type Finder = (low: Dict, context: StateContext) => Given[] | Promise<Given[]>;
+type Finder = (low: Dict, context: PlanContext) => Given[] | Promise<Given[]>;
 
 const byArgument =
   (name: string): Finder =>
@@ -66,7 +66,7 @@ const FINDERS = new Map<string, Finder>([
   ['apache_module', inApache('mods', ['.load', '.conf'])],
 ]);
 
-async function claimsOf(low: Dict, root: string, context: StateContext): Promise<Claim[]> {
+async function claimsOf(low: Dict, root: string, context: PlanContext): Promise<Claim[]> {
   const recorded = context.run.facts.get(keyFor(low)) as string[] | undefined;
   if (recorded && low.get('fun') === 'recurse') return recorded.map((path) => ({ path, isWhole: false }));
   if (/absent|disabled/.test(str(low.get('fun') ?? ''))) return [];
@@ -78,6 +78,6 @@ async function claimsOf(low: Dict, root: string, context: StateContext): Promise
 }
 
 /** What the states look after that the running one requires or watches. A mount at `root` itself has no claim to what it holds. */
-export async function requiredClaims(root: string, context: StateContext): Promise<Claim[]> {
+export async function requiredClaims(root: string, context: PlanContext): Promise<Claim[]> {
   return (await Promise.all(context.run.required().map((low) => claimsOf(low, root, context)))).flat();
 }

@@ -3,7 +3,7 @@ import { endingOf, fileMode, isFile, lookThrough, readTextFile, storedText, with
 import type { Plan } from '@muster/runtime';
 import {
   blankable,
-  defineCustomState as defineState,
+  defineState,
   each,
   fixedContents,
   flag,
@@ -11,8 +11,8 @@ import {
   mergeInto,
   moot,
   optionalText,
+  type PlanContext,
   type State,
-  type StateContext,
   serialize,
   unsupported,
 } from '@muster/runtime';
@@ -96,7 +96,7 @@ function asText(format: string, data: Value, merges: boolean, args: Arguments): 
   return { bytes: stored.encode(withEnding(text, endingOf(stored.text))), merge };
 }
 
-async function planSerialized(args: Arguments, context: StateContext): Promise<Plan> {
+async function planSerialized(args: Arguments, context: PlanContext): Promise<Plan> {
   const { name: path, dataset, dataset_pillar: pillarKey } = args;
   if (!args.create && !lookThrough(path)) return unchanged(`${path} does not exist, and create is False`);
   if (pillarKey === undefined ? dataset === undefined : isTruthy(dataset ?? null))

@@ -1,16 +1,8 @@
-import { rmdirSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { basename } from 'node:path';
-import { type Entry, entriesOf, isFolder, nativePath, pruningOf, realPath, removePath } from '@muster/host';
-import {
-  blankable,
-  count,
-  defineCustomState as defineState,
-  flag,
-  neverEmpty,
-  type State,
-  texts,
-} from '@muster/runtime';
-import { change, failed, unchanged } from '@muster/states';
+import { type Entry, entriesOf, isFolder, nativePath, pruningOf, realPath } from '@muster/host';
+import { blankable, count, defineState, flag, neverEmpty, planChange, type State, texts } from '@muster/runtime';
+import { failed, unchanged } from '@muster/states';
 import { type InferFields, pythonRegex, t } from '@muster/values';
 import { targetPath } from './parameters.ts';
 
@@ -96,10 +88,15 @@ export function tidyingStates(): State[] {
         if (!isFolder(name)) return failed(`${name} is not a directory`);
         const removed = unwantedPaths(args);
         if (removed.length === 0) return unchanged(`${name} holds nothing to remove`);
-        return change({ comment: `${removed.length} paths would be removed`, changes: { removed } }, () => {
-          for (const path of removed) removePath(path);
-          return { comment: `${removed.length} paths were removed`, changes: { removed } };
-        });
+        return planChange(
+          { would: `${removed.length} paths would be removed`, done: `${removed.length} paths were removed` },
+          {
+            changes: { removed },
+            apply({ host }) {
+              for (const path of removed) host.removePath(path);
+            },
+          },
+        );
       },
     }),
     defineState({
@@ -119,10 +116,16 @@ export function tidyingStates(): State[] {
         const changes = result ? { deleted: isDeep ? deleted.toSorted() : name } : { deleted, errors };
         const comment = `${name} ${deleted.includes(name) ? 'was removed' : errors.length > 0 ? 'is not empty' : 'is not old enough'}`;
         if (deleted.length === 0) return result ? unchanged(comment) : { ...failed(comment), changes };
-        return change({ comment: 'Empty directories would be removed', changes }, () => {
-          for (const path of deleted) rmdirSync(nativePath(path));
-          return { result, comment, changes };
-        });
+        return planChange(
+          { would: 'Empty directories would be removed', done: comment },
+          {
+            changes,
+            apply({ host }) {
+              for (const path of deleted) host.fs.rmdirSync(nativePath(path));
+              return { result, changes };
+            },
+          },
+        );
       },
     }),
   ];
