@@ -18,6 +18,7 @@ import {
 import { builtinTables } from '../packages/modules/src/index.ts';
 import { type Documented, hasSecretReturn } from '../packages/runtime/src/index.ts';
 import {
+  ERROR_CODES,
   type Fields,
   type Gap,
   isDict,
@@ -127,6 +128,14 @@ function saltOptionsPage(page: string): string {
   );
 }
 
+function errorsPage(page: string): string {
+  const sections = Object.entries(ERROR_CODES).map(([area, codes]) => {
+    const rows = Object.entries(codes).map(([code, meaning]) => `| \`${code}\` | ${cell(meaning)} |`);
+    return [`## ${area}`, '', '| Code | Meaning |', '| --- | --- |', ...rows].join('\n');
+  });
+  return `${page.replace(/^## .*/ms, '')}${sections.join('\n\n')}\n`;
+}
+
 /** As the linter wants it. */
 function formatted(name: string, page: string): string {
   const biome = fileURLToPath(new URL('../node_modules/.bin/biome', import.meta.url));
@@ -137,6 +146,7 @@ const PAGES: Record<string, (page: string) => string> = {
   'packages/runtime/src/masking/builtin-marks.ts': secretMarksSource,
   'docs/reference/functions.md': () => referencePage('Execution functions', 'sys.doc', builtinTables().functions),
   'docs/reference/states.md': () => referencePage('State functions', 'sys.state_doc', builtinTables().states()),
+  'docs/reference/errors.md': errorsPage,
   'docs/reference/salt-options.md': saltOptionsPage,
   'docs/reference/api.md': (page) => withTable(page, 'Settings', optionTable(API_SERVER_OPTIONS, {}, false)),
   'docs/reference/configuration.md'(page) {

@@ -1,4 +1,4 @@
-import { codeOf, MusterError } from '@muster/values';
+import { codeOf, type ErrorCode, MusterError } from '@muster/values';
 
 /** Every exit code of every command. The table in docs/reference/commands.md is tested against this one. */
 export const EXIT = {
@@ -26,7 +26,7 @@ const EXIT_BY_ERROR: Record<string, number> = {
   INVALID_TARGET: EXIT.noTarget,
   PERMISSION_DENIED: EXIT.denied,
   KEY_REJECTED: EXIT.denied,
-};
+} satisfies Partial<Record<ErrorCode, number>>;
 
 export function exitCodeOf(error: unknown): number {
   return EXIT_BY_ERROR[codeOf(error) ?? ''] ?? EXIT.failed;

@@ -17,18 +17,17 @@ export {
   modeOrKeep,
   modeText,
   ownerOf,
-  setAccess,
   userName,
 } from './files/access.ts';
 export { parseAssignments } from './files/assignments.ts';
-export { backUpInCache, backupFolder, copyAside, keepsBackups } from './files/backups.ts';
+export { backUpInCache, backupFolder, keepsBackups } from './files/backups.ts';
 export { bytesDiff, diffRows, textDiff } from './files/diff.ts';
 export { magicOf } from './files/file-magic.ts';
 export { expandGlob } from './files/glob.ts';
 export { hashFile } from './files/hash-file.ts';
 export { type Lock, takeLock, withLock } from './files/lock.ts';
 export { openForReading } from './files/open-for-reading.ts';
-export { appendWhole, overwrite } from './files/overwrite.ts';
+export { overwrite } from './files/overwrite.ts';
 export {
   absolutePath,
   anyPath,
@@ -36,6 +35,7 @@ export {
   entriesOf,
   existing,
   filesBelow,
+  handleToRead,
   isFile,
   isFolder,
   isWithin,
@@ -43,11 +43,12 @@ export {
   lookThrough,
   nativePath,
   normalPath,
+  openToRead,
   realPath,
   walk,
   withoutEndSlash,
 } from './files/paths.ts';
-export { isKernelFile, replaceFile, rewriteFile } from './files/replace-file.ts';
+export { isKernelFile, replaceFile } from './files/replace-file.ts';
 export { type ScratchWriter, withScratch } from './files/scratch.ts';
 export { StoredDict } from './files/stored-dict.ts';
 export {
@@ -79,19 +80,7 @@ export {
   type StoredText,
   storedText,
 } from './files/text-file.ts';
-export { touch } from './files/touch.ts';
-export {
-  buildInPlaceOf,
-  contentsOf,
-  copyTree,
-  makeFolders,
-  movePath,
-  placeOf,
-  pruningOf,
-  removePath,
-  renameOver,
-  temporaryBeside,
-} from './files/tree.ts';
+export { contentsOf, makeFolders, placeOf, pruningOf, temporaryBeside } from './files/tree.ts';
 export { type Host, type ReadOnlyHost, readOnly, systemHost } from './host.ts';
 export { decoderFor } from './net/content-encoding.ts';
 export { type DownloadOptions, discardDownload, download, downloadPath } from './net/download.ts';
@@ -141,7 +130,7 @@ export {
   tryQuery,
   tryTool,
 } from './processes/tool.ts';
-export { findProgram, isExecutable, SYSTEM_PATH, which } from './processes/which.ts';
+export { isExecutable, SYSTEM_PATH, which } from './processes/which.ts';
 export { valued, when } from './processes/words.ts';
 export { SecretTexts, SHORTEST_PART } from './secrets/texts.ts';
 export { sleep } from './timer.ts';

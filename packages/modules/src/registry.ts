@@ -1,109 +1,50 @@
-import { type Domain, type Tables, tablesOf } from '@muster/runtime';
-import { accountsDomain } from './accounts/index.ts';
-import { alternativesDomain } from './alternatives/index.ts';
-import { apacheDomain } from './apache/index.ts';
-import { archiveDomain } from './archive/index.ts';
-import { automationDomain } from './automation/index.ts';
-import { cmdDomain } from './cmd/index.ts';
-import { configDomain } from './config/index.ts';
-import { cpDomain } from './cp/index.ts';
-import { cronDomain } from './cron/index.ts';
-import { dataDomain } from './data/index.ts';
-import { environDomain } from './environ/index.ts';
-import { eventDomain } from './event/index.ts';
-import { fileDomain } from './file/index.ts';
-import { gemDomain } from './gem/index.ts';
-import { gitDomain } from './git/index.ts';
-import { gpgDomain } from './gpg/index.ts';
-import { grainsDomain } from './grains/index.ts';
-import { hashutilDomain } from './hashutil/index.ts';
-import { hostsDomain } from './hosts/index.ts';
-import { httpDomain } from './http/index.ts';
-import { iniDomain } from './ini/index.ts';
-import { iptablesDomain } from './iptables/index.ts';
-import { kernelDomain } from './kernel/index.ts';
-import { logDomain } from './log/index.ts';
-import { machineDomain } from './machine/index.ts';
-import { matchDomain } from './match/index.ts';
-import { mineDomain } from './mine/index.ts';
-import { minionDomain } from './minion/index.ts';
-import { moduleDomain } from './module/index.ts';
-import { mountDomain } from './mount/index.ts';
-import { mysqlDomain } from './mysql/index.ts';
-import { naclDomain } from './nacl/index.ts';
-import { networkDomain } from './network/index.ts';
-import { npmDomain } from './npm/index.ts';
-import { orchestrationDomain } from './orchestration/index.ts';
-import { pillarDomain } from './pillar/index.ts';
-import { pipDomain } from './pip/index.ts';
-import { pkgDomain } from './pkg/index.ts';
-import { postgresDomain } from './postgres/index.ts';
-import { pythonDomain } from './python/index.ts';
-import { regionalDomain } from './regional/index.ts';
-import { saltutilDomain } from './saltutil/index.ts';
-import { sdbDomain } from './sdb/index.ts';
-import { serviceDomain } from './service/index.ts';
-import { sshDomain } from './ssh/index.ts';
-import { stateDomain } from './state/index.ts';
-import { sysDomain } from './sys/index.ts';
-import { templatingDomain } from './templating/index.ts';
-import { testDomain } from './test/index.ts';
-
-function builtinDomains(): Domain[] {
-  return [
-    accountsDomain,
-    alternativesDomain,
-    apacheDomain,
-    archiveDomain,
-    automationDomain,
-    cmdDomain,
-    configDomain,
-    cpDomain,
-    cronDomain,
-    dataDomain,
-    environDomain,
-    eventDomain,
-    fileDomain,
-    gemDomain,
-    gitDomain,
-    gpgDomain,
-    grainsDomain,
-    hashutilDomain,
-    hostsDomain,
-    httpDomain,
-    iniDomain,
-    iptablesDomain,
-    kernelDomain,
-    logDomain,
-    machineDomain,
-    matchDomain,
-    mineDomain,
-    minionDomain,
-    moduleDomain,
-    mountDomain,
-    mysqlDomain,
-    naclDomain,
-    networkDomain,
-    npmDomain,
-    orchestrationDomain,
-    pillarDomain,
-    pipDomain,
-    pkgDomain,
-    postgresDomain,
-    regionalDomain,
-    saltutilDomain,
-    sdbDomain,
-    serviceDomain,
-    sshDomain,
-    stateDomain,
-    sysDomain,
-    templatingDomain,
-    testDomain,
-    pythonDomain,
-  ];
-}
-
-/** Everything that is built in, without any custom module. */
-export function builtinTables(): Tables {
-  return tablesOf(builtinDomains());
-}
+// One line for each domain.
+export { accountsDomain } from './accounts/index.ts';
+export { alternativesDomain } from './alternatives/index.ts';
+export { apacheDomain } from './apache/index.ts';
+export { archiveDomain } from './archive/index.ts';
+export { automationDomain } from './automation/index.ts';
+export { cmdDomain } from './cmd/index.ts';
+export { configDomain } from './config/index.ts';
+export { cpDomain } from './cp/index.ts';
+export { cronDomain } from './cron/index.ts';
+export { dataDomain } from './data/index.ts';
+export { environDomain } from './environ/index.ts';
+export { eventDomain } from './event/index.ts';
+export { fileDomain } from './file/index.ts';
+export { gemDomain } from './gem/index.ts';
+export { gitDomain } from './git/index.ts';
+export { gpgDomain } from './gpg/index.ts';
+export { grainsDomain } from './grains/index.ts';
+export { hashutilDomain } from './hashutil/index.ts';
+export { hostsDomain } from './hosts/index.ts';
+export { httpDomain } from './http/index.ts';
+export { iniDomain } from './ini/index.ts';
+export { iptablesDomain } from './iptables/index.ts';
+export { kernelDomain } from './kernel/index.ts';
+export { logDomain } from './log/index.ts';
+export { machineDomain } from './machine/index.ts';
+export { matchDomain } from './match/index.ts';
+export { mineDomain } from './mine/index.ts';
+export { minionDomain } from './minion/index.ts';
+export { moduleDomain } from './module/index.ts';
+export { mountDomain } from './mount/index.ts';
+export { mysqlDomain } from './mysql/index.ts';
+export { naclDomain } from './nacl/index.ts';
+export { networkDomain } from './network/index.ts';
+export { npmDomain } from './npm/index.ts';
+export { orchestrationDomain } from './orchestration/index.ts';
+export { pillarDomain } from './pillar/index.ts';
+export { pipDomain } from './pip/index.ts';
+export { pkgDomain } from './pkg/index.ts';
+export { postgresDomain } from './postgres/index.ts';
+export { pythonDomain } from './python/index.ts';
+export { regionalDomain } from './regional/index.ts';
+export { saltutilDomain } from './saltutil/index.ts';
+export { sdbDomain } from './sdb/index.ts';
+export { serviceDomain } from './service/index.ts';
+export { sshDomain } from './ssh/index.ts';
+export { stateDomain } from './state/index.ts';
+export { sysDomain } from './sys/index.ts';
+export { templatingDomain } from './templating/index.ts';
+export { testDomain } from './test/index.ts';

@@ -74,7 +74,7 @@ export class RpcClient<Table extends MethodTable> implements Caller<Table> {
     const { id, result, error } = response.read(decode(message));
     const waiting = this.#waiting.get(id);
     this.#waiting.delete(id);
-    if (error) waiting?.reject(new MusterError(error.code, error.message));
+    if (error) waiting?.reject(MusterError.relayed(error.code, error.message));
     else waiting?.resolve(result);
   }
 

@@ -117,6 +117,7 @@ export { Entries, EntryListing } from './schedule/manage.ts';
 export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
 export type { JobSummary, RunningJob } from './services.ts';
 export { type Accumulators, accumulatedFor, keepAccumulated } from './sources/accumulators.ts';
+export { recalledOfArchive, recordOfArchive } from './sources/archive-records.ts';
 export { checksumFor, findChecksum, parseChecksum } from './sources/checksums.ts';
 export {
   type Body,

@@ -1,11 +1,18 @@
+import type { ErrorCode } from './error-codes.ts';
+
 /** A failure that a user can act on. Its message is shown as it is, without a stack. */
 export class MusterError extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-    options?: ErrorOptions,
-  ) {
+  /** Any text, since a relayed error may have a system's code, or one of a later release. */
+  readonly code: string;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
+    this.code = code;
+  }
+
+  /** For a failure that another process, or the system, has already given a code. */
+  static relayed(code: string, message: string, options?: ErrorOptions): MusterError {
+    return new MusterError(code as ErrorCode, message, options);
   }
 }
 

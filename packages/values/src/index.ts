@@ -7,6 +7,7 @@ export * from './compare.ts';
 export * from './dry-run.ts';
 export * from './edit-distance.ts';
 export * from './encodings.ts';
+export * from './error-codes.ts';
 export * from './errors.ts';
 export * from './glob.ts';
 export * from './json/dump.ts';

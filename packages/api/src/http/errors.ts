@@ -1,10 +1,10 @@
 import type { Logger } from '@muster/config';
-import { codeOf, messageOf } from '@muster/values';
+import { codeOf, type ErrorCode, messageOf } from '@muster/values';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { TooManyLogins } from '../auth/throttle.ts';
 import { sendValue } from './bodies.ts';
 
-const STATUS_BY_CODE: Record<string, number> = {
+const STATUS_BY_CODE: Partial<Record<string, number>> = {
   CLIENT_DISABLED: 400,
   EXECUTION_FAILED: 400,
   INVALID_TARGET: 400,
@@ -29,10 +29,14 @@ const STATUS_BY_CODE: Record<string, number> = {
   MASTER_UNAVAILABLE: 503,
   STORE_UNAVAILABLE: 503,
   STOPPING: 503,
-};
+} satisfies Partial<Record<ErrorCode, number>>;
 
 /** Fastify's refusals, under our codes. */
-const CODE_BY_STATUS: Record<number, string> = { 400: 'INVALID_VALUE', 413: 'LIMIT_EXCEEDED', 415: 'UNSUPPORTED_TYPE' };
+const CODE_BY_STATUS: Record<number, ErrorCode> = {
+  400: 'INVALID_VALUE',
+  413: 'LIMIT_EXCEEDED',
+  415: 'UNSUPPORTED_TYPE',
+};
 
 /** For a URL that the router cannot read, which never comes to the error handler. */
 export function answerBadUrl(_error: Error, _request: FastifyRequest, reply: FastifyReply): void {

@@ -29,7 +29,7 @@ export function startChildDaemon(
   });
   const started = new Promise<void>((resolve, reject) => {
     child.once('message', ({ failure }: StartReport) =>
-      failure ? reject(new MusterError(failure.code, failure.message)) : resolve(),
+      failure ? reject(MusterError.relayed(failure.code, failure.message)) : resolve(),
     );
     child.once('error', reject);
     child.once('close', (code, signal) =>

@@ -21,7 +21,7 @@ export function startMember(name: string, command: string, configDir: string, fo
   const child = startChildDaemon(join(__dirname, `${command}.cjs`), ['-c', configDir, '-l', 'info'], 'supervised', log);
   closeSync(log);
   const started = child.started.catch((cause: unknown) => {
-    throw new MusterError(
+    throw MusterError.relayed(
       codeOf(cause) ?? 'DAEMON_ENDED',
       `${name} did not start: ${messageOf(cause)}. See ${logFile}`,
     );

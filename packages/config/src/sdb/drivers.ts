@@ -1,4 +1,4 @@
-import { type Dict, once, str, tableOf, type Value } from '@muster/values';
+import { type Dict, type ErrorCode, once, str, tableOf, type Value } from '@muster/values';
 import { type Keyring, yamlValue } from './yaml-driver.ts';
 
 /** One look into a profile. */
@@ -19,7 +19,7 @@ export interface SdbDriver {
   /** Gives the key a value unless it has one, and returns the one that it has then. Absent if the driver only reads. */
   set?(key: string, value: string): string;
   /** Says that a key is `empty` or `not set`. */
-  lacking(key: string, state: string): { readonly code: 'SDB_FAILED' | 'SDB_VARIABLE_UNSET'; readonly reason: string };
+  lacking(key: string, state: string): { readonly code: ErrorCode; readonly reason: string };
 }
 
 function environmentValue(name: string): string | undefined {

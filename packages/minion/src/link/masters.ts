@@ -25,7 +25,7 @@ export function mastersByPreference(config: MinionConfig): MasterAddress[] {
 
 function failureOfAll(failures: readonly unknown[]): unknown {
   if (failures.length === 1) return failures[0];
-  return new MusterError(codeOf(failures[0]) ?? 'MASTER_UNREACHABLE', failures.map(messageOf).sort().join('. '));
+  return MusterError.relayed(codeOf(failures[0]) ?? 'MASTER_UNREACHABLE', failures.map(messageOf).sort().join('. '));
 }
 
 /** Begins a session with the first master to answer. Each is tried once the one before has failed, or had its head start. */

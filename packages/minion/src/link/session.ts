@@ -20,7 +20,7 @@ import {
   type Verdict,
   verdictSignal,
 } from '@muster/protocol';
-import { type Dict, MusterError, messageOf, type Value } from '@muster/values';
+import { type Dict, type ErrorCode, MusterError, messageOf, type Value } from '@muster/values';
 import { Dealer, Subscriber } from 'zeromq';
 import { verifyMasterKey } from '../master-key.ts';
 import { endpointOf, hostAndPort, type Route } from './route.ts';
@@ -32,7 +32,7 @@ const GOODBYE_LINGER_MS = 500;
 const MAX_AUTOSIGN_BYTES = 512;
 
 /** Each verdict that ends a sign-in, with its error code and what it means to a person. */
-const REFUSALS: Record<Exclude<Verdict['type'], 'welcome' | 'pending'>, [string, string]> = {
+const REFUSALS: Record<Exclude<Verdict['type'], 'welcome' | 'pending'>, [ErrorCode, string]> = {
   retry: ['KEY_DECIDED', "The master has decided on this minion's key"],
   rejected: ['KEY_REJECTED', "The master has rejected this minion's key"],
   denied: ['KEY_REJECTED', 'The master knows this id by another key. Delete that one there with salt-key -d.'],

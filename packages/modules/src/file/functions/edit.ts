@@ -26,7 +26,11 @@ async function carryOut({ host }: MinionRuntime, edit: Edit, isDryRun = false): 
 
 function commenters(): ExecutionFunction[] {
   const { regex, char, backup } = commentParameters;
-  const run = async (args: { path: string; regex: string; char: string; backup: string }, comments: boolean, context: MinionRuntime) =>
+  const run = async (
+    args: { path: string; regex: string; char: string; backup: string },
+    comments: boolean,
+    context: MinionRuntime,
+  ) =>
     (await carryOut(
       context,
       editFile(args.path, (text) => (comments ? commentedOut : uncommented)(text, args), args),
