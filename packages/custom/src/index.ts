@@ -1,3 +1,7 @@
+// This package runs the modules that users keep in their state trees. A sync copies them into the minion's cache, loads
+// each once in another process to learn what it offers, and writes that to a manifest. A job lays the manifest's rows
+// over the built-in tables, and loads a file only when it is called: TypeScript and JavaScript in the job's own
+// process, and Python in a child process. Neither daemon ever loads such code.
 export { grainsFor } from './grains.ts';
 export { CUSTOM_KINDS, CustomCatalog, customRoot, readManifest } from './manifest.ts';
 export { matchMasterTops } from './master-tops.ts';

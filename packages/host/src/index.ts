@@ -1,3 +1,7 @@
+// This package is the machine that a program runs on: its processes, files, accounts, `/proc` and network. It knows
+// nothing of minions, so each function names the few things that it needs. `host.ts` divides the machine into a
+// `ReadOnlyHost`, which a state's plan gets, and a `Host`, which can also change things. Tools are run through
+// `processes/tool.ts`, and every request or tool that reaches the network follows the proxy policy of `net/proxy.ts`.
 export { cryptPassword, hashKeeping } from './accounts/crypt.ts';
 export { findGroup, findUser, identityOf, type User } from './accounts/lookup.ts';
 export { ExecutionError, NotSupportedError } from './errors.ts';

@@ -1,3 +1,6 @@
+// This package holds the built-in functions and states, in one folder for each domain. A domain's `index.ts` says what
+// it adds to the tables and what other domains may use, and `registry.ts` lists the domains. A domain changes the
+// machine only through the host in its context, which Biome enforces. CONTRIBUTING.md walks through adding one.
 export { builtinTables } from './builtin.ts';
 export { mineFunctionsOf } from './mine/index.ts';
 export { besideName, listedArguments } from './module/index.ts';

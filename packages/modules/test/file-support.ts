@@ -65,10 +65,12 @@ export class FileMinion extends TestMinion {
     return result;
   }
 
-  /** Checks what every state owes: a dry run touches nothing, and a second run has nothing to do. */
+  /** Checks what every state owes: a dry run previews changes and touches nothing, and a second run has nothing to do. */
   async converge(fun: string, name: string, args: Arguments = {}): Promise<StateResult> {
     const before = this.tree();
-    expect(await this.state(fun, name, { ...args, test: true })).toMatchObject({ result: null });
+    const preview = await this.state(fun, name, { ...args, test: true });
+    expect(preview).toMatchObject({ result: null });
+    expect(preview.changes).not.toEqual({});
     expect(this.tree()).toEqual(before);
     const first = await this.state(fun, name, args);
     expect(first, first.comment).toMatchObject({ result: true });

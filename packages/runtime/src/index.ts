@@ -1,3 +1,7 @@
+// This package is what a function or a state runs in. `context.ts` describes it: a runtime holds the minion's
+// configuration, grains and pillar, its host, its services, and the tables of all that can be called. This package has
+// no rows for those tables. They come from the domains of `@muster/modules`, and the program passes them in. `call.ts`
+// runs a function, `state.ts` and `plans.ts` define states, and each folder is a service that many domains share.
 export { readBeacon } from './beacons/beacon.ts';
 export { BeaconWatch } from './beacons/watch.ts';
 export {

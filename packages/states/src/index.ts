@@ -1,3 +1,7 @@
+// This package turns state files into results, and knows no particular state. `compiler/` gathers the rendered files
+// that the top file selects, applies `include`, `extend` and `exclude`, and gives a list of chunks, one for each state
+// to run. `engine/` runs the chunks in the order that their requisites ask for. It asks each state for a plan, which is
+// a list of steps with their expected changes, and then either reports those changes or carries the steps out.
 export { type Chunk, chunksOf, lowOf } from './compiler/chunks.ts';
 export { CompileError, refuseIfAny } from './compiler/errors.ts';
 export { Gatherer, includedName } from './compiler/gather.ts';

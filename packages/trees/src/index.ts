@@ -1,3 +1,7 @@
+// This package serves the files behind `salt://`. A `FileSource` is one tree: the folders of `file_roots`, a git
+// repository, or several laid over each other. `file-server.ts` answers for a source, on the master or on a minion
+// without one. `file-client.ts` is a job's side: it compares the server's hashes with the minion's cache and fetches
+// only what differs. `git/` keeps a local mirror of each remote.
 export { backendsOf, type GitfsCopy, ownStateTree } from './backends.ts';
 export { FileCache } from './file-cache.ts';
 export { FileClient } from './file-client.ts';

@@ -1,3 +1,6 @@
+// A job starts one Python process when it first needs one. `host.ts` sends it requests, and answers what Python asks in
+// return, such as a call through `__salt__`. The other end is the package `muster_host` in this package's `python`
+// folder.
 import { callFunction, type ExecutionFunction, type MinionRuntime, type Secrets } from '@muster/runtime';
 import { type CallArguments, type Dict, dict, type Plain, str, t, type Value } from '@muster/values';
 import type { CustomSource } from '../language.ts';

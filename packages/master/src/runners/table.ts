@@ -2,9 +2,11 @@
 // one group of them, with the few parts of the master that the group uses. The table is built without those parts, so
 // that the documentation can be made from it, and a master then supplies them through `withParts`. `runner-jobs.ts`
 // runs each call as a job with Salt's events around it.
+
 import { type MasterConfig, Sdb } from '@muster/config';
 import { systemHost } from '@muster/host';
 import { naclCallables, sdbCallables } from '@muster/modules';
+import { tableOf } from '@muster/values';
 import { type AutomationParts, automationRunners } from './automation.ts';
 import type { Runner, RunnerCall } from './context.ts';
 import { syncRunners } from './custom.ts';
@@ -45,5 +47,5 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
       () => systemHost,
     ),
   ];
-  return new Map(rows.map((runner) => [runner.name, runner]));
+  return tableOf(rows);
 }

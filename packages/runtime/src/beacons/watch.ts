@@ -1,3 +1,5 @@
+// A beacon looks at the machine at intervals and reports what it sees as events. The kinds of beacon are rows in a
+// table. This file polls the configured ones, and `queue.ts` holds their events until the master takes them.
 import { pause } from '@muster/protocol';
 import { type Dict, dict, equals, messageOf, str, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';

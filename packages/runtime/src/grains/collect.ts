@@ -1,3 +1,5 @@
+// Each other file in this folder gives one group of the core grains. They read the system through a `Machine`, so that
+// a test can describe any distribution or hardware.
 import { type MinionConfig, readGrainsFile } from '@muster/config';
 import { type Dict, deepCopy, dict, mergeDeep } from '@muster/values';
 import { distributionGrains } from './distribution.ts';

@@ -1,3 +1,6 @@
+// Secrets are masked in two ways. Schemas mark the arguments and returns that are secret, and `calls.ts` hides those by
+// their place in a call. Each job also collects the secret texts that it meets, in the class below, so that they are
+// hidden wherever they turn up again.
 import { type Logger, MASK } from '@muster/config';
 import { SecretTexts, SHORTEST_PART } from '@muster/host';
 import { isDict, isList, messageOf, str, type Value } from '@muster/values';

@@ -1,3 +1,6 @@
+// A pillar is compiled for one minion at a time. `compile.ts` renders the files that the top file gives it. This file
+// merges them with each entry of `ext_pillar`, and then has `decrypt.ts` open the keys that `decrypt_pillar` names. A
+// part that fails does not stop the others: it is listed under `_errors`, so that nobody takes the pillar for whole.
 import { extPillarEntries, publicOptions } from '@muster/config';
 import { ExecutionError } from '@muster/host';
 import type { PillarRequest } from '@muster/protocol';

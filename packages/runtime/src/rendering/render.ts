@@ -1,3 +1,6 @@
+// Rendering joins `@muster/templates` to a minion. A template gets the minion's grains, pillar and options as
+// variables, its functions as `salt`, and the file server for its imports. Stages other than Jinja, YAML and JSON come
+// from the table of renderers.
 import type { TreeOptions } from '@muster/config';
 import { ExecutionError, NotSupportedError } from '@muster/host';
 import {

@@ -1,3 +1,6 @@
+// The minion and the master share this scheduler. `job.ts` reads a job's settings, and `times.ts` works out when it is
+// due next. `entries.ts` finds a minion's jobs and beacons, and `manage.ts` edits them for the `schedule` and `beacons`
+// functions.
 import type { Logger } from '@muster/config';
 import { type Dict, dict, equals, isDict, messageOf, str, type Value } from '@muster/values';
 import { readScheduledJob, type ScheduledJob } from './job.ts';

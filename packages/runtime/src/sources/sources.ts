@@ -1,3 +1,6 @@
+// A source is what a state or function copies from: a `salt://` path, a URL or a local file. This file finds one and
+// brings it into the minion's cache. `contents.ts` picks among several and compares one with a file, `checksums.ts`
+// verifies a download, and `templates.ts` renders one. None of this changes more than the cache, so a plan may do it.
 import { readFile, stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import {

@@ -1,0 +1,68 @@
+import { defineState, planSteps, tablesOf } from '@muster/runtime';
+import { t } from '@muster/values';
+import { describe, expect, test } from 'vitest';
+import * as domains from '../src/registry.ts';
+import { FileMinion } from './file-support.ts';
+
+function minionWith(plan) {
+  const state = defineState({ name: 'probe.state', summary: '', params: { name: t.text }, plan });
+  const tables = tablesOf([...Object.values(domains), { states: () => [state] }]);
+  const minion = Object.assign(new FileMinion(), { tables });
+  return (test) => minion.state('probe.state', 'x', { test });
+}
+
+const step = (verb, changes, apply = () => {}) => ({ verb, changes, apply });
+
+describe('a plan', () => {
+  test.each([true, undefined])('with test=%s has nothing that acts, and does not see the flag', async (isDryRun) => {
+    const contexts = [];
+    await minionWith(({ name }, context) => {
+      contexts.push(context);
+      return planSteps(name, []);
+    })(isDryRun);
+    const [seen] = contexts;
+    expect(Object.keys(seen.host).sort()).toEqual(['hasTool', 'query', 'readLines', 'readSystemFile']);
+    expect(Object.keys(seen.services).sort()).toEqual(['files', 'secrets']);
+    expect([seen.call, seen.tables]).toEqual([undefined, undefined]);
+    expect([seen.config.test, seen.config.opts.get('test')]).toEqual([false, false]);
+  });
+
+  test('renders templates that do see the flag', async () => {
+    const run = minionWith(async ({ name }, { render }) =>
+      planSteps(name, [], await render({ engine: 'jinja', text: '{{ opts.test }}' })),
+    );
+    expect([(await run(true)).comment, (await run()).comment]).toEqual(['True', 'False']);
+  });
+});
+
+describe('steps', () => {
+  test('give the preview and the report, and run in order only for real', async () => {
+    const done = [];
+    const run = minionWith(() =>
+      planSteps('it', [
+        step('made', { made: true, access: { user: 'a' } }, () => void done.push('made')),
+        undefined,
+        step('shared', { access: { mode: '0644' } }, () => void done.push('shared')),
+      ]),
+    );
+    const changes = { made: true, access: { user: 'a', mode: '0644' } };
+    expect(await run(true)).toMatchObject({ result: null, comment: 'it would be made and shared', changes });
+    expect(done).toEqual([]);
+    expect(await run()).toMatchObject({ result: true, comment: 'it was made and shared', changes });
+    expect(done).toEqual(['made', 'shared']);
+  });
+
+  const thrown = () => Promise.reject(new Error('no room'));
+  test.each([
+    ['throws', thrown, false, { a: 1 }],
+    ['fails', () => ({ result: false, comment: 'no room' }), false, { a: 1 }],
+    ['fails halfway', () => ({ result: false, changes: { b: 'half' } }), false, { a: 1, b: 'half' }],
+    ['learns its outcome by acting', () => ({ changes: { b: 7 } }), true, { a: 1, b: 7, c: 3 }],
+  ])('report only what was done when one %s', async (_, apply, result, changes) => {
+    const run = minionWith(() =>
+      planSteps('it', [step('a', { a: 1 }), step('b', { b: 2 }, apply), step('c', { c: 3 })]),
+    );
+    const outcome = await run();
+    expect({ result: outcome.result, changes: outcome.changes }).toEqual({ result, changes });
+  });
+});
