@@ -82,7 +82,7 @@ function masterOptions() {
     ...sharedOptions('master'),
     interface: kind.text.default('0.0.0.0').about('The address to listen on.'),
     ret_port: kind.port.default(4506).about('The port on which minions sign in and return results.'),
-    timeout: kind.wait.default(5).about('Seconds that `salt` waits for returns, unless `-t` is given.'),
+    timeout: kind.wait.default(5).about('Seconds that a minion has to take a job of `salt`, unless `-t` is given.'),
     gather_job_timeout: kind.wait
       .default(10)
       .about('The least seconds that a caller waits for a minion that leaves during a job.'),

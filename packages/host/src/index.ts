@@ -24,14 +24,13 @@ export {
   userName,
 } from './files/access.ts';
 export { parseAssignments } from './files/assignments.ts';
-export { backUpInCache, backupFolder, keepsBackups } from './files/backups.ts';
+export { backupFolder, keepsBackups } from './files/backups.ts';
 export { bytesDiff, diffRows, textDiff } from './files/diff.ts';
 export { magicOf } from './files/file-magic.ts';
 export { expandGlob } from './files/glob.ts';
 export { hashFile } from './files/hash-file.ts';
 export { type Lock, takeLock, withLock } from './files/lock.ts';
-export { openForReading } from './files/open-for-reading.ts';
-export { overwrite } from './files/overwrite.ts';
+export { handleToRead, openToRead, openWithoutFollowing } from './files/open-for-reading.ts';
 export {
   absolutePath,
   anyPath,
@@ -39,7 +38,6 @@ export {
   entriesOf,
   existing,
   filesBelow,
-  handleToRead,
   isFile,
   isFolder,
   isWithin,
@@ -47,7 +45,6 @@ export {
   lookThrough,
   nativePath,
   normalPath,
-  openToRead,
   realPath,
   walk,
   withoutEndSlash,
@@ -55,15 +52,7 @@ export {
 export { isKernelFile, replaceFile } from './files/replace-file.ts';
 export { type ScratchWriter, withScratch } from './files/scratch.ts';
 export { StoredDict } from './files/stored-dict.ts';
-export {
-  oneLine,
-  oneWord,
-  readLines,
-  readSystemFile,
-  withLine,
-  writeLines,
-  writeSystemFile,
-} from './files/system-file.ts';
+export { oneLine, oneWord, readLines, readSystemFile, withLine } from './files/system-file.ts';
 export {
   bareLinesOf,
   decodeText,
@@ -117,14 +106,13 @@ export { DEFAULT_OUTPUT_LIMIT } from './processes/capture.ts';
 export type { Environment, Identity, Launch } from './processes/launch.ts';
 export { loginEnvironment } from './processes/login-environment.ts';
 export { killProcessTree } from './processes/process-tree.ts';
-export { type ProcessResult, type ProcessSpec, runProcess, startProcess } from './processes/run-process.ts';
+export { type ProcessResult, type ProcessSpec, runProcess } from './processes/run-process.ts';
 export { type CommandOptions, systemRunner, type ToolResult } from './processes/runner.ts';
 export { quoteWord, splitWords } from './processes/shell-words.ts';
 export { ConditionRunner } from './processes/standing-shell.ts';
 export { throughFiles } from './processes/through-files.ts';
 export {
   complaintOf,
-  hasTool,
   logCommand,
   operand,
   runQuery,

@@ -21,7 +21,7 @@ describe('a plan', () => {
       return planSteps(name, []);
     })(isDryRun);
     const [seen] = contexts;
-    expect(Object.keys(seen.host).sort()).toEqual(['hasTool', 'query', 'readLines', 'readSystemFile']);
+    expect(Object.keys(seen.host).sort()).toEqual(['exists', 'hasTool', 'query', 'readLines', 'readSystemFile']);
     expect(Object.keys(seen.services).sort()).toEqual(['files', 'secrets']);
     expect([seen.call, seen.tables]).toEqual([undefined, undefined]);
     expect([seen.config.test, seen.config.opts.get('test')]).toEqual([false, false]);

@@ -93,7 +93,6 @@ export { compileLocalPillar } from './pillar/local.ts';
 export {
   applyPlan,
   explained,
-  foreseen,
   type NamedStep,
   type Plan,
   planChange,

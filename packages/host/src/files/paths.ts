@@ -1,5 +1,4 @@
-import { lstatSync, openSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, posix } from 'node:path';
 import { codeOf, compareText, type Schema, t } from '@muster/values';
@@ -105,7 +104,3 @@ export function* walk(folder: string, maxDepth = Number.POSITIVE_INFINITY, depth
 export function filesBelow(folder: string): string[] {
   return [...walk(folder)].filter(({ stats }) => stats.isFile()).map(({ path }) => path);
 }
-
-/** For code that must not write, and so may not import `open`. */
-export const openToRead = (path: string): number => openSync(path, 'r');
-export const handleToRead = (path: string): Promise<FileHandle> => open(path, 'r');

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { closeSync, existsSync, fstatSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { decodeText, ExecutionError, encodeText, type Host, openForReading, type User } from '@muster/host';
+import { decodeText, ExecutionError, encodeText, type Host, openWithoutFollowing, type User } from '@muster/host';
 
 const MOST_LINKS = 40;
 
@@ -55,7 +55,7 @@ export class KeyFile {
   lines(): string[] {
     const text = this.#inFolder(this.path, (entry) => {
       if (!existsSync(entry)) return '';
-      return withOpen(openForReading(entry), (fd) => {
+      return withOpen(openWithoutFollowing(entry), (fd) => {
         if (!fstatSync(fd).isFile()) throw new ExecutionError(`${this.path} is not a regular file`);
         return readFileSync(fd, 'latin1');
       });
@@ -91,7 +91,7 @@ export class KeyFile {
 
   /** A bind mount sees only such an edit. It is not made to another's file in a user's folder, which may be a hard link. */
   #editInPlace(host: Host, entry: string, bytes: Buffer): boolean {
-    return withOpen(openForReading(entry), (fd) => {
+    return withOpen(openWithoutFollowing(entry), (fd) => {
       const [file, folder] = [fstatSync(fd), statSync(dirname(entry))];
       const isFolderSafe = folder.uid === process.geteuid?.() && (folder.mode & 0o022) === 0;
       if (!file.isFile() || (file.uid !== this.user?.uid && !isFolderSafe)) return false;
@@ -111,7 +111,7 @@ export class KeyFile {
     const owner = this.#isInHome(path) ? this.user : undefined;
     this.#inFolder(path, (entry) => {
       host.fs.mkdirSync(entry, { mode: 0o700 });
-      withOpen(openForReading(entry, 'folder'), (fd) => {
+      withOpen(openWithoutFollowing(entry, 'folder'), (fd) => {
         if (owner) host.fs.fchownSync(fd, owner.uid, owner.gid);
         else host.fs.fchmodSync(fd, 0o755);
       });
@@ -122,7 +122,7 @@ export class KeyFile {
   #inFolder<T>(path: string, use: (entry: string) => T): T | undefined {
     const { real, isRedirected } = follow(path);
     if (!existsSync(dirname(real))) return undefined;
-    return withOpen(openForReading(dirname(real), 'folder'), (fd) => {
+    return withOpen(openWithoutFollowing(dirname(real), 'folder'), (fd) => {
       const folder = `/proc/self/fd/${fd}`;
       if (readlinkSync(folder) !== dirname(real) || (isRedirected && fstatSync(fd).uid !== this.user?.uid)) {
         throw new ExecutionError(
