@@ -22,6 +22,8 @@ def reads_opts(path, **kwargs):
 `;
 
 const SCRIPT = `
+import { writeFileSync } from 'node:fs';
+import { defineFunction, t } from 'muster/module';
 const common = { summary: 'A test.', params: { path: t.text }, keywords: true };
 export default [
   defineFunction({ ...common, name: 'script.swallows', run: ({ path }) => writeFileSync(path, '') }),

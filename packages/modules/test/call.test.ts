@@ -39,7 +39,7 @@ it('callFunction throws what goes wrong', async () => {
 
 it('the quick table has exactly the functions that are marked quick', () => {
   const marked = [...builtinTables().functions.values()].filter(({ quick }) => quick).map(({ name }) => name);
-  expect([...quickTables().functions.keys()]).toEqual(marked);
+  expect([...quickTables().functions.keys()].sort()).toEqual(marked.sort());
 });
 
 it('documentationOf shows the signature, the arguments and an example', () => {

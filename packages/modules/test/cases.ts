@@ -92,8 +92,8 @@ async function runCase(given: Case, isDryRun: boolean) {
   const minion = Object.assign(new TestMinion({ options: given.options }), { host });
   const kwargs = dict({ ...given.args, test: isDryRun || undefined }) as Map<string, never>;
   const { return: returned } = await runJobCall(minion, JOB, 'state.single', { args: [given.state], kwargs });
-  const [{ result, comment, changes }] = Object.values(plain(returned));
-  return { result, comment, changes, commands, written };
+  const [{ result, comment, changes, pchanges }] = Object.values(plain(returned));
+  return { result, comment, changes: pchanges ?? changes, commands, written };
 }
 
 /** Makes a test of each case, with a dry run and a real one. */

@@ -12,6 +12,7 @@ export interface StateResult {
   readonly result: boolean | null;
   readonly comment: string;
   readonly changes: Record<string, unknown>;
+  readonly pchanges?: Record<string, unknown>;
 }
 
 /** A minion with a file tree in `salt` and a folder `out` to manage. */
@@ -70,7 +71,7 @@ export class FileMinion extends TestMinion {
     const before = this.tree();
     const preview = await this.state(fun, name, { ...args, test: true });
     expect(preview).toMatchObject({ result: null });
-    expect(preview.changes).not.toEqual({});
+    expect(preview.pchanges ?? preview.changes).not.toEqual({});
     expect(this.tree()).toEqual(before);
     const first = await this.state(fun, name, args);
     expect(first, first.comment).toMatchObject({ result: true });

@@ -66,3 +66,29 @@ describe('steps', () => {
     expect({ result: outcome.result, changes: outcome.changes }).toEqual({ result, changes });
   });
 });
+
+describe('a preview that is set aside', () => {
+  const dryRun = async (more = '') => {
+    const minion = new FileMinion({ 'out/a': 'text' });
+    minion.write(
+      'salt/case.sls',
+      `copy: {file.copy: [name: ${minion.out}/b, source: ${minion.out}/a${more}]}
+after: {test.succeed_with_changes: [onchanges: [copy]]}`,
+    );
+    minion.serveFiles();
+    const [copy, after] = Object.values(await minion.returnOf('state.apply', 'case', 'test=True'));
+    return { copy, after, changes: { [`${minion.out}/b`]: `${minion.out}/a` }, minion };
+  };
+
+  test('is in pchanges, where requisites still see it, and a real run has no such key', async () => {
+    const { copy, after, changes, minion } = await dryRun();
+    expect([copy.result, copy.changes, copy.pchanges]).toEqual([null, {}, changes]);
+    expect(after.result).toBe(null);
+    const [real] = Object.values(await minion.returnOf('state.apply', 'case'));
+    expect([real.changes, real.pchanges]).toEqual([changes, undefined]);
+  });
+
+  test('is blanked by no_log', async () => {
+    expect(Object.values((await dryRun(', no_log: True')).copy.pchanges)).toEqual(['**********']);
+  });
+});

@@ -5,12 +5,11 @@ import {
   type Change,
   type Comments,
   carryOut,
-  change,
   type Plan as PlanFor,
   type Step as StepFor,
   unchanged,
 } from '@muster/states';
-import { messageOf, type Plain } from '@muster/values';
+import { messageOf } from '@muster/values';
 import type { FunctionContext, Observer } from './context.ts';
 
 export type Plan = PlanFor<FunctionContext>;
@@ -68,24 +67,4 @@ export async function withoutUser(user: string | undefined): Promise<Plan | unde
 /** The plan of a state whose program is not installed yet. */
 export function withoutTool({ host }: Observer, program: string): Plan | undefined {
   return host.hasTool(program) ? undefined : blocked(`${program} is not installed`);
-}
-
-export interface Foreseen {
-  readonly subject: string;
-  /** A past participle. */
-  readonly verb: string;
-  readonly changes: Plain;
-  /** Salt's dry runs show the changes of some states and not of others. */
-  readonly previewsChanges?: boolean;
-}
-
-/** A change whose report is known before it is made. */
-export function foreseen({ subject, verb, changes, previewsChanges }: Foreseen, act: () => unknown): Plan {
-  return change(
-    { comment: `${subject} would be ${verb}`, changes: previewsChanges ? changes : undefined },
-    async () => {
-      await act();
-      return { comment: `${subject} was ${verb}`, changes };
-    },
-  );
 }

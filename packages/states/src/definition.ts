@@ -50,7 +50,10 @@ export interface Comments {
 export interface Change<Context> extends Comments {
   readonly kind: 'change';
   readonly steps: readonly Step<Context>[];
-  /** A dry run that another program makes, such as a minion in an orchestration. It replaces the preview. */
+  /**
+   * Replaces the preview where making it takes more than looking: a minion's own dry run in an orchestration, a Python
+   * state, or a fresh package index. It is the only part of a dry run that is given the whole context.
+   */
   readonly rehearse?: (context: Context) => Promise<Applied>;
   /** Whether the result of `rehearse` stands as it is. Otherwise a success with changes becomes None. */
   readonly isRehearsalFinal?: boolean;
@@ -87,6 +90,11 @@ export interface Trigger {
 interface Description extends DryRunTraits {
   readonly name: string;
   readonly summary: string;
+  /**
+   * A dry run gives the preview as `pchanges`, and leaves `changes` empty. This is only for states whose dry run is
+   * compared with a recording of Salt's, where it is empty. Requisites see the preview either way.
+   */
+  readonly previewsAside?: boolean;
   /** Whether, given these, it hands the arguments that it does not know to a template. */
   readonly feedsTemplate?: (args: StateArguments) => boolean;
 }

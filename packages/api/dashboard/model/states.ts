@@ -43,7 +43,7 @@ export function statesIn(value: Json | undefined): StateResult[] | undefined {
         .flat()
         .map((line) => (typeof line === 'string' ? line : JSON.stringify(line)))
         .join('\n'),
-      changes: state.changes ?? null,
+      changes: state.pchanges ?? state.changes ?? null,
       durationMs: Number(state.duration) || 0,
     };
   });

@@ -29,7 +29,7 @@ function readState(key: Value, fields: Dict): StateResult | undefined {
   const fun = rest.pop();
   const result = fields.get('result');
   if (module === undefined || id === undefined || fun === undefined || result === undefined) return undefined;
-  const changes = fields.get('changes') ?? null;
+  const changes = fields.get('pchanges') ?? fields.get('changes') ?? null;
   const warnings = fields.get('warnings') ?? [];
   return {
     id,

@@ -3,7 +3,6 @@ import { ExecutionError } from '../errors.ts';
 import { type ProxyRuntime, proxyVariables, withoutCredentials } from '../net/proxy.ts';
 import type { CommandOptions, CommandRunner, ToolResult } from './runner.ts';
 import { quoteWord } from './shell-words.ts';
-import { findProgram, SYSTEM_PATH } from './which.ts';
 
 export interface ToolOptions extends CommandOptions {
   /** The state's own proxy argument. */
@@ -106,9 +105,4 @@ export function operand(value: string, what: string): string {
     throw new ExecutionError(`${JSON.stringify(withoutCredentials(value))} is not a valid ${what}`);
   }
   return value;
-}
-
-/** Whether `tryTool` would find the program for this process's own user. */
-export function hasTool(program: string): boolean {
-  return findProgram(program, `${process.env.PATH ?? ''}:${SYSTEM_PATH}`) !== undefined;
 }

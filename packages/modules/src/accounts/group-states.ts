@@ -54,10 +54,13 @@ async function present(directory: Directory, wanted: InferFields<ReturnType<type
       return { result: false, comment: `Group ${name} lacks members who do not exist: ${unknown.join(', ')}`, changes };
     }
     // groupadd may have picked the gid.
-    return found ? {} : { changes: await accounts.group(name) };
+    return { changes: found ? { Final: 'All changes applied successfully' } : await accounts.group(name) };
   };
   // One step, since Salt's report is a verdict on all the edits together.
-  const changes = found ? { Final: 'All changes applied successfully' } : { name, passwd: 'x', gid, members: joining };
+  const listed = (users: string[]): string[] | undefined => (users.length > 0 ? users : undefined);
+  const changes = found
+    ? { gid: isRenumbered ? gid : undefined, addusers: listed(joining), delusers: listed(leaving) }
+    : { name, passwd: 'x', gid, members: joining };
   return planSteps(`Group ${name}`, [{ verb: `changed: ${summary}`, changes, apply }]);
 }
 
@@ -65,12 +68,14 @@ export function groupStates(): State[] {
   return [
     defineState({
       name: 'group.present',
+      previewsAside: true,
       summary: 'Make sure that a group exists, with the given id and members.',
       params: groupParameters(),
       plan: (wanted, context) => present(new Directory(context), wanted),
     }),
     defineState({
       name: 'group.absent',
+      previewsAside: true,
       summary: 'Make sure that a group does not exist.',
       params: { name: t.text, local },
       async plan({ name }, context) {

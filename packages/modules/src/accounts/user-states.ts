@@ -142,12 +142,14 @@ export function userStates(): State[] {
   return [
     defineState({
       name: 'user.present',
+      previewsAside: true,
       summary: 'Make sure that a user exists, with the given properties.',
       params: userParameters(),
       plan: (wanted, context) => present(new Directory(context), wanted),
     }),
     defineState({
       name: 'user.absent',
+      previewsAside: true,
       summary: 'Make sure that a user does not exist.',
       params: {
         name: t.text,

@@ -283,6 +283,7 @@ export function archiveStates(): State[] {
   return [
     defineState({
       name: 'archive.extracted',
+      previewsAside: true,
       summary: 'Make sure all that a tar or zip archive holds is in a directory.',
       params,
       plan: planExtracted,

@@ -59,6 +59,7 @@ export function cronStates(): State[] {
   return [
     defineState({
       name: 'cron.present',
+      previewsAside: true,
       summary: "Make sure that a user's crontab has a job.",
       params: {
         name: oneLine.about('The command.'),
@@ -92,6 +93,7 @@ export function cronStates(): State[] {
     }),
     defineState({
       name: 'cron.absent',
+      previewsAside: true,
       summary: "Make sure that a user's crontab lacks a job.",
       params: {
         name: oneLine,
@@ -107,6 +109,7 @@ export function cronStates(): State[] {
     }),
     defineState({
       name: 'cron.env_present',
+      previewsAside: true,
       summary: "Make sure that a user's crontab sets a variable.",
       params: { name: variable, value: oneLine.default(''), user },
       plan: (args, context) =>
@@ -114,6 +117,7 @@ export function cronStates(): State[] {
     }),
     defineState({
       name: 'cron.env_absent',
+      previewsAside: true,
       summary: "Make sure that a user's crontab does not set a variable.",
       params: { name: variable, user },
       plan: (args, context) => planEdit(args, 'removed', context, (table) => withVariable(table, args.name, undefined)),

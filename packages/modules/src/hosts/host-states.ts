@@ -56,6 +56,7 @@ export function hostStates(): State[] {
     }),
     defineState({
       name: 'host.absent',
+      previewsAside: true,
       summary: 'Make sure that the hosts file does not give a name an address.',
       params: { name: oneWord, ip },
       plan({ name, ip }, context) {
@@ -68,6 +69,7 @@ export function hostStates(): State[] {
     }),
     defineState({
       name: 'host.only',
+      previewsAside: true,
       summary: 'Make sure that an address has exactly these names in the hosts file.',
       params: { name: ipAddress, hostnames },
       plan({ name, hostnames }, context) {

@@ -39,6 +39,7 @@ export function iniStates(): State[] {
   return [
     defineState({
       name: 'ini.options_present',
+      previewsAside: true,
       summary: 'Make sure of some options in an INI file.',
       params: {
         ...common,
@@ -52,6 +53,7 @@ export function iniStates(): State[] {
     }),
     defineState({
       name: 'ini.options_absent',
+      previewsAside: true,
       summary: 'Make sure some options are not in an INI file.',
       params: {
         ...common,
@@ -71,6 +73,7 @@ export function iniStates(): State[] {
     }),
     defineState({
       name: 'ini.sections_present',
+      previewsAside: true,
       summary: 'Make sure an INI file has some sections.',
       params: { ...common, sections: sectionNames },
       plan: (args, context) =>
@@ -78,6 +81,7 @@ export function iniStates(): State[] {
     }),
     defineState({
       name: 'ini.sections_absent',
+      previewsAside: true,
       summary: 'Make sure some sections are not in an INI file.',
       params: { ...common, sections: sectionNames },
       plan: (args, context) =>

@@ -163,6 +163,7 @@ export function moduleStates(): State[] {
     defineState({
       ...common,
       name: 'module.run',
+      previewsAside: true,
       summary: 'Call execution functions.',
       plan: planCalls,
       react: planCalls,

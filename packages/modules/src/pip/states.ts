@@ -118,6 +118,7 @@ export function pipStates(): State[] {
   return [
     defineState({
       name: 'pip.installed',
+      previewsAside: true,
       summary: 'Make sure that Python packages are installed.',
       params: {
         name: t.text.about('A requirement, such as django >=4,<5.'),
@@ -139,6 +140,7 @@ export function pipStates(): State[] {
     }),
     defineState({
       name: 'pip.removed',
+      previewsAside: true,
       summary: 'Make sure that a Python package is not installed, nor those of requirements files.',
       params: { name: t.text, ...uninstallParameters },
       plan: ({ name, ...options }, context) =>
@@ -146,6 +148,7 @@ export function pipStates(): State[] {
     }),
     defineState({
       name: 'pip.uptodate',
+      previewsAside: true,
       summary: 'Upgrade every Python package of an environment.',
       params: { name: t.text, ...placeParameters, proxy: proxyArgument },
       plan: (place, context) =>

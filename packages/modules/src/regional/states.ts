@@ -7,6 +7,7 @@ export function regionalStates(): State[] {
   return [
     defineState({
       name: 'timezone.system',
+      previewsAside: true,
       summary: "Set the machine's time zone.",
       params: {
         name: zoneName,

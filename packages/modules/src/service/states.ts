@@ -151,6 +151,7 @@ function bootState(enable: boolean): State {
   const word = enable ? 'enabled' : 'disabled';
   return defineState({
     name: `service.${word}`,
+    previewsAside: true,
     summary: `Make sure that a service ${enable ? 'starts' : 'does not start'} at boot, and leave it running or not.`,
     params: {
       ...commonParameters(),
@@ -191,6 +192,7 @@ export function serviceStates(): State[] {
   return [
     defineState({
       name: 'service.running',
+      previewsAside: true,
       summary: 'Make sure that a service is running. A change in a watched state restarts or reloads it.',
       params: serviceParameters(),
       plan: (wanted, context, watched) =>
@@ -199,6 +201,7 @@ export function serviceStates(): State[] {
     }),
     defineState({
       name: 'service.dead',
+      previewsAside: true,
       summary: 'Make sure that a service is not running.',
       params: serviceParameters(),
       plan: (wanted, context) => dead(serviceManager(context), wanted),

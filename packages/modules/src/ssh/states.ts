@@ -64,6 +64,7 @@ function authorizedKeyStates(): State[] {
   return [
     defineState({
       name: 'ssh_auth.present',
+      previewsAside: true,
       summary: 'Make sure that a key can log in as a user.',
       params,
       async plan(wanted, context) {
@@ -77,6 +78,7 @@ function authorizedKeyStates(): State[] {
     }),
     defineState({
       name: 'ssh_auth.absent',
+      previewsAside: true,
       summary: 'Make sure that a key cannot log in as a user.',
       params,
       async plan(unwanted, context) {
@@ -91,6 +93,7 @@ function authorizedKeyStates(): State[] {
     }),
     defineState({
       name: 'ssh_auth.manage',
+      previewsAside: true,
       summary: 'Make sure that the given keys, and no others, can log in as a user.',
       params: {
         ...params,

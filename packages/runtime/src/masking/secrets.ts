@@ -8,7 +8,7 @@ import { withEntries, withItems } from './values.ts';
 
 /** Readers of state results look these up, so a secret such as `start` must not change them. */
 const RESULT_KEYS: ReadonlySet<Value> = new Set(
-  'changes comment duration name result start_time __id__ __run_num__ __sls__'.split(' '),
+  'changes comment duration name pchanges result start_time __id__ __run_num__ __sls__'.split(' '),
 );
 
 /**

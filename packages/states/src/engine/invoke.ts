@@ -108,7 +108,8 @@ export async function invoke<Context>(
     const context = host.contextFor(chunk, required);
     const plan = trigger ? await state.react?.(args, context, trigger) : await state.plan(args, context, watched);
     if (!plan) return failure(`${fullName} has no way to react to changes, so it cannot listen`);
-    return { ...(await carryOut(plan, context, { isDryRun, acted: host.acted, explain: describe })), name };
+    const outcome = await carryOut(plan, context, { isDryRun, acted: host.acted, explain: describe });
+    return { ...outcome, name, isPreviewAside: isDryRun && outcome.result === null && state.previewsAside };
   };
   const attempt = async (): Promise<Outcome> => {
     const outcome =

@@ -7,6 +7,8 @@ export interface Outcome {
   readonly result: boolean | null;
   readonly comment: string;
   readonly changes?: Value | undefined;
+  /** `changes` is a preview that the result gives as `pchanges`. */
+  readonly isPreviewAside?: boolean | undefined;
   readonly warnings?: readonly string[] | undefined;
   /** The name after its slot was filled. */
   readonly name?: Value | undefined;
@@ -44,9 +46,11 @@ function blanked(value: Value): Value {
 /** In Salt's shape. */
 export function resultOf(chunk: Chunk, outcome: Outcome, { number, startedAt, milliseconds }: Timing): Dict {
   const shown = isSwitchedOn(chunk.args.get('no_log')) ? blanked : (value: Value): Value => value;
+  const changes = shown(outcome.changes ?? dict());
   return dict({
     name: shown(outcome.name ?? chunk.name),
-    changes: shown(outcome.changes ?? dict()),
+    changes: outcome.isPreviewAside ? dict() : changes,
+    pchanges: outcome.isPreviewAside && hasChanges(outcome) ? changes : undefined,
     result: outcome.result,
     comment: shown(outcome.comment),
     warnings: outcome.warnings?.length ? [...outcome.warnings] : undefined,

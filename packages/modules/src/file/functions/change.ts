@@ -1,4 +1,4 @@
-import { chownSync, lchownSync, readlinkSync, realpathSync } from 'node:fs';
+import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   absolutePath,
@@ -28,7 +28,7 @@ import {
 import { t } from '@muster/values';
 
 function permissions(): ExecutionFunction[] {
-  const owning = (name: string, summary: string, setOwner: typeof chownSync): ExecutionFunction =>
+  const owning = (name: string, summary: string, setOwner: 'chownSync' | 'lchownSync'): ExecutionFunction =>
     defineFunction({
       name,
       summary,
@@ -36,13 +36,13 @@ function permissions(): ExecutionFunction[] {
       params: { path: anyPath, user: account.optional(), group: account.optional() },
       async run({ path, user, group }, context) {
         const { uid = -1, gid = -1 } = await existingOwner(context, { user, group });
-        setOwner(path, uid, gid);
+        context.host.fs[setOwner](path, uid, gid);
         return null;
       },
     });
   return [
-    owning('file.chown', 'Set the owner and group of a path.', chownSync),
-    owning('file.lchown', 'Set the owner and group of a path, without following a link.', lchownSync),
+    owning('file.chown', 'Set the owner and group of a path.', 'chownSync'),
+    owning('file.lchown', 'Set the owner and group of a path, without following a link.', 'lchownSync'),
     defineFunction({
       name: 'file.chgrp',
       summary: 'Set the group of a path.',

@@ -87,9 +87,16 @@ const expandedPath = t.text.refined('an absolute path', (text) =>
 
 export function copyStates(): State[] {
   return [
-    defineState({ name: 'file.copy', summary: 'Copy a file or directory within the minion.', params, plan: planCopy }),
+    defineState({
+      name: 'file.copy',
+      previewsAside: true,
+      summary: 'Copy a file or directory within the minion.',
+      params,
+      plan: planCopy,
+    }),
     defineState({
       name: 'file.rename',
+      previewsAside: true,
       summary: 'Move a file or directory, if it has not been moved.',
       params: { ...ends, name: expandedPath, source: expandedPath.about('A path on the minion.') },
       plan({ name, source, force, makedirs }) {
