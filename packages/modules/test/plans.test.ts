@@ -1,4 +1,4 @@
-import { defineState, planSteps, tablesOf } from '@muster/runtime';
+import { applyPlan, defineState, planSteps, tablesOf } from '@muster/runtime';
 import { t } from '@muster/values';
 import { describe, expect, test } from 'vitest';
 import * as domains from '../src/registry.ts';
@@ -50,6 +50,13 @@ describe('steps', () => {
     expect(done).toEqual([]);
     expect(await run()).toMatchObject({ result: true, comment: 'it was made and shared', changes });
     expect(done).toEqual(['made', 'shared']);
+  });
+
+  test('report nothing when one carries out a later plan that has nothing to do', async () => {
+    const run = minionWith(() =>
+      planSteps('it', [step('a', { a: 1 }, (acting) => applyPlan(planSteps('it', []), acting))]),
+    );
+    expect((await run()).changes).toEqual({});
   });
 
   const thrown = () => Promise.reject(new Error('no room'));

@@ -52,11 +52,13 @@ export function explained({ changes, apply }: Step, commentFor: (reason: string)
 }
 
 /** Carries out a plan that a function or a step has made. What a step throws is thrown on. */
-export function applyPlan(plan: Plan, context: FunctionContext): Promise<Applied> {
+export async function applyPlan(plan: Plan, context: FunctionContext): Promise<Applied> {
   const explain = (error: unknown): never => {
     throw error;
   };
-  return carryOut(plan, context, { isDryRun: false, acted: () => forgetObservations(context), explain });
+  const outcome = await carryOut(plan, context, { isDryRun: false, acted: () => forgetObservations(context), explain });
+  // A step that returned no `changes` would be taken to have made those that it expected.
+  return { ...outcome, changes: outcome.changes ?? {} };
 }
 
 /** The plan of a state whose user does not exist yet. */

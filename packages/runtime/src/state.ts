@@ -5,7 +5,7 @@ import { dict } from '@muster/values';
 import type { PlanContext, StateContext } from './context.ts';
 import { renderText } from './rendering/render.ts';
 
-/** By the run's own, since a copy for each state would cost more than most plans do. */
+/** One copy for each run's configuration, since a copy for each state would cost more than most plans do. */
 const realRunConfigs = /* @__PURE__ */ new WeakMap<MinionConfig, MinionConfig>();
 
 /** The configuration as a real run has it, so that a plan cannot depend on the kind of run. */

@@ -118,7 +118,7 @@ async function planOf(args: Access, wanted: Partial<WantedFile>, context: Functi
   return planRegularFile({ path: args.name, contents: undefined, access, makedirs: true, ...wanted }, context);
 }
 
-function foreseenChanges(plan: Plan): Value {
+function expectedChanges(plan: Plan): Value {
   if (plan.kind === 'failed') throw new ExecutionError(plan.comment);
   return previewOf(plan) ?? dict();
 }
@@ -209,7 +209,7 @@ export function managingFunctions(): ExecutionFunction[] {
         const made = file && args.template ? await rendered(file, args.template, args, context) : args.contents;
         const contents = made === undefined ? file : givenContents(made);
         const mode = (args.keep_mode ? file?.mode : undefined) ?? args.mode;
-        return foreseenChanges(
+        return expectedChanges(
           await planOf({ ...args, mode }, { contents, followLinks: args.follow_symlinks }, context),
         );
       },
@@ -231,7 +231,7 @@ export function managingFunctions(): ExecutionFunction[] {
       async run(args, context) {
         const contents =
           args.contents === undefined ? await fetchedContents(args, context) : givenContents(args.contents);
-        return foreseenChanges(await planOf(args, { contents, followLinks: args.follow_symlinks }, context));
+        return expectedChanges(await planOf(args, { contents, followLinks: args.follow_symlinks }, context));
       },
     }),
     defineFunction({
