@@ -139,7 +139,7 @@ testCases([
     commands: ['gpasswd -a alice -- sudo'],
     fails: 'lacks members who do not exist: bob',
     changes: { Failed: { addusers: ['bob'] } },
-    preview: { Final: 'All changes applied successfully' },
+    preview: { addusers: ['alice', 'bob'] },
   },
   {
     state: 'group.absent',
