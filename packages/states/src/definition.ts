@@ -32,6 +32,15 @@ export interface Step<Context> {
   readonly apply: (context: Context) => void | StepResult | Promise<void | StepResult>;
 }
 
+/** Set on a state for all its plans, or on one plan. */
+interface Previewing {
+  /**
+   * A dry run gives the preview as `pchanges`, and leaves `changes` empty. This is only for states whose dry run is
+   * compared with a recording of Salt's, where it is empty. Requisites see the preview either way.
+   */
+  readonly previewsAside?: boolean;
+}
+
 /** A plan with nothing to carry out. */
 export type Verdict =
   | ({ readonly kind: 'unchanged' } & Report)
@@ -63,7 +72,7 @@ export interface Change<Context> extends Comments {
  * What a state makes of the machine, which it has only looked at. No state sees the test flag: the engine either
  * reports a plan or carries it out, so a dry run cannot drift from the real one.
  */
-export type Plan<Context = unknown> = Verdict | Change<Context>;
+export type Plan<Context = unknown> = (Verdict | Change<Context>) & Previewing;
 
 export const unchanged = (comment: string): Verdict => ({ kind: 'unchanged', comment });
 export const failed = (comment: string): Verdict => ({ kind: 'failed', comment });
@@ -87,14 +96,9 @@ export interface Trigger {
   readonly changed: readonly string[];
 }
 
-interface Description extends DryRunTraits {
+interface Description extends DryRunTraits, Previewing {
   readonly name: string;
   readonly summary: string;
-  /**
-   * A dry run gives the preview as `pchanges`, and leaves `changes` empty. This is only for states whose dry run is
-   * compared with a recording of Salt's, where it is empty. Requisites see the preview either way.
-   */
-  readonly previewsAside?: boolean;
   /** Whether, given these, it hands the arguments that it does not know to a template. */
   readonly feedsTemplate?: (args: StateArguments) => boolean;
 }

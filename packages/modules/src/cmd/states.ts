@@ -119,7 +119,7 @@ function planCommand(name: string, args: Common, run: Run, cmd: Command): Plan {
     { changes: { cmd }, apply: async (acting) => resultOf(name, await run(acting), args) },
   );
   const testName = args.stateful ? args.stateful.testName : undefined;
-  if (testName === undefined) return plan;
+  if (testName === undefined) return args.stateful ? { ...plan, previewsAside: true } : plan;
   return { ...plan, rehearse: async (acting) => resultOf(testName, await run(acting, testName), args) };
 }
 
@@ -140,7 +140,9 @@ function planScript(args: InferFields<typeof scriptParams>, context: PlanContext
     const script = { source: args.source ?? first, args: (instead && words) || args.args || words, variables };
     return runSource({ ...settingsOf(args, context), ...script }, acting);
   };
-  return planCommand(args.name, args, run, withoutCredentials(args.name));
+  const plan = planCommand(args.name, args, run, withoutCredentials(args.name));
+  // The answer of a stateful script's own dry run is no preview of ours.
+  return plan.kind === 'change' && plan.rehearse ? plan : { ...plan, previewsAside: true };
 }
 
 export function cmdStates(): State[] {

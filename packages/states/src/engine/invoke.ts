@@ -109,7 +109,8 @@ export async function invoke<Context>(
     const plan = trigger ? await state.react?.(args, context, trigger) : await state.plan(args, context, watched);
     if (!plan) return failure(`${fullName} has no way to react to changes, so it cannot listen`);
     const outcome = await carryOut(plan, context, { isDryRun, acted: host.acted, explain: describe });
-    return { ...outcome, name, isPreviewAside: isDryRun && outcome.result === null && state.previewsAside };
+    const isPreviewAside = isDryRun && outcome.result === null && (plan.previewsAside ?? state.previewsAside);
+    return { ...outcome, name, isPreviewAside };
   };
   const attempt = async (): Promise<Outcome> => {
     const outcome =

@@ -25,7 +25,10 @@ export function decodeState(): State {
       const old = isFile(name) ? await hashFile(name, checksum) : null;
       const changes = { old, new: createHash(checksum).update(bytes).digest('hex') };
       if (changes.new === old) return unchanged(`${name} is as it should be`);
-      return planSteps(name, [{ verb: 'written', changes, apply: ({ host }) => host.rewriteFile(name, bytes) }]);
+      return {
+        ...planSteps(name, [{ verb: 'written', changes, apply: ({ host }) => host.rewriteFile(name, bytes) }]),
+        previewsAside: old === null,
+      };
     },
   });
 }

@@ -110,7 +110,7 @@ export async function planSymlink(wanted: WantedLink, context: PlanContext): Pro
       },
     },
   );
-  return unlessBlocked(missingParent(name, wanted.makedirs), plan);
+  return unlessBlocked(missingParent(name, wanted.makedirs), { ...plan, previewsAside: found && !isLink });
 }
 
 export function linkStates(): State[] {
@@ -159,7 +159,8 @@ export function linkStates(): State[] {
             },
           },
         ]);
-        return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
+        const problem = missingAccount(owner) ?? missingParent(name, args.makedirs);
+        return { ...unlessBlocked(problem, plan), previewsAside: forced !== undefined };
       },
     }),
   ];

@@ -6,7 +6,8 @@ import { type Dict, dict, isDict, type Plain, toValue } from '@muster/values';
 
 /** An earlier state may supply what is missing, so a dry run still shows the changes. */
 export function unlessBlocked(problem: string | undefined, plan: Plan): Plan {
-  return problem === undefined || plan.kind === 'failed' ? plan : blocked(problem, previewOf(plan));
+  if (problem === undefined || plan.kind === 'failed') return plan;
+  return { ...blocked(problem, previewOf(plan)), previewsAside: plan.previewsAside };
 }
 
 export function missingParent(path: string, makedirs: boolean): string | undefined {
