@@ -1,8 +1,10 @@
+import { chmodSync } from 'node:fs';
 import { applyPlan, defineState, planSteps, tablesOf } from '@muster/runtime';
 import { t } from '@muster/values';
 import { describe, expect, test } from 'vitest';
 import * as domains from '../src/registry.ts';
 import { FileMinion } from './file-support.ts';
+import { plain } from './support.ts';
 
 function minionWith(plan) {
   const state = defineState({ name: 'probe.state', summary: '', params: { name: t.text }, plan });
@@ -93,6 +95,17 @@ after: {test.succeed_with_changes: [onchanges: [copy]]}`,
     expect(after.result).toBe(null);
     const [real] = Object.values(await minion.returnOf('state.apply', 'case'));
     expect([real.changes, real.pchanges]).toEqual([changes, undefined]);
+  });
+
+  test("is withheld from others if it shows a private file's text", async () => {
+    const minion = new FileMinion({ 'out/app.ini': '[db]\nkey = old-text\n' });
+    chmodSync(minion.path('out/app.ini'), 0o600);
+    minion.serveFiles();
+    const words = ['ini.sections_absent', minion.path('out/app.ini'), 'sections=[db]', 'test=True'];
+    const { return: returned } = await minion.job('state.single', ...words);
+    const previewIn = (value) => Object.values(plain(value))[0].pchanges;
+    expect(previewIn(returned)).toEqual({ db: { key: 'old-text' } });
+    expect(previewIn(minion.services.secrets.shared(returned))).toEqual({ db: { key: '**********' } });
   });
 
   test('is blanked by no_log', async () => {

@@ -36,7 +36,7 @@ export function cacheStates(): State[] {
           return unchanged(`${shown} is cached at ${path}`);
         const old = await hashOf(path, 'sha256');
         // Without a checksum, only the download tells the new hash.
-        const expected = file.checksum?.algorithm === 'sha256' ? file.checksum.digest : null;
+        const expected = file.checksum?.algorithm === 'sha256' ? file.checksum.digest : 'The hash of the source';
         return planChange(
           { would: `${shown} would be cached`, done: `${shown} is cached at ${path}` },
           {
