@@ -70,9 +70,9 @@ named: {pip.installed: [bin_env: /srv/venv, editable: '${address}']}
 local: {pip.installed: [bin_env: /srv/venv, editable: /srv/shop]}
 listed: {pip.installed: [bin_env: /srv/venv, requirements: salt://editable.txt, upgrade: true, no_index: true]}`;
   expect(await machine.apply(sls, 'test=True')).toMatchObject({
-    named: { result: null, changes: { editable: true } },
-    local: { result: null, changes: { editable: true } },
-    listed: { result: null, changes: { requirements: true } },
+    named: { result: null, pchanges: { editable: true } },
+    local: { result: null, pchanges: { editable: true } },
+    listed: { result: null, pchanges: { requirements: true } },
   });
   expect(await machine.sh('find /srv/shop /srv/venv')).toBe(before);
 });

@@ -19,6 +19,13 @@ function render(returned: Plain, states: Partial<StateStyle> = {}): string {
 }
 
 describe('highstate', () => {
+  it('shows a preview in pchanges as it shows one in changes', () => {
+    const key = 'user_|-ann_|-ann_|-present';
+    const aside = render({ [key]: { ...state(0, null), pchanges: { shell: '/bin/sh' } } });
+    expect(aside).toContain('/bin/sh');
+    expect(aside).toBe(render({ [key]: state(0, null, { shell: '/bin/sh' }) }));
+  });
+
   it('shows a state in full, then the summary', () => {
     expect(render({ 'file_|-moved_|-/link_|-symlink': state(0, true, { new: '/link' }) }).split('\n')).toEqual([
       'm:',
