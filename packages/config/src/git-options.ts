@@ -1,5 +1,15 @@
-import type { Fields, Value } from '@muster/values';
-import { type Dict, type InferFields, isDict, isList, type Schema, SchemaError, str, t } from '@muster/values';
+import {
+  type Dict,
+  type Fields,
+  type InferFields,
+  isDict,
+  isList,
+  type Schema,
+  SchemaError,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
 import { kind } from './kinds.ts';
 
 /** An option keeps the form in which it was written, since `opts` is read again in other processes. */

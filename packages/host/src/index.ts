@@ -117,6 +117,7 @@ export {
   operand,
   runQuery,
   runTool,
+  type StartTool,
   type ToolOptions,
   type ToolRuntime,
   tryQuery,

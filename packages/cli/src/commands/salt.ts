@@ -1,5 +1,4 @@
-import type { Work } from '@muster/client';
-import { type Client, connect, describeSilence, tally, type Verdict } from '@muster/client';
+import { type Client, connect, describeSilence, tally, type Verdict, type Work } from '@muster/client';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';

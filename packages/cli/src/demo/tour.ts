@@ -1,6 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { Client } from '@muster/client';
-import { succeeded, type Verdict, watchJob } from '@muster/client';
+import { type Client, succeeded, type Verdict, watchJob } from '@muster/client';
 import { staticDisplay } from '../jobs/display.ts';
 import { openPrinter } from '../output/printer.ts';
 import { say } from '../terminal.ts';

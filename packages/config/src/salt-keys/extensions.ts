@@ -2,8 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Dict, isDict, str } from '@muster/values';
-import type { Refusal } from './refused.ts';
-import { isSyncedFolder, refusalMessage } from './refused.ts';
+import { isSyncedFolder, type Refusal, refusalMessage } from './refused.ts';
 
 /** Salt loads these unasked. A module of another kind acts only if a setting names it, and that setting is refused. */
 const LOADED_UNASKED = 'grains log_handlers matchers modules output renderers runners serializers states utils wheel';

@@ -4,8 +4,7 @@ import { type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/va
 import { backendName, extPillarEntries } from '../git-options.ts';
 import type { Role } from '../settings.ts';
 import { extensionRefusals } from './extensions.ts';
-import type { Refusal } from './refused.ts';
-import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusalMessage } from './refused.ts';
+import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, type Refusal, refusalMessage } from './refused.ts';
 
 /** By option, the names that Muster has. The packages that implement them cannot be imported from here. */
 export const SUPPORTED = {

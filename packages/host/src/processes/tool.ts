@@ -9,6 +9,9 @@ export interface ToolOptions extends CommandOptions {
   readonly proxy?: string | undefined;
 }
 
+/** `tryQuery` or `tryTool` with its runtime, for a driver that builds both kinds of command in one way. */
+export type StartTool = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
+
 interface CommandLog {
   readonly log?: Logger | undefined;
   /** Keeps commands out of the log. */

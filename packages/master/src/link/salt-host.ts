@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { MasterConfig } from '@muster/config';
-import { masterPaths } from '@muster/config';
+import { type MasterConfig, masterPaths } from '@muster/config';
 import {
   type Connection,
   daemonMethods,

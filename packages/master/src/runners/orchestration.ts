@@ -1,8 +1,7 @@
 import type { MasterConfig } from '@muster/config';
 import { callOf, type FunctionCall, type JobResult, jobResult } from '@muster/protocol';
 import { type Dict, dict, type Plain, t, type Value, wordsOf } from '@muster/values';
-import type { WorkerPool } from '../workers/pool.ts';
-import { ownId } from '../workers/pool.ts';
+import { ownId, type WorkerPool } from '../workers/pool.ts';
 import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
 
 export interface WorkerParts {

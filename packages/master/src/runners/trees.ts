@@ -3,8 +3,7 @@ import { type Dict, dict, MusterError, str, t } from '@muster/values';
 import type { Fleet } from '../fleet.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { GitRemotes } from '../trees/git-remotes.ts';
-import type { StateTree } from '../trees/state-tree.ts';
-import { isChosen } from '../trees/state-tree.ts';
+import { isChosen, type StateTree } from '../trees/state-tree.ts';
 import { type Runner, runnerDefiner, targetParams } from './context.ts';
 
 export interface TreeParts {

@@ -1,6 +1,5 @@
 import { isAbsolute } from 'node:path';
-import type { MasterConfig } from '@muster/config';
-import { masterPaths } from '@muster/config';
+import { type MasterConfig, masterPaths } from '@muster/config';
 import { fingerprint } from '@muster/protocol';
 import { MusterError, type Plain, t } from '@muster/values';
 import { backUp } from '../backup.ts';

@@ -1,5 +1,4 @@
-import type { MasterConfig } from '@muster/config';
-import { maskedOptions } from '@muster/config';
+import { type MasterConfig, maskedOptions } from '@muster/config';
 import {
   detailsByGroup,
   fingerprint,

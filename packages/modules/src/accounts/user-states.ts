@@ -1,6 +1,7 @@
 import {
   applyPlan,
   defineState,
+  explained,
   type FunctionContext,
   flag,
   type NamedStep,
@@ -60,15 +61,13 @@ function securing(wanted: WantedUser): NamedStep | undefined {
   const changes: Changes = {};
   if (password || empty_password) changes.password = empty_password ? '' : REDACTED;
   for (const [parameter] of AGEING) if (wanted[parameter] !== undefined) changes[parameter] = wanted[parameter];
-  const apply = async (acting: FunctionContext): Promise<StepResult> => {
+  if (Object.keys(changes).length === 0) return undefined;
+  const apply = async (acting: FunctionContext): Promise<void> => {
     // Which commands are needed depends on the defaults that useradd has entered.
     const steps = shadowSteps(wanted, new Directory(acting).shadow(name));
-    return applyPlan(planChange({ would: '', done: '' }, ...steps), acting).then(
-      () => ({}),
-      (error) => ({ result: false, comment: `User ${name} was created, but ${messageOf(error)}` }),
-    );
+    await applyPlan(planChange({ would: '', done: '' }, ...steps), acting);
   };
-  return Object.keys(changes).length > 0 ? { verb: 'created', changes, apply } : undefined;
+  return { verb: 'created', ...explained({ changes, apply }, (reason) => `User ${name} was created, but ${reason}`) };
 }
 
 function creation(directory: Directory, wanted: WantedUser, memberships: Memberships): Plan {

@@ -6,9 +6,10 @@ import {
   type Plan,
   planChange,
   type State,
+  withoutTool,
   withoutUser,
 } from '@muster/runtime';
-import { blocked, unchanged } from '@muster/states';
+import { unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import {
   type GemPlace,
@@ -21,8 +22,8 @@ import {
   uninstallGems,
 } from './program.ts';
 
-async function obstacleTo({ host }: Observer, { gem_bin = 'gem', user }: GemPlace): Promise<Plan | undefined> {
-  return user || host.hasTool(gem_bin) ? withoutUser(user) : blocked(`${gem_bin} is not installed`);
+async function obstacleTo(context: Observer, { gem_bin = 'gem', user }: GemPlace): Promise<Plan | undefined> {
+  return user ? withoutUser(user) : withoutTool(context, gem_bin);
 }
 
 /** gem ends with status 0 when it declines, as it does to remove a default gem, so `isDone` looks afterwards. */

@@ -9,8 +9,8 @@ import {
   isHttp,
   proxyPolicy,
   publicAddress,
+  type StartTool,
   sshVariables,
-  type ToolOptions,
   type ToolResult,
   tryQuery,
   tryTool,
@@ -61,11 +61,9 @@ const ENVIRONMENT: Environment = {
   GIT_QUARANTINE_PATH: undefined,
 };
 
-type Start = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
-
 /** git in one folder, as one user, for commands that change nothing. */
 export class GitReader {
-  readonly #query: Start = (argv, options) => tryQuery(this.runtime, argv, options);
+  readonly #query: StartTool = (argv, options) => tryQuery(this.runtime, argv, options);
 
   constructor(
     private readonly runtime: Observer,
@@ -104,7 +102,7 @@ export class GitReader {
     throw new ExecutionError(`git ${args[0]} failed: ${complaintOf(result)}`);
   }
 
-  protected attempt(start: Start, args: readonly string[], env: Record<string, string> = {}): Promise<ToolResult> {
+  protected attempt(start: StartTool, args: readonly string[], env: Record<string, string> = {}): Promise<ToolResult> {
     const { user, proxy, git_opts = [], output_encoding: encoding } = this.access;
     const decode = encoding ? (output: Buffer) => decodeAs(output, encoding, 'replace') : undefined;
     const options = { cwd: this.cwd, user: user || undefined, proxy, decode, env: { ...ENVIRONMENT, ...env } };
@@ -112,7 +110,7 @@ export class GitReader {
   }
 
   /** Throws unless the command succeeds. */
-  protected async complete(start: Start, args: readonly string[], address?: string): Promise<ToolResult> {
+  protected async complete(start: StartTool, args: readonly string[], address?: string): Promise<ToolResult> {
     const result = await (address === undefined
       ? this.attempt(start, args)
       : this.#withIdentities(start === this.#query, (env) =>
@@ -160,7 +158,7 @@ export class GitReader {
 
 /** git for any command. */
 export class Git extends GitReader {
-  readonly #run: Start = (argv, options) => tryTool(this.acting, argv, options);
+  readonly #run: StartTool = (argv, options) => tryTool(this.acting, argv, options);
 
   constructor(
     private readonly acting: MinionRuntime,

@@ -1,13 +1,4 @@
-import {
-  complaintOf,
-  ExecutionError,
-  encodeText,
-  type ToolOptions,
-  type ToolResult,
-  tryQuery,
-  tryTool,
-  withScratch,
-} from '@muster/host';
+import { complaintOf, ExecutionError, encodeText, type StartTool, tryQuery, tryTool, withScratch } from '@muster/host';
 import { type MinionRuntime, moot, type Observer, settingOf, textList, unsupported, unused } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
 
@@ -55,8 +46,6 @@ export function literal(text: string): string {
 export function account(user: string, host: string): string {
   return `${literal(user)}@${literal(host)}`;
 }
-
-type Start = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
 
 /** Our own literals count on backslashes being escapes. */
 function scriptOf(statements: readonly string[]): string {
@@ -111,7 +100,7 @@ export class Mysql {
   }
 
   /** The first row has the names of the columns. `sql` is run as it is, under the server's own SQL mode. */
-  async #table(start: Start, sql: string, database = this.#setting('db')): Promise<string[][]> {
+  async #table(start: StartTool, sql: string, database = this.#setting('db')): Promise<string[][]> {
     const program = ['mariadb', 'mysql'].find(this.runtime.host.hasTool);
     if (!program) throw new NoServerError('neither mariadb nor mysql is installed');
     const result = await withScratch(undefined, (write) => {
@@ -143,7 +132,7 @@ export class Mysql {
   /** Runs the user's SQL. Gives the rows that it selects, or else how many its last statement changed. */
   async query(acting: MinionRuntime, sql: string, database: string): Promise<QueryResult> {
     const delimiter = [...sql.matchAll(/^[ \t]*delimiter[ \t]+(\S+)/gim)].at(-1)?.[1] ?? ';';
-    const start: Start = (argv, options) => tryTool(acting, argv, options);
+    const start: StartTool = (argv, options) => tryTool(acting, argv, options);
     const table = await this.#table(start, `${sql}\n${delimiter}\nSELECT ROW_COUNT()`, database);
     const affected = Number(table.at(-1)?.[0]);
     const [columns = [], ...results] = table.slice(0, -2);

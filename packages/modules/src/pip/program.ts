@@ -4,7 +4,7 @@ import {
   complaintOf,
   ExecutionError,
   observed,
-  type ToolOptions,
+  type StartTool,
   type ToolResult,
   tryQuery,
   tryTool,
@@ -46,7 +46,7 @@ export class NoPipError extends ExecutionError {
 }
 
 async function startPip(
-  start: (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>,
+  start: StartTool,
   runtime: Observer,
   place: PipPlace,
   args: readonly string[],

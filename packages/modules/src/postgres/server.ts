@@ -1,4 +1,4 @@
-import { complaintOf, ExecutionError, type ToolOptions, type ToolResult, tryQuery, tryTool } from '@muster/host';
+import { complaintOf, ExecutionError, type StartTool, tryQuery, tryTool } from '@muster/host';
 import { type MinionRuntime, type Observer, settingOf } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
 
@@ -27,8 +27,6 @@ export function literal(text: string): string {
   return `E'${text.replace(/['\\]/g, '$&$&')}'`;
 }
 
-type Start = (argv: readonly string[], options: ToolOptions) => Promise<ToolResult>;
-
 /**
  * psql. Statements go to its input and passwords into its environment, so neither is in the process list. The methods
  * that may change something take the runtime that acts.
@@ -39,7 +37,7 @@ export class Postgres {
     private readonly connection: Connection,
   ) {}
 
-  async #psql(start: Start, sql: string): Promise<string> {
+  async #psql(start: StartTool, sql: string): Promise<string> {
     const { runtime, connection } = this;
     const setting = (key: string): string | undefined => settingOf(runtime, `postgres.${key}`) || undefined;
     const host = connection.db_host || setting('host');

@@ -1,6 +1,7 @@
 import { ExecutionError, sleep } from '@muster/host';
 import {
   defineState,
+  explained,
   flag,
   type MinionRuntime,
   moot,
@@ -13,7 +14,7 @@ import {
   unused,
 } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
-import { type InferFields, messageOf, t } from '@muster/values';
+import { type InferFields, t } from '@muster/values';
 import { isServiceRunning, isServiceStopped, serviceManager, systemdOnly } from './choose.ts';
 import type { ServiceAction, ServiceManager } from './manager.ts';
 import { Systemd } from './systemd.ts';
@@ -50,12 +51,8 @@ type Wanted = InferFields<ReturnType<typeof serviceParameters>>;
 
 /** Salt reports only that a service changed, whatever was done to it. */
 function stepOf(name: string, verb: string, act: (acting: MinionRuntime) => Promise<void>): NamedStep {
-  return {
-    verb,
-    changes: { [name]: true },
-    // The manager's words are the whole comment.
-    apply: (acting) => act(acting).catch((error) => ({ result: false, comment: messageOf(error) })),
-  };
+  // The manager's words are the whole comment.
+  return { verb, ...explained({ changes: { [name]: true }, apply: act }, (reason) => reason) };
 }
 
 async function bootStep(

@@ -4,8 +4,7 @@ import { after, type Pending } from '../pending.ts';
 import { type Datum, TemplateObject } from '../python/datum.ts';
 import { rendered } from './macro.ts';
 import type { Run } from './run.ts';
-import type { Loader } from './scope.ts';
-import { type CompiledTemplate, type Page, Scope } from './scope.ts';
+import { type CompiledTemplate, type Loader, type Page, Scope } from './scope.ts';
 
 /** One definition of a block, as `super` and `self.name` give it. `level` counts from the child towards its parents. */
 class BlockReference extends TemplateObject {

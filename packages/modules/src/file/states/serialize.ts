@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { endingOf, fileMode, isFile, lookThrough, readTextFile, storedText, withEnding } from '@muster/host';
-import type { Plan } from '@muster/runtime';
 import {
   blankable,
   defineState,
@@ -11,6 +10,7 @@ import {
   mergeInto,
   moot,
   optionalText,
+  type Plan,
   type PlanContext,
   type State,
   serialize,

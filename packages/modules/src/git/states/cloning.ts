@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { publicAddress } from '@muster/host';
-import { type Observer, type Plan, planChange, type Step, withoutUser } from '@muster/runtime';
-import { blocked, failed } from '@muster/states';
+import { type Observer, type Plan, planChange, type Step, withoutTool, withoutUser } from '@muster/runtime';
+import { failed } from '@muster/states';
 import { t } from '@muster/values';
 import { accessParameters, type GitReader, userParameters } from '../program.ts';
 import { emptyFolder, isOccupied } from '../repository.ts';
@@ -19,8 +19,8 @@ export const cloneParameters = {
   ...accessParameters,
 };
 
-export async function withoutGit({ host }: Observer, user: string | undefined): Promise<Plan | undefined> {
-  return host.hasTool('git') ? withoutUser(user) : blocked('git is not installed');
+export async function withoutGit(context: Observer, user: string | undefined): Promise<Plan | undefined> {
+  return withoutTool(context, 'git') ?? withoutUser(user);
 }
 
 export interface Cloning {

@@ -7,7 +7,7 @@ import {
   type PlanContext,
   planChange,
 } from '@muster/runtime';
-import { type Applied, carryOut } from '@muster/states';
+import { carryOut } from '@muster/states';
 import { messageOf } from '@muster/values';
 import type { PackageManager, PackageOptions } from '../manager.ts';
 
@@ -72,20 +72,16 @@ export async function planOnFreshIndex(
     throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
   };
   if (!isDue(context, manager, options)) return planUnless(lastProblem(context, manager, options));
-  const afterRefresh = async (acting: FunctionContext, isDryRun: boolean): Promise<Applied> => {
-    const planned = await planUnless(await refreshIndex(acting, context, manager, options));
-    const outcome = await (isDryRun
-      ? carryOut(planned, acting, { isDryRun, acted: () => {}, explain: messageOf })
-      : applyPlan(planned, acting));
-    // The refresh itself is not reported as a change.
-    return { ...outcome, changes: outcome.changes ?? {} };
-  };
+  const afterRefresh = async (acting: FunctionContext): Promise<Plan> =>
+    planUnless(await refreshIndex(acting, context, manager, options));
   return {
     ...planChange(
       { would: 'The package index would be refreshed', done: 'The package index was refreshed' },
-      { changes: { refresh: true }, apply: (acting) => afterRefresh(acting, false) },
+      // The report is that of the later plan, in which the refresh is no change.
+      { changes: { refresh: true }, apply: async (acting) => applyPlan(await afterRefresh(acting), acting) },
     ),
-    rehearse: (acting) => afterRefresh(acting, true),
+    rehearse: async (acting) =>
+      carryOut(await afterRefresh(acting), acting, { isDryRun: true, acted: () => {}, explain: messageOf }),
     isRehearsalFinal: true,
   };
 }
