@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { connect, dumpJson } from '@muster/client';
@@ -66,9 +66,9 @@ export function freeze(pid) {
   );
 }
 
-/** A running program. `done` resolves with its exit code and output. */
+/** A running program of this build, or the one at an absolute path. `done` resolves with its exit code and output. */
 export function launch(command, args, { env = {}, input = '' } = {}) {
-  const child = spawn(join(BIN, command), args, { env: { ...process.env, ...env } });
+  const child = spawn(resolve(BIN, command), args, { env: { ...process.env, ...env } });
   const running = { pid: child.pid, stdout: '', stderr: '', signal: (name) => signalChild(child, name) };
   child.stdout.setEncoding('utf8').on('data', (text) => {
     running.stdout += text;
@@ -144,9 +144,13 @@ export class Fleet {
     return this.launch(command, args).done;
   }
 
+  connect() {
+    return connect({ configDir: this.configDir });
+  }
+
   async startMaster({ recordsEvents = true } = {}) {
     this.master = this.launch('salt-master');
-    const open = () => connect({ configDir: this.configDir });
+    const open = () => this.connect();
     (await waitFor(open, () => `the master did not start: ${this.master.stderr}`)).close();
     if (this.client || !recordsEvents) return;
     this.client = await open();
