@@ -1,5 +1,5 @@
 // A master and minions of either system, set up and driven through the same files and commands.
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
@@ -10,6 +10,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../test/support/fleet.ts';
 import { signalProcess } from '../../test/support/signals.ts';
+import { type Booted, boot, ENVIRONMENT } from '../../test/system/boot.ts';
 
 const START_PATIENCE_MS = 60_000;
 
@@ -36,7 +37,23 @@ export class Site {
   readonly #started = new Map<string, () => void>();
   #port: number | undefined;
 
+  #machine: Booted | undefined;
+  readonly #fileRoots = [join(this.root, 'salt')];
+
   constructor(private readonly bin: string) {}
+
+  /** From now on, every command runs in a throw-away copy of this machine under systemd, and also serves `trees`. */
+  async moveIntoMachine(trees: readonly string[]): Promise<void> {
+    this.#machine = await boot('systemd', [this.root, dirname(this.bin), ...trees]);
+    const { entry } = this.#machine;
+    this.#fileRoots.push(...trees);
+    // The machine's own files are in memory, where a sync costs nothing. The site's stay on the real disk.
+    execFileSync('nsenter', [...entry, 'mount', '-o', 'remount,bind,rw', this.root], { env: ENVIRONMENT });
+    const isUp = () => spawnSync('nsenter', [...entry, 'systemctl', 'is-active', 'multi-user.target']).status === 0;
+    for (const giveUpAt = performance.now() + START_PATIENCE_MS; !isUp(); await sleep(100)) {
+      if (performance.now() > giveUpAt) throw new Error('systemd did not start');
+    }
+  }
 
   write(name: string, contents: string): void {
     mkdirSync(dirname(join(this.root, name)), { recursive: true });
@@ -45,7 +62,7 @@ export class Site {
 
   #configure(name: string, file: 'master' | 'minion', settings: object): void {
     const trees = {
-      file_roots: { base: [join(this.root, 'salt')] },
+      file_roots: { base: this.#fileRoots },
       pillar_roots: { base: [join(this.root, 'pillar')] },
     };
     const own = { root_dir: join(this.root, name), user: userInfo().username, enable_fqdns_grains: false };
@@ -58,10 +75,12 @@ export class Site {
   }
 
   #spawn(command: string, name: string, args: readonly string[], hasOutput: boolean): ChildProcess {
-    return spawn(join(this.bin, command), ['-c', join(this.root, name, 'etc'), ...args], {
+    const words = [join(this.bin, command), '-c', join(this.root, name, 'etc'), ...args];
+    const [program = '', ...rest] = this.#machine ? ['nsenter', ...this.#machine.entry, ...words] : words;
+    return spawn(program, rest, {
       detached: true,
       stdio: hasOutput ? ['ignore', 'pipe', 'pipe'] : 'ignore',
-      env: { ...process.env, PYTHONUNBUFFERED: '1' },
+      env: { ...(this.#machine ? ENVIRONMENT : process.env), PYTHONUNBUFFERED: '1' },
     });
   }
 
@@ -130,6 +149,7 @@ export class Site {
 
   async close(): Promise<void> {
     await Promise.all([...this.#daemons.keys()].map((name) => this.killDaemon(name)));
+    await this.#machine?.stop();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

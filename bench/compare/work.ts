@@ -3,115 +3,168 @@ import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { type Figures, FLEET, type Row, STATE_MINIONS, STATES } from './rows.ts';
 import { type Finished, Site } from './site.ts';
 
-const FLEET = 50;
-const STATE_MINIONS = 10;
-const STATES = 200;
-const FORMULA_STATES = 12;
+const COMPILED_STATES = 12;
+/** `trees/pillar/accounts.sls` has ten users, and the formula has several states for each. */
+const FEWEST_FORMULA_STATES = 50;
 const IDLE_MS = 20_000;
+const IDS = Array.from({ length: FLEET }, (_, index) => `minion${index}`);
 
-export const WORK = {
-  pingOne: { title: "`salt '*' test.ping`, 1 minion, whole command", unit: 's', reach: 10 },
-  pingFleet: { title: `the same, ${FLEET} minion processes`, unit: 's', reach: 25 },
-  pingWithDead: { title: 'the same, with one minion dead', unit: 's', reach: undefined },
-  masterless: { title: `${STATES} states, nothing to change, masterless`, unit: 's', reach: 8 },
-  throughMaster: { title: `the same through the master, on ${STATE_MINIONS} minions`, unit: 's', reach: 8 },
-  formula: { title: '`state.show_low_sls` of a formula with `map.jinja`', unit: 's', reach: 4 },
-  firstAnswer: { title: "a new minion's start until its first answer", unit: 's', reach: 5 },
-  minionMemory: { title: `memory (PSS) of an idle minion, among ${FLEET}`, unit: 'MiB', reach: 3 },
-  masterMemory: { title: `memory (PSS) of the master with ${FLEET} minions`, unit: 'MiB', reach: 3 },
-};
-export type Figures = Record<keyof typeof WORK, number>;
+export interface Plan {
+  readonly rows: ReadonlySet<Row>;
+  readonly rounds: number;
+  /** A checkout of `users-formula`. */
+  readonly formula: string | undefined;
+}
 
 type Answers = Record<string, unknown>;
+type Check = (answers: Answers) => void;
 
 function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 
-/** The first run fills the caches of either system, and is not counted. */
-async function timed(rounds: number, run: () => Promise<Finished>, check: (answers: Answers) => void): Promise<number> {
-  await run();
-  const times: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const { seconds, stdout, stderr } = await run();
-    assert.notEqual(stdout, '', stderr);
-    check(JSON.parse(stdout));
-    times.push(seconds);
-  }
-  return median(times);
+function each(count: number, check: (answer: unknown) => void): Check {
+  return (answers) => {
+    assert.equal(Object.keys(answers).length, count);
+    for (const answer of Object.values(answers)) check(answer);
+  };
 }
 
 const answeredBy = (count: number) => (answers: Answers) =>
   assert.equal(Object.values(answers).filter((answer) => answer === true).length, count);
 
-const unchangedOn = (count: number) => (answers: Answers) => {
-  const states = Object.values(answers).flatMap((run) => Object.values(run as Answers)) as Answers[];
-  assert.equal(states.length, count * STATES, JSON.stringify(states[0]));
-  for (const { result, changes } of states) assert.deepEqual({ result, changes }, { result: true, changes: {} });
+const greeted = (answer: unknown) => assert.equal(answer, 'hello');
+
+const unchanged = (isComplete: (count: number) => boolean) => (run: unknown) => {
+  const states = Object.entries(run as Record<string, Answers>);
+  assert.ok(isComplete(states.length), `${states.length} states ran. The first: ${JSON.stringify(states[0])}`);
+  for (const [name, { result, changes }] of states) {
+    assert.deepEqual({ name, result, changes }, { name, result: true, changes: {} });
+  }
 };
 
-async function measureSite(site: Site, rounds: number): Promise<Figures> {
-  const salt = (...args: string[]) => site.run('salt', 'master', '--out=json', '--static', ...args);
+/** Takes the figures of one site, and starts only as many minions as the wanted rows need. */
+class Measurement {
+  readonly figures: Figures = {};
+  /** The seconds from each minion's start until its first answer. */
+  readonly starts: number[] = [];
+
+  constructor(
+    readonly site: Site,
+    readonly plan: Plan,
+  ) {}
+
+  wants(...rows: Row[]): boolean {
+    return rows.some((row) => this.plan.rows.has(row));
+  }
+
+  salt(...args: string[]): Promise<Finished> {
+    return this.site.run('salt', 'master', '--out=json', '--static', ...args);
+  }
+
+  async grow(count: number): Promise<void> {
+    if (this.starts.length === 0) await this.site.startMaster();
+    for (const id of IDS.slice(this.starts.length, count)) {
+      const startedAt = performance.now();
+      await this.site.startMinion(id);
+      answeredBy(1)(JSON.parse((await this.salt(id, 'test.ping')).stdout));
+      this.starts.push((performance.now() - startedAt) / 1000);
+    }
+  }
+
+  /** The first run fills the caches of either system, and is not counted. */
+  async time(row: Row, run: () => Promise<Finished>, check: Check, rounds = this.plan.rounds): Promise<void> {
+    if (!this.wants(row)) return;
+    await run();
+    const times: number[] = [];
+    for (let round = 0; round < rounds; round++) {
+      const { seconds, stdout, stderr } = await run();
+      assert.notEqual(stdout, '', stderr);
+      check(JSON.parse(stdout));
+      times.push(seconds);
+    }
+    this.figures[row] = median(times);
+    console.error(`  ${row}: ${times.map((seconds) => seconds.toPrecision(3)).join(' ')}`);
+  }
+
+  async job(row: Row, minions: number, call: string[], check: (answer: unknown) => void): Promise<void> {
+    if (!this.wants(row)) return;
+    await this.grow(minions);
+    // On a busy machine, Salt would otherwise give up on minions that are still at work.
+    const run = () => this.salt('-t', '120', '*', ...call);
+    await this.time(row, run, each(minions, check), this.plan.rounds * (minions === 1 ? 3 : 1));
+  }
+}
+
+async function measureOnThisMachine(work: Measurement): Promise<void> {
+  const { site, figures } = work;
   const call = (...args: string[]) => site.run('salt-call', 'alone', '--local', '--out=json', ...args);
-  const ids = Array.from({ length: FLEET }, (_, index) => `minion${index}`);
+  const allUnchanged = unchanged((count) => count === STATES);
 
   site.configureMinion('alone');
-  const masterless = await timed(rounds, () => call('state.apply', 'many'), unchangedOn(1));
-  const formula = await timed(
-    rounds,
-    () => call('state.show_low_sls', 'proxy'),
-    ({ local }) => assert.equal((local as unknown[]).length, FORMULA_STATES),
-  );
+  await work.time('masterless', () => call('state.apply', 'many'), each(1, allUnchanged));
+  const isCompiled = (chunks: unknown) => assert.equal((chunks as unknown[]).length, COMPILED_STATES);
+  await work.time('compile', () => call('state.show_low_sls', 'proxy'), each(1, isCompiled));
 
-  await site.startMaster();
-  let pingOne = 0;
-  const starts: number[] = [];
-  for (const id of ids.slice(0, STATE_MINIONS)) {
-    const startedAt = performance.now();
-    await site.startMinion(id);
-    answeredBy(1)(JSON.parse((await salt(id, 'test.ping')).stdout));
-    starts.push((performance.now() - startedAt) / 1000);
-    pingOne ||= await timed(3 * rounds, () => salt('*', 'test.ping'), answeredBy(1));
+  await work.job('cmdOne', 1, ['cmd.run', 'echo hello'], greeted);
+  await work.job('pingOne', 1, ['test.ping'], (answer) => assert.equal(answer, true));
+  if (work.wants('firstAnswer')) {
+    await work.grow(STATE_MINIONS);
+    figures.firstAnswer = median(work.starts);
   }
-  // On a busy machine, Salt would otherwise give up on minions that are still at work.
-  const applyMany = () => salt('-t', '120', '*', 'state.apply', 'many');
-  const throughMaster = await timed(rounds, applyMany, unchangedOn(STATE_MINIONS));
+  await work.job('throughMaster', STATE_MINIONS, ['state.apply', 'many'], allUnchanged);
 
-  for (const id of ids.slice(STATE_MINIONS)) await site.startMinion(id);
-  await salt('*', 'test.ping');
-  await sleep(IDLE_MS);
-  const minionMemory = median(ids.map((id) => site.pssMiB(id)));
-  const masterMemory = site.pssMiB('master');
-  const pingFleet = await timed(rounds, () => salt('*', 'test.ping'), answeredBy(FLEET));
-  await site.killDaemon('minion0');
-  const pingWithDead = await timed(rounds, () => salt('*', 'test.ping'), answeredBy(FLEET - 1));
+  if (work.wants('minionMemory', 'masterMemory')) {
+    await work.grow(FLEET);
+    await work.salt('*', 'test.ping');
+    await sleep(IDLE_MS);
+    figures.minionMemory = median(IDS.map((id) => site.pssMiB(id)));
+    figures.masterMemory = site.pssMiB('master');
+  }
+  await work.job('cmdFleet', FLEET, ['cmd.run', 'echo hello'], greeted);
+  await work.job('pkgVersion', FLEET, ['pkg.version', 'bash'], (answer) => assert.match(String(answer), /^\d+\.\d/));
+  await work.job('diskUsage', FLEET, ['disk.usage'], (answer) =>
+    assert.match(String((answer as Record<string, Answers>)['/']?.capacity), /^\d+%$/),
+  );
+  await work.job('pingFleet', FLEET, ['test.ping'], (answer) => assert.equal(answer, true));
+  if (work.wants('pingWithDead')) {
+    await work.grow(FLEET);
+    await site.killDaemon('minion0');
+    await work.time('pingWithDead', () => work.salt('*', 'test.ping'), answeredBy(FLEET - 1));
+  }
+}
 
-  const firstAnswer = median(starts);
-  return {
-    pingOne,
-    pingFleet,
-    pingWithDead,
-    masterless,
-    throughMaster,
-    formula,
-    firstAnswer,
-    minionMemory,
-    masterMemory,
-  };
+/** The formula adds accounts, and `service.status` needs an init system to ask. */
+async function measureInThrowAwayMachine(work: Measurement): Promise<void> {
+  if (!work.wants('formula', 'serviceStatus')) return;
+  await work.site.moveIntoMachine(work.plan.formula ? [work.plan.formula] : []);
+  if (work.wants('formula')) work.site.write('pillar/top.sls', "base:\n  '*': [accounts]\n");
+  const allUnchanged = unchanged((count) => count >= FEWEST_FORMULA_STATES);
+  await work.job('formula', 1, ['state.apply', 'users'], allUnchanged);
+  await work.job('serviceStatus', FLEET, ['service.status', 'systemd-journald'], (answer) =>
+    assert.equal(answer, true),
+  );
 }
 
 /** `bin` holds the commands of the system. */
-export async function measure(bin: string, rounds: number): Promise<Figures> {
-  const site = new Site(bin);
-  const abandon = (): void => void site.close().then(() => process.exit(130));
-  process.once('SIGINT', abandon).once('SIGTERM', abandon);
-  try {
-    cpSync(fileURLToPath(new URL('trees', import.meta.url)), site.root, { recursive: true });
-    return await measureSite(site, rounds);
-  } finally {
-    process.off('SIGINT', abandon).off('SIGTERM', abandon);
-    await site.close();
+export async function measure(bin: string, plan: Plan): Promise<Figures> {
+  const figures: Figures = {};
+  for (const measureSite of [measureOnThisMachine, measureInThrowAwayMachine]) {
+    const site = new Site(bin);
+    const abandon = (): void => void site.close().then(() => process.exit(130));
+    process.once('SIGINT', abandon).once('SIGTERM', abandon);
+    try {
+      cpSync(fileURLToPath(new URL('trees', import.meta.url)), site.root, { recursive: true });
+      const work = new Measurement(site, plan);
+      await measureSite(work);
+      Object.assign(figures, work.figures);
+    } finally {
+      process.off('SIGINT', abandon).off('SIGTERM', abandon);
+      await site.close();
+    }
   }
+  return figures;
 }

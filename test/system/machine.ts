@@ -1,22 +1,8 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmdirSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
-import { signalProcess } from '../support/signals.ts';
-
-const REPOSITORY = realpathSync(fileURLToPath(new URL('../..', import.meta.url)));
-const NAMESPACES = ['--mount', '--net', '--pid', '--ipc', '--uts', '--cgroup'];
-const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-/** Nothing of the real machine's environment, such as its proxy, gets in. */
-const ENVIRONMENT = {
-  PATH: `${REPOSITORY}/dist/bin:${SYSTEM_PATH}:${dirname(process.execPath)}`,
-  HOME: '/root',
-  LC_ALL: 'C.UTF-8',
-};
+import { boot, ENVIRONMENT } from './boot.ts';
 
 export interface Finished {
   readonly status: number | null;
@@ -43,14 +29,17 @@ export interface MachineOptions {
 
 /** A throw-away copy of this machine, with processes of its own and no network but loopback. */
 export class Machine {
-  constructor(private readonly pid: number) {}
+  constructor(private readonly entry: readonly string[]) {}
 
   /** Runs a bash script, which ends at its first failing command. */
   async attempt(script: string, stdin: string | Uint8Array = '', ...args: string[]): Promise<Finished> {
-    const enter = ['--target', String(this.pid), ...NAMESPACES];
-    const child = spawn('nsenter', [...enter, 'bash', '--norc', '-euo', 'pipefail', '-c', script, 'bash', ...args], {
-      env: ENVIRONMENT,
-    });
+    const child = spawn(
+      'nsenter',
+      [...this.entry, 'bash', '--norc', '-euo', 'pipefail', '-c', script, 'bash', ...args],
+      {
+        env: ENVIRONMENT,
+      },
+    );
     child.stdin.on('error', () => {}).end(stdin);
     const [stdout, stderr, [status]] = await Promise.all([
       text(child.stdout),
@@ -128,47 +117,11 @@ function select(results: Results, wanted: (state: StateResult, id: string) => bo
   return Object.fromEntries(Object.entries(results).filter(([id, state]) => wanted(state, id)));
 }
 
-/** A control group under this process's own, which systemd may take for the root of its tree. */
-function makeControlGroup(name: string): string {
-  const mount = /^\S+ (\S+) cgroup2 /m.exec(readFileSync('/proc/mounts', 'utf8'))?.[1];
-  const own = /^0::(.*)/m.exec(readFileSync('/proc/self/cgroup', 'utf8'))?.[1];
-  if (!mount || !own) throw new Error('Booting systemd needs a mounted cgroup2 file system.');
-  mkdirSync(join(mount, own, name));
-  return join(mount, own, name);
-}
-
-function removeControlGroup(path: string): void {
-  for (const entry of readdirSync(path, { withFileTypes: true })) {
-    if (entry.isDirectory()) removeControlGroup(join(path, entry.name));
-  }
-  rmdirSync(path);
-}
-
-function firstProcessOf({ pid }: ChildProcess): number {
-  return Number(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
-}
-
 /** Starts a machine for the running test. It needs root. */
 export async function startMachine({ init, config = '' }: MachineOptions = {}): Promise<Machine> {
-  if (process.geteuid?.() !== 0) throw new Error('The system tests need root, to make their namespaces.');
-  const folder = mkdtempSync(join(tmpdir(), 'muster-machine-'));
-  const group = init && makeControlGroup(basename(folder));
-  const boot = ['bash', join(REPOSITORY, 'test/system/boot.sh'), folder, init ?? 'none', REPOSITORY, process.execPath];
-  const unshare = ['setpriv', '--pdeathsig', 'KILL', 'unshare', ...NAMESPACES, '--kill-child', ...boot];
-  const script = '[ -z "$0" ] || echo $$ >"$0/cgroup.procs" || exit; exec "$@"';
-  const child = spawn('sh', ['-c', script, group ?? '', ...unshare], { env: ENVIRONMENT });
-  const [complaint, exited] = [text(child.stderr), once(child, 'exit')];
-  onTestFinished(async () => {
-    // The kernel ends every other process of the namespace with its first.
-    if (child.exitCode === null) signalProcess(firstProcessOf(child) || (child.pid as number), 'SIGKILL');
-    await exited;
-    rmdirSync(folder);
-    if (group) removeControlGroup(group);
-  });
-  const isReady = await Promise.race([once(child.stdout, 'data').then(() => true), exited.then(() => false)]);
-  if (!isReady) throw new Error(`The test machine did not start: ${await complaint}`);
-
-  const machine = new Machine(firstProcessOf(child));
+  const { entry, stop } = await boot(init);
+  onTestFinished(stop);
+  const machine = new Machine(entry);
   await machine.sh('rm -rf /etc/salt /srv/salt /srv/pillar /var/cache/salt; mkdir -p /srv/salt /srv/pillar');
   await machine.write('/etc/salt/minion', `id: testbox\nfile_client: local\n${config}\n`);
   if (init) {
