@@ -16,10 +16,12 @@ import { Conversions } from './keys/conversions.ts';
 import { MasterKeys } from './keys/master-keys.ts';
 import { loadKeyRing } from './keys/open.ts';
 import { capacityCheck } from './link/capacity.ts';
+import { Inbox } from './link/inbox.ts';
 import { Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
+import { loadTcp } from './link/tcp.ts';
 import { Mine } from './mine.ts';
 import { PillarCopies } from './pillar/copies.ts';
 import { Pillars } from './pillar/pillars.ts';
@@ -165,8 +167,9 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   const host = listeningHost(config);
   const ipv6 = config.ipv6 === true || host.includes(':');
   const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
+  const [inbox, tcp] = [new Inbox(clock), await loadTcp()];
   const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Connection) => void) => {
-    const listener = new Listener({ socketType, ipv6, maxStrangers, onConnection, clock, log });
+    const listener = new Listener({ socketType, ipv6, maxStrangers, onConnection, inbox, tcp, clock, log });
     closers.push(() => listener.close());
     await listener.bind(host, port);
     return listener;
@@ -192,7 +195,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   const publisher = await listenForSubscribers(paths.eventSocket, parts);
   closers.push(() => publisher.close());
 
-  for (const listener of listeners) void listener.serve();
+  for (const listener of listeners) listener.serve();
   const checkCapacity = capacityCheck(descriptorLimit(), log);
   const ticker = setInterval(
     () => {

@@ -2,6 +2,19 @@ import type { Plain } from '@muster/values';
 import type { Introduction, JobOrder, OpenJob } from './link.ts';
 import type { ZmtpReader } from './zmtp.ts';
 
+/** What the kernel knows of a connection. */
+export interface LinkState {
+  readonly sinceDataMs: number;
+  /** Since the peer's host last acknowledged data or a keepalive probe. */
+  readonly sinceAckMs: number;
+  readonly writtenBytes: number;
+  readonly ackedBytes: number;
+  /** Data is on its way to the peer, and not yet acknowledged. */
+  readonly isSending: boolean;
+  /** The shortest of late. */
+  readonly roundTripMs: number;
+}
+
 /** One peer of a master's port. Whoever takes charge of it sets its handlers; one that throws ends the connection. */
 export interface Connection {
   onMessage: (message: Buffer) => void;
@@ -16,6 +29,10 @@ export interface Connection {
   write(frames: Buffer): void;
   /** The port's limits on strangers no longer apply: the peer has proved who it is, or has other limits. */
   trust(): void;
+  /** Nothing once it is closed. */
+  linkState(): LinkState | undefined;
+  /** Has the kernel probe the peer's host whenever the connection has been idle for so long. */
+  keepAliveEvery(seconds: number): void;
   close(): void;
 }
 

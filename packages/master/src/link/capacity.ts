@@ -4,7 +4,7 @@ const DESCRIPTORS_PER_MINION = 2;
 /** For the store, workers and local clients. */
 const SPARE_DESCRIPTORS = 100;
 
-/** Warns once that the fleet has outgrown the limit, at which ZeroMQ stops accepting without a word. */
+/** Warns once that the fleet has outgrown the limit, at which new connections are closed without a word. */
 export function capacityCheck(descriptorLimit: number, log: Logger): (minions: number) => void {
   const room = Math.max(0, Math.floor((descriptorLimit - SPARE_DESCRIPTORS) / DESCRIPTORS_PER_MINION));
   let hasWarned = false;

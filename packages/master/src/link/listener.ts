@@ -1,30 +1,25 @@
-import { setImmediate as yieldToLoop } from 'node:timers/promises';
+import { once } from 'node:events';
+import { createServer, type Server, Socket } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import type { Logger } from '@muster/config';
-import { type Connection, MAX_SEALED_BYTES, ZmtpReader, zmtpFrame, zmtpOpening } from '@muster/protocol';
+import { type Connection, zmtpOpening } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
-import { Stream } from 'zeromq';
 import type { Clock } from '../clock.ts';
+import type { Inbox } from './inbox.ts';
+import { Peer, type Port } from './peer.ts';
+import type { Tcp, TcpOptions } from './tcp.ts';
 
-const STRANGER_FRAME_BYTES = 1024;
 const STRANGER_SECONDS = 30;
-/** Timers and heartbeats get a turn after this many messages. */
-const MESSAGES_PER_TURN = 64;
-const NOTHING = Buffer.alloc(0);
+const BACKLOG = 4096;
+const ACCEPTS_PER_TURN = 64;
 
-const SOCKET_OPTIONS = {
-  notify: true,
-  linger: 0,
-  backlog: 4096,
-  // A send never waits: a peer whose queue is full has broken the flow control, and is dropped.
-  sendTimeout: 0,
-  sendHighWaterMark: 2000,
-  receiveHighWaterMark: 256,
-  // The kernel frees a connection that ZeroMQ cannot close because its backlog is stuck.
-  tcpMaxRetransmitTimeout: 30_000,
-  tcpKeepalive: 1,
-  tcpKeepaliveIdle: 60,
-  tcpKeepaliveInterval: 10,
-  tcpKeepaliveCount: 3,
+const TCP_OPTIONS: TcpOptions = {
+  noDelay: 1,
+  // The kernel ends a connection whose data or keepalive probes get no answer. Presence decides long before that.
+  userTimeoutMs: 30_000,
+  keepalive: 1,
+  keepaliveIdleSeconds: 60,
+  keepaliveIntervalSeconds: 10,
 };
 
 export interface ListenerOptions {
@@ -33,127 +28,107 @@ export interface ListenerOptions {
   readonly ipv6: boolean;
   readonly maxStrangers: () => number;
   readonly onConnection: (connection: Connection) => void;
+  readonly inbox: Inbox;
+  readonly tcp: Tcp;
   readonly clock: Clock;
   readonly log: Logger;
 }
 
+/** As in ZeroMQ, a host may also be `*` or the name of a network interface. */
+function addressOf(host: string, ipv6: boolean): string {
+  if (host === '*') return ipv6 ? '::' : '0.0.0.0';
+  return networkInterfaces()[host]?.find(({ family }) => (family === 'IPv6') === ipv6)?.address ?? host;
+}
+
 /**
- * A public port. A stock ROUTER or PUB cannot bound or drop a stranger, so this is a raw STREAM socket that speaks
- * their ZMTP.
+ * A public port. A stock ROUTER or PUB cannot bound or drop a stranger, so this is a TCP server that speaks their ZMTP.
  */
 export class Listener {
-  readonly #socket: Stream;
+  readonly #server: Server;
   readonly #opening: Buffer;
-  readonly #peers = new Map<string, Connection>();
+  readonly #port: Port;
+  readonly #peers = new Set<Peer>();
   /** Oldest first, each with the time when it is dropped. */
-  readonly #strangers = new Map<Connection, number>();
+  readonly #strangers = new Map<Peer, number>();
+  /** Those that have connected before `serve`. */
+  #early: Socket[] | undefined = [];
 
   constructor(private readonly options: ListenerOptions) {
-    this.#socket = new Stream({ ...SOCKET_OPTIONS, ipv6: options.ipv6 });
+    const { inbox, tcp, log } = options;
     this.#opening = zmtpOpening(options.socketType);
+    this.#server = createServer({ allowHalfOpen: true }, (socket) => this.#accept(socket));
+    this.#port = {
+      inbox,
+      tcp,
+      onTrusted: (peer) => this.#strangers.delete(peer),
+      // Salt's link counts its own strangers.
+      onFault: (peer, error) =>
+        log[this.#strangers.has(peer) || peer.onBytes ? 'debug' : 'warn'](`Dropped a connection: ${messageOf(error)}`),
+      onClosed: (peer) => {
+        this.#peers.delete(peer);
+        this.#strangers.delete(peer);
+      },
+    };
   }
 
   async bind(host: string, port: number): Promise<void> {
-    const address = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+    const { ipv6, tcp, log } = this.options;
     try {
-      await this.#socket.bind(`tcp://${address}`);
+      await once(this.#server.listen({ host: addressOf(host, ipv6), port, backlog: BACKLOG }), 'listening');
+      tcp.set(this.#server, TCP_OPTIONS);
     } catch (cause) {
+      const address = host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
       throw new MusterError('CANNOT_LISTEN', `Cannot listen on ${address}: ${messageOf(cause)}`, { cause });
     }
+    this.#server.on('error', (error) => log.debug(`Could not accept a connection: ${messageOf(error)}`));
   }
 
-  /** Reads until the socket is closed. */
-  async serve(): Promise<void> {
-    let received = 0;
-    for await (const [routingId, bytes] of this.#socket) {
-      this.#receive(routingId, bytes);
-      if (++received % MESSAGES_PER_TURN === 0) await yieldToLoop();
+  /** Begins to greet and read. */
+  serve(): void {
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    for (const socket of early) {
+      if (socket.destroyed) continue;
+      this.options.tcp.set(socket, TCP_OPTIONS);
+      this.#open(socket);
     }
   }
 
   dropOverdueStrangers(): void {
     const now = this.options.clock.steady();
-    for (const [connection, dueAt] of this.#strangers) {
+    for (const [peer, dueAt] of this.#strangers) {
       if (dueAt > now && this.#strangers.size <= this.options.maxStrangers()) return;
-      connection.close();
+      peer.close();
     }
   }
 
   /** Calls no `onClose` handler, so that a master that stops does not report its minions as lost. */
   close(): void {
-    this.#peers.clear();
-    this.#strangers.clear();
-    this.#socket.close();
+    this.#server.close();
+    for (const socket of this.#early?.splice(0) ?? []) socket.destroy();
+    for (const peer of this.#peers) peer.abandon();
   }
 
-  #receive(routingId: Buffer, bytes: Buffer): void {
-    const key = routingId.toString('latin1');
-    const connection = this.#peers.get(key);
-    if (!connection) {
-      // An empty message is a connect, or the late notice of a close, in which case greeting it fails.
-      if (bytes.length === 0) this.#open(key, routingId);
-      else this.#write(routingId, NOTHING);
+  #accept(socket: Socket): void {
+    if (this.#early) {
+      this.#early.push(socket.on('error', () => {}));
       return;
     }
-    if (bytes.length === 0) {
-      this.#forget(key);
-      return;
-    }
-    const { reader } = connection;
-    try {
-      reader.push(bytes);
-      for (let message = reader.next(); message && connection.isOpen; message = reader.next())
-        connection.onMessage(message);
-      connection.onBytes?.();
-    } catch (error) {
-      // Salt's link counts its own strangers.
-      const level = this.#strangers.has(connection) || connection.onBytes ? 'debug' : 'warn';
-      this.options.log[level](`Dropped a connection: ${messageOf(error)}`);
-      connection.close();
+    this.#open(socket);
+    // Node accepts one connection in each turn of its loop. On a busy master, the others would time out in the backlog.
+    for (let count = 1; count < ACCEPTS_PER_TURN; count++) {
+      const fd = this.options.tcp.accept(this.#server);
+      if (fd === undefined) return;
+      this.#open(new Socket({ fd, allowHalfOpen: true }));
     }
   }
 
-  #open(key: string, routingId: Buffer): void {
-    const reader = new ZmtpReader(STRANGER_FRAME_BYTES);
-    const isOpen = (): boolean => this.#peers.get(key) === connection;
-    const connection: Connection = {
-      onMessage() {},
-      onClose() {},
-      get isOpen() {
-        return isOpen();
-      },
-      reader,
-      send: (message) => connection.write(zmtpFrame(message)),
-      write: (frames) => {
-        if (isOpen()) this.#write(routingId, frames, connection);
-      },
-      trust: () => {
-        reader.maxFrameBytes = MAX_SEALED_BYTES;
-        this.#strangers.delete(connection);
-      },
-      close: () => {
-        if (!isOpen()) return;
-        this.#write(routingId, NOTHING);
-        this.#forget(key);
-      },
-    };
-    this.#peers.set(key, connection);
-    this.#strangers.set(connection, this.options.clock.steady() + STRANGER_SECONDS * 1000);
+  #open(socket: Socket): void {
+    const peer = new Peer(socket, this.#port);
+    this.#peers.add(peer);
+    this.#strangers.set(peer, this.options.clock.steady() + STRANGER_SECONDS * 1000);
     this.dropOverdueStrangers();
-    this.#write(routingId, this.#opening, connection);
-    this.options.onConnection(connection);
-  }
-
-  /** An empty message closes the connection. */
-  #write(routingId: Buffer, bytes: Buffer, closeOnFailure?: Connection): void {
-    if (!this.#socket.closed) this.#socket.send([routingId, bytes]).catch(() => closeOnFailure?.close());
-  }
-
-  #forget(key: string): void {
-    const connection = this.#peers.get(key);
-    if (!connection) return;
-    this.#peers.delete(key);
-    this.#strangers.delete(connection);
-    connection.onClose();
+    peer.write(this.#opening);
+    this.options.onConnection(peer);
   }
 }
