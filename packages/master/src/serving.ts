@@ -200,7 +200,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   const ticker = setInterval(
     () => {
       // Presence goes first, so that it notices a stall before the beats that follow it are sent.
-      presence.tick();
+      presence.tick(inbox.lagMs);
       sessions.tick();
       salt?.tick();
       dispatcher.tick();

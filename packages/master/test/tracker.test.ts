@@ -63,7 +63,8 @@ describe('timing', () => {
   test.each([
     [3, 2000],
     [2000, 2000],
-    [9000, 9000],
+    [2500, 2000],
+    [9000, 7200],
   ])('a fleet of %i beats every %i ms', (size, interval) => {
     expect(beatInterval(INTERVAL, size)).toBe(interval);
   });

@@ -17,6 +17,7 @@ import {
 } from '@muster/protocol';
 import type { SaltPresence } from '@muster/salt-link';
 import type { Clock } from '../clock.ts';
+import { LinkWatch } from '../presence/link-watch.ts';
 import type { Presence } from '../presence/presence.ts';
 import { Intake } from './intake.ts';
 import { Session } from './session.ts';
@@ -30,7 +31,9 @@ const SUBSCRIBE = 1;
 export class Sessions {
   readonly #daemons = new Map<string, MinionSession>();
   readonly #callers = new Map<string, Set<Session>>();
-  readonly #byUnusedToken = new Map<string, Session>();
+  readonly #byUnusedToken = new Map<string, { session: Session; requester: Connection }>();
+  /** For the daemons that have subscribed in Muster's own protocol. */
+  readonly #watches = new Map<MinionSession, LinkWatch>();
   readonly #intake = new Intake();
   readonly #subscribeListeners: ((session: MinionSession) => void)[] = [];
 
@@ -71,7 +74,10 @@ export class Sessions {
       onExcess: (why) => this.log.warn({ minion: who.id }, `A session was closed: ${why}`),
       heldForMinion: () => this.#heldFor(who.id),
       onSubscribe: (asking) => this.#subscribe(asking.token.toString('hex')),
-      onEcho: (_session, beat) => this.presence.heard(who.id, beat),
+      onEcho: (echoing, beat) => {
+        this.#watches.get(echoing)?.answered(beat.at);
+        this.presence.heard(who.id, beat);
+      },
       onEnd: (ended, ending) => this.#remove(ended, ending),
     });
     if (who.role === 'caller') {
@@ -79,7 +85,7 @@ export class Sessions {
     } else {
       this.#daemons.get(who.id)?.end('dismissed');
       this.#daemons.set(who.id, session);
-      this.#byUnusedToken.set(session.token.toString('hex'), session);
+      this.#byUnusedToken.set(session.token.toString('hex'), { session, requester });
     }
     return session;
   }
@@ -132,6 +138,7 @@ export class Sessions {
   }
 
   tick(): void {
+    this.#watchLinks();
     const now = this.clock.steady();
     for (const session of this.#daemons.values()) {
       if (session.echoes === 0 && now - session.startedAt > SUBSCRIBE_SECONDS * 1000) session.end('closed');
@@ -139,11 +146,22 @@ export class Sessions {
     }
   }
 
+  #watchLinks(): void {
+    const { keepaliveSeconds } = this.presence;
+    if (keepaliveSeconds === undefined) return;
+    for (const [session, watch] of this.#watches) {
+      const finding = watch.look(this.clock.steady(), keepaliveSeconds);
+      if (finding?.kind === 'quiet') this.#beat(session);
+      else if (finding) this.presence.moved(session.who.id, finding.movedAt);
+    }
+  }
+
   #subscribe(token: string, connection?: Connection): void {
-    const session = this.#byUnusedToken.get(token);
-    if (!session?.openJobs) throw new ProtocolError('the subscription belongs to no session');
+    const { session, requester } = this.#byUnusedToken.get(token) ?? {};
+    if (!session?.openJobs || !requester) throw new ProtocolError('the subscription belongs to no session');
     this.#byUnusedToken.delete(token);
     session.attachSubscriber(connection);
+    this.#watches.set(session, new LinkWatch(requester, connection ?? requester));
     this.#beat(session);
     for (const listener of this.#subscribeListeners) listener(session);
   }
@@ -160,7 +178,11 @@ export class Sessions {
   }
 
   #beat(session: MinionSession): void {
-    session.beat(this.clock.steady(), this.presence.beatIntervalMs);
+    const now = this.clock.steady();
+    const watch = this.#watches.get(session);
+    if (watch) this.presence.asked(session.who.id, now);
+    watch?.asked(now);
+    session.beat(now, this.presence.beatIntervalMs);
   }
 
   #remove(session: Session, ending: Ending): void {
@@ -171,6 +193,7 @@ export class Sessions {
       return;
     }
     this.#byUnusedToken.delete(session.token.toString('hex'));
+    this.#watches.delete(session);
     this.#removeDaemon(id, ending);
   }
 

@@ -1,7 +1,8 @@
 // A minion is present from the first heartbeat that it answers until it says goodbye, its connection closes, or it
-// misses three heartbeats. `tracker.ts` holds these rules as a state machine without timers, and does not count time in
-// which the master itself was stopped or stalled. This file feeds the tracker and stores each change together with its
-// events. In a cluster it tracks only the minions that this master holds, and learns of the others through the store.
+// leaves a heartbeat unanswered for too long. `tracker.ts` holds these rules as a state machine without timers, and does
+// not count time in which the master itself was stopped or stalled. This file feeds the tracker and stores each change
+// together with its events. In a cluster it tracks only the minions that this master holds, and learns of the others
+// through the store.
 import type { Logger, MasterConfig } from '@muster/config';
 import { MISSED_BEATS, tags } from '@muster/protocol';
 import { compareText } from '@muster/values';
@@ -48,6 +49,13 @@ export class Presence {
     return beatInterval(this.parts.config.heartbeat_interval * 1000, this.#tracker.size);
   }
 
+  /** How often hosts are to be probed between beats, if beats are so far apart that it would bring a loss forward. */
+  get keepaliveSeconds(): number | undefined {
+    const { config, store } = this.parts;
+    const isStretched = this.beatIntervalMs > config.heartbeat_interval * 1000;
+    return isStretched && !store.cluster ? Math.ceil(config.heartbeat_interval) : undefined;
+  }
+
   /** How long the slowest of these may need to notice that its master is gone, and to be back. */
   reconnectMs(ids: readonly string[]): number {
     const patienceMs = ids.reduce((most, id) => Math.max(most, this.#tracker.patienceWith(id)), 0);
@@ -79,6 +87,14 @@ export class Presence {
     else this.#elsewhere.delete(id);
   }
 
+  asked(id: string, at: number): void {
+    this.#tracker.asked(id, at);
+  }
+
+  moved(id: string, movedAt: number): void {
+    this.#tracker.moved(id, movedAt);
+  }
+
   heard(id: string, beat: { at: number; interval: number }): void {
     this.#publish(this.#tracker.heard(id, beat, this.parts.clock.steady()));
   }
@@ -95,7 +111,8 @@ export class Presence {
     this.#tracker.beginGrace(this.parts.clock.steady());
   }
 
-  tick(): void {
+  /** `lagMs` is how far the master is behind with reading its connections. */
+  tick(lagMs = 0): void {
     const {
       bus,
       clock,
@@ -104,7 +121,7 @@ export class Presence {
     } = this.parts;
     const now = clock.steady();
     if (cluster?.isSlow) this.#tracker.postponeLosses(now);
-    this.#publish(this.#tracker.tick(now));
+    this.#publish(this.#tracker.tick(now, lagMs));
     if (now < this.#listDueAt) return;
     const period = config.loop_interval * 1000;
     this.#listDueAt = Math.max(this.#listDueAt + period, now + period / 2);

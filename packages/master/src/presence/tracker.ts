@@ -8,11 +8,12 @@ export type PresenceChange =
   | { readonly id: string; readonly change: 'lost'; readonly reason: LossReason };
 
 const MAX_TICK_MS = 250;
-const BEATS_PER_SECOND = 1000;
+const BEATS_PER_SECOND = 1250;
 /** What a minion may need to connect again, once it has noticed that it must. */
 const RECONNECT_MS = 2000;
-/** This many returns within `RECONNECT_MS` are a rush, in which others may be kept waiting. */
+/** This many returns or late echoes within `RECONNECT_MS` are a rush, in which others may be kept waiting. */
 const RUSH = 10;
+const NEVER = Number.POSITIVE_INFINITY;
 
 /** How often `tick` has to be called. */
 export function tickInterval(baseIntervalMs: number): number {
@@ -25,11 +26,21 @@ export function beatInterval(baseIntervalMs: number, fleetSize: number): number 
 }
 
 interface Standing {
+  /** When it has been silent for three of the intervals that it was promised, and gives its session up itself. */
   lostAt: number;
+  /** When it has left a beat unanswered for as long as a minion of a small fleet may. Infinite if no beat is open. */
+  answerBy: number;
+  /** Three base intervals after its last echo. No beat has to be answered before that. */
+  safeUntil: number;
+  askedAt: number;
   /** It has answered a beat since the master last started or stalled. Until then it may be reconnecting because of that. */
   confirmed: boolean;
   /** Its connection has closed, and it may be on its way to another master. */
   isClosed?: boolean;
+}
+
+function unconfirmed(lostAt: number): Standing {
+  return { lostAt, answerBy: NEVER, safeUntil: 0, askedAt: -NEVER, confirmed: false };
 }
 
 /** Who is present. A pure state machine: each input takes the time and gives the changes that it causes. */
@@ -41,6 +52,10 @@ export class PresenceTracker {
   #returningUntil = 0;
   readonly #latestReturns: number[] = [];
   #postponedUntil = 0;
+  /** The last minions whose echoes came late, oldest first, with when they came. */
+  readonly #lateEchoes = new Map<string, number>();
+  /** While many echoes are late, the cause is probably at this end, and only `lostAt` counts. */
+  #congestedUntil = 0;
 
   /**
    * `remembered` were present when the master last ran. `failoverMs` is how long a minion that has gone without a goodbye
@@ -53,7 +68,7 @@ export class PresenceTracker {
     private readonly failoverMs = 0,
     private readonly slownessOf: (id: string) => number = () => 0,
   ) {
-    for (const id of remembered) this.#present.set(id, { lostAt: now, confirmed: false });
+    for (const id of remembered) this.#present.set(id, unconfirmed(now));
     this.#lastInputAt = now;
     this.#listeningSince = now;
     this.beginGrace(now);
@@ -71,6 +86,22 @@ export class PresenceTracker {
     return [...this.#present.keys()];
   }
 
+  /** A beat has been sent. However far apart beats are, the time to answer one is that of a small fleet. */
+  asked(id: string, now: number): void {
+    this.#advance(now);
+    const standing = this.#present.get(id);
+    // One that is given time to reach another master does not set out before its own three intervals are over.
+    if (!standing?.confirmed || this.patienceWith(id) > 0) return;
+    standing.askedAt = now;
+    standing.answerBy = Math.min(standing.answerBy, Math.max(standing.safeUntil, now + this.#answerMs));
+  }
+
+  /** A transfer that may be holding up a beat or its echo has moved. The time to answer counts from there. */
+  moved(id: string, movedAt: number): void {
+    const standing = this.#present.get(id);
+    if (standing) standing.answerBy = Math.max(standing.answerBy, movedAt + this.#answerMs);
+  }
+
   /** A beat has come back. It was sent at `beat.at`, and promised the next within `beat.interval`. */
   heard(id: string, beat: { at: number; interval: number }, now: number): PresenceChange[] {
     this.#advance(now);
@@ -78,7 +109,17 @@ export class PresenceTracker {
     if (beat.at < this.#listeningSince) return [];
     const before = this.#present.get(id);
     this.#noteReturn(before, now);
-    this.#present.set(id, { lostAt: now + MISSED_BEATS * beat.interval + this.patienceWith(id), confirmed: true });
+    const patienceMs = this.patienceWith(id);
+    if (patienceMs === 0 && now - beat.at > this.baseIntervalMs / 2) this.#noteLateEcho(id, now);
+    const askedAt = before?.askedAt ?? -NEVER;
+    const safeUntil = now + MISSED_BEATS * this.baseIntervalMs;
+    this.#present.set(id, {
+      lostAt: now + MISSED_BEATS * beat.interval + patienceMs,
+      answerBy: askedAt > beat.at ? safeUntil : NEVER,
+      safeUntil,
+      askedAt,
+      confirmed: true,
+    });
     return before ? [] : [{ id, change: 'new', reason: 'connected' }];
   }
 
@@ -95,7 +136,7 @@ export class PresenceTracker {
   /** It was present at another master, and has the time to connect here. */
   expect(id: string, now: number): void {
     this.#advance(now);
-    this.#present.set(id, { lostAt: this.#graceEnd(id, now), confirmed: false });
+    this.#present.set(id, unconfirmed(this.#graceEnd(id, now)));
   }
 
   /** It has turned up at another master. */
@@ -114,15 +155,31 @@ export class PresenceTracker {
     return this.#lose(id, reason);
   }
 
-  tick(now: number): PresenceChange[] {
+  /** What has arrived in the last `lagMs` has not been read yet, and may hold anyone's echo. */
+  tick(now: number, lagMs = 0): PresenceChange[] {
     this.#advance(now);
     const changes: PresenceChange[] = [];
     if (now < this.#postponedUntil) return changes;
-    for (const [id, { lostAt, confirmed, isClosed }] of this.#present) {
-      if (now > lostAt && (confirmed || now > this.#returningUntil))
+    const readUpTo = now - lagMs;
+    for (const [id, { lostAt, answerBy, confirmed, isClosed }] of this.#present) {
+      const isOverdue = readUpTo > lostAt || (readUpTo > answerBy && now > this.#congestedUntil);
+      if (isOverdue && (confirmed || now > this.#returningUntil))
         changes.push(...this.#lose(id, !confirmed ? 'not_back' : isClosed ? 'connection_closed' : 'silence'));
     }
     return changes;
+  }
+
+  /** What is left of three base intervals once the next beat is due. */
+  get #answerMs(): number {
+    return (MISSED_BEATS - 1) * this.baseIntervalMs;
+  }
+
+  #noteLateEcho(id: string, now: number): void {
+    this.#lateEchoes.delete(id);
+    if (this.#lateEchoes.set(id, now).size < RUSH) return;
+    const [[firstId, firstAt] = [id, now]] = this.#lateEchoes;
+    this.#lateEchoes.delete(firstId);
+    if (now - firstAt < RECONNECT_MS) this.#congestedUntil = now + this.#answerMs;
   }
 
   #noteReturn(standing: Standing | undefined, now: number): void {
@@ -157,7 +214,11 @@ export class PresenceTracker {
     if (gap > this.baseIntervalMs) this.beginGrace(now);
     // No minion gives up after so short a stall, so it is enough to move their deadlines back by it.
     else if (gap > 2 * tickInterval(this.baseIntervalMs))
-      for (const standing of this.#present.values()) standing.lostAt += gap;
+      for (const standing of this.#present.values()) {
+        standing.lostAt += gap;
+        standing.answerBy += gap;
+        standing.safeUntil += gap;
+      }
   }
 
   /** Nothing that happens to connections from here on is held against a minion, until it has had time to reconnect. */
@@ -165,6 +226,7 @@ export class PresenceTracker {
     this.#listeningSince = now;
     for (const [id, standing] of this.#present) {
       standing.lostAt = Math.max(standing.lostAt, this.#graceEnd(id, now));
+      standing.answerBy = NEVER;
       standing.confirmed = false;
     }
   }
