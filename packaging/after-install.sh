@@ -13,7 +13,7 @@ done
 
 # Bytecode depends on the processor, so it is made here. Only root can write it, and without it starts are just slower.
 rm -rf /opt/muster/dist/cache
-for bundle in /opt/muster/dist/lib/*.bundle.js; do
+for bundle in /opt/muster/dist/lib/*.bundle.js /opt/muster/dist/lib/job; do
   MUSTER_COMPILE_ONLY=1 /opt/muster/runtime/node "${bundle%.bundle.js}.cjs" || true
 done
 

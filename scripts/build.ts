@@ -6,17 +6,22 @@ import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { type BuildOptions, build } from 'esbuild';
+import { PARTED_PROGRAMS, PARTS_FILE } from '../packages/cli/src/launch/parts.ts';
 import {
   EXTRA_CERTIFICATES,
   EXTRA_CERTIFICATES_ASIDE,
   ownProcessEnvironment,
 } from '../packages/config/src/own-environment.ts';
+import { buildParts } from './build/parts.ts';
+import { includedLibraries, readyIndex } from './build/stand-ins.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const programFolder = join(root, 'packages/cli/src/bin');
 const programs = readdirSync(programFolder).map((file) => basename(file, '.ts'));
+const bundled = programs.filter((name) => !PARTED_PROGRAMS.includes(name));
+const sourceOf = (program: string): string => join(programFolder, `${program}.ts`);
 
 /** Replaces a file in one step, so that a daemon running from `dist` never starts a half-written job process. */
 function replaceFile(path: string, contents: string | Uint8Array, mode = 0o644): void {
@@ -48,7 +53,7 @@ const BUNDLING: BuildOptions & { write: false } = {
 async function bundlePrograms(): Promise<void> {
   const { outputFiles } = await build({
     ...BUNDLING,
-    entryPoints: programs.map((name) => join(programFolder, `${name}.ts`)),
+    entryPoints: bundled.map(sourceOf),
     outExtension: { '.js': '.bundle.js' },
     banner: { js: '(function (require, __filename, __dirname) {' },
     footer: { js: '})' },
@@ -58,9 +63,22 @@ async function bundlePrograms(): Promise<void> {
   }
 }
 
+async function writeParts(): Promise<void> {
+  const plugins = [await readyIndex(root, BUNDLING), includedLibraries(root, SEPARATE_LIBRARIES)];
+  const parts = await buildParts(PARTED_PROGRAMS.map(sourceOf), root, { ...BUNDLING, plugins });
+  replaceFile(join(dist, 'lib', PARTS_FILE), parts);
+}
+
 function dependencyOf(workspace: string, name: string): string {
   return createRequire(join(root, 'packages', workspace, 'package.json')).resolve(name);
 }
+
+/** What `separateLibrary` loads. */
+const SEPARATE_LIBRARIES = {
+  'iconv-lite': dependencyOf('values', 'iconv-lite'),
+  plist: dependencyOf('modules', 'plist'),
+  sucrase: dependencyOf('custom', 'sucrase'),
+};
 
 async function bundleLibraries(): Promise<void> {
   const { outputFiles } = await build({
@@ -68,10 +86,8 @@ async function bundleLibraries(): Promise<void> {
     entryPoints: {
       check: join(root, 'packages/check/src/check.ts'),
       client: join(root, 'packages/client/src/public.ts'),
-      'iconv-lite': dependencyOf('values', 'iconv-lite'),
-      plist: dependencyOf('modules', 'plist'),
       module: join(root, 'packages/custom/src/api.ts'),
-      transpile: join(root, 'packages/custom/src/script/transpile.ts'),
+      ...SEPARATE_LIBRARIES,
     },
     outExtension: { '.js': '.cjs' },
   });
@@ -110,13 +126,18 @@ function shellLine(command: string): string {
   return `':' //; ${command === 'salt-api' ? '' : setAside}exec node "$0" "$@"`;
 }
 
+async function bundleLauncher(name: string): Promise<string> {
+  const { outputFiles } = await build({ ...BUNDLING, entryPoints: [join(root, 'packages/cli/src/launch', name)] });
+  return outputFiles.map(({ text }) => text).join('');
+}
+
 async function writeLaunchers(): Promise<void> {
-  const { outputFiles } = await build({ ...BUNDLING, entryPoints: [join(root, 'packages/cli/src/launch/start.ts')] });
-  const launcher = outputFiles.map(({ text }) => text).join('');
+  const [ofBundle, ofParts] = await Promise.all([bundleLauncher('start.ts'), bundleLauncher('start-parts.ts')]);
+  const launcherOf = (program: string): string => (PARTED_PROGRAMS.includes(program) ? ofParts : ofBundle);
   replaceFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
-  for (const name of programs) replaceFile(join(dist, 'lib', `${name}.cjs`), launcher);
+  for (const name of programs) replaceFile(join(dist, 'lib', `${name}.cjs`), launcherOf(name));
   for (const command of Object.keys(manifest.bin)) {
-    replaceFile(join(dist, 'bin', command), `#!/bin/sh\n${shellLine(command)}\n${launcher}`, 0o755);
+    replaceFile(join(dist, 'bin', command), `#!/bin/sh\n${shellLine(command)}\n${launcherOf(command)}`, 0o755);
   }
 }
 
@@ -124,7 +145,7 @@ async function writeLaunchers(): Promise<void> {
 async function fillCodeCache(): Promise<void> {
   const env = { ...ownProcessEnvironment(), MUSTER_COMPILE_ONLY: '1' };
   const compile = (name: string) => promisify(execFile)(process.execPath, [join(dist, 'lib', `${name}.cjs`)], { env });
-  await Promise.all(programs.map(compile));
+  await Promise.all([...bundled, ...PARTED_PROGRAMS.slice(0, 1)].map(compile));
 }
 
 /** Writes the declarations of `muster/client` and `muster/module`, with workspace names turned into paths that resolve once installed. */
@@ -150,7 +171,7 @@ function writeTypes(): void {
   }
 }
 
-await Promise.all([bundlePrograms(), bundleLibraries(), bundleDashboard()]);
+await Promise.all([bundlePrograms(), writeParts(), bundleLibraries(), bundleDashboard()]);
 copyPython();
 await writeLaunchers();
 await fillCodeCache();

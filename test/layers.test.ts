@@ -73,6 +73,11 @@ test('every domain is in the registry', () => {
   expect(new Set(imports.get('modules/src/registry.ts').map(domainOf).filter(Boolean))).toEqual(domains);
 });
 
+// The build runs a file only when one of its exports is used, and copies each export once.
+test('no file is imported for its effects, or exports a variable that can change', () => {
+  expect([...imports.keys()].filter((file) => /^(import '|export (let|var) )/m.test(textOf(file)))).toEqual([]);
+});
+
 test('no file imports itself by way of others', () => {
   const circles = [];
   const done = new Set();

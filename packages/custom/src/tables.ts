@@ -1,26 +1,33 @@
 import type { MinionConfig } from '@muster/config';
 import type { CustomKind, CustomTables, ExecutionFunction, State, Tables } from '@muster/runtime';
+import { TableView } from '@muster/values';
 import type { CustomSource, Language, Member } from './language.ts';
 import { customLanguages } from './languages.ts';
 import { CustomCatalog, customRoot, type Manifest, sourceOf } from './manifest.ts';
 
 /** Built-in rows under custom ones. It changes in place, so that whoever holds it sees what a sync has brought. */
-class Overlay<Row extends { readonly name: string }> extends Map<string, Row> {
-  #laid: readonly Row[] = [];
+class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
+  #laid = new Map<string, Row>();
 
   constructor(private readonly builtin: ReadonlyMap<string, Row>) {
-    super(builtin);
+    super();
   }
 
   lay(rows: readonly Row[]): this {
-    for (const { name } of this.#laid) {
-      const original = this.builtin.get(name);
-      if (original) this.set(name, original);
-      else this.delete(name);
-    }
-    for (const row of rows) this.set(row.name, row);
-    this.#laid = rows;
+    this.#laid = new Map(rows.map((row) => [row.name, row]));
     return this;
+  }
+
+  get(name: string): Row | undefined {
+    return this.#laid.get(name) ?? this.builtin.get(name);
+  }
+
+  has(name: string): boolean {
+    return this.#laid.has(name) || this.builtin.has(name);
+  }
+
+  keys(): MapIterator<string> {
+    return new Set([...this.builtin.keys(), ...this.#laid.keys()]).keys();
   }
 }
 

@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import { readFileSync } from 'node:fs';
 import { createLogger, isMasterless, minionConfigFromOpts, minionPaths } from '@muster/config';
 import { withCustomModules } from '@muster/custom';
 import { builtinTables } from '@muster/modules';
@@ -13,6 +13,8 @@ import { progressReporter } from './jobs/progress.ts';
 import { treesFor } from './local-trees.ts';
 import { createRuntime, noMaster } from './runtime.ts';
 
+/** Read by its descriptor, since setting up `process.stdin` costs more than many a job does. */
+const STANDARD_INPUT = 0;
 const DAEMON_RESTART_MS = 10_000;
 
 /** The work is done and cannot be done again, so the process stays until its return is on a disk, here or at the master. */
@@ -31,7 +33,7 @@ async function handOver(jobReturn: JobReturn, journal: Journal, daemon: DaemonCa
 /** The life of a job's own process. It outlives the daemon if it must, and journals its own return. */
 export async function runJobProcess(): Promise<void> {
   // Input that is cut short fails to decode, so a job whose daemon died while starting it does nothing.
-  const { job, opts, grains, pillar } = jobInput.read(decode(await buffer(process.stdin)));
+  const { job, opts, grains, pillar } = jobInput.read(decode(readFileSync(STANDARD_INPUT)));
   adoptCause(job.cause);
   const config = minionConfigFromOpts(opts);
   const log = createLogger({

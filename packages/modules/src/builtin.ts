@@ -1,7 +1,8 @@
-import { type Tables, tablesOf } from '@muster/runtime';
+import { indexedTables, type Tables } from '@muster/runtime';
+import { nameIndex } from './name-index.ts';
 import * as domains from './registry.ts';
 
 /** Everything that is built in, without any custom module. */
 export function builtinTables(): Tables {
-  return tablesOf(Object.values(domains));
+  return indexedTables(domains, nameIndex());
 }

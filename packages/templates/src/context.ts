@@ -56,6 +56,6 @@ export interface PipelineOptions {
   /** For a file without a shebang, such as `jinja|yaml`. */
   readonly defaultPipeline: string;
   /** Stages beside `jinja`, `yaml` and `json`. */
-  readonly renderers?: ReadonlyMap<string, Renderer> | undefined;
+  readonly renderers?: Pick<ReadonlyMap<string, Renderer>, 'get' | 'has' | 'keys'> | undefined;
   readonly isAllowed?: ((renderer: string) => boolean) | undefined;
 }

@@ -22,7 +22,7 @@ export * from './repr.ts';
 export * from './schema.ts';
 export * from './separate-library.ts';
 export * from './signature.ts';
-export { tableOf } from './table.ts';
+export { TableView, tableOf } from './table.ts';
 export * from './truth.ts';
 export * from './value.ts';
 export { weigh } from './weigh.ts';

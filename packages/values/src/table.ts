@@ -10,3 +10,30 @@ export function tableOf<Row extends { readonly name: string }>(
   }
   return table;
 }
+
+/** A table that knows its names without having its rows. Only `get`, and going through the values, asks for rows. */
+export abstract class TableView<Row> implements ReadonlyMap<string, Row> {
+  abstract get(name: string): Row | undefined;
+  abstract has(name: string): boolean;
+  abstract keys(): MapIterator<string>;
+
+  get size(): number {
+    return [...this.keys()].length;
+  }
+
+  *values(): MapIterator<Row> {
+    for (const [, row] of this) yield row;
+  }
+
+  *entries(): MapIterator<[string, Row]> {
+    for (const name of this.keys()) yield [name, this.get(name) as Row];
+  }
+
+  [Symbol.iterator](): MapIterator<[string, Row]> {
+    return this.entries();
+  }
+
+  forEach(visit: (row: Row, name: string, table: ReadonlyMap<string, Row>) => void): void {
+    for (const [name, row] of this) visit(row, name, this);
+  }
+}

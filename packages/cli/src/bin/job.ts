@@ -1,6 +1,5 @@
 import { PROBE_ROLE } from '@muster/custom';
 import { BEACON_ROLE, runBeaconProcess, runJobProcess, runProbeProcess } from '@muster/minion';
-import { tuneForShortRun } from '../launch/short-run.ts';
 import { ignoreDebuggerSignal } from '../program.ts';
 
 ignoreDebuggerSignal();
@@ -9,6 +8,5 @@ const roles = new Map([
   [PROBE_ROLE, runProbeProcess],
 ]);
 const run = roles.get(process.argv[2] ?? '') ?? runJobProcess;
-if (run === runJobProcess) tuneForShortRun();
 // Exits outright, since a function may have left a timer or a background command behind.
 void run().then(() => process.exit(0));

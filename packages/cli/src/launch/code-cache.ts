@@ -11,7 +11,7 @@ import { createFolders } from '@muster/config';
 /** The start of a bundle holds a digest of the whole. */
 const DIGEST_BYTES = 96;
 
-function textOf(bytes: Buffer): string {
+export function textOf(bytes: Buffer): string {
   // A large Latin-1 string stays outside the heap, and needs no decoding.
   return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');
 }
@@ -25,7 +25,8 @@ function readIfFor(path: string, stamp: Buffer): Buffer | undefined {
   }
 }
 
-function isWritable(folder: string): boolean {
+export function isCacheWritable(path: string): boolean {
+  const folder = dirname(path);
   try {
     createFolders(folder, 0o755);
     accessSync(folder, constants.W_OK);
@@ -36,7 +37,7 @@ function isWritable(folder: string): boolean {
 }
 
 /** Whole or not at all, since V8 trusts what it is given. */
-function store(path: string, contents: Buffer): void {
+export function storeCache(path: string, contents: Buffer): void {
   const temporary = `${path}.${process.pid}`;
   try {
     writeFileSync(temporary, contents, { mode: 0o644, flag: 'wx', flush: true });
@@ -48,23 +49,32 @@ function store(path: string, contents: Buffer): void {
 }
 
 /**
- * Compiles a bundle, from bytecode that is kept beside it for each build of V8 and its flags. Whoever can write there
- * can change the bundle too, so the cache needs no more trust than the code.
+ * Bytecode is kept beside the code, for each build of V8 and its flags. Whoever can write there can change the code too,
+ * so the cache needs no more trust than the code.
  */
+export function cachePathOf(filename: string): string {
+  return join(dirname(filename), '../cache', `${basename(filename)}-${process.version}-${cachedDataVersionTag()}`);
+}
+
+/** Compiles every function now, so that the cache has them all. */
+export function compileEagerly(source: string, filename: string): Script {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source, { filename });
+  setFlagsFromString('--lazy');
+  return script;
+}
+
 export function compileBundle(filename: string): Script {
   const bytes = readFileSync(filename);
   const source = textOf(bytes);
-  const folder = join(dirname(filename), '../cache');
-  const path = join(folder, `${basename(filename)}-${process.version}-${cachedDataVersionTag()}`);
+  const path = cachePathOf(filename);
   // V8 itself compares only the length of the source.
   const changedAt = Math.floor(statSync(filename).mtimeMs / 1000);
   const stamp = Buffer.concat([bytes.subarray(0, DIGEST_BYTES), Buffer.from(` ${changedAt}\n`)]);
   const cachedData = readIfFor(path, stamp);
-  if (cachedData || !isWritable(folder)) return new Script(source, { filename, cachedData });
+  if (cachedData || !isCacheWritable(path)) return new Script(source, { filename, cachedData });
 
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, { filename });
-  setFlagsFromString('--lazy');
-  store(path, Buffer.concat([stamp, script.createCachedData()]));
+  const script = compileEagerly(source, filename);
+  storeCache(path, Buffer.concat([stamp, script.createCachedData()]));
   return script;
 }

@@ -1,4 +1,4 @@
-// The whole of each file in dist/bin, and of each program in dist/lib. It starts the bundle of its own name.
+// The launcher in dist/bin and dist/lib of each program that is one bundle. It starts the bundle of its own name.
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { restoreEnvironment } from '@muster/config';

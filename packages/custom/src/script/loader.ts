@@ -4,17 +4,14 @@ import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { compileFunction } from 'node:vm';
 import * as api from '../api.ts';
-import type { transpile } from './transpile.ts';
+import { transpile } from './transpile.ts';
 
 const API_NAME = 'muster/module';
 const ENDINGS = ['.ts', '.mts', '.cts', '.js', '.mjs', '.cjs', '.json'];
 const SCOPE = ['exports', 'require', 'module', '__filename', '__dirname', 'console'];
 
 function asCommonJs(text: string, path: string): string {
-  if (path.endsWith('.cjs')) return text;
-  // A bundle of its own, so that a job without such modules does not even parse it.
-  const bundle: { transpile: typeof transpile } = createRequire(__filename)('./transpile.cjs');
-  return bundle.transpile(text, path);
+  return path.endsWith('.cjs') ? text : transpile(text, path);
 }
 
 function locate(specifier: string, importer: string, root: string): string {

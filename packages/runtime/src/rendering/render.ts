@@ -99,9 +99,12 @@ export async function renderData(
 ): Promise<Value> {
   const { config } = runtime;
   const { sls, pipeline = config.renderer } = rendering;
-  const renderers = new Map(
-    Array.from(runtime.tables.renderers(), ([name, row]) => [name, row.stage(runtime, rendering.variables)]),
-  );
+  const rows = runtime.tables.renderers();
+  const renderers = {
+    has: (name: string) => rows.has(name),
+    keys: () => rows.keys(),
+    get: (name: string) => rows.get(name)?.stage(runtime, rendering.variables),
+  };
   const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
   return renderPipeline(sourceOf(rendering), context, {
     defaultPipeline: pipeline,
