@@ -17,7 +17,7 @@ const IMPORT_OF_CHUNK = /\bimport\("(\.\/[^"]+)"\)/g;
 const EXPORTS = /^export \{([^}]*)\};\n/m;
 /** The entry of a CommonJS library has only this export. `import()` must give its properties by name as well. */
 const COMMONJS_EXPORT = /^export default (.*);\n/m;
-const COMMONJS_IMPORT = /^var (import_\w+) = (__toESM\(.*\));$/gm;
+const COMMONJS_IMPORT = /^var (\w+) = (__toESM\(require_\w+\(\)(?:, 1)?\));$/gm;
 
 const isLibrary = (path: string): boolean => path.includes('node_modules/');
 
@@ -70,9 +70,9 @@ async function partOf(chunk: string, numberOf: (chunk: string) => number, option
     .replace(IMPORT_OF_CHUNK, (_, from: string) => `Promise.resolve().then(() => $part(${numberOf(from)}))`)
     .replace(COMMONJS_EXPORT, 'return { ...$1, default: $1 };\n');
   const exported = pairsOf(EXPORTS.exec(body)?.[1] ?? '').map(([local, name]) => `${name}: ${local}`);
-  const { target, supported, minifyWhitespace } = options;
+  const { target, supported, minifyWhitespace, minifySyntax } = options;
   const statements = `"use strict"; ${body.replace(EXPORTS, '')}\nreturn { ${exported} };`;
-  const { code } = await transform(statements, { define, target, supported, minifyWhitespace, platform: 'node' });
+  const { code } = await transform(statements, { define, target, supported, minifyWhitespace, minifySyntax });
   // `define` takes only names, so the expressions that load go in afterwards.
   const linked = code.replace(/\$imported(\d+)\$/g, (_, index) => `($${index}$??=${loads[index]})`);
   const variables = loads.length > 0 ? `var ${loads.map((_, index) => `$${index}$`)};` : '';
@@ -93,6 +93,7 @@ export async function buildParts(programs: readonly string[], root: string, bund
     define: { 'import.meta.url': 'undefined' },
     // Imports and exports then stand on lines of their own.
     minifyWhitespace: false,
+    minifySyntax: false,
     lineLimit: 0,
   });
   const chunks = new Map(outputFiles.map((file) => [`./${basename(file.path)}`, file]));
