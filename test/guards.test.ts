@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { createConnection } from 'node:net';
-import { controlMethods, encode } from '@muster/protocol';
+import { controlMethods, encode, grainsDigest } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { plain, startFleet } from './support/fleet.ts';
@@ -242,6 +242,26 @@ describe('limits', () => {
     expect(
       await codeOf((await rogue({ role: 'daemon' })).call('session.ready', { grains, address: '', jobs: [] })),
     ).toBe('LIMIT_EXCEEDED');
+  });
+
+  test('a digest stands for grains only if the master has those very grains from that minion', async () => {
+    const ready = (minion, report) => codeOf(minion.call('session.ready', { address: '', jobs: [], ...report }));
+    const grains = dict({ role: 1 });
+    const grains_digest = grainsDigest(encode(grains));
+    const first = await rogue({ role: 'daemon' });
+    expect(first.firstSignal.get('grains_digest')).toBeUndefined();
+    expect([await ready(first, {}), await ready(first, { grains_digest })]).toEqual(['INVALID_VALUE', 'INVALID_VALUE']);
+    expect(await ready(first, { grains })).toBe('answered');
+    expect(await ready(await rogue({ role: 'daemon' }), { grains_digest })).toBe('INVALID_VALUE');
+
+    const again = await rogue({ role: 'daemon', id: first.id, identity: first.identity });
+    expect(again.firstSignal.get('grains_digest')).toBe(grains_digest);
+    expect(await ready(again, { grains_digest, address: '192.0.2.1' })).toBe('answered');
+    expect(await fleet.runner('cache.grains', first.id)).toEqual({ [first.id]: { role: 1 } });
+    // Python takes these two for equal.
+    await again.call('grains.update', { grains: dict({ role: true }) });
+    expect(await ready(again, { grains_digest })).toBe('INVALID_VALUE');
+    expect(await fleet.runner('cache.grains', first.id)).toEqual({ [first.id]: { role: true } });
   });
 
   test('a message that is nested too deeply ends its session', async () => {

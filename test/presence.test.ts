@@ -82,6 +82,7 @@ describe.concurrent('presence', () => {
       expect(await presentEverywhere(fleet, expect)).toEqual(['a']);
       expect(changesOf(fleet, 'a')).toEqual(['new connected']);
       expect(changesOf(fleet, 'b')).toEqual(['new connected', 'lost not_back']);
+      expect(await fleet.runner('cache.grains', '*')).toMatchObject({ a: { id: 'a' }, b: { id: 'b' } });
     },
   );
 

@@ -40,7 +40,10 @@ export async function rawMinion(fleet, id, { role = 'caller', identity = newIden
     minion.channel = new Channel('minion', keys, {
       write: (_stream, frame) => minion.tamper(frame).forEach(minion.write),
       onMessage: (_stream, message) => rpc.receive(message),
-      onSignal: (signal) => resolve(signal.get('type')),
+      onSignal(signal) {
+        minion.firstSignal ??= signal;
+        resolve(signal.get('type'));
+      },
     });
     socket.events.on('disconnect', () => resolve('closed'));
     minion.write(third);

@@ -1,11 +1,12 @@
 import type { JobOrder } from '@muster/protocol';
 import { type Condition, Judge, type Verdict, type WrittenTarget } from '@muster/targeting';
-import { codeOf, compareText, type Dict, equals } from '@muster/values';
+import { codeOf, compareText, type Dict, MusterError } from '@muster/values';
 import type { KeyRing } from './keys/key-ring.ts';
+import { KnownMinion } from './known-minion.ts';
 import { Matching } from './matching.ts';
 import type { Pillars } from './pillar/pillars.ts';
 import { VerdictCache } from './pillar/verdicts.ts';
-import type { MinionRecord, Store } from './store/store.ts';
+import type { MinionRecord, Store, StoredMinion } from './store/store.ts';
 import { type TakeTurn, TimeShare } from './time-share.ts';
 
 export interface TargetExpression extends WrittenTarget {
@@ -34,7 +35,7 @@ export interface Resolution {
 
 /** What the master knows of each accepted minion, and which of them a target selects. */
 export class Fleet {
-  readonly #minions: Map<string, MinionRecord>;
+  readonly #minions: Map<string, KnownMinion>;
   readonly #judges = new WeakMap<JobOrder, Judge>();
   readonly #timeShare = new TimeShare(false);
   /** Two caches, so that the targets that minions write cannot evict those of users. */
@@ -47,9 +48,11 @@ export class Fleet {
     private readonly store: Store,
     private readonly pillars: Pillars,
     private readonly nodegroups: Dict,
-    stored: readonly MinionRecord[],
+    stored: readonly StoredMinion[],
   ) {
-    this.#minions = new Map(stored.map((minion) => [minion.id, minion]));
+    this.#minions = new Map(
+      stored.map(({ id, address, encodedGrains }) => [id, new KnownMinion(address, encodedGrains)]),
+    );
     keyRing.onChange((id) => {
       this.#minions.delete(id);
       this.#sortedIds = undefined;
@@ -65,6 +68,10 @@ export class Fleet {
     return this.#minions.get(id)?.grains;
   }
 
+  grainsDigestOf(id: string): string | undefined {
+    return this.#minions.get(id)?.digest;
+  }
+
   /** The address that the minion reported. Nothing but display depends on it. */
   addressOf(id: string): string {
     return this.#minions.get(id)?.address ?? '';
@@ -72,14 +79,23 @@ export class Fleet {
 
   update(minion: MinionRecord): void {
     const known = this.#minions.get(minion.id);
-    if (known?.address === minion.address && equals(known.grains, minion.grains)) return;
-    this.#minions.set(minion.id, minion);
+    const reported = new KnownMinion(minion.address, minion.grains);
+    if (known?.address === reported.address && known.digest === reported.digest) return;
+    this.#minions.set(minion.id, reported);
     this.store.record([{ op: 'minion', ...minion }]);
+  }
+
+  /** For a minion that has sent only the digest of its grains. Throws unless it is that of the grains known here. */
+  confirm(id: string, address: string, digest: string | undefined): void {
+    const known = this.#minions.get(id);
+    if (!known || known.digest !== digest)
+      throw new MusterError('INVALID_VALUE', 'grains: needed, since the master has none with this grains_digest');
+    if (known.address !== address) this.update({ id, address, grains: known.grains });
   }
 
   /** Updates the memory with a record that this or another master has stored. */
   learn(id: string, minion: MinionRecord | undefined): void {
-    if (minion) this.#minions.set(id, minion);
+    if (minion) this.#minions.set(id, new KnownMinion(minion.address, minion.grains));
     else this.#minions.delete(id);
   }
 

@@ -222,7 +222,12 @@ function contract(open) {
     ]);
     expect([await store.mineNames('a'), await store.mineNames('b')]).toEqual([['kept'], ['old']]);
     expect(decode((await store.mine('kept', ['a'])).get('a')).get('value')).toBe(2);
-    expect(await store.minions()).toEqual([{ id: 'b', address: '::1', grains: dict({ id: 'b' }) }]);
+    const minions = (await store.minions()).map(({ id, address, encodedGrains }) => [
+      id,
+      address,
+      decode(encodedGrains),
+    ]);
+    expect(minions).toEqual([['b', '::1', dict({ id: 'b' })]]);
     expect((await store.pillars()).size).toBe(0);
     expect(await store.mark('m')).toBe('3');
   });

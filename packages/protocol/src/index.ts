@@ -14,6 +14,7 @@ export * from './descriptor-limit.ts';
 export * from './durable-file.ts';
 export * from './encoded.ts';
 export * from './errors.ts';
+export * from './grains-digest.ts';
 export * from './handshake-queue.ts';
 export * from './idempotency.ts';
 export * from './identity.ts';

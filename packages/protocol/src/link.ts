@@ -32,6 +32,8 @@ export const verdictSignal = t.record({
   shares_connection: t.boolean.optional(),
   /** The id of the store, by which a minion knows its own master under another address. */
   store: t.string.optional(),
+  /** For a daemon, the digest of the grains that the master has from it. */
+  grains_digest: t.string.optional(),
 });
 export type Verdict = Infer<typeof verdictSignal>;
 
@@ -139,8 +141,15 @@ export const callerMethods = {
 export const daemonMethods = {
   ...callerMethods,
   'session.ready': method(
-    // `last_store` is the `store` of the last answer that this process had.
-    t.record({ grains: t.dict, address: t.string, jobs: t.list(openJob), last_store: t.string.optional() }),
+    t.record({
+      grains: t.dict.optional(),
+      /** In place of `grains`, if the welcome has named this digest. */
+      grains_digest: t.string.optional(),
+      address: t.string,
+      jobs: t.list(openJob),
+      /** The `store` of the last answer that this process had. */
+      last_store: t.string.optional(),
+    }),
     // Unless it `is_known`, the minion fetches its pillar and publishes its mine again.
     t.record({ store: t.string, is_known: t.boolean }).optional(),
   ),

@@ -111,9 +111,11 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
 
   const daemon: Handlers<typeof daemonMethods, Requester, Encoded> = {
     ...caller,
-    'session.ready'({ grains, address, jobs, last_store }, session) {
+    'session.ready'({ grains, grains_digest, address: reported, jobs, last_store }, session) {
       const { id } = session.who;
-      fleet.update({ id, grains: checkGrains(grains), address: address.slice(0, MAX_ADDRESS_LENGTH) });
+      const address = reported.slice(0, MAX_ADDRESS_LENGTH);
+      if (grains) fleet.update({ id, grains: checkGrains(grains), address });
+      else fleet.confirm(id, address, grains_digest);
       session.openJobs ??= jobs;
       if (last_store !== undefined && last_store !== store.id) pillars.copies.discard(id);
       const isKnown = pillars.copies.isGood(id);

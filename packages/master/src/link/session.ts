@@ -92,7 +92,7 @@ export class Session implements MinionSession {
     return this.#subscriber !== undefined;
   }
 
-  welcome(offer: Pick<Verdict, 'publish_port' | 'shares_connection' | 'store'>): void {
+  welcome(offer: Omit<Verdict, 'type' | 'token'>): void {
     this.#channel.signal('reply', dict({ type: 'welcome', token: this.token, ...offer }));
   }
 

@@ -22,6 +22,7 @@ import { messageOf } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { Claims } from '../cluster/claims.ts';
 import type { EventBus } from '../events/bus.ts';
+import type { Fleet } from '../fleet.ts';
 import type { Conversions } from '../keys/conversions.ts';
 import type { KeyChain } from '../keys/key-chain.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
@@ -55,6 +56,7 @@ export interface SignInParts {
   readonly keyRing: KeyRing;
   readonly conversions: Conversions;
   readonly sessions: Sessions;
+  readonly fleet: Pick<Fleet, 'grainsDigestOf'>;
   /** In a cluster. */
   readonly claims: Claims | undefined;
   readonly responders: Record<Introduction['role'] | 'salt', Responder<Requester>>;
@@ -147,7 +149,12 @@ export class SignIn {
     masterKeys.noteSignIn(who.id, applicant.chain);
     sessions
       .open(who, keys, connection, responders[who.role])
-      .welcome({ publish_port: config.publish_port, shares_connection: claims && true, store: this.parts.store.id });
+      .welcome({
+        publish_port: config.publish_port,
+        shares_connection: claims && true,
+        store: this.parts.store.id,
+        grains_digest: who.role === 'daemon' ? this.parts.fleet.grainsDigestOf(who.id) : undefined,
+      });
   }
 
   #rivalOf({ id, role, instance }: Introduction): MinionSession | undefined {

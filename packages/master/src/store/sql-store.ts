@@ -10,16 +10,7 @@ import {
   storedJob,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
-import type {
-  ClaimedJob,
-  JobFilter,
-  JobRecord,
-  MinionRecord,
-  PresenceRecord,
-  Progress,
-  Store,
-  StoredOutcome,
-} from './store.ts';
+import type { ClaimedJob, JobFilter, JobRecord, PresenceRecord, Progress, Store, StoredOutcome } from './store.ts';
 
 export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
@@ -99,11 +90,11 @@ export abstract class SqlStore {
     return (await this.tables.rows<KeyEntry>('SELECT minion AS id, state, pem FROM keys')).map((row) => ({ ...row }));
   }
 
-  async minions(): Promise<MinionRecord[]> {
+  async minions(): ReturnType<Store['minions']> {
     const rows = await this.tables.rows<{ minion: string; address: string; grains: Uint8Array }>(
       'SELECT * FROM minions',
     );
-    return rows.map(({ minion, address, grains }) => ({ id: minion, address, grains: t.dict.read(decode(grains)) }));
+    return rows.map(({ minion, address, grains }) => ({ id: minion, address, encodedGrains: grains }));
   }
 
   async pillars(maxBytes = 0): ReturnType<Store['pillars']> {

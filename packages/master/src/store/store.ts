@@ -42,6 +42,8 @@ export interface MinionRecord {
   readonly address: string;
 }
 
+export type StoredMinion = Omit<MinionRecord, 'grains'> & { readonly encodedGrains: Uint8Array };
+
 export interface PresenceRecord {
   readonly id: string;
   readonly change: 'new' | 'lost';
@@ -162,7 +164,7 @@ export interface Store {
   onCommit(listener: (commit: Commit) => void): void;
 
   keys(): Promise<KeyEntry[]>;
-  minions(): Promise<MinionRecord[]>;
+  minions(): Promise<StoredMinion[]>;
   /** The size of each, and the bytes of those that have at most `maxBytes`. */
   pillars(maxBytes?: number): Promise<Map<string, { size: number; bytes: Uint8Array | undefined }>>;
   pillarsOf(ids: readonly string[]): Promise<Map<string, Uint8Array>>;

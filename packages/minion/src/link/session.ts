@@ -123,6 +123,11 @@ export class Session {
     return this.#welcome?.store;
   }
 
+  /** Of the grains that the master has from this minion. */
+  get grainsDigest(): string | undefined {
+    return this.#welcome?.grains_digest;
+  }
+
   /** Opens the publish stream. From here on, silence of the master ends the session. */
   subscribe(subscription: Subscription): void {
     const { config, route } = this.options;

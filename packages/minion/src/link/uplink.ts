@@ -9,6 +9,8 @@ import {
   type Backoff,
   type Caller,
   type daemonMethods,
+  encode,
+  grainsDigest,
   type JobOrder,
   type KeyPair,
   type OpenJob,
@@ -146,12 +148,18 @@ export class Uplink implements Caller<Methods> {
     try {
       await session.welcomed;
       const address = await ownAddress(route);
-      const reported = { grains: grains(), jobs: openJobs() };
-      const standing = await session.rpc.call('session.ready', { ...reported, address, last_store: this.#lastStore });
+      const reported = grains();
+      const digest = session.grainsDigest && grainsDigest(encode(reported));
+      const standing = await session.rpc.call('session.ready', {
+        ...(digest && digest === session.grainsDigest ? { grains_digest: digest } : { grains: reported }),
+        address,
+        jobs: openJobs(),
+        last_store: this.#lastStore,
+      });
       this.#lastStore = standing?.store;
       const onBeat = (): void => {
         if (this.#connected !== session)
-          this.#becomeConnected(session, reported.grains, hostAndPort(master.host, master.port));
+          this.#becomeConnected(session, reported, hostAndPort(master.host, master.port));
         else this.#announceStart(session);
       };
       this.parts.onReady(session.rpc, standing?.is_known ?? false);
