@@ -3,11 +3,18 @@ import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Client } from '../packages/client/src/public.ts';
-import { cpuSeconds, medianOf, residentBytes, seconds } from './scale/measure.ts';
+import { isolate } from '../test/faults/isolate.ts';
+import { shell } from '../test/faults/network.ts';
+import { cpuSeconds, medianOf, openDescriptors, residentBytes, seconds, until } from './scale/measure.ts';
 import { rawRoundTrip } from './scale/raw.ts';
+import { cutOffUntilLost, frozenUntilLost, lossesOnLossyLinks } from './scale/silence.ts';
 import { countLosses, PING_ALL, Site, type Swarm, swarmIds, timeJob, untilConnected } from './scale/site.ts';
 
 const ROUNDS = 5;
+const MAX_LOSSY_SECONDS = 60;
+/** Root runs in a network namespace of its own, where it may drop packets. */
+const isRoot = process.getuid?.() === 0;
+const NEEDS_ROOT = 'not measured: needs root';
 
 /** A row's title, its target, and its figure at one size. */
 type Note = (title: string, target: string, figure: string | number) => void;
@@ -29,6 +36,16 @@ async function measureLookups(site: Site, ids: readonly string[], note: Note): P
   note('`salt-run manage.present`', '2× that', against(await time([...ids].sort(), 'salt-run', 'manage.present'), one));
   const byGrain = await time({ 'swarm-1': true }, 'salt', '-G', 'swarm_number:1', 'test.ping');
   note('`salt -G GRAIN test.ping`, one match', '2× that', against(byGrain, one));
+}
+
+async function measureSilence(site: Site, client: Client, idleSeconds: number, note: Note): Promise<void> {
+  const lossySeconds = Math.min(idleSeconds, MAX_LOSSY_SECONDS);
+  const flaps = isRoot ? await lossesOnLossyLinks(client, 5, lossySeconds) : NEEDS_ROOT;
+  note(`False \`lost\` in ${lossySeconds} s of 5% packet loss on every link`, '0', flaps);
+  const cutOff = isRoot ? inSeconds(await cutOffUntilLost(site, client)) : NEEDS_ROOT;
+  note('A cut-off host, until `lost`, at worst', '7 s', cutOff);
+  const frozen = inSeconds(await frozenUntilLost(site, client));
+  note('A frozen minion, until `lost`, at worst', '9 s among 5,000, 13 s among 9,000', frozen);
 }
 
 async function measureSize(size: number, idleSeconds: number, note: Note): Promise<void> {
@@ -71,8 +88,20 @@ async function measureSize(size: number, idleSeconds: number, note: Note): Promi
       master = await site.startMaster();
       await timeJob(master.client, PING_ALL, ids);
     });
-    note('Master restart, until everyone has answered', '15 s', inSeconds(restart));
-    note('False `lost` in the restart', '0', (await countLosses(master.client)) - losses);
+    note('Master restart, until everyone has answered', '25 s among 9,000', inSeconds(restart));
+    note('Master CPU for that restart and its ping', '', inSeconds(cpuSeconds(master.pid)));
+
+    master.client.close();
+    await master.stop();
+    master = await site.startMaster();
+    await until('all have connected again', () => openDescriptors(master.pid) >= 2 * size, 500);
+    // The last few have yet to answer their first heartbeat.
+    await delay(1000);
+    note('Master CPU for a restart without a job', '5 s for 5,000', inSeconds(cpuSeconds(master.pid)));
+    await timeJob(master.client, PING_ALL, ids);
+    note('False `lost` in the restarts', '0', (await countLosses(master.client)) - losses);
+
+    await measureSilence(site, master.client, idleSeconds, note);
     client.close();
     master.client.close();
   } finally {
@@ -90,6 +119,11 @@ assert(
   [...sizes, idleSeconds].every((value) => Number.isInteger(value) && value > 0),
   '--sizes and --idle-seconds take whole numbers above zero',
 );
+
+if (isRoot) {
+  isolate();
+  await shell('ip link set lo up');
+}
 
 const rows = new Map<string, (string | number)[]>();
 for (const size of sizes) {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 
 const TICKS_PER_SECOND = 100;
@@ -39,4 +39,8 @@ export async function until(what: string, holds: () => Promise<boolean> | boolea
     if (performance.now() > giveUpAt) throw new Error(`Gave up waiting until ${what}`);
     await delay(everyMs);
   }
+}
+
+export function openDescriptors(pid: number): number {
+  return readdirSync(`/proc/${pid}/fd`).length;
 }
