@@ -64,6 +64,8 @@ export interface JobRequest extends TargetRequest, Idempotent {
   readonly deliverWithin?: number;
   /** Whether each state's result is fired as `salt/job/JID/prog/ID/N` when it finishes. */
   readonly progress?: boolean;
+  /** Whether the output of a `cmd` function is fired as `muster/job/JID/output/ID` while it runs. */
+  readonly follow?: boolean;
 }
 
 export interface RunnerOptions extends Idempotent {
@@ -129,12 +131,13 @@ export class Client {
    * answers, the request is repeated under an idempotency key when it is back; the signal ends that wait.
    */
   publish(request: JobRequest, { signal }: { signal?: AbortSignal } = {}): Promise<PublishedJob> {
-    const { calls, multi = calls.length > 1, timeout, progress, deliverWithin, partOf } = request;
+    const { calls, multi = calls.length > 1, timeout, progress, follow, deliverWithin, partOf } = request;
     const job = {
       calls: calls.map(callOf),
       multi,
       timeout,
       progress,
+      follow,
       deliver_within: deliverWithin,
       within: request.within?.map(targetOf),
       user: this.user ?? currentUser(),
@@ -152,12 +155,15 @@ export class Client {
     return this.connection.call('jobs.started', { user, idempotency_key: idempotencyKey, part_of: wirePartOf(partOf) });
   }
 
-  /** Yields a minion each time its outcome changes, until no outcome is open. */
-  async *follow(jid: string, { signal }: { signal?: AbortSignal } = {}): AsyncGenerator<MinionOutcome> {
+  /** Yields a minion each time its outcome changes, until no outcome is open. With `masked`, returns are as in events. */
+  async *follow(
+    jid: string,
+    { signal, masked }: { signal?: AbortSignal; masked?: boolean } = {},
+  ): AsyncGenerator<MinionOutcome> {
     const seen = new Map<string, string>();
     let cursor: string | undefined;
     for (;;) {
-      const page = await this.connection.read('jobs.read', { jid, cursor }, signal);
+      const page = await this.connection.read('jobs.read', { jid, cursor, masked }, signal);
       if (!page) return;
       for (const change of page.outcomes) {
         if (seen.get(change.id) !== change.outcome) yield change;

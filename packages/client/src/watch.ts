@@ -12,7 +12,7 @@ export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWith
 
 /** Gives every minion of a job a verdict, also when the wait is cut short or the master goes away. */
 export async function watchJob(
-  client: JobClient,
+  client: Pick<JobClient, 'follow'>,
   job: PublishedJob,
   report: Report,
   signal: AbortSignal,

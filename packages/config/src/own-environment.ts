@@ -4,8 +4,8 @@ export const EXTRA_CERTIFICATES = 'NODE_EXTRA_CA_CERTS';
 export const EXTRA_CERTIFICATES_ASIDE = 'MUSTER_EXTRA_CA_CERTS';
 
 /** The environment for another process of ours, whose launcher puts back what is set aside here. */
-export function ownProcessEnvironment(): NodeJS.ProcessEnv {
-  const { [EXTRA_CERTIFICATES]: certificates, ...rest } = process.env;
+export function ownProcessEnvironment(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
+  const { [EXTRA_CERTIFICATES]: certificates, ...rest } = env;
   return certificates === undefined ? rest : { ...rest, [EXTRA_CERTIFICATES_ASIDE]: certificates };
 }
 

@@ -106,10 +106,11 @@ export { DEFAULT_OUTPUT_LIMIT } from './processes/capture.ts';
 export type { Environment, Identity, Launch } from './processes/launch.ts';
 export { loginEnvironment } from './processes/login-environment.ts';
 export { killProcessTree } from './processes/process-tree.ts';
-export { type ProcessResult, type ProcessSpec, runProcess } from './processes/run-process.ts';
+export { type OutputStream, type ProcessResult, type ProcessSpec, runProcess } from './processes/run-process.ts';
 export { type CommandOptions, systemRunner, type ToolResult } from './processes/runner.ts';
 export { quoteWord, splitWords } from './processes/shell-words.ts';
 export { ConditionRunner } from './processes/standing-shell.ts';
+export { type Deputy, readReport, type SupervisedCommand, Supervisor } from './processes/supervisor.ts';
 export { throughFiles } from './processes/through-files.ts';
 export {
   complaintOf,

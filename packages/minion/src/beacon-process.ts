@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createLogger, minionConfigFromOpts } from '@muster/config';
+import { minionConfigFromOpts } from '@muster/config';
 import { builtinTables } from '@muster/modules';
 import { decode } from '@muster/protocol';
 import { BeaconWatch } from '@muster/runtime';
@@ -7,6 +7,7 @@ import { type Dict, t } from '@muster/values';
 import type { BeaconReport } from './beacon-keeper.ts';
 import { daemonCaller } from './daemon-socket.ts';
 import { localRuntime } from './local-trees.ts';
+import { processLogger } from './process-log.ts';
 
 function report(message: BeaconReport): void {
   process.send?.(message, () => {});
@@ -14,11 +15,7 @@ function report(message: BeaconReport): void {
 
 function openWatch(opts: Dict, grains: Dict): BeaconWatch {
   const config = minionConfigFromOpts(opts);
-  const log = createLogger({
-    level: 'quiet',
-    file: config.log_file,
-    fileLevel: config.log_level_logfile ?? config.log_level,
-  });
+  const log = processLogger(config);
   const master = daemonCaller(config, 0);
   return new BeaconWatch(localRuntime({ config, log, grains, master, tables: builtinTables() }), {
     send: (name, data) => master.call('beacon.send', { name, data }),

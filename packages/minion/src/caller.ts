@@ -88,7 +88,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
           user,
           cause: currentCause(),
           secrets: runtime.services.secrets.foundIn(call.arg),
-          ...returnOf(jid, result, runtime),
+          ...returnOf(jid, result, runtime.services.secrets),
         };
         return { ...result, ...(await session.call('job.report', report)) };
       } catch (error) {

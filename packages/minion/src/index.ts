@@ -1,15 +1,17 @@
 // This package is the minion: the daemon, the processes that it starts for jobs and beacons, and the minion inside
 // `salt-call`. `daemon.ts` builds the daemon from `link/`, which keeps a session with the master, `jobs/`, which runs
 // each job at most once, and `automation.ts`, which runs the schedule and the beacons. The daemon itself renders
-// nothing and runs only quick functions. Any other job gets a process of its own, which outlives the daemon and reaches
-// the master through the daemon's local socket.
+// nothing and runs only quick functions. Any other job gets a process of its own, which outlives the daemon: a small
+// supervisor for a plain command, and otherwise Node, which reaches the master through the daemon's local socket.
 export { PROBE_ROLE } from '@muster/custom';
 export { BEACON_ROLE } from './beacon-keeper.ts';
 export { runBeaconProcess } from './beacon-process.ts';
 export { type CallerOptions, type LocalCaller, openCaller } from './caller.ts';
 export { type Minion, type MinionOptions, startMinion } from './daemon.ts';
 export { daemonCaller } from './daemon-socket.ts';
+export { runDeputyProcess } from './deputy-process.ts';
 export { runJobProcess } from './job-process.ts';
+export { DEPUTY_ROLE } from './jobs/deputy-note.ts';
 export { existingMinionIdentity, minionIdentity, minionOwnedPaths } from './keys.ts';
 export { signInAsCaller } from './link/caller-session.ts';
 export { findRoute, hostAndPort, type Route } from './link/route.ts';

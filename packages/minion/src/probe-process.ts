@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { createLogger, minionConfigFromOpts } from '@muster/config';
+import { minionConfigFromOpts } from '@muster/config';
 import { probeAnswers, probeRequest, withCustomModules } from '@muster/custom';
 import { builtinTables } from '@muster/modules';
 import { decode } from '@muster/protocol';
 import { MusterError } from '@muster/values';
 import { localRuntime } from './local-trees.ts';
+import { processLogger } from './process-log.ts';
 import { noMaster } from './runtime.ts';
 
 /** On a thread of its own, since a module in an endless loop would never let this one notice that the asker has died. */
@@ -21,11 +22,7 @@ export async function runProbeProcess(): Promise<void> {
   const request = probeRequest.read(decode(message));
   endWithParent();
   const config = minionConfigFromOpts(request.opts);
-  const log = createLogger({
-    level: 'quiet',
-    file: config.log_file,
-    fileLevel: config.log_level_logfile ?? config.log_level,
-  });
+  const log = processLogger(config);
   const runtime = localRuntime({
     config,
     log,

@@ -24,6 +24,7 @@ export interface RuntimeParts {
   readonly onProgress?: ((state: Dict, total: number) => void) | undefined;
   /** `onProgress` hears only of the runs that ask for it. */
   readonly isUnwatched?: boolean;
+  readonly openOutput?: MinionRuntime['services']['events']['openOutput'];
 }
 
 export interface Runtime extends MinionRuntime {
@@ -101,6 +102,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         reportProgress(state, total, isAsked) {
           if (isAsked || !parts.isUnwatched) parts.onProgress?.(secrets.shared(state), total);
         },
+        openOutput: (streams) => parts.openOutput?.(streams),
       },
       jobs: {
         running: async () =>
@@ -110,6 +112,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
             .map((job) => ({ ...summaryOf({ ...job, calls: new MaskedJob(job).calls }), pid: job.pid })),
         isQueued: async (jid) => (await askDaemon(config, 'job.isWaiting', { jid })) ?? false,
         withdraw: async (jid) => (await askDaemon(config, 'job.withdraw', { jid })) ?? [],
+        follow: async (jid) => journal.addFollower(jid),
       },
       daemon: {
         refreshAutomation: () => tellDaemon(config, 'refresh', { what: 'automation' }),

@@ -14,7 +14,7 @@ async function newSpawner(script = '') {
   const save = `const fs = require('fs'); fs.writeFileSync(${JSON.stringify(inputFile)}, fs.readFileSync(0));`;
   writeFileSync(jobProgram, save + script);
   const inherited = () => ({ opts: dict(), grains: dict({ os: 'Debian' }) });
-  const spawner = new Spawner({ ...daemon, jobProgram, inherited, execute: async () => returned(1) });
+  const spawner = new Spawner({ ...daemon, jobProgram, inherited, execute: async () => returned(1), supervise() {} });
   const held = { phase: 'waiting', order: order(1) };
   daemon.jobs.add(jidOf(1), held);
   await daemon.jobs.writeToJournal(held);

@@ -2,6 +2,7 @@
 // it adds to the tables and what other domains may use, and `registry.ts` lists the domains. A domain changes the
 // machine only through the host in its context, which Biome enforces. CONTRIBUTING.md walks through adding one.
 export { builtinTables } from './builtin.ts';
+export { PlainCommand } from './cmd/index.ts';
 export { mineFunctionsOf } from './mine/index.ts';
 export { besideName, listedArguments } from './module/index.ts';
 export { naclCallables } from './nacl/index.ts';

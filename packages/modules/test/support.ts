@@ -79,6 +79,7 @@ export class TestMinion implements MinionRuntime {
     events: {
       send: async (tag: string, data: Value) => void this.events.push([tag, data]),
       reportProgress() {},
+      openOutput: () => undefined,
     },
     jobs: { running: async () => this.running, isQueued: async () => false, withdraw: async () => [] },
     daemon: {

@@ -10,6 +10,11 @@ export const cause: Schema<string | undefined> = /* @__PURE__ */ t.string
   )
   .optional();
 
+/** The environment of a command that the job with this process runs. */
+export function withCause(env: NodeJS.ProcessEnv, pid: number, given: string | undefined): NodeJS.ProcessEnv {
+  return { ...env, [VARIABLE]: given === undefined ? undefined : `${pid} ${given}` };
+}
+
 /** For the process of a job. What it does from now on has this cause, and so has what the commands that it runs do. */
 export function adoptCause(given: string | undefined): void {
   if (given === undefined) delete process.env[VARIABLE];

@@ -133,6 +133,8 @@ export const commandMethods = {
       deliver_within: t.number.optional(),
       /** Whether each state's result is fired as an event when it finishes. */
       progress: t.boolean.optional(),
+      /** Whether the output of its commands is fired as events while they run. */
+      follow: t.boolean.optional(),
       ...idempotencyFields,
     }),
     publishedJob,

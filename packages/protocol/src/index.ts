@@ -23,6 +23,7 @@ export * from './job-description.ts';
 export * from './key-files.ts';
 export * from './key-groups.ts';
 export * from './link.ts';
+export { headerOf, MessageReader } from './local-framing.ts';
 export * from './local-socket.ts';
 export * from './mine.ts';
 export * from './names.ts';

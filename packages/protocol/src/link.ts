@@ -62,6 +62,8 @@ export const jobOrderFields = {
   secrets: t.list(t.string).optional(),
   /** Someone wants each state's result as it finishes. */
   progress: t.boolean.optional(),
+  /** Someone wants the output of its commands as it comes. */
+  follow: t.boolean.optional(),
   /** It waits in the store for minions that are absent. */
   held: t.boolean.optional(),
   /** The name of the scheduled job that started it. */
@@ -119,6 +121,8 @@ export const callerMethods = {
   'beacon.send': method(t.record({ name: eventTag, data: t.dict }), t.any),
   'event.send': method(t.record({ tag: eventTag, data: t.any, cause }), t.any),
   'job.progress': method(t.record({ jid: jobId, state: t.dict, total: t.int }), t.any),
+  // Parts are counted from 0, and are sent again from there for each follower who joins.
+  'job.output': method(t.record({ jid: jobId, part: t.int, text: t.string }), t.any),
   // The master gives such a job its id, so it cannot join another's.
   'job.report': method(
     t.record({

@@ -8,6 +8,7 @@ export const tags = {
   jobNew: (jid: string): string => `salt/job/${jid}/new`,
   jobReturn: (jid: string, id: string): string => `salt/job/${jid}/ret/${id}`,
   jobProgress: (jid: string, id: string, runNumber: number): string => `salt/job/${jid}/prog/${id}/${runNumber}`,
+  jobOutput: (jid: string, id: string): string => `muster/job/${jid}/output/${id}`,
   runnerNew: (jid: string): string => `salt/run/${jid}/new`,
   runnerReturn: (jid: string): string => `salt/run/${jid}/ret`,
   wheelNew: (jid: string): string => `salt/wheel/${jid}/new`,

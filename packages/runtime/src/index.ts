@@ -119,7 +119,7 @@ export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } fr
 export { JOB_KEYS, readScheduledJob, type ScheduledJob } from './schedule/job.ts';
 export { Entries, EntryListing } from './schedule/manage.ts';
 export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
-export type { JobSummary, RunningJob } from './services.ts';
+export type { JobSummary, OutputWriter, RunningJob } from './services.ts';
 export { type Accumulators, accumulatedFor, keepAccumulated } from './sources/accumulators.ts';
 export { recalledOfArchive, recordOfArchive } from './sources/archive-records.ts';
 export { checksumFor, findChecksum, parseChecksum } from './sources/checksums.ts';

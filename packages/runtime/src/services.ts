@@ -1,3 +1,4 @@
+import type { OutputStream } from '@muster/host';
 import type { Caller, CompiledPillar, mineMethods, PillarRequest, treeMethods } from '@muster/protocol';
 import type { FileClient } from '@muster/trees';
 import type { Dict, Value } from '@muster/values';
@@ -30,11 +31,19 @@ export interface MinionData {
   refreshGrains(): Promise<void>;
 }
 
+/** Takes the output of one command as it comes. */
+export interface OutputWriter {
+  write(stream: OutputStream, chunk: Buffer): void;
+  end(): void;
+}
+
 export interface MinionEvents {
   /** Puts an event on the master's bus. Rejects when there is no master to take it. */
   send(tag: string, data: Value): Promise<void>;
   /** Passes on the result of a state that has just finished, if anyone watches or the run asks for it. */
   reportProgress(state: Dict, total: number, isAsked: boolean): void;
+  /** Passes these streams of a command on to whoever follows the job. Nothing where nobody can. */
+  openOutput(streams: readonly OutputStream[]): OutputWriter | undefined;
 }
 
 /** The minion's other jobs. */
@@ -45,6 +54,8 @@ export interface MinionJobs {
   isQueued(jid: string): Promise<boolean>;
   /** Keeps one queued job, or all, from ever starting. Gives their ids. */
   withdraw(jid?: string): Promise<string[]>;
+  /** Has a job send its output, from the beginning. Says whether the job is running. */
+  follow(jid: string): Promise<boolean>;
 }
 
 /** The minion's daemon, which may not be running. */

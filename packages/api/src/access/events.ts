@@ -3,7 +3,7 @@ import { type Dict, dict, isList, str, t } from '@muster/values';
 import { NOBODY, type Reach, type Rights } from './rights.ts';
 import { visibleTarget } from './targets.ts';
 
-const JOB_TAG = /^salt\/(?:job|run|wheel)\/(\d{20})\/|^(\d{20})$/;
+const JOB_TAG = /^(?:salt\/(?:job|run|wheel)|muster\/job)\/(\d{20})\/|^(\d{20})$/;
 const KEY_TAG = /^(salt\/(auth|key)$|muster\/(auth|api\/key)\b)/;
 const ARRIVAL_TAG = /^(muster\/presence\/|salt\/minion\/[^/]+\/start$|minion_start$)/;
 

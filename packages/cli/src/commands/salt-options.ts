@@ -29,6 +29,7 @@ const options = {
   maxWait: option('--max-wait SECONDS', read.seconds, 'stop waiting after this long; the job goes on'),
   deliverWithin: option('--deliver-within TIME', readDuration, 'hold the job this long for absent minions, such as 2h'),
   static: flag('-s, --static', 'print one document once every minion has an outcome'),
+  follow: flag('--follow', "print each minion's lines as they come, after its id"),
   async: flag('--async', 'print the job id and do not wait'),
   batch: option('-b, --batch-size, --batch SIZE', batchSize, 'run on this many minions at a time, or on N%'),
   batchWait: option('--batch-wait SECONDS', read.seconds, "pause before a minion's slot goes to the next"),
@@ -69,6 +70,7 @@ export const SALT = {
     "salt '*' test.ping",
     "salt -G role:web cmd.run 'uptime' --out json --static",
     "salt -C 'web* and not G@tier:prod' -b 25% --failhard cmd.run 'systemctl restart app'",
+    "salt --follow '*' cmd.run 'apt-get -y upgrade'",
     'salt web1 test.echo,grains.get hello , os',
   ],
 };

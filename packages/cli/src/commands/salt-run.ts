@@ -16,6 +16,7 @@ import { flag, option, read, refused, tolerated } from '../options/table.ts';
 import { printDocs } from '../output/docs.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
+import { followJob, JOBS_FOLLOW } from './jobs-follow.ts';
 import { followEvents, STATE_EVENT, STATE_EVENT_PAGE } from './state-event.ts';
 
 const SALT_RUN = {
@@ -64,6 +65,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
 
   const call = readCall(fun, rest, options.noParse);
   if (fun === STATE_EVENT) return followEvents(client, call);
+  if (fun === JOBS_FOLLOW) return followJob(client, call, printer);
   const { jid, result } = await client.runner(call, { async: options.async, idempotencyKey: options.idempotencyKey });
   if (!result) {
     warn(`The runner goes on under the tag salt/run/${jid}`);

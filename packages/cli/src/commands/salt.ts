@@ -4,6 +4,7 @@ import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
 import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDisplay } from '../jobs/display.ts';
+import { LiveOutput } from '../jobs/live-output.ts';
 import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
@@ -34,6 +35,21 @@ function displayFor({ options, printer, work }: Invocation, isBatch: boolean): D
   if (!work.multi && work.calls[0]?.fun === 'sys.doc') return docsDisplay(printer);
   if (options.static) return staticDisplay(printer);
   return isBatch ? batchDisplay(printer) : streamingDisplay(printer);
+}
+
+/** Adds what is shown while the job runs. */
+function watching({ options, client, printer, work }: Invocation, display: Display): Pick<Run, 'client' | 'display'> {
+  const { follow = false } = options;
+  const names = work.calls.map(({ fun }) => fun);
+  if (follow && names.every((fun) => fun.startsWith('cmd.'))) {
+    const live = new LiveOutput(printer, options.static);
+    return { client: live.publishingThrough(client), display: live.displayOver(display) };
+  }
+  const showsStates = (fun: string): boolean =>
+    follow ? fun.startsWith('state.') : !options.static && showsLiveStates(fun, printer);
+  if (names.some(showsStates)) return { client: withLiveStates(client, printer, follow), display };
+  if (follow) warn('Only cmd and state functions can be followed, so the returns are printed as usual.');
+  return { client, display };
 }
 
 async function batchPlan({ options, client }: Invocation, target: Target): Promise<BatchPlan | undefined> {
@@ -111,16 +127,17 @@ async function runJob(invocation: Invocation, target: Target): Promise<number> {
   if (options.idempotencyKey !== undefined && plan && options.subset) {
     throw new UsageError('--idempotency-key cannot be used for a subset in batches, since a repeat would draw others');
   }
+  if (options.follow && options.async) {
+    throw new UsageError('--follow cannot be combined with --async. To join a job later, use salt-run jobs.follow');
+  }
   const subset = options.subset && randomSubset(await selectMinions(client, target), options.subset);
   const chosen = subset ? targetOf(subset) : target;
   if (options.async && !plan) return runAsync({ ...invocation, work }, chosen);
 
   const interruption = catchInterruption(CLIENT_GRACE_MS);
-  const isLive = !options.static && work.calls.some(({ fun }) => showsLiveStates(fun, invocation.printer));
   const run: Run = {
-    client: isLive ? withLiveStates(client, invocation.printer) : client,
+    ...watching(invocation, displayFor(invocation, plan !== undefined)),
     work,
-    display: displayFor(invocation, plan !== undefined),
     signal: options.maxWait === undefined ? interruption.signal : withDeadline(interruption.signal, options.maxWait),
     hidesSilent: options.hideTimeout ?? !(options.showTimeout ?? config.show_timeout),
     showsProgressAtOnce: options.progress ?? false,

@@ -6,7 +6,7 @@ import { verdictOf } from '../output/highstate.ts';
 import type { Printer } from '../output/printer.ts';
 import { shown } from '../output/text.ts';
 import { STDERR, STDOUT, write } from '../terminal.ts';
-import { CLEAR_LINE } from './progress.ts';
+import { clearProgress } from './progress.ts';
 
 /** With more minions the lines would be too many to read, and each is an event for the master to store. */
 const MAX_LIVE_MINIONS = 25;
@@ -30,17 +30,21 @@ export function showFinishedState({ style }: Printer, prefix: string, state: Dic
   finishedCounts.set(prefix, count);
   const position = String(count).padStart(String(total).length);
   const name = shown(state.get('__id__') ?? state.get('name') ?? '').split('\n')[0];
-  write(STDERR, `${CLEAR_LINE}${prefix}[${position}/${total}] ${style.paint(color, word.padEnd(7))} ${name}\n`);
+  clearProgress();
+  write(STDERR, `${prefix}[${position}/${total}] ${style.paint(color, word.padEnd(7))} ${name}\n`);
 }
 
-/** A client that also shows each state of its jobs as it finishes. */
-export function withLiveStates(client: Client, printer: Printer): Rollout['client'] {
+/** A client that also shows each state of its jobs as it finishes. Unless that was asked for, only in a small fleet. */
+export function withLiveStates(client: Client, printer: Printer, isAsked: boolean): Rollout['client'] {
   const cursors = new Map<string, string>();
   return {
     started: (key, partOf) => client.started(key, partOf),
     async publish(request, options) {
       const [since, { present }] = await Promise.all([client.eventCursor(), client.resolve(request)]);
-      const job = await client.publish({ ...request, progress: present.length <= MAX_LIVE_MINIONS }, options);
+      const job = await client.publish(
+        { ...request, progress: isAsked || present.length <= MAX_LIVE_MINIONS },
+        options,
+      );
       cursors.set(job.jid, since);
       return job;
     },

@@ -6,7 +6,16 @@ const REDRAW_MS = 100;
 /** A job is long after this, and wide from this many minions. */
 const LONG_MS = 1000;
 const WIDE = 50;
-export const CLEAR_LINE = '\r\x1b[K';
+const CLEAR_LINE = '\r\x1b[K';
+
+/** What the line shows. A terminal has only one. */
+let drawn = '';
+
+/** Call before printing anything. The line comes back by itself. */
+export function clearProgress(): void {
+  if (drawn !== '') write(STDERR, CLEAR_LINE);
+  drawn = '';
+}
 
 export function progressText({ returned, failed, silent }: Tally, total: number, elapsedMs: number): string {
   const parts = [`${returned.length}/${total} returned`];
@@ -16,21 +25,10 @@ export function progressText({ returned, failed, silent }: Tally, total: number,
   return `${parts.join(', ')} (${Math.floor(elapsedMs / 1000)} s)`;
 }
 
-export interface Progress {
-  /** Call before printing anything. The line comes back by itself. */
-  clear(): void;
-  stop(): void;
-}
-
 /** One line on standard error that redraws itself. It shows nothing unless that is a terminal. */
-export function startProgress(total: number, counts: () => Tally, atOnce: boolean): Progress {
-  if (!isatty(STDERR) || process.env.TERM === 'dumb') return { clear() {}, stop() {} };
+export function startProgress(total: number, counts: () => Tally, atOnce: boolean): { stop(): void } {
+  if (!isatty(STDERR) || process.env.TERM === 'dumb') return { stop() {} };
   const startedAt = performance.now();
-  let drawn = '';
-  const clear = (): void => {
-    if (drawn !== '') write(STDERR, CLEAR_LINE);
-    drawn = '';
-  };
   const timer = setInterval(() => {
     const elapsedMs = performance.now() - startedAt;
     if (!atOnce && total < WIDE && elapsedMs < LONG_MS) return;
@@ -40,10 +38,9 @@ export function startProgress(total: number, counts: () => Tally, atOnce: boolea
     drawn = text;
   }, REDRAW_MS).unref();
   return {
-    clear,
     stop() {
       clearInterval(timer);
-      clear();
+      clearProgress();
     },
   };
 }

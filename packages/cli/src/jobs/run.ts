@@ -15,7 +15,7 @@ import {
 import { repr } from '@muster/values';
 import { listTarget, type Target } from '../options/target.ts';
 import type { Display } from './display.ts';
-import { type Progress, startProgress } from './progress.ts';
+import { clearProgress, startProgress } from './progress.ts';
 import type { Selection } from './selection.ts';
 
 export interface Run {
@@ -32,7 +32,7 @@ export interface Run {
 async function collect(
   { display, hidesSilent, showsProgressAtOnce }: Run,
   total: number,
-  produce: (report: Report, progress: Progress) => Promise<void>,
+  produce: (report: Report) => Promise<void>,
 ): Promise<Verdict[]> {
   const verdicts = new Map<string, Verdict>();
   const isShown = ({ result }: Verdict): boolean => result !== undefined || !hidesSilent;
@@ -41,9 +41,9 @@ async function collect(
     await produce((verdict) => {
       verdicts.set(verdict.id, verdict);
       if (!display.add || !isShown(verdict)) return;
-      progress.clear();
+      clearProgress();
       display.add(verdict);
-    }, progress);
+    });
   } finally {
     progress.stop();
     display.finish?.([...verdicts.values()].filter(isShown));
@@ -75,9 +75,9 @@ export function runInBatches(
   announce: (line: string) => void,
 ): Promise<Verdict[]> {
   const { client, work, signal } = run;
-  return collect(run, reachable.length + unreachable.length, (report, progress) => {
+  return collect(run, reachable.length + unreachable.length, (report) => {
     const onGroup = (group: readonly string[]): void => {
-      progress.clear();
+      clearProgress();
       announce(`\nExecuting run on ${repr([...group])}\n`);
     };
     const size = windowSize(plan.size, reachable.length);

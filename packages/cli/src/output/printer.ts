@@ -18,6 +18,7 @@ export interface Printer {
   /** The format that the user asked for. Without one, each function's own is used. */
   readonly format: string | undefined;
   readonly style: Style;
+  readonly writesToFile: boolean;
   /** `out` is the format that the data asks for. */
   print(data: Value, hints?: { readonly out?: string; readonly failed?: boolean }): void;
 }
@@ -86,6 +87,7 @@ export function openPrinter(options: OutputOptions, opts: Dict): Printer {
   return {
     format,
     style,
+    writesToFile: descriptor !== STDOUT,
     print(data, { out, failed = false } = {}) {
       // `highstate` would take any list of text for a list of errors, so the function's own format goes first.
       const name = format === 'highstate' && isDict(data) && [...data.values()].some(isList) ? out : (format ?? out);

@@ -5,7 +5,7 @@ import { SYSTEM_PATH } from './which.ts';
 export const DEFAULT_OUTPUT_LIMIT = 32 * 1024 * 1024;
 
 /** How long a command's leftovers, such as the `tee` of a redirection, may take to pass its output on. */
-const LINGER_MS = 1000;
+export const LINGER_MS = 1000;
 
 /** Collects one output stream of a command, up to a limit. */
 export class Capture {
@@ -16,12 +16,16 @@ export class Capture {
   constructor(
     private readonly stream: Readable | null,
     limit: number,
+    onKept?: (chunk: Buffer) => void,
   ) {
     let room = limit;
     stream?.on('data', (chunk: Buffer) => {
       if (chunk.length > room) this.truncated = true;
-      if (room > 0) this.chunks.push(chunk.subarray(0, room));
-      room = Math.max(0, room - chunk.length);
+      if (room === 0) return;
+      const kept = chunk.subarray(0, room);
+      room -= kept.length;
+      this.chunks.push(kept);
+      onKept?.(kept);
     });
     this.ended = new Promise((resolve) => (stream ? stream.on('error', () => {}).on('close', resolve) : resolve()));
   }

@@ -12,6 +12,8 @@ import { type Launch, type LaunchPlan, planLaunch } from './launch.ts';
 import { openPipes, type StandardPipes } from './pipes.ts';
 import { killProcessTree } from './process-tree.ts';
 
+export type OutputStream = 'stdout' | 'stderr';
+
 export interface ProcessSpec extends Launch {
   readonly stdin?: string | Uint8Array;
   /** Sends errors down the same pipe as the output, so that their order is the true one. */
@@ -21,6 +23,8 @@ export interface ProcessSpec extends Launch {
   readonly signal?: AbortSignal;
   /** The most bytes that are kept of each stream. The rest is read and dropped. */
   readonly outputLimit?: number;
+  /** Hears of what is kept, as it comes. */
+  readonly onOutput?: ((stream: OutputStream, chunk: Buffer) => void) | undefined;
 }
 
 export interface ProcessResult {
@@ -88,7 +92,8 @@ function startFailure(error: unknown, { argv }: Launch): Error {
 
 async function supervise({ child, stdin, stdout, stderr }: Connected, spec: ProcessSpec): Promise<ProcessResult> {
   const limit = spec.outputLimit ?? DEFAULT_OUTPUT_LIMIT;
-  const [output, errors] = [new Capture(stdout, limit), new Capture(stderr, limit)];
+  const output = new Capture(stdout, limit, (chunk) => spec.onOutput?.('stdout', chunk));
+  const errors = new Capture(stderr, limit, (chunk) => spec.onOutput?.('stderr', chunk));
   // A command need not read its input.
   stdin?.on('error', () => {}).end(spec.stdin ?? '');
   let cancelTimeout = (): void => {};

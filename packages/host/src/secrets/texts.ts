@@ -12,11 +12,20 @@ function partsOf(secret: string): string[] {
     .flatMap((form) => [form, repr(form).slice(1, -1), JSON.stringify(form).slice(1, -1)]);
 }
 
+/** Where the first lines of a secret begin, if the text ends with them. Otherwise -1. */
+function beginningAtEnd(text: string, secret: string): number {
+  const firstLine = secret.slice(0, secret.indexOf('\n') + 1);
+  let at = text.indexOf(firstLine, text.length - secret.length);
+  while (at >= 0 && !secret.startsWith(text.slice(at))) at = text.indexOf(firstLine, at + 1);
+  return at;
+}
+
 /** Secret texts, found at a cost that is linear in the text and in them. */
 export class SecretTexts {
   readonly whole = new Set<string>();
   /** Taken apart only once there is a text to search, which many jobs never have. */
   #unprepared: string[] = [];
+  readonly #ofSeveralLines: string[] = [];
   /** Each is over twice the size of the next, so that a secret added between two texts does not rebuild them all. */
   readonly #searches: { search: Search; size: number }[] = [];
 
@@ -24,6 +33,7 @@ export class SecretTexts {
     if (secret.trim() === '' || secret === MASK || this.whole.has(secret)) return;
     this.whole.add(secret);
     this.#unprepared.push(secret);
+    if (secret.trim().includes('\n')) this.#ofSeveralLines.push(secret.trim());
   }
 
   /** Of two secrets that overlap it hides the first, and of two that begin together the longer. `onFind` hears of each. */
@@ -44,6 +54,24 @@ export class SecretTexts {
       at = done - 1;
     }
     return masked + text.slice(done);
+  }
+
+  /**
+   * The length of the whole lines at the start of a text whose masking cannot change, however the text goes on. Lines
+   * that may be the beginning of a secret are left out, since some of its lines may be too short to be found alone.
+   */
+  settledLength(text: string): number {
+    let end = text.lastIndexOf('\n') + 1;
+    const alone = text.slice(0, end).trimEnd();
+    if (alone.length < SHORTEST_PART && this.whole.has(alone)) return 0;
+    for (let before = -1; end > 0 && end !== before; ) {
+      before = end;
+      for (const secret of this.#ofSeveralLines) {
+        const start = beginningAtEnd(text.slice(0, end), secret);
+        if (start >= 0) end = text.lastIndexOf('\n', start) + 1;
+      }
+    }
+    return end;
   }
 
   /** For each place, the length of the longest part that begins there. Nothing if there is none anywhere. */

@@ -39,6 +39,7 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
   const { bus, ledger, fleet, keyRing, presence, config } = parts;
   const { calls, multi, tgt, tgt_type, delimiter, user, owner, secrets, cause, timeout, deliver_within = 0 } = request;
   const held = deliver_within > 0 || undefined;
+  const follow = request.follow || undefined;
   const progress = request.progress === true || config.state_events;
   if (calls.length === 0 || (calls.length > 1 && !multi)) {
     throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
@@ -58,7 +59,7 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
     : Math.max((timeout ?? config.timeout) * 1000, presence.reconnectMs(minions));
   const target = { tgt, tgt_type, delimiter, condition, missing };
   const job = ledger.newJob(
-    { calls, multi, ...target, user, owner, secrets, cause, progress, held, timeout },
+    { calls, multi, ...target, user, owner, secrets, cause, progress, follow, held, timeout },
     deliverWithinMs,
   );
   const { jid } = job;

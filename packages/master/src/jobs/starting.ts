@@ -53,7 +53,7 @@ export function startingHandlers(parts: StartingParts, ownJobs: OwnJobs): Handle
     };
   return {
     'jobs.publish'(request) {
-      // Not `among` and `progress`, which callers derive from the fleet of the moment.
+      // Not `among` and `progress`, which callers derive from the fleet of the moment, nor `follow`, which changes nothing.
       const { tgt, tgt_type, delimiter, calls, multi, timeout = null, deliver_within = 0 } = request;
       return idempotency.once(request, {
         asked: ['minions', tgt, tgt_type, delimiter, calls, multi, timeout, deliver_within],

@@ -87,6 +87,14 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       }
       return null;
     },
+    async 'job.output'({ jid, part, text: given }, { who: { id } }) {
+      const job = dispatcher.openJob(id, jid);
+      if (!job) return null;
+      const text = maskOf(job).value(given);
+      if (!bus.fits(text)) throw new MusterError('LIMIT_EXCEEDED', "The output is over the master's max_event_size");
+      await store.write([bus.event(tags.jobOutput(jid, id), { id, jid, part, text })]);
+      return null;
+    },
     'pillar.compile': ({ grains, ...request }, session) => pillars.compileFor(session, checkGrains(grains), request),
     async 'beacon.send'({ name, data }, { who: { id } }) {
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
@@ -105,6 +113,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     'beacon.send': rateLimited(unlimited['beacon.send']),
     'job.report': rateLimited(unlimited['job.report']),
     'job.progress': rateLimited(unlimited['job.progress']),
+    'job.output': rateLimited(unlimited['job.output']),
     'mine.set': rateLimited(unlimited['mine.set']),
     'mine.delete': rateLimited(unlimited['mine.delete']),
   };

@@ -180,6 +180,15 @@ export const jobRunners: Runner<JobParts>[] = [
     run: async (args, { store }) => store.outcomes((await existingJob(store, args.jid)).jid),
   }),
   defineRunner({
+    name: 'jobs.follow',
+    summary: "Join a running job: print each minion's lines from the beginning, and then as they come.",
+    example: '20250101120000123456',
+    params: { jid },
+    run() {
+      throw new MusterError('NOT_SUPPORTED', 'jobs.follow prints as it goes: run it with salt-run');
+    },
+  }),
+  defineRunner({
     name: 'jobs.active',
     summary: 'Describe the jobs that are running, with where they run and who has returned.',
     params: { display_progress },

@@ -1,5 +1,12 @@
 import { funAndArg, type JobOrder, type JobResult, type JobReturn, maskedCopy, whyUnsendable } from '@muster/protocol';
-import { type CallResult, type JobSummary, MaskedJob, type MinionRuntime, runJobCall } from '@muster/runtime';
+import {
+  type CallResult,
+  type JobSummary,
+  MaskedJob,
+  type MinionRuntime,
+  runJobCall,
+  type Secrets,
+} from '@muster/runtime';
 import { callArguments, type Dict, isTruthy } from '@muster/values';
 
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
@@ -18,7 +25,7 @@ export function failure(message: string, retcode = 1): JobResult {
 }
 
 /** `minion_blackout` in the pillar or the grains stops the master's jobs, apart from the one that can lift it. */
-function isBlackedOut({ pillar, grains }: MinionRuntime, job: JobOrder, fun: string): boolean {
+export function isBlackedOut({ pillar, grains }: MinionRuntime, job: JobOrder, fun: string): boolean {
   if (job.tgt_type === LOCAL_CALL || fun === 'saltutil.refresh_pillar') return false;
   return [pillar, grains].some(
     (data) =>
@@ -64,7 +71,7 @@ export function withholdArguments({ services }: MinionRuntime, job: JobOrder): v
 }
 
 /** Builds a return with the whole value for whoever started the job, and a masked copy for everyone else. */
-export function returnOf(jid: string, called: CallResult, { services }: MinionRuntime): JobReturn {
+export function returnOf(jid: string, called: CallResult, secrets: Secrets): JobReturn {
   const result = sendable(called);
-  return { jid, result, interrupted: false, masked: maskedCopy(result.return, services.secrets.shared(result.return)) };
+  return { jid, result, interrupted: false, masked: maskedCopy(result.return, secrets.shared(result.return)) };
 }

@@ -17,6 +17,7 @@ import { laneOf } from './lanes.ts';
 import { Returns, type ReturnsParts } from './returns.ts';
 import { ScheduledJobs } from './scheduled-jobs.ts';
 import { Spawner } from './spawning.ts';
+import { startSupervised } from './supervising.ts';
 import { Turns } from './turns.ts';
 
 export interface JobRunnerParts extends Pick<AdmissionParts, 'pillar' | 'refusalOf'>, Pick<ReturnsParts, 'onReported'> {
@@ -57,7 +58,8 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
     log,
     jobProgram,
     inherited: () => ({ opts: config.opts, grains: runtime.grains }),
-    execute: async (job) => returnOf(job.jid, await executeJob(runtime, job), runtime),
+    execute: async (job) => returnOf(job.jid, await executeJob(runtime, job), runtime.services.secrets),
+    supervise: (job, compiled) => startSupervised(job, compiled, { runtime, journal, custom, jobProgram }),
   });
   const isQuick = (fun: string): boolean =>
     runtime.tables.functions.get(fun)?.quick === true && !custom.offers('modules', fun);

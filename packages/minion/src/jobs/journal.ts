@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   decode,
@@ -18,11 +18,12 @@ const VERSION = 1;
 const envelope = t.record({ version: t.int, entry: t.any });
 const processEntry = t.record({ pid: t.int, birth: t.string });
 
-type Kind = 'job' | 'pid' | 'return';
+const KINDS = ['job', 'pid', 'return', 'follow'] as const;
+type Kind = (typeof KINDS)[number];
 
 /**
- * The jobs that this minion has taken and whose returns the master has not yet stored. A job has up to three files:
- * `JID.job` before it starts, `JID.pid` for its process, and `JID.return`.
+ * The jobs that this minion has taken and whose returns the master has not yet stored. A job has up to four files:
+ * `JID.job` before it starts, `JID.pid` for its process, `JID.return`, and `JID.follow` with a byte for each follower.
  */
 export class Journal {
   constructor(private readonly folder: string) {}
@@ -42,16 +43,16 @@ export class Journal {
 
   async recordJob(job: JobOrder): Promise<void> {
     makePrivateFolder(this.folder);
-    await writeFileDurably(this.#path(job.jid, 'job'), this.#encode(job));
+    await writeFileDurably(this.pathOf(job.jid, 'job'), this.#encode(job));
   }
 
   /** Not synced: whatever loses this file also ends the process. */
   recordProcess(jid: string, pid: number): void {
-    writeFileSync(this.#path(jid, 'pid'), this.#encode({ pid, birth: processIdentityOf(pid) ?? '' }), { mode: 0o600 });
+    writeFileSync(this.pathOf(jid, 'pid'), this.#encode({ pid, birth: processIdentityOf(pid) ?? '' }), { mode: 0o600 });
   }
 
   recordReturn(entry: JobReturn): Promise<void> {
-    return writeFileDurably(this.#path(entry.jid, 'return'), this.#encode(entry));
+    return writeFileDurably(this.pathOf(entry.jid, 'return'), this.#encode(entry));
   }
 
   livingProcess(jid: string): number | undefined {
@@ -60,7 +61,7 @@ export class Journal {
   }
 
   holds(jid: string): boolean {
-    return existsSync(this.#path(jid, 'job'));
+    return existsSync(this.pathOf(jid, 'job'));
   }
 
   readJob(jid: string): JobOrder | undefined {
@@ -74,16 +75,23 @@ export class Journal {
 
   /** 0 if the file cannot be seen. Reading it then tells why. */
   returnBytes(jid: string): number {
-    try {
-      return statSync(this.#path(jid, 'return')).size;
-    } catch {
-      return 0;
-    }
+    return this.#sizeOf(jid, 'return');
+  }
+
+  /** False unless the job runs. Its process looks for followers from time to time. */
+  addFollower(jid: string): boolean {
+    if (!this.running().some((job) => job.jid === jid)) return false;
+    appendFileSync(this.pathOf(jid, 'follow'), '.', { mode: 0o600 });
+    return true;
+  }
+
+  followers(jid: string): number {
+    return this.#sizeOf(jid, 'follow');
   }
 
   running(): (JobOrder & { pid: number })[] {
     return this.#jidsWith('pid').flatMap((jid) => {
-      const pid = existsSync(this.#path(jid, 'return')) ? undefined : this.livingProcess(jid);
+      const pid = existsSync(this.pathOf(jid, 'return')) ? undefined : this.livingProcess(jid);
       const job = pid === undefined ? undefined : this.#read(jid, 'job', jobOrder);
       return job && pid !== undefined ? [{ ...job, pid }] : [];
     });
@@ -91,11 +99,19 @@ export class Journal {
 
   /** The job's own file goes first, so that a crash in between does not leave it looking unfinished. */
   forget(jid: string): void {
-    for (const kind of ['job', 'pid', 'return'] as const) rmSync(this.#path(jid, kind), { force: true });
+    for (const kind of KINDS) rmSync(this.pathOf(jid, kind), { force: true });
   }
 
-  #path(jid: string, kind: Kind): string {
+  pathOf(jid: string, kind: Kind): string {
     return join(this.folder, `${jid}.${kind}`);
+  }
+
+  #sizeOf(jid: string, kind: Kind): number {
+    try {
+      return statSync(this.pathOf(jid, kind), { throwIfNoEntry: false })?.size ?? 0;
+    } catch {
+      return 0;
+    }
   }
 
   #jidsWith(kind: Kind): string[] {
@@ -108,7 +124,7 @@ export class Journal {
   }
 
   #read<T>(jid: string, kind: Kind, schema: Schema<T>): T | undefined {
-    const path = this.#path(jid, kind);
+    const path = this.pathOf(jid, kind);
     try {
       const { version, entry } = envelope.read(decode(readFileSync(path)));
       if (version <= VERSION) return schema.read(entry);

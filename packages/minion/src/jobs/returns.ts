@@ -15,12 +15,14 @@ export interface Exit {
 
 export interface ReturnsParts {
   readonly jobs: Pick<HeldJobs, 'get' | 'entries' | 'acknowledge' | 'release'>;
-  readonly journal: Pick<Journal, 'readJob' | 'readReturn' | 'returnBytes'>;
+  readonly journal: Pick<Journal, 'readJob' | 'readReturn' | 'recordReturn' | 'returnBytes'>;
   readonly uplink: Pick<Uplink, 'call' | 'isConnected'>;
   readonly log: Logger;
   /** The master has stored a run of this scheduled job, under an id of its own making. */
   readonly onReported?: ((schedule: string, jid: string) => void) | undefined;
 }
+
+const UNREADABLE = { why: 'its return has gone from the journal' };
 
 export function interruption(jid: string, { why, retcode }: Exit): JobReturn {
   const result = failure(`The job was interrupted: ${why}. It will not run again.`, retcode);
@@ -50,6 +52,21 @@ export class Returns {
   finish(jobReturn: JobReturn): boolean {
     this.#post(jobReturn.jid, () => jobReturn, 0);
     return !this.parts.jobs.get(jobReturn.jid);
+  }
+
+  /** Sends a journalled job's return while it is written beside the job, and says whether that has worked. */
+  async keep(jobReturn: JobReturn): Promise<boolean> {
+    const { journal } = this.parts;
+    const { jid } = jobReturn;
+    let unwritten: JobReturn | undefined = jobReturn;
+    this.#post(jid, () => unwritten ?? journal.readReturn(jid) ?? interruption(jid, UNREADABLE), 0);
+    try {
+      await journal.recordReturn(jobReturn);
+    } catch {
+      return false;
+    }
+    unwritten = undefined;
+    return true;
   }
 
   /** Takes the return that a job's process has left in the journal, or reports that it has left none. */

@@ -7,6 +7,7 @@ import { commandPillars } from './pillar.ts';
 import { cmdStates } from './states.ts';
 
 export { settings } from './functions/parameters.ts';
+export { PlainCommand } from './functions/plain.ts';
 export { shellFor } from './functions/prepare.ts';
 
 /** Runs the user's own commands and scripts, also as sources of pillar. */

@@ -24,7 +24,8 @@ import {
   type Value,
 } from '@muster/values';
 import { enteringChroot } from './functions/chroot.ts';
-import { execute, type Outcome } from './functions/execute.ts';
+import { execute } from './functions/execute.ts';
+import type { Outcome } from './functions/outcome.ts';
 import { type Command, type CommandSettings, command, settings } from './functions/parameters.ts';
 import { runSource } from './functions/script.ts';
 
@@ -128,7 +129,7 @@ function planRun(args: InferFields<typeof runParams>, context: PlanContext): Pla
   const run: Run = (acting, instead) => {
     const given = settingsOf(args, context);
     if (!root) return execute(instead ?? name, given, acting);
-    return execute(enteringChroot({ ...given, root, cmd: instead ?? name, binds: [] }), given, acting, {});
+    return execute(enteringChroot({ ...given, root, cmd: instead ?? name, binds: [] }), given, acting, { account: {} });
   };
   return planCommand(typeof name === 'string' ? name : name.join(' '), args, run, name);
 }

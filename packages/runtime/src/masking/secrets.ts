@@ -72,6 +72,11 @@ export class Secrets {
     return this.#all.whole.size + this.#standIns.size === 0 ? value : (this.#withoutAny(value) as T);
   }
 
+  /** How much of a text that will go on can be masked and shown already, in whole lines. */
+  settledLength(text: string): number {
+    return this.#all.settledLength(text);
+  }
+
   /** The secret texts that occur in a value, for a process that is handed the value and must hide them too. */
   foundIn(value: Value): string[] {
     const found = new Set<string>();

@@ -44,8 +44,8 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
       refreshGrains: unavailable,
       refreshPillar: unavailable,
     },
-    events: { send: unavailable, reportProgress() {} },
-    jobs: { running: unavailable, isQueued: unavailable, withdraw: unavailable },
+    events: { send: unavailable, reportProgress() {}, openOutput: () => undefined },
+    jobs: { running: unavailable, isQueued: unavailable, withdraw: unavailable, follow: unavailable },
     daemon: {
       fingerprint: unavailable,
       updateEnvironment: unavailable,

@@ -51,7 +51,8 @@ export function chrootFunctions(): ExecutionFunction[] {
       summary: 'Run a command in a chroot with /dev, /proc and /sys, and return its pid, retcode, stdout and stderr.',
       example: "/srv/image 'apt-get update'",
       ...commandSignature(leading, ORDER),
-      run: (bound, context) => execute(enteringChroot(bound), bound, context, {}),
+      run: (bound, context) =>
+        execute(enteringChroot(bound), bound, context, { account: {}, shown: ['stdout', 'stderr'] }),
     }),
   ];
 }

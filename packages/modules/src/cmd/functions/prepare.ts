@@ -11,6 +11,8 @@ import {
   isExecutable,
   type Launch,
   loginEnvironment,
+  type OutputStream,
+  type SupervisedCommand,
   SYSTEM_PATH,
   splitWords,
   type User,
@@ -80,9 +82,9 @@ async function inheritedEnvironment(settings: CommandSettings, { user, identity 
   return user && identity ? loginEnvironment(user, identity, shellFor(settings)) : process.env;
 }
 
-async function environmentFor(settings: CommandSettings, account: Account): Promise<Environment> {
+export function environmentFor(settings: CommandSettings, inherited: Environment): Environment {
   const locale = settings.reset_system_locale ? Object.fromEntries(LOCALE_VARIABLES.map((name) => [name, 'C'])) : {};
-  const env: Environment = { ...(await inheritedEnvironment(settings, account)), ...locale, ...settings.env };
+  const env: Environment = { ...inherited, ...locale, ...settings.env };
   return settings.prepend_path ? { ...env, PATH: `${settings.prepend_path}:${env.PATH ?? SYSTEM_PATH}` } : env;
 }
 
@@ -91,13 +93,20 @@ export function usesShell({ python_shell }: CommandSettings, { job }: FunctionCo
   return python_shell ?? job !== undefined;
 }
 
+/** Salt reads these from the grains and the pillar too, where no check at the start can see them. */
+export function commandFilterIn({ grains, pillar }: Pick<FunctionContext, 'grains' | 'pillar'>): string | undefined {
+  return ['cmd_blacklist_glob', 'cmd_whitelist_glob'].find((key) =>
+    [grains, pillar].some((data) => isTruthy(data.get(key) ?? null)),
+  );
+}
+
 /** A list is already words, so no shell reads it. */
 export function argvFor(command: Command, settings: CommandSettings, context: FunctionContext): readonly string[] {
-  // Salt reads these from the grains and the pillar too, where no check at the start can see them.
-  for (const key of ['cmd_blacklist_glob', 'cmd_whitelist_glob']) {
-    if ([context.grains, context.pillar].some((data) => isTruthy(data.get(key) ?? null)))
-      throw new ExecutionError(`${key} is set in the grains or the pillar, and is not supported, so no command is run`);
-  }
+  const filter = commandFilterIn(context);
+  if (filter)
+    throw new ExecutionError(
+      `${filter} is set in the grains or the pillar, and is not supported, so no command is run`,
+    );
   if (typeof command !== 'string') return command;
   return usesShell(settings, context) ? [shellFor(settings), '-c', command] : splitWords(command);
 }
@@ -106,8 +115,22 @@ export async function launchFor(argv: readonly string[], settings: CommandSettin
   return {
     argv,
     cwd: folderFor(settings.cwd, account.user),
-    env: await environmentFor(settings, account),
+    env: environmentFor(settings, await inheritedEnvironment(settings, account)),
     identity: account.identity,
     umask: settings.umask,
   };
+}
+
+export function streamsFor(settings: CommandSettings): Pick<SupervisedCommand, 'stdin' | 'mergeStderr' | 'timeoutMs'> {
+  const { stdin, stdin_raw_newlines, redirect_stderr = false, timeout } = settings;
+  return {
+    stdin: stdin_raw_newlines ? stdin : stdin?.replaceAll('\\n', '\n'),
+    mergeStderr: redirect_stderr,
+    timeoutMs: timeout ? timeout * 1000 : undefined,
+  };
+}
+
+/** Of the streams that a function returns, those that can be followed. */
+export function liveStreams(shown: readonly OutputStream[], settings: CommandSettings): readonly OutputStream[] {
+  return settings.hide_output || settings.output_encoding ? [] : shown;
 }

@@ -1,76 +1,10 @@
 import { defineFunction, type ExecutionFunction } from '@muster/runtime';
-import type { Plain } from '@muster/values';
-import { execute, type Outcome } from './execute.ts';
-import { type CommandSettings, command, commandSignature } from './parameters.ts';
-
-interface Variant {
-  readonly name: string;
-  readonly summary: string;
-  /** The settings that may follow the command by position. */
-  readonly order: string;
-  readonly adjust?: (given: CommandSettings) => Partial<CommandSettings>;
-  readonly pick: (outcome: Outcome) => Plain;
-}
-
-const WHO = 'cwd stdin runas group shell';
-const OUTPUT = 'rstrip umask output_encoding output_loglevel log_callback hide_output';
-const CONTROL = 'timeout reset_system_locale ignore_retcode saltenv use_vt';
-const SUCCESS = 'success_retcodes success_stdout success_stderr';
-const USUAL = `${WHO} python_shell env clean_env template ${OUTPUT} ${CONTROL}`;
-
-const VARIANTS: readonly Variant[] = [
-  {
-    name: 'cmd.run',
-    summary: 'Run a command and return its output and errors together.',
-    order: `${USUAL} redirect_stderr bg password encoded_cmd raise_err prepend_path ${SUCCESS}`,
-    adjust: ({ redirect_stderr = true }) => ({ redirect_stderr }),
-    pick: ({ stdout }) => stdout,
-  },
-  {
-    name: 'cmd.shell',
-    summary: 'Run a command in a shell, even from a template, and return its output and errors together.',
-    order: `${WHO} env clean_env template ${OUTPUT} ${CONTROL} bg password prepend_path ${SUCCESS}`,
-    adjust: ({ redirect_stderr = true, python_shell = true }) => ({ redirect_stderr, python_shell }),
-    pick: ({ stdout }) => stdout,
-  },
-  {
-    name: 'cmd.run_stdout',
-    summary: 'Run a command and return its standard output.',
-    order: `${USUAL} password prepend_path ${SUCCESS}`,
-    pick: ({ stdout }) => stdout,
-  },
-  {
-    name: 'cmd.run_stderr',
-    summary: 'Run a command and return its standard error.',
-    order: `${USUAL} password prepend_path ${SUCCESS}`,
-    pick: ({ stderr }) => stderr,
-  },
-  {
-    name: 'cmd.run_all',
-    summary: 'Run a command and return its pid, retcode, stdout and stderr.',
-    order: `${USUAL} redirect_stderr password encoded_cmd prepend_path ${SUCCESS}`,
-    pick: (outcome) => outcome,
-  },
-  {
-    name: 'cmd.retcode',
-    summary: 'Run a command and return its exit status.',
-    order: `${WHO} python_shell env clean_env template umask output_encoding output_loglevel log_callback ${CONTROL}
-      password ${SUCCESS}`,
-    adjust: () => ({ redirect_stderr: true }),
-    pick: ({ retcode }) => retcode,
-  },
-  {
-    name: 'cmd.run_bg',
-    summary: 'Start a command and return its pid without waiting for it.',
-    order: `cwd runas group shell python_shell env clean_env template umask timeout output_encoding output_loglevel
-      log_callback reset_system_locale ignore_retcode saltenv password prepend_path ${SUCCESS}`,
-    adjust: () => ({ bg: true }),
-    pick: ({ pid }) => ({ pid }),
-  },
-];
+import { execute } from './execute.ts';
+import { command, commandSignature } from './parameters.ts';
+import { VARIANTS } from './variants.ts';
 
 export function commandRunners(): ExecutionFunction[] {
-  return VARIANTS.map(({ name, summary, order, adjust, pick }) =>
+  return VARIANTS.map(({ name, summary, order, adjust, pick, shown }) =>
     defineFunction({
       name,
       summary,
@@ -78,7 +12,7 @@ export function commandRunners(): ExecutionFunction[] {
       ...commandSignature({ cmd: command }, order),
       async run(bound, context) {
         const runner = name === 'cmd.retcode' ? context.conditions : undefined;
-        return pick(await execute(bound.cmd, { ...bound, ...adjust?.(bound) }, context, undefined, runner));
+        return pick(await execute(bound.cmd, { ...bound, ...adjust?.(bound) }, context, { runner, shown }));
       },
     }),
   );

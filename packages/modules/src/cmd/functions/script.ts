@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { extname, resolve } from 'node:path';
-import { type Host, quoteWord, splitWords } from '@muster/host';
+import { type Host, type OutputStream, quoteWord, splitWords } from '@muster/host';
 import {
   defineFunction,
   type ExecutionFunction,
@@ -11,7 +11,8 @@ import {
   renderSource,
 } from '@muster/runtime';
 import { type Dict, type Plain, t } from '@muster/values';
-import { execute, type Outcome } from './execute.ts';
+import { execute } from './execute.ts';
+import type { Outcome } from './outcome.ts';
 import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
 import { accountFor, usesShell } from './prepare.ts';
 
@@ -19,6 +20,7 @@ interface Script {
   readonly contents: string | Uint8Array;
   readonly extension: string;
   readonly commandFor: (path: string) => Command;
+  readonly shown: readonly OutputStream[];
 }
 
 /** A script in the background outlives this process, so a small one of its own waits to remove the file. */
@@ -55,7 +57,8 @@ async function runScript(script: Script, settings: CommandSettings, context: Fun
     } finally {
       await file.close();
     }
-    outcome = await execute(script.commandFor(path), { ...settings, template: undefined }, context, account);
+    const extras = { account, shown: script.shown };
+    outcome = await execute(script.commandFor(path), { ...settings, template: undefined }, context, extras);
     return outcome;
   } finally {
     await (outcome?.retcode === null
@@ -67,6 +70,7 @@ async function runScript(script: Script, settings: CommandSettings, context: Fun
 export async function runSource(
   bound: CommandSettings & { source: string; args: Command | undefined; variables?: Dict },
   context: FunctionContext,
+  shown: readonly OutputStream[] = [],
 ): Promise<Outcome & { cache_error?: true }> {
   const { source, template, saltenv, variables, args = [] } = bound;
   const contents = await readSource(context, source, saltenv);
@@ -80,13 +84,19 @@ export async function runSource(
       ? await renderSource({ read: async () => contents }, { engine: template, saltenv, variables }, context)
       : contents,
     extension: extname(source),
+    shown,
     // The arguments are words in any case. A shell is only there for a script that has no #! line.
     commandFor: (path) => (usesShell(bound, context) ? [path, ...words].map(quoteWord).join(' ') : [path, ...words]),
   };
   return runScript(script, bound, context);
 }
 
-function codeRunner(name: string, summary: string, pick: (outcome: Outcome) => Plain): ExecutionFunction {
+function codeRunner(
+  name: string,
+  summary: string,
+  shown: readonly OutputStream[],
+  pick: (outcome: Outcome) => Plain,
+): ExecutionFunction {
   const leading = {
     lang: t.text.about('The interpreter.'),
     code: t.text,
@@ -101,7 +111,7 @@ function codeRunner(name: string, summary: string, pick: (outcome: Outcome) => P
       const { lang, code, args = [] } = bound;
       return pick(
         await runScript(
-          { contents: code, extension: '', commandFor: (path) => [lang, path, args].flat() },
+          { contents: code, extension: '', commandFor: (path) => [lang, path, args].flat(), shown },
           bound,
           context,
         ),
@@ -127,7 +137,7 @@ export function scriptRunners(): ExecutionFunction[] {
         leading,
         `${start} output_encoding output_loglevel log_callback hide_output timeout reset_system_locale saltenv use_vt bg ${end}`,
       ),
-      run: runSource,
+      run: (bound, context) => runSource(bound, context, ['stdout', 'stderr']),
     }),
     defineFunction({
       name: 'cmd.script_retcode',
@@ -139,10 +149,16 @@ export function scriptRunners(): ExecutionFunction[] {
       ),
       run: async (bound, context) => (await runSource(bound, context)).retcode,
     }),
-    codeRunner('cmd.exec_code', 'Run code with an interpreter and return its standard output.', ({ stdout }) => stdout),
+    codeRunner(
+      'cmd.exec_code',
+      'Run code with an interpreter and return its standard output.',
+      ['stdout'],
+      ({ stdout }) => stdout,
+    ),
     codeRunner(
       'cmd.exec_code_all',
       'Run code with an interpreter and return its pid, retcode, stdout and stderr.',
+      ['stdout', 'stderr'],
       (outcome) => outcome,
     ),
   ];

@@ -35,5 +35,13 @@ export function jobReaders(): ExecutionFunction[] {
         return job ? described(job) : {};
       },
     }),
+    defineFunction({
+      name: 'saltutil.follow_job',
+      summary: "Have a running job fire its command's output as events, from the beginning. False if it does not run.",
+      example: '20250101120000123456',
+      quick: true,
+      params: { jid: t.text },
+      run: ({ jid }, { services }) => services.jobs.follow(jid),
+    }),
   ];
 }
