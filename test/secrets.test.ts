@@ -204,6 +204,27 @@ echo: {salt.runner: [name: test.arg, phrase: '{{ pillar.sealed }}']}`,
     await expect.poll(() => returnOf(({ user }) => user === 'schedule:fromSdb')?.kwargs.phrase).toBe(MASK);
   });
 
+  test("a command's output is masked whether its daemon or a deputy makes the return, and while it is followed", async () => {
+    const file = writePrivately('printed', 'key HUSH-sealed\n');
+    for (const line of [`cat ${file}`, `cat ${file}; head -c 300000 /dev/zero | tr '\\0' x`])
+      expect(await salt('cmd.run', line)).toContain('key HUSH-sealed');
+    const untilReleased = `until [ -e ${file}.go ]; do sleep 0.05; done`;
+    const jid = await fleet.publish('a', 'cmd.run', `cat ${file}; ${untilReleased}; cat ${file}`);
+    const followers = [
+      fleet.launch('salt-run', ['jobs.follow', jid]),
+      fleet.launch('salt', [
+        '--follow',
+        'a',
+        'cmd.run',
+        `echo key $TOKEN; ${untilReleased}; cat ${file}`,
+        'env={TOKEN: HUSH-token}',
+      ]),
+    ];
+    for (const follower of followers) await expect.poll(() => follower.stdout).toBe(`a: key ${MASK}\n`);
+    fleet.write('printed.go', '');
+    for (const { done } of followers) expect((await done).stdout).toBe(`a: key ${MASK}\n`.repeat(2));
+  });
+
   test('a stored return is whole for its starter alone', async () => {
     const own = /\d{20}/.exec((await fleet.run('salt', '--async', 'a', 'pillar.get', 'plain')).stdout)[0];
     await expect.poll(() => fleet.runner('jobs.lookup_jid', own)).toEqual({ a: 'HUSH-plain' });

@@ -69,7 +69,14 @@ export function startSupervised(
         command.launch(withCause(env, supervisor.pid, job.cause), log),
         deputy,
       );
-      return typeof report === 'object' ? returnOf(jid, command.conclude(report, log), services.secrets) : report;
+      if (typeof report !== 'object') return report;
+      try {
+        return returnOf(jid, command.conclude(report, log), services.secrets);
+      } catch (err) {
+        // Thrown on, it would be reported as a job that did not run.
+        log.error({ err, jid }, "A command's return could not be made, and is left to a deputy");
+        return undefined;
+      }
     },
   };
 }
