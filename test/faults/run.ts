@@ -20,6 +20,8 @@ import { buildWorld } from './world.ts';
 const DEFAULTS = {
   seed: 1,
   faults: 50,
+  // Faults go on until so many commands have left marks, too.
+  commands: 0,
   round: 50,
   masters: 1,
   victims: 6,
@@ -53,7 +55,7 @@ const rates = {
   triggers: 0.25 * options.load,
 };
 // The record must have read an event before it is evicted, so the store holds about 15 s of the load.
-const storeMb = options['store-mb'] || Math.round(3 + options.load + rates.quick / 15) / 10;
+const storeMb = options['store-mb'] || Math.round(3 + options.load + (rates.quick + 2 * rates.marked) / 15) / 10;
 
 const root = mkdtempSync(join(tmpdir(), 'muster-faults-'));
 const world = await buildWorld(root, { ...options, pillarKb: options['pillar-kb'], storeMb });
@@ -80,11 +82,17 @@ const background = [
 ];
 
 const lanes = lanesFor({ world, history, stream }, options.seed);
-while (history.faults.length < options.faults) {
-  const goal = Math.min(options.faults, history.faults.length + options.round);
+const commandsRun = () =>
+  [...marksOf(minions, 'marks').values()].flatMap((marks) => [...marks.keys()]).filter((line) => /^end /.test(line))
+    .length;
+while (history.faults.length < options.faults || commandsRun() < options.commands) {
+  const missing = options.faults - history.faults.length;
+  const goal = history.faults.length + (missing > 0 ? Math.min(missing, options.round) : options.round);
   await Promise.all(lanes.map((lane) => lane(() => history.faults.length >= goal)));
   history.recoveriesMs.push(await timeToRecover(world, history));
-  console.log(`${history.faults.length} faults; everyone answered after ${Math.round(history.recoveriesMs.at(-1))} ms`);
+  console.log(
+    `${history.faults.length} faults, ${commandsRun()} commands; everyone answered after ${Math.round(history.recoveriesMs.at(-1))} ms`,
+  );
 }
 working.abort();
 await Promise.all(background);

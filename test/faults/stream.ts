@@ -3,6 +3,18 @@ import { Client, isOutage } from '@muster/client';
 import { targetOnColours } from './colours.ts';
 
 const MAX_UNANSWERED = 20;
+/** Of the fleet, for each marked job. */
+const MARKED_SHARE = 1 / 3;
+
+/** What a marked command does between its marks, and how. Most run under a supervisor alone. */
+function workAtRandom(random) {
+  const work = random.pick([':', ':', 'sleep 0.5', 'sleep 2']);
+  // This takes the job to Node.
+  if (random.chance(0.04)) return { work, kwarg: { template: 'jinja' } };
+  // So much output takes a deputy.
+  if (random.chance(0.02)) return { work: `${work}; head -c 300000 /dev/zero >&2`, kwarg: { redirect_stderr: false } };
+  return { work };
+}
 
 /** Starts `work` so many times a second, and does not wait for it. */
 export async function repeat(perSecond, work, signal) {
@@ -27,10 +39,10 @@ export class JobStream {
 
   constructor(private readonly connection) {}
 
-  publishMarked(target, work, deliverWithin) {
+  publishMarked(target, work, deliverWithin, kwarg) {
     const callFor = (number) => {
       const mark = (word) => `echo ${word} ${number} >> "$MARKS"`;
-      return { fun: 'cmd.run', arg: [`${mark('start')}; ${work}; ${mark('end')}; echo ${number}`] };
+      return { fun: 'cmd.run', arg: [`${mark('start')}; ${work}; ${mark('end')}; echo ${number}`], kwarg };
     };
     return this.#publish('marked', target, callFor, deliverWithin);
   }
@@ -70,14 +82,19 @@ export class JobStream {
   async run(ids, rates, randomFor, signal) {
     const [marked, states, targets] = ['jobs', 'highstates', 'targets'].map(randomFor);
     const heldOrNot = (random) => (random.chance(0.2) ? 8 : undefined);
-    const publishMarked = () =>
-      this.publishMarked([marked.pick(ids)], marked.pick([':', ':', 'sleep 0.5', 'sleep 2']), heldOrNot(marked));
+    const perJob = Math.ceil(ids.length * MARKED_SHARE);
+    const publishMarked = () => {
+      const left = [...ids];
+      const target = Array.from({ length: perJob }, () => left.splice(marked.between(0, left.length), 1)[0]);
+      const { work, kwarg } = workAtRandom(marked);
+      return this.publishMarked(target, work, heldOrNot(marked), kwarg);
+    };
     const publishTargeted = () =>
       targets.chance(0.1)
         ? this.publishMarked(targetOnColours(targets), ':', heldOrNot(targets))
         : this.publishQuick(targetOnColours(targets), heldOrNot(targets));
     await Promise.all([
-      repeat(rates.marked, publishMarked, signal),
+      repeat(rates.marked / perJob, publishMarked, signal),
       repeat(rates.quick / ids.length, () => this.publishQuick(ids), signal),
       repeat(rates.highstate, () => this.publishHighstate([states.pick(ids)]), signal),
       repeat(rates.targeted, publishTargeted, signal),
