@@ -77,6 +77,7 @@ Summary: ${SUMMARY}
 License: ${manifest.license}
 AutoReqProv: no
 Requires: glibc >= ${OLDEST_GLIBC}, libstdc++.so.6()(64bit)
+Recommends: /usr/bin/perl
 
 %description
 ${manifest.description}
