@@ -70,6 +70,76 @@ describe('timing', () => {
   });
 });
 
+describe('with beats far apart', () => {
+  const STRETCHED = 8000;
+  const others = Array.from({ length: 10 }, (_, index) => `other${index}`);
+  /** At 8000, `a` has just been sent its second beat. */
+  function asked(...options) {
+    const tracker = new PresenceTracker([], INTERVAL, 0, ...options);
+    tracker.heard('a', { at: 0, interval: STRETCHED }, 0);
+    expect(ticks(tracker, 0, 8000)).toEqual([]);
+    tracker.asked('a', 8000);
+    return tracker;
+  }
+
+  test('a beat has to be answered in four seconds, and a further beat gives no more time', () => {
+    const tracker = asked();
+    ticks(tracker, 8000, 10_000);
+    tracker.asked('a', 10_000);
+    expect(ticks(tracker, 10_000, 40_000)).toEqual([[12_250, 'silence']]);
+  });
+
+  test('the echo of an earlier beat leaves the later one open', () => {
+    const tracker = asked();
+    tracker.asked('a', 8250);
+    tracker.heard('a', { at: 8000, interval: STRETCHED }, 8500);
+    expect(ticks(tracker, 8500, 40_000)).toEqual([[14_750, 'silence']]);
+  });
+
+  test.each([
+    ['short', 9500, [13_750, 'silence']],
+    ['long', 13_000, [24_250, 'not_back']],
+  ])("a %s stall of the master's is not held against the minion", (_length, wakesAt, loss) => {
+    expect(ticks(asked(), wakesAt - TICK, 40_000)).toEqual([loss]);
+  });
+
+  test('nobody is lost while what arrived before the deadline is unread', () => {
+    const tracker = asked();
+    for (let now = 8000; now <= 30_000; now += TICK) expect(tracker.tick(now, Math.max(0, now - 11_000))).toEqual([]);
+    expect(tracker.tick(30_000, 0)).toHaveLength(1);
+  });
+
+  test.each([
+    ['late echoes from many minions put a loss off', others, 15_250],
+    ['those from one do not', others.map(() => 'other'), 12_250],
+  ])('%s', (_name, late, lostAt) => {
+    const tracker = asked();
+    ticks(tracker, 8000, 11_000);
+    for (const each of late) tracker.heard(each, { at: 9000, interval: 60_000 }, 11_000);
+    expect(ticks(tracker, 11_000, 40_000)).toEqual([[lostAt, 'silence']]);
+  });
+
+  test('a cluster waits until the minion has given its master up, and has had time to reach another', () => {
+    expect(ticks(asked(5000), 8000, 40_000)).toEqual([[29_250, 'silence']]);
+  });
+});
+
+test('with beats at the base interval, the time to answer one never brings a loss forward', () => {
+  const input = fc.tuple(fc.constantFrom('ask', 'echo', 'wait'), fc.integer({ min: 0, max: 1500 }));
+  const property = fc.property(fc.array(input, { maxLength: 60, size: 'max' }), (inputs) => {
+    const [told, untold] = [withOnePresent(), withOnePresent()];
+    let now = 0;
+    for (const [kind, ms] of inputs) {
+      now += ms;
+      expect(told.tick(now)).toEqual(untold.tick(now));
+      if (kind === 'ask') told.asked('a', now);
+      const beat = { at: now - ms, interval: INTERVAL };
+      if (kind === 'echo') expect(told.heard('a', beat, now)).toEqual(untold.heard('a', beat, now));
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
 const IDS = ['a', 'b', 'c', 'd'];
 const id = fc.constantFrom(...IDS);
 const step = fc.oneof(
