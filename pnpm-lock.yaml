@@ -297,13 +297,13 @@ importers:
       pg:
         specifier: ^8.23.1
         version: 8.23.1
-      zeromq:
-        specifier: 6.8.0
-        version: 6.8.0
     devDependencies:
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
+      zeromq:
+        specifier: 6.8.0
+        version: 6.8.0
 
   packages/minion:
     dependencies:

@@ -88,7 +88,9 @@ function masterOptions() {
       .about('The least seconds that a caller waits for a minion that leaves during a job.'),
     loop_interval: kind.interval.default(60).about('Seconds between `salt/presence/present` events.'),
     presence_events: kind.flag.default(true).about('Announce presence on the event bus.'),
-    heartbeat_interval: kind.interval.default(2).about('Seconds between heartbeats; stretched in large fleets.'),
+    heartbeat_interval: kind.interval
+      .default(2)
+      .about('Seconds between heartbeats (more in large fleets), and half the time to answer.'),
     auto_accept: kind.flag.default(false).about('Accept every new key.'),
     autosign_file: kind.path.optional().about('A file of ids and patterns whose keys are accepted.'),
     autosign_grains_dir: kind.path

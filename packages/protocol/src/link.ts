@@ -9,7 +9,7 @@ import { treeMethods } from './trees.ts';
 /** Opens the first message in the clear, and is the handshake's prologue. */
 export const PROTOCOL_LABEL = /* @__PURE__ */ Buffer.from('MUSTER/1');
 export const TOKEN_BYTES = 16;
-/** Either end gives the other up after this many heartbeat intervals of silence. */
+/** Either end gives the other up after this many heartbeat intervals of silence, and the master of a large fleet sooner. */
 export const MISSED_BEATS = 3;
 
 /** The payload of the third handshake message. */

@@ -1,8 +1,8 @@
 // This folder is the master's side of its connections to minions. `listener.ts` accepts connections on the two ports,
-// and holds each to tight limits while it is a stranger, which means that it has not signed in. `sign-in.ts` runs the
-// handshake and checks the key, which gives a session. A session may call only the methods in `minion-methods.ts`. This
-// file keeps all sessions, sends the heartbeats of daemons, and reports their echoes to presence. Salt's own minions
-// come in through `salt-host.ts`.
+// and holds each to tight limits while it is a stranger, which means that it has not signed in. `peer.ts` reads one
+// connection, when `inbox.ts` gives it a turn. `sign-in.ts` runs the handshake and checks the key, which gives a session.
+// A session may call only the methods in `minion-methods.ts`. This file keeps all sessions, sends the heartbeats of
+// daemons, and reports their echoes to presence. Salt's own minions come in through `salt-host.ts`.
 import type { Logger } from '@muster/config';
 import {
   type Connection,

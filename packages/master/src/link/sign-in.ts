@@ -147,14 +147,12 @@ export class SignIn {
     if (!this.hasRoomFor(who)) return this.#refuse(applicant, 'full');
     this.announce(who.id, pem, 'welcome');
     masterKeys.noteSignIn(who.id, applicant.chain);
-    sessions
-      .open(who, keys, connection, responders[who.role])
-      .welcome({
-        publish_port: config.publish_port,
-        shares_connection: claims && true,
-        store: this.parts.store.id,
-        grains_digest: who.role === 'daemon' ? this.parts.fleet.grainsDigestOf(who.id) : undefined,
-      });
+    sessions.open(who, keys, connection, responders[who.role]).welcome({
+      publish_port: config.publish_port,
+      shares_connection: claims && true,
+      store: this.parts.store.id,
+      grains_digest: who.role === 'daemon' ? this.parts.fleet.grainsDigestOf(who.id) : undefined,
+    });
   }
 
   #rivalOf({ id, role, instance }: Introduction): MinionSession | undefined {
