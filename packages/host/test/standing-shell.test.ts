@@ -1,4 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { RUN_MARK, signalCommand } from '../../../test/support/signals.ts';
 import { runProcess } from '../src/processes/run-process.ts';
@@ -46,6 +48,38 @@ it.each([{ env: { PATH, OPTIND: '7' } }, { umask: 0o77 }, { timeoutMs: 30_000 },
   'a command with %j is started directly',
   async (more) => expect((await repeated(spec('true', more))).pid).toBeGreaterThan(0),
 );
+
+it.each([
+  ['test -e @/empty', true],
+  ['test -s @/empty', true],
+  ["test -s '@/full'", true],
+  ['[ -f "@/full" ]', true],
+  ['[ -d @/full ]', true],
+  ['test -d @', true],
+  ['test -f @', true],
+  ['test -e @/absent', false],
+  ['test -e @/full/', false],
+  ['test -e @/ful?', false],
+  ['test -e @/full ]', false],
+  ['[ -e @/full', false],
+  ['test -e @/full\nfalse', false],
+  ['test -x @/full', false],
+  ['test -e @/link', false],
+  ['test -e /dev/null', false],
+  ['test -e @/full', false, { 'BASH_FUNC_test%%': '() { return 7; }' }],
+  ['test -e @/full', false, { BASH_ENV: '/dev/null' }],
+  ['test -e @/full', false, { SSH_CLIENT: '127.0.0.1 1 22', HOME: '/nonexistent' }],
+])("%j has the shell's answer, and needs no process: %j", async (command, isAnswered, variables = {}) => {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-')));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'empty'), '');
+  writeFileSync(join(folder, 'full'), 'x');
+  symlinkSync('/proc/self/fd/9', join(folder, 'link'));
+  const given = spec('', { argv: ['/bin/bash', '-c', command.replace('@', folder)], env: { PATH, ...variables } });
+  const result = await newRunner().run(given);
+  expect(seen(result)).toEqual(seen(await runProcess(given)));
+  expect(result.pid === 0).toBe(isAnswered);
+});
 
 it('conditions that run together each get their own answer', async () => {
   const runner = newRunner();

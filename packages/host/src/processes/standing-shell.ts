@@ -4,6 +4,7 @@ import { Socket } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import { ExecutionError } from '../errors.ts';
 import { Capture, DEFAULT_OUTPUT_LIMIT } from './capture.ts';
+import { outcomeOfFileTest } from './file-test.ts';
 import { type Environment, planLaunch } from './launch.ts';
 import { openPipes } from './pipes.ts';
 import { type ProcessResult, type ProcessSpec, runProcess } from './run-process.ts';
@@ -128,6 +129,11 @@ export class ConditionRunner {
       argv.join('').length <= MAX_COMMAND_CHARACTERS;
     if (!isPlain || this.#running) return runProcess(spec);
     const { cwd, env } = planLaunch(spec).options;
+    const passes = outcomeOfFileTest(argv, env);
+    if (passes !== undefined) {
+      const [stdout, stderr] = [Buffer.alloc(0), Buffer.alloc(0)];
+      return { pid: 0, retcode: passes ? 0 : 1, stdout, stderr, timedOut: false, truncated: false };
+    }
     const environment = JSON.stringify(env);
     if (environment !== this.#environment || cwd === undefined) {
       void this.retire();
