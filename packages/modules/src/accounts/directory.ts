@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ExecutionError, encodeText, operand, tryQuery } from '@muster/host';
+import { ExecutionError, encodeText, observed, operand, tryQuery } from '@muster/host';
 import type { MinionRuntime, Observer } from '@muster/runtime';
 import { compareText } from '@muster/values';
 
@@ -123,9 +123,10 @@ export class Directory<Runtime extends Observer = Observer> {
     const names = membershipsIn(local, entry);
     if (this.root) return names;
     // A directory service often refuses to list all groups, but tells those of one user.
-    const { stdout } = await tryQuery(this.runtime, ['id', '-G', '--', entry[0] ?? ''], {
-      timeoutMs: LOOKUP_TIMEOUT_MS,
-    });
+    const [name = ''] = entry;
+    const { stdout } = await observed(this.runtime, `groups of user ${entry}`, () =>
+      tryQuery(this.runtime, ['id', '-G', '--', name], { timeoutMs: LOOKUP_TIMEOUT_MS }),
+    );
     for (const gid of (stdout.match(/\d+/g) ?? []).map(Number)) {
       const remote = local.some((group) => group.gid === gid) ? undefined : await this.group(gid);
       if (remote) names.push(remote.name);

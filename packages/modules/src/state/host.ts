@@ -53,9 +53,17 @@ async function meetsGlobalConditions(runtime: MinionRuntime, { module, fun }: Ch
   return targets.length === 0;
 }
 
+const marksByState = new WeakMap<State, ReturnType<typeof marksOf>>();
+
+function namedMarksOf(state: State) {
+  const marks = marksByState.get(state) ?? marksOf(state);
+  marksByState.set(state, marks);
+  return marks.named;
+}
+
 /** A password that a state is given may come back in its changes, or in another state's. */
 function withholdArguments({ services }: MinionRuntime, { args }: Chunk, state: State | undefined): void {
-  const mask = new ArgumentMask(state && marksOf(state).named);
+  const mask = new ArgumentMask(state && namedMarksOf(state));
   mask.within(new Map(args));
   services.secrets.withhold(mask.texts);
 }
