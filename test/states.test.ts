@@ -1,5 +1,8 @@
-import { existsSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { describe, test } from 'vitest';
+import { loadMinionConfig, minionPaths } from '../packages/config/src/index.ts';
 import { Fleet, startFleet, waitFor } from './support/fleet.ts';
 
 /** A minion with its own trees and no master. */
@@ -164,6 +167,53 @@ check: {test.check_pillar: [present: new]}`,
       fleet.events.filter(({ tag }) => pattern.test(tag)).map(({ data }) => data.data.ret.__id__);
     expect(seen(/^salt\/state_result\/\d{20}\/a\/edited$/)).toEqual(['edit']);
     expect(seen(/^salt\/job\/\d{20}\/prog\/a\/\d$/)).toEqual(['edit', 'check']);
+  });
+
+  test('a run compiles its pillar once, and has at most one connection to its daemon', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const fleet = await startFleet({}, onTestFinished);
+    const note = `'echo >>${fleet.path('compiles')}-' ~ grains['id']`;
+    fleet.write('pillar/top.sls', "base: {'*': [counted]}");
+    fleet.write('pillar/counted.sls', `a: {{ salt['cmd.retcode'](${note}, python_shell=True) }}`);
+    fleet.write('salt/top.sls', "base: {'*': [one]}");
+    fleet.write('salt/one.sls', 'include: [two]\none: {test.nop: [fire_event: True]}');
+    fleet.write('salt/two.sls', `${fleet.path('out')}-{{ grains['id'] }}: {file.managed: [source: salt://top.sls]}`);
+    const roots = { file_roots: { base: [fleet.path('salt')] }, pillar_roots: { base: [fleet.path('pillar')] } };
+    const minions = { remote: {}, local: { ...roots, file_client: 'local', use_master_when_local: true } };
+
+    async function count(id, settings) {
+      await fleet.startMinion(id, { ...settings, state_events: true });
+      // Once this has returned, the compile that the minion's start asked for is over.
+      await fleet.job(id, 'pillar.get', 'a');
+      const folder = fleet.path(id, 'etc');
+      const { socket } = minionPaths(loadMinionConfig(folder));
+      renameSync(socket, `${socket}2`);
+      let connections = 0;
+      const counter = createServer((client) => {
+        connections++;
+        const daemon = connect(`${socket}2`);
+        client
+          .on('error', () => {})
+          .pipe(daemon.on('error', () => {}))
+          .pipe(client);
+      });
+      onTestFinished(() => void counter.close());
+      await once(counter.listen(socket), 'listening');
+      const compiles = () => readFileSync(`${fleet.path('compiles')}-${id}`).length;
+      const counted = async (run) => {
+        const before = [compiles(), connections];
+        return { code: await run(), compiles: compiles() - before[0], connections: connections - before[1] };
+      };
+      const job = (...args) => counted(async () => (await fleet.job(id, 'state.apply', ...args))[id].retcode);
+      const call = () => counted(async () => (await fleet.run('salt-call', '-c', folder, 'state.apply')).code);
+      return [await job(), await job('one'), await call()];
+    }
+
+    const [asJob, asCall] = [1, 0].map((connections) => ({ code: 0, compiles: 1, connections }));
+    const expected = [asJob, asJob, asCall];
+    expect(await Promise.all(Object.entries(minions).map((entry) => count(...entry)))).toEqual([expected, expected]);
   });
 
   test('a pillar refresh while the master is away takes effect when it is back', async ({ expect, onTestFinished }) => {

@@ -3,7 +3,7 @@ import { grainsFor } from '@muster/custom';
 import { currentCause, currentUser, type FunctionCall, nextJid } from '@muster/protocol';
 import type { CallResult, Tables } from '@muster/runtime';
 import { type Dict, dict, MusterError, messageOf, type Value } from '@muster/values';
-import { tellDaemon } from './daemon-socket.ts';
+import { daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { executeJob, LOCAL_CALL, returnOf, withholdArguments } from './jobs/execute.ts';
 import type { Session } from './link/session.ts';
 import { treesFor } from './local-trees.ts';
@@ -66,7 +66,8 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
   const grains = skipGrains ? dict() : await grainsFor(config, log);
   const session = options.master || isMasterless(config) ? undefined : await connectToMaster(config, grains);
   const parts = { config, log, tables, master: options.master ?? session ?? noMaster };
-  const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> => tellDaemon(config, 'refresh', { what });
+  const afterRefresh = (what: 'grains' | 'pillar'): Promise<void> =>
+    tellDaemon(() => daemonCaller(config, 0), 'refresh', { what });
   const runtime = createRuntime({ ...parts, grains, trees: treesFor(parts), afterRefresh, onProgress });
   await runtime.loadPillar();
   return {

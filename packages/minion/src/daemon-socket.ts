@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type MinionConfig, minionPaths } from '@muster/config';
 import {
   BACKOFF,
@@ -6,6 +7,7 @@ import {
   connectLocal,
   isNobodyListening,
   jobReturn,
+  type LocalConnection,
   method,
   type ParamsOf,
   pause,
@@ -34,37 +36,79 @@ export const daemonSocketMethods = {
 
 export type DaemonCaller = Caller<typeof daemonSocketMethods>;
 
-/** Connects for each call, since the daemon may restart while a job runs. It waits `patienceMs` for one that has. */
-export function daemonCaller(config: MinionConfig, patienceMs: number): DaemonCaller {
-  async function open() {
-    const giveUpAt = performance.now() + patienceMs;
-    for (let failures = 0; ; failures++) {
-      try {
-        return await connectLocal(minionPaths(config).socket, daemonSocketMethods);
-      } catch (error) {
-        if (!isNobodyListening(error) || performance.now() >= giveUpAt) throw error;
-        await pause(retryDelay(BACKOFF.reconnect, failures));
-      }
+/** Gives callers of the daemon. One waits `patienceMs` for a daemon that is restarting. */
+export type DaemonLink = (patienceMs: number) => DaemonCaller;
+
+type Connection = LocalConnection<typeof daemonSocketMethods>;
+
+function connectTo(config: MinionConfig): Promise<Connection> {
+  return connectLocal(minionPaths(config).socket, daemonSocketMethods);
+}
+
+async function patiently(patienceMs: number, connect: () => Promise<Connection>): Promise<Connection> {
+  const giveUpAt = performance.now() + patienceMs;
+  for (let failures = 0; ; failures++) {
+    try {
+      return await connect();
+    } catch (error) {
+      if (!isNobodyListening(error) || performance.now() >= giveUpAt) throw error;
+      await pause(retryDelay(BACKOFF.reconnect, failures));
     }
   }
+}
+
+/** Connects for each call, which suits a process that seldom calls. */
+export function daemonCaller(config: MinionConfig, patienceMs: number): DaemonCaller {
   return {
     async call(name, params) {
-      const connection = await open();
+      const connection = await patiently(patienceMs, () => connectTo(config));
       return connection.call(name, params).finally(() => connection.close());
     },
   };
+}
+
+/** All its callers share one connection. It is made at the first call, and again after the daemon has restarted. */
+export function keptLink(config: MinionConfig): DaemonLink {
+  let kept: Connection | undefined;
+  let connecting: Promise<Connection> | undefined;
+  let openCalls = 0;
+
+  async function current(): Promise<Connection> {
+    // A daemon that ended while this process was busy shows only when sockets are polled, which is between two turns.
+    if (kept) await nextTurn().then(() => nextTurn());
+    if (kept?.isOpen) return kept;
+    connecting ??= connectTo(config).finally(() => {
+      connecting = undefined;
+    });
+    kept = await connecting;
+    return kept;
+  }
+
+  return (patienceMs) => ({
+    async call(name, params) {
+      const connection = await patiently(patienceMs, current);
+      openCalls++;
+      connection.holdProcess(true);
+      try {
+        return await connection.call(name, params);
+      } finally {
+        // A job that waits for nothing must still end.
+        if (--openCalls === 0) kept?.holdProcess(false);
+      }
+    },
+  });
 }
 
 type Methods = typeof daemonSocketMethods;
 
 /** Gives nothing if no daemon runs. */
 export async function askDaemon<Name extends keyof Methods>(
-  config: MinionConfig,
+  link: DaemonLink,
   name: Name,
   params: ParamsOf<Methods[Name]>,
 ): Promise<ResultOf<Methods[Name]> | undefined> {
   try {
-    return await daemonCaller(config, 0).call(name, params);
+    return await link(0).call(name, params);
   } catch (error) {
     if (isNobodyListening(error)) return undefined;
     throw error;
@@ -73,11 +117,11 @@ export async function askDaemon<Name extends keyof Methods>(
 
 /** Tells the daemon, if one runs and lets us. */
 export async function tellDaemon<Name extends 'refresh' | 'environment.update'>(
-  config: MinionConfig,
+  link: DaemonLink,
   name: Name,
   params: ParamsOf<Methods[Name]>,
 ): Promise<void> {
-  await askDaemon(config, name, params).catch((error) => {
+  await askDaemon(link, name, params).catch((error) => {
     if (codeOf(error) !== 'EACCES') throw error;
   });
 }

@@ -5,7 +5,7 @@ import { builtinTables } from '@muster/modules';
 import { adoptCause, decode } from '@muster/protocol';
 import type { CallResult } from '@muster/runtime';
 import { messageOf } from '@muster/values';
-import { daemonCaller, tellDaemon } from './daemon-socket.ts';
+import { keptLink, tellDaemon } from './daemon-socket.ts';
 import { executeJob, failure, returnOf, withholdArguments } from './jobs/execute.ts';
 import { DAEMON_RESTART_MS, handOver } from './jobs/hand-over.ts';
 import { jobInput } from './jobs/job-input.ts';
@@ -26,18 +26,20 @@ export async function runJobProcess(): Promise<void> {
   adoptCause(job.cause);
   const config = minionConfigFromOpts(opts);
   const log = processLogger(config);
-  const daemon = daemonCaller(config, DAEMON_RESTART_MS);
+  const link = keptLink(config);
+  const daemon = link(DAEMON_RESTART_MS);
   const master = isMasterless(config) ? noMaster : daemon;
-  const progress = progressReporter(job.jid, daemonCaller(config, 0), log);
+  const progress = progressReporter(job.jid, link(0), log);
   const tables = withCustomModules(builtinTables(), config);
   const runtime = createRuntime({
     config,
     log,
     grains,
     master,
+    link,
     tables,
     trees: treesFor({ config, log, tables, master }),
-    afterRefresh: (what) => tellDaemon(config, 'refresh', { what }),
+    afterRefresh: (what) => tellDaemon(link, 'refresh', { what }),
     onProgress: progress.report,
     openOutput: (streams) => live.open(streams),
     isUnwatched: !job.progress && !config.state_events,
@@ -45,7 +47,7 @@ export async function runJobProcess(): Promise<void> {
   const { secrets } = runtime.services;
   const journal = new Journal(minionPaths(config).journalDir);
   const followers = (): number => journal.followers(job.jid) + (job.follow ? 1 : 0);
-  const live: LiveOutput = new LiveOutput({ jid: job.jid, master: daemonCaller(config, 0), secrets, log, followers });
+  const live: LiveOutput = new LiveOutput({ jid: job.jid, master: link(0), secrets, log, followers });
   withholdArguments(runtime, job);
   const run = async (): Promise<CallResult> => {
     if (pillar) runtime.holdPillar(pillar);

@@ -5,7 +5,7 @@ import { type CompiledPillar, currentCause, isNobodyListening, type PillarReques
 import { MaskedJob, type MinionRuntime, Secrets, type Tables } from '@muster/runtime';
 import { errorsOf, hasErrors } from '@muster/targeting';
 import { type Dict, dict, MusterError } from '@muster/values';
-import { askDaemon, daemonCaller, tellDaemon } from './daemon-socket.ts';
+import { askDaemon, type DaemonLink, daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
 import { fingerprintOf } from './keys.ts';
@@ -19,6 +19,8 @@ export interface RuntimeParts {
   readonly grains: Dict;
   readonly master: MasterCaller;
   readonly trees: Trees;
+  /** Without one, each call to the daemon has a connection of its own. */
+  readonly link?: DaemonLink;
   /** Passes the news on: the daemon to the master, and any other process to the daemon. */
   afterRefresh(what: 'grains' | 'pillar'): Promise<void>;
   readonly onProgress?: ((state: Dict, total: number) => void) | undefined;
@@ -40,7 +42,7 @@ export const noMaster: MasterCaller = {
 
 /** What functions see of a minion. The daemon, a job's process and `salt-call` differ only in the parts. */
 export function createRuntime(parts: RuntimeParts): Runtime {
-  const { config, tables, master, trees } = parts;
+  const { config, tables, master, trees, link = (patienceMs) => daemonCaller(config, patienceMs) } = parts;
   const journal = new Journal(minionPaths(config).journalDir);
   const secrets = new Secrets();
   const own = ownEnvironments(config);
@@ -110,21 +112,21 @@ export function createRuntime(parts: RuntimeParts): Runtime {
             .running()
             .filter(({ pid }) => pid !== process.pid)
             .map((job) => ({ ...summaryOf({ ...job, calls: new MaskedJob(job).calls }), pid: job.pid })),
-        isQueued: async (jid) => (await askDaemon(config, 'job.isWaiting', { jid })) ?? false,
-        withdraw: async (jid) => (await askDaemon(config, 'job.withdraw', { jid })) ?? [],
+        isQueued: async (jid) => (await askDaemon(link, 'job.isWaiting', { jid })) ?? false,
+        withdraw: async (jid) => (await askDaemon(link, 'job.withdraw', { jid })) ?? [],
         follow: async (jid) => journal.addFollower(jid),
       },
       daemon: {
-        refreshAutomation: () => tellDaemon(config, 'refresh', { what: 'automation' }),
+        refreshAutomation: () => tellDaemon(link, 'refresh', { what: 'automation' }),
         runScheduledJob: (name) =>
-          daemonCaller(config, 0)
+          link(0)
             .call('schedule.run', { name })
             .then(
               () => true,
               (error) => (isNobodyListening(error) ? false : Promise.reject(error)),
             ),
         moveToMaster: (request) => askForMove(config, request),
-        updateEnvironment: (changes) => tellDaemon(config, 'environment.update', { changes }),
+        updateEnvironment: (changes) => tellDaemon(link, 'environment.update', { changes }),
         fingerprint: (whose, hash) => fingerprintOf(config, whose, hash),
       },
     },

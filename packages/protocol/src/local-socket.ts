@@ -58,6 +58,8 @@ export function isNobodyListening(error: unknown): boolean {
 
 export interface LocalConnection<Table extends MethodTable> extends Caller<Table> {
   readonly isOpen: boolean;
+  /** Whether the connection keeps this process running, as it does at first. */
+  holdProcess(holds: boolean): void;
   close(): void;
 }
 
@@ -73,8 +75,9 @@ export async function connectLocal<Table extends MethodTable>(
   return {
     call: (name, params) => rpc.call(name, params),
     get isOpen() {
-      return !socket.destroyed;
+      return !socket.destroyed && !socket.readableEnded;
     },
+    holdProcess: (holds) => void (holds ? socket.ref() : socket.unref()),
     close: () => socket.destroy(),
   };
 }

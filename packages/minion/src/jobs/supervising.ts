@@ -65,10 +65,7 @@ export function startSupervised(
         watchedIf: journal.pathOf(jid, 'follow'),
         wantedIf: journal.pathOf(jid, 'job'),
       };
-      const report = await supervisor.run(
-        command.launch(withCause(env, supervisor.pid, job.cause), log),
-        deputy,
-      );
+      const report = await supervisor.run(command.launch(withCause(env, supervisor.pid, job.cause), log), deputy);
       if (typeof report !== 'object') return report;
       try {
         return returnOf(jid, command.conclude(report, log), services.secrets);
