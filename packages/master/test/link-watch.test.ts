@@ -1,8 +1,12 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
+import { silentLogger } from '@muster/config';
+import { zmtpOpening } from '@muster/protocol';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../../../test/support/fleet.ts';
+import { systemClock } from '../src/clock.ts';
 import { Inbox } from '../src/link/inbox.ts';
+import { Listener } from '../src/link/listener.ts';
 import { loadTcp } from '../src/link/tcp.ts';
 import { LinkWatch } from '../src/presence/link-watch.ts';
 import { beatInterval, PresenceTracker } from '../src/presence/tracker.ts';
@@ -123,27 +127,34 @@ describe('behind a large transfer on a slow link', () => {
   });
 });
 
-test('the kernel reports the bytes that a real peer has taken, and its answers to keepalive probes', async () => {
-  const tcp = await loadTcp();
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  tcp.set(server, { keepalive: 1, keepaliveIdleSeconds: 1 });
-  const client = connect(server.address().port, '127.0.0.1').on('error', () => {});
-  const [socket] = await once(server, 'connection');
-  onTestFinished(() => {
-    client.destroy();
-    server.close();
+test('the kernel reports the bytes that a real peer has taken, and goes on probing an idle one', async () => {
+  const [inbox, tcp, port] = [new Inbox(systemClock), await loadTcp(), await freePort()];
+  const peers = [];
+  const listener = new Listener({
+    ...{ socketType: 'PUB', ipv6: false, inbox, tcp, clock: systemClock, log: silentLogger },
+    maxStrangers: () => 10,
+    onConnection: (peer) => peers.push(peer),
   });
-  expect(tcp.accept(server)).toBeUndefined();
-  socket.write('hello');
-  await expect.poll(() => tcp.stateOf(socket)).toMatchObject({ writtenBytes: 5, ackedBytes: 5, isSending: false });
-  expect(tcp.stateOf(socket).roundTripMs).toBeGreaterThan(0);
+  onTestFinished(() => listener.close());
+  await listener.bind('127.0.0.1', port);
+  listener.serve();
+  // All but the first are taken from the backlog by hand.
+  const clients = [1, 2, 3].map(() => connect(port, '127.0.0.1').on('error', () => {}));
+  onTestFinished(() => clients.forEach((client) => void client.destroy()));
+  await expect.poll(() => peers).toHaveLength(3);
+  const { length } = zmtpOpening('PUB');
+  for (const peer of peers) {
+    await expect.poll(() => peer.linkState()).toMatchObject({ writtenBytes: length, ackedBytes: length });
+    expect(peer.linkState().roundTripMs).toBeGreaterThan(0);
+    peer.keepAliveEvery(1);
+  }
   // No data passes from here on, so only a probe can bring a newer acknowledgement.
-  const ackAfterData = ({ sinceDataMs, sinceAckMs }) => sinceDataMs - sinceAckMs;
-  const before = ackAfterData(tcp.stateOf(socket));
-  await expect.poll(() => ackAfterData(tcp.stateOf(socket))).toBeGreaterThan(before + 500);
-  socket.destroy();
-  expect(tcp.stateOf(socket)).toBeUndefined();
+  const ackedAt = ({ sinceDataMs, sinceAckMs }) => sinceDataMs - sinceAckMs;
+  for (const peer of peers) await expect.poll(() => ackedAt(peer.linkState())).toBeGreaterThan(1500);
+  // With the listener's own interval, the second probe would have come after eleven seconds.
+  expect(ackedAt(peers[0].linkState())).toBeLessThan(10_000);
+  peers[0].close();
+  expect(peers[0].linkState()).toBeUndefined();
 });
 
 test('the inbox reads in the order of arrival, lets timers run in between, and knows how far it is behind', async () => {

@@ -90,7 +90,8 @@ export class Peer implements Connection, Reader {
   keepAliveEvery(seconds: number): void {
     if (seconds === this.#keepaliveSeconds) return;
     this.#keepaliveSeconds = seconds;
-    this.port.tcp.set(this.socket, { keepaliveIdleSeconds: seconds });
+    // After a probe the kernel sleeps for the interval, even if the probe is answered.
+    this.port.tcp.set(this.socket, { keepaliveIdleSeconds: seconds, keepaliveIntervalSeconds: seconds });
   }
 
   close(): void {
