@@ -1,5 +1,6 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger, MinionConfig } from '@muster/config';
-import type { KeyPair } from '@muster/protocol';
+import type { JobOrder, KeyPair } from '@muster/protocol';
 import type { Tables } from '@muster/runtime';
 import { type Dict, MusterError } from '@muster/values';
 import { context } from 'zeromq';
@@ -25,9 +26,21 @@ export interface SwarmMinion extends Minion {
   isConnected(): boolean;
 }
 
-/** Refuses every job that needs a process: a job for the whole swarm would start thousands on one machine. */
+/** Between a job's acknowledgement and its return, so that the master gets them apart, as from a short command. */
+const REFUSAL_DELAY_MS = 100;
+
+/**
+ * Refuses every job that needs a process: a job for the whole swarm would start thousands on one machine. It first
+ * acknowledges the job, so that the master has the same work as for a minion that runs it.
+ */
 class RefusingJournal extends Journal {
-  override async recordJob(): Promise<void> {
+  constructor(private readonly uplink: Pick<Uplink, 'notify'>) {
+    super('');
+  }
+
+  override async recordJob({ jid }: JobOrder): Promise<void> {
+    this.uplink.notify('job.acknowledge', { jid, pid: process.pid });
+    await delay(REFUSAL_DELAY_MS);
     throw new MusterError('NOT_IN_SWARM', 'a minion of a swarm runs only functions that are quick and change nothing');
   }
 }
@@ -58,7 +71,7 @@ export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
     runtime,
     uplink,
     jobProgram: '',
-    journal: new RefusingJournal(''),
+    journal: new RefusingJournal(uplink),
     custom: { offers: () => false },
     pillar: (isOwnJob) => pillar.current(isOwnJob),
     refusalOf: (condition) => refusalOf(condition, runtime, pillar),
