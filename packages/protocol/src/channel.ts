@@ -8,7 +8,7 @@ import { MESSAGE_LIMITS } from './scan.ts';
 export const STREAMS = ['request', 'reply', 'publish'] as const;
 export type StreamName = (typeof STREAMS)[number];
 
-const KIND = { lastPart: 0, part: 1, credit: 2, signal: 3 };
+const KIND = { lastPart: 0, part: 1, credit: 2, signal: 3, rider: 4 };
 
 /** Noise's limit for one sealed message. */
 export const MAX_SEALED_BYTES = 65_535;
@@ -18,6 +18,8 @@ const WINDOW_BYTES = 256 * 1024;
 const CREDIT_BYTES = WINDOW_BYTES / 4;
 /** Small frames count as this much, so that the window also bounds their number. */
 const MIN_FRAME_COST = 1024;
+/** A rider's length is one byte. */
+const MAX_RIDER_BYTES = 255;
 
 interface Outgoing {
   readonly cipher: Cipher;
@@ -42,12 +44,14 @@ export interface ChannelEnds {
 
 /**
  * The three sealed streams of a session, seen from one side. Messages go in order, in parts, as the receiver gives
- * credit. Signals are small and overtake them.
+ * credit. Signals are small and overtake them. A rider is a small reply that travels inside the next frame of either
+ * stream, since a frame of its own costs both ends far more than its bytes do.
  */
 export class Channel {
   readonly #outgoing: Partial<Record<StreamName, Outgoing>> = {};
   readonly #incoming: Partial<Record<StreamName, Incoming>> = {};
   readonly #creditStream: StreamName;
+  #rider: Buffer | undefined;
   /** Bytes that wait for credit. */
   backlog = 0;
 
@@ -76,6 +80,12 @@ export class Channel {
     this.#drain(stream);
   }
 
+  /** For a reply that can wait for the next frame, to a minion that takes riders. Only one waits at a time. */
+  sendAsRider(reply: Buffer): void {
+    if (this.#rider || reply.length > MAX_RIDER_BYTES) this.send('reply', reply);
+    else this.#rider = reply;
+  }
+
   signal(stream: StreamName, signal: Plain): void {
     this.#write(stream, KIND.signal, encode(signal));
   }
@@ -95,7 +105,8 @@ export class Channel {
   receive(stream: StreamName, frame: Buffer): void {
     const incoming = this.#incoming[stream];
     if (!incoming) throw new ProtocolError(`nothing arrives on the ${stream} stream here`);
-    const plaintext = incoming.cipher.open(frame);
+    const opened = incoming.cipher.open(frame);
+    const plaintext = opened[0] === KIND.rider && stream !== 'request' ? this.#takeRider(opened) : opened;
     const kind = plaintext[0];
     const body = plaintext.subarray(1);
     if (kind === KIND.signal) this.ends.onSignal(decode(body));
@@ -112,17 +123,33 @@ export class Channel {
   }
 
   #write(stream: StreamName, kind: number, body: Buffer): void {
-    const plaintext = Buffer.allocUnsafe(1 + body.length);
-    plaintext[0] = kind;
-    plaintext.set(body, 1);
+    const rider = this.#rider && 2 + this.#rider.length + body.length <= PART_BYTES ? this.#rider : undefined;
+    const start = rider ? 2 + rider.length : 0;
+    const plaintext = Buffer.allocUnsafe(start + 1 + body.length);
+    if (rider) {
+      this.#rider = undefined;
+      plaintext[0] = KIND.rider;
+      plaintext[1] = rider.length;
+      plaintext.set(rider, 2);
+    }
+    plaintext[start] = kind;
+    plaintext.set(body, start + 1);
     this.ends.write(stream, this.#outgoingOf(stream).cipher.seal(plaintext));
+  }
+
+  /** Gives the frame that carried it. */
+  #takeRider(plaintext: Buffer): Buffer {
+    const end = 2 + (plaintext[1] ?? 0);
+    if (plaintext.length <= end) throw new ProtocolError('a frame ends within its rider');
+    this.ends.onMessage('reply', plaintext.subarray(2, end));
+    return plaintext.subarray(end);
   }
 
   #drain(stream: StreamName): void {
     const outgoing = this.#outgoingOf(stream);
     for (let message = outgoing.queue[0]; message && outgoing.inFlight < WINDOW_BYTES; message = outgoing.queue[0]) {
-      const part = message.subarray(0, PART_BYTES);
-      const isLast = part.length === message.length;
+      const isLast = message.length <= PART_BYTES;
+      const part = isLast ? message : message.subarray(0, PART_BYTES);
       if (isLast) outgoing.queue.shift();
       else outgoing.queue[0] = message.subarray(PART_BYTES);
       outgoing.inFlight += Math.max(part.length, MIN_FRAME_COST);

@@ -20,6 +20,8 @@ export const introduction = t.record({
   instance: t.string,
   /** Those that `autosign_grains` names. */
   grains: t.dict.optional(),
+  /** It reads a reply that rides in another frame. */
+  takes_riders: t.boolean.optional(),
 });
 export type Introduction = Infer<typeof introduction>;
 

@@ -20,6 +20,8 @@ export type Handlers<Table extends MethodTable, Context = unknown, Other = never
   [Name in keyof Table]: (
     params: ParamsOf<Table[Name]>,
     context: Context,
+    /** Says that the caller is in no hurry for this result. Absent where answers never wait. */
+    letAnswerWait?: () => void,
   ) => ResultOf<Table[Name]> | Other | Promise<ResultOf<Table[Name]> | Other>;
 };
 
@@ -97,7 +99,7 @@ export interface Service<Table extends MethodTable, Context> {
 }
 
 /** Answers a request. It throws at once for one that is malformed; a method's own failure goes into the reply. */
-export type Responder<Context> = (message: Buffer, context: Context) => Promise<Buffer | undefined>;
+export type Responder<Context> = (message: Buffer, context: Context, letAnswerWait?: () => void) => Promise<Buffer | undefined>;
 
 /** The one gate: only what the table names can be called, and only with parameters that fit its schema. */
 export function responderFor<Table extends MethodTable, Context>({
@@ -106,13 +108,13 @@ export function responderFor<Table extends MethodTable, Context>({
   before,
   onFault,
 }: Service<Table, Context>): Responder<Context> {
-  async function answer(id: number | undefined, name: string, params: Value, context: Context) {
+  async function answer(id: number | undefined, name: string, params: Value, context: Context, letWait?: () => void) {
     try {
       const row = Object.hasOwn(table, name) ? table[name] : undefined;
       if (!row) throw new MusterError('UNKNOWN_METHOD', `There is no method ${name} for this peer`);
-      const handler = handlers[name] as (params: unknown, context: Context) => unknown;
+      const handler = handlers[name] as (params: unknown, context: Context, letWait?: () => void) => unknown;
       if (before) await before();
-      const result = (await handler(row.params.read(params), context)) as Plain | Encoded;
+      const result = (await handler(row.params.read(params), context, letWait)) as Plain | Encoded;
       if (id === undefined) return undefined;
       return result instanceof Encoded ? Encoded.record({ id, result }).toBuffer() : encodeWithinLimits({ id, result });
     } catch (error) {
@@ -121,9 +123,9 @@ export function responderFor<Table extends MethodTable, Context>({
       return id === undefined ? undefined : encode({ id, error: failure });
     }
   }
-  return (message, context) => {
+  return (message, context, letAnswerWait) => {
     const { id, method: name, params } = request.read(decode(message));
-    return answer(id, name, params, context);
+    return answer(id, name, params, context, letAnswerWait);
   };
 }
 

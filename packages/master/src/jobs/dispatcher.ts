@@ -57,6 +57,7 @@ interface Delivery {
 /** Masters read the database's clock a little differently, so another's job may seem this much younger than new. */
 const CLOCK_SLACK_MS = 1000;
 const RESTORED_JOBS_KEPT = 100;
+const BUSY_MINIONS = 100;
 
 export class Dispatcher {
   readonly statistics = new JobStatistics();
@@ -72,6 +73,11 @@ export class Dispatcher {
     parts.sessions.onSubscribe((session) => this.#reconcile(session));
     // Another machine may take the id, and a held job was not meant for that one.
     parts.keyRing.onChange((id) => this.#abandon(id, ({ held }) => held === true));
+  }
+
+  /** So many minions owe a return that taking theirs matters more than confirming one at once. */
+  get isBusy(): boolean {
+    return this.#deliveries.size >= BUSY_MINIONS;
   }
 
   /** Takes up jobs that were open when this master last ran, or that another has left to it. */

@@ -147,8 +147,10 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       dispatcher.acknowledge(who.id, job);
       return null;
     },
-    async 'job.return'(jobReturn, { who }) {
+    async 'job.return'(jobReturn, { who }, letAnswerWait) {
+      const isBusy = dispatcher.isBusy;
       await dispatcher.takeReturn(who.id, jobReturn, () => rateLimit.charge(who.id, encode(jobReturn).length));
+      if (isBusy) letAnswerWait?.();
       return null;
     },
   };

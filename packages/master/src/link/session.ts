@@ -26,6 +26,8 @@ const MAX_OPEN_REQUESTS = 1000;
 const MAX_HELD_BYTES = 3 * MESSAGE_LIMITS.bytes;
 /** A daemon's grains come before its first heartbeat. It would give up signing in if they had to wait for room. */
 const SIGN_IN_BYTES = 9 * 1024 * 1024;
+/** A minion sends large returns one at a time, so the answer to one must not wait. */
+const MAX_UNHURRIED_BYTES = 16 * 1024;
 /** Closing discards what is unsent, so a last signal gets this long to leave. */
 const LINGER_MS = 250;
 
@@ -160,7 +162,10 @@ export class Session implements MinionSession {
     }
     const { length } = message;
     this.#openRequestBytes += length;
-    const answering = this.events.respond(message, this);
+    let canWait = false;
+    const answering = this.events.respond(message, this, () => {
+      canWait = this.who.takes_riders === true && this.isSubscribed && length <= MAX_UNHURRIED_BYTES;
+    });
     // The room is held until the answer, even if the session ends before.
     const room = this.#room;
     this.#room = undefined;
@@ -169,7 +174,9 @@ export class Session implements MinionSession {
       if (room) this.events.intake.release(room);
       this.#openRequests--;
       this.#openRequestBytes -= length;
-      if (reply) this.#send('reply', reply);
+      // The next beat takes it along, if nothing does before.
+      if (reply && canWait && !this.#ended) this.#channel.sendAsRider(reply);
+      else if (reply) this.#send('reply', reply);
     });
   }
 
