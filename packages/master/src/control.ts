@@ -4,7 +4,7 @@ import type { EventBus } from './events/bus.ts';
 import type { EventPages } from './events/pages.ts';
 import type { Fleet } from './fleet.ts';
 import type { JobLedger } from './jobs/ledger.ts';
-import { shownOutcome } from './jobs/masking.ts';
+import { encodedPage } from './jobs/outcome-pages.ts';
 import { type StartingParts, startingHandlers } from './jobs/starting.ts';
 import type { KeyRing } from './keys/key-ring.ts';
 import type { Presence } from './presence/presence.ts';
@@ -20,7 +20,7 @@ interface OwnParts {
   readonly fleet: Pick<Fleet, 'resolve'>;
   readonly keyRing: Pick<KeyRing, 'list' | 'change'>;
   readonly presence: Pick<Presence, 'isPresent'>;
-  readonly ledger: Pick<JobLedger, 'read'>;
+  readonly ledger: Pick<JobLedger, 'readEncoded'>;
   readonly housekeeping: Pick<Housekeeping, 'readers'>;
   readonly log: Logger;
 }
@@ -44,8 +44,8 @@ export function controlResponder(parts: ControlParts, ownJobs: OwnJobs): Respond
       },
       ...startingHandlers(parts, ownJobs),
       async 'jobs.read'({ jid, cursor, masked = false }, closed) {
-        const page = await parts.housekeeping.readers.reading(jid, closed, ledger.read(jid, cursor, closed));
-        return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
+        const page = await parts.housekeeping.readers.reading(jid, closed, ledger.readEncoded(jid, cursor, closed));
+        return encodedPage(page, masked);
       },
       'events.fire': ({ tag, data, cause }) => bus.fire(tag, data, cause).then(() => null),
       'events.read': ({ tag, since }, closed) => parts.eventPages.answer(tag, since, closed),

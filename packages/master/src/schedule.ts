@@ -2,7 +2,7 @@ import { type Logger, type MasterConfig, scheduleSecrets } from '@muster/config'
 import { BACKOFF, callOf, pause, retryDelay } from '@muster/protocol';
 import { jobSpecsOf, Scheduler } from '@muster/runtime';
 import { dict } from '@muster/values';
-import { outcomeOf } from './jobs/ledger.ts';
+import { outcomeOf } from './jobs/return-writes.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
 import type { Store } from './store/store.ts';
 

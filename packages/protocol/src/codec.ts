@@ -46,6 +46,11 @@ export function encode(value: Plain): Buffer {
   return bytes;
 }
 
+/** For what may have been encoded already, and is never a string of bytes itself. */
+export function encodeOnce(value: Plain): Uint8Array {
+  return value instanceof Uint8Array ? value : encode(value);
+}
+
 export function decode(bytes: Uint8Array, limits?: MessageLimits): Value {
   const buffer = asBuffer(bytes);
   scan(buffer, limits);

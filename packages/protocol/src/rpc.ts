@@ -99,7 +99,11 @@ export interface Service<Table extends MethodTable, Context> {
 }
 
 /** Answers a request. It throws at once for one that is malformed; a method's own failure goes into the reply. */
-export type Responder<Context> = (message: Buffer, context: Context, letAnswerWait?: () => void) => Promise<Buffer | undefined>;
+export type Responder<Context> = (
+  message: Buffer,
+  context: Context,
+  letAnswerWait?: () => void,
+) => Promise<Buffer | undefined>;
 
 /** The one gate: only what the table names can be called, and only with parameters that fit its schema. */
 export function responderFor<Table extends MethodTable, Context>({

@@ -10,6 +10,8 @@ import type { Store, Write } from '../store/store.ts';
 
 type EventData = Dict | { readonly [key: string]: Plain | undefined };
 
+const TRIMMED = 'VALUE_TRIMMED';
+
 export class EventBus {
   constructor(
     private readonly store: Store,
@@ -18,10 +20,15 @@ export class EventBus {
     private readonly maxEventBytes: number,
   ) {}
 
+  /** The `_stamp` of an event that happens now. */
+  stamp(): string {
+    return formatStamp(Math.floor(this.clock.wall() * 1000));
+  }
+
   /** The write for an event, to be committed with other writes. */
   event(tag: string, data: EventData): Write & { op: 'event' } {
     const stamped = data instanceof Map ? new Map(data) : dict(data);
-    stamped.set('_stamp', formatStamp(Math.floor(this.clock.wall() * 1000)));
+    stamped.set('_stamp', this.stamp());
     return { op: 'event', tag, data: stamped };
   }
 
@@ -45,7 +52,12 @@ export class EventBus {
 
   /** Salt's stand-in for a value that is too large for an event. The job store has the whole of it. */
   trimmed(value: Value): Value {
-    return this.fits(value) ? value : 'VALUE_TRIMMED';
+    return this.fits(value) ? value : TRIMMED;
+  }
+
+  /** The same for a value in msgpack. */
+  trimmedBytes(value: Buffer): Buffer {
+    return value.length <= this.maxEventBytes ? value : encode(TRIMMED);
   }
 
   /** Decoded, for the master's own use. Subscribers are served by `EventPages`. */

@@ -21,7 +21,8 @@ import type { JobRecord, Progress, Store, Write } from '../store/store.ts';
 import { Absences } from './absences.ts';
 import type { Draft, JobRequest } from './drafting.ts';
 import type { Claim } from './idempotency.ts';
-import { type JobLedger, outcomeOf } from './ledger.ts';
+import type { JobLedger } from './ledger.ts';
+import { outcomeOf } from './return-writes.ts';
 import { JobStatistics } from './statistics.ts';
 
 export interface DispatcherParts {

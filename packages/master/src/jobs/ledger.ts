@@ -2,38 +2,36 @@ import { MASK } from '@muster/config';
 import {
   type callerMethods,
   callOf,
-  funAndArg,
-  type JobResult,
   type JobReturn,
-  maskedCopy,
   nextJid,
   nextJidOfMember,
-  type Outcome,
   type ParamsOf,
   type StoredJob,
   secondOf,
-  tags,
 } from '@muster/protocol';
 import { dict, MusterError } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
-import type { JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
-import { maskOf, shownJob, withoutSecrets } from './masking.ts';
+import { decodedOutcome } from '../store/sql-store.ts';
+import type { EncodedOutcome, JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
+import { withoutSecrets } from './masking.ts';
 import { Reports } from './reports.ts';
+import { type Ending, ReturnWrites } from './return-writes.ts';
 
 /** Stands for the function and the user of a job that nobody can describe. */
 const UNKNOWN = 'unknown';
 
-type Ending = Pick<JobReturn, 'result' | 'interrupted' | 'masked'>;
-
-export function outcomeOf(result: JobResult): Outcome {
-  return result.retcode === 0 && result.success ? 'returned' : 'failed';
+export interface Page<Outcome> {
+  readonly outcomes: Outcome[];
+  readonly cursor: string;
+  readonly done: boolean;
 }
 
 /** Gives jobs their ids, and writes and reads their results. */
 export class JobLedger {
   readonly #reports: Reports;
+  readonly #returnWrites = new WeakMap<JobRecord, ReturnWrites>();
 
   constructor(
     private readonly store: Store,
@@ -64,20 +62,13 @@ export class JobLedger {
     };
   }
 
-  /** The minion has hidden what only it knows to be secret. The job's own secrets are hidden here, for any minion. */
-  returnOf(id: string, job: JobRecord, { result, interrupted, masked }: Ending): Write {
-    const { bus } = this;
-    const shown = shownJob(job);
-    const { jid, schedule, metadata } = shown;
-    const { fun, arg } = funAndArg(shown);
-    const shownReturn = maskOf(job).returned(masked ?? result.return);
-    const data = { cmd: '_return', id, ...result, return: bus.trimmed(shownReturn), jid, fun, schedule, metadata };
-    const event = bus.event(tags.jobReturn(jid, id), { ...data, fun_args: arg.length > 0 ? bus.trimmed(arg) : arg });
-    // The minion has already checked that its own masked copy fits into a message.
-    const copy = Object.is(shownReturn, masked) ? masked : maskedCopy(result.return, shownReturn);
-    const stored = copy === undefined ? result : { ...result, masked: copy };
-    const outcome = interrupted ? 'interrupted' : outcomeOf(result);
-    return { op: 'result', jid, id, outcome, result: stored, event, job: job.recalled ? withoutSecrets(job) : job };
+  returnOf(id: string, job: JobRecord, ending: Ending): Write {
+    let writes = this.#returnWrites.get(job);
+    if (!writes) {
+      writes = new ReturnWrites(job, this.bus);
+      this.#returnWrites.set(job, writes);
+    }
+    return writes.of(id, ending);
   }
 
   /** Records a job that a minion started by itself. */
@@ -146,13 +137,15 @@ export class JobLedger {
     return (origin && (await this.store.jidOf(origin))) || job.jid;
   }
 
-  async read(
-    jid: string,
-    since: string | undefined,
-    signal: AbortSignal,
-  ): Promise<{ outcomes: StoredOutcome[]; cursor: string; done: boolean }> {
+  async read(jid: string, since: string | undefined, signal: AbortSignal): Promise<Page<StoredOutcome>> {
+    const page = await this.readEncoded(jid, since, signal);
+    return { ...page, outcomes: page.outcomes.map(decodedOutcome) };
+  }
+
+  /** Waits for outcomes that changed after `since`. */
+  async readEncoded(jid: string, since: string | undefined, signal: AbortSignal): Promise<Page<EncodedOutcome>> {
     const readOn = async (maxBytes?: number) => {
-      const { outcomes, cursor, more, open } = await this.store.outcomesAfter(jid, since, maxBytes);
+      const { outcomes, cursor, more, open } = await this.store.encodedOutcomesAfter(jid, since, maxBytes);
       const done = !more && !open;
       if (done && outcomes.length === 0 && !(await this.store.job(jid))) {
         throw new MusterError('NO_SUCH_JOB', `There is no job ${jid}. It may have expired.`);

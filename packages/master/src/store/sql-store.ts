@@ -10,7 +10,16 @@ import {
   storedJob,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
-import type { ClaimedJob, JobFilter, JobRecord, PresenceRecord, Progress, Store, StoredOutcome } from './store.ts';
+import type {
+  ClaimedJob,
+  EncodedOutcome,
+  JobFilter,
+  JobRecord,
+  PresenceRecord,
+  Progress,
+  Store,
+  StoredOutcome,
+} from './store.ts';
 
 export const HISTORY_PER_MINION = 200;
 const PAGE_ROWS = 1000;
@@ -60,6 +69,27 @@ function pageLength(sizes: readonly number[], pageBytes: number): number {
     return bytes > pageBytes && bytes > size;
   });
   return end === -1 ? sizes.length : end;
+}
+
+export function decodedOutcome({ id, outcome, result }: EncodedOutcome): StoredOutcome {
+  const stored = result ? t.dict.read(decode(result)) : undefined;
+  return { id, outcome, result: stored && jobResult.read(stored), masked: stored?.get('masked') ?? undefined };
+}
+
+/** The number of the last change in a page of outcomes. Small results all fit, and are not measured one by one. */
+async function endOfOutcomes(rows: Rows, jid: string, after: number, maxBytes: number) {
+  const pageBytes = Math.min(maxBytes, RESULT_PAGE_BYTES);
+  const sql = `SELECT seq, coalesce(length(result), 0) AS size FROM outcomes WHERE jid = ? AND seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`;
+  const [all] = await rows<{ last: number | null; count: number; bytes: number }>(
+    `SELECT max(seq) AS last, count(*) AS count, coalesce(sum(size), 0) AS bytes FROM (${sql}) AS heads`,
+    ...[jid, after],
+  );
+  if (all && all.bytes <= pageBytes) return { last: all.last ?? after, more: all.count === PAGE_ROWS };
+  const heads = await rows<{ seq: number; size: number }>(sql, jid, after);
+  const sizes = heads.map(({ size }) => size);
+  const page = heads.slice(0, pageLength(sizes, pageBytes));
+  const last = page.some(({ size }) => size > maxBytes) ? after : (page.at(-1)?.seq ?? after);
+  return { last, more: heads.length === PAGE_ROWS || last < (heads.at(-1)?.seq ?? 0) };
 }
 
 /** The tags of a page of events. It looks at a few first, since large events fill a page long before its last row. */
@@ -206,27 +236,25 @@ export abstract class SqlStore {
     return new Map(rows.map(({ minion, outcome }) => [minion, outcome]));
   }
 
-  outcomesAfter(jid: string, cursor = '0', maxBytes = Number.POSITIVE_INFINITY): ReturnType<Store['outcomesAfter']> {
+  async outcomesAfter(jid: string, cursor?: string, maxBytes?: number): ReturnType<Store['outcomesAfter']> {
+    const page = await this.encodedOutcomesAfter(jid, cursor, maxBytes);
+    return { ...page, outcomes: page.outcomes.map(decodedOutcome) };
+  }
+
+  encodedOutcomesAfter(
+    jid: string,
+    cursor = '0',
+    maxBytes = Number.POSITIVE_INFINITY,
+  ): ReturnType<Store['encodedOutcomesAfter']> {
     const after = /^\d{1,15}$/.test(cursor) ? Number(cursor) : 0;
     return this.tables.atOneMoment(async (rows) => {
-      const heads = await rows<{ seq: number; size: number }>(
-        `SELECT seq, coalesce(length(result), 0) AS size FROM outcomes WHERE jid = ? AND seq > ? ORDER BY seq LIMIT ${PAGE_ROWS}`,
-        ...[jid, after],
-      );
-      const sizes = heads.map(({ size }) => size);
-      const page = heads.slice(0, pageLength(sizes, Math.min(maxBytes, RESULT_PAGE_BYTES)));
-      const last = page.some(({ size }) => size > maxBytes) ? after : (page.at(-1)?.seq ?? after);
-      const more = heads.length === PAGE_ROWS || last < (heads.at(-1)?.seq ?? 0);
-      const changed = await rows<{ id: string; outcome: Outcome; result: Uint8Array | null }>(
+      const { last, more } = await endOfOutcomes(rows, jid, after, maxBytes);
+      const outcomes = await rows<EncodedOutcome>(
         'SELECT minion AS id, outcome, result FROM outcomes WHERE jid = ? AND seq > ? AND seq <= ? ORDER BY seq',
         ...[jid, after, last],
       );
       const anyOpen = `SELECT 1 FROM outcomes WHERE jid = ? AND settled = 0 AND ${IS_OPEN} LIMIT 1`;
       const open = (await rows(anyOpen, jid)).length > 0;
-      const outcomes = changed.map(({ id, outcome, result }): StoredOutcome => {
-        const stored = result ? t.dict.read(decode(result)) : undefined;
-        return { id, outcome, result: stored && jobResult.read(stored), masked: stored?.get('masked') ?? undefined };
-      });
       return { outcomes, cursor: String(last), more, open };
     });
   }

@@ -36,6 +36,21 @@ export interface Progress {
 export type StoredResult = JobResult & { readonly masked?: Value | undefined };
 export type StoredOutcome = MinionOutcome & Pick<StoredResult, 'masked'>;
 
+export interface EncodedOutcome {
+  readonly id: string;
+  readonly outcome: Outcome;
+  /** A `StoredResult` in msgpack. */
+  readonly result: Uint8Array | null;
+}
+
+/** `more` says that another page is ready, and `open` that a caller still waits for some outcome. */
+export interface OutcomePage<Each> {
+  readonly outcomes: Each[];
+  readonly cursor: string;
+  readonly more: boolean;
+  readonly open: boolean;
+}
+
 export interface MinionRecord {
   readonly id: string;
   readonly grains: Dict;
@@ -53,7 +68,8 @@ export interface PresenceRecord {
 
 export interface NewEvent {
   readonly tag: string;
-  readonly data: Dict;
+  /** Bytes are the dictionary in msgpack. */
+  readonly data: Dict | Uint8Array;
 }
 
 export interface StoredEvent {
@@ -117,9 +133,17 @@ export type Write =
   | ({ op: 'progress' } & Progress)
   /**
    * Stores the result and its event together, and only if the minion was targeted and has no result yet. If the job has
-   * been removed meanwhile, `job` takes its place.
+   * been removed meanwhile, `job` takes its place. A result may be in msgpack.
    */
-  | { op: 'result'; jid: string; id: string; outcome: Outcome; result: StoredResult; event: NewEvent; job?: JobRecord };
+  | {
+      op: 'result';
+      jid: string;
+      id: string;
+      outcome: Outcome;
+      result: StoredResult | Uint8Array;
+      event: NewEvent;
+      job?: JobRecord;
+    };
 
 export interface Commit {
   readonly hasEvents: boolean;
@@ -197,12 +221,14 @@ export interface Store {
   outcomeCounts(jid: string, id?: string): Promise<Map<Outcome, number>>;
   unsettled(): Promise<Progress[]>;
   outcomes(jid: string): Promise<Map<string, Outcome>>;
-  /** A page of the outcomes that changed after the cursor. `more` says that another is ready. With `maxBytes` it may be empty. */
-  outcomesAfter(
+  /** A page of the outcomes that changed after the cursor. With `maxBytes` it may be empty. */
+  outcomesAfter(jid: string, cursor: string | undefined, maxBytes?: number): Promise<OutcomePage<StoredOutcome>>;
+  /** The same undecoded. */
+  encodedOutcomesAfter(
     jid: string,
     cursor: string | undefined,
     maxBytes?: number,
-  ): Promise<{ outcomes: StoredOutcome[]; cursor: string; more: boolean; open: boolean }>;
+  ): Promise<OutcomePage<EncodedOutcome>>;
 
   latestCursor(): Promise<string>;
   /** A page of matching events. Rejects with `EVENT_GAP` if any after the cursor is no longer kept. */

@@ -2,7 +2,7 @@
 
 export function toStored<T>(parameter: T): T {
   if (Array.isArray(parameter)) return parameter.map(toStored) as T;
-  if (typeof parameter !== 'string') return parameter;
+  if (typeof parameter !== 'string' || !(parameter.includes('\0') || parameter.includes('\x01'))) return parameter;
   return parameter.replaceAll('\x01', '\x01\x02').replaceAll('\0', '\x01\x01') as T;
 }
 

@@ -1,4 +1,4 @@
-import { encode } from '@muster/protocol';
+import { encode, encodeOnce } from '@muster/protocol';
 import { MusterError, messageOf, type Plain } from '@muster/values';
 import type { Notice } from '../notices.ts';
 import type { NewEvent } from '../store.ts';
@@ -55,7 +55,7 @@ async function apply(
     query,
     'events',
     TABLES.events,
-    events.map(({ tag, data }) => [++counters.event, now, tag, encode(data)]),
+    events.map(({ tag, data }) => [++counters.event, now, tag, encodeOnce(data)]),
   );
   const keys = writes.flatMap((write) => (write.op === 'keys' ? [{ id: write.id, after: write.after }] : []));
   const notices = [

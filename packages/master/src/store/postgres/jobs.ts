@@ -1,4 +1,4 @@
-import { encode, type Outcome } from '@muster/protocol';
+import { encode, encodeOnce, type Outcome } from '@muster/protocol';
 import type { Notice } from '../notices.ts';
 import type { JobRecord, Write } from '../store.ts';
 import { insert, type Row, TABLES, withRows } from './bulk.ts';
@@ -107,7 +107,7 @@ export class Jobs {
   async #writeNews(query: Query): Promise<void> {
     const rows = [...this.#news.values()].map(({ write, pid }): Row => {
       const [acknowledged, settled, result] =
-        write.op === 'result' ? [1, 1, encode(write.result)] : [+write.acknowledged, +write.settled, null];
+        write.op === 'result' ? [1, 1, encodeOnce(write.result)] : [+write.acknowledged, +write.settled, null];
       return [
         ++this.counters.outcome,
         write.jid,

@@ -1,7 +1,18 @@
-import { encode } from '@muster/protocol';
+import { encode, encodeOnce } from '@muster/protocol';
 import { HISTORY_PER_MINION, reportsMark, startMark } from '../sql-store.ts';
 import type { Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
+import { toStored } from '../text.ts';
 import type { Database } from './database.ts';
+
+/** Small events share a statement, which costs less than one for each. A statement keeps a copy of what it was given. */
+const EVENT_BATCH = { count: 50, eachBytes: 4096 };
+const INSERT_EVENTS = 'INSERT INTO events (at, tag, data) VALUES ';
+const INSERT_EVENT = `${INSERT_EVENTS}(?, ?, ?)`;
+const INSERT_EVENT_BATCH = INSERT_EVENTS + Array(EVENT_BATCH.count).fill('(?1, ?, ?)').join();
+
+function beginAlike(a: Progress, b: Progress | undefined): boolean {
+  return a.outcome === b?.outcome && a.acknowledged === b.acknowledged && a.settled === b.settled;
+}
 
 /** Turns writes into statements, one transaction at a time. */
 export class SqliteWriter {
@@ -9,6 +20,10 @@ export class SqliteWriter {
   #outcomeSeq: number;
   #hasEvents = false;
   #jids = new Set<string>();
+  /** The jobs that this transaction has found in the store. */
+  readonly #knownJobs = new Set<string>();
+  /** Those of this transaction that have not been inserted yet. */
+  #events: [tag: string, data: Uint8Array][] = [];
   #now = 0;
 
   constructor(private readonly database: Database) {
@@ -20,12 +35,15 @@ export class SqliteWriter {
     try {
       this.database.transaction(() => {
         for (const write of writes) this.#apply(write);
+        this.#insertEvents();
       });
       const keys = writes.filter((write) => write.op === 'keys');
       return { hasEvents: this.#hasEvents, jids: this.#jids, keys };
     } finally {
       this.#hasEvents = false;
       this.#jids = new Set();
+      this.#knownJobs.clear();
+      this.#events = [];
     }
   }
 
@@ -85,8 +103,16 @@ export class SqliteWriter {
   }
 
   #event({ tag, data }: NewEvent): void {
-    this.database.run('INSERT INTO events (at, tag, data) VALUES (?, ?, ?)', this.#now, tag, encode(data));
+    const bytes = encodeOnce(data);
     this.#hasEvents = true;
+    this.#events.push([tag, bytes]);
+    if (bytes.length > EVENT_BATCH.eachBytes) this.#insertEvents();
+    else if (this.#events.length === EVENT_BATCH.count)
+      this.database.run(INSERT_EVENT_BATCH, this.#now, ...this.#events.splice(0).flat());
+  }
+
+  #insertEvents(): void {
+    for (const event of this.#events.splice(0)) this.database.run(INSERT_EVENT, this.#now, ...event);
   }
 
   #keys({ id, after: { own, denied } }: KeyChange): void {
@@ -128,9 +154,17 @@ export class SqliteWriter {
       `INSERT INTO meta VALUES ('last_jid', ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)`,
       job.jid,
     );
-    for (const { jid, id, outcome, acknowledged, settled } of targeted) {
-      const row = [++this.#outcomeSeq, jid, id, outcome, +acknowledged, +settled, this.#now];
-      database.run('INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL)', ...row);
+    // One statement for each run of minions that begin alike, which is usually all of them.
+    const ids: string[] = [];
+    for (const [index, progress] of targeted.entries()) {
+      ids.push(progress.id);
+      if (beginAlike(progress, targeted[index + 1])) continue;
+      const { outcome, acknowledged, settled } = progress;
+      database.run(
+        'INSERT INTO outcomes SELECT ? + key, ?, value, ?, ?, ?, NULL, ?, NULL FROM json_each(?)',
+        ...[this.#outcomeSeq + 1, job.jid, outcome, +acknowledged, +settled, this.#now, JSON.stringify(toStored(ids))],
+      );
+      this.#outcomeSeq += ids.splice(0).length;
     }
   }
 
@@ -144,13 +178,18 @@ export class SqliteWriter {
   }
 
   #result({ jid, id, outcome, result, event, job }: Write & { op: 'result' }): void {
+    // For NOT IN, SQLite would build a table at each run.
     const { changes } = this.database.run(
       `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = 1, settled = 1, at = ?, result = ?
-       WHERE jid = ? AND minion = ? AND result IS NULL AND outcome NOT IN ('not_connected', 'undecided', 'not_matched')`,
-      ...[++this.#outcomeSeq, outcome, this.#now, encode(result), jid, id],
+       WHERE jid = ? AND minion = ? AND result IS NULL
+         AND outcome <> 'not_connected' AND outcome <> 'undecided' AND outcome <> 'not_matched'`,
+      ...[++this.#outcomeSeq, outcome, this.#now, encodeOnce(result), jid, id],
     );
     if (changes === 0) return;
-    if (job && !this.database.value('SELECT 1 FROM jobs WHERE jid = ?', jid)) this.#insertJob(job, null);
+    if (job && !this.#knownJobs.has(jid)) {
+      if (!this.database.value('SELECT 1 FROM jobs WHERE jid = ?', jid)) this.#insertJob(job, null);
+      this.#knownJobs.add(jid);
+    }
     this.#jids.add(jid);
     this.#event(event);
   }
