@@ -24,6 +24,8 @@ test('a swarm waits for its keys, answers, says goodbye, and comes back with the
   await present(size);
   const owners = Object.entries(await fleet.job('*', 'pillar.get', 'owner'));
   expect(owners.filter(([id, answer]) => answer.return === id)).toHaveLength(size);
+  // A minion has room for 16 unconfirmed returns, and the first to answer are confirmed by riders.
+  for (let round = 0; round < 20; round++) await fleet.job('*', 'test.ping');
   expect((await fleet.client.resolve({ tgt: 'swarm_group:3', tgt_type: 'grain' })).present).toHaveLength(size / 10);
   expect(await fleet.job('swarm-7', 'cmd.run', `touch ${fleet.path('ran')}`)).toMatchObject({
     'swarm-7': { outcome: 'failed', return: expect.stringContaining('a minion of a swarm runs only') },

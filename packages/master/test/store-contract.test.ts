@@ -161,6 +161,32 @@ function contract(open) {
     expect(await store.unsettled()).toEqual([]);
   });
 
+  test('the minions of a job keep their ids, their order and how each of them begins', async () => {
+    const { store, jobWrite } = await open();
+    const write = jobWrite('sent', ['z', '1', 'null', 'größe "😀"', 'a\0\x01b', '1e3']);
+    Object.assign(write.targeted[2], { outcome: 'not_connected', settled: true });
+    Object.assign(write.targeted[5], { acknowledged: true });
+    await store.write([write]);
+    const { outcomes } = await store.outcomesAfter(write.job.jid);
+    expect(outcomes).toEqual(write.targeted.map(({ id, outcome }) => ({ id, outcome })));
+    expect(new Set(await store.unsettled())).toEqual(new Set(write.targeted.filter(({ settled }) => !settled)));
+  });
+
+  test("a fleet's returns in one commit are each read and announced once, in order", async () => {
+    const { store, addJob, resultWrite } = await open();
+    const ids = Array.from({ length: 1120 }, (_, n) => `m${n}`);
+    const returnOf = (id) => (id.endsWith('77') ? id.repeat(2000) : id);
+    const jid = await addJob('sent', ids);
+    await store.write([...ids, ...ids].map((id) => resultWrite(jid, returnOf(id), id)));
+    const first = await store.outcomesAfter(jid);
+    const second = await store.outcomesAfter(jid, first.cursor);
+    expect([first.more, second.more, second.open]).toEqual([true, false, false]);
+    expect([...first.outcomes, ...second.outcomes].map(({ result }) => result.return)).toEqual(ids.map(returnOf));
+    const { events, cursor } = await store.eventsAfter('oldest', () => true);
+    events.push(...(await store.eventsAfter(cursor, () => true)).events);
+    expect(events.map(({ data }) => data.get('value'))).toEqual(ids.map(returnOf));
+  });
+
   test('large returns come a page at a time', async () => {
     const { store, addJob, finish } = await open();
     const ids = ['a', 'b', 'c'];

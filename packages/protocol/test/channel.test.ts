@@ -92,6 +92,46 @@ describe('the window', () => {
   });
 });
 
+describe('a rider', () => {
+  test.each([
+    ['a beat', 'publish', (master) => master.signal('publish', { type: 'beat' })],
+    ['a job', 'publish', (master) => master.send('publish', Buffer.from('job'))],
+    ['another reply', 'reply', (master) => master.send('reply', Buffer.from('job'))],
+    ['a second rider', 'reply', (master) => master.sendAsRider(Buffer.from('job'))],
+  ])('waits for %s, shares its frame, and arrives once', (_name, stream, carry) => {
+    const { master, wire, settle, arrived, signals } = pair();
+    master.sendAsRider(Buffer.from('stored'));
+    expect([wire.reply, wire.publish]).toEqual([[], []]);
+    carry(master);
+    expect(wire[stream]).toHaveLength(1);
+    master.signal('reply', 'later');
+    settle();
+    expect(arrived.reply.map(String)[0]).toBe('stored');
+    expect(arrived.reply.length + arrived.publish.length + signals.length).toBe(3);
+  });
+
+  test.each([PART - 9, PART - 8, PART - 7, PART, PART + 1])('never makes a frame too long, beside %i bytes', (size) => {
+    const { master, settle, arrived } = pair();
+    master.sendAsRider(Buffer.from('stored'));
+    master.send('publish', Buffer.alloc(size, 4));
+    master.signal('publish', { type: 'beat' });
+    settle();
+    expect([arrived.reply.map(String), arrived.publish[0].equals(Buffer.alloc(size, 4))]).toEqual([['stored'], true]);
+  });
+
+  test('that is too long goes at once', () => {
+    const { master, settle, arrived } = pair();
+    master.sendAsRider(Buffer.alloc(256));
+    settle();
+    expect(arrived.reply.map(({ length }) => length)).toEqual([256]);
+  });
+
+  test.each(['04', '0402c0', '0401c0', '0401c00401c003c0'])('is refused in the frame %s', (plaintext) => {
+    const frame = new Cipher(KEYS.publish).seal(Buffer.from(plaintext, 'hex'));
+    expect(() => pair().minion.receive('publish', frame)).toThrow(ProtocolError);
+  });
+});
+
 describe('a frame is refused when it is', () => {
   function twoFrames() {
     const link = pair();
@@ -129,7 +169,8 @@ describe('a frame is refused when it is', () => {
 
   test.each([
     ['empty', ''],
-    ['of an unknown kind', '04'],
+    ['of an unknown kind', '05'],
+    ['a rider from a minion', '0401c003c0'],
     ['a tiny part', '0100'],
     ['credit for what was not sent', '020100000001'],
     ["credit for the sender's own stream", '020000000000'],

@@ -1,7 +1,15 @@
 import { dict, float, int, MusterError, OrderedDict, Tuple, tuple, WholeFloat } from '@muster/values';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decode, encode, encodeWithinLimits, LimitError, MESSAGE_LIMITS, ProtocolError } from '../src/index.ts';
+import {
+  decode,
+  encode,
+  encodeWithinLimits,
+  LimitError,
+  MESSAGE_LIMITS,
+  mergedDicts,
+  ProtocolError,
+} from '../src/index.ts';
 
 const RUNS = { seed: 4505, numRuns: 500 };
 const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
@@ -205,4 +213,20 @@ test('a small message does not keep the buffer of a large one alive', () => {
   const small = encode('small');
   expect(small.buffer.byteLength).toBeLessThan(100_000);
   expect([decode(large).length, decode(small)]).toEqual([10_000_000, 'small']);
+});
+
+test('dictionaries in msgpack merge into what encoding them together gives', () => {
+  const field = (name, value) => ({ name, value: encode(value) });
+  const merged = mergedDicts(
+    field('a', [1]),
+    encode({}),
+    encode({ b: 2, c: 'x' }),
+    field('d', { e: null }),
+    encode({ f: 3 }),
+  );
+  expect(merged).toEqual(encode({ a: [1], b: 2, c: 'x', d: { e: null }, f: 3 }));
+  const many = (count) => encode(new Map(Array.from({ length: count }, (_, key) => [key, key])));
+  expect(decode(mergedDicts(many(14), field('a', 1))).size).toBe(15);
+  expect(() => mergedDicts(many(15), field('a', 1))).toThrow(RangeError);
+  expect(() => mergedDicts(many(16))).toThrow(RangeError);
 });
