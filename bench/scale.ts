@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import type { Client } from '../packages/client/src/public.ts';
 import { isolate } from '../test/faults/isolate.ts';
 import { shell } from '../test/faults/network.ts';
+import { masterCpuForJobs } from './scale/jobs.ts';
 import { cpuSeconds, medianOf, openDescriptors, residentBytes, seconds, until } from './scale/measure.ts';
 import { rawRoundTrip } from './scale/raw.ts';
 import { cutOffUntilLost, frozenUntilLost, lossesOnLossyLinks } from './scale/silence.ts';
@@ -67,7 +68,10 @@ async function measureSize(size: number, idleSeconds: number, note: Note): Promi
     note('First start, until all have keys and pillar', '', inSeconds(arrival));
 
     const ping = await medianOf(ROUNDS, () => timeJob(client, PING_ALL, ids));
-    note('Ping of everyone, every return stored', '3× raw', against(ping, raw));
+    note('Ping of everyone, every return stored', '2.5× raw', against(ping, raw));
+    const cpu = await masterCpuForJobs(master, ids, ROUNDS);
+    note('Master CPU for that ping', '', inSeconds(cpu.ping));
+    note('Master CPU for `cmd.run`, acknowledged and refused', '2× that', against(cpu.command, cpu.ping));
     const everyone = Object.fromEntries(ids.map((id) => [id, true]));
     const command = await medianOf(3, () => site.timeCommand(everyone, 'salt', '--static', '*', 'test.ping'));
     note("`salt '*' test.ping`, whole command", '', inSeconds(command));
