@@ -3,7 +3,7 @@
 // `processes.ts` starts a process for each share, and `share.ts` is what that process runs.
 import { MusterError } from '@muster/values';
 
-/** Two connections and six ZeroMQ sockets, with room for those of ended sessions that are still closing. */
+/** Two connections and up to six ZeroMQ sockets, with room for those of ended sessions that are still closing. */
 const DESCRIPTORS_PER_MINION = 10;
 /** For Node itself. */
 const SPARE_DESCRIPTORS = 100;

@@ -24,7 +24,7 @@ import { type Dict, type ErrorCode, MusterError, messageOf, type Value } from '@
 import { Dealer, Subscriber } from 'zeromq';
 import { verifyMasterKey } from '../master-key.ts';
 import { endpointOf, hostAndPort, type Route } from './route.ts';
-import { socketOptions, watchSocket } from './sockets.ts';
+import { readSocket, socketOptions, watchSocket } from './sockets.ts';
 
 const DEFAULT_PUBLISH_PORT = 4505;
 const GOODBYE_LINGER_MS = 500;
@@ -65,6 +65,11 @@ export function autosignGrains({ autosign_grains: names }: MinionConfig, grains:
 }
 
 export interface Subscription {
+  /**
+   * The last subscription brought no heartbeat, so a failure of this one is to be noticed and named at once. Otherwise
+   * the publish connection needs no watching, since the master closes the request connection along with it.
+   */
+  readonly isInDoubt: boolean;
   onBeat(): void;
   onJob(job: JobOrder): void;
 }
@@ -143,7 +148,8 @@ export class Session {
     }
     this.#subscriber = new Subscriber(socketOptions(route.address));
     this.#subscriber.subscribe(token);
-    this.#open(this.#subscriber, port, config.source_publish_port, (frame) => this.#takePublished(frame));
+    const connect = subscription.isInDoubt ? watchSocket : readSocket;
+    this.#open(this.#subscriber, port, config.source_publish_port, (frame) => this.#takePublished(frame), connect);
   }
 
   /** Leaves on purpose, so that the master need not wonder. */
@@ -174,13 +180,14 @@ export class Session {
     port: number,
     sourcePort: number | undefined,
     onFrame: (frame: Buffer) => void,
+    connect = watchSocket,
   ): void {
     const { route } = this.options;
     const place = hostAndPort(route.address, port);
     const unreachable = (why: string): void => this.end(new MusterError('MASTER_UNREACHABLE', why));
     this.#expectAnswer(port);
     try {
-      watchSocket(socket, endpointOf(route, port, sourcePort), {
+      connect(socket, endpointOf(route, port, sourcePort), {
         onGreeting: () => this.#isEnded || this.options.onGreeting?.(),
         onFrame: (frame) => this.#isEnded || onFrame(frame),
         onClose: (wasConnected) =>

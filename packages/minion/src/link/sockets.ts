@@ -31,7 +31,16 @@ export interface SocketWatcher {
   onError(error: unknown): void;
 }
 
-/** Connects a stock socket and reports all that happens to it, until it is closed. */
+/** Connects a stock socket and reports its frames, until it is closed. Nothing tells of a connection that fails or ends. */
+export function readSocket(socket: Dealer | Subscriber, endpoint: string, watcher: SocketWatcher): void {
+  const readFrames = async (): Promise<void> => {
+    for await (const [frame] of socket) if (frame) watcher.onFrame(frame);
+  };
+  socket.connect(endpoint);
+  readFrames().catch(watcher.onError);
+}
+
+/** The same, and reports all that happens to the connection. That takes two further ZeroMQ sockets. */
 export function watchSocket(socket: Dealer | Subscriber, endpoint: string, watcher: SocketWatcher): void {
   const { events } = socket;
   const readEvents = async (): Promise<void> => {
@@ -42,10 +51,6 @@ export function watchSocket(socket: Dealer | Subscriber, endpoint: string, watch
       if (type === 'disconnect' || type === 'close') watcher.onClose(wasConnected);
     }
   };
-  const readFrames = async (): Promise<void> => {
-    for await (const [frame] of socket) if (frame) watcher.onFrame(frame);
-  };
   readEvents().catch(watcher.onError);
-  socket.connect(endpoint);
-  readFrames().catch(watcher.onError);
+  readSocket(socket, endpoint, watcher);
 }

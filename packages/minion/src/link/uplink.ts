@@ -60,6 +60,7 @@ export class Uplink implements Caller<Methods> {
   #failures = 0;
   #slowAnswers = 0;
   #isStartDue = true;
+  #awaitsFirstBeat = false;
   #lastComplaint = '';
   /** The store of the master that this minion last signed in to. */
   #lastStore: string | undefined;
@@ -163,7 +164,8 @@ export class Uplink implements Caller<Methods> {
         else this.#announceStart(session);
       };
       this.parts.onReady(session.rpc, standing?.is_known ?? false);
-      session.subscribe({ onBeat, onJob });
+      session.subscribe({ isInDoubt: this.#awaitsFirstBeat, onBeat, onJob });
+      this.#awaitsFirstBeat = true;
     } catch (error) {
       session.end(error);
     }
@@ -176,6 +178,7 @@ export class Uplink implements Caller<Methods> {
     this.#connected = session;
     this.#place = place;
     this.#failures = 0;
+    this.#awaitsFirstBeat = false;
     this.#endTurn?.();
     log[this.#lastComplaint ? 'warn' : 'info'](`Connected to the master at ${place}`);
     this.#lastComplaint = '';
