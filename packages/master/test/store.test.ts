@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { silentLogger } from '@muster/config';
 import { dict } from '@muster/values';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { GroupCommit } from '../src/store/group-commit.ts';
 import { Database } from '../src/store/sqlite/database.ts';
 import { temporaryFolder } from './support.ts';
@@ -37,6 +37,23 @@ test('while the disk refuses, a waiting writer is told and recorded facts are ke
   commits.record(['second']);
   isFull = false;
   await expect.poll(() => committed).toEqual(['first', 'second']);
+});
+
+test('a stream of records is gathered into few commits, and a write that someone waits for is not held up', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const batches = [];
+  const commits = new GroupCommit(async (lists) => void batches.push(lists.flat()), silentLogger);
+  const records = Array.from({ length: 500 }, (_, index) => `record${index}`);
+  for (const record of records) {
+    commits.record([record]);
+    await vi.advanceTimersByTimeAsync(1);
+  }
+  expect(batches[0]).toEqual(['record0']);
+  expect(batches.length).toBeLessThan(30);
+  void commits.write(['awaited']);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(batches.flat()).toEqual([...records, 'awaited']);
 });
 
 test('what is kept for a full disk is bounded in bytes, and what is dropped is logged and announced', async () => {

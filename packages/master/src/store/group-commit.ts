@@ -10,6 +10,8 @@ export type Committer<Write> = (lists: (readonly Write[])[]) => Promise<Readonly
 /** A batch this large means that a fleet is answering, and that waiting will gather more. */
 const BUSY_BATCH = 32;
 const MAX_GATHER_MS = 50;
+/** This many commits in a row that nobody waited for, each soon after the last, mean that a fleet is signing in. */
+const STREAM_COMMITS = 16;
 
 /** Gathers the writes of one turn of the event loop into one transaction, since the sync is what costs. */
 export class GroupCommit<Write extends SharedWrite> {
@@ -21,6 +23,9 @@ export class GroupCommit<Write extends SharedWrite> {
   #flushing: Promise<void> | undefined;
   #failures = 0;
   #gatherUntil = 0;
+  #stream = { commits: 0, lastAt: 0 };
+  /** Until then, a stream of records is left to gather. A write that someone waits for ends that. */
+  #restUntil = 0;
   #closed = false;
 
   constructor(
@@ -43,8 +48,9 @@ export class GroupCommit<Write extends SharedWrite> {
     if (this.#closed) return Promise.reject(new MusterError('STORE_UNAVAILABLE', 'The master is stopping'));
     return new Promise((resolve, reject) => {
       this.#backlog.add({ writes, waiter: { resolve, reject } });
-      // Someone waits, so a pause between retries is cut short.
-      if (this.#failures > 0) this.#unschedule();
+      // Someone waits, so a pause between retries or records is cut short.
+      if (this.#failures > 0 || this.#restUntil > 0) this.#unschedule();
+      this.#restUntil = 0;
       this.#schedule();
     });
   }
@@ -69,7 +75,7 @@ export class GroupCommit<Write extends SharedWrite> {
     if (this.waiting > 0) this.log.error(`The master stops with ${this.waiting} records that it could not store`);
   }
 
-  #schedule(delayMs = this.#gatherUntil - performance.now()): void {
+  #schedule(delayMs = Math.max(this.#gatherUntil, this.#restUntil) - performance.now()): void {
     if (this.#cancel || this.#flushing || this.#closed || this.waiting === 0) return;
     const start = (): void => {
       this.#cancel = undefined;
@@ -110,11 +116,19 @@ export class GroupCommit<Write extends SharedWrite> {
     this.#announceDropped();
     const now = performance.now();
     if (entries.length >= BUSY_BATCH) this.#gatherUntil = now + Math.min(MAX_GATHER_MS, 2 * (now - startedAt));
+    this.#noteStream(entries, startedAt, now);
     for (const { writes, waiter } of entries) {
       if (conflicts?.has(writes))
         waiter?.reject(new MusterError('STORE_CONFLICT', 'Another master has just changed this'));
       else waiter?.resolve();
     }
+  }
+
+  #noteStream(entries: readonly Entry<Write>[], startedAt: number, now: number): void {
+    const isAwaited = [...entries, ...this.#backlog.entries].some(({ waiter }) => waiter);
+    const isSoon = startedAt - this.#stream.lastAt < 2 * MAX_GATHER_MS;
+    this.#stream = { commits: isSoon && !isAwaited ? this.#stream.commits + 1 : 0, lastAt: now };
+    this.#restUntil = this.#stream.commits >= STREAM_COMMITS ? now + MAX_GATHER_MS : 0;
   }
 
   #announceDropped(): void {
