@@ -9,7 +9,11 @@ function temporaryFor(path: string): string {
   return `${path}.${process.pid}.tmp`;
 }
 
-function placeDurably(path: string, contents: string, place: (temporary: string, path: string) => void): void {
+function placeDurably(
+  path: string,
+  contents: string | Uint8Array,
+  place: (temporary: string, path: string) => void,
+): void {
   const temporary = temporaryFor(path);
   try {
     writeFileSync(temporary, contents, { mode: OWNER_ONLY, flush: true });
@@ -36,7 +40,7 @@ export function createFileDurably(path: string, contents: string): boolean {
   }
 }
 
-export function replaceFileDurably(path: string, contents: string): void {
+export function replaceFileDurably(path: string, contents: string | Uint8Array): void {
   placeDurably(path, contents, renameSync);
 }
 

@@ -10,11 +10,17 @@ import {
 import { ignoreDebuggerSignal } from '../program.ts';
 
 ignoreDebuggerSignal();
-const roles = new Map([
-  [BEACON_ROLE, runBeaconProcess],
-  [DEPUTY_ROLE, runDeputyProcess],
-  [PROBE_ROLE, runProbeProcess],
-]);
-const run = roles.get(process.argv[2] ?? '') ?? runJobProcess;
+
+/** Naming a role loads its code, so a job, whose argument is its id, names none. */
+function programFor(role = ''): () => Promise<void> {
+  if (/^\d+$/.test(role)) return runJobProcess;
+  const roles = new Map([
+    [BEACON_ROLE, runBeaconProcess],
+    [DEPUTY_ROLE, runDeputyProcess],
+    [PROBE_ROLE, runProbeProcess],
+  ]);
+  return roles.get(role) ?? runJobProcess;
+}
+
 // Exits outright, since a function may have left a timer or a background command behind.
-void run().then(() => process.exit(0));
+void programFor(process.argv[2])().then(() => process.exit(0));

@@ -23,6 +23,8 @@ export interface ProcessSpec extends Launch {
   readonly signal?: AbortSignal;
   /** The most bytes that are kept of each stream. The rest is read and dropped. */
   readonly outputLimit?: number;
+  /** It never opens `/dev/stdout` or the like, so it can do without real pipes, which take a shell to make. */
+  readonly takesSockets?: boolean;
   /** Hears of what is kept, as it comes. */
   readonly onOutput?: ((stream: OutputStream, chunk: Buffer) => void) | undefined;
 }
@@ -127,11 +129,12 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   let pipes: StandardPipes | undefined;
   let connected: Connected | undefined;
   try {
-    pipes = await openPipes({
+    const needs = {
       input: spec.stdin !== undefined,
       errors: !spec.mergeStderr,
       isForeign: spec.identity !== undefined,
-    });
+    };
+    pipes = spec.takesSockets ? undefined : await openPipes(needs);
     connected = pipes ? connectByPipes(spec, pipes) : connectBySockets(spec);
     return await supervise(connected, spec);
   } catch (error) {

@@ -34,6 +34,9 @@ export interface CommandRunner {
   run(argv: readonly string[], options: CommandOptions): Promise<ToolResult>;
 }
 
+/** Common queries by the system's own programs, which start no script. A wrapper elsewhere on the PATH might. */
+const SELF_CONTAINED = /^(\/usr)?\/bin\/(df|dpkg-query|getent|id|systemctl --no-pager show) /;
+
 async function loginOf(name: string | undefined): Promise<{ env: Environment; identity?: Identity }> {
   // A service manager may start the daemon without HOME, where tools keep their configuration.
   if (!name) return { env: { ...process.env, HOME: process.env.HOME || homedir() } };
@@ -59,7 +62,9 @@ export const systemRunner: CommandRunner = {
     };
     const path = findProgram(program, env.PATH ?? SYSTEM_PATH, cwd);
     if (!path) throw new ExecutionError(`the program ${program} is not installed`);
-    const result = await runProcess({ argv: [path, ...args], cwd, env, identity, stdin, timeoutMs, signal });
+    const argv = [path, ...args];
+    const takesSockets = SELF_CONTAINED.test(argv.join(' '));
+    const result = await runProcess({ argv, cwd, env, identity, stdin, timeoutMs, signal, takesSockets });
     if (result.timedOut) throw new ExecutionError(`${program} did not finish within ${(timeoutMs ?? 0) / 1000} s`);
     if (result.truncated) throw new ExecutionError(`${program} printed more than can be read`);
     const { pid, retcode, stdout, stderr } = result;

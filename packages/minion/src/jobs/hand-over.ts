@@ -8,7 +8,7 @@ export const DAEMON_RESTART_MS = 10_000;
 /** The work is done and cannot be done again, so the process stays until its return is on a disk, here or at the master. */
 export async function handOver(jobReturn: JobReturn, journal: Journal, daemon: DaemonCaller): Promise<void> {
   for (let failures = 0; ; failures++) {
-    const isDone = await journal.recordReturn(jobReturn).then(
+    const isDone = await journal.recordOwnReturn(jobReturn).then(
       () => true,
       // With its journal gone and no daemon, nobody will ever ask.
       () => daemon.call('job.finish', jobReturn).catch(() => !journal.holds(jobReturn.jid)),

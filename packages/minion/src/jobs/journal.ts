@@ -9,6 +9,7 @@ import {
   jobReturn,
   makePrivateFolder,
   removeTree,
+  replaceFileDurably,
   writeFileDurably,
 } from '@muster/protocol';
 import { codeOf, MusterError, type Plain, type Schema, t } from '@muster/values';
@@ -53,6 +54,11 @@ export class Journal {
 
   recordReturn(entry: JobReturn): Promise<void> {
     return writeFileDurably(this.pathOf(entry.jid, 'return'), this.#encode(entry));
+  }
+
+  /** For a job's own process, which has nothing else to do and so need not start Node's thread pool. */
+  async recordOwnReturn(entry: JobReturn): Promise<void> {
+    replaceFileDurably(this.pathOf(entry.jid, 'return'), this.#encode(entry));
   }
 
   livingProcess(jid: string): number | undefined {
