@@ -74,8 +74,8 @@ export class Apt implements PackageManager {
     return ['all', 'any', str(this.runtime.grains.get('osarch') ?? '')].includes(architecture) ? bare : name;
   }
 
-  installed(): Promise<Inventory> {
-    return this.#inventory(PRESENT);
+  installed(among?: readonly string[]): Promise<Inventory> {
+    return this.#inventory(PRESENT, among);
   }
 
   unfinished(): Promise<Inventory> {
@@ -194,20 +194,25 @@ export class Apt implements PackageManager {
     this.#outputOf('apt-mark', await this.#try(acting, command));
   }
 
-  #status(): Promise<{ name: string; version: string; selection: string; state: string }[]> {
-    return observed(this.runtime, 'dpkg status', async () => {
-      const format = `--showformat=\${Status} \${Package}:\${Architecture} \${Version}\n`;
-      // Without a pattern, a package that is held but not installed is left out.
-      const lines = (await runQuery(this.runtime, ['dpkg-query', format, '--show', '*'])).match(/.+/g) ?? [];
-      return lines.map((line) => {
-        const [selection = '', , state = '', name = '', version = ''] = line.split(' ');
-        return { name: this.#bare(name), version, selection, state };
+  /** Parsing the thousands of lines costs more than dpkg's listing them, so `among` picks some first. */
+  async #status(among?: readonly string[]) {
+    const format = `--showformat=\${Status} \${Package}:\${Architecture} \${Version}\n`;
+    const lines = () =>
+      observed(this.runtime, 'dpkg listing', async () => {
+        // Without a pattern, a package that is held but not installed is left out.
+        return (await runQuery(this.runtime, ['dpkg-query', format, '--show', '*'])).match(/.+/g) ?? [];
       });
-    });
+    const parse = (line: string) => {
+      const [selection = '', , state = '', name = '', version = ''] = line.split(' ');
+      return { name: this.#bare(name), version, selection, state };
+    };
+    if (!among) return observed(this.runtime, 'dpkg status', async () => (await lines()).map(parse));
+    const starts = among.map((name) => ` ${name.split(':')[0]}`);
+    return (await lines()).filter((line) => starts.some((start) => line.includes(start))).map(parse);
   }
 
-  async #inventory(states: readonly string[]): Promise<Inventory> {
-    const packages = (await this.#status()).filter(({ state }) => states.includes(state));
+  async #inventory(states: readonly string[], among?: readonly string[]): Promise<Inventory> {
+    const packages = (await this.#status(among)).filter(({ state }) => states.includes(state));
     return new Map(packages.map(({ name, version }) => [name, [version]]));
   }
 

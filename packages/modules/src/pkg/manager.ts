@@ -53,7 +53,8 @@ export interface PackageManager {
   readonly compare: VersionOrder;
   /** Drops an architecture that is the machine's own. */
   normalize(name: string): string;
-  installed(): Promise<Inventory>;
+  /** With `among`, it may leave out the packages that have other names. */
+  installed(among?: readonly string[]): Promise<Inventory>;
   /** Packages whose installation or removal stopped halfway. */
   unfinished(): Promise<Inventory>;
   /** Removed packages whose configuration files remain. */

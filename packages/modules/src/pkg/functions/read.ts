@@ -27,7 +27,7 @@ function installedReaders(): ExecutionFunction[] {
       readOnly: true,
       async run({ rest, versions_as_list }, context) {
         const manager = packageManager(context);
-        const installed = await manager.installed();
+        const installed = await manager.installed(rest.some(isPattern) ? undefined : rest);
         const names = rest.flatMap((name) => (isPattern(name) ? namesMatching(installed, name) : [name]));
         return oneOrMany(
           rest,
