@@ -58,7 +58,7 @@ test('a job in the daemon keeps its turn until its return is stored', async () =
   const { spawner, held, uplink, sent } = await newSpawner();
   uplink.stored = gate();
   let isOver = false;
-  void spawner.runInline(order(1), held).then(() => {
+  void spawner.runInline(order(1), held, true).then(() => {
     isOver = true;
   });
   expect(held.phase).toBe('started');
@@ -66,4 +66,14 @@ test('a job in the daemon keeps its turn until its return is stored', async () =
   expect(isOver).toBe(false);
   uplink.stored.open();
   await expect.poll(() => isOver).toBe(true);
+});
+
+test('a job without a turn is over before its return is stored, and stays held until then', async () => {
+  const { spawner, held, uplink, sent, jobs } = await newSpawner();
+  uplink.stored = gate();
+  await spawner.runInline(order(1), held, false);
+  await expect.poll(() => sent).toMatchObject([returned(1)]);
+  expect(jobs.size).toBe(1);
+  uplink.stored.open();
+  await expect.poll(() => jobs.size).toBe(0);
 });

@@ -43,8 +43,14 @@ export function encodeWithinLimits(message: Plain): Buffer {
   return bytes;
 }
 
+interface WaitingCall {
+  readonly schema: Schema<unknown> | undefined;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
 export class RpcClient<Table extends MethodTable> implements Caller<Table> {
-  readonly #waiting = new Map<number, { resolve(result: Value): void; reject(error: Error): void }>();
+  readonly #waiting = new Map<number, WaitingCall>();
   #lastId = 0;
   #failure: Error | undefined;
 
@@ -60,11 +66,11 @@ export class RpcClient<Table extends MethodTable> implements Caller<Table> {
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
     const message = encodeWithinLimits({ id, method: name, params: params as Plain });
-    const result = await new Promise<Value>((resolve, reject) => {
-      this.#waiting.set(id, { resolve, reject });
+    // Not awaited here, which would keep the parameters and their encoding in memory until the answer.
+    return new Promise<ResultOf<Table[Name]>>((resolve, reject) => {
+      this.#waiting.set(id, { schema: this.table[name]?.result, resolve, reject });
       this.send(message);
     });
-    return this.table[name]?.result.read(result) as ResultOf<Table[Name]>;
   }
 
   /** A call that gets no answer. */
@@ -76,8 +82,12 @@ export class RpcClient<Table extends MethodTable> implements Caller<Table> {
     const { id, result, error } = response.read(decode(message));
     const waiting = this.#waiting.get(id);
     this.#waiting.delete(id);
-    if (error) waiting?.reject(MusterError.relayed(error.code, error.message));
-    else waiting?.resolve(result);
+    try {
+      if (error) waiting?.reject(MusterError.relayed(error.code, error.message));
+      else waiting?.resolve(waiting.schema?.read(result));
+    } catch (misfit) {
+      waiting?.reject(misfit);
+    }
   }
 
   /** Rejects every call that waits, and every later one. */

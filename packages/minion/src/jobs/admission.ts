@@ -88,7 +88,7 @@ export class Admission {
       const pillar = lane === 'quick' ? undefined : await this.parts.pillar(held.own !== undefined);
       if (hasWaited && job.condition && isWanted()) await this.#checkTarget(job, job.condition);
       if (!isWanted()) return;
-      if (lane === 'quick' || lane === 'pillar') return spawner.runInline(job, held);
+      if (lane === 'quick' || lane === 'pillar') return spawner.runInline(job, held, lane === 'pillar');
       await jobs.writeToJournal(held);
       if (isWanted()) await spawner.runInProcess(job, held, pillar);
       // The daemon is stopping. Without its file the job is not taken for one that began, and may be sent again.

@@ -34,12 +34,13 @@ async function exitOf(child: ChildProcess): Promise<Exit> {
 export class Spawner {
   constructor(private readonly parts: SpawnerParts) {}
 
-  /** Resolves once the master has stored the return, which until then is only in memory. */
-  async runInline(job: JobOrder, held: HeldJob): Promise<void> {
+  /** A job that holds a turn resolves once the master has stored its return, which until then is only in memory. */
+  async runInline(job: JobOrder, held: HeldJob, holdsTurn: boolean): Promise<void> {
     this.#markStarted(job, held);
     const jobReturn = await this.parts.execute(job);
     return new Promise((resolve) => {
-      held.onStored = resolve;
+      if (holdsTurn) held.onStored = resolve;
+      else resolve();
       this.parts.returns.finish(jobReturn);
     });
   }
