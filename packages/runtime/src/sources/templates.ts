@@ -110,7 +110,7 @@ export async function renderSource(
 export async function refuseOwnSource(file: SourceFile, path: string, followLinks: boolean): Promise<void> {
   const original = await file.original();
   if (original === undefined || !lookThrough(path)) return;
-  if (realpathSync(original) === (followLinks ? realpathSync(path) : placeOf(path))) {
+  if (realpathSync.native(original) === (followLinks ? realpathSync.native(path) : placeOf(path))) {
     throw new ExecutionError(`${path} is its own template, which rendering would destroy`);
   }
 }
