@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { PartFile, packParts } from '../packages/cli/src/launch/part-file.ts';
+import { Parts } from '../packages/cli/src/launch/parts.ts';
 import { builtinTables } from '../packages/modules/src/index.ts';
 import { BIN, launch, startFleet } from './support/fleet.ts';
 
@@ -107,4 +108,19 @@ test.each([
   writeFileSync(join(dist, 'salt/upgrade.jinja'), template);
   const ended = await call('slsutil.renderer', 'salt://upgrade.jinja', 'default_renderer=jinja');
   expect([ended.code, ended.stdout + ended.stderr]).toEqual([code, expect.stringContaining(expected)]);
+});
+
+test('a part runs once, and never from the bytecode of another build of the same length', () => {
+  const { dist } = copyOfSalt();
+  const path = join(dist, 'lib/parts.js');
+  const run = (word) => {
+    const codes = ['seen.push($part(1), $part(1));', `seen.push('${word}'); return { word: '${word}' };`];
+    const parts = codes.map((code) => Buffer.from(`//part\n(function ($part, seen) { ${code} })`));
+    writeFileSync(path, packParts(word, parts));
+    const seen = [];
+    new Parts(path).run('job', seen);
+    return seen;
+  };
+  for (const word of ['one', 'one', 'two']) expect(run(word)).toEqual([word, { word }, { word }]);
+  expect(readdirSync(join(dist, 'cache'))).toHaveLength(1);
 });
