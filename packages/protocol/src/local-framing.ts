@@ -5,7 +5,7 @@ import { MESSAGE_LIMITS } from './scan.ts';
 export const HEADER_BYTES = 4;
 
 /** On a local socket, each message follows its length. */
-export function headerOf(message: Buffer): Buffer {
+export function headerOf(message: Uint8Array): Buffer {
   const header = Buffer.allocUnsafe(HEADER_BYTES);
   header.writeUInt32BE(message.length);
   return header;

@@ -34,7 +34,8 @@ sub put {
 sub frame { pack 'N/a*', $_[0] }
 
 my $size = take(\*STDIN, 4) // exit 1;
-my %order = unpack '(N/a*)*', take(\*STDIN, unpack 'N', $size) // exit 1;
+my ($names, @values) = unpack '(N/a*)*', take(\*STDIN, unpack 'N', $size) // exit 1;
+my %order = map { $_ => shift @values } split ' ', $names;
 open my $null, '+<', '/dev/null' or exit 1;
 open my $uptime, '<', '/proc/uptime' or exit 1;
 
@@ -48,10 +49,10 @@ sub now {
 # Gives the pid, or nothing if the program certainly did not start.
 sub start {
   my ($which, $in, $out, $err) = @_;
-  my ($argv, $env, $folders) = map { [unpack '(N/a*)*', $order{"$which $_"}] } qw(argv env folders);
   pipe my $failure, my $fail or return;
   my $pid = fork // return;
   if (!$pid) {
+    my ($argv, $env, $folders) = map { [$order{$which . $_} =~ /([^\0]*)\0/g] } qw(_argv _env _folders);
     %ENV = @$env;
     shift @$folders while @$folders && !chdir $folders->[0];
     exec { $argv->[0] } @$argv

@@ -43,14 +43,16 @@ export interface Deputy extends Program {
   readonly wantedIf: string;
 }
 
-function packed(fields: readonly (string | Uint8Array)[]): Buffer {
-  const buffers = fields.map((field) => Buffer.from(field));
-  return Buffer.concat(buffers.flatMap((bytes) => [headerOf(bytes), bytes]));
+function framed(bytes: Uint8Array): Uint8Array[] {
+  return [headerOf(bytes), bytes];
 }
 
-function fieldsOf(name: string, { argv, env, folders }: Program): (string | Uint8Array)[] {
-  const variables = Object.entries(env).flatMap(([key, value]) => (value === undefined ? [] : [key, value]));
-  return [`${name} argv`, packed(argv), `${name} env`, packed(variables), `${name} folders`, packed(folders)];
+/** No word of a program can hold a null character, so one ends each. */
+function fieldsOf(name: string, { argv, env, folders }: Program): Record<string, string> {
+  const joined = (words: readonly string[]): string => `${words.join('\0')}\0`;
+  let variables = '';
+  for (const key in env) if (env[key] !== undefined) variables += `${key}\0${env[key]}\0`;
+  return { [`${name}_argv`]: joined(argv), [`${name}_env`]: variables, [`${name}_folders`]: joined(folders) };
 }
 
 function orderOf(command: SupervisedCommand, deputy: Deputy): Buffer {
@@ -69,8 +71,15 @@ function orderOf(command: SupervisedCommand, deputy: Deputy): Buffer {
   };
   // What a command leaves running would die of SIGPIPE at its next write.
   const drain = { argv: ['cat'], env: { PATH: SYSTEM_PATH }, folders: ['/'] };
-  const programs = Object.entries({ command, deputy, drain }).flatMap(([name, each]) => fieldsOf(name, each));
-  return packed([packed([...Object.entries(settings).flat(), ...programs])]);
+  const fields = {
+    ...settings,
+    ...fieldsOf('command', command),
+    ...fieldsOf('deputy', deputy),
+    ...fieldsOf('drain', drain),
+  };
+  const values = Object.values(fields).map((value) => (typeof value === 'string' ? Buffer.from(value) : value));
+  const order = Buffer.concat([Buffer.from(Object.keys(fields).join(' ')), ...values].flatMap(framed));
+  return Buffer.concat(framed(order));
 }
 
 export interface ReportListener {

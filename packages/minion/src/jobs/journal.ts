@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   decode,
@@ -8,6 +8,7 @@ import {
   jobOrder,
   jobReturn,
   makePrivateFolder,
+  removeFile,
   removeTree,
   replaceFileDurably,
   writeFileDurably,
@@ -105,7 +106,7 @@ export class Journal {
 
   /** The job's own file goes first, so that a crash in between does not leave it looking unfinished. */
   forget(jid: string): void {
-    for (const kind of KINDS) rmSync(this.pathOf(jid, kind), { force: true });
+    for (const kind of KINDS) removeFile(this.pathOf(jid, kind));
   }
 
   pathOf(jid: string, kind: Kind): string {
