@@ -1,6 +1,6 @@
 // This package turns Salt's configuration files into a typed configuration for a master or a minion. `settings.ts`
 // reads the files and their includes, `sdb/` replaces references to values that are kept elsewhere, and `resolve.ts`
-// checks and converts each option by the schemas in `options.ts`. `salt-keys/` decides what happens to the options that
+// checks and converts each option by the schemas in `*-options.ts`. `salt-keys/` decides what happens to the options that
 // only Salt has. The package also holds the logger, and the change to the configured user.
 export { API_CLIENTS, API_SERVER_OPTIONS, type ApiClient, type ApiServerOptions } from './api-options.ts';
 export { findPaths } from './find-paths.ts';
@@ -22,6 +22,7 @@ export { createLogger, type LoggerOptions } from './logger.ts';
 export { LossLog } from './loss-log.ts';
 export { listeningHost, loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
 export { type MasterAddress, masterAddresses } from './master-address.ts';
+export { MASTER_OPTIONS } from './master-options.ts';
 export {
   hasLocalTrees,
   isMasterless,
@@ -34,6 +35,7 @@ export {
   rememberMinionId,
   withOptions,
 } from './minion.ts';
+export { MINION_OPTIONS } from './minion-options.ts';
 export {
   MOVE_NUMBER,
   MOVE_RECORD_VERSION,
@@ -43,7 +45,6 @@ export {
   optionsInForce,
   readMoveRecord,
 } from './move-record.ts';
-export { MASTER_OPTIONS, MINION_OPTIONS } from './options.ts';
 export * from './own-environment.ts';
 export { defaultTreeOptions } from './resolve.ts';
 export { topsModulePath } from './salt-keys/extensions.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Dict, InferFields } from '@muster/values';
 import { configError } from './file.ts';
-import { MASTER_OPTIONS } from './options.ts';
+import { MASTER_OPTIONS } from './master-options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
 import { resolveReferences, withUnresolved } from './sdb/settings.ts';
 import { mainFilePath, readSettings } from './settings.ts';

@@ -1,7 +1,8 @@
-import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, linkSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '@muster/values';
+import { removeFile } from './remove.ts';
 
 const OWNER_ONLY = 0o600;
 
@@ -19,7 +20,7 @@ function placeDurably(
     writeFileSync(temporary, contents, { mode: OWNER_ONLY, flush: true });
     place(temporary, path);
   } finally {
-    rmSync(temporary, { force: true });
+    removeFile(temporary);
   }
   const folder = openSync(dirname(path), 'r');
   try {

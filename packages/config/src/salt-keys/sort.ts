@@ -1,5 +1,6 @@
 import { once } from '@muster/values';
-import { MASTER_OPTIONS, MINION_OPTIONS } from '../options.ts';
+import { MASTER_OPTIONS } from '../master-options.ts';
+import { MINION_OPTIONS } from '../minion-options.ts';
 import type { Role } from '../settings.ts';
 import { HARMLESS } from './harmless.ts';
 import { type RefusedKeys, refusedKeys } from './refused.ts';
