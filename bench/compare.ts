@@ -65,6 +65,6 @@ for (const row of plan.rows) {
   const [theirs, ours] = [salt?.figures[row], muster[row]];
   const shown = (value: number | undefined): string => (value ? `${Number(value.toPrecision(3))} ${unit}` : '');
   const ratio = theirs && ours ? `${(theirs / ours).toFixed(1)}×` : '';
-  console.log(`| ${title} | ${shown(theirs)} | ${shown(ours)} | ${ratio} | ${reach ? `${reach}×` : 'as with none'} |`);
+  console.log(`| ${title} | ${shown(theirs)} | ${shown(ours)} | ${ratio} | ${reach ? `${reach}×` : ''} |`);
 }
 for (const row of asked.filter(whySkipped)) console.log(`\nSkipped: ${ROWS[row].title}, since ${whySkipped(row)}.`);

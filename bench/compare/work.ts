@@ -106,6 +106,8 @@ async function measureOnThisMachine(work: Measurement): Promise<void> {
 
   site.configureMinion('alone');
   await work.time('masterless', () => call('state.apply', 'many'), each(1, allUnchanged));
+  // Muster answers `test -e` itself, but not `test -r`.
+  await work.time('withShells', () => call('state.apply', 'many', 'pillar={flag: -r}'), each(1, allUnchanged));
   const isCompiled = (chunks: unknown) => assert.equal((chunks as unknown[]).length, COMPILED_STATES);
   await work.time('compile', () => call('state.show_low_sls', 'proxy'), each(1, isCompiled));
 

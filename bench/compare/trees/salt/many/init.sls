@@ -21,5 +21,5 @@
 mark-{{ number }}:
   cmd.run:
     - name: touch {{ workspace }}/{{ number }}/mark
-    - unless: test -e {{ workspace }}/{{ number }}/mark
+    - unless: test {{ pillar.get('flag', '-e') }} {{ workspace }}/{{ number }}/mark
 {% endfor %}
