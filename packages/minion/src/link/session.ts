@@ -24,7 +24,7 @@ import { type Dict, type ErrorCode, MusterError, messageOf, type Value } from '@
 import { Dealer, Subscriber } from 'zeromq';
 import { verifyMasterKey } from '../master-key.ts';
 import { endpointOf, hostAndPort, type Route } from './route.ts';
-import { readSocket, socketOptions, watchSocket } from './sockets.ts';
+import { closeSocket, readSocket, socketOptions, watchSocket } from './sockets.ts';
 
 const DEFAULT_PUBLISH_PORT = 4505;
 const GOODBYE_LINGER_MS = 500;
@@ -168,8 +168,8 @@ export class Session {
     if (this.#isEnded) return;
     this.#isEnded = true;
     clearTimeout(this.#silence?.timer);
-    this.#dealer.close();
-    this.#subscriber?.close();
+    closeSocket(this.#dealer);
+    closeSocket(this.#subscriber);
     const error = reason instanceof Error ? reason : new Error(String(reason));
     this.rpc.fail(new MusterError('SESSION_ENDED', `The session with the master ended: ${error.message}`));
     this.#resolveEnded(error);

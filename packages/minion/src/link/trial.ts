@@ -5,7 +5,7 @@ import { Subscriber } from 'zeromq';
 import { judgeMasterKey, knownMasterKey } from '../master-key.ts';
 import { endpointOf, type Route } from './route.ts';
 import { Session } from './session.ts';
-import { socketOptions, watchSocket } from './sockets.ts';
+import { closeSocket, socketOptions, watchSocket } from './sockets.ts';
 
 /** How far a sign-in came. */
 export interface Trial {
@@ -61,5 +61,5 @@ export function greetsAsPublisher(route: Route, port: number): Promise<boolean> 
       onClose: fail,
       onError: fail,
     });
-  }).finally(() => socket.close());
+  }).finally(() => closeSocket(socket));
 }
