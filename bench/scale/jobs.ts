@@ -5,8 +5,9 @@ import type { Client } from '../../packages/client/src/public.ts';
 import { cpuSeconds, medianOf } from './measure.ts';
 import { PING_ALL, timeJob } from './site.ts';
 
-async function sendCommand(client: Client, ids: readonly string[]): Promise<void> {
-  const { jid } = await client.publish({ ...PING_ALL, calls: [{ fun: 'cmd.run', arg: ['true'] }] });
+/** Gives how many minions were seen to run it. */
+async function sendCommand(client: Client, ids: readonly string[], tgt = '*'): Promise<number> {
+  const { jid } = await client.publish({ ...PING_ALL, tgt, calls: [{ fun: 'cmd.run', arg: ['true'] }] });
   const refused = new Set<string>();
   let seenRunning = 0;
   for await (const { id, outcome, result } of client.follow(jid)) {
@@ -14,8 +15,7 @@ async function sendCommand(client: Client, ids: readonly string[]): Promise<void
     if (outcome === 'failed' && String(result?.return).includes('a minion of a swarm')) refused.add(id);
   }
   assert.deepEqual(refused, new Set(ids));
-  // A return may overtake the reading of its acknowledgement, but hardly for everyone.
-  assert(seenRunning > 0, 'No minion acknowledged the job');
+  return seenRunning;
 }
 
 /** The median processor seconds of the master for each kind of job, with its heartbeats in that time. */
@@ -30,6 +30,8 @@ export async function masterCpuForJobs(
       await job();
       return cpuSeconds(master.pid) - before;
     });
+  // Asked of one minion, since a busy master may store every return before anyone has read the acknowledgements.
+  assert.equal(await sendCommand(master.client, ids.slice(0, 1), ids[0]), 1, 'The minion did not acknowledge the job');
   return {
     ping: await cpuOf(() => timeJob(master.client, PING_ALL, ids)),
     command: await cpuOf(() => sendCommand(master.client, ids)),
