@@ -93,8 +93,10 @@ test('masters pass over a standby, and follow when it is promoted', async () => 
   await first.sql('ALTER SYSTEM SET default_transaction_read_only = on');
   await first.sql('SELECT pg_reload_conf()');
   await second.sql('SELECT pg_promote()');
-  const members = () => second.sql('SELECT count(*) FROM muster.seats', name);
+  // The standby has a copy of the old rows, so only those with a session count.
+  const members = () => second.sql('SELECT count(*) FROM muster.seats JOIN pg_stat_activity USING (pid)', name);
   await expect.poll(members).toBe('2');
+  await Promise.all([a.catchUp(), b.catchUp()]);
   await expect.poll(() => b.job('one', 'test.echo', 'after')).toMatchObject({ one: { return: 'after' } });
   expect(await a.runner('jobs.lookup_jid', jid)).toEqual({ one: 'before' });
 });

@@ -113,7 +113,10 @@ describe.for(Object.keys(tables))('%s', (kind) => {
   test('that Salt does not have are known', () => {
     const alone = rows.map(({ name }) => name).filter((name) => signaturesOf(kind, name).length === 0);
     expect(alone.sort()).toEqual(
-      { states: [], modules: ['dnsutil.TXT', 'minion.move', 'network.proxy_for', 'saltutil.sync_runners'] }[kind],
+      {
+        states: [],
+        modules: ['dnsutil.TXT', 'minion.move', 'network.proxy_for', 'saltutil.follow_job', 'saltutil.sync_runners'],
+      }[kind],
     );
   });
 
