@@ -60,6 +60,13 @@ describe('timing', () => {
     expect(tracker.closed('a', 60_200)).toHaveLength(1);
   });
 
+  test('a master that takes input but is too slow to send beats does not hold the close against the minion', () => {
+    const tracker = withOnePresent();
+    for (const now of [1500, 3000, 4500, 6000]) tracker.departed('other', 'goodbye', now);
+    expect(tracker.closed('a', 6100)).toEqual([]);
+    expect(ticks(tracker, 6000, 20_000)).toEqual([[14_250, 'not_back']]);
+  });
+
   test.each([
     [3, 2000],
     [2000, 2000],

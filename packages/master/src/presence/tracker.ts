@@ -48,6 +48,7 @@ export class PresenceTracker {
   readonly #present = new Map<string, Standing>();
   #listeningSince: number;
   #lastInputAt: number;
+  #lastTickAt = -NEVER;
   /** While a fleet is still coming back, those that have not may only be further down the queue. */
   #returningUntil = 0;
   readonly #latestReturns: number[] = [];
@@ -158,6 +159,7 @@ export class PresenceTracker {
   /** What has arrived in the last `lagMs` has not been read yet, and may hold anyone's echo. */
   tick(now: number, lagMs = 0): PresenceChange[] {
     this.#advance(now);
+    this.#lastTickAt = now;
     const changes: PresenceChange[] = [];
     if (now < this.#postponedUntil) return changes;
     const readUpTo = now - lagMs;
@@ -211,7 +213,8 @@ export class PresenceTracker {
   #advance(now: number): void {
     const gap = now - this.#lastInputAt;
     this.#lastInputAt = now;
-    if (gap > this.baseIntervalMs) this.beginGrace(now);
+    // Beats go out at ticks. A master that is too slow to tick is silent to its minions, whatever else it still takes in.
+    if (now - Math.max(this.#lastTickAt, this.#listeningSince) > this.baseIntervalMs) this.beginGrace(now);
     // No minion gives up after so short a stall, so it is enough to move their deadlines back by it.
     else if (gap > 2 * tickInterval(this.baseIntervalMs))
       for (const standing of this.#present.values()) {
