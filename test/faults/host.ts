@@ -4,6 +4,7 @@ import { closeSync, existsSync, mkdirSync, openSync, readdirSync, statfsSync, wr
 import { join } from 'node:path';
 import { signalChild, signalProcess } from '../support/signals.ts';
 import { shell } from './network.ts';
+import { preferredProgram } from './priority.ts';
 
 const FAKETIME = readdirSync('/usr/lib')
   .map((folder) => `/usr/lib/${folder}/faketime/libfaketimeMT.so.1`)
@@ -19,6 +20,10 @@ export class Host {
     readonly folder,
   ) {}
 
+  get #isMaster() {
+    return this.command.endsWith('master');
+  }
+
   path(...parts) {
     return join(this.folder, ...parts);
   }
@@ -28,7 +33,7 @@ export class Host {
     for (const name of ['etc', 'disk']) mkdirSync(this.path(name), { recursive: true });
     await shell(`mount -t tmpfs -o size=${DISK_SIZE} tmpfs ${this.path('disk')}`);
     const config = { root_dir: this.path('disk'), ...settings };
-    writeFileSync(this.path('etc', this.command.endsWith('master') ? 'master' : 'minion'), JSON.stringify(config));
+    writeFileSync(this.path('etc', this.#isMaster ? 'master' : 'minion'), JSON.stringify(config));
     for (const name of ['marks', 'marks.scheduled']) writeFileSync(this.path(name), '');
     this.setClock(0);
   }
@@ -55,7 +60,9 @@ export class Host {
       'warning',
     ];
     // Unlike `ip netns exec`, this keeps the mounts, and the process id is the daemon's.
-    const child = spawn('nsenter', [`--net=/run/netns/${this.name}`, ...program], { env, stdio: ['ignore', log, log] });
+    const args = [`--net=/run/netns/${this.name}`, ...(this.#isMaster ? preferredProgram(program) : program)];
+    // In a session of its own, as under a service manager, it also has its own share of the processors.
+    const child = spawn('nsenter', args, { env, detached: true, stdio: ['ignore', log, log] });
     closeSync(log);
     this.daemon = child;
     this.exited = once(child, 'exit').then(([code]) => code);

@@ -9,6 +9,7 @@ import { isolate } from './isolate.ts';
 import { completed, JobRecord } from './job-record.ts';
 import * as loadChecks from './load-checks.ts';
 import { shell } from './network.ts';
+import { preferThisProcess } from './priority.ts';
 import { randomFor } from './random.ts';
 import { LAST_TRIGGER, triggersFor } from './reactions.ts';
 import { lanesFor, timeToRecover } from './schedule.ts';
@@ -43,6 +44,7 @@ const options = {
   ...Object.fromEntries(Object.entries(values).map(([name, text]) => [name, Number(text)])),
 };
 isolate();
+preferThisProcess();
 
 // Multiplies the rates of all but the marked and the quick jobs. A cluster and its database leave less of the machine.
 options.load ||= options.masters > 1 ? 0.5 : 1;

@@ -31,7 +31,7 @@ function privateKey(number) {
 
 /** A scheduled run is known by the id that its process was given, which is also its name in the journal. */
 const SCHEDULED_SCRIPT = [
-  'id=$(tail -c 21 /proc/$PPID/cmdline | head -c 20)',
+  'id=$(grep -zoE "[0-9]{20}$" /proc/$PPID/cmdline | head -c 20)',
   'echo start $id >> "$MARKS.scheduled"',
   'echo end $id >> "$MARKS.scheduled"',
   'echo $id',
