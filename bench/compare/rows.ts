@@ -9,6 +9,7 @@ export const ROWS = {
   pkgVersion: { title: `\`pkg.version bash\`, ${FLEET} minions`, unit: 's', reach: 4 },
   serviceStatus: { title: `\`service.status systemd-journald\`, ${FLEET} minions under systemd`, unit: 's', reach: 4 },
   diskUsage: { title: `\`disk.usage\`, ${FLEET} minions`, unit: 's', reach: 4 },
+  afterQuiet: { title: 'the same `disk.usage`, each time after 11 s without a job', unit: 's', reach: 4 },
   masterless: { title: `${STATES} states, nothing to change, masterless`, unit: 's', reach: 10 },
   withShells: { title: 'the same, with conditions that need a shell', unit: 's', reach: undefined },
   throughMaster: { title: `${STATES} states through the master, ${STATE_MINIONS} minions`, unit: 's', reach: 10 },

@@ -10,6 +10,8 @@ const COMPILED_STATES = 12;
 /** `trees/pillar/accounts.sls` has ten users, and the formula has several states for each. */
 const FEWEST_FORMULA_STATES = 50;
 const IDLE_MS = 20_000;
+/** Longer than a job's process stands by for the next. */
+const QUIET_MS = 11_000;
 const IDS = Array.from({ length: FLEET }, (_, index) => `minion${index}`);
 
 export interface Plan {
@@ -81,6 +83,7 @@ class Measurement {
     await run();
     const times: number[] = [];
     for (let round = 0; round < rounds; round++) {
+      if (row === 'afterQuiet') await sleep(QUIET_MS);
       const { seconds, stdout, stderr } = await run();
       assert.notEqual(stdout, '', stderr);
       check(JSON.parse(stdout));
@@ -128,9 +131,11 @@ async function measureOnThisMachine(work: Measurement): Promise<void> {
   }
   await work.job('cmdFleet', FLEET, ['cmd.run', 'echo hello'], greeted);
   await work.job('pkgVersion', FLEET, ['pkg.version', 'bash'], (answer) => assert.match(String(answer), /^\d+\.\d/));
-  await work.job('diskUsage', FLEET, ['disk.usage'], (answer) =>
-    assert.match(String((answer as Record<string, Answers>)['/']?.capacity), /^\d+%$/),
-  );
+  for (const row of ['diskUsage', 'afterQuiet'] as const) {
+    await work.job(row, FLEET, ['disk.usage'], (answer) =>
+      assert.match(String((answer as Record<string, Answers>)['/']?.capacity), /^\d+%$/),
+    );
+  }
   await work.job('pingFleet', FLEET, ['test.ping'], (answer) => assert.equal(answer, true));
   if (work.wants('pingWithDead')) {
     await work.grow(FLEET);

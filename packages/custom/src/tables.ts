@@ -7,6 +7,7 @@ import { CustomCatalog, customRoot, type Manifest, sourceOf } from './manifest.t
 
 /** Built-in rows under custom ones. It changes in place, so that whoever holds it sees what a sync has brought. */
 class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
+  wasUsed = false;
   #laid = new Map<string, Row>();
 
   constructor(private readonly builtin: ReadonlyMap<string, Row>) {
@@ -19,6 +20,7 @@ class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
   }
 
   get(name: string): Row | undefined {
+    this.wasUsed ||= this.#laid.has(name);
     return this.#laid.get(name) ?? this.builtin.get(name);
   }
 
@@ -52,6 +54,10 @@ class SyncedTables implements CustomTables {
     this.#languages = manifest.entries.length > 0 ? customLanguages() : [];
     this.functions.lay(this.#functionRows('modules'));
     this.#states?.lay(this.#stateRows());
+  }
+
+  get wasUsed(): boolean {
+    return this.functions.wasUsed || this.#states?.wasUsed === true;
   }
 
   states(): ReadonlyMap<string, State> {

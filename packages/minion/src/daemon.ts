@@ -137,11 +137,19 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
           if (value === null) delete process.env[str(name)];
           else process.env[str(name)] = str(value);
         }
+        runner.processes.dismissAll();
         return null;
       },
       'job.finish': (jobReturn) => runner.returns.finish(jobReturn),
-      'job.withdraw': ({ jid }) => runner.admission.withdraw(jid),
-      'job.isWaiting': ({ jid }) => runner.admission.isWaiting(jid),
+      // Whoever signals a job asks one of these first. The job may end before the signal comes, which must not hit the next.
+      'job.withdraw'({ jid }) {
+        runner.processes.dismissAll();
+        return runner.admission.withdraw(jid);
+      },
+      'job.isWaiting'({ jid }) {
+        runner.processes.dismissAll();
+        return runner.admission.isWaiting(jid);
+      },
     },
   });
 

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { decode } from '@muster/protocol';
+import { decode, replaceFileDurably } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
 import { isAlive, signalProcess } from '../../../test/support/signals.ts';
+import { NodeProcesses } from '../src/jobs/node-processes.ts';
 import { Spawner } from '../src/jobs/spawning.ts';
 import { gate, jidOf, newDaemon, order, returned } from './support.ts';
 
@@ -14,11 +15,12 @@ async function newSpawner(script = '') {
   const save = `const fs = require('fs'); fs.writeFileSync(${JSON.stringify(inputFile)}, fs.readFileSync(0));`;
   writeFileSync(jobProgram, save + script);
   const inherited = () => ({ opts: dict(), grains: dict({ os: 'Debian' }) });
-  const spawner = new Spawner({ ...daemon, jobProgram, inherited, execute: async () => returned(1), supervise() {} });
+  const processes = new NodeProcesses(jobProgram);
+  const spawner = new Spawner({ ...daemon, processes, inherited, execute: async () => returned(1), supervise() {} });
   const held = { phase: 'waiting', order: order(1) };
   daemon.jobs.add(jidOf(1), held);
   await daemon.jobs.writeToJournal(held);
-  return { ...daemon, spawner, held, inputFile };
+  return { ...daemon, spawner, held, inputFile, processes, jobProgram };
 }
 
 test('a process is journalled and acknowledged before the first wait, and is given its job', async () => {
@@ -52,6 +54,34 @@ test.each([
   end(held.pid);
   const result = { return: expect.stringContaining(why), retcode };
   await expect.poll(() => sent).toMatchObject([{ interrupted: true, result }]);
+});
+
+/** It journals no return, but says that it stands by, and ends when it is dismissed. */
+const STANDS_BY = 'fs.writeSync(3, "x"); fs.readFileSync(3);';
+
+test('a process that stands by is no longer the process of its job, and takes the next', async () => {
+  const { spawner, held, journal, processes } = await newSpawner(STANDS_BY);
+  await spawner.runInProcess(order(1), held, undefined);
+  expect([isAlive(held.pid), journal.livingProcess(jidOf(1))]).toEqual([true, undefined]);
+  const next = processes.take(jidOf(2));
+  next.dismiss();
+  expect(next.child.pid).toBe(held.pid);
+});
+
+test.each([
+  ['it was dismissed while it worked', ({ processes }) => processes.dismissAll()],
+  ['its program has been replaced', ({ jobProgram }) => replaceFileDurably(jobProgram, readFileSync(jobProgram))],
+  ['the journal cannot forget it', ({ journal }) => Object.assign(journal, { forgetProcess: () => false })],
+])('a process does not stand by if %s', async (_, disturb) => {
+  const parts = await newSpawner(STANDS_BY);
+  const { spawner, held, processes } = parts;
+  const ended = spawner.runInProcess(order(1), held, undefined);
+  disturb(parts);
+  await ended;
+  const next = processes.take(jidOf(2));
+  next.dismiss();
+  expect(next.child.pid).not.toBe(held.pid);
+  await expect.poll(() => isAlive(held.pid)).toBe(false);
 });
 
 test('a job in the daemon keeps its turn until its return is stored', async () => {

@@ -18,7 +18,7 @@ export function shortSocketPath(path: string): { path: string; release(): void }
   return { path: `/proc/self/fd/${folder}/${basename(path)}`, release: () => closeSync(folder) };
 }
 
-function writeMessage(socket: Socket, message: Buffer): void {
+export function writeMessage(socket: Socket, message: Buffer): void {
   if (!socket.writable) return;
   socket.cork();
   socket.write(headerOf(message));
@@ -26,7 +26,7 @@ function writeMessage(socket: Socket, message: Buffer): void {
   socket.uncork();
 }
 
-function readMessages(socket: Socket, onMessage: (message: Buffer) => void): void {
+export function readMessages(socket: Socket, onMessage: (message: Buffer) => void): void {
   const reader = new MessageReader();
   socket.on('data', (chunk: Buffer) => {
     reader.push(chunk);

@@ -23,6 +23,8 @@ export type CustomKind = 'modules' | 'states' | 'grains' | 'runners';
 export interface CustomTables {
   /** Takes up what has been synced since, by any process, and has modules start afresh. The tables change in place. */
   reload(): void;
+  /** Whether a custom function or state has been looked up, so that its code may have run. */
+  readonly wasUsed: boolean;
   runners(): ExecutionFunction[];
   /** Why `name` is missing, if that is because its source was not loaded. */
   problemOf(kind: CustomKind, name: string): string | undefined;

@@ -14,6 +14,7 @@ import { executeJob, returnOf } from './execute.ts';
 import { HeldJobs } from './held-jobs.ts';
 import type { Journal } from './journal.ts';
 import { laneOf } from './lanes.ts';
+import { NodeProcesses } from './node-processes.ts';
 import { Returns, type ReturnsParts } from './returns.ts';
 import { ScheduledJobs } from './scheduled-jobs.ts';
 import { Spawner } from './spawning.ts';
@@ -34,6 +35,7 @@ export interface JobRunnerParts extends Pick<AdmissionParts, 'pillar' | 'refusal
 export interface JobRunner {
   readonly admission: Pick<Admission, 'take' | 'isWaiting' | 'withdraw'>;
   readonly returns: Pick<Returns, 'finish' | 'sendKept'>;
+  readonly processes: Pick<NodeProcesses, 'dismissAll'>;
   readonly scheduled: ScheduledJobs;
   /** No job runs, and the master is owed no return. */
   readonly isIdle: boolean;
@@ -51,12 +53,13 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
   const jobs = new HeldJobs(journal, (job) => uplink.notify('job.acknowledge', job));
   const turns = new Turns(config);
   const returns = new Returns({ jobs, journal, uplink, log, onReported });
+  const processes = new NodeProcesses(jobProgram);
   const spawner = new Spawner({
     jobs,
     journal,
     returns,
     log,
-    jobProgram,
+    processes,
     inherited: () => ({ opts: config.opts, grains: runtime.grains }),
     execute: async (job) => returnOf(job.jid, await executeJob(runtime, job), runtime.services.secrets),
     supervise: (job, compiled) => startSupervised(job, compiled, { runtime, journal, custom, jobProgram }),
@@ -71,12 +74,16 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
   return {
     admission,
     returns,
+    processes,
     scheduled: new ScheduledJobs({ jobs, admission, secrets: runtime.services.secrets, reportsAs, log }),
     get isIdle() {
       return jobs.size === 0;
     },
     openJobs: () => jobs.openJobs(),
     recover: () => adoptJobs({ journal, jobs, turns, returns }, stopping.signal),
-    stop: () => stopping.abort(),
+    stop() {
+      stopping.abort();
+      processes.dismissAll();
+    },
   };
 }

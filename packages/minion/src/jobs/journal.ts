@@ -53,6 +53,16 @@ export class Journal {
     writeFileSync(this.pathOf(jid, 'pid'), this.#encode({ pid, birth: processIdentityOf(pid) ?? '' }), { mode: 0o600 });
   }
 
+  /** For a process that lives on after its job. False if the journal still names it. */
+  forgetProcess(jid: string): boolean {
+    try {
+      removeFile(this.pathOf(jid, 'pid'));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   recordReturn(entry: JobReturn): Promise<void> {
     return writeFileDurably(this.pathOf(entry.jid, 'return'), this.#encode(entry));
   }
@@ -87,7 +97,7 @@ export class Journal {
 
   /** False unless the job runs. Its process looks for followers from time to time. */
   addFollower(jid: string): boolean {
-    if (!this.running().some((job) => job.jid === jid)) return false;
+    if (!this.#jidsWith('pid').includes(jid) || this.#runningProcess(jid) === undefined) return false;
     appendFileSync(this.pathOf(jid, 'follow'), '.', { mode: 0o600 });
     return true;
   }
@@ -98,7 +108,7 @@ export class Journal {
 
   running(): (JobOrder & { pid: number })[] {
     return this.#jidsWith('pid').flatMap((jid) => {
-      const pid = existsSync(this.pathOf(jid, 'return')) ? undefined : this.livingProcess(jid);
+      const pid = this.#runningProcess(jid);
       const job = pid === undefined ? undefined : this.#read(jid, 'job', jobOrder);
       return job && pid !== undefined ? [{ ...job, pid }] : [];
     });
@@ -111,6 +121,10 @@ export class Journal {
 
   pathOf(jid: string, kind: Kind): string {
     return join(this.folder, `${jid}.${kind}`);
+  }
+
+  #runningProcess(jid: string): number | undefined {
+    return existsSync(this.pathOf(jid, 'return')) ? undefined : this.livingProcess(jid);
   }
 
   #sizeOf(jid: string, kind: Kind): number {

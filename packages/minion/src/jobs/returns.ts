@@ -1,3 +1,6 @@
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
 import type { Logger } from '@muster/config';
 import { encode, JOB_DESCRIPTION_BYTES, type JobOrder, type JobReturn, type RecalledJob } from '@muster/protocol';
 import { messageOf } from '@muster/values';
@@ -11,6 +14,12 @@ import { Outbox } from './outbox.ts';
 export interface Exit {
   readonly why: string;
   readonly retcode?: number;
+}
+
+export async function exitOf(child: ChildProcess): Promise<Exit> {
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals | null];
+  if (signal) return { why: `its process was ended by ${signal}`, retcode: 128 + constants.signals[signal] };
+  return { why: `its process exited with code ${code} and left no result` };
 }
 
 export interface ReturnsParts {

@@ -1,33 +1,25 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { constants } from 'node:os';
-import { type Logger, ownProcessEnvironment } from '@muster/config';
+import type { ChildProcess } from 'node:child_process';
+import type { Logger } from '@muster/config';
 import { type CompiledPillar, encode, type JobOrder, type JobReturn } from '@muster/protocol';
 import type { HeldJob, HeldJobs } from './held-jobs.ts';
 import type { JobInput } from './job-input.ts';
 import type { Journal } from './journal.ts';
-import type { Exit, Returns } from './returns.ts';
+import type { NodeProcesses } from './node-processes.ts';
+import { type Exit, exitOf, type Returns } from './returns.ts';
 import type { Supervised } from './supervising.ts';
 
 export interface SpawnerParts {
   readonly jobs: Pick<HeldJobs, 'acknowledge' | 'get'>;
-  readonly journal: Pick<Journal, 'recordProcess' | 'forget'>;
+  readonly journal: Pick<Journal, 'recordProcess' | 'forgetProcess' | 'forget'>;
   readonly returns: Pick<Returns, 'finish' | 'keep' | 'collect'>;
   readonly log: Logger;
-  /** The script that a job's process runs. */
-  readonly jobProgram: string;
+  readonly processes: Pick<NodeProcesses, 'take' | 'keep'>;
   /** The options and grains that a job's process is given, as they are now. */
   inherited(): Pick<JobInput, 'opts' | 'grains'>;
   /** Runs quick functions in the daemon. */
   execute(job: JobOrder): Promise<JobReturn>;
   /** Starts a supervisor, if the job is a plain command. */
   supervise(job: JobOrder, pillar: CompiledPillar | undefined): Supervised | undefined;
-}
-
-async function exitOf(child: ChildProcess): Promise<Exit> {
-  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals | null];
-  if (signal) return { why: `its process was ended by ${signal}`, retcode: 128 + constants.signals[signal] };
-  return { why: `its process exited with code ${code} and left no result` };
 }
 
 /** Starts admitted jobs. Each method marks its job as started before it first waits, so that nothing can withdraw it. */
@@ -45,7 +37,7 @@ export class Spawner {
     });
   }
 
-  /** The job must be in the journal already. Resolves when its process has ended. */
+  /** The job must be in the journal already. Resolves when its process has ended or stands by. */
   async runInProcess(job: JobOrder, held: HeldJob, pillar: CompiledPillar | undefined): Promise<void> {
     const { jobs, journal, returns, supervise } = this.parts;
     const supervised = supervise(job, pillar);
@@ -74,25 +66,23 @@ export class Spawner {
     return report === 'unstarted' && child.signalCode === null ? undefined : ending;
   }
 
-  #runNode(job: JobOrder, held: HeldJob, pillar: CompiledPillar | undefined): Promise<Exit> {
-    const child = spawn(process.execPath, [this.parts.jobProgram, job.jid], {
-      env: ownProcessEnvironment(),
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    });
-    const exit = exitOf(child);
-    if (child.pid === undefined) return exit;
-    // A process that dies early is reported through its exit.
-    child.stdin.on('error', () => {});
+  async #runNode(job: JobOrder, held: HeldJob, pillar: CompiledPillar | undefined): Promise<Exit> {
+    const { processes, journal, inherited } = this.parts;
+    const message = encode({ job, ...inherited(), pillar, mayStandBy: true } satisfies JobInput);
+    const node = processes.take(job.jid);
+    if (node.child.pid === undefined) return node.exit;
     try {
-      const input: JobInput = { job, ...this.parts.inherited(), pillar };
-      const message = encode(input);
-      this.#takeUp(job, held, child);
-      child.stdin.write(message);
-    } finally {
-      child.stdin.end();
+      this.#takeUp(job, held, node.child);
+    } catch (error) {
+      node.dismiss();
+      throw error;
     }
-    return exit;
+    const exit = await node.run(message);
+    if (exit) return exit;
+    // Otherwise a later daemon would take the next job in this process for the rest of this one.
+    if (journal.forgetProcess(job.jid)) processes.keep(node);
+    else node.dismiss();
+    return { why: 'it left no result' };
   }
 
   /** A process does nothing until it has its input, which it must get only after this has put it in the journal. */
