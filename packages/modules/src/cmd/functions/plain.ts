@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Logger } from '@muster/config';
 import {
@@ -13,19 +12,11 @@ import type { CallResult, MinionRuntime } from '@muster/runtime';
 import { ArgumentError, bindArguments, callArguments, toValue } from '@muster/values';
 import { conclude } from './outcome.ts';
 import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
-import { commandFilterIn, environmentFor, liveStreams, shellFor, streamsFor } from './prepare.ts';
+import { commandFilterIn, environmentFor, homeFolders, liveStreams, shellFor, streamsFor } from './prepare.ts';
 import { VARIANTS, type Variant } from './variants.ts';
 
 /** With these a command takes more than a supervisor does, or code that a daemon should not load. */
 const ELABORATE = ['template', 'runas', 'group', 'bg', 'raise_err', 'output_encoding'] as const;
-
-function homeFolders(): string[] {
-  try {
-    return [homedir(), '/'].filter(isAbsolute);
-  } catch {
-    return ['/'];
-  }
-}
 
 /**
  * A job's call of `cmd.run` or one of its kin, in two halves that a daemon can do itself: what to start, and what to

@@ -65,16 +65,26 @@ export function shellFor({ shell }: { readonly shell?: string | undefined }): st
   return shell;
 }
 
+/** Where a command that names no folder runs: the first of these that can be entered. */
+export function homeFolders(user?: User): string[] {
+  try {
+    return [user?.home ?? homedir(), '/'].filter(isAbsolute);
+  } catch {
+    return ['/'];
+  }
+}
+
+function canBeEntered(folder: string): boolean {
+  try {
+    return statSync(`${folder}/.`).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
 function folderFor(cwd: string | undefined, user: User | undefined): string {
   if (cwd && !isAbsolute(cwd)) throw new ExecutionError(`the working directory ${cwd} is not an absolute path`);
-  if (cwd) return cwd;
-  try {
-    const home = user?.home ?? homedir();
-    // The dot fails for a folder that cannot be entered.
-    return isAbsolute(home) && statSync(`${home}/.`).isDirectory() ? home : '/';
-  } catch {
-    return '/';
-  }
+  return cwd || (homeFolders(user).find(canBeEntered) ?? '/');
 }
 
 async function inheritedEnvironment(settings: CommandSettings, { user, identity }: Account): Promise<Environment> {
