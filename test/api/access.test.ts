@@ -167,6 +167,22 @@ describe('events', () => {
     expect(JSON.stringify(own.map(({ data }) => data))).not.toMatch(/\bdb1\b/);
   });
 
+  test("a command's lines show only on the minions where the user could have run it, and cannot be forged", async () => {
+    const calls = [{ fun: 'cmd.run', arg: ['echo line'] }];
+    const { jid } = await fleet.client.run({ tgt: '*', calls, follow: true });
+    const forged = await fleet.job('db1', 'event.send', `muster/job/${jid}/output/web1`, {
+      id: 'web1',
+      text: 'forged',
+    });
+    expect(forged.db1.outcome).toBe('failed');
+    const prefix = `muster/job/${jid}/output/`;
+    const seenBy = async (user) =>
+      (await tagsFor(user)).flatMap((tag) => (tag.startsWith(prefix) ? tag.slice(prefix.length) : [])).sort();
+    expect(await seenBy('admin')).toEqual(['db1', 'web1', 'web2']);
+    expect(await seenBy('webroot')).toEqual(['web1', 'web2']);
+    expect(await seenBy('web')).toEqual([]);
+  });
+
   test('a custom event shows to those who are root on its minion, whatever it claims to be', async () => {
     const jid = await finishedJob({ tgt: '*' });
     const claim = { id: 'web1', minions: ['web1'] };

@@ -24,6 +24,23 @@ test('an idempotency key starts one job, whichever masters are asked at once', a
   expect(masters[0].events.filter(({ tag }) => /^salt\/job\/\d+\/new$/.test(tag))).toHaveLength(20);
 });
 
+test("a command's lines are followed through another master, and after the minion's master has died", async () => {
+  const [a, b] = await startCluster(postgres, 2);
+  await b.startMinion('one', preferring(a, b));
+  const after = (name) => `until [ -e ${b.path(name)} ]; do sleep 0.05; done; echo ${name}`;
+  const jid = await b.publish('one', 'cmd.run', `echo first; ${after('second')}; ${after('third')}`);
+  const joined = b.launch('salt-run', ['jobs.follow', jid]);
+  const started = b.launch('salt', ['--follow', 'one', 'cmd.run', `echo first; ${after('second')}; ${after('third')}`]);
+  const shown = () => [joined.stdout, started.stdout];
+  await expect.poll(shown).toEqual(Array(2).fill('one: first\n'));
+  await a.master.stop('SIGKILL');
+  b.write('second', '');
+  await expect.poll(shown).toEqual(Array(2).fill('one: first\none: second\n'));
+  b.write('third', '');
+  for (const { done } of [joined, started])
+    expect(await done).toMatchObject({ code: 0, stdout: 'one: first\none: second\none: third\n' });
+});
+
 test('undecided targets, held jobs and masked returns are the same through another master', async () => {
   const files = { 'pillar/top.sls': 'base: {db: [db]}', 'pillar/db.sls': 'role: [' };
   const [a, b] = await startCluster(postgres, 2, {}, files);
