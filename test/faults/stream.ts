@@ -47,9 +47,10 @@ export class JobStream {
     return this.#publish('marked', target, callFor, deliverWithin);
   }
 
-  /** It runs inside the daemon, without the journal, so its only mark is a line in the minion's log. */
+  /** It leaves no mark. Most run inside the daemon. The others leave a process that stands by for a job that does. */
   publishQuick(target, deliverWithin) {
-    return this.#publish('quick', target, (number) => ({ fun: 'test.echo', arg: [String(number)] }), deliverWithin);
+    const callFor = (number) => ({ fun: number % 4 === 0 ? 'file.basename' : 'test.echo', arg: [String(number)] });
+    return this.#publish('quick', target, callFor, deliverWithin);
   }
 
   /** Its states leave the marks. */
