@@ -1,12 +1,12 @@
-// Drives Salt and Muster through the same commands, one after the other, and prints medians and ratios.
+// Drives Salt and Muster through the same commands, in turn, and prints medians and ratios.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { BIN } from '../test/support/fleet.ts';
-import { type Figures, isRow, ROWS, type Row } from './compare/rows.ts';
-import { measure, type Plan } from './compare/work.ts';
+import { isRow, ROWS, type Row } from './compare/rows.ts';
+import { measure, type System } from './compare/work.ts';
 
 const SALT_VERSION = '3008.4';
 
@@ -34,20 +34,14 @@ function whySkipped(row: Row): string | undefined {
   return needsMachine && process.geteuid?.() !== 0 ? 'it needs root, to boot a throw-away machine' : undefined;
 }
 
-async function measureSalt(plan: Plan): Promise<{ version: string; figures: Figures }> {
-  const folder = mkdtempSync(join(tmpdir(), 'salt-'));
-  try {
-    const bin = values.salt ? realpathSync(values.salt) : join(folder, 'bin');
-    if (!values.salt) {
-      execFileSync('python3', ['-m', 'venv', folder], { stdio: 'inherit' });
-      execFileSync(join(bin, 'pip'), ['install', '--quiet', `salt==${SALT_VERSION}`], { stdio: 'inherit' });
-    }
-    const version = execFileSync(join(bin, 'salt'), ['--version'], { encoding: 'utf8' }).split(' ')[1] ?? '';
-    console.error(`Salt ${version}, seconds in each round`);
-    return { version, figures: await measure(bin, plan) };
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
+function installedSalt(folder: string): System {
+  const bin = values.salt ? realpathSync(values.salt) : join(folder, 'bin');
+  if (!values.salt) {
+    execFileSync('python3', ['-m', 'venv', folder], { stdio: 'inherit' });
+    execFileSync(join(bin, 'pip'), ['install', '--quiet', `salt==${SALT_VERSION}`], { stdio: 'inherit' });
   }
+  const version = execFileSync(join(bin, 'salt'), ['--version'], { encoding: 'utf8' }).split(' ')[1] ?? '';
+  return { name: `Salt ${version}`, bin, figures: {} };
 }
 
 const asked = (values.only?.split(',') ?? Object.keys(ROWS)).map(rowNamed);
@@ -55,14 +49,16 @@ const formula = values.formula && realpathSync(values.formula);
 if (formula && !existsSync(join(formula, 'users/init.sls'))) throw new Error(`${formula} has no users/init.sls`);
 const plan = { rows: new Set(asked.filter((row) => !whySkipped(row))), rounds: Number(values.rounds), formula };
 
-const salt = values['muster-only'] ? undefined : await measureSalt(plan);
-console.error('Muster, seconds in each round');
-const muster = await measure(BIN, plan);
+const folder = mkdtempSync(join(tmpdir(), 'salt-'));
+process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+const salt = values['muster-only'] ? undefined : installedSalt(folder);
+const muster: System = { name: 'Muster', bin: BIN, figures: {} };
+await measure(salt ? [salt, muster] : [muster], plan);
 
-console.log(`| Work | Salt ${salt?.version ?? ''} | Muster | Ratio | Goal |\n| --- | --- | --- | --- | --- |`);
+console.log(`| Work | ${salt?.name ?? 'Salt'} | Muster | Ratio | Goal |\n| --- | --- | --- | --- | --- |`);
 for (const row of plan.rows) {
   const { title, unit, reach } = ROWS[row];
-  const [theirs, ours] = [salt?.figures[row], muster[row]];
+  const [theirs, ours] = [salt?.figures[row], muster.figures[row]];
   const shown = (value: number | undefined): string => (value ? `${Number(value.toPrecision(3))} ${unit}` : '');
   const ratio = theirs && ours ? `${(theirs / ours).toFixed(1)}×` : '';
   console.log(`| ${title} | ${shown(theirs)} | ${shown(ours)} | ${ratio} | ${reach ? `${reach}×` : ''} |`);

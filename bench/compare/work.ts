@@ -12,6 +12,8 @@ const FEWEST_FORMULA_STATES = 50;
 const IDLE_MS = 20_000;
 /** Longer than a job's process stands by for the next. */
 const QUIET_MS = 11_000;
+/** For what the other system still does after its command has ended. */
+const SETTLE_MS = 500;
 const IDS = Array.from({ length: FLEET }, (_, index) => `minion${index}`);
 
 export interface Plan {
@@ -48,14 +50,33 @@ const unchanged = (isComplete: (count: number) => boolean) => (run: unknown) => 
   }
 };
 
-/** Takes the figures of one site, and starts only as many minions as the wanted rows need. */
-class Measurement {
-  readonly figures: Figures = {};
+/** One of the systems that are compared. */
+export interface System {
+  readonly name: string;
+  /** Holds its commands. */
+  readonly bin: string;
+  readonly figures: Figures;
+}
+
+interface Side extends System {
+  readonly site: Site;
   /** The seconds from each minion's start until its first answer. */
-  readonly starts: number[] = [];
+  readonly starts: number[];
+}
+
+function salt(site: Site, ...args: string[]): Promise<Finished> {
+  return site.run('salt', 'master', '--out=json', '--static', ...args);
+}
+
+/**
+ * The systems take turns in every round, since a machine's speed drifts within minutes. Only as many minions are started
+ * as the wanted rows need.
+ */
+class Measurement {
+  #minions = 0;
 
   constructor(
-    readonly site: Site,
+    readonly sides: readonly Side[],
     readonly plan: Plan,
   ) {}
 
@@ -63,71 +84,81 @@ class Measurement {
     return rows.some((row) => this.plan.rows.has(row));
   }
 
-  salt(...args: string[]): Promise<Finished> {
-    return this.site.run('salt', 'master', '--out=json', '--static', ...args);
-  }
-
   async grow(count: number): Promise<void> {
-    if (this.starts.length === 0) await this.site.startMaster();
-    for (const id of IDS.slice(this.starts.length, count)) {
-      const startedAt = performance.now();
-      await this.site.startMinion(id);
-      answeredBy(1)(JSON.parse((await this.salt(id, 'test.ping')).stdout));
-      this.starts.push((performance.now() - startedAt) / 1000);
+    if (this.#minions === 0) for (const { site } of this.sides) await site.startMaster();
+    for (const id of IDS.slice(this.#minions, count)) {
+      for (const { site, starts } of this.sides) {
+        await sleep(SETTLE_MS);
+        const startedAt = performance.now();
+        await site.startMinion(id);
+        answeredBy(1)(JSON.parse((await salt(site, id, 'test.ping')).stdout));
+        starts.push((performance.now() - startedAt) / 1000);
+      }
+      this.#minions++;
     }
   }
 
   /** The first run fills the caches of either system, and is not counted. */
-  async time(row: Row, run: () => Promise<Finished>, check: Check, rounds = this.plan.rounds): Promise<void> {
+  async time(row: Row, run: (site: Site) => Promise<Finished>, check: Check, rounds = this.plan.rounds): Promise<void> {
     if (!this.wants(row)) return;
-    await run();
-    const times: number[] = [];
+    const timed = this.sides.map((side) => ({ ...side, times: [] as number[] }));
+    for (const { site } of timed) await run(site);
     for (let round = 0; round < rounds; round++) {
       if (row === 'afterQuiet') await sleep(QUIET_MS);
-      const { seconds, stdout, stderr } = await run();
-      assert.notEqual(stdout, '', stderr);
-      check(JSON.parse(stdout));
-      times.push(seconds);
+      for (const { site, times } of timed) {
+        await sleep(SETTLE_MS);
+        const { seconds, stdout, stderr } = await run(site);
+        assert.notEqual(stdout, '', stderr);
+        check(JSON.parse(stdout));
+        times.push(seconds);
+      }
     }
-    this.figures[row] = median(times);
-    console.error(`  ${row}: ${times.map((seconds) => seconds.toPrecision(3)).join(' ')}`);
+    for (const { name, figures, times } of timed) {
+      figures[row] = median(times);
+      console.error(`${row}, ${name}: ${times.map((seconds) => seconds.toPrecision(3)).join(' ')}`);
+    }
   }
 
   async job(row: Row, minions: number, call: string[], check: (answer: unknown) => void): Promise<void> {
     if (!this.wants(row)) return;
     await this.grow(minions);
     // On a busy machine, Salt would otherwise give up on minions that are still at work.
-    const run = () => this.salt('-t', '120', '*', ...call);
+    const run = (site: Site) => salt(site, '-t', '120', '*', ...call);
     await this.time(row, run, each(minions, check), this.plan.rounds * (minions === 1 ? 3 : 1));
   }
 }
 
 async function measureOnThisMachine(work: Measurement): Promise<void> {
-  const { site, figures } = work;
-  const call = (...args: string[]) => site.run('salt-call', 'alone', '--local', '--out=json', ...args);
+  const { sides } = work;
+  const call =
+    (...args: string[]) =>
+    (site: Site) =>
+      site.run('salt-call', 'alone', '--local', '--out=json', ...args);
   const allUnchanged = unchanged((count) => count === STATES);
 
-  site.configureMinion('alone');
-  await work.time('masterless', () => call('state.apply', 'many'), each(1, allUnchanged));
+  for (const { site } of sides) site.configureMinion('alone');
+  await work.time('masterless', call('state.apply', 'many'), each(1, allUnchanged));
   // Muster answers `test -e` itself, but not `test -r`.
-  await work.time('withShells', () => call('state.apply', 'many', 'pillar={flag: -r}'), each(1, allUnchanged));
+  await work.time('withShells', call('state.apply', 'many', 'pillar={flag: -r}'), each(1, allUnchanged));
   const isCompiled = (chunks: unknown) => assert.equal((chunks as unknown[]).length, COMPILED_STATES);
-  await work.time('compile', () => call('state.show_low_sls', 'proxy'), each(1, isCompiled));
+  await work.time('compile', call('state.show_low_sls', 'proxy'), each(1, isCompiled));
 
   await work.job('cmdOne', 1, ['cmd.run', 'echo hello'], greeted);
   await work.job('pingOne', 1, ['test.ping'], (answer) => assert.equal(answer, true));
   if (work.wants('firstAnswer')) {
     await work.grow(STATE_MINIONS);
-    figures.firstAnswer = median(work.starts);
+    for (const { figures, starts } of sides) figures.firstAnswer = median(starts);
   }
   await work.job('throughMaster', STATE_MINIONS, ['state.apply', 'many'], allUnchanged);
 
   if (work.wants('minionMemory', 'masterMemory')) {
     await work.grow(FLEET);
-    await work.salt('*', 'test.ping');
+    for (const { site } of sides) await salt(site, '*', 'test.ping');
     await sleep(IDLE_MS);
-    figures.minionMemory = median(IDS.map((id) => site.pssMiB(id)));
-    figures.masterMemory = site.pssMiB('master');
+    for (const { site, figures } of sides) {
+      figures.minionMemory = median(IDS.map((id) => site.pssMiB(id)));
+      figures.masterMemory = site.pssMiB('master');
+    }
   }
   await work.job('cmdFleet', FLEET, ['cmd.run', 'echo hello'], greeted);
   await work.job('pkgVersion', FLEET, ['pkg.version', 'bash'], (answer) => assert.match(String(answer), /^\d+\.\d/));
@@ -139,16 +170,18 @@ async function measureOnThisMachine(work: Measurement): Promise<void> {
   await work.job('pingFleet', FLEET, ['test.ping'], (answer) => assert.equal(answer, true));
   if (work.wants('pingWithDead')) {
     await work.grow(FLEET);
-    await site.killDaemon('minion0');
-    await work.time('pingWithDead', () => work.salt('*', 'test.ping'), answeredBy(FLEET - 1));
+    for (const { site } of sides) await site.killDaemon('minion0');
+    await work.time('pingWithDead', (site) => salt(site, '*', 'test.ping'), answeredBy(FLEET - 1));
   }
 }
 
 /** The formula adds accounts, and `service.status` needs an init system to ask. */
 async function measureInThrowAwayMachine(work: Measurement): Promise<void> {
   if (!work.wants('formula', 'serviceStatus')) return;
-  await work.site.moveIntoMachine(work.plan.formula ? [work.plan.formula] : []);
-  if (work.wants('formula')) work.site.write('pillar/top.sls', "base:\n  '*': [accounts]\n");
+  for (const { site } of work.sides) {
+    await site.moveIntoMachine(work.plan.formula ? [work.plan.formula] : []);
+    if (work.wants('formula')) site.write('pillar/top.sls', "base:\n  '*': [accounts]\n");
+  }
   const allUnchanged = unchanged((count) => count >= FEWEST_FORMULA_STATES);
   await work.job('formula', 1, ['state.apply', 'users'], allUnchanged);
   await work.job('serviceStatus', FLEET, ['service.status', 'systemd-journald'], (answer) =>
@@ -156,22 +189,20 @@ async function measureInThrowAwayMachine(work: Measurement): Promise<void> {
   );
 }
 
-/** `bin` holds the commands of the system. */
-export async function measure(bin: string, plan: Plan): Promise<Figures> {
-  const figures: Figures = {};
-  for (const measureSite of [measureOnThisMachine, measureInThrowAwayMachine]) {
-    const site = new Site(bin);
-    const abandon = (): void => void site.close().then(() => process.exit(130));
+/** Fills in the figures of each system. */
+export async function measure(systems: readonly System[], plan: Plan): Promise<void> {
+  for (const measureSites of [measureOnThisMachine, measureInThrowAwayMachine]) {
+    const sides = systems.map((system) => ({ ...system, site: new Site(system.bin), starts: [] }));
+    const close = () => Promise.all(sides.map(({ site }) => site.close()));
+    const abandon = (): void => void close().then(() => process.exit(130));
     process.once('SIGINT', abandon).once('SIGTERM', abandon);
     try {
-      cpSync(fileURLToPath(new URL('trees', import.meta.url)), site.root, { recursive: true });
-      const work = new Measurement(site, plan);
-      await measureSite(work);
-      Object.assign(figures, work.figures);
+      for (const { site } of sides)
+        cpSync(fileURLToPath(new URL('trees', import.meta.url)), site.root, { recursive: true });
+      await measureSites(new Measurement(sides, plan));
     } finally {
       process.off('SIGINT', abandon).off('SIGTERM', abandon);
-      await site.close();
+      await close();
     }
   }
-  return figures;
 }
