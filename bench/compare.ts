@@ -29,8 +29,9 @@ function rowNamed(name: string): Row {
 }
 
 function whySkipped(row: Row): string | undefined {
-  if (row === 'formula' && !values.formula) return 'it needs `--formula DIR`, a checkout of `users-formula`';
-  const needsMachine = row === 'formula' || row === 'serviceStatus';
+  const isFormula = row === 'formula' || row === 'formulaAlone';
+  if (isFormula && !values.formula) return 'it needs `--formula DIR`, a checkout of `users-formula`';
+  const needsMachine = isFormula || row === 'serviceStatus';
   return needsMachine && process.geteuid?.() !== 0 ? 'it needs root, to boot a throw-away machine' : undefined;
 }
 

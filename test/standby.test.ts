@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, test } from 'vitest';
-import { startFleet } from './support/fleet.ts';
+import { startFleet, until } from './support/fleet.ts';
+import { expectReturnedOnce, heldJob } from './support/held-job.ts';
 import { isAlive, signalProcess } from './support/signals.ts';
 
 async function startSite(onTestFinished, files = {}) {
@@ -27,6 +28,8 @@ describe.concurrent('a process that stands by', () => {
     fleet.replace('pillar/site.sls', 'colour: blue');
     await fleet.run('salt-call', '-c', fleet.path('a/etc'), 'saltutil.refresh_pillar');
     expect(await call('match.pillar', 'colour:blue')).toBe(true);
+    for (const _ of [1, 2])
+      expect(Object.values(await call('state.single', 'test.nop', 'a'))).toMatchObject([{ result: true }]);
     expect(await pidOfJob()).toBe(pid);
     expect(await call('saltutil.running')).toEqual([]);
     await expect.poll(() => isAlive(pid)).toBe(false);
@@ -39,8 +42,9 @@ describe.concurrent('a process that stands by', () => {
       ['cmd.run_bg', 'sleep 60'],
       ['environ.setval', 'COLOUR', 'red'],
       ['slsutil.renderer', null, "{{ salt['cmd.run']('true') }}"],
-      ['state.single', 'test.nop', 'nothing'],
-      ['saltutil.refresh_grains'],
+      ['slsutil.renderer', null, '#!py\ndef run():\n    return {}'],
+      ['state.single', 'file.directory', fleet.path('folder')],
+      ['state.high', { nothing: { test: ['nop', { unless: 'true' }] } }],
     ]) {
       const pid = await pidOfJob();
       expect((await fleet.job('a', ...words)).a, words[0]).toMatchObject({ outcome: 'returned' });
@@ -75,6 +79,24 @@ describe.concurrent('a process that stands by', () => {
       expect(await pidOfJob()).not.toBeOneOf([pid, Number.NaN]);
     }
     expect(await call('environ.get', 'COLOUR')).toBe('red');
+  });
+
+  test('lets a later command be killed without what an earlier one left running', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { fleet, call } = await startSite(onTestFinished);
+    const supervisor = () => call('cmd.run', 'echo $PPID');
+    await until(
+      'two commands share a supervisor',
+      async () => new Set([await supervisor(), await supervisor()]).size === 1,
+    );
+    const service = Number(await call('cmd.run', 'sleep 600 >/dev/null 2>&1 & echo $!'));
+    await supervisor();
+    const job = await heldJob(fleet, expect);
+    await call('saltutil.kill_job', job.jid);
+    await expectReturnedOnce(fleet, expect, job, 'interrupted');
+    expect(isAlive(service)).toBe(true);
   });
 
   test('is named after its job, which outlives the daemon and can be killed', async ({ expect, onTestFinished }) => {

@@ -40,6 +40,8 @@ function each(count: number, check: (answer: unknown) => void): Check {
 const answeredBy = (count: number) => (answers: Answers) =>
   assert.equal(Object.values(answers).filter((answer) => answer === true).length, count);
 
+const isAlone = (row: Row): boolean => row.endsWith('Alone');
+
 const greeted = (answer: unknown) => assert.equal(answer, 'hello');
 
 const unchanged = (isComplete: (count: number) => boolean) => (run: unknown) => {
@@ -104,7 +106,7 @@ class Measurement {
     const timed = this.sides.map((side) => ({ ...side, times: [] as number[] }));
     for (const { site } of timed) await run(site);
     for (let round = 0; round < rounds; round++) {
-      if (row === 'afterQuiet') await sleep(QUIET_MS);
+      if (isAlone(row)) await sleep(QUIET_MS);
       for (const { site, times } of timed) {
         await sleep(SETTLE_MS);
         const { seconds, stdout, stderr } = await run(site);
@@ -124,7 +126,7 @@ class Measurement {
     await this.grow(minions);
     // On a busy machine, Salt would otherwise give up on minions that are still at work.
     const run = (site: Site) => salt(site, '-t', '120', '*', ...call);
-    await this.time(row, run, each(minions, check), this.plan.rounds * (minions === 1 ? 3 : 1));
+    await this.time(row, run, each(minions, check), this.plan.rounds * (minions === 1 && !isAlone(row) ? 3 : 1));
   }
 }
 
@@ -160,9 +162,9 @@ async function measureOnThisMachine(work: Measurement): Promise<void> {
       figures.masterMemory = site.pssMiB('master');
     }
   }
-  await work.job('cmdFleet', FLEET, ['cmd.run', 'echo hello'], greeted);
+  for (const row of ['cmdFleet', 'cmdAlone'] as const) await work.job(row, FLEET, ['cmd.run', 'echo hello'], greeted);
   await work.job('pkgVersion', FLEET, ['pkg.version', 'bash'], (answer) => assert.match(String(answer), /^\d+\.\d/));
-  for (const row of ['diskUsage', 'afterQuiet'] as const) {
+  for (const row of ['diskUsage', 'diskAlone'] as const) {
     await work.job(row, FLEET, ['disk.usage'], (answer) =>
       assert.match(String((answer as Record<string, Answers>)['/']?.capacity), /^\d+%$/),
     );
@@ -177,13 +179,14 @@ async function measureOnThisMachine(work: Measurement): Promise<void> {
 
 /** The formula adds accounts, and `service.status` needs an init system to ask. */
 async function measureInThrowAwayMachine(work: Measurement): Promise<void> {
-  if (!work.wants('formula', 'serviceStatus')) return;
+  if (!work.wants('formula', 'formulaAlone', 'serviceStatus')) return;
   for (const { site } of work.sides) {
     await site.moveIntoMachine(work.plan.formula ? [work.plan.formula] : []);
-    if (work.wants('formula')) site.write('pillar/top.sls', "base:\n  '*': [accounts]\n");
+    if (work.wants('formula', 'formulaAlone')) site.write('pillar/top.sls', "base:\n  '*': [accounts]\n");
   }
   const allUnchanged = unchanged((count) => count >= FEWEST_FORMULA_STATES);
-  await work.job('formula', 1, ['state.apply', 'users'], allUnchanged);
+  for (const row of ['formula', 'formulaAlone'] as const)
+    await work.job(row, 1, ['state.apply', 'users'], allUnchanged);
   await work.job('serviceStatus', FLEET, ['service.status', 'systemd-journald'], (answer) =>
     assert.equal(answer, true),
   );

@@ -42,6 +42,7 @@ export class Host {
     const env = {
       ...process.env,
       MARKS: this.path('marks'),
+      JOURNAL: this.journal,
       LD_PRELOAD: FAKETIME,
       FAKETIME_TIMESTAMP_FILE: this.path('clock'),
       FAKETIME_CACHE_DURATION: '1',

@@ -29,9 +29,10 @@ function privateKey(number) {
   return ['-----BEGIN PRIVATE KEY-----', ...lines, '-----END PRIVATE KEY-----', ''].join('\n');
 }
 
-/** A scheduled run is known by the id that its process was given, which is also its name in the journal. */
+/** A scheduled run is known by its name in the journal, which it finds by the time at which its process started. */
 const SCHEDULED_SCRIPT = [
-  'id=$(grep -zoE "[0-9]{20}$" /proc/$PPID/cmdline | head -c 20)',
+  'birth=$(sed "s/.*) //" /proc/$PPID/stat | cut -d" " -f20)',
+  'id=$(grep -sal "/$birth$" "$JOURNAL"/*.pid | sed "s/pid$/job/" | xargs grep -sl MARKS.scheduled | grep -oE "[0-9]{20}")',
   'echo start $id >> "$MARKS.scheduled"',
   'echo end $id >> "$MARKS.scheduled"',
   'echo $id',

@@ -17,7 +17,7 @@ const spec = (command, more = {}) => ({
 const seen = ({ retcode, stdout }) => [retcode, stdout.toString()];
 
 function newRunner() {
-  const runner = new ConditionRunner();
+  const runner = new ConditionRunner({ runProcess });
   onTestFinished(async () => void (await runner.retire()));
   return runner;
 }

@@ -1,9 +1,10 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createReadStream, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, it } from 'vitest';
+import { until } from '../../../test/support/fleet.ts';
 import { isAlive, RUN_MARK, signalCommand, signalProcess } from '../../../test/support/signals.ts';
 import { DEFAULT_OUTPUT_LIMIT } from '../src/processes/capture.ts';
 import { runProcess } from '../src/processes/run-process.ts';
@@ -25,16 +26,27 @@ function supervise({ onTestFinished }, line, more = {}, deputyLine = 'cat >repor
   const command = { argv: ['/bin/sh', '-c', line], env, folders: [root], mergeStderr: false, ...more };
   const deputy = { argv: ['/bin/sh', '-c', deputyLine], env, folders: [root], note: Buffer.from('a note') };
   writeFileSync(path('wanted'), '');
-  const supervisor = Supervisor.start('test', env);
+  const supervisor = Supervisor.start(env);
   const exit = once(supervisor.child, 'exit');
-  const report = supervisor.run(command, { ...deputy, watchedIf: path('watched'), wantedIf: path('wanted') });
+  const run = (order) => supervisor.run(order, { ...deputy, watchedIf: path('watched'), wantedIf: path('wanted') });
+  const report = run(command);
   async function deputysReport() {
     await exit;
     let note = '';
     const result = await readReport(createReadStream(path('report')), { onNote: (bytes) => (note += bytes) });
     return { ...result, note };
   }
-  return { supervisor, command, report, exit, path, deputysReport };
+  return { supervisor, command, report, exit, path, deputysReport, run };
+}
+
+/** On a busy machine a supervisor may rightly end, since it cannot tell in time that it is alone. */
+function standingBy(context) {
+  return until('a supervisor stands by', async () => {
+    const more = { env: { ...env, EXTRA: 'old' }, stdin: 'old', mergeStderr: true };
+    const parts = supervise(context, 'echo old; exit 3', more);
+    await parts.report;
+    return (await parts.supervisor.confirm()) && parts;
+  });
 }
 
 describe.concurrent('a supervisor', () => {
@@ -61,7 +73,8 @@ describe.concurrent('a supervisor', () => {
     const { supervisor, command, report, exit, path } = supervise(context, line, more);
     const direct = await runProcess({ ...command, cwd: path('') });
     context.expect(seen(await report)).toEqual({ ...seen(direct), ...expected });
-    supervisor.dismiss(true);
+    await supervisor.confirm();
+    supervisor.dismiss();
     context.expect([await exit, existsSync(path('report'))]).toEqual([[0, null], false]);
   });
 
@@ -74,7 +87,7 @@ describe.concurrent('a supervisor', () => {
   });
 
   it('starts nothing if its starter ends before the order is whole', async ({ expect }) => {
-    const { child } = Supervisor.start('test', env);
+    const { child } = Supervisor.start(env);
     child.stdin.end(Buffer.from([0, 0, 1, 0, 0, 0]));
     expect(await readReport(child.stdout)).toBe('unstarted');
   });
@@ -83,14 +96,40 @@ describe.concurrent('a supervisor', () => {
     const line = '(until [ -e go ]; do sleep 0.05; done; echo a; echo b >&2; touch survived) & echo started';
     const { supervisor, report, exit, path } = supervise(context, line);
     context.expect(seen(await report).stdout).toBe('started\n');
-    supervisor.dismiss(true);
+    context.expect(await supervisor.confirm()).toBe(false);
     await exit;
     writeFileSync(path('go'), '');
     await context.expect.poll(() => existsSync(path('survived'))).toBe(true);
   });
 
   it.for([
-    ['has gone', (supervisor) => supervisor.dismiss(false)],
+    ['a quiet process', 'until [ -e go ]; do sleep 0.05; done >/dev/null 2>&1 &'],
+    [
+      'a process group of its own',
+      `perl -e 'setpgrp; select undef, undef, undef, 0.05 until -e "go"' >/dev/null 2>&1 &`,
+    ],
+    ['a process that keeps changing its pid', `perl -e 'until (-e "go") { exit if fork }' >/dev/null 2>&1 &`],
+  ])('takes no further order after a command that leaves %s', async ([, line], context) => {
+    const { supervisor, report, path } = supervise(context, line);
+    await report;
+    const staysOn = await supervisor.confirm();
+    writeFileSync(path('go'), '');
+    context.expect(staysOn).toBe(false);
+    await context.expect.poll(() => spawnSync('pgrep', ['-s', `${supervisor.pid}`, '-r', 'RSD']).status).toBe(1);
+  });
+
+  it('keeps nothing of one order for the next', async (context) => {
+    const { supervisor, command, run, deputysReport } = await standingBy(context);
+    const line = 'echo "[$EXTRA]" $(cat; ls /proc/self/fd); echo b >&2';
+    const next = { ...command, argv: ['/bin/sh', '-c', line], env, stdin: undefined, mergeStderr: false };
+    const expected = { ...seen(await runProcess({ ...next, cwd: '/' })), retcode: 0, stderr: 'b\n' };
+    context.expect(seen(await run(next))).toEqual(expected);
+    supervisor.dismiss();
+    context.expect(seen(await deputysReport())).toEqual({ ...expected, note: 'a note' });
+  });
+
+  it.for([
+    ['has gone', (supervisor) => supervisor.dismiss()],
     ['never answers', () => {}],
   ])('gives the report to a deputy if its starter %s', async ([, leave], context) => {
     const { supervisor, deputysReport } = supervise(context, 'echo a; exit 3');

@@ -137,17 +137,17 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
           if (value === null) delete process.env[str(name)];
           else process.env[str(name)] = str(value);
         }
-        runner.processes.dismissAll();
+        runner.dismissProcesses();
         return null;
       },
       'job.finish': (jobReturn) => runner.returns.finish(jobReturn),
       // Whoever signals a job asks one of these first. The job may end before the signal comes, which must not hit the next.
       'job.withdraw'({ jid }) {
-        runner.processes.dismissAll();
+        runner.dismissProcesses();
         return runner.admission.withdraw(jid);
       },
       'job.isWaiting'({ jid }) {
-        runner.processes.dismissAll();
+        runner.dismissProcesses();
         return runner.admission.isWaiting(jid);
       },
     },

@@ -4,7 +4,7 @@ import { decode, replaceFileDurably } from '@muster/protocol';
 import { dict } from '@muster/values';
 import { expect, test } from 'vitest';
 import { isAlive, signalProcess } from '../../../test/support/signals.ts';
-import { NodeProcesses } from '../src/jobs/node-processes.ts';
+import { ProcessPool } from '../src/jobs/process-pool.ts';
 import { Spawner } from '../src/jobs/spawning.ts';
 import { gate, jidOf, newDaemon, order, returned } from './support.ts';
 
@@ -15,8 +15,15 @@ async function newSpawner(script = '') {
   const save = `const fs = require('fs'); fs.writeFileSync(${JSON.stringify(inputFile)}, fs.readFileSync(0));`;
   writeFileSync(jobProgram, save + script);
   const inherited = () => ({ opts: dict(), grains: dict({ os: 'Debian' }) });
-  const processes = new NodeProcesses(jobProgram);
-  const spawner = new Spawner({ ...daemon, processes, inherited, execute: async () => returned(1), supervise() {} });
+  const processes = new ProcessPool(jobProgram);
+  const spawner = new Spawner({
+    ...daemon,
+    jobProgram,
+    nodes: processes,
+    inherited,
+    execute: async () => returned(1),
+    supervise() {},
+  });
   const held = { phase: 'waiting', order: order(1) };
   daemon.jobs.add(jidOf(1), held);
   await daemon.jobs.writeToJournal(held);
@@ -63,7 +70,7 @@ test('a process that stands by is no longer the process of its job, and takes th
   const { spawner, held, journal, processes } = await newSpawner(STANDS_BY);
   await spawner.runInProcess(order(1), held, undefined);
   expect([isAlive(held.pid), journal.livingProcess(jidOf(1))]).toEqual([true, undefined]);
-  const next = processes.take(jidOf(2));
+  const next = processes.take(() => undefined);
   next.dismiss();
   expect(next.child.pid).toBe(held.pid);
 });
@@ -78,9 +85,8 @@ test.each([
   const ended = spawner.runInProcess(order(1), held, undefined);
   disturb(parts);
   await ended;
-  const next = processes.take(jidOf(2));
-  next.dismiss();
-  expect(next.child.pid).not.toBe(held.pid);
+  const next = processes.take(() => undefined);
+  expect(next).toBeUndefined();
   await expect.poll(() => isAlive(held.pid)).toBe(false);
 });
 

@@ -7,7 +7,7 @@ import { Capture, DEFAULT_OUTPUT_LIMIT } from './capture.ts';
 import { outcomeOfFileTest } from './file-test.ts';
 import { type Environment, planLaunch } from './launch.ts';
 import { openPipes } from './pipes.ts';
-import { type ProcessResult, type ProcessSpec, runProcess } from './run-process.ts';
+import type { ProcessResult, ProcessSpec, runProcess } from './run-process.ts';
 import { quoteWord } from './shell-words.ts';
 
 /** Far below the kernel's limit, which a shell would report as a mere status. */
@@ -120,6 +120,8 @@ export class ConditionRunner {
   #running: Promise<ProcessResult | undefined> | undefined;
   #retired: Promise<unknown> = Promise.resolve();
 
+  constructor(private readonly host: { readonly runProcess: typeof runProcess }) {}
+
   async run(spec: ProcessSpec): Promise<ProcessResult> {
     const { argv, identity, umask, stdin, timeoutMs, signal, outputLimit } = spec;
     const isPlain =
@@ -127,7 +129,7 @@ export class ConditionRunner {
       [identity, umask, stdin, timeoutMs, signal, outputLimit].every((setting) => setting === undefined) &&
       argv[0]?.startsWith('/') &&
       argv.join('').length <= MAX_COMMAND_CHARACTERS;
-    if (!isPlain || this.#running) return runProcess(spec);
+    if (!isPlain || this.#running) return this.host.runProcess(spec);
     const { cwd, env } = planLaunch(spec).options;
     const passes = outcomeOfFileTest(argv, env);
     if (passes !== undefined) {
@@ -138,14 +140,14 @@ export class ConditionRunner {
     if (environment !== this.#environment || cwd === undefined) {
       void this.retire();
       this.#environment = environment;
-      return runProcess(spec);
+      return this.host.runProcess(spec);
     }
     this.#shell ??= shellWith(env);
     this.#running = this.#shell.then((shell) => shell?.run(argv, cwd));
     const result = await this.#running.finally(() => {
       this.#running = undefined;
     });
-    return result ?? runProcess(spec);
+    return result ?? this.host.runProcess(spec);
   }
 
   /** Ends the shell once it is idle. A state that acts may change what the shell inherited, or kill it. */

@@ -1,7 +1,8 @@
 // A supervisor is a small process that runs one command and outlives whoever started it. It reads one order, starts the
-// command on real pipes, and keeps its output in memory. It then writes a report to its starter, and ends once the
-// starter confirms it. If the report is large, if the command timed out, if someone watches, or if the starter has gone
-// or is slow, it starts a deputy instead, a program that the order names, and gives the report to that.
+// command on real pipes, and keeps its output in memory. It then writes a report to its starter, which confirms it.
+// If the report is large, if the command timed out, if someone watches, or if the starter has gone or is slow, it starts
+// a deputy instead, a program that the order names, and gives the report to that. After a confirmed report on a short
+// command that left no process behind, it writes one byte and waits for another order. Otherwise it ends.
 //
 // Orders and reports are made of frames, each after its length. A report's frames begin with a letter: `n` for the
 // starter's note, which only a deputy gets; `s` just before the command starts, and `u` if it then could not; `1` and
@@ -110,8 +111,14 @@ export function readReport(
       truncated: isCut === 1,
     };
   };
-  return new Promise((resolve) => {
-    from.on('data', (bytes: Buffer) => {
+  return new Promise((settle) => {
+    const resolve = (report: ProcessResult | 'unstarted' | undefined): void => {
+      from.off('data', onData).off('error', onError).off('end', onEnd);
+      settle(report);
+    };
+    const onError = (): void => resolve(undefined);
+    const onEnd = (): void => resolve(hasStarted ? undefined : 'unstarted');
+    const onData = (bytes: Buffer): void => {
       frames.push(bytes);
       for (let frame = frames.next(); frame; frame = frames.next()) {
         const [kind, body] = [frame.toString('latin1', 0, 1), frame.subarray(1)];
@@ -124,24 +131,29 @@ export function readReport(
           listener.onOutput?.(stream, body);
         }
       }
-    });
-    from.on('error', () => resolve(undefined)).on('end', () => resolve(hasStarted ? undefined : 'unstarted'));
+    };
+    if (from.readable) from.on('data', onData).on('error', onError).on('end', onEnd);
+    else onEnd();
   });
 }
 
 /** It does nothing until it has its order, and ends if its starter does first. */
 export class Supervisor {
+  readonly exited: Promise<void>;
+
   private constructor(
     readonly child: ChildProcessByStdio<Writable, Readable, null>,
     readonly pid: number,
-  ) {}
+  ) {
+    this.exited = new Promise((resolve) => child.once('exit', () => resolve()));
+  }
 
-  /** Nothing where Perl is not installed. `name` is for lists of processes. */
-  static start(name: string, env: Environment): Supervisor | undefined {
+  /** Nothing where Perl is not installed. */
+  static start(env: Environment): Supervisor | undefined {
     const perl = findProgram('perl', '/usr/bin:/bin:/usr/local/bin');
     if (!perl) return undefined;
     const notForPerl = Object.entries(env).filter(([key]) => !key.startsWith('PERL'));
-    const child = spawn(perl, ['-e', 'eval $ENV{SCRIPT}; exit 1', name], {
+    const child = spawn(perl, ['-e', 'eval $ENV{SCRIPT}; exit 1'], {
       argv0: 'muster-supervisor',
       cwd: '/',
       // As an argument, the script would fill every list of processes.
@@ -151,7 +163,7 @@ export class Supervisor {
     }).on('error', () => {});
     if (child.pid === undefined) return undefined;
     // A process that dies early is reported through its exit.
-    child.stdin.on('error', () => {});
+    for (const stream of [child.stdin, child.stdout]) stream.on('error', () => {});
     return new Supervisor(child, child.pid);
   }
 
@@ -161,8 +173,22 @@ export class Supervisor {
     return readReport(this.child.stdout);
   }
 
-  /** Unless its report is safe, it starts the deputy. */
-  dismiss(isReportSafe: boolean): void {
-    this.child.stdin.end(isReportSafe ? '.' : '');
+  /** Tells it that its report is safe. True if it then waits for another order, and false if it ends. */
+  confirm(): Promise<boolean> {
+    const { stdin, stdout } = this.child;
+    return new Promise((resolve) => {
+      const onEnd = (): void => resolve(false);
+      if (!stdout.readable) return onEnd();
+      stdout.once('close', onEnd).once('data', () => {
+        stdout.off('close', onEnd);
+        resolve(true);
+      });
+      stdin.write('.');
+    });
+  }
+
+  /** It takes no further order, and gives a report that has not been confirmed to its deputy. */
+  dismiss(): void {
+    this.child.stdin.end();
   }
 }

@@ -1,23 +1,40 @@
+import { readFileSync } from 'node:fs';
 import { readOnly } from '@muster/host';
-import type { MinionRuntime, PlanContext } from '@muster/runtime';
+import type { MinionRuntime } from '@muster/runtime';
 
-const READING_SERVICES: readonly (keyof PlanContext['services'])[] = ['files', 'secrets'];
+function settingsOfProcess(): string {
+  return JSON.stringify([process.env, process.umask()]);
+}
+
+/** Such as the host of a Python template. A kernel that cannot tell counts as a yes. */
+function hasChildren(): boolean {
+  try {
+    return readFileSync('/proc/thread-self/children').length > 0;
+  } catch {
+    return true;
+  }
+}
 
 /**
- * Watches whether a job only looks, which is to say that it uses no more than a state's plan may. Such a job leaves
- * nothing behind in its process: no command in the background, no changed setting, and no code of the user's.
+ * Watches whether a job only looks at the machine, as a state's plan does. Such a job leaves nothing behind in its
+ * process: no command in the background, no changed setting, and no code of the user's.
  */
 export class Footprint {
   /** What the job is to run with. */
   readonly runtime: MinionRuntime;
-  readonly #environment = JSON.stringify(process.env);
-  #hasReachedFurther = false;
+  readonly #settings = settingsOfProcess();
+  #hasActed = false;
 
   constructor(runtime: MinionRuntime) {
+    const looking = readOnly(runtime.host);
     this.runtime = {
       ...runtime,
-      host: this.#watch(runtime.host, Object.keys(readOnly(runtime.host))),
-      services: this.#watch(runtime.services, READING_SERVICES),
+      host: new Proxy(runtime.host, {
+        get: (host, name) => {
+          this.#hasActed ||= !(name in looking);
+          return Reflect.get(host, name);
+        },
+      }),
       get grains() {
         return runtime.grains;
       },
@@ -28,19 +45,7 @@ export class Footprint {
   }
 
   get isClean(): boolean {
-    return (
-      !this.#hasReachedFurther &&
-      !this.runtime.tables.custom?.wasUsed &&
-      JSON.stringify(process.env) === this.#environment
-    );
-  }
-
-  #watch<Members extends object>(members: Members, harmless: readonly PropertyKey[]): Members {
-    return new Proxy(members, {
-      get: (target, name) => {
-        this.#hasReachedFurther ||= !harmless.includes(name);
-        return Reflect.get(target, name);
-      },
-    });
+    const ranCustomCode = this.runtime.tables.custom?.wasUsed;
+    return !this.#hasActed && !ranCustomCode && settingsOfProcess() === this.#settings && !hasChildren();
   }
 }

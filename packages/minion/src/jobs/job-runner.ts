@@ -5,6 +5,7 @@
 // (`adoption.ts`). Quick functions change nothing, and so run inside the daemon without the journal.
 import { isMasterless } from '@muster/config';
 import type { CustomCatalog } from '@muster/custom';
+import type { Supervisor } from '@muster/host';
 import type { OpenJob } from '@muster/protocol';
 import type { MinionRuntime } from '@muster/runtime';
 import type { Uplink } from '../link/uplink.ts';
@@ -14,7 +15,8 @@ import { executeJob, returnOf } from './execute.ts';
 import { HeldJobs } from './held-jobs.ts';
 import type { Journal } from './journal.ts';
 import { laneOf } from './lanes.ts';
-import { NodeProcesses } from './node-processes.ts';
+import type { NodeProcess } from './node-process.ts';
+import { ProcessPool } from './process-pool.ts';
 import { Returns, type ReturnsParts } from './returns.ts';
 import { ScheduledJobs } from './scheduled-jobs.ts';
 import { Spawner } from './spawning.ts';
@@ -35,11 +37,12 @@ export interface JobRunnerParts extends Pick<AdmissionParts, 'pillar' | 'refusal
 export interface JobRunner {
   readonly admission: Pick<Admission, 'take' | 'isWaiting' | 'withdraw'>;
   readonly returns: Pick<Returns, 'finish' | 'sendKept'>;
-  readonly processes: Pick<NodeProcesses, 'dismissAll'>;
   readonly scheduled: ScheduledJobs;
   /** No job runs, and the master is owed no return. */
   readonly isIdle: boolean;
   openJobs(): OpenJob[];
+  /** No process that exists now will get another job. */
+  dismissProcesses(): void;
   /** Takes up what an earlier daemon left. Call it before the first sign-in. */
   recover(): void;
   /** Jobs that have started go on, and the next daemon adopts them. */
@@ -53,16 +56,22 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
   const jobs = new HeldJobs(journal, (job) => uplink.notify('job.acknowledge', job));
   const turns = new Turns(config);
   const returns = new Returns({ jobs, journal, uplink, log, onReported });
-  const processes = new NodeProcesses(jobProgram);
+  const nodes = new ProcessPool<NodeProcess>(jobProgram);
+  const supervisors = new ProcessPool<Supervisor>(jobProgram);
+  const dismissProcesses = (): void => {
+    for (const pool of [nodes, supervisors]) pool.dismissAll();
+  };
   const spawner = new Spawner({
     jobs,
     journal,
     returns,
     log,
-    processes,
+    jobProgram,
+    nodes,
+    supervisors,
     inherited: () => ({ opts: config.opts, grains: runtime.grains }),
     execute: async (job) => returnOf(job.jid, await executeJob(runtime, job), runtime.services.secrets),
-    supervise: (job, compiled) => startSupervised(job, compiled, { runtime, journal, custom, jobProgram }),
+    supervise: (job, compiled) => startSupervised(job, compiled, { runtime, journal, custom, jobProgram, supervisors }),
   });
   const isQuick = (fun: string): boolean =>
     runtime.tables.functions.get(fun)?.quick === true && !custom.offers('modules', fun);
@@ -74,7 +83,7 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
   return {
     admission,
     returns,
-    processes,
+    dismissProcesses,
     scheduled: new ScheduledJobs({ jobs, admission, secrets: runtime.services.secrets, reportsAs, log }),
     get isIdle() {
       return jobs.size === 0;
@@ -83,7 +92,7 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
     recover: () => adoptJobs({ journal, jobs, turns, returns }, stopping.signal),
     stop() {
       stopping.abort();
-      processes.dismissAll();
+      dismissProcesses();
     },
   };
 }

@@ -1,5 +1,4 @@
 import type { ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Logger } from '@muster/config';
 import { encode, JOB_DESCRIPTION_BYTES, type JobOrder, type JobReturn, type RecalledJob } from '@muster/protocol';
@@ -16,8 +15,8 @@ export interface Exit {
   readonly retcode?: number;
 }
 
-export async function exitOf(child: ChildProcess): Promise<Exit> {
-  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals | null];
+/** Of a process that has ended. */
+export function exitOf({ exitCode: code, signalCode: signal }: ChildProcess): Exit {
   if (signal) return { why: `its process was ended by ${signal}`, retcode: 128 + constants.signals[signal] };
   return { why: `its process exited with code ${code} and left no result` };
 }

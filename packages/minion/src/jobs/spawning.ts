@@ -1,10 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Logger } from '@muster/config';
+import type { Supervisor } from '@muster/host';
 import { type CompiledPillar, encode, type JobOrder, type JobReturn } from '@muster/protocol';
 import type { HeldJob, HeldJobs } from './held-jobs.ts';
 import type { JobInput } from './job-input.ts';
 import type { Journal } from './journal.ts';
-import type { NodeProcesses } from './node-processes.ts';
+import { NodeProcess } from './node-process.ts';
+import type { JobProcess, ProcessPool } from './process-pool.ts';
 import { type Exit, exitOf, type Returns } from './returns.ts';
 import type { Supervised } from './supervising.ts';
 
@@ -13,12 +15,15 @@ export interface SpawnerParts {
   readonly journal: Pick<Journal, 'recordProcess' | 'forgetProcess' | 'forget'>;
   readonly returns: Pick<Returns, 'finish' | 'keep' | 'collect'>;
   readonly log: Logger;
-  readonly processes: Pick<NodeProcesses, 'take' | 'keep'>;
+  /** The script that a job's process runs. */
+  readonly jobProgram: string;
+  readonly nodes: ProcessPool<NodeProcess>;
+  readonly supervisors: ProcessPool<Supervisor>;
   /** The options and grains that a job's process is given, as they are now. */
   inherited(): Pick<JobInput, 'opts' | 'grains'>;
   /** Runs quick functions in the daemon. */
   execute(job: JobOrder): Promise<JobReturn>;
-  /** Starts a supervisor, if the job is a plain command. */
+  /** Gets a supervisor, if the job is a plain command. */
   supervise(job: JobOrder, pillar: CompiledPillar | undefined): Supervised | undefined;
 }
 
@@ -51,8 +56,7 @@ export class Spawner {
 
   /** Gives nothing if the command certainly did not start. */
   async #runSupervised(job: JobOrder, held: HeldJob, { supervisor, run }: Supervised): Promise<Exit | undefined> {
-    const { child } = supervisor;
-    const exit = exitOf(child);
+    const { child, exited } = supervisor;
     let report: Awaited<ReturnType<Supervised['run']>>;
     let isSafe = false;
     try {
@@ -60,16 +64,21 @@ export class Spawner {
       report = await run();
       if (typeof report === 'object') isSafe = await this.parts.returns.keep(report);
     } finally {
-      supervisor.dismiss(isSafe);
+      if (!isSafe) supervisor.dismiss();
     }
-    const ending = await exit;
-    return report === 'unstarted' && child.signalCode === null ? undefined : ending;
+    if (isSafe && (await supervisor.confirm())) {
+      // A service that the command has started keeps the job's cause for as long as this process lives.
+      if (job.cause === undefined) return this.#standBy(job, supervisor, this.parts.supervisors);
+      supervisor.dismiss();
+    }
+    await exited;
+    return report === 'unstarted' && child.signalCode === null ? undefined : exitOf(child);
   }
 
   async #runNode(job: JobOrder, held: HeldJob, pillar: CompiledPillar | undefined): Promise<Exit> {
-    const { processes, journal, inherited } = this.parts;
+    const { nodes, jobProgram, inherited } = this.parts;
     const message = encode({ job, ...inherited(), pillar, mayStandBy: true } satisfies JobInput);
-    const node = processes.take(job.jid);
+    const node = nodes.take(() => new NodeProcess(jobProgram, job.jid));
     if (node.child.pid === undefined) return node.exit;
     try {
       this.#takeUp(job, held, node.child);
@@ -77,11 +86,13 @@ export class Spawner {
       node.dismiss();
       throw error;
     }
-    const exit = await node.run(message);
-    if (exit) return exit;
+    return (await node.run(message)) ?? this.#standBy(job, node, nodes);
+  }
+
+  #standBy<Process extends JobProcess>({ jid }: JobOrder, process: Process, pool: ProcessPool<Process>): Exit {
     // Otherwise a later daemon would take the next job in this process for the rest of this one.
-    if (journal.forgetProcess(job.jid)) processes.keep(node);
-    else node.dismiss();
+    if (this.parts.journal.forgetProcess(jid)) pool.keep(process);
+    else process.dismiss();
     return { why: 'it left no result' };
   }
 

@@ -4,8 +4,6 @@ import { STANDBY_CHANNEL } from './job-input.ts';
 
 /** Someone who has found a job slow may be about to kill its pid, which must not be another job's by then. */
 const LONGEST_JOB_MS = 5000;
-/** These bound whatever Node and the C library remember of the machine, and whatever a job has left in memory. */
-const OLDEST_MS = 60_000;
 const MOST_BYTES = 128 * 1024 * 1024;
 
 /** Node reads the machine's time zone once, and again whenever this variable changes. */
@@ -15,7 +13,7 @@ function forgetTimeZone(): void {
   if (TZ === undefined) delete process.env.TZ;
 }
 
-/** The side of a job's process in `node-processes.ts`. */
+/** A Node process's own side of `process-pool.ts`. */
 export class Standby {
   #channel: Socket | undefined;
   #jobBeganAt = 0;
@@ -23,8 +21,7 @@ export class Standby {
 
   /** Waits for the next job's input. Gives nothing if this process is to end. */
   async next(): Promise<Buffer | undefined> {
-    const now = performance.now();
-    if (now - this.#jobBeganAt > LONGEST_JOB_MS || now > OLDEST_MS || process.memoryUsage.rss() > MOST_BYTES)
+    if (performance.now() - this.#jobBeganAt > LONGEST_JOB_MS || process.memoryUsage.rss() > MOST_BYTES)
       return undefined;
     this.#channel ??= this.#open();
     const channel = this.#channel;

@@ -10,12 +10,14 @@ import { MaskedJob, type MinionRuntime } from '@muster/runtime';
 import { DEPUTY_ROLE, type DeputyNote, NOTE_VERSION } from './deputy-note.ts';
 import { isBlackedOut, returnOf } from './execute.ts';
 import type { Journal } from './journal.ts';
+import type { ProcessPool } from './process-pool.ts';
 
 export interface SupervisingParts {
   readonly runtime: MinionRuntime;
   readonly journal: Pick<Journal, 'pathOf'>;
   readonly custom: Pick<CustomCatalog, 'offers'>;
   readonly jobProgram: string;
+  readonly supervisors: Pick<ProcessPool<Supervisor>, 'take'>;
 }
 
 /** A job whose supervisor waits for its order. */
@@ -44,13 +46,13 @@ export function startSupervised(
   pillar: CompiledPillar | undefined,
   parts: SupervisingParts,
 ): Supervised | undefined {
-  const { runtime, journal, jobProgram } = parts;
+  const { runtime, journal, jobProgram, supervisors } = parts;
   const command = pillar && plainCommandOf(job, parts);
   if (!pillar || !command) return undefined;
   const { jid } = job;
   // A copy, since each reading of the real one is slow.
   const env = { ...process.env };
-  const supervisor = Supervisor.start(jid, env);
+  const supervisor = supervisors.take(() => Supervisor.start(env));
   if (!supervisor) return undefined;
   const { config, log, services } = runtime;
   return {

@@ -80,7 +80,7 @@ function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock, sta
   return {
     runtime,
     async run(low, only) {
-      const conditions = new ConditionRunner();
+      const conditions = new ConditionRunner(runtime.host);
       const results = await runStates(low, stateHost(runtime, context.job, conditions, state_events), {
         test,
         failhard,
