@@ -31,6 +31,8 @@ function privateKey(number) {
 
 /** A scheduled run is known by its name in the journal, which it finds by the time at which its process started. */
 const SCHEDULED_SCRIPT = [
+  // Under libfaketime, a program in a pipeline sometimes fails to start.
+  'unset LD_PRELOAD',
   'birth=$(sed "s/.*) //" /proc/$PPID/stat | cut -d" " -f20)',
   'id=$(grep -sal "/$birth$" "$JOURNAL"/*.pid | sed "s/pid$/job/" | xargs grep -sl MARKS.scheduled | grep -oE "[0-9]{20}")',
   'echo start $id >> "$MARKS.scheduled"',
