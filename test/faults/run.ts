@@ -45,6 +45,8 @@ const options = {
 };
 isolate();
 preferThisProcess();
+// libfaketime leaves files here for each process that is killed.
+await shell('mount -t tmpfs tmpfs /dev/shm');
 
 // Multiplies the rates of all but the marked and the quick jobs. A cluster and its database leave less of the machine.
 options.load ||= options.masters > 1 ? 0.5 : 1;
