@@ -58,7 +58,8 @@ export async function buildWorld(root, { victims, witnesses, masters: masterCoun
   const addresses = masters.map((each) => (each === master ? MASTER_NAME : `10.0.${each.number}.2`));
   for (const minion of minions) {
     await network.addHost(minion, minion.number % 2 === 0);
-    await minion.prepare({ id: minion.name, master: addresses });
+    // The default is for a minion that has the machine to itself.
+    await minion.prepare({ id: minion.name, master: addresses, process_count_max: 12 });
     minion.journal = minionPaths(loadMinionConfig(minion.path('etc'))).journalDir;
   }
 

@@ -18,8 +18,8 @@ import { findProgram, SYSTEM_PATH } from './which.ts';
 
 /** A larger report would hold the starter up, and stay in its memory. */
 const SMALL_REPORT_BYTES = 256 * 1024;
-/** Until it is confirmed, a report is on no disk. */
-const PATIENCE_SECONDS = 2;
+/** Until it is confirmed, a report is on no disk. But a deputy would add to the load that may be slowing the starter. */
+const PATIENCE_SECONDS = 10;
 const SIGNAL_BITS = 0x7f;
 
 export interface Program {
