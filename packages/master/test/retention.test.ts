@@ -88,6 +88,19 @@ forEachStore((openStore) => {
     expect(await kept()).toEqual([lost, burst]);
   });
 
+  test('a job that has just changed stays, also if the clock has gone back since its other changes', async () => {
+    const { time, jobOf, finish, kept, prune } = await open();
+    time.now += 60 * MINUTE;
+    const jid = await jobOf(900 * KB, 'running');
+    time.now -= 60 * MINUTE;
+    await finish(jid, KB, 'b');
+    await prune({ maxBytes: 100 * KB });
+    expect(await kept()).toEqual([jid]);
+    time.now += MINUTE;
+    await prune({ maxBytes: 100 * KB });
+    expect(await kept()).toEqual([]);
+  });
+
   test('events ahead of the reactor outlast their age and the size, until they alone overflow', async () => {
     const { store, time, fire, tags, prune } = await open();
     const cursors = [];

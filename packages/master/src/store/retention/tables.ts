@@ -28,6 +28,7 @@ export interface JobSummary {
   readonly createdAt: number;
   readonly deliverWithinMs: number;
   /** When an outcome last changed, and the number of that change. */
+  /** The time of its last change, which is not the latest time if the clock has gone back. */
   readonly changedAt: number;
   readonly lastChange: number;
   readonly rows: number;
@@ -57,11 +58,12 @@ export async function jobsAfter(
   }
   const jobs = await rows<JobSummary>(
     `SELECT jobs.jid, created_at AS "createdAt", deliver_within AS "deliverWithinMs",
-       coalesce(changed_at, created_at) AS "changedAt", coalesce(last_change, 0) AS "lastChange",
+       coalesce((SELECT max(at) FROM outcomes WHERE jid = jobs.jid AND seq = last_change), created_at) AS "changedAt",
+       coalesce(last_change, 0) AS "lastChange",
        1 + coalesce(minions, 0) AS "rows", ${rowBytes('job')} + coalesce(results, 0) AS bytes,
        coalesce(running, 0) AS "open", coalesce(expected, 0) AS unsettled
      FROM jobs LEFT JOIN (
-       SELECT jid, max(at) AS changed_at, max(seq) AS last_change, count(*) AS minions,
+       SELECT jid, max(seq) AS last_change, count(*) AS minions,
          sum(${rowBytes('result')}) AS results, count(*) FILTER (WHERE settled = 0) AS expected,
          count(*) FILTER (WHERE ${IS_OPEN} OR outcome = 'held') AS running
        FROM outcomes WHERE jid > ? AND jid <= ? GROUP BY jid) AS sums ON sums.jid = jobs.jid
