@@ -291,8 +291,8 @@ describe('limits', () => {
   test('a minion that asks for more than it reads is closed', async () => {
     fleet.write('salt/large', Buffer.alloc(1024 * 1024));
     const minion = await rogue();
-    // Credits are the only frames this short.
-    minion.tamper = (frame) => (frame.length < 30 ? [] : [frame]);
+    // Dropping its credits on the way would put its later requests out of order.
+    minion.channel.giveCredit = () => {};
     for (let count = 0; count < 400; count++)
       minion.channel.send(
         'request',
