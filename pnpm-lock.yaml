@@ -45,6 +45,39 @@ importers:
         specifier: ^4.1.12
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.16))
 
+  packages/access:
+    dependencies:
+      '@muster/config':
+        specifier: workspace:*
+        version: link:../config
+      '@muster/host':
+        specifier: workspace:*
+        version: link:../host
+      '@muster/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@muster/targeting':
+        specifier: workspace:*
+        version: link:../targeting
+      '@muster/values':
+        specifier: workspace:*
+        version: link:../values
+      apache-md5:
+        specifier: ^1.1.8
+        version: 1.1.8
+      bcryptjs:
+        specifier: ^3.0.3
+        version: 3.0.3
+      ldapts:
+        specifier: ^8.2.0
+        version: 8.2.0
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
+      rate-limiter-flexible:
+        specifier: ^11.7.1
+        version: 11.7.1
+
   packages/api:
     dependencies:
       '@fastify/cookie':
@@ -56,6 +89,9 @@ importers:
       '@fastify/websocket':
         specifier: ^11.3.8
         version: 11.3.8
+      '@muster/access':
+        specifier: workspace:*
+        version: link:../access
       '@muster/client':
         specifier: workspace:*
         version: link:../client
@@ -71,30 +107,12 @@ importers:
       '@muster/runtime':
         specifier: workspace:*
         version: link:../runtime
-      '@muster/targeting':
-        specifier: workspace:*
-        version: link:../targeting
       '@muster/values':
         specifier: workspace:*
         version: link:../values
-      apache-md5:
-        specifier: ^1.1.8
-        version: 1.1.8
-      bcryptjs:
-        specifier: ^3.0.3
-        version: 3.0.3
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
-      ldapts:
-        specifier: ^8.2.0
-        version: 8.2.0
-      p-limit:
-        specifier: ^6.2.0
-        version: 6.2.0
-      rate-limiter-flexible:
-        specifier: ^11.7.1
-        version: 11.7.1
       tar-stream:
         specifier: ^3.3.0
         version: 3.3.0(bare-buffer@3.7.4)
@@ -138,6 +156,9 @@ importers:
 
   packages/cli:
     dependencies:
+      '@muster/access':
+        specifier: workspace:*
+        version: link:../access
       '@muster/api':
         specifier: workspace:*
         version: link:../api
@@ -252,6 +273,12 @@ importers:
 
   packages/master:
     dependencies:
+      '@muster/access':
+        specifier: workspace:*
+        version: link:../access
+      '@muster/client':
+        specifier: workspace:*
+        version: link:../client
       '@muster/config':
         specifier: workspace:*
         version: link:../config

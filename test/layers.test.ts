@@ -7,14 +7,15 @@ const PACKAGES = fileURLToPath(new URL('../packages', import.meta.url));
 
 /** What each package may import. */
 const ALLOWED = {
-  cli: 'api check master minion modules custom runtime host client protocol config values',
-  api: 'runtime host client protocol config targeting values',
+  cli: 'access api check master minion modules custom runtime host client protocol config values',
+  api: 'access runtime host client protocol config values',
   check: 'modules custom runtime trees states templates config values',
-  master: 'modules custom runtime trees host salt-link templates protocol config targeting values',
+  master: 'access modules custom runtime trees host client salt-link templates protocol config targeting values',
   minion: 'modules custom runtime trees host protocol config targeting values',
   modules: 'custom runtime trees host states templates protocol config targeting values',
   custom: 'runtime host states templates protocol config targeting values',
   runtime: 'trees host states templates protocol config targeting values',
+  access: 'host protocol config targeting values',
   trees: 'host protocol config values',
   host: 'protocol config values',
   'salt-link': 'protocol config values',

@@ -1,10 +1,10 @@
-import { Client } from '@muster/client';
-import { Rights } from './access/rights.ts';
-import type { Admission, LoginParts, Logins } from './auth/logins.ts';
-import type { Tokens } from './auth/tokens.ts';
+import type { Admission, LoginParts, Logins, Tokens } from '@muster/access';
+import { Rights } from '@muster/access';
+import { Client, type MasterConnection } from '@muster/client';
 import type { Catalogue } from './catalogue.ts';
 
 export interface ApiParts extends LoginParts {
+  readonly master: MasterConnection;
   readonly catalogue: Catalogue;
   readonly logins: Logins;
   readonly tokens: Tokens;
@@ -23,7 +23,7 @@ export interface Caller {
   readonly admission: Admission;
 }
 
-export function callerFor({ master, lists }: LoginParts, admission: Admission): Caller {
+export function callerFor({ master, lists }: Pick<ApiParts, 'master' | 'lists'>, admission: Admission): Caller {
   const { user, eauth } = admission;
   const owner = `${eauth}:${user}`;
   const client = new Client(master, user, owner);

@@ -1,7 +1,7 @@
+import { visibleData } from '@muster/access';
 import { isOutage } from '@muster/client';
 import { type JobOrder, pause, unlessAborted } from '@muster/protocol';
 import { codeOf, dict, globMatcher, MusterError, messageOf } from '@muster/values';
-import { visibleData } from './access/events.ts';
 import { type ApiParts, callerFor } from './context.ts';
 import { type EventPage, EventPages, type EventText, textOf } from './event-pages.ts';
 import type { Session } from './http/route.ts';

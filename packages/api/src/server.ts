@@ -1,13 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import fastifyCookie from '@fastify/cookie';
 import fastifyWebsocket from '@fastify/websocket';
+import { AccessLists, Logins, Tokens } from '@muster/access';
 import { MasterConnection } from '@muster/client';
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
 import { MusterError, messageOf } from '@muster/values';
 import fastify, { type FastifyInstance } from 'fastify';
-import { AccessLists } from './access/lists.ts';
-import { Logins } from './auth/logins.ts';
-import { Tokens } from './auth/tokens.ts';
 import { type Catalogue, catalogueOf } from './catalogue.ts';
 import type { ApiParts } from './context.ts';
 import { EventFeed } from './event-feed.ts';

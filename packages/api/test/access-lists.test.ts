@@ -1,7 +1,6 @@
+import { AccessLists, Rights } from '@muster/access';
 import { parseYaml, readWords, t } from '@muster/values';
 import { describe, expect, test } from 'vitest';
-import { AccessLists } from '../src/access/lists.ts';
-import { Rights } from '../src/access/rights.ts';
 import { minionCalls, readCommand } from '../src/commands/lowstate.ts';
 
 const yaml = (text: string) => t.dict.read(parseYaml(text));

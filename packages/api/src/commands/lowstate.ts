@@ -1,3 +1,5 @@
+import type { TargetExpression } from '@muster/access';
+import { CREDENTIALS } from '@muster/access';
 import { BATCH_SIZE_FORMS, readBatchSize } from '@muster/client';
 import { API_CLIENTS } from '@muster/config';
 import type { FunctionCall } from '@muster/protocol';
@@ -17,8 +19,6 @@ import {
   t,
   type Value,
 } from '@muster/values';
-import type { TargetExpression } from '../access/targets.ts';
-import { CREDENTIALS } from '../auth/logins.ts';
 
 /** Forms and queries have only text. */
 export function orText<T>(schema: Schema<T>): Schema<T> {

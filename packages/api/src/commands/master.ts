@@ -1,7 +1,7 @@
+import type { OwnKind } from '@muster/access';
 import type { Idempotent } from '@muster/client';
 import { type FunctionCall, formatStamp, type JobResult } from '@muster/protocol';
 import { type Dict, dict, MusterError, type Value } from '@muster/values';
-import type { OwnKind } from '../access/rights.ts';
 import type { ApiParts, Caller } from '../context.ts';
 import { onTheWire } from './idempotency.ts';
 

@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
+import { checkTarget, type TargetExpression } from '@muster/access';
 import { type PublishedJob, type Report, rollOut, type Verdict, type Work, watchJob, windowSize } from '@muster/client';
 import type { FunctionCall } from '@muster/protocol';
 import { codeOf, compareText, type Dict, dict, MusterError, type Value } from '@muster/values';
-import { checkTarget, type TargetExpression } from '../access/targets.ts';
 import type { ApiParts, Caller } from '../context.ts';
 import { onTheWire } from './idempotency.ts';
 import type { Command } from './lowstate.ts';

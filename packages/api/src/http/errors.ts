@@ -1,7 +1,7 @@
+import { TooManyLogins } from '@muster/access';
 import type { Logger } from '@muster/config';
 import { codeOf, type ErrorCode, messageOf } from '@muster/values';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { TooManyLogins } from '../auth/throttle.ts';
 import { sendValue } from './bodies.ts';
 
 const STATUS_BY_CODE: Partial<Record<string, number>> = {

@@ -2,10 +2,10 @@
 // here and described by `openapi.ts`. Unless a route is declared open, its token is checked before its body is read.
 // Each handler gets a signal that aborts when the client goes away, the server stops or the caller loses rights.
 import { setMaxListeners } from 'node:events';
+import { watchAccount } from '@muster/access';
 import type { Login } from '@muster/protocol';
 import { type Dict, type Fields, type InferRecord, type Plain, t, type Value } from '@muster/values';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { watchAccount } from '../auth/watch.ts';
 import { type ApiParts, type Caller, callerFor } from '../context.ts';
 import { type Body, readForm, sendValue } from './bodies.ts';
 import { addressOf, tokenOf } from './origins.ts';

@@ -1,6 +1,6 @@
+import { checkTarget } from '@muster/access';
 import { minionId } from '@muster/protocol';
 import { MusterError } from '@muster/values';
-import { checkTarget } from '../access/targets.ts';
 import { TARGET, targetOf } from '../commands/lowstate.ts';
 import { selectionOf } from '../commands/selection.ts';
 import { type Route, route } from '../http/route.ts';

@@ -1,3 +1,5 @@
+import type { Reach, Rights } from '@muster/access';
+import { visibleTarget } from '@muster/access';
 import type { PublishedJob } from '@muster/client';
 import { splitWords } from '@muster/host';
 import {
@@ -10,8 +12,6 @@ import {
   type StoredJob,
 } from '@muster/protocol';
 import { codeOf, type Dict, dict, MusterError, type Plain, readWords, str, t } from '@muster/values';
-import type { Reach, Rights } from '../access/rights.ts';
-import { visibleTarget } from '../access/targets.ts';
 import { commandLineOf } from '../commands/command-line.ts';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
 import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';

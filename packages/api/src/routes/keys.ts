@@ -1,7 +1,7 @@
+import { CREDENTIALS } from '@muster/access';
 import { fingerprint, KEY_ACTIONS, KEY_STATES, minionId } from '@muster/protocol';
 import { dict, MusterError, str, t } from '@muster/values';
 import { pack } from 'tar-stream';
-import { CREDENTIALS } from '../auth/logins.ts';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
 import { chunksOf, orText } from '../commands/lowstate.ts';
 import { authoriseCall, wheelValue } from '../commands/master.ts';

@@ -1,7 +1,7 @@
+import { isSameSecret } from '@muster/access';
 import type { Metric } from '@muster/protocol';
 import { codeOf, dumpJson, MusterError, str } from '@muster/values';
 import type { FastifyRequest } from 'fastify';
-import { isSameSecret } from '../auth/secrets.ts';
 import type { ApiParts } from '../context.ts';
 import { openRoute, type Route, sessionOf } from '../http/route.ts';
 

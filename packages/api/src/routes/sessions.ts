@@ -1,6 +1,6 @@
+import { CREDENTIALS } from '@muster/access';
 import type { Login } from '@muster/protocol';
 import { dict, MusterError, type Plain } from '@muster/values';
-import { CREDENTIALS } from '../auth/logins.ts';
 import { chunksOf } from '../commands/lowstate.ts';
 import type { ApiParts } from '../context.ts';
 import { addressOf, SESSION_COOKIE, tokenOf } from '../http/origins.ts';

@@ -1,4 +1,4 @@
-import { answerPasswordCheck } from '@muster/api';
+import { answerPasswordCheck } from '@muster/access';
 import { ignoreDebuggerSignal } from '../program.ts';
 
 ignoreDebuggerSignal();

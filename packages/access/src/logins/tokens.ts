@@ -2,9 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { MasterConnection } from '@muster/client';
 import type { Logger, MasterConfig } from '@muster/config';
-import { type Login, makePrivateFolder, pause, writeFileDurably } from '@muster/protocol';
+import {
+  type Caller,
+  type controlMethods,
+  type Login,
+  makePrivateFolder,
+  pause,
+  writeFileDurably,
+} from '@muster/protocol';
 import { codeOf, MusterError, messageOf } from '@muster/values';
 import { sha256 } from './secrets.ts';
 
@@ -22,7 +28,7 @@ export type Ending = 'stored' | 'noted' | 'unknown token';
 
 export interface TokenParts {
   readonly config: Pick<MasterConfig, 'data_dir'>;
-  readonly master: MasterConnection;
+  readonly master: Caller<typeof controlMethods>;
   readonly log: Logger;
 }
 

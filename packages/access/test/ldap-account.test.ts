@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { barOn } from '../src/auth/ldap/account.ts';
+import { barOn } from '../src/logins/ldap/account.ts';
 
 const NOW = Date.parse('2026-01-01T00:00:00Z');
 

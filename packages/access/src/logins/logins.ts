@@ -1,11 +1,10 @@
 // A user logs in with a password, which one of the methods of `external_auth` checks, and gets a token. The master
 // stores only the token's hash. A token is good only while its account is, so each use asks `Accounts` whether the
 // account is still as it was at the login. That answer is cached briefly, and a refusal ends the token.
-import type { MasterConnection } from '@muster/client';
 import type { ApiServerOptions, Logger, MasterConfig } from '@muster/config';
 import type { Login } from '@muster/protocol';
 import { type Dict, MusterError, messageOf, str, t } from '@muster/values';
-import type { AccessLists, Identity } from '../access/lists.ts';
+import type { AccessLists, Identity } from '../rules/lists.ts';
 import { Accounts } from './accounts.ts';
 import type { Claim } from './authenticator.ts';
 import { openEvidence, sealEvidence } from './evidence.ts';
@@ -25,7 +24,6 @@ const MAX_PASSWORD_LENGTH = 4096;
 export interface LoginParts {
   readonly config: MasterConfig;
   readonly options: ApiServerOptions;
-  readonly master: MasterConnection;
   readonly lists: AccessLists;
   readonly log: Logger;
 }

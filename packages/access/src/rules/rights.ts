@@ -2,12 +2,16 @@
 // user's entries in `external_auth`, and `rules.ts` reads each entry as rules. `Rights` has the master resolve the
 // rules' targets, which gives the user's reach: the minions on which a call is allowed. Jobs, listings and events are
 // all cut down to that reach.
-import type { Client } from '@muster/client';
 import type { FunctionCall, StoredJob } from '@muster/protocol';
 import { callArguments, once } from '@muster/values';
 import { permits, type Rule } from './rules.ts';
 
 export type OwnKind = 'runner' | 'wheel';
+
+/** Says whom a target selects. */
+export interface Resolver {
+  resolve(target: { tgt: string; tgt_type: string }): Promise<{ readonly minions: readonly string[] }>;
+}
 
 /** Some of the minions. */
 export interface Reach {
@@ -34,7 +38,7 @@ export class Rights {
 
   constructor(
     private readonly rules: readonly Rule[],
-    private readonly master: Pick<Client, 'resolve'>,
+    private readonly master: Resolver,
     private readonly owner?: string,
   ) {}
 
