@@ -221,7 +221,7 @@ export class Client {
 
   /** Acts on entries from `listKeys`, and gives those that changed. */
   changeKeys(action: KeyAction, keys: readonly KeyEntry[]): Promise<KeyEntry[]> {
-    return this.connection.call('keys.change', { action, keys: [...keys] });
+    return this.connection.call('keys.change', { action, keys: [...keys], user: this.user ?? currentUser() });
   }
 
   close(): void {

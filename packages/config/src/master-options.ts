@@ -39,6 +39,8 @@ function masterOptions() {
     keep_jobs: kind.amount.optional().about('The same in hours, used if `keep_jobs_seconds` is not set.'),
     job_store_max_mb: kind.size.default(2048).about('Past this size of jobs and events, the oldest are evicted.'),
     keep_events_seconds: kind.amount.default(86_400).about('How long events are kept for subscribers that resume.'),
+    keep_audit_days: kind.amount.default(400).about('How long the audit trail is kept; 0 for ever.'),
+    audit_max_mb: kind.size.default(4096).about('The most room that the audit trail takes.'),
     max_event_size: kind.wholeNumber(1).default(1_048_576).about("The most bytes in one event's data."),
     data_dir: kind.path
       .default('/var/lib/muster/master')

@@ -1,5 +1,6 @@
 import type { Logger } from '@muster/config';
 import { controlMethods, forwarding, type Responder, responderFor } from '@muster/protocol';
+import type { Audit } from './audit/audit.ts';
 import type { EventBus } from './events/bus.ts';
 import type { EventPages } from './events/pages.ts';
 import type { Fleet } from './fleet.ts';
@@ -22,6 +23,7 @@ interface OwnParts {
   readonly presence: Pick<Presence, 'isPresent'>;
   readonly ledger: Pick<JobLedger, 'readEncoded'>;
   readonly housekeeping: Pick<Housekeeping, 'readers'>;
+  readonly audit: Pick<Audit, 'record'>;
   readonly log: Logger;
 }
 
@@ -51,7 +53,11 @@ export function controlResponder(parts: ControlParts, ownJobs: OwnJobs): Respond
       'events.read': ({ tag, since }, closed) => parts.eventPages.answer(tag, since, closed),
       ...viewHandlers(parts),
       'keys.list': () => keyRing.list(),
-      'keys.change': ({ action, keys }) => keyRing.change(action, keys),
+      'keys.change': ({ action, keys, user = 'unknown', origin }) => keyRing.change(action, keys, { user, origin }),
+      'audit.record'(note) {
+        parts.audit.record(note);
+        return null;
+      },
     },
   });
 }

@@ -20,7 +20,13 @@ export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, lo
       let last = { jid: '', outcome: 'returned' };
       const ran = { op: 'mark' as const, name: markOf(name), value: String(Date.now()) };
       for (const { fun, args, keywords } of calls) {
-        const request = { call: callOf(fun, args, keywords), user: `schedule:${name}`, secrets, async: true };
+        const request = {
+          call: callOf(fun, args, keywords),
+          user: `schedule:${name}`,
+          origin: 'schedule',
+          secrets,
+          async: true,
+        };
         const { jid, finished } = await ownJobs().start('runner', request, [ran]);
         last = { jid, outcome: outcomeOf((await finished).result) };
       }

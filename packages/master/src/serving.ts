@@ -1,6 +1,7 @@
 import { type Logger, LossLog, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
 import { type Connection, descriptorLimit, listenLocal } from '@muster/protocol';
 import { fileServer } from '@muster/trees';
+import { Audit } from './audit/audit.ts';
 import type { Clock } from './clock.ts';
 import { Claims } from './cluster/claims.ts';
 import { followCluster } from './cluster/follow.ts';
@@ -87,6 +88,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     clock,
     store,
     bus,
+    audit: new Audit(store, clock),
     eventPages: new EventPages(store, poll),
     keyRing,
     conversions: new Conversions(store, keyRing, bus, clock),
@@ -204,6 +206,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
       sessions.tick();
       salt?.tick();
       dispatcher.tick();
+      parts.audit.tick();
       checkCapacity(keyRing.size);
       for (const listener of listeners) listener.dropOverdueStrangers();
     },
@@ -216,6 +219,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   closers.push(() => {
     parts.scheduler.stop();
     clearInterval(ticker);
+    parts.audit.flush();
     stopping.abort();
     return housekeeping;
   });

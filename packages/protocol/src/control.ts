@@ -75,8 +75,12 @@ export type KeyEntry = Infer<typeof keyEntry>;
 export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;
 export type KeyAction = (typeof KEY_ACTIONS)[number];
 
+/** From where a request came, for the audit trail: `local uid 1000`, `api 203.0.113.7`, `peer web1`, `reactor`. */
+const origin = t.string.optional();
+
 const starterFields = {
   user: t.string,
+  origin,
   /** The login of the REST API that asks. Only it is given the job's whole return. Absent for a user of this machine. */
   owner: t.string.optional(),
   /** Texts in the arguments that the caller knows to be secret, such as decrypted values. */
@@ -135,6 +139,8 @@ export const commandMethods = {
       progress: t.boolean.optional(),
       /** Whether the output of its commands is fired as events while they run. */
       follow: t.boolean.optional(),
+      /** The starter's own notes on the job. They are in its listings and in the events of its returns. */
+      metadata: t.dict.optional(),
       ...idempotencyFields,
     }),
     publishedJob,
@@ -160,5 +166,8 @@ export const commandMethods = {
   'events.fire': method(t.record({ tag: eventTag, data: t.dict, cause }), t.any),
   'keys.list': method(t.record({}), t.list(keyEntry)),
   // A key is named whole, so that one swapped in after the operator looked is not the one acted on.
-  'keys.change': method(t.record({ action: t.oneOf(KEY_ACTIONS), keys: t.list(keyEntry) }), t.list(keyEntry)),
+  'keys.change': method(
+    t.record({ action: t.oneOf(KEY_ACTIONS), keys: t.list(keyEntry), user: t.string.optional(), origin }),
+    t.list(keyEntry),
+  ),
 };

@@ -3,6 +3,7 @@
 // (`channel.ts`), carried in ZeroMQ's frames (`zmtp.ts`). Commands reach a daemon over a Unix socket
 // (`local-socket.ts`). On both, only the methods of a table can be called, and each has a schema for its parameters and
 // its result (`rpc.ts`). `link.ts` has the table for minions, and `control.ts` that for local clients.
+export * from './audit.ts';
 export * from './backoff.ts';
 export * from './cause.ts';
 export * from './channel.ts';

@@ -1,4 +1,5 @@
 import { type Infer, t } from '@muster/values';
+import { auditMethods } from './audit.ts';
 import { commandMethods, maskedField, minionOutcome, targetFields } from './control.ts';
 import { jobOrderFields } from './link.ts';
 import { jobId, minionId } from './names.ts';
@@ -74,4 +75,4 @@ export const viewMethods = {
 };
 
 /** What the master answers on its local socket. */
-export const controlMethods = { ...commandMethods, ...viewMethods };
+export const controlMethods = { ...commandMethods, ...viewMethods, ...auditMethods };

@@ -36,6 +36,7 @@ export function askLocalMaster<Name extends keyof Control>(
 
 interface Starter {
   readonly user: string;
+  readonly origin: string | undefined;
   readonly owner: string | undefined;
   readonly secrets: string[];
   readonly cause: string | undefined;
@@ -44,7 +45,9 @@ interface Starter {
 /** For a job of an orchestration: whoever started that, and the secrets of this run that the call holds. */
 export function starterOf({ config, services }: MinionRuntime, { arg }: FunctionCall): Starter {
   const owner = config.opts.get('__owner__') ?? null;
+  const origin = config.opts.get('__origin__') ?? null;
   return {
+    origin: origin === null ? undefined : str(origin),
     user: str(config.opts.get('__user__') ?? currentUser()),
     owner: owner === null ? undefined : str(owner),
     secrets: services.secrets.foundIn(arg),

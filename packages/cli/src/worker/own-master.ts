@@ -13,7 +13,12 @@ export function ownMaster(config: MinionConfig, reader: string | undefined): Mas
     }
     if (name !== 'mine.get') throw new MusterError('NOT_SUPPORTED', `The master itself has no use for ${name}`);
     const { tgt, tgt_type, name: fun } = callerMethods[name].params.read(dict(params as Record<string, never>));
-    const request = { call: callOf(name, [tgt, fun, tgt_type], dict({ reader })), user: config.id, async: false };
+    const request = {
+      call: callOf(name, [tgt, fun, tgt_type], dict({ reader })),
+      user: config.id,
+      origin: 'master',
+      async: false,
+    };
     const { result } = await askLocalMaster(config, 'runners.run', request);
     if (!result?.success) throw new MusterError('MINE_FAILED', str(result?.return ?? null));
     return result.return;

@@ -12,6 +12,7 @@ import {
   type Outcome,
   type Refusal,
 } from '@muster/protocol';
+import { jobRow } from '../audit/entries.ts';
 import type { Clock } from '../clock.ts';
 import type { Fleet } from '../fleet.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
@@ -128,13 +129,15 @@ export class Dispatcher {
     const { job, targeted, events } = await this.parts.draft(request);
     const deadline = clock.steady() + job.deliverWithinMs;
     const message = this.#messageFor(job);
-    await store.write([claim({ op: 'job', job, targeted }), ...events, ...alongside]);
+    const minions = targeted.map(({ id }) => id);
+    const audit = jobRow('job', job, request.origin, minions);
+    await store.write([claim({ op: 'job', job, targeted, audit }), ...events, ...alongside]);
 
     this.statistics.published();
     for (const { outcome, settled } of targeted) if (settled) this.statistics.ended(outcome);
     const open = targeted.filter(({ settled }) => !settled);
     if (!store.cluster) this.#deliver(job, open, deadline, message);
-    return { jid: job.jid, minions: targeted.map(({ id }) => id), missing: job.missing ?? [] };
+    return { jid: job.jid, minions, missing: job.missing ?? [] };
   }
 
   /** How many deliveries stand at each outcome that may still change. */

@@ -59,7 +59,20 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
     : Math.max((timeout ?? config.timeout) * 1000, presence.reconnectMs(minions));
   const target = { tgt, tgt_type, delimiter, condition, missing };
   const job = ledger.newJob(
-    { calls, multi, ...target, user, owner, secrets, cause, progress, follow, held, timeout },
+    {
+      calls,
+      multi,
+      ...target,
+      user,
+      owner,
+      secrets,
+      cause,
+      progress,
+      follow,
+      held,
+      timeout,
+      metadata: request.metadata,
+    },
     deliverWithinMs,
   );
   const { jid } = job;

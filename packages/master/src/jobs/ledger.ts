@@ -10,11 +10,12 @@ import {
   secondOf,
 } from '@muster/protocol';
 import { dict, MusterError } from '@muster/values';
+import { jobRow } from '../audit/entries.ts';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
 import { decodedOutcome } from '../store/sql-store.ts';
-import type { EncodedOutcome, JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
+import type { AuditRow, EncodedOutcome, JobRecord, JobWrite, Store, StoredOutcome, Write } from '../store/store.ts';
 import { withoutSecrets } from './masking.ts';
 import { Reports } from './reports.ts';
 import { type Ending, ReturnWrites } from './return-writes.ts';
@@ -53,11 +54,12 @@ export class JobLedger {
   }
 
   /** The write for a job that has one executor and needs no delivery. */
-  startedBy(id: string, job: JobRecord, origin?: string): JobWrite {
+  startedBy(id: string, job: JobRecord, audit: AuditRow | undefined, origin?: string): JobWrite {
     return {
       op: 'job',
       job: withoutSecrets(job),
       origin,
+      audit,
       targeted: [{ jid: job.jid, id, outcome: 'running', acknowledged: true, settled: false }],
     };
   }
@@ -132,7 +134,9 @@ export class JobLedger {
   /** Gives the job's id, which is that of the first report if this one repeats it. */
   async #record(id: string, job: JobRecord, ending: Ending, ownJid: string | undefined): Promise<string> {
     const origin = ownJid && `${ownJid} ${id}`;
-    const writes = [this.startedBy(id, job, origin), this.returnOf(id, job, ending)];
+    // A schedule's runs would crowd out what people have run with salt-call.
+    const audit = job.schedule === undefined ? jobRow('call', job, `minion ${id}`, [id]) : undefined;
+    const writes = [this.startedBy(id, job, audit, origin), this.returnOf(id, job, ending)];
     await (ownJid ? this.#reports.writeOnce(id, ownJid, writes) : this.store.write(writes));
     return (origin && (await this.store.jidOf(origin))) || job.jid;
   }

@@ -4,22 +4,29 @@
  */
 
 import type { JobOrder, MinionOutcome, StoredJob } from '@muster/protocol';
-import { MaskedJob } from '@muster/runtime';
+import { ArgumentMask, MaskedJob } from '@muster/runtime';
+import type { Value } from '@muster/values';
 import type { JobRecord, StoredOutcome } from '../store/store.ts';
 
-/** A job is masked once, however many minions return. */
-const masks = new WeakMap<JobOrder, MaskedJob>();
+type Maskable = Pick<JobOrder, 'calls' | 'multi' | 'secrets'>;
 
-export function maskOf(job: JobOrder): MaskedJob {
+/** A job is masked once, however many minions return. */
+const masks = new WeakMap<Maskable, MaskedJob>();
+
+export function maskOf(job: Maskable): MaskedJob {
   const mask = masks.get(job) ?? new MaskedJob(job);
   masks.set(job, mask);
   return mask;
 }
 
+/** It is masked as a keyword argument would be: by the names inside it, and by the job's other secrets. */
+export function shownMetadata(job: JobOrder): Value | undefined {
+  return job.metadata === undefined ? undefined : maskOf(job).value(new ArgumentMask().within(job.metadata));
+}
+
 export function shownJob(job: JobRecord): StoredJob {
-  const { createdAt, deliverWithinMs, secrets, condition, timeout, metadata, ...rest } = job;
-  const mask = maskOf(job);
-  return { ...rest, calls: mask.calls, metadata: metadata === undefined ? undefined : mask.value(metadata) };
+  const { createdAt, deliverWithinMs, secrets, condition, timeout, ...rest } = job;
+  return { ...rest, calls: maskOf(job).calls, metadata: shownMetadata(job) };
 }
 
 /** For a job that no minion is to be sent, whose arguments therefore need not be kept whole. */

@@ -54,9 +54,10 @@ export function startingHandlers(parts: StartingParts, ownJobs: OwnJobs): Handle
   return {
     'jobs.publish'(request) {
       // Not `among` and `progress`, which callers derive from the fleet of the moment, nor `follow`, which changes nothing.
-      const { tgt, tgt_type, delimiter, calls, multi, timeout = null, deliver_within = 0 } = request;
+      const { tgt, tgt_type, delimiter, calls, multi, timeout = null, deliver_within = 0, metadata } = request;
+      const notes = metadata ? [metadata] : [];
       return idempotency.once(request, {
-        asked: ['minions', tgt, tgt_type, delimiter, calls, multi, timeout, deliver_within],
+        asked: ['minions', tgt, tgt_type, delimiter, calls, multi, timeout, deliver_within, ...notes],
         start: (claim) => parts.dispatcher.publish(request, [], claim),
         recall: (jid) => recallPublished(parts, jid),
       });

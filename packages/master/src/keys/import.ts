@@ -3,7 +3,7 @@ import type { KeyEntry } from '@muster/protocol';
 import { systemClock } from '../clock.ts';
 import { type ImportedMine, importMines } from '../mine-import.ts';
 import { Conversions } from './conversions.ts';
-import { openKeyRing } from './open.ts';
+import { offlineActor, openKeyRing } from './open.ts';
 
 export interface Imported {
   readonly publicPem: string;
@@ -23,12 +23,13 @@ export async function importFromSalt(
   const { readSaltMine, readSaltPki, saveSaltKey } = await import('@muster/salt-link');
   const { key, minions, unusable } = readSaltPki(folders.pki);
   const mines = minions.flatMap(({ id, state }) => (state === 'accepted' && readSaltMine(folders.cache, id)) || []);
+  const by = { ...offlineActor(), origin: 'import' };
   becomeOwner();
   const { store, bus, ring } = await openKeyRing(config);
   try {
     const conversions = new Conversions(store, ring, bus, systemClock);
     const isRetired = await Promise.all(minions.map(({ id, pem }) => conversions.isRetired(id, pem)));
-    const isAdded = await Promise.all(minions.map((entry, index) => !isRetired[index] && ring.add(entry)));
+    const isAdded = await Promise.all(minions.map((entry, index) => !isRetired[index] && ring.add(entry, by)));
     const added = minions.filter((_, index) => isAdded[index]);
     const accepted = mines.filter(({ id }) => ring.isAccepted(id));
     return {

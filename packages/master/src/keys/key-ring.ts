@@ -4,6 +4,7 @@
 // master's own key pairs are in `master-keys.ts`.
 import { isSaltKey, type KeyAction, type KeyEntry, type KeyState, tags } from '@muster/protocol';
 import { compareText, type Dict } from '@muster/values';
+import { type Actor, keyRow } from '../audit/entries.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { KeyChange, KeysOfId, Store, Write } from '../store/store.ts';
 import { Turns } from '../store/turns.ts';
@@ -20,6 +21,17 @@ export interface KeyRingParts {
 
 /** `before` and `after` are the id's own key; a denied one is never reported. */
 export type KeyListener = (id: string, before: KeyEntry | undefined, after: KeyEntry | undefined) => void;
+
+/** What a minion showed with its key, and who is said to have decided on it if not the master. */
+export interface Application {
+  readonly grains?: Dict | undefined;
+  readonly by?: Actor;
+}
+
+const ACTIONS = { accepted: 'accept', rejected: 'reject', pending: 'pend', denied: 'deny' };
+
+/** The master acts by itself, for the named reason. */
+const masterBy = (reason: string): Actor => ({ user: 'master', origin: reason });
 
 function placeOf(state: KeyState): keyof KeysOfId {
   return state === 'denied' ? 'denied' : 'own';
@@ -65,10 +77,10 @@ export class KeyRing {
   }
 
   /** Gives false if the id has a key already. */
-  add(entry: KeyEntry): Promise<boolean> {
+  add(entry: KeyEntry, by: Actor): Promise<boolean> {
     return this.#turns.take(entry.id, async () => {
       if (this.#keys.has(entry.id)) return false;
-      await this.#replace([], entry);
+      await this.#replace([], entry, by);
       return true;
     });
   }
@@ -78,7 +90,13 @@ export class KeyRing {
     return this.#turns.take(id, async () => {
       const denied = this.#denied.get(id);
       if (this.isAccepted(id, former))
-        await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, alongside, true);
+        await this.#replace(
+          denied?.pem === pem ? [denied] : [],
+          { id, state: 'accepted', pem },
+          masterBy('conversion'),
+          alongside,
+          true,
+        );
     });
   }
 
@@ -96,32 +114,33 @@ export class KeyRing {
   }
 
   /** Judges a key whose holder has just proved it. `full` means that there is no room for another pending key. */
-  admit(id: string, pem: string, grains?: Dict): Promise<KeyState | 'full'> {
+  admit(id: string, pem: string, { grains, by }: Application = {}): Promise<KeyState | 'full'> {
     return this.#turns.take(id, async () => {
       if (!this.isAccepted(id, pem)) await this.#adoptSeeded(id);
       const known = this.#keys.get(id);
       if (known?.state === 'rejected') return 'rejected';
       if (known && known.pem !== pem) {
-        if (this.#denied.get(id)?.pem !== pem) await this.#replace([], { id, state: 'denied', pem });
+        if (this.#denied.get(id)?.pem !== pem)
+          await this.#replace([], { id, state: 'denied', pem }, masterBy('sign-in'));
         return 'denied';
       }
       if (known?.state === 'accepted') return 'accepted';
-      const state = this.parts.decide(id, grains);
+      const { state, rule } = this.parts.decide(id, grains);
       if (!known && state !== 'accepted' && this.#pendingCount >= this.parts.maxPending) return 'full';
-      if (state !== known?.state) await this.#replace([], { id, state, pem });
+      if (state !== known?.state) await this.#replace([], { id, state, pem }, by ?? masterBy(rule));
       return state;
     });
   }
 
   /** Gives the entries that changed, in their new state. One that is no longer as it was listed is left alone. */
-  async change(action: KeyAction, entries: readonly KeyEntry[]): Promise<KeyEntry[]> {
+  async change(action: KeyAction, entries: readonly KeyEntry[], by: Actor): Promise<KeyEntry[]> {
     const changed = await Promise.all(
-      entries.map((entry) => this.#turns.take(entry.id, () => this.#changeOne(action, entry))),
+      entries.map((entry) => this.#turns.take(entry.id, () => this.#changeOne(action, entry, by))),
     );
     return changed.filter((entry) => entry !== undefined);
   }
 
-  async #changeOne(action: KeyAction, entry: KeyEntry): Promise<KeyEntry | undefined> {
+  async #changeOne(action: KeyAction, entry: KeyEntry, by: Actor): Promise<KeyEntry | undefined> {
     const { id, state, pem } = entry;
     const current = this.#tableOf(state).get(id);
     if (current?.state !== state || current.pem !== pem) return undefined;
@@ -132,7 +151,7 @@ export class KeyRing {
     const isImpostor = action === 'reject' && state === 'denied' && this.#keys.has(id);
     if (state !== 'denied' || action === 'accept') this.parts.seeded.remove(id);
     const event = this.parts.bus.event(tags.key, { result: true, act: action, id });
-    await this.#replace([current], isImpostor ? undefined : next, [event]);
+    await this.#replace([current], isImpostor ? undefined : next, by, [event]);
     return next ?? entry;
   }
 
@@ -141,7 +160,7 @@ export class KeyRing {
     if (pem === undefined) return;
     const denied = this.#denied.get(id);
     if (!this.isAccepted(id, pem))
-      await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem });
+      await this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, masterBy('pki_dir'));
     // Another master could not remove the file when it deletes the key.
     if (this.parts.store.cluster) this.parts.seeded.remove(id);
   }
@@ -149,6 +168,7 @@ export class KeyRing {
   async #replace(
     removed: readonly KeyEntry[],
     added: KeyEntry | undefined,
+    by: Actor,
     events: readonly Write[] = [],
     keepsMine = false,
   ): Promise<void> {
@@ -157,7 +177,11 @@ export class KeyRing {
     const after = { ...before };
     for (const { state } of removed) after[placeOf(state)] = undefined;
     if (added) after[placeOf(added.state)] = added;
-    await this.parts.store.write([{ op: 'keys', id, before, after }, ...events]);
+    const rows = added ? [keyRow(ACTIONS[added.state], added, by)] : removed.map((key) => keyRow('delete', key, by));
+    // Any stranger can have a key pending or denied, which must not push the decisions on keys out of the trail.
+    const pool = added?.state === 'pending' || added?.state === 'denied' ? { pool: 'refusals' } : {};
+    const audit = rows.map((row): Write => ({ op: 'audit', ...row, ...pool }));
+    await this.parts.store.write([{ op: 'keys', id, before, after }, ...audit, ...events]);
     // Grains belong to the machine that held the key, not to the id.
     if (before.own?.state === 'accepted' && after.own !== before.own)
       this.parts.store.record([{ op: 'forgetMinion', id, keepsMine }]);

@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import { type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
-import type { Identity, KeyAction, KeyEntry } from '@muster/protocol';
+import { currentUser, type Identity, type KeyAction, type KeyEntry } from '@muster/protocol';
 import type { Dict } from '@muster/values';
+import type { Actor } from '../audit/entries.ts';
 import { systemClock } from '../clock.ts';
 import { EventBus } from '../events/bus.ts';
 import { LongPoll } from '../store/long-poll.ts';
@@ -34,6 +35,8 @@ export interface OfflineKeys {
   close(): Promise<void>;
 }
 
+export const offlineActor = (): Actor => ({ user: currentUser(), origin: 'offline' });
+
 /** For a master that is not running. */
 export async function openKeyRing(config: MasterConfig): Promise<{ store: Store; bus: EventBus; ring: KeyRing }> {
   const store = await openStore(config, systemClock, silentLogger);
@@ -45,7 +48,7 @@ export async function openKeys(config: MasterConfig): Promise<OfflineKeys> {
   const { store, ring } = await openKeyRing(config);
   return {
     listKeys: () => ring.list(),
-    changeKeys: (action, keys) => ring.change(action, keys),
+    changeKeys: (action, keys) => ring.change(action, keys, offlineActor()),
     close: () => store.close(),
   };
 }

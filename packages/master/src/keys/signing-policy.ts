@@ -4,7 +4,13 @@ import type { Logger, MasterConfig } from '@muster/config';
 import { readFileIfPresent } from '@muster/protocol';
 import { type Dict, globMatch, isInt, messageOf, pythonRegex, str } from '@muster/values';
 
-export type Decision = 'accepted' | 'rejected' | 'pending';
+export interface Decision {
+  readonly state: 'accepted' | 'rejected' | 'pending';
+  /** The setting that decided, for the audit trail. */
+  readonly rule: string;
+}
+
+const UNDECIDED: Decision = { state: 'pending', rule: 'sign-in' };
 
 function lineMatches(line: string, id: string): boolean {
   if (line === id || globMatch(line, id)) return true;
@@ -44,15 +50,15 @@ function assertOnlyTrustedWriters(path: string, { permissive_pki_access }: Maste
 export function decideOnKey(id: string, grains: Dict | undefined, config: MasterConfig, log: Logger): Decision {
   const { autoreject_file, autosign_file, autosign_grains_dir, auto_accept } = config;
   try {
-    if (autoreject_file && isListed(autoreject_file, id)) return 'rejected';
-    if (auto_accept) return 'accepted';
+    if (autoreject_file && isListed(autoreject_file, id)) return { state: 'rejected', rule: 'autoreject_file' };
+    if (auto_accept) return { state: 'accepted', rule: 'auto_accept' };
     const listing =
       autosign_file && isListed(autosign_file, id) ? autosign_file : fileListingGrain(autosign_grains_dir, grains);
-    if (!listing) return 'pending';
+    if (!listing) return UNDECIDED;
     assertOnlyTrustedWriters(listing, config);
-    return 'accepted';
+    return { state: 'accepted', rule: listing === autosign_file ? 'autosign_file' : 'autosign_grains_dir' };
   } catch (error) {
     log.warn({ minion: id }, `The key stays pending: ${messageOf(error)}`);
-    return 'pending';
+    return UNDECIDED;
   }
 }

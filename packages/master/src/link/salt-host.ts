@@ -62,7 +62,7 @@ function hostFor(parts: Parts): SaltHost {
     clock,
     log,
     async admit(id, pem, grains) {
-      const judged = (await conversions.isRetired(id, pem)) ? 'denied' : await keyRing.admit(id, pem, grains);
+      const judged = (await conversions.isRetired(id, pem)) ? 'denied' : await keyRing.admit(id, pem, { grains });
       const state = judged === 'accepted' && !signIn.hasRoomFor({ id, role: 'daemon' }) ? 'full' : judged;
       signIn.announce(id, pem, state === 'accepted' ? 'welcome' : state);
       return state;

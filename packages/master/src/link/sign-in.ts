@@ -128,7 +128,7 @@ export class SignIn {
       if (who.role === 'caller') return this.#refuse(applicant, 'pending');
       await conversions.complete(who.id, voucher, pem);
     }
-    const state = await keyRing.admit(who.id, pem, who.grains);
+    const state = await keyRing.admit(who.id, pem, { grains: who.grains });
     if (state !== 'accepted') return this.#refuse(applicant, state);
 
     // Another clone may take the place during a probe, so look again after each.

@@ -162,7 +162,7 @@ export class Reactor {
 
   async #start(reaction: Reaction, { repeats, cause }: Step, mark: Write): Promise<void> {
     const { kind, call, secrets, tgt = null, tgt_type, timeout, deliver_within } = reaction;
-    const starter = { user: USER, secrets, cause };
+    const starter = { user: USER, origin: 'reactor', secrets, cause };
     const start = async (): Promise<{ jid: string; minions: string[] }> => {
       if (kind === 'local') {
         const job = { tgt, tgt_type, delimiter: ':', calls: [call], multi: false, timeout, deliver_within };

@@ -4,6 +4,8 @@ import type { Reader } from '../jobs/masking.ts';
 
 /** What belongs to one call of a runner. */
 export interface RunnerCall extends Reader {
+  /** From where the call came. The jobs and key changes that it makes are audited with the same. */
+  readonly origin: string | undefined;
   /** Names the outputter that suits this call's result. */
   setOutputter(name: string): void;
   /** Marks the call as failed while it still returns a value. */

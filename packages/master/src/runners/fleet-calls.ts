@@ -19,7 +19,7 @@ const ARRIVAL_WAIT_MS = 5000;
 async function execute(
   target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
   call: FunctionCall,
-  { dispatcher, ledger, user, owner, secrets, cause, setRetcode }: FleetCallParts & RunnerCall,
+  { dispatcher, ledger, user, origin, owner, secrets, cause, setRetcode }: FleetCallParts & RunnerCall,
 ): Promise<Dict> {
   const job = {
     tgt: target.tgt,
@@ -35,6 +35,7 @@ async function execute(
     calls: [call],
     multi: false,
     user,
+    origin,
     owner,
     cause,
     secrets: secrets.foundIn(call.arg),

@@ -95,7 +95,7 @@ export const manageRunners: Runner<ManageParts>[] = [
       if (removekeys) {
         const doomed = new Set(down);
         const keys = (await context.keyRing.list()).filter(({ id }) => doomed.has(id));
-        await context.keyRing.change('delete', keys);
+        await context.keyRing.change('delete', keys, context);
       }
       return down;
     },

@@ -14,10 +14,10 @@ const defineRunner = runnerDefiner<WorkerParts>();
 /** Runs an execution function as the master's own minion, in a process of its own. With `builtinRunners`, a custom runner. */
 export async function callAsMinion(
   call: FunctionCall,
-  { workers, user, owner, secrets, cause, inTurn }: WorkerParts & RunnerCall,
+  { workers, user, origin, owner, secrets, cause, inTurn }: WorkerParts & RunnerCall,
   builtinRunners?: string[],
 ): Promise<JobResult> {
-  const opts = dict({ __user__: user, __owner__: owner ?? null });
+  const opts = dict({ __user__: user, __origin__: origin ?? null, __owner__: owner ?? null });
   const answer = t.dict.read(
     await inTurn(() => workers.performAlone({ call, builtinRunners, opts, cause, secrets: secrets.foundIn(call.arg) })),
   );

@@ -2,6 +2,7 @@ import type { Logger, MasterConfig } from '@muster/config';
 import { type FunctionCall, type JobResult, maskedCopy, tags } from '@muster/protocol';
 import { Secrets } from '@muster/runtime';
 import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
+import { ownJobRow } from '../audit/entries.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Claim } from '../jobs/idempotency.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
@@ -26,6 +27,7 @@ export interface OwnJobsParts {
 export interface RunnerRequest {
   readonly call: FunctionCall;
   readonly user: string;
+  readonly origin?: string | undefined;
   readonly owner?: string | undefined;
   readonly secrets?: string[] | undefined;
   readonly cause?: string | undefined;
@@ -99,7 +101,7 @@ export class OwnJobs {
       kind === 'runner' ? [tags.runnerNew, tags.runnerReturn] : [tags.wheelNew, tags.wheelReturn];
     const id = ownId(this.parts.config);
     const fun = `${kind}.${call.fun}`;
-    const { owner, secrets: handed, cause, inTurn = (work) => work() } = request;
+    const { origin, owner, secrets: handed, cause, inTurn = (work) => work() } = request;
     const order = {
       calls: [{ ...call, fun }],
       multi: false,
@@ -116,34 +118,36 @@ export class OwnJobs {
     const secrets = new Secrets();
     secrets.withhold(mask.texts);
     const about = { fun, jid, user, fun_args: bus.trimmed(mask.calls.flatMap(funArgs)) };
-    const write = ledger.startedBy(id, job);
+    const write = ledger.startedBy(id, job, ownJobRow(kind, job, origin, call.fun));
     const start = [claim?.(write) ?? write, bus.event(newTag(jid), about), ...alongside];
     const isReadLater = async || claim !== undefined;
     // Someone who only waits gets the answer even while the store cannot be written.
     if (isReadLater) await store.write(start);
     else store.record(start);
 
-    const finished = this.#invoke(runner, call, { user, owner, secrets, cause, inTurn }).then((result): Answer => {
-      const shownReturn = mask.returned(secrets.shared(result.return));
-      const masked = maskedCopy(result.return, shownReturn);
-      const wrapped = (value: Value): Dict => dict({ ...about, return: value, success: result.success });
-      const shown = wrapped(NEVER_STORED.test(fun) ? 'VALUE_TRIMMED' : bus.trimmed(shownReturn));
-      // A large answer that has been read, such as another job's returns, is not stored a second time.
-      const stored =
-        isReadLater && !NEVER_STORED.test(fun)
-          ? { ...result, return: wrapped(result.return), masked: masked === undefined ? undefined : wrapped(masked) }
-          : { ...result, return: shown };
-      const event = bus.event(returnTag(jid), shown);
-      store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
-      return { result, masked };
-    });
+    const finished = this.#invoke(runner, call, { user, origin, owner, secrets, cause, inTurn }).then(
+      (result): Answer => {
+        const shownReturn = mask.returned(secrets.shared(result.return));
+        const masked = maskedCopy(result.return, shownReturn);
+        const wrapped = (value: Value): Dict => dict({ ...about, return: value, success: result.success });
+        const shown = wrapped(NEVER_STORED.test(fun) ? 'VALUE_TRIMMED' : bus.trimmed(shownReturn));
+        // A large answer that has been read, such as another job's returns, is not stored a second time.
+        const stored =
+          isReadLater && !NEVER_STORED.test(fun)
+            ? { ...result, return: wrapped(result.return), masked: masked === undefined ? undefined : wrapped(masked) }
+            : { ...result, return: shown };
+        const event = bus.event(returnTag(jid), shown);
+        store.record([{ op: 'result', jid, id, outcome: outcomeOf(result), result: stored, event }]);
+        return { result, masked };
+      },
+    );
     return { jid, finished };
   }
 
   async #invoke(
     runner: Runner,
     { arg, words }: FunctionCall,
-    own: Pick<RunnerCall, 'user' | 'owner' | 'secrets' | 'cause' | 'inTurn'>,
+    own: Pick<RunnerCall, 'user' | 'origin' | 'owner' | 'secrets' | 'cause' | 'inTurn'>,
   ): Promise<JobResult> {
     let [out, retcode] = [runner.outputter, 0];
     const setters = {

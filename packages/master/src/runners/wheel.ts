@@ -13,6 +13,7 @@ import {
   minionId,
 } from '@muster/protocol';
 import { type Dict, dict, isList, MusterError, str, t, type Value } from '@muster/values';
+import type { Actor } from '../audit/entries.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
 import { masterIdentity } from '../keys/open.ts';
 import type { Presence } from '../presence/presence.ts';
@@ -40,8 +41,8 @@ async function matching({ keyRing }: WheelParts, patterns: string): Promise<KeyE
   return (await keyRing.list()).filter(({ id }) => matchesAny(patterns, id));
 }
 
-async function change(action: KeyAction, keys: readonly KeyEntry[], { keyRing }: WheelParts): Promise<Dict> {
-  const changed = await keyRing.change(action, keys);
+async function change(action: KeyAction, keys: readonly KeyEntry[], context: WheelParts & Actor): Promise<Dict> {
+  const changed = await context.keyRing.change(action, keys, context);
   // As in Salt, the answer is where those keys are now.
   return action === 'delete' ? dict() : idsByGroup(changed);
 }
@@ -138,15 +139,15 @@ export function wheelFunctions(): ReadonlyMap<string, Runner<WheelParts>> {
       name: 'key.gen_accept',
       summary: 'Make a key pair for a new minion and accept it. The private key is given once and not kept.',
       params: { id_: minionId, keysize: t.any.optional(), force: t.boolean.default(false) },
-      async run({ id_, force }, { keyRing }) {
+      async run({ id_, force }, { keyRing, user, origin }) {
         const taken = (await keyRing.list()).filter(({ id }) => id === id_);
         if (taken.length > 0 && !force) return {};
-        await keyRing.change('delete', taken);
+        await keyRing.change('delete', taken, { user, origin });
         const { privatePem: priv, publicPem: pub } = generateIdentity();
-        const state = await keyRing.admit(id_, pub);
+        const state = await keyRing.admit(id_, pub, { by: { user, origin } });
         if (state === 'full' || state === 'denied')
           throw new MusterError('KEY_REFUSED', `The key for ${id_} was not accepted: ${state}`);
-        await keyRing.change('accept', [{ id: id_, state, pem: pub }]);
+        await keyRing.change('accept', [{ id: id_, state, pem: pub }], { user, origin });
         return { priv, pub };
       },
     }),

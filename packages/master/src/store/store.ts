@@ -91,6 +91,14 @@ export interface KeyChange {
   readonly after: KeysOfId;
 }
 
+/** An entry of the audit trail, as `audit/entries.ts` makes it. The store gives it its number and its time. */
+export interface AuditRow {
+  readonly pool: string;
+  readonly kind: string;
+  readonly actor: string;
+  readonly entry: Uint8Array;
+}
+
 export interface JobWrite {
   readonly op: 'job';
   /** `requestDigest` is read back only by `claimedJobs`. */
@@ -100,6 +108,8 @@ export interface JobWrite {
   readonly origin?: string | undefined;
   /** If another master has stored a job of this `origin`, the whole list is refused with `STORE_CONFLICT`. */
   readonly refusesRepeat?: boolean;
+  /** Is stored if the job is. */
+  readonly audit?: AuditRow | undefined;
 }
 
 /** A job that was started under an idempotency key. */
@@ -122,6 +132,7 @@ export type Write =
   /** `announce` is given the changes that took effect: not those of a minion that another master has taken over. */
   | { op: 'presence'; changes: readonly PresenceRecord[]; announce(changes: readonly PresenceRecord[]): NewEvent[] }
   | JobWrite
+  | ({ op: 'audit' } & AuditRow)
   | { op: 'mine'; id: string; entry: MineEntry }
   /** Without a name, all of the minion's entries. */
   | { op: 'forgetMine'; id: string; name?: string }

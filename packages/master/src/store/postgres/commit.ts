@@ -2,7 +2,7 @@ import { encode, encodeOnce } from '@muster/protocol';
 import { MusterError, messageOf, type Plain } from '@muster/values';
 import type { Notice } from '../notices.ts';
 import type { NewEvent } from '../store.ts';
-import { insert, TABLES } from './bulk.ts';
+import { insert, runsOf, TABLES, withRows } from './bulk.ts';
 import { findConflicts, withoutRepeatedJobs, withoutRepeatedStarts, withoutStaleEpochs } from './guards.ts';
 import { type Claims, claim, isAdopted, releaseForgotten } from './holders.ts';
 import { Jobs } from './jobs.ts';
@@ -28,6 +28,19 @@ function eventsOf(write: SharedWrite, { accepted }: Jobs): readonly NewEvent[] {
   return write.op === 'result' && accepted.has(write) ? [write.event] : [];
 }
 
+/** Entries are numbered on from the newest, which pruning always leaves. */
+async function appendToAudit(query: Query, writes: readonly SharedWrite[], now: number): Promise<void> {
+  const entries = writes.flatMap((write) => (write.op === 'audit' ? write : (write.op === 'job' && write.audit) || []));
+  for (const run of runsOf(entries.map(({ pool, kind, actor, entry }) => [now, pool, kind, actor, entry]))) {
+    await withRows(
+      query,
+      TABLES.audit,
+      run.map((row, index) => [index + 1, ...row]),
+      'INSERT INTO audit SELECT seq + (SELECT coalesce(max(seq), 0) FROM audit), at, pool, kind, actor, entry FROM given',
+    );
+  }
+}
+
 async function apply(
   query: Query,
   given: SharedWrite[],
@@ -48,6 +61,7 @@ async function apply(
   }
   await records.write(query);
   await jobs.write(query);
+  await appendToAudit(query, writes, now);
 
   const eventsAfter = counters.event;
   const events = writes.flatMap((write) => eventsOf(write, jobs));

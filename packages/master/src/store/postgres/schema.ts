@@ -53,6 +53,10 @@ const MIGRATIONS = [
      SELECT objid::integer AS seat, pid FROM pg_locks
      WHERE locktype = 'advisory' AND granted AND classid = ${LOCKS.member} AND objsubid = 2
        AND database = (SELECT oid FROM pg_database WHERE datname = current_database());`,
+  `CREATE TABLE audit (
+     seq bigint PRIMARY KEY, at float8 NOT NULL, pool ${TEXT} NOT NULL, kind text NOT NULL, actor text NOT NULL,
+     entry bytea NOT NULL);
+   CREATE INDEX audit_by_pool ON audit (pool, seq);`,
 ];
 
 export const BEGIN_MIGRATION = `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.migration}, 0)`;

@@ -35,6 +35,10 @@ const MIGRATIONS = [
    CREATE INDEX tokens_by_expiry ON tokens (expire);
    CREATE TABLE events (
      seq INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, tag TEXT NOT NULL, data BLOB NOT NULL);`,
+  `CREATE TABLE audit (
+     seq INTEGER PRIMARY KEY, at REAL NOT NULL, pool TEXT NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL,
+     entry BLOB NOT NULL);
+   CREATE INDEX audit_by_pool ON audit (pool);`,
 ];
 
 export const SQLITE_STORE_VERSION = MIGRATIONS.length;

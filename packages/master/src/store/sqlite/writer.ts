@@ -1,6 +1,6 @@
 import { encode, encodeOnce } from '@muster/protocol';
 import { HISTORY_PER_MINION, reportsMark, startMark } from '../sql-store.ts';
-import type { Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
+import type { AuditRow, Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
 import { toStored } from '../text.ts';
 import type { Database } from './database.ts';
 
@@ -79,6 +79,9 @@ export class SqliteWriter {
       case 'job':
         this.#job(write);
         break;
+      case 'audit':
+        this.#audit(write);
+        break;
       case 'mine':
         database.run('REPLACE INTO mine VALUES (?, ?, ?)', write.entry.name, write.id, encode(write.entry));
         break;
@@ -145,10 +148,15 @@ export class SqliteWriter {
     this.database.run('INSERT INTO jobs VALUES (?, ?, ?, ?, ?)', ...row);
   }
 
-  #job({ job, targeted, origin }: Write & { op: 'job' }): void {
+  #audit({ pool, kind, actor, entry }: AuditRow): void {
+    this.database.run('INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)', this.#now, pool, kind, actor, entry);
+  }
+
+  #job({ job, targeted, origin, audit }: Write & { op: 'job' }): void {
     const { database } = this;
     if (origin !== undefined && database.value('SELECT 1 FROM jobs WHERE origin = ?', origin)) return;
     this.#insertJob(job, origin ?? null);
+    if (audit) this.#audit(audit);
     // Apart from the jobs, so that ids keep rising after all of them have expired.
     database.run(
       `INSERT INTO meta VALUES ('last_jid', ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)`,
