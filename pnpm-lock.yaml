@@ -352,6 +352,9 @@ importers:
       '@muster/runtime':
         specifier: workspace:*
         version: link:../runtime
+      '@muster/salt-link':
+        specifier: workspace:*
+        version: link:../salt-link
       '@muster/targeting':
         specifier: workspace:*
         version: link:../targeting

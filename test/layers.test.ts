@@ -11,7 +11,7 @@ const ALLOWED = {
   api: 'access runtime host client protocol config values',
   check: 'modules custom runtime trees states templates config values',
   master: 'access modules custom runtime trees host client salt-link templates protocol config targeting values',
-  minion: 'modules custom runtime trees host protocol config targeting values',
+  minion: 'modules custom runtime trees host salt-link protocol config targeting values',
   modules: 'custom runtime trees host states templates protocol config targeting values',
   custom: 'runtime host states templates protocol config targeting values',
   runtime: 'trees host states templates protocol config targeting values',

@@ -13,6 +13,10 @@ export function sharedOptions(role: 'master' | 'minion') {
     pki_dir: kind.path.default(`/etc/salt/pki/${role}`).about('Keys are kept in its `muster` folder.'),
     cachedir: kind.path.default(`/var/cache/salt/${role}`).about('Caches are kept in its `muster` folder.'),
     sock_dir: kind.path.default(`/var/run/salt/${role}`).about('Local sockets are made in its `muster` folder.'),
+    salt_clients: t
+      .custom('3006 or 3008', (value) => ([3006, 3008, false] as const).find((choice) => str(choice) === str(value)))
+      .default(false)
+      .about("Serve [Salt's Python library](../guides/python-clients.md) of this release, 3006 or 3008."),
     pidfile: kind.path.default(`/var/run/muster-${role}.pid`).about("Holds the daemon's process id."),
     log_file: kind.path.default(`/var/log/salt/muster-${role}`).about('The log, as lines of JSON.'),
     log_level: kind.logLevel.default('warning').about('How much is logged to standard error.'),

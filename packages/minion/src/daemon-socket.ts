@@ -2,8 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type MinionConfig, minionPaths } from '@muster/config';
 import {
   BACKOFF,
+  type BusEvent,
   type Caller,
   callerMethods,
+  commandMethods,
   connectLocal,
   isNobodyListening,
   jobReturn,
@@ -15,7 +17,9 @@ import {
   retryDelay,
 } from '@muster/protocol';
 import { moveRequest, moveResult } from '@muster/runtime';
-import { codeOf, t } from '@muster/values';
+import { codeOf, MusterError, t } from '@muster/values';
+
+const RESTART_PATIENCE_MS = 60_000;
 
 /** What the daemon answers on its local socket. It passes the caller's methods on to the master. */
 export const daemonSocketMethods = {
@@ -23,6 +27,9 @@ export const daemonSocketMethods = {
   refresh: method(t.record({ what: t.oneOf(['grains', 'pillar', 'automation']) }), t.any),
   // `trouble` is why the last session ended, as the log has it.
   'link.status': method(t.record({}), t.record({ master: t.string.optional(), trouble: t.string })),
+  // The minion's own bus, read and written as the master's is.
+  'events.read': commandMethods['events.read'],
+  'events.fire': commandMethods['events.fire'],
   move: method(t.record({ id: t.string, request: moveRequest }), moveResult),
   'move.outcome': method(t.record({ id: t.string }), moveResult.optional()),
   'schedule.run': method(t.record({ name: t.string }), t.any),
@@ -97,6 +104,21 @@ export function keptLink(config: MinionConfig): DaemonLink {
       }
     },
   });
+}
+
+/** Yields the events of the minion's bus from now on, also across a restart of the daemon. */
+export async function* minionEvents(config: MinionConfig, tag: string): AsyncGenerator<BusEvent> {
+  const first = await askDaemon(keptLink(config), 'events.read', { tag });
+  if (!first) throw new MusterError('MINION_UNAVAILABLE', "The minion's daemon is not running, so it has no bus");
+  const daemon = keptLink(config)(RESTART_PATIENCE_MS);
+  for (let since = first.cursor; ; ) {
+    const page = await daemon.call('events.read', { tag, since }).catch((error) => {
+      if (codeOf(error) !== 'CONNECTION_CLOSED') throw error;
+      return { events: [], cursor: since };
+    });
+    yield* page.events;
+    since = page.cursor;
+  }
 }
 
 type Methods = typeof daemonSocketMethods;

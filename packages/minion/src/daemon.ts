@@ -5,6 +5,7 @@ import { callerMethods, forwarding, type JobOrder, listenLocal, pause, responder
 import type { Tables } from '@muster/runtime';
 import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
+import { MinionBus } from './bus.ts';
 import { daemonSocketMethods } from './daemon-socket.ts';
 import { HeldPillar } from './held-pillar.ts';
 import { failure } from './jobs/execute.ts';
@@ -118,6 +119,7 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
     pillar: () => (hasLocalTrees(config) && isServing ? automation.refreshOwnPillar() : pillar.refresh()),
     automation: async () => (isServing ? automation.reload() : undefined),
   };
+  const bus = new MinionBus();
   const respond = responderFor<typeof daemonSocketMethods, AbortSignal>({
     table: daemonSocketMethods,
     onFault: (err, method) => log.error({ err, method }, 'A local request failed'),
@@ -125,6 +127,11 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
       ...forwarding(callerMethods, master),
       refresh: ({ what }) => refreshers[what]().then(() => null),
       'link.status': () => uplink.status,
+      'events.read': ({ tag, since }, closed) => bus.read(tag, since, closed),
+      'events.fire'({ tag, data }) {
+        bus.fire(tag, data);
+        return null;
+      },
       move: ({ id, request }, closed) => hooks.mover.move(id, request, closed),
       'move.outcome': ({ id }) => hooks.mover.outcomeOf(id),
       'schedule.run'({ name }) {
@@ -155,17 +162,19 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
 
   // Holding the socket proves that no other daemon has this journal.
   const socket = await listenLocal(paths.socket, respond);
-  const stopping = new AbortController();
+  const [stopping, retiring] = [new AbortController(), new AbortController()];
+  let saltSockets: Promise<void> | undefined;
   let stopped: Promise<void> | undefined;
   const retire = (): void => {
     isServing = false;
+    retiring.abort();
     automation.stop();
   };
   const stop = (): Promise<void> => {
     stopping.abort();
     runner.stop();
     retire();
-    stopped ??= uplink.stop().then(() => socket.close());
+    stopped ??= Promise.all([uplink.stop(), saltSockets]).then(() => socket.close());
     return stopped;
   };
 
@@ -197,6 +206,10 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
     ended: (master === uplink ? uplink.run() : untilStopped).finally(stop),
     async serve() {
       isServing = true;
+      if (config.salt_clients) {
+        const { keepSaltSockets } = await import('./salt-sockets.ts');
+        saltSockets = keepSaltSockets(config.salt_clients, { config, log, bus, master }, retiring.signal);
+      }
       await automation.start();
       if (isMasterless(config)) automation.becomeReady();
     },

@@ -8,7 +8,7 @@ export { BEACON_ROLE } from './beacon-keeper.ts';
 export { runBeaconProcess } from './beacon-process.ts';
 export { type CallerOptions, type LocalCaller, openCaller } from './caller.ts';
 export { type Minion, type MinionOptions, startMinion } from './daemon.ts';
-export { daemonCaller } from './daemon-socket.ts';
+export { daemonCaller, minionEvents } from './daemon-socket.ts';
 export { runDeputyProcess } from './deputy-process.ts';
 export { runJobProcess } from './job-process.ts';
 export { DEPUTY_ROLE } from './jobs/deputy-note.ts';

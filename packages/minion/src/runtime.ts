@@ -4,7 +4,7 @@ import { systemHost } from '@muster/host';
 import { type CompiledPillar, currentCause, isNobodyListening, type PillarRequest } from '@muster/protocol';
 import { MaskedJob, type MinionRuntime, Secrets, type Tables } from '@muster/runtime';
 import { errorsOf, hasErrors } from '@muster/targeting';
-import { type Dict, dict, MusterError } from '@muster/values';
+import { type Dict, dict, MusterError, t } from '@muster/values';
 import { askDaemon, type DaemonLink, daemonCaller, tellDaemon } from './daemon-socket.ts';
 import { summaryOf } from './jobs/execute.ts';
 import { Journal } from './jobs/journal.ts';
@@ -101,6 +101,8 @@ export function createRuntime(parts: RuntimeParts): Runtime {
         async send(tag, data) {
           await master.call('event.send', { tag, data: secrets.mask(data), cause: currentCause() });
         },
+        fire: async (tag, data) =>
+          (await askDaemon(link, 'events.fire', { tag, data: t.dict.read(secrets.mask(data)) })) !== undefined,
         reportProgress(state, total, isAsked) {
           if (isAsked || !parts.isUnwatched) parts.onProgress?.(secrets.shared(state), total);
         },

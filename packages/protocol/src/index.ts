@@ -5,6 +5,7 @@
 // its result (`rpc.ts`). `link.ts` has the table for minions, and `control.ts` that for local clients.
 export * from './audit.ts';
 export * from './backoff.ts';
+export * from './byte-queue.ts';
 export * from './cause.ts';
 export * from './channel.ts';
 export { Cipher } from './cipher.ts';

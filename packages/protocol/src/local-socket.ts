@@ -86,22 +86,30 @@ export interface LocalServer {
   close(): Promise<void>;
 }
 
-async function clearStaleSocket(path: string): Promise<void> {
+export async function isListening(path: string): Promise<boolean> {
   try {
     (await openSocket(path)).destroy();
+    return true;
   } catch (error) {
-    if (!isNobodyListening(error)) throw error;
-    removeFile(path);
-    return;
+    if (isNobodyListening(error)) return false;
+    throw error;
   }
-  throw new MusterError('ALREADY_RUNNING', `Another daemon with this configuration is running: it listens on ${path}`);
 }
 
-/** Listens for the owner alone. Closing it ends every connection. */
-export async function serveSocket(path: string, onConnection: (socket: Socket) => void): Promise<LocalServer> {
+/** Listens for the owner alone, unless it `isShared` with every user. Closing it ends every connection. */
+export async function serveSocket(
+  path: string,
+  onConnection: (socket: Socket) => void,
+  { isShared = false } = {},
+): Promise<LocalServer> {
   createFolders(dirname(path), 0o755);
-  chmodSync(dirname(path), 0o700);
-  await clearStaleSocket(path);
+  chmodSync(dirname(path), isShared ? 0o755 : 0o700);
+  if (await isListening(path))
+    throw new MusterError(
+      'ALREADY_RUNNING',
+      `Another daemon with this configuration is running: it listens on ${path}`,
+    );
+  removeFile(path);
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket);
@@ -110,7 +118,7 @@ export async function serveSocket(path: string, onConnection: (socket: Socket) =
   });
   const short = shortSocketPath(path);
   await once(server.listen(short.path), 'listening');
-  chmodSync(path, 0o600);
+  chmodSync(path, isShared ? 0o666 : 0o600);
   // A failed accept, as at the descriptor limit, costs that one client its connection.
   server.on('error', () => {});
   const close = async (): Promise<void> => {

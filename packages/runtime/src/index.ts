@@ -3,6 +3,7 @@
 // no rows for those tables. They come from the domains of `@muster/modules`, and the program passes them in. `call.ts`
 // runs a function, `state.ts` and `plans.ts` define states, and each folder is a service that many domains share.
 export { readBeacon } from './beacons/beacon.ts';
+export { BeaconQueue } from './beacons/queue.ts';
 export { BeaconWatch } from './beacons/watch.ts';
 export {
   type CallResult,

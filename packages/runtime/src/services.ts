@@ -40,6 +40,8 @@ export interface OutputWriter {
 export interface MinionEvents {
   /** Puts an event on the master's bus. Rejects when there is no master to take it. */
   send(tag: string, data: Value): Promise<void>;
+  /** Puts an event on the minion's own bus. Says whether a daemon runs. */
+  fire(tag: string, data: Dict): Promise<boolean>;
   /** Passes on the result of a state that has just finished, if anyone watches or the run asks for it. */
   reportProgress(state: Dict, total: number, isAsked: boolean): void;
   /** Passes these streams of a command on to whoever follows the job. Nothing where nobody can. */

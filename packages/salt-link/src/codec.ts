@@ -30,6 +30,8 @@ class Writer {
   #bytes = Buffer.allocUnsafe(1024);
   #length = 0;
 
+  constructor(private readonly bytesMarker: number) {}
+
   get written(): Buffer {
     return this.#bytes.subarray(0, this.#length);
   }
@@ -46,7 +48,7 @@ class Writer {
       const at = this.#header(0xdb, length, length);
       this.#bytes.write(value, at);
     } else if (value instanceof Uint8Array) {
-      const at = this.#header(0xdb, value.length, value.length);
+      const at = this.#header(this.bytesMarker, value.length, value.length);
       this.#bytes.set(value, at);
     } else if (value instanceof Map) {
       this.#header(0xdf, value.size);
@@ -89,8 +91,9 @@ class Writer {
 }
 
 /** msgpackr cannot be made to keep Python's ints and floats apart, and pillar must arrive as it was written. */
-export function pack(value: Plain): Buffer {
-  const writer = new Writer();
+export function pack(value: Plain, { hasBinary = false } = {}): Buffer {
+  // Only Salt's events tell bytes from text.
+  const writer = new Writer(hasBinary ? 0xc6 : 0xdb);
   writer.value(toValue(value));
   return writer.written;
 }

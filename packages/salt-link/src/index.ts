@@ -5,6 +5,8 @@
 export { Box } from './box.ts';
 export { pack, unpack } from './codec.ts';
 export { readEnvelope } from './envelope.ts';
+export { eventFrame, FrameReader, readEvent, type SaltEvent, type SaltRelease } from './event-frames.ts';
+export { firedEvents, serveSaltSockets } from './event-sockets.ts';
 export type { SaltHost, SaltPresence } from './host.ts';
 export { readOrCreateSaltKey, readSaltPki, saveSaltKey } from './key-files.ts';
 export { SaltLink } from './link.ts';

@@ -23,6 +23,7 @@ export const ERROR_CODES = {
     CANNOT_BECOME_USER: 'The daemon cannot switch to the account in the `user` setting.',
     CANNOT_LISTEN: 'A port or a socket cannot be opened, usually because another program has it.',
     ALREADY_RUNNING: 'Another process is using this store or socket. Stop it first.',
+    MINION_UNAVAILABLE: "The command needs the minion's daemon, which is not running.",
     DAEMON_ENDED: 'A daemon that the command started has ended. Its log says why.',
     PID_FILE: 'The pid file cannot be written.',
     OUTPUT_FILE: "The file for the command's output cannot be written.",

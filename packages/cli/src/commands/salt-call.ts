@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
-import { becomeUser, createLogger, loadMinionConfig } from '@muster/config';
+import { connect } from '@muster/client';
+import { becomeUser, createLogger, loadMinionConfig, type MinionConfig } from '@muster/config';
 import { withCustomModules } from '@muster/custom';
 import { killProcessTree } from '@muster/host';
-import { minionOwnedPaths, openCaller } from '@muster/minion';
+import { minionEvents, minionOwnedPaths, openCaller } from '@muster/minion';
 import { builtinTables } from '@muster/modules';
 import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, str } from '@muster/values';
@@ -16,6 +17,7 @@ import { flag, type Given, option, read, refused, tolerated } from '../options/t
 import { printDocs } from '../output/docs.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
+import { type Bus, followEvents, STATE_EVENT } from './state-event.ts';
 
 const NO_PYTHON = 'Python modules cannot be loaded';
 
@@ -105,6 +107,14 @@ async function runCall(
   return failed ? EXIT.failed : EXIT.ok;
 }
 
+function busOf(config: MinionConfig): Bus {
+  return async (node, wanted) => {
+    if (node === 'master') return (await connect({ configDir: config.config_dir })).events(wanted);
+    if (wanted.since !== undefined) throw new UsageError("since needs node=master: a minion's events are not stored");
+    return minionEvents(config, wanted.tag);
+  };
+}
+
 /** Commands run in sessions of their own, out of the terminal's reach, so the signal is passed on to them. */
 function endChildrenWithUs(): void {
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => killProcessTree(process.pid, signal));
@@ -122,6 +132,7 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
   // The daemon has warned already, and a cron job should not do so at every run.
   for (const warning of config.warnings) log.info(warning);
   becomeUser(options.user ?? config.user, options.user ? [] : minionOwnedPaths(config));
+  if (fun === STATE_EVENT) return followEvents(busOf(config), readCall(fun, rest, options.noParse));
   endChildrenWithUs();
 
   const { skipGrains, noReturnEvent } = options;

@@ -1,7 +1,7 @@
 import { type Client, connect } from '@muster/client';
 import { loadMasterConfig } from '@muster/config';
 import { isDict, MusterError, str } from '@muster/values';
-import { EXIT } from '../exit.ts';
+import { EXIT, UsageError } from '../exit.ts';
 import { readCall } from '../jobs/calls.ts';
 import {
   ARGUMENT_OPTIONS,
@@ -17,7 +17,7 @@ import { printDocs } from '../output/docs.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
 import { followJob, JOBS_FOLLOW } from './jobs-follow.ts';
-import { followEvents, STATE_EVENT, STATE_EVENT_PAGE } from './state-event.ts';
+import { type Bus, followEvents, STATE_EVENT, STATE_EVENT_PAGE } from './state-event.ts';
 
 const SALT_RUN = {
   name: 'salt-run',
@@ -45,6 +45,13 @@ const SALT_RUN = {
   ],
 };
 
+function masterBus(client: Client): Bus {
+  return (node, wanted) => {
+    if (node === 'minion') throw new UsageError("a minion's bus is read with salt-call state.event");
+    return client.events(wanted);
+  };
+}
+
 async function showManual(client: Client, name: string | undefined, printer: Printer): Promise<number> {
   const { result } = await client.runner(readCall('doc.runner', name === undefined ? [] : [name]));
   const pages = result?.return ?? null;
@@ -64,7 +71,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
   if (options.doc || fun === undefined) return showManual(client, fun, printer);
 
   const call = readCall(fun, rest, options.noParse);
-  if (fun === STATE_EVENT) return followEvents(client, call);
+  if (fun === STATE_EVENT) return followEvents(masterBus(client), call);
   if (fun === JOBS_FOLLOW) return followJob(client, call, printer);
   const { jid, result } = await client.runner(call, { async: options.async, idempotencyKey: options.idempotencyKey });
   if (!result) {

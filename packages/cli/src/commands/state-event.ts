@@ -1,4 +1,3 @@
-import type { Client } from '@muster/client';
 import type { BusEvent, FunctionCall } from '@muster/protocol';
 import { bindArguments, callArguments, t } from '@muster/values';
 import { EXIT } from '../exit.ts';
@@ -24,6 +23,14 @@ CLI Example:
 
     salt-run state.event 'salt/presence/*' cursors=True`;
 
+const NODES = ['master', 'minion'] as const;
+
+/** Opens the bus of the node that was asked for, or else that of the command. */
+export type Bus = (
+  node: (typeof NODES)[number] | undefined,
+  wanted: { tag: string; since: string | undefined },
+) => AsyncIterable<BusEvent> | Promise<AsyncIterable<BusEvent>>;
+
 const SIGNATURE = {
   params: {
     tagmatch: t.text.default('*'),
@@ -31,7 +38,7 @@ const SIGNATURE = {
     quiet: t.boolean.default(false),
     sock_dir: t.text.optional(),
     pretty: t.boolean.default(false),
-    node: t.oneOf(['master']).optional(),
+    node: t.oneOf(NODES).optional(),
   },
   options: { since: t.text.optional(), cursors: t.boolean.default(false) },
 };
@@ -45,11 +52,11 @@ export function eventLine(
   return (cursors ? [...columns, cursor] : columns).join('\t');
 }
 
-/** Runs in the command and not on the master, so that a slow reader holds up nobody else. */
-export async function followEvents(client: Client, { arg, words }: FunctionCall): Promise<number> {
-  const { tagmatch, count, quiet, since, ...layout } = bindArguments(SIGNATURE, callArguments(arg, words));
+/** Runs in the command and not in a daemon, so that a slow reader holds up nobody else. */
+export async function followEvents(bus: Bus, { arg, words }: FunctionCall): Promise<number> {
+  const { tagmatch, count, quiet, since, node, ...layout } = bindArguments(SIGNATURE, callArguments(arg, words));
   let seen = 0;
-  for await (const event of client.events({ tag: tagmatch, since })) {
+  for await (const event of await bus(node, { tag: tagmatch, since })) {
     const hasReader = quiet || say(eventLine(event, layout));
     seen += 1;
     if (!hasReader || (count >= 0 && seen >= count)) break;

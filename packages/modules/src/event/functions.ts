@@ -1,3 +1,4 @@
+import { ExecutionError } from '@muster/host';
 import { defineFunction, type ExecutionFunction, flag, unsupported, withJobKeywords } from '@muster/runtime';
 import { type Dict, dict, isList, isSwitchedOn, t, type Value } from '@muster/values';
 
@@ -38,6 +39,16 @@ export function eventFunctions(): ExecutionFunction[] {
         const data = new Map([...attached, ...withJobKeywords(bound.keywords, context), ...(bound.data ?? [])]);
         await context.services.events.send(bound.tag, data);
         return true;
+      },
+    }),
+    defineFunction({
+      name: 'event.fire',
+      summary: "Put an event on the minion's own bus. It fails if no daemon runs.",
+      example: "'{level: 3}' app/drain",
+      params: { data: t.dict, tag },
+      async run(bound, { services }) {
+        if (await services.events.fire(bound.tag, bound.data)) return true;
+        throw new ExecutionError("The minion's daemon is not running, so it has no bus");
       },
     }),
     defineFunction({

@@ -6,6 +6,8 @@ const LIMITS = { events: 10_000, bytes: 32 * 1024 * 1024 };
 const NEVER_TAKEN = ['LIMIT_EXCEEDED', 'INVALID_VALUE', 'NO_MASTER'];
 
 export interface BeaconOutlet {
+  /** What the log calls these events, if they are not a beacon's. */
+  readonly kind?: string;
   send(name: string, data: Dict): Promise<unknown>;
   /** How many events are held up, each time that sending fails, and 0 once they have all gone. */
   onHeldUp(count: number): void;
@@ -25,7 +27,7 @@ export class BeaconQueue {
   ) {
     this.#losses = new LossLog((count) =>
       log.error(
-        `The oldest ${count('events')} beacon events were dropped: at most ${limits.events} events, of ` +
+        `The oldest ${count('events')} ${outlet.kind ?? 'beacon'} events were dropped: at most ${limits.events} events, of ` +
           `${limits.bytes} bytes in all, wait for the master`,
       ),
     );
@@ -61,7 +63,7 @@ export class BeaconQueue {
           await pause(retryDelay(BACKOFF.storage, failures++));
           continue;
         }
-        this.log.warn(`The beacon event ${next.name} was dropped: ${messageOf(error)}`);
+        this.log.warn(`The ${this.outlet.kind ?? 'beacon'} event ${next.name} was dropped: ${messageOf(error)}`);
       }
       [failures, next] = [0, this.#take()];
     }

@@ -44,7 +44,7 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
       refreshGrains: unavailable,
       refreshPillar: unavailable,
     },
-    events: { send: unavailable, reportProgress() {}, openOutput: () => undefined },
+    events: { send: unavailable, fire: unavailable, reportProgress() {}, openOutput: () => undefined },
     jobs: { running: unavailable, isQueued: unavailable, withdraw: unavailable, follow: unavailable },
     daemon: {
       fingerprint: unavailable,
