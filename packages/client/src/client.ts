@@ -66,6 +66,8 @@ export interface JobRequest extends TargetRequest, Idempotent {
   readonly progress?: boolean;
   /** Whether the output of a `cmd` function is fired as `muster/job/JID/output/ID` while it runs. */
   readonly follow?: boolean;
+  /** Notes that stay with the job. They are in its listings and in the events of its returns. */
+  readonly metadata?: Dict | { readonly [key: string]: Plain };
 }
 
 export interface RunnerOptions extends Idempotent {
@@ -131,13 +133,14 @@ export class Client {
    * answers, the request is repeated under an idempotency key when it is back; the signal ends that wait.
    */
   publish(request: JobRequest, { signal }: { signal?: AbortSignal } = {}): Promise<PublishedJob> {
-    const { calls, multi = calls.length > 1, timeout, progress, follow, deliverWithin, partOf } = request;
+    const { calls, multi = calls.length > 1, timeout, progress, follow, deliverWithin, partOf, metadata } = request;
     const job = {
       calls: calls.map(callOf),
       multi,
       timeout,
       progress,
       follow,
+      metadata: metadata instanceof Map ? metadata : metadata && dict(metadata),
       deliver_within: deliverWithin,
       within: request.within?.map(targetOf),
       user: this.user ?? currentUser(),

@@ -1,5 +1,5 @@
 import { isOpen } from '@muster/protocol';
-import { codeOf, type Value } from '@muster/values';
+import { codeOf, type Dict, type Value } from '@muster/values';
 import type { Client, JobRequest, PublishedJob } from './client.ts';
 import { isOutage } from './connection.ts';
 import type { Ending, Report } from './verdict.ts';
@@ -7,6 +7,7 @@ import type { Ending, Report } from './verdict.ts';
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
 /** A job without its target. */
 export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'> & {
+  readonly metadata?: Dict | undefined;
   readonly within?: { tgt: Value; tgt_type: string; delimiter?: string }[];
 };
 

@@ -19,6 +19,8 @@ export interface CallerOptions {
   readonly skipGrains?: boolean | undefined;
   /** Whether the master's job store and event bus get the result. Defaults to true. */
   readonly reportReturn?: boolean | undefined;
+  /** Stays with each call in the master's job store. */
+  readonly metadata?: Dict | undefined;
   /** Hears of each state as it finishes. */
   readonly onProgress?: ((state: Dict, total: number) => void) | undefined;
 }
@@ -60,7 +62,7 @@ async function connectToMaster(config: MinionConfig, grains: Dict): Promise<Mast
 
 /** A minion inside `salt-call`. */
 export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
-  const { log, tables, skipGrains, onProgress, reportReturn = true } = options;
+  const { log, tables, skipGrains, onProgress, metadata, reportReturn = true } = options;
   // Templates read `__cli` to tell a call from a job.
   const config = withOptions(options.config, dict({ __cli: 'salt-call' }));
   const grains = skipGrains ? dict() : await grainsFor(config, log);
@@ -87,8 +89,9 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
         const report = {
           call,
           user,
+          metadata,
           cause: currentCause(),
-          secrets: runtime.services.secrets.foundIn(call.arg),
+          secrets: runtime.services.secrets.foundIn([call.arg, metadata ?? null]),
           ...returnOf(jid, result, runtime.services.secrets),
         };
         return { ...result, ...(await session.call('job.report', report)) };

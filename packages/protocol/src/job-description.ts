@@ -1,4 +1,4 @@
-import { type Dict, dict } from '@muster/values';
+import { callArguments, type Dict, dict, type Value } from '@muster/values';
 import { funAndArg, type JobOrder } from './link.ts';
 
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
@@ -7,6 +7,11 @@ const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', '
 function startTime(jid: string): string {
   const month = MONTHS[Number(jid.slice(4, 6)) - 1];
   return jid.replace(/^(\d{4})\d\d(\d\d)(\d\d)(\d\d)(\d\d)/, `$1, ${month} $2 $3:$4:$5.`);
+}
+
+/** As in Salt, a `metadata` keyword of the function counts if the job has none of its own. */
+export function metadataOf({ metadata, calls: [call], multi }: JobOrder): Value | undefined {
+  return metadata ?? (call && !multi ? callArguments(call.arg).kwargs.get('metadata') : undefined);
 }
 
 /** A job under the names that Salt's job cache uses. */
@@ -19,6 +24,7 @@ export function describeJob(job: JobOrder): Dict {
     Target: tgt,
     'Target-type': tgt_type,
     User: user,
+    Metadata: metadataOf(job),
     StartTime: startTime(jid),
   });
 }

@@ -48,6 +48,7 @@ export const LOWSTATE = {
   ...TARGET,
   timeout: seconds.optional().about('Seconds within which a minion must take the job.'),
   deliver_within: seconds.optional().about('Seconds for which the job is held for minions that are absent.'),
+  metadata: orText(t.dict).optional().about('Notes that stay with a job for minions.'),
   full_return: flag.about('Give the job id and the return code too. A batch ignores it.'),
   batch: t.text
     .refined(BATCH_SIZE_FORMS, readBatchSize)

@@ -43,9 +43,9 @@ export async function publishJob(
   { target, work, minions, undecided }: AllowedJob,
   signal: AbortSignal,
 ): Promise<PublishedJob | undefined> {
-  const { calls, multi, timeout, deliverWithin, within } = work;
+  const { calls, multi, timeout, deliverWithin, within, metadata } = work;
   const among = [...minions, ...undecided];
-  const job = { ...target, within, calls, multi, timeout, deliver_within: deliverWithin, user, owner, among };
+  const job = { ...target, within, calls, multi, timeout, metadata, deliver_within: deliverWithin, user, owner, among };
   try {
     return await master.start('jobs.publish', { ...job, ...onTheWire(work, true) }, signal);
   } catch (error) {

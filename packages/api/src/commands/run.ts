@@ -35,7 +35,13 @@ async function prepare(
     const manner = { async: client.endsWith('_async'), isFull, ...once };
     return async () => [await runOnMaster(parts, caller, kind, call, manner, signal)];
   }
-  const work = { ...minionCalls(command), timeout: command.timeout, deliverWithin: command.deliver_within, ...once };
+  const work = {
+    ...minionCalls(command),
+    timeout: command.timeout,
+    deliverWithin: command.deliver_within,
+    metadata: command.metadata,
+    ...once,
+  };
   const authorise = () => authoriseJob(caller, targetOf(command), work);
   await authorise();
   return async () => {

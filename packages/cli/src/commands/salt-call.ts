@@ -41,7 +41,7 @@ const SALT_CALL = {
     timeout: option('-t, --timeout SECONDS', read.seconds, 'time to wait for the master'),
     user: option('--priv USER', read.text, 'run as this user'),
     refreshGrainsCache: tolerated('--refresh-grains-cache'),
-    setMetadata: refused('--set-metadata YAML', 'jobs carry no metadata'),
+    setMetadata: option('--set-metadata YAML', read.dict, 'notes that stay with the job, such as {ticket: OPS-1}'),
     moduleDirs: refused('-m, --module-dirs DIR', NO_PYTHON),
     statesDir: refused('--states-dir DIR', NO_PYTHON),
     ...ARGUMENT_OPTIONS,
@@ -100,7 +100,16 @@ async function runCall(
   if (options.doc && isDict(returned)) printDocs(returned, printer);
   else if (!options.metadata) printer.print(dict({ local: returned }), { out, failed });
   else {
-    const job = { jid, return: returned, retcode, out, id, fun: call.fun, fun_args: call.words };
+    const job = {
+      jid,
+      return: returned,
+      retcode,
+      out,
+      id,
+      fun: call.fun,
+      fun_args: call.words,
+      metadata: options.setMetadata,
+    };
     printer.print(dict({ local: job }), { failed });
   }
   if (options.retcodePassthrough) return passedThrough(retcode);
@@ -141,6 +150,7 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
     log,
     tables: withCustomModules(builtinTables(), config),
     skipGrains,
+    metadata: options.setMetadata,
     reportReturn: !noReturnEvent,
     onProgress: showsLiveStates(fun ?? '', printer)
       ? (state, total) => showFinishedState(printer, '', state, total)

@@ -8,7 +8,7 @@ import {
   OUTPUT_OPTIONS,
   PLUGIN_OPTIONS,
 } from '../options/common.ts';
-import { flag, type Given, invalid, option, read, refused } from '../options/table.ts';
+import { flag, type Given, invalid, option, read } from '../options/table.ts';
 import { TARGET_OPTIONS } from '../options/target.ts';
 
 const batchSize = (word: string): BatchSize => readBatchSize(word.trim()) ?? invalid(BATCH_SIZE_FORMS);
@@ -48,7 +48,7 @@ const options = {
     (word) => word || invalid('some text'),
     'separates the arguments of several functions (default ",")',
   ),
-  metadata: refused('--metadata YAML', 'jobs carry no metadata'),
+  metadata: option('--metadata YAML', read.dict, 'notes that stay with the job, such as {ticket: OPS-1}'),
   configDump: flag('--config-dump', "print the master's configuration"),
   ...IDEMPOTENCY_OPTIONS,
   ...ARGUMENT_OPTIONS,

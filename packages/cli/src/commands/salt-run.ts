@@ -16,6 +16,7 @@ import { flag, option, read, refused, tolerated } from '../options/table.ts';
 import { printDocs } from '../output/docs.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
+import { exportAudit, isAuditExport } from './audit-export.ts';
 import { followJob, JOBS_FOLLOW } from './jobs-follow.ts';
 import { type Bus, followEvents, STATE_EVENT, STATE_EVENT_PAGE } from './state-event.ts';
 
@@ -72,6 +73,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
 
   const call = readCall(fun, rest, options.noParse);
   if (fun === STATE_EVENT) return followEvents(masterBus(client), call);
+  if (isAuditExport(call, printer)) return exportAudit(client, call, printer);
   if (fun === JOBS_FOLLOW) return followJob(client, call, printer);
   const { jid, result } = await client.runner(call, { async: options.async, idempotencyKey: options.idempotencyKey });
   if (!result) {

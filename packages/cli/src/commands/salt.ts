@@ -111,6 +111,7 @@ function workFor({ options, work: given }: Invocation, target: Target, plan: Bat
     timeout,
     pacing,
     subset: options.subset,
+    metadata: work.metadata,
   };
   return { ...work, partOf: { request, part: '' } };
 }
@@ -185,7 +186,7 @@ export async function salt(argv: readonly string[]): Promise<number> {
   const printer = openPrinter(options, config.opts);
   const client = await connect({ config });
   if (!calls) return previewTarget(client, target, printer);
-  const { timeout, deliverWithin, idempotencyKey } = options;
-  const work = { ...calls, timeout: timeout || undefined, deliverWithin, idempotencyKey };
+  const { timeout, deliverWithin, idempotencyKey, metadata } = options;
+  const work = { ...calls, timeout: timeout || undefined, deliverWithin, idempotencyKey, metadata };
   return runJob({ options, config, client, printer, work }, target).catch((error) => reportNoMatch(error, printer));
 }

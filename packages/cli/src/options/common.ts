@@ -13,7 +13,7 @@ export const CONFIG_OPTIONS = {
     read.text,
     'configuration folder (default: $SALT_CONFIG_DIR, else /etc/salt)',
   ),
-  saltfile: refused('--saltfile FILE', 'set SALT_CONFIG_DIR, and put the other settings in the configuration'),
+  saltfile: option('--saltfile FILE', read.text, 'defaults for options (default: ./Saltfile, else ~/.salt/Saltfile)'),
   hardCrash: flag('--hard-crash', 'show the stack of an error'),
 };
 
@@ -62,7 +62,7 @@ export const OUTPUT_OPTIONS = {
   out: option(
     '--out, --output FORMAT',
     read.text,
-    'nested, highstate, json, yaml, txt, raw, pprint, table, key, newline_values_only, no_return or quiet',
+    'nested, highstate, json, jsonl, yaml, txt, raw, pprint, table, key, newline_values_only, no_return or quiet',
   ),
   outIndent: option('--out-indent, --output-indent SPACES', read.integer, 'indentation; negative gives one line'),
   outFile: option('--out-file, --output-file FILE', read.text, 'write the output to this file'),

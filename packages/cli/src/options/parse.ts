@@ -6,6 +6,7 @@ import { EXIT, UsageError } from '../exit.ts';
 import type { Program } from '../program.ts';
 import { readLine, STDOUT, say, write } from '../terminal.ts';
 import { versionLine, versionsReport } from '../version.ts';
+import { saltfileDefaults } from './saltfile.ts';
 import { longName, withFullNames } from './spelling.ts';
 import { flag, type Given, type OptionSpec, type OptionTable } from './table.ts';
 
@@ -104,6 +105,10 @@ export function parseCommandLine<Table extends OptionTable>(
   else if (given.versionsReport) say(versionsReport());
   if (given.help || given.version || given.versionsReport) process.exit(EXIT.ok);
 
+  if (table.saltfile) {
+    const defaults = saltfileDefaults(spec.name, spec.options, given.saltfile as string | undefined);
+    for (const [key, value] of defaults) given[key] ??= value;
+  }
   for (const [key, row] of Object.entries(table)) {
     if (row.refusal && given[key]) throw new UsageError(`${longName(row)} is not supported: ${row.refusal}`);
   }

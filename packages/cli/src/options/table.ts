@@ -1,3 +1,4 @@
+import { type Dict, isDict, readWord } from '@muster/values';
 import { InvalidArgumentError } from 'commander';
 
 /** One row of a command's option table. */
@@ -71,6 +72,10 @@ export const read = {
   count: (word: string): number => (/^0*[1-9]\d*$/.test(word) ? Number(word) : invalid('a whole number above zero')),
   seconds: (word: string): number =>
     /^(\d+\.?\d*|\.\d+)$/.test(word) ? Math.min(Number(word), MAX_SECONDS) : invalid('a number of seconds'),
+  dict(word: string): Dict {
+    const value = readWord(word);
+    return isDict(value) ? value : invalid("a dictionary, such as '{ticket: OPS-1}'");
+  },
   boolean: offering(['True', 'False'], (word) =>
     /^(true|false)$/i.test(word) ? /^t/i.test(word) : invalid('True or False'),
   ),

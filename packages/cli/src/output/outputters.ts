@@ -49,6 +49,7 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['nested', nested],
   ['highstate', highstate],
   ['json', json],
+  ['jsonl', (data) => (isList(data) ? data : [data]).map((item) => json(item, { indent: -1 })).join('\n')],
   ['yaml', yaml],
   ['txt', txt],
   ['text', txt],

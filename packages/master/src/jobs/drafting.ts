@@ -1,5 +1,5 @@
 import type { MasterConfig } from '@muster/config';
-import { type controlMethods, funAndArg, type Outcome, type ParamsOf, tags } from '@muster/protocol';
+import { type controlMethods, encode, funAndArg, type Outcome, type ParamsOf, tags } from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
@@ -27,6 +27,8 @@ export interface Draft {
   readonly events: readonly Write[];
 }
 
+const MAX_METADATA_BYTES = 65_536;
+
 function firstOutcome(isPresent: boolean, isUndecided: boolean, isHeld: boolean): Outcome {
   // What is unknown of an absent minion is asked again when it comes.
   if (isHeld && !isPresent) return 'held';
@@ -44,6 +46,9 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
   if (calls.length === 0 || (calls.length > 1 && !multi)) {
     throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
   }
+  // It is repeated in the event of every return.
+  if (request.metadata && encode(request.metadata).length > MAX_METADATA_BYTES)
+    throw new MusterError('LIMIT_EXCEEDED', `A job's metadata may take ${MAX_METADATA_BYTES} bytes`);
   const resolution = await fleet.resolve(
     { ...request, awaitsArrivals: true },
     request.among?.filter((id) => keyRing.isAccepted(id)),

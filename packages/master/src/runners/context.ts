@@ -1,5 +1,5 @@
 import { type Callable, definerFor, type Secrets } from '@muster/runtime';
-import { t } from '@muster/values';
+import { isList, str, t } from '@muster/values';
 import type { Reader } from '../jobs/masking.ts';
 
 /** What belongs to one call of a runner. */
@@ -31,6 +31,14 @@ export function withParts<Parts>(table: ReadonlyMap<string, Runner<Parts>>, part
   });
   return new Map([...table].map(([name, runner]) => [name, supplied(runner)]));
 }
+
+export const globs = t.custom('a glob or a list of globs', (value) =>
+  isList(value)
+    ? value.map(str)
+    : str(value)
+        .split(',')
+        .map((glob) => glob.trim()),
+);
 
 export const targetParams = {
   tgt: t.any.default('*').about('The minions to consider.'),

@@ -6,12 +6,18 @@ import type { RunnerCall } from './context.ts';
 
 type Reading = RunnerCall & { readonly store: Pick<Store, 'outcomes' | 'outcomesAfter'> };
 
-/** A time that a person typed, or a `StartTime`, as the job id of that moment. Without a zone it is UTC. */
-export const moment: Schema<string> = t.text.refined('a time such as "2026-03-04 05:06"', (text) => {
+/** A time that a person typed, or a `StartTime`, in milliseconds since 1970. Without a zone it is UTC. */
+export const instant: Schema<number> = t.text.refined('a time such as "2026-03-04 05:06"', (text) => {
   const hasZone = /(Z|UTC|GMT|:\d\d(\.\d+)? ?[+-]\d\d:?\d\d)$/i.test(text);
   const ms = Date.parse(hasZone ? text : `${text.replace(/(\d)T(\d)/, '$1 $2')} UTC`);
-  return Number.isNaN(ms) ? undefined : `${new Date(ms).toISOString().replace(/\D/g, '')}000`;
+  return Number.isNaN(ms) ? undefined : ms;
 });
+
+/** The same as the job id of that moment. */
+export const moment: Schema<string> = instant.refined(
+  instant.traits.expects,
+  (ms) => `${new Date(ms).toISOString().replace(/\D/g, '')}000`,
+);
 
 /** A job under Salt's names, with its secret arguments hidden. */
 export function describe(job: JobRecord): Dict {

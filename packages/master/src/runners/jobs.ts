@@ -1,10 +1,22 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import { jobId, OUTCOMES } from '@muster/protocol';
-import { type Dict, dict, globMatch, type InferFields, isList, MusterError, str, t, type Value } from '@muster/values';
-import { mayReadWhole } from '../jobs/masking.ts';
+import { jobId, metadataOf, OUTCOMES } from '@muster/protocol';
+import {
+  type Dict,
+  dict,
+  equals,
+  globMatch,
+  type InferFields,
+  isDict,
+  isList,
+  MusterError,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
+import { mayReadWhole, shownJob } from '../jobs/masking.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Store } from '../store/store.ts';
-import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
+import { globs, type Runner, type RunnerCall, runnerDefiner } from './context.ts';
 import { describe, describeWithResults, moment, resultsOf } from './job-descriptions.ts';
 
 export interface JobParts {
@@ -19,15 +31,9 @@ const ext_source = t.text.refined('None, since there are no external job caches'
 const display_progress = t.boolean.default(false).about('Has no effect.');
 const outputter = t.text.optional().about('Has no effect: use --out.');
 const unmask = t.boolean.default(false).about('Gives the returns with their secrets, to a caller who may read them.');
-const globs = t.custom('a glob or a list of globs', (value) =>
-  isList(value)
-    ? value.map(str)
-    : str(value)
-        .split(',')
-        .map((glob) => glob.trim()),
-);
 
 const searchParams = {
+  search_metadata: t.dict.optional().about('Only jobs whose metadata has one of these keys with its value.'),
   search_function: globs.optional().about('Only jobs whose function matches.'),
   search_target: globs.optional().about('Only jobs whose target, as it was written, matches.'),
   start_time: moment.optional().about('Only jobs from this time on.'),
@@ -44,10 +50,21 @@ function matches(job: JobRecord, functionGlobs: string[] | undefined, targetGlob
   return anyMatches(functionGlobs, functions) && anyMatches(targetGlobs, targets);
 }
 
+/** Compares what listings show, so that a search cannot confirm a guess at a masked value. */
+function hasMetadata(job: JobRecord, wanted: Dict | undefined): boolean {
+  if (!wanted?.size) return true;
+  const metadata = metadataOf(shownJob(job)) ?? null;
+  return (
+    isDict(metadata) &&
+    [...wanted].some(([key, value]) => metadata.has(key) && equals(metadata.get(key) ?? null, value))
+  );
+}
+
 async function search(store: JobParts['store'], query: InferFields<typeof searchParams>): Promise<Dict> {
   const found: Dict = new Map();
   for await (const job of store.jobs({ from: query.start_time, to: query.end_time })) {
-    if (matches(job, query.search_function, query.search_target)) found.set(job.jid, describe(job));
+    if (matches(job, query.search_function, query.search_target) && hasMetadata(job, query.search_metadata))
+      found.set(job.jid, describe(job));
   }
   return found;
 }
@@ -123,14 +140,20 @@ export const jobRunners: Runner<JobParts>[] = [
     name: 'jobs.last_run',
     summary: 'Describe the latest matching job and its results. False if there is none.',
     params: { ext_source, outputter },
-    options: { function: searchParams.search_function, target: searchParams.search_target, display_progress, unmask },
+    options: {
+      metadata: searchParams.search_metadata,
+      function: searchParams.search_function,
+      target: searchParams.search_target,
+      display_progress,
+      unmask,
+    },
     async run(args, context) {
       // Otherwise the answer would be this very call.
       const isOther = ({ calls }: JobRecord): boolean => calls[0]?.fun !== 'runner.jobs.last_run';
       const [job] = await latest(
         context.store,
         1,
-        (each) => isOther(each) && matches(each, args.function, args.target),
+        (each) => isOther(each) && matches(each, args.function, args.target) && hasMetadata(each, args.metadata),
       );
       return job ? printJob(context, job, args.unmask) : false;
     },

@@ -7,6 +7,7 @@ import { type MasterConfig, Sdb } from '@muster/config';
 import { systemHost } from '@muster/host';
 import { naclCallables, sdbCallables } from '@muster/modules';
 import { tableOf } from '@muster/values';
+import { type AuditParts, auditRunners } from './audit.ts';
 import { type AutomationParts, automationRunners } from './automation.ts';
 import type { Runner, RunnerCall } from './context.ts';
 import { syncRunners } from './custom.ts';
@@ -20,6 +21,7 @@ import { type UpkeepParts, upkeepRunners } from './upkeep.ts';
 
 type SecretsContext = RunnerCall & { readonly config: MasterConfig };
 type AllParts = ManageParts &
+  AuditParts &
   JobParts &
   TreeParts &
   GeneralParts &
@@ -31,6 +33,7 @@ type AllParts = ManageParts &
 export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
   const rows: Runner<AllParts>[] = [
     ...manageRunners,
+    ...auditRunners,
     ...jobRunners,
     ...treeRunners,
     ...generalRunners,

@@ -1,12 +1,14 @@
 import { type Logger, LossLog, type MasterConfig } from '@muster/config';
 import { type Metric, pause } from '@muster/protocol';
 import { dict, messageOf } from '@muster/values';
+import { AuditPruner } from '../audit/pruner.ts';
 import type { Clock } from '../clock.ts';
 import { MIN_AGE_MS } from './retention/pruner.ts';
 import { ResultReaders } from './retention/readers.ts';
 import type { Eviction, Retention, Store } from './store.ts';
 
 const MIB = 1024 * 1024;
+const DAY_MS = 86_400_000;
 const HISTORY_SECONDS = 90 * 24 * 3600;
 const SPARE_MIB = 256;
 const MAX_PAUSE_SECONDS = 60;
@@ -38,10 +40,21 @@ export class Housekeeping {
   readonly #evicted = { size: { jobs: 0, events: 0 }, overflow: { jobs: 0, events: 0 } };
   readonly #logs: Record<'size' | 'overflow', LossLog<'jobs' | 'events'>>;
 
+  readonly #audit: AuditPruner;
+  readonly #auditLosses: LossLog<'entries'>;
+
   constructor(private readonly parts: HousekeepingParts) {
     const { store, config, clock, log } = parts;
     const cap = `job_store_max_mb (${config.job_store_max_mb})`;
     this.readers = new ResultReaders(store, clock);
+    this.#audit = new AuditPruner(store.audit);
+    this.#auditLosses = new LossLog(
+      (count) =>
+        log.warn(
+          `A share of audit_max_mb (${config.audit_max_mb}) is full: ${count('entries')} audit entries were evicted early`,
+        ),
+      WARNING_PAUSE_MS,
+    );
     this.#logs = {
       size: new LossLog(
         (count) =>
@@ -82,11 +95,12 @@ export class Housekeeping {
         const removedJobs = await this.#prune(signal);
         // In a cluster, another master may have done the pruning.
         if ((removedJobs > 0 || store.cluster) && !signal.aborted) await afterPruning();
+        if ((store.cluster?.isLeader ?? true) && !signal.aborted) await this.#pruneAudit(signal);
       } catch (error) {
         if (!signal.aborted) log.error(`Old jobs and events could not be removed: ${messageOf(error)}`);
       }
     }
-    for (const each of Object.values(this.#logs)) each.flush();
+    for (const each of [...Object.values(this.#logs), this.#auditLosses]) each.flush();
   }
 
   async #prune(signal: AbortSignal): Promise<number> {
@@ -99,6 +113,16 @@ export class Housekeeping {
       if (signal.aborted) break;
     }
     return removedJobs;
+  }
+
+  async #pruneAudit(signal: AbortSignal): Promise<void> {
+    const { keep_audit_days: days, audit_max_mb } = this.parts.config;
+    const before = days > 0 ? this.parts.clock.wall() - days * DAY_MS : 0;
+    for await (const entries of this.#audit.prune({ before, maxBytes: audit_max_mb * MIB })) {
+      if (entries > 0) this.#auditLosses.add({ entries });
+      await pause(PAUSE_BETWEEN_STEPS_MS, signal);
+      if (signal.aborted) break;
+    }
   }
 
   #count({ cause, jobs, events }: Eviction): void {

@@ -10,7 +10,10 @@ import {
   storedJob,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
+import { auditTable } from './audit-table.ts';
+import { type Parameter, padded, type Rows } from './rows.ts';
 import type {
+  AuditTable,
   ClaimedJob,
   EncodedOutcome,
   JobFilter,
@@ -36,9 +39,7 @@ export const startMark = (id: string): string => `start ${id}`;
 /** Holds the minion's own ids of the latest jobs that it has reported. */
 export const reportsMark = (id: string): string => `reports ${id}`;
 
-export type Parameter = string | number | Uint8Array | null;
-/** Runs a query whose parameters are written `?`. */
-export type Rows = <Row>(sql: string, ...parameters: Parameter[]) => Promise<Row[]>;
+export type { Parameter, Rows };
 
 export interface Tables {
   readonly storeId: string;
@@ -110,7 +111,11 @@ async function eventHeads(rows: Rows, after: number, wanted: (tag: string) => bo
 
 /** The reads that are the same in SQLite and PostgreSQL, whose tables have the same shape. */
 export abstract class SqlStore {
-  constructor(private readonly tables: Tables) {}
+  readonly audit: AuditTable;
+
+  constructor(private readonly tables: Tables) {
+    this.audit = auditTable(tables.rows);
+  }
 
   get id(): string {
     return this.tables.storeId;
@@ -311,8 +316,7 @@ export abstract class SqlStore {
     ...parameters: Parameter[]
   ): Promise<Map<string, T>> {
     if (ids?.length === 0) return new Map();
-    // Padded to a power of two, so that there are few statements to prepare.
-    const among = ids ? Array.from({ length: 2 ** Math.ceil(Math.log2(ids.length)) }, (_, at) => ids[at] ?? null) : [];
+    const among = ids ? padded(ids) : [];
     const sql = `SELECT minion, ${value} AS value FROM ${source} ${ids ? `AND minion IN (${among.map(() => '?')})` : ''}`;
     const rows = await this.tables.rows<{ minion: string; value: T }>(sql, ...parameters, ...among);
     return new Map(rows.map((row) => [row.minion, row.value]));

@@ -99,6 +99,24 @@ export interface AuditRow {
   readonly entry: Uint8Array;
 }
 
+export interface AuditHead extends Omit<AuditRow, 'entry'> {
+  readonly seq: number;
+  readonly at: number;
+  /** Of its entry. */
+  readonly bytes: number;
+}
+
+/** The audit trail's table. Every read gives a page, and no rows mean that there are no more. */
+export interface AuditTable {
+  headsAfter(seq: number, pool?: string): Promise<AuditHead[]>;
+  /** Newest first. */
+  headsBefore(seq: number): Promise<AuditHead[]>;
+  /** Leaves out those that have been removed meanwhile. */
+  entries(seqs: readonly number[]): Promise<Map<number, Uint8Array>>;
+  /** Removes a pool's entries up to this one. The newest of all stays, so that no number is given out twice. */
+  remove(pool: string, seq: number): Promise<void>;
+}
+
 export interface JobWrite {
   readonly op: 'job';
   /** `requestDigest` is read back only by `claimedJobs`. */
@@ -191,6 +209,7 @@ export interface Store {
   readonly id: string;
   /** Present if other masters may share this store. */
   readonly cluster?: Cluster;
+  readonly audit: AuditTable;
   /** Resolves once the writes are on disk. If it rejects, none of them is, unless the error says that nobody knows. */
   write(writes: readonly Write[]): Promise<void>;
   /** Writes without waiting, for facts that have already happened. They are kept and retried while the disk refuses them. */

@@ -149,6 +149,7 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'postgres.user_exists': { named: { password: 'secret' }, positional: { '5': 'secret' } },
   'postgres.user_remove': { named: { password: 'secret' }, positional: { '5': 'secret' } },
   'postgres.version': { named: { password: 'secret' }, positional: { '4': 'secret' } },
+  'runner.audit.list': { hasSecretReturn: true },
   'runner.cache.pillar': { hasSecretReturn: true },
   'runner.config.get': { hasSecretReturn: true },
   'runner.mine.get': { hasSecretReturn: true },
