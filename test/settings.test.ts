@@ -245,11 +245,6 @@ describe('a setting that cannot be obeyed', () => {
     expect(code).toBeGreaterThan(0);
   });
 
-  test('keeps commands from running when it is a list of commands in the grains', async () => {
-    const { stderr } = await call({ grains: { cmd_blacklist_glob: ['rm *'] } }, ['cmd.run', 'true']);
-    expect(stderr).toContain('cmd_blacklist_glob is set in the grains or the pillar');
-  });
-
   test("keeps a job of the pillar's schedule from running", async () => {
     fleet.write('pillar/own.sls', 'schedule: {trial: {function: state.apply, hours: 1, dry_run: True}}');
     const { value } = await call({}, ['schedule.list', 'return_yaml=False']);

@@ -267,7 +267,7 @@ describe('muster check', () => {
           'sharedsecret: sdb://osenv/NO_SUCH_VARIABLE',
           'proxy_password: sdb://vault/proxy',
         ),
-        'etc/minion': lines('root_dir: ROOT/var', 'my_own_key: 1', 'mastre: salt', 'disable_modules: [cmd]'),
+        'etc/minion': lines('root_dir: ROOT/var', 'my_own_key: 1', 'mastre: salt', 'sudo_user: ada'),
         'salt/top.sls': lines('dev:', "  '*': [a]", 'base:', "  '*': [a]"),
         'dev/a.sls': '',
         'pillar/top.sls': lines('base:', "  '*': [p, gone]", "  'x': [gone, ignore_missing: True]"),

@@ -48,6 +48,7 @@ export {
 } from './move-record.ts';
 export * from './own-environment.ts';
 export { defaultTreeOptions } from './resolve.ts';
+export { isListed, refuseBarredRunner } from './restriction-options.ts';
 export { topsModulePath } from './salt-keys/extensions.ts';
 export { HARMLESS, HARMLESS_API_KEYS } from './salt-keys/harmless.ts';
 export { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusedKeys } from './salt-keys/refused.ts';

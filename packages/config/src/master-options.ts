@@ -1,6 +1,7 @@
 import { SchemaError, str, t } from '@muster/values';
 import { apiOptions } from './api-options.ts';
 import { kind } from './kinds.ts';
+import { masterRestrictionOptions } from './restriction-options.ts';
 import { sharedOptions } from './shared-options.ts';
 
 function masterOptions() {
@@ -70,6 +71,7 @@ function masterOptions() {
       )
       .default([])
       .about('The files that react to each pattern of tags.'),
+    ...masterRestrictionOptions(),
     ...apiOptions(),
     show_timeout: kind.flag.default(true).about('List the minions that did not return.'),
     show_jid: kind.flag.default(false).about("Print each job's id."),

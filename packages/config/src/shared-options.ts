@@ -1,5 +1,6 @@
 import { isList, str, t } from '@muster/values';
 import { kind } from './kinds.ts';
+import { restrictionOptions } from './restriction-options.ts';
 import { treeOptions } from './tree-options.ts';
 
 const STATE_OUTPUTS = ['full', 'terse', 'mixed', 'changes', 'filter'] as const;
@@ -62,6 +63,7 @@ export function sharedOptions(role: 'master' | 'minion') {
     http_max_body: kind.size.default(104_857_600).about('The most bytes that `http.query` reads.'),
     id: kind.minionId.optional().about("A minion's name, or the one under which a master runs its own jobs."),
     ...treeOptions(),
+    ...restrictionOptions(),
     proxy_host: t.text.optional().about('The proxy for downloads, git remotes and the tools that states run.'),
     proxy_port: kind.portOrAny.optional().about("The proxy's port."),
     proxy_username: t.text.optional().about("The proxy's user."),

@@ -42,6 +42,7 @@ class SyncedTables implements CustomTables {
   constructor(
     private readonly builtin: Tables,
     private readonly catalog: CustomCatalog,
+    private readonly config: MinionConfig,
   ) {
     this.functions = new Overlay(builtin.functions);
     this.reload();
@@ -82,8 +83,10 @@ class SyncedTables implements CustomTables {
   }
 
   #rows<Row>(kind: CustomKind, make: (language: Language, source: CustomSource, member: Member) => Row): Row[] {
+    // As in Salt, a `disable_` list may name the file, whatever the module in it calls itself.
+    const disabled = [this.config.opts.get(`disable_${kind}`) ?? []].flat();
     return (this.#manifest?.entries ?? [])
-      .filter((entry) => entry.kind === kind)
+      .filter((entry) => entry.kind === kind && !disabled.includes(entry.file.replace(/\..*/s, '')))
       .flatMap((entry) => {
         const source = sourceOf(this.catalog.root, entry);
         const language = this.#languages.find((each) => each.handles(source.path));
@@ -94,6 +97,6 @@ class SyncedTables implements CustomTables {
 
 /** The built-in tables with the synced modules laid over them. Only for a process that may be lost: never the daemon or the master. */
 export function withCustomModules(builtin: Tables, config: MinionConfig): Tables {
-  const custom = new SyncedTables(builtin, new CustomCatalog(customRoot(config)));
+  const custom = new SyncedTables(builtin, new CustomCatalog(customRoot(config)), config);
   return { ...builtin, functions: custom.functions, states: () => custom.states(), custom };
 }

@@ -1,4 +1,4 @@
-import type { Logger } from '@muster/config';
+import type { Logger, MasterConfig } from '@muster/config';
 import {
   decode,
   Encoded,
@@ -11,7 +11,7 @@ import {
   type Requester,
 } from '@muster/protocol';
 import type { Verdict } from '@muster/targeting';
-import { codeOf, type Dict, MusterError, messageOf, type Value } from '@muster/values';
+import { codeOf, type Dict, MusterError, messageOf, pythonRegex, type Value } from '@muster/values';
 import pLimit from 'p-limit';
 import type { Clock } from './clock.ts';
 import type { EventBus } from './events/bus.ts';
@@ -57,6 +57,22 @@ function* pagesOf(ids: readonly string[], sizes: ReadonlyMap<string, number>): I
   if (page.length > 0) yield page;
 }
 
+/** No entry has a longer name in practice, and a reader must not feed the owner's patterns text of any length. */
+const LONGEST_MATCHED_NAME = 256;
+
+/** The rule of the `mine_get` setting. As in Salt, a pattern has to match only the start of an id or a name. */
+export function mineAccess(rules: MasterConfig['mine_get']): (reader: string, name: string) => boolean {
+  if (!rules) return () => true;
+  const matcher = (pattern: string) => {
+    const regex = pythonRegex(pattern, { sticky: true });
+    return (text: string): boolean => text.search(regex) === 0;
+  };
+  const grants = Array.from(rules, ([ids, names]) => ({ fits: matcher(ids), names: names.map(matcher) }));
+  return (reader, name) =>
+    name.length <= LONGEST_MATCHED_NAME &&
+    grants.some(({ fits, names }) => fits(reader) && names.some((matches) => matches(name)));
+}
+
 /** What minions publish for each other. Whatever a minion asks for or has written is worked on in its own turns. */
 export class Mine {
   readonly #timeShare = new TimeShare(true);
@@ -74,6 +90,7 @@ export class Mine {
     private readonly bus: EventBus,
     private readonly clock: Clock,
     private readonly log: Logger,
+    private readonly mayRead: (reader: string, name: string) => boolean = () => true,
   ) {}
 
   /** For the master, which may read everything, or for the pillar of `reader`, with that minion's rights. */
@@ -94,6 +111,13 @@ export class Mine {
     target: TargetExpression,
     form: (value: Value) => T,
   ): Promise<Map<string, T>> {
+    if (!this.mayRead(reader.id, name)) {
+      this.log.warn(
+        { reader: reader.id, name: name.slice(0, 100) },
+        'mine_get does not let this minion read this entry',
+      );
+      return Promise.resolve(new Map());
+    }
     const read = async (): Promise<Map<string, T>> =>
       this.#valuesOf(name, await this.#select(reader, target), form, reader);
     return this.#reads.take(reader.id, () => this.#admit(read));

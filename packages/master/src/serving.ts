@@ -23,7 +23,7 @@ import { minionResponders } from './link/minion-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
 import { loadTcp } from './link/tcp.ts';
-import { Mine } from './mine.ts';
+import { Mine, mineAccess } from './mine.ts';
 import { PillarCopies } from './pillar/copies.ts';
 import { Pillars } from './pillar/pillars.ts';
 import { Presence } from './presence/presence.ts';
@@ -103,7 +103,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     housekeeping: new Housekeeping({ store, config, clock, log }),
   };
   const dispatcher = new Dispatcher({ ...common, draft: (request) => draftJob(request, common) });
-  const mine = new Mine(store, fleet, bus, clock, log);
+  const mine = new Mine(store, fleet, bus, clock, log, mineAccess(config.mine_get));
   const responders = minionResponders({
     ...common,
     dispatcher,

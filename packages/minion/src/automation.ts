@@ -12,6 +12,7 @@ import { BACKOFF, callOf, decode, encode, type FunctionCall, retryDelay } from '
 import {
   configuredEntries,
   dropUnsaved,
+  MINE_JOB,
   type MinionRuntime,
   type ScheduledJob,
   Scheduler,
@@ -23,7 +24,6 @@ import { BeaconKeeper } from './beacon-keeper.ts';
 import type { ScheduledJobs } from './jobs/scheduled-jobs.ts';
 
 const PILLAR_KEYS = ['schedule', 'beacons', 'mine_functions', 'whens', '_errors'];
-const MINE_JOB = '__mine_interval';
 
 export interface AutomationParts {
   readonly runtime: MinionRuntime;

@@ -2,7 +2,7 @@ import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@
 import { grainsFor } from '@muster/custom';
 import { systemHost } from '@muster/host';
 import { type CompiledPillar, currentCause, isNobodyListening, type PillarRequest } from '@muster/protocol';
-import { MaskedJob, type MinionRuntime, Secrets, type Tables } from '@muster/runtime';
+import { MaskedJob, type MinionRuntime, restricted, Secrets, type Tables } from '@muster/runtime';
 import { errorsOf, hasErrors } from '@muster/targeting';
 import { type Dict, dict, MusterError, t } from '@muster/values';
 import { askDaemon, type DaemonLink, daemonCaller, tellDaemon } from './daemon-socket.ts';
@@ -42,7 +42,7 @@ export const noMaster: MasterCaller = {
 
 /** What functions see of a minion. The daemon, a job's process and `salt-call` differ only in the parts. */
 export function createRuntime(parts: RuntimeParts): Runtime {
-  const { config, tables, master, trees, link = (patienceMs) => daemonCaller(config, patienceMs) } = parts;
+  const { config, master, trees, link = (patienceMs) => daemonCaller(config, patienceMs) } = parts;
   const journal = new Journal(minionPaths(config).journalDir);
   const secrets = new Secrets();
   const own = ownEnvironments(config);
@@ -65,7 +65,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   return {
     config,
     host: systemHost,
-    tables,
+    tables: restricted(parts.tables, config, () => ({ grains, pillar })),
     log: secrets.guard(parts.log),
     get grains() {
       return grains;

@@ -9,6 +9,7 @@ import {
 } from '@muster/values';
 import type { ExecutionFunction, FunctionContext, MinionRuntime } from './context.ts';
 import { nearestNames } from './nearest.ts';
+import { whyMissing } from './restrictions.ts';
 import type { JobSummary } from './services.ts';
 
 export interface CallResult {
@@ -21,6 +22,9 @@ export interface CallResult {
 }
 
 const FAILED = 1;
+
+/** The scheduled job that keeps a minion's entries in the mine current. */
+export const MINE_JOB = '__mine_interval';
 
 export function contextFor(
   runtime: MinionRuntime,
@@ -62,7 +66,7 @@ export function unknownFunctionMessage(fun: string, known: Iterable<string>, rea
 }
 
 function unknownFunction({ tables }: MinionRuntime, fun: string): MusterError {
-  const message = unknownFunctionMessage(fun, tables.functions.keys(), tables.custom?.problemOf('modules', fun));
+  const message = unknownFunctionMessage(fun, tables.functions.keys(), whyMissing(tables, 'modules', fun));
   return new MusterError('UNKNOWN_FUNCTION', message);
 }
 
@@ -111,7 +115,11 @@ export async function runJobCall(
   fun: string,
   callArguments: CallArguments,
 ): Promise<CallResult> {
-  const callable = runtime.tables.functions.get(fun);
+  const { functions, restrictions } = runtime.tables;
+  // The minion's own upkeep of the mine needs no place on the whitelist. The functions that it calls do.
+  const isUpkeep = job.schedule === MINE_JOB && fun === 'mine.update';
+  const isExcused = isUpkeep && restrictions?.barringFunction(fun) === 'whitelist_modules';
+  const callable = (isExcused ? restrictions.unrestricted.functions : functions).get(fun);
   if (!callable) return failure('unknown_function', unknownFunction(runtime, fun).message);
   let retcode = 0;
   const context = contextFor(quietIfAsked(runtime, callArguments.kwargs), job, (code) => {

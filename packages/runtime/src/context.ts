@@ -30,6 +30,15 @@ export interface CustomTables {
   problemOf(kind: CustomKind, name: string): string | undefined;
 }
 
+/** Each method gives the setting that bars something, if one does. */
+export interface Restrictions {
+  barringFunction(name: string): string | undefined;
+  barringState(name: string): string | undefined;
+  barringCommand(command: string): string | undefined;
+  /** For what the minion does of its own accord. */
+  readonly unrestricted: Tables;
+}
+
 /** All that can be named in a job, a state file or a setting. Most jobs need only functions, so the rest is built on demand. */
 export interface Tables {
   readonly functions: ReadonlyMap<string, ExecutionFunction>;
@@ -42,6 +51,8 @@ export interface Tables {
   readonly release: (runtime: MinionRuntime) => void;
   /** Absent from built-in tables alone. */
   readonly custom?: CustomTables | undefined;
+  /** Present in every runtime's tables. */
+  readonly restrictions?: Restrictions | undefined;
 }
 
 /** What a runtime and a plan have in common. */
@@ -104,6 +115,8 @@ export interface PlanContext extends Surroundings, StatePlace {
   readonly services: ReadingServices;
   /** The execution functions, which a plan may read about but not call. */
   readonly functions: ReadonlyMap<string, Documented>;
+  /** Why a function is not among them, if more is known than that. */
+  whyMissing(fun: string): string | undefined;
   /** The kinds of beacon, by which a plan checks the settings of one. */
   readonly beacons: Tables['beacons'];
   /** The template is the user's own code, so it can call any function and sees `opts.test`, as in Salt. */

@@ -10,6 +10,7 @@ export {
   callForRetcode,
   callFunction,
   contextFor,
+  MINE_JOB,
   quietIfAsked,
   runJobCall,
   unknownFunctionMessage,
@@ -115,6 +116,7 @@ export {
   withOldOptions,
 } from './rendering/render.ts';
 export type { Decrypter } from './rendering/renderer.ts';
+export { refuseBarredCommand, restricted, whyMissing } from './restrictions.ts';
 export { runtimeForRun } from './run-runtime.ts';
 export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } from './schedule/entries.ts';
 export { JOB_KEYS, readScheduledJob, type ScheduledJob } from './schedule/job.ts';

@@ -4,6 +4,7 @@ import { stateDefinerFor } from '@muster/states';
 import { dict } from '@muster/values';
 import type { PlanContext, StateContext } from './context.ts';
 import { renderText } from './rendering/render.ts';
+import { whyMissing } from './restrictions.ts';
 
 /** One copy for each run's configuration, since a copy for each state would cost more than most plans do. */
 const realRunConfigs = /* @__PURE__ */ new WeakMap<MinionConfig, MinionConfig>();
@@ -31,6 +32,7 @@ function planContextOf(context: StateContext): PlanContext {
     host: readOnly(context.host),
     services: { files, secrets },
     functions: context.tables.functions,
+    whyMissing: (fun) => whyMissing(context.tables, 'modules', fun),
     beacons: context.tables.beacons,
     render: (rendering) => renderText(context, rendering),
     get grains() {

@@ -34,6 +34,7 @@ export const ERROR_CODES = {
     TARGET_TOO_SLOW: 'Matching the target took longer than its time limit.',
     UNDECIDED: 'The answer depends on grains or pillar of a minion that are not known.',
     UNKNOWN_FUNCTION: 'There is no function, runner or wheel function of that name.',
+    NOT_PERMITTED: 'A restriction in the configuration, such as `cmd_blacklist_glob`, bars the command.',
     NO_MANUAL: 'There is no documentation under that name.',
     EXECUTION_FAILED: 'A function could not do what it was asked to, or a command could not be started.',
     NO_SUCH_JOB: 'The job does not exist, or has expired.',

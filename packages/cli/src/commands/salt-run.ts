@@ -1,5 +1,5 @@
 import { type Client, connect } from '@muster/client';
-import { loadMasterConfig } from '@muster/config';
+import { loadMasterConfig, refuseBarredRunner } from '@muster/config';
 import { isDict, MusterError, str } from '@muster/values';
 import { EXIT, UsageError } from '../exit.ts';
 import { readCall } from '../jobs/calls.ts';
@@ -72,6 +72,8 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
   if (options.doc || fun === undefined) return showManual(client, fun, printer);
 
   const call = readCall(fun, rest, options.noParse);
+  // These two run here, and not on the master.
+  if (fun === STATE_EVENT || fun === JOBS_FOLLOW) refuseBarredRunner(config, 'runner', fun);
   if (fun === STATE_EVENT) return followEvents(masterBus(client), call);
   if (isAuditExport(call, printer)) return exportAudit(client, call, printer);
   if (fun === JOBS_FOLLOW) return followJob(client, call, printer);

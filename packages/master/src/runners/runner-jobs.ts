@@ -1,4 +1,4 @@
-import type { Logger, MasterConfig } from '@muster/config';
+import { type Logger, type MasterConfig, refuseBarredRunner } from '@muster/config';
 import { type FunctionCall, type JobResult, maskedCopy, tags } from '@muster/protocol';
 import { Secrets } from '@muster/runtime';
 import { callArguments, type Dict, dict, MusterError, messageOf, str, t, type Value } from '@muster/values';
@@ -14,7 +14,7 @@ import type { Runner, RunnerCall } from './context.ts';
 import type { CustomRunners } from './custom.ts';
 
 export interface OwnJobsParts {
-  readonly config: Pick<MasterConfig, 'id'>;
+  readonly config: Pick<MasterConfig, 'id' | 'opts'>;
   readonly store: Pick<Store, 'write' | 'record'>;
   readonly bus: Pick<EventBus, 'event' | 'trimmed'>;
   readonly ledger: Pick<JobLedger, 'newJob' | 'startedBy'>;
@@ -90,6 +90,7 @@ export class OwnJobs {
   async start(kind: OwnKind, request: RunnerRequest, alongside: readonly Write[] = [], claim?: Claim): Promise<OwnJob> {
     const { call: asked, user, async, spare = [] } = request;
     const { store, bus, ledger, runners, customRunners, wheel } = this.parts;
+    refuseBarredRunner(this.parts.config, kind, asked.fun);
     const runner =
       kind === 'runner' ? (customRunners.runnerFor(asked) ?? runners.get(asked.fun)) : wheel.get(asked.fun);
     if (!runner) {

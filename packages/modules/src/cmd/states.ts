@@ -128,8 +128,9 @@ function planRun(args: InferFields<typeof runParams>, context: PlanContext): Pla
   const { name, root } = args;
   const run: Run = (acting, instead) => {
     const given = settingsOf(args, context);
-    if (!root) return execute(instead ?? name, given, acting);
-    return execute(enteringChroot({ ...given, root, cmd: instead ?? name, binds: [] }), given, acting, { account: {} });
+    const cmd = instead ?? name;
+    if (!root) return execute(cmd, given, acting);
+    return execute(enteringChroot({ ...given, root, cmd, binds: [] }), given, acting, { account: {}, inner: cmd });
   };
   return planCommand(typeof name === 'string' ? name : name.join(' '), args, run, name);
 }

@@ -54,8 +54,8 @@ function returnOf(fun: string): string {
   return `The return of ${fun}`;
 }
 
-function unknown(fun: string, { functions }: PlanContext): Plan {
-  return failed(unknownFunctionMessage(fun, functions.keys()));
+function unknown(fun: string, { functions, whyMissing }: PlanContext): Plan {
+  return failed(unknownFunctionMessage(fun, functions.keys(), whyMissing(fun)));
 }
 
 /** In the old syntax, arguments stand beside the name. Those that a state has itself are spelled `m_name` and so on. */

@@ -14,6 +14,7 @@ import {
   quietIfAsked,
   type State,
   type StateContext,
+  whyMissing,
 } from '@muster/runtime';
 import { type Chunk, CONDITION_SETTINGS, lowOf, type StateHost } from '@muster/states';
 import { type Dict, dict, isSwitchedOn, isTruthy, messageOf, once, type Schema, str, type Value } from '@muster/values';
@@ -47,8 +48,11 @@ function conditionSettings({ module, args }: Chunk, state: State | undefined): M
 async function meetsGlobalConditions(runtime: MinionRuntime, { module, fun }: Chunk): Promise<boolean> {
   const conditions = runtime.config.global_state_conditions;
   const targets = ['*', module, `${module}.${fun}`].flatMap((name) => conditions?.get(name) ?? []);
+  // The owner who wrote the conditions need not also allow the function that judges them.
+  const tables = runtime.tables.restrictions?.unrestricted ?? runtime.tables;
   for (const target of targets) {
-    if ((await callFunction(runtime, 'match.compound', { args: [target], kwargs: new Map() })) === true) return true;
+    if ((await callFunction({ ...runtime, tables }, 'match.compound', { args: [target], kwargs: new Map() })) === true)
+      return true;
   }
   return targets.length === 0;
 }
@@ -113,7 +117,7 @@ export function stateHost(
   };
   return {
     states,
-    whyMissing: (name) => runtime.tables.custom?.problemOf('states', name),
+    whyMissing: (name) => whyMissing(runtime.tables, 'states', name),
     contextFor(chunk, required) {
       withholdArguments(runtime, chunk, stateOf(chunk));
       const low = once(() => lowOf(chunk));

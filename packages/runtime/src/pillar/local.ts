@@ -6,6 +6,7 @@ import { localFiles, pillarLinks, SERVE_ALL } from '@muster/trees';
 import { type Dict, deepCopy, dict } from '@muster/values';
 import type { MinionRuntime, Tables } from '../context.ts';
 import { Secrets } from '../masking/secrets.ts';
+import { restricted } from '../restrictions.ts';
 import type { MinionServices } from '../services.ts';
 import { compileAllSources } from './sources.ts';
 
@@ -24,10 +25,11 @@ function unavailable(): never {
 
 /** Compiles a pillar from this machine's own tree: in the master's worker, and on a minion without a master. */
 export async function compileLocalPillar(parts: PillarParts, request: PillarRequest): Promise<CompiledPillar> {
-  const { tables } = parts;
   const pillarenv =
     request.pillarenv ?? (parts.config.pillarenv_from_saltenv ? request.saltenv : undefined) ?? parts.config.pillarenv;
   const config = withOptions(parts.config, dict({ saltenv: request.saltenv, pillarenv }));
+  // What the minion says of itself has no bearing on what this machine may do.
+  const tables = restricted(parts.tables, config, () => ({ grains: dict(), pillar: dict() }));
   const secrets = new Secrets();
   const log = secrets.guard(parts.log);
   const services: MinionServices = {

@@ -15,6 +15,7 @@ import type { Dict, Value } from '@muster/values';
 import { callFunction } from '../call.ts';
 import type { MinionRuntime, Observer, Tables } from '../context.ts';
 import { optionsOf } from '../lookup/settings.ts';
+import { whyMissing } from '../restrictions.ts';
 import { machineFilters } from './machine-filters.ts';
 import type { Rendering, TextRendering } from './renderer.ts';
 
@@ -69,7 +70,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
     functions: {
       names: () => tables.functions.keys(),
       has: (name) => tables.functions.has(name),
-      whyMissing: (name) => tables.custom?.problemOf('modules', name),
+      whyMissing: (name) => whyMissing(tables, 'modules', name),
       call: (name, callArguments) => callFunction(runtime, name, callArguments),
     },
     askMachine: (filter, callArguments) => machineFilters(runtime)[filter](callArguments),

@@ -52,7 +52,7 @@ export function chrootFunctions(): ExecutionFunction[] {
       example: "/srv/image 'apt-get update'",
       ...commandSignature(leading, ORDER),
       run: (bound, context) =>
-        execute(enteringChroot(bound), bound, context, { account: {}, shown: ['stdout', 'stderr'] }),
+        execute(enteringChroot(bound), bound, context, { account: {}, inner: bound.cmd, shown: ['stdout', 'stderr'] }),
     }),
   ];
 }

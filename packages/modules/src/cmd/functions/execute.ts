@@ -1,5 +1,5 @@
 import { type Host, logCommand, type OutputStream } from '@muster/host';
-import { type FunctionContext, renderText } from '@muster/runtime';
+import { type FunctionContext, refuseBarredCommand, renderText } from '@muster/runtime';
 import { str } from '@muster/values';
 import { conclude, type Outcome } from './outcome.ts';
 import type { Command, CommandSettings } from './parameters.ts';
@@ -7,6 +7,8 @@ import { type Account, accountFor, argvFor, launchFor, liveStreams, streamsFor }
 
 interface Extras {
   readonly account?: Account;
+  /** The user's own command, if the one to run is wrapped around it. */
+  readonly inner?: Command;
   readonly runner?: { run: Host['runProcess'] } | undefined;
   /** The streams that the function returns, which those who follow its job see as they come. */
   readonly shown?: readonly OutputStream[];
@@ -17,7 +19,7 @@ export async function execute(
   command: Command,
   settings: CommandSettings,
   context: FunctionContext,
-  { account, runner = { run: context.host.runProcess }, shown = [] }: Extras = {},
+  { account, inner, runner = { run: context.host.runProcess }, shown = [] }: Extras = {},
 ): Promise<Outcome> {
   const { template, keywords } = settings;
   // Trees pass arguments that Salt ignores. One such as `user=` deserves a word, since the command then runs as root.
@@ -27,6 +29,10 @@ export async function execute(
   const render = async (text: string): Promise<string> =>
     template ? renderText(context, { text, engine: template, saltenv: settings.saltenv }) : text;
   const text = typeof command === 'string' ? await render(command) : await Promise.all(command.map(render));
+  refuseBarredCommand(
+    context.tables,
+    inner === undefined ? text : template ? await render([inner].flat().join(' ')) : inner,
+  );
   const launch = await launchFor(
     argvFor(text, settings, context),
     settings,

@@ -12,7 +12,7 @@ import type { CallResult, MinionRuntime } from '@muster/runtime';
 import { ArgumentError, bindArguments, callArguments, toValue } from '@muster/values';
 import { conclude } from './outcome.ts';
 import { type Command, type CommandSettings, command, commandSignature } from './parameters.ts';
-import { commandFilterIn, environmentFor, homeFolders, liveStreams, shellFor, streamsFor } from './prepare.ts';
+import { environmentFor, homeFolders, liveStreams, shellFor, streamsFor } from './prepare.ts';
 import { VARIANTS, type Variant } from './variants.ts';
 
 /** With these a command takes more than a supervisor does, or code that a daemon should not load. */
@@ -45,8 +45,8 @@ export class PlainCommand {
     return liveStreams(this.variant.shown, this.settings);
   }
 
-  /** Whether it is only a line for a shell, which needs nothing else of the minion. */
-  canBeSupervised(data: Pick<MinionRuntime, 'grains' | 'pillar'>): boolean {
+  /** Whether it is only a line for a shell, which needs nothing else of the minion. Node reports a refusal. */
+  canBeSupervised({ tables: { restrictions } }: Pick<MinionRuntime, 'tables'>): boolean {
     const { settings } = this;
     const { cmd, python_shell = true, umask, keywords, cwd, shell, env, prepend_path } = settings;
     return (
@@ -57,7 +57,8 @@ export class PlainCommand {
       !ELABORATE.some((name) => settings[name]) &&
       [cwd, shell].every((path) => !path || isAbsolute(path)) &&
       ![cmd, cwd, shell, prepend_path, ...Object.values(env ?? {})].some((text) => text?.includes('\0')) &&
-      commandFilterIn(data) === undefined
+      restrictions?.barringFunction(this.variant.name) === undefined &&
+      restrictions?.barringCommand(cmd) === undefined
     );
   }
 

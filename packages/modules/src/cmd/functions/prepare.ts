@@ -18,7 +18,6 @@ import {
   type User,
 } from '@muster/host';
 import type { FunctionContext } from '@muster/runtime';
-import { isTruthy } from '@muster/values';
 import type { Command, CommandSettings } from './parameters.ts';
 
 /** What `reset_system_locale` sets to C, so that output can be parsed. LANG and LC_ALL are left alone, as in Salt. */
@@ -103,20 +102,8 @@ export function usesShell({ python_shell }: CommandSettings, { job }: FunctionCo
   return python_shell ?? job !== undefined;
 }
 
-/** Salt reads these from the grains and the pillar too, where no check at the start can see them. */
-export function commandFilterIn({ grains, pillar }: Pick<FunctionContext, 'grains' | 'pillar'>): string | undefined {
-  return ['cmd_blacklist_glob', 'cmd_whitelist_glob'].find((key) =>
-    [grains, pillar].some((data) => isTruthy(data.get(key) ?? null)),
-  );
-}
-
 /** A list is already words, so no shell reads it. */
 export function argvFor(command: Command, settings: CommandSettings, context: FunctionContext): readonly string[] {
-  const filter = commandFilterIn(context);
-  if (filter)
-    throw new ExecutionError(
-      `${filter} is set in the grains or the pillar, and is not supported, so no command is run`,
-    );
   if (typeof command !== 'string') return command;
   return usesShell(settings, context) ? [shellFor(settings), '-c', command] : splitWords(command);
 }

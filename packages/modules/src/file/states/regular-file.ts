@@ -28,6 +28,7 @@ import {
   obfuscatedDiff,
   type Plan,
   planSteps,
+  refuseBarredCommand,
   streamOf,
 } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
@@ -67,12 +68,16 @@ const PRIVATE = 0o600;
 async function runChecks(body: Body, { check, access }: WantedFile, context: MinionRuntime): Promise<void> {
   if (!check?.check_cmd?.length) return;
   const { host } = context;
+  const setting = context.tables.restrictions?.barringState('cmd.run');
+  if (setting) throw new ExecutionError(`check_cmd cannot run, since commands are barred by ${setting}`);
   const copy = join(check.tmp_dir ?? tmpdir(), `muster-check-${randomBytes(8).toString('hex')}${check.tmp_ext ?? ''}`);
   try {
     await host.fs.promises.writeFile(copy, streamOf(body), { flag: 'wx', mode: PRIVATE });
     host.setAccess(copy, access);
     for (const command of check.check_cmd) {
-      const result = await tryTool(context, [shellFor({}), '-c', `${command.trimEnd()} ${quoteWord(copy)}`]);
+      const line = `${command.trimEnd()} ${quoteWord(copy)}`;
+      refuseBarredCommand(context.tables, line);
+      const result = await tryTool(context, [shellFor({}), '-c', line]);
       if (result.retcode !== 0)
         throw new ExecutionError(`check_cmd refused the new contents\n${complaintOf(result)}`.trim());
     }
