@@ -226,7 +226,7 @@ describe('muster check', () => {
       ),
       '_states/mark.ts':
         "require('fs').writeFileSync('ROOT/ran', '');\nexport default defineState({ name: 'mark.set' });\n",
-      '_returners/mail.py': '',
+      '_renderers/mail.py': '',
       'a.sls': lines(
         "{% do salt['cmd.run']('touch ROOT/ran'), salt['shop.list']() %}",
         "{% do salt['shop.gone']() %}",
@@ -244,8 +244,8 @@ describe('muster check', () => {
       'a.sls:2 function',
       'b.sls:2 import',
     ]);
-    expect(warnings).toEqual(['_modules/shop_v2.py:8 import', '_returners/mail.py:1 module']);
-    expect(readdirSync(root).sort()).toEqual(['_modules', '_returners', '_states', 'a.sls', 'b.sls']);
+    expect(warnings).toEqual(['_modules/shop_v2.py:8 import', '_renderers/mail.py:1 module']);
+    expect(readdirSync(root).sort()).toEqual(['_modules', '_renderers', '_states', 'a.sls', 'b.sls']);
   });
 
   it('reads both configurations with their includes, and the trees that they name', async () => {

@@ -28,7 +28,7 @@ describe('options', () => {
     ['-b 0', /a count such as 10/],
     ['--subset 1.5', /a whole number above zero/],
     ['--state-output loud', /one of full/],
-    ['--return mysql', /--return is not supported/],
+    ['--module-executors sudo', /--module-executors is not supported/],
     ['--eauth pam', /no external authentication/],
   ])('refuses %s', (line, message) => {
     expect(() => parse(line)).toThrow(

@@ -68,6 +68,12 @@ export interface JobRequest extends TargetRequest, Idempotent {
   readonly follow?: boolean;
   /** Notes that stay with the job. They are in its listings and in the events of its returns. */
   readonly metadata?: Dict | { readonly [key: string]: Plain };
+  /** The returners to which each minion sends its return too, separated by commas. */
+  readonly ret?: string;
+  /** The prefix of the settings that the returners are to prefer. */
+  readonly ret_config?: string;
+  /** Laid over the returners' settings. */
+  readonly ret_kwargs?: Dict | { readonly [name: string]: Plain };
 }
 
 export interface RunnerOptions extends Idempotent {
@@ -111,6 +117,10 @@ function callOf({ fun, arg = [], kwarg, words }: CallRequest): FunctionCall {
   return { fun, arg: [...arg.map(toValue), ...keywords], words: words && [...words] };
 }
 
+function dictOf(given: Dict | { readonly [name: string]: Plain }): Dict {
+  return given instanceof Map ? given : dict(given);
+}
+
 function wirePartOf({ request, part }: PartOf): { request: Value; part: string } {
   return { request: toValue(request), part };
 }
@@ -140,8 +150,11 @@ export class Client {
       timeout,
       progress,
       follow,
-      metadata: metadata instanceof Map ? metadata : metadata && dict(metadata),
+      metadata: metadata && dictOf(metadata),
       deliver_within: deliverWithin,
+      ret: request.ret,
+      ret_config: request.ret_config,
+      ret_kwargs: request.ret_kwargs && dictOf(request.ret_kwargs),
       within: request.within?.map(targetOf),
       user: this.user ?? currentUser(),
       owner: this.owner,
@@ -213,7 +226,7 @@ export class Client {
   async fireEvent(tag: string, data: Dict | { readonly [key: string]: Plain }): Promise<void> {
     await this.connection.call('events.fire', {
       tag,
-      data: data instanceof Map ? data : dict(data),
+      data: dictOf(data),
       cause: currentCause(),
     });
   }

@@ -1,4 +1,4 @@
-import { isOpen } from '@muster/protocol';
+import { isOpen, type ReturnerChoice } from '@muster/protocol';
 import { codeOf, type Dict, type Value } from '@muster/values';
 import type { Client, JobRequest, PublishedJob } from './client.ts';
 import { isOutage } from './connection.ts';
@@ -6,10 +6,11 @@ import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
 /** A job without its target. */
-export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'> & {
-  readonly metadata?: Dict | undefined;
-  readonly within?: { tgt: Value; tgt_type: string; delimiter?: string }[];
-};
+export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'> &
+  ReturnerChoice & {
+    readonly metadata?: Dict | undefined;
+    readonly within?: { tgt: Value; tgt_type: string; delimiter?: string }[];
+  };
 
 /** Gives every minion of a job a verdict, also when the wait is cut short or the master goes away. */
 export async function watchJob(

@@ -47,10 +47,12 @@ export {
   readMoveRecord,
 } from './move-record.ts';
 export * from './own-environment.ts';
+export { type EngineEntry, engineEntries, type PluginKind, pluginFiles, returnersIn } from './plugins.ts';
 export { defaultTreeOptions } from './resolve.ts';
 export { isListed, refuseBarredRunner } from './restriction-options.ts';
 export { topsModulePath } from './salt-keys/extensions.ts';
 export { HARMLESS, HARMLESS_API_KEYS } from './salt-keys/harmless.ts';
+export { automationUses, isBuiltIntoMaster, type PluginUse, pluginUses } from './salt-keys/plugins.ts';
 export { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusedKeys } from './salt-keys/refused.ts';
 export { namesIn, VERDICTS } from './salt-keys/sort.ts';
 export { refusalOfJob, SUPPORTED } from './salt-keys/values.ts';

@@ -1,6 +1,7 @@
 import { type Dict, isDict, isList, type Schema, SchemaError, str, t, type Value } from '@muster/values';
 import { LOG_LEVELS, logLevelNamed } from './log-levels.ts';
 import { HIGHEST_PORT, splitAddress } from './master-address.ts';
+import { engineEntries, returnersIn } from './plugins.ts';
 
 /** A little short of where Node's timers overflow and fire at once. */
 const LONGEST_WAIT_SECONDS = 2_000_000;
@@ -94,5 +95,8 @@ export const kind = {
   roots: t.custom('a dictionary of environments, each with a list of folders', readRoots),
   conditions: t.custom('a dictionary of states, each with compound targets', readConditions),
   encryptedKeys: t.custom('a list of pillar keys, each with an optional renderer', readEncryptedKeys),
+  returners: t.custom('a returner or a list of them', returnersIn),
+  globs: t.custom('a list of globs', (value) => oneOrMany(nonEmptyText, value)),
+  engines: t.custom('a list of engines', (value) => engineEntries(value) && value),
   nodegroups: t.custom('a dictionary of names and targets', readNodegroups),
 };

@@ -72,6 +72,18 @@ function masterOptions() {
       .default([])
       .about('The files that react to each pattern of tags.'),
     ...masterRestrictionOptions(),
+    event_return: kind.returners
+      .default([])
+      .about('The [returners](../guides/automation.md#returners) that get the events of the bus.'),
+    event_return_whitelist: kind.globs.default([]).about('If any are given, only events with these tags go to them.'),
+    event_return_blacklist: kind.globs.default([]).about('Events with these tags do not go to them.'),
+    event_return_queue: kind
+      .wholeNumber(0)
+      .default(0)
+      .about('How many events are gathered before a returner is called.'),
+    event_return_queue_max_seconds: kind.wait
+      .default(0)
+      .about('How long an event waits for that many; 0 for any time.'),
     ...apiOptions(),
     show_timeout: kind.flag.default(true).about('List the minions that did not return.'),
     show_jid: kind.flag.default(false).about("Print each job's id."),

@@ -48,6 +48,10 @@ function minionOptions() {
     sls_list: t.list(kind.text).default([]).about('The files for `startup_states: sls`.'),
     top_file: kind.text.default('').about('The top file for `startup_states: top`.'),
     beacons: t.dict.default(new Map()).about('What to watch on the machine and report as events.'),
+    beacons_dirs: kind.paths.default([]).about('Folders with beacons that need no sync.'),
+    return: kind.returners
+      .default([])
+      .about('The [returners](../guides/automation.md#returners) that get the return of every job but scheduled ones.'),
     mine_functions: t.dict.default(new Map()).about('The functions whose returns are published to other minions.'),
     mine_interval: kind.minutes.default(60).about('Minutes between updates of the mine.'),
     mine_enabled: kind.flag.default(true).about('Update the mine at start and at that interval.'),

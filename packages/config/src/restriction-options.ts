@@ -12,14 +12,15 @@ function names() {
 
 /** What a minion will not do. On a master, they hold for pillar templates, orchestrations and `salt.cmd`. */
 export function restrictionOptions() {
-  const globs = t
-    .custom('a list of globs', (value) => t.list(kind.text).read(isList(value) ? value : [value]))
-    .default([]);
+  const globs = kind.globs.default([]);
   return {
     disable_modules: names().about('The modules that are [barred](../guides/restrictions.md), with their states.'),
     whitelist_modules: names().about('If given, the only modules whose functions can be called.'),
     disable_states: names().about('The state modules that are barred.'),
     whitelist_state_modules: names().about('If given, the only state modules that can run.'),
+    disable_beacons: names().about('The beacons that are barred.'),
+    disable_engines: names().about('The engines that are barred.'),
+    disable_returners: names().about('The returners that are barred.'),
     cmd_blacklist_glob: globs.about('Commands that match one of these are not run.'),
     cmd_whitelist_glob: globs.about('If given, only commands that match one of these are run.'),
   };

@@ -11,7 +11,8 @@ const SECRET_NAME =
   /pass(wd|word|phrase)?$|pwd?$|secret|token$|credentials?$|(^|[._-])(sk|key|(api|access|private)_?key)$/i;
 
 /** These say who may log in and how, or hold commands and arguments, in which a secret has no name to be known by. */
-const MASTERS_OWN = /^(store|ext_pillar|external_auth|schedule|rest_(cherrypy|tornado)|nacl\.config|auth\..*|__.*)$/;
+const MASTERS_OWN =
+  /^(store|ext_pillar|external_auth|schedule|engines|rest_(cherrypy|tornado)|nacl\.config|auth\..*|__.*)$/;
 
 function withoutUrlPasswords(text: string): string {
   return (

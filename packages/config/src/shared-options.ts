@@ -78,6 +78,12 @@ export function sharedOptions(role: 'master' | 'minion') {
     schedule: t.dict
       .default(new Map())
       .about('Jobs to run at set times: functions on a minion, runners on the master.'),
+    schedule_returner: kind.returners.default([]).about('The returners that get the return of every scheduled job.'),
+    returner_dirs: kind.paths.default([]).about('Folders with returners that need no sync.'),
+    engines: kind.engines
+      .default([])
+      .about('The [engines](../guides/automation.md#engines) that run beside the daemon, each with its settings.'),
+    engines_dirs: kind.paths.default([]).about('Folders with engines that need no sync.'),
     nodegroups: kind.nodegroups.default(new Map()).about('Named targets, for `-N` and `N@`.'),
   };
 }

@@ -44,7 +44,7 @@ describe('a setting that cannot be obeyed is refused by its line', () => {
     ['minion', 'use_superseded: [file.copy]', 'use_superseded: [module.run]'],
     ['minion', 'gitfs_passphrase: a\nfile_client: local', 'gitfs_passphrase: a'],
     ['minion', 'beacons: {wtmp: []}', 'beacons: {wtmp: [enabled: False], mine: [beacon_module: load]}'],
-    ['minion', 'schedule: {a: {function: b, returner: c}}', 'schedule: {a: {function: b, dry_run: False}}'],
+    ['minion', 'schedule: {a: {function: b, returner: mysql}}', 'schedule: {a: {function: b, dry_run: False}}'],
     ['minion', 'schedule: {skip_function: a}', 'job_cache: False'],
   ])('on a %s: %j', (role, refused, accepted) => {
     expect(refusalsFor(role, `\n${refused}`)).toEqual([expect.stringMatching(/, line 2: .* is not supported/)]);

@@ -1,7 +1,7 @@
 // What custom modules import as `muster/module`. Built-in functions and states are written with the same things.
 
 import type { FunctionContext } from '@muster/runtime';
-import type { Plain } from '@muster/values';
+import type { Dict, Plain } from '@muster/values';
 
 export { ExecutionError } from '@muster/host';
 export type { FunctionContext } from '@muster/runtime';
@@ -33,3 +33,39 @@ export interface GrainsDefinition {
 export function defineGrains(collect: GrainsDefinition['collect']): GrainsDefinition {
   return { collect };
 }
+
+/** A beacon, an engine or a returner. Its functions have the names that Salt gives them. */
+export interface PluginDefinition {
+  readonly name: string;
+  readonly hooks: object;
+}
+
+type Awaitable<T> = T | Promise<T>;
+
+export interface ReturnerDefinition {
+  readonly name: string;
+  /** Takes the return of a job. */
+  returner?(jobReturn: Dict, context: FunctionContext): Awaitable<unknown>;
+  /** Takes the master's events, each a dictionary of `tag` and `data`. If it throws, it gets them again. */
+  event_return?(events: Dict[], context: FunctionContext): Awaitable<unknown>;
+}
+
+export interface BeaconDefinition {
+  readonly name: string;
+  /** Gives the data of each event. Its `tag` ends the event's tag. */
+  beacon(config: Dict[], context: FunctionContext): Awaitable<readonly Plain[] | undefined>;
+  validate?(config: Dict[], context: FunctionContext): Awaitable<[isValid: boolean, comment: string]>;
+  close?(config: Dict[], context: FunctionContext): Awaitable<unknown>;
+}
+
+export interface EngineDefinition {
+  readonly name: string;
+  /** The engine runs until this settles, and is then started again. */
+  start(settings: Dict, context: FunctionContext): Promise<unknown>;
+}
+
+const definePlugin = (hooks: { readonly name: string }): PluginDefinition => ({ name: hooks.name, hooks });
+
+export const defineReturner: (definition: ReturnerDefinition) => PluginDefinition = definePlugin;
+export const defineBeacon: (definition: BeaconDefinition) => PluginDefinition = definePlugin;
+export const defineEngine: (definition: EngineDefinition) => PluginDefinition = definePlugin;

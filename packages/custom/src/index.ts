@@ -5,6 +5,12 @@
 export { grainsFor } from './grains.ts';
 export { CUSTOM_KINDS, CustomCatalog, customRoot, readManifest } from './manifest.ts';
 export { matchMasterTops } from './master-tops.ts';
+export { Engines } from './plugins/engines.ts';
+export { revisionOf } from './plugins/finding.ts';
+export { hostOfRuntime, type PluginHost, runPlugin } from './plugins/host.ts';
+export { JobReturners, type ReturnerFailure, sendToReturners } from './plugins/job-returners.ts';
+export { PLUGIN_ROLE, type PluginTask, type Surroundings, surroundings, toPlugin } from './plugins/messages.ts';
+export { PluginProcess } from './plugins/process.ts';
 export { PROBE_ROLE, probeRequest } from './probe.ts';
 export { probeAnswers } from './probe-answers.ts';
 export { pythonFolder } from './python/process.ts';

@@ -1,5 +1,5 @@
 import type { CustomKind, ExecutionFunction, MinionRuntime, State } from '@muster/runtime';
-import type { Dict } from '@muster/values';
+import type { Dict, Value } from '@muster/values';
 
 /** A file, or a Python package's folder, in the minion's copy of the tree. */
 export interface CustomSource {
@@ -25,6 +25,15 @@ export interface Description {
   readonly problem?: string | undefined;
 }
 
+/** A call of one of the functions that a beacon, an engine or a returner has under fixed names. */
+export interface HookCall {
+  /** With its module, as in `ledger.returner`. */
+  readonly name: string;
+  readonly args: readonly Value[];
+  readonly kwargs?: Dict;
+  readonly timeoutMs?: number | undefined;
+}
+
 /** One language that custom modules are written in. Nothing is loaded or started until a member is called. */
 export interface Language {
   handles(path: string): boolean;
@@ -33,6 +42,8 @@ export interface Language {
   /** For a member of `modules` or of `runners`. */
   functionFor(source: CustomSource, member: Member): ExecutionFunction;
   stateFor(source: CustomSource, member: Member): State;
+  /** Gives nothing if the source has no such function. */
+  callHook(runtime: MinionRuntime, source: CustomSource, call: HookCall): Promise<Value | undefined>;
   /** `runtime` has the core grains. Throws if the source fails. */
   grainsOf(runtime: MinionRuntime, source: CustomSource): Promise<Dict>;
 }

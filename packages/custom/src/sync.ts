@@ -10,6 +10,7 @@ import type { Description } from './language.ts';
 import { customLanguages } from './languages.ts';
 import {
   CUSTOM_KINDS,
+  CustomCatalog,
   customRoot,
   type Manifest,
   type ManifestEntry,
@@ -17,6 +18,7 @@ import {
   sourceOf,
   writeManifest,
 } from './manifest.ts';
+import { revisionOf } from './plugins/finding.ts';
 
 export type SyncedKind = CustomKind | 'utils';
 
@@ -186,8 +188,11 @@ export async function syncCustom(runtime: MinionRuntime, request: SyncRequest): 
   const found = differences(root, manifest, served, cleaned);
   // What a source lacked last time may have been installed since.
   const isCurrent = found.written.length + found.removed.length === 0 && !manifest.entries.some((each) => each.problem);
+  const catalog = new CustomCatalog(root);
+  const beacons = isCurrent ? '' : revisionOf(catalog, 'beacons');
   const result = isCurrent ? found : await exclusively(root, update);
   runtime.tables.custom?.reload();
+  if (!isCurrent && beacons !== revisionOf(catalog, 'beacons')) await runtime.services.daemon.refreshAutomation();
   return result;
 }
 

@@ -1,9 +1,11 @@
-import type { MinionConfig } from '@muster/config';
+import type { MinionConfig, PluginKind } from '@muster/config';
 import type { CustomKind, CustomTables, ExecutionFunction, State, Tables } from '@muster/runtime';
 import { TableView } from '@muster/values';
 import type { CustomSource, Language, Member } from './language.ts';
 import { customLanguages } from './languages.ts';
 import { CustomCatalog, customRoot, type Manifest, sourceOf } from './manifest.ts';
+import { findPlugins, isBarred } from './plugins/finding.ts';
+import { beaconOf, engineOf, type Plugin, returnerOf } from './plugins/rows.ts';
 
 /** Built-in rows under custom ones. It changes in place, so that whoever holds it sees what a sync has brought. */
 class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
@@ -36,6 +38,8 @@ class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
 class SyncedTables implements CustomTables {
   readonly functions: Overlay<ExecutionFunction>;
   #states: Overlay<State> | undefined;
+  readonly #plugins = new Map<PluginKind, { readonly wasUsed: boolean }>();
+  #hadUsedPlugins = false;
   #languages: Language[] = [];
   #manifest: Manifest | undefined;
 
@@ -51,6 +55,8 @@ class SyncedTables implements CustomTables {
   reload(): void {
     const manifest = this.catalog.current();
     this.#manifest = manifest;
+    this.#hadUsedPlugins = this.#usesPlugins;
+    this.#plugins.clear();
     // A language keeps what it has loaded, with whatever that has remembered.
     this.#languages = manifest.entries.length > 0 ? customLanguages() : [];
     this.functions.lay(this.#functionRows('modules'));
@@ -58,7 +64,11 @@ class SyncedTables implements CustomTables {
   }
 
   get wasUsed(): boolean {
-    return this.functions.wasUsed || this.#states?.wasUsed === true;
+    return this.functions.wasUsed || this.#states?.wasUsed === true || this.#usesPlugins;
+  }
+
+  get #usesPlugins(): boolean {
+    return this.#hadUsedPlugins || [...this.#plugins.values()].some(({ wasUsed }) => wasUsed);
   }
 
   states(): ReadonlyMap<string, State> {
@@ -68,6 +78,21 @@ class SyncedTables implements CustomTables {
 
   runners(): ExecutionFunction[] {
     return this.#functionRows('runners');
+  }
+
+  /** Made when first asked for, and again after each reload. */
+  plugins<Row extends { readonly name: string }>(
+    kind: PluginKind,
+    builtin: ReadonlyMap<string, Row>,
+    rowOf: (plugin: Plugin) => Row,
+  ): ReadonlyMap<string, Row> {
+    const known = this.#plugins.get(kind) as Overlay<Row> | undefined;
+    if (known) return known;
+    const { opts } = this.config;
+    const allowed = new Map([...builtin].filter(([name]) => !isBarred(kind, name, opts)));
+    const table = new Overlay(allowed).lay(findPlugins(kind, opts, this.catalog, customLanguages()).map(rowOf));
+    this.#plugins.set(kind, table);
+    return table;
   }
 
   problemOf(kind: CustomKind, name: string): string | undefined {
@@ -98,5 +123,13 @@ class SyncedTables implements CustomTables {
 /** The built-in tables with the synced modules laid over them. Only for a process that may be lost: never the daemon or the master. */
 export function withCustomModules(builtin: Tables, config: MinionConfig): Tables {
   const custom = new SyncedTables(builtin, new CustomCatalog(customRoot(config)), config);
-  return { ...builtin, functions: custom.functions, states: () => custom.states(), custom };
+  return {
+    ...builtin,
+    functions: custom.functions,
+    states: () => custom.states(),
+    beacons: () => custom.plugins('beacons', builtin.beacons(), beaconOf),
+    engines: () => custom.plugins('engines', builtin.engines(), engineOf),
+    returners: () => custom.plugins('returners', builtin.returners(), returnerOf),
+    custom,
+  };
 }

@@ -1,10 +1,12 @@
 import { type Logger, type MasterConfig, scheduleSecrets } from '@muster/config';
-import { BACKOFF, callOf, pause, retryDelay } from '@muster/protocol';
+import type { JobReturners } from '@muster/custom';
+import { BACKOFF, callOf, pause, retryDelay, returnerChoice } from '@muster/protocol';
 import { jobSpecsOf, Scheduler } from '@muster/runtime';
 import { dict } from '@muster/values';
 import { outcomeOf } from './jobs/return-writes.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
 import type { Store } from './store/store.ts';
+import { ownId } from './workers/pool.ts';
 
 /** A new leader makes up for what fell due while there was none, as far back as this many failover timeouts. */
 const HANDOVER_TIMEOUTS = 3;
@@ -12,11 +14,16 @@ const HANDOVER_TIMEOUTS = 3;
 const markOf = (name: string): string => `schedule ${name}`;
 
 /** The runners of the master's `schedule`. */
-export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, log: Logger): Scheduler {
+export function masterScheduler(
+  config: MasterConfig,
+  ownJobs: () => OwnJobs,
+  returners: Pick<JobReturners, 'take'>,
+  log: Logger,
+): Scheduler {
   const secrets = scheduleSecrets(config.opts);
   const scheduler = new Scheduler({
     log,
-    async start({ name, calls }) {
+    async start({ name, calls, metadata, returners: chosen }) {
       let last = { jid: '', outcome: 'returned' };
       const ran = { op: 'mark' as const, name: markOf(name), value: String(Date.now()) };
       for (const { fun, args, keywords } of calls) {
@@ -28,7 +35,10 @@ export function masterScheduler(config: MasterConfig, ownJobs: () => OwnJobs, lo
           async: true,
         };
         const { jid, finished } = await ownJobs().start('runner', request, [ran]);
-        last = { jid, outcome: outcomeOf((await finished).result) };
+        const ending = await finished;
+        const job = { jid, calls: [request.call], multi: false, user: request.user, schedule: name, secrets, metadata };
+        returners.take(ownId(config), { ...job, ...returnerChoice(chosen, config.schedule_returner) }, () => ending);
+        last = { jid, outcome: outcomeOf(ending.result) };
       }
       return last;
     },

@@ -13,6 +13,7 @@ import { Fleet } from './fleet.ts';
 import { Dispatcher } from './jobs/dispatcher.ts';
 import { draftJob } from './jobs/drafting.ts';
 import { JobLedger } from './jobs/ledger.ts';
+import { announceUnheededReturners } from './jobs/returner-errors.ts';
 import { Conversions } from './keys/conversions.ts';
 import { MasterKeys } from './keys/master-keys.ts';
 import { loadKeyRing } from './keys/open.ts';
@@ -26,6 +27,8 @@ import { loadTcp } from './link/tcp.ts';
 import { Mine, mineAccess } from './mine.ts';
 import { PillarCopies } from './pillar/copies.ts';
 import { Pillars } from './pillar/pillars.ts';
+import { EventReturn } from './plugins/event-return.ts';
+import { pluginHost, scheduleReturners, startEngines } from './plugins/host.ts';
 import { Presence } from './presence/presence.ts';
 import { tickInterval } from './presence/tracker.ts';
 import { Reactor } from './reactor/reactor.ts';
@@ -102,7 +105,11 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     pillars,
     housekeeping: new Housekeeping({ store, config, clock, log }),
   };
-  const dispatcher = new Dispatcher({ ...common, draft: (request) => draftJob(request, common) });
+  const dispatcher = new Dispatcher({
+    ...common,
+    draft: (request) => draftJob(request, common),
+    onReturnersUnheeded: (id, job) => announceUnheededReturners(common, id, job),
+  });
   const mine = new Mine(store, fleet, bus, clock, log, mineAccess(config.mine_get));
   const responders = minionResponders({
     ...common,
@@ -117,7 +124,10 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const salt = config.salt_minions
     ? (await import('./link/salt-host.ts')).openSaltPorts({ ...common, claims, responders, dispatcher, signIn })
     : undefined;
-  const scheduler = masterScheduler(config, () => ownJobs, log);
+  const plugins = pluginHost(config, log);
+  const returners = scheduleReturners(plugins, common);
+  const eventReturn = new EventReturn({ ...common, plugins });
+  const scheduler = masterScheduler(config, () => ownJobs, returners, log);
   const [runners, wheel] = [builtinRunners(), wheelFunctions()];
   const customRunners = new CustomRunners({ config, workers }, [...runners.keys()]);
   const core = { ...common, dispatcher, mine, workers, customRunners };
@@ -142,21 +152,36 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     await dispatcher.restore(await store.unsettled());
   }
   // Before anything listens, so that a reactor that has never run begins with the first event.
-  if (store.cluster?.isLeader ?? true) await reactor.restore();
-  return { ...common, dispatcher, signIn, salt, control, workers, reactorWorkers, reactor, scheduler };
+  if (store.cluster?.isLeader ?? true) await Promise.all([reactor.restore(), eventReturn.restore()]);
+  return {
+    ...common,
+    dispatcher,
+    signIn,
+    salt,
+    control,
+    workers,
+    reactorWorkers,
+    reactor,
+    scheduler,
+    plugins,
+    returners,
+    eventReturn,
+  };
 }
 
 type Parts = Awaited<ReturnType<typeof build>>;
 
-/** The reactor and the schedule, which only one master of a cluster runs. */
-async function lead({ store, config, reactor, scheduler }: Parts, signal: AbortSignal): Promise<void> {
+/** The reactor, the schedule, the engines and `event_return`, which only one master of a cluster runs. */
+async function lead(parts: Parts, signal: AbortSignal): Promise<void> {
+  const { store, config, reactor, scheduler, plugins, eventReturn } = parts;
   if (store.cluster) {
     await store.cluster.leading;
     await takeOverSchedule(scheduler, config, store, signal);
   } else {
     scheduler.start();
   }
-  await reactor.run(signal);
+  startEngines(plugins, config, signal);
+  await Promise.all([reactor.run(signal), eventReturn.run(signal)]);
 }
 
 async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Promise<void>): Promise<void> {
@@ -216,8 +241,10 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   const housekeeping = parts.housekeeping.run(() => dispatcher.forgetExpired(), stopping.signal);
   // Not waited for at the end: what it has not stored, it does after the next start.
   void lead(parts, stopping.signal);
+  parts.returners.resume();
   closers.push(() => {
     parts.scheduler.stop();
+    parts.returners.stop();
     clearInterval(ticker);
     parts.audit.flush();
     stopping.abort();

@@ -8,27 +8,25 @@ import {
   withOptions,
 } from '@muster/config';
 import { mineFunctionsOf } from '@muster/modules';
-import { BACKOFF, callOf, decode, encode, type FunctionCall, retryDelay } from '@muster/protocol';
+import { BACKOFF, callOf, decode, encode, type FunctionCall, retryDelay, returnerChoice } from '@muster/protocol';
 import {
   configuredEntries,
   dropUnsaved,
   MINE_JOB,
-  type MinionRuntime,
   type ScheduledJob,
   Scheduler,
+  scheduleReturners,
   scheduleStatusFile,
 } from '@muster/runtime';
 import { hasErrors } from '@muster/targeting';
 import { type Dict, dict, equals, isDict, messageOf, str, t, type Value } from '@muster/values';
-import { BeaconKeeper } from './beacon-keeper.ts';
+import { BeaconKeeper, type BeaconKeeperParts } from './beacon-keeper.ts';
 import type { ScheduledJobs } from './jobs/scheduled-jobs.ts';
 
-const PILLAR_KEYS = ['schedule', 'beacons', 'mine_functions', 'whens', '_errors'];
+const PILLAR_KEYS = ['schedule', 'schedule_returner', 'beacons', 'mine_functions', 'whens', '_errors'];
 
-export interface AutomationParts {
-  readonly runtime: MinionRuntime;
+export interface AutomationParts extends BeaconKeeperParts {
   readonly scheduled: ScheduledJobs;
-  readonly jobProgram: string;
 }
 
 function startupCall({ startup_states, sls_list, top_file }: MinionConfig): FunctionCall | undefined {
@@ -83,7 +81,11 @@ export class Automation {
   becomeReady(): void {
     const call = this.#isReady ? undefined : startupCall(this.#config);
     this.#isReady = true;
-    if (call) void this.parts.scheduled.run({ calls: [call], user: 'startup_states' }, true);
+    if (call)
+      void this.parts.scheduled.run(
+        { calls: [call], user: 'startup_states', ...returnerChoice({}, this.#config.return) },
+        true,
+      );
     if (!this.#mineFunctions) this.apply();
   }
 
@@ -126,11 +128,15 @@ export class Automation {
     this.#retry = setTimeout(() => void this.refreshOwnPillar(), delay).unref();
   }
 
+  get #pillar(): Dict {
+    return hasLocalTrees(this.#config) ? this.#ownPillar : this.parts.runtime.pillar;
+  }
+
   /** Brings what runs in line with the configuration, the pillar and the changes made since. */
   apply(): void {
     const { runtime } = this.parts;
     const config = this.#config;
-    const pillar = hasLocalTrees(config) ? this.#ownPillar : runtime.pillar;
+    const pillar = this.#pillar;
     try {
       const schedule = configuredEntries(config, pillar, 'schedule');
       const mine = mineFunctionsOf(config.mine_functions, runtime.grains, pillar);
@@ -149,10 +155,13 @@ export class Automation {
     }
   }
 
-  async #start({ name, calls, metadata, returnsToMaster }: ScheduledJob): Promise<{ jid?: string; outcome: string }> {
+  async #start(job: ScheduledJob): Promise<{ jid?: string; outcome: string }> {
+    const { name, calls, metadata, returnsToMaster } = job;
+    const returners =
+      name === MINE_JOB ? {} : returnerChoice(job.returners, scheduleReturners(this.#config, this.#pillar));
     let last = { jid: '', outcome: 'returned' };
     for (const { fun, args, keywords } of calls) {
-      const order = { calls: [callOf(fun, args, keywords)], user: 'schedule', schedule: name, metadata };
+      const order = { calls: [callOf(fun, args, keywords)], user: 'schedule', schedule: name, metadata, ...returners };
       const { jid, result, interrupted } = await this.parts.scheduled.run(order, returnsToMaster);
       last = {
         jid,

@@ -1,6 +1,8 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { ownProcessEnvironment } from '@muster/config';
-import { encode } from '@muster/protocol';
+import { type CustomCatalog, revisionOf } from '@muster/custom';
+import { killProcessTree } from '@muster/host';
+import { type CompiledPillar, encode } from '@muster/protocol';
 import type { MinionRuntime } from '@muster/runtime';
 import { type Dict, dict, equals } from '@muster/values';
 
@@ -11,9 +13,18 @@ const UPDATE_TIMEOUT_MS = 10_000;
 /** What the process of the beacons tells the daemon: that it has taken a change, or how many events it cannot send. */
 export type BeaconReport = { readonly kind: 'updated' } | { readonly kind: 'held-up'; readonly count: number };
 
+export interface BeaconKeeperParts {
+  readonly runtime: MinionRuntime;
+  readonly catalog: CustomCatalog;
+  readonly jobProgram: string;
+  heldPillar(): CompiledPillar | undefined;
+}
+
 /** Keeps one process running for the beacons, and none while there are none. A beacon that hangs holds up only that. */
 export class BeaconKeeper {
   #beacons: Dict = dict();
+  /** What else a custom beacon depends on. */
+  #inputs: unknown[] = [];
   #child: ChildProcess | undefined;
   #restart: NodeJS.Timeout | undefined;
   /** Messages that the process has not yet said it has taken. */
@@ -22,19 +33,23 @@ export class BeaconKeeper {
   #heldUp = 0;
   #isStopped = false;
 
-  constructor(private readonly parts: { readonly runtime: MinionRuntime; readonly jobProgram: string }) {}
+  constructor(private readonly parts: BeaconKeeperParts) {}
 
   update(beacons: Dict): void {
-    if (this.#isStopped || equals(beacons, this.#beacons)) return;
-    this.#beacons = beacons;
-    if (beacons.get('enabled') === false || [...beacons.keys()].every((name) => name === 'enabled')) this.#end();
+    const { runtime, catalog, heldPillar } = this.parts;
+    const inputs = [runtime.grains, heldPillar(), revisionOf(catalog, 'beacons')];
+    const isSame = equals(beacons, this.#beacons) && inputs.every((input, index) => input === this.#inputs[index]);
+    if (this.#isStopped || isSame) return;
+    [this.#beacons, this.#inputs] = [beacons, inputs];
+    const isIdle = beacons.get('enabled') === false || [...beacons.keys()].every((name) => name === 'enabled');
+    if (isIdle) this.#release();
     else if (this.#child) this.#passOn(this.#child);
     else this.#begin();
   }
 
   stop(): void {
     this.#isStopped = true;
-    this.#end();
+    this.#release();
   }
 
   /** A new process would forget what the other beacons have seen, so only one that hangs is replaced. */
@@ -49,13 +64,15 @@ export class BeaconKeeper {
   #send(child: ChildProcess): void {
     const { config, grains } = this.parts.runtime;
     this.#unanswered++;
-    if (child.connected) child.send(encode({ opts: config.opts, grains, beacons: this.#beacons }), () => {});
+    const surroundings = { opts: config.opts, grains, pillar: this.parts.heldPillar() };
+    if (child.connected) child.send(encode({ surroundings, beacons: this.#beacons }), () => {});
   }
 
   #begin(): void {
     this.#end();
     const { runtime, jobProgram } = this.parts;
-    const child = fork(jobProgram, [BEACON_ROLE], {
+    const child = fork(jobProgram, [BEACON_ROLE, String(process.pid)], {
+      detached: true,
       env: ownProcessEnvironment(),
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -82,8 +99,22 @@ export class BeaconKeeper {
   }
 
   #end(): void {
+    const pid = this.#child?.pid;
+    if (pid !== undefined) killProcessTree(pid, 'SIGKILL');
+    this.#forget();
+  }
+
+  /** The process gets a moment in which to close its beacons. */
+  #release(): void {
+    const child = this.#child;
+    this.#forget();
+    if (child?.connected) child.disconnect();
+    const timer = setTimeout(() => child?.kill('SIGKILL'), UPDATE_TIMEOUT_MS).unref();
+    child?.once('exit', () => clearTimeout(timer)).unref();
+  }
+
+  #forget(): void {
     this.#cancelRestart();
-    this.#child?.kill('SIGKILL');
     this.#child = undefined;
     if (this.#heldUp > 0)
       this.parts.runtime.log.error(

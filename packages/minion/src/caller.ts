@@ -1,6 +1,6 @@
 import { isMasterless, type Logger, type MinionConfig, withOptions } from '@muster/config';
-import { grainsFor } from '@muster/custom';
-import { currentCause, currentUser, type FunctionCall, nextJid } from '@muster/protocol';
+import { grainsFor, hostOfRuntime, sendToReturners } from '@muster/custom';
+import { currentCause, currentUser, type FunctionCall, nextJid, type ReturnerChoice } from '@muster/protocol';
 import type { CallResult, Tables } from '@muster/runtime';
 import { type Dict, dict, MusterError, messageOf, type Value } from '@muster/values';
 import { daemonCaller, tellDaemon } from './daemon-socket.ts';
@@ -29,6 +29,8 @@ export interface LocalCaller {
   readonly grains: Dict;
   /** `secrets` are texts in the call that its schema does not mark. */
   run(call: FunctionCall, secrets?: string[]): Promise<CallResult & { jid: string }>;
+  /** Gives a result of `run` to returners, and lists those that failed. The log says why. */
+  sendToReturners(call: FunctionCall, result: CallResult & { jid: string }, chosen: ReturnerChoice): Promise<string[]>;
   /** A return of `run` as others may see it. */
   shared(value: Value): Value;
   close(): Promise<void>;
@@ -99,6 +101,18 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
         log.warn(`The master has no record of this call: ${messageOf(error)}`);
         return { ...result, jid };
       }
+    },
+    sendToReturners(call, { jid, ...result }, chosen) {
+      const { secrets } = runtime.services;
+      const job = {
+        jid,
+        calls: [call],
+        multi: false,
+        user: currentUser(),
+        metadata: options.metadata,
+        secrets: secrets.foundIn(call.arg),
+      };
+      return sendToReturners(hostOfRuntime(runtime), config.id, { ...job, ...chosen }, returnOf(jid, result, secrets));
     },
     shared: (value) => runtime.services.secrets.shared(value),
     close: async () => session?.close(),

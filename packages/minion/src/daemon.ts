@@ -1,7 +1,23 @@
-import { hasLocalTrees, isMasterless, type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
-import { CustomCatalog, customRoot, grainsFor } from '@muster/custom';
+import {
+  engineEntries,
+  hasLocalTrees,
+  isMasterless,
+  type Logger,
+  type MinionConfig,
+  minionPaths,
+  withOptions,
+} from '@muster/config';
+import { CustomCatalog, customRoot, Engines, grainsFor, JobReturners, type PluginHost } from '@muster/custom';
 import { quickTables } from '@muster/modules';
-import { callerMethods, forwarding, type JobOrder, listenLocal, pause, responderFor } from '@muster/protocol';
+import {
+  callerMethods,
+  forwarding,
+  type JobOrder,
+  listenLocal,
+  pause,
+  responderFor,
+  returnerChoice,
+} from '@muster/protocol';
 import type { Tables } from '@muster/runtime';
 import { dict, MusterError, messageOf, str } from '@muster/values';
 import { Automation } from './automation.ts';
@@ -59,8 +75,10 @@ export async function startMinion(options: MinionOptions): Promise<Minion> {
 async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: BindingHooks): Promise<MasterBinding> {
   const paths = minionPaths(config);
   let isServing = false;
+  let engines: Engines | undefined;
   const applyAutomation = (): void => {
     if (isServing) automation.apply();
+    void engines?.refresh();
   };
   const uplink: Uplink = new Uplink({
     config,
@@ -71,7 +89,7 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
     onJob(job) {
       const { jid } = job;
       if (isServing || isAboutRunningJobs(job) || runner.openJobs().some((open) => open.jid === jid))
-        runner.admission.take(job);
+        runner.admission.take(config.return.length > 0 ? { ...job, ...returnerChoice(job, config.return) } : job);
       else {
         const result = failure('The minion did not run the job: it belongs to another master');
         uplink.notify('job.return', { jid, interrupted: false, result });
@@ -103,17 +121,36 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
     },
   });
   const pillar: HeldPillar = new HeldPillar(runtime, uplink, applyAutomation);
+  const catalog = new CustomCatalog(customRoot(config));
+  const plugins: PluginHost = {
+    config,
+    catalog,
+    log: runtime.log,
+    surroundings: async () => ({ opts: config.opts, pillar: await pillar.current(true), grains: runtime.grains }),
+  };
+  const returners = new JobReturners(plugins, `${paths.journalDir}-returners`, (failure) => {
+    runtime.log.error({ jid: failure.jid }, `The returner ${failure.returner} did not get a return: ${failure.error}`);
+    // The log has it, should the master be away or of a release without returners.
+    if (uplink.isConnected) uplink.call('returner.failed', failure).catch(() => {});
+  });
   const runner: JobRunner = createJobRunner({
     runtime,
     uplink,
     jobProgram,
     journal: new Journal(paths.journalDir),
-    custom: new CustomCatalog(customRoot(config)),
+    custom: catalog,
+    returners,
     pillar: (isOwnJob) => pillar.current(isOwnJob),
     refusalOf: (condition) => refusalOf(condition, runtime, pillar),
     onReported: (schedule, jid) => automation.scheduler.noteJid(schedule, jid),
   });
-  const automation: Automation = new Automation({ runtime, scheduled: runner.scheduled, jobProgram });
+  const automation: Automation = new Automation({
+    runtime,
+    scheduled: runner.scheduled,
+    jobProgram,
+    catalog,
+    heldPillar: () => pillar.peek(),
+  });
   const refreshers = {
     grains: () => runtime.services.data.refreshGrains().then(applyAutomation),
     pillar: () => (hasLocalTrees(config) && isServing ? automation.refreshOwnPillar() : pillar.refresh()),
@@ -173,6 +210,7 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
   const stop = (): Promise<void> => {
     stopping.abort();
     runner.stop();
+    returners.stop();
     retire();
     stopped ??= Promise.all([uplink.stop(), saltSockets]).then(() => socket.close());
     return stopped;
@@ -188,6 +226,7 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
   }
 
   try {
+    returners.resume();
     runner.recover();
   } catch (error) {
     await stop();
@@ -210,6 +249,7 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
         const { keepSaltSockets } = await import('./salt-sockets.ts');
         saltSockets = keepSaltSockets(config.salt_clients, { config, log, bus, master }, retiring.signal);
       }
+      if (!retiring.signal.aborted) engines ??= new Engines(plugins, engineEntries(config.engines), retiring.signal);
       await automation.start();
       if (isMasterless(config)) automation.becomeReady();
     },

@@ -3,7 +3,7 @@
 // each job at most once, and `automation.ts`, which runs the schedule and the beacons. The daemon itself renders
 // nothing and runs only quick functions. Any other job gets a process of its own, which outlives the daemon: a small
 // supervisor for a plain command, and otherwise Node, which reaches the master through the daemon's local socket.
-export { PROBE_ROLE } from '@muster/custom';
+export { PLUGIN_ROLE, PROBE_ROLE } from '@muster/custom';
 export { BEACON_ROLE } from './beacon-keeper.ts';
 export { runBeaconProcess } from './beacon-process.ts';
 export { type CallerOptions, type LocalCaller, openCaller } from './caller.ts';
@@ -17,6 +17,8 @@ export { signInAsCaller } from './link/caller-session.ts';
 export { findRoute, hostAndPort, type Route } from './link/route.ts';
 export { greetsAsPublisher, type Trial, trySignIn } from './link/trial.ts';
 export { type LocalParts, localRuntime } from './local-trees.ts';
+export { runPluginProcess } from './plugin-process.ts';
 export { runProbeProcess } from './probe-process.ts';
+export { forwardingLogger } from './process-log.ts';
 export { allowSockets, type SwarmMinion, startSwarmMinion } from './swarm-minion.ts';
 export type { MasterCaller } from './trees.ts';

@@ -1,19 +1,13 @@
 import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { minionConfigFromOpts } from '@muster/config';
 import { probeAnswers, probeRequest, withCustomModules } from '@muster/custom';
 import { builtinTables } from '@muster/modules';
 import { decode } from '@muster/protocol';
 import { MusterError } from '@muster/values';
+import { endWithParent } from './end-with-parent.ts';
 import { localRuntime } from './local-trees.ts';
 import { processLogger } from './process-log.ts';
 import { noMaster } from './runtime.ts';
-
-/** On a thread of its own, since a module in an endless loop would never let this one notice that the asker has died. */
-function endWithParent(): void {
-  const watch = `setInterval(() => process.ppid === ${process.ppid} || process.kill(-process.pid, 'SIGKILL'), 500)`;
-  new Worker(watch, { eval: true }).unref();
-}
 
 /** Loads custom modules on behalf of a process that must not run their code. That process ends this one. */
 export async function runProbeProcess(): Promise<void> {

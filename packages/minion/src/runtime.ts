@@ -30,6 +30,8 @@ export interface RuntimeParts {
 }
 
 export interface Runtime extends MinionRuntime {
+  /** Takes grains that another process has collected. */
+  holdGrains(collected: Dict): void;
   /** Takes a pillar that was compiled earlier. */
   holdPillar(compiled: CompiledPillar): void;
   /** Compiles the pillar. A state run that follows at once uses this one, and does not compile it again. */
@@ -72,6 +74,9 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     },
     get pillar() {
       return pillar;
+    },
+    holdGrains(collected) {
+      grains = collected;
     },
     holdPillar,
     async loadPillar() {

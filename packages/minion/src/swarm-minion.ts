@@ -72,6 +72,7 @@ export function startSwarmMinion(parts: SwarmMinionParts): SwarmMinion {
     uplink,
     jobProgram: '',
     journal: new RefusingJournal(uplink),
+    returners: { take: (_, { jid }) => log.error({ jid }, 'A minion of a swarm has no returners') },
     custom: { offers: () => false },
     pillar: (isOwnJob) => pillar.current(isOwnJob),
     refusalOf: (condition) => refusalOf(condition, runtime, pillar),

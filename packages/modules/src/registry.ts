@@ -40,6 +40,7 @@ export { pkgDomain } from './pkg/index.ts';
 export { postgresDomain } from './postgres/index.ts';
 export { pythonDomain } from './python/index.ts';
 export { regionalDomain } from './regional/index.ts';
+export { returnersDomain } from './returners/index.ts';
 export { saltutilDomain } from './saltutil/index.ts';
 export { sdbDomain } from './sdb/index.ts';
 export { serviceDomain } from './service/index.ts';

@@ -2,6 +2,7 @@ import { type Infer, t } from '@muster/values';
 import { cause } from './cause.ts';
 import { idempotencyFields, idempotencyKey, partOf } from './idempotency.ts';
 import { eventTag, jobId, minionId } from './names.ts';
+import { returnerFields } from './returners.ts';
 import { method } from './rpc.ts';
 
 /** One function with its arguments. */
@@ -141,6 +142,7 @@ export const commandMethods = {
       follow: t.boolean.optional(),
       /** The starter's own notes on the job. They are in its listings and in the events of its returns. */
       metadata: t.dict.optional(),
+      ...returnerFields,
       ...idempotencyFields,
     }),
     publishedJob,

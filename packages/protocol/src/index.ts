@@ -34,6 +34,7 @@ export * from './peer.ts';
 export { Reader } from './reader.ts';
 export * from './recent.ts';
 export * from './remove.ts';
+export * from './returners.ts';
 export * from './returns.ts';
 export * from './rpc.ts';
 export * from './scan.ts';

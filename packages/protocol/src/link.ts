@@ -3,6 +3,7 @@ import { cause } from './cause.ts';
 import { type FunctionCall, functionCall, jobResult, REFUSALS, writtenTarget } from './control.ts';
 import { mineMethods } from './mine.ts';
 import { eventTag, jobId, minionId } from './names.ts';
+import { type ReturnerChoice, returnerFields } from './returners.ts';
 import { method } from './rpc.ts';
 import { treeMethods } from './trees.ts';
 
@@ -22,6 +23,8 @@ export const introduction = t.record({
   grains: t.dict.optional(),
   /** It reads a reply that rides in another frame. */
   takes_riders: t.boolean.optional(),
+  /** It heeds the `ret` of a job. */
+  runs_returners: t.boolean.optional(),
 });
 export type Introduction = Infer<typeof introduction>;
 
@@ -71,6 +74,7 @@ export const jobOrderFields = {
   /** The name of the scheduled job that started it. */
   schedule: t.string.optional(),
   metadata: t.any.optional(),
+  ...returnerFields,
   cause,
   /** The store that has the job. A minion gives it back in `recalled`. */
   store: t.string.optional(),
@@ -164,6 +168,10 @@ export const daemonMethods = {
   'job.acknowledge': method(openJob, t.any),
   // The answer means that the return is on the master's disk.
   'job.return': method(jobReturn, t.any),
+  'returner.failed': method(
+    t.record({ jid: jobId, returner: t.string, error: t.string, schedule: t.string.optional() }),
+    t.any,
+  ),
 };
 
 /** A call from its positional values and its keywords. */
@@ -174,4 +182,12 @@ export function callOf(
 ): FunctionCall {
   const marked = keywords.size > 0 ? [new Map<Value, Value>([...keywords, ['__kwarg__', true]])] : [];
   return { fun, arg: [...args, ...marked], words: undefined };
+}
+
+/**
+ * The calls that an access list must allow for a job. `ret_kwargs` can aim a returner at any file or server, with the
+ * minion's rights, so it counts as a call of the function `returner.kwargs`.
+ */
+export function callsToAuthorise(job: { readonly calls: readonly FunctionCall[] } & ReturnerChoice): FunctionCall[] {
+  return [...job.calls, ...(job.ret_kwargs?.size ? [callOf('returner.kwargs', [], job.ret_kwargs)] : [])];
 }

@@ -4,7 +4,7 @@ import { once, TableView, tableOf } from '@muster/values';
 import type { Tables } from './context.ts';
 import { type Domain, tablesOf } from './domain.ts';
 
-const KINDS = ['functions', 'states', 'beacons', 'externalPillars', 'renderers', 'returners'] as const;
+const KINDS = ['functions', 'states', 'beacons', 'externalPillars', 'renderers', 'engines', 'returners'] as const;
 type Kind = (typeof KINDS)[number];
 type RowOf<K extends Kind> = ReturnType<NonNullable<Domain[K]>>[number];
 
@@ -62,6 +62,7 @@ export function indexedTables(registry: Registry, index: DomainIndex): Tables {
     beacons: table('beacons'),
     externalPillars: table('externalPillars'),
     renderers: table('renderers'),
+    engines: table('engines'),
     returners: table('returners'),
     release(runtime) {
       for (const domain of index.releasing) registry[domain]?.release?.(runtime);

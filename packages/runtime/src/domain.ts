@@ -2,6 +2,7 @@ import { CORE_RENDERERS } from '@muster/templates';
 import { once, tableOf } from '@muster/values';
 import type {
   Beacon,
+  Engine,
   ExecutionFunction,
   ExternalPillar,
   MinionRuntime,
@@ -18,6 +19,7 @@ export interface Domain {
   readonly beacons?: () => Beacon[];
   readonly externalPillars?: () => ExternalPillar[];
   readonly renderers?: () => NamedRenderer[];
+  readonly engines?: () => Engine[];
   readonly returners?: () => Returner[];
   /** Ends what the domain started for a runtime, such as a helper process. */
   readonly release?: (runtime: MinionRuntime) => void;
@@ -41,6 +43,7 @@ export function tablesOf(domains: readonly Domain[]): Tables {
     beacons: lazy((domain) => domain.beacons?.()),
     externalPillars: lazy((domain) => domain.externalPillars?.()),
     renderers: lazy((domain) => domain.renderers?.(), CORE_RENDERERS),
+    engines: lazy((domain) => domain.engines?.()),
     returners: lazy((domain) => domain.returners?.()),
     release(runtime) {
       for (const { release } of domains) release?.(runtime);

@@ -2,8 +2,8 @@
 // configuration, grains and pillar, its host, its services, and the tables of all that can be called. This package has
 // no rows for those tables. They come from the domains of `@muster/modules`, and the program passes them in. `call.ts`
 // runs a function, `state.ts` and `plans.ts` define states, and each folder is a service that many domains share.
-export { readBeacon } from './beacons/beacon.ts';
-export { BeaconQueue } from './beacons/queue.ts';
+export { complaintOfBeacon, readBeacon } from './beacons/beacon.ts';
+export { BeaconQueue, isNeverTaken } from './beacons/queue.ts';
 export { BeaconWatch } from './beacons/watch.ts';
 export {
   type CallResult,
@@ -20,6 +20,7 @@ export type {
   Beacon,
   CustomKind,
   CustomTables,
+  Engine,
   ExecutionFunction,
   ExternalPillar,
   FunctionContext,
@@ -28,6 +29,7 @@ export type {
   Observer,
   PlanContext,
   Poll,
+  Returner,
   State,
   StateContext,
   StateRun,
@@ -119,7 +121,7 @@ export type { Decrypter } from './rendering/renderer.ts';
 export { refuseBarredCommand, restricted, whyMissing } from './restrictions.ts';
 export { runtimeForRun } from './run-runtime.ts';
 export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } from './schedule/entries.ts';
-export { JOB_KEYS, readScheduledJob, type ScheduledJob } from './schedule/job.ts';
+export { JOB_KEYS, readScheduledJob, type ScheduledJob, scheduleReturners } from './schedule/job.ts';
 export { Entries, EntryListing } from './schedule/manage.ts';
 export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
 export type { JobSummary, OutputWriter, RunningJob } from './services.ts';

@@ -5,20 +5,30 @@ import type { Dict, Plain, Value } from '@muster/values';
 export interface Signal {
   /** Ends the event's tag, after the beacon's name. */
   readonly tag?: string;
-  readonly data: Record<string, Plain | undefined>;
+  readonly data: Dict | Record<string, Plain | undefined>;
 }
 
 export interface BeaconPoll<Runtime> {
   /** Gives what has happened since it was last called. */
   (runtime: Runtime): Signal[] | Promise<Signal[]>;
   /** Releases what the beacon holds between polls. */
-  readonly close?: () => void;
+  readonly close?: (runtime: Runtime) => void | Promise<void>;
+  /** For settings that only the user's code can judge. Gives what is wrong with them. */
+  readonly validate?: (runtime: Runtime) => Promise<string | undefined>;
+}
+
+/** A beacon as it was configured. */
+export interface BeaconEntry {
+  readonly name: string;
+  readonly parts: readonly Dict[];
 }
 
 export interface BeaconRow<Runtime> {
   readonly name: string;
+  /** For a custom beacon: changes with its code. */
+  readonly revision?: string;
   /** Checks the settings at once, and looks at the machine only when it is polled. */
-  open(settings: Dict): BeaconPoll<Runtime>;
+  open(settings: Dict, entry: BeaconEntry): BeaconPoll<Runtime>;
 }
 
 /** The compilation of one pillar, as a source of `ext_pillar` sees it. */
@@ -40,5 +50,17 @@ export interface ExternalPillarRow<Runtime> {
 /** Sends a job's return somewhere besides the master. */
 export interface ReturnerRow<Runtime> {
   readonly name: string;
+  /** Its functions, as `sys.list_returner_functions` shows them. */
+  readonly functions: readonly { readonly name: string; readonly summary: string }[];
   send(runtime: Runtime, jobReturn: Dict): Promise<void>;
+  /** For `event_return`. Each event is a dictionary of `tag` and `data`. */
+  sendEvents(runtime: Runtime, events: Dict[]): Promise<void>;
+}
+
+/** A program that runs beside a daemon for as long as that does. */
+export interface EngineRow<Runtime> {
+  readonly name: string;
+  /** For a built-in one: throws if the settings are wrong. */
+  check?(settings: Dict): void;
+  start(runtime: Runtime, settings: Dict): Promise<void>;
 }

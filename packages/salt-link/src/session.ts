@@ -44,7 +44,7 @@ export class SaltSession implements MinionSession {
     private readonly subscriber: PublishChannel,
     private readonly host: SaltHost,
   ) {
-    this.who = { id, role: 'daemon', instance: randomUUID() };
+    this.who = { id, role: 'daemon', instance: randomUUID(), runs_returners: true };
     this.startedAt = host.clock.steady();
     for (const { jid } of openJobs) this.#awaited.set(jid, { sentAt: 0, misses: 0 });
   }
@@ -79,11 +79,14 @@ export class SaltSession implements MinionSession {
 
   /** Salt's minion keeps no journal and acknowledges nothing, so a job counts as delivered before it is sent. */
   publish(job: JobOrder): void {
-    const { jid, user, metadata } = job;
+    const { jid, user, metadata, ret, ret_config, ret_kwargs } = job;
     const { id } = this.who;
     const send = (): void => {
       this.#awaited.set(jid, { sentAt: this.host.clock.steady(), misses: 0 });
-      this.subscriber.send({ jid, user, metadata, ...(funAndArg(job) as Record<string, Plain>) }, id);
+      this.subscriber.send(
+        { jid, user, metadata, ret, ret_config, ret_kwargs, ...(funAndArg(job) as Record<string, Plain>) },
+        id,
+      );
     };
     const refusal = dryRunRefusal(job.calls);
     const refuse = (): Promise<unknown> => {

@@ -68,7 +68,7 @@ export class Subscriber {
     const target = id === undefined ? { tgt: '*', tgt_type: 'glob' } : { tgt: [id], tgt_type: 'list' };
     queue.add(() => {
       if (!this.connection.isOpen) return;
-      const load = box.seal({ ...job, ...target, ret: '', serial: nextSerial() });
+      const load = box.seal({ ...job, ...target, ret: job.ret ?? '', serial: nextSerial() });
       const signature = host.signsPublishes ? { sig_algo: 'PKCS1v15-SHA224', sig: host.key.sign(load, 'sha224') } : {};
       const frame = zmtpFrame(pack({ enc: 'aes', load, ...signature }));
       this.#write(this.wantsTopic ? Buffer.concat([TOPIC, frame]) : frame, id);

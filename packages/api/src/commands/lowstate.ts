@@ -49,6 +49,12 @@ export const LOWSTATE = {
   timeout: seconds.optional().about('Seconds within which a minion must take the job.'),
   deliver_within: seconds.optional().about('Seconds for which the job is held for minions that are absent.'),
   metadata: orText(t.dict).optional().about('Notes that stay with a job for minions.'),
+  ret: list
+    .refined('names of returners', (names) => names.map(str).join())
+    .optional()
+    .about('The [returners](../guides/automation.md#returners) that get each return too.'),
+  ret_config: t.text.optional().about('The prefix of the settings that they are to prefer.'),
+  ret_kwargs: orText(t.dict).optional().about('Laid over their settings. It needs the right to `returner.kwargs`.'),
   full_return: flag.about('Give the job id and the return code too. A batch ignores it.'),
   batch: t.text
     .refined(BATCH_SIZE_FORMS, readBatchSize)

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { checkTarget, type TargetExpression } from '@muster/access';
 import { type PublishedJob, type Report, rollOut, type Verdict, type Work, watchJob, windowSize } from '@muster/client';
-import type { FunctionCall } from '@muster/protocol';
+import { callsToAuthorise, type FunctionCall, returnerChoice } from '@muster/protocol';
 import { codeOf, compareText, type Dict, dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import { onTheWire } from './idempotency.ts';
@@ -24,7 +24,7 @@ export async function authoriseJob(
   work: AllowedJob['work'],
 ): Promise<AllowedJob> {
   await checkTarget(rights, target);
-  const [reach, selected] = await Promise.all([rights.reachOf(work.calls), client.resolve(target)]);
+  const [reach, selected] = await Promise.all([rights.reachOf(callsToAuthorise(work)), client.resolve(target)]);
   // The refusal is the same for a minion that is out of reach and one that does not exist.
   const named = [...selected.minions, ...selected.missing];
   const undecided = selected.undecided.filter(reach.has);
@@ -32,7 +32,9 @@ export async function authoriseJob(
     const within = reach.targets.map((tgt) => ({ tgt, tgt_type: 'compound' }));
     return { target, work: { ...work, within }, ...selected, undecided };
   }
-  const functions = work.calls.map(({ fun }) => fun).join(', ');
+  const functions = callsToAuthorise(work)
+    .map(({ fun }) => fun)
+    .join(', ');
   throw new MusterError('NOT_ALLOWED', `${user} may not run ${functions} on this target with these arguments`);
 }
 
@@ -47,7 +49,7 @@ export async function publishJob(
   const among = [...minions, ...undecided];
   const job = { ...target, within, calls, multi, timeout, metadata, deliver_within: deliverWithin, user, owner, among };
   try {
-    return await master.start('jobs.publish', { ...job, ...onTheWire(work, true) }, signal);
+    return await master.start('jobs.publish', { ...job, ...returnerChoice(work), ...onTheWire(work, true) }, signal);
   } catch (error) {
     if (codeOf(error) === 'NO_MATCH') return undefined;
     throw error;

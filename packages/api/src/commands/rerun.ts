@@ -75,6 +75,7 @@ export function rerunOf(
   const [call] = calls;
   if (!call || multi) return { no_rerun: 'It runs a list of functions.' };
   if (/^(runner|wheel)\./.test(call.fun)) return { no_rerun: 'It ran on the master.' };
+  if (job.ret) return { no_rerun: 'It names returners.' };
   if (!fitsField(call.fun)) return { no_rerun: 'Its function cannot be typed.' };
   const tgt = targetText(job, minions);
   if (tgt === undefined || !fitsField(tgt)) return { no_rerun: 'Its target cannot be typed on one line.' };

@@ -3,6 +3,7 @@
 // one runs, and then they run in order. `minions.ts` runs those that go to minions, and `master.ts` the rest.
 import type { Idempotent } from '@muster/client';
 import type { ApiClient } from '@muster/config';
+import { returnerChoice } from '@muster/protocol';
 import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import type { Exchange } from '../http/route.ts';
@@ -40,6 +41,7 @@ async function prepare(
     timeout: command.timeout,
     deliverWithin: command.deliver_within,
     metadata: command.metadata,
+    ...returnerChoice(command),
     ...once,
   };
   const authorise = () => authoriseJob(caller, targetOf(command), work);

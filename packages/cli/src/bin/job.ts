@@ -1,13 +1,15 @@
-import { PROBE_ROLE } from '@muster/custom';
+import { PLUGIN_ROLE, PROBE_ROLE } from '@muster/custom';
 import {
   BEACON_ROLE,
   DEPUTY_ROLE,
   runBeaconProcess,
   runDeputyProcess,
   runJobProcess,
+  runPluginProcess,
   runProbeProcess,
 } from '@muster/minion';
 import { ignoreDebuggerSignal } from '../program.ts';
+import { ownMaster } from '../worker/own-master.ts';
 
 ignoreDebuggerSignal();
 
@@ -17,6 +19,7 @@ function programFor(role = ''): () => Promise<void> {
   const roles = new Map([
     [BEACON_ROLE, runBeaconProcess],
     [DEPUTY_ROLE, runDeputyProcess],
+    [PLUGIN_ROLE, () => runPluginProcess((config) => ownMaster(config, undefined))],
     [PROBE_ROLE, runProbeProcess],
   ]);
   return roles.get(role) ?? runJobProcess;

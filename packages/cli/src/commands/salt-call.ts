@@ -11,7 +11,14 @@ import { checkRefusals } from '../daemon/refusals.ts';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCall } from '../jobs/calls.ts';
 import { showFinishedState, showsLiveStates } from '../jobs/live-states.ts';
-import { ARGUMENT_OPTIONS, CONFIG_OPTIONS, LOG_OPTIONS, OUTPUT_OPTIONS, PLUGIN_OPTIONS } from '../options/common.ts';
+import {
+  ARGUMENT_OPTIONS,
+  CONFIG_OPTIONS,
+  LOG_OPTIONS,
+  OUTPUT_OPTIONS,
+  PLUGIN_OPTIONS,
+  returnersOf,
+} from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { flag, type Given, option, read, refused, tolerated } from '../options/table.ts';
 import { printDocs } from '../output/docs.ts';
@@ -76,14 +83,15 @@ function overridesOf(options: Options): Dict {
   });
 }
 
-async function runCall(
+async function show(
   caller: Caller,
   call: FunctionCall,
+  result: Awaited<ReturnType<Caller['run']>>,
   id: string,
   options: Options,
   printer: Printer,
 ): Promise<number> {
-  const { jid, return: returned, retcode, out, problem } = await caller.run(call);
+  const { jid, return: returned, retcode, out, problem } = result;
   if (problem === 'unknown_function' && !call.fun.includes('.')) {
     // As in Salt, the name of a module gets the pages of its functions.
     const pages = (await caller.run(callOf('sys.doc', [call.fun]))).return;
@@ -158,7 +166,13 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
   });
   try {
     if (fun !== undefined && !options.grains) {
-      return await runCall(caller, readCall(fun, rest, options.noParse), config.id, options, printer);
+      const call = readCall(fun, rest, options.noParse);
+      const result = await caller.run(call);
+      const exitCode = await show(caller, call, result, config.id, options, printer);
+      const returners = returnersOf(options, options.doc ? [] : config.return);
+      const failed = returners.ret ? await caller.sendToReturners(call, result, returners) : [];
+      // One of the setting `return` must not fail every script, since it may be this call that is to sync it.
+      return exitCode || (failed.some((name) => options.returners?.includes(name)) ? EXIT.failed : EXIT.ok);
     }
     printer.print(dict({ local: caller.grains }));
     return EXIT.ok;

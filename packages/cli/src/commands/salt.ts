@@ -1,15 +1,17 @@
 import { type Client, connect, describeSilence, tally, type Verdict, type Work } from '@muster/client';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
+import { returnerChoice } from '@muster/protocol';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
 import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDisplay } from '../jobs/display.ts';
 import { LiveOutput } from '../jobs/live-output.ts';
 import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
+import { watchReturners } from '../jobs/returner-errors.ts';
 import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
-import { hidesNotices } from '../options/common.ts';
+import { hidesNotices, returnersOf } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { readTarget, type Target } from '../options/target.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
@@ -112,6 +114,7 @@ function workFor({ options, work: given }: Invocation, target: Target, plan: Bat
     pacing,
     subset: options.subset,
     metadata: work.metadata,
+    ...returnerChoice(work),
   };
   return { ...work, partOf: { request, part: '' } };
 }
@@ -143,9 +146,11 @@ async function runJob(invocation: Invocation, target: Target): Promise<number> {
     hidesSilent: options.hideTimeout ?? !(options.showTimeout ?? config.show_timeout),
     showsProgressAtOnce: options.progress ?? false,
   };
+  const warnOfReturners = work.ret ? await watchReturners(client) : undefined;
   const verdicts = plan
     ? await runInBatches(run, await selectMinions(client, chosen), plan, options.static ? () => {} : say)
     : await runAtOnce(run, chosen, (jid) => announceJob(invocation, jid));
+  await warnOfReturners?.(verdicts);
   const exitCode = conclude(invocation, verdicts, plan !== undefined);
   return interruption.exitCode() ?? exitCode;
 }
@@ -187,6 +192,13 @@ export async function salt(argv: readonly string[]): Promise<number> {
   const client = await connect({ config });
   if (!calls) return previewTarget(client, target, printer);
   const { timeout, deliverWithin, idempotencyKey, metadata } = options;
-  const work = { ...calls, timeout: timeout || undefined, deliverWithin, idempotencyKey, metadata };
+  const work = {
+    ...calls,
+    timeout: timeout || undefined,
+    deliverWithin,
+    idempotencyKey,
+    metadata,
+    ...returnersOf(options),
+  };
   return runJob({ options, config, client, printer, work }, target).catch((error) => reportNoMatch(error, printer));
 }

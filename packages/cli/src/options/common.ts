@@ -1,7 +1,7 @@
 import { LOG_LEVELS } from '@muster/config';
-import { IDEMPOTENCY_KEY_FORM, isIdempotencyKey } from '@muster/protocol';
+import { IDEMPOTENCY_KEY_FORM, isIdempotencyKey, type ReturnerChoice, returnerChoice } from '@muster/protocol';
 import { STATE_LAYOUTS } from '../output/style.ts';
-import { flag, invalid, offering, option, read, refused, tolerated } from './table.ts';
+import { flag, type Given, invalid, offering, option, read, refused, tolerated } from './table.ts';
 
 const logLevel = offering(LOG_LEVELS, (word) =>
   read.oneOf(LOG_LEVELS)(word.toLowerCase().replace(/^warn$/, 'warning')),
@@ -49,9 +49,9 @@ export const AUTH_OPTIONS = {
 };
 
 export const PLUGIN_OPTIONS = {
-  returner: refused('--return RETURNER', 'there are no returners; read returns from the job store or the event bus'),
-  returnerConfig: refused('--return_config NAME', 'there are no returners'),
-  returnerArguments: refused('--return_kwargs YAML', 'there are no returners'),
+  returners: option('--return RETURNERS', read.commaList, 'send each return to these returners too'),
+  returnerConfig: option('--return_config NAME', read.text, "prefer the returners' settings that begin with NAME"),
+  returnerKeywords: option('--return_kwargs YAML', read.dict, "lay this dictionary over the returners' settings"),
   executors: refused('--module-executors LIST', 'there are no executors'),
   executorOptions: refused('--executor-opts YAML', 'there are no executors'),
 };
@@ -89,3 +89,9 @@ export const IDEMPOTENCY_OPTIONS = {
     'run once for this key: a repeat shows the first job',
   ),
 };
+
+/** `defaults` are further returners, from the configuration. */
+export function returnersOf(options: Given<typeof PLUGIN_OPTIONS>, defaults: readonly string[] = []): ReturnerChoice {
+  const { returners = [], returnerConfig: ret_config, returnerKeywords: ret_kwargs } = options;
+  return returnerChoice({ ret_config, ret_kwargs }, [...returners, ...defaults]);
+}

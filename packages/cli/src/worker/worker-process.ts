@@ -1,23 +1,15 @@
 // This is the program of the master's worker processes. A worker takes one task at a time from the master, such as a
 // pillar, a reaction or an orchestration, and does it as a minion with the master's trees would. It lives here since it
 // needs both the master's package and the minion's, neither of which imports the other.
-import { type Logger, minionConfigFromOpts } from '@muster/config';
+import { minionConfigFromOpts } from '@muster/config';
 import { customRunner, matchMasterTops, withCustomModules } from '@muster/custom';
 import { prepare, renderReactions, workerTask } from '@muster/master';
-import { type LocalCaller, localRuntime, openCaller } from '@muster/minion';
+import { forwardingLogger, type LocalCaller, localRuntime, openCaller } from '@muster/minion';
 import { builtinTables } from '@muster/modules';
 import { adoptCause, decode, encode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
 import { collectGrains, compileLocalPillar, type Tables } from '@muster/runtime';
 import { type Dict, deepCopy, type Infer, messageOf, type Plain } from '@muster/values';
 import { ownMaster } from './own-master.ts';
-
-function loggerToMaster(): Logger {
-  const at =
-    (level: keyof Logger) =>
-    (first: string | object, message = ''): void =>
-      void process.send?.(encodeWithinLimits({ log: { level, message: typeof first === 'string' ? first : message } }));
-  return { trace() {}, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), fatal: at('fatal') };
-}
 
 async function resultOf(caller: LocalCaller, call: FunctionCall, secrets: string[] | undefined): Promise<Plain> {
   const result = await caller.run(call, secrets);
@@ -26,7 +18,7 @@ async function resultOf(caller: LocalCaller, call: FunctionCall, secrets: string
 
 class Worker {
   #tables: Tables | undefined;
-  readonly #log = loggerToMaster();
+  readonly #log = forwardingLogger((message) => process.send?.(encodeWithinLimits(message)));
   #grains: Promise<Dict> | undefined;
 
   async perform({

@@ -1,10 +1,11 @@
-// Of what a master's `extension_modules` can hold, Muster loads only the modules that `master_tops` names.
+// Of what a master's `extension_modules` can hold, Muster loads only the modules that a setting such as `master_tops` names.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Dict, isDict, str } from '@muster/values';
-import { isSyncedFolder, type Refusal, refusalMessage } from './refused.ts';
+import { isSyncedFolder } from '../plugins.ts';
+import { type Refusal, refusalMessage } from './refused.ts';
 
-/** Salt loads these unasked. A module of another kind acts only if a setting names it, and that setting is refused. */
+/** Salt loads these unasked. A module of another kind acts only if a setting names it. */
 const LOADED_UNASKED = 'grains log_handlers matchers modules output renderers runners serializers states utils wheel';
 
 /** The file or the package of a source of `master_tops`, if it is there. */

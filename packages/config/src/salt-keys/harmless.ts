@@ -15,6 +15,7 @@ export const HARMLESS: readonly HarmlessKeys[] = [
   {
     reason: "tunes Salt's processes, queues or loader",
     keys: `batch_manager_loop_interval cython_enable enable_zip_modules event_match_type event_publisher_niceness
+      event_return_niceness
       file_buffer_size fileserver_interval fileserver_limit_traversal fileserver_update_niceness ipc_mode ipc_so_backlog
       ipc_so_rcvbuf ipc_so_sndbuf ipc_write_buffer maintenance_interval maintenance_niceness master_async_mworker
       master_mworker_max_inflight max_open_files minion_jid_queue_hwm modules_max_memory multiprocessing mworker_niceness
@@ -71,12 +72,11 @@ export const HARMLESS: readonly HarmlessKeys[] = [
       cluster_election_max cluster_election_min cluster_encryption_algorithm cluster_isolated_filesystem
       cluster_join_timeout cluster_key_pass cluster_max_log_size cluster_max_voters cluster_min_voters cluster_pki_dir
       cluster_pool_port cluster_pub_fingerprint cluster_secret cluster_voter_health_check_interval cluster_voter_timeout
-      disable_returners django_auth_path django_auth_settings eauth_tokens.cluster_id enforce_mine_cache
-      event_return_blacklist event_return_niceness event_return_queue event_return_queue_max_seconds
-      event_return_whitelist hgfs_base hgfs_branch_method hgfs_mountpoint hgfs_root
+      django_auth_path django_auth_settings eauth_tokens.cluster_id enforce_mine_cache
+      hgfs_base hgfs_branch_method hgfs_mountpoint hgfs_root
       hgfs_saltenv_blacklist hgfs_saltenv_whitelist hgfs_update_interval minion_blackout_whitelist
       minionfs_blacklist minionfs_env minionfs_mountpoint minionfs_update_interval minionfs_whitelist pass_to_ext_pillars
-      returner_dirs s3fs_update_interval snapper_states_config svnfs_branches svnfs_mountpoint svnfs_root
+      s3fs_update_interval snapper_states_config svnfs_branches svnfs_mountpoint svnfs_root
       svnfs_saltenv_blacklist svnfs_saltenv_whitelist svnfs_tags svnfs_trunk svnfs_update_interval syndic_dir
       syndic_event_forward_timeout syndic_failover syndic_finger syndic_forward_all_events syndic_jid_forward_cache_hwm
       syndic_log_file syndic_master_port syndic_mode syndic_pidfile syndic_retries syndic_user syndic_wait

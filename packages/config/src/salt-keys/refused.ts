@@ -1,6 +1,7 @@
 // Salt's options that Muster cannot obey, and that would change what a job does, what is kept, or who may do what.
 // Each stops the start, unless its value asks for what Muster does anyway.
 import { equals, isDict, isTruthy, str, type Value } from '@muster/values';
+import { isSyncedFolder } from '../plugins.ts';
 import type { Role } from '../settings.ts';
 
 export interface RefusedKeys {
@@ -38,11 +39,6 @@ const NO_ENTRIES: Accepted = {
   fits: (value) => !(isDict(value) ? [...value.values()] : [value]).some(isTruthy),
 };
 
-/** The folder that Salt syncs to. Any other is one into which someone puts modules by hand. */
-export function isSyncedFolder(value: Value): boolean {
-  return /\/var\/cache\/salt\/(master|minion)\/extmods\/?$/.test(str(value));
-}
-
 const SYNCED_MODULES: Accepted = { shown: '/var/cache/salt/minion/extmods', fits: isSyncedFolder };
 
 export function refusedKeys(): RefusedKeys[] {
@@ -65,7 +61,6 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'rest_wsgi', scope: 'master', purpose: 'serve another API' },
     { keys: 'open_mode', purpose: 'turn authentication off' },
     { keys: 'disable_renders disable_sdb disable_utils', purpose: 'bar modules' },
-    { keys: 'disable_beacons', scope: 'minion', purpose: 'bar beacons' },
     { keys: 'minion_blackout', scope: 'minion', purpose: 'refuse jobs (set it in the pillar or the grains)' },
     { keys: 'sudo_user', scope: 'minion', purpose: 'run jobs as another user' },
     { keys: 'grains_blacklist disable_grains', scope: 'minion', purpose: 'keep grains from the master' },
@@ -103,8 +98,7 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'master_job_cache', scope: 'master', purpose: 'keep jobs elsewhere', accepted: only('local_cache') },
     { keys: 'job_cache_store_endtime', scope: 'master', purpose: 'store when each job ended' },
     { keys: 'archive_jobs', scope: 'master', purpose: 'archive old jobs' },
-    { keys: 'event_return', scope: 'master', purpose: 'send events to a returner' },
-    { keys: 'ext_job_cache return schedule_returner', purpose: 'send returns to a returner' },
+    { keys: 'ext_job_cache', purpose: 'keep jobs elsewhere (see return and event_return)' },
     { keys: 'cache', purpose: "keep minions' data elsewhere", accepted: only('localfs') },
     { keys: 'keys.cache_driver', purpose: 'keep keys elsewhere', accepted: only('localfs_key') },
     {
@@ -136,7 +130,6 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'enable_ssh_minions', scope: 'master', purpose: 'run jobs through SSH' },
     { keys: 'dummy_pub', scope: 'master', purpose: 'keep jobs from being sent' },
     { keys: 'fileserver_events', scope: 'master', purpose: 'announce changed files as events' },
-    { keys: 'engines', purpose: 'run engines' },
     { keys: 'discovery', purpose: 'find the master by broadcast' },
     { keys: 'id_function', scope: 'minion', purpose: "work out the minion's id" },
     { keys: 'providers', purpose: 'choose the modules behind pkg, service and others' },
@@ -160,7 +153,7 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'use_superseded', purpose: 'change how modules work', accepted: emptyOr(['module.run']) },
     { keys: 'extension_modules', scope: 'minion', purpose: 'load modules from a folder', accepted: SYNCED_MODULES },
     {
-      keys: `auth_dirs beacons_dirs engines_dirs executor_dirs fileserver_dirs grains_dirs matchers_dirs module_dirs
+      keys: `auth_dirs executor_dirs fileserver_dirs grains_dirs matchers_dirs module_dirs
         pillar_dirs render_dirs runner_dirs sdb_dirs serializers_dirs states_dirs top_dirs utils_dirs wheel_dirs`,
       purpose: 'load modules from folders (put them in the state tree, and sync them)',
     },
@@ -201,7 +194,6 @@ export const REFUSED_API_KEYS: Readonly<Record<string, string>> = {
 export const REFUSED_JOB_KEYS: Readonly<Record<string, string>> = {
   dry_run: 'keep the job from running (see enabled)',
   test: 'make the job a dry run (put it under kwargs)',
-  returner: 'send returns to a returner',
   run_after_skip_range: 'make up for skipped runs',
   run_explicit: 'add single runs',
   skip_explicit: 'skip single runs',

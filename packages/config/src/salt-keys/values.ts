@@ -4,6 +4,7 @@ import { type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/va
 import { backendName, extPillarEntries } from '../git-options.ts';
 import type { Role } from '../settings.ts';
 import { extensionRefusals } from './extensions.ts';
+import { pluginRefusals } from './plugins.ts';
 import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, type Refusal, refusalMessage } from './refused.ts';
 
 /** By option, the names that Muster has. The packages that implement them cannot be imported from here. */
@@ -12,7 +13,9 @@ export const SUPPORTED = {
   ext_pillar: ['git', 'cmd_yaml', 'cmd_json'],
   decrypt_pillar: ['gpg', 'nacl'],
   external_auth: ['file', 'ldap', 'pam', 'sharedsecret'],
-  beacons: ['diskusage', 'inotify', 'load', 'log', 'memusage', 'ps', 'service'],
+  beacons: ['cert_info', 'diskusage', 'inotify', 'journald', 'load', 'log', 'memusage', 'ps', 'service', 'status'],
+  engines: ['script'],
+  returners: ['rawfile_json', 'syslog'],
 };
 
 function lacking(key: keyof typeof SUPPORTED, step: Value, what: string, name: string): Refusal[] {
@@ -81,14 +84,6 @@ function apiRefusals(opts: Dict): Refusal[] {
   ];
 }
 
-function beaconRefusals(beacons: Value | undefined): Refusal[] {
-  return entriesOf(beacons).flatMap(([name, given]) => {
-    const settings = new Map([given].flat().flatMap(entriesOf));
-    if (name === 'enabled' || settings.get('enabled') === false) return [];
-    return lacking('beacons', name, 'beacon', str(settings.get('beacon_module') ?? name));
-  });
-}
-
 function isLogAddress(logFile: Value | undefined): boolean {
   return typeof logFile === 'string' && /^(?:file|tcp|udp):\/\//.test(logFile);
 }
@@ -102,6 +97,7 @@ export function refusedValues(role: Role, given: Dict, opts: Dict, readsTrees: b
     ...logs,
     ...scheduleRefusals(opts.get('schedule')),
     ...(readsTrees ? treeRefusals(opts) : []),
-    ...(role === 'master' ? [...apiRefusals(opts), ...extensionRefusals(opts)] : beaconRefusals(opts.get('beacons'))),
+    ...(role === 'master' ? [...apiRefusals(opts), ...extensionRefusals(opts)] : []),
+    ...pluginRefusals(role, opts, SUPPORTED),
   ];
 }

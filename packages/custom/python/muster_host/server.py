@@ -34,6 +34,14 @@ def _is_required(parameter: inspect.Parameter) -> bool:
     return parameter.default is parameter.empty and not is_variadic
 
 
+def _check_arguments(function: Function, args: List[Any], kwargs: Dict[str, Any]) -> None:
+    try:
+        # A decorator may supply arguments, so the outermost function is the one to satisfy.
+        inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
+    except TypeError as error:
+        raise WrongArguments(str(error)) from None
+
+
 class Server:
     def __init__(self) -> None:
         self._loader = Loader(self._globals_for)
@@ -87,14 +95,9 @@ class Server:
     def call(self, source: Source, name: str, args: List[Any], kwargs: Dict[str, Any], job: Dict[str, Any]) -> Any:
         function = self._function(source, name)
         refuse_unheeded_dry_run(function, kwargs)
-        signature = inspect.signature(function)
-        if _takes_any_keyword(signature):
+        if _takes_any_keyword(inspect.signature(function)):
             kwargs = {**{f"__pub_{key}": value for key, value in job.items()}, **kwargs}
-        try:
-            # A decorator may supply arguments, so the outermost function is the one to satisfy.
-            inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
-        except TypeError as error:
-            raise WrongArguments(str(error)) from None
+        _check_arguments(function, args, kwargs)
         outer_retcode = shared.context.pop("retcode", 0)
         try:
             value = function(*args, **kwargs)
@@ -102,6 +105,18 @@ class Server:
             return [list(value) if inspect.isgenerator(value) else value, shared.context.get("retcode", 0)]
         finally:
             shared.context["retcode"] = outer_retcode
+
+    def hook(self, source: Source, name: str, args: List[Any], kwargs: Dict[str, Any]) -> List[Any]:
+        """Calls a function of a beacon, an engine or a returner. The list is empty if there is none of that name."""
+        user_paths.add(source["path"])
+        hook = name.rpartition(".")[2]
+        function = self._load(source).functions.get(hook)
+        if function is None:
+            return []
+        _check_arguments(function, args, kwargs)
+        value = function(*args, **kwargs)
+        # What the others return has no reader, and need not be data.
+        return [value if hook in ("beacon", "validate") else None]
 
     def state(
         self, source: Source, name: str, args: Dict[str, Any], low: Dict[str, Any], saltenv: str, test: bool

@@ -11,7 +11,7 @@ export type Answers = Readonly<Record<string, (details: Dict) => Plain | Promise
 
 export interface Request {
   /** A method of `Server` in server.py. */
-  readonly name: 'begin_sync' | 'describe' | 'end_sync' | 'call' | 'state' | 'grains' | 'render';
+  readonly name: 'begin_sync' | 'describe' | 'end_sync' | 'call' | 'hook' | 'state' | 'grains' | 'render';
   readonly details: Dict;
   readonly runtime: MinionRuntime;
   readonly answers: Answers;

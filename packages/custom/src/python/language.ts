@@ -52,6 +52,10 @@ export function pythonLanguage(): Language {
     describe,
     functionFor: pythonFunction,
     stateFor: pythonState,
+    async callHook(runtime, source, { name, args, kwargs = new Map(), timeoutMs }) {
+      const details = { source: { ...source }, name, args: [...args], kwargs };
+      return t.list(t.any).read(await askPython(runtime, 'hook', details, { timeoutMs }))[0];
+    },
     grainsOf: async (runtime, source) => t.dict.read(await askPython(runtime, 'grains', { source: { ...source } })),
   };
 }

@@ -2,7 +2,7 @@ import { ExecutionError } from '@muster/host';
 import { contextFor, type ExecutionFunction, type State, type StateContext } from '@muster/runtime';
 import { failed, type Step } from '@muster/states';
 import { type Dict, isDict, messageOf, type Plain, type Signature, t, toValue } from '@muster/values';
-import type { GrainsDefinition } from '../api.ts';
+import type { GrainsDefinition, PluginDefinition } from '../api.ts';
 import type { CustomSource, Language, Member } from '../language.ts';
 import { treeNameOf } from '../manifest.ts';
 import { probe } from '../probe.ts';
@@ -14,6 +14,9 @@ const MAKERS = {
   runners: { maker: 'defineFunction', method: 'invoke' },
   states: { maker: 'defineState', method: 'plan' },
   grains: { maker: 'defineGrains', method: 'collect' },
+  beacons: { maker: 'defineBeacon', method: 'hooks' },
+  engines: { maker: 'defineEngine', method: 'hooks' },
+  returners: { maker: 'defineReturner', method: 'hooks' },
 } as const;
 
 const membersAnswer = t.list(t.record({ name: t.string, summary: t.string, reacts: t.boolean }));
@@ -22,16 +25,23 @@ const membersAnswer = t.list(t.record({ name: t.string, summary: t.string, react
 function definitionsOf<Definition>(loader: ScriptLoader, { kind, path, root }: CustomSource): Definition[] {
   const exported = loader.load(path, root);
   const candidates = [exported, ...Object.values(exported ?? {})].flat();
-  return [...new Set(candidates)].filter(
-    (each): each is Definition => typeof each?.[MAKERS[kind].method] === 'function',
+  return [...new Set(candidates)].filter((each): each is Definition =>
+    /^(function|object)$/.test(typeof each?.[MAKERS[kind].method]),
   );
+}
+
+function hookMembers({ name, hooks }: PluginDefinition): Plain[] {
+  if (typeof name !== 'string' || !/^\w+$/.test(name)) throw new Error(`the name ${name} is not one word`);
+  const own = Object.entries(hooks).filter(([, hook]) => typeof hook === 'function');
+  return own.map(([hook]) => ({ name: `${name}.${hook}`, summary: '', reacts: false }));
 }
 
 /** Runs the file, so only a probe's process calls this. */
 export function scriptMembers(source: CustomSource): Plain {
-  const definitions = definitionsOf<Partial<State>>(new ScriptLoader(), source);
+  const definitions = definitionsOf<Partial<State> & PluginDefinition>(new ScriptLoader(), source);
   if (definitions.length === 0) throw new Error(`it exports nothing that ${MAKERS[source.kind].maker} made`);
   if (source.kind === 'grains') return [];
+  if (MAKERS[source.kind].method === 'hooks') return definitions.flatMap(hookMembers);
   return definitions.map(({ name, summary, react }) => {
     if (typeof name !== 'string' || !/^\w+\.\w+$/.test(name))
       throw new Error(`the name ${name} is not of the form module.function`);
@@ -47,6 +57,15 @@ function settled<T>(work: T | Promise<T>): Promise<T> {
     Promise.resolve(work)
       .then(resolve, reject)
       .finally(() => process.off('beforeExit', giveUp));
+  });
+}
+
+function limited<T>(work: Promise<T>, timeoutMs: number | undefined): Promise<T> {
+  if (timeoutMs === undefined) return work;
+  return new Promise((resolve, reject) => {
+    const late = new ExecutionError(`it took more than custom_module_timeout (${timeoutMs / 1000} s)`);
+    const timer = setTimeout(() => reject(late), timeoutMs);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
 
@@ -74,7 +93,10 @@ function withTraits<Row extends Signature>(row: Row, load: () => Row, traits: re
 export function scriptLanguage(): Language {
   const loader = new ScriptLoader();
 
-  function definitionOf<Row extends { readonly name: string }>(source: CustomSource, { name }: Member): Row {
+  function definitionOf<Row extends { readonly name: string }>(
+    source: CustomSource,
+    { name }: Pick<Member, 'name'>,
+  ): Row {
     try {
       const found = definitionsOf<Row>(loader, source).findLast((each) => each.name === name);
       if (found) return found;
@@ -119,6 +141,17 @@ export function scriptLanguage(): Language {
         react: member.reacts ? async (...given) => checked(load().react?.(...given)) : undefined,
       };
       return withTraits(row, load, ['params', 'keywords', 'readOnly', 'relays']);
+    },
+
+    async callHook(runtime, source, { name, args, kwargs, timeoutMs }) {
+      const [module = '', hook = ''] = name.split('.');
+      const { hooks } = definitionOf<PluginDefinition>(source, { name: module });
+      const run: unknown = Reflect.get(hooks, hook);
+      if (typeof run !== 'function') return undefined;
+      const given = [...args, ...(kwargs ? [kwargs] : []), contextFor(runtime, undefined, () => {})];
+      const value = await limited(Promise.resolve(run.apply(hooks, given)), timeoutMs);
+      // What the others return has no reader, and need not be data.
+      return hook === 'beacon' || hook === 'validate' ? toValue(value ?? null) : null;
     },
 
     async grainsOf(runtime, source) {

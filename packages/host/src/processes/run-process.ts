@@ -25,6 +25,8 @@ export interface ProcessSpec extends Launch {
   readonly outputLimit?: number;
   /** It never opens `/dev/stdout` or the like, so it can do without real pipes, which take a shell to make. */
   readonly takesSockets?: boolean;
+  /** Takes the standard output, of any length, in place of keeping it. The run lasts until this has finished. */
+  readonly readOutput?: (output: Readable) => Promise<void>;
   /** Hears of what is kept, as it comes. */
   readonly onOutput?: ((stream: OutputStream, chunk: Buffer) => void) | undefined;
 }
@@ -94,7 +96,7 @@ function startFailure(error: unknown, { argv }: Launch): Error {
 
 async function supervise({ child, stdin, stdout, stderr }: Connected, spec: ProcessSpec): Promise<ProcessResult> {
   const limit = spec.outputLimit ?? DEFAULT_OUTPUT_LIMIT;
-  const output = new Capture(stdout, limit, (chunk) => spec.onOutput?.('stdout', chunk));
+  const output = new Capture(spec.readOutput ? null : stdout, limit, (chunk) => spec.onOutput?.('stdout', chunk));
   const errors = new Capture(stderr, limit, (chunk) => spec.onOutput?.('stderr', chunk));
   // A command need not read its input.
   stdin?.on('error', () => {}).end(spec.stdin ?? '');
@@ -102,7 +104,7 @@ async function supervise({ child, stdin, stdout, stderr }: Connected, spec: Proc
   let abortListener: Disposable | undefined;
   try {
     const timedOut = await new Promise<boolean>((resolve, reject) => {
-      once(child, 'exit').then(() => resolve(false), reject);
+      Promise.all([once(child, 'exit'), stdout && spec.readOutput?.(stdout)]).then(() => resolve(false), reject);
       if (spec.timeoutMs !== undefined) cancelTimeout = afterDelay(spec.timeoutMs, () => resolve(true));
       if (spec.signal) abortListener = addAbortListener(spec.signal, () => resolve(true));
     });

@@ -38,6 +38,8 @@ export interface DispatcherParts {
   readonly config: Pick<MasterConfig, 'timeout' | 'gather_job_timeout'>;
   /** Resolves the target and gives the job its id, but stores nothing. */
   draft(request: JobRequest): Promise<Draft>;
+  /** The job names returners, and goes to a minion of a release that would pass over them in silence. */
+  onReturnersUnheeded(id: string, job: JobRecord): void;
 }
 
 type Targeted = Pick<Progress, 'id' | 'outcome'>;
@@ -333,6 +335,7 @@ export class Dispatcher {
     }
     if (delivery.outcome !== 'sent') this.#update(delivery, 'sent');
     delivery.transmitted = true;
+    if (delivery.job.ret && !session.who.runs_returners) this.parts.onReturnersUnheeded(delivery.id, delivery.job);
     session.publish(delivery.job, message);
   }
 

@@ -1,5 +1,13 @@
 import type { MasterConfig } from '@muster/config';
-import { type controlMethods, encode, funAndArg, type Outcome, type ParamsOf, tags } from '@muster/protocol';
+import {
+  type controlMethods,
+  encode,
+  funAndArg,
+  type Outcome,
+  type ParamsOf,
+  returnerChoice,
+  tags,
+} from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
@@ -77,6 +85,7 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
       held,
       timeout,
       metadata: request.metadata,
+      ...returnerChoice(request),
     },
     deliverWithinMs,
   );

@@ -26,7 +26,8 @@ export function shownMetadata(job: JobOrder): Value | undefined {
 
 export function shownJob(job: JobRecord): StoredJob {
   const { createdAt, deliverWithinMs, secrets, condition, timeout, ...rest } = job;
-  return { ...rest, calls: maskOf(job).calls, metadata: shownMetadata(job) };
+  const { calls, returnerKeywords } = maskOf(job);
+  return { ...rest, calls, ret_kwargs: returnerKeywords, metadata: shownMetadata(job) };
 }
 
 /** For a job that no minion is to be sent, whose arguments therefore need not be kept whole. */

@@ -1,4 +1,4 @@
-import type { controlMethods, Handlers, ResultOf } from '@muster/protocol';
+import { type controlMethods, type Handlers, type ResultOf, returnerChoice } from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
 import type { MasterKeys } from '../keys/master-keys.ts';
 import { type Answer, answerOf, type OwnJob, type OwnJobs, type OwnKind } from '../runners/runner-jobs.ts';
@@ -56,8 +56,9 @@ export function startingHandlers(parts: StartingParts, ownJobs: OwnJobs): Handle
       // Not `among` and `progress`, which callers derive from the fleet of the moment, nor `follow`, which changes nothing.
       const { tgt, tgt_type, delimiter, calls, multi, timeout = null, deliver_within = 0, metadata } = request;
       const notes = metadata ? [metadata] : [];
+      const returners = Object.entries(returnerChoice(request)).filter(([, value]) => value !== undefined);
       return idempotency.once(request, {
-        asked: ['minions', tgt, tgt_type, delimiter, calls, multi, timeout, deliver_within, ...notes],
+        asked: ['minions', tgt, tgt_type, delimiter, calls, multi, timeout, deliver_within, ...notes, ...returners],
         start: (claim) => parts.dispatcher.publish(request, [], claim),
         recall: (jid) => recallPublished(parts, jid),
       });

@@ -18,6 +18,7 @@ import type { Fleet } from '../fleet.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
 import { maskOf } from '../jobs/masking.ts';
+import { announceReturnerError } from '../jobs/returner-errors.ts';
 import type { Mine } from '../mine.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Store } from '../store/store.ts';
@@ -147,6 +148,10 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       dispatcher.acknowledge(who.id, job);
       return null;
     },
+    'returner.failed': rateLimited((failure, { who }) => {
+      announceReturnerError(parts, who.id, failure);
+      return null;
+    }),
     async 'job.return'(jobReturn, { who }, letAnswerWait) {
       const isBusy = dispatcher.isBusy;
       await dispatcher.takeReturn(who.id, jobReturn, () => rateLimit.charge(who.id, encode(jobReturn).length));

@@ -1,4 +1,4 @@
-import { functionCall } from '@muster/protocol';
+import { functionCall, returnerFields } from '@muster/protocol';
 import { type Infer, t } from '@muster/values';
 
 /** One thing to do about an event. */
@@ -15,6 +15,7 @@ export const reaction = t.record({
   tgt_type: t.string.default('glob'),
   timeout: t.number.optional(),
   deliver_within: t.number.optional(),
+  ...returnerFields,
 });
 export type Reaction = Infer<typeof reaction>;
 

@@ -3,7 +3,7 @@
 // same transaction as that job, so after a restart no reaction is skipped or started twice. Each job carries the chain
 // of reactions that led to it, by which `loops.ts` stops a reaction that keeps triggering itself.
 import type { Logger, MasterConfig } from '@muster/config';
-import { BACKOFF, type BusEvent, pause, retryDelay, tags } from '@muster/protocol';
+import { BACKOFF, type BusEvent, pause, retryDelay, returnerChoice, tags } from '@muster/protocol';
 import { codeOf, globMatcher, messageOf } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
@@ -166,7 +166,7 @@ export class Reactor {
     const start = async (): Promise<{ jid: string; minions: string[] }> => {
       if (kind === 'local') {
         const job = { tgt, tgt_type, delimiter: ':', calls: [call], multi: false, timeout, deliver_within };
-        return this.parts.dispatcher.publish({ ...job, ...starter }, [mark]);
+        return this.parts.dispatcher.publish({ ...job, ...returnerChoice(reaction), ...starter }, [mark]);
       }
       await this.#turns.untilRoom();
       const request = { call, ...starter, async: true, inTurn: this.#turns.for(call) };

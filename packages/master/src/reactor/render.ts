@@ -17,7 +17,17 @@ import {
 } from '@muster/values';
 import { type Reaction, type RenderedReactions, reaction } from './actions.ts';
 
-const JOB_SETTINGS: readonly Value[] = ['tgt', 'tgt_type', 'expr_form', 'timeout', 'deliver_within', 'order', 'ret'];
+const JOB_SETTINGS: readonly Value[] = [
+  'tgt',
+  'tgt_type',
+  'expr_form',
+  'timeout',
+  'deliver_within',
+  'order',
+  'ret',
+  'ret_config',
+  'ret_kwargs',
+];
 
 interface Arguments {
   readonly args: Value[];
@@ -76,6 +86,9 @@ function reactionOf({ name, place }: Naming, declared: string, items: Value, ins
     tgt_type: setting('tgt_type') ?? setting('expr_form'),
     timeout: setting('timeout'),
     deliver_within: setting('deliver_within'),
+    ret: [setting('ret') ?? []].flat().map(str).join(),
+    ret_config: setting('ret_config'),
+    ret_kwargs: setting('ret_kwargs'),
   };
   return reaction.read(
     dict({
@@ -122,7 +135,7 @@ export async function renderReactions(
   for (const file of files.flatMap((pattern) => (/^\/.*[*?[]/.test(pattern) ? findPaths('/', pattern) : [pattern]))) {
     try {
       for (const each of await reactionsIn(runtime, file, dict({ tag, data })))
-        rendered.reactions.push({ ...each, secrets: secrets.foundIn(each.call.arg) });
+        rendered.reactions.push({ ...each, secrets: secrets.foundIn([each.call.arg, each.ret_kwargs ?? null]) });
     } catch (error) {
       rendered.errors.push(secrets.shared(`${file} cannot be used: ${messageOf(error)}`));
     }

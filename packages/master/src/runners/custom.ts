@@ -58,7 +58,7 @@ export function syncRunners(): Runner<WorkerParts>[] {
     extmod_whitelist: t.any.optional().about('Sync only these: names separated by commas, or lists of names by kind.'),
     extmod_blacklist: t.any.optional().about('Do not sync these.'),
   };
-  return ['grains', 'modules', 'runners', 'states', 'utils', 'all'].map((kind) =>
+  return ['engines', 'grains', 'modules', 'returners', 'runners', 'states', 'utils', 'all'].map((kind) =>
     defineRunner({
       name: `saltutil.sync_${kind}`,
       summary: `Copy ${kind === 'all' ? 'every kind of custom module' : `salt://_${kind}`} for the master's own use.`,

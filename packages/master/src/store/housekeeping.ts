@@ -64,7 +64,7 @@ export class Housekeeping {
       overflow: new LossLog((count) =>
         log.error(
           `The store is ${SPARE_MIB} MiB over ${cap} with what is still needed: ${count('jobs')} jobs that a minion or ` +
-            `a caller has yet to finish with, and ${count('events')} events that the reactor has not seen, were evicted`,
+            `a caller has yet to finish with, and ${count('events')} events that the reactor or event_return has not seen, were evicted`,
         ),
       ),
     };

@@ -37,6 +37,11 @@ export function ownId({ id }: Pick<MasterConfig, 'id'>): string {
   return id ?? `${hostname()}_master`;
 }
 
+/** The options with which the master's own processes act as a minion that has its trees. */
+export function ownOpts(config: MasterConfig): Dict {
+  return new Map([...config.opts, ...dict({ id: ownId(config), file_client: 'local' })]);
+}
+
 export class WorkerPool {
   readonly #workers = new Set<Worker>();
   readonly #lone = new Set<Worker>();
@@ -80,12 +85,7 @@ export class WorkerPool {
   }
 
   #completed(task: Partial<WorkerTask>): WorkerTask {
-    const opts: Dict = new Map([
-      ...this.config.opts,
-      ...dict({ id: ownId(this.config), file_client: 'local' }),
-      ...(task.opts ?? []),
-    ]);
-    return { ...task, opts };
+    return { ...task, opts: new Map([...ownOpts(this.config), ...(task.opts ?? [])]) };
   }
 
   #assign(worker: Worker, waiting: Waiting): void {

@@ -39,7 +39,7 @@ export class Admission {
   admit(job: JobOrder, own?: HeldJob['own']): void {
     const { jobs, returns, log } = this.parts;
     const { jid } = job;
-    const held: HeldJob = { phase: 'waiting', order: job, own };
+    const held: HeldJob = { phase: 'waiting', order: job, own, forReturners: job.ret ? job : undefined };
     jobs.add(jid, held);
     this.#run(job, held).catch((error) => {
       if (held.phase === 'withdrawn') return;

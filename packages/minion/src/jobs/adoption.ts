@@ -10,7 +10,7 @@ const POLL_MS = 100;
 const RESTARTED = { why: 'its process ended without a result, and the minion has restarted since it began' };
 
 export interface AdoptionParts {
-  readonly journal: Pick<Journal, 'recover' | 'readJob' | 'livingProcess'>;
+  readonly journal: Pick<Journal, 'recover' | 'readJob' | 'isRelayed' | 'livingProcess'>;
   readonly jobs: Pick<HeldJobs, 'add'>;
   readonly turns: Pick<Turns, 'occupyUntil'>;
   readonly returns: Pick<Returns, 'collect'>;
@@ -38,7 +38,8 @@ export function adoptJobs({ journal, jobs, turns, returns }: AdoptionParts, sign
     const job = journal.readJob(jid);
     const own = job?.tgt_type === OWN_JOB ? { job } : undefined;
     const pid = journal.livingProcess(jid);
-    jobs.add(jid, { phase: 'started', pid, journalling: Promise.resolve(), own });
+    const forReturners = job?.ret && !journal.isRelayed(jid) ? job : undefined;
+    jobs.add(jid, { phase: 'started', pid, journalling: Promise.resolve(), own, forReturners });
     const ended = untilEnded(jid, journal, signal).then(() => {
       if (!signal.aborted) returns.collect(jid, RESTARTED);
     });

@@ -16,6 +16,8 @@ export interface HeldJob {
   isCarriedOver?: boolean;
   /** For a job that the minion started itself. `onEnd` is absent if an earlier daemon did. */
   readonly own?: { readonly job: JobOrder; readonly onEnd?: (jobReturn: JobReturn) => void } | undefined;
+  /** The job, if it names returners that have not been given its return. */
+  forReturners?: JobOrder | undefined;
   /** Frees the turn of a job whose return waits in memory. */
   onStored?: () => void;
 }

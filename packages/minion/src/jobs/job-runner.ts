@@ -4,7 +4,7 @@
 // (`returns.ts`). So whatever a new daemon finds in the journal may have run, and is reported but never started again
 // (`adoption.ts`). Quick functions change nothing, and so run inside the daemon without the journal.
 import { isMasterless } from '@muster/config';
-import type { CustomCatalog } from '@muster/custom';
+import type { CustomCatalog, JobReturners } from '@muster/custom';
 import type { Supervisor } from '@muster/host';
 import type { OpenJob } from '@muster/protocol';
 import type { MinionRuntime } from '@muster/runtime';
@@ -30,6 +30,7 @@ export interface JobRunnerParts extends Pick<AdmissionParts, 'pillar' | 'refusal
   /** A quick function that a custom one overrides needs a process like any other. */
   readonly custom: Pick<CustomCatalog, 'offers'>;
   readonly uplink: Pick<Uplink, 'call' | 'notify' | 'isConnected'>;
+  readonly returners: Pick<JobReturners, 'take'>;
   /** The script that a job's process runs. */
   readonly jobProgram: string;
 }
@@ -55,7 +56,11 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
   const stopping = new AbortController();
   const jobs = new HeldJobs(journal, (job) => uplink.notify('job.acknowledge', job));
   const turns = new Turns(config);
-  const returns = new Returns({ jobs, journal, uplink, log, onReported });
+  const relay: ReturnsParts['relay'] = (job, read, isJournalled) => {
+    parts.returners.take(config.id, job, read);
+    if (isJournalled) journal.noteRelayed(job.jid);
+  };
+  const returns = new Returns({ jobs, journal, uplink, log, onReported, relay });
   const nodes = new ProcessPool<NodeProcess>(jobProgram);
   const supervisors = new ProcessPool<Supervisor>(jobProgram);
   const dismissProcesses = (): void => {

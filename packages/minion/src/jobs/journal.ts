@@ -20,12 +20,13 @@ const VERSION = 1;
 const envelope = t.record({ version: t.int, entry: t.any });
 const processEntry = t.record({ pid: t.int, birth: t.string });
 
-const KINDS = ['job', 'pid', 'return', 'follow'] as const;
+const KINDS = ['job', 'pid', 'return', 'follow', 'relayed'] as const;
 type Kind = (typeof KINDS)[number];
 
 /**
- * The jobs that this minion has taken and whose returns the master has not yet stored. A job has up to four files:
- * `JID.job` before it starts, `JID.pid` for its process, `JID.return`, and `JID.follow` with a byte for each follower.
+ * The jobs that this minion has taken and whose returns the master has not yet stored. A job has up to five files:
+ * `JID.job` before it starts, `JID.pid` for its process, `JID.return`, `JID.follow` with a byte for each follower, and
+ * `JID.relayed` once the return waits for its returners.
  */
 export class Journal {
   constructor(private readonly folder: string) {}
@@ -100,6 +101,19 @@ export class Journal {
     if (!this.#jidsWith('pid').includes(jid) || this.#runningProcess(jid) === undefined) return false;
     appendFileSync(this.pathOf(jid, 'follow'), '.', { mode: 0o600 });
     return true;
+  }
+
+  /** So that a later daemon does not give the return to its returners again. */
+  noteRelayed(jid: string): void {
+    try {
+      writeFileSync(this.pathOf(jid, 'relayed'), '', { mode: 0o600 });
+    } catch {
+      // At worst they get it twice.
+    }
+  }
+
+  isRelayed(jid: string): boolean {
+    return existsSync(this.pathOf(jid, 'relayed'));
   }
 
   followers(jid: string): number {

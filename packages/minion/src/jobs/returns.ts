@@ -26,6 +26,8 @@ export interface ReturnsParts {
   readonly journal: Pick<Journal, 'readJob' | 'readReturn' | 'recordReturn' | 'returnBytes'>;
   readonly uplink: Pick<Uplink, 'call' | 'isConnected'>;
   readonly log: Logger;
+  /** A job that names returners has ended. It must neither wait nor throw. */
+  readonly relay?: (job: JobOrder, read: () => JobReturn, isJournalled: boolean) => void;
   /** The master has stored a run of this scheduled job, under an id of its own making. */
   readonly onReported?: ((schedule: string, jid: string) => void) | undefined;
 }
@@ -58,6 +60,9 @@ export class Returns {
 
   /** Takes a return that is not in the journal, and says whether it is safe with the master by now. */
   finish(jobReturn: JobReturn): boolean {
+    const held = jobReturn.refused && this.parts.jobs.get(jobReturn.jid);
+    // The job was not meant for this minion, and has no return.
+    if (held) held.forReturners = undefined;
     this.#post(jobReturn.jid, () => jobReturn, 0);
     return !this.parts.jobs.get(jobReturn.jid);
   }
@@ -99,6 +104,9 @@ export class Returns {
     const held = jobs.get(jid);
     if (!held || held.phase === 'finished') return;
     held.phase = 'finished';
+    // Before the job can leave the journal.
+    if (held.forReturners) this.parts.relay?.(held.forReturners, read, held.journalling !== undefined);
+    held.forReturners = undefined;
     const { job, onEnd } = held.own ?? {};
     const isForMaster = job?.tgt !== null;
     try {

@@ -1,5 +1,5 @@
 import type { Logger } from '@muster/config';
-import { type JobOrder, type JobReturn, nextJid } from '@muster/protocol';
+import { type JobOrder, type JobReturn, nextJid, type ReturnerChoice } from '@muster/protocol';
 import type { Secrets } from '@muster/runtime';
 import type { Admission } from './admission.ts';
 import { OWN_JOB } from './execute.ts';
@@ -8,7 +8,7 @@ import type { HeldJobs } from './held-jobs.ts';
 /** So that a schedule cannot fill the disk while the master is away. */
 const MOST_KEPT_RETURNS = 10_000;
 
-export type OwnOrder = Pick<JobOrder, 'calls' | 'user' | 'schedule' | 'metadata'>;
+export type OwnOrder = Pick<JobOrder, 'calls' | 'user' | 'schedule' | 'metadata'> & ReturnerChoice;
 
 export interface ScheduledJobsParts {
   readonly jobs: Pick<HeldJobs, 'size' | 'entries'>;
@@ -38,7 +38,7 @@ export class ScheduledJobs {
       jid: this.#lastJid,
       multi: false,
       // A schedule may come from the pillar. Noted now, since a later daemon may report the job before it has a pillar.
-      secrets: secrets.foundIn([order.calls.map(({ arg }) => arg), order.metadata ?? null]),
+      secrets: secrets.foundIn([order.calls.map(({ arg }) => arg), order.metadata ?? null, order.ret_kwargs ?? null]),
       tgt_type: OWN_JOB,
       tgt: isReported && hasRoom ? reportsAs : null,
     };

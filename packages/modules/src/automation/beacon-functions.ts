@@ -1,10 +1,10 @@
 import {
+  complaintOfBeacon,
   defineFunction,
   Entries,
   type ExecutionFunction,
   type FunctionContext,
   flag,
-  readBeacon,
 } from '@muster/runtime';
 import { dict, dumpYaml, equals, type Plain, str, t, type Value } from '@muster/values';
 import { persist } from './schedule-functions.ts';
@@ -22,12 +22,14 @@ export function beaconFunctions(): ExecutionFunction[] {
     if (!test) await act();
     return { result: true, comment: test ? `Not done, since this is a test: ${comment}` : comment };
   };
-  const setting = (
+  const setting = async (
     verb: string,
     bound: { name: string; beacon_data: Value; test: boolean; persist: boolean },
     context: FunctionContext,
   ): Promise<Plain> => {
-    readBeacon(bound.name, bound.beacon_data, context.tables.beacons());
+    const complaint = await complaintOfBeacon(context, bound.name, bound.beacon_data);
+    if (complaint !== undefined)
+      return { result: false, comment: `The settings of the beacon ${bound.name} are not valid: ${complaint}` };
     return done(bound.test, `${verb} the beacon ${bound.name}`, () =>
       beaconsOf(context).set(bound.name, bound.beacon_data, bound.persist),
     );
@@ -56,6 +58,11 @@ export function beaconFunctions(): ExecutionFunction[] {
   return [
     ...switching('enable'),
     ...switching('disable'),
+    defineFunction({
+      name: 'saltutil.refresh_beacons',
+      summary: 'Have the daemon read its beacons again, and take up the custom ones that have been synced.',
+      run: (_, { services }) => services.daemon.refreshAutomation().then(() => true),
+    }),
     defineFunction({
       name: 'beacons.list',
       summary: 'Give the beacons that are set up.',

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { hostOfRuntime, sendToReturners } from '@muster/custom';
 import { ExecutionError } from '@muster/host';
-import { callOf, decode } from '@muster/protocol';
+import { callOf, decode, returnerChoice } from '@muster/protocol';
 import {
   defineFunction,
   Entries,
@@ -16,6 +17,7 @@ import {
   readScheduledJob,
   runJobCall,
   type ScheduledJob,
+  scheduleReturners,
   scheduleStatusFile,
 } from '@muster/runtime';
 import { strftime } from '@muster/templates';
@@ -49,8 +51,6 @@ export function jobSpec(runtime: Observer, name: string, keywords: Dict): Dict {
   const spec = dict({ name, maxrunning: 1, enabled: true, jid_include: true });
   for (const [key, value] of keywords) {
     if (STATUS_KEYS.includes(str(key))) continue;
-    if (/^(returner|return_config|return_kwargs)$/.test(str(key)))
-      throw new ExecutionError('returners are not supported: every return goes to the master');
     if (!JOB_KEYS.includes(str(key)))
       throw new ExecutionError(
         `a scheduled job has no setting ${str(key)}${nearestNames(str(key), JOB_KEYS).map((near) => `. Did you mean ${near}?`)[0] ?? ''}`,
@@ -99,12 +99,26 @@ function listed(runtime: MinionRuntime, schedule: Dict): Map<string, Dict> {
   );
 }
 
-async function runHere({ name, calls }: ScheduledJob, context: FunctionContext): Promise<Plain> {
+async function runHere({ name, calls, returners, metadata }: ScheduledJob, context: FunctionContext): Promise<Plain> {
+  const { config, pillar, services } = context;
+  const chosen = returnerChoice(returners, scheduleReturners(config, pillar));
   const job = { jid: '', tgt: context.config.id, tgt_type: 'glob', user: 'schedule', ...context.job, schedule: name };
   for (const { fun, args, keywords } of calls) {
-    const { arg } = callOf(fun, args, keywords);
+    const call = callOf(fun, args, keywords);
+    const { arg } = call;
     const result = await runJobCall(context, { ...job, fun, arg }, fun, callArguments(arg));
+    const returned = {
+      ...job,
+      ...chosen,
+      calls: [call],
+      multi: false,
+      metadata,
+      secrets: services.secrets.foundIn(arg),
+    };
+    const ending = { result, masked: services.secrets.shared(result.return) };
+    const [missed] = await sendToReturners(hostOfRuntime(context), config.id, returned, ending);
     if (!result.success) return { result: false, comment: `${name} ran here, and ${fun} failed` };
+    if (missed) return { result: false, comment: `${name} ran here, and the returner ${missed} failed` };
   }
   return { result: true, comment: `${name} ran here, since no daemon is running` };
 }

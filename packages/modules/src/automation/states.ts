@@ -1,4 +1,6 @@
+import { ExecutionError } from '@muster/host';
 import {
+  complaintOfBeacon,
   defineState,
   Entries,
   type EntryKind,
@@ -73,7 +75,11 @@ function statesFor(
           {
             verb: old === undefined ? 'added' : 'modified',
             changes: { [name]: old === undefined ? 'added' : { old, new: wanted } },
-            apply: (acting) => new Entries(acting, kind).set(name, wanted, lasts(keeping)),
+            async apply(acting) {
+              const complaint = kind === 'beacons' ? await complaintOfBeacon(acting, name, wanted) : undefined;
+              if (complaint !== undefined) throw new ExecutionError(`its settings are not valid: ${complaint}`);
+              await new Entries(acting, kind).set(name, wanted, lasts(keeping));
+            },
           },
         ]);
       },

@@ -2,13 +2,22 @@ import { availableParallelism, loadavg, uptime } from 'node:os';
 import { bootSeconds, commandOf, processes, readLines, rowsOf, runQuery, spaceAt } from '@muster/host';
 import { defineFunction, type ExecutionFunction, searches } from '@muster/runtime';
 import { strftime } from '@muster/templates';
-import { float, globMatch, t } from '@muster/values';
+import { dict, float, globMatch, t, type Value } from '@muster/values';
 import { activeMounts } from '../mount/index.ts';
 
 const TRAFFIC_COLUMNS = [
   ...['bytes', 'packets', 'errs', 'drop', 'fifo', 'frame', 'compressed', 'multicast'].map((name) => `rx_${name}`),
   ...['bytes', 'packets', 'errs', 'drop', 'fifo', 'colls', 'carrier', 'compressed'].map((name) => `tx_${name}`),
 ];
+
+const CPU_COLUMNS = ['user', 'nice', 'system', 'idle', 'iowait', 'irq', 'softirq', 'steal'];
+
+function cpuCounters(name: string, counts: number[]): Value {
+  const [first = 0, ...rest] = counts;
+  if (name === 'cpu') return new Map(CPU_COLUMNS.map((column, index) => [column, counts[index] ?? 0]));
+  if (name === 'intr') return dict({ total: first, irqs: rest });
+  return name === 'softirq' ? dict({ total: first, softirqs: rest }) : first;
+}
 
 export function statusFunctions(): ExecutionFunction[] {
   return [
@@ -65,6 +74,12 @@ export function statusFunctions(): ExecutionFunction[] {
       name: 'status.version',
       summary: "Give the kernel's description of itself.",
       run: () => readLines('/proc/version').join(),
+    }),
+    defineFunction({
+      name: 'status.cpustats',
+      summary: "Give the kernel's counters for processors and interrupts.",
+      run: () =>
+        new Map(rowsOf('/proc/stat').map(([name = '', ...counts]) => [name, cpuCounters(name, counts.map(Number))])),
     }),
     defineFunction({
       name: 'status.vmstats',

@@ -1,5 +1,5 @@
 import { sleep } from '@muster/host';
-import type { FunctionCall, MinionOutcome } from '@muster/protocol';
+import { type FunctionCall, type MinionOutcome, returnerChoice } from '@muster/protocol';
 import {
   count,
   each,
@@ -27,7 +27,10 @@ export const rolloutParameters = {
   fail_minions: textList.default([]).about('Minions whose failure does not count.'),
   failhard: flag.optional().about('With False, later batches run although too many minions have failed.'),
   ...each('ssh', unsupported(false)),
-  ...each('roster ret ret_config ret_kwargs', unsupported()),
+  roster: unsupported(),
+  ret: textList.default([]).about('The returners to which each minion sends its return too.'),
+  ret_config: t.text.optional(),
+  ret_kwargs: t.dict.optional(),
 };
 
 export type Rollout = InferFields<typeof rolloutParameters> & { readonly expect_minions: boolean };
@@ -64,7 +67,8 @@ async function runOn(
     multi: false,
     timeout: rollout.timeout,
     progress: false,
-    ...starterOf(runtime, call),
+    ...returnerChoice({ ...rollout, ret: rollout.ret.join() }),
+    ...starterOf(runtime, { ...call, arg: [...call.arg, rollout.ret_kwargs ?? null] }),
   });
   const whole = await outcomesOf(master, jid, false);
   // The returns become part of the orchestration's own, where they are to be hidden just as they were in the job's events.

@@ -2,7 +2,7 @@ import { defineState, planChange, type State } from '@muster/runtime';
 import { isDict, isTruthy, str, t } from '@muster/values';
 
 export function syncStates(): State[] {
-  return ['all', 'grains', 'modules', 'states', 'utils'].map((kind) => {
+  return ['all', 'beacons', 'engines', 'grains', 'modules', 'returners', 'states', 'utils'].map((kind) => {
     const name = `saltutil.sync_${kind}`;
     return defineState({
       name,

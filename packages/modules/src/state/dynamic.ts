@@ -6,7 +6,15 @@ import { hasErrors } from '@muster/targeting';
 import { type Schema, t } from '@muster/values';
 import { topSelection } from './tree.ts';
 
-export const MINION_KINDS: readonly SyncedKind[] = ['grains', 'modules', 'states', 'utils'];
+export const MINION_KINDS: readonly SyncedKind[] = [
+  'beacons',
+  'engines',
+  'grains',
+  'modules',
+  'returners',
+  'states',
+  'utils',
+];
 
 export const syncMods: Schema<readonly SyncedKind[] | undefined> = t
   .custom('all, or kinds such as modules,states', (value) => {

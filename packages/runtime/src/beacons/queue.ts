@@ -3,7 +3,12 @@ import { BACKOFF, pause, retryDelay } from '@muster/protocol';
 import { codeOf, type Dict, messageOf, weigh } from '@muster/values';
 
 const LIMITS = { events: 10_000, bytes: 32 * 1024 * 1024 };
-const NEVER_TAKEN = ['LIMIT_EXCEEDED', 'INVALID_VALUE', 'NO_MASTER'];
+const NEVER_TAKEN = ['LIMIT_EXCEEDED', 'INVALID_VALUE', 'NO_MASTER', 'RESERVED_TAG'];
+
+/** Whether an event that failed with this error would do so at every try. */
+export function isNeverTaken(error: unknown): boolean {
+  return NEVER_TAKEN.includes(codeOf(error) ?? '');
+}
 
 export interface BeaconOutlet {
   /** What the log calls these events, if they are not a beacon's. */
@@ -57,7 +62,7 @@ export class BeaconQueue {
       try {
         await this.outlet.send(next.name, next.data);
       } catch (error) {
-        if (!NEVER_TAKEN.includes(codeOf(error) ?? '')) {
+        if (!isNeverTaken(error)) {
           wasHeldUp = true;
           this.outlet.onHeldUp(this.#kept.length + 1);
           await pause(retryDelay(BACKOFF.storage, failures++));

@@ -130,14 +130,19 @@ export class MaskedJob {
   readonly calls: FunctionCall[];
   /** The texts to hide in whatever the job gives. */
   readonly texts: string[];
+  /** The job's `ret_kwargs`. */
+  readonly returnerKeywords: Dict | undefined;
   readonly #secrets = new Secrets();
 
-  constructor(private readonly job: Pick<JobOrder, 'calls' | 'multi' | 'secrets'>) {
+  constructor(private readonly job: Pick<JobOrder, 'calls' | 'multi' | 'secrets' | 'ret_kwargs'>) {
     this.#secrets.withhold(job.secrets ?? []);
     const masked = job.calls.map((call) => maskCall(call, this.#secrets));
     this.calls = masked.map(({ call }) => call);
-    this.texts = [...(job.secrets ?? []), ...masked.flatMap(({ texts }) => texts)];
+    const keywords = new ArgumentMask();
+    const shownKeywords = job.ret_kwargs && (keywords.within(job.ret_kwargs) as Dict);
+    this.texts = [...(job.secrets ?? []), ...masked.flatMap(({ texts }) => texts), ...keywords.texts];
     this.#secrets.withhold(this.texts);
+    this.returnerKeywords = shownKeywords && this.value(shownKeywords);
   }
 
   /** Anything else that comes from the job. Gives the same object if there was nothing to hide. */

@@ -1,4 +1,5 @@
-import { refusalOfJob } from '@muster/config';
+import { optionKind, refusalOfJob } from '@muster/config';
+import { type ReturnerChoice, returnerChoice } from '@muster/protocol';
 import { type Dict, isDict, isList, isTruthy, messageOf, type Schema, str, t, type Value } from '@muster/values';
 import { Cron } from 'croner';
 import { flag, oneOrMore, seconds } from '../parameters/common.ts';
@@ -27,6 +28,7 @@ export interface ScheduledJob {
   readonly runsOnStart: boolean;
   readonly returnsToMaster: boolean;
   readonly metadata: Value | undefined;
+  readonly returners: ReturnerChoice;
   /** Absent for a job that goes by the calendar. */
   readonly intervalMs: number | undefined;
   /** The calendar's first time after this one. Nothing if there is none. */
@@ -65,15 +67,24 @@ function specSchema() {
     run_on_start: flag.default(false),
     return_job: flag.default(true),
     metadata: t.any.optional(),
+    returner: optionKind.returners.default([]),
+    return_config: t.text.optional(),
+    return_kwargs: t.dict.optional(),
   });
 }
 
 /** Every key that a job may have. */
 export const JOB_KEYS: readonly string[] =
   `name function args kwargs job_args job_kwargs seconds minutes hours days cron when once once_fmt
-  timezone splay range skip_during_range after until maxrunning enabled run_on_start return_job metadata jid_include`.split(
-    /\s+/,
-  );
+  timezone splay range skip_during_range after until maxrunning enabled run_on_start return_job metadata jid_include
+  returner return_config return_kwargs`.split(/\s+/);
+
+/** The returners of every scheduled job. As in Salt, the pillar may name them. */
+export function scheduleReturners(config: { readonly schedule_returner: string[] }, pillar: Dict): string[] {
+  return config.schedule_returner.length > 0
+    ? config.schedule_returner
+    : [pillar.get('schedule_returner') || []].flat().map(str);
+}
 
 function callsOf(functions: readonly string[], spec: Dict): ScheduledCall[] {
   const [args, keywords] = [
@@ -126,6 +137,7 @@ export function readScheduledJob(name: string, given: Value, whens: Dict = new M
     runsOnStart: spec.run_on_start,
     returnsToMaster: spec.return_job,
     metadata: spec.metadata,
+    returners: returnerChoice({ ret_config: spec.return_config, ret_kwargs: spec.return_kwargs }, spec.returner),
     intervalMs: interval > 0 ? interval * 1000 : undefined,
     nextAfter(milliseconds) {
       const times = calendars.flatMap((calendar) => calendar.nextRun(new Date(milliseconds))?.getTime() ?? []);

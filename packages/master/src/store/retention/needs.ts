@@ -1,12 +1,13 @@
 import type { Rows } from '../sql-store.ts';
-import type { Write } from '../store.ts';
+import type { Store, Write } from '../store.ts';
 
 const READERS_MARK = 'readers';
+const EVENT_RETURN_MARK = 'event_return';
 export const ALL_EVENTS = Number.MAX_SAFE_INTEGER;
 
 /** What someone still has to get from the store. */
 export interface Needs {
-  /** The number of the last event that the reactor has dealt with. */
+  /** The number of the last event that the reactor and every returner of `event_return` have dealt with. */
   readonly reactedTo: number;
   /** The jobs whose results a caller is reading, at any master. */
   readonly beingRead: ReadonlySet<string>;
@@ -18,6 +19,21 @@ export function readersMark(memberId: number, until: number, jids: readonly stri
   return { op: 'mark', name: `${READERS_MARK} ${memberId}`, value };
 }
 
+/** `positions` holds the cursor of each returner. */
+export function eventReturnMark(positions: ReadonlyMap<string, string>): Write {
+  return {
+    op: 'mark',
+    name: EVENT_RETURN_MARK,
+    value: positions.size > 0 ? JSON.stringify([...positions]) : undefined,
+  };
+}
+
+const positionsIn = (mark: string | undefined): Map<string, string> => new Map(JSON.parse(mark ?? '[]'));
+
+export async function readEventReturnMark(store: Pick<Store, 'mark'>): Promise<Map<string, string>> {
+  return positionsIn(await store.mark(EVENT_RETURN_MARK));
+}
+
 export async function readNeeds(rows: Rows, now: number): Promise<Needs> {
   const [reactor] = await rows<{ value: string }>(`SELECT value FROM meta WHERE name = 'mark:reactor'`);
   const readers = await rows<{ value: string }>(
@@ -27,7 +43,9 @@ export async function readNeeds(rows: Rows, now: number): Promise<Needs> {
     const [until, ...read] = value.split(' ');
     return Number(until) > now ? read : [];
   });
-  // The mark begins with a cursor, or with `oldest`. There is none without reactor rules.
-  const reactedTo = reactor ? Number(/^\S+-(\d+)(?: |$)/.exec(reactor.value)?.[1] ?? 0) : ALL_EVENTS;
+  const [returners] = await rows<{ value: string }>(`SELECT value FROM meta WHERE name = 'mark:${EVENT_RETURN_MARK}'`);
+  // Each begins with a cursor, or with `oldest`. There are none without reactor rules and returners.
+  const positions = [...(reactor ? [reactor.value] : []), ...positionsIn(returners?.value).values()];
+  const reactedTo = Math.min(ALL_EVENTS, ...positions.map((each) => Number(/^\S+-(\d+)(?: |$)/.exec(each)?.[1] ?? 0)));
   return { reactedTo, beingRead: new Set(jids) };
 }

@@ -14,7 +14,7 @@ export function prepareRestored(path: string): void {
       database.run(`UPDATE outcomes SET outcome = 'lost', acknowledged = 1 WHERE settled = 0`);
       // Cursors of the old store would point into other events.
       database.run(`UPDATE meta SET value = ? WHERE name = 'store_id'`, randomBytes(4).toString('hex'));
-      database.run(`DELETE FROM meta WHERE name IN ('mark:reactor', 'mark:master_keys')`);
+      database.run(`DELETE FROM meta WHERE name IN ('mark:reactor', 'mark:event_return', 'mark:master_keys')`);
       // Some of these tokens may have been logged out since the backup was made.
       database.run('DELETE FROM tokens');
     });

@@ -14,7 +14,7 @@ import { MINION_KINDS, selectionForSync } from '../../state/index.ts';
 
 /** Salt's `sync_all` reports on these too, and scripts look them up. */
 const OTHER_KINDS =
-  'beacons clouds engines executors log_handlers matchers output pillar proxymodules renderers returners sdb serializers thorium';
+  'clouds executors log_handlers matchers output pillar proxymodules renderers sdb serializers thorium';
 
 function syncParams() {
   const names = t.any.optional();
@@ -71,7 +71,7 @@ export function syncFunctions(): ExecutionFunction[] {
     ),
     defineFunction({
       name: 'saltutil.sync_all',
-      summary: 'Sync custom grains, modules, states and utils, and list by kind the files that are new or changed.',
+      summary: 'Sync every kind of custom module, and list by kind the files that are new or changed.',
       params,
       async run(bound, context) {
         const names = await sync(MINION_KINDS, bound, context);
