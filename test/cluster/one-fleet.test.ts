@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Subscriber } from 'zeromq';
 import { addApi } from '../support/api.ts';
 import { POSTGRES_PASSWORD } from '../support/postgres.ts';
+import { rawMinion } from '../support/raw-minion.ts';
 import { copyKeys, newMaster, preferring, presenceChanges, startCluster, usePostgres } from './support.ts';
 
 const postgres = usePostgres();
@@ -22,6 +23,20 @@ test('an idempotency key starts one job, whichever masters are asked at once', a
   });
   await masters[0].catchUp();
   expect(masters[0].events.filter(({ tag }) => /^salt\/job\/\d+\/new$/.test(tag))).toHaveLength(20);
+  expect(await masters[1].runner('audit.list', dict({ __kwarg__: true, kind: 'job' }))).toHaveLength(20);
+});
+
+test('an invitation lets one machine in, whichever masters are asked at once', async () => {
+  const masters = await startCluster(postgres, 2, { auto_accept: false });
+  for (let round = 0; round < 10; round++) {
+    const { result } = await masters[0].client.wheel({ fun: 'key.invite', arg: [`new${round}`] });
+    const invitation = result.return.get('token');
+    const tries = await Promise.all(
+      [...masters, ...masters].map((each) => rawMinion(each, `new${round}`, { invitation })),
+    );
+    for (const each of tries) each.close();
+    expect(tries.map(({ verdict }) => verdict).sort()).toEqual(['uninvited', 'uninvited', 'uninvited', 'welcome']);
+  }
 });
 
 test("a command's lines are followed through another master, and after the minion's master has died", async () => {

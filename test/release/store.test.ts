@@ -1,3 +1,4 @@
+import { dict } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { heldJob, IMPATIENT } from '../support/held-job.ts';
 import { hasPostgres, Postgres } from '../support/postgres.ts';
@@ -86,5 +87,8 @@ test.for([
       calls: [{ fun: 'test.ping' }],
     });
     expect([[...outcomes.keys()], outcomes.get('b').outcome, jid > open.jid]).toEqual([['b'], 'returned', true]);
+    expect(await fleet.runner('audit.list', dict({ __kwarg__: true, jid }))).toMatchObject([
+      { kind: 'job', minions: ['b'] },
+    ]);
   },
 );

@@ -67,8 +67,8 @@ export function freeze(pid) {
 }
 
 /** A running program of this build, or the one at an absolute path. `done` resolves with its exit code and output. */
-export function launch(command, args, { env = {}, input = '' } = {}) {
-  const child = spawn(resolve(BIN, command), args, { env: { ...process.env, ...env } });
+export function launch(command, args, { env = {}, input = '', cwd } = {}) {
+  const child = spawn(resolve(BIN, command), args, { cwd, env: { ...process.env, ...env } });
   const running = { pid: child.pid, stdout: '', stderr: '', signal: (name) => signalChild(child, name) };
   child.stdout.setEncoding('utf8').on('data', (text) => {
     running.stdout += text;

@@ -19,7 +19,7 @@ export const newIdentity = () => identityOf(keyFromPem('PRIVATE', generateIdenti
 const ANY_METHOD = new Proxy(daemonMethods, { get: () => ({ params: t.any, result: t.any }) });
 
 /** A minion that signs in to a test fleet by hand, and then does as the test says. `tamper` may replace each frame. */
-export async function rawMinion(fleet, id, { role = 'caller', identity = newIdentity() } = {}) {
+export async function rawMinion(fleet, id, { role = 'caller', identity = newIdentity(), invitation } = {}) {
   const socket = new Dealer({ linger: 0, reconnectInterval: -1, sendTimeout: 0, sendHighWaterMark: 0 });
   const minion = { identity, isClosed: false, tamper: (frame) => [frame], close: () => socket.close() };
   minion.write = (frame) => socket.closed || socket.send(frame).catch(() => {});
@@ -35,7 +35,9 @@ export async function rawMinion(fleet, id, { role = 'caller', identity = newIden
   const handshake = initiate({ identity, prologue: PROTOCOL_LABEL });
   minion.write(Buffer.concat([PROTOCOL_LABEL, handshake.first]));
   const [second] = await socket.receive();
-  const { third, keys } = handshake.readSecond(second).writeThird(encode({ id, role, instance: randomUUID() }));
+  const { third, keys } = handshake
+    .readSecond(second)
+    .writeThird(encode({ id, role, instance: randomUUID(), invitation }));
   minion.verdict = await new Promise((resolve) => {
     minion.channel = new Channel('minion', keys, {
       write: (_stream, frame) => minion.tamper(frame).forEach(minion.write),

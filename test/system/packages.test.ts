@@ -31,6 +31,12 @@ async function machineWith(extension: string) {
   return { machine, sh, files: files.map((file) => `/tmp/${basename(file)}`) };
 }
 
+async function inviteAndPing(sh) {
+  await sh('systemctl enable --now muster-master muster-api');
+  expect(await sh('sh -c "$(salt-key -q --invite testbox --address 127.0.0.1)"')).toContain('enabled and running');
+  await expect.poll(() => sh('salt testbox test.ping --out txt')).toBe('testbox: True');
+}
+
 async function startAndPing(sh) {
   await sh("echo 'master: 127.0.0.1' >>/etc/salt/minion.d/muster.conf");
   // The minion is ready without a master, and the others only once they listen.
@@ -51,7 +57,7 @@ test.each([
     const { machine, sh, files } = await machineWith(extension);
     await sh(`${install} ${files[0]}`);
     await sh(`useradd --system muster; echo '${MASTER}user: muster' >>/etc/salt/master.d/muster.conf`);
-    await startAndPing(sh);
+    await inviteAndPing(sh);
     const pids = () => sh(`for unit in ${UNITS}; do systemctl show --value -p MainPID $unit; done`);
     expect(await sh(`for pid in $(echo '${await pids()}'); do ps -o user= $pid; done`)).toBe('muster\nroot\nmuster');
     expect(await sh("curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:8000/ui/")).toBe('200');

@@ -22,7 +22,7 @@ export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-leve
 export { createLogger, type LoggerOptions } from './logger.ts';
 export { LossLog } from './loss-log.ts';
 export { listeningHost, loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
-export { type MasterAddress, masterAddresses } from './master-address.ts';
+export { type MasterAddress, masterAddresses, splitAddress } from './master-address.ts';
 export { MASTER_OPTIONS } from './master-options.ts';
 export {
   hasLocalTrees,

@@ -19,6 +19,10 @@ function masterOptions() {
       .default(2)
       .about('Seconds between heartbeats (more in large fleets), and half the time to answer.'),
     auto_accept: kind.flag.default(false).about('Accept every new key.'),
+    invitation_address: t
+      .custom('an address or a list of addresses', (value) => [value].flat().map(str))
+      .optional()
+      .about('Where invitations send a new minion: `host` or `host:port`, or a list of them.'),
     autosign_file: kind.path.optional().about('A file of ids and patterns whose keys are accepted.'),
     autosign_grains_dir: kind.path
       .optional()

@@ -15,6 +15,7 @@ import { draftJob } from './jobs/drafting.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { announceUnheededReturners } from './jobs/returner-errors.ts';
 import { Conversions } from './keys/conversions.ts';
+import { Invitations } from './keys/invitations.ts';
 import { MasterKeys } from './keys/master-keys.ts';
 import { loadKeyRing } from './keys/open.ts';
 import { capacityCheck } from './link/capacity.ts';
@@ -85,16 +86,18 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const slownessOf = (id: string): number => (keyRing.saltKeyOf(id) ? SALT_RECONNECT_MS : 0);
   const presence = new Presence({ config, store, bus, clock, log, slownessOf }, await store.present());
   const sessions = new Sessions(presence, clock, log);
+  const audit = new Audit(store, clock);
   const common = {
     config,
     log,
     clock,
     store,
     bus,
-    audit: new Audit(store, clock),
+    audit,
     eventPages: new EventPages(store, poll),
     keyRing,
     conversions: new Conversions(store, keyRing, bus, clock),
+    invitations: new Invitations({ store, keyRing, audit, clock }),
     masterKeys: new MasterKeys(config, store),
     fleet,
     ledger,
@@ -116,7 +119,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     dispatcher,
     mine,
     files: fileServer((view) => stateTree.seenBy(view)),
-    pushedFiles: new PushedFiles(config),
+    pushedFiles: new PushedFiles(config, audit),
     tops: new MasterTops(config, workers),
   });
   const claims = store.cluster && new Claims(store.cluster, sessions);

@@ -21,6 +21,8 @@ export const introduction = t.record({
   instance: t.string,
   /** Those that `autosign_grains` names. */
   grains: t.dict.optional(),
+  /** The token of an invitation for this id. */
+  invitation: t.string.optional(),
   /** It reads a reply that rides in another frame. */
   takes_riders: t.boolean.optional(),
   /** It heeds the `ret` of a job. */
@@ -30,7 +32,7 @@ export type Introduction = Infer<typeof introduction>;
 
 /** The first signal on the reply stream. `pending` may be followed by `retry`, once the key has been decided on. */
 export const verdictSignal = t.record({
-  type: t.oneOf(['welcome', 'pending', 'retry', 'rejected', 'denied', 'duplicate', 'full']),
+  type: t.oneOf(['welcome', 'pending', 'retry', 'rejected', 'denied', 'duplicate', 'full', 'uninvited']),
   token: t.bytes.optional(),
   publish_port: t.int.optional(),
   /** The publish stream may share the request connection, since a load balancer could part the two. */

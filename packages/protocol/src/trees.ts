@@ -62,9 +62,17 @@ export const fileMethods = {
 
 export const treeMethods = {
   ...fileMethods,
-  // A file goes in order, up to FILE_CHUNK_BYTES at a time. With `hash`, the whole must have that SHA-256.
+  // A file goes in order, up to FILE_CHUNK_BYTES at a time. With `hash`, the whole must have that SHA-256. With `in_place`,
+  // `size` is only an estimate, and each piece is added to the stored file at once.
   'files.push': method(
-    t.record({ path: t.string, size: t.int, offset: t.int, data: t.bytes, hash: t.string.optional() }),
+    t.record({
+      path: t.string,
+      size: t.int,
+      offset: t.int,
+      data: t.bytes,
+      hash: t.string.optional(),
+      in_place: t.boolean.optional(),
+    }),
     t.any,
   ),
   // By environment, the state files that the master's `master_tops` gives the minion that asks.

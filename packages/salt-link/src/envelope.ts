@@ -8,7 +8,7 @@ const VERSION = 3;
 const LIMITS = { ...MESSAGE_LIMITS, depth: 8, containers: 100, values: 1000 };
 
 /** Bytes that happen to be UTF-8 have been read as text. */
-const bytes = t.custom('bytes', (value) => {
+export const bytes = t.custom('bytes', (value) => {
   if (value instanceof Uint8Array) return asBuffer(value);
   return typeof value === 'string' ? Buffer.from(value) : undefined;
 });

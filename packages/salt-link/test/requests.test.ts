@@ -27,16 +27,13 @@ async function ask(cmd, load = {}, methods = {}) {
 }
 
 describe('the table', () => {
-  test.each(['publish', 'runner', 'wheel', 'minion_pub', '_file_recv', '_prep_auth_info', 'constructor', '__proto__'])(
-    'has no %s',
-    async (cmd) => {
-      expect(await ask(cmd)).toEqual({
-        answer: false,
-        calls: [],
-        warnings: [expect.stringContaining('does not have it')],
-      });
-    },
-  );
+  test.each(['publish', 'runner', 'wheel', '_prep_auth_info', 'constructor', '__proto__'])('has no %s', async (cmd) => {
+    expect(await ask(cmd)).toEqual({
+      answer: false,
+      calls: [],
+      warnings: [expect.stringContaining('does not have it')],
+    });
+  });
 
   test.each([
     ['a malformed request', { data: 'text' }, {}],

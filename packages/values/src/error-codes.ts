@@ -62,6 +62,8 @@ export const ERROR_CODES = {
     KEY_REMOVED: "The master no longer accepts the minion's key.",
     KEY_REFUSED: 'A key that was generated or given could not be accepted.',
     KEY_CHANGED: 'The key is no longer as it was listed, or the id has a key already. Nothing was changed.',
+    INVITATION_REFUSED:
+      'The invitation is unknown, has expired, has been used or revoked, or is for an id that has a key.',
     KEY_EXISTS: 'A key file of that name exists, and keys are never overwritten.',
     MASTER_KEY_MISMATCH: "The master's key is not the one that the minion has pinned, or that the other masters use.",
     MINIONS_UNAWARE: "Retiring the master's former key would lock out minions that have not seen the new one.",

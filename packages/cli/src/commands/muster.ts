@@ -7,12 +7,14 @@ import { musterCompletion } from './muster-completion.ts';
 import { musterConvert } from './muster-convert.ts';
 import { musterDoctor } from './muster-doctor.ts';
 import { musterImport } from './muster-import.ts';
+import { musterJoin } from './muster-join.ts';
 import { musterMoveStore } from './muster-move-store.ts';
 import { musterSwarm } from './muster-swarm.ts';
 import { musterUp } from './muster-up.ts';
 
 const SUBCOMMANDS = new Map<string, { summary: string; run: Program }>([
   ['up', { summary: 'start a master and minions on this machine', run: musterUp }],
+  ['join', { summary: 'make this machine a minion, by invitation', run: musterJoin }],
   ['doctor', { summary: 'say why a minion or a master is not connected', run: musterDoctor }],
   ['swarm', { summary: 'run thousands of minions, to size a master', run: musterSwarm }],
   ['backup', { summary: "copy a running master's store and keys", run: musterBackup }],

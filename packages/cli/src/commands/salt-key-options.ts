@@ -21,11 +21,16 @@ export const KEY_ACTION_OPTIONS = {
   printAll: flag('-P, --print-all', 'print all public keys'),
   finger: option('-f, --finger GLOBS', read.text, 'print the fingerprints of the keys that match'),
   fingerAll: flag('-F, --finger-all', 'print all fingerprints; master.pub is the one for master_finger'),
+  invite: option('--invite ID', read.text, 'print the command with which one new machine joins under this id'),
+  listInvitations: flag('--list-invitations', 'list the invitations that can still be used'),
+  revokeInvitation: option('--revoke-invitation GLOBS', read.text, 'end the invitations that match'),
   genKeys: option('--gen-keys NAME', read.text, 'write a new key pair to NAME.pem and NAME.pub'),
 };
 
 const options = {
   ...KEY_ACTION_OPTIONS,
+  expires: option('--expires TIME', read.duration, 'how long an invitation lasts, such as 15m or 2d (default: 1h)'),
+  address: option('--address HOST', read.text, 'where the invited machine reaches the master'),
   genKeysDir: option('--gen-keys-dir DIR', read.text, 'folder for --gen-keys (default: the current one)'),
   includeAccepted: flag('--include-accepted', 'reject accepted keys too'),
   includeRejected: flag('--include-rejected', 'accept rejected keys too'),
@@ -59,5 +64,11 @@ export const SALT_KEY = {
   usage: '[options]',
   summary: "List, accept, reject and delete minions' keys. Changes take effect at once.",
   options,
-  examples: ['salt-key -L', 'salt-key -f web1', "salt-key -y -a 'web*,db1'", 'salt-key -f master.pub'],
+  examples: [
+    'salt-key --invite web1',
+    'salt-key -L',
+    'salt-key -f web1',
+    "salt-key -y -a 'web*,db1'",
+    'salt-key -f master.pub',
+  ],
 };

@@ -16,6 +16,7 @@ import { checkSupported } from '../daemon/refusals.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { changeKeys, type KeyStore } from '../keys/change.ts';
 import { generateKeyFiles } from '../keys/generate.ts';
+import { isAboutInvitations, manageInvitations } from '../keys/invite.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { longName } from '../options/spelling.ts';
 import { openPrinter } from '../output/printer.ts';
@@ -86,6 +87,7 @@ export async function saltKey(argv: readonly string[]): Promise<number> {
 
   const config = loadMasterConfig(options.configDir);
   const printer = openPrinter(options, config.opts);
+  if (isAboutInvitations(options)) return manageInvitations(config, printer, options);
   const store = await openStore(config, options.user);
   try {
     for (const action of KEY_ACTIONS) {

@@ -13,21 +13,17 @@ import { TARGET_OPTIONS } from '../options/target.ts';
 
 const batchSize = (word: string): BatchSize => readBatchSize(word.trim()) ?? invalid(BATCH_SIZE_FORMS);
 
-const SECONDS_BY_UNIT: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
-
-function readDuration(word: string): number {
-  const parts = /^(\d+(\.\d+)?[smhd])+$|^\d+$/.test(word) ? [...word.matchAll(/([\d.]+)(\D?)/g)] : [];
-  const seconds = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (SECONDS_BY_UNIT[unit] ?? 0), 0);
-  return seconds || invalid('a time such as 90s, 15m, 2h or 1d12h');
-}
-
 const options = {
   ...TARGET_OPTIONS,
   previewTarget: flag('--preview-target', 'list the minions that match, and run nothing'),
   subset: option('--subset COUNT', read.count, 'run on this many of the matching minions that are present'),
   timeout: option('-t, --timeout SECONDS', read.seconds, 'time that a minion has to take the job'),
   maxWait: option('--max-wait SECONDS', read.seconds, 'stop waiting after this long; the job goes on'),
-  deliverWithin: option('--deliver-within TIME', readDuration, 'hold the job this long for absent minions, such as 2h'),
+  deliverWithin: option(
+    '--deliver-within TIME',
+    read.duration,
+    'hold the job this long for absent minions, such as 2h',
+  ),
   static: flag('-s, --static', 'print one document once every minion has an outcome'),
   follow: flag('--follow', "print each minion's lines as they come, after its id"),
   async: flag('--async', 'print the job id and do not wait'),

@@ -61,7 +61,16 @@ export function offering<T>(
 /** The longest wait that a timer can hold. */
 const MAX_SECONDS = 2_147_483;
 
+const SECONDS_BY_UNIT: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
+
+function readDuration(word: string): number {
+  const parts = /^(\d+(\.\d+)?[smhd])+$|^\d+$/.test(word) ? [...word.matchAll(/([\d.]+)(\D?)/g)] : [];
+  const seconds = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (SECONDS_BY_UNIT[unit] ?? 0), 0);
+  return seconds || invalid('a time such as 90s, 15m, 2h or 1d12h');
+}
+
 export const read = {
+  duration: readDuration,
   text: (word: string): string => word,
   commaList: (word: string, earlier: string[] = []): string[] => [
     ...earlier,

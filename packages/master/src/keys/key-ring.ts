@@ -33,6 +33,9 @@ const ACTIONS = { accepted: 'accept', rejected: 'reject', pending: 'pend', denie
 /** The master acts by itself, for the named reason. */
 const masterBy = (reason: string): Actor => ({ user: 'master', origin: reason });
 
+/** Holds the id's open invitation, which ends with any decision on its key. */
+export const invitationMark = (id: string): string => `invitation ${id}`;
+
 function placeOf(state: KeyState): keyof KeysOfId {
   return state === 'denied' ? 'denied' : 'own';
 }
@@ -74,6 +77,36 @@ export class KeyRing {
   saltKeyOf(id: string): string | undefined {
     const entry = this.#keys.get(id);
     return entry?.state === 'accepted' && isSaltKey(entry.pem) ? entry.pem : undefined;
+  }
+
+  /** The id's key, whether it is accepted, pending or rejected. */
+  keyOf(id: string): KeyEntry | undefined {
+    return this.#keys.get(id);
+  }
+
+  /** Runs a decision on the id while its keys stand still. It runs again if another master overtakes its write. */
+  inTurn<T>(id: string, decide: () => Promise<T>): Promise<T> {
+    return this.#turns.take(id, async () => {
+      await this.#adoptSeeded(id);
+      return decide();
+    });
+  }
+
+  /** Why no invitation can give this id a key, if none can. */
+  objectionToInviting(id: string): string | undefined {
+    const state = this.#keys.get(id)?.state;
+    if (state === 'accepted' || state === 'rejected') return `The key of ${id} is ${state} already. Delete it first`;
+    return this.parts.decide(id).state === 'rejected' ? `autoreject_file lists ${id}` : undefined;
+  }
+
+  /** Only within `inTurn`. Whoever holds the id as a pending key was not invited, and loses it. */
+  acceptInvited(id: string, pem: string, by: Actor, ...alongside: Write[]): Promise<void> {
+    const denied = this.#denied.get(id);
+    const event = this.parts.bus.event(tags.key, { result: true, act: 'accept', id });
+    return this.#replace(denied?.pem === pem ? [denied] : [], { id, state: 'accepted', pem }, by, [
+      ...alongside,
+      event,
+    ]);
   }
 
   /** Gives false if the id has a key already. */
@@ -181,7 +214,9 @@ export class KeyRing {
     // Any stranger can have a key pending or denied, which must not push the decisions on keys out of the trail.
     const pool = added?.state === 'pending' || added?.state === 'denied' ? { pool: 'refusals' } : {};
     const audit = rows.map((row): Write => ({ op: 'audit', ...row, ...pool }));
-    await this.parts.store.write([{ op: 'keys', id, before, after }, ...audit, ...events]);
+    const isDecided = added?.state === 'accepted' || added?.state === 'rejected';
+    const ended: Write[] = isDecided ? [{ op: 'mark', name: invitationMark(id), value: undefined }] : [];
+    await this.parts.store.write([{ op: 'keys', id, before, after }, ...audit, ...events, ...ended]);
     // Grains belong to the machine that held the key, not to the id.
     if (before.own?.state === 'accepted' && after.own !== before.own)
       this.parts.store.record([{ op: 'forgetMinion', id, keepsMine }]);

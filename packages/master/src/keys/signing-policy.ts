@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger, MasterConfig } from '@muster/config';
 import { readFileIfPresent } from '@muster/protocol';
-import { type Dict, globMatch, isInt, messageOf, pythonRegex, str } from '@muster/values';
+import { type Dict, globMatch, isDict, isList, messageOf, pythonRegex, str, type Value } from '@muster/values';
 
 export interface Decision {
   readonly state: 'accepted' | 'rejected' | 'pending';
@@ -31,12 +31,17 @@ function isListed(path: string, id: string): boolean {
   return entriesOf(path).some((line) => lineMatches(line, id));
 }
 
+/** None is what a minion shows for a grain that it lacks. */
+function isScalar(value: Value | undefined): value is Value {
+  return value !== undefined && value !== null && !isDict(value) && !isList(value);
+}
+
 /** File names are taken from a listing of the folder, so that a grain's name from an unknown minion never becomes a path. */
 function fileListingGrain(folder: string | undefined, grains: Dict | undefined): string | undefined {
   if (!folder || !grains?.size || !existsSync(folder)) return undefined;
   const name = readdirSync(folder).find((each) => {
     const value = grains.get(each);
-    return (typeof value === 'string' || isInt(value)) && entriesOf(join(folder, each)).includes(str(value));
+    return isScalar(value) && entriesOf(join(folder, each)).includes(str(value));
   });
   return name && join(folder, name);
 }

@@ -24,6 +24,7 @@ import type { Claims } from '../cluster/claims.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Conversions } from '../keys/conversions.ts';
+import type { Invitations } from '../keys/invitations.ts';
 import type { KeyChain } from '../keys/key-chain.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { MasterKeys } from '../keys/master-keys.ts';
@@ -38,6 +39,7 @@ const AUTH_EVENTS = {
   pending: { result: true, act: 'pend' },
   rejected: { result: false, act: 'reject' },
   denied: { result: false, act: 'denied' },
+  uninvited: { result: false, act: 'denied' },
   full: { result: false, act: 'full' },
 };
 
@@ -55,6 +57,7 @@ export interface SignInParts {
   readonly masterKeys: MasterKeys;
   readonly keyRing: KeyRing;
   readonly conversions: Conversions;
+  readonly invitations: Pick<Invitations, 'redeem'>;
   readonly sessions: Sessions;
   readonly fleet: Pick<Fleet, 'grainsDigestOf'>;
   /** In a cluster. */
@@ -110,18 +113,21 @@ export class SignIn {
     connection.send(handshake.second);
     connection.onMessage = (third) => {
       const { remoteKey, payload, keys } = handshake.readThird(third);
-      const who = introduction.read(decode(payload));
+      // The session keeps `who`, and has no use for the token.
+      const { invitation, ...who } = introduction.read(decode(payload));
       connection.onMessage = refuseMessages;
-      this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection, chain }).catch((error) => {
+      this.#judge({ who, pem: keyToPem('PUBLIC', remoteKey), keys, connection, chain }, invitation).catch((error) => {
         if (connection.isOpen) this.parts.log.error({ minion: who.id }, `Sign-in failed: ${messageOf(error)}`);
         connection.close();
       });
     };
   }
 
-  async #judge(applicant: Applicant): Promise<void> {
+  async #judge(applicant: Applicant, invitation: string | undefined): Promise<void> {
     const { keyRing, conversions, masterKeys, sessions, claims, responders, config } = this.parts;
     const { who, pem, keys, connection } = applicant;
+    if (invitation !== undefined && !(await this.parts.invitations.redeem(who.id, pem, invitation)))
+      return this.#refuse(applicant, 'uninvited');
     const voucher = await conversions.voucherOf(who.id, pem);
     if (voucher) {
       // Only a daemon completes a conversion: a caller's sign-in does not show that Muster's daemon works.

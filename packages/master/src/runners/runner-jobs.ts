@@ -50,8 +50,8 @@ export interface OwnJob {
   readonly finished: Promise<Answer>;
 }
 
-/** Their returns hold private keys or the whole configuration, and are given only to whoever waits. */
-const NEVER_STORED = /^wheel\.(key\.gen|config\.values)/;
+/** Their returns hold private keys, a token or the whole configuration, and are given only to whoever waits. */
+const NEVER_STORED = /^wheel\.(key\.gen|key\.invite|config\.values)/;
 
 /** What a finished job answered, from its stored result. */
 export function answerOf(jid: string, { masked, ...stored }: StoredResult): Answer {

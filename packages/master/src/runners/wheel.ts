@@ -1,4 +1,4 @@
-import { type MasterConfig, maskedOptions } from '@muster/config';
+import { maskedOptions } from '@muster/config';
 import {
   detailsByGroup,
   fingerprint,
@@ -18,9 +18,9 @@ import type { KeyRing } from '../keys/key-ring.ts';
 import { masterIdentity } from '../keys/open.ts';
 import type { Presence } from '../presence/presence.ts';
 import { type Runner, runnerDefiner } from './context.ts';
+import { type InvitingParts, invitationFunctions } from './invitations.ts';
 
-export interface WheelParts {
-  readonly config: MasterConfig;
+export interface WheelParts extends InvitingParts {
   readonly keyRing: Pick<KeyRing, 'list' | 'change' | 'admit'>;
   readonly presence: Pick<Presence, 'ids'>;
 }
@@ -93,6 +93,7 @@ export function wheelFunctions(): ReadonlyMap<string, Runner<WheelParts>> {
     });
   const rows = [
     ...(['accept', 'reject', 'delete'] as const).flatMap(changers),
+    ...invitationFunctions,
     listing('key.print'),
     listing('key.key_str'),
     defineRunner({

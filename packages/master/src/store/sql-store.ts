@@ -174,6 +174,12 @@ export abstract class SqlStore {
     return this.#meta(`mark:${name}`);
   }
 
+  async marks(word: string): Promise<Map<string, string>> {
+    const sql = 'SELECT name, value FROM meta WHERE name >= ? AND name < ? ORDER BY name';
+    const rows = await this.tables.rows<{ name: string; value: string }>(sql, `mark:${word} `, `mark:${word}!`);
+    return new Map(rows.map(({ name, value }) => [name.slice('mark:'.length), value]));
+  }
+
   async login(tokenHash: string): Promise<Login | undefined> {
     const [stored] = await this.#column<Uint8Array>('SELECT login AS value FROM tokens WHERE hash = ?', tokenHash);
     return stored && login.read(decode(stored));

@@ -235,6 +235,8 @@ export interface Store {
   mineSizes(name: string, ids?: readonly string[]): Promise<Map<string, number>>;
   mineNames(id: string): Promise<string[]>;
   mark(name: string): Promise<string | undefined>;
+  /** By name, those whose names begin with this word and a space. */
+  marks(word: string): Promise<Map<string, string>>;
   login(tokenHash: string): Promise<Login | undefined>;
   usage(): Promise<{ bytes: number; waitingWrites: number }>;
 

@@ -37,6 +37,10 @@ const REFUSALS: Record<Exclude<Verdict['type'], 'welcome' | 'pending'>, [ErrorCo
   rejected: ['KEY_REJECTED', "The master has rejected this minion's key"],
   denied: ['KEY_REJECTED', 'The master knows this id by another key. Delete that one there with salt-key -d.'],
   duplicate: ['DUPLICATE_MINION', 'Another minion with this id and key is connected. Was this machine cloned?'],
+  uninvited: [
+    'INVITATION_REFUSED',
+    'The master does not take this invitation. It has expired, has been used or revoked, or is for another id.',
+  ],
   full: ['MASTER_FULL', 'The master takes no more minions'],
 };
 

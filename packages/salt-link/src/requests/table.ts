@@ -20,7 +20,7 @@ export class Requests {
   ) {}
 
   changesSomething(cmd: string): boolean {
-    return /^_(return|minion_event|mine|mine_delete|mine_flush)$/.test(cmd);
+    return /^(_(return|minion_event|mine|mine_delete|mine_flush|file_recv)|minion_(pub|runner))$/.test(cmd);
   }
 
   /** Salt's answers have no place for an error, so a refusal is False and a line in the log. */

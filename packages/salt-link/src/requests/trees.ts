@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import type { FileFacts, FileListing } from '@muster/protocol';
+import { FILE_CHUNK_BYTES, type FileFacts, type FileListing } from '@muster/protocol';
 import { codeOf, dict, mergeDeep, messageOf, type Plain, t } from '@muster/values';
+import { bytes } from '../envelope.ts';
 import { type Handler, handler, type RequestContext } from './context.ts';
 
 /** Served in every environment, so that a conversion learns the master's key over the session that it trusts. */
@@ -51,6 +52,8 @@ const pillarRequest = t.record({
   clean_cache: t.any.optional(),
 });
 
+const pushedPiece = t.record({ path: t.list(t.text), size: t.int.default(0), loc: t.int, data: bytes });
+
 export const treeHandlers: Record<string, Handler> = {
   _file_envs: (_load, { master }) => master.call('files.envs', {}),
   _file_list: lister('files'),
@@ -72,6 +75,14 @@ export const treeHandlers: Record<string, Handler> = {
         ? Buffer.from(host.musterKey()).subarray(offset)
         : await unlessInvalid(master.call('files.read', { ...name, offset }));
     return data ? { data, dest: posix.normalize(name.path) } : { data: '', dest: '' };
+  }),
+  // The minion reads on to the file's end, which for a growing log or a file of /sys is not at its `size`.
+  _file_recv: handler(pushedPiece, async ({ path, size, loc, data }, { master }) => {
+    for (let start = 0; start === 0 || start < data.length; start += FILE_CHUNK_BYTES) {
+      const piece = data.subarray(start, start + FILE_CHUNK_BYTES);
+      await master.call('files.push', { path: path.join('/'), size, offset: loc + start, data: piece, in_place: true });
+    }
+    return true;
   }),
   async _master_opts(_load, { master, host }) {
     const file_roots = new Map((await master.call('files.envs', {})).map((name) => [name, []]));

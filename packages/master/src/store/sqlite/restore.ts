@@ -17,6 +17,8 @@ export function prepareRestored(path: string): void {
       database.run(`DELETE FROM meta WHERE name IN ('mark:reactor', 'mark:event_return', 'mark:master_keys')`);
       // Some of these tokens may have been logged out since the backup was made.
       database.run('DELETE FROM tokens');
+      // And some invitations used or revoked.
+      database.run(`DELETE FROM meta WHERE name GLOB 'mark:invitation *'`);
     });
   } finally {
     database.close();
