@@ -1,9 +1,11 @@
-import type { Admission, LoginParts, Logins, Tokens } from '@muster/access';
+import type { Admission, Applicant, LoginParts, Logins, Tokens } from '@muster/access';
 import { Rights } from '@muster/access';
 import { Client, type MasterConnection } from '@muster/client';
+import type { ApiServerOptions } from '@muster/config';
 import type { Catalogue } from './catalogue.ts';
 
 export interface ApiParts extends LoginParts {
+  readonly options: ApiServerOptions;
   readonly master: MasterConnection;
   readonly catalogue: Catalogue;
   readonly logins: Logins;
@@ -13,19 +15,25 @@ export interface ApiParts extends LoginParts {
 }
 
 /** Someone who has proved who they are. */
-export interface Caller {
-  readonly user: string;
+export interface Caller extends Applicant {
   /** Marks the jobs of this login. Two methods may each have a user of the same name. */
   readonly owner: string;
-  readonly rights: Rights;
   /** Its jobs are recorded under the user's name. */
   readonly client: Client;
   readonly admission: Admission;
 }
 
-export function callerFor({ master, lists }: Pick<ApiParts, 'master' | 'lists'>, admission: Admission): Caller {
-  const { user, eauth } = admission;
+export function callerFor({ master, lists, audit }: ApiParts, admission: Admission): Caller {
+  const { user, eauth, origin } = admission;
   const owner = `${eauth}:${user}`;
-  const client = new Client(master, user, owner);
-  return { user, owner, client, rights: new Rights(lists.of(admission).rules, client, owner), admission };
+  const client = new Client(master, user, owner, origin);
+  return {
+    user,
+    owner,
+    origin,
+    audit,
+    client,
+    rights: new Rights(lists.of(admission).rules, client, owner),
+    admission,
+  };
 }

@@ -4,6 +4,7 @@ import fastifyWebsocket from '@fastify/websocket';
 import { AccessLists, Logins, Tokens } from '@muster/access';
 import { MasterConnection } from '@muster/client';
 import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
+import type { AuditNote } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
 import fastify, { type FastifyInstance } from 'fastify';
 import { type Catalogue, catalogueOf } from './catalogue.ts';
@@ -81,7 +82,11 @@ export async function startApi({ config, log, dashboardFolder, functions }: ApiO
   const master = new MasterConnection(masterPaths(config).controlSocket, MASTER_PATIENCE_MS);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const common = { config, options, master, log, lists: new AccessLists(config) };
+  const audit = (note: AuditNote): void =>
+    void master
+      .call('audit.record', note)
+      .catch((error) => log.warn({ user: note.user }, `A ${note.kind} is not in the audit trail: ${messageOf(error)}`));
+  const common = { config, options, master, log, audit, lists: new AccessLists(config) };
   const tokens = new Tokens(common);
   const logins = new Logins(common, tokens);
   const app = await build(

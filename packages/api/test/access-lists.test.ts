@@ -1,7 +1,7 @@
-import { AccessLists, Rights } from '@muster/access';
+import { AccessLists, minionCallsOf, Rights } from '@muster/access';
 import { parseYaml, readWords, t } from '@muster/values';
 import { describe, expect, test } from 'vitest';
-import { minionCalls, readCommand } from '../src/commands/lowstate.ts';
+import { readCommand } from '../src/commands/lowstate.ts';
 
 const yaml = (text: string) => t.dict.read(parseYaml(text));
 const listsOf = (text: string, permissive_acl = false) =>
@@ -48,7 +48,7 @@ describe('functions and arguments', () => {
     [`test.ping, ${UPTIME}`, 'fun: [test.ping, cmd.run], arg: [[uptime], [id]]', false],
     ['test.ping', 'fun: [test.ping, cmd.run]', false],
   ])('[%s] and {%s}: %s', async (list, command, isAllowed) => {
-    const { calls } = minionCalls(readCommand(yaml(`{client: local, ${command}}`)));
+    const { calls } = minionCallsOf(readCommand(yaml(`{client: local, ${command}}`)));
     expect((await rightsOf(`'*': [${list}]`).reachOf(calls)).has('web1')).toBe(isAllowed);
   });
 

@@ -25,6 +25,9 @@ const EXIT_BY_ERROR: Record<string, number> = {
   NO_MATCH: EXIT.noTarget,
   INVALID_TARGET: EXIT.noTarget,
   PERMISSION_DENIED: EXIT.denied,
+  NOT_ALLOWED: EXIT.denied,
+  NOT_LOGGED_IN: EXIT.denied,
+  TOO_MANY_LOGINS: EXIT.denied,
   KEY_REJECTED: EXIT.denied,
 } satisfies Partial<Record<ErrorCode, number>>;
 

@@ -1,4 +1,4 @@
-import { loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
+import { loadClientConfig, type MasterConfig } from '@muster/config';
 import {
   type BusEvent,
   currentCause,
@@ -10,7 +10,8 @@ import {
   type MinionOutcome,
 } from '@muster/protocol';
 import { type Dict, dict, type Plain, toValue, type Value } from '@muster/values';
-import { MasterConnection, newIdempotencyKey } from './connection.ts';
+import { type MasterConnection, newIdempotencyKey } from './connection.ts';
+import { openAsCurrentUser } from './opening.ts';
 
 export interface ConnectOptions {
   /** The folder with the `master` file. Defaults to `SALT_CONFIG_DIR`, then `/etc/salt`. */
@@ -132,6 +133,8 @@ export class Client {
     private readonly user?: string,
     /** The login of the REST API that it acts for. */
     private readonly owner?: string,
+    /** Where that login's request is from. */
+    private readonly origin?: string,
   ) {}
 
   resolve(target: TargetRequest): Promise<ResolvedTarget> {
@@ -158,6 +161,7 @@ export class Client {
       within: request.within?.map(targetOf),
       user: this.user ?? currentUser(),
       owner: this.owner,
+      origin: this.origin,
       cause: currentCause(),
       idempotency_key: request.idempotencyKey ?? newIdempotencyKey(),
       part_of: partOf && wirePartOf(partOf),
@@ -237,7 +241,12 @@ export class Client {
 
   /** Acts on entries from `listKeys`, and gives those that changed. */
   changeKeys(action: KeyAction, keys: readonly KeyEntry[]): Promise<KeyEntry[]> {
-    return this.connection.call('keys.change', { action, keys: [...keys], user: this.user ?? currentUser() });
+    return this.connection.call('keys.change', {
+      action,
+      keys: [...keys],
+      user: this.user ?? currentUser(),
+      origin: this.origin,
+    });
   }
 
   close(): void {
@@ -253,6 +262,7 @@ export class Client {
       call: callOf(call),
       user: this.user ?? currentUser(),
       owner: this.owner,
+      origin: this.origin,
       cause: currentCause(),
       async,
       // A key has to be stored first, and a runner that is waited for must answer even while the disk is full.
@@ -262,10 +272,10 @@ export class Client {
   }
 }
 
-/** Rejects with the code `MASTER_UNAVAILABLE` or `PERMISSION_DENIED`. */
+/**
+ * Connects as the user who runs the program: the master's owner, or one with an entry in `publisher_acl`. Rejects with
+ * the code `MASTER_UNAVAILABLE`, `PERMISSION_DENIED` or `NOT_ALLOWED`.
+ */
 export async function connect({ configDir, config, reconnectSeconds = 60 }: ConnectOptions = {}): Promise<Client> {
-  const { controlSocket } = masterPaths(config ?? loadMasterConfig(configDir));
-  const connection = new MasterConnection(controlSocket, reconnectSeconds * 1000);
-  await connection.open();
-  return new Client(connection);
+  return new Client(await openAsCurrentUser(config ?? loadClientConfig(configDir), reconnectSeconds * 1000));
 }

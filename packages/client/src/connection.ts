@@ -3,6 +3,7 @@ import {
   BACKOFF,
   connectLocal,
   controlMethods,
+  type Greeting,
   isNobodyListening,
   type LocalConnection,
   type ParamsOf,
@@ -10,10 +11,12 @@ import {
   type ResultOf,
   retryDelay,
   unlessAborted,
+  userMethods,
 } from '@muster/protocol';
 import { codeOf, MusterError } from '@muster/values';
 
-type Methods = typeof controlMethods;
+const METHODS = { ...controlMethods, ...userMethods };
+type Methods = typeof METHODS;
 
 function unavailable(message: string, cause: unknown): MusterError {
   return new MusterError('MASTER_UNAVAILABLE', message, { cause });
@@ -42,13 +45,34 @@ export class MasterConnection {
   constructor(
     private readonly path: string,
     private readonly patienceMs: number,
+    /** For the socket that is open to every user. It is repeated on each new connection. */
+    private greeting?: Greeting,
   ) {
     setMaxListeners(0, this.#closed.signal);
   }
 
+  /** The token that the greeting asked for, or that it gave. */
+  get token(): string | undefined {
+    return this.greeting?.token;
+  }
+
+  async #connect(): Promise<LocalConnection<Methods>> {
+    const connection = await connectLocal(this.path, METHODS);
+    try {
+      const { token } = this.greeting ? await connection.call('user.greet', this.greeting) : {};
+      // A password may be good only once.
+      if (token !== undefined) this.greeting = { token };
+      return connection;
+    } catch (error) {
+      connection.close();
+      if (codeOf(error) !== 'CONNECTION_CLOSED') throw error;
+      throw unavailable('The master has stopped, or this user has too many connections to it', undefined);
+    }
+  }
+
   async open(): Promise<LocalConnection<Methods>> {
     if (this.#closed.signal.aborted) throw new MusterError('CLIENT_CLOSED', 'The client has been closed');
-    this.#opening ??= connectLocal(this.path, controlMethods);
+    this.#opening ??= this.#connect();
     const opening = this.#opening;
     try {
       const connection = await opening;
@@ -57,7 +81,10 @@ export class MasterConnection {
       if (this.#opening === opening) this.#opening = undefined;
       if (isNobodyListening(error)) throw unavailable(`No master is running: nothing listens on ${this.path}`, error);
       if (codeOf(error) !== 'EACCES') throw error;
-      throw new MusterError('PERMISSION_DENIED', `Only root and the master's own user may open ${this.path}`);
+      const denial = this.greeting
+        ? `This user may not enter the folders that lead to ${this.path}`
+        : `Only root and the master's own user may open ${this.path}`;
+      throw new MusterError('PERMISSION_DENIED', denial);
     }
     if (this.#opening === opening) this.#opening = undefined;
     return this.open();

@@ -4,6 +4,7 @@
 // idempotency key, so that the job cannot start twice.
 export * from './batch.ts';
 export * from './connection.ts';
+export * from './opening.ts';
 export * from './public.ts';
 export * from './rollout.ts';
 export * from './verdict.ts';

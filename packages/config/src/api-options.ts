@@ -1,4 +1,4 @@
-import { type InferRecord, isList, str, t } from '@muster/values';
+import { type InferRecord, isDict, isList, str, t, type Value } from '@muster/values';
 import { kind } from './kinds.ts';
 import { loginOptions } from './login-options.ts';
 
@@ -56,6 +56,12 @@ function serverOptions() {
 export const API_SERVER_OPTIONS = /* @__PURE__ */ serverOptions();
 export type ApiServerOptions = InferRecord<typeof API_SERVER_OPTIONS>;
 
+function readBlacklist(value: Value): Map<string, string[]> | undefined {
+  if (!isDict(value) || [...value.keys()].some((key) => key !== 'users' && key !== 'modules')) return undefined;
+  const entries = (key: string): string[] => t.list(kind.text).readAt(key, [value.get(key) ?? []].flat());
+  return new Map(['users', 'modules'].map((key) => [key, entries(key)]));
+}
+
 export function apiOptions() {
   return {
     rest_cherrypy: t.dict.optional().about('The settings of `salt-api`.'),
@@ -65,6 +71,15 @@ export function apiOptions() {
       .default([])
       .about('The clients that the REST API may run, such as `local`.'),
     external_auth: t.dict.default(new Map()).about('For each way to log in, the access list of each user and group.'),
+    publisher_acl: t.dict
+      .default(new Map())
+      .about('The [access list](../guides/access.md) of each user of this machine who may run commands.'),
+    publisher_acl_blacklist: t
+      .custom('a dictionary with the lists users and modules', readBlacklist)
+      .default(new Map())
+      .about('The `users` and `modules` for which no job starts.'),
+    sudo_acl: kind.flag.default(false).about('Hold those who come through `sudo` to their entries in `publisher_acl`.'),
+    token_file: kind.path.default('~/.salt_token').about('Where `salt -T` keeps its token.'),
     permissive_acl: kind.flag.default(false).about("Give the list of `'*'` also to users who have one of their own."),
     token_expire: kind.size.default(43_200).about('Seconds for which a login lasts.'),
     sharedsecret: kind.text.optional().about('The password of every user of `sharedsecret`.'),

@@ -21,7 +21,15 @@ export { kind as optionKind } from './kinds.ts';
 export { LOG_LEVELS, type Logger, type LogLevel, silentLogger } from './log-levels.ts';
 export { createLogger, type LoggerOptions } from './logger.ts';
 export { LossLog } from './loss-log.ts';
-export { listeningHost, loadMasterConfig, type MasterConfig, type MasterPaths, masterPaths } from './master.ts';
+export {
+  admitsUsers,
+  listeningHost,
+  loadClientConfig,
+  loadMasterConfig,
+  type MasterConfig,
+  type MasterPaths,
+  masterPaths,
+} from './master.ts';
 export { type MasterAddress, masterAddresses, splitAddress } from './master-address.ts';
 export { MASTER_OPTIONS } from './master-options.ts';
 export {

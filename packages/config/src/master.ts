@@ -4,7 +4,7 @@ import { configError } from './file.ts';
 import { MASTER_OPTIONS } from './master-options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
 import { resolveReferences, withUnresolved } from './sdb/settings.ts';
-import { mainFilePath, readSettings } from './settings.ts';
+import { mainFilePath, readSettings, type Settings } from './settings.ts';
 
 export type MasterConfig = Readonly<InferFields<typeof MASTER_OPTIONS>> & Loaded;
 
@@ -14,12 +14,28 @@ export interface MasterPaths {
   readonly saltKey: string;
   readonly store: string;
   readonly controlSocket: string;
+  /** Open to every user of the machine. */
+  readonly userSocket: string;
   readonly eventSocket: string;
 }
 
 export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterConfig {
   const file = mainFilePath('master', configDir);
-  const settings = readSettings('master', file, overrides);
+  return configOf(file, readSettings('master', file, overrides));
+}
+
+/** For a command that only talks to the master. It passes over included files that its user may not read. */
+export function loadClientConfig(configDir?: string): MasterConfig {
+  const file = mainFilePath('master', configDir);
+  return configOf(file, readSettings('master', file, undefined, { skipsPrivate: true }));
+}
+
+/** Whether anyone but the master's owner may use its commands. */
+export function admitsUsers({ publisher_acl, external_auth }: MasterConfig): boolean {
+  return publisher_acl.size + external_auth.size > 0;
+}
+
+function configOf(file: string, settings: Settings): MasterConfig {
   const unresolved = resolveReferences(settings, file);
   const options = placeOptions(readOptions(MASTER_OPTIONS, settings));
   if (settings.isSet('cachedir') && !settings.isSet('data_dir')) options.data_dir = join(options.cachedir, 'muster');
@@ -48,6 +64,7 @@ export function masterPaths(config: Pick<MasterConfig, 'pki_dir' | 'data_dir' | 
     saltKey: join(config.pki_dir, 'muster/salt_master.pem'),
     store: join(config.data_dir, 'store.sqlite'),
     controlSocket: join(config.sock_dir, 'muster/master.sock'),
+    userSocket: join(config.sock_dir, 'muster-users/master.sock'),
     eventSocket: join(config.sock_dir, 'muster/events.ipc'),
   };
 }

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { type Dict, isDict, isList, mergeDeep, type Schema, SchemaError, type Value } from '@muster/values';
+import { codeOf, type Dict, isDict, isList, mergeDeep, type Schema, SchemaError, type Value } from '@muster/values';
 import { type ConfigFile, configError, readConfigFile } from './file.ts';
 import { findPaths } from './find-paths.ts';
 import { kind } from './kinds.ts';
@@ -66,14 +66,27 @@ class Reader {
   readonly files: ConfigFile[] = [];
   readonly warnings: string[] = [];
 
+  constructor(private readonly skipsPrivate: boolean) {}
+
+  /** Gives nothing for what is private, if that is to be skipped. */
+  #reachable<T>(read: () => T[]): T[] {
+    try {
+      return read();
+    } catch (error) {
+      const isPrivate = [error, (error as Error).cause].some((each) => codeOf(each) === 'EACCES');
+      if (isPrivate && this.skipsPrivate) return [];
+      throw error;
+    }
+  }
+
   /** Files of one list are merged with each other at every depth, and the result replaces whole keys. */
   included(from: ConfigFile, key: string, fallback: string[], chain: readonly string[]): Dict {
     const own = new Settings(from.values, [from]);
     const isEmptied = from.values.get(key) === '';
     let merged: Dict = new Map();
     for (const pattern of isEmptied ? [] : own.read(key, kind.paths.default(fallback))) {
-      const paths = findPaths(dirname(from.path), pattern.replace(/^~(?=\/|$)/, homedir));
-      const files = paths.flatMap((path) => readConfigFile(path) ?? []);
+      const paths = this.#reachable(() => findPaths(dirname(from.path), pattern.replace(/^~(?=\/|$)/, homedir)));
+      const files = paths.flatMap((path) => this.#reachable(() => [readConfigFile(path) ?? []].flat()));
       if (files.length === 0 && key === 'include') this.warnings.push(own.locate([key], `${pattern} matches no file`));
       for (const file of files) {
         if (chain.includes(file.path) || chain.length > MAX_INCLUDE_DEPTH) {
@@ -94,9 +107,14 @@ export function mainFilePath(role: Role, configDir: string | undefined): string 
   return resolve(configDir ? join(configDir, role) : file || join(folder || '/etc/salt', role));
 }
 
-export function readSettings(role: Role, path: string, overrides: Dict = new Map()): Settings {
+export function readSettings(
+  role: Role,
+  path: string,
+  overrides: Dict = new Map(),
+  { skipsPrivate = false } = {},
+): Settings {
   const main = readConfigFile(path) ?? { path, values: new Map(), lineOf: () => undefined };
-  const reader = new Reader();
+  const reader = new Reader(skipsPrivate);
   const values = new Map([
     ...main.values,
     ...reader.included(main, 'default_include', [`${role}.d/*.conf`], [path]),

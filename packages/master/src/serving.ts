@@ -1,5 +1,5 @@
-import { type Logger, LossLog, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
-import { type Connection, descriptorLimit, listenLocal } from '@muster/protocol';
+import { admitsUsers, type Logger, LossLog, listeningHost, type MasterConfig, masterPaths } from '@muster/config';
+import { descriptorLimit, listenLocal } from '@muster/protocol';
 import { fileServer } from '@muster/trees';
 import { Audit } from './audit/audit.ts';
 import type { Clock } from './clock.ts';
@@ -22,6 +22,7 @@ import { capacityCheck } from './link/capacity.ts';
 import { Inbox } from './link/inbox.ts';
 import { Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
+import type { Peer } from './link/peer.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
 import { loadTcp } from './link/tcp.ts';
@@ -38,6 +39,7 @@ import { CustomRunners } from './runners/custom.ts';
 import { OwnJobs } from './runners/runner-jobs.ts';
 import { builtinRunners } from './runners/table.ts';
 import { wheelFunctions } from './runners/wheel.ts';
+import type { SaltClients } from './salt-clients/open.ts';
 import { masterScheduler, takeOverSchedule } from './schedule.ts';
 import { Housekeeping } from './store/housekeeping.ts';
 import { LongPoll } from './store/long-poll.ts';
@@ -187,6 +189,21 @@ async function lead(parts: Parts, signal: AbortSignal): Promise<void> {
   await Promise.all([reactor.run(signal), eventReturn.run(signal)]);
 }
 
+/** For users other than the master's owner, and for Salt's Python clients. Their code is loaded only if they are let in. */
+async function openOtherDoors(parts: Parts, closers: Closer[]): Promise<SaltClients | undefined> {
+  const { config, log } = parts;
+  if (!admitsUsers(config) && !config.salt_clients) return undefined;
+  const doors = await (await import('./gate/doors.ts')).openDoors(parts);
+  if (admitsUsers(config)) {
+    const users = await (await import('./gate/user-socket.ts')).listenForUsers(masterPaths(config).userSocket, doors, log);
+    closers.push(() => users.close());
+  }
+  if (!config.salt_clients) return undefined;
+  const clients = await (await import('./salt-clients/open.ts')).openSaltClients(config.salt_clients, doors, parts);
+  closers.push(() => clients.close());
+  return clients;
+}
+
 async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Promise<void>): Promise<void> {
   const { config, log, clock, keyRing, presence, sessions, dispatcher, signIn, salt } = parts;
   const paths = masterPaths(config);
@@ -198,12 +215,13 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
   const ipv6 = config.ipv6 === true || host.includes(':');
   const maxStrangers = (): number => SPARE_STRANGERS + keyRing.size;
   const [inbox, tcp] = [new Inbox(clock), await loadTcp()];
-  const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Connection) => void) => {
+  const bind = async (socketType: 'ROUTER' | 'PUB', port: number, onConnection: (connection: Peer) => void) => {
     const listener = new Listener({ socketType, ipv6, maxStrangers, onConnection, inbox, tcp, clock, log });
     closers.push(() => listener.close());
     await listener.bind(host, port);
     return listener;
   };
+  const clients = await openOtherDoors(parts, closers);
   const listeners = [
     await bind('PUB', config.publish_port, (connection) => {
       sessions.acceptSubscriber(connection);
@@ -211,7 +229,8 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
     }),
     await bind('ROUTER', config.ret_port, (connection) => {
       signIn.accept(connection);
-      salt?.watchRequester(connection);
+      const asMinion = (): void => salt?.acceptRequester(connection);
+      if (salt || clients) connection.ifRequester(() => (clients ? clients.accept(connection, asMinion) : asMinion()));
     }),
   ];
   await beforeControl?.();
@@ -233,6 +252,7 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
       presence.tick(inbox.lagMs);
       sessions.tick();
       salt?.tick();
+      clients?.tick();
       dispatcher.tick();
       parts.audit.tick();
       checkCapacity(keyRing.size);

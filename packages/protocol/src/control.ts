@@ -63,7 +63,7 @@ export type JobResult = Infer<typeof jobResult>;
 export const minionOutcome = t.record({ id: minionId, outcome: t.oneOf(OUTCOMES), result: jobResult.optional() });
 export type MinionOutcome = Infer<typeof minionOutcome>;
 
-const busEvent = t.record({ cursor: t.string, tag: t.string, data: t.dict });
+export const busEvent = t.record({ cursor: t.string, tag: t.string, data: t.dict });
 export type BusEvent = Infer<typeof busEvent>;
 
 export const KEY_STATES = ['accepted', 'pending', 'rejected', 'denied'] as const;

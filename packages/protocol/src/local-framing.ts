@@ -13,10 +13,11 @@ export function headerOf(message: Uint8Array): Buffer {
 
 export class MessageReader extends ByteQueue {
   /** The next whole message, if one has arrived. */
-  next(): Buffer | undefined {
+  next(takes?: (bytes: number) => boolean): Buffer | undefined {
     const length = this.peek(HEADER_BYTES)?.readUInt32BE();
     if (length === undefined) return undefined;
-    if (length > MESSAGE_LIMITS.bytes) throw new LimitError(`a message of ${length} bytes is too large`);
+    if (length > MESSAGE_LIMITS.bytes || takes?.(length) === false)
+      throw new LimitError(`a message of ${length} bytes is too large`);
     return this.take(HEADER_BYTES + length)?.subarray(HEADER_BYTES);
   }
 }

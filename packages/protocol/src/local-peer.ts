@@ -4,8 +4,14 @@ import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { HEADER_BYTES, headerOf, MessageReader } from './local-framing.ts';
 import type { Responder } from './rpc.ts';
 
-export interface PeerHost {
+/** How one client is answered. */
+export interface Guest {
   readonly respond: Responder<AbortSignal>;
+  /** Whether a request of this size may be read. If not, the connection is closed. */
+  takes?(bytes: number): boolean;
+}
+
+export interface PeerHost {
   readonly limits: { readonly unreadBytes: number; readonly openBytes: number };
   waitForTurn(): Promise<void> | undefined;
   countUnread(peer: LocalPeer, change: number): void;
@@ -30,6 +36,7 @@ export class LocalPeer {
 
   constructor(
     private readonly socket: Socket,
+    private readonly guest: Guest,
     private readonly host: PeerHost,
   ) {
     // One connection may have any number of reads waiting.
@@ -68,7 +75,7 @@ export class LocalPeer {
     this.#isTaking = true;
     try {
       for (let sliceEndsAt = performance.now() + SLICE_MS; this.#hasRoom; ) {
-        const message = this.#reader.next();
+        const message = this.#reader.next(this.guest.takes);
         if (!message) break;
         const turn = this.host.waitForTurn();
         if (turn) await turn;
@@ -89,7 +96,7 @@ export class LocalPeer {
   #answer(message: Buffer): void {
     const bytes = Math.max(message.length, MIN_REQUEST_BYTES);
     this.#openBytes += bytes;
-    void this.host.respond(message, this.#closed.signal).then((reply) => {
+    void this.guest.respond(message, this.#closed.signal).then((reply) => {
       this.#openBytes -= bytes;
       if (reply && this.socket.writable) this.#send(reply);
       this.#goOn();

@@ -1,7 +1,6 @@
 import type { Socket } from 'node:net';
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
-import { LocalPeer, type PeerHost } from './local-peer.ts';
-import type { Responder } from './rpc.ts';
+import { type Guest, LocalPeer, type PeerHost } from './local-peer.ts';
 
 const MIB = 1024 * 1024;
 
@@ -29,13 +28,12 @@ export class LocalPeers implements PeerHost {
   #isLooking = false;
 
   constructor(
-    readonly respond: Responder<AbortSignal>,
     readonly limits: LocalLimits,
     private readonly onStalled: () => void,
   ) {}
 
-  accept(socket: Socket): void {
-    const peer = new LocalPeer(socket, this);
+  accept(socket: Socket, guest: Guest): void {
+    const peer = new LocalPeer(socket, guest, this);
     this.#peers.add(peer);
     socket.on('close', () => this.#peers.delete(peer));
   }

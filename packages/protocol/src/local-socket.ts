@@ -144,6 +144,6 @@ export function listenLocal(
   respond: Responder<AbortSignal>,
   { limits = LOCAL_LIMITS, onStalled = () => {} }: ListenOptions = {},
 ): Promise<LocalServer> {
-  const peers = new LocalPeers(respond, limits, onStalled);
-  return serveSocket(path, (socket) => peers.accept(socket));
+  const peers = new LocalPeers(limits, onStalled);
+  return serveSocket(path, (socket) => peers.accept(socket, { respond }));
 }

@@ -2,7 +2,9 @@
 // speaks the master's side of Salt's ZeroMQ protocol: an RSA sign-in, followed by requests and jobs under AES. Salt's
 // minions send no heartbeats and do not name themselves on the publish port, so the master sends them small jobs,
 // called probes, to learn who is connected and alive. The package reaches the master only through `SaltHost`.
+// It also has the formats of Salt's Python clients: their requests (`client-port.ts`) and their event sockets.
 export { Box } from './box.ts';
+export { ClientPort, type ClientRequest, readClientRequest } from './client-port.ts';
 export { pack, unpack } from './codec.ts';
 export { readEnvelope } from './envelope.ts';
 export { eventFrame, FrameReader, readEvent, type SaltEvent, type SaltRelease } from './event-frames.ts';

@@ -19,6 +19,14 @@ export interface Credentials {
   readonly password: string;
 }
 
+/** Begins the address of a login from the master's own machine. No header of HTTP can hold a line break, so no proxy reports one. */
+const LOCAL = '\nlocal ';
+
+export const localAddress = (who: string): string => LOCAL + who;
+export const isLocal = (address: string): boolean => address.startsWith(LOCAL);
+/** As the audit trail says it. */
+export const originOf = (address: string): string => (isLocal(address) ? address.trim() : `api ${address}`);
+
 /** An account as it was at a login. Tokens of release 0.1.0 have no marks. */
 export interface Claim extends Account {
   /** Where the login came from. */

@@ -1,10 +1,13 @@
 import { isIP } from 'node:net';
-import { type Account, AccountRefused, type Authenticator, type AuthenticatorParts } from './authenticator.ts';
+import { type Account, AccountRefused, type Authenticator, type AuthenticatorParts, isLocal } from './authenticator.ts';
 import { checkInChildProcess } from './checker/ask.ts';
 import { UNIX_MARKS } from './checker/unix-account.ts';
 
 /** What a proxy reports need not be an address, and PAM's modules could take it for a host's name or a terminal's. */
-const remoteHost = (address: string): string => (isIP(address) ? address : 'UNKNOWN');
+function remoteHost(address: string): string {
+  if (isIP(address)) return address;
+  return isLocal(address) ? 'localhost' : 'UNKNOWN';
+}
 
 /** For a token without marks. The account stack may pass a deleted account, and `pam_unix` passes a locked one. */
 function checkUnmarked(hadGroups: boolean, { marks }: Account): void {

@@ -4,6 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger, MasterConfig } from '@muster/config';
 import {
+  type AuditNote,
   type Caller,
   type controlMethods,
   type Login,
@@ -30,6 +31,7 @@ export interface TokenParts {
   readonly config: Pick<MasterConfig, 'data_dir'>;
   readonly master: Caller<typeof controlMethods>;
   readonly log: Logger;
+  audit(note: AuditNote): void;
 }
 
 const hashOf = (token: string): string => sha256(token).toString('hex');
@@ -63,12 +65,12 @@ export class Tokens {
   }
 
   /** Rejects with `LOGOUT_NOT_STORED` if the end would not outlast this process. */
-  async end(token: string): Promise<Ending> {
+  async end(token: string, origin: string, reason?: string): Promise<Ending> {
     if (!HEX_256.test(token)) return 'unknown token';
     const hash = hashOf(token);
     const answered = new AbortController();
     const ending = await Promise.race([
-      this.#remove(hash).catch(() => undefined),
+      this.#remove(hash, origin, reason).catch(() => undefined),
       pause(MASTER_PATIENCE_MS, answered.signal),
     ]);
     answered.abort();
@@ -82,7 +84,7 @@ export class Tokens {
     for (; !stopping.aborted; await pause(DELIVERY_PERIOD_MS, stopping)) {
       try {
         for (const hash of [...this.#unwritten, ...this.#written()]) {
-          await this.#remove(hash);
+          await this.#remove(hash, 'api', 'it was noted while the master was away');
           this.#unwritten.delete(hash);
           await rm(join(this.#folder, hash), { force: true });
         }
@@ -97,9 +99,11 @@ export class Tokens {
     return login && login.expire * 1000 > Date.now() ? login : undefined;
   }
 
-  async #remove(hash: string): Promise<Ending> {
-    if (!(await this.#stored(hash))) return 'unknown token';
+  async #remove(hash: string, origin: string, reason: string | undefined): Promise<Ending> {
+    const login = await this.#stored(hash);
+    if (!login) return 'unknown token';
     await this.parts.master.call('tokens.set', { hash });
+    this.parts.audit({ kind: 'logout', user: login.user, eauth: login.eauth, origin, reason });
     return 'stored';
   }
 

@@ -9,6 +9,12 @@ const ARRIVAL_TAG = /^(muster\/presence\/|salt\/minion\/[^/]+\/start$|minion_sta
 
 const announcement = t.record({ tgt: t.any, tgt_type: t.string, minions: t.list(t.string) });
 
+/** The id of the job that an event is about. */
+export function jobOfTag(tag: string): string | undefined {
+  const [, named, bare] = JOB_TAG.exec(tag) ?? [];
+  return named ?? bare;
+}
+
 /** Cuts the lists of minions down to those in reach. Nothing, if none is left. */
 function narrowed(data: Dict, keys: readonly string[], reach: Reach): Dict | undefined {
   if (reach.isAll) return data;
@@ -35,8 +41,7 @@ export async function visibleData(
   const ifAbout = (reach: Reach): Dict | undefined =>
     reach.isAll || (typeof id === 'string' && reach.has(id)) ? data : undefined;
 
-  const [, named, bare] = JOB_TAG.exec(tag) ?? [];
-  const jid = named ?? bare;
+  const jid = jobOfTag(tag);
   if (jid) {
     const job = await jobNamed(jid);
     const reach = job ? await rights.viewOf(job) : NOBODY;

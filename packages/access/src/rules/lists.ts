@@ -1,6 +1,16 @@
 import type { MasterConfig } from '@muster/config';
 import type { Login } from '@muster/protocol';
-import { globMatch, isDict, isList, MusterError, messageOf, pythonRegex, str, type Value } from '@muster/values';
+import {
+  type Dict,
+  globMatch,
+  isDict,
+  isList,
+  MusterError,
+  messageOf,
+  pythonRegex,
+  str,
+  type Value,
+} from '@muster/values';
 import { type Rule, readRules } from './rules.ts';
 
 export interface AccessList {
@@ -11,15 +21,46 @@ export interface AccessList {
 
 export type Identity = Pick<Login, 'user' | 'eauth' | 'groups'>;
 
-/** A key is a name, a glob or a regular expression. */
-function namesUser(key: string, user: string): boolean {
-  if (key === user) return true;
+/** An expression is a name, a glob or a regular expression. */
+export function matchesExpression(expression: string, name: string): boolean {
+  if (expression === name) return true;
   // A dot alone is part of a name: `a.b` must not give its rights to `axb`.
-  if (/^[\w.@ -]+$/.test(key)) return false;
+  if (/^[\w.@ -]+$/.test(expression)) return false;
   try {
-    return globMatch(key, user) || pythonRegex(`(?:${key})\\Z`).exec(user)?.index === 0;
+    return globMatch(expression, name) || pythonRegex(`(?:${expression})\\Z`).exec(name)?.index === 0;
   } catch {
     return false;
+  }
+}
+
+const isGroup = (key: string): boolean => key.endsWith('%');
+
+function readList(list: Value, place: string, nodegroups: Dict): AccessList {
+  const entries = isList(list) ? list : list === null ? [] : [list];
+  try {
+    return { entries, rules: entries.flatMap((entry) => readRules(entry, nodegroups)) };
+  } catch (error) {
+    throw new MusterError('INVALID_CONFIG', `${place}: ${messageOf(error)}`);
+  }
+}
+
+/** `publisher_acl`, read once, so that a mistake in it stops the start. */
+export class PublisherAcl {
+  readonly hasGroups: boolean;
+  readonly #lists: [string, AccessList][];
+
+  constructor({ publisher_acl, nodegroups }: Pick<MasterConfig, 'publisher_acl' | 'nodegroups'>) {
+    this.#lists = [...publisher_acl].map(([key, list]) => [
+      str(key),
+      readList(list, `publisher_acl.${str(key)}`, nodegroups),
+    ]);
+    this.hasGroups = this.#lists.some(([key]) => isGroup(key));
+  }
+
+  rulesOf(user: string, groups: readonly string[]): Rule[] {
+    return this.#lists
+      .filter(([key]) => (isGroup(key) ? groups.includes(key.slice(0, -1)) : matchesExpression(key, user)))
+      .flatMap(([, { rules }]) => rules);
   }
 }
 
@@ -34,24 +75,14 @@ export class AccessLists {
       const keys = [...users].filter(([key]) => !str(key).startsWith('^'));
       this.#lists.set(
         str(eauth),
-        new Map(keys.map(([key, list]) => [str(key), this.#read(list, `${place}.${str(key)}`)])),
+        new Map(keys.map(([key, list]) => [str(key), readList(list, `${place}.${str(key)}`, config.nodegroups)])),
       );
-    }
-  }
-
-  #read(list: Value, place: string): AccessList {
-    const entries = isList(list) ? list : list === null ? [] : [list];
-    try {
-      return { entries, rules: entries.flatMap((entry) => readRules(entry, this.config.nodegroups)) };
-    } catch (error) {
-      throw new MusterError('INVALID_CONFIG', `${place}: ${messageOf(error)}`);
     }
   }
 
   of({ user, eauth, groups }: Identity): AccessList {
     const all = [...(this.#lists.get(eauth) ?? [])];
-    const isGroup = (key: string): boolean => key.endsWith('%');
-    const own = all.filter(([key]) => key !== '*' && !isGroup(key) && namesUser(key, user));
+    const own = all.filter(([key]) => key !== '*' && !isGroup(key) && matchesExpression(key, user));
     const shared = all.filter(([key]) =>
       key === '*' ? own.length === 0 || this.config.permissive_acl : isGroup(key) && groups.includes(key.slice(0, -1)),
     );

@@ -8,6 +8,7 @@ import {
   messageOf,
   pythonRegex,
   repr,
+  splitKeyword,
   str,
   t,
   type Value,
@@ -115,6 +116,8 @@ function holds({ args, kwargs, others }: Condition, given: CallArguments): boole
     const forms = word === undefined || typeof value === 'string' ? [str(value)] : [str(value), word];
     return regex === undefined || forms.every((form) => matches(regex, form));
   };
+  // Salt's minion takes such a text for a keyword.
+  if (given.args.some((value) => typeof value === 'string' && splitKeyword(value))) return false;
   if (!others && (given.args.length > args.length || given.kwargs.size > kwargs.size)) return false;
   return (
     args.every((regex, index) => fits(regex, given.args[index], given.typed?.args[index])) &&

@@ -1,11 +1,9 @@
 import type { TargetExpression } from '@muster/access';
-import { CREDENTIALS } from '@muster/access';
+import { CREDENTIALS, masterCallOf } from '@muster/access';
 import { BATCH_SIZE_FORMS, readBatchSize } from '@muster/client';
 import { API_CLIENTS } from '@muster/config';
 import type { FunctionCall } from '@muster/protocol';
 import {
-  asksForDryRun,
-  callArguments,
   compareText,
   type Dict,
   type InferRecord,
@@ -14,7 +12,6 @@ import {
   MusterError,
   readWord,
   type Schema,
-  splitKeyword,
   str,
   t,
   type Value,
@@ -101,45 +98,7 @@ export function targetOf({ tgt, tgt_type, expr_form, delimiter }: InferRecord<ty
   return { tgt: t.any.readAt('tgt', tgt), tgt_type: tgt_type ?? expr_form ?? 'glob', delimiter };
 }
 
-/** The one form in which a call is both authorised and sent. */
-function normalisedCall(
-  fun: Value,
-  arg: readonly Value[],
-  kwarg: Dict,
-  readText: (text: string) => Value,
-): FunctionCall {
-  const { args, kwargs } = callArguments(arg);
-  const keywords: Dict = new Map();
-  const positional: Value[] = [];
-  for (const value of args) {
-    const keyword = typeof value === 'string' ? splitKeyword(value) : undefined;
-    if (keyword) keywords.set(keyword[0], readWord(keyword[1]));
-    else positional.push(typeof value === 'string' ? readText(value) : value);
-  }
-  for (const [name, value] of [...kwargs, ...kwarg]) keywords.set(str(name), value);
-  if (keywords.size > 0) positional.push(keywords.set('__kwarg__', true));
-  return { fun: t.string.readAt('fun', fun), arg: positional };
-}
-
-export function minionCalls({ fun, arg, kwarg, given }: Command): { calls: FunctionCall[]; multi: boolean } {
-  const [stray] = [...given].find(([name, value]) => asksForDryRun(str(name), value)) ?? [];
-  if (stray !== undefined)
-    throw new MusterError(
-      'INVALID_VALUE',
-      `${str(stray)} would not reach the function. For a dry run, put it in kwarg`,
-    );
-  const asGiven = (text: string): string => text;
-  if (!isList(fun)) return { calls: [normalisedCall(fun, arg, kwarg, asGiven)], multi: false };
-  if (fun.length === 0 || kwarg.size > 0 || (arg.length > 0 && arg.length !== fun.length)) {
-    throw new MusterError('INVALID_VALUE', 'A list of functions takes one list in arg for each of them, and no kwarg');
-  }
-  return {
-    calls: fun.map((name, index) => normalisedCall(name, list.read(arg[index] ?? []), new Map(), asGiven)),
-    multi: true,
-  };
-}
-
 export function masterCall({ fun, arg, kwarg, given }: Command): FunctionCall {
   const beside = [...given].filter(([name, value]) => value !== null && !NOT_KEYWORDS.has(str(name)));
-  return normalisedCall(fun, arg, new Map([...beside, ...kwarg]), readWord);
+  return masterCallOf(fun, arg, new Map([...beside, ...kwarg]));
 }

@@ -1,4 +1,4 @@
-import type { OwnKind } from '@muster/access';
+import { authoriseCall, type OwnKind } from '@muster/access';
 import type { Idempotent } from '@muster/client';
 import { type FunctionCall, formatStamp, type JobResult } from '@muster/protocol';
 import { type Dict, dict, MusterError, type Value } from '@muster/values';
@@ -8,21 +8,16 @@ import { onTheWire } from './idempotency.ts';
 /** Clients put these beside any function: SaltGUI sends its target field as `match`. */
 const SPARE_KEYWORDS = ['match', 'tgt', 'tgt_type', 'expr_form'];
 
-export function authoriseCall({ rights, user }: Caller, kind: OwnKind, call: FunctionCall): void {
-  if (!rights.mayCall(kind, call))
-    throw new MusterError('NOT_ALLOWED', `${user} may not run the ${kind} function ${call.fun} with these arguments`);
-}
-
 /** Salt's answer: the name of an asynchronous job, a runner's value, or the event that ends the job. */
 export async function runOnMaster(
   { master }: ApiParts,
-  { user, owner }: Caller,
+  { user, owner, origin }: Caller,
   kind: OwnKind,
   call: FunctionCall,
   { async, isFull, ...once }: { async: boolean; isFull: boolean } & Idempotent,
   signal: AbortSignal,
 ): Promise<Value> {
-  const request = { call, user, owner, async, spare: SPARE_KEYWORDS, ...onTheWire(once, async) };
+  const request = { call, user, owner, origin, async, spare: SPARE_KEYWORDS, ...onTheWire(once, async) };
   const { jid, result } = await master.start(kind === 'runner' ? 'runners.run' : 'wheel.run', request, signal);
   const tag = `salt/${kind === 'runner' ? 'run' : 'wheel'}/${jid}`;
   if (!result) return dict({ tag, jid });
@@ -56,6 +51,7 @@ export async function wheelValue(
     call,
     user: caller.user,
     owner: caller.owner,
+    origin: caller.origin,
     async: false,
     ...onTheWire(once, false),
   });

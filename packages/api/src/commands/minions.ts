@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
-import { checkTarget, type TargetExpression } from '@muster/access';
+import { authoriseJob, type TargetExpression } from '@muster/access';
 import { type PublishedJob, type Report, rollOut, type Verdict, type Work, watchJob, windowSize } from '@muster/client';
-import { callsToAuthorise, type FunctionCall, returnerChoice } from '@muster/protocol';
+import { type FunctionCall, returnerChoice } from '@muster/protocol';
 import { codeOf, compareText, type Dict, dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import { onTheWire } from './idempotency.ts';
@@ -18,36 +18,38 @@ export interface AllowedJob {
   readonly undecided: string[];
 }
 
-export async function authoriseJob(
-  { rights, client, user }: Caller,
+export async function allowedJob(
+  caller: Caller,
   target: TargetExpression,
   work: AllowedJob['work'],
 ): Promise<AllowedJob> {
-  await checkTarget(rights, target);
-  const [reach, selected] = await Promise.all([rights.reachOf(callsToAuthorise(work)), client.resolve(target)]);
-  // The refusal is the same for a minion that is out of reach and one that does not exist.
-  const named = [...selected.minions, ...selected.missing];
-  const undecided = selected.undecided.filter(reach.has);
-  if (reach.isAll || (named.length + undecided.length > 0 && named.every(reach.has))) {
-    const within = reach.targets.map((tgt) => ({ tgt, tgt_type: 'compound' }));
-    return { target, work: { ...work, within }, ...selected, undecided };
-  }
-  const functions = callsToAuthorise(work)
-    .map(({ fun }) => fun)
-    .join(', ');
-  throw new MusterError('NOT_ALLOWED', `${user} may not run ${functions} on this target with these arguments`);
+  const asked = { target, calls: work.calls, ret_kwargs: work.ret_kwargs };
+  const { within, ...selected } = await authoriseJob(caller, asked, (each) => caller.client.resolve(each));
+  return { target, work: { ...work, within }, ...selected };
 }
 
 /** Nothing, if no minion matches. */
 export async function publishJob(
   { master }: ApiParts,
-  { user, owner }: Caller,
+  { user, owner, origin }: Caller,
   { target, work, minions, undecided }: AllowedJob,
   signal: AbortSignal,
 ): Promise<PublishedJob | undefined> {
   const { calls, multi, timeout, deliverWithin, within, metadata } = work;
   const among = [...minions, ...undecided];
-  const job = { ...target, within, calls, multi, timeout, metadata, deliver_within: deliverWithin, user, owner, among };
+  const job = {
+    ...target,
+    within,
+    calls,
+    multi,
+    timeout,
+    metadata,
+    deliver_within: deliverWithin,
+    user,
+    owner,
+    origin,
+    among,
+  };
   try {
     return await master.start('jobs.publish', { ...job, ...returnerChoice(work), ...onTheWire(work, true) }, signal);
   } catch (error) {

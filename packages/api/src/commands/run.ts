@@ -1,6 +1,7 @@
 // Salt's REST clients send a list of commands, which Salt calls lowstate. Each names a client, such as `local`,
 // `runner` or `wheel`, and a function. All commands of a request are checked against the access list before the first
 // one runs, and then they run in order. `minions.ts` runs those that go to minions, and `master.ts` the rest.
+import { authoriseCall, minionCallsOf } from '@muster/access';
 import type { Idempotent } from '@muster/client';
 import type { ApiClient } from '@muster/config';
 import { returnerChoice } from '@muster/protocol';
@@ -8,9 +9,9 @@ import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import type { Exchange } from '../http/route.ts';
 import { idempotencyOf } from './idempotency.ts';
-import { type Command, canonicalFormOf, masterCall, minionCalls, targetOf } from './lowstate.ts';
-import { authoriseCall, runOnMaster } from './master.ts';
-import { authoriseJob, publishJob, runAndWait, runInBatches, withSubset } from './minions.ts';
+import { type Command, canonicalFormOf, masterCall, targetOf } from './lowstate.ts';
+import { runOnMaster } from './master.ts';
+import { allowedJob, publishJob, runAndWait, runInBatches, withSubset } from './minions.ts';
 
 const MAX_COMMANDS = 1000;
 
@@ -37,14 +38,14 @@ async function prepare(
     return async () => [await runOnMaster(parts, caller, kind, call, manner, signal)];
   }
   const work = {
-    ...minionCalls(command),
+    ...minionCallsOf(command),
     timeout: command.timeout,
     deliverWithin: command.deliver_within,
     metadata: command.metadata,
     ...returnerChoice(command),
     ...once,
   };
-  const authorise = () => authoriseJob(caller, targetOf(command), work);
+  const authorise = () => allowedJob(caller, targetOf(command), work);
   await authorise();
   return async () => {
     // Earlier commands of the request may have changed whom the target selects.

@@ -15,7 +15,7 @@ import { codeOf, type Dict, dict, MusterError, type Plain, readWords, str, t } f
 import { commandLineOf } from '../commands/command-line.ts';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
 import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';
-import { authoriseJob, publishJob } from '../commands/minions.ts';
+import { allowedJob, publishJob } from '../commands/minions.ts';
 import { rerunOf } from '../commands/rerun.ts';
 import { checkEnabled } from '../commands/run.ts';
 import { selectionOf } from '../commands/selection.ts';
@@ -166,7 +166,7 @@ async function startJob({ parts, body, request, signal }: Exchange<unknown>, cal
   const target = targetOf(given);
   const once = idempotencyOf(request, [{ ...target }, given.fun, words])(0);
   const work = { calls: [{ fun: given.fun, arg: readWords(words), words }], multi: false, ...once };
-  const allowed = await authoriseJob(caller, target, work);
+  const allowed = await allowedJob(caller, target, work);
   if (selection !== undefined && selection !== selectionOf(allowed.minions)) {
     // The job itself may be what changed the fleet, and a repeat must still find it.
     const [earlier] =

@@ -1,10 +1,10 @@
-import { CREDENTIALS } from '@muster/access';
+import { authoriseCall, authoriseKeyChange, CREDENTIALS } from '@muster/access';
 import { fingerprint, KEY_ACTIONS, KEY_STATES, minionId } from '@muster/protocol';
 import { dict, MusterError, str, t } from '@muster/values';
 import { pack } from 'tar-stream';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
 import { chunksOf, orText } from '../commands/lowstate.ts';
-import { authoriseCall, wheelValue } from '../commands/master.ts';
+import { wheelValue } from '../commands/master.ts';
 import { checkEnabled } from '../commands/run.ts';
 import { addressOf } from '../http/origins.ts';
 import { openRoute, type Route, route, sessionOf } from '../http/route.ts';
@@ -89,11 +89,7 @@ export const keyRoutes: Route[] = [
         (key) => key.id === id && fingerprint(key.pem, parts.config.hash_type) === seen,
       );
       const state = listed ?? (action === 'accept' ? undefined : found[0]?.state) ?? 'pending';
-      const inclusion = action === 'delete' || state === 'pending' ? {} : { [`include_${state}`]: true };
-      authoriseCall(caller, 'wheel', {
-        fun: `key.${action}`,
-        arg: [dict({ __kwarg__: true, match: id, ...inclusion })],
-      });
+      authoriseKeyChange(caller, action, { id, state });
       const key = found.find((each) => each.state === state);
       if (!key) {
         const now = found[0] ? `is ${found[0].state} now, and not ${state}` : 'is gone or has been replaced';

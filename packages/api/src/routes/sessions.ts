@@ -1,4 +1,4 @@
-import { CREDENTIALS } from '@muster/access';
+import { CREDENTIALS, originOf } from '@muster/access';
 import type { Login } from '@muster/protocol';
 import { dict, MusterError, type Plain } from '@muster/values';
 import { chunksOf } from '../commands/lowstate.ts';
@@ -17,7 +17,7 @@ const LOGOUT_NOTED =
 /** It is not gated, since it must work while neither the master nor the account can be asked. */
 const logoutRoute: Route = {
   ...openRoute({ method: 'POST', path: '/logout', summary: 'End the token.' }, async ({ parts, request, reply }) => {
-    const ending = await parts.tokens.end(tokenOf(request, parts.options) ?? '');
+    const ending = await parts.tokens.end(tokenOf(request, parts.options) ?? '', originOf(addressOf(request)));
     if (ending === 'unknown token') throw new MusterError('NOT_LOGGED_IN', 'The token is unknown or has expired');
     reply.clearCookie(SESSION_COOKIE, { path: '/' }).code(ending === 'stored' ? 200 : 202);
     return { return: ending === 'stored' ? 'Your token has been cleared' : LOGOUT_NOTED };

@@ -1,5 +1,5 @@
-import { connect, tally, type Verdict, watchJob } from '@muster/client';
-import { loadMasterConfig } from '@muster/config';
+import { tally, type Verdict, watchJob } from '@muster/client';
+import { loadClientConfig } from '@muster/config';
 import { type Dict, isDict } from '@muster/values';
 import { copyInChunks, type Transfer } from '../copy/chunked.ts';
 import { listItems, readSources } from '../copy/sources.ts';
@@ -7,7 +7,8 @@ import { EXIT, UsageError } from '../exit.ts';
 import { staticDisplay } from '../jobs/display.ts';
 import { reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint } from '../jobs/summary.ts';
-import { CLIENT_LOG_OPTIONS, CONFIG_OPTIONS, hidesNotices, OUTPUT_OPTIONS } from '../options/common.ts';
+import { connectAs } from '../login.ts';
+import { AUTH_OPTIONS, CLIENT_LOG_OPTIONS, CONFIG_OPTIONS, hidesNotices, OUTPUT_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { flag, option, read } from '../options/table.ts';
 import { readTarget, TARGET_OPTIONS, type Target } from '../options/target.ts';
@@ -29,6 +30,7 @@ const SALT_CP = {
     ...OUTPUT_OPTIONS,
     ...CONFIG_OPTIONS,
     ...CLIENT_LOG_OPTIONS,
+    ...AUTH_OPTIONS,
   },
   examples: ["salt-cp 'web*' motd /etc/motd", 'salt-cp -G role:db --chunked release/ /opt/app/'],
 };
@@ -64,9 +66,9 @@ export async function saltCp(argv: readonly string[]): Promise<number> {
   }
   const target = readTarget(expression, options);
   const payload = options.chunked ? listItems(sources, destination) : readSources(sources);
-  const config = loadMasterConfig(options.configDir);
+  const config = loadClientConfig(options.configDir);
   const printer = openPrinter(options, config.opts);
-  const client = await connect({ config });
+  const client = await connectAs(config, options);
   const { signal, exitCode } = catchInterruption(CLIENT_GRACE_MS);
   const transfer = { client, compress: !options.noCompression, timeout: options.timeout || undefined, signal };
   try {

@@ -1,8 +1,9 @@
-import { type Client, connect } from '@muster/client';
-import { loadMasterConfig, refuseBarredRunner } from '@muster/config';
+import type { Client } from '@muster/client';
+import { loadClientConfig, refuseBarredRunner } from '@muster/config';
 import { isDict, MusterError, str } from '@muster/values';
 import { EXIT, UsageError } from '../exit.ts';
 import { readCall } from '../jobs/calls.ts';
+import { connectAs } from '../login.ts';
 import {
   ARGUMENT_OPTIONS,
   AUTH_OPTIONS,
@@ -66,9 +67,9 @@ async function showManual(client: Client, name: string | undefined, printer: Pri
 export async function saltRun(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(SALT_RUN, argv);
   const [fun, ...rest] = words;
-  const config = loadMasterConfig(options.configDir);
+  const config = loadClientConfig(options.configDir);
   const printer = openPrinter(options, config.opts);
-  const client = await connect({ config });
+  const client = await connectAs(config, options);
   if (options.doc || fun === undefined) return showManual(client, fun, printer);
 
   const call = readCall(fun, rest, options.noParse);

@@ -1,5 +1,5 @@
-import { type Client, connect, describeSilence, tally, type Verdict, type Work } from '@muster/client';
-import { loadMasterConfig, type MasterConfig } from '@muster/config';
+import { type Client, describeSilence, tally, type Verdict, type Work } from '@muster/client';
+import { loadClientConfig, type MasterConfig } from '@muster/config';
 import { returnerChoice } from '@muster/protocol';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
@@ -11,6 +11,7 @@ import { watchReturners } from '../jobs/returner-errors.ts';
 import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
 import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
+import { connectAs } from '../login.ts';
 import { hidesNotices, returnersOf } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
 import { readTarget, type Target } from '../options/target.ts';
@@ -175,7 +176,7 @@ async function previewTarget(client: Client, target: Target, printer: Printer): 
 export async function salt(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(SALT, argv);
   if (options.configDump) {
-    say(dumpYaml(loadMasterConfig(options.configDir).opts, { flow: false }).trimEnd());
+    say(dumpYaml(loadClientConfig(options.configDir).opts, { flow: false }).trimEnd());
     return EXIT.ok;
   }
   const [expression, fun, ...rest] = options.doc ? [words[0] ?? '*', 'sys.doc', ...words.slice(1)] : words;
@@ -187,9 +188,9 @@ export async function salt(argv: readonly string[]): Promise<number> {
         noParse: options.noParse,
       });
 
-  const config = loadMasterConfig(options.configDir);
+  const config = loadClientConfig(options.configDir);
   const printer = openPrinter(options, config.opts);
-  const client = await connect({ config });
+  const client = await connectAs(config, options);
   if (!calls) return previewTarget(client, target, printer);
   const { timeout, deliverWithin, idempotencyKey, metadata } = options;
   const work = {

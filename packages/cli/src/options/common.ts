@@ -39,13 +39,15 @@ export const ARGUMENT_OPTIONS = {
   argsStdin: flag('--args-stdin', 'read more arguments from standard input, one a line'),
 };
 
-const NO_EXTERNAL_AUTH = "there is no external authentication; run the command as the master's user";
-
 export const AUTH_OPTIONS = {
-  auth: refused('-a, --auth, --eauth, --external-auth SYSTEM', NO_EXTERNAL_AUTH),
-  makeToken: refused('-T, --make-token', NO_EXTERNAL_AUTH),
-  username: refused('--username NAME', NO_EXTERNAL_AUTH),
-  password: refused('--password PASSWORD', NO_EXTERNAL_AUTH),
+  auth: option(
+    '-a, --auth, --eauth, --external-auth METHOD',
+    read.text,
+    'log in by this method of external_auth, such as pam',
+  ),
+  makeToken: flag('-T, --make-token', 'also keep a token, for later commands'),
+  username: option('--username NAME', read.text, 'log in under this name, and do not ask'),
+  password: option('--password PASSWORD', read.text, 'log in with this password, which other users can see'),
 };
 
 export const PLUGIN_OPTIONS = {

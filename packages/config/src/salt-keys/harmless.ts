@@ -97,7 +97,7 @@ export const HARMLESS: readonly HarmlessKeys[] = [
     reason: 'belongs to a function, renderer or kind of target that fails by name when it is used',
     keys: `allow_minion_key_revoke ca_bundle_url features minion_restart_command on_demand_ext_pillar pass_dir
       pass_gnupghome pass_strict_fetch pass_variable_prefix queue_dirs range_server resource_pillar_key sqlite_queue_dir
-      token_file update_restart_services update_url winrepo_branch winrepo_cache_expire_max winrepo_cache_expire_min
+      update_restart_services update_url winrepo_branch winrepo_cache_expire_max winrepo_cache_expire_min
       winrepo_cachefile winrepo_depth winrepo_dir winrepo_dir_ng winrepo_fallback winrepo_insecure_auth
       winrepo_installer_cache_expire winrepo_passphrase winrepo_password winrepo_privkey winrepo_provider winrepo_proxy
       winrepo_pubkey winrepo_refspecs winrepo_remotes winrepo_remotes_ng winrepo_source_dir winrepo_ssl_verify

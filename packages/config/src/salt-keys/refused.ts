@@ -45,14 +45,13 @@ export function refusedKeys(): RefusedKeys[] {
   const refspecs = ['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
   return [
     // Who may do what.
-    { keys: 'publisher_acl client_acl', scope: 'master', purpose: 'let other local users run jobs' },
+    { keys: 'client_acl', scope: 'master', purpose: 'let other local users run jobs (its name is now publisher_acl)' },
     {
-      keys: 'publisher_acl_blacklist client_acl_blacklist',
+      keys: 'client_acl_blacklist',
       scope: 'master',
-      purpose: 'bar users or functions',
+      purpose: 'bar users or functions (its name is now publisher_acl_blacklist)',
       accepted: NO_ENTRIES,
     },
-    { keys: 'sudo_acl', scope: 'master', purpose: 'hold users of sudo to an access list' },
     { keys: 'peer peer_run', scope: 'master', purpose: 'let minions start jobs or runners' },
     { keys: 'disable_auths disable_netapis', scope: 'master', purpose: 'bar ways to log in' },
     { keys: 'eauth_acl_module keep_acl_in_token', scope: 'master', purpose: "take users' rights from elsewhere" },

@@ -1,3 +1,4 @@
+import { barOf } from '@muster/access';
 import type { MasterConfig } from '@muster/config';
 import {
   type controlMethods,
@@ -9,6 +10,7 @@ import {
   tags,
 } from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
+import type { Audit } from '../audit/audit.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
@@ -25,7 +27,8 @@ export interface DraftingParts {
   readonly fleet: Pick<Fleet, 'resolve'>;
   readonly keyRing: Pick<KeyRing, 'isAccepted'>;
   readonly presence: Pick<Presence, 'isPresent' | 'reconnectMs'>;
-  readonly config: Pick<MasterConfig, 'timeout' | 'state_events'>;
+  readonly config: Pick<MasterConfig, 'timeout' | 'state_events' | 'publisher_acl_blacklist'>;
+  readonly audit: Pick<Audit, 'record'>;
 }
 
 export interface Draft {
@@ -57,6 +60,21 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
   // It is repeated in the event of every return.
   if (request.metadata && encode(request.metadata).length > MAX_METADATA_BYTES)
     throw new MusterError('LIMIT_EXCEEDED', `A job's metadata may take ${MAX_METADATA_BYTES} bytes`);
+  const bar = barOf(config.publisher_acl_blacklist, user, calls);
+  if (bar) {
+    parts.audit.record({
+      kind: 'refusal',
+      action: 'job',
+      user,
+      origin: request.origin ?? 'local',
+      reason: bar,
+      calls,
+      secrets,
+      tgt,
+      tgt_type,
+    });
+    throw new MusterError('NOT_ALLOWED', bar);
+  }
   const resolution = await fleet.resolve(
     { ...request, awaitsArrivals: true },
     request.among?.filter((id) => keyRing.isAccepted(id)),

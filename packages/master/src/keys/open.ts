@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
+import { admitsUsers, type Logger, type MasterConfig, masterPaths, silentLogger } from '@muster/config';
 import { currentUser, type Identity, type KeyAction, type KeyEntry } from '@muster/protocol';
 import type { Dict } from '@muster/values';
 import type { Actor } from '../audit/entries.ts';
@@ -17,10 +17,18 @@ export function masterIdentity(config: MasterConfig): Identity {
   return readKeyChain(config).current;
 }
 
-/** The folders that are ours alone, and that the master's `user` must own. */
+/** The folders that the master's `user` must own. */
 export function masterOwnedPaths(config: MasterConfig): string[] {
-  const { keyDir, store, controlSocket } = masterPaths(config);
-  return [keyDir, dirname(store), dirname(controlSocket), join(config.cachedir, 'muster')];
+  const { keyDir, store, controlSocket, userSocket } = masterPaths(config);
+  return [
+    keyDir,
+    dirname(store),
+    dirname(controlSocket),
+    join(config.cachedir, 'muster'),
+    ...(admitsUsers(config) ? [dirname(userSocket)] : []),
+    // Salt's library looks for its sockets and files there.
+    ...(config.salt_clients ? [config.sock_dir, config.cachedir, join(config.pki_dir, 'minions')] : []),
+  ];
 }
 
 export async function loadKeyRing(config: MasterConfig, store: Store, bus: EventBus, log: Logger): Promise<KeyRing> {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server, Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Logger } from '@muster/config';
-import { type Connection, zmtpOpening } from '@muster/protocol';
+import { zmtpOpening } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { Inbox } from './inbox.ts';
@@ -27,7 +27,7 @@ export interface ListenerOptions {
   readonly socketType: 'ROUTER' | 'PUB';
   readonly ipv6: boolean;
   readonly maxStrangers: () => number;
-  readonly onConnection: (connection: Connection) => void;
+  readonly onConnection: (connection: Peer) => void;
   readonly inbox: Inbox;
   readonly tcp: Tcp;
   readonly clock: Clock;

@@ -8,6 +8,7 @@ const STRANGER_FRAME_BYTES = 1024;
 const MAX_UNREAD = 2;
 /** A write never waits. A peer that leaves this many unsent has broken the flow control, and is dropped. */
 const MAX_UNSENT = 2000;
+const REQ_SOCKET = Buffer.from('\x0bSocket-Type\0\0\0\x03REQ', 'latin1');
 
 /** What the peers of one port share. */
 export interface Port {
@@ -18,6 +19,8 @@ export interface Port {
   onFault(peer: Peer, error: unknown): void;
   onClosed(peer: Peer): void;
 }
+
+export type Ends = Pick<Socket, 'localAddress' | 'localPort' | 'remoteAddress' | 'remotePort'>;
 
 function ignore(): void {}
 
@@ -46,6 +49,18 @@ export class Peer implements Connection, Reader {
       if (this.#unread.push(bytes) >= MAX_UNREAD) socket.pause();
       port.inbox.add(this);
     });
+  }
+
+  /** Calls back if the peer turns out to be a REQ socket, as Salt's minions and clients are. */
+  ifRequester(take: () => void): void {
+    this.reader.onCommand = (ready) => {
+      this.reader.onCommand = undefined;
+      if (ready.includes(REQ_SOCKET)) take();
+    };
+  }
+
+  get ends(): Ends {
+    return this.socket;
   }
 
   /** Handles all that has arrived, and then the end of the connection if that has come. */

@@ -18,7 +18,6 @@ import type { SignIn, SignInParts } from './sign-in.ts';
 
 /** A probe starts a process on the minion. */
 const RIVAL_PROBE_MS = 5000;
-const REQ_SOCKET = Buffer.from('\x0bSocket-Type\0\0\0\x03REQ', 'latin1');
 
 type Parts = SignInParts & {
   readonly config: MasterConfig;
@@ -99,8 +98,8 @@ function hostFor(parts: Parts): SaltHost {
 }
 
 export interface SaltPorts {
-  /** Each takes a connection that our own link has accepted, and takes it over if it turns out to be Salt's. */
-  watchRequester(connection: Connection): void;
+  acceptRequester(connection: Connection): void;
+  /** Takes a connection that our own link has accepted, and takes it over if it turns out to be Salt's. */
   watchSubscriber(connection: Connection): void;
   tick(): void;
 }
@@ -110,12 +109,7 @@ export function openSaltPorts(parts: Parts): SaltPorts {
   const link = new SaltLink(hostFor(parts));
   parts.keyRing.onChange((id) => link.evict(id));
   return {
-    watchRequester(connection) {
-      connection.reader.onCommand = (ready) => {
-        connection.reader.onCommand = undefined;
-        if (ready.includes(REQ_SOCKET)) link.acceptRequester(connection);
-      };
-    },
+    acceptRequester: (connection) => link.acceptRequester(connection),
     watchSubscriber(connection) {
       const ours = connection.onMessage;
       connection.onMessage = (message) =>

@@ -32,7 +32,7 @@ export interface Tcp {
 }
 
 /** Node has no public way to a socket's descriptor. */
-function descriptorOf(socket: Server | Socket): number {
+export function descriptorOf(socket: Server | Socket): number {
   return (socket as unknown as { _handle: { fd: number } | null })._handle?.fd ?? -1;
 }
 

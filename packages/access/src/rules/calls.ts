@@ -1,0 +1,65 @@
+// Salt's REST and Python clients can spell one call in several ways.
+import type { FunctionCall } from '@muster/protocol';
+import {
+  asksForDryRun,
+  callArguments,
+  type Dict,
+  isList,
+  MusterError,
+  readWord,
+  splitKeyword,
+  str,
+  t,
+  type Value,
+} from '@muster/values';
+
+export interface LowCall {
+  /** A name, or a list of names. */
+  readonly fun: Value;
+  readonly arg: readonly Value[];
+  readonly kwarg: Dict;
+  /** All the keys of the request. */
+  readonly given: Dict;
+}
+
+/** The one form in which a call is both authorised and sent. */
+function normalisedCall(
+  fun: Value,
+  arg: readonly Value[],
+  kwarg: Dict,
+  readText: (text: string) => Value,
+): FunctionCall {
+  const { args, kwargs } = callArguments(arg);
+  const keywords: Dict = new Map();
+  const positional: Value[] = [];
+  for (const value of args) {
+    const keyword = typeof value === 'string' ? splitKeyword(value) : undefined;
+    if (keyword) keywords.set(keyword[0], readWord(keyword[1]));
+    else positional.push(typeof value === 'string' ? readText(value) : value);
+  }
+  for (const [name, value] of [...kwargs, ...kwarg]) keywords.set(str(name), value);
+  if (keywords.size > 0) positional.push(keywords.set('__kwarg__', true));
+  return { fun: t.string.readAt('fun', fun), arg: positional };
+}
+
+export function minionCallsOf({ fun, arg, kwarg, given }: LowCall): { calls: FunctionCall[]; multi: boolean } {
+  const [stray] = [...given].find(([name, value]) => asksForDryRun(str(name), value)) ?? [];
+  if (stray !== undefined)
+    throw new MusterError(
+      'INVALID_VALUE',
+      `${str(stray)} would not reach the function. For a dry run, put it in kwarg`,
+    );
+  const asGiven = (text: string): string => text;
+  if (!isList(fun)) return { calls: [normalisedCall(fun, arg, kwarg, asGiven)], multi: false };
+  if (fun.length === 0 || kwarg.size > 0 || (arg.length > 0 && arg.length !== fun.length)) {
+    throw new MusterError('INVALID_VALUE', 'A list of functions takes one list in arg for each of them, and no kwarg');
+  }
+  return {
+    calls: fun.map((name, index) => normalisedCall(name, [arg[index] ?? []].flat(), new Map(), asGiven)),
+    multi: true,
+  };
+}
+
+export function masterCallOf(fun: Value, arg: readonly Value[], kwarg: Dict): FunctionCall {
+  return normalisedCall(fun, arg, kwarg, readWord);
+}

@@ -1,0 +1,75 @@
+// How a command says who runs it: as the user whom the kernel names, with a password (`-a`), or with the token that
+// `-T` has left.
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { Client, type MasterConnection, openAsCurrentUser, openAsUser } from '@muster/client';
+import type { MasterConfig } from '@muster/config';
+import { type Greeting, readFileIfPresent, replaceFileDurably } from '@muster/protocol';
+import { codeOf, MusterError } from '@muster/values';
+import { UsageError } from './exit.ts';
+import type { AUTH_OPTIONS } from './options/common.ts';
+import type { Given } from './options/table.ts';
+import { ask } from './prompt.ts';
+
+type AuthOptions = Given<typeof AUTH_OPTIONS>;
+
+const PATIENCE_MS = 60_000;
+
+function tokenFileOf({ token_file }: MasterConfig): string {
+  return token_file.replace(/^~(?=\/)/, homedir);
+}
+
+/** One whose time is over is passed by, so that it does not shut a user out of their entry in `publisher_acl`. */
+function savedToken(config: MasterConfig): string | undefined {
+  const path = tokenFileOf(config);
+  try {
+    if (statSync(path).mtimeMs + config.token_expire * 1000 < Date.now()) return undefined;
+  } catch (error) {
+    // A service's account often has no home, or is run with another user's.
+    if (['ENOENT', 'ENOTDIR', 'EACCES'].includes(codeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+  return readFileIfPresent(path)?.trim() || undefined;
+}
+
+async function logIn(
+  config: MasterConfig,
+  eauth: string,
+  options: AuthOptions,
+  as: Greeting,
+): Promise<MasterConnection> {
+  const username = options.username ?? (await ask('username'));
+  const password = options.password ?? (await ask('password', { isSecret: true }));
+  const greeting = { ...as, eauth, username, password, make_token: options.makeToken };
+  const connection = await openAsUser(config, PATIENCE_MS, greeting);
+  if (connection.token !== undefined) replaceFileDurably(tokenFileOf(config), connection.token);
+  return connection;
+}
+
+async function open(config: MasterConfig, options: AuthOptions): Promise<MasterConnection> {
+  const { auth: eauth, makeToken, username, password } = options;
+  const wantsLogin = makeToken === true || username !== undefined || password !== undefined;
+  const as = { sudo_user: process.getuid?.() === 0 ? process.env.SUDO_USER : undefined };
+  if (eauth === undefined) {
+    if (wantsLogin) throw new UsageError('-T, --username and --password need -a, which names the way to log in');
+    if (config.sudo_acl && config.publisher_acl.size > 0 && as.sudo_user) return openAsUser(config, PATIENCE_MS, as);
+    return openAsCurrentUser(config, PATIENCE_MS, () => ({ token: savedToken(config) }));
+  }
+  const token = wantsLogin ? undefined : savedToken(config);
+  return token === undefined ? logIn(config, eauth, options, as) : openAsUser(config, PATIENCE_MS, { ...as, token });
+}
+
+export async function connectAs(config: MasterConfig, options: AuthOptions): Promise<Client> {
+  try {
+    return new Client(await open(config, options));
+  } catch (error) {
+    const isForLogin = options.auth !== undefined && codeOf(error) === 'MASTER_UNAVAILABLE';
+    if (isForLogin && config.external_auth.size === 0)
+      throw new MusterError('NOT_LOGGED_IN', 'Nobody can log in: external_auth is not set, or no master is running');
+    if (codeOf(error) !== 'NOT_LOGGED_IN' || !/token/.test((error as Error).message)) throw error;
+    throw new MusterError(
+      'NOT_LOGGED_IN',
+      `The token in ${tokenFileOf(config)} has ended. Log in with -a and -T, or remove the file`,
+    );
+  }
+}
