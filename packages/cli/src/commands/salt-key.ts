@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { connect } from '@muster/client';
-import { becomeUser, loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
+import { becomeUser, loadClientConfig, loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
 import { masterIdentity, masterOwnedPaths, openKeys } from '@muster/master';
 import {
   detailsByGroup,
@@ -32,7 +32,8 @@ async function openStore(config: MasterConfig, user: string | undefined): Promis
   } catch (error) {
     if (codeOf(error) !== 'MASTER_UNAVAILABLE') throw error;
   }
-  checkSupported(config);
+  // The store is opened only with every file of the configuration read.
+  checkSupported(loadMasterConfig(config.config_dir));
   becomeUser(user ?? config.user, masterOwnedPaths(config));
   return openKeys(config);
 }
@@ -85,7 +86,7 @@ export async function saltKey(argv: readonly string[]): Promise<number> {
     return EXIT.ok;
   }
 
-  const config = loadMasterConfig(options.configDir);
+  const config = loadClientConfig(options.configDir);
   const printer = openPrinter(options, config.opts);
   if (isAboutInvitations(options)) return manageInvitations(config, printer, options);
   const store = await openStore(config, options.user);
