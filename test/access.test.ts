@@ -149,7 +149,9 @@ test('every other method is refused or does not exist there', async () => {
   await expect(bob.call('wheel.run', wheel)).rejects.toMatchObject(refused);
   const returner = { ret: 'rawfile_json', ret_kwargs: dict({ filename: fleet.path('planted') }) };
   await expect(bob.call('jobs.publish', { ...job('web1', 'test.ping'), ...returner })).rejects.toMatchObject(refused);
-  await expect(connectionOf('cy').call('jobs.publish', job('*', 'test.arg', 'runas=root'))).rejects.toMatchObject(refused);
+  await expect(connectionOf('cy').call('jobs.publish', job('*', 'test.arg', 'runas=root'))).rejects.toMatchObject(
+    refused,
+  );
   for (const name of ['tokens.set', 'minions.grains', 'audit.record'])
     await expect(bob.call(name, {})).rejects.toMatchObject({ code: 'UNKNOWN_METHOD' });
   await expect(bob.call('user.greet', {})).rejects.toMatchObject({ code: 'INVALID_VALUE' });

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync }
 import { connect, createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { pack, unpack } from '@muster/salt-link';
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Request } from 'zeromq';
 import { Fleet, plain, until } from '../support/fleet.ts';
 import { RELEASES, saltCommand } from './support.ts';
@@ -33,6 +33,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
   async function answerOf(running) {
     const { code, stdout, stderr } = await running.done;
     expect(code, stderr).toBe(0);
+    expect(stderr).not.toContain('Returner unavailable');
     return JSON.parse(stdout.trimEnd().split('\n').at(-1));
   }
   const ask = (code, before) => answerOf(launch(code, before));
@@ -88,7 +89,7 @@ show(next(e["data"]["return"] for e in events.iter_events(tag="salt/job/", full=
     const starter = await ask(`
 client = local()
 secret = client.cmd("db1", "pillar.get", ["password"])
-show(secret, len(client.cmd("db1", "cmd.run", ["head -c 1500000 /dev/zero | tr -c x x"])["db1"]))`);
+show(secret, len(client.cmd("db1", "cmd.run", ["head -c 1500000 /dev/zero | tr -c x x"], timeout=120)["db1"]))`);
     expect(starter).toEqual([{ db1: 's3cret-value' }, 1_500_000]);
     expect(await answerOf(listener)).toEqual(['**********']);
   });
@@ -109,7 +110,11 @@ show(
     raised(lambda: local().cmd("*", "test.ping", **bob)),
     raised(lambda: local().cmd("web1", "saltutil.find_job", [job["jid"]], **bob)),
 )`);
-    expect([present, args, started]).toMatchObject([['db1', 'web1'], { args: ['a'], kwargs: { n: 1 } }, { args: ['later'] }]);
+    expect([present, args, started]).toMatchObject([
+      ['db1', 'web1'],
+      { args: ['a'], kwargs: { n: 1 } },
+      { args: ['later'] },
+    ]);
     expect([keys, wheelJob]).toMatchObject([{ success: true, return: { minions: ['db1', 'web1'] } }, ['jid', 'tag']]);
     const [eauth, denied] = ['EauthAuthenticationError', 'AuthorizationError'];
     expect(refusals).toEqual([eauth, eauth, 'AuthenticationError', denied, denied]);
@@ -130,8 +135,10 @@ show(repr(events.get_event(wait=30, tag="cmdb/")["values"]), own.get_event(wait=
   });
 
   test.runIf(process.getuid() === 0)('another user runs and sees only what the access list allows', async () => {
-    for (const folder of [inject('venvs'), fleet.root]) chmodSync(folder, 0o755);
-    const as = (user) => ['/usr/bin/setpriv', '--reuid', user, '--regid', '65534', '--clear-groups', 'env', 'HOME=/'];
+    chmodSync(fleet.root, 0o755);
+    // Python may be installed where only root can read.
+    const mayRead = ['--inh-caps=+dac_read_search', '--ambient-caps=+dac_read_search'];
+    const as = (user) => ['/usr/bin/setpriv', '--reuid', user, '--regid', '65534', '--clear-groups', ...mayRead, 'env', 'HOME=/'];
     const listener = launch(
       `
 events, client = bus(), local()
@@ -148,11 +155,16 @@ show(*seen)`,
     await fleet.job('*', 'grains.get', 'id');
     await fleet.job('db1', 'test.echo', 'hidden');
     await fleet.job('web1', 'test.echo', 'last');
-    expect(await answerOf(listener)).toEqual([['web1', true], ['web1', 'last']]);
-    expect(await ask('show(local().cmd("web1", "test.ping", **bob), raised(lambda: local().cmd("*", "test.ping")))', as('list'))).toEqual([
-      { web1: true },
-      'AuthenticationError',
+    expect(await answerOf(listener)).toEqual([
+      ['web1', true],
+      ['web1', 'last'],
     ]);
+    expect(
+      await ask(
+        'show(local().cmd("web1", "test.ping", **bob), raised(lambda: local().cmd("*", "test.ping")))',
+        as('list'),
+      ),
+    ).toEqual([{ web1: true }, 'AuthenticationError']);
   });
 
   test('behind the door are only three commands, and no name counts without its key', async () => {
@@ -162,7 +174,13 @@ show(*seen)`,
       socket.connect(`tcp://127.0.0.1:${fleet.ports.ret_port}`);
       const dropped = new Promise((resolve) => socket.events.on('disconnect', () => resolve('dropped')));
       await socket.send(pack({ enc: 'clear', load }));
-      return Promise.race([dropped, socket.receive().then(([reply]) => plain(unpack(reply)), () => {})]);
+      return Promise.race([
+        dropped,
+        socket.receive().then(
+          ([reply]) => plain(unpack(reply)),
+          () => {},
+        ),
+      ]);
     }
     const job = { cmd: 'publish', tgt: '*', fun: 'cmd.run', arg: [`touch ${fleet.path('planted')}`], user: 'root' };
     for (const more of [{}, { key: '' }, { key: 'guess', user: 'sudo_root' }, { kwargs: { token: '../../users' } }])
@@ -181,16 +199,20 @@ while not os.path.exists("${fleet.path('restarted')}"): time.sleep(0.05)
 show(client.cmd_async("web1", "test.ping").isdigit())`);
     await until('its first job has run', () => client.stdout.includes('web1'));
     await fleet.master.stop();
-    const left = (folder) => (existsSync(fleet.path(folder)) ? readdirSync(fleet.path(folder), { recursive: true }) : []);
+    const left = (folder) =>
+      existsSync(fleet.path(folder)) ? readdirSync(fleet.path(folder), { recursive: true }) : [];
     expect(left(`${CACHE}/jobs`).filter((name) => name.includes('/'))).toEqual([]);
-    expect([...left('master/etc/salt/pki/master/minions'), ...left(SOCKETS).filter((name) => name.endsWith('.ipc'))]).toEqual([]);
+    expect([
+      ...left('master/etc/salt/pki/master/minions'),
+      ...left(SOCKETS).filter((name) => name.endsWith('.ipc')),
+    ]).toEqual([]);
     await fleet.startMaster();
     fleet.write('restarted', '');
     expect(await answerOf(client)).toEqual([true]);
   });
 });
 
-test("the sockets and the key of a Salt that is running are left alone, and a minion takes them over once they are free", async () => {
+test('the sockets and the key of a Salt that is running are left alone, and a minion takes them over once they are free', async () => {
   const fleet = new Fleet();
   onTestFinished(() => fleet.close());
   async function occupy(name) {

@@ -1,5 +1,5 @@
-import { chmodSync, cpSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BIN, Fleet, plain } from '../support/fleet.ts';
 
@@ -8,7 +8,7 @@ const fleet = new Fleet();
 
 beforeAll(async () => {
   chmodSync(fleet.root, 0o755);
-  cpSync(dirname(BIN), fleet.path('dist'), { recursive: true });
+  mkdirSync(fleet.path('muster'));
   fleet.write('users', 'ada:ada-pw\n');
   fleet.write('etc/master.d/private.conf', 'sharedsecret: not-for-users\n');
   chmodSync(fleet.path('etc/master.d/private.conf'), 0o600);
@@ -31,9 +31,12 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.close());
 
+/** The checkout may lie where other users cannot go, so they see it elsewhere, in a mount namespace of their own. */
 function run(user, command, args, env = {}) {
-  const become = ['--reuid', user, '--regid', '65534', '--clear-groups', fleet.path('dist/bin', command)];
-  return fleet.launch('/usr/bin/setpriv', [...become, ...args], { env: { HOME: fleet.path('home', user), ...env } }).done;
+  const showing = ['--mount', 'sh', '-c', 'mount --bind "$0" "$1" && cd / && shift && exec "$@"', join(BIN, '../..')];
+  const becoming = ['setpriv', '--reuid', user, '--regid', '65534', '--clear-groups'];
+  const line = [...showing, fleet.path('muster'), ...becoming, fleet.path('muster/dist/bin', command), ...args];
+  return fleet.launch('/usr/bin/unshare', line, { env: { HOME: fleet.path('home', user), ...env } }).done;
 }
 
 test.for([
@@ -60,7 +63,7 @@ test("the caller is the kernel's, whatever its environment says", async () => {
   const env = { USER: 'root', LOGNAME: 'root', SUDO_USER: 'root' };
   expect((await run('list', 'salt', ['*', 'test.ping'], env)).stderr).toContain('list has no entry in publisher_acl');
   expect((await run('games', 'salt', ['db1', 'test.true'], env)).code).toBe(0);
-  const { result } = await fleet.client.runner({ fun: 'audit.list', kwarg: { fun: 'test.true' } });
+  const { result } = await fleet.client.runner({ fun: 'audit.list', kwarg: { function: 'test.true' } });
   expect(plain(result.return)).toMatchObject([{ user: 'games', origin: 'local uid 5' }]);
 });
 

@@ -195,7 +195,11 @@ async function openOtherDoors(parts: Parts, closers: Closer[]): Promise<SaltClie
   if (!admitsUsers(config) && !config.salt_clients) return undefined;
   const doors = await (await import('./gate/doors.ts')).openDoors(parts);
   if (admitsUsers(config)) {
-    const users = await (await import('./gate/user-socket.ts')).listenForUsers(masterPaths(config).userSocket, doors, log);
+    const users = await (await import('./gate/user-socket.ts')).listenForUsers(
+      masterPaths(config).userSocket,
+      doors,
+      log,
+    );
     closers.push(() => users.close());
   }
   if (!config.salt_clients) return undefined;

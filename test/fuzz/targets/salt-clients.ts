@@ -31,7 +31,9 @@ export const target: FuzzTarget = {
     const bodies = bodiesIn(input, input.length);
     assert.deepEqual(bodiesIn(input, 3), bodies);
     for (const fired of bodies.flatMap((body) => unlessRefused(() => readEvent(body)) ?? [])) {
-      const [old, recent] = ([3006, 3008] as const).map((release) => bodiesIn(eventFrame(fired, release), 7).map(readEvent));
+      const [old, recent] = ([3006, 3008] as const).map((release) =>
+        bodiesIn(eventFrame(fired, release), 7).map(readEvent),
+      );
       assert.equal(old?.[0]?.tag, fired.tag);
       assert.equal(repr(old?.[0]?.data ?? null), repr(recent?.[0]?.data ?? null));
     }

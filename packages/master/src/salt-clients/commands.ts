@@ -1,7 +1,7 @@
 // The three commands of Salt's clients: `publish`, `runner` and `wheel`. Each is put into the form of the local socket's
 // methods and passes the gate, under the user whom its key, password or token names.
 import { masterCallOf, minionCallsOf } from '@muster/access';
-import { type commandMethods, type FunctionCall, formatStamp, type ParamsOf } from '@muster/protocol';
+import { type commandMethods, type FunctionCall, formatStamp, type ParamsOf, returnerChoice } from '@muster/protocol';
 import type { ClientRequest } from '@muster/salt-link';
 import {
   codeOf,
@@ -103,7 +103,7 @@ async function publish(load: Dict, exchange: Exchange, parts: CommandParts): Pro
   const { user, owner, origin } = principal;
   const { calls, multi } = minionCallsOf({ fun, arg, kwarg: dict(), given: kwargs });
   const given = extras.read(new Map([...kwargs].filter(([, value]) => value !== '')));
-  const request: JobRequest = { ...given, tgt, tgt_type, calls, multi, ret: ret || undefined, user };
+  const request: JobRequest = { ...given, tgt, tgt_type, calls, multi, ...returnerChoice({ ...given, ret }), user };
   const among = tgt_type === 'list' ? await minionsAskedAbout(calls, exchange, parts) : undefined;
   const inquiry = { tgt, tgt_type, delimiter: ':', calls, multi, user, owner, origin, among };
   try {

@@ -52,6 +52,7 @@ export class StandIns {
     const [shared, group] = [join(this.config.cachedir, SHARED_JOB), join(this.#jobs, hash.slice(0, 2))];
     for (const folder of [shared, this.#jobs, group]) await makeFolder(folder);
     await makeFile(join(shared, '.load.p'), pack({ muster: true }));
+    await makeFile(join(shared, '.minions.p'), pack([]));
     await symlink(LINK_TARGET, join(group, hash.slice(2))).catch(unless('EEXIST'));
     if (this.config.salt_clients !== 3008) return;
     await makeFolder(this.#minions);
