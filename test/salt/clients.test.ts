@@ -138,7 +138,17 @@ show(repr(events.get_event(wait=30, tag="cmdb/")["values"]), own.get_event(wait=
     chmodSync(fleet.root, 0o755);
     // Python may be installed where only root can read.
     const mayRead = ['--inh-caps=+dac_read_search', '--ambient-caps=+dac_read_search'];
-    const as = (user) => ['/usr/bin/setpriv', '--reuid', user, '--regid', '65534', '--clear-groups', ...mayRead, 'env', 'HOME=/'];
+    const as = (user) => [
+      '/usr/bin/setpriv',
+      '--reuid',
+      user,
+      '--regid',
+      '65534',
+      '--clear-groups',
+      ...mayRead,
+      'env',
+      'HOME=/',
+    ];
     const listener = launch(
       `
 events, client = bus(), local()
