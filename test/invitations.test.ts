@@ -29,7 +29,7 @@ function join(machine, command, ...more) {
 }
 
 test.concurrent('the printed command makes a minion, and its token is kept nowhere', async ({ expect }) => {
-  const { stdout: command } = await fleet.run('salt-key', '--invite', 'web1', '--expires', '10m');
+  const { stdout: command } = await fleet.run('salt-key', '--invite', 'web1');
   const [, token] = /--token (\w+)\n$/.exec(command);
   expect(await wheel('key.list_invitations')).toHaveProperty('web1');
   expect(await join('web1', command)).toMatchObject({ code: 0, stdout: expect.stringContaining('accepted') });
