@@ -45,8 +45,8 @@ export async function manageInvitations(
   if (invite !== undefined) {
     const answer = await wheel(config, 'key.invite', {
       id_: invite,
-      expires: expires ?? null,
-      address: address ?? null,
+      ...(expires && { expires }),
+      ...(address !== undefined && { address }),
     });
     const { id, command, expires: until } = issued.read(answer);
     if (printer.format !== undefined || printer.writesToFile) printer.print(answer);
