@@ -70,15 +70,19 @@ export function pluginUses(role: Role, opts: Dict): PluginUse[] {
   return uses.filter(({ kind, name }) => kind !== 'beacons' && !(kind === 'engines' && isBuiltIntoMaster(name)));
 }
 
+function comesWithSalt(kind: PluginKind, name: string): boolean {
+  return SALTS_OWN[kind].split(/\s+/).includes(name);
+}
+
 export function pluginRefusals(role: Role, opts: Dict, supported: Readonly<Record<PluginKind, string[]>>): Refusal[] {
   const move = opts.get(MOVE_NUMBER);
   const synced = join(str(opts.get('cachedir') ?? ''), `muster/extmods${move ? `-${str(move)}` : ''}`);
   return pluginUses(role, opts).flatMap(({ kind, name, path }) => {
-    if (supported[kind].includes(name) || !SALTS_OWN[kind].split(/\s+/).includes(name)) return [];
+    if (supported[kind].includes(name) || !comesWithSalt(kind, name)) return [];
     const custom = [...pluginFiles(opts, kind), ...pluginFilesIn(join(synced, kind))];
     // Salt's files often have a longer name than their module, as in `slack_returner.py`.
     if (custom.some((file) => file.name === name || file.name.startsWith(`${name}_`))) return [];
-    const message = `${path[0] === 'beacons' ? '' : `${str(path[0] ?? null)}: `}the ${kind.slice(0, -1)} ${name} is not supported, only ${supported[kind].join(', ')} and custom ones that are synced`;
+    const message = `${path[0] === 'beacons' ? '' : `${str(path[0] ?? null)}: `}the ${kind.slice(0, -1)} ${name} is not supported, only ${supported[kind].join(', ')} and custom ones. Sync one of this name before you set this`;
     return [{ path, message }];
   });
 }

@@ -1,5 +1,6 @@
 """The conversation with Muster: a JSON message on each line, and either side may ask while it is being asked."""
 
+import itertools
 import json
 import os
 import select
@@ -30,10 +31,11 @@ class Link:
         self._perform = perform
         self._pid = os.getpid()
         self._writing = threading.RLock()
-        self._reading = threading.RLock()
+        self._news = threading.Condition()
+        self._is_being_read = False
         self._open_requests: List[int] = []
         self._answers: Dict[int, Message] = {}
-        self._questions = 0
+        self._questions = itertools.count(1)
 
     @property
     def is_forked(self) -> bool:
@@ -49,12 +51,11 @@ class Link:
         """Asks on behalf of the innermost request, and serves further requests until the answer is there."""
         if self.is_forked or not self._open_requests:
             raise CommandExecutionError("Muster can be called only during a call, and not from a forked process")
-        with self._reading, shared.keeping_test_flag():
-            self._questions += 1
-            number = self._questions
+        with shared.keeping_test_flag():
+            number = next(self._questions)
             self.send({"id": number, "ask": question, "within": self._open_requests[-1], "details": encode(details)})
-            while number not in self._answers:
-                self._handle(self._receive())
+            while self._take_turn(lambda: number in self._answers):
+                pass
             answer = self._answers.pop(number)
         if "error" in answer:
             raise CommandExecutionError(answer["error"])
@@ -62,10 +63,28 @@ class Link:
 
     def serve(self) -> None:
         threading.Thread(target=self._end_with_muster, daemon=True).start()
-        while True:
-            with self._reading:
-                message = self._receive()
-            self._handle(message)
+        while self._take_turn(lambda: False):
+            pass
+
+    def _take_turn(self, is_done: Callable[[], bool]) -> bool:
+        """Handles one message, unless `is_done` first. One thread reads for all, so a long wait holds up no other."""
+        with self._news:
+            self._news.wait_for(lambda: is_done() or not self._is_being_read)
+            if is_done():
+                return False
+            self._is_being_read = True
+        try:
+            message = self._receive()
+            shared.replace(decode(message["shared"]))
+            if "request" not in message:
+                self._answers[message["id"]] = message
+        finally:
+            with self._news:
+                self._is_being_read = False
+                self._news.notify_all()
+        if "request" in message:
+            self._serve_request(message)
+        return True
 
     def _end_with_muster(self) -> None:
         """A module that hangs, or has left threads running, must not outlive its job."""
@@ -82,18 +101,14 @@ class Link:
         message: Message = json.loads(line)
         return message
 
-    def _handle(self, message: Message) -> None:
-        shared.replace(decode(message["shared"]))
-        if "request" not in message:
-            self._answers[message["id"]] = message
-            return
+    def _serve_request(self, message: Message) -> None:
         self._open_requests.append(message["id"])
         try:
             reply = {"value": encode(self._perform(message["request"], decode(message["details"])))}
         except BaseException as error:
             reply = describe_failure(error)
         finally:
-            self._open_requests.pop()
+            self._open_requests.remove(message["id"])
         if self.is_forked:
             os._exit(0)
         self.send({"id": message["id"], **reply})

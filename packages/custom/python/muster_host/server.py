@@ -14,7 +14,7 @@ from .link import Link
 from .loader import Declined, Function, Loaded, Loader
 from .logs import forward_logging
 from .states import arguments_for, running_state
-from .tables import Functions, States, Utils
+from .tables import Functions, Runners, States, Utils
 
 Source = Dict[str, str]
 
@@ -57,6 +57,8 @@ class Server:
             "__opts__": shared.opts,
             "__context__": shared.context,
         }
+        if kind == "engines":
+            return {**common, "__runners__": Runners()}
         return {**common, "__states__": States()} if kind == "states" else common
 
     def _load(self, source: Source) -> Loaded:

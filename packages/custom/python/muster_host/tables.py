@@ -1,10 +1,11 @@
-"""`__salt__`, `__states__` and `__utils__`: functions by their dotted names."""
+"""`__salt__`, `__states__`, `__runners__` and `__utils__`: functions by their dotted names."""
 
 import importlib
 import os
 from typing import Any, Dict, Iterator, List, Mapping, Optional
 
 import salt
+from salt.runner import RunnerClient
 
 from . import shared
 from .loader import Declined, Function, Loader
@@ -87,6 +88,23 @@ class States(Table):
 
     def names(self) -> List[str]:
         return list(shared.ask("listStates"))
+
+
+class Runners(Table):
+    """The master's runners, for its engines. On a minion there are none."""
+
+    def find(self, name: str) -> Optional[Function]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return RunnerClient(shared.opts).call(name, args, kwargs)
+
+        return call if name in self.names() else None
+
+    def names(self) -> List[str]:
+        if shared.opts.get("__role") != "master":
+            return []
+        if "runners" not in vars(self):
+            self.runners: List[str] = sorted(RunnerClient(shared.opts).call("doc.runner", (), {}))
+        return self.runners
 
 
 class Utils(Table):

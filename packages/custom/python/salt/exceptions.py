@@ -34,6 +34,10 @@ class SaltRenderError(SaltException):
         self.error, self.line_num, self.buffer = message, line_num, buf
 
 
+class SaltClientError(SaltException):
+    pass
+
+
 class SaltClientTimeout(SaltException):
     def __init__(self, message: object, jid: Optional[str] = None) -> None:
         super().__init__(message)
@@ -101,7 +105,7 @@ _derive(
     SaltException,
     "AuthenticationError AuthorizationError EauthAuthenticationError FileserverConfigError "
     "GitRemoteError LoaderError MinionError MissingSmb NotImplemented PkgParseError PublishError "
-    "SaltCacheError SaltClientError SaltConfigurationError SaltDaemonNotRunning SaltDeserializationError "
+    "SaltCacheError SaltConfigurationError SaltDaemonNotRunning SaltDeserializationError "
     "SaltMasterError SaltMasterUnresolvableError SaltNoMinionsFound SaltReqTimeoutError SaltRunnerError "
     "SaltSyndicMasterError SaltValidationError SaltWheelError TemplateError TimedProcTimeoutError TimeoutError "
     "TokenAuthenticationError TokenExpiredError UnsupportedAlgorithm",

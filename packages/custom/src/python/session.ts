@@ -4,6 +4,7 @@
 import { callFunction, type ExecutionFunction, type MinionRuntime, type Secrets } from '@muster/runtime';
 import { type CallArguments, type Dict, dict, type Plain, str, t, type Value } from '@muster/values';
 import type { CustomSource } from '../language.ts';
+import { daemonAnswers } from './daemons/answers.ts';
 import { type Answers, PythonHost, type Request } from './host.ts';
 
 export interface PythonFunction extends ExecutionFunction {
@@ -45,7 +46,7 @@ export async function askPython(
     host = new PythonHost(runtime.log);
     hosts.set(runtime.services.secrets, host);
   }
-  const answers = { ...functionAnswers(runtime), ...options.answers };
+  const answers = { ...functionAnswers(runtime), ...daemonAnswers(runtime), ...options.answers };
   return host.request({ ...options, name, details: dict(details), runtime, answers });
 }
 

@@ -1,23 +1,24 @@
 """Job ids, which are times in UTC with 20 digits."""
 
 import datetime
+from typing import Any, Dict
 
 _FORMAT = "%Y%m%d%H%M%S%f"
 
 
-def gen_jid(opts=None):
+def gen_jid(opts: Any = None) -> str:
     return datetime.datetime.now(datetime.timezone.utc).strftime(_FORMAT)
 
 
-def is_jid(jid):
+def is_jid(jid: Any) -> bool:
     return isinstance(jid, str) and len(jid) == 20 and jid.isdigit()
 
 
-def jid_to_time(jid):
+def jid_to_time(jid: Any) -> str:
     return datetime.datetime.strptime(str(jid), _FORMAT).strftime("%Y, %b %d %H:%M:%S.%f") if is_jid(str(jid)) else ""
 
 
-def format_job_instance(job):
+def format_job_instance(job: Dict[str, Any]) -> Dict[str, Any]:
     described = {
         "Function": job.get("fun", "unknown-function"),
         "Arguments": list(job.get("arg", [])),
@@ -28,5 +29,5 @@ def format_job_instance(job):
     return {**described, "Metadata": job["metadata"]} if "metadata" in job else described
 
 
-def format_jid_instance(jid, job):
+def format_jid_instance(jid: Any, job: Dict[str, Any]) -> Dict[str, Any]:
     return {**format_job_instance(job), "StartTime": jid_to_time(jid)}
