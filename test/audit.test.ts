@@ -16,10 +16,12 @@ const user = userInfo().username;
 
 test('a job is recorded with its user, its machines and its metadata, and without secrets', async () => {
   const metadata = '{ticket: OPS-1, api_token: swordfish}';
-  await fleet.run('salt', 'web*', 'test.arg', 'one', 'password=hunter22', '--metadata', metadata);
+  await fleet.run('salt', 'web*', 'test.arg', '1.10', 'password=hunter22', '--metadata', metadata);
   const Metadata = { ticket: 'OPS-1', api_token: expect.not.stringContaining('swordfish') };
   const entries = await trail({ function: 'test.arg', minion: 'web1', user });
-  expect(entries).toMatchObject([{ kind: 'job', user, tgt: 'web*', minions: ['web1'], metadata: Metadata }]);
+  expect(entries).toMatchObject([
+    { kind: 'job', user, tgt: 'web*', words: ['1.10', expect.any(String)], minions: ['web1'], metadata: Metadata },
+  ]);
   expect(JSON.stringify(entries)).not.toContain('hunter22');
 
   const [{ jid }] = entries;

@@ -1,5 +1,6 @@
 import { constants, generateKeyPairSync, privateDecrypt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { connect } from 'node:net';
 import { generateIdentity, zmtpOpening } from '@muster/protocol';
 import { Box, pack, unpack } from '@muster/salt-link';
@@ -82,8 +83,8 @@ class HandMinion {
   }
 }
 
-async function withHandMinion() {
-  const fleet = await startFleet({ master: { salt_minions: true }, minions: ['ours'], files: FILES });
+async function withHandMinion(master = {}) {
+  const fleet = await startFleet({ master: { salt_minions: true, ...master }, minions: ['ours'], files: FILES });
   const minion = new HandMinion(fleet, 'salt');
   expect(await minion.signIn()).toBe('accepted');
   return { fleet, minion };
@@ -103,8 +104,7 @@ test("older versions, weak keys, our own kind of key and Salt's commands in the 
     expect(await stranger.signIn(attempt)).toBeUndefined();
   for (const cmd of ['publish', '_prep_auth_info', 'wheel'])
     expect(await minion.send({ enc: 'clear', version: 3, load: { cmd } })).toBeUndefined();
-  for (const cmd of ['minion_pub', 'minion_runner', 'pub_ret', '_file_recv', 'constructor'])
-    expect(await minion.ask({ cmd })).toBe(false);
+  for (const cmd of ['_file_recv', 'constructor']) expect(await minion.ask({ cmd })).toBe(false);
   expect((await fleet.client.listKeys()).map(({ id }) => id)).toEqual(['ours', 'salt']);
 });
 
@@ -131,6 +131,38 @@ test("a Salt minion cannot take another's id, pillar, return or tags, nor leave 
   const read = (path) => minion.ask({ cmd: '_serve_file', saltenv: 'base', path, loc: 0 });
   expect(await read('file')).toEqual({ data: 'served', dest: 'file' });
   for (const path of ['../secret', fleet.path('secret')]) expect(await read(path)).toEqual({ data: '', dest: '' });
+});
+
+test('a Salt minion stays within its rights as a peer, and within its folder when it pushes', async () => {
+  const master = {
+    peer: { salt: [{ ours: [{ 'test.echo': { args: ['hi'] } }] }] },
+    peer_run: { salt: ['test.arg'] },
+    file_recv: true,
+    file_recv_max_size: 1,
+  };
+  const { fleet, minion } = await withHandMinion(master);
+  const allowed = { cmd: 'minion_pub', tgt: 'ours', fun: 'test.echo', arg: ['hi'], ret: '' };
+  const { jid } = await minion.ask(allowed);
+  await expect.poll(() => minion.ask({ cmd: 'pub_ret', jid })).toEqual({ ours: { ret: 'hi' } });
+  const attempts = [
+    ...[{ tgt: '*' }, { arg: ['text=other'] }, { fun: 'test.echo,cmd.run', arg: ['hi', 'true'] }].map((wrong) => ({
+      ...allowed,
+      ...wrong,
+    })),
+    { ...allowed, tgt: 'owner:o*', tgt_type: 'pillar' },
+    { cmd: 'minion_runner', fun: 'salt.cmd', arg: ['test.ping'] },
+    { cmd: 'pub_ret', jid: (await fleet.client.run({ tgt: 'ours', calls: [{ fun: 'test.ping' }] })).jid },
+  ];
+  for (const attempt of attempts) expect(await minion.ask(attempt), JSON.stringify(attempt)).toEqual({});
+
+  const push = (wrong) =>
+    minion.ask({ cmd: '_file_recv', id: 'ours', path: ['f'], size: 2, loc: 0, data: 'ab', ...wrong });
+  const paths = [['..', 'f'], ['a', '..', '..', 'f'], ['', 'f'], ['../f'], []].map((path) => ({ path }));
+  for (const wrong of [...paths, { loc: -1 }, { size: 2 ** 21 }, { size: 0, data: 'x'.repeat(2 ** 20 + 1) }])
+    expect(await push(wrong)).toBe(false);
+  expect([await push({}), await push({ loc: 7 })]).toEqual([true, false]);
+  const stored = readdirSync(fleet.path('master/var/cache/salt/master/minions'), { recursive: true });
+  expect(stored.sort()).toEqual(['salt', 'salt/files', 'salt/files/f']);
 });
 
 test('a repeated request and one from a deleted key have no effect', async () => {

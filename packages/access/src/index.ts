@@ -12,6 +12,7 @@ export { barOf } from './rules/blacklist.ts';
 export { masterCallOf, minionCallsOf } from './rules/calls.ts';
 export { jobOfTag, visibleData } from './rules/events.ts';
 export { type AccessList, AccessLists, PublisherAcl } from './rules/lists.ts';
+export { PeerRules } from './rules/peers.ts';
 export { EVERYONE, NOBODY, type OwnKind, type Reach, type Resolver, Rights } from './rules/rights.ts';
 export { matches, permits, type Rule, readRules } from './rules/rules.ts';
 export { checkTarget, type TargetExpression, visibleTarget } from './rules/targets.ts';

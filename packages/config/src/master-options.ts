@@ -29,6 +29,8 @@ function masterOptions() {
       .about('A folder with a file for each grain, listing the values for which a key is accepted.'),
     autoreject_file: kind.path.optional().about('A file of ids and patterns whose keys are rejected.'),
     permissive_pki_access: kind.flag.default(false).about('Trust those files even if their group can write them.'),
+    peer: t.dict.default(new Map()).about('The functions that each minion may [run on others](../guides/peers.md).'),
+    peer_run: t.dict.default(new Map()).about('The runners that each minion may call.'),
     file_recv: kind.flag.default(false).about('Take the files that minions send with `cp.push`.'),
     file_recv_max_size: kind.amount.default(100).about('The most MiB in one such file.'),
     master_tops: t.dict

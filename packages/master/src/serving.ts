@@ -23,6 +23,7 @@ import { Inbox } from './link/inbox.ts';
 import { Listener } from './link/listener.ts';
 import { minionResponders } from './link/minion-methods.ts';
 import type { Peer } from './link/peer.ts';
+import { peerHandlers } from './link/peer-methods.ts';
 import { Sessions } from './link/sessions.ts';
 import { SignIn } from './link/sign-in.ts';
 import { loadTcp } from './link/tcp.ts';
@@ -121,6 +122,7 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
     dispatcher,
     mine,
     files: fileServer((view) => stateTree.seenBy(view)),
+    peers: peerHandlers({ ...common, dispatcher, ownJobs: () => ownJobs }),
     pushedFiles: new PushedFiles(config, audit),
     tops: new MasterTops(config, workers),
   });

@@ -38,6 +38,7 @@ export { pillarDomain } from './pillar/index.ts';
 export { pipDomain } from './pip/index.ts';
 export { pkgDomain } from './pkg/index.ts';
 export { postgresDomain } from './postgres/index.ts';
+export { publishDomain } from './publish/index.ts';
 export { pythonDomain } from './python/index.ts';
 export { regionalDomain } from './regional/index.ts';
 export { returnersDomain } from './returners/index.ts';

@@ -33,6 +33,7 @@ export * from './mine.ts';
 export * from './names.ts';
 export * from './noise.ts';
 export * from './peer.ts';
+export * from './peer-calls.ts';
 export { Reader } from './reader.ts';
 export * from './recent.ts';
 export * from './remove.ts';

@@ -3,6 +3,7 @@ import { cause } from './cause.ts';
 import { type FunctionCall, functionCall, jobResult, REFUSALS, writtenTarget } from './control.ts';
 import { mineMethods } from './mine.ts';
 import { eventTag, jobId, minionId } from './names.ts';
+import { peerMethods } from './peer-calls.ts';
 import { type ReturnerChoice, returnerFields } from './returners.ts';
 import { method } from './rpc.ts';
 import { treeMethods } from './trees.ts';
@@ -126,6 +127,7 @@ export type OpenJob = Infer<typeof openJob>;
 export const callerMethods = {
   ...treeMethods,
   ...mineMethods,
+  ...peerMethods,
   'beacon.send': method(t.record({ name: eventTag, data: t.dict }), t.any),
   'event.send': method(t.record({ tag: eventTag, data: t.any, cause }), t.any),
   'job.progress': method(t.record({ jid: jobId, state: t.dict, total: t.int }), t.any),

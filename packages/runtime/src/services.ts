@@ -1,5 +1,5 @@
 import type { OutputStream } from '@muster/host';
-import type { Caller, CompiledPillar, mineMethods, PillarRequest, treeMethods } from '@muster/protocol';
+import type { Caller, CompiledPillar, mineMethods, PillarRequest, peerMethods, treeMethods } from '@muster/protocol';
 import type { FileClient } from '@muster/trees';
 import type { Dict, Value } from '@muster/values';
 import type { Secrets } from './masking/secrets.ts';
@@ -89,5 +89,7 @@ export interface MinionServices extends ReadingServices {
   readonly jobs: MinionJobs;
   readonly daemon: MinionDaemon;
   /** Absent without a master. */
-  readonly master: Caller<typeof mineMethods & Pick<typeof treeMethods, 'files.push' | 'tops.match'>> | undefined;
+  readonly master:
+    | Caller<typeof mineMethods & typeof peerMethods & Pick<typeof treeMethods, 'files.push' | 'tops.match'>>
+    | undefined;
 }

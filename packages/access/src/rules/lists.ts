@@ -35,7 +35,7 @@ export function matchesExpression(expression: string, name: string): boolean {
 
 const isGroup = (key: string): boolean => key.endsWith('%');
 
-function readList(list: Value, place: string, nodegroups: Dict): AccessList {
+export function readList(list: Value, place: string, nodegroups: Dict): AccessList {
   const entries = isList(list) ? list : list === null ? [] : [list];
   try {
     return { entries, rules: entries.flatMap((entry) => readRules(entry, nodegroups)) };

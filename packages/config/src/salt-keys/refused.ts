@@ -52,7 +52,6 @@ export function refusedKeys(): RefusedKeys[] {
       purpose: 'bar users or functions (its name is now publisher_acl_blacklist)',
       accepted: NO_ENTRIES,
     },
-    { keys: 'peer peer_run', scope: 'master', purpose: 'let minions start jobs or runners' },
     { keys: 'disable_auths disable_netapis', scope: 'master', purpose: 'bar ways to log in' },
     { keys: 'eauth_acl_module keep_acl_in_token', scope: 'master', purpose: "take users' rights from elsewhere" },
     { keys: 'auth.ldap.minion_stripdomains', scope: 'master', purpose: 'take the targets of access lists from LDAP' },

@@ -6,12 +6,13 @@ import {
   type AuditNote,
   decode,
   encode,
+  type FunctionCall,
   fingerprint,
   funAndArg,
   type KeyEntry,
   type StoredJob,
 } from '@muster/protocol';
-import { type Dict, dict, MusterError, type Plain, str, t, toValue, type Value } from '@muster/values';
+import { callArguments, type Dict, dict, MusterError, type Plain, str, t, toValue, type Value } from '@muster/values';
 import { maskOf, shownMetadata } from '../jobs/masking.ts';
 import type { AuditRow } from '../store/store.ts';
 
@@ -77,11 +78,23 @@ export function bodyOf(entry: Uint8Array): Dict {
 
 type Asked = Parameters<typeof maskOf>[0] & Partial<Pick<StoredJob, 'tgt' | 'tgt_type'>>;
 
+/** A function that takes text gets `1.10` as it was typed, although the argument is a number. */
+function differsFromWords({ arg, words }: FunctionCall): boolean {
+  const { args, kwargs, typed } = callArguments(arg, words);
+  const differs = (word: string, value: Value = null): boolean => word !== str(value);
+  return (
+    typed !== undefined &&
+    (typed.args.some((word, index) => differs(word, args[index])) ||
+      [...typed.kwargs].some(([name, word]) => differs(word, kwargs.get(name))))
+  );
+}
+
 function callFields(asked: Asked): Fields {
   const mask = maskOf(asked);
   const { tgt, tgt_type, multi } = asked;
   const called = mask.calls.length > 0 ? funAndArg({ calls: mask.calls, multi }) : {};
-  return { ...called, tgt: tgt === undefined ? undefined : mask.value(tgt), tgt_type };
+  const words = mask.calls.some(differsFromWords) ? mask.calls.flatMap((call) => call.words ?? []) : undefined;
+  return { ...called, words, tgt: tgt === undefined ? undefined : mask.value(tgt), tgt_type };
 }
 
 /** `minions` are all that the target selected, also those that were absent. */
@@ -97,7 +110,8 @@ export function jobRow(
 
 /** `fun` is the function's name without its kind. */
 export function ownJobRow(kind: 'runner' | 'wheel', job: StoredJob, origin: string | undefined, fun: string): AuditRow {
-  return auditRow(kind, { user: job.user, origin }, { jid: job.jid, fun, arg: callFields(job).arg });
+  const { arg, words } = callFields(job);
+  return auditRow(kind, { user: job.user, origin }, { jid: job.jid, fun, arg, words });
 }
 
 export function noteRow({

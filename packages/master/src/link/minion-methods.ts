@@ -7,6 +7,7 @@ import {
   type fileMethods,
   type Handlers,
   mayMinionSend,
+  type peerMethods,
   type Requester,
   responderFor,
   tags,
@@ -36,6 +37,7 @@ export interface MinionMethodParts {
   readonly ledger: JobLedger;
   readonly pillars: Pillars;
   readonly files: Handlers<typeof fileMethods>;
+  readonly peers: Handlers<typeof peerMethods, Requester>;
   readonly pushedFiles: PushedFiles;
   readonly tops: MasterTops;
   readonly mine: Mine;
@@ -105,6 +107,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     'tops.match': ({ grains }, session) => parts.tops.match(session, checkGrains(grains)),
     'files.push': (chunk, { who }) => parts.pushedFiles.receive(who.id, chunk),
     ...parts.files,
+    ...parts.peers,
     ...parts.mine.handlers(),
   };
 

@@ -1,4 +1,4 @@
-import type { daemonMethods, Encoded, Handlers, Requester } from '@muster/protocol';
+import type { daemonMethods, Encoded, FunctionCall, Handlers, Requester } from '@muster/protocol';
 import { MaskedJob, maskLeaves, Secrets, withEntries, withItems } from '@muster/runtime';
 import { isDict, isList, type Value } from '@muster/values';
 import { Lru } from '../lru.ts';
@@ -58,6 +58,8 @@ export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
     const shown = masked(value, requester);
     return Object.is(shown, value) ? undefined : shown;
   };
+  const secretsIn = (calls: readonly FunctionCall[], { who }: Requester): string[] | undefined =>
+    decrypted.of(who.id)?.foundIn(calls.map(({ arg }) => arg));
   return {
     ...handlers,
     async 'pillar.compile'(request, requester) {
@@ -74,6 +76,10 @@ export function maskingForSalt(handlers: DaemonHandlers): DaemonHandlers {
         requester,
       );
     },
+    'peer.publish': (params, requester) =>
+      handlers['peer.publish']({ ...params, secrets: secretsIn(params.calls, requester) }, requester),
+    'peer.run': (params, requester) =>
+      handlers['peer.run']({ ...params, secrets: secretsIn([params.call], requester) }, requester),
     'job.progress': (params, requester) =>
       handlers['job.progress']({ ...params, state: masked(params.state, requester) }, requester),
     'event.send'({ tag, data }, requester) {

@@ -6,11 +6,18 @@ import type { SaltHost } from '../host.ts';
 import type { Subscribers } from '../subscribers.ts';
 import type { Handler } from './context.ts';
 import { mineHandlers } from './mine.ts';
+import { peerHandlers } from './peers.ts';
 import { reportHandlers } from './reports.ts';
 import { treeHandlers } from './trees.ts';
 
 const HANDLERS = new Map<string, Handler>(
-  Object.entries({ ...treeHandlers, ...mineHandlers, ...reportHandlers, _register_resources: () => ({}) }),
+  Object.entries({
+    ...treeHandlers,
+    ...mineHandlers,
+    ...peerHandlers,
+    ...reportHandlers,
+    _register_resources: () => ({}),
+  }),
 );
 
 export class Requests {
