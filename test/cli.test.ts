@@ -272,10 +272,10 @@ describe('daemons', () => {
   });
 
   it('refuse to start without a restriction that is configured', async () => {
-    const fleet = await configuredOnly({ publisher_acl_blacklist: { users: ['root'] } });
+    const fleet = await configuredOnly({ client_acl_blacklist: { users: ['root'] } });
     expect(await fleet.run('salt-master')).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining('publisher_acl_blacklist'),
+      stderr: expect.stringContaining('client_acl_blacklist'),
     });
   });
 });

@@ -66,7 +66,9 @@ async function runCases(suite: Suite, cases: readonly Case[]): Promise<Map<Case,
 
 async function runSuite(suite: Suite): Promise<void> {
   const cases = suite.case.filter((each) => each.name.includes(options.only ?? ''));
-  if (suite.overlay && process.getuid?.() !== 0) return console.log(`SKIP ${suite.name}: it needs root`);
+  const needsRoot = suite.overlay || suite.other_users;
+  if (needsRoot && process.getuid?.() !== 0) return console.log(`SKIP ${suite.name}: it needs root`);
+  if (suite.needs && !process.env[suite.needs]) return console.log(`SKIP ${suite.name}: it needs ${suite.needs}`);
   const record = loadRecord(casesFolder, suite);
   const results = await runCases(suite, cases);
   for (const each of cases) {

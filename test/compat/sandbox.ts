@@ -1,9 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { MusterError } from '@muster/values';
 import { freePort } from '../support/fleet.ts';
 import { signalGroup } from '../support/signals.ts';
@@ -52,7 +53,7 @@ export class Sandbox {
   private readonly groups = new Set<ChildProcess>();
 
   private constructor(
-    private readonly bin: string,
+    private bin: string,
     private readonly suite: Suite,
     private readonly ports: Record<string, string>,
     private readonly namespaces: Namespaces,
@@ -63,7 +64,16 @@ export class Sandbox {
     process.once('exit', box.close);
     for (const folder of ['salt', 'pillar', 'out']) mkdirSync(join(box.root, folder));
     box.write({ ...configuration(suite), ...suite.files });
+    if (suite.other_users) await box.showCommandsToAll();
     return box;
+  }
+
+  /** The checkout may lie where other users cannot go, so it is mounted in this sandbox's own /run. */
+  private async showCommandsToAll(): Promise<void> {
+    const [top, shown] = [join(this.bin, '../..'), '/run/commands'];
+    const mount = ['mount', '--no-mtab', '--mkdir', '--bind', top, shown];
+    await promisify(execFile)('nsenter', this.namespaces.enter(this.root, mount));
+    this.bin = join(shown, relative(top, this.bin));
   }
 
   write(files: Files): void {

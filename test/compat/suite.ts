@@ -27,6 +27,10 @@ export interface Suite {
   readonly daemons?: readonly string[];
   /** Runs every step on a throw-away overlay of the system, which needs root. */
   readonly overlay?: boolean;
+  /** Its steps act as other users too, which needs root. */
+  readonly other_users?: boolean;
+  /** The environment variable without which it is skipped. */
+  readonly needs?: string;
 }
 
 export function loadSuites(folder: string, patterns: readonly string[]): Suite[] {

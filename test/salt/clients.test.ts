@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pack, unpack } from '@muster/salt-link';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Request } from 'zeromq';
-import { Fleet, plain, until } from '../support/fleet.ts';
+import { BIN, Fleet, launch, plain, until } from '../support/fleet.ts';
 import { RELEASES, saltCommand } from './support.ts';
 
 const PRELUDE = `
@@ -26,9 +26,9 @@ describe.each(RELEASES)('Salt %s', (release) => {
   const fleet = new Fleet();
   const salt_clients = Number(release);
   const python = saltCommand(release, 'python');
-  const launch = (code, before = []) => {
-    const [program, ...args] = [...before, python, '-c', PRELUDE + code];
-    return fleet.launch(program, args);
+  const program = (code, before = []) => {
+    const [command, ...args] = [...before, python, '-c', PRELUDE + code];
+    return fleet.launch(command, args);
   };
   async function answerOf(running) {
     const { code, stdout, stderr } = await running.done;
@@ -36,7 +36,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
     expect(stderr).not.toContain('Returner unavailable');
     return JSON.parse(stdout.trimEnd().split('\n').at(-1));
   }
-  const ask = (code, before) => answerOf(launch(code, before));
+  const ask = (code, before) => answerOf(program(code, before));
 
   beforeAll(async () => {
     fleet.write('users', 'ada:ada-pw\nbob:bob-pw\n');
@@ -81,7 +81,7 @@ show(
   });
 
   test('the program that starts a job gets its whole return, and another listener the masked one', async () => {
-    const listener = launch(`
+    const listener = program(`
 events = bus()
 show("listening")
 show(next(e["data"]["return"] for e in events.iter_events(tag="salt/job/", full=True) if "/ret/" in e["tag"]))`);
@@ -149,7 +149,7 @@ show(repr(events.get_event(wait=30, tag="cmdb/")["values"]), own.get_event(wait=
       'env',
       'HOME=/',
     ];
-    const listener = launch(
+    const listener = program(
       `
 events, client = bus(), local()
 show(client.cmd("web1", "test.ping"), raised(lambda: client.cmd("db1", "test.ping")), events.fire_event({}, "forged"))
@@ -201,7 +201,7 @@ show(*seen)`,
   });
 
   test('a client outlives a restart, and a master that stops leaves no stand-in', async () => {
-    const client = launch(`
+    const client = program(`
 import time
 client = local()
 show(client.cmd("web1", "test.ping"))
@@ -220,6 +220,13 @@ show(client.cmd_async("web1", "test.ping").isdigit())`);
     fleet.write('restarted', '');
     expect(await answerOf(client)).toEqual([true]);
   });
+});
+
+test('the recorded cases of the Python clients pass', async () => {
+  const script = join(BIN, '../../test/compat/run.ts');
+  const env = { SALT_PYTHON: saltCommand('3006', 'python') };
+  const { stdout } = await launch('../../node_modules/.bin/tsx', [script, 'fleet-python-clients'], { env }).done;
+  expect(stdout).toBe('8 passed, 0 failed\n');
 });
 
 test('the sockets and the key of a Salt that is running are left alone, and a minion takes them over once they are free', async () => {

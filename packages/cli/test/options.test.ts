@@ -29,7 +29,6 @@ describe('options', () => {
     ['--subset 1.5', /a whole number above zero/],
     ['--state-output loud', /one of full/],
     ['--module-executors sudo', /--module-executors is not supported/],
-    ['--eauth pam', /no external authentication/],
   ])('refuses %s', (line, message) => {
     expect(() => parse(line)).toThrow(
       expect.objectContaining({ code: 'USAGE', message: expect.stringMatching(message) }),

@@ -20,8 +20,8 @@ function refusalsFor(role: string, text: string): string[] {
 
 describe('a setting that cannot be obeyed is refused by its line', () => {
   test.each([
-    ['master', 'publisher_acl_blacklist: {users: [bob]}', 'publisher_acl_blacklist: {users: []}'],
-    ['master', 'publisher_acl: {bob: [test.*]}', 'publisher_acl: {}'],
+    ['master', 'client_acl_blacklist: {users: [bob]}', 'client_acl_blacklist: {users: []}'],
+    ['master', 'client_acl: {bob: [test.*]}', 'client_acl: {}'],
     ['master', 'transport: tcp', 'transport: zeromq'],
     ['master', 'job_cache: no', 'job_cache: yes'],
     ['master', 'job_cache: 0', 'job_cache: 1'],
