@@ -1,10 +1,21 @@
-import { chmodSync, mkdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, chownSync, mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BIN, Fleet, plain } from '../support/fleet.ts';
 
+/** The checkout may lie where other users cannot go, so each command sees it elsewhere, in a mount namespace of its own. */
+class SharedFleet extends Fleet {
+  launch(command, args = [], { user, ...options } = {}) {
+    const showing = ['--mount', 'sh', '-c', 'mount --bind "$0" "$1" && cd / && shift && exec "$@"', join(BIN, '../..')];
+    const becoming = user ? ['setpriv', '--reuid', user, '--regid', 'daemon', '--clear-groups'] : [];
+    const program = resolve(this.path('muster/dist/bin'), command);
+    return super.launch('/usr/bin/unshare', [...showing, this.path('muster'), ...becoming, program, ...args], options);
+  }
+}
+
 // The users are Debian's stock accounts, and everything that they touch is in the fleet's folder.
-const fleet = new Fleet();
+const DAEMON_UID = 1;
+const fleet = new SharedFleet();
 
 beforeAll(async () => {
   chmodSync(fleet.root, 0o755);
@@ -12,10 +23,12 @@ beforeAll(async () => {
   fleet.write('users', 'ada:ada-pw\n');
   fleet.write('etc/master.d/private.conf', 'sharedsecret: not-for-users\n');
   chmodSync(fleet.path('etc/master.d/private.conf'), 0o600);
+  chownSync(fleet.path('etc/master.d/private.conf'), DAEMON_UID, 0);
   fleet.write('home/backup/.profile', '');
   chmodSync(fleet.path('home/backup'), 0o777);
   await fleet.configure({
     salt_clients: 3008,
+    user: 'daemon',
     sudo_acl: true,
     publisher_acl: {
       games: ['test.*', { '@runner': ['manage.present'] }, { '@wheel': ['key.list_all'] }],
@@ -31,13 +44,8 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.close());
 
-/** The checkout may lie where other users cannot go, so they see it elsewhere, in a mount namespace of their own. */
-function run(user, command, args, env = {}) {
-  const showing = ['--mount', 'sh', '-c', 'mount --bind "$0" "$1" && cd / && shift && exec "$@"', join(BIN, '../..')];
-  const becoming = ['setpriv', '--reuid', user, '--regid', '65534', '--clear-groups'];
-  const line = [...showing, fleet.path('muster'), ...becoming, fleet.path('muster/dist/bin', command), ...args];
-  return fleet.launch('/usr/bin/unshare', line, { env: { HOME: fleet.path('home', user), ...env } }).done;
-}
+const run = (user, command, args, env = {}) =>
+  fleet.launch(command, args, { user, env: { HOME: fleet.path('home', user), ...env } }).done;
 
 test.for([
   ['games', 'salt', '* test.ping', 0],
@@ -81,8 +89,17 @@ test("a token serves the later commands of a user without an entry, with the log
 });
 
 test("each listed user has a key for Salt's library that nobody else can read", async () => {
-  const keyOf = (user) => statSync(fleet.path(`master/var/cache/salt/master/.${user}_key`), { throwIfNoEntry: false });
-  await expect.poll(() => keyOf('news')).toBeDefined();
-  const seen = ['root', 'games', 'news', 'irc', 'list'].map(keyOf).map((key) => key && [key.uid, key.mode & 0o777]);
-  expect(seen).toEqual([[0, 0o600], [5, 0o600], [9, 0o600], undefined, undefined]);
+  const canRead = async (user, owner) => {
+    const key = fleet.path(`master/var/cache/salt/master/.${owner}_key`);
+    return (await run(user, '/usr/bin/grep', ['-q', '^muster-', key])).code === 0;
+  };
+  await expect.poll(() => canRead('news', 'news')).toBe(true);
+  expect(await canRead('games', 'games')).toBe(true);
+  for (const [user, owner] of [
+    ['games', 'news'],
+    ['games', 'daemon'],
+    ['root', 'irc'],
+    ['root', 'list'],
+  ])
+    expect(await canRead(user, owner), `${user} reads the key of ${owner}`).toBe(false);
 });

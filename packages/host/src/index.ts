@@ -26,6 +26,7 @@ export {
 export { parseAssignments } from './files/assignments.ts';
 export { backupFolder, keepsBackups } from './files/backups.ts';
 export { bytesDiff, diffRows, textDiff } from './files/diff.ts';
+export { shareWithUser } from './files/file-attributes.ts';
 export { magicOf } from './files/file-magic.ts';
 export { expandGlob } from './files/glob.ts';
 export { hashFile } from './files/hash-file.ts';

@@ -7,6 +7,7 @@ import { runProcess } from '../processes/run-process.ts';
 import { findProgram, SYSTEM_PATH } from '../processes/which.ts';
 
 const ACL = 'system.posix_acl_access';
+const ACL_VERSION = 2;
 /** The ACL is treated apart. The others were granted to the old contents, or describe them. */
 const NOT_COPIED = /^(system\.posix_acl_|security\.(capability|ima|evm)$|trusted\.overlay\.)/;
 /** Linux's limit for a value, and for the list of names. */
@@ -45,6 +46,26 @@ export async function copyAttributes(from: string, descriptor: number, withAcl: 
       ? copy(ACL)
       : remove(descriptor, ACL) === 0 || [ENODATA, ENOTSUP, ENOSYS].includes(errno());
   if (!isSettled) throw new ExecutionError(`the ACL of ${from} cannot be kept: ${getSystemErrorName(-errno())}`);
+}
+
+/** Lets one more user read a private file, by an ACL. Unlike a change of owner, that needs no root. */
+export async function shareWithUser(descriptor: number, uid: number): Promise<void> {
+  const { errno, set } = await systemCalls();
+  const [READ, WRITE, NOBODY] = [4, 2, 0xffff_ffff];
+  // The owner, the user, the group, the mask and the others, by Linux's tags.
+  const entries = [
+    [0x01, READ | WRITE, NOBODY],
+    [0x02, READ, uid],
+    [0x04, 0, NOBODY],
+    [0x10, READ, NOBODY],
+    [0x20, 0, NOBODY],
+  ] as const;
+  const acl = Buffer.alloc(4 + 8 * entries.length);
+  let at = acl.writeUInt32LE(ACL_VERSION);
+  for (const [tag, rights, id] of entries)
+    at = acl.writeUInt32LE(id, acl.writeUInt16LE(rights, acl.writeUInt16LE(tag, at)));
+  if (set(descriptor, ACL, acl, acl.length, 0) !== 0)
+    throw new ExecutionError(`an ACL cannot be set: ${getSystemErrorName(-errno())}`);
 }
 
 /** A file made under a temporary name lacks the label that the policy has for its own. */

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { closeSync, fchownSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { createFolders, type Logger, type MasterConfig } from '@muster/config';
+import { shareWithUser } from '@muster/host';
 import { removeFile } from '@muster/protocol';
 import { messageOf, str } from '@muster/values';
 import { type Account, findAccounts, isOwner } from '../gate/accounts.ts';
@@ -34,7 +35,7 @@ export class UserKeys {
   async writeOwn(keeper: Doorkeeper): Promise<void> {
     const uid = process.getuid?.() ?? 0;
     createFolders(this.config.cachedir, 0o755);
-    this.#write({ uid, name: this.config.user ?? (await keeper.accounts.nameOf(uid)) ?? String(uid) });
+    await this.#write({ uid, name: this.config.user ?? (await keeper.accounts.nameOf(uid)) ?? String(uid) });
   }
 
   /** Never rejects. */
@@ -45,21 +46,22 @@ export class UserKeys {
       // A directory service may know a name that it does not list.
       const accounts = [...(await findAccounts()), ...(await findAccounts(...named))];
       for (const account of new Map(accounts.map((each) => [each.name, each])).values()) {
-        if (!isOwner(account.uid) && (await keeper.rulesOf(account.name)).length > 0) this.#write(account);
+        if (!isOwner(account.uid) && (await keeper.rulesOf(account.name)).length > 0) await this.#write(account);
       }
     } catch (error) {
       this.log.warn(`Users of publisher_acl have no keys for Salt's Python library: ${messageOf(error)}`);
     }
   }
 
-  #write(account: Account): void {
+  async #write(account: Account): Promise<void> {
     const path = join(this.config.cachedir, `.${account.name}_key`);
     const key = PREFIX + randomBytes(32).toString('base64url');
     // A new file, since its user may have opened the old one to others, or replaced it with a link.
     removeFile(path);
     const file = openSync(path, 'wx', 0o600);
     try {
-      fchownSync(file, account.uid, -1);
+      if (process.getuid?.() === 0) fchownSync(file, account.uid, -1);
+      else if (account.uid !== process.getuid?.()) await shareWithUser(file, account.uid);
       writeSync(file, key);
     } finally {
       closeSync(file);
