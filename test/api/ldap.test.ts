@@ -114,6 +114,14 @@ describe.skipIf(!existsSync('/usr/sbin/slapd'))('with a real directory (needs sl
       expect(await api.logIn(...pair.split(' ')), pair).toBe(401);
   });
 
+  test('salt -a ldap logs in at the master', async () => {
+    const own = await startFleet({ master: byLdap(SEARCH), minions: ['web1'] });
+    const exitOf = async (password, fun) =>
+      (await own.run('salt', '-a', 'ldap', '--username', 'ANN', '--password', password, 'web1', fun)).code;
+    const exits = [exitOf('ann-pw', 'test.ping'), exitOf('ann-pw', 'grains.items'), exitOf('bob-pw', 'test.ping')];
+    expect(await Promise.all(exits)).toEqual([0, 77, 77]);
+  });
+
   test('looks the entry up after a bind by a name that is not made from a DN', async () => {
     const filter = '(|(uid={{ username }})(entryDN={{ username }}))';
     const api = await startApi(fleet, byLdap({ binddn: '{{ username }}', filter }));

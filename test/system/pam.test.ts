@@ -45,6 +45,16 @@ test("logs in by the machine's login service, with Unix groups", async () => {
   expect(await log()).not.toContain('pä$');
 });
 
+test('salt -a pam logs in at the master, from localhost', async () => {
+  const { machine } = await startPamApi({ external_auth: { pam: { ann: ['@runner'], bob: ['@runner'] } } });
+  await machine.sh('echo "account required pam_access.so" >>/etc/pam.d/login');
+  await machine.write('/etc/security/access.conf', '+:ann:127.0.0.1\n-:ALL:ALL\n');
+  const exitOf = async (answers: string) => (await machine.attempt('salt-run -a pam manage.present', answers)).status;
+  expect([await exitOf('ann\nann pä$\n'), await exitOf('ann\nwrong\n'), await exitOf('bob\nbob pä$\n')]).toEqual([
+    0, 77, 77,
+  ]);
+});
+
 test('tells pam_access where the login comes from, and asks it again', async () => {
   const { machine, logIn, session } = await startPamApi({ token_recheck_interval: 0 });
   await machine.sh('echo "account required pam_access.so" >>/etc/pam.d/login');

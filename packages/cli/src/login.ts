@@ -46,6 +46,14 @@ async function logIn(
   return connection;
 }
 
+function explainToken(config: MasterConfig): (error: unknown) => never {
+  return (error) => {
+    if (codeOf(error) !== 'NOT_LOGGED_IN') throw error;
+    const advice = 'Log in with -a and -T, or remove the file';
+    throw new MusterError('NOT_LOGGED_IN', `The token in ${tokenFileOf(config)} has ended. ${advice}`);
+  };
+}
+
 async function open(config: MasterConfig, options: AuthOptions): Promise<MasterConnection> {
   const { auth: eauth, makeToken, username, password } = options;
   const wantsLogin = makeToken === true || username !== undefined || password !== undefined;
@@ -53,23 +61,13 @@ async function open(config: MasterConfig, options: AuthOptions): Promise<MasterC
   if (eauth === undefined) {
     if (wantsLogin) throw new UsageError('-T, --username and --password need -a, which names the way to log in');
     if (config.sudo_acl && config.publisher_acl.size > 0 && as.sudo_user) return openAsUser(config, PATIENCE_MS, as);
-    return openAsCurrentUser(config, PATIENCE_MS, () => ({ token: savedToken(config) }));
+    return openAsCurrentUser(config, PATIENCE_MS, () => ({ token: savedToken(config) })).catch(explainToken(config));
   }
   const token = wantsLogin ? undefined : savedToken(config);
-  return token === undefined ? logIn(config, eauth, options, as) : openAsUser(config, PATIENCE_MS, { ...as, token });
+  if (token === undefined) return logIn(config, eauth, options, as);
+  return openAsUser(config, PATIENCE_MS, { ...as, token }).catch(explainToken(config));
 }
 
 export async function connectAs(config: MasterConfig, options: AuthOptions): Promise<Client> {
-  try {
-    return new Client(await open(config, options));
-  } catch (error) {
-    const isForLogin = options.auth !== undefined && codeOf(error) === 'MASTER_UNAVAILABLE';
-    if (isForLogin && config.external_auth.size === 0)
-      throw new MusterError('NOT_LOGGED_IN', 'Nobody can log in: external_auth is not set, or no master is running');
-    if (codeOf(error) !== 'NOT_LOGGED_IN' || !/token/.test((error as Error).message)) throw error;
-    throw new MusterError(
-      'NOT_LOGGED_IN',
-      `The token in ${tokenFileOf(config)} has ended. Log in with -a and -T, or remove the file`,
-    );
-  }
+  return new Client(await open(config, options));
 }

@@ -79,7 +79,9 @@ export class MasterConnection {
       if (connection.isOpen) return connection;
     } catch (error) {
       if (this.#opening === opening) this.#opening = undefined;
-      if (isNobodyListening(error)) throw unavailable(`No master is running: nothing listens on ${this.path}`, error);
+      const doubt = this.greeting ? ', or it was started without publisher_acl and external_auth' : '';
+      if (isNobodyListening(error))
+        throw unavailable(`No master is running${doubt}: nothing listens on ${this.path}`, error);
       if (codeOf(error) !== 'EACCES') throw error;
       const denial = this.greeting
         ? `This user may not enter the folders that lead to ${this.path}`
