@@ -101,7 +101,13 @@ describe.concurrent('a master', () => {
       readFileSync(stored(fleet.path('logs/large'))).equals(large),
       existsSync(fleet.path('logs/large')),
     ]).toEqual([true, false]);
-    expect(await push('cp.push', fleet.path('huge'), 'remove_source=True')).toBe(1);
+    const tooLarge = ['cp.push', fleet.path('huge'), 'remove_source=True'];
+    expect(await fleet.run('salt', 'a', '--out=txt', ...tooLarge)).toMatchObject({ code: 0, stdout: 'a: False\n' });
+    expect(await fleet.run('salt-call', '-c', fleet.path('a/etc'), ...tooLarge)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('file_recv_max_size'),
+    });
+    expect(await push('cp.push', fleet.path('missing'))).toBe(1);
     expect([existsSync(stored(fleet.path('huge'))), existsSync(fleet.path('huge'))]).toEqual([false, true]);
   });
 

@@ -38,3 +38,8 @@ export async function orElse<T, const F>(
 export function succeeds(context: FunctionContext, work: () => Promise<unknown>): Promise<boolean> {
   return orElse(context, false, () => work().then(() => true));
 }
+
+/** The function is itself a job, and not one of `salt-call`. Scripts rely on the exit code that Salt gives for a few of those. */
+export function isDaemonJob({ job, config }: FunctionContext): boolean {
+  return job !== undefined && config.opts.get('__cli') !== 'salt-call';
+}

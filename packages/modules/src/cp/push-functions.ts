@@ -3,8 +3,15 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, isAbsolute, join, relative } from 'node:path';
 import { ExecutionError, filesBelow } from '@muster/host';
 import { FILE_CHUNK_BYTES } from '@muster/protocol';
-import { defineFunction, type ExecutionFunction, type FunctionContext, flag, succeeds } from '@muster/runtime';
-import { globMatch, messageOf, t } from '@muster/values';
+import {
+  defineFunction,
+  type ExecutionFunction,
+  type FunctionContext,
+  flag,
+  isDaemonJob,
+  noteFailure,
+} from '@muster/runtime';
+import { codeOf, globMatch, messageOf, t } from '@muster/values';
 
 /** Sends as many bytes as the file has now, so that a log may go on growing. Gives their number. */
 async function push({ host, services: { master } }: FunctionContext, source: string, name: string): Promise<number> {
@@ -35,8 +42,16 @@ async function push({ host, services: { master } }: FunctionContext, source: str
 }
 
 /** A file that cannot be read is a failure like the master's refusal. */
-function sending(context: FunctionContext, work: () => Promise<void>): Promise<boolean> {
-  return succeeds(context, () => work().catch((error) => Promise.reject(new ExecutionError(messageOf(error)))));
+async function sending(context: FunctionContext, work: () => Promise<void>): Promise<boolean> {
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    // As in Salt, a file over the master's limit makes a job return False without failing it.
+    if (codeOf(error) === 'LIMIT_EXCEEDED' && isDaemonJob(context)) context.log.error(messageOf(error));
+    else noteFailure(context, messageOf(error));
+    return false;
+  }
 }
 
 function absolute(path: string): string {

@@ -4,6 +4,7 @@ import {
   defineFunction,
   type ExecutionFunction,
   type FunctionContext,
+  isDaemonJob,
   noteFailure,
   unsupported,
 } from '@muster/runtime';
@@ -45,7 +46,7 @@ function masterOf({ services: { master } }: FunctionContext) {
 
 /** `salt-call` fails. A job from the master does not, since Salt's does not. */
 function fallShort(context: FunctionContext, reason: string): void {
-  if (context.job && context.config.opts.get('__cli') === 'salt-call') noteFailure(context, reason);
+  if (context.job && !isDaemonJob(context)) noteFailure(context, reason);
   else context.log.error(reason);
 }
 
