@@ -77,6 +77,9 @@ function masterOptions() {
       )
       .default([])
       .about('The files that react to each pattern of tags.'),
+    runner_queue: t.dict
+      .default(new Map())
+      .about('Its `queue` is the default for `queue.insert_runner` and `process_runner`.'),
     ...masterRestrictionOptions(),
     event_return: kind.returners
       .default([])

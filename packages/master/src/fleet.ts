@@ -1,6 +1,6 @@
 import type { JobOrder } from '@muster/protocol';
-import { type Condition, Judge, type Verdict, type WrittenTarget } from '@muster/targeting';
-import { codeOf, compareText, type Dict, MusterError } from '@muster/values';
+import { type Condition, ERRORS, errorsOf, Judge, type Verdict, type WrittenTarget } from '@muster/targeting';
+import { codeOf, compareText, type Dict, dict, MusterError } from '@muster/values';
 import type { KeyRing } from './keys/key-ring.ts';
 import { KnownMinion } from './known-minion.ts';
 import { Matching } from './matching.ts';
@@ -8,6 +8,8 @@ import type { Pillars } from './pillar/pillars.ts';
 import { VerdictCache } from './pillar/verdicts.ts';
 import type { MinionRecord, Store, StoredMinion } from './store/store.ts';
 import { type TakeTurn, TimeShare } from './time-share.ts';
+
+const CLEARED = 'The grains were cleared, and the minion has not sent them since';
 
 export interface TargetExpression extends WrittenTarget {
   /** Further targets that must hold as well. */
@@ -83,6 +85,15 @@ export class Fleet {
     if (known?.address === reported.address && known.digest === reported.digest) return;
     this.#minions.set(minion.id, reported);
     this.store.record([{ op: 'minion', ...minion }]);
+  }
+
+  /** Until the minion sends them again, a target on its grains is undecided. */
+  clearGrains(id: string): void {
+    if (this.#minions.has(id)) this.update({ id, address: this.addressOf(id), grains: dict({ [ERRORS]: [CLEARED] }) });
+  }
+
+  hasClearedGrains(id: string): boolean {
+    return errorsOf(this.grainsOf(id) ?? dict())[0] === CLEARED;
   }
 
   /** For a minion that has sent only the digest of its grains. Throws unless it is that of the grains known here. */

@@ -46,6 +46,7 @@ import { Housekeeping } from './store/housekeeping.ts';
 import { LongPoll } from './store/long-poll.ts';
 import { openStore } from './store/open.ts';
 import type { Store } from './store/store.ts';
+import { StoredSets } from './store/stored-set.ts';
 import { GitRemotes } from './trees/git-remotes.ts';
 import { MasterTops } from './trees/master-tops.ts';
 import { PushedFiles } from './trees/pushed-files.ts';
@@ -140,7 +141,14 @@ async function build({ config, log, clock, workerProgram }: ServingOptions, stor
   const core = { ...common, dispatcher, mine, workers, customRunners };
   const ownJobs: OwnJobs = new OwnJobs({
     ...core,
-    runners: withParts(runners, { ...core, runners, wheel, schedule: () => scheduler.describe() }),
+    runners: withParts(runners, {
+      ...core,
+      runners,
+      wheel,
+      schedule: () => scheduler.describe(),
+      sets: new StoredSets(store),
+      runRunner: (call, starter) => ownJobs.runFor(starter, call),
+    }),
     wheel: withParts(wheel, core),
   });
   const control = controlResponder(core, ownJobs);

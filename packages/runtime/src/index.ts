@@ -94,7 +94,8 @@ export {
   verifySsl,
 } from './parameters/files.ts';
 export { literalPattern, regexFlags, searches } from './parameters/regex.ts';
-export { compileLocalPillar } from './pillar/local.ts';
+export { sourceArguments, sourceCall } from './pillar/arguments.ts';
+export { compileLocalPillar, localPillarTop } from './pillar/local.ts';
 export {
   applyPlan,
   explained,

@@ -41,10 +41,15 @@ export interface PillarCompilation<Runtime> {
   compileTree(runtime: Runtime, request: PillarRequest, origin: string): Promise<Dict>;
 }
 
+/** `pillar` is a copy of what has been compiled so far. */
+export type PillarReader = (argument: Value, pillar: Dict) => Promise<Dict>;
+
 export interface ExternalPillarRow<Runtime> {
   readonly name: string;
+  /** Throws if an entry's argument is wrong. It reads nothing else, so `muster check` may call it. */
+  check?(argument: Value): unknown;
   /** Called once for a pillar. What it gives is called for each entry of `ext_pillar` that names this source. */
-  open(compilation: PillarCompilation<Runtime>): (argument: Value) => Promise<Dict>;
+  open(compilation: PillarCompilation<Runtime>): PillarReader;
 }
 
 /** Sends a job's return somewhere besides the master. */

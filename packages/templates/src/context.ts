@@ -44,6 +44,8 @@ export interface TemplateContext {
   readonly jinjaOptions?: Dict | undefined;
   /** For a template that prints data from elsewhere. */
   readonly insulation?: Insulation | undefined;
+  /** For a template of the pillar source `stack`, which has further globals: the stack's configuration file. */
+  readonly stackFile?: string | undefined;
 }
 
 /** One stage of a pipeline such as `jinja|yaml|gpg`. `argline` is what follows its name in the shebang. */

@@ -4,6 +4,7 @@ import { keys } from './keys.ts';
 import { nested } from './nested.ts';
 import { pprint } from './pprint.ts';
 import type { Outputter, Style } from './style.ts';
+import { survey } from './survey.ts';
 import { table } from './table.ts';
 import { printable, shown, shownLines, sortedEntries } from './text.ts';
 
@@ -57,6 +58,7 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['pprint', pprint],
   ['table', table],
   ['key', keys],
+  ['survey', survey],
   ['newline_values_only', valuesOnly],
   ['no_return', noReturn],
   ['quiet', () => ''],

@@ -7,7 +7,7 @@ import { prepare, renderReactions, workerTask } from '@muster/master';
 import { forwardingLogger, type LocalCaller, localRuntime, openCaller } from '@muster/minion';
 import { builtinTables } from '@muster/modules';
 import { adoptCause, decode, encode, encodeWithinLimits, type FunctionCall, maskedCopy } from '@muster/protocol';
-import { collectGrains, compileLocalPillar, type Tables } from '@muster/runtime';
+import { collectGrains, compileLocalPillar, localPillarTop, type Tables } from '@muster/runtime';
 import { type Dict, deepCopy, type Infer, messageOf, type Plain } from '@muster/values';
 import { ownMaster } from './own-master.ts';
 
@@ -24,6 +24,7 @@ class Worker {
   async perform({
     opts,
     pillar,
+    pillarTop,
     tops,
     reaction,
     call,
@@ -40,9 +41,10 @@ class Worker {
       config,
       tables: this.#tables,
       log: this.#log,
-      master: ownMaster(config, pillar || tops ? config.id : undefined),
+      master: ownMaster(config, pillar || pillarTop || tops ? config.id : undefined),
     };
     if (pillar) return prepare(await compileLocalPillar({ ...parts, grains: pillar.grains }, pillar), pillar.held);
+    if (pillarTop) return localPillarTop({ ...parts, grains: pillarTop.grains }, pillarTop);
     if (tops) return matchMasterTops(localRuntime({ ...parts, grains: new Map(tops.grains).set('id', config.id) }));
     if (reaction) {
       this.#grains ??= collectGrains(config);

@@ -98,7 +98,12 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       await store.write([bus.event(tags.jobOutput(jid, id), { id, jid, part, text })]);
       return null;
     },
-    'pillar.compile': ({ grains, ...request }, session) => pillars.compileFor(session, checkGrains(grains), request),
+    'pillar.compile'({ grains, ...request }, session) {
+      const { id } = session.who;
+      checkGrains(grains);
+      if (request.held && fleet.hasClearedGrains(id)) fleet.update({ id, grains, address: fleet.addressOf(id) });
+      return pillars.compileFor(session, grains, request);
+    },
     async 'beacon.send'({ name, data }, { who: { id } }) {
       if (!bus.fits(data)) throw new MusterError('LIMIT_EXCEEDED', "The event is over the master's max_event_size");
       await store.write([bus.event(tags.beacon(id, name), new Map(data).set('id', id))]);

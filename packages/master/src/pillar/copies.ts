@@ -1,5 +1,6 @@
 import type { Logger } from '@muster/config';
 import { BACKOFF, decode, encode, MESSAGE_LIMITS, retryDelay } from '@muster/protocol';
+import { errorsOf } from '@muster/targeting';
 import { type Dict, dict, MusterError, t } from '@muster/values';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { Store } from '../store/store.ts';
@@ -9,6 +10,8 @@ import type { PreparedPillar } from './prepared.ts';
 
 /** Of the copies that wait for a store which refuses writes. */
 const MAX_UNWRITTEN_BYTES = 256 * 1024 * 1024;
+
+const CLEARED = 'The copy of the pillar was cleared, and none has been compiled since';
 
 /** One version of a minion's copy. A change makes a new object, so whatever was found out about this one stays true. */
 export interface Copy {
@@ -92,7 +95,8 @@ export class PillarCopies {
     for (const id of ids) {
       const open = await this.fetch([id]);
       const bytes = await takeTurn(() => open(id)?.bytes);
-      pillars.set(id, bytes ? await takeTurn(() => t.dict.read(decode(bytes))) : dict());
+      const pillar = bytes ? await takeTurn(() => t.dict.read(decode(bytes))) : dict();
+      pillars.set(id, errorsOf(pillar)[0] === CLEARED ? dict() : pillar);
     }
     return pillars;
   }
@@ -109,10 +113,14 @@ export class PillarCopies {
   }
 
   /** The minion has been with another master, which may have compiled it a later pillar. */
-  discard(id: string): void {
+  discard(id: string, why = 'No pillar has been compiled since the minion came from another master'): void {
     this.#currentSince.set(id, this.nextTurn());
-    const pillar = encode({ _errors: ['No pillar has been compiled since the minion came from another master'] });
+    const pillar = encode({ _errors: [why] });
     this.#keep(id, pillar, outlineOf(pillar));
+  }
+
+  clear(id: string): void {
+    this.discard(id, CLEARED);
   }
 
   /** Updates the memory with a copy that this or another master has stored. */

@@ -5,7 +5,7 @@
 import type { Logger, MasterConfig } from '@muster/config';
 import { type CompiledPillar, decode, encode, type PillarRequest, pause, type Requester } from '@muster/protocol';
 import { pillarLinks, Roots, SERVE_ALL, topFileOf } from '@muster/trees';
-import { type Dict, dict, messageOf, t } from '@muster/values';
+import { type Dict, dict, messageOf, t, type Value } from '@muster/values';
 import { POOL_SIZE, type WorkerPool } from '../workers/pool.ts';
 import { CompileQueue } from './compile-queue.ts';
 import type { PillarCopies } from './copies.ts';
@@ -104,6 +104,11 @@ export class Pillars {
     const how = (await this.#hasSources(request)) ? 'performNested' : undefined;
     const { pillar, secrets } = await this.#compile(id, grains, { ...request, held: false }, how);
     return { pillar: t.dict.read(decode(pillar)), secrets, options: this.options };
+  }
+
+  /** The top file by environment and target, or a list of its errors. */
+  top(id: string, grains: Dict, saltenv: string): Promise<Value> {
+    return this.parts.workers.performNested({ opts: dict({ id }), pillarTop: { grains, saltenv } });
   }
 
   /** Without `how` there is nothing to compile, and the pillar is empty. */

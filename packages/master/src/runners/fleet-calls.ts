@@ -16,8 +16,9 @@ const defineRunner = runnerDefiner<FleetCallParts>();
 /** A pillar template may be what runs this, so its target waits only this long for pillars that are being compiled. */
 const ARRIVAL_WAIT_MS = 5000;
 
-async function execute(
-  target: { tgt: Value; tgt_type: string; timeout?: number | undefined },
+/** With `absent`, a minion that gives no return has that value, and the runner fails. */
+export async function execute(
+  target: { tgt: Value; tgt_type: string; timeout?: number | undefined; absent?: Value },
   call: FunctionCall,
   { dispatcher, ledger, user, origin, owner, secrets, cause, setRetcode }: FleetCallParts & RunnerCall,
 ): Promise<Dict> {
@@ -41,13 +42,21 @@ async function execute(
     secrets: secrets.foundIn(call.arg),
   });
   const returns: Dict = new Map();
+  const silent = new Set<string>();
   for (let cursor: string | undefined; ; ) {
     const page = await ledger.read(jid, cursor, new AbortController().signal);
     for (const { id, outcome, result, masked } of page.outcomes) {
       if (result) returns.set(id, secrets.showAs(result.return, masked ?? result.return));
       else if (outcome === 'undecided' || outcome === 'not_matched') setRetcode(1);
+      else if (target.absent !== undefined) silent.add(id);
     }
-    if (page.done) return returns;
+    if (page.done) {
+      for (const id of [...silent].filter((each) => !returns.has(each))) {
+        returns.set(id, target.absent ?? null);
+        setRetcode(1);
+      }
+      return returns;
+    }
     cursor = page.cursor;
   }
 }

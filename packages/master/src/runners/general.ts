@@ -1,15 +1,13 @@
 import type { MasterConfig } from '@muster/config';
 import { eventTag, pause } from '@muster/protocol';
 import { type Callable, documentationOf } from '@muster/runtime';
-import { dict, globMatch, MusterError, t, traverse } from '@muster/values';
+import { globMatch, MusterError, t, traverse } from '@muster/values';
 import type { EventBus } from '../events/bus.ts';
-import type { Fleet } from '../fleet.ts';
-import { type Runner, runnerDefiner, targetParams } from './context.ts';
+import { type Runner, runnerDefiner } from './context.ts';
 import type { CustomRunners } from './custom.ts';
 
 export interface GeneralParts {
   readonly config: Pick<MasterConfig, 'opts'>;
-  readonly fleet: Pick<Fleet, 'resolve' | 'grainsOf'>;
   readonly bus: Pick<EventBus, 'fire'>;
   readonly customRunners: Pick<CustomRunners, 'summaries'>;
   /** These two are only described, never called. */
@@ -20,14 +18,6 @@ export interface GeneralParts {
 const defineRunner = runnerDefiner<GeneralParts>();
 
 export const generalRunners: Runner<GeneralParts>[] = [
-  defineRunner({
-    name: 'cache.grains',
-    summary: 'Give the grains that each minion last reported, whether or not it is present.',
-    example: "'web*'",
-    params: targetParams,
-    run: async (target, { fleet }) =>
-      new Map((await fleet.resolve(target)).minions.map((id) => [id, fleet.grainsOf(id) ?? dict()])),
-  }),
   defineRunner({
     name: 'event.send',
     summary: "Put an event on the master's bus.",

@@ -1,5 +1,6 @@
 import type { MasterConfig } from '@muster/config';
 import { callOf, type FunctionCall, type JobResult, jobResult } from '@muster/protocol';
+import { moot } from '@muster/runtime';
 import { type Dict, dict, type Plain, t, type Value, wordsOf } from '@muster/values';
 import { ownId, type WorkerPool } from '../workers/pool.ts';
 import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
@@ -58,6 +59,7 @@ function orchestrator(name: string, summary: string, fun: string): Runner<Worker
 }
 
 export function orchestrationRunners(): Runner<WorkerParts>[] {
+  const unlisted = t.any.unlisted().optional();
   return [
     ...['state.orchestrate', 'state.orch', 'state.sls'].map((name) =>
       orchestrator(name, 'Apply state files on the master, whose salt.* states direct the fleet.', 'state.sls'),
@@ -78,6 +80,28 @@ export function orchestrationRunners(): Runner<WorkerParts>[] {
         },
       }),
     ),
+    defineRunner({
+      name: 'http.query',
+      summary: 'Make an HTTP request from the master. It takes the keywords of the function http.query.',
+      example: 'https://example.com/health decode=True',
+      params: { url: t.text, output: moot('Salt ignores it too.') },
+      // These are named only to be masked.
+      options: {
+        data: unlisted,
+        header_dict: unlisted,
+        header_list: unlisted,
+        template_dict: unlisted,
+        auth: t.any.secret().optional(),
+      },
+      keywords: true,
+      relays: true,
+      async run({ url, data, header_dict, header_list, template_dict, auth, keywords }, context) {
+        const given = new Map([...keywords, ...dict({ data, header_dict, header_list, template_dict, auth })]);
+        const result = await callAsMinion(callOf('http.query', [url], given), context);
+        context.setRetcode(result.retcode);
+        return result.return;
+      },
+    }),
     defineRunner({
       name: 'salt.cmd',
       forwardsTo: 'function',

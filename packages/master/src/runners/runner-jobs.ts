@@ -145,6 +145,12 @@ export class OwnJobs {
     return { jid, finished };
   }
 
+  /** Runs a runner that another has asked for, in the name of whoever started that one. */
+  async runFor({ user, origin, owner, cause, inTurn }: RunnerCall, call: FunctionCall): Promise<JobResult> {
+    const { finished } = await this.start('runner', { call, user, origin, owner, cause, inTurn, async: false });
+    return (await finished).result;
+  }
+
   async #invoke(
     runner: Runner,
     { arg, words }: FunctionCall,

@@ -9,6 +9,8 @@ import { naclCallables, sdbCallables } from '@muster/modules';
 import { tableOf } from '@muster/values';
 import { type AuditParts, auditRunners } from './audit.ts';
 import { type AutomationParts, automationRunners } from './automation.ts';
+import { type BankParts, bankRunners } from './banks.ts';
+import { type CacheParts, cacheRunners } from './cache.ts';
 import type { Runner, RunnerCall } from './context.ts';
 import { syncRunners } from './custom.ts';
 import { type FleetCallParts, fleetCallRunners } from './fleet-calls.ts';
@@ -16,12 +18,17 @@ import { type GeneralParts, generalRunners } from './general.ts';
 import { type JobParts, jobRunners } from './jobs.ts';
 import { type ManageParts, manageRunners } from './manage.ts';
 import { orchestrationRunners, type WorkerParts } from './orchestration.ts';
+import { type QueueParts, queueRunners } from './queue.ts';
+import { surveyRunners } from './survey.ts';
 import { type TreeParts, treeRunners } from './trees.ts';
 import { type UpkeepParts, upkeepRunners } from './upkeep.ts';
 
 type SecretsContext = RunnerCall & { readonly config: MasterConfig };
 type AllParts = ManageParts &
   AuditParts &
+  BankParts &
+  CacheParts &
+  QueueParts &
   JobParts &
   TreeParts &
   GeneralParts &
@@ -34,6 +41,10 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
   const rows: Runner<AllParts>[] = [
     ...manageRunners,
     ...auditRunners,
+    ...bankRunners,
+    ...cacheRunners,
+    ...queueRunners,
+    ...surveyRunners,
     ...jobRunners,
     ...treeRunners,
     ...generalRunners,

@@ -1,16 +1,16 @@
 import { environmentName, type FileListing } from '@muster/protocol';
-import { type Dict, dict, MusterError, str, t } from '@muster/values';
+import { type Dict, dict, isDict, MusterError, str, t } from '@muster/values';
 import type { Fleet } from '../fleet.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { GitRemotes } from '../trees/git-remotes.ts';
 import { isChosen, type StateTree } from '../trees/state-tree.ts';
-import { type Runner, runnerDefiner, targetParams } from './context.ts';
+import { type Runner, runnerDefiner } from './context.ts';
 
 export interface TreeParts {
   readonly stateTree: Pick<StateTree, 'current'>;
   readonly git: Pick<GitRemotes, 'gitfs' | 'pillar'>;
-  readonly fleet: Pick<Fleet, 'resolve' | 'turns' | 'grainsOf'>;
-  readonly pillars: Pick<Pillars, 'copies' | 'compile'>;
+  readonly fleet: Pick<Fleet, 'ids' | 'grainsOf'>;
+  readonly pillars: Pick<Pillars, 'compile' | 'top'>;
 }
 
 const defineRunner = runnerDefiner<TreeParts>();
@@ -45,6 +45,25 @@ export const treeRunners: Runner<TreeParts>[] = [
     summary: 'List the environments that are served.',
     params: { backend },
     run: async (args, { stateTree }) => (await stateTree.current(args.backend)).environments(),
+  }),
+  // Runbooks call these three before an update. Each says truly that there was nothing for it to do.
+  defineRunner({
+    name: 'fileserver.clear_file_list_cache',
+    summary: 'Give an empty dictionary. Listings are never out of date, so there is none to clear.',
+    params: { saltenv: names, backend },
+    run: () => dict(),
+  }),
+  defineRunner({
+    name: 'fileserver.clear_cache',
+    summary: 'Say that no cache was cleared. The copy of a git remote stays, to be served while the remote is down.',
+    params: { backend },
+    run: () => 'No cache was cleared',
+  }),
+  defineRunner({
+    name: 'fileserver.clear_lock',
+    summary: 'Say that no locks were removed. None outlives the fetch that took it.',
+    params: { backend, remote: t.text.optional() },
+    run: () => 'No locks were removed',
   }),
   defineRunner({
     name: 'fileserver.update',
@@ -91,13 +110,19 @@ export const treeRunners: Runner<TreeParts>[] = [
     },
   }),
   defineRunner({
-    name: 'cache.pillar',
-    hasSecretReturn: true,
-    summary: 'Give the last good pillar that was compiled for each minion, with decrypted values hidden.',
-    example: "'web*'",
-    params: targetParams,
-    run: async (target, { fleet, pillars }) =>
-      pillars.copies.read((await fleet.resolve(target)).minions, fleet.turns()),
+    name: 'pillar.show_top',
+    summary: "Give the pillar's top file as it is rendered for one minion, or else its errors.",
+    example: 'web1',
+    params: {
+      minion: t.text.optional().about('By default the first.'),
+      saltenv: environmentName.defaultIfEmpty('base'),
+    },
+    async run({ minion, saltenv }, { fleet, pillars, setRetcode }) {
+      const id = minion ?? fleet.ids()[0] ?? '*';
+      const top = await pillars.top(id, fleet.grainsOf(id) ?? dict(), saltenv);
+      if (!isDict(top)) setRetcode(1);
+      return top;
+    },
   }),
   defineRunner({
     name: 'pillar.show_pillar',

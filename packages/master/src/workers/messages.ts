@@ -8,6 +8,7 @@ export const workerTask = t.record({
   pillar: t
     .record({ grains: t.dict, saltenv: t.string.optional(), pillarenv: t.string.optional(), held: t.boolean })
     .optional(),
+  pillarTop: t.record({ grains: t.dict, saltenv: t.string }).optional(),
   tops: t.record({ grains: t.dict }).optional(),
   reaction: t.record({ files: t.list(t.string), tag: t.string, data: t.dict }).optional(),
   call: functionCall.optional(),

@@ -1,7 +1,10 @@
 import type { Domain } from '@muster/runtime';
+import { publishers } from './functions.ts';
+import { parallelRunners } from './parallel-runners.ts';
 import { orchestrationStates } from './states.ts';
 
-/** The states that run jobs and runners from the master. */
+/** The states and functions that run jobs and runners from the master. */
 export const orchestrationDomain: Domain = {
-  states: orchestrationStates,
+  functions: publishers,
+  states: () => [...orchestrationStates(), parallelRunners()],
 };

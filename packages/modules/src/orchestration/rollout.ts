@@ -35,8 +35,10 @@ export const rolloutParameters = {
 
 export type Rollout = InferFields<typeof rolloutParameters> & { readonly expect_minions: boolean };
 
+type JobOutcome = MinionOutcome & { readonly jid: string };
+
 export interface RolledOut {
-  readonly outcomes: MinionOutcome[];
+  readonly outcomes: JobOutcome[];
   /** Why the stage has failed, if it has. */
   readonly fault: string | undefined;
 }
@@ -57,7 +59,7 @@ async function runOn(
   call: FunctionCall,
   rollout: Rollout,
   runtime: MinionRuntime,
-): Promise<MinionOutcome[]> {
+): Promise<JobOutcome[]> {
   const { jid } = await master.call('jobs.publish', {
     tgt: [...ids],
     tgt_type: 'list',
@@ -77,7 +79,7 @@ async function runOn(
     if (result && value !== undefined && !equals(value, result.return))
       runtime.services.secrets.showAs(value, result.return);
   }
-  return [...whole.values()];
+  return Array.from(whole.values(), (outcome) => ({ ...outcome, jid }));
 }
 
 function targetOf({ tgt, tgt_type, expr_form }: Rollout): { tgt: Value; tgt_type: string; delimiter: string } {
@@ -119,7 +121,7 @@ export async function rollOut(
   const size = batch.endsWith('%')
     ? Math.max(1, Math.floor((waiting.length * Number.parseInt(batch, 10)) / 100))
     : Number(batch);
-  const outcomes: MinionOutcome[] = [];
+  const outcomes: JobOutcome[] = [];
   const counts = (id: string): boolean => !fail_minions.includes(id);
   const failures = (): string[] =>
     outcomes

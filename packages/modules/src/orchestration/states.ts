@@ -39,7 +39,7 @@ async function cursorNow(master: LocalMaster): Promise<string> {
 }
 
 /** Notes where the bus stands, since a minion may answer a reboot before the stage that waits for it has begun. */
-function stage<T>(context: MinionRuntime, run: StateRun, work: (master: LocalMaster) => Promise<T>): Promise<T> {
+export function stage<T>(context: MinionRuntime, run: StateRun, work: (master: LocalMaster) => Promise<T>): Promise<T> {
   return withLocalMaster(context.config, async (master) => {
     run.facts.set(LAST_STAGE, await cursorNow(master));
     return work(master);

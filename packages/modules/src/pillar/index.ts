@@ -1,10 +1,14 @@
 import type { Domain } from '@muster/runtime';
 import { freshPillarFunctions } from './fresh-functions.ts';
 import { pillarFunctions } from './functions.ts';
+import { fileTreePillar } from './sources/file-tree.ts';
+import { nodegroupsPillar } from './sources/nodegroups.ts';
+import { stackPillar } from './sources/stack.ts';
 
 export { pillarFunctions } from './functions.ts';
 
-/** Reads the pillar that the minion holds, or one compiled afresh. */
+/** Reads the pillar that the minion holds, or one compiled afresh, and has the sources that need only files. */
 export const pillarDomain: Domain = {
   functions: () => [...pillarFunctions(), ...freshPillarFunctions()],
+  externalPillars: () => [fileTreePillar, nodegroupsPillar, stackPillar],
 };

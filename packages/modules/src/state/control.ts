@@ -24,6 +24,11 @@ export function stateControls(): ExecutionFunction[] {
       },
     }),
     defineFunction({
+      name: 'state.clear_cache',
+      summary: 'Give the empty list of cached runs that were removed. Each run compiles its states anew.',
+      run: () => [],
+    }),
+    defineFunction({
       name: 'state.disable',
       summary: 'Keep states from running on this minion until they are enabled again.',
       example: 'highstate',

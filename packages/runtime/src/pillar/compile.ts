@@ -58,21 +58,26 @@ class PillarCompiler {
     private readonly outside: Dict | undefined,
   ) {}
 
-  async compile({ saltenv, pillarenv }: PillarRequest): Promise<Dict> {
-    const { config, services } = this.runtime;
+  /** By environment, the targets in the order in which they apply. */
+  async top({ saltenv, pillarenv }: PillarRequest): Promise<[string, [Value, TopEntry][]][]> {
+    const { config } = this.runtime;
     const only = pillarenv ?? (config.pillar_source_merging_strategy === 'none' ? (saltenv ?? 'base') : undefined);
     const served = [...new Set(['base', ...config.pillar_roots.keys()])].filter((name) => name !== '__env__');
     const top = new Map<string, Map<Value, TopEntry>>();
     for (const environment of only === undefined ? served : [only]) {
       await this.#readTop(top, environment, topFileOf(config), new Set());
     }
+    return Array.from(top, ([name, entries]) => [name, [...entries].sort(([, a], [, b]) => a.order - b.order)]);
+  }
 
+  async compile(request: PillarRequest): Promise<Dict> {
+    const [{ services }, { pillarenv }] = [this.runtime, request];
     let pillar = dict();
-    for (const [environment, entries] of top) {
+    for (const [environment, entries] of await this.top(request)) {
       if (pillarenv !== undefined && environment !== pillarenv) continue;
       const chosen = new Set<string>();
       const mayBeMissing = new Set<string>();
-      for (const [target, { items }] of [...entries].sort(([, a], [, b]) => a.order - b.order)) {
+      for (const [target, { items }] of entries) {
         if (!this.#selects(target, items)) continue;
         for (const pattern of items.filter((item) => !isDict(item)).map(str)) {
           for (const sls of await this.#expand(pattern, environment)) {
@@ -223,4 +228,21 @@ class PillarCompiler {
 /** `outside` is the whole of what `ext_pillar_first` has given. */
 export function compilePillar(runtime: MinionRuntime, request: PillarRequest, outside?: Dict): Promise<Dict> {
   return new PillarCompiler(runtime, outside).compile(request);
+}
+
+/** The merged top files in Salt's form, or else a list of their errors. */
+export async function showPillarTop(runtime: MinionRuntime, request: PillarRequest): Promise<Value> {
+  const compiler = new PillarCompiler(runtime, undefined);
+  const top = await compiler.top(request);
+  const shown = ({ items }: TopEntry): Value[] => [
+    ...items.filter((item) => isDict(item) && item.has('match')),
+    ...new Set(items.filter((item) => !isDict(item))),
+  ];
+  return runtime.services.secrets.mask(
+    compiler.errors.length > 0
+      ? compiler.errors
+      : new Map(
+          top.map(([name, entries]) => [name, new Map(entries.map(([target, entry]) => [target, shown(entry)]))]),
+        ),
+  );
 }

@@ -3,11 +3,12 @@ import { type Logger, type MinionConfig, minionPaths, withOptions } from '@muste
 import { ExecutionError, systemHost } from '@muster/host';
 import type { CompiledPillar, PillarRequest } from '@muster/protocol';
 import { localFiles, pillarLinks, SERVE_ALL } from '@muster/trees';
-import { type Dict, deepCopy, dict } from '@muster/values';
+import { type Dict, deepCopy, dict, type Value } from '@muster/values';
 import type { MinionRuntime, Tables } from '../context.ts';
 import { Secrets } from '../masking/secrets.ts';
 import { restricted } from '../restrictions.ts';
 import type { MinionServices } from '../services.ts';
+import { showPillarTop } from './compile.ts';
 import { compileAllSources } from './sources.ts';
 
 export interface PillarParts {
@@ -23,8 +24,12 @@ function unavailable(): never {
   throw new ExecutionError('this cannot be done while pillar is being compiled');
 }
 
-/** Compiles a pillar from this machine's own tree: in the master's worker, and on a minion without a master. */
-export async function compileLocalPillar(parts: PillarParts, request: PillarRequest): Promise<CompiledPillar> {
+/** Runs `work` on this machine's own pillar tree, with the request as the configuration completes it. */
+async function inPillarTree<T>(
+  parts: PillarParts,
+  request: Partial<PillarRequest>,
+  work: (runtime: MinionRuntime, request: PillarRequest) => Promise<T>,
+): Promise<T> {
   const pillarenv =
     request.pillarenv ?? (parts.config.pillarenv_from_saltenv ? request.saltenv : undefined) ?? parts.config.pillarenv;
   const config = withOptions(parts.config, dict({ saltenv: request.saltenv, pillarenv }));
@@ -60,8 +65,17 @@ export async function compileLocalPillar(parts: PillarParts, request: PillarRequ
   // A minion says what its grains are, but not who it is.
   const grains = deepCopy(parts.grains).set('id', config.id);
   const runtime: MinionRuntime = { config, log, host: systemHost, tables, services, grains, pillar: dict() };
-  const pillar = await compileAllSources(runtime, { saltenv: request.saltenv, pillarenv }).finally(() =>
-    tables.release(runtime),
-  );
-  return { pillar, secrets: secrets.list(), options: dict() };
+  return work(runtime, { saltenv: request.saltenv, pillarenv }).finally(() => tables.release(runtime));
+}
+
+/** Compiles a pillar: in the master's worker, and on a minion without a master. */
+export function compileLocalPillar(parts: PillarParts, request: PillarRequest): Promise<CompiledPillar> {
+  return inPillarTree(parts, request, async (runtime, completed) => {
+    const pillar = await compileAllSources(runtime, completed);
+    return { pillar, secrets: runtime.services.secrets.list(), options: dict() };
+  });
+}
+
+export function localPillarTop(parts: PillarParts, request: Partial<PillarRequest>): Promise<Value> {
+  return inPillarTree(parts, request, showPillarTop);
 }

@@ -8,13 +8,14 @@ import { errorsOf } from '@muster/targeting';
 import { type Dict, deepCopy, dict, messageOf, type Value } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
 import { mergeByStrategy } from '../merging.ts';
+import type { PillarReader } from '../plugins.ts';
 import { compilePillar } from './compile.ts';
 import { decryptPillar } from './decrypt.ts';
 
 /** `pillar_roots` and the entries of `ext_pillar`, merged in order, with the errors of all. */
 class PillarSources {
   readonly #errors: string[] = [];
-  readonly #opened = new Map<string, (argument: Value) => Promise<Dict>>();
+  readonly #opened = new Map<string, PillarReader>();
 
   constructor(
     private readonly runtime: MinionRuntime,
@@ -54,7 +55,7 @@ class PillarSources {
     let pillar = base;
     for (const [position, [name, argument]] of extPillarEntries(config.ext_pillar).entries()) {
       try {
-        pillar = this.#merge(pillar, await this.#outside(name, argument));
+        pillar = this.#merge(pillar, await this.#outside(name, argument, deepCopy(pillar)));
       } catch (error) {
         const message = `The ext_pillar ${name} (entry ${position + 1}) failed: ${messageOf(error)}`;
         log.error({ minion: config.id }, message);
@@ -64,7 +65,7 @@ class PillarSources {
     return pillar;
   }
 
-  #outside(name: string, argument: Value): Promise<Dict> {
+  #outside(name: string, argument: Value, pillar: Dict): Promise<Dict> {
     const { runtime, request } = this;
     const sources = runtime.tables.externalPillars();
     const read =
@@ -77,7 +78,7 @@ class PillarSources {
       });
     if (!read) throw new ExecutionError(`there is no such source, only ${[...sources.keys()].join(', ')}`);
     this.#opened.set(name, read);
-    return read(argument);
+    return read(argument, pillar);
   }
 }
 

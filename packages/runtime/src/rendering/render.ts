@@ -65,6 +65,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
   return {
     variables,
     insulation: rendering.insulation,
+    stackFile: rendering.stackFile,
     roots: runtime.config.file_roots.get(saltenv),
     jinjaOptions: withOldOptions(runtime, jinjaOptions),
     functions: {

@@ -11,6 +11,7 @@ export interface Rendering {
   /** Laid over Salt's own. */
   readonly variables?: ReadonlyMap<Value, Value> | undefined;
   readonly insulation?: Insulation | undefined;
+  readonly stackFile?: TemplateContext['stackFile'];
 }
 
 export interface TextRendering extends Rendering {

@@ -1,5 +1,6 @@
 import { OrderedDict, once, type Value } from '@muster/values';
 import { fail } from '../errors.ts';
+import { follow } from '../filters/data.ts';
 import { updated } from '../python/collection-methods.ts';
 import { Range } from '../python/collections.ts';
 import { asInteger, reprOf, textOf } from '../python/convert.ts';
@@ -78,4 +79,15 @@ export const GLOBALS = once(() =>
 
 export function showContext(variables: ReadonlyMap<string, Value>): Datum {
   return new NativeFunction('show_full_context', () => new Map(variables));
+}
+
+export function stackGlobals(file: string, salt: Datum): [string, Datum][] {
+  const stack = new Map<Value, Datum>([
+    ['traverse', new NativeFunction('traverse', native('data key default? delimiter?', follow))],
+    ['cfg_path', file],
+  ]);
+  return [
+    ['__salt__', salt],
+    ['__stack__', stack],
+  ];
 }

@@ -6,7 +6,7 @@ import { after, type Pending } from '../pending.ts';
 import type { Datum } from '../python/datum.ts';
 import type { JinjaOptions } from '../syntax/options.ts';
 import { compileTemplate } from './compile.ts';
-import { GLOBALS, showContext } from './globals.ts';
+import { GLOBALS, showContext, stackGlobals } from './globals.ts';
 import type { Run } from './run.ts';
 import { SaltFunctions } from './salt-functions.ts';
 import type { CompiledTemplate, Loader } from './scope.ts';
@@ -30,9 +30,11 @@ export class TreeLoader implements Loader {
     private readonly context: TemplateContext,
     private readonly options: JinjaOptions,
   ) {
+    const salt = new SaltFunctions(context.functions);
     this.variables = new Map<string, Datum>([
       ...GLOBALS(),
-      ['salt', new SaltFunctions(context.functions)],
+      ['salt', salt],
+      ...(context.stackFile === undefined ? [] : stackGlobals(context.stackFile, salt)),
       ['show_full_context', showContext(context.variables)],
       ...context.variables,
     ]);

@@ -24,7 +24,7 @@ import { matchAtStart } from './regex.ts';
 import { distinctLike } from './sequences.ts';
 import { isPlainList } from './tests.ts';
 
-function follow(data: Datum, key: Datum, fallback: Datum = null, delimiter: Datum = ':'): Datum {
+export function follow(data: Datum, key: Datum, fallback: Datum = null, delimiter: Datum = ':'): Datum {
   if (data instanceof Undefined) data.fail();
   const parts = Array.isArray(key) ? key.map(textOf) : textOf(key).split(asText(delimiter));
   let found = data as Value | undefined;

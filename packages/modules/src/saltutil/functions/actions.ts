@@ -112,6 +112,11 @@ export function saltutilActions(): ExecutionFunction[] {
       },
     }),
     defineFunction({
+      name: 'sys.reload_modules',
+      summary: 'Ask the synced custom modules again what they offer.',
+      run: (_, context) => reloadCustom(context).then(() => true),
+    }),
+    defineFunction({
       name: 'saltutil.refresh_modules',
       summary: 'Ask the synced custom modules again what they offer, and collect the grains again.',
       options: { async: moot('It always waits.') },
