@@ -39,6 +39,14 @@ test('an invitation lets one machine in, whichever masters are asked at once', a
   }
 });
 
+test('masters share a queue, and give each of its items to one taker', async () => {
+  const masters = await startCluster(postgres, 2);
+  const items = Array.from({ length: 12 }, (_, index) => `item${index}`);
+  await Promise.all(items.map((item, index) => masters[index % 2].runner('queue.insert', 'todo', item)));
+  const taken = await Promise.all(items.map((_, index) => masters[index % 2].runner('queue.pop', 'todo')));
+  expect(taken.flat().sort()).toEqual(items.toSorted());
+});
+
 test("a command's lines are followed through another master, and after the minion's master has died", async () => {
   const [a, b] = await startCluster(postgres, 2);
   await b.startMinion('one', preferring(a, b));

@@ -55,9 +55,11 @@ export function checkConfiguration(
     const config = role === 'master' ? loadMasterConfig(configDir) : loadMinionConfig(configDir, dict({ id: 'check' }));
     for (const warning of config.warnings) reportWarning(warning, file, report);
     config.refusals.forEach(refuse);
-    for (const { message, lacksVariable } of config.unresolved) {
+    for (const { message, lacksVariable, inVault } of config.unresolved) {
       // The daemon's own environment may have the variable.
       if (lacksVariable) reportWarning(message, file, report);
+      else if (inVault !== undefined)
+        report.unchecked(located(message, file)[0], 'config', `${inVault}, which is in Vault`);
       else refuse(message);
     }
     const needed = config.unresolved.find(({ key }) => key in defaultTreeOptions() || CHOOSES_TREES.includes(key));

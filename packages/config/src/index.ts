@@ -55,18 +55,36 @@ export {
   readMoveRecord,
 } from './move-record.ts';
 export * from './own-environment.ts';
-export { type EngineEntry, engineEntries, type PluginKind, pluginFiles, returnersIn } from './plugins.ts';
+export {
+  type DataKind,
+  type EngineEntry,
+  engineEntries,
+  type PluginKind,
+  pluginFiles,
+  returnersIn,
+} from './plugins.ts';
 export { defaultTreeOptions } from './resolve.ts';
 export { isListed, refuseBarredRunner } from './restriction-options.ts';
+export { type DataUse, pillarUses, sdbUses } from './salt-keys/data-sources.ts';
 export { topsModulePath } from './salt-keys/extensions.ts';
 export { HARMLESS, HARMLESS_API_KEYS } from './salt-keys/harmless.ts';
 export { automationUses, isBuiltIntoMaster, type PluginUse, pluginUses } from './salt-keys/plugins.ts';
 export { REFUSED_API_KEYS, REFUSED_JOB_KEYS, refusedKeys } from './salt-keys/refused.ts';
 export { namesIn, VERDICTS } from './salt-keys/sort.ts';
 export { refusalOfJob, SUPPORTED } from './salt-keys/values.ts';
-export { isSdbReference, Sdb } from './sdb/sdb.ts';
-export { MASK, maskedOptions, publicOptions, scheduleSecrets } from './secret-options.ts';
+export type { Fetched } from './sdb/drivers.ts';
+export { isSdbReference, Sdb, type SdbTarget } from './sdb/sdb.ts';
+export {
+  hasReferences,
+  MASK,
+  maskedOptions,
+  publicOptions,
+  scheduleSecrets,
+  secretTextsIn,
+  vaultSecrets,
+} from './secret-options.ts';
 export { mainFilePath, type Role, readSettings } from './settings.ts';
 export type { TreeOptions } from './tree-options.ts';
 export { becomeUser } from './user.ts';
+export { type VaultSettings, vaultSettings } from './vault-settings.ts';
 export { MUSTER_VERSION, SALT_VERSION } from './version.ts';

@@ -3,6 +3,7 @@ import type { Dict, InferFields } from '@muster/values';
 import { configError } from './file.ts';
 import { MASTER_OPTIONS } from './master-options.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
+import type { Fetched } from './sdb/drivers.ts';
 import { resolveReferences, withUnresolved } from './sdb/settings.ts';
 import { mainFilePath, readSettings, type Settings } from './settings.ts';
 
@@ -19,9 +20,9 @@ export interface MasterPaths {
   readonly eventSocket: string;
 }
 
-export function loadMasterConfig(configDir?: string, overrides?: Dict): MasterConfig {
+export function loadMasterConfig(configDir?: string, overrides?: Dict, fetched?: Fetched): MasterConfig {
   const file = mainFilePath('master', configDir);
-  return configOf(file, readSettings('master', file, overrides));
+  return configOf(file, readSettings('master', file, overrides), fetched);
 }
 
 /** For a command that only talks to the master. It passes over included files that its user may not read. */
@@ -35,8 +36,8 @@ export function admitsUsers({ publisher_acl, external_auth }: MasterConfig): boo
   return publisher_acl.size + external_auth.size > 0;
 }
 
-function configOf(file: string, settings: Settings): MasterConfig {
-  const unresolved = resolveReferences(settings, file);
+function configOf(file: string, settings: Settings, fetched?: Fetched): MasterConfig {
+  const unresolved = resolveReferences('master', settings, file, fetched);
   const options = placeOptions(readOptions(MASTER_OPTIONS, settings));
   if (settings.isSet('cachedir') && !settings.isSet('data_dir')) options.data_dir = join(options.cachedir, 'muster');
   if (options.keep_jobs !== undefined && !settings.isSet('keep_jobs_seconds')) {

@@ -9,6 +9,7 @@ import { kind } from './kinds.ts';
 import { MINION_OPTIONS } from './minion-options.ts';
 import { MOVE_NUMBER, masterChoiceIn, moveRecordPath, optionsInForce, readMoveRecord } from './move-record.ts';
 import { describe, type Loaded, placeOptions, readOptions } from './resolve.ts';
+import type { Fetched } from './sdb/drivers.ts';
 import { resolveReferences, withUnresolved } from './sdb/settings.ts';
 import { mainFilePath, readSettings, Settings } from './settings.ts';
 
@@ -118,13 +119,13 @@ function applyMove(settings: Settings, configured: Dict, keyDir: string, overrid
   return warnings;
 }
 
-export function loadMinionConfig(configDir?: string, overrides?: Dict): MinionConfig {
+export function loadMinionConfig(configDir?: string, overrides?: Dict, fetched?: Fetched): MinionConfig {
   const file = mainFilePath('minion', configDir);
   const settings = readSettings('minion', file, overrides);
   const configured = deepCopy(
     masterChoiceIn(overrides?.has('master') ? readSettings('minion', file).values : settings.values),
   );
-  const unresolved = resolveReferences(settings, file);
+  const unresolved = resolveReferences('minion', settings, file, fetched);
   const unmoved = placeOptions(readOptions(MINION_OPTIONS, settings));
   const warnings = applyMove(settings, configured, minionPaths(unmoved).keyDir, overrides);
   const move_number = settings.read(MOVE_NUMBER, t.int.default(0));

@@ -5,8 +5,16 @@ import { type Dict, isDict, isList, SchemaError, str, t, type Value } from '@mus
 
 /** The kinds of module that a setting names, and whose functions have fixed names. */
 export type PluginKind = 'beacons' | 'engines' | 'returners';
+/** The same for those that give data. */
+export type DataKind = 'pillar' | 'sdb';
 
-const PLUGIN_FOLDER_OPTIONS = { beacons: 'beacons_dirs', engines: 'engines_dirs', returners: 'returner_dirs' };
+const PLUGIN_FOLDER_OPTIONS = {
+  beacons: 'beacons_dirs',
+  engines: 'engines_dirs',
+  returners: 'returner_dirs',
+  pillar: 'pillar_dirs',
+  sdb: 'sdb_dirs',
+};
 
 /** The folder that Salt syncs to. Any other is one into which someone puts modules by hand. */
 export function isSyncedFolder(value: Value): boolean {
@@ -34,7 +42,7 @@ export function pluginFilesIn(folder: string): PluginFile[] {
 }
 
 /** Those in `engines_dirs` and the like, and in a master's `extension_modules`. Of two with one name, the later counts. */
-export function pluginFiles(opts: Dict, kind: PluginKind): PluginFile[] {
+export function pluginFiles(opts: Dict, kind: PluginKind | DataKind): PluginFile[] {
   const extensions = str(opts.get('extension_modules') ?? '');
   const isByHand = opts.get('__role') === 'master' && extensions !== '' && !isSyncedFolder(extensions);
   const named = [opts.get(PLUGIN_FOLDER_OPTIONS[kind]) ?? []].flat().map(str);

@@ -21,6 +21,9 @@ export function restrictionOptions() {
     disable_beacons: names().about('The beacons that are barred.'),
     disable_engines: names().about('The engines that are barred.'),
     disable_returners: names().about('The returners that are barred.'),
+    disable_sdb: names().about('The sdb drivers that are barred.'),
+    disable_pillars: names().about('The sources of `ext_pillar` that are left out.'),
+    exclude_ext_pillar: names().about('The same.'),
     cmd_blacklist_glob: globs.about('Commands that match one of these are not run.'),
     cmd_whitelist_glob: globs.about('If given, only commands that match one of these are run.'),
   };

@@ -5,14 +5,16 @@ export const MASK = '**********';
 
 /** The entry of `opts` that lists where values from `sdb://` references stand, each place as a list of keys. */
 export const SDB_PATHS = '__sdb__';
+/** The same for those of them that came from Vault. */
+export const VAULT_PATHS = '__sdb_vault__';
 
 /** Salt's modules read their settings under names such as `mysql.pass`, so a name counts at any depth. */
 const SECRET_NAME =
-  /pass(wd|word|phrase)?$|pwd?$|secret|token$|credentials?$|(^|[._-])(sk|key|(api|access|private)_?key)$/i;
+  /pass(wd|word|phrase)?$|pwd?$|secret|token$|role_id$|credentials?$|(^|[._-])(sk|key|(api|access|private)_?key)$/i;
 
 /** These say who may log in and how, or hold commands and arguments, in which a secret has no name to be known by. */
 const MASTERS_OWN =
-  /^(store|ext_pillar|external_auth|schedule|engines|rest_(cherrypy|tornado)|nacl\.config|auth\..*|__.*)$/;
+  /^(store|ext_pillar|external_auth|vault|schedule|engines|rest_(cherrypy|tornado)|nacl\.config|auth\..*|__.*)$/;
 
 function withoutUrlPasswords(text: string): string {
   return (
@@ -32,20 +34,40 @@ function secretFinder(opts: Dict): (path: Value[], value: Value) => boolean {
   const fromSdb = [opts.get(SDB_PATHS) ?? []].flat();
   return (path, value) =>
     fromSdb.some((place) => equals(place, path)) ||
+    // These unseal it.
+    equals(path, ['vault', 'keys']) ||
     (SECRET_NAME.test(str(path.at(-1) ?? '')) && value !== null && typeof value !== 'boolean');
+}
+
+/** Whether the configuration has an `sdb://` reference anywhere in this option. */
+export function hasReferences(opts: Dict, key: string): boolean {
+  return [opts.get(SDB_PATHS) ?? []].flat().some((path) => isList(path) && path[0] === key);
+}
+
+function textsAt(opts: Dict, paths: Value[][]): string[] {
+  const memberOf = (holder: Value, key: Value): Value =>
+    (isDict(holder) ? holder.get(key) : isList(holder) ? holder[Number(key)] : null) ?? null;
+  return paths.flatMap((path) => secretTextsIn(path.reduce(memberOf, opts)));
+}
+
+/** What to mask of a value that is secret as a whole. */
+export function secretTextsIn(value: Value): string[] {
+  if (isDict(value) || isList(value)) return [...value.values()].flatMap(secretTextsIn);
+  return value === null || typeof value === 'boolean' ? [] : [str(value)];
 }
 
 /** The texts that `sdb://` references gave to the schedule, whose jobs must keep them out of their events. */
 export function scheduleSecrets(opts: Dict): string[] {
-  const textsIn = (value: Value): string[] =>
-    isDict(value) || isList(value) ? [...value.values()].flatMap(textsIn) : [str(value)];
-  const memberOf = (holder: Value, key: Value): Value =>
-    (isDict(holder) ? holder.get(key) : isList(holder) ? holder[Number(key)] : null) ?? null;
-  return [opts.get(SDB_PATHS) ?? []]
-    .flat()
-    .filter(isList)
-    .filter(([option]) => option === 'schedule')
-    .flatMap((path) => textsIn(path.reduce(memberOf, opts)));
+  const paths = [opts.get(SDB_PATHS) ?? []].flat().filter(isList);
+  return textsAt(
+    opts,
+    paths.filter(([option]) => option === 'schedule'),
+  );
+}
+
+/** The texts that Vault gave to any option. They are masked as decrypted values are. */
+export function vaultSecrets(opts: Dict): string[] {
+  return textsAt(opts, [opts.get(VAULT_PATHS) ?? []].flat().filter(isList));
 }
 
 /** The options for an administrator to read, with each secret replaced by stars. */

@@ -4,7 +4,7 @@ import { codeOf, type Dict, isDict, isList, mergeDeep, type Schema, SchemaError,
 import { type ConfigFile, configError, readConfigFile } from './file.ts';
 import { findPaths } from './find-paths.ts';
 import { kind } from './kinds.ts';
-import { SDB_PATHS } from './secret-options.ts';
+import { hasReferences } from './secret-options.ts';
 
 export type Role = 'master' | 'minion';
 
@@ -51,7 +51,7 @@ export class Settings {
       return schema.readAt(key, this.isSet(key) ? this.values.get(key) : undefined);
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;
-      const isFromSdb = [this.values.get(SDB_PATHS) ?? []].flat().some((path) => isList(path) && path[0] === key);
+      const isFromSdb = hasReferences(this.values, key);
       // Such a value is likely a secret.
       const message = isFromSdb
         ? error.message.replace(/, not .*/s, ', which its value from sdb:// is not')

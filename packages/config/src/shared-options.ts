@@ -83,6 +83,9 @@ export function sharedOptions(role: 'master' | 'minion') {
     engines: kind.engines
       .default([])
       .about('The [engines](../guides/automation.md#engines) that run beside the daemon, each with its settings.'),
+    pillar_dirs: kind.paths.default([]).about('Folders with sources of `ext_pillar` that need no sync.'),
+    sdb_dirs: kind.paths.default([]).about('Folders with sdb drivers that need no sync.'),
+    vault: t.any.optional().about('How to reach [Vault](../guides/vault.md), and log in.'),
     engines_dirs: kind.paths.default([]).about('Folders with engines that need no sync.'),
     nodegroups: kind.nodegroups.default(new Map()).about('Named targets, for `-N` and `N@`.'),
   };

@@ -1,7 +1,7 @@
 // What custom modules import as `muster/module`. Built-in functions and states are written with the same things.
 
 import type { FunctionContext } from '@muster/runtime';
-import type { Dict, Plain } from '@muster/values';
+import type { Dict, Plain, Value } from '@muster/values';
 
 export { ExecutionError } from '@muster/host';
 export type { FunctionContext } from '@muster/runtime';
@@ -69,3 +69,39 @@ const definePlugin = (hooks: { readonly name: string }): PluginDefinition => ({ 
 export const defineReturner: (definition: ReturnerDefinition) => PluginDefinition = definePlugin;
 export const defineBeacon: (definition: BeaconDefinition) => PluginDefinition = definePlugin;
 export const defineEngine: (definition: EngineDefinition) => PluginDefinition = definePlugin;
+
+export interface PillarDefinition {
+  readonly name: string;
+  /** `pillar` is what has been compiled so far. `args` and `kwargs` are what the entry of `ext_pillar` says. */
+  ext_pillar(
+    entry: { minionId: string; pillar: Dict; args: Value[]; kwargs: Dict },
+    context: FunctionContext,
+  ): Awaitable<Plain | undefined>;
+}
+
+export function definePillar(definition: PillarDefinition): PluginDefinition {
+  const ext_pillar = (minionId: string, pillar: Dict, ...rest: unknown[]) => {
+    const [kwargs, context] = rest.splice(-2) as [Dict, FunctionContext];
+    return definition.ext_pillar({ minionId, pillar, args: rest as Value[], kwargs }, context);
+  };
+  return { name: definition.name, hooks: { ext_pillar } };
+}
+
+export interface SdbDefinition {
+  readonly name: string;
+  /** Gives nothing only if there is no such key. */
+  get(key: string, profile: Dict, context: FunctionContext): Awaitable<Plain | undefined>;
+  set?(key: string, value: Value, profile: Dict, context: FunctionContext): Awaitable<Plain | undefined>;
+  delete?(key: string, profile: Dict, context: FunctionContext): Awaitable<Plain | undefined>;
+}
+
+export function defineSdb(definition: SdbDefinition): PluginDefinition {
+  // The profile comes as the one keyword, before the context.
+  const adapted = (hook: 'get' | 'set' | 'delete') => {
+    const run = definition[hook];
+    const call = (...given: unknown[]) =>
+      run && Reflect.apply(run, definition, given.with(-2, (given.at(-2) as Dict).get('profile')));
+    return run && call;
+  };
+  return { name: definition.name, hooks: { get: adapted('get'), set: adapted('set'), delete: adapted('delete') } };
+}

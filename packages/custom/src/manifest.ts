@@ -8,7 +8,17 @@ import type { CustomSource } from './language.ts';
 
 const MANIFEST_VERSION = 1;
 
-export const CUSTOM_KINDS = ['modules', 'states', 'grains', 'runners', 'beacons', 'engines', 'returners'] as const;
+export const CUSTOM_KINDS = [
+  'modules',
+  'states',
+  'grains',
+  'runners',
+  'beacons',
+  'engines',
+  'returners',
+  'pillar',
+  'sdb',
+] as const;
 
 const entry = t.record({
   kind: t.oneOf(CUSTOM_KINDS),

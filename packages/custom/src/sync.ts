@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { createFolders } from '@muster/config';
+import { createFolders, hasLocalTrees } from '@muster/config';
 import { replaceFile, withLock } from '@muster/host';
 import { makePrivateFolder, removeFile } from '@muster/protocol';
 import type { CustomKind, MinionRuntime } from '@muster/runtime';
@@ -56,7 +56,9 @@ function isAllowed(path: string, whitelist: Dict, blacklist: Dict): boolean {
 }
 
 async function servedFiles({ config, services }: MinionRuntime, request: SyncRequest): Promise<Map<string, Buffer>> {
-  const { kinds, whitelist = config.extmod_whitelist, blacklist = config.extmod_blacklist } = request;
+  // Only a machine that compiles pillars has a use for their sources.
+  const kinds = request.kinds.filter((kind) => kind !== 'pillar' || hasLocalTrees(config));
+  const { whitelist = config.extmod_whitelist, blacklist = config.extmod_blacklist } = request;
   const served = new Map<string, Buffer>();
   // An earlier state of this run may have written them.
   services.files.forget('_');

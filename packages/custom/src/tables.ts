@@ -1,9 +1,10 @@
-import type { MinionConfig, PluginKind } from '@muster/config';
+import type { DataKind, MinionConfig, PluginKind } from '@muster/config';
 import type { CustomKind, CustomTables, ExecutionFunction, State, Tables } from '@muster/runtime';
 import { TableView } from '@muster/values';
 import type { CustomSource, Language, Member } from './language.ts';
 import { customLanguages } from './languages.ts';
 import { CustomCatalog, customRoot, type Manifest, sourceOf } from './manifest.ts';
+import { externalPillarOf, sdbDriverOf } from './plugins/data-rows.ts';
 import { findPlugins, isBarred } from './plugins/finding.ts';
 import { beaconOf, engineOf, type Plugin, returnerOf } from './plugins/rows.ts';
 
@@ -38,7 +39,7 @@ class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
 class SyncedTables implements CustomTables {
   readonly functions: Overlay<ExecutionFunction>;
   #states: Overlay<State> | undefined;
-  readonly #plugins = new Map<PluginKind, { readonly wasUsed: boolean }>();
+  readonly #plugins = new Map<PluginKind | DataKind, { readonly wasUsed: boolean }>();
   #hadUsedPlugins = false;
   #languages: Language[] = [];
   #manifest: Manifest | undefined;
@@ -82,7 +83,7 @@ class SyncedTables implements CustomTables {
 
   /** Made when first asked for, and again after each reload. */
   plugins<Row extends { readonly name: string }>(
-    kind: PluginKind,
+    kind: PluginKind | DataKind,
     builtin: ReadonlyMap<string, Row>,
     rowOf: (plugin: Plugin) => Row,
   ): ReadonlyMap<string, Row> {
@@ -128,6 +129,8 @@ export function withCustomModules(builtin: Tables, config: MinionConfig): Tables
     functions: custom.functions,
     states: () => custom.states(),
     beacons: () => custom.plugins('beacons', builtin.beacons(), beaconOf),
+    externalPillars: () => custom.plugins('pillar', builtin.externalPillars(), externalPillarOf),
+    sdbDrivers: () => custom.plugins('sdb', builtin.sdbDrivers(), sdbDriverOf),
     engines: () => custom.plugins('engines', builtin.engines(), engineOf),
     returners: () => custom.plugins('returners', builtin.returners(), returnerOf),
     custom,

@@ -1,4 +1,4 @@
-import { type Logger, loadMinionConfig, type MinionConfig, minionPaths } from '@muster/config';
+import { type Logger, loadMinionConfig, type MinionConfig, minionPaths, vaultSecrets } from '@muster/config';
 import { grainsFor } from '@muster/custom';
 import { systemHost } from '@muster/host';
 import { type CompiledPillar, currentCause, isNobodyListening, type PillarRequest } from '@muster/protocol';
@@ -46,7 +46,7 @@ export const noMaster: MasterCaller = {
 export function createRuntime(parts: RuntimeParts): Runtime {
   const { config, master, trees, link = (patienceMs) => daemonCaller(config, patienceMs) } = parts;
   const journal = new Journal(minionPaths(config).journalDir);
-  const secrets = new Secrets();
+  const secrets = new Secrets(vaultSecrets(config.opts));
   const own = ownEnvironments(config);
   let { grains } = parts;
   let pillar = dict();

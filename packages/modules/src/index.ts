@@ -8,3 +8,4 @@ export { besideName, listedArguments } from './module/index.ts';
 export { naclCallables } from './nacl/index.ts';
 export { quickTables } from './quick.ts';
 export { sdbCallables } from './sdb/index.ts';
+export { vaultValue } from './vault/index.ts';

@@ -50,3 +50,4 @@ export { stateDomain } from './state/index.ts';
 export { sysDomain } from './sys/index.ts';
 export { templatingDomain } from './templating/index.ts';
 export { testDomain } from './test/index.ts';
+export { vaultDomain } from './vault/index.ts';

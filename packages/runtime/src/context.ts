@@ -1,11 +1,11 @@
 // The types that refer to each other: a function is given a runtime, which holds the table of functions.
 
-import type { Logger, MinionConfig, PluginKind } from '@muster/config';
+import type { DataKind, Logger, MinionConfig, PluginKind } from '@muster/config';
 import type { ConditionRunner, Host, Observations, ReadOnlyHost } from '@muster/host';
 import type { StateFunction } from '@muster/states';
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { Callable, Documented } from './callable.ts';
-import type { BeaconPoll, BeaconRow, EngineRow, ExternalPillarRow, ReturnerRow } from './plugins.ts';
+import type { BeaconPoll, BeaconRow, EngineRow, ExternalPillarRow, ReturnerRow, SdbDriverRow } from './plugins.ts';
 import type { RendererRow, TextRendering } from './rendering/renderer.ts';
 import type { JobSummary, MinionServices, ReadingServices } from './services.ts';
 
@@ -16,9 +16,10 @@ export type Poll = BeaconPoll<MinionRuntime>;
 export type ExternalPillar = ExternalPillarRow<MinionRuntime>;
 export type NamedRenderer = RendererRow<MinionRuntime>;
 export type Returner = ReturnerRow<MinionRuntime>;
+export type SdbDriver = SdbDriverRow<MinionRuntime>;
 export type Engine = EngineRow<MinionRuntime>;
 
-export type CustomKind = 'modules' | 'states' | 'grains' | 'runners' | PluginKind;
+export type CustomKind = 'modules' | 'states' | 'grains' | 'runners' | PluginKind | DataKind;
 
 /** What a process that may load custom code has beside its tables. */
 export interface CustomTables {
@@ -47,6 +48,7 @@ export interface Tables {
   readonly beacons: () => ReadonlyMap<string, Beacon>;
   readonly externalPillars: () => ReadonlyMap<string, ExternalPillar>;
   readonly renderers: () => ReadonlyMap<string, NamedRenderer>;
+  readonly sdbDrivers: () => ReadonlyMap<string, SdbDriver>;
   readonly engines: () => ReadonlyMap<string, Engine>;
   readonly returners: () => ReadonlyMap<string, Returner>;
   /** Ends what was started for `runtime`, in a process that outlives that work. */

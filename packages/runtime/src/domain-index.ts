@@ -4,7 +4,16 @@ import { once, TableView, tableOf } from '@muster/values';
 import type { Tables } from './context.ts';
 import { type Domain, tablesOf } from './domain.ts';
 
-const KINDS = ['functions', 'states', 'beacons', 'externalPillars', 'renderers', 'engines', 'returners'] as const;
+const KINDS = [
+  'functions',
+  'states',
+  'beacons',
+  'externalPillars',
+  'renderers',
+  'engines',
+  'returners',
+  'sdbDrivers',
+] as const;
 type Kind = (typeof KINDS)[number];
 type RowOf<K extends Kind> = ReturnType<NonNullable<Domain[K]>>[number];
 
@@ -62,6 +71,7 @@ export function indexedTables(registry: Registry, index: DomainIndex): Tables {
     beacons: table('beacons'),
     externalPillars: table('externalPillars'),
     renderers: table('renderers'),
+    sdbDrivers: table('sdbDrivers'),
     engines: table('engines'),
     returners: table('returners'),
     release(runtime) {

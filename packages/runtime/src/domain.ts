@@ -8,6 +8,7 @@ import type {
   MinionRuntime,
   NamedRenderer,
   Returner,
+  SdbDriver,
   State,
   Tables,
 } from './context.ts';
@@ -19,6 +20,7 @@ export interface Domain {
   readonly beacons?: () => Beacon[];
   readonly externalPillars?: () => ExternalPillar[];
   readonly renderers?: () => NamedRenderer[];
+  readonly sdbDrivers?: () => SdbDriver[];
   readonly engines?: () => Engine[];
   readonly returners?: () => Returner[];
   /** Ends what the domain started for a runtime, such as a helper process. */
@@ -43,6 +45,7 @@ export function tablesOf(domains: readonly Domain[]): Tables {
     beacons: lazy((domain) => domain.beacons?.()),
     externalPillars: lazy((domain) => domain.externalPillars?.()),
     renderers: lazy((domain) => domain.renderers?.(), CORE_RENDERERS),
+    sdbDrivers: lazy((domain) => domain.sdbDrivers?.()),
     engines: lazy((domain) => domain.engines?.()),
     returners: lazy((domain) => domain.returners?.()),
     release(runtime) {

@@ -30,6 +30,7 @@ export type {
   PlanContext,
   Poll,
   Returner,
+  SdbDriver,
   State,
   StateContext,
   StateRun,
@@ -47,7 +48,8 @@ export { Machine } from './grains/machine.ts';
 export { askLocalMaster, type LocalMaster, runOnMaster, starterOf, withLocalMaster } from './local-master.ts';
 export { choiceParameters, chooseEntry } from './lookup/lookup-table.ts';
 export { valueAt, valuesAt } from './lookup/nested.ts';
-export { optionsOf, sdbOf, settingOf, settingSources, settingValue } from './lookup/settings.ts';
+export { SdbAccess } from './lookup/sdb.ts';
+export { optionsOf, settingOf, settingSources, settingValue } from './lookup/settings.ts';
 export { ArgumentMask, hasSecretReturn, MaskedJob } from './masking/calls.ts';
 export { fromFile, obfuscatedDiff, showingFile, withheld } from './masking/files.ts';
 export { marksOf } from './masking/marks.ts';
@@ -95,7 +97,7 @@ export {
 } from './parameters/files.ts';
 export { literalPattern, regexFlags, searches } from './parameters/regex.ts';
 export { sourceArguments, sourceCall } from './pillar/arguments.ts';
-export { compileLocalPillar, localPillarTop } from './pillar/local.ts';
+export { COMPILES_PILLAR, compileLocalPillar, localPillarTop } from './pillar/local.ts';
 export {
   applyPlan,
   explained,

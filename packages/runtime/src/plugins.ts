@@ -1,4 +1,5 @@
 // The rows of the smaller tables. Each takes its runtime as a type parameter, since the runtime holds the tables.
+import type { SdbTarget } from '@muster/config';
 import type { PillarRequest } from '@muster/protocol';
 import type { Dict, Plain, Value } from '@muster/values';
 
@@ -41,7 +42,7 @@ export interface PillarCompilation<Runtime> {
   compileTree(runtime: Runtime, request: PillarRequest, origin: string): Promise<Dict>;
 }
 
-/** `pillar` is a copy of what has been compiled so far. */
+/** `pillar` is what has been compiled so far. As in Salt, a source may change it in place. */
 export type PillarReader = (argument: Value, pillar: Dict) => Promise<Dict>;
 
 export interface ExternalPillarRow<Runtime> {
@@ -68,4 +69,15 @@ export interface EngineRow<Runtime> {
   /** For a built-in one: throws if the settings are wrong. */
   check?(settings: Dict): void;
   start(runtime: Runtime, settings: Dict): Promise<void>;
+}
+
+/** An sdb driver that may wait, or run a user's code. */
+export interface SdbDriverRow<Runtime> {
+  readonly name: string;
+  /** Gives None only if the store was read and has no such key. */
+  get(runtime: Runtime, target: SdbTarget): Promise<Value>;
+  set(runtime: Runtime, target: SdbTarget, value: Value): Promise<Value>;
+  /** For a store that can do it in one step. Gives the value that the key has afterwards. */
+  setIfAbsent?(runtime: Runtime, target: SdbTarget, value: Value): Promise<Value>;
+  delete(runtime: Runtime, target: SdbTarget): Promise<Value>;
 }

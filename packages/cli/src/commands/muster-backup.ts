@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { connect } from '@muster/client';
-import { loadMasterConfig } from '@muster/config';
 import { restore } from '@muster/master';
 import { MusterError, str } from '@muster/values';
+import { loadWholeMasterConfig } from '../daemon/vault-references.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -43,7 +43,7 @@ export async function musterRestore(argv: readonly string[]): Promise<number> {
     "Put a backup in place of a stopped master's store and keys.",
     argv,
   );
-  const config = loadMasterConfig(configDir);
+  const config = await loadWholeMasterConfig(configDir);
   for (const path of await restore(config, folder)) say(`Kept what was there as ${path}`);
   say(
     config.store

@@ -3,6 +3,7 @@ import { minionIdentity } from '@muster/minion';
 import { MusterError } from '@muster/values';
 import { switchMinions } from '../convert/switch.ts';
 import { checkRefusals } from '../daemon/refusals.ts';
+import { withVaultValues } from '../daemon/vault-references.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -34,7 +35,7 @@ export async function musterConvert(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(CONVERT, argv);
   const [step] = words;
   if (words.length !== 1 || (step !== 'key' && step !== 'switch')) throw new UsageError('give key or switch');
-  const config = loadMinionConfig(options.configDir);
+  const config = await withVaultValues((fetched) => loadMinionConfig(options.configDir, undefined, fetched));
   checkRefusals(config);
   if (options.id !== undefined && options.id !== config.id) {
     throw new MusterError(

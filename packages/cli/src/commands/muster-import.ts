@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { becomeUser, loadMasterConfig } from '@muster/config';
+import { becomeUser } from '@muster/config';
 import { importFromSalt, masterOwnedPaths } from '@muster/master';
 import { fingerprint } from '@muster/protocol';
 import { checkSupported } from '../daemon/refusals.ts';
+import { loadWholeMasterConfig } from '../daemon/vault-references.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -25,7 +26,7 @@ const IMPORT = {
 export async function musterImport(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(IMPORT, argv);
   if (words.length > 1) throw new UsageError('give at most one folder');
-  const config = loadMasterConfig(options.configDir);
+  const config = await loadWholeMasterConfig(options.configDir);
   checkSupported(config);
   const becomeOwner = (): void => becomeUser(config.user, masterOwnedPaths(config));
   const folders = { pki: resolve(words[0] ?? config.pki_dir), cache: resolve(options.cache ?? config.cachedir) };

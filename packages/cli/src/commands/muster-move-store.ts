@@ -1,5 +1,6 @@
-import { becomeUser, loadMasterConfig } from '@muster/config';
+import { becomeUser } from '@muster/config';
 import { masterOwnedPaths, moveStore } from '@muster/master';
+import { loadWholeMasterConfig } from '../daemon/vault-references.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { CONFIG_OPTIONS } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -16,7 +17,7 @@ const MOVE_STORE = {
 export async function musterMoveStore(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(MOVE_STORE, argv);
   if (words.length > 0) throw new UsageError("it takes no arguments: the database is the master's option store");
-  const config = loadMasterConfig(options.configDir);
+  const config = await loadWholeMasterConfig(options.configDir);
   becomeUser(config.user, masterOwnedPaths(config));
   const { place, counts, keptAs } = await moveStore(config);
   const moved = ['keys', 'jobs', 'events'].map((table) => `${table}: ${counts.get(table)}`);

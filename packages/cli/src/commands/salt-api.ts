@@ -7,8 +7,8 @@ import { type Daemon, runDaemon } from '../daemon/run.ts';
 const API: Daemon<MasterConfig> = {
   name: 'salt-api',
   summary: "Serve the REST API, the dashboard and metrics, as the master's file configures them.",
-  load(folder, overrides) {
-    const config = loadMasterConfig(folder, overrides);
+  load(folder, overrides, fetched) {
+    const config = loadMasterConfig(folder, overrides, fetched);
     return { ...config, pidfile: config.api_pidfile, log_file: config.api_logfile };
   },
   ownedPaths: () => [],

@@ -8,6 +8,7 @@ import { builtinTables } from '@muster/modules';
 import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, str } from '@muster/values';
 import { checkRefusals } from '../daemon/refusals.ts';
+import { withVaultValues } from '../daemon/vault-references.ts';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCall } from '../jobs/calls.ts';
 import { showFinishedState, showsLiveStates } from '../jobs/live-states.ts';
@@ -142,7 +143,7 @@ export async function saltCall(argv: readonly string[]): Promise<number> {
   const [fun, ...rest] = options.doc ? ['sys.doc', ...words] : words;
   if (fun === undefined && !options.grains) throw new UsageError('give a function, --grains or --doc');
 
-  const config = loadMinionConfig(options.configDir, overridesOf(options));
+  const config = await withVaultValues((fetched) => loadMinionConfig(options.configDir, overridesOf(options), fetched));
   checkRefusals(config);
   const printer = openPrinter(options, config.opts);
   const log = createLogger({ level: config.log_level, file: options.logFile, fileLevel: config.log_level_logfile });

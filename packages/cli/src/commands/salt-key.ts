@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { connect } from '@muster/client';
-import { becomeUser, loadClientConfig, loadMasterConfig, type MasterConfig, masterPaths } from '@muster/config';
+import { becomeUser, loadClientConfig,  type MasterConfig, masterPaths } from '@muster/config';
 import { masterIdentity, masterOwnedPaths, openKeys } from '@muster/master';
 import {
   detailsByGroup,
@@ -13,6 +13,7 @@ import {
 } from '@muster/protocol';
 import { codeOf, type Dict, dict } from '@muster/values';
 import { checkSupported } from '../daemon/refusals.ts';
+import { loadWholeMasterConfig } from '../daemon/vault-references.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { changeKeys, type KeyStore } from '../keys/change.ts';
 import { generateKeyFiles } from '../keys/generate.ts';
@@ -33,9 +34,10 @@ async function openStore(config: MasterConfig, user: string | undefined): Promis
     if (codeOf(error) !== 'MASTER_UNAVAILABLE') throw error;
   }
   // The store is opened only with every file of the configuration read.
-  checkSupported(loadMasterConfig(config.config_dir));
+  const whole = await loadWholeMasterConfig(config.config_dir);
+  checkSupported(whole);
   becomeUser(user ?? config.user, masterOwnedPaths(config));
-  return openKeys(config);
+  return openKeys(whole);
 }
 
 function localFingerprints(config: MasterConfig, patterns: string, hash: string): Dict {

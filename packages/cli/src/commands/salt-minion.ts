@@ -6,8 +6,8 @@ import { type Daemon, runDaemon } from '../daemon/run.ts';
 const MINION: Daemon<MinionConfig> = {
   name: 'salt-minion',
   summary: 'Run the minion: it stays connected to a master and runs the jobs that it is sent.',
-  load(folder, overrides) {
-    const config = loadMinionConfig(folder, overrides);
+  load(folder, overrides, fetched) {
+    const config = loadMinionConfig(folder, overrides, fetched);
     rememberMinionId(config);
     return config;
   },

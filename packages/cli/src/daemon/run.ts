@@ -1,7 +1,14 @@
 // `salt-master`, `salt-minion` and `salt-api` share this life cycle. It loads the configuration, opens the log and the
 // pid file, gives up root, starts the daemon, and then waits for a signal to stop it. With `-d` the command starts a
 // detached copy of itself, and exits once that copy has reported that it is up or why it is not.
-import { becomeUser, createLogger, type Logger, type MasterConfig, type MinionConfig } from '@muster/config';
+import {
+  becomeUser,
+  createLogger,
+  type Fetched,
+  type Logger,
+  type MasterConfig,
+  type MinionConfig,
+} from '@muster/config';
 import { type Dict, dict, messageOf } from '@muster/values';
 import { EXIT } from '../exit.ts';
 import { CONFIG_OPTIONS, LOG_OPTIONS } from '../options/common.ts';
@@ -12,6 +19,7 @@ import { endWithParent, reportStart, startChildDaemon, TIES } from './parent.ts'
 import { openPidFile } from './pid-file.ts';
 import { checkRefusals } from './refusals.ts';
 import { notifyReady, takeNotifySocket } from './systemd.ts';
+import { withVaultValues } from './vault-references.ts';
 
 const STOP_GRACE_MS = 30_000;
 
@@ -36,7 +44,7 @@ interface Running {
 export interface Daemon<Config> {
   readonly name: string;
   readonly summary: string;
-  load(folder: string | undefined, overrides: Dict): Config;
+  load(folder: string | undefined, overrides: Dict, fetched?: Fetched): Config;
   ownedPaths(config: Config): string[];
   start(config: Config, log: Logger): Promise<Running>;
 }
@@ -60,7 +68,7 @@ async function serve<Config extends MasterConfig | MinionConfig>(
   const notifySocket = takeNotifySocket();
   if (options.tie === 'supervised') endWithParent();
   const overrides = dict({ user: options.user, log_level: options.logLevel, log_level_logfile: options.logFileLevel });
-  const config = daemon.load(options.configDir, overrides);
+  const config = await withVaultValues((fetched) => daemon.load(options.configDir, overrides, fetched));
   checkRefusals(config);
   const log = createLogger({
     level: config.log_level,

@@ -49,10 +49,13 @@ export function* checkConfiguration<Config extends MasterConfig | MinionConfig>(
     yield problem(TOPIC, refusal, 'Remove this setting: the daemon does not start with it.');
   for (const warning of config.warnings)
     yield note(TOPIC, warning, 'Correct or remove it. The daemon runs all the same.');
-  for (const { message, lacksVariable } of config.unresolved) {
-    yield lacksVariable
-      ? note(TOPIC, message, 'The daemon does not start unless its own environment has this variable.')
-      : problem(TOPIC, message, 'Correct this: the daemon does not start with it.');
+  for (const { message, lacksVariable, inVault } of config.unresolved) {
+    if (inVault !== undefined)
+      yield note(TOPIC, `${inVault} is in Vault, which was not asked`, 'The daemon reads it when it starts.');
+    else
+      yield lacksVariable
+        ? note(TOPIC, message, 'The daemon does not start unless its own environment has this variable.')
+        : problem(TOPIC, message, 'Correct this: the daemon does not start with it.');
   }
   const needed = config.unresolved.find(({ key }) => CHECKED_OPTIONS.test(key));
   if (needed) {

@@ -58,7 +58,7 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'token_expire_user_override', scope: 'master', purpose: 'let users choose how long a login lasts' },
     { keys: 'rest_wsgi', scope: 'master', purpose: 'serve another API' },
     { keys: 'open_mode', purpose: 'turn authentication off' },
-    { keys: 'disable_renders disable_sdb disable_utils', purpose: 'bar modules' },
+    { keys: 'disable_renders disable_utils', purpose: 'bar modules' },
     { keys: 'minion_blackout', scope: 'minion', purpose: 'refuse jobs (set it in the pillar or the grains)' },
     { keys: 'sudo_user', scope: 'minion', purpose: 'run jobs as another user' },
     { keys: 'grains_blacklist disable_grains', scope: 'minion', purpose: 'keep grains from the master' },
@@ -152,11 +152,10 @@ export function refusedKeys(): RefusedKeys[] {
     { keys: 'extension_modules', scope: 'minion', purpose: 'load modules from a folder', accepted: SYNCED_MODULES },
     {
       keys: `auth_dirs executor_dirs fileserver_dirs grains_dirs matchers_dirs module_dirs
-        pillar_dirs render_dirs runner_dirs sdb_dirs serializers_dirs states_dirs top_dirs utils_dirs wheel_dirs`,
+        render_dirs runner_dirs serializers_dirs states_dirs top_dirs utils_dirs wheel_dirs`,
       purpose: 'load modules from folders (put them in the state tree, and sync them)',
     },
     { keys: 'master_tops', scope: 'trees', purpose: 'give a minion without a master further states' },
-    { keys: 'exclude_ext_pillar disable_pillars', scope: 'trees', purpose: 'leave sources of pillar out' },
     { keys: 'disable_fileservers', scope: 'trees', purpose: 'leave backends of the file server out' },
     { keys: 'hgfs_remotes svnfs_remotes', scope: 'trees', purpose: 'serve files from Mercurial or Subversion' },
     { keys: 'gitfs_passphrase git_pillar_passphrase', scope: 'trees', purpose: 'unlock an SSH key' },

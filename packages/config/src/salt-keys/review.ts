@@ -4,6 +4,7 @@
 // into refusals that stop a daemon from starting.
 import { type Dict, editDistance, isDict, str } from '@muster/values';
 import type { Role, Settings } from '../settings.ts';
+import { vaultWarnings } from './data-sources.ts';
 import { EMPTY, type RefusedKeys, refusalMessage } from './refused.ts';
 import { VERDICTS } from './sort.ts';
 import { refusedValues } from './values.ts';
@@ -67,5 +68,7 @@ export function review(role: Role, settings: Settings, opts: Dict): Review {
   for (const { path, message } of refusedValues(role, settings.values, opts, isInScope('trees', role, opts))) {
     refusals.push(settings.locate(path, message));
   }
+  if (role === 'master')
+    warnings.push(...vaultWarnings(opts).map(({ path, message }) => settings.locate(path, message)));
   return { warnings, refusals };
 }

@@ -1,8 +1,9 @@
 // An option that Muster obeys may still be given a value that names something it lacks.
 
 import { type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/values';
-import { backendName, extPillarEntries } from '../git-options.ts';
+import { backendName } from '../git-options.ts';
 import type { Role } from '../settings.ts';
+import { pillarRefusals, vaultRefusals } from './data-sources.ts';
 import { extensionRefusals } from './extensions.ts';
 import { pluginRefusals } from './plugins.ts';
 import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, type Refusal, refusalMessage } from './refused.ts';
@@ -10,7 +11,7 @@ import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, type Refusal, refusalMessage } from
 /** By option, the names that Muster has. The packages that implement them cannot be imported from here. */
 export const SUPPORTED = {
   fileserver_backend: ['roots', 'gitfs'],
-  ext_pillar: ['git', 'cmd_yaml', 'cmd_json', 'file_tree', 'nodegroups', 'stack'],
+  ext_pillar: ['git', 'cmd_yaml', 'cmd_json', 'file_tree', 'nodegroups', 'stack', 'vault'],
   decrypt_pillar: ['gpg', 'nacl'],
   external_auth: ['file', 'ldap', 'pam', 'sharedsecret'],
   beacons: ['cert_info', 'diskusage', 'inotify', 'journald', 'load', 'log', 'memusage', 'ps', 'service', 'status'],
@@ -60,9 +61,7 @@ function treeRefusals(opts: Dict): Refusal[] {
     ...listOf(opts.get('fileserver_backend')).flatMap((name, index) =>
       lacking('fileserver_backend', index, 'backend', backendName(str(name))),
     ),
-    ...listOf(opts.get('ext_pillar')).flatMap((entry, index) =>
-      extPillarEntries(entry).flatMap(([name]) => lacking('ext_pillar', index, 'ext_pillar', name)),
-    ),
+    ...pillarRefusals(opts, SUPPORTED.ext_pillar),
     ...entriesOf(opts.get('decrypt_pillar')).flatMap(([, renderer], index) =>
       lacking('decrypt_pillar', index, 'renderer', str(renderer ?? opts.get('decrypt_pillar_default') ?? null)),
     ),
@@ -98,6 +97,7 @@ export function refusedValues(role: Role, given: Dict, opts: Dict, readsTrees: b
     ...scheduleRefusals(opts.get('schedule')),
     ...(readsTrees ? treeRefusals(opts) : []),
     ...(role === 'master' ? [...apiRefusals(opts), ...extensionRefusals(opts)] : []),
+    ...vaultRefusals(opts, readsTrees),
     ...pluginRefusals(role, opts, SUPPORTED),
   ];
 }

@@ -45,4 +45,19 @@ const yamlDriver: SdbDriver = {
   lacking: (key, state) => ({ code: 'SDB_FAILED', reason: `the key ${key} is ${state} in the profile's files` }),
 };
 
+/** By key, what Vault has answered, or why it has not. */
+export type Fetched = ReadonlyMap<string, Value | undefined | Error>;
+
+export function fetchedDriver(fetched: Fetched): SdbDriver {
+  return {
+    name: 'vault',
+    get({ key }) {
+      const found = fetched.get(key);
+      if (found instanceof Error) throw found;
+      return found;
+    },
+    lacking: (key, state) => ({ code: 'SDB_FAILED', reason: `${key} is ${state} in Vault` }),
+  };
+}
+
 export const sdbDrivers = /* @__PURE__ */ once(() => tableOf([envDriver, yamlDriver]));

@@ -1,7 +1,7 @@
 // `sdb://PROFILE/KEY` stands for a value that is kept elsewhere. PROFILE is a top-level option whose `driver` says
 // where. A reference that leads nowhere is an error: its own text must never serve as a password or a path.
 import { type Dict, isDict, MusterError, messageOf, str, type Value } from '@muster/values';
-import { type SdbDriver, sdbDrivers } from './drivers.ts';
+import { type Fetched, fetchedDriver, type SdbDriver, sdbDrivers } from './drivers.ts';
 import type { Keyring } from './yaml-driver.ts';
 
 const SCHEME = 'sdb://';
@@ -14,6 +14,13 @@ interface Surroundings {
   /** Searched for a profile that the options lack. */
   readonly pillar?: Dict;
   readonly onDecrypted?: Keyring['onDecrypted'];
+  readonly fetched?: Fetched | undefined;
+}
+
+export interface SdbTarget {
+  readonly driver: string;
+  readonly profile: Dict;
+  readonly key: string;
 }
 
 interface Target {
@@ -57,35 +64,57 @@ export class Sdb {
   }
 
   /** As in Salt, a variable that has a value keeps it. */
-  set(reference: string, value: string): string {
+  set(reference: string, value: Value): string {
     const { driver, key } = this.#targetOf(reference);
     if (!driver.set) throw new MusterError('SDB_FAILED', `${reference} cannot be set: edit the profile's files`);
-    return driver.set(key, value);
+    return driver.set(key, str(value));
+  }
+
+  setIfAbsent(reference: string, value: Value): string {
+    return this.set(reference, value);
+  }
+
+  delete(reference: string): never {
+    throw new MusterError('SDB_FAILED', `${reference} cannot be deleted: its driver does not delete`);
   }
 
   /** A copy of `value` with each reference in it replaced. `around` sees each lookup, with the path that leads to it. */
   resolved(
     value: Value,
-    around: (lookUp: () => Value, path: readonly Value[]) => Value = (lookUp) => lookUp(),
+    around: (lookUp: () => Value, path: readonly Value[], reference: string) => Value = (lookUp) => lookUp(),
     path: readonly Value[] = [],
   ): Value {
-    if (isSdbReference(value)) return around(() => this.required(value), path);
+    if (isSdbReference(value)) return around(() => this.required(value), path, value);
     if (Array.isArray(value)) return value.map((item, index) => this.resolved(item, around, [...path, index]));
     if (!isDict(value)) return value;
     return new Map(Array.from(value, ([key, member]) => [key, this.resolved(member, around, [...path, key])]));
   }
 
-  #targetOf(reference: string): Target {
+  /** Whether this class can look the reference up. Other drivers need a runtime. */
+  isBuiltIn(reference: string): boolean {
+    return sdbDrivers().has(this.targetOf(reference).driver);
+  }
+
+  targetOf(reference: string): SdbTarget {
     const [, name, key] = /^sdb:\/\/([^/]+)\/(.+)$/s.exec(reference) ?? [];
     if (name === undefined || key === undefined) throw unresolved(reference, 'it must read sdb://PROFILE/KEY');
-    const profile = this.config.opts.get(name) ?? this.surroundings.pillar?.get(name);
+    const { opts } = this.config;
+    const profile = opts.get(name) ?? this.surroundings.pillar?.get(name);
     const driver = isDict(profile) ? profile.get('driver') : undefined;
     if (!isDict(profile) || driver === undefined)
       throw unresolved(reference, `there is no profile ${name} with a driver`);
-    const row = sdbDrivers().get(str(driver));
-    if (row) return { driver: row, profile, key };
-    const known = [...sdbDrivers().keys()].join(' and ');
-    throw unresolved(reference, `the driver ${str(driver)} is not supported, only ${known}`);
+    if ([opts.get('disable_sdb')].flat().includes(driver))
+      throw unresolved(reference, `the driver ${str(driver)} is barred by disable_sdb`);
+    return { driver: str(driver), profile, key };
+  }
+
+  #targetOf(reference: string): Target {
+    const { driver, ...place } = this.targetOf(reference);
+    const { fetched } = this.surroundings;
+    const row = sdbDrivers().get(driver) ?? (driver === 'vault' && fetched ? fetchedDriver(fetched) : undefined);
+    if (row) return { driver: row, ...place };
+    const readers = driver === 'vault' ? "a daemon's start, " : '';
+    throw unresolved(reference, `the driver ${driver} serves only ${readers}sdb.get and config.get`);
   }
 
   #lookUp(reference: string, { driver, profile, key }: Target): Value | undefined {

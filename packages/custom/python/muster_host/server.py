@@ -109,7 +109,7 @@ class Server:
             shared.context["retcode"] = outer_retcode
 
     def hook(self, source: Source, name: str, args: List[Any], kwargs: Dict[str, Any]) -> List[Any]:
-        """Calls a function of a beacon, an engine or a returner. The list is empty if there is none of that name."""
+        """Calls a function of a plug-in, such as a beacon. The list is empty if there is none of that name."""
         user_paths.add(source["path"])
         hook = name.rpartition(".")[2]
         function = self._load(source).functions.get(hook)
@@ -117,8 +117,11 @@ class Server:
             return []
         _check_arguments(function, args, kwargs)
         value = function(*args, **kwargs)
+        if hook == "ext_pillar":
+            # It may have changed the pillar that it was given.
+            return [value, args[1]]
         # What the others return has no reader, and need not be data.
-        return [value if hook in ("beacon", "validate") else None]
+        return [value if hook in ("beacon", "validate") or source["kind"] == "sdb" else None]
 
     def state(
         self, source: Source, name: str, args: Dict[str, Any], low: Dict[str, Any], saltenv: str, test: bool

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { type PluginKind, pluginFiles, SUPPORTED } from '@muster/config';
+import { type DataKind, type PluginKind, pluginFiles, SUPPORTED } from '@muster/config';
 import type { Dict } from '@muster/values';
 import type { Language } from '../language.ts';
 import { type CustomCatalog, sourceOf } from '../manifest.ts';
@@ -11,13 +11,18 @@ const moduleOf = (member: string): string => member.slice(0, member.lastIndexOf(
 const SALTS_FILE_NAMES: Readonly<Record<string, string>> = { log: 'log_beacon', syslog: 'syslog_return' };
 
 /** As in Salt, a `disable_` list may name the file, whatever the module in it calls itself. */
-export function isBarred(kind: PluginKind, name: string, opts: Dict, file = SALTS_FILE_NAMES[name] ?? name): boolean {
+export function isBarred(
+  kind: PluginKind | DataKind,
+  name: string,
+  opts: Dict,
+  file = SALTS_FILE_NAMES[name] ?? name,
+): boolean {
   const barred = [opts.get(`disable_${kind}`) ?? []].flat();
   return barred.includes(name) || barred.includes(basename(file).replace(/\..*/s, ''));
 }
 
 /** Changes when a sync changes a file that code of this kind may import. */
-export function revisionOf(catalog: CustomCatalog, kind: PluginKind): string {
+export function revisionOf(catalog: CustomCatalog, kind: PluginKind | DataKind): string {
   if (catalog.entries(kind).length === 0) return '';
   const files = catalog.current().files.filter(({ path }) => path.startsWith(`${kind}/`) || path.startsWith('utils/'));
   const unloaded = catalog.entries(kind).filter(({ problem }) => problem !== undefined);
@@ -25,7 +30,12 @@ export function revisionOf(catalog: CustomCatalog, kind: PluginKind): string {
 }
 
 /** The synced ones, and then those in the folders that the settings name, which win as in Salt. */
-export function findPlugins(kind: PluginKind, opts: Dict, catalog: CustomCatalog, languages: Language[]): Plugin[] {
+export function findPlugins(
+  kind: PluginKind | DataKind,
+  opts: Dict,
+  catalog: CustomCatalog,
+  languages: Language[],
+): Plugin[] {
   const revision = revisionOf(catalog, kind);
   const synced = catalog.entries(kind).flatMap((entry) =>
     [...new Set(entry.members.map(({ name }) => moduleOf(name)))].map((name) => ({

@@ -18,7 +18,7 @@ function callIfPresent(plugin: Plugin, runtime: MinionRuntime, call: HookCall): 
   return plugin.language.callHook(runtime, plugin.source, { ...call, name: `${plugin.name}.${call.name}` });
 }
 
-async function callHook(plugin: Plugin, runtime: MinionRuntime, call: HookCall): Promise<Value> {
+export async function callHook(plugin: Plugin, runtime: MinionRuntime, call: HookCall): Promise<Value> {
   const value = await callIfPresent(plugin, runtime, call);
   if (value === undefined) throw new ExecutionError(`${plugin.name} has no function ${call.name}`);
   return value;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MinionRuntime } from '@muster/runtime';
-import { messageOf, t } from '@muster/values';
+import { equals, isDict, messageOf, t } from '@muster/values';
 import type { CustomSource, Description, Language, Member } from '../language.ts';
 import { askPython, isPythonRunning, type PythonFunction } from './session.ts';
 import { pythonState } from './state.ts';
@@ -54,7 +54,13 @@ export function pythonLanguage(): Language {
     stateFor: pythonState,
     async callHook(runtime, source, { name, args, kwargs = new Map(), timeoutMs }) {
       const details = { source: { ...source }, name, args: [...args], kwargs };
-      return t.list(t.any).read(await askPython(runtime, 'hook', details, { timeoutMs }))[0];
+      const [value, pillar] = t.list(t.any).read(await askPython(runtime, 'hook', details, { timeoutMs }));
+      const [, given] = args;
+      if (isDict(pillar) && isDict(given) && !equals(pillar, given)) {
+        given.clear();
+        for (const [key, member] of pillar) given.set(key, member);
+      }
+      return value;
     },
     grainsOf: async (runtime, source) => t.dict.read(await askPython(runtime, 'grains', { source: { ...source } })),
   };

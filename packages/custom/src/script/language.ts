@@ -15,6 +15,8 @@ const MAKERS = {
   states: { maker: 'defineState', method: 'plan' },
   grains: { maker: 'defineGrains', method: 'collect' },
   beacons: { maker: 'defineBeacon', method: 'hooks' },
+  pillar: { maker: 'definePillar', method: 'hooks' },
+  sdb: { maker: 'defineSdb', method: 'hooks' },
   engines: { maker: 'defineEngine', method: 'hooks' },
   returners: { maker: 'defineReturner', method: 'hooks' },
 } as const;
@@ -151,7 +153,9 @@ export function scriptLanguage(): Language {
       const given = [...args, ...(kwargs ? [kwargs] : []), contextFor(runtime, undefined, () => {})];
       const value = await limited(Promise.resolve(run.apply(hooks, given)), timeoutMs);
       // What the others return has no reader, and need not be data.
-      return hook === 'beacon' || hook === 'validate' ? toValue(value ?? null) : null;
+      return source.kind !== 'engines' && source.kind !== 'returners' && hook !== 'close'
+        ? toValue(value ?? null)
+        : null;
     },
 
     async grainsOf(runtime, source) {

@@ -30,6 +30,8 @@ export interface HttpRequest {
   readonly proxy?: string | undefined;
   readonly verifySsl?: boolean | undefined;
   readonly caBundle?: string | undefined;
+  /** Certificates in PEM, in place of a bundle's file. */
+  readonly authorities?: string | undefined;
   /** The client's own certificate. */
   readonly identity?: { readonly cert: Buffer; readonly key: Buffer } | undefined;
   /** For the whole exchange, the body included. */
@@ -44,7 +46,10 @@ export function parseUrl(text: string): URL {
 
 function tlsOptions({ config }: HttpRuntime, request: HttpRequest): ConnectionOptions {
   const bundle = request.caBundle ?? config.ca_bundle ?? (process.env.SSL_CERT_FILE || SYSTEM_BUNDLES.find(existsSync));
-  return { rejectUnauthorized: request.verifySsl ?? config.verify_ssl, ca: bundle && readFileSync(bundle) };
+  return {
+    rejectUnauthorized: request.verifySsl ?? config.verify_ssl,
+    ca: request.authorities ?? (bundle && readFileSync(bundle)),
+  };
 }
 
 async function agentFor(

@@ -58,16 +58,17 @@ export function syncRunners(): Runner<WorkerParts>[] {
     extmod_whitelist: t.any.optional().about('Sync only these: names separated by commas, or lists of names by kind.'),
     extmod_blacklist: t.any.optional().about('Do not sync these.'),
   };
-  return ['engines', 'grains', 'modules', 'returners', 'runners', 'states', 'utils', 'all'].map((kind) =>
-    defineRunner({
-      name: `saltutil.sync_${kind}`,
-      summary: `Copy ${kind === 'all' ? 'every kind of custom module' : `salt://_${kind}`} for the master's own use.`,
-      params,
-      async run({ saltenv, extmod_whitelist, extmod_blacklist }, context) {
-        const settings = dict({ saltenv, extmod_whitelist, extmod_blacklist });
-        const synced = await sync(kind, settings, context);
-        return isDict(synced) ? synced.set('runners', await sync('runners', settings, context)) : synced;
-      },
-    }),
+  return ['engines', 'grains', 'modules', 'pillar', 'returners', 'runners', 'sdb', 'states', 'utils', 'all'].map(
+    (kind) =>
+      defineRunner({
+        name: `saltutil.sync_${kind}`,
+        summary: `Copy ${kind === 'all' ? 'every kind of custom module' : `salt://_${kind}`} for the master's own use.`,
+        params,
+        async run({ saltenv, extmod_whitelist, extmod_blacklist }, context) {
+          const settings = dict({ saltenv, extmod_whitelist, extmod_blacklist });
+          const synced = await sync(kind, settings, context);
+          return isDict(synced) ? synced.set('runners', await sync('runners', settings, context)) : synced;
+        },
+      }),
   );
 }

@@ -3,9 +3,9 @@
 // that the documentation can be made from it, and a master then supplies them through `withParts`. `runner-jobs.ts`
 // runs each call as a job with Salt's events around it.
 
-import { type MasterConfig, Sdb } from '@muster/config';
+import type { MasterConfig } from '@muster/config';
 import { systemHost } from '@muster/host';
-import { naclCallables, sdbCallables } from '@muster/modules';
+import { naclCallables } from '@muster/modules';
 import { tableOf } from '@muster/values';
 import { type AuditParts, auditRunners } from './audit.ts';
 import { type AutomationParts, automationRunners } from './automation.ts';
@@ -19,6 +19,7 @@ import { type JobParts, jobRunners } from './jobs.ts';
 import { type ManageParts, manageRunners } from './manage.ts';
 import { orchestrationRunners, type WorkerParts } from './orchestration.ts';
 import { type QueueParts, queueRunners } from './queue.ts';
+import { type SdbParts, sdbRunners } from './sdb.ts';
 import { surveyRunners } from './survey.ts';
 import { type TreeParts, treeRunners } from './trees.ts';
 import { type UpkeepParts, upkeepRunners } from './upkeep.ts';
@@ -29,6 +30,7 @@ type AllParts = ManageParts &
   BankParts &
   CacheParts &
   QueueParts &
+  SdbParts &
   JobParts &
   TreeParts &
   GeneralParts &
@@ -53,9 +55,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
     ...orchestrationRunners(),
     ...fleetCallRunners,
     ...automationRunners,
-    ...sdbCallables<SecretsContext>(
-      ({ config, secrets }) => new Sdb(config, { onDecrypted: (text) => secrets.add([text]) }),
-    ),
+    ...sdbRunners(),
     ...naclCallables<SecretsContext>(
       ({ secrets }) => secrets,
       () => systemHost,

@@ -3,7 +3,7 @@
 // has its pid (`spawning.ts`). The job leaves the journal only after the master has confirmed the return
 // (`returns.ts`). So whatever a new daemon finds in the journal may have run, and is reported but never started again
 // (`adoption.ts`). Quick functions change nothing, and so run inside the daemon without the journal.
-import { isMasterless } from '@muster/config';
+import { isMasterless, sdbUses } from '@muster/config';
 import type { CustomCatalog, JobReturners } from '@muster/custom';
 import type { Supervisor } from '@muster/host';
 import type { OpenJob } from '@muster/protocol';
@@ -78,8 +78,12 @@ export function createJobRunner(parts: JobRunnerParts): JobRunner {
     execute: async (job) => returnOf(job.jid, await executeJob(runtime, job), runtime.services.secrets),
     supervise: (job, compiled) => startSupervised(job, compiled, { runtime, journal, custom, jobProgram, supervisors }),
   });
+  // The daemon has only the sdb drivers that answer at once.
+  const mayWait = (fun: string): boolean =>
+    /^config\.(get|option)$/.test(fun) &&
+    [config.opts, runtime.pillar].flatMap(sdbUses).some(({ name }) => name !== 'env' && name !== 'yaml');
   const isQuick = (fun: string): boolean =>
-    runtime.tables.functions.get(fun)?.quick === true && !custom.offers('modules', fun);
+    runtime.tables.functions.get(fun)?.quick === true && !custom.offers('modules', fun) && !mayWait(fun);
   const admission = new Admission(
     { jobs, journal, turns, spawner, returns, log, pillar, refusalOf, laneOf: (job) => laneOf(job, isQuick) },
     stopping.signal,

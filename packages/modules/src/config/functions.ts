@@ -1,12 +1,14 @@
+import { hasReferences, isSdbReference } from '@muster/config';
 import {
   anyValue,
   defineFunction,
   delimiter,
   type ExecutionFunction,
+  type FunctionContext,
   flag,
   optionsOf,
+  SdbAccess,
   settingSources,
-  settingValue,
 } from '@muster/runtime';
 import { type Dict, globMatch, isDict, mergeDeep, str, t, traverse, type Value } from '@muster/values';
 
@@ -16,6 +18,12 @@ function mergeDown(values: readonly Value[], mergeLists: boolean): Value | undef
   return values.reduceRight((lower, upper) =>
     isDict(lower) && isDict(upper) ? mergeDeep(lower, upper, { mergeLists }) : upper,
   );
+}
+
+/** A reference in the grains or the pillar counts only if it is the value itself. An option may have one at any depth. */
+function resolvedValue(context: FunctionContext, value: Value, key = ''): Value | Promise<Value> {
+  const mayRefer = isSdbReference(value) || hasReferences(context.config.opts, key);
+  return mayRefer ? new SdbAccess(context).resolved(value) : value;
 }
 
 function entriesWhere(sources: readonly Dict[], wanted: (key: string) => boolean): Dict {
@@ -47,7 +55,7 @@ export function configFunctions(): ExecutionFunction[] {
           .filter((value) => value !== undefined);
         const merges = bound.merge !== undefined && bound.merge !== 'overwrite';
         const value = merges ? mergeDown(found, context.config.opts.get('pillar_merge_lists') === true) : found[0];
-        return value === undefined ? bound.default : settingValue(context, value);
+        return value === undefined ? bound.default : resolvedValue(context, value, bound.key.split(bound.delimiter)[0]);
       },
     }),
     defineFunction({
@@ -73,7 +81,7 @@ export function configFunctions(): ExecutionFunction[] {
           return matches.size > 0 ? matches : (bound.default ?? matches);
         }
         const found = sources.find((source) => source.has(bound.value))?.get(bound.value);
-        return found === undefined ? (bound.default ?? '') : settingValue(context, found);
+        return found === undefined ? (bound.default ?? '') : resolvedValue(context, found, bound.value);
       },
     }),
     defineFunction({

@@ -5,7 +5,7 @@ import { type Dict, dict, type Plain, t } from '@muster/values';
 import { rollOut, rolloutParameters } from './rollout.ts';
 
 function publisher(name: string, summary: string, shape: (returns: Dict) => Plain): ExecutionFunction {
-  const { tgt, tgt_type, timeout, batch, batch_wait, subset } = rolloutParameters;
+  const { tgt, tgt_type, timeout, batch, batch_wait, subset, ret, ret_config, ret_kwargs } = rolloutParameters;
   return defineFunction({
     name,
     summary,
@@ -17,13 +17,13 @@ function publisher(name: string, summary: string, shape: (returns: Dict) => Plai
       arg: t.list(t.any).default([]),
       timeout,
       tgt_type,
-      ret: unsupported(''),
+      ret,
       kwarg: t.dict.optional(),
       ssh: unsupported(false),
     },
-    options: { batch, batch_wait, subset },
+    options: { batch, batch_wait, subset, ret_config, ret_kwargs },
     async run({ fun, arg, kwarg, ...target }, context) {
-      const rollout = { ...target, expr_form: undefined, allow_fail: 0, fail_minions: [] };
+      const rollout = { ...target, expr_form: undefined, roster: null, allow_fail: 0, fail_minions: [] };
       const { outcomes, fault } = await withLocalMaster(context.config, (master) =>
         rollOut(master, { ...rollout, failhard: false, expect_minions: true }, callOf(fun, arg, kwarg), context),
       );

@@ -11,7 +11,9 @@ export const MINION_KINDS: readonly SyncedKind[] = [
   'engines',
   'grains',
   'modules',
+  'pillar',
   'returners',
+  'sdb',
   'states',
   'utils',
 ];

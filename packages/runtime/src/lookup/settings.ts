@@ -1,11 +1,7 @@
-import { isSdbReference, Sdb } from '@muster/config';
+import { isSdbReference } from '@muster/config';
 import { type Dict, isDict, str, type Value } from '@muster/values';
 import type { Observer } from '../context.ts';
-
-/** As in Salt, a profile may be in the pillar too. */
-export function sdbOf({ config, pillar, services }: Observer): Sdb {
-  return new Sdb(config, { pillar, onDecrypted: (text) => services.secrets.add([text]) });
-}
+import { sdbOf } from './sdb.ts';
 
 interface Omissions {
   readonly omit_opts?: boolean;

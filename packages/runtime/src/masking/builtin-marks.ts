@@ -153,8 +153,20 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'publish.publish': { forwardsTo: 'function' },
   'publish.runner': { forwardsTo: 'runner' },
   'runner.audit.list': { hasSecretReturn: true },
+  'runner.cache.fetch': { hasSecretReturn: true },
+  'runner.cache.mine': { hasSecretReturn: true },
   'runner.cache.pillar': { hasSecretReturn: true },
+  'runner.cache.store': { named: { data: 'unlisted' }, positional: { '2': 'unlisted' } },
   'runner.config.get': { hasSecretReturn: true },
+  'runner.http.query': {
+    named: {
+      data: 'unlisted',
+      header_dict: 'unlisted',
+      header_list: 'unlisted',
+      template_dict: 'unlisted',
+      auth: 'secret',
+    },
+  },
   'runner.mine.get': { hasSecretReturn: true },
   'runner.nacl.dec': { named: { sk: 'secret' } },
   'runner.nacl.dec_file': { named: { sk: 'secret' } },
@@ -165,6 +177,7 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'runner.nacl.secretbox_decrypt': { named: { sk: 'secret' } },
   'runner.nacl.secretbox_encrypt': { named: { data: 'secret', sk: 'secret' }, positional: { '0': 'secret' } },
   'runner.pillar.show_pillar': { hasSecretReturn: true },
+  'runner.queue.insert_runner': { forwardsTo: 'runner' },
   'runner.salt.cmd': { forwardsTo: 'function' },
   'runner.salt.execute': { forwardsTo: 'function' },
   'runner.schedule.list': { hasSecretReturn: true },
@@ -176,6 +189,10 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'runner.state.orchestrate': { named: { pillar: 'secret' }, positional: { '4': 'secret' } },
   'runner.state.orchestrate_show_sls': { hasSecretReturn: true },
   'runner.state.sls': { named: { pillar: 'secret' }, positional: { '4': 'secret' } },
+  'runner.survey.diff': { forwardsTo: 'function' },
+  'runner.survey.hash': { forwardsTo: 'function' },
+  'saltutil.cmd': { forwardsTo: 'function' },
+  'saltutil.cmd_iter': { forwardsTo: 'function' },
   'saltutil.runner': { forwardsTo: 'runner' },
   'saltutil.wheel': { forwardsTo: 'wheel' },
   'schedule.add': { forwardsTo: 'function' },
@@ -214,6 +231,7 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'state.top': { named: { pillar: 'secret' } },
   'test.get_opts': { hasSecretReturn: true },
   'wheel.key.invite': { hasSecretReturn: true },
+  'vault.read_secret': { hasSecretReturn: true },
 };
 
 /** Of all states together, since a state's arguments are always named. */

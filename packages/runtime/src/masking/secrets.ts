@@ -1,7 +1,7 @@
 // Secrets are masked in two ways. Schemas mark the arguments and returns that are secret, and `calls.ts` hides those by
 // their place in a call. Each job also collects the secret texts that it meets, in the class below, so that they are
 // hidden wherever they turn up again.
-import { type Logger, MASK } from '@muster/config';
+import type { Logger } from '@muster/config';
 import { SecretTexts, SHORTEST_PART } from '@muster/host';
 import { isDict, isList, messageOf, str, type Value } from '@muster/values';
 import { withEntries, withItems } from './values.ts';
@@ -136,7 +136,10 @@ function maskWith(
   onFind?: (text: string) => void,
 ): Value {
   if (typeof value === 'string') return texts.mask(value, onFind);
-  if (value instanceof Uint8Array) return texts.whole.has(Buffer.from(value).toString('latin1')) ? MASK : value;
+  if (value instanceof Uint8Array) {
+    const text = Buffer.from(value).toString('latin1');
+    return texts.whole.has(text) ? texts.mask(text, onFind) : value;
+  }
   if (isList(value)) return withItems(value, descend);
   if (!isDict(value)) return value;
   const isStateResult = value.has('__run_num__');

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type Logger, type MinionConfig, minionPaths, withOptions } from '@muster/config';
+import { type Logger, type MinionConfig, minionPaths, vaultSecrets, withOptions } from '@muster/config';
 import { ExecutionError, systemHost } from '@muster/host';
 import type { CompiledPillar, PillarRequest } from '@muster/protocol';
 import { localFiles, pillarLinks, SERVE_ALL } from '@muster/trees';
@@ -10,6 +10,9 @@ import { restricted } from '../restrictions.ts';
 import type { MinionServices } from '../services.ts';
 import { showPillarTop } from './compile.ts';
 import { compileAllSources } from './sources.ts';
+
+/** The entry of `opts` that tells a function that it runs for a pillar. */
+export const COMPILES_PILLAR = '__compiles_pillar__';
 
 export interface PillarParts {
   /** Its `id` is the minion's, and its `pillar_roots` are this machine's. */
@@ -32,10 +35,10 @@ async function inPillarTree<T>(
 ): Promise<T> {
   const pillarenv =
     request.pillarenv ?? (parts.config.pillarenv_from_saltenv ? request.saltenv : undefined) ?? parts.config.pillarenv;
-  const config = withOptions(parts.config, dict({ saltenv: request.saltenv, pillarenv }));
+  const config = withOptions(parts.config, dict({ saltenv: request.saltenv, pillarenv, [COMPILES_PILLAR]: true }));
   // What the minion says of itself has no bearing on what this machine may do.
   const tables = restricted(parts.tables, config, () => ({ grains: dict(), pillar: dict() }));
-  const secrets = new Secrets();
+  const secrets = new Secrets(vaultSecrets(config.opts));
   const log = secrets.guard(parts.log);
   const services: MinionServices = {
     secrets,
@@ -72,7 +75,10 @@ async function inPillarTree<T>(
 export function compileLocalPillar(parts: PillarParts, request: PillarRequest): Promise<CompiledPillar> {
   return inPillarTree(parts, request, async (runtime, completed) => {
     const pillar = await compileAllSources(runtime, completed);
-    return { pillar, secrets: runtime.services.secrets.list(), options: dict() };
+    const { secrets } = runtime.services;
+    // The list goes to the minion, so it must not name what the master has read and left out of the pillar.
+    const isSent = runtime.config.opts.get('__role') === 'master';
+    return { pillar, secrets: isSent ? secrets.foundIn(pillar) : secrets.list(), options: dict() };
   });
 }
 

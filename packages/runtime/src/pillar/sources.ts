@@ -1,7 +1,7 @@
 // A pillar is compiled for one minion at a time. `compile.ts` renders the files that the top file gives it. This file
 // merges them with each entry of `ext_pillar`, and then has `decrypt.ts` open the keys that `decrypt_pillar` names. A
 // part that fails does not stop the others: it is listed under `_errors`, so that nobody takes the pillar for whole.
-import { extPillarEntries, publicOptions } from '@muster/config';
+import { pillarUses, publicOptions } from '@muster/config';
 import { ExecutionError } from '@muster/host';
 import type { PillarRequest } from '@muster/protocol';
 import { errorsOf } from '@muster/targeting';
@@ -53,11 +53,11 @@ class PillarSources {
   async #withOutside(base: Dict): Promise<Dict> {
     const { config, log } = this.runtime;
     let pillar = base;
-    for (const [position, [name, argument]] of extPillarEntries(config.ext_pillar).entries()) {
+    for (const { name, argument, path } of pillarUses(config.opts)) {
       try {
-        pillar = this.#merge(pillar, await this.#outside(name, argument, deepCopy(pillar)));
+        pillar = this.#merge(pillar, await this.#outside(name, argument, pillar));
       } catch (error) {
-        const message = `The ext_pillar ${name} (entry ${position + 1}) failed: ${messageOf(error)}`;
+        const message = `The ext_pillar ${name} (entry ${Number(path[1]) + 1}) failed: ${messageOf(error)}`;
         log.error({ minion: config.id }, message);
         this.#errors.push(message.replace(/\n.*/s, ''));
       }
@@ -76,7 +76,11 @@ class PillarSources {
         merge: (base, update) => this.#merge(base, update),
         compileTree: (...tree) => this.#tree(...tree),
       });
-    if (!read) throw new ExecutionError(`there is no such source, only ${[...sources.keys()].join(', ')}`);
+    if (!read)
+      throw new ExecutionError(
+        runtime.tables.custom?.problemOf('pillar', name) ??
+          'there is no such source. One in _pillar needs saltutil.sync_pillar first',
+      );
     this.#opened.set(name, read);
     return read(argument, pillar);
   }

@@ -1,4 +1,6 @@
+import { hasLocalTrees } from '@muster/config';
 import { customRoot, dottedName, kindOf, readManifest, type SyncedKind, syncCustom } from '@muster/custom';
+import { ExecutionError } from '@muster/host';
 import { environmentName } from '@muster/protocol';
 import {
   defineFunction,
@@ -13,8 +15,7 @@ import { type Dict, type InferFields, isDict, t, type Value } from '@muster/valu
 import { MINION_KINDS, selectionForSync } from '../../state/index.ts';
 
 /** Salt's `sync_all` reports on these too, and scripts look them up. */
-const OTHER_KINDS =
-  'clouds executors log_handlers matchers output pillar proxymodules renderers sdb serializers thorium';
+const OTHER_KINDS = 'clouds executors log_handlers matchers output proxymodules renderers serializers thorium';
 
 function syncParams() {
   const names = t.any.optional();
@@ -66,7 +67,11 @@ export function syncFunctions(): ExecutionFunction[] {
         summary: `Copy salt://_${kind} to this machine, and list the files that are new or changed.`,
         example: 'saltenv=base,dev',
         params,
-        run: (bound, context) => sync([kind], bound, context),
+        run(bound, context) {
+          if (kind === 'pillar' && !hasLocalTrees(context.config))
+            throw new ExecutionError("this minion's master compiles its pillar. Use salt-run saltutil.sync_pillar");
+          return sync([kind], bound, context);
+        },
       }),
     ),
     defineFunction({
