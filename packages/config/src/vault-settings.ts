@@ -27,9 +27,6 @@ const KEYS: Readonly<Record<string, string>> = {
   issue: 'type token | allow_minion_override_params approle block_minion_requests wrap',
 };
 
-/** Salt 3006 and the extension each spell the second in their own way. */
-const DEFAULT_POLICIES = ['saltstack/minions', 'saltstack/minion/{minion}', 'saltstack/{minion}'];
-
 function refuseUnknownKeys(vault: Dict): void {
   for (const [section, known] of Object.entries(KEYS)) {
     const given = section ? vault.get(section) : vault;
@@ -66,6 +63,8 @@ function readSettings(vault: Dict): VaultSettings {
   const policies = at(t.list(kind.text).optional(), isList(vault.get('policies')) ? 'policies' : 'policies:assign');
   const role = at(kind.text.optional(), 'role_name', 'issue:token:role_name');
   const isLocal = at(t.oneOf(['local', 'master']).optional(), 'config_location') === 'local';
+  // Salt 3006 and the extension each have their own.
+  const usual = ['saltstack/minions', vault.has('role_name') ? 'saltstack/minion/{minion}' : 'saltstack/{minion}'];
   return {
     url: at(url, 'url', 'server:url'),
     namespace: at(kind.text.optional(), 'namespace', 'server:namespace'),
@@ -79,7 +78,7 @@ function readSettings(vault: Dict): VaultSettings {
             role_id: at(credential, 'auth:role_id'),
             secret_id: at(credential.optional(), 'auth:secret_id'),
           },
-    minionTokens: isLocal || (!policies && !role) ? undefined : { policies: policies ?? DEFAULT_POLICIES, role },
+    minionTokens: isLocal || (!policies && !role) ? undefined : { policies: policies ?? usual, role },
   };
 }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { connect } from '@muster/client';
-import { becomeUser, loadClientConfig,  type MasterConfig, masterPaths } from '@muster/config';
+import { becomeUser, loadClientConfig, type MasterConfig, masterPaths } from '@muster/config';
 import { masterIdentity, masterOwnedPaths, openKeys } from '@muster/master';
 import {
   detailsByGroup,

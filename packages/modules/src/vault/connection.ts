@@ -113,7 +113,7 @@ export class VaultConnection {
     if (!isDict(data) || data.get('renewable') !== true) return { token, dueAt: Number.POSITIVE_INFINITY };
     const { ttl, creation_ttl } = t.record({ ttl: t.int, creation_ttl: t.int }).read(data);
     if (ttl > creation_ttl / 2) return { token, dueAt: Date.now() + (ttl - creation_ttl / 2) * 1000 };
-    const renewal = await this.ask(token, ['auth', 'token', 'renew-self'], {});
+    const renewal = await this.ask(token, ['auth', 'token', 'renew-self'], { increment: creation_ttl });
     return renewal.status < 300 ? leaseIn(renewal, 'renew the token') : { token, dueAt: dueIn(ttl) };
   }
 }

@@ -230,8 +230,8 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'state.test': { named: { pillar: 'secret' } },
   'state.top': { named: { pillar: 'secret' } },
   'test.get_opts': { hasSecretReturn: true },
-  'wheel.key.invite': { hasSecretReturn: true },
   'vault.read_secret': { hasSecretReturn: true },
+  'wheel.key.invite': { hasSecretReturn: true },
 };
 
 /** Of all states together, since a state's arguments are always named. */
