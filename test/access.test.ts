@@ -108,6 +108,16 @@ test('what a caller says about itself is not believed', async () => {
   });
 });
 
+test('words that do not spell their values cannot run what the audit trail does not show', async () => {
+  const ada = new Client(connectionOf('ada'));
+  const echo = async (arg, word) => {
+    const { outcomes } = await ada.run({ tgt: 'db1', calls: [{ fun: 'cmd.run', arg: [arg], words: [word] }] });
+    return outcomes.get('db1').result;
+  };
+  expect(await echo(true, 'true')).toMatchObject({ return: '', retcode: 0 });
+  expect((await echo(true, 'echo hidden')).return).not.toContain('hidden');
+});
+
 test("a user reads another's job only where they could have run it, and masked", async () => {
   const bob = new Client(connectionOf('bob'));
   const read = async (jid) => {

@@ -9,7 +9,6 @@ export { Tokens } from './logins/tokens.ts';
 export { watchAccount } from './logins/watch.ts';
 export * from './rules/authorise.ts';
 export { barOf } from './rules/blacklist.ts';
-export { masterCallOf, minionCallsOf } from './rules/calls.ts';
 export { jobOfTag, visibleData } from './rules/events.ts';
 export { type AccessList, AccessLists, PublisherAcl } from './rules/lists.ts';
 export { PeerRules } from './rules/peers.ts';

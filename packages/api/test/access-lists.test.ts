@@ -1,4 +1,5 @@
-import { AccessLists, minionCallsOf, Rights } from '@muster/access';
+import { AccessLists, Rights } from '@muster/access';
+import { minionCallsOf } from '@muster/protocol';
 import { parseYaml, readWords, t } from '@muster/values';
 import { describe, expect, test } from 'vitest';
 import { readCommand } from '../src/commands/lowstate.ts';

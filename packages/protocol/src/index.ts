@@ -29,6 +29,7 @@ export { headerOf, MessageReader } from './local-framing.ts';
 export type { Guest } from './local-peer.ts';
 export { LOCAL_LIMITS, LocalPeers } from './local-peers.ts';
 export * from './local-socket.ts';
+export * from './low-calls.ts';
 export * from './mine.ts';
 export * from './names.ts';
 export * from './noise.ts';

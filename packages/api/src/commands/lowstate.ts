@@ -1,8 +1,9 @@
 import type { TargetExpression } from '@muster/access';
-import { CREDENTIALS, masterCallOf } from '@muster/access';
+import { CREDENTIALS } from '@muster/access';
 import { BATCH_SIZE_FORMS, readBatchSize } from '@muster/client';
 import { API_CLIENTS } from '@muster/config';
 import type { FunctionCall } from '@muster/protocol';
+import { masterCallOf } from '@muster/protocol';
 import {
   compareText,
   type Dict,

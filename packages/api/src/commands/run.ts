@@ -1,10 +1,10 @@
 // Salt's REST clients send a list of commands, which Salt calls lowstate. Each names a client, such as `local`,
 // `runner` or `wheel`, and a function. All commands of a request are checked against the access list before the first
 // one runs, and then they run in order. `minions.ts` runs those that go to minions, and `master.ts` the rest.
-import { authoriseCall, minionCallsOf } from '@muster/access';
+import { authoriseCall } from '@muster/access';
 import type { Idempotent } from '@muster/client';
 import type { ApiClient } from '@muster/config';
-import { returnerChoice } from '@muster/protocol';
+import { minionCallsOf, returnerChoice } from '@muster/protocol';
 import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import type { Exchange } from '../http/route.ts';

@@ -24,6 +24,7 @@ import {
   type Handlers,
   type ParamsOf,
   type StoredJob,
+  withHonestWords,
 } from '@muster/protocol';
 import { dict, MusterError } from '@muster/values';
 import type { Principal } from './doorkeeper.ts';
@@ -73,9 +74,15 @@ export function gate(principal: Principal, parts: GateParts): Gated {
   const runOwn =
     (kind: OwnKind): Gated['runners.run'] =>
     (request) => {
-      authoriseCall(who, kind, request.call);
+      const call = withHonestWords(request.call);
+      authoriseCall(who, kind, call);
       // `spare` would drop a keyword that the access list demands.
-      return master.call(kind === 'runner' ? 'runners.run' : 'wheel.run', { ...request, ...starter, spare: undefined });
+      return master.call(kind === 'runner' ? 'runners.run' : 'wheel.run', {
+        ...request,
+        ...starter,
+        call,
+        spare: undefined,
+      });
     };
   return {
     async 'targets.resolve'(target) {
@@ -92,7 +99,8 @@ export function gate(principal: Principal, parts: GateParts): Gated {
       };
     },
     async 'jobs.publish'(request) {
-      const { tgt, tgt_type, delimiter, calls, within = [] } = request;
+      const { tgt, tgt_type, delimiter, within = [] } = request;
+      const calls = request.calls.map(withHonestWords);
       const asked = { calls, ret_kwargs: request.ret_kwargs };
       const grant = await authoriseJob(who, { ...asked, target: { tgt, tgt_type, delimiter } }, select);
       // A batch names the target that it was drawn from, so it is refused before its first minion.
@@ -102,7 +110,13 @@ export function gate(principal: Principal, parts: GateParts): Gated {
       }
       const chosen = request.among && new Set(request.among);
       const among = [...grant.minions, ...grant.undecided].filter((id) => chosen?.has(id) ?? true);
-      return master.call('jobs.publish', { ...request, ...starter, among, within: [...within, ...grant.within] });
+      return master.call('jobs.publish', {
+        ...request,
+        ...starter,
+        calls,
+        among,
+        within: [...within, ...grant.within],
+      });
     },
     'jobs.started': (request) => master.call('jobs.started', { ...request, user }),
     async 'jobs.read'(request) {

@@ -4,14 +4,13 @@ import { type Applicant, authoriseCall, authoriseJob, PeerRules, Rights, refusal
 import type { MasterConfig } from '@muster/config';
 import {
   encode,
-  type FunctionCall,
   fingerprint,
   type Handlers,
-  peerCall,
   type peerMethods,
   type Requester,
+  withHonestWords,
 } from '@muster/protocol';
-import { equals, MusterError } from '@muster/values';
+import { MusterError } from '@muster/values';
 import type { Audit } from '../audit/audit.ts';
 import type { Clock } from '../clock.ts';
 import type { Fleet, TargetExpression } from '../fleet.ts';
@@ -42,11 +41,6 @@ export interface PeerParts {
 }
 
 const clamped = (seconds: number, most: number): number => Math.min(Math.max(seconds || 0, 0), most);
-
-/** A function may be given the words in place of the values, so words that say something else are dropped. */
-function withHonestWords({ fun, arg, words }: FunctionCall): FunctionCall {
-  return { fun, arg, words: words && equals(peerCall(fun, words).arg, arg) ? words : undefined };
-}
 
 export function peerHandlers(parts: PeerParts): Handlers<typeof peerMethods, Requester> {
   const { store, keyRing, fleet, dispatcher, ledger, audit } = parts;

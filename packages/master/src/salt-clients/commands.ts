@@ -1,7 +1,14 @@
 // The three commands of Salt's clients: `publish`, `runner` and `wheel`. Each is put into the form of the local socket's
 // methods and passes the gate, under the user whom its key, password or token names.
-import { masterCallOf, minionCallsOf } from '@muster/access';
-import { type commandMethods, type FunctionCall, formatStamp, type ParamsOf, returnerChoice } from '@muster/protocol';
+import {
+  type commandMethods,
+  type FunctionCall,
+  formatStamp,
+  masterCallOf,
+  minionCallsOf,
+  type ParamsOf,
+  returnerChoice,
+} from '@muster/protocol';
 import type { ClientRequest } from '@muster/salt-link';
 import {
   codeOf,

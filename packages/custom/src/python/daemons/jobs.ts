@@ -3,28 +3,17 @@ import {
   type Caller,
   callOf,
   commandMethods,
-  type FunctionCall,
   greeting,
   type MinionOutcome,
+  masterCallOf,
+  minionCallsOf,
   returnerChoice,
   returnerFields,
   targetFields,
   writtenTarget,
 } from '@muster/protocol';
 import { type MinionRuntime, starterOf } from '@muster/runtime';
-import {
-  callArguments,
-  codeOf,
-  type Dict,
-  equals,
-  type Infer,
-  type Plain,
-  readWord,
-  repr,
-  splitKeyword,
-  t,
-  type Value,
-} from '@muster/values';
+import { codeOf, type Dict, equals, type Plain, repr, t } from '@muster/values';
 import { withLogin } from './logins.ts';
 import { daemonAddress, isAway, polled, socketOf, withDaemon } from './sockets.ts';
 
@@ -38,17 +27,6 @@ function withMaster<T>(details: Dict, work: (master: Master, user?: string) => P
   if (login.password === undefined && login.token === undefined)
     throw new ExecutionError('eauth and username need a password, or else a token');
   return withLogin(address, login, work);
-}
-
-/** As in Salt, a text such as `test=True` among the positional arguments is a keyword. */
-function callFrom({ fun, arg, kwarg }: Infer<typeof pythonCall>, readText: (text: string) => Value): FunctionCall {
-  const { args, kwargs } = callArguments(arg);
-  const split = args.map((value) => (typeof value === 'string' ? splitKeyword(value) : undefined));
-  const written = split.flatMap((pair): [Value, Value][] => (pair ? [[pair[0], readWord(pair[1])]] : []));
-  const positional = args
-    .filter((_, index) => !split[index])
-    .map((each) => (typeof each === 'string' ? readText(each) : each));
-  return callOf(fun, positional, new Map([...written, ...kwargs, ...kwarg]));
 }
 
 export function resolveTarget(details: Dict): Promise<Plain> {
@@ -68,7 +46,7 @@ export async function publishJob(runtime: MinionRuntime, details: Dict): Promise
       metadata: t.dict.optional(),
     })
     .read(details);
-  const calls = given.calls.map((call) => callFrom(call, (text) => text));
+  const calls = given.calls.flatMap((call) => minionCallsOf({ ...call, given: new Map() }).calls);
   const everything = callOf('', [calls.map(({ arg }) => arg), given.ret_kwargs ?? null, given.metadata ?? null]);
   const job = { ...given, ...returnerChoice(given), calls, ...starterOf(runtime, everything) };
   return withMaster(details, (master) => master.call('jobs.publish', job)).catch((error) => {
@@ -117,7 +95,7 @@ export async function readJob(runtime: MinionRuntime, details: Dict): Promise<Pl
 
 export async function runOnMaster(runtime: MinionRuntime, details: Dict): Promise<Plain> {
   const given = t.record({ kind: t.oneOf(['runner', 'wheel']), call: pythonCall, async: t.boolean }).read(details);
-  const call = callFrom(given.call, readWord);
+  const call = masterCallOf(given.call.fun, given.call.arg, given.call.kwarg);
   const request = { call, async: given.async, ...starterOf(runtime, call) };
   return withMaster(details, async (master, user = request.user) => {
     const { jid, result, masked } = await master.call(given.kind === 'runner' ? 'runners.run' : 'wheel.run', request);

@@ -1,9 +1,10 @@
 // Salt's REST and Python clients can spell one call in several ways.
-import type { FunctionCall } from '@muster/protocol';
+
 import {
   asksForDryRun,
   callArguments,
   type Dict,
+  equals,
   isList,
   MusterError,
   readWord,
@@ -12,6 +13,7 @@ import {
   t,
   type Value,
 } from '@muster/values';
+import type { FunctionCall } from './control.ts';
 
 export interface LowCall {
   /** A name, or a list of names. */
@@ -62,4 +64,17 @@ export function minionCallsOf({ fun, arg, kwarg, given }: LowCall): { calls: Fun
 
 export function masterCallOf(fun: Value, arg: readonly Value[], kwarg: Dict): FunctionCall {
   return normalisedCall(fun, arg, kwarg, readWord);
+}
+
+/**
+ * A function may be given a word in place of its value, while events and the audit trail show the value. So words that
+ * do not read as their values are dropped.
+ */
+export function withHonestWords({ fun, arg, words }: FunctionCall): FunctionCall {
+  const { args, kwargs, typed } = callArguments(arg, words);
+  const spells = (word: string, value: Value = null): boolean => word === value || equals(readWord(word), value);
+  const isHonest =
+    typed?.args.every((word, index) => spells(word, args[index])) &&
+    [...typed.kwargs].every(([name, word]) => spells(word, kwargs.get(name)));
+  return { fun, arg, words: isHonest ? words : undefined };
 }
