@@ -81,6 +81,7 @@ describe.concurrent('a backup', () => {
     const calls = [{ fun: 'cmd.run', arg: [`echo ran >> ${fleet.path('marks')}`] }];
     const held = (await fleet.client.publish({ tgt: 'late', calls, deliverWithin: 3600 })).jid;
     const cursor = await fleet.client.eventCursor();
+    expect((await fleet.client.wheel({ fun: 'key.invite', arg: ['new'] })).result.success).toBe(true);
 
     let backup: { code: number } | undefined;
     void fleet.run('muster', 'backup', fleet.path('backup')).then((result) => {
@@ -103,6 +104,8 @@ describe.concurrent('a backup', () => {
       .toEqual(['returned', 'returned']);
     expect(await fleet.runner('jobs.lookup_jid', before)).toEqual({ a: 'before' });
     expect(await fleet.runner('jobs.outcomes', held)).toEqual({ late: 'lost' });
+    expect((await fleet.client.runner({ fun: 'audit.list', kwarg: { jid: before } })).result.return).toHaveLength(1);
+    expect((await fleet.client.wheel({ fun: 'key.list_invitations' })).result.return).toEqual(new Map());
     expect(readFileSync(fleet.path('marks'), 'utf8')).toBe('ran\n');
     await expect(fleet.client.events({ since: cursor }).next()).rejects.toMatchObject({ code: 'EVENT_GAP' });
   });

@@ -19,6 +19,7 @@ test('a SQLite store moves into PostgreSQL whole, and the fleet carries on', asy
     history: await fleet.runner('manage.history'),
     mine: await fleet.runner('mine.get', '*', 'test.ping'),
     job: await fleet.runner('jobs.list_job', jid),
+    audit: (await fleet.client.runner({ fun: 'audit.list', kwarg: { kind: 'job,key' } })).result.return,
   });
   await expect.poll(() => fleet.runner('jobs.lookup_jid', jid)).toEqual({ one: 'kept' });
   const before = await snapshot();
