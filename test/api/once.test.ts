@@ -94,3 +94,14 @@ test('a mistyped id is kept with its job, and hidden from a user who may not kno
     expect(JSON.stringify(await read(path, viewer))).toMatch(/^(?!.*typo).*"missing":\[\]/);
   }
 });
+
+test('a repeated request is one job with its metadata, and one entry in the audit trail', async () => {
+  const body = { client: 'local', tgt: 'a', fun: 'test.ping', metadata: { ticket: 'OPS-7' } };
+  for (const _ of [1, 2]) expect((await post('/', 'noted', body)).body.return).toEqual([{ a: true }]);
+  const run = async (fun, kwarg) =>
+    (await fleet.request('/', { token: admin, body: { client: 'runner', fun, kwarg } })).body.return[0];
+  const jids = Object.keys(await run('jobs.list_jobs', { search_metadata: body.metadata }));
+  expect(await run('audit.list', { jid: jids })).toMatchObject([
+    { user: 'admin', origin: 'api 127.0.0.1', metadata: body.metadata },
+  ]);
+});
