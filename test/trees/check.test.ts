@@ -293,6 +293,80 @@ describe('muster check', () => {
     expect(existsSync(join(root, 'var'))).toBe(false);
   });
 
+  it('finds every beacon, returner, engine and pillar source that cannot run', async () => {
+    const { errors, warnings } = await check(
+      {
+        'etc/master': lines(
+          'root_dir: ROOT/var',
+          'file_roots: {base: [ROOT/salt]}',
+          'pillar_roots: {base: [ROOT/pillar]}',
+          'event_return: [rawfile_json, book]',
+          'engines_dirs: [ROOT/engines]',
+          'engines:',
+          '  - reactor',
+          '  - placed: {}',
+          '  - gone: {}',
+          '  - script: {cmd: x, output: xml}',
+          '  - slack: {}',
+          'reactor: [a/b: [ROOT/reactor/*.sls]]',
+          'schedule: {a: {function: test.arg, days: 1, returner: gone}}',
+          'ext_pillar:',
+          '  - inventory: {}',
+          '  - gone: {}',
+        ),
+        'etc/minion': lines('root_dir: ROOT/var', 'return: book,syslog', 'schedule_returner: gone'),
+        'etc/minion.d/b.conf': lines(
+          'beacons:',
+          '  spool: []',
+          '  gone: []',
+          '  memusage: []',
+          '  off: [enabled: False]',
+        ),
+        'engines/placed.py': lines('import salt.client', 'import salt.loader', 'def start(): pass'),
+        'reactor/r.sls': lines(
+          'a:',
+          '  local.test.ping:',
+          '    - tgt: x',
+          '    - ret: gone',
+          'b:',
+          '  local.beacons.add: [tgt: x, arg: [gone]]',
+        ),
+        'salt/_returners/ledger.py': lines(
+          'import salt.returners',
+          '__virtualname__ = "book"',
+          'def returner(ret): pass',
+        ),
+        'salt/_beacons/spool.ts': "export default defineBeacon({ name: 'spool', beacon: () => [] });",
+        'salt/_beacons/idle.py': lines('import salt.utils.event', 'import salt.utils.network'),
+        'salt/_pillar/inventory.py': 'def ext_pillar(minion_id, pillar): pass',
+        'salt/a.sls': lines(
+          'spool: beacon.present',
+          'wtmp: beacon.present',
+          'b: {beacon.present: [beacon_module: idle]}',
+          'c: {schedule.present: [function: test.ping, days: 1, returner: [book, mysql]]}',
+          'd: {module.run: [schedule.add: [x, returner: gone]]}',
+          'e: {salt.state: [tgt: x, sls: a, ret: gone]}',
+          '{{ pillar.x }}: beacon.present',
+        ),
+        'pillar/p.sls': lines('beacons:', '  load: []', '  btmp: []', 'schedule:', '  a:', '    returner: redis'),
+      },
+      (folder) => ['-c', join(folder, 'etc')],
+    );
+    expect(warnings).toEqual([]);
+    expect(errors).toEqual([
+      'engines/placed.py:2 import',
+      ...[4, 9, 10].map((line) => `etc/master:${line} plugin`),
+      'etc/master:11 config',
+      ...[13, 16].map((line) => `etc/master:${line} plugin`),
+      'etc/minion:3 plugin',
+      ...[3, 4].map((line) => `etc/minion.d/b.conf:${line} plugin`),
+      ...[3, 6].map((line) => `pillar/p.sls:${line} plugin`),
+      ...[4, 6].map((line) => `reactor/r.sls:${line} plugin`),
+      'salt/_beacons/idle.py:2 import',
+      ...[2, 3, 4, 5, 6].map((line) => `salt/a.sls:${line} plugin`),
+    ]);
+  });
+
   it("passes over a formula's tests, and says so", async () => {
     const found = await check({
       FORMULA: 'top_level_dir: vim\n',

@@ -3,6 +3,7 @@ import { isTemplateEngine, nearestNames, type State } from '@muster/runtime';
 import { type Chunk, divideArguments, slotFunction } from '@muster/states';
 import { HOLE } from '@muster/templates';
 import { ArgumentError, isDict, isList, readArgument, str, type Value } from '@muster/values';
+import { noteCallPlugins } from './plugin-uses.ts';
 import type { Place } from './report.ts';
 import type { Sources } from './sources.ts';
 
@@ -30,8 +31,14 @@ function checkModuleCalls({ catalog, report }: Sources, name: string, own: Map<s
   for (const [key, given] of keyed) {
     const { args, kwargs } = listedArguments(given);
     const call = { positional: args.length, keywords: [...kwargs.keys()].filter((word) => !HOLE.test(word)) };
-    catalog.function(key.replace(/:.*/s, ''), at(key), call);
+    const fun = key.replace(/:.*/s, '');
+    catalog.function(fun, at(key), call);
+    noteCallPlugins(catalog.plugins, { fun, args, kwargs, placeOf: () => at(key) });
   }
+  const kwargs = new Map([...own, ...[own.get('kwargs')].filter(isDict).flatMap((more) => [...more])]);
+  if (own.has('m_name')) kwargs.set('name', own.get('m_name') ?? null);
+  else kwargs.delete('name');
+  if (keyed.length === 0) noteCallPlugins(catalog.plugins, { fun: name, args: [], kwargs, placeOf: at });
   const called = keyed.length === 0 ? catalog.function(name, at('name')) : undefined;
   for (const argument of called ? besideName(called, own).ignored : [])
     report.warning(at(argument), 'argument', `${name} has no argument '${argument}', which is ignored`);
@@ -82,5 +89,6 @@ export function checkArguments(sources: Sources, state: State, chunk: Chunk, at:
   for (const [name, value] of own) checkValue(sources, state, name, value, at(name));
   if (chunk.module === 'module') checkModuleCalls(sources, str(chunk.name), own, at);
   if (state.name === 'salt.function') sources.catalog.function(str(chunk.name), at('name'));
+  noteCallPlugins(sources.catalog.plugins, { fun: state.name, args: [chunk.name], kwargs: chunk.args, placeOf: at });
   checkTemplates(sources, state, chunk, at);
 }

@@ -2,6 +2,7 @@ import { builtinTables } from '@muster/modules';
 import { type ExecutionFunction, nearestNames, type State } from '@muster/runtime';
 import { type CallShape, HOLE } from '@muster/templates';
 import { ArgumentError, bindArguments, type Fields, t } from '@muster/values';
+import type { Plugins } from './plugins.ts';
 import type { Place, Report } from './report.ts';
 
 /** The same parameters, each of which takes anything or nothing. */
@@ -16,7 +17,10 @@ export class Catalog {
   readonly openModules = new Set<string>();
   readonly builtin = builtinTables();
 
-  constructor(private readonly report: Report) {}
+  constructor(
+    private readonly report: Report,
+    readonly plugins: Plugins,
+  ) {}
 
   /** Reports a state that does not exist. Gives its definition if it is built in. */
   state(name: string, place: Place): State | undefined {

@@ -1,9 +1,12 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import {
   allPillarRemotes,
   backendName,
   defaultTreeOptions,
+  findPaths,
   hasLocalTrees,
+  type MasterConfig,
   mainFilePath,
   type TreeOptions,
 } from '@muster/config';
@@ -11,8 +14,10 @@ import { SERVE_ALL, topFileOf } from '@muster/trees';
 import { MusterError } from '@muster/values';
 import { Catalog } from './catalog.ts';
 import { checkConfiguration, hasConfiguration } from './configuration.ts';
-import { checkCustomModules } from './custom.ts';
+import { checkCustomModules, checkPlacedPlugins } from './custom.ts';
 import { checkIncludes, checkTop } from './includes.ts';
+import { noteConfiguredPlugins, notePillarPlugins } from './plugin-uses.ts';
+import { Plugins } from './plugins.ts';
 import { type CheckResult, type Place, Report } from './report.ts';
 import { Requisites } from './requisites.ts';
 import { Sources } from './sources.ts';
@@ -35,7 +40,10 @@ function checkTree(sources: Sources, isPillar: boolean): void {
     else {
       for (const outline of sources.sls(entry)?.parts ?? []) {
         if (isTop) checkTop(sources, outline, isPillar);
-        else checkIncludes(sources, entry, outline, true);
+        else {
+          checkIncludes(sources, entry, outline, true);
+          notePillarPlugins(sources.catalog.plugins, outline);
+        }
       }
     }
   }
@@ -44,7 +52,29 @@ function checkTree(sources: Sources, isPillar: boolean): void {
   requisites.check(sources);
 }
 
-async function checkTrees(config: TreeOptions, origin: Place, report: Report): Promise<void> {
+/** Those that are given by a path. One in `salt://` is among the states. */
+function checkReactorFiles(sources: Sources, { reactor, conf_file }: MasterConfig): void {
+  const inTree = new Set(sources.tree.files().map(({ file }) => file));
+  for (const pattern of new Set(reactor.flatMap(({ files }) => files).filter((file) => file.startsWith('/')))) {
+    const files = findPaths('/', pattern).filter((file) => existsSync(file));
+    if (files.length === 0)
+      sources.report.unchecked(
+        { file: conf_file, line: 1 },
+        'config',
+        `the reactor file ${pattern}, which is not here`,
+      );
+    for (const file of files.filter((each) => !inTree.has(each)))
+      new StateFile({ saltenv: 'base', path: basename(file), file }, sources, new Requisites()).check();
+  }
+}
+
+interface Checking {
+  readonly report: Report;
+  readonly plugins: Plugins;
+  readonly master: MasterConfig | undefined;
+}
+
+async function checkTrees(config: TreeOptions, origin: Place, { report, plugins, master }: Checking): Promise<void> {
   const hasGitfs = config.fileserver_backend.some((name) => backendName(name) === 'gitfs');
   if (hasGitfs) report.unchecked(origin, 'config', 'the files of gitfs_remotes: give a checkout as a folder');
   if (allPillarRemotes(config).length > 0)
@@ -56,9 +86,12 @@ async function checkTrees(config: TreeOptions, origin: Place, report: Report): P
     if (!states.files().some((file) => file.saltenv === saltenv))
       report.warning(origin, 'config', `there are no files to check in ${folders.join(', ')}`);
   }
-  const catalog = new Catalog(report);
+  const catalog = new Catalog(report, plugins);
+  plugins.seen = hasGitfs || plugins.seen === 'part' ? 'part' : 'all';
   checkCustomModules(states, catalog, report);
-  checkTree(new Sources(states, config, catalog, report), false);
+  const sources = new Sources(states, config, catalog, report);
+  checkTree(sources, false);
+  if (master) checkReactorFiles(sources, master);
   checkTree(new Sources(pillar, config, catalog, report), true);
 }
 
@@ -82,6 +115,13 @@ export async function checkSetup({ configDir, stateFolders, pillarFolders }: Che
     throw new MusterError('USAGE', `there is neither ${files}: give a configuration with -c, or a folder of states`);
   }
   const configs = roles.flatMap((role) => checkConfiguration(role, configDir, report) ?? []);
+  const plugins = new Plugins(report);
+  const master = configs.find((config): config is MasterConfig => !('id_is_new' in config));
+  for (const config of configs) {
+    checkPlacedPlugins(config.opts, plugins, report);
+    const role = config === master ? 'master' : 'minion';
+    noteConfiguredPlugins(plugins, role, config, !('id_is_new' in config) || hasLocalTrees(config));
+  }
   if (hasFolders) {
     const rootsOf = (folders: readonly string[]) => new Map(folders.length > 0 ? [['base', [...folders]]] : []);
     const config = {
@@ -89,14 +129,16 @@ export async function checkSetup({ configDir, stateFolders, pillarFolders }: Che
       file_roots: rootsOf(stateFolders),
       pillar_roots: rootsOf(pillarFolders),
     };
-    await checkTrees(config, { file: resolve(stateFolders[0] ?? '.'), line: 1 }, report);
+    await checkTrees(config, { file: resolve(stateFolders[0] ?? '.'), line: 1 }, { report, plugins, master });
   } else {
     for (const config of configs) {
       const origin = { file: config.conf_file, line: 1 };
-      if (!('id_is_new' in config) || hasLocalTrees(config)) await checkTrees(config, origin, report);
+      if (!('id_is_new' in config) || hasLocalTrees(config))
+        await checkTrees(config, origin, { report, plugins, master: config === master ? master : undefined });
       else if (!roles.includes('master'))
         report.unchecked(origin, 'config', "the trees, which are on this minion's master");
     }
   }
+  plugins.finish();
   return report.result();
 }

@@ -14,7 +14,7 @@ import type { Place, Report } from './report.ts';
 const CHOOSES_TREES = ['file_client', 'master_type'];
 
 /** The loader's messages start with their place, if they have one. */
-function located(text: string, mainFile: string): [Place, string] {
+export function located(text: string, mainFile: string): [Place, string] {
   const [, file = mainFile, line = 1, message = text] =
     /^(\/.*?), line (\d+)(?:, column \d+)?: (.*)$/s.exec(text) ?? [];
   return [{ file, line: Number(line) }, message];

@@ -15,6 +15,7 @@ export type Kind =
   | 'import'
   | 'include'
   | 'module'
+  | 'plugin'
   | 'renderer'
   | 'requisite'
   | 'state'

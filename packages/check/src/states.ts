@@ -4,6 +4,7 @@ import { isDict, isList, isTruthy, str, type Value } from '@muster/values';
 import { checkArguments, checkCallsIn, type Locator } from './arguments.ts';
 import { checkIncludes } from './includes.ts';
 import type { Outline } from './outline.ts';
+import { noteReactionPlugins } from './plugin-uses.ts';
 import type { Requisites } from './requisites.ts';
 import { type Sources, slsOf } from './sources.ts';
 import type { TreeFile } from './tree.ts';
@@ -55,7 +56,11 @@ export class StateFile {
     for (const key of reactions) {
       const [place, name] = [outline.placeOf([...path, key]), key.replace(REACTION, '$1')];
       if (/^(?:runner|wheel)\./.test(key)) report.unchecked(place, 'function', `the reaction ${key}`);
-      else catalog.function(name, place);
+      else {
+        catalog.function(name, place);
+        const placeOf = (...within: Value[]) => outline.placeOf([...path, key, ...within]);
+        noteReactionPlugins(catalog.plugins, name, isDict(body) ? body.get(key) : undefined, placeOf);
+      }
     }
     if (reactions.length > 0) return;
 
