@@ -1,4 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { dict } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { Subscriber } from 'zeromq';
@@ -234,6 +236,34 @@ test('a reaction, a scheduled runner and a held job each happen once, also when 
   expect(c.tagged('answered').map(({ n }) => n)).toEqual([1, 2]);
   expect(c.tagged('scheduled')).toHaveLength(1);
   expect(readFileSync(marks, 'utf8')).toBe('ran\n');
+});
+
+test('only the leader runs engines and event_return, and the next one goes on from there', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'muster-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const returned = () =>
+    readFileSync(join(folder, 'events'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).tag);
+  const [a, b] = await startCluster(postgres, 2, {
+    engines: [{ script: { cmd: `echo '{"tag": "engine/started"}'`, interval: 3600 } }],
+    event_return: 'rawfile_json',
+    event_return_whitelist: 'shop/*',
+    event_return_queue: 2,
+    'rawfile_json.filename': join(folder, 'events'),
+  });
+  for (const tag of ['shop/1', 'shop/2']) await b.client.fireEvent(tag, {});
+  await expect.poll(returned).toEqual(['shop/1', 'shop/2']);
+  await expect.poll(() => b.tagged('engine/started')).toHaveLength(1);
+  await b.client.fireEvent('shop/3', {});
+  await a.catchUp();
+  expect(returned()).toHaveLength(2);
+
+  await a.master.stop('SIGKILL');
+  await b.client.fireEvent('shop/4', {});
+  await expect.poll(returned).toEqual(['shop/1', 'shop/2', 'shop/3', 'shop/4']);
+  await expect.poll(() => b.tagged('engine/started')).toHaveLength(2);
 });
 
 test('a token from the API at one master runs jobs at another, on the minions of the first', async () => {

@@ -41,6 +41,12 @@ describe.for([
     await expect.poll(() => fleet.tagged('salt/minion/a/start')).toHaveLength(1);
   });
 
+  test.runIf(builds.minion === 'released')('is known to pass over returners, and still returns', async () => {
+    const { stdout, stderr } = await fleet.run('salt', 'a', 'test.ping', '--return=rawfile_json');
+    expect(stdout).toBe('a:\n    True\n');
+    expect(stderr).toContain('a: the returner rawfile_json did not get the return: the minion has a release');
+  });
+
   test('answers a ping and runs commands', async () => {
     expect(await salt('*', 'test.ping')).toEqual({ a: true });
     expect(await salt('*', 'cmd.run', 'echo größe')).toEqual({ a: 'größe' });

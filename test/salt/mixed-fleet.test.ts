@@ -96,6 +96,19 @@ describe('a fleet of our minion and stock Salt minions', () => {
     expect(existsSync(mark)).toBe(false);
   });
 
+  test('each hands the return to the returners that the job names', async () => {
+    const filename = fleet.path('returned');
+    await salt('*', 'test.echo', 'kept', '--return=rawfile_json', `--return_kwargs={filename: ${filename}}`);
+    const lines = () =>
+      readFileSync(filename, 'utf8')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+    await expect
+      .poll(() => Object.fromEntries(lines().map((line) => [line.id, line.return])))
+      .toEqual(forAll(() => 'kept'));
+  });
+
   test('targets, batches, outcomes and versions', async () => {
     expect(await salt('*', 'test.ping')).toEqual(forAll(() => true));
     expect(await salt('-G', 'kind:salt', 'cmd.run', 'echo hi', 'cwd=/')).toEqual({ salt3006: 'hi', salt3008: 'hi' });

@@ -139,3 +139,32 @@ test('enables and disables an indirect unit by the units that it names', async (
   await machine.converge('web: service.disabled', inspect);
   expect(await machine.sh(inspect)).toBe('indirect\ndisabled\ndisabled');
 });
+
+test('the journald beacon reports new entries that have all the fields of a service', async () => {
+  const config = `master: 127.0.0.1
+use_master_when_local: True
+beacons: {journald: [{services: {shop: {SYSLOG_IDENTIFIER: shop, PRIORITY: 3}}}, {interval: 0.2}]}`;
+  const machine = await startMachine({ init: 'systemd', config });
+  await machine.write('/etc/salt/master', 'interface: 127.0.0.1\nauto_accept: True\n');
+  const log = (tag: string, priority: string, text: string) =>
+    machine.sh(`printf '${text}' | systemd-cat -t ${tag} -p ${priority}`);
+  await log('shop', 'err', 'too early');
+  await machine.serve('salt-master', 4506);
+  await machine.sh(
+    '(salt-minion & until salt-run state.event "salt/beacon/*"; do sleep 0.1; done >/tmp/events) </dev/null &>/tmp/log &',
+  );
+  const events = async () =>
+    (await machine.sh('cat /tmp/events'))
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => line.split('\t'));
+  await expect.poll(() => log('shop', 'err', 'ready').then(events)).not.toEqual([]);
+  await log('shop', 'info', 'too mild');
+  await log('other', 'err', 'not ours');
+  await log('shop', 'err', 'gr\\303\\266\\303\\237e\\001');
+  const news = async () =>
+    (await events()).map(([tag, data]) => ({ tag, ...JSON.parse(data) })).filter(({ MESSAGE }) => MESSAGE !== 'ready');
+  await expect
+    .poll(news)
+    .toMatchObject([{ tag: 'salt/beacon/testbox/journald/shop', MESSAGE: 'größe\u0001', PRIORITY: 3, _UID: 0 }]);
+});

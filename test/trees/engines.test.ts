@@ -86,8 +86,8 @@ def others(minion_file):
         "caller": salt.client.Caller(minion_file).cmd("test.arg", "1", "a=b", 2, x={"y": None})["args"],
     }
 
-def as_user(password, fun):
-    return local.cmd("web1", fun, eauth="sharedsecret", username="ada", password=password)
+def as_user(password, fun, more={}):
+    return local.cmd("web1", fun, eauth="sharedsecret", username="ada", password=password, **more)
 `;
 
 const fleet = new Fleet();
@@ -162,6 +162,10 @@ describe("Python's clients", () => {
   test("have only a user's rights when they give credentials", async () => {
     expect(await fleet.runner('clients.as_user', 'sesame', 'test.ping')).toEqual({ web1: true });
     expect(await fleet.runner('clients.as_user', 'sesame', 'test.true')).toMatch(/SaltClientError: ada may not run/);
+    const elsewhere = { ret: 'rawfile_json', ret_kwargs: { filename: fleet.path('not-theirs') } };
+    expect(await fleet.runner('clients.as_user', 'sesame', 'test.ping', elsewhere)).toMatch(
+      /may not run.*returner.kwargs/,
+    );
     expect(await fleet.runner('clients.as_user', 'wrong', 'test.ping')).toMatch(/SaltClientError/);
   });
 });

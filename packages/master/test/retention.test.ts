@@ -3,7 +3,7 @@ import { silentLogger } from '@muster/config';
 import { dict } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { Housekeeping } from '../src/store/housekeeping.ts';
-import { readersMark } from '../src/store/retention/needs.ts';
+import { eventReturnMark, readersMark } from '../src/store/retention/needs.ts';
 import { forEachStore, helpersFor, openSqlite } from './stores.ts';
 import { temporaryFolder } from './support.ts';
 
@@ -116,6 +116,19 @@ forEachStore((openStore) => {
     await reactTo(cursors[2]);
     expect(await prune({ maxBytes: 100 * KB, spareBytes: 400 * KB })).toEqual([{ cause: 'size', jobs: 0, events: 1 }]);
     expect(await tags()).toEqual(['4']);
+  });
+
+  test('events outlast their age until the slowest returner has had them', async () => {
+    const { store, time, fire, tags, prune } = await open();
+    const cursors = [];
+    for (const tag of '123') cursors.push(await fire(tag, KB));
+    await store.write([eventReturnMark(new Map(Object.entries({ quick: cursors[2], slow: cursors[0] })))]);
+    time.now += MINUTE;
+    await prune({ eventsBefore: time.now });
+    expect(await tags()).toEqual(['2', '3']);
+    await store.write([eventReturnMark(new Map())]);
+    await prune({ eventsBefore: time.now });
+    expect(await tags()).toEqual([]);
   });
 
   test('the size stays right as thousands of jobs come, change and go', async () => {
