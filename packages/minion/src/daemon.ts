@@ -240,7 +240,7 @@ async function openBinding({ config, log, jobProgram }: MinionOptions, hooks: Bi
       return uplink.status;
     },
     get isIdle() {
-      return runner.isIdle;
+      return runner.isIdle && returners.isIdle;
     },
     ended: (master === uplink ? uplink.run() : untilStopped).finally(stop),
     async serve() {

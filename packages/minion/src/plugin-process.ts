@@ -5,8 +5,8 @@ import { type PluginTask, type Surroundings, toPlugin, withCustomModules } from 
 import { ExecutionError, killProcessTree } from '@muster/host';
 import { builtinTables } from '@muster/modules';
 import { decode, encode, MESSAGE_LIMITS } from '@muster/protocol';
-import { MaskedJob, type MinionRuntime } from '@muster/runtime';
-import { isDict, messageOf, type Plain } from '@muster/values';
+import { ArgumentMask, MaskedJob, type MinionRuntime } from '@muster/runtime';
+import { isDict, messageOf, type Plain, str } from '@muster/values';
 import { daemonCaller } from './daemon-socket.ts';
 import { endWithParent } from './end-with-parent.ts';
 import { type HostedRuntime, hostedRuntime } from './hosted-runtime.ts';
@@ -62,7 +62,7 @@ export async function runPluginProcess(ownMaster: (config: MinionConfig) => Mast
       hosted = undefined;
       throw error;
     });
-    shown = (text) => runtime.services.secrets.shared(text);
+    shown = (text) => str(new ArgumentMask().within(runtime.services.secrets.shared(text)));
     await perform(runtime, task);
     tell({});
   }

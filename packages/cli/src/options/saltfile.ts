@@ -22,6 +22,9 @@ const OPTION_OF = new Map([
   ['pidfile', '--pid-file'],
   ['pillar_target', '--pillar'],
   ['print_metadata', '--metadata'],
+  ['ret', '--return'],
+  ['ret_config', '--return_config'],
+  ['ret_kwargs', '--return_kwargs'],
   ['state_output_diff', '--output-diff'],
 ]);
 /** Where False means another flag. */

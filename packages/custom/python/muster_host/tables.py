@@ -76,7 +76,8 @@ class Functions(Table):
         if name.startswith("_"):
             raise AttributeError(name)
         # In a template the name `salt` is this table, even if the file has imported `salt.utils`.
-        return getattr(salt, name) if name in ("exceptions", "ext", "utils") else ModuleView(self, name)
+        is_package = name in ("client", "exceptions", "ext", "runner", "utils", "wheel")
+        return getattr(salt, name) if is_package else ModuleView(self, name)
 
 
 class States(Table):

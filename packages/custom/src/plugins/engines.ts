@@ -25,6 +25,7 @@ export class Engines {
 
   /** Passes new grains or a new pillar on to those that run. */
   async refresh(): Promise<void> {
+    if (this.#processes.length === 0) return;
     const surroundings = await this.host.surroundings();
     for (const process of this.#processes) process.update(surroundings);
   }

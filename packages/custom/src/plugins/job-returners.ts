@@ -88,6 +88,10 @@ export class JobReturners {
     private readonly onFailure: (failure: ReturnerFailure) => void,
   ) {}
 
+  get isIdle(): boolean {
+    return [...this.#queues.values()].every(({ waiting }) => waiting.size === 0);
+  }
+
   /** Takes up what an earlier daemon left. */
   resume(): void {
     for (const file of existsSync(this.folder) ? readdirSync(this.folder).sort() : []) {

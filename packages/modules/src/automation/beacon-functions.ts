@@ -77,10 +77,10 @@ export function beaconFunctions(): ExecutionFunction[] {
       name: 'beacons.list_available',
       summary: 'List the kinds of beacon.',
       params: { return_yaml: flag.default(true) },
-      run: ({ return_yaml }, { tables }) =>
-        return_yaml
-          ? dumpYaml(dict({ beacons: [...tables.beacons().keys()] }), { flow: false })
-          : [...tables.beacons().keys()],
+      run({ return_yaml }, { tables }) {
+        const beacons = [...tables.beacons().keys()].sort();
+        return return_yaml ? dumpYaml(dict({ beacons }), { flow: false }) : beacons;
+      },
     }),
     defineFunction({
       name: 'beacons.add',

@@ -13,8 +13,8 @@ from ._job import Ending, Job
 Entries = Dict[str, Any]
 
 _GLANCE_SECONDS = 0.01
-# Ignoring one of these would change what a job does.
-_UNSUPPORTED = ("jid", "module_executors", "executor_opts")
+# Ignoring one of these would change what a job does, or the shape of its returns.
+_UNSUPPORTED = ("jid", "raw", "module_executors", "executor_opts")
 
 
 def _calls(fun: Any, arg: Any, kwarg: Any) -> List[Dict[str, Any]]:
@@ -234,6 +234,8 @@ class LocalClient:
                 slots = slots[len(group) - len(left_out) :]
                 jobs += [Job(self._connection(options), published["jid"])] if published else []
             if not jobs:
+                # A minion whose key has gone meanwhile never gives its slot back.
+                slots = slots or [0.0]
                 time.sleep(_GLANCE_SECONDS)
             for minion, entry in [ending for job in jobs for ending in job.read(_GLANCE_SECONDS)]:
                 slots.append(time.monotonic() + float(options.get("batch_wait") or 0))

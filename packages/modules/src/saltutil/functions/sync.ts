@@ -66,7 +66,7 @@ export function syncFunctions(): ExecutionFunction[] {
         name: `saltutil.sync_${kind}`,
         summary: `Copy salt://_${kind} to this machine, and list the files that are new or changed.`,
         example: 'saltenv=base,dev',
-        params,
+        params: kind === 'engines' ? { ...params, refresh: flag.default(false) } : params,
         run(bound, context) {
           if (kind === 'pillar' && !hasLocalTrees(context.config))
             throw new ExecutionError("this minion's master compiles its pillar. Use salt-run saltutil.sync_pillar");
