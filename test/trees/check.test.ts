@@ -313,6 +313,8 @@ describe('muster check', () => {
           'ext_pillar:',
           '  - inventory: {}',
           '  - gone: {}',
+          'rawfile_json.filename: x',
+          'audit.book.page: 1',
         ),
         'etc/minion': lines('root_dir: ROOT/var', 'return: book,syslog', 'schedule_returner: gone'),
         'etc/minion.d/b.conf': lines(

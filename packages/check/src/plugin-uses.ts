@@ -2,10 +2,10 @@
 import {
   automationUses,
   engineEntries,
-  extPillarEntries,
   type MasterConfig,
   type MinionConfig,
   type PluginUse,
+  pillarUses,
   pluginUses,
   type Role,
   readSettings,
@@ -45,11 +45,9 @@ export function noteConfiguredPlugins(
   const { opts, conf_file, refusals } = config;
   const settings = readSettings(role, conf_file);
   const placeOf = (path: readonly Value[]): Place => located(settings.locate(path, ''), conf_file)[0];
-  const sources = [readsTrees ? (opts.get('ext_pillar') ?? []) : []]
-    .flat()
-    .flatMap((entry, index) =>
-      extPillarEntries(entry).map(([name]): Use => ({ kind: 'pillar', name, place: placeOf(['ext_pillar', index]) })),
-    );
+  const sources = (readsTrees ? pillarUses(opts) : []).map(
+    ({ name, path }): Use => ({ kind: 'pillar', name, place: placeOf(path) }),
+  );
   const uses = pluginUses(role, opts).map((use) => withSettings(use, opts, placeOf(use.path)));
   for (const use of [...uses, ...sources]) {
     const { file, line } = use.place;

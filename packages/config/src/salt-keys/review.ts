@@ -5,9 +5,10 @@
 import { type Dict, editDistance, isDict, str } from '@muster/values';
 import type { Role, Settings } from '../settings.ts';
 import { vaultWarnings } from './data-sources.ts';
+import { pluginUses } from './plugins.ts';
 import { EMPTY, type RefusedKeys, refusalMessage } from './refused.ts';
 import { VERDICTS } from './sort.ts';
-import { refusedValues } from './values.ts';
+import { refusedValues, SUPPORTED } from './values.ts';
 
 const LONGEST_NAME = 64;
 
@@ -35,9 +36,12 @@ function isInScope(scope: RefusedKeys['scope'], role: Role, opts: Dict): boolean
   return opts.get('file_client') === 'local' || opts.get('master_type') === 'disable';
 }
 
-/** SaltGUI keeps its settings in the master's file, and an sdb profile may have any name. */
-function hasOtherReader(name: string, role: Role, { values }: Settings): boolean {
+/** SaltGUI keeps its settings in the master's file, an sdb profile may have any name, and plug-ins read theirs. */
+function hasOtherReader(name: string, role: Role, { values }: Settings, opts: Dict): boolean {
   const value = values.get(name);
+  const plugins = [...SUPPORTED.returners, ...pluginUses(role, opts).map((use) => use.name)];
+  // As in `syslog`, `syslog.level` and `audit.syslog.level`.
+  if (!VERDICTS[role]().has(name) && name.split('.', 2).some((part) => plugins.includes(part))) return true;
   return (role === 'master' && /^(saltgui_|whens$)/.test(name)) || (isDict(value) && value.has('driver'));
 }
 
@@ -57,7 +61,7 @@ export function review(role: Role, settings: Settings, opts: Dict): Review {
       continue;
     }
     const place = verdict?.kind === 'obeyed' ? undefined : settings.placeOf([key]);
-    if (place === undefined || hasOtherReader(name, role, settings)) continue;
+    if (place === undefined || hasOtherReader(name, role, settings, opts)) continue;
     if (verdict?.kind === 'harmless') warnings.push(`${place}: ${name} is a Salt option that has no effect here`);
     else if (verdict) warnings.push(`${place}: ${name} has no effect on a ${role}`);
     else if (role === 'master') warnings.push(`${place}: ${name} is not a known option${hintFor(name, role)}`);
