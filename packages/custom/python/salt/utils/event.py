@@ -42,9 +42,9 @@ class SaltEvent:
         **_: Any,
     ) -> None:
         self.node = node
-        self.opts = _daemons.options_of(
-            node, {**(opts or {}), "__role": node, "sock_dir": sock_dir} if sock_dir else opts
-        )
+        if sock_dir:
+            opts = {**(opts or _daemons.own_options()), "__role": node, "sock_dir": sock_dir}
+        self.opts = _daemons.options_of(node, opts)
         self._address = _daemons.address_of(node, self.opts)
         self._cursor: Optional[str] = None
         self._is_away = False
