@@ -20,6 +20,7 @@ describe('finding files', () => {
       saltKey: '/etc/salt/pki/master/muster/salt_master.pem',
       store: '/var/lib/muster/master/store.sqlite',
       controlSocket: '/var/run/salt/master/muster/master.sock',
+      userSocket: '/var/run/salt/master/muster-users/master.sock',
       eventSocket: '/var/run/salt/master/muster/events.ipc',
     });
   });

@@ -51,6 +51,7 @@ export { valueAt, valuesAt } from './lookup/nested.ts';
 export { SdbAccess } from './lookup/sdb.ts';
 export { optionsOf, settingOf, settingSources, settingValue } from './lookup/settings.ts';
 export { ArgumentMask, hasSecretReturn, MaskedJob } from './masking/calls.ts';
+export { maskCommandLines } from './masking/command-lines.ts';
 export { fromFile, obfuscatedDiff, showingFile, withheld } from './masking/files.ts';
 export { marksOf } from './masking/marks.ts';
 export { Secrets } from './masking/secrets.ts';

@@ -12,6 +12,7 @@ import {
   type KeyEntry,
   type StoredJob,
 } from '@muster/protocol';
+import { maskCommandLines } from '@muster/runtime';
 import { callArguments, type Dict, dict, MusterError, type Plain, str, t, toValue, type Value } from '@muster/values';
 import { maskOf, shownMetadata } from '../jobs/masking.ts';
 import type { AuditRow } from '../store/store.ts';
@@ -92,9 +93,16 @@ function differsFromWords({ arg, words }: FunctionCall): boolean {
 function callFields(asked: Asked): Fields {
   const mask = maskOf(asked);
   const { tgt, tgt_type, multi } = asked;
-  const called = mask.calls.length > 0 ? funAndArg({ calls: mask.calls, multi }) : {};
+  const called = mask.calls.length > 0 ? funAndArg({ calls: mask.calls, multi }) : undefined;
   const words = mask.calls.some(differsFromWords) ? mask.calls.flatMap((call) => call.words ?? []) : undefined;
-  return { ...called, words, tgt: tgt === undefined ? undefined : mask.value(tgt), tgt_type };
+  return {
+    fun: called?.fun,
+    // The trail is kept far longer than a job, so it masks more.
+    arg: called && maskCommandLines(called.arg),
+    words: words && maskCommandLines(words),
+    tgt: tgt === undefined ? undefined : mask.value(tgt),
+    tgt_type,
+  };
 }
 
 /** `minions` are all that the target selected, also those that were absent. */
