@@ -43,6 +43,7 @@ describe('a fleet of our minion and stock Salt minions', () => {
       salt_minions: true,
       auto_accept: false,
       salt_probe_interval: 3,
+      mine_get: { '.*': ['(?!barred)'] },
       reactor: [{ 'salt/minion/*/start': ['salt://greet.sls'] }],
     };
     fleet = await startFleet({ master, files: FILES }, (closer) => {
@@ -179,7 +180,9 @@ echo: {cmd.run: [name: "echo {{ salt['pillar.get']('sealed') }} {{ salt['pillar.
     expect(JSON.stringify([fleet.events, await fleet.runner('jobs.list_jobs')]).match(/HUSH-\w+/g)).toBeNull();
   });
 
-  test('the mine is shared between the kinds, within allow_tgt', async () => {
+  test('the mine is shared between the kinds, within allow_tgt and mine_get', async () => {
+    await salt('ours', 'mine.send', 'barred', 'mine_function=test.ping');
+    expect(await salt('*', 'mine.get', '*', 'barred')).toEqual(forAll(() => ({})));
     await salt('*', 'mine.send', 'name', 'mine_function=grains.get', 'id');
     await salt('salt3006', 'mine.send', 'private', 'mine_function=test.ping', 'allow_tgt=ours');
     await expect.poll(() => salt('*', 'mine.get', '*', 'name')).toEqual(forAll(() => forAll((id) => id)));

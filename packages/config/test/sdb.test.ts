@@ -38,7 +38,7 @@ describe('a reference that fails has no value, not even the default', () => {
     ['sdb://osenv/toString', 'toString is not set', {}],
     ['sdb://osenv', 'must read sdb://PROFILE/KEY', {}],
     ['sdb://other/a', 'there is no profile other', {}],
-    ['sdb://vault/a', 'the driver vault is not supported', { 'master.d/v.conf': 'vault: {driver: vault}' }],
+    ['sdb://vault/a', 'the driver vault serves only a daemon', { 'master.d/v.conf': 'vault: {driver: vault}' }],
     ['sdb://gone/a', 'gone.yaml does not exist', { 'master.d/v.conf': 'gone: {driver: yaml, files: [@T/gone.yaml]}' }],
     ['sdb://files/db:pin', 'the key db:pin is not set', {}],
     ['sdb://files/a', 'leads back to itself', { 'b.yaml': 'a: sdb://files/a' }],

@@ -1,4 +1,5 @@
 import { type Fetched, loadMasterConfig, type MasterConfig, type MinionConfig } from '@muster/config';
+import { vaultValue } from '@muster/modules';
 import { messageOf, type Value } from '@muster/values';
 
 /** A configuration loads without waiting for the network. If it has references to Vault, this reads them and loads it again. */
@@ -8,7 +9,6 @@ export async function withVaultValues<Config extends MasterConfig | MinionConfig
   const config = load();
   const wanted = config.unresolved.flatMap(({ inVault }) => inVault ?? []);
   if (wanted.length === 0) return config;
-  const { vaultValue } = await import('@muster/modules');
   const fetched = new Map<string, Value | undefined | Error>();
   for (const key of new Set(wanted)) {
     try {
