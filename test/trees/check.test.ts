@@ -293,6 +293,28 @@ describe('muster check', () => {
     expect(existsSync(join(root, 'var'))).toBe(false);
   });
 
+  it('finds the sdb drivers that cannot run, and wrong arguments of a pillar source', async () => {
+    const { errors, warnings } = await check(
+      {
+        'etc/master': lines(
+          'file_roots: {base: [ROOT/salt]}',
+          'pillar_roots: {base: [ROOT/pillar]}',
+          'ext_pillar:',
+          '  - stack: ROOT/stack.cfg',
+          '  - file_tree: {root: ROOT}',
+          'notes: {driver: notes}',
+          'kv: {driver: consul}',
+        ),
+        'etc/minion': lines('safe: {driver: vault}', 'docker: {driver: overlay2}'),
+        'salt/_sdb/notes.py': 'def get(key, profile=None): pass',
+        'pillar/p.sls': lines('kv:', '  driver: etcd'),
+      },
+      (folder) => ['-c', join(folder, 'etc')],
+    );
+    expect(errors).toEqual(['etc/master:5 plugin', 'etc/master:7 plugin', 'etc/minion:1 plugin']);
+    expect(warnings).toEqual(['etc/minion:2 plugin', 'pillar/p.sls:2 plugin']);
+  });
+
   it('finds every beacon, returner, engine and pillar source that cannot run', async () => {
     const { errors, warnings } = await check(
       {

@@ -35,7 +35,7 @@ function definePlugin(plugins: Plugins, kind: PluginFolder, path: string, text: 
 
 /** The same for the plug-ins in folders such as `engines_dirs`, which go by their files' names. */
 export function checkPlacedPlugins(opts: Dict, plugins: Plugins, report: Report): void {
-  for (const kind of ['beacons', 'engines', 'pillar', 'returners'] as const) {
+  for (const kind of ['beacons', 'engines', 'pillar', 'returners', 'sdb'] as const) {
     for (const { name, path } of pluginFiles(opts, kind)) {
       const isPackage = statSync(path, { throwIfNoEntry: false })?.isDirectory();
       const file = isPackage ? join(path, '__init__.py') : path;

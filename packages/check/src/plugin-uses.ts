@@ -1,4 +1,4 @@
-// Finds the places that name a beacon, an engine, a returner or a pillar source.
+// Finds the places that name a beacon, an engine, a returner, a pillar source or an sdb driver.
 import {
   automationUses,
   engineEntries,
@@ -9,6 +9,8 @@ import {
   pluginUses,
   type Role,
   readSettings,
+  sdbUses,
+  vaultSettings,
 } from '@muster/config';
 import { builtinTables } from '@muster/modules';
 import { readBeacon } from '@muster/runtime';
@@ -46,10 +48,25 @@ export function noteConfiguredPlugins(
   const settings = readSettings(role, conf_file);
   const placeOf = (path: readonly Value[]): Place => located(settings.locate(path, ''), conf_file)[0];
   const sources = (readsTrees ? pillarUses(opts) : []).map(
-    ({ name, path }): Use => ({ kind: 'pillar', name, place: placeOf(path) }),
+    ({ name, path, argument }): Use => ({
+      kind: 'pillar',
+      name,
+      place: placeOf(path),
+      checkBuiltin: () => void builtinTables().externalPillars().get(name)?.check?.(argument),
+    }),
+  );
+  const drivers = sdbUses(opts).map(
+    ({ name, path, isSalts }): Use => ({
+      kind: 'sdb',
+      name,
+      place: placeOf(path),
+      isDoubtful: role === 'minion' && !isSalts && !repr(opts).includes(`sdb://${str(path[0] ?? null)}/`),
+      // Beside trees, a faulty `vault` has been refused already.
+      checkBuiltin: name === 'vault' && !(readsTrees && opts.has('vault')) ? () => void vaultSettings(opts) : undefined,
+    }),
   );
   const uses = pluginUses(role, opts).map((use) => withSettings(use, opts, placeOf(use.path)));
-  for (const use of [...uses, ...sources]) {
+  for (const use of [...uses, ...sources, ...drivers]) {
     const { file, line } = use.place;
     const isRefused = refusals.some(
       (text) => text.startsWith(`${file}, line ${line}:`) && text.includes(` ${use.name} is not`),
@@ -60,6 +77,8 @@ export function noteConfiguredPlugins(
 
 export function notePillarPlugins(plugins: Plugins, outline: Outline): void {
   const { data } = outline;
+  for (const { name, path, isSalts } of isDict(data) ? sdbUses(data) : [])
+    if (isSalts) plugins.use({ kind: 'sdb', name, place: outline.placeOf(path), isDoubtful: true });
   for (const use of isDict(data) ? automationUses(data) : []) {
     const found = withSettings(use, data as Dict, outline.placeOf(use.path));
     // Other pillar files may add to a beacon's settings, so they cannot be judged here.

@@ -10,6 +10,7 @@ const KINDS = {
   engines: { noun: 'engine', hook: 'start', builtin: () => SUPPORTED.engines },
   returners: { noun: 'returner', hook: 'returner', builtin: () => SUPPORTED.returners },
   pillar: { noun: 'pillar source', hook: 'ext_pillar', builtin: () => SUPPORTED.ext_pillar },
+  sdb: { noun: 'sdb driver', hook: 'get', builtin: () => SUPPORTED.sdb },
 };
 
 export type PluginFolder = keyof typeof KINDS;
@@ -24,11 +25,13 @@ export interface Use {
   readonly place: Place;
   /** If not the usual one of its kind. */
   readonly hook?: string | undefined;
+  /** It may be no use at all, such as another program's `driver`. */
+  readonly isDoubtful?: boolean;
   /** Called if the name is a built-in one's. It may throw to refuse the settings. */
   readonly checkBuiltin?: (() => void) | undefined;
 }
 
-/** Which beacons, engines, returners and pillar sources exist, and where they are named. They meet when all is read. */
+/** Which beacons, engines, returners, pillar sources and sdb drivers exist, and where they are named. */
 export class Plugins {
   /** The functions of each custom one, by kind and name. Nothing where they cannot be told. */
   readonly #custom = new Map<string, readonly string[] | undefined>();
@@ -53,7 +56,7 @@ export class Plugins {
     for (const use of this.#uses) this.#judge(use);
   }
 
-  #judge({ kind, name, place, hook = KINDS[kind].hook, checkBuiltin }: Use): void {
+  #judge({ kind, name, place, hook = KINDS[kind].hook, checkBuiltin, isDoubtful }: Use): void {
     const { report } = this;
     const [what, builtin] = [`the ${KINDS[kind].noun} ${name}`, KINDS[kind].builtin()];
     if (HOLE.test(name)) report.unchecked(place, 'plugin', `${what}, whose name is computed`);
@@ -74,6 +77,7 @@ export class Plugins {
       const [near] = nearestNames(name, [...builtin, ...own.map((key) => key.slice(kind.length + 1))]);
       const message = `${what} is neither built in nor in _${kind}`;
       if (this.seen === 'part') report.warning(place, 'plugin', `${message}, unless git supplies it`);
+      else if (isDoubtful) report.warning(place, 'plugin', `${message}, if this is a profile`);
       else report.error(place, 'plugin', near ? `${message}; did you mean ${near}?` : message);
     }
   }

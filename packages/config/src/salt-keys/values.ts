@@ -12,6 +12,7 @@ import { REFUSED_API_KEYS, REFUSED_JOB_KEYS, type Refusal, refusalMessage } from
 export const SUPPORTED = {
   fileserver_backend: ['roots', 'gitfs'],
   ext_pillar: ['git', 'cmd_yaml', 'cmd_json', 'file_tree', 'nodegroups', 'stack', 'vault'],
+  sdb: ['env', 'vault', 'yaml'],
   decrypt_pillar: ['gpg', 'nacl'],
   external_auth: ['file', 'ldap', 'pam', 'sharedsecret'],
   beacons: ['cert_info', 'diskusage', 'inotify', 'journald', 'load', 'log', 'memusage', 'ps', 'service', 'status'],

@@ -60,13 +60,21 @@ async function sync(
 
 export function syncFunctions(): ExecutionFunction[] {
   const params = syncParams();
+  const { refresh, ...others } = params;
+  // Salt's functions differ in where they take `refresh`, and in its default.
+  const signatureOf = (kind: SyncedKind) =>
+    (kind === 'sdb'
+      ? { params: others, options: { refresh } }
+      : { params: kind === 'engines' ? { ...params, refresh: flag.default(false) } : params }) as {
+      params: typeof params;
+    };
   return [
     ...[...MINION_KINDS, 'runners' as const].map((kind) =>
       defineFunction({
         name: `saltutil.sync_${kind}`,
         summary: `Copy salt://_${kind} to this machine, and list the files that are new or changed.`,
         example: 'saltenv=base,dev',
-        params: kind === 'engines' ? { ...params, refresh: flag.default(false) } : params,
+        ...signatureOf(kind),
         run(bound, context) {
           if (kind === 'pillar' && !hasLocalTrees(context.config))
             throw new ExecutionError("this minion's master compiles its pillar. Use salt-run saltutil.sync_pillar");
