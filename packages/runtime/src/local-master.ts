@@ -18,11 +18,11 @@ type Control = typeof controlMethods;
 export type LocalMaster = Caller<Control>;
 
 /** Works with the master that runs on this machine, through its local socket. */
-export async function withLocalMaster<T>(
-  { config_dir }: MinionConfig,
-  work: (master: LocalMaster) => Promise<T>,
-): Promise<T> {
-  const master = await connectLocal(masterPaths(loadMasterConfig(config_dir)).controlSocket, controlMethods);
+export async function withLocalMaster<T>(config: MinionConfig, work: (master: LocalMaster) => Promise<T>): Promise<T> {
+  // One of the master's own processes has its options already, and may call often.
+  const folders =
+    config.opts.get('__role') === 'master' ? { ...config, data_dir: '' } : loadMasterConfig(config.config_dir);
+  const master = await connectLocal(masterPaths(folders).controlSocket, controlMethods);
   return work(master).finally(() => master.close());
 }
 
