@@ -193,7 +193,7 @@ describe('beacons', () => {
   test("status and cert_info report in Salt's shapes", async () => {
     const [soon, late] = [10, 100].map((days) => {
       const path = fleet.path(`${days}.pem`);
-      const options = `req -x509 -newkey ed25519 -nodes -keyout /dev/null -set_serial 7 -days ${days} -addext subjectAltName=DNS:a.example`;
+      const options = `req -x509 -newkey ed25519 -nodes -keyout ${path}.key -set_serial 7 -days ${days} -addext subjectAltName=DNS:a.example`;
       execFileSync('openssl', [...options.split(' '), '-subj', '/O=Shop, Inc/CN=web', '-out', path], {
         stdio: 'ignore',
       });
