@@ -18,8 +18,8 @@ type Context = QueueParts & RunnerCall;
 const defineRunner = runnerDefiner<QueueParts>();
 
 const NAMES = ['queues'];
-/** A change is one transaction, which other writes wait behind. */
-const MAX_ITEMS_AT_ONCE = 100_000;
+/** A change is one transaction, and ten times as many would hold up the master's heartbeats. */
+const MAX_ITEMS_AT_ONCE = 10_000;
 
 const queue = t.text.refined('a name of up to 100 letters, digits, dots, hyphens and underscores', (name) =>
   /^[\w.-]{1,100}$/.test(name) ? name : undefined,
@@ -33,10 +33,14 @@ const quantity = t
 const is_runner = t.boolean.default(false).about('Reads each item as the JSON of a call.');
 const items = t.any.about('One item, or a list of them. A dictionary is kept as JSON.');
 
+function checkCount(count: number): void {
+  if (count > MAX_ITEMS_AT_ONCE)
+    throw new MusterError('LIMIT_EXCEEDED', `One call takes at most ${MAX_ITEMS_AT_ONCE} items, not ${count}. Nothing was changed`);
+}
+
 function textsOf(given: Value): string[] {
   const list = isList(given) ? given : [given];
-  if (list.length > MAX_ITEMS_AT_ONCE)
-    throw new MusterError('LIMIT_EXCEEDED', `At most ${MAX_ITEMS_AT_ONCE} items can be given at once`);
+  checkCount(list.length);
   return list.map((item) => (isDict(item) || isList(item) ? dumpJson(item) : str(item)));
 }
 
@@ -77,6 +81,7 @@ function callIn(text: string): Value {
 function take({ queue, quantity, is_runner, backend }: Taking, announces: boolean, context: Context): Promise<Value[]> {
   const { sets, bus, cause } = context;
   return sets.use(['queue', queue], async (set) => {
+    checkCount(Math.min(quantity, set.length));
     const texts = await set.first(quantity);
     for (const text of texts) await set.delete(text);
     const items = is_runner ? texts.map(callIn) : texts;
