@@ -35,7 +35,10 @@ const items = t.any.about('One item, or a list of them. A dictionary is kept as 
 
 function checkCount(count: number): void {
   if (count > MAX_ITEMS_AT_ONCE)
-    throw new MusterError('LIMIT_EXCEEDED', `One call takes at most ${MAX_ITEMS_AT_ONCE} items, not ${count}. Nothing was changed`);
+    throw new MusterError(
+      'LIMIT_EXCEEDED',
+      `One call takes at most ${MAX_ITEMS_AT_ONCE} items, not ${count}. Nothing was changed`,
+    );
 }
 
 function textsOf(given: Value): string[] {
