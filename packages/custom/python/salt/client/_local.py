@@ -94,6 +94,8 @@ class LocalClient:
         job = {name: options.get(name) or None for name in ("ret_config", "ret_kwargs", "metadata", "within")}
         job.update(_target(tgt, tgt_type, options), calls=_calls(fun, arg, kwarg), multi=not isinstance(fun, str))
         job.update(ret=ret if isinstance(ret, str) else ",".join(ret or ()), timeout=timeout or None)
+        # So that a stray test=True is refused, and does not pass for a dry run.
+        job.update(flags={name: value for name, value in options.items() if isinstance(value, (bool, int, str))})
         published = self._ask("publishJob", options, **job)
         return {"jid": published["jid"], "minions": published["minions"] + published["missing"]} if published else {}
 

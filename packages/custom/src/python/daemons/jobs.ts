@@ -35,9 +35,10 @@ export function resolveTarget(details: Dict): Promise<Plain> {
 
 /** None if no minion matches. */
 export async function publishJob(runtime: MinionRuntime, details: Dict): Promise<Plain> {
-  const given = t
+  const { flags, ...given } = t
     .record({
       ...targetFields,
+      flags: t.dict,
       ...returnerFields,
       calls: t.list(pythonCall),
       multi: t.boolean,
@@ -46,7 +47,7 @@ export async function publishJob(runtime: MinionRuntime, details: Dict): Promise
       metadata: t.dict.optional(),
     })
     .read(details);
-  const calls = given.calls.flatMap((call) => minionCallsOf({ ...call, given: new Map() }).calls);
+  const calls = given.calls.flatMap((call) => minionCallsOf({ ...call, given: flags }).calls);
   const everything = callOf('', [calls.map(({ arg }) => arg), given.ret_kwargs ?? null, given.metadata ?? null]);
   const job = { ...given, ...returnerChoice(given), calls, ...starterOf(runtime, everything) };
   return withMaster(details, (master) => master.call('jobs.publish', job)).catch((error) => {
