@@ -177,6 +177,17 @@ describe('data stays data', () => {
     });
   });
 
+  test("a minion is not told of the master's secrets that its pillar does not hold", async () => {
+    const vault = { url: 'http://127.0.0.1:1', auth: { token: 'token-of-the-master' }, config_location: 'local' };
+    const other = await startFleet({
+      master: { vault },
+      files: { 'pillar/top.sls': "base: {'*': [a]}", 'pillar/a.sls': 'a: 1' },
+    });
+    const compiled = plain(await (await rogue({ fleet: other })).call('pillar.compile', { grains: {} }));
+    expect(compiled).toMatchObject({ pillar: { a: 1 }, secrets: [] });
+    expect(JSON.stringify(compiled)).not.toContain('token-of-the-master');
+  });
+
   test.for(['nested', 'txt', 'yaml', 'json', 'raw', 'pprint', 'highstate', 'table'])(
     '--out %s shows escapes as text',
     async (out) => {

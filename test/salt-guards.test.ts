@@ -51,6 +51,7 @@ class HandMinion {
       load: { cmd: '_auth', id: this.id, nonce: newNonce(), pub },
     });
     const answer = reply && unpack(Buffer.from(reply.get('load')));
+    this.masterKey = answer?.get('pub_key');
     if (answer?.has('session'))
       [this.box, this.publishBox] = ['session', 'aes'].map((name) => this.#boxFrom(answer.get(name)));
     return answer && (answer.has('session') ? 'accepted' : answer.get('ret'));
@@ -106,6 +107,11 @@ test("older versions, weak keys, our own kind of key and Salt's commands in the 
     expect(await minion.send({ enc: 'clear', version: 3, load: { cmd } })).toBeUndefined();
   for (const cmd of ['_file_recv', 'constructor']) expect(await minion.ask({ cmd })).toBe(false);
   expect((await fleet.client.listKeys()).map(({ id }) => id)).toEqual(['ours', 'salt']);
+});
+
+test("the master's key comes without a last line feed, since Salt 3006.25 and 3008.1 compare it as text", async () => {
+  const { minion } = await withHandMinion();
+  expect(minion.masterKey).toMatch(/^-----BEGIN PUBLIC KEY-----\n[^\r]+\n-----END PUBLIC KEY-----$/);
 });
 
 test("a Salt minion cannot take another's id, pillar, return or tags, nor leave the file roots", async () => {

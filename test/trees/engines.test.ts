@@ -166,6 +166,7 @@ describe("Python's clients", () => {
     expect(await fleet.runner('clients.as_user', 'sesame', 'test.ping', elsewhere)).toMatch(
       /may not run.*returner.kwargs/,
     );
+    expect(await fleet.runner('clients.as_user', 'sesame', 'test.ping', { test: true })).toMatch(/put it in kwarg/);
     expect(await fleet.runner('clients.as_user', 'wrong', 'test.ping')).toMatch(/SaltClientError/);
   });
 });

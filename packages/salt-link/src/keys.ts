@@ -49,7 +49,8 @@ export class Keys {
     const challenge = request.token && key.decrypt(request.token, request);
     return {
       enc: 'pub',
-      pub_key: key.publicPem,
+      // Many releases compare this with their own copy, from which they have cut the last line feed.
+      pub_key: key.publicPem.trimEnd(),
       publish_port: publishPort,
       aes: encryptFor(pem, text, request),
       sig: this.#publishKeySignature,
