@@ -1,4 +1,4 @@
-// This package is the master. `serving.ts` builds all its parts and only then opens its ports. Minions connect through
+// This package is the master. `parts.ts` builds it, and only then `serving.ts` opens its ports. Minions connect through
 // `link/`, and local clients through `control.ts`. Whatever has to outlast a restart, such as keys, presence, jobs and
 // events, is written to `store/`, which is SQLite for one master and PostgreSQL for a cluster. Templates are never
 // rendered in this process: `workers/` hands them to others, so that heartbeats do not wait for them.
