@@ -1,4 +1,4 @@
-import { readFileIfPresent } from './key-files.ts';
+import { readFileIfPresent } from './durable-file.ts';
 
 /** How many files and sockets this process may have open. Node has already raised its soft limit to the hard one. */
 export function descriptorLimit(): number {

@@ -1,10 +1,19 @@
-import { closeSync, fsyncSync, linkSync, openSync, renameSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, linkSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '@muster/values';
 import { removeFile } from './remove.ts';
 
 const OWNER_ONLY = 0o600;
+
+export function readFileIfPresent(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
 
 function temporaryFor(path: string): string {
   return `${path}.${process.pid}.tmp`;

@@ -1,23 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createFolders } from '@muster/config';
-import { codeOf, MusterError } from '@muster/values';
+import { MusterError } from '@muster/values';
 import nacl from 'tweetnacl';
-import { createFileDurably } from './durable-file.ts';
+import { createFileDurably, readFileIfPresent } from './durable-file.ts';
 import { type IdentityFiles, type KeyPair, keyFromPem, keyPairFromSecret, keyToPem } from './identity.ts';
 
 export function generateIdentity(): IdentityFiles {
   const { secretKey, publicKey } = nacl.box.keyPair();
   return { privatePem: keyToPem('PRIVATE', secretKey), publicPem: keyToPem('PUBLIC', publicKey) };
-}
-
-export function readFileIfPresent(path: string): string | undefined {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
 }
 
 export interface Identity extends IdentityFiles, KeyPair {}
