@@ -66,6 +66,14 @@ export const treeRunners: Runner<TreeParts>[] = [
     run: () => 'No locks were removed',
   }),
   defineRunner({
+    name: 'cache.clear_git_lock',
+    summary: 'Say that no locks were removed. None outlives the fetch that took it.',
+    example: 'gitfs',
+    params: { role: t.oneOf(['gitfs', 'git_pillar']), remote: t.text.optional() },
+    options: { type: names },
+    run: () => 'No locks were removed',
+  }),
+  defineRunner({
     name: 'fileserver.update',
     summary: 'Fetch the gitfs remotes now. Return True, or else what is wrong with each that failed.',
     params: { backend },
