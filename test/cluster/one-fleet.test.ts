@@ -41,6 +41,16 @@ test('an invitation lets one machine in, whichever masters are asked at once', a
   }
 });
 
+test('a token from one master holds its user to the access list at another', async () => {
+  const settings = { sharedsecret: 'sesame', external_auth: { sharedsecret: { ada: ['test.ping'] } } };
+  const [first, second] = await startCluster(postgres, 2, settings);
+  await first.startMinion('one');
+  const salt = async (master, ...args) =>
+    (await master.launch('salt', ['-a', 'sharedsecret', ...args], { env: { HOME: first.root } }).done).code;
+  expect(await salt(first, '-T', '--username', 'ada', '--password', 'sesame', 'one', 'test.ping')).toBe(0);
+  expect([await salt(second, 'one', 'test.ping'), await salt(second, 'one', 'test.true')]).toEqual([0, 77]);
+});
+
 test('masters share a queue, and give each of its items to one taker', async () => {
   const masters = await startCluster(postgres, 2);
   const items = Array.from({ length: 12 }, (_, index) => `item${index}`);

@@ -2,8 +2,8 @@ import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { generateIdentity } from '@muster/protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { BIN, Fleet, launch, waitFor } from './support/fleet.ts';
-import { RUN_MARK, signalChild } from './support/signals.ts';
+import { BIN, Fleet, launch, waitFor } from '../support/fleet.ts';
+import { RUN_MARK, signalChild } from '../support/signals.ts';
 
 const ODD_IDS = ['a $(touch ran)', 'b`touch ran`;touch ran', 'c\'"!x ~{1..2}&', 'd:é=1@x'];
 const fleet = new Fleet();

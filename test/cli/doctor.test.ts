@@ -3,8 +3,8 @@ import { chmodSync, existsSync, readFileSync, rmSync, truncateSync, writeFileSyn
 import { createServer } from 'node:net';
 import { loadMasterConfig, masterPaths } from '@muster/config';
 import { expect, onTestFinished, test } from 'vitest';
-import { Fleet, freePort, startFleet } from './support/fleet.ts';
-import { relayPort } from './support/relay.ts';
+import { Fleet, freePort, startFleet } from '../support/fleet.ts';
+import { relayPort } from '../support/relay.ts';
 
 const onMinion = (fleet, name, ...args) => fleet.run('muster', 'doctor', '-c', fleet.path(name, 'etc'), ...args);
 const onMaster = (fleet, ...args) => fleet.run('muster', 'doctor', ...args);

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import { BIN, childrenOf, Fleet, launch, startFleet } from './support/fleet.ts';
-import { IMPATIENT } from './support/held-job.ts';
-import { isAlive, signalProcess } from './support/signals.ts';
+import { BIN, childrenOf, Fleet, launch, startFleet } from '../support/fleet.ts';
+import { IMPATIENT } from '../support/held-job.ts';
+import { isAlive, signalProcess } from '../support/signals.ts';
 
 const COMMANDS = ['salt', 'salt-run', 'salt-key', 'salt-call', 'salt-cp', 'salt-master', 'salt-minion', 'muster'];
 const NOT_CONNECTED = 'Minion did not return. [Not connected]';

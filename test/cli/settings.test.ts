@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Fleet, freePort, startFleet, waitFor } from './support/fleet.ts';
-import { hasGpg, newKeyring } from './support/gpg.ts';
+import { Fleet, freePort, startFleet, waitFor } from '../support/fleet.ts';
+import { hasGpg, newKeyring } from '../support/gpg.ts';
 
 const SECRET = 'correct horse battery';
 const endings = [];

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BIN, Fleet, freePort, startFleet, waitFor } from './support/fleet.ts';
-import { signalChild } from './support/signals.ts';
+import { BIN, Fleet, freePort, startFleet, waitFor } from '../support/fleet.ts';
+import { signalChild } from '../support/signals.ts';
 
 test('a swarm waits for its keys, answers, says goodbye, and comes back with the same keys', async () => {
   const fleet = await startFleet({

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { ephemeralKeyPair, readVouchers, writeVouchers } from '@muster/protocol';
 import { describe, expect, test } from 'vitest';
-import { startFleet } from './support/fleet.ts';
-import { newIdentity } from './support/raw-minion.ts';
+import { startFleet } from '../support/fleet.ts';
+import { newIdentity } from '../support/raw-minion.ts';
 
 const restartMaster = async (fleet) => {
   await fleet.master.stop();
