@@ -1,9 +1,8 @@
 // How a command says who runs it: as the user whom the kernel names, with a password (`-a`), or with the token that
 // `-T` has left.
 import { statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { Client, type MasterConnection, openAsCurrentUser, openAsUser } from '@muster/client';
-import type { MasterConfig } from '@muster/config';
+import { type MasterConfig, withHome } from '@muster/config';
 import { type Greeting, readFileIfPresent, replaceFileDurably } from '@muster/protocol';
 import { codeOf, MusterError } from '@muster/values';
 import { UsageError } from './exit.ts';
@@ -15,13 +14,9 @@ type AuthOptions = Given<typeof AUTH_OPTIONS>;
 
 const PATIENCE_MS = 60_000;
 
-function tokenFileOf({ token_file }: MasterConfig): string {
-  return token_file.replace(/^~(?=\/)/, homedir);
-}
-
 /** One whose time is over is passed by, so that it does not shut a user out of their entry in `publisher_acl`. */
 function savedToken(config: MasterConfig): string | undefined {
-  const path = tokenFileOf(config);
+  const path = withHome(config.token_file);
   try {
     if (statSync(path).mtimeMs + config.token_expire * 1000 < Date.now()) return undefined;
   } catch (error) {
@@ -42,7 +37,7 @@ async function logIn(
   const password = options.password ?? (await ask('password', { isSecret: true }));
   const greeting = { ...as, eauth, username, password, make_token: options.makeToken };
   const connection = await openAsUser(config, PATIENCE_MS, greeting);
-  if (connection.token !== undefined) replaceFileDurably(tokenFileOf(config), connection.token);
+  if (connection.token !== undefined) replaceFileDurably(withHome(config.token_file), connection.token);
   return connection;
 }
 
@@ -50,7 +45,7 @@ function explainToken(config: MasterConfig): (error: unknown) => never {
   return (error) => {
     if (codeOf(error) !== 'NOT_LOGGED_IN') throw error;
     const advice = 'Log in with -a and -T, or remove the file';
-    throw new MusterError('NOT_LOGGED_IN', `The token in ${tokenFileOf(config)} has ended. ${advice}`);
+    throw new MusterError('NOT_LOGGED_IN', `The token in ${withHome(config.token_file)} has ended. ${advice}`);
   };
 }
 

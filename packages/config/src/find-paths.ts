@@ -1,4 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, compareText, globMatcher, MusterError, messageOf } from '@muster/values';
 
@@ -36,4 +37,9 @@ export function findPaths(folder: string, pattern: string): string[] {
     hasMatched = true;
   }
   return paths.sort(compareText);
+}
+
+/** Reads a leading `~` as this user's home. */
+export function withHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
 }

@@ -4,7 +4,7 @@
 // only Salt has. The package also holds the logger, and the change to the configured user.
 export { API_CLIENTS, API_SERVER_OPTIONS, type ApiClient, type ApiServerOptions } from './api-options.ts';
 export { readConfigFile } from './file.ts';
-export { findPaths } from './find-paths.ts';
+export { findPaths, withHome } from './find-paths.ts';
 export { createFolders } from './folders.ts';
 export {
   allPillarRemotes,

@@ -1,8 +1,7 @@
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf, type Dict, isDict, isList, mergeDeep, type Schema, SchemaError, type Value } from '@muster/values';
 import { type ConfigFile, configError, readConfigFile } from './file.ts';
-import { findPaths } from './find-paths.ts';
+import { findPaths, withHome } from './find-paths.ts';
 import { kind } from './kinds.ts';
 import { hasReferences } from './secret-options.ts';
 
@@ -85,7 +84,7 @@ class Reader {
     const isEmptied = from.values.get(key) === '';
     let merged: Dict = new Map();
     for (const pattern of isEmptied ? [] : own.read(key, kind.paths.default(fallback))) {
-      const paths = this.#reachable(() => findPaths(dirname(from.path), pattern.replace(/^~(?=\/|$)/, homedir)));
+      const paths = this.#reachable(() => findPaths(dirname(from.path), withHome(pattern)));
       const files = paths.flatMap((path) => this.#reachable(() => [readConfigFile(path) ?? []].flat()));
       if (files.length === 0 && key === 'include') this.warnings.push(own.locate([key], `${pattern} matches no file`));
       for (const file of files) {

@@ -143,6 +143,18 @@ export function responderFor<Table extends MethodTable, Context>({
   };
 }
 
+/** Calls a responder of this process as a peer would, so that the call meets the same schemas and limits. */
+export function callerOf<Table extends MethodTable, Context>(
+  table: Table,
+  respond: Responder<Context>,
+  context: Context,
+): Caller<Table> {
+  const rpc: RpcClient<Table> = new RpcClient(table, (message) => {
+    void respond(message, context).then((reply) => reply && rpc.receive(reply));
+  });
+  return rpc;
+}
+
 /** Handlers that pass every method of a table on to another peer. */
 export function forwarding<Table extends MethodTable>(table: Table, peer: NoInfer<Caller<Table>>): Handlers<Table> {
   const forward = (name: keyof Table & string) => (params: ParamsOf<Table[typeof name]>) => peer.call(name, params);

@@ -19,7 +19,7 @@ const BIN_32 = 0xc6;
 /** How many bytes hold the size after each of msgpack's markers for binary and text. */
 const SIZE_BYTES: Readonly<Record<number, number>> = { 196: 1, 197: 2, 198: 4, 217: 1, 218: 2, 219: 4 };
 /** Salt trims an event at 1 MiB unless its `max_event_size` is raised. */
-export const MAX_FIRED_BYTES = 32 * 1024 * 1024;
+const MAX_FIRED_BYTES = 32 * 1024 * 1024;
 /** Leaves room for the messages that carry the data on. */
 const DATA_LIMITS = { ...MESSAGE_LIMITS, depth: MESSAGE_LIMITS.depth - 8 };
 

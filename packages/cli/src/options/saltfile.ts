@@ -4,7 +4,7 @@
 import { type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { readConfigFile } from '@muster/config';
+import { readConfigFile, withHome } from '@muster/config';
 import { type Dict, dumpJson, isDict, isList, messageOf, str, type Value } from '@muster/values';
 import { UsageError } from '../exit.ts';
 import { warn } from '../terminal.ts';
@@ -81,7 +81,7 @@ function find(given: string | undefined, command: string): string | undefined {
 function readValue(spec: OptionSpec<unknown>, value: Value): unknown {
   if (!spec.placeholder) return read.boolean(str(value)) || undefined;
   if (value === false && spec.read !== read.boolean) return undefined;
-  const wordOf = (each: Value): string => (isDict(each) ? dumpJson(each) : str(each).replace(/^~(?=\/|$)/, homedir));
+  const wordOf = (each: Value): string => (isDict(each) ? dumpJson(each) : withHome(str(each)));
   const repeats = spec.read === read.repeated || spec.read === read.commaList;
   if (isList(value) && !repeats) invalid('one value, not a list');
   return (isList(value) ? value : [value]).reduce<unknown>(

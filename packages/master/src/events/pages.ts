@@ -56,6 +56,15 @@ export class EventPages {
     return this.#poll(wanted, since, signal, (page) => page);
   }
 
+  /** For a reader whose next events are no longer kept: where it goes on, and what it is told. */
+  async gapAfter(since: string | undefined, reader: string): Promise<{ cursor: string; message: string }> {
+    const { after: cursor } = await this.store.storedEventsAfter('oldest', () => false, 0);
+    return {
+      cursor,
+      message: `The events after ${since}, up to ${cursor}, were removed before this ${reader} had read them`,
+    };
+  }
+
   /** The answer to `events.read`. */
   async answer(tag: string, since: string | undefined, signal: AbortSignal): Promise<Encoded> {
     const { events, cursor } =

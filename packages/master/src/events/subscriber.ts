@@ -100,8 +100,7 @@ export class Subscriber {
       return more;
     } catch (error) {
       if (codeOf(error) !== 'EVENT_GAP') throw error;
-      const { after } = await store.storedEventsAfter('oldest', () => false, 0);
-      const message = `The events after ${this.#cursor}, up to ${after}, were removed before this subscriber had read them`;
+      const { cursor: after, message } = await pages.gapAfter(this.#cursor, 'subscriber');
       this.#tellGap(message, after);
       this.parts.onTrouble('gap', message);
       this.#cursor = after;

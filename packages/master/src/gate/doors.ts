@@ -4,7 +4,7 @@ import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { PublisherAcl } from '@muster/access';
 import type { Logger, MasterConfig } from '@muster/config';
-import { type Caller, controlMethods, Recent, type Responder, RpcClient, type StoredJob } from '@muster/protocol';
+import { callerOf, controlMethods, Recent, type Responder, type StoredJob } from '@muster/protocol';
 import type { Audit } from '../audit/audit.ts';
 import { shownJob } from '../jobs/masking.ts';
 import type { Store } from '../store/store.ts';
@@ -29,14 +29,6 @@ export interface Doors {
   gateParts(closed: AbortSignal): GateParts;
 }
 
-function callerOf(control: Responder<AbortSignal>, closed: AbortSignal): Caller<typeof controlMethods> {
-  setMaxListeners(0, closed);
-  const rpc: RpcClient<typeof controlMethods> = new RpcClient(controlMethods, (message) => {
-    void control(message, closed).then((reply) => reply && rpc.receive(reply));
-  });
-  return rpc;
-}
-
 /** Rejects if `publisher_acl` has a mistake. */
 export async function openDoors({ config, log, store, audit: trail, control }: DoorParts): Promise<Doors> {
   const audit: GateParts['audit'] = (note) => trail.record(note);
@@ -49,10 +41,14 @@ export async function openDoors({ config, log, store, audit: trail, control }: D
     if (job) jobs.set(jid, job, 1);
     return job;
   }
-  const master = callerOf(control, new AbortController().signal);
+  function gateParts(closed: AbortSignal): GateParts {
+    setMaxListeners(0, closed);
+    return { master: callerOf(controlMethods, control, closed), jobNamed, audit };
+  }
+  const { master } = gateParts(new AbortController().signal);
   return {
     keeper: new Doorkeeper({ config, log, acl: new PublisherAcl(config), master, audit }),
     credentialsOf: await loadPeerCredentials(),
-    gateParts: (closed) => ({ master: callerOf(control, closed), jobNamed, audit }),
+    gateParts,
   };
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type MasterConfig, masterPaths } from '@muster/config';
 import {
+  type Caller,
   type Connection,
+  callerOf,
   daemonMethods,
   type MinionSession,
   type Requester,
-  RpcClient,
   TOKEN_BYTES,
 } from '@muster/protocol';
 import { readOrCreateSaltKey, type SaltHost, SaltLink } from '@muster/salt-link';
@@ -28,13 +29,10 @@ type Parts = SignInParts & {
   readonly signIn: SignIn;
 };
 
-function callerFor(id: string, { responders }: Parts): RpcClient<typeof daemonMethods> {
+function callerFor(id: string, { responders }: Parts): Caller<typeof daemonMethods> {
   // Salt's requests do not name their process, so each start that one reports counts as new.
   const requester: Requester = { who: { id, role: 'daemon', instance: randomUUID() } };
-  const rpc: RpcClient<typeof daemonMethods> = new RpcClient(daemonMethods, (message) => {
-    void responders.salt(message, requester).then((reply) => reply && rpc.receive(reply));
-  });
-  return rpc;
+  return callerOf(daemonMethods, responders.salt, requester);
 }
 
 function addressIn(grains: Dict): string {

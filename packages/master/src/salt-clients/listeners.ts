@@ -18,8 +18,8 @@ import type { Store } from '../store/store.ts';
 const OWN_JOBS = 10_000;
 
 export interface ListenerParts {
-  readonly store: Pick<Store, 'latestCursor' | 'storedEventsAfter' | 'outcomesAfter'>;
-  readonly eventPages: Pick<EventPages, 'read'>;
+  readonly store: Pick<Store, 'latestCursor' | 'outcomesAfter'>;
+  readonly eventPages: Pick<EventPages, 'read' | 'gapAfter'>;
   readonly doors: Doors;
   readonly release: SaltRelease;
   onGap(): void;
@@ -143,8 +143,7 @@ export class Listener {
   }
 
   async #skipGap(): Promise<void> {
-    const { after } = await this.parts.store.storedEventsAfter('oldest', () => false, 0);
-    const message = `The events after ${this.#cursor}, up to ${after}, were removed before this listener had read them`;
+    const { cursor: after, message } = await this.parts.eventPages.gapAfter(this.#cursor, 'listener');
     this.socket.write(eventFrame({ tag: tags.eventGap, data: dict({ message, cursor: after }) }, this.parts.release));
     this.parts.onGap();
     this.#cursor = after;
