@@ -15,6 +15,7 @@ export * from './json/parse.ts';
 export * from './nested.ts';
 export * from './once.ts';
 export { positionFinder } from './position.ts';
+export { randomFor, seededSample } from './python-random.ts';
 export * from './regex/substitute.ts';
 export { RegexError } from './regex/syntax.ts';
 export * from './regex/translate.ts';

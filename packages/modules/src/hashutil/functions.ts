@@ -5,7 +5,7 @@ import { anyPath, ExecutionError, hashFile } from '@muster/host';
 import { defineFunction, type ExecutionFunction, hashType } from '@muster/runtime';
 import { type Plain, Schema, t } from '@muster/values';
 
-const data = new Schema<Buffer>({
+export const textOrBytes = new Schema<Buffer>({
   expects: 'text or bytes',
   verbatim: true,
   convert(value) {
@@ -32,9 +32,14 @@ function decoded(encoded: Buffer): Plain {
 
 export function hashutilFunctions(): ExecutionFunction[] {
   const checksum = hashType.default('md5');
-  const signed = { string: data, shared_secret: data.secret() };
+  const signed = { string: textOrBytes, shared_secret: textOrBytes.secret() };
   const converter = (name: string, summary: string, convert: (bytes: Buffer) => Plain): ExecutionFunction =>
-    defineFunction({ name: `hashutil.${name}`, summary, params: { instr: data }, run: ({ instr }) => convert(instr) });
+    defineFunction({
+      name: `hashutil.${name}`,
+      summary,
+      params: { instr: textOrBytes },
+      run: ({ instr }) => convert(instr),
+    });
   return [
     converter('base64_b64encode', 'Encode text as base64 on one line.', (bytes) => bytes.toString('base64')),
     converter('base64_encodestring', 'Encode text as base64 in lines of 76 characters.', inLines),
@@ -49,7 +54,7 @@ export function hashutilFunctions(): ExecutionFunction[] {
       name: 'hashutil.digest',
       summary: 'Return the checksum of a text.',
       example: "'some text' sha256",
-      params: { instr: data, checksum },
+      params: { instr: textOrBytes, checksum },
       run: (args) => digest(args.checksum, args.instr),
     }),
     defineFunction({
@@ -82,7 +87,7 @@ export function hashutilFunctions(): ExecutionFunction[] {
     defineFunction({
       name: 'hashutil.hmac_signature',
       summary: 'Say whether a signature in base64 is the HMAC-SHA256 of a text.',
-      params: { ...signed, challenge_hmac: data },
+      params: { ...signed, challenge_hmac: textOrBytes },
       run: ({ string, shared_secret, challenge_hmac }) =>
         isSame(Buffer.from(createHmac('sha256', shared_secret).update(string).digest('base64')), challenge_hmac),
     }),

@@ -1,4 +1,5 @@
 import type { Domain } from '@muster/runtime';
+import { fileExistsFunction } from './file-exists.ts';
 import { freshPillarFunctions } from './fresh-functions.ts';
 import { pillarFunctions } from './functions.ts';
 import { fileTreePillar } from './sources/file-tree.ts';
@@ -9,6 +10,6 @@ export { pillarFunctions } from './functions.ts';
 
 /** Reads the pillar that the minion holds, or one compiled afresh, and has the sources that need only files. */
 export const pillarDomain: Domain = {
-  functions: () => [...pillarFunctions(), ...freshPillarFunctions()],
+  functions: () => [...pillarFunctions(), ...freshPillarFunctions(), fileExistsFunction()],
   externalPillars: () => [fileTreePillar, nodegroupsPillar, stackPillar],
 };

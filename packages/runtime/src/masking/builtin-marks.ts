@@ -152,6 +152,8 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'publish.full_data': { forwardsTo: 'function' },
   'publish.publish': { forwardsTo: 'function' },
   'publish.runner': { forwardsTo: 'runner' },
+  'random.get_str': { hasSecretReturn: true },
+  'random.shadow_hash': { named: { password: 'secret' }, positional: { '1': 'secret' }, hasSecretReturn: true },
   'runner.audit.list': { hasSecretReturn: true },
   'runner.cache.fetch': { hasSecretReturn: true },
   'runner.cache.mine': { hasSecretReturn: true },

@@ -1,4 +1,5 @@
 import { createHash, type Hash, randomBytes, randomInt } from 'node:crypto';
+import { seededSample } from '@muster/values';
 import { fail } from '../errors.ts';
 import { checkCharacters } from '../limits.ts';
 import { asInteger, asText, reprOf } from '../python/convert.ts';
@@ -7,24 +8,10 @@ import { hosted, type Natives, native } from '../python/native.ts';
 
 const LARGEST_DRAW = 2 ** 48 - 1;
 
-/** Gives whole numbers below a bound: the same series for the same seed, on every machine. */
-function drawing(seed: Datum): (bound: number) => number {
-  if (seed === null) return (bound) => randomInt(bound);
-  let state = Buffer.from(reprOf(seed));
-  return (bound) => {
-    state = createHash('sha256').update(state).digest();
-    return state.readUIntBE(0, 6) % bound;
-  };
-}
-
 function sample(items: Datum[], size: number, seed: Datum): Datum[] {
   if (size < 0 || size > items.length) fail(`a sample of ${size} cannot be taken from ${items.length} items`);
-  const draw = drawing(seed);
-  for (let index = 0; index < size; index++) {
-    const chosen = index + draw(items.length - index);
-    [items[index], items[chosen]] = [items[chosen] ?? null, items[index] ?? null];
-  }
-  return items.slice(0, size);
+  const isPlain = seed === null || typeof seed === 'string' || seed instanceof Uint8Array;
+  return seededSample(items, size, isPlain ? seed : reprOf(seed));
 }
 
 function sizeOf(size: Datum): number {
