@@ -18,6 +18,10 @@ export function sharedOptions(role: 'master' | 'minion') {
       .custom('3006 or 3008', (value) => ([3006, 3008, false] as const).find((choice) => str(choice) === str(value)))
       .default(false)
       .about("Serve [Salt's Python library](../guides/python-clients.md) of this release, 3006 or 3008."),
+    salt_python: t.string
+      .refined('an absolute path', (path) => (path.startsWith('/') ? path : undefined))
+      .optional()
+      .about('A Python that has Salt, to [borrow](../guides/borrowing.md) what Muster lacks from.'),
     pidfile: kind.path.default(`/var/run/muster-${role}.pid`).about("Holds the daemon's process id."),
     log_file: kind.path.default(`/var/log/salt/muster-${role}`).about('The log, as lines of JSON.'),
     log_level: kind.logLevel.default('warning').about('How much is logged to standard error.'),

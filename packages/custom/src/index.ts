@@ -2,6 +2,7 @@
 // each once in another process to learn what it offers, and writes that to a manifest. A job lays the manifest's rows
 // over the built-in tables, and loads a file only when it is called: TypeScript and JavaScript in the job's own
 // process, and Python in a child process. Neither daemon ever loads such code.
+export { howToBorrow, mayBorrow } from './borrowing/advice.ts';
 export { grainsFor } from './grains.ts';
 export { CUSTOM_KINDS, CustomCatalog, customRoot, readManifest } from './manifest.ts';
 export { matchMasterTops } from './master-tops.ts';
@@ -13,7 +14,7 @@ export { PLUGIN_ROLE, type PluginTask, type Surroundings, surroundings, toPlugin
 export { PluginProcess } from './plugins/process.ts';
 export { PROBE_ROLE, probeRequest } from './probe.ts';
 export { probeAnswers } from './probe-answers.ts';
-export { pythonFolder } from './python/process.ts';
+export { hostArguments, pythonFolder } from './python/process.ts';
 export { pythonRenderer } from './python/renderer.ts';
 export { endPython } from './python/session.ts';
 export { customRunner } from './runners.ts';

@@ -7,6 +7,10 @@ export interface CustomSource {
   readonly path: string;
   /** The folder that holds every kind, and `utils`. */
   readonly root: string;
+  /** Whether it runs in the interpreter that `salt_python` names. */
+  readonly needsSalt?: boolean | undefined;
+  /** For a file of the installed Salt: the name of the module that is borrowed from it. */
+  readonly lent?: string | undefined;
 }
 
 export interface Member {
@@ -16,6 +20,8 @@ export interface Member {
   /** For a state: whether it has a `mod_watch`. */
   readonly reacts?: boolean;
   readonly outputter?: string | undefined;
+  readonly parameters?: readonly string[] | undefined;
+  readonly manual?: string | undefined;
 }
 
 /** What a source offers. It is stored at each sync, so that a job knows every name without loading anything. */
@@ -23,6 +29,7 @@ export interface Description {
   readonly members: readonly Member[];
   /** Why it offers nothing: it cannot be loaded, or declines to be. */
   readonly problem?: string | undefined;
+  readonly needsSalt?: boolean | undefined;
 }
 
 /** A call of one of the functions that a beacon, an engine or a returner has under fixed names. */

@@ -20,14 +20,21 @@ export const CUSTOM_KINDS = [
   'sdb',
 ] as const;
 
+export const memberFields = {
+  name: t.string,
+  summary: t.string,
+  reacts: t.boolean.default(false),
+  outputter: t.string.optional(),
+  parameters: t.list(t.string).optional(),
+};
+
 const entry = t.record({
   kind: t.oneOf(CUSTOM_KINDS),
   /** The name of a file or a folder, in the folder of its kind. */
   file: t.string,
-  members: t.list(
-    t.record({ name: t.string, summary: t.string, reacts: t.boolean.default(false), outputter: t.string.optional() }),
-  ),
+  members: t.list(t.record(memberFields)),
   problem: t.string.optional(),
+  needsSalt: t.boolean.optional(),
 });
 export type ManifestEntry = Infer<typeof entry>;
 
@@ -59,8 +66,11 @@ export function writeManifest(root: string, contents: Manifest): Promise<void> {
   return replaceFile(manifestFile(root), JSON.stringify({ version: MANIFEST_VERSION, ...contents }));
 }
 
-export function sourceOf(root: string, { kind, file }: Pick<ManifestEntry, 'kind' | 'file'>): CustomSource {
-  return { kind, root, path: join(root, kind, file) };
+export function sourceOf(
+  root: string,
+  { kind, file, needsSalt }: Pick<ManifestEntry, 'kind' | 'file'> & { needsSalt?: boolean | undefined },
+): CustomSource {
+  return { kind, root, path: join(root, kind, file), needsSalt };
 }
 
 /** As its author knows it, such as `_modules/shop.ts`. */
@@ -91,9 +101,11 @@ export class CustomCatalog {
   }
 
   /** Why the source that is named like the module of `name` offers nothing. */
-  problemOf(kind: CustomKind, name: string): string | undefined {
+  problemOf(kind: string, name: string): string | undefined {
     const stem = (text: string): string => text.replace(/\..*/s, '');
-    const found = this.entries(kind).find(({ file, problem }) => problem !== undefined && stem(file) === stem(name));
+    const found = this.current().entries.find(
+      (each) => each.kind === kind && each.problem !== undefined && stem(each.file) === stem(name),
+    );
     return found && `_${kind}/${found.file} was not loaded: ${found.problem}`;
   }
 

@@ -14,7 +14,9 @@ export const probeRequest = t.record({
   question: t.oneOf(['members', 'grains']),
   opts: t.dict,
   grains: t.dict,
-  sources: t.list(t.record({ kind: t.oneOf(CUSTOM_KINDS), path: t.string, root: t.string })),
+  sources: t.list(
+    t.record({ kind: t.oneOf(CUSTOM_KINDS), path: t.string, root: t.string, needsSalt: t.boolean.optional() }),
+  ),
 });
 export type ProbeRequest = Infer<typeof probeRequest>;
 
@@ -66,7 +68,12 @@ export async function probe(
 ): Promise<ProbeAnswer[]> {
   const answers: ProbeAnswer[] = [];
   while (answers.length < sources.length) {
-    const request = { question, opts: config.opts, grains, sources: sources.slice(answers.length) };
+    const request = {
+      question,
+      opts: config.opts,
+      grains,
+      sources: sources.slice(answers.length).map((source) => ({ needsSalt: false, ...source })),
+    };
     answers.push(...(await askOneProcess(request, config.custom_module_timeout)));
   }
   return answers;

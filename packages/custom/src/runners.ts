@@ -1,6 +1,14 @@
 import { ExecutionError } from '@muster/host';
 import { callOf } from '@muster/protocol';
-import { contextFor, defineFunction, type ExecutionFunction, runOnMaster, type Tables } from '@muster/runtime';
+import {
+  borrow,
+  type CustomTables,
+  contextFor,
+  defineFunction,
+  type ExecutionFunction,
+  runOnMaster,
+  type Tables,
+} from '@muster/runtime';
 import { t } from '@muster/values';
 
 function relayed(name: string): ExecutionFunction {
@@ -18,21 +26,32 @@ function relayed(name: string): ExecutionFunction {
   });
 }
 
-/** A custom runner as a function. As in Salt, what it calls by name are runners: `builtin`, and the custom ones. */
-export function customRunner(tables: Tables, name: string, builtin: readonly string[]): ExecutionFunction {
-  const runners = new Map([...builtin.map(relayed), ...(tables.custom?.runners() ?? [])].map((row) => [row.name, row]));
-  const runner = runners.get(name);
-  if (!runner) throw new ExecutionError(`${name} is no longer among the synced runners`);
+/** A custom or borrowed runner as a function. As in Salt, what it calls by name are runners, `builtin` among them. */
+export function customRunner({ custom }: Tables, name: string, builtin: readonly string[]): ExecutionFunction {
+  if (!custom) throw new ExecutionError('this process has no custom modules');
+  const runners = custom.runners(new Map(builtin.map((each) => [each, relayed(each)])));
+  const amongRunners: CustomTables = {
+    reload: () => custom.reload(),
+    runners: () => runners,
+    wasUsed: true,
+    problemOf: (kind, fun) => custom.problemOf(kind === 'modules' ? 'runners' : kind, fun),
+    borrow: (runtime, kind, module) => custom.borrow(runtime, kind === 'modules' ? 'runners' : kind, module),
+  };
   return {
     name,
-    summary: runner.summary,
+    summary: '',
     get outputter() {
-      return runner.outputter;
+      return runners.get(name)?.outputter;
     },
-    invoke: (callArguments, context) =>
-      runner.invoke(
-        callArguments,
-        contextFor({ ...context, tables: { ...context.tables, functions: runners } }, context.job, context.setRetcode),
-      ),
+    async invoke(callArguments, context) {
+      // The lists that bar execution functions have no say over runners.
+      const tables = { ...context.tables, functions: runners, custom: amongRunners, restrictions: undefined };
+      const own = contextFor({ ...context, tables }, context.job, context.setRetcode);
+      await borrow(own, 'runners', name);
+      const runner = runners.get(name);
+      if (!runner)
+        throw new ExecutionError(`'${name}' is not available. ${custom.problemOf('runners', name) ?? ''}`.trim());
+      return runner.invoke(callArguments, own);
+    },
   };
 }

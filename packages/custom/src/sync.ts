@@ -121,9 +121,10 @@ async function describe(runtime: MinionRuntime, root: string, places: readonly P
       .describe(runtime, sources)
       .catch((error): Description[] => own.map(() => ({ members: [], problem: messageOf(error) })));
     own.forEach((place, position) => {
-      const { members = [], problem } = descriptions[position] ?? {};
+      const { members = [], problem, needsSalt } = descriptions[position] ?? {};
       if (problem !== undefined) runtime.log.info(`_${place.kind}/${place.file} was not loaded: ${problem}`);
-      entries.push({ ...place, problem, members: members.map((member) => ({ reacts: false, ...member })) });
+      const stored = members.map((member) => ({ reacts: false, ...member, parameters: member.parameters?.slice() }));
+      entries.push({ ...place, problem, needsSalt, members: stored });
     });
   }
   return entries;

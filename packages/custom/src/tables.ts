@@ -1,6 +1,16 @@
 import type { DataKind, MinionConfig, PluginKind } from '@muster/config';
-import type { CustomKind, CustomTables, ExecutionFunction, State, Tables } from '@muster/runtime';
+import type {
+  BorrowedKind,
+  CustomKind,
+  CustomTables,
+  ExecutionFunction,
+  MinionRuntime,
+  NamedRenderer,
+  State,
+  Tables,
+} from '@muster/runtime';
 import { TableView } from '@muster/values';
+import { Borrowed } from './borrowing/borrowed.ts';
 import type { CustomSource, Language, Member } from './language.ts';
 import { customLanguages } from './languages.ts';
 import { CustomCatalog, customRoot, type Manifest, sourceOf } from './manifest.ts';
@@ -8,12 +18,15 @@ import { externalPillarOf, sdbDriverOf } from './plugins/data-rows.ts';
 import { findPlugins, isBarred } from './plugins/finding.ts';
 import { beaconOf, engineOf, type Plugin, returnerOf } from './plugins/rows.ts';
 
-/** Built-in rows under custom ones. It changes in place, so that whoever holds it sees what a sync has brought. */
+/** Built-in rows under custom ones, and over borrowed ones. It changes in place, so that whoever holds it sees what a sync has brought. */
 class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
   wasUsed = false;
   #laid = new Map<string, Row>();
 
-  constructor(private readonly builtin: ReadonlyMap<string, Row>) {
+  constructor(
+    private readonly builtin: ReadonlyMap<string, Row>,
+    private readonly borrowed: ReadonlyMap<string, Row> = new Map(),
+  ) {
     super();
   }
 
@@ -24,15 +37,15 @@ class Overlay<Row extends { readonly name: string }> extends TableView<Row> {
 
   get(name: string): Row | undefined {
     this.wasUsed ||= this.#laid.has(name);
-    return this.#laid.get(name) ?? this.builtin.get(name);
+    return this.#laid.get(name) ?? this.builtin.get(name) ?? this.borrowed.get(name);
   }
 
   has(name: string): boolean {
-    return this.#laid.has(name) || this.builtin.has(name);
+    return this.#laid.has(name) || this.builtin.has(name) || this.borrowed.has(name);
   }
 
   keys(): MapIterator<string> {
-    return new Set([...this.builtin.keys(), ...this.#laid.keys()]).keys();
+    return new Set([...this.builtin.keys(), ...this.#laid.keys(), ...this.borrowed.keys()]).keys();
   }
 }
 
@@ -40,6 +53,8 @@ class SyncedTables implements CustomTables {
   readonly functions: Overlay<ExecutionFunction>;
   #states: Overlay<State> | undefined;
   readonly #plugins = new Map<PluginKind | DataKind, { readonly wasUsed: boolean }>();
+  readonly #borrowed: Borrowed;
+  #renderers: Overlay<NamedRenderer> | undefined;
   #hadUsedPlugins = false;
   #languages: Language[] = [];
   #manifest: Manifest | undefined;
@@ -49,7 +64,8 @@ class SyncedTables implements CustomTables {
     private readonly catalog: CustomCatalog,
     private readonly config: MinionConfig,
   ) {
-    this.functions = new Overlay(builtin.functions);
+    this.#borrowed = new Borrowed(config, catalog.root);
+    this.functions = new Overlay(builtin.functions, this.#borrowed.rows.modules);
     this.reload();
   }
 
@@ -65,7 +81,7 @@ class SyncedTables implements CustomTables {
   }
 
   get wasUsed(): boolean {
-    return this.functions.wasUsed || this.#states?.wasUsed === true || this.#usesPlugins;
+    return this.functions.wasUsed || this.#states?.wasUsed === true || this.#usesPlugins || this.#borrowed.wasAsked;
   }
 
   get #usesPlugins(): boolean {
@@ -73,12 +89,22 @@ class SyncedTables implements CustomTables {
   }
 
   states(): ReadonlyMap<string, State> {
-    this.#states ??= new Overlay(this.builtin.states()).lay(this.#stateRows());
+    this.#states ??= new Overlay(this.builtin.states(), this.#borrowed.rows.states).lay(this.#stateRows());
     return this.#states;
   }
 
-  runners(): ExecutionFunction[] {
-    return this.#functionRows('runners');
+  renderers(): ReadonlyMap<string, NamedRenderer> {
+    this.#renderers ??= new Overlay(this.builtin.renderers(), this.#borrowed.rows.renderers);
+    return this.#renderers;
+  }
+
+  runners(builtin: ReadonlyMap<string, ExecutionFunction>): ReadonlyMap<string, ExecutionFunction> {
+    return new Overlay(builtin, this.#borrowed.rows.runners).lay(this.#functionRows('runners'));
+  }
+
+  async borrow(runtime: MinionRuntime, kind: BorrowedKind, module: string): Promise<void> {
+    // A custom module that fails to load must not give way to Salt's of the same name, which it was written to replace.
+    if (this.catalog.problemOf(kind, module) === undefined) await this.#borrowed.fetch(runtime, kind, module);
   }
 
   /** Made when first asked for, and again after each reload. */
@@ -86,18 +112,23 @@ class SyncedTables implements CustomTables {
     kind: PluginKind | DataKind,
     builtin: ReadonlyMap<string, Row>,
     rowOf: (plugin: Plugin) => Row,
+    borrowed?: (rows: Borrowed['rows']) => ReadonlyMap<string, Row>,
   ): ReadonlyMap<string, Row> {
     const known = this.#plugins.get(kind) as Overlay<Row> | undefined;
     if (known) return known;
     const { opts } = this.config;
     const allowed = new Map([...builtin].filter(([name]) => !isBarred(kind, name, opts)));
-    const table = new Overlay(allowed).lay(findPlugins(kind, opts, this.catalog, customLanguages()).map(rowOf));
+    const table = new Overlay(allowed, borrowed?.(this.#borrowed.rows)).lay(
+      findPlugins(kind, opts, this.catalog, customLanguages()).map(rowOf),
+    );
     this.#plugins.set(kind, table);
     return table;
   }
 
-  problemOf(kind: CustomKind, name: string): string | undefined {
-    return this.catalog.problemOf(kind, name);
+  problemOf(kind: CustomKind | BorrowedKind, name: string): string | undefined {
+    const known = (): Iterable<string> =>
+      (kind === 'modules' ? this.functions : kind === 'states' ? this.states() : new Map()).keys();
+    return this.catalog.problemOf(kind, name) ?? this.#borrowed.whyNot(kind, name, known);
   }
 
   #functionRows(kind: CustomKind): ExecutionFunction[] {
@@ -129,10 +160,11 @@ export function withCustomModules(builtin: Tables, config: MinionConfig): Tables
     functions: custom.functions,
     states: () => custom.states(),
     beacons: () => custom.plugins('beacons', builtin.beacons(), beaconOf),
-    externalPillars: () => custom.plugins('pillar', builtin.externalPillars(), externalPillarOf),
-    sdbDrivers: () => custom.plugins('sdb', builtin.sdbDrivers(), sdbDriverOf),
+    externalPillars: () => custom.plugins('pillar', builtin.externalPillars(), externalPillarOf, (rows) => rows.pillar),
+    sdbDrivers: () => custom.plugins('sdb', builtin.sdbDrivers(), sdbDriverOf, (rows) => rows.sdb),
     engines: () => custom.plugins('engines', builtin.engines(), engineOf),
-    returners: () => custom.plugins('returners', builtin.returners(), returnerOf),
+    returners: () => custom.plugins('returners', builtin.returners(), returnerOf, (rows) => rows.returners),
+    renderers: () => custom.renderers(),
     custom,
   };
 }

@@ -86,6 +86,7 @@ export {
   type ProxyRuntime,
   proxyFor,
   proxyPolicy,
+  proxyVariables,
   shownProxy,
   withoutCredentials,
 } from './net/proxy.ts';

@@ -5,7 +5,7 @@ import { type PluginTask, type Surroundings, toPlugin, withCustomModules } from 
 import { ExecutionError, killProcessTree } from '@muster/host';
 import { builtinTables } from '@muster/modules';
 import { decode, encode, MESSAGE_LIMITS } from '@muster/protocol';
-import { ArgumentMask, MaskedJob, type MinionRuntime } from '@muster/runtime';
+import { ArgumentMask, borrow, MaskedJob, type MinionRuntime } from '@muster/runtime';
 import { isDict, messageOf, type Plain, str } from '@muster/values';
 import { daemonCaller } from './daemon-socket.ts';
 import { endWithParent } from './end-with-parent.ts';
@@ -24,10 +24,14 @@ async function perform(runtime: MinionRuntime, { name, jobReturn, events = [], s
   const given = settings ?? jobReturn?.get('ret_kwargs');
   // An error may quote them.
   if (isDict(given)) services.secrets.withhold(new MaskedJob({ calls: [], multi: false, ret_kwargs: given }).texts);
+  if (!settings) await borrow(runtime, 'returners', name);
   const [engine, returner] = settings ? [tables.engines().get(name)] : [undefined, tables.returners().get(name)];
   if (engine && settings) await engine.start(runtime, settings);
   else if (returner) await (jobReturn ? returner.send(runtime, jobReturn) : returner.sendEvents(runtime, events));
-  else throw new ExecutionError(`${name} is barred, or is no longer there`);
+  else {
+    const problem = tables.custom?.problemOf(settings ? 'engines' : 'returners', name);
+    throw new ExecutionError(problem ? `there is no ${name}. ${problem}` : `${name} is barred, or is no longer there`);
+  }
 }
 
 /** `ownMaster` stands in for the connection to a master, if the daemon is one. */

@@ -7,6 +7,7 @@ import {
   messageOf,
   type Value,
 } from '@muster/values';
+import { borrow } from './borrowing.ts';
 import type { ExecutionFunction, FunctionContext, MinionRuntime } from './context.ts';
 import { nearestNames } from './nearest.ts';
 import { whyMissing } from './restrictions.ts';
@@ -76,6 +77,7 @@ export async function callForRetcode(
   fun: string,
   callArguments: CallArguments,
 ): Promise<{ value: Value; retcode: number; reason: string | undefined }> {
+  if (!runtime.tables.functions.has(fun)) await borrow(runtime, 'modules', fun);
   const callable = runtime.tables.functions.get(fun);
   if (!callable) throw unknownFunction(runtime, fun);
   let retcode = 0;
@@ -119,6 +121,7 @@ export async function runJobCall(
   // The minion's own upkeep of the mine needs no place on the whitelist. The functions that it calls do.
   const isUpkeep = job.schedule === MINE_JOB && fun === 'mine.update';
   const isExcused = isUpkeep && restrictions?.barringFunction(fun) === 'whitelist_modules';
+  if (!functions.has(fun)) await borrow(runtime, 'modules', fun);
   const callable = (isExcused ? restrictions.unrestricted.functions : functions).get(fun);
   if (!callable) return failure('unknown_function', unknownFunction(runtime, fun).message);
   let retcode = 0;

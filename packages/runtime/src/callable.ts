@@ -18,6 +18,10 @@ interface Description extends DryRunTraits, SecretTraits {
   readonly summary: string;
   /** The words after the function's name in a typical call, for its `sys.doc` page. */
   readonly example?: string;
+  /** For Python code: the names of its parameters, in order. */
+  readonly parameters?: readonly string[] | undefined;
+  /** For a borrowed one: its whole `sys.doc` page. */
+  readonly manual?: string | undefined;
   /** The outputter that suits the result, where that is not the default one. */
   readonly outputter?: string;
   /** Changes nothing and ends in about a millisecond, so the daemon runs it inline and does not journal it. */

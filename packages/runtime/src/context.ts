@@ -21,15 +21,21 @@ export type Engine = EngineRow<MinionRuntime>;
 
 export type CustomKind = 'modules' | 'states' | 'grains' | 'runners' | PluginKind | DataKind;
 
+/** What may come from an installed Salt. */
+export type BorrowedKind = 'modules' | 'states' | 'renderers' | 'runners' | 'returners' | DataKind;
+
 /** What a process that may load custom code has beside its tables. */
 export interface CustomTables {
   /** Takes up what has been synced since, by any process, and has modules start afresh. The tables change in place. */
   reload(): void;
   /** Whether a custom function or state has been looked up, so that its code may have run. */
   readonly wasUsed: boolean;
-  runners(): ExecutionFunction[];
-  /** Why `name` is missing, if that is because its source was not loaded. */
-  problemOf(kind: CustomKind, name: string): string | undefined;
+  /** The custom runners over `builtin`, and the borrowed ones beneath. */
+  runners(builtin: ReadonlyMap<string, ExecutionFunction>): ReadonlyMap<string, ExecutionFunction>;
+  /** Why `name` is missing, if its source was not loaded, or if Salt has or may have it. */
+  problemOf(kind: CustomKind | BorrowedKind, name: string): string | undefined;
+  /** Adds what the installed Salt has of one module to the table of its kind. `*` is every module. */
+  borrow(runtime: MinionRuntime, kind: BorrowedKind, module: string): Promise<void>;
 }
 
 /** Each method gives the setting that bars something, if one does. */
@@ -119,6 +125,8 @@ export interface PlanContext extends Surroundings, StatePlace {
   readonly services: ReadingServices;
   /** The execution functions, which a plan may read about but not call. */
   readonly functions: ReadonlyMap<string, Documented>;
+  /** Brings a function among them, if it can be borrowed. */
+  borrow(fun: string): Promise<void> | undefined;
   /** Why a function is not among them, if more is known than that. */
   whyMissing(fun: string): string | undefined;
   /** The kinds of beacon, by which a plan checks the settings of one. */

@@ -35,6 +35,7 @@ function wrapCall(name: string, parts: readonly string[]): string {
 
 /** The `sys.doc` page of a function, runner or state. `command` precedes its name in the example, if it is to have one. */
 export function documentationOf(callable: Documented, command: string | null = "salt '*'"): string {
+  if (callable.manual !== undefined) return callable.manual;
   const { name, summary, example, rest, keywords } = callable;
   const params = Object.entries(callable.params ?? {});
   const options = Object.entries(callable.options ?? {});

@@ -5,6 +5,7 @@
 export { complaintOfBeacon, readBeacon } from './beacons/beacon.ts';
 export { BeaconQueue, isNeverTaken } from './beacons/queue.ts';
 export { BeaconWatch } from './beacons/watch.ts';
+export { borrow } from './borrowing.ts';
 export {
   type CallResult,
   callForRetcode,
@@ -18,6 +19,7 @@ export {
 export { type Callable, type Documented, definerFor } from './callable.ts';
 export type {
   Beacon,
+  BorrowedKind,
   CustomKind,
   CustomTables,
   Engine,

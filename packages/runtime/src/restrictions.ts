@@ -2,6 +2,7 @@
 // so a barred row is taken out of those, and is then missing for jobs, templates, states and custom modules alike.
 import { isListed, type MinionConfig } from '@muster/config';
 import { type Dict, globMatch, isDict, isTruthy, MusterError, once, str, TableView } from '@muster/values';
+import { barring } from './borrowing.ts';
 import type { Restrictions, Tables } from './context.ts';
 
 /** Salt's `disable_` lists name files, which are not always called like the module that they hold. */
@@ -131,17 +132,13 @@ export function restricted(given: Tables, config: MinionConfig, held: () => Held
 }
 
 /** Why a function or state that is asked for is not in its table, if more is known than that. */
-export function whyMissing(
-  { restrictions, custom }: Tables,
-  kind: 'modules' | 'states',
-  name: string,
-): string | undefined {
-  const all = restrictions?.unrestricted;
-  const setting =
-    kind === 'modules'
-      ? all?.functions.has(name) && restrictions?.barringFunction(name)
-      : all?.states().has(name) && restrictions?.barringState(name);
-  return setting ? `It is barred by ${setting}.` : custom?.problemOf(kind, name);
+export function whyMissing(tables: Tables, kind: 'modules' | 'states', name: string): string | undefined {
+  const all = tables.restrictions?.unrestricted;
+  const exists = kind === 'modules' ? all?.functions.has(name) : all?.states().has(name);
+  const problem = exists ? undefined : tables.custom?.problemOf(kind, name);
+  // What is barred is not borrowed either, so advice on borrowing it would mislead.
+  const setting = (exists || problem !== undefined) && barring(tables, kind, name);
+  return setting ? `It is barred by ${setting}.` : problem;
 }
 
 /** For every command that a user has written, as opposed to a tool that a module runs. */

@@ -2,6 +2,7 @@ import { type MinionConfig, withOptions } from '@muster/config';
 import { readOnly } from '@muster/host';
 import { stateDefinerFor } from '@muster/states';
 import { dict } from '@muster/values';
+import { borrow } from './borrowing.ts';
 import type { PlanContext, StateContext } from './context.ts';
 import { renderText } from './rendering/render.ts';
 import { whyMissing } from './restrictions.ts';
@@ -32,6 +33,7 @@ function planContextOf(context: StateContext): PlanContext {
     host: readOnly(context.host),
     services: { files, secrets },
     functions: context.tables.functions,
+    borrow: (fun) => borrow(context, 'modules', fun),
     whyMissing: (fun) => whyMissing(context.tables, 'modules', fun),
     beacons: context.tables.beacons,
     render: (rendering) => renderText(context, rendering),

@@ -107,6 +107,8 @@ type StateArguments = ReadonlyMap<string, Value>;
 
 /** A row in the table of state functions. It is given only the arguments that it declares, unless it takes `keywords`. */
 export interface StateFunction<Context> extends Description, Signature {
+  /** For a borrowed one: its whole `sys.state_doc` page. */
+  readonly manual?: string | undefined;
   /** `watched` is for a state whose own change does not stand in for a reaction, since it then gets no call of `react`. */
   plan(args: StateArguments, context: Context, watched?: Trigger): Promise<Plan<Context>>;
   /** Salt's `mod_watch`: what to do when a watched state changed and this one did not. */

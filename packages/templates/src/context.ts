@@ -11,6 +11,8 @@ export interface TemplateSource {
 export interface TemplateFunctions {
   names(): Iterable<string>;
   has(name: string): boolean;
+  /** Gives a promise if the name may be among them only once that has settled. `zfs.*` asks for a module. */
+  borrow?(name: string): Promise<void> | undefined;
   /** Why a function or a module is not among them, if more is known than that. */
   whyMissing?(name: string): string | undefined;
   call(name: string, callArguments: CallArguments): Promise<Value>;
@@ -59,5 +61,8 @@ export interface PipelineOptions {
   readonly defaultPipeline: string;
   /** Stages beside `jinja`, `yaml` and `json`. */
   readonly renderers?: Pick<ReadonlyMap<string, Renderer>, 'get' | 'has' | 'keys'> | undefined;
+  /** Is awaited before a stage that is not among them is refused. */
+  readonly borrow?: ((renderer: string) => Promise<void> | undefined) | undefined;
+  readonly whyMissing?: ((renderer: string) => string | undefined) | undefined;
   readonly isAllowed?: ((renderer: string) => boolean) | undefined;
 }

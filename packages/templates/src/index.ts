@@ -8,7 +8,7 @@ export { RenderError } from './errors.ts';
 export { strftime } from './filters/dates.ts';
 export { Insulation } from './insulation.ts';
 export { pathVariables } from './path-variables.ts';
-export { CORE_RENDERERS, renderPipeline, stagesFor } from './pipeline.ts';
+export { CORE_RENDERERS, rendererNames, renderPipeline, stagesFor } from './pipeline.ts';
 export { renderJinja } from './render.ts';
 export type { Guard } from './survey/guards.ts';
 export { HOLE, plainSketch, type Sketch, type SketchLine } from './survey/sketch.ts';

@@ -41,6 +41,11 @@ function readData(format: 'yaml' | 'json', text: string, source: TemplateSource,
   return data === null || (format === 'yaml' && !isTruthy(data)) ? new Map() : data;
 }
 
+/** The names in a file's pipeline, whether or not there are such renderers. */
+export function rendererNames({ text }: TemplateSource, defaultPipeline: string): string[] {
+  return stagesOf(shebangOf(withoutByteOrderMark(text)) ?? defaultPipeline).map(({ name }) => name);
+}
+
 /** The renderers that a file passes through. Throws if one of them cannot be used. */
 export function stagesFor(
   source: TemplateSource,
@@ -52,7 +57,8 @@ export function stagesFor(
   for (const { name } of stages) {
     if (!CORE_RENDERERS.includes(name) && !options.renderers?.has(name)) {
       const known = [...CORE_RENDERERS, ...(options.renderers?.keys() ?? [])].join(', ');
-      refuse(source, `the renderer '${name}' is not available: there are ${known}`);
+      const reason = options.whyMissing?.(name);
+      refuse(source, `the renderer '${name}' is not available${reason ? `. ${reason}` : `: there are ${known}`}`);
     }
     if (options.isAllowed?.(name) === false)
       refuse(source, `the renderer '${name}' is not allowed by the configuration`);
@@ -68,6 +74,9 @@ export async function renderPipeline(
 ): Promise<Value> {
   const { path } = source;
   const text = withoutByteOrderMark(source.text);
+  for (const name of rendererNames(source, options.defaultPipeline)) {
+    if (!CORE_RENDERERS.includes(name) && options.isAllowed?.(name) !== false) await options.borrow?.(name);
+  }
   const stages = stagesFor(source, options);
   let value: Value = text;
   let origins: Output | undefined;

@@ -50,11 +50,12 @@ export function sdbUses(holder: Dict): DataUse[] {
 
 export function pillarRefusals(opts: Dict, supported: readonly string[]): Refusal[] {
   return pillarUses(opts).flatMap(({ name, path, isSalts }) => {
-    if (supported.includes(name) || !isSalts) return [];
+    if (supported.includes(name) || !isSalts || opts.get('salt_python')) return [];
     const synced = join(str(opts.get('cachedir') ?? ''), 'muster/extmods/pillar');
     if ([...pluginFiles(opts, 'pillar'), ...pluginFilesIn(synced)].some((file) => file.name.startsWith(name)))
       return [];
-    return [{ path, message: `the ext_pillar ${name} is not supported, only ${supported.join(', ')} and custom ones` }];
+    const message = `the ext_pillar ${name} is not supported, only ${supported.join(', ')} and custom ones. Borrow Salt's with salt_python`;
+    return [{ path, message }];
   });
 }
 

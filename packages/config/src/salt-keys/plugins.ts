@@ -79,10 +79,11 @@ export function pluginRefusals(role: Role, opts: Dict, supported: Readonly<Recor
   const synced = join(str(opts.get('cachedir') ?? ''), `muster/extmods${move ? `-${str(move)}` : ''}`);
   return pluginUses(role, opts).flatMap(({ kind, name, path }) => {
     if (supported[kind].includes(name) || !comesWithSalt(kind, name)) return [];
+    if (kind === 'returners' && opts.get('salt_python')) return [];
     const custom = [...pluginFiles(opts, kind), ...pluginFilesIn(join(synced, kind))];
     // Salt's files often have a longer name than their module, as in `slack_returner.py`.
     if (custom.some((file) => file.name === name || file.name.startsWith(`${name}_`))) return [];
-    const message = `${path[0] === 'beacons' ? '' : `${str(path[0] ?? null)}: `}the ${kind.slice(0, -1)} ${name} is not supported, only ${supported[kind].join(', ')} and custom ones. Sync one of this name before you set this`;
+    const message = `${path[0] === 'beacons' ? '' : `${str(path[0] ?? null)}: `}the ${kind.slice(0, -1)} ${name} is not supported, only ${supported[kind].join(', ')} and custom ones. Sync one of this name before you set this${kind === 'returners' ? ", or borrow Salt's with salt_python" : ''}`;
     return [{ path, message }];
   });
 }

@@ -13,6 +13,7 @@ from . import shared
 from .failures import Refusal, user_paths
 
 Function = Callable[..., Any]
+Source = Dict[str, str]
 
 NAMESPACE = "salt.loaded.ext"
 
@@ -64,6 +65,10 @@ class Loader:
         self.utils_folder = os.path.join(root, "utils")
         if self.utils_folder not in sys.path:
             sys.path.append(self.utils_folder)
+
+    def open(self, source: Source) -> Loaded:
+        self.use_root(source["root"])
+        return self.load(source["kind"], source["path"])
 
     def forget(self) -> None:
         """After a sync, any file may have changed."""

@@ -44,6 +44,8 @@ class Forwarder(logging.Handler):
 
 
 def forward_logging(link: Link) -> None:
-    logging.setLoggerClass(SaltLogger)
+    # An installed Salt has set its own.
+    if not hasattr(logging.getLoggerClass(), "trace"):
+        logging.setLoggerClass(SaltLogger)
     logging.root.setLevel(TRACE)
     logging.root.addHandler(Forwarder(link))

@@ -3,7 +3,7 @@
 import inspect
 import logging
 from types import ModuleType
-from typing import Any, Dict, List, Set
+from typing import Any, Dict, List, Set, Type
 
 from salt.utils.dictupdate import update
 
@@ -11,12 +11,10 @@ from . import shared
 from .dry_run import refuse_unheeded_dry_run
 from .failures import Refusal, WrongArguments, explain, user_paths
 from .link import Link
-from .loader import Declined, Function, Loaded, Loader
+from .loader import Declined, Function, Loader, Source
 from .logs import forward_logging
 from .states import arguments_for, running_state
 from .tables import Functions, Runners, States, Utils
-
-Source = Dict[str, str]
 
 STATE_HOOKS = ("mod_aggregate", "mod_beacon", "mod_init", "mod_watch")
 
@@ -27,6 +25,12 @@ def _summary_of(function: Function) -> str:
 
 def _takes_any_keyword(signature: inspect.Signature) -> bool:
     return any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+
+
+def member_of(name: str, function: Function, reacts: bool) -> Dict[str, Any]:
+    signature = inspect.signature(function)
+    named = [each.name for each in signature.parameters.values() if each.kind is each.POSITIONAL_OR_KEYWORD]
+    return {"name": name, "summary": _summary_of(function), "reacts": reacts, "parameters": named}
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:
@@ -43,8 +47,8 @@ def _check_arguments(function: Function, args: List[Any], kwargs: Dict[str, Any]
 
 
 class Server:
-    def __init__(self) -> None:
-        self._loader = Loader(self._globals_for)
+    def __init__(self, loader: Type[Loader] = Loader) -> None:
+        self._loader = loader(self._globals_for)
         self._functions = Functions(self._loader)
         self._initialized: Set[ModuleType] = set()
 
@@ -61,12 +65,8 @@ class Server:
             return {**common, "__runners__": Runners()}
         return {**common, "__states__": States()} if kind == "states" else common
 
-    def _load(self, source: Source) -> Loaded:
-        self._loader.use_root(source["root"])
-        return self._loader.load(source["kind"], source["path"])
-
     def _function(self, source: Source, name: str) -> Function:
-        function = self._load(source).functions.get(name.rpartition(".")[2])
+        function = self._loader.open(source).functions.get(name.rpartition(".")[2])
         if function is None:
             raise Refusal(f"{source['path']} no longer offers {name}")
         return function
@@ -78,7 +78,7 @@ class Server:
         self._functions.described.clear()
 
     def describe(self, source: Source) -> List[Dict[str, Any]]:
-        loaded = self._load(source)
+        loaded = self._loader.open(source)
         is_state = source["kind"] == "states"
         outputters = getattr(loaded.module, "__outputter__", {})
         offered = {name: each for name, each in loaded.functions.items() if not (is_state and name in STATE_HOOKS)}
@@ -86,9 +86,7 @@ class Server:
             self._functions.described.update({f"{loaded.name}.{name}": each for name, each in offered.items()})
         return [
             {
-                "name": f"{loaded.name}.{name}",
-                "summary": _summary_of(function),
-                "reacts": is_state and "mod_watch" in loaded.functions,
+                **member_of(f"{loaded.name}.{name}", function, is_state and "mod_watch" in loaded.functions),
                 "outputter": outputters.get(name) or outputters.get(getattr(function, "__name__", None)),
             }
             for name, function in offered.items()
@@ -112,7 +110,7 @@ class Server:
         """Calls a function of a plug-in, such as a beacon. The list is empty if there is none of that name."""
         user_paths.add(source["path"])
         hook = name.rpartition(".")[2]
-        function = self._load(source).functions.get(hook)
+        function = self._loader.open(source).functions.get(hook)
         if function is None:
             return []
         _check_arguments(function, args, kwargs)
@@ -126,7 +124,7 @@ class Server:
     def state(
         self, source: Source, name: str, args: Dict[str, Any], low: Dict[str, Any], saltenv: str, test: bool
     ) -> Any:
-        loaded = self._load(source)
+        loaded = self._loader.open(source)
         function = self._function(source, name)
         refuse_unheeded_dry_run(function, args)
         with running_state(loaded.module, low, saltenv, test):
@@ -141,7 +139,7 @@ class Server:
     def grains(self, source: Source) -> Dict[Any, Any]:
         found: Dict[Any, Any] = {}
         try:
-            loaded = self._load(source)
+            loaded = self._loader.open(source)
         except Declined:
             return found
         for name, function in loaded.functions.items():
@@ -184,9 +182,12 @@ class Server:
         return run()
 
 
-def serve() -> None:
-    server = Server()
+def serve(server: Server) -> None:
     link = Link(lambda request, details: getattr(server, request)(**details))
     shared.ask = link.ask
     forward_logging(link)
     link.serve()
+
+
+def main() -> None:
+    serve(Server())

@@ -9,6 +9,9 @@ pillar: Dict[Any, Any] = {}
 opts: Dict[Any, Any] = {}
 context: Dict[Any, Any] = {}
 
+# What borrowed code needs beside what Muster sends. It outlasts each replacement.
+_supplied: Dict[str, Dict[Any, Any]] = {"grains": {}, "pillar": {}, "opts": {}}
+
 # `Link.ask`, once there is a link.
 ask: Callable[..., Any]
 
@@ -17,7 +20,7 @@ def replace(news: Dict[str, Any]) -> None:
     for name, target in (("grains", grains), ("pillar", pillar), ("opts", opts)):
         if name in news:
             target.clear()
-            target.update(news[name])
+            target.update({**_supplied[name], **news[name]})
     if "opts" in news:
         opts.setdefault("test", False)
         opts.update(grains=grains, pillar=pillar)
@@ -28,6 +31,12 @@ def replace(news: Dict[str, Any]) -> None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = value
+
+
+def supply(name: str, defaults: Dict[Any, Any]) -> None:
+    for target in (_supplied[name], globals()[name]):
+        for key, value in defaults.items():
+            target.setdefault(key, value)
 
 
 @contextmanager

@@ -5,10 +5,12 @@ import os
 from typing import Any, Dict, Iterator, List, Mapping, Optional
 
 import salt
-from salt.runner import RunnerClient
 
 from . import shared
 from .loader import Declined, Function, Loader
+
+# Salt's states reach the context through the module of a function, as in `sys.modules[__salt__[name].__module__]`.
+__context__ = shared.context
 
 
 class Table(Mapping[str, Function]):
@@ -57,9 +59,8 @@ class Functions(Table):
         found = shared.ask("findFunction", name=name)
         if isinstance(found, dict):
             # Called directly, so that objects and exceptions pass between Python modules as they are.
-            self._loader.use_root(found["root"])
             try:
-                return self._loader.load(found["kind"], found["path"]).functions.get(name.rpartition(".")[2])
+                return self._loader.open(found).functions.get(name.rpartition(".")[2])
             except Exception:
                 # It has stopped loading since the last sync, which for a caller is the same as being absent.
                 return None
@@ -85,10 +86,14 @@ class States(Table):
         def call(*args: Any, **kwargs: Any) -> Any:
             return shared.ask("callState", name=name, args=args, kwargs=kwargs, test=bool(shared.opts.get("test")))
 
-        return call if name in self.names() else None
+        return call if shared.ask("findState", name=name) else None
 
     def names(self) -> List[str]:
         return list(shared.ask("listStates"))
+
+
+def _call_runner(name: str, args: Any, kwargs: Any) -> Any:
+    return importlib.import_module("salt.runner").RunnerClient(shared.opts).call(name, args, kwargs)
 
 
 class Runners(Table):
@@ -96,7 +101,7 @@ class Runners(Table):
 
     def find(self, name: str) -> Optional[Function]:
         def call(*args: Any, **kwargs: Any) -> Any:
-            return RunnerClient(shared.opts).call(name, args, kwargs)
+            return _call_runner(name, args, kwargs)
 
         return call if name in self.names() else None
 
@@ -104,7 +109,7 @@ class Runners(Table):
         if shared.opts.get("__role") != "master":
             return []
         if "runners" not in vars(self):
-            self.runners: List[str] = sorted(RunnerClient(shared.opts).call("doc.runner", (), {}))
+            self.runners: List[str] = sorted(_call_runner("doc.runner", (), {}))
         return self.runners
 
 

@@ -4,7 +4,7 @@ import datetime
 from typing import Any, Dict, Iterable, Mapping, Optional
 
 from . import _daemons
-from .exceptions import CommandExecutionError
+from salt.exceptions import CommandExecutionError
 
 _CREDENTIALS = ("eauth", "username", "password", "token")
 _NOT_KEYWORDS = (*_CREDENTIALS, "client", "fun", "arg", "kwarg", "key", "print_event")

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type DataKind, type PluginKind, pluginFiles, SUPPORTED } from '@muster/config';
 import type { Dict } from '@muster/values';
+import { howToBorrow } from '../borrowing/advice.ts';
 import type { Language } from '../language.ts';
 import { type CustomCatalog, sourceOf } from '../manifest.ts';
 import type { Plugin } from './rows.ts';
@@ -62,11 +63,14 @@ export function whyNoPlugin(kind: PluginKind, name: string, opts: Dict, catalog:
   if (isBarred(kind, name, opts)) return `it is barred by disable_${kind}`;
   const isThere =
     SUPPORTED[kind].includes(name) ||
+    // Only the plug-in's own process can ask Salt.
+    (kind === 'returners' && Boolean(opts.get('salt_python'))) ||
     catalog.entries(kind).some(({ members }) => members.some((member) => moduleOf(member.name) === name)) ||
     pluginFiles(opts, kind).some((file) => file.name === name);
   if (isThere) return undefined;
+  const advice = kind === 'returners' && howToBorrow(kind, name);
   return (
     catalog.problemOf(kind, name) ??
-    `there is no ${kind.slice(0, -1)} ${name}. One in _${kind} needs saltutil.sync_${kind} first`
+    `there is no ${kind.slice(0, -1)} ${name}. One in _${kind} needs saltutil.sync_${kind} first${advice ? `. ${advice}` : ''}`
   );
 }

@@ -3,15 +3,25 @@ import { ExecutionError } from '@muster/host';
 import type { MinionRuntime } from '@muster/runtime';
 import { ArgumentError, type Dict, messageOf, type Plain, t, toValue, type Value } from '@muster/values';
 import { Mirror } from './mirror.ts';
-import { PythonProcess } from './process.ts';
+import { type Interpreter, PythonProcess } from './process.ts';
 import { fromWire, toWire, type Wire } from './wire.ts';
 
 /** What Python may ask while it serves a request, by name. */
 export type Answers = Readonly<Record<string, (details: Dict) => Plain | Promise<Plain>>>;
 
 export interface Request {
-  /** A method of `Server` in server.py. */
-  readonly name: 'begin_sync' | 'describe' | 'end_sync' | 'call' | 'hook' | 'state' | 'grains' | 'render';
+  /** A method of `Server` in server.py, or of the one in borrowing/server.py. */
+  readonly name:
+    | 'begin_sync'
+    | 'describe'
+    | 'end_sync'
+    | 'call'
+    | 'hook'
+    | 'state'
+    | 'grains'
+    | 'render'
+    | 'borrow'
+    | 'stage';
   readonly details: Dict;
   readonly runtime: MinionRuntime;
   readonly answers: Answers;
@@ -32,15 +42,18 @@ export class PythonHost {
   readonly #log: Logger;
   readonly #process: PythonProcess;
   readonly #open = new Map<number, OpenRequest>();
-  readonly #mirror = new Mirror();
+  readonly #mirror: Mirror;
   #requests = 0;
   #hasEnded = false;
 
-  constructor(log: Logger) {
+  constructor(interpreter: Interpreter, log: Logger, mirror = new Mirror()) {
     this.#log = log;
-    this.#process = new PythonProcess(log, {
+    this.#mirror = mirror;
+    this.#process = new PythonProcess(interpreter, log, {
       line: (text) =>
-        void this.#receive(text).catch((error) => this.#abort(`python3 sent nonsense: ${messageOf(error)}`)),
+        void this.#receive(text).catch((error) =>
+          this.#abort(`${interpreter.name} sent nonsense: ${messageOf(error)}`),
+        ),
       ended: (reason) => this.end(reason),
     });
   }
@@ -49,11 +62,15 @@ export class PythonHost {
     return this.#hasEnded;
   }
 
+  get isIdle(): boolean {
+    return this.#open.size === 0;
+  }
+
   async request(request: Request): Promise<Value> {
     const { name, details, runtime, timeoutMs } = request;
     const id = ++this.#requests;
     // A pillar that is being compiled grows in place.
-    if (name === 'render') this.#mirror.resend('pillar');
+    if (name === 'render' || name === 'stage') this.#mirror.resend('pillar');
     const timer =
       timeoutMs &&
       setTimeout(() => this.#abort(`it took more than custom_module_timeout (${timeoutMs / 1000} s)`), timeoutMs);

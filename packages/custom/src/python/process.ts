@@ -3,7 +3,6 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Logger } from '@muster/config';
-import { ExecutionError, which } from '@muster/host';
 import { messageOf } from '@muster/values';
 
 const KEPT_CHARACTERS = 2000;
@@ -20,21 +19,33 @@ export interface Listener {
   ended(reason: string): void;
 }
 
-/** The machine's `python3`, running the host. Lines travel on descriptor 3, apart from whatever modules print. */
+/** The arguments that start the host. `part` is a module of `muster_host.borrowing`, for Salt's interpreter. */
+export function hostArguments(part?: 'server' | 'survey' | 'minion'): string[] {
+  // Without bytecode files, which would litter the synced tree and could outlive a quick edit.
+  return ['-B', '-u', pythonFolder(), ...(part ? [part] : [])];
+}
+
+export interface Interpreter {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** As errors call it. */
+  readonly name: string;
+}
+
+export function saltInterpreter(program: string, part: Parameters<typeof hostArguments>[0]): Interpreter {
+  return { program, args: hostArguments(part), name: `salt_python (${program})` };
+}
+
+/** A Python interpreter, running the host. Lines travel on descriptor 3, apart from whatever modules print. */
 export class PythonProcess {
   readonly #child: ChildProcess;
   readonly #channel: Socket;
   readonly #pipes: Socket[];
   #errorOutput = '';
 
-  constructor(log: Logger, listener: Listener) {
-    const python = which('python3');
-    if (!python) throw new ExecutionError('this needs Python 3.6 or later, and python3 is not installed');
-    // Without bytecode files, which would litter the synced tree and could outlive a quick edit.
-    this.#child = spawn(python, ['-B', '-u', pythonFolder()], {
-      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-    });
-    this.#child.on('error', (error) => listener.ended(`python3 could not be started: ${messageOf(error)}`));
+  constructor({ program, args, name }: Interpreter, log: Logger, listener: Listener) {
+    this.#child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
+    this.#child.on('error', (error) => listener.ended(`${name} could not be started: ${messageOf(error)}`));
     const [, stdout, stderr, channel] = this.#child.stdio as unknown as [null, Socket, Socket, Socket];
     this.#channel = channel;
     this.#pipes = [stdout, stderr, channel];
@@ -52,7 +63,7 @@ export class PythonProcess {
       const report = (): void => {
         clearTimeout(timer);
         const how = signal ? `was killed by ${signal}` : `exited with status ${status}`;
-        listener.ended([`python3 ${how}`, this.#errorOutput.trim()].filter(Boolean).join(': '));
+        listener.ended([`${name} ${how}`, this.#errorOutput.trim()].filter(Boolean).join(': '));
       };
       const timer = setTimeout(report, LAST_WORDS_MS);
       this.#child.once('close', report);

@@ -8,15 +8,19 @@ import { askPython } from './session.ts';
 /** Python has these already. */
 const SHARED = ['grains', 'pillar', 'opts'];
 
-/** What the `run()` of a Python file returns. `own` are the caller's variables, which it also sees as `context`. */
+/** The variables of a template that Python has to be sent. `own` are the caller's. */
+export function variablesFor({ variables }: TemplateContext, own: ReadonlyMap<Value, Value> | undefined): Dict {
+  return new Map([...variables].filter(([name]) => !SHARED.includes(name) || own?.has(name)));
+}
+
+/** What the `run()` of a Python file returns. It also sees `own` as `context`. */
 function renderPython(
   runtime: MinionRuntime,
   { text, path }: TemplateSource,
   context: TemplateContext,
   own: ReadonlyMap<Value, Value> = dict(),
 ): Promise<Value> {
-  const further = [...context.variables].filter(([name]) => !SHARED.includes(name) || own.has(name));
-  const variables: Dict = new Map([['context', new Map(own)], ...further]);
+  const variables: Dict = new Map([['context', new Map(own)], ...variablesFor(context, own)]);
   return askPython(runtime, 'render', { text, path, root: customRoot(runtime.config), variables });
 }
 

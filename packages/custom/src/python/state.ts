@@ -15,7 +15,7 @@ import {
 } from '@muster/values';
 import type { CustomSource, Member } from '../language.ts';
 import type { Answers } from './host.ts';
-import { askPython, callArgumentsOf, nameIn } from './session.ts';
+import { askAbout, callArgumentsOf, nameIn } from './session.ts';
 
 /** `__states__[name](...)`: runs another state at once, and gives its result in Salt's shape. */
 async function callState(details: Dict, context: StateContext): Promise<Plain> {
@@ -41,13 +41,6 @@ async function callState(details: Dict, context: StateContext): Promise<Plain> {
   return { name: own.get('name') ?? null, result, comment, changes: changes ?? {} };
 }
 
-function stateAnswers(context: StateContext): Answers {
-  return {
-    listStates: () => [...context.tables.states().keys()],
-    callState: (details) => callState(details, context),
-  };
-}
-
 function linesOf(value: Value | undefined): string[] {
   return (isList(value) ? value : [value ?? []].flat()).map(str);
 }
@@ -70,8 +63,9 @@ function appliedFrom(returned: Value): Applied {
 /** A Python state looks and acts in one call, so only running it tells what it would change. */
 function planFor(source: CustomSource, name: string, args: Dict, context: StateContext): Plan {
   const run = async (test: boolean): Promise<Applied> => {
-    const details = { source: { ...source }, name, args, low: context.low, saltenv: context.saltenv, test };
-    return appliedFrom(await askPython(context, 'state', details, { answers: stateAnswers(context) }));
+    const details = { name, args, low: context.low, saltenv: context.saltenv, test };
+    const answers: Answers = { callState: (asked) => callState(asked, context) };
+    return appliedFrom(await askAbout(context, source, 'state', details, { answers }));
   };
   return {
     kind: 'change',
@@ -83,7 +77,7 @@ function planFor(source: CustomSource, name: string, args: Dict, context: StateC
   };
 }
 
-export function pythonState(source: CustomSource, { name, summary, reacts }: Member): State {
+export function pythonState(source: CustomSource, { name, summary, reacts, manual }: Member): State {
   const dot = name.lastIndexOf('.');
   const react: State['react'] = async (args, context) => {
     const withFunction = new Map<Value, Value>(args).set('sfun', name.slice(dot + 1));
@@ -92,6 +86,7 @@ export function pythonState(source: CustomSource, { name, summary, reacts }: Mem
   return {
     name,
     summary,
+    manual,
     keywords: true,
     relays: true,
     plan: async (args, context) => planFor(source, name, new Map(args), context),

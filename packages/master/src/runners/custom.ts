@@ -1,5 +1,5 @@
 import type { MasterConfig } from '@muster/config';
-import { CustomCatalog, customRoot } from '@muster/custom';
+import { CustomCatalog, customRoot, howToBorrow, mayBorrow } from '@muster/custom';
 import { callOf, type FunctionCall } from '@muster/protocol';
 import { type Dict, dict, isDict, MusterError, str, t, type Value } from '@muster/values';
 import { type Runner, type RunnerCall, runnerDefiner } from './context.ts';
@@ -7,7 +7,7 @@ import { callAsMinion, type WorkerParts } from './orchestration.ts';
 
 const defineRunner = runnerDefiner<WorkerParts>();
 
-/** The runners that have been synced. The master knows their names, and each call loads one in a process of its own. */
+/** The runners that have been synced, whose names the master knows, and the borrowed ones. Each call has a process of its own. */
 export class CustomRunners {
   readonly #catalog: CustomCatalog;
 
@@ -26,12 +26,16 @@ export class CustomRunners {
   }
 
   problemOf(name: string): string | undefined {
-    return this.#catalog.problemOf('runners', name);
+    return this.#catalog.problemOf('runners', name) ?? howToBorrow('runners', name);
   }
 
   /** The call is passed on whole, with its words as they were typed. */
   runnerFor(call: FunctionCall): Runner | undefined {
-    if (!this.#catalog.offers('runners', call.fun)) return undefined;
+    const mayBeBorrowed =
+      this.parts.config.salt_python !== undefined &&
+      !this.builtinNames.includes(call.fun) &&
+      mayBorrow('runners', call.fun);
+    if (!this.#catalog.offers('runners', call.fun) && !mayBeBorrowed) return undefined;
     return {
       name: call.fun,
       summary: '',

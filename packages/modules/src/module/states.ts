@@ -60,23 +60,23 @@ function unknown(fun: string, { functions, whyMissing }: PlanContext): Plan {
 
 /** In the old syntax, arguments stand beside the name. Those that a state has itself are spelled `m_name` and so on. */
 export function besideName(
-  { params, options, rest }: Documented,
+  { params, options, rest, parameters = Object.keys(params ?? {}) }: Documented,
   given: Dict,
 ): { call: CallArguments; ignored: string[] } {
-  const declared = { ...params, ...options };
+  const declared = [...parameters, ...Object.keys(options ?? {})];
   const kwargs = new Map<string, Value>();
   const ignored: string[] = [];
   let further: Value[] = [];
   for (const [key, value] of given) {
     const name = str(key).replace(/^m_(?=(name|names|fun|state|saltenv)$)/, '');
     // A request for a dry run is never among what is ignored: the function makes one, or refuses.
-    if (Object.hasOwn(declared, name) || asksForDryRun(name, value)) kwargs.set(name, value);
+    if (declared.includes(name) || asksForDryRun(name, value)) kwargs.set(name, value);
     else if (name === 'kwargs' && isDict(value)) for (const [inner, member] of value) kwargs.set(str(inner), member);
     else if (rest && isList(value)) further = value;
     else ignored.push(name);
   }
   // Further arguments can only follow those given by position.
-  const leading = further.length > 0 ? Object.keys(params ?? {}) : [];
+  const leading = further.length > 0 ? parameters : [];
   const args = [...leading.map((name) => kwargs.get(name) ?? null), ...further];
   for (const name of leading) kwargs.delete(name);
   return { call: { args, kwargs }, ignored };
@@ -140,9 +140,10 @@ function planKeyed(keywords: Dict, context: PlanContext): Plan {
   );
 }
 
-function planCalls(request: Request, context: PlanContext): Plan {
-  const isKeyed = [...request.keywords.keys()].some((key) => str(key).includes('.'));
-  return isKeyed ? planKeyed(request.keywords, context) : planNamed(request, context);
+async function planCalls(request: Request, context: PlanContext): Promise<Plan> {
+  const keyed = [...request.keywords.keys()].map(str).filter((key) => key.includes('.'));
+  for (const key of keyed.length > 0 ? keyed : [request.name]) await context.borrow(key.replace(/:.*/s, ''));
+  return keyed.length > 0 ? planKeyed(request.keywords, context) : planNamed(request, context);
 }
 
 export function moduleStates(): State[] {

@@ -3,6 +3,7 @@ import { reloadCustom } from '@muster/custom';
 import { type ConditionRunner, forgetObservations, sleep, withoutCredentials } from '@muster/host';
 import {
   ArgumentMask,
+  borrow,
   callForRetcode,
   callFunction,
   contextFor,
@@ -117,6 +118,7 @@ export function stateHost(
   };
   return {
     states,
+    borrow: (name) => borrow(runtime, 'states', name),
     whyMissing: (name) => whyMissing(runtime.tables, 'states', name),
     contextFor(chunk, required) {
       withholdArguments(runtime, chunk, stateOf(chunk));

@@ -2,6 +2,7 @@
 // custom ones, are rows in a runtime's tables. This file reaches both kinds.
 import { isSdbReference, Sdb, type SdbTarget } from '@muster/config';
 import { isDict, isList, MusterError, messageOf, t, type Value } from '@muster/values';
+import { borrow } from '../borrowing.ts';
 import type { MinionRuntime, Observer, SdbDriver } from '../context.ts';
 
 /** As in Salt, a profile may be in the pillar too. */
@@ -66,6 +67,7 @@ export class SdbAccess {
     const { tables } = this.runtime;
     const target = this.#builtin.targetOf(reference);
     try {
+      await borrow(this.runtime, 'sdb', target.driver);
       const driver = tables.sdbDrivers().get(target.driver);
       if (driver)
         return await work(driver, { ...target, profile: t.dict.read(this.#builtin.resolved(target.profile)) });

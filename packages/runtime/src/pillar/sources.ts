@@ -6,6 +6,7 @@ import { ExecutionError } from '@muster/host';
 import type { PillarRequest } from '@muster/protocol';
 import { errorsOf } from '@muster/targeting';
 import { type Dict, deepCopy, dict, messageOf, type Value } from '@muster/values';
+import { borrow } from '../borrowing.ts';
 import type { MinionRuntime } from '../context.ts';
 import { mergeByStrategy } from '../merging.ts';
 import type { PillarReader } from '../plugins.ts';
@@ -65,8 +66,9 @@ class PillarSources {
     return pillar;
   }
 
-  #outside(name: string, argument: Value, pillar: Dict): Promise<Dict> {
+  async #outside(name: string, argument: Value, pillar: Dict): Promise<Dict> {
     const { runtime, request } = this;
+    await borrow(runtime, 'pillar', name);
     const sources = runtime.tables.externalPillars();
     const read =
       this.#opened.get(name) ??

@@ -2,7 +2,7 @@
 // variables, its functions as `salt`, and the file server for its imports. Stages other than Jinja, YAML and JSON come
 // from the table of renderers.
 import type { TreeOptions } from '@muster/config';
-import { ExecutionError, NotSupportedError } from '@muster/host';
+import { ExecutionError } from '@muster/host';
 import {
   decodeSource,
   pathVariables,
@@ -11,7 +11,8 @@ import {
   type TemplateContext,
   type TemplateSource,
 } from '@muster/templates';
-import type { Dict, Value } from '@muster/values';
+import { type Dict, MusterError, type Value } from '@muster/values';
+import { borrow } from '../borrowing.ts';
 import { callFunction } from '../call.ts';
 import type { MinionRuntime, Observer, Tables } from '../context.ts';
 import { optionsOf } from '../lookup/settings.ts';
@@ -71,6 +72,7 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
     functions: {
       names: () => tables.functions.keys(),
       has: (name) => tables.functions.has(name),
+      borrow: (name) => borrow(runtime, 'modules', name),
       whyMissing: (name) => whyMissing(tables, 'modules', name),
       call: (name, callArguments) => callFunction(runtime, name, callArguments),
     },
@@ -86,8 +88,15 @@ function templateContext(runtime: MinionRuntime, rendering: Rendering, jinjaOpti
 export async function renderText(runtime: Observer, rendering: TextRendering): Promise<string> {
   if (!('tables' in runtime)) return runtime.render(rendering);
   const { engine } = rendering;
-  if (!isTemplateEngine(runtime.tables, engine)) throw new NotSupportedError(`the template engine ${engine}`);
   if (!isAllowed(runtime, engine)) throw new ExecutionError(`the configuration does not allow the ${engine} renderer`);
+  if (engine !== 'jinja') await borrow(runtime, 'renderers', engine);
+  if (!isTemplateEngine(runtime.tables, engine)) {
+    const problem = runtime.tables.custom?.problemOf('renderers', engine);
+    throw new MusterError(
+      'NOT_SUPPORTED',
+      `the template engine ${engine} is not supported${problem ? `. ${problem}` : ''}`,
+    );
+  }
   const source = sourceOf(rendering);
   const context = templateContext(runtime, rendering, runtime.config.jinja_env);
   const template = runtime.tables.renderers().get(engine)?.template;
@@ -111,6 +120,8 @@ export async function renderData(
   return renderPipeline(sourceOf(rendering), context, {
     defaultPipeline: pipeline,
     renderers,
+    borrow: (renderer) => borrow(runtime, 'renderers', renderer),
+    whyMissing: (renderer) => runtime.tables.custom?.problemOf('renderers', renderer),
     isAllowed: (renderer) => isAllowed(runtime, renderer),
   });
 }

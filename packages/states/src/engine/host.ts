@@ -5,6 +5,8 @@ import type { StateFunction } from '../definition.ts';
 /** All that the engine needs from the machine that it runs on. */
 export interface StateHost<Context> {
   readonly states: ReadonlyMap<string, StateFunction<Context>>;
+  /** Brings a state among them, if it can be borrowed. */
+  borrow?(name: string): Promise<void> | undefined;
   /** Why a state is not among them, if more is known than that. */
   whyMissing?(name: string): string | undefined;
   /** `required` gives the states that this one requires or watches. */

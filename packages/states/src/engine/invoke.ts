@@ -89,9 +89,10 @@ export async function invoke<Context>(
   host: StateHost<Context>,
 ): Promise<Outcome> {
   const fullName = `${chunk.module}.${chunk.fun}`;
+  const unreachable = host.states.has(fullName) ? undefined : await host.borrow?.(fullName)?.catch(messageOf);
   const state = host.states.get(fullName);
   if (!state) {
-    const reason = host.whyMissing?.(fullName);
+    const reason = unreachable ?? host.whyMissing?.(fullName);
     const hint = reason === undefined ? suggestion(host.nearest(fullName, host.states.keys())) : ` ${reason}`;
     return failure(`The state function '${fullName}' does not exist.${hint}`);
   }

@@ -21,6 +21,7 @@ import { type Native, NO_KEYWORDS } from '../python/native.ts';
 import { COMPARISONS, OPERATORS, signed } from '../python/operators.ts';
 import type { Application, Arguments, Expression, NodeOf } from '../syntax/tree.ts';
 import { Loop } from './loop.ts';
+import { FunctionTable } from './salt-functions.ts';
 import type { Evaluate, Scope } from './scope.ts';
 
 /** How the template wrote a variable or a part of one, for errors. */
@@ -121,11 +122,14 @@ function compileComparison({ expr, ops, lineno }: NodeOf<'Compare'>): Evaluate {
   type Link = (left: Datum, scope: Scope) => Pending<Datum>;
   const chain = ops.reduceRight<Link | undefined>((rest, [operator, operand]) => {
     const [holds, right] = [COMPARISONS[operator], compileExpression(operand)];
+    const compare = (a: Datum, b: Datum, scope: Scope): Pending<Datum> => {
+      scope.run.line = lineno;
+      return holds(a, b) && (rest ? rest(b, scope) : true);
+    };
     return (a, scope) =>
-      after(right(scope), (b) => {
-        scope.run.line = lineno;
-        return holds(a, b) && (rest ? rest(b, scope) : true);
-      });
+      after(right(scope), (b) =>
+        b instanceof FunctionTable ? after(b.prepare(a), () => compare(a, b, scope)) : compare(a, b, scope),
+      );
   }, undefined);
   return applying(compileExpression(expr), lineno, chain ?? ((value) => value));
 }
@@ -172,7 +176,7 @@ export function compileExpression(node: Expression): Evaluate {
     case 'Attribute': {
       const [{ name }, label] = [node, labelOf(node.target)];
       return applying(compileExpression(node.target), lineno, (target, { run }) =>
-        target instanceof Loop
+        target instanceof Loop || target instanceof FunctionTable
           ? after(target.prepare(name), () => getAttribute(target, name, run, label))
           : getAttribute(target, name, run, label),
       );
@@ -180,7 +184,9 @@ export function compileExpression(node: Expression): Evaluate {
     case 'LookupVal': {
       const label = labelOf(node.target);
       return combining(compileExpression(node.target), compileExpression(node.val), lineno, (target, key, { run }) =>
-        getItem(target, key, run, label),
+        target instanceof FunctionTable
+          ? after(target.prepare(key), () => getItem(target, key, run, label))
+          : getItem(target, key, run, label),
       );
     }
     case 'Slice':

@@ -40,6 +40,10 @@ export class Run<Loader = unknown> implements Host {
     this.functions = {
       names: () => context.functions.names(),
       has: (name) => context.functions.has(name),
+      borrow: (name) => {
+        const borrowing = context.functions.borrow?.(name);
+        return borrowing && this.wait(borrowing);
+      },
       whyMissing: (name) => context.functions.whyMissing?.(name),
       call: (name, callArguments) => this.wait(context.functions.call(name, callArguments)),
     };

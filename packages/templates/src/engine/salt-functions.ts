@@ -1,14 +1,26 @@
 import { messageOf, once, type Value } from '@muster/values';
 import type { TemplateFunctions } from '../context.ts';
 import { fail } from '../errors.ts';
+import { after, type Pending } from '../pending.ts';
 import { DICT_METHODS } from '../python/collection-methods.ts';
 import { holdsObjects, plainArguments } from '../python/convert.ts';
-import { type Datum, type Host, isMapping, type Keywords, Markup, TemplateObject, Undefined } from '../python/datum.ts';
+import {
+  type Datum,
+  type Host,
+  isMapping,
+  type Keywords,
+  Markup,
+  TemplateObject,
+  Undefined,
+  unmarked,
+} from '../python/datum.ts';
 import { boundMethod, NativeFunction, native } from '../python/native.ts';
 
 /** The functions that only pick from or merge their arguments, and so may be given values that are undefined. */
 const CARRIES_DATA =
   /^(?:\w+\.filter_by|(?:pillar|grains|config|environ)\.(?:get|option|fetch)|defaults\.\w+|slsutil\.(?:merge|merge_all|update))$/;
+
+const TABLE_METHODS = ['get', 'keys', 'values', 'items'];
 
 /** Replaces members at any depth, in place. */
 function replaceWithin(value: Datum, replace: (member: Datum) => Datum | undefined, seen = new Set<Datum>()): Datum {
@@ -61,8 +73,14 @@ export function callFunction(name: string, args: Datum[], keywords: Keywords, ho
   return (needsStandIns ? callWithStandIns : callPlain)(name, args, keywords, host);
 }
 
+/** A table that may gain a member when it is asked for one. */
+export abstract class FunctionTable extends TemplateObject {
+  /** Is awaited before `key` is looked up. */
+  abstract prepare(key: Datum): Pending<void>;
+}
+
 /** `salt.cmd`, whose attributes are that module's functions. */
-class SaltModule extends TemplateObject {
+class SaltModule extends FunctionTable {
   readonly typeName = 'module';
 
   constructor(
@@ -70,6 +88,10 @@ class SaltModule extends TemplateObject {
     private readonly salt: SaltFunctions,
   ) {
     super();
+  }
+
+  prepare(key: Datum): Pending<void> {
+    return typeof key === 'string' ? this.salt.prepare(`${this.name}.${key}`) : undefined;
   }
 
   override attribute(name: string): Datum | undefined {
@@ -82,12 +104,27 @@ class SaltModule extends TemplateObject {
 }
 
 /** The `salt` variable. */
-export class SaltFunctions extends TemplateObject {
+export class SaltFunctions extends FunctionTable {
   readonly typeName = 'functions';
-  private readonly names = once(() => [...this.functions.names()]);
+  private names = once(() => [...this.functions.names()]);
 
   constructor(private readonly functions: TemplateFunctions) {
     super();
+  }
+
+  prepare(key: Datum): Pending<void> {
+    const name = unmarked(key);
+    if (typeof name !== 'string' || TABLE_METHODS.includes(name)) return undefined;
+    const isModule = !name.includes('.');
+    if (isModule && this.hasModule(name)) return undefined;
+    return this.functions.borrow?.(isModule ? `${name}.*` : name)?.then(() => {
+      this.names = once(() => [...this.functions.names()]);
+    });
+  }
+
+  private hasModule(name: string): boolean {
+    const prefix = `${name}.`;
+    return this.names().some((one) => one.startsWith(prefix));
   }
 
   override item(name: Datum): Datum | undefined {
@@ -99,18 +136,17 @@ export class SaltFunctions extends TemplateObject {
     if (name === 'get')
       return new NativeFunction(
         name,
-        native('key default?', (key, fallback = null) => this.item(key) ?? fallback),
+        native('key default?', (key, fallback = null) => after(this.prepare(key), () => this.item(key) ?? fallback)),
       );
     if (name === 'keys' || name === 'values' || name === 'items') {
       return boundMethod(DICT_METHODS, new Map(this.names().map((one) => [one, this.item(one) ?? null])), name);
     }
-    const prefix = `${name}.`;
-    return this.names().some((one) => one.startsWith(prefix)) ? new SaltModule(name, this) : undefined;
+    return this.hasModule(name) ? new SaltModule(name, this) : undefined;
   }
 
   override describeAbsent(name: string): string {
-    const reason = this.functions.whyMissing?.(name);
-    return `the ${name.includes('.') ? 'function' : 'module'} '${name}' is not available${reason ? `, since ${reason}` : ''}`;
+    const reason = this.functions.whyMissing?.(name.includes('.') ? name : `${name}.*`);
+    return `the ${name.includes('.') ? 'function' : 'module'} '${name}' is not available${reason ? `. ${reason}` : ''}`;
   }
 
   override contains(name: Datum): boolean {

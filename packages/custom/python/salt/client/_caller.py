@@ -2,7 +2,7 @@ import functools
 import os
 from typing import Any, Callable, Optional
 
-from salt import _daemons
+from .. import _daemons
 
 
 class _Functions:

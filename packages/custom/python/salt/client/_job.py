@@ -1,7 +1,7 @@
 import time
 from typing import Any, Dict, Iterator, Optional, Set, Tuple
 
-from salt import _daemons
+from .. import _daemons
 from salt.exceptions import SaltClientError
 
 # A minion's entry, as `cmd_iter` gives it. None for a minion that will not return.

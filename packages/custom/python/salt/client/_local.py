@@ -4,8 +4,8 @@ import random
 import time
 from typing import Any, Dict, Iterator, List, Optional
 
-from salt import _daemons
-from salt._own_jobs import login_in
+from .. import _daemons
+from .._own_jobs import login_in
 from salt.exceptions import CommandExecutionError, SaltClientError, SaltInvocationError
 
 from ._job import Ending, Job

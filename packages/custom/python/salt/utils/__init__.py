@@ -1,7 +1,6 @@
 """Also has the flat names from before Salt 2018.3."""
 
-from salt._lazy import import_on_use
-
+from .._lazy import import_on_use
 from .args import clean_kwargs
 from .data import is_true, traverse_dict_and_list
 from .files import flopen, fopen

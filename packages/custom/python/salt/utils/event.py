@@ -7,7 +7,7 @@ import re
 import time
 from typing import Any, Callable, Deque, Dict, Iterator, List, Mapping, Optional, Tuple
 
-from salt import _daemons
+from .. import _daemons
 
 log = logging.getLogger(__name__)
 
