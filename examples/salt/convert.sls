@@ -3,6 +3,7 @@
 {%- set bin = settings.get('bin', '/opt/muster/bin') %}
 {%- set config_dir = salt['file.dirname'](opts['conf_file']) %}
 {%- set convert = bin ~ '/muster convert -c ' ~ config_dir | quote ~ ' --id=' ~ grains['id'] | quote %}
+{%- set convert = convert ~ ' --salt-python=' ~ grains['pythonexecutable'] | quote %}
 
 {%- if 'musterversion' in grains %}
 muster-minion-converted:
@@ -10,12 +11,20 @@ muster-minion-converted:
     - comment: This is Muster's minion already.
 {%- else %}
 
+# Salt's dry run of the highstate beside Muster's. Nothing below is done if they differ.
+{%- set anyway = ' || true' if settings.get('ignore_differences') is sameas true else '' %}
+muster-minion-compared:
+  cmd.run:
+    - name: {{ (convert ~ ' compare --brief' ~ anyway) | json }}
+
 muster-master-key:
   file.managed:
     - name: {{ (opts['pki_dir'] ~ '/muster/minion_master.pub') | json }}
     - source: salt://_muster/master.pub
     - makedirs: True
     - dir_mode: '0700'
+    - require:
+      - cmd: muster-minion-compared
 
 muster-minion-key:
   cmd.run:
@@ -49,6 +58,8 @@ muster-minion-vouched:
 
         [Install]
         WantedBy=multi-user.target
+    - require:
+      - cmd: muster-minion-compared
     - require_in:
       - cmd: muster-minion-switched
 {%- endif %}

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { describe, expect, test } from 'vitest';
-import { BIN, Fleet, startFleet } from '../support/fleet.ts';
+import { BIN, Fleet, plain, startFleet } from '../support/fleet.ts';
 import { signalCommand } from '../support/signals.ts';
 import {
   launchSalt,
@@ -15,6 +15,22 @@ import {
 } from './support.ts';
 
 const CONVERT = readFileSync(new URL('../../examples/salt/convert.sls', import.meta.url), 'utf8');
+
+const TREE = {
+  'pillar/top.sls': "base: {'*': [site]}",
+  'pillar/site.sls': 'greeting: hello',
+  'salt/top.sls': "base: {'*': [site]}",
+  'salt/motd.jinja': "{{ pillar.greeting }} {{ salt['mine.get']('web', 'test.ping') | json }}\n",
+  'salt/site.sls': `
+motd:
+  file.managed:
+    - name: {{ opts.root_dir }}/motd
+    - source: salt://motd.jinja
+    - template: jinja
+{% if grains.get('picky') %}
+picky: test.{{ 'fail_without_changes' if 'musterversion' in grains else 'nop' }}
+{% endif %}`,
+};
 
 describe.each(RELEASES)('Salt %s', (release) => {
   test('after an import, the minion of a master that has just stopped carries on unchanged', async ({
@@ -79,7 +95,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
     onTestFinished,
   }) => {
     const fleet = await startFleet(
-      { master: { salt_minions: true }, files: { 'salt/convert.sls': CONVERT } },
+      { master: { salt_minions: true }, files: { 'salt/convert.sls': CONVERT, ...TREE } },
       onTestFinished,
     );
     const { local } = JSON.parse((await fleet.run('salt-key', '--out=json', '-F')).stdout);
@@ -91,7 +107,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
     await fleet.job('web', 'mine.send', 'test.ping', { __kwarg__: true, allow_tgt: 'web' });
     const startSalt = `setsid ${saltCommand(release, 'salt-minion')} -c ${minion.configDir} >>${minion.configDir}/output 2>&1 & echo $! > ${fleet.path('salt.pid')}`;
     fleet.write('salt.pid', String(minion.pid));
-    const convert = async (start, timeout) => {
+    const convert = async (start, timeout, more = {}, expected = 'returned') => {
       const commands = {
         'stop-salt': `${signalCommand(`$(cat ${fleet.path('salt.pid')})`, 'SIGKILL', { group: true })}; rm ${fleet.path('web/var/run')}/*salt-minion.pid`,
         'start-salt': startSalt,
@@ -105,20 +121,45 @@ describe.each(RELEASES)('Salt %s', (release) => {
       const call = {
         fun: 'state.apply',
         arg: ['convert'],
-        kwarg: { pillar: { muster: { bin: BIN, switch_options } } },
+        kwarg: { pillar: { muster: { bin: BIN, switch_options, ...more } } },
       };
       const { outcome, result } = (await fleet.client.run({ tgt: 'web', calls: [call] })).outcomes.get('web');
-      expect({ outcome, result }).toMatchObject({ outcome: 'returned' });
+      expect({ outcome, result }).toMatchObject({ outcome: expected });
+      return Object.values(plain(result.return));
     };
     const log = () => readFileSync(fleet.path('web/var/cache/salt/minion/muster-convert.log'), 'utf8');
 
-    await convert('true', 1);
+    fleet.write('web/motd', 'old\n');
+    fleet.write('pillar/site.sls', JSON.stringify({ greeting: 'hello', muster: { bin: BIN } }));
+    await fleet.job('web', 'saltutil.refresh_pillar', { __kwarg__: true, wait: true });
+    expect(await fleet.runner('convert.compare')).toEqual({
+      ready: ['web'],
+      converted: [],
+      different: {},
+      unknown: {},
+    });
+    await fleet.job('web', 'grains.setval', 'picky', true);
+    const [compared, ...later] = await convert('true', 1, {}, 'failed');
+    expect(compared).toMatchObject({
+      result: false,
+      changes: { stdout: expect.stringMatching(/^test.nop picky in site: only Salt has.*2 of 3 states differ/s) },
+    });
+    expect(later.map(({ result }) => result)).toEqual(later.map(() => false));
+    expect(
+      ['web/etc/minion.d/_muster.conf', 'web/etc/salt/pki/minion/muster'].filter((name) =>
+        existsSync(fleet.path(name)),
+      ),
+    ).toEqual([]);
+    expect(readFileSync(fleet.path('web/motd'), 'utf8')).toBe('old\n');
+
+    await convert('true', 1, { ignore_differences: true });
     await expect.poll(log).toContain("Muster's minion did not connect, and Salt's minion runs again");
     await expect.poll(() => fleet.tagged('salt/minion/web/start').length).toBeGreaterThan(1);
     await fleet.configure({ salt_minions: true, auto_accept: false });
     await fleet.master.stop();
     await fleet.startMaster();
 
+    await expect.poll(() => fleet.job('web', 'grains.setval', 'picky', false)).toMatchObject({ web: { retcode: 0 } });
     await convert(`${BIN}/salt-minion -c ${minion.configDir} -d`, 60);
     await expect.poll(log).toContain("web is now one of Muster's minions");
     await expect.poll(async () => (await fleet.runner('manage.versions'))['Up to date']).toHaveProperty('web');
@@ -132,6 +173,8 @@ describe.each(RELEASES)('Salt %s', (release) => {
     await fleet.job('web', 'mine.update');
     expect((await fleet.job('web', 'mine.get', 'web', 'test.ping')).web.return).toEqual({ web: true });
     await convert('false', 1);
+    expect((await fleet.job('web', 'file.get_devmm', '/dev/null')).web.return).toEqual([1, 3]);
+    expect(await fleet.runner('convert.compare')).toMatchObject({ ready: [], converted: ['web'] });
 
     await fleet.job(
       'web',

@@ -1,3 +1,4 @@
+import { BORROWED_ENGINES } from '@muster/custom';
 import { besideName, listedArguments } from '@muster/modules';
 import { isTemplateEngine, nearestNames, type State } from '@muster/runtime';
 import { type Chunk, divideArguments, slotFunction } from '@muster/states';
@@ -49,6 +50,8 @@ function checkTemplates(sources: Sources, state: State, { args, saltenv }: Chunk
   const engine = args.get('template') ?? state.params?.template?.traits.fallback?.value;
   if (typeof engine !== 'string' || engine === '' || !state.params?.template) return;
   if (HOLE.test(engine)) report.unchecked(at('template'), 'renderer', 'a template engine whose name is computed');
+  else if (BORROWED_ENGINES.includes(engine))
+    catalog.renderer(engine, at('template'), `the template engine ${engine} is not supported`);
   else if (!isTemplateEngine(catalog.builtin, engine))
     report.error(at('template'), 'renderer', `the template engine ${engine} is not supported`);
   if (!isTemplateEngine(catalog.builtin, engine)) return;

@@ -2,6 +2,7 @@ import { builtinTables } from '@muster/modules';
 import { type ExecutionFunction, nearestNames, type State } from '@muster/runtime';
 import { type CallShape, HOLE } from '@muster/templates';
 import { ArgumentError, bindArguments, type Fields, t } from '@muster/values';
+import type { Borrowing } from './borrowing.ts';
 import type { Plugins } from './plugins.ts';
 import type { Place, Report } from './report.ts';
 
@@ -20,6 +21,7 @@ export class Catalog {
   constructor(
     private readonly report: Report,
     readonly plugins: Plugins,
+    readonly borrowing: Borrowing,
   ) {}
 
   /** Reports a state that does not exist. Gives its definition if it is built in. */
@@ -44,6 +46,13 @@ export class Catalog {
     return found;
   }
 
+  /** For one that is not built in. `lack` says so. */
+  renderer(name: string, place: Place, lack: string): void {
+    const missing = (advice: string): void => this.report.error(place, 'renderer', lack + advice);
+    const what = `the renderer ${name}`;
+    this.borrowing.want({ table: 'renderers', name: `${name}.render`, what, kind: 'renderer', place, missing });
+  }
+
   #lookUp<Row>(
     kind: 'function' | 'state',
     table: ReadonlyMap<string, Row>,
@@ -60,7 +69,15 @@ export class Catalog {
     else {
       const nearest = nearestNames(name, [...table.keys(), ...this.custom[kind]]);
       const hint = nearest.length > 0 ? `; did you mean ${nearest.join(' or ')}?` : '';
-      this.report.error(place, kind, `${what} ${name} is not available${hint}`);
+      this.borrowing.want({
+        table: kind === 'state' ? 'states' : 'modules',
+        name,
+        what: `${what} ${name}`,
+        kind,
+        place,
+        missing: (advice) =>
+          this.report.error(place, kind, `${what} ${name} is not available${hint}${hint ? advice.slice(1) : advice}`),
+      });
     }
     return undefined;
   }

@@ -10,8 +10,10 @@ import {
   mainFilePath,
   type TreeOptions,
 } from '@muster/config';
+import { builtinTables } from '@muster/modules';
 import { SERVE_ALL, topFileOf } from '@muster/trees';
 import { MusterError } from '@muster/values';
+import { Borrowing } from './borrowing.ts';
 import { Catalog } from './catalog.ts';
 import { checkConfiguration, hasConfiguration } from './configuration.ts';
 import { checkCustomModules, checkPlacedPlugins } from './custom.ts';
@@ -29,6 +31,8 @@ export interface CheckRequest {
   /** With any of these two, the configuration's roots are not read. Nor is the configuration, without `configDir`. */
   readonly stateFolders: readonly string[];
   readonly pillarFolders: readonly string[];
+  /** In place of the configuration's `salt_python`. */
+  readonly saltPython?: string | undefined;
 }
 
 function checkTree(sources: Sources, isPillar: boolean): void {
@@ -71,10 +75,15 @@ function checkReactorFiles(sources: Sources, { reactor, conf_file }: MasterConfi
 interface Checking {
   readonly report: Report;
   readonly plugins: Plugins;
+  readonly borrowing: Borrowing;
   readonly master: MasterConfig | undefined;
 }
 
-async function checkTrees(config: TreeOptions, origin: Place, { report, plugins, master }: Checking): Promise<void> {
+async function checkTrees(
+  config: TreeOptions,
+  origin: Place,
+  { report, plugins, borrowing, master }: Checking,
+): Promise<void> {
   const hasGitfs = config.fileserver_backend.some((name) => backendName(name) === 'gitfs');
   if (hasGitfs) report.unchecked(origin, 'config', 'the files of gitfs_remotes: give a checkout as a folder');
   if (allPillarRemotes(config).length > 0)
@@ -86,7 +95,7 @@ async function checkTrees(config: TreeOptions, origin: Place, { report, plugins,
     if (!states.files().some((file) => file.saltenv === saltenv))
       report.warning(origin, 'config', `there are no files to check in ${folders.join(', ')}`);
   }
-  const catalog = new Catalog(report, plugins);
+  const catalog = new Catalog(report, plugins, borrowing);
   plugins.seen = hasGitfs || plugins.seen === 'part' ? 'part' : 'all';
   checkCustomModules(states, catalog, report);
   const sources = new Sources(states, config, catalog, report);
@@ -102,8 +111,13 @@ function treeOptionsOf(config: TreeOptions | undefined): TreeOptions {
   return { ...defaults, ...(config && Object.fromEntries(names.map((name) => [name, config[name]]))) };
 }
 
-/** Finds what Muster would not support in a Salt setup. It only reads: nothing is rendered, loaded or run. */
-export async function checkSetup({ configDir, stateFolders, pillarFolders }: CheckRequest): Promise<CheckResult> {
+/** Finds what Muster would not support in a Salt setup. It only reads: nothing of the trees is rendered, loaded or run. */
+export async function checkSetup({
+  configDir,
+  stateFolders,
+  pillarFolders,
+  saltPython,
+}: CheckRequest): Promise<CheckResult> {
   const report = new Report();
   const hasFolders = stateFolders.length + pillarFolders.length > 0;
   const readsConfiguration = configDir !== undefined || !hasFolders;
@@ -115,7 +129,8 @@ export async function checkSetup({ configDir, stateFolders, pillarFolders }: Che
     throw new MusterError('USAGE', `there is neither ${files}: give a configuration with -c, or a folder of states`);
   }
   const configs = roles.flatMap((role) => checkConfiguration(role, configDir, report) ?? []);
-  const plugins = new Plugins(report);
+  const borrowing = new Borrowing(report, saltPython ?? configs.findLast((each) => each.salt_python)?.salt_python);
+  const plugins = new Plugins(report, borrowing);
   const master = configs.find((config): config is MasterConfig => !('id_is_new' in config));
   for (const config of configs) {
     checkPlacedPlugins(config.opts, plugins, report);
@@ -129,16 +144,26 @@ export async function checkSetup({ configDir, stateFolders, pillarFolders }: Che
       file_roots: rootsOf(stateFolders),
       pillar_roots: rootsOf(pillarFolders),
     };
-    await checkTrees(config, { file: resolve(stateFolders[0] ?? '.'), line: 1 }, { report, plugins, master });
+    await checkTrees(
+      config,
+      { file: resolve(stateFolders[0] ?? '.'), line: 1 },
+      { report, plugins, borrowing, master },
+    );
   } else {
     for (const config of configs) {
       const origin = { file: config.conf_file, line: 1 };
       if (!('id_is_new' in config) || hasLocalTrees(config))
-        await checkTrees(config, origin, { report, plugins, master: config === master ? master : undefined });
+        await checkTrees(config, origin, {
+          report,
+          plugins,
+          borrowing,
+          master: config === master ? master : undefined,
+        });
       else if (!roles.includes('master'))
         report.unchecked(origin, 'config', "the trees, which are on this minion's master");
     }
   }
   plugins.finish();
+  borrowing.finish(builtinTables().functions.keys());
   return report.result();
 }

@@ -76,5 +76,7 @@ export function checkCustomModules(tree: Tree, catalog: Catalog, report: Report)
       if (defined && /\bname:\s*(?:`[^`]*\$\{|\w)(?!\.)/.test(text)) catalog.openModules.add(posix.basename(name));
     }
   }
-  for (const { text, file, kind } of python) checkPython(text, file, report, kind === 'runners' ? undefined : catalog);
+  const mayRunInSalt = catalog.borrowing.python !== undefined;
+  for (const { text, file, kind } of python)
+    checkPython(text, file, report, kind === 'runners' ? undefined : catalog, mayRunInSalt);
 }

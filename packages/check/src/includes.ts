@@ -30,6 +30,12 @@ export function checkIncludes(sources: Sources, from: TreeFile, { data, placeOf 
   }
 }
 
+/** Whether it is an environment with targets that name state files, as in a further top file for `state.top`. */
+export function isTopEntry({ tree }: Sources, id: Value, body: Value): boolean {
+  const namesSls = (listed: Value): boolean => isList(listed) && listed.some((item) => tree.hasSls(str(item), str(id)));
+  return tree.hasEnvironment(str(id)) && isDict(body) && body.size > 0 && [...body.values()].every(namesSls);
+}
+
 export function checkTop(sources: Sources, { data, placeOf }: Outline, isPillar: boolean): void {
   for (const [saltenv, targets] of isDict(data) ? data : []) {
     for (const [target, listed] of isDict(targets) ? targets : []) {

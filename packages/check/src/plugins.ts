@@ -2,6 +2,7 @@ import { SUPPORTED } from '@muster/config';
 import { nearestNames } from '@muster/runtime';
 import { HOLE } from '@muster/templates';
 import { messageOf } from '@muster/values';
+import type { Borrowing } from './borrowing.ts';
 import type { Place, Report } from './report.ts';
 
 /** By the folder that holds them: what one is called, the function that is needed of it, and the built-in ones. */
@@ -39,7 +40,10 @@ export class Plugins {
   /** How much of the state tree, which may hold custom ones, has been read. */
   seen: 'nothing' | 'part' | 'all' = 'nothing';
 
-  constructor(private readonly report: Report) {}
+  constructor(
+    private readonly report: Report,
+    private readonly borrowing: Borrowing,
+  ) {}
 
   define(kind: PluginFolder, name: string, functions: readonly string[] | undefined): void {
     const key = `${kind}/${name}`;
@@ -56,7 +60,8 @@ export class Plugins {
     for (const use of this.#uses) this.#judge(use);
   }
 
-  #judge({ kind, name, place, hook = KINDS[kind].hook, checkBuiltin, isDoubtful }: Use): void {
+  #judge(use: Use): void {
+    const { kind, name, place, hook = KINDS[kind].hook, checkBuiltin } = use;
     const { report } = this;
     const [what, builtin] = [`the ${KINDS[kind].noun} ${name}`, KINDS[kind].builtin()];
     if (HOLE.test(name)) report.unchecked(place, 'plugin', `${what}, whose name is computed`);
@@ -70,7 +75,17 @@ export class Plugins {
         // The value is left out, since it may be a secret.
         report.error(place, 'plugin', `${what} cannot run: ${messageOf(error).replace(/, not .*/s, '')}`);
       }
-    } else if (this.seen === 'nothing')
+    } else if (kind === 'beacons' || kind === 'engines') this.#missing(use, '');
+    else {
+      const missing = (advice: string): void => this.#missing(use, advice);
+      this.borrowing.want({ table: kind, name: `${name}.${hook}`, what, kind: 'plugin', place, missing });
+    }
+  }
+
+  #missing({ kind, name, place, isDoubtful }: Use, advice: string): void {
+    const { report } = this;
+    const [what, builtin] = [`the ${KINDS[kind].noun} ${name}`, KINDS[kind].builtin()];
+    if (this.seen === 'nothing')
       report.unchecked(place, 'plugin', `${what}, which may be in _${kind} of the state tree`);
     else {
       const own = [...this.#custom.keys()].filter((key) => key.startsWith(`${kind}/`));
@@ -78,7 +93,7 @@ export class Plugins {
       const message = `${what} is neither built in nor in _${kind}`;
       if (this.seen === 'part') report.warning(place, 'plugin', `${message}, unless git supplies it`);
       else if (isDoubtful) report.warning(place, 'plugin', `${message}, if this is a profile`);
-      else report.error(place, 'plugin', near ? `${message}; did you mean ${near}?` : message);
+      else report.error(place, 'plugin', near ? `${message}; did you mean ${near}?` : message + advice);
     }
   }
 }

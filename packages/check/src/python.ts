@@ -64,17 +64,24 @@ function isGuarded(code: string, offset: number, indentation: string): boolean {
   return /^\s*(?:try|except)\b/.test(code.slice(0, offset).split('\n').findLast(isOuter) ?? '');
 }
 
-/** Reports what the code needs of `salt` that Muster lacks. Without `catalog`, `__salt__` is not the execution functions. */
-export function checkPython(text: string, file: string, report: Report, catalog?: Catalog): void {
+/**
+ * Reports what the code needs of `salt` that Muster lacks. Without `catalog`, `__salt__` is not the execution functions.
+ * With `mayRunInSalt`, a module that fails to load is loaded by the Salt that there is to borrow from.
+ */
+export function checkPython(text: string, file: string, report: Report, catalog?: Catalog, mayRunInSalt = false): void {
   const code = codeOf(text);
   const positionOf = positionFinder(text);
   const at = (offset: number): Place => ({ file, line: positionOf(offset).line });
   const reported = new Set<string>();
-  const need = (name: string, offset: number, mayFail: boolean): void => {
+  let runsInSalt = false;
+  const need = (name: string, offset: number, mayFail: boolean, isAtLoad = false): void => {
     const missing = missingPart(name);
-    if (missing === undefined || reported.has(missing)) return;
+    if (missing === undefined || reported.has(missing) || runsInSalt) return;
     reported.add(missing);
-    if (mayFail) report.warning(at(offset), 'import', `Muster does not provide ${missing}, which this tries to import`);
+    runsInSalt = mayRunInSalt && isAtLoad;
+    if (runsInSalt) report.borrowed(at(offset), 'import', `this runs in Salt's Python, since it imports ${missing}`);
+    else if (mayFail)
+      report.warning(at(offset), 'import', `Muster does not provide ${missing}, which this tries to import`);
     else report.error(at(offset), 'import', `Muster does not provide ${missing}`);
   };
 
@@ -85,7 +92,7 @@ export function checkPython(text: string, file: string, report: Report, catalog?
       from === undefined ? importedNames(list) : [from, ...importedNames(list).map((name) => `${from}.${name}`)];
     for (const name of names) {
       const [top = ''] = name.split('.');
-      if (top === 'salt') need(name, index, isGuarded(code, index, indentation));
+      if (top === 'salt') need(name, index, isGuarded(code, index, indentation), indentation === '');
       else if (top !== '' && top !== '__future__') others.add(top);
       importsSalt ||= top === 'salt' && from === undefined;
     }

@@ -37,14 +37,18 @@ export interface CheckResult {
   /** These are ignored, or fail only in some cases. */
   readonly warnings: Remark[];
   readonly unchecked: Remark[];
+  /** These work, through the Salt that there is to borrow from. */
+  readonly borrowed: Remark[];
 }
+
+type Level = Exclude<keyof CheckResult, 'files'>;
 
 const GUARDS = { system: 'only on a system other than Linux', version: "under a test of Salt's version" };
 
 /** Collects what a check has to say. A line that is in several sketches, or environments, is reported once. */
 export class Report {
   readonly files = new Set<string>();
-  readonly #remarks = new Map<string, { level: 'errors' | 'warnings' | 'unchecked'; remark: Remark }>();
+  readonly #remarks = new Map<string, { level: Level; remark: Remark }>();
 
   error(place: Place, kind: Kind, message: string): void {
     if (place.guard) this.warning(place, kind, `${message} (${GUARDS[place.guard]})`);
@@ -59,14 +63,18 @@ export class Report {
     this.#add('unchecked', place, kind, message);
   }
 
+  borrowed(place: Place, kind: Kind, message: string): void {
+    this.#add('borrowed', place, kind, message);
+  }
+
   result(): CheckResult {
-    const result: CheckResult = { files: this.files.size, errors: [], warnings: [], unchecked: [] };
+    const result: CheckResult = { files: this.files.size, errors: [], warnings: [], unchecked: [], borrowed: [] };
     const sorted = [...this.#remarks.values()].sort((a, b) => byPlace(a.remark, b.remark));
     for (const { level, remark } of sorted) result[level].push(remark);
     return result;
   }
 
-  #add(level: 'errors' | 'warnings' | 'unchecked', { file, line }: Place, kind: Kind, text: string): void {
+  #add(level: Level, { file, line }: Place, kind: Kind, text: string): void {
     const message = text.replace(new RegExp(HOLE, 'g'), '{{ ... }}');
     this.#remarks.set(`${file}:${line}:${message}`, { level, remark: { file, line, kind, message } });
   }

@@ -2,9 +2,11 @@ import { posix } from 'node:path';
 import type { TreeOptions } from '@muster/config';
 import { isAllowed, withOldOptions } from '@muster/runtime';
 import {
+  CORE_RENDERERS,
   pathVariables,
   plainSketch,
   RenderError,
+  rendererNames,
   type Sketch,
   stagesFor,
   surveyTemplate,
@@ -39,9 +41,16 @@ export class Sources {
     const { report, config } = this;
     const { file } = entry;
     const source = this.tree.read(entry);
+    const builtin = this.catalog.builtin.renderers();
+    const lacking = (source ? rendererNames(source, config.renderer) : []).filter(
+      (name) => !CORE_RENDERERS.includes(name) && !builtin.has(name),
+    );
+    for (const name of lacking)
+      this.catalog.renderer(name, { file, line: 1 }, `the renderer '${name}' is not available`);
+    if (lacking.length > 0 && this.catalog.borrowing.python === undefined) return undefined;
     const options = {
       defaultPipeline: config.renderer,
-      renderers: this.catalog.builtin.renderers(),
+      renderers: new Set([...builtin.keys(), ...lacking]),
       isAllowed: (name: string) => isAllowed(this, name),
     };
     const stages = source && this.#attempt(file, 'renderer', () => stagesFor(source, options).map(({ name }) => name));

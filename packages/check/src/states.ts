@@ -2,7 +2,7 @@ import { type Chunk, chunksOf, highFromDict, LINKS, problemsOf, referencesOf } f
 import { HOLE } from '@muster/templates';
 import { isDict, isList, isTruthy, str, type Value } from '@muster/values';
 import { checkArguments, checkCallsIn, type Locator } from './arguments.ts';
-import { checkIncludes } from './includes.ts';
+import { checkIncludes, checkTop, isTopEntry } from './includes.ts';
 import type { Outline } from './outline.ts';
 import { noteReactionPlugins } from './plugin-uses.ts';
 import type { Requisites } from './requisites.ts';
@@ -41,6 +41,8 @@ export class StateFile {
     for (const [id, body] of isDict(data) ? data : []) {
       if (id === 'extend')
         for (const [extended, more] of isDict(body) ? body : []) this.#checkId(outline, [id, extended], more);
+      else if (isTopEntry(this.sources, id, body))
+        checkTop(this.sources, { ...outline, data: new Map([[id, body]]) }, false);
       else if (id !== 'include' && id !== 'exclude') this.#checkId(outline, [id], body);
       else if (!isList(body) && outline.isExact(id) && !HOLE.test(str(body)))
         report.error(outline.placeOf([id]), 'syntax', `the ${id} is not a list`);
@@ -96,7 +98,9 @@ export class StateFile {
         return outline.placeOf([...path, key, ...(index < 0 ? [] : [index, argument, ...within])]);
       };
       this.requisites.declare({ ...chunk, sls }, isExtension);
-      this.#checkChunk({ ...chunk, sls }, at);
+      // Which of two words was meant as the function is not known.
+      const isAmbiguous = problems.some((problem) => problem.includes('must name one function'));
+      this.#checkChunk({ ...chunk, sls, fun: isAmbiguous ? '' : chunk.fun }, at);
     }
   }
 

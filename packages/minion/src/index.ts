@@ -7,6 +7,8 @@ export { PLUGIN_ROLE, PROBE_ROLE } from '@muster/custom';
 export { BEACON_ROLE } from './beacon-keeper.ts';
 export { runBeaconProcess } from './beacon-process.ts';
 export { type CallerOptions, type LocalCaller, openCaller } from './caller.ts';
+export { runComparisonProcess } from './comparison/process.ts';
+export { COMPARISON_ROLE } from './comparison/role.ts';
 export { type Minion, type MinionOptions, startMinion } from './daemon.ts';
 export { daemonCaller, minionEvents } from './daemon-socket.ts';
 export { runDeputyProcess } from './deputy-process.ts';

@@ -133,12 +133,8 @@ export function restricted(given: Tables, config: MinionConfig, held: () => Held
 
 /** Why a function or state that is asked for is not in its table, if more is known than that. */
 export function whyMissing(tables: Tables, kind: 'modules' | 'states', name: string): string | undefined {
-  const all = tables.restrictions?.unrestricted;
-  const exists = kind === 'modules' ? all?.functions.has(name) : all?.states().has(name);
-  const problem = exists ? undefined : tables.custom?.problemOf(kind, name);
-  // What is barred is not borrowed either, so advice on borrowing it would mislead.
-  const setting = (exists || problem !== undefined) && barring(tables, kind, name);
-  return setting ? `It is barred by ${setting}.` : problem;
+  const setting = barring(tables, kind, name);
+  return setting ? `It is barred by ${setting}.` : tables.custom?.problemOf(kind, name);
 }
 
 /** For every command that a user has written, as opposed to a tool that a module runs. */

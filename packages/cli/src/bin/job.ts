@@ -1,8 +1,10 @@
 import { PLUGIN_ROLE, PROBE_ROLE } from '@muster/custom';
 import {
   BEACON_ROLE,
+  COMPARISON_ROLE,
   DEPUTY_ROLE,
   runBeaconProcess,
+  runComparisonProcess,
   runDeputyProcess,
   runJobProcess,
   runPluginProcess,
@@ -18,6 +20,7 @@ function programFor(role = ''): () => Promise<void> {
   if (/^\d+$/.test(role)) return runJobProcess;
   const roles = new Map([
     [BEACON_ROLE, runBeaconProcess],
+    [COMPARISON_ROLE, runComparisonProcess],
     [DEPUTY_ROLE, runDeputyProcess],
     [PLUGIN_ROLE, () => runPluginProcess((config) => ownMaster(config, undefined))],
     [PROBE_ROLE, runProbeProcess],

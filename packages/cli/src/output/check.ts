@@ -3,25 +3,39 @@ import { compareText } from '@muster/values';
 import { printable } from './text.ts';
 
 /** Paths under the working directory become relative to it. */
-export function withShortPaths({ files, errors, warnings, unchecked }: CheckResult): CheckResult {
+export function withShortPaths({ files, errors, warnings, unchecked, borrowed }: CheckResult): CheckResult {
   const here = `${process.cwd()}/`;
   const shorten = (remarks: Remark[]): Remark[] =>
     remarks.map((remark) =>
       remark.file.startsWith(here) ? { ...remark, file: remark.file.slice(here.length) } : remark,
     );
-  return { files, errors: shorten(errors), warnings: shorten(warnings), unchecked: shorten(unchecked) };
+  return {
+    files,
+    errors: shorten(errors),
+    warnings: shorten(warnings),
+    unchecked: shorten(unchecked),
+    borrowed: shorten(borrowed),
+  };
 }
 
 function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+function firstOfEach(remarks: Remark[]): Remark[] {
+  return [...new Map(remarks.toReversed().map((remark) => [remark.message, remark])).values()];
+}
+
 /** A line for each finding, in the form that editors and CI systems link, and then the totals. */
-export function checkLines({ files, errors, warnings, unchecked }: CheckResult, listsUnchecked: boolean): string[] {
+export function checkLines(
+  { files, errors, warnings, unchecked, borrowed }: CheckResult,
+  listsUnchecked: boolean,
+): string[] {
   const labelled = (label: string, remarks: Remark[]) => remarks.map((remark) => ({ ...remark, label }));
   const lines = [
     ...labelled('error', errors),
     ...labelled('warning', warnings),
+    ...labelled('borrowed', listsUnchecked ? borrowed : firstOfEach(borrowed)),
     ...labelled('not checked', listsUnchecked ? unchecked : []),
   ]
     .sort((a, b) => compareText(a.file, b.file) || a.line - b.line)

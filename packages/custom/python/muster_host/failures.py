@@ -12,12 +12,16 @@ class Refusal(Exception):
     """The host's own complaint, which has no place in anyone's source."""
 
 
+class Forbidden(BaseException):
+    """What borrowed code may not do. It is no `Exception`, which such code often catches to report an empty result."""
+
+
 class WrongArguments(Refusal):
     pass
 
 
 def explain(error: BaseException) -> str:
-    if isinstance(error, Refusal):
+    if isinstance(error, (Refusal, Forbidden)):
         return str(error)
     if isinstance(error, SyntaxError) and error.filename:
         return f"{type(error).__name__}: {error.msg} ({error.filename}, line {error.lineno})"

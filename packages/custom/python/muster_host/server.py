@@ -182,7 +182,7 @@ class Server:
         return run()
 
 
-def serve(server: Server) -> None:
+def serve(server: object) -> None:
     link = Link(lambda request, details: getattr(server, request)(**details))
     shared.ask = link.ask
     forward_logging(link)

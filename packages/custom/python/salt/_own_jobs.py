@@ -3,8 +3,9 @@
 import datetime
 from typing import Any, Dict, Iterable, Mapping, Optional
 
-from . import _daemons
 from salt.exceptions import CommandExecutionError
+
+from . import _daemons
 
 _CREDENTIALS = ("eauth", "username", "password", "token")
 _NOT_KEYWORDS = (*_CREDENTIALS, "client", "fun", "arg", "kwarg", "key", "print_event")

@@ -8,7 +8,7 @@ import { whereaboutsOf } from './known-modules.ts';
 const ABOUT_SALT_ITSELF: Readonly<Partial<Record<BorrowedKind, string>>> = {
   modules: 'beacons cp event key mine minion pillar publish saltcheck saltutil schedule state sys',
   states: 'beacon event module salt saltutil schedule',
-  runners: 'auth batch cache event fileserver git_pillar jobs manage mine pillar reactor saltutil state',
+  runners: 'auth batch cache cluster event fileserver git_pillar jobs manage mine pillar pki reactor saltutil state',
   returners: 'local_cache multi_returner salt_cache',
 };
 

@@ -1,13 +1,15 @@
 import type { Logger } from '@muster/config';
 import { ExecutionError } from '@muster/host';
 import type { MinionRuntime } from '@muster/runtime';
-import { ArgumentError, type Dict, messageOf, type Plain, t, toValue, type Value } from '@muster/values';
+import { ArgumentError, type Dict, dict, messageOf, type Plain, t, toValue, type Value } from '@muster/values';
 import { Mirror } from './mirror.ts';
 import { type Interpreter, PythonProcess } from './process.ts';
 import { fromWire, toWire, type Wire } from './wire.ts';
 
 /** What Python may ask while it serves a request, by name. */
 export type Answers = Readonly<Record<string, (details: Dict) => Plain | Promise<Plain>>>;
+
+export type SaltMinionRequest = 'open' | 'call' | 'pillar' | 'tops' | 'envs' | 'listing' | 'facts' | 'read';
 
 export interface Request {
   /** A method of `Server` in server.py, or of the one in borrowing/server.py. */
@@ -21,9 +23,11 @@ export interface Request {
     | 'grains'
     | 'render'
     | 'borrow'
-    | 'stage';
+    | 'stage'
+    | SaltMinionRequest;
   readonly details: Dict;
-  readonly runtime: MinionRuntime;
+  /** Whose grains, pillar and options Python is to have. */
+  readonly runtime?: MinionRuntime;
   readonly answers: Answers;
   readonly timeoutMs?: number;
 }
@@ -98,8 +102,9 @@ export class PythonHost {
     this.end(reason);
   }
 
-  #send(message: object, runtime: MinionRuntime): void {
-    this.#process.send(JSON.stringify({ ...message, shared: toWire(this.#mirror.news(runtime)) }));
+  #send(message: object, runtime: MinionRuntime | undefined): void {
+    const news = runtime ? this.#mirror.news(runtime) : dict({ environment: {} });
+    this.#process.send(JSON.stringify({ ...message, shared: toWire(news) }));
   }
 
   async #receive(text: string): Promise<void> {

@@ -12,6 +12,7 @@ import { type AutomationParts, automationRunners } from './automation.ts';
 import { type BankParts, bankRunners } from './banks.ts';
 import { type CacheParts, cacheRunners } from './cache.ts';
 import type { Runner, RunnerCall } from './context.ts';
+import { convertRunners } from './convert.ts';
 import { syncRunners } from './custom.ts';
 import { type FleetCallParts, fleetCallRunners } from './fleet-calls.ts';
 import { type GeneralParts, generalRunners } from './general.ts';
@@ -47,6 +48,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
     ...cacheRunners,
     ...queueRunners,
     ...surveyRunners,
+    ...convertRunners,
     ...jobRunners,
     ...treeRunners,
     ...generalRunners,

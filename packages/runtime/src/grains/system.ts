@@ -63,7 +63,9 @@ function selinuxGrain(machine: Machine): Grains | undefined {
 
 export function systemGrains(machine: Machine): Grains {
   const { kernel, kernelRelease, kernelVersion } = machine.facts;
-  const hasZfs = machine.has('/sys/module/zfs');
+  const hasProgram = (name: string): boolean =>
+    `${machine.facts.env.PATH ?? ''}:/usr/sbin:/sbin`.split(':').some((folder) => machine.has(`${folder}/${name}`));
+  const hasZfs = (machine.has('/sys/module/zfs') || hasProgram('zfs-fuse')) && hasProgram('zpool');
   return {
     kernel,
     kernelrelease: kernelRelease,

@@ -6,6 +6,9 @@ from typing import Any, Dict, List, Optional
 from .. import shared
 from . import salts
 
+# The cache of each render that is under way. A pillar's files must not be left among the state tree's.
+render_caches: List[str] = []
+
 
 def _call(name: str, *args: Any, **kwargs: Any) -> Any:
     return shared.ask("callFunction", name=name, args=args, kwargs=kwargs)
@@ -14,7 +17,7 @@ def _call(name: str, *args: Any, **kwargs: Any) -> Any:
 def file_client(opts: Any, *_: Any, **__: Any) -> Any:
     class FileClient(salts("fileclient").Client):  # type: ignore[misc]
         def __init__(self) -> None:
-            self.opts = opts
+            self.opts = {**opts, "cachedir": render_caches[-1]} if render_caches else opts
 
         def __enter__(self) -> Any:
             return self

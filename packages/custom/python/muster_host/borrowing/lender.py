@@ -7,7 +7,7 @@ import re
 import sys
 from typing import Any, Callable, Dict, List, NamedTuple, Set, Tuple
 
-from ..failures import user_paths
+from ..failures import Forbidden, user_paths
 from ..loader import Function, Loaded
 from . import salts
 from .grains import Grains
@@ -40,7 +40,7 @@ class FailedImports:
 
 
 def origin_of(path: str) -> str:
-    if path.startswith(os.path.dirname(salts("version").__file__) + os.sep):
+    if os.path.realpath(path).startswith(os.path.dirname(os.path.realpath(salts("version").__file__)) + os.sep):
         return f"Salt {salts('version').__version__}"
     extension = re.search(r"/saltext/(\w+)/", path)
     return f"saltext-{extension.group(1).replace('_', '-')}" if extension else "an extension of Salt"
@@ -99,6 +99,8 @@ class Lender:
             self._loading.append(file)
             try:
                 self._load(loader, file)
+            except Forbidden as refusal:
+                file.reasons.append(str(refusal))
             finally:
                 self._loading.pop()
         return self._files[kind, stem]

@@ -7,10 +7,8 @@ from typing import Any, Dict, List
 
 from .. import shared
 from ..loader import Function
+from .files import render_caches
 from .lender import Lender
-
-# The cache of each render that is under way. A pillar's files must not be left among the state tree's.
-_caches: List[str] = []
 
 
 def fetch_includes_through_muster(mako: Any) -> None:
@@ -18,7 +16,7 @@ def fetch_includes_through_muster(mako: Any) -> None:
     initialize = mako.SaltMakoTemplateLookup.__init__
 
     def with_own_cache(lookup: Any, opts: Any, *args: Any, **kwargs: Any) -> None:
-        cachedir = _caches[-1] if _caches else opts["cachedir"]
+        cachedir = render_caches[-1] if render_caches else opts["cachedir"]
         initialize(lookup, {**opts, "file_client": "remote", "cachedir": cachedir}, *args, **kwargs)
 
     mako.SaltMakoTemplateLookup.__init__ = with_own_cache
@@ -45,9 +43,9 @@ def render(lender: Lender, name: str, function: Function, data: Any, argline: st
     saltenv, sls = variables["saltenv"], variables.get("sls", "")
     options = {"tmplpath": variables.get("tplpath"), "context": variables, **({"argline": argline} if argline else {})}
     with tempfile.TemporaryDirectory() as cache:
-        _caches.append(cache)
+        render_caches.append(cache)
         try:
             rendered = function(io.StringIO(data) if isinstance(data, str) else data, saltenv, sls, **options)
         finally:
-            _caches.pop()
+            render_caches.pop()
     return rendered.getvalue() if isinstance(rendered, io.StringIO) else rendered

@@ -9,7 +9,7 @@ import sys
 from typing import Any, Callable, Dict, Mapping
 
 from .. import shared
-from ..failures import Refusal
+from ..failures import Forbidden
 from .files import file_client
 
 Change = Callable[[Any], None]
@@ -32,7 +32,7 @@ def _replacing(own: str, names: str) -> Change:
 
 def _refusing(what: str, names: str) -> Change:
     def refuse(*_: Any, **__: Any) -> None:
-        raise Refusal(f"borrowed code may not {what}")
+        raise Forbidden(f"borrowed code may not {what}")
 
     def change(module: Any) -> None:
         for name in names.split():

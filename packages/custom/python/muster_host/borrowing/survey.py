@@ -43,7 +43,7 @@ def main() -> None:
     logging.disable()
     request = json.load(sys.stdin)
     own: Set[str] = set(request["functions"])
-    shared.replace({"opts": request["opts"], "grains": {"kernel": "Linux"}, "environment": {}})
+    shared.replace({"opts": {"id": "check"}, "grains": {"kernel": "Linux"}, "environment": {}})
     lender = BorrowingServer()._loader.lender
 
     def ask(question: str, name: str = "", **_: Any) -> Any:

@@ -1,8 +1,9 @@
 import time
 from typing import Any, Dict, Iterator, Optional, Set, Tuple
 
-from .. import _daemons
 from salt.exceptions import SaltClientError
+
+from .. import _daemons
 
 # A minion's entry, as `cmd_iter` gives it. None for a minion that will not return.
 Ending = Tuple[str, Optional[Dict[str, Any]]]

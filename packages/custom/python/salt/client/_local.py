@@ -4,10 +4,10 @@ import random
 import time
 from typing import Any, Dict, Iterator, List, Optional
 
-from .. import _daemons
-from .._own_jobs import login_in
 from salt.exceptions import CommandExecutionError, SaltClientError, SaltInvocationError
 
+from .. import _daemons
+from .._own_jobs import login_in
 from ._job import Ending, Job
 
 Entries = Dict[str, Any]
