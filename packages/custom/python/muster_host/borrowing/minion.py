@@ -1,4 +1,4 @@
-"""For `muster convert compare`: Salt's minion as it is, with its own key. It makes Salt's dry run, and fetches for Muster's."""
+"""For `muster convert compare`: Salt's minion with its own key, which makes a dry run and fetches for Muster's."""
 
 import hashlib
 import os

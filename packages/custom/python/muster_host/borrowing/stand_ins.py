@@ -1,4 +1,4 @@
-"""Changes the installed Salt, in this process only, so that borrowed code reaches the fleet through Muster or not at all."""
+"""Changes the installed Salt in this process, so that borrowed code reaches the fleet through Muster or not at all."""
 
 import functools
 import importlib
@@ -27,7 +27,7 @@ def _own(module: str) -> Any:
 
 
 def _replacing(own: str, names: str) -> Change:
-    return lambda module: vars(module).update({name: getattr(_own(own), name) for name in names.split()})
+    return lambda module: module.__dict__.update({name: getattr(_own(own), name) for name in names.split()})
 
 
 def _refusing(what: str, names: str) -> Change:
@@ -82,9 +82,9 @@ def install(functions: Any, states: Any, more: Mapping[str, Change]) -> None:
         "salt.crypt": _refusing(
             "make or use Salt's keys", "gen_keys write_keys AsyncAuth.__new__ SAuth.__new__ MasterKeys.__init__"
         ),
-        "salt.fileclient": lambda module: vars(module).update(get_file_client=file_client),
+        "salt.fileclient": lambda module: module.__dict__.update(get_file_client=file_client),
         "salt.key": _refusing(stale, "Key.__init__"),
-        "salt.loader": lambda module: vars(module).update(
+        "salt.loader": lambda module: module.__dict__.update(
             {name: lambda *_, table=table, **__: table for name, table in tables.items()}
         ),
         "salt.runner": _replacing("runner", "RunnerClient"),
