@@ -142,11 +142,12 @@ named: {module.run: [{name: probe.login}, {user: ann}, {password: secret}]}`,
   });
 
   test('Python starts only to borrow, and what is borrowed is named', async ({ onTestFinished }) => {
-    const { fleet, call, apply, starts } = masterless(
+    const { fleet, call, apply, starts, read } = masterless(
       release,
       {
         'salt/plain.sls': "{{ salt.grains.get('id') }}{{ 'cmd.run' in salt }}: {test.nop: [{onlyif: 'true'}]}",
-        'salt/reckless.sls': '@T@/touched: reckless.touched',
+        'salt/reckless.sls': '@T@/touched: reckless.touched\n@T@/kept: probe.lined',
+        kept: 'kept\n',
         'salt/more.sls': "a: zfs.filesystem_present\nb: zfs.no_such\n# {{ salt['needy.answer']() }}",
       },
       onTestFinished,
@@ -159,7 +160,11 @@ named: {module.run: [{name: probe.login}, {user: ann}, {password: secret}]}`,
     expect((await call('sys.doc', 'probe.login'))['probe.login']).toBe(
       `Borrowed from saltext-probe: ${fleet.path('site/saltext/probe/modules/probe.py')}\n\nprobe.login(user, password)`,
     );
-    expect(Object.values(await apply('reckless', 'test=True'))).toMatchObject([{ result: null }]);
+    expect(Object.values(await apply('reckless', 'test=True'))).toMatchObject([
+      { result: null },
+      { result: false, comment: expect.stringContaining('file.line has no dry run') },
+    ]);
+    expect(read('kept')).toBe('kept\n');
     expect(existsSync(fleet.path('touched'))).toBe(false);
 
     const { errors, borrowed } = JSON.parse((await fleet.run('muster', 'check', '--out=json')).stdout);
@@ -170,6 +175,7 @@ named: {module.run: [{name: probe.login}, {user: ann}, {password: secret}]}`,
     expect(borrowed.map(({ message }) => message)).toEqual([
       expect.stringMatching(release === '3006' ? /filesystem_present comes from Salt 3006/ : /comes from saltext-zfs/),
       'the state function reckless.touched comes from saltext-probe',
+      'the state function probe.lined comes from saltext-probe',
     ]);
   });
 

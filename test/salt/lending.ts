@@ -45,6 +45,10 @@ def wrapped(name, **kwargs):
     inner = __states__["file.managed"](name=name, contents=__low__["__id__"] + " in " + __env__)
     return {**inner, "comment": "dry" if __salt__["probe.is_dry"]() and __opts__["test"] else "real"}
 
+def lined(name):
+    __salt__["file.line"](name, content="changed", mode="replace", match="kept")
+    return {"name": name, "result": None if __opts__["test"] else True, "changes": {}, "comment": ""}
+
 def mod_watch(name, **kwargs):
     return {"name": name, "result": True, "changes": {"reacted": True}, "comment": ""}
 `;

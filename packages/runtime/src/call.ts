@@ -71,6 +71,17 @@ function unknownFunction({ tables }: MinionRuntime, fun: string): MusterError {
   return new MusterError('UNKNOWN_FUNCTION', message);
 }
 
+/** In Salt these hold back by themselves in a dry run, and code that was written for Salt relies on that. */
+const HOLD_BACK = ['file.check_perms', 'file.line', 'file.manage_file', 'mount.set_fstab', 'pkg.hold', 'pkg.unhold'];
+
+/** The arguments of a call within a run. In a dry one, such a function makes a dry run too, or is not called. */
+function argumentsInRun({ config }: MinionRuntime, callable: ExecutionFunction, given: CallArguments): CallArguments {
+  const { name, params, options, parameters } = callable;
+  if (!config.test || !HOLD_BACK.includes(name) || parameters) return given;
+  if (params?.test ?? options?.test) return { ...given, kwargs: new Map(given.kwargs).set('test', true) };
+  throw new MusterError('NOT_SUPPORTED', `${name} has no dry run, so it was not called`);
+}
+
 /** Calls a function on behalf of a state. Its errors are thrown. */
 export async function callForRetcode(
   runtime: MinionRuntime,
@@ -85,7 +96,7 @@ export async function callForRetcode(
   const context = contextFor(quietIfAsked(runtime, callArguments.kwargs), undefined, (code, why) => {
     [retcode, reason] = [code, why];
   });
-  return { value: await callable.invoke(callArguments, context), retcode, reason };
+  return { value: await callable.invoke(argumentsInRun(runtime, callable, callArguments), context), retcode, reason };
 }
 
 /** The same for a template or another function, which has no use for the return code. */
@@ -121,7 +132,8 @@ export async function runJobCall(
   // The minion's own upkeep of the mine needs no place on the whitelist. The functions that it calls do.
   const isUpkeep = job.schedule === MINE_JOB && fun === 'mine.update';
   const isExcused = isUpkeep && restrictions?.barringFunction(fun) === 'whitelist_modules';
-  if (!functions.has(fun)) await borrow(runtime, 'modules', fun);
+  const unreachable = functions.has(fun) ? undefined : await borrow(runtime, 'modules', fun)?.catch(messageOf);
+  if (unreachable) return failure('unknown_function', unknownFunctionMessage(fun, [], unreachable));
   const callable = (isExcused ? restrictions.unrestricted.functions : functions).get(fun);
   if (!callable) return failure('unknown_function', unknownFunction(runtime, fun).message);
   let retcode = 0;

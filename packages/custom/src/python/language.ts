@@ -28,7 +28,9 @@ async function describe(runtime: MinionRuntime, sources: readonly CustomSource[]
     const own = await describeIn(false, source);
     // It may import more of Salt than Muster provides, or a library that was installed for Salt.
     const hasSecondChance = own.problem !== undefined && runtime.config.salt_python !== undefined;
-    descriptions.set(source, hasSecondChance ? await describeIn(true, source) : own);
+    const second = hasSecondChance ? await describeIn(true, source) : own;
+    const failsTwice = second.problem !== undefined && second.problem !== own.problem;
+    descriptions.set(source, failsTwice ? { ...own, problem: `${own.problem}. With Salt: ${second.problem}` } : second);
   }
   for (const inSalt of begun) {
     if (runningPython(runtime, inSalt)) await askPython(runtime, 'end_sync', {}, { timeoutMs, inSalt });

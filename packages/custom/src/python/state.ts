@@ -1,8 +1,10 @@
+import { withOptions } from '@muster/config';
 import { ExecutionError, forgetObservations } from '@muster/host';
 import type { State, StateContext } from '@muster/runtime';
 import { type Applied, carryOut, GLOBAL_ARGUMENTS, type Plan } from '@muster/states';
 import {
   type Dict,
+  dict,
   isDict,
   isList,
   isTruthy,
@@ -65,7 +67,11 @@ function planFor(source: CustomSource, name: string, args: Dict, context: StateC
   const run = async (test: boolean): Promise<Applied> => {
     const details = { name, args, low: context.low, saltenv: context.saltenv, test };
     const answers: Answers = { callState: (asked) => callState(asked, context) };
-    return appliedFrom(await askAbout(context, source, 'state', details, { answers }));
+    // The rehearsal for a `prereq` is part of a real run.
+    const config = test && !context.config.test ? withOptions(context.config, dict({ test })) : context.config;
+    return appliedFrom(
+      await askAbout(Object.create(context, { config: { value: config } }), source, 'state', details, { answers }),
+    );
   };
   return {
     kind: 'change',

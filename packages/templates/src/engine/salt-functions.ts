@@ -20,7 +20,7 @@ import { boundMethod, NativeFunction, native } from '../python/native.ts';
 const CARRIES_DATA =
   /^(?:\w+\.filter_by|(?:pillar|grains|config|environ)\.(?:get|option|fetch)|defaults\.\w+|slsutil\.(?:merge|merge_all|update))$/;
 
-const TABLE_METHODS = ['get', 'keys', 'values', 'items'];
+const VIEWS = ['keys', 'values', 'items'];
 
 /** Replaces members at any depth, in place. */
 function replaceWithin(value: Datum, replace: (member: Datum) => Datum | undefined, seen = new Set<Datum>()): Datum {
@@ -114,10 +114,10 @@ export class SaltFunctions extends FunctionTable {
 
   prepare(key: Datum): Pending<void> {
     const name = unmarked(key);
-    if (typeof name !== 'string' || TABLE_METHODS.includes(name)) return undefined;
+    if (typeof name !== 'string' || name === 'get') return undefined;
     const isModule = !name.includes('.');
     if (isModule && this.hasModule(name)) return undefined;
-    return this.functions.borrow?.(isModule ? `${name}.*` : name)?.then(() => {
+    return this.functions.borrow?.(VIEWS.includes(name) ? '*' : isModule ? `${name}.*` : name)?.then(() => {
       this.names = once(() => [...this.functions.names()]);
     });
   }
@@ -138,7 +138,7 @@ export class SaltFunctions extends FunctionTable {
         name,
         native('key default?', (key, fallback = null) => after(this.prepare(key), () => this.item(key) ?? fallback)),
       );
-    if (name === 'keys' || name === 'values' || name === 'items') {
+    if (VIEWS.includes(name)) {
       return boundMethod(DICT_METHODS, new Map(this.names().map((one) => [one, this.item(one) ?? null])), name);
     }
     return this.hasModule(name) ? new SaltModule(name, this) : undefined;
