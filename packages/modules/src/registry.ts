@@ -55,3 +55,4 @@ export { tempDomain } from './temp/index.ts';
 export { templatingDomain } from './templating/index.ts';
 export { testDomain } from './test/index.ts';
 export { vaultDomain } from './vault/index.ts';
+export { x509Domain } from './x509/index.ts';

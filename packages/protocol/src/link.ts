@@ -66,6 +66,8 @@ export const jobOrderFields = {
   /** Targets on grains or pillar, with their nodegroups. The minion runs the job only if its own data bears them out. */
   condition: t.record({ targets: t.list(writtenTarget), nodegroups: t.dict }).optional(),
   user: t.string,
+  /** The minion that published it, as its session names it. Unlike `user`, no caller can choose it. */
+  peer: t.string.optional(),
   /** Texts in the arguments that are secret, beyond what the functions' schemas say. */
   secrets: t.list(t.string).optional(),
   /** Someone wants each state's result as it finishes. */

@@ -108,6 +108,7 @@ export {
   type Plan,
   planChange,
   planSteps,
+  previewPlan,
   type Step,
   withoutTool,
   withoutUser,

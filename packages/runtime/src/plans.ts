@@ -51,15 +51,20 @@ export function explained({ changes, apply }: Step, commentFor: (reason: string)
   };
 }
 
-/** Carries out a plan that a function or a step has made. What a step throws is thrown on. */
-export async function applyPlan(plan: Plan, context: FunctionContext): Promise<Applied> {
+async function takeUp(plan: Plan, context: FunctionContext, isDryRun: boolean): Promise<Applied> {
   const explain = (error: unknown): never => {
     throw error;
   };
-  const outcome = await carryOut(plan, context, { isDryRun: false, acted: () => forgetObservations(context), explain });
+  const outcome = await carryOut(plan, context, { isDryRun, acted: () => forgetObservations(context), explain });
   // A step that returned no `changes` would be taken to have made those that it expected.
   return { ...outcome, changes: outcome.changes ?? {} };
 }
+
+/** Carries out a plan that a function or a step has made. What a step throws is thrown on. */
+export const applyPlan = (plan: Plan, context: FunctionContext): Promise<Applied> => takeUp(plan, context, false);
+
+/** What a dry run says of a plan that `rehearse` has made. */
+export const previewPlan = (plan: Plan, context: FunctionContext): Promise<Applied> => takeUp(plan, context, true);
 
 /** The plan of a state whose user does not exist yet. */
 export async function withoutUser(user: string | undefined): Promise<Plan | undefined> {

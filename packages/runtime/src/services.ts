@@ -14,6 +14,8 @@ export interface JobSummary {
   readonly tgt_type: string;
   readonly user: string;
   readonly schedule?: string;
+  /** The minion that published it, as the master vouches. */
+  readonly peer?: string;
 }
 
 export interface RunningJob extends JobSummary {

@@ -79,12 +79,13 @@ export class SaltSession implements MinionSession {
 
   /** Salt's minion keeps no journal and acknowledges nothing, so a job counts as delivered before it is sent. */
   publish(job: JobOrder): void {
-    const { jid, user, metadata, ret, ret_config, ret_kwargs } = job;
+    const { jid, user, metadata, ret, ret_config, ret_kwargs, peer } = job;
     const { id } = this.who;
     const send = (): void => {
       this.#awaited.set(jid, { sentAt: this.host.clock.steady(), misses: 0 });
       this.subscriber.send(
-        { jid, user, metadata, ret, ret_config, ret_kwargs, ...(funAndArg(job) as Record<string, Plain>) },
+        // A function reads the publishing minion as `__pub_id`. Were it left out, a keyword of that name would count.
+        { jid, user, id: peer, metadata, ret, ret_config, ret_kwargs, ...(funAndArg(job) as Record<string, Plain>) },
         id,
       );
     };

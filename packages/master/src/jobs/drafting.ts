@@ -19,7 +19,10 @@ import type { JobRecord, Progress, Write } from '../store/store.ts';
 import type { JobLedger } from './ledger.ts';
 import { shownJob } from './masking.ts';
 
-export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']>;
+export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']> & {
+  /** Set only by the master itself, since no wire method has it. */
+  readonly peer?: string;
+};
 
 export interface DraftingParts {
   readonly bus: Pick<EventBus, 'event' | 'trimmed'>;
@@ -95,6 +98,7 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
       multi,
       ...target,
       user,
+      peer: request.peer,
       owner,
       secrets,
       cause,

@@ -82,6 +82,7 @@ export function peerHandlers(parts: PeerParts): Handlers<typeof peerMethods, Req
       const { jid, minions } = await dispatcher.publish({
         ...target,
         ...starterOf(id),
+        peer: id,
         within: grant.within,
         among: [...grant.minions, ...grant.undecided],
         calls,

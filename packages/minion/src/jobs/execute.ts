@@ -16,8 +16,8 @@ export const LOCAL_CALL = 'caller';
 export const OWN_JOB = 'own';
 
 export function summaryOf(job: JobOrder): JobSummary {
-  const { jid, tgt, tgt_type, user, schedule } = job;
-  return { jid, ...funAndArg(job), tgt, tgt_type, user, ...(schedule && { schedule }) };
+  const { jid, tgt, tgt_type, user, schedule, peer } = job;
+  return { jid, ...funAndArg(job), tgt, tgt_type, user, ...(schedule && { schedule }), ...(peer && { peer }) };
 }
 
 export function failure(message: string, retcode = 1): JobResult {

@@ -25,8 +25,12 @@ import { serializeState } from './states/serialize.ts';
 import { tidyingStates } from './states/tidied.ts';
 
 export { type Edit, editOf } from './edits/edit.ts';
-export { ownerFrom, ownership, targetPath } from './states/parameters.ts';
+export { attrs, withFlags } from './states/flags.ts';
+export { selinux, withLabel } from './states/label.ts';
+export { ownerFrom, ownership, targetPath, windowsAccess } from './states/parameters.ts';
 export { discardingAfterwards } from './states/plans.ts';
+export { planRegularFile } from './states/regular-file.ts';
+export { wholeFile } from './states/whole-file.ts';
 
 /** Files, folders and links. `edits/` computes new text from old, for the functions and the states alike. */
 export const fileDomain: Domain = {

@@ -234,6 +234,55 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'test.get_opts': { hasSecretReturn: true },
   'vault.read_secret': { hasSecretReturn: true },
   'wheel.key.invite': { hasSecretReturn: true },
+  'x509.create_certificate': {
+    named: {
+      pkcs12_passphrase: 'secret',
+      signing_private_key: 'secret',
+      signing_private_key_passphrase: 'secret',
+      private_key: 'secret',
+      private_key_passphrase: 'secret',
+      public_key: 'unlisted',
+      public_key_passphrase: 'secret',
+      managed_private_key: 'secret',
+    },
+    positional: { '4': 'secret' },
+  },
+  'x509.create_crl': {
+    named: { signing_private_key: 'secret', signing_private_key_passphrase: 'secret' },
+    positional: { '0': 'secret', '3': 'secret' },
+  },
+  'x509.create_csr': {
+    named: { private_key: 'secret', private_key_passphrase: 'secret' },
+    positional: { '0': 'secret', '1': 'secret' },
+  },
+  'x509.create_private_key': { named: { passphrase: 'secret' }, positional: { '2': 'secret' }, hasSecretReturn: true },
+  'x509.encode_certificate': {
+    named: { private_key: 'secret', private_key_passphrase: 'secret', pkcs12_passphrase: 'secret' },
+    positional: { '3': 'secret', '4': 'secret', '5': 'secret' },
+  },
+  'x509.encode_private_key': {
+    named: { private_key: 'secret', passphrase: 'secret', private_key_passphrase: 'secret' },
+    positional: { '0': 'secret', '2': 'secret', '3': 'secret' },
+    hasSecretReturn: true,
+  },
+  'x509.get_pem_entry': { named: { text: 'unlisted' }, positional: { '0': 'unlisted' } },
+  'x509.get_private_key_size': {
+    named: { private_key: 'secret', passphrase: 'secret' },
+    positional: { '0': 'secret', '1': 'secret' },
+  },
+  'x509.get_public_key': {
+    named: { key: 'unlisted', passphrase: 'secret' },
+    positional: { '0': 'unlisted', '1': 'secret' },
+  },
+  'x509.verify_private_key': {
+    named: { private_key: 'secret', public_key: 'unlisted', passphrase: 'secret' },
+    positional: { '0': 'secret', '1': 'unlisted', '2': 'secret' },
+  },
+  'x509.verify_signature': {
+    named: { signing_pub_key: 'unlisted', signing_pub_key_passphrase: 'secret' },
+    positional: { '1': 'unlisted', '2': 'secret' },
+  },
+  'x509.write_pem': { named: { text: 'unlisted' }, positional: { '0': 'unlisted' } },
 };
 
 /** Of all states together, since a state's arguments are always named. */
@@ -250,10 +299,20 @@ export const STATE_MARKS: Marks = {
     header_dict: 'unlisted',
     header_list: 'unlisted',
     https_pass: 'secret',
+    managed_private_key: 'secret',
+    passphrase: 'secret',
     password: 'secret',
     password_hash: 'secret',
     pillar: 'secret',
+    pkcs12_passphrase: 'secret',
     ppa_auth: 'secret',
+    private_key: 'secret',
+    private_key_passphrase: 'secret',
+    public_key: 'unlisted',
+    public_key_passphrase: 'secret',
+    signing_private_key: 'secret',
+    signing_private_key_passphrase: 'secret',
     template_dict: 'unlisted',
+    text: 'unlisted',
   },
 };

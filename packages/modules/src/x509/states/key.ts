@@ -1,0 +1,55 @@
+import { ExecutionError } from '@muster/host';
+import { defineState, flag, type State } from '@muster/runtime';
+import type { InferFields } from '@muster/values';
+import { encodeKey, type HeldKey, keyMaker, loadKey, PassphraseError, sizeFor, sizeOf } from '../keys.ts';
+import { UnreadableError } from '../material.ts';
+import { keyParams, olderKeyParams } from '../parameters.ts';
+import { fileParams, isOnly, planManaged, type Renewal } from './file.ts';
+
+const params = () => ({
+  ...fileParams(),
+  ...keyParams,
+  new: flag
+    .default(false)
+    .about('Makes a new key on every run. With a prereq on the certificate, it does so at each renewal.'),
+  overwrite: flag.default(false).about('Replaces a file that is no key, or that the passphrase does not open.'),
+  ...olderKeyParams,
+});
+
+function decide(args: InferFields<ReturnType<typeof params>>, isHeld: boolean): Renewal {
+  const { name, algo, passphrase, encoding } = args;
+  const keysize = sizeFor(algo, args.bits ?? args.keysize);
+  const anew = (reasons: Renewal['reasons']): Renewal => {
+    const generate = keyMaker(algo, keysize);
+    return { reasons, make: async () => encodeKey(await generate(), args) };
+  };
+  if (!isHeld || args.new) return anew({ replaced: name });
+  let held: HeldKey;
+  try {
+    held = loadKey(name, passphrase);
+  } catch (error) {
+    if (!(error instanceof PassphraseError || error instanceof UnreadableError)) throw error;
+    if (!args.overwrite) throw new ExecutionError(`${error.message}. overwrite: True replaces it`);
+    return anew(error instanceof PassphraseError ? { passphrase: true, created: name } : { created: name });
+  }
+  const isOfKind = held.key.asymmetricKeyType === algo;
+  const reasons = {
+    passphrase: (passphrase !== undefined && !held.isEncrypted) || undefined,
+    algo: isOfKind ? undefined : algo,
+    keysize: isOfKind && sizeOf(held.key) !== keysize ? keysize : undefined,
+    encoding: held.encoding === encoding ? undefined : encoding,
+  };
+  return isOnly(reasons, 'passphrase', 'encoding') ? { reasons, make: () => encodeKey(held.key, args) } : anew(reasons);
+}
+
+export function keyState(): State {
+  return defineState({
+    name: 'x509.private_key_managed',
+    summary: 'Make sure that a file holds a private key of some kind. Its mode is 0400 unless another is given.',
+    params: params(),
+    plan: (args, context) =>
+      planManaged('The private key', { ...args, mode: args.mode ?? 0o400 }, context, (held) =>
+        decide(args, held !== undefined),
+      ),
+  });
+}
