@@ -1,16 +1,18 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { applySigned, CERTIFICATE_STATES, expectSigned, signingPolicy } from './support/certificates.ts';
 import { type Fleet, plain, startFleet } from './support/fleet.ts';
 import { rawMinion } from './support/raw-minion.ts';
 
 const master = {
   peer: {
-    web1: ['grains.get', 'test.arg', 'pillar.get'],
+    web1: ['grains.get', 'test.arg', 'pillar.get', 'x509.sign_remote_certificate'],
     rogue: ['test.echo', 'publish.*', { db1: ['test.ping', { 'cmd.run': { args: ['true'] } }] }],
   },
-  peer_run: { web1: ['test.arg'], rogue: [{ 'test.arg': { args: ['a'] } }] },
+  peer_run: { web1: ['test.arg'], db1: ['match.compound_matches'], rogue: [{ 'test.arg': { args: ['a'] } }] },
 };
 const files = {
+  ...CERTIFICATE_STATES,
   'pillar/top.sls': 'base: {db1: [db]}',
   'pillar/db.sls': 'word: swordfish',
   'salt/roles.sls': "{{ salt['publish.publish']('db*', 'grains.get', 'role')['db1'] }}: test.nop",
@@ -61,6 +63,35 @@ test.concurrent('a refusal fails salt-call and a template, and names its cause',
   });
   expect(await onWeb('state.show_sls', 'roles')).toHaveProperty('db');
   expect(await onWeb('state.apply', 'refused')).toEqual([cause]);
+});
+
+test('a peer has its certificate signed under a policy that names it, and renews it with a new key', async () => {
+  const dir = fleet.path('');
+  const x509_signing_policies = { web: signingPolicy(dir, 'L@web1'), db: signingPolicy(dir, 'G@role:db') };
+  fleet.write('pillar/db.sls', JSON.stringify({ word: 'swordfish', x509_signing_policies }));
+  await fleet.job('db1', 'saltutil.refresh_pillar');
+  await fleet.job('db1', 'state.apply', 'authority', { __kwarg__: true, pillar: { dir } });
+  const apply = (pillar = {}, test = false) => applySigned(fleet, 'web1', { ca: 'db1', ...pillar }, test);
+  expect((await apply({ policy: 'db' })).certificate).toMatchObject({
+    result: false,
+    comment: expect.stringContaining('web1 may not use'),
+  });
+  await apply();
+  expectSigned(fleet, 'web1', 'db1');
+  const key = readFileSync(fleet.path('web1-db1.key'), 'utf8');
+  expect(Object.values(await apply()).map(({ result, changes }) => [result, changes])).toEqual([
+    [true, {}],
+    [true, {}],
+  ]);
+  expect((await apply({ cn: 'new' })).certificate.changes).toMatchObject({
+    private_key: true,
+    subject_name: 'CN=new,O=Example',
+  });
+  expectSigned(fleet, 'web1', 'db1', 'new');
+  await fleet.catchUp();
+  const seen = JSON.stringify(fleet.events);
+  expect(seen).toContain('BEGIN PUBLIC KEY');
+  for (const secret of ['PRIVATE KEY', key.split('\n')[2]]) expect(seen).not.toContain(secret);
 });
 
 test('a peer cannot go past its functions, targets, arguments and runners, nor read the jobs of others', async () => {

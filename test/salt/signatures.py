@@ -22,12 +22,14 @@ PROVIDERS = {
         "locale": ["localemod"],
         "log": ["logmod"],
         "pkg": ["aptpkg", "yumpkg"],
+        "random": ["mod_random"],
         "service": ["systemd_service", "debian_service"],
         "shadow": ["linux_shadow"],
         "sys": ["sysmod"],
         "sysctl": ["linux_sysctl"],
         "user": ["useradd"],
         "virtualenv": ["virtualenv_mod"],
+        "x509": ["x509_v2", "x509"],
     },
     "states": {
         "debconf": ["debconfmod"],
@@ -35,6 +37,7 @@ PROVIDERS = {
         "pip": ["pip_state"],
         "salt": ["saltmod"],
         "virtualenv": ["virtualenv_mod"],
+        "x509": ["x509_v2", "x509"],
     },
 }
 COPIERS = {"copy", "deepcopy", "dict", "clean_kwargs"}

@@ -34,9 +34,9 @@ function isExact(block: Sketch): boolean {
   return !block.some(({ isGap }) => isGap) && new Set(block.filter(isContent).map(({ branch }) => branch)).size <= 1;
 }
 
-function parse(sketch: Sketch, file: string): Outline | YamlError {
+function parse(sketch: Sketch, file: string, isYamlex: boolean): Outline | YamlError {
   try {
-    const { value, lineOf } = parseYamlDocument(sketch.map(({ text }) => `${text}\n`).join(''));
+    const { value, lineOf } = parseYamlDocument(sketch.map(({ text }) => `${text}\n`).join(''), { isYamlex });
     const sourceOf = (path: readonly Value[]): SketchLine | undefined => {
       const index = (lineOf(path) ?? 1) - 1;
       // A state without arguments is a text, often on the line after its ID.
@@ -86,7 +86,7 @@ function isSure(lines: Sketch, { line, problem }: YamlError): boolean {
 }
 
 /** Reads sketches as YAML. A fault is an error only where no render could avoid it. */
-export function outlinesOf(sketches: readonly Sketch[], file: string, report: Report): Outlines {
+export function outlinesOf(sketches: readonly Sketch[], file: string, report: Report, isYamlex = false): Outlines {
   const outlines: Outlines = { parts: [], gaps: sketches.flatMap((sketch) => gapsOf(sketch, file)) };
   const placeIn = (lines: Sketch, { line }: YamlError): Place => ({
     file,
@@ -94,7 +94,7 @@ export function outlinesOf(sketches: readonly Sketch[], file: string, report: Re
   });
 
   for (const sketch of sketches) {
-    const whole = parse(sketch, file);
+    const whole = parse(sketch, file, isYamlex);
     if (!(whole instanceof YamlError)) {
       outlines.parts.push(whole);
       continue;
@@ -103,7 +103,7 @@ export function outlinesOf(sketches: readonly Sketch[], file: string, report: Re
     if (isReported) report.error(placeIn(sketch, whole), 'syntax', `invalid YAML: ${whole.problem}`);
     // Branches that exclude each other may repeat an ID, and one fault should not hide the rest of the file.
     for (const block of blocksOf(sketch)) {
-      const part = parse(block, file);
+      const part = parse(block, file, isYamlex);
       if (!(part instanceof YamlError)) {
         outlines.parts.push(part);
         continue;

@@ -3,12 +3,12 @@ import type { TreeOptions } from '@muster/config';
 import { isAllowed, withOldOptions } from '@muster/runtime';
 import {
   CORE_RENDERERS,
+  Fault,
   pathVariables,
   plainSketch,
   RenderError,
   rendererNames,
   type Sketch,
-  stagesFor,
   surveyTemplate,
   type TemplateSource,
   type Use,
@@ -16,6 +16,7 @@ import {
 import { slsNames } from '@muster/trees';
 import type { Dict, Value } from '@muster/values';
 import type { Catalog } from './catalog.ts';
+import { afterStateconf, pipelineOf, tomlOutlines } from './formats.ts';
 import { type Outlines, outlinesOf } from './outline.ts';
 import { checkPython } from './python.ts';
 import type { Kind, Place, Report } from './report.ts';
@@ -53,8 +54,9 @@ export class Sources {
       renderers: new Set([...builtin.keys(), ...lacking]),
       isAllowed: (name: string) => isAllowed(this, name),
     };
-    const stages = source && this.#attempt(file, 'renderer', () => stagesFor(source, options).map(({ name }) => name));
-    if (!source || !stages) return undefined;
+    const pipeline = source && this.#attempt(file, 'renderer', () => pipelineOf(source, options));
+    if (!source || !pipeline) return undefined;
+    const { stages, stateconf: flags } = pipeline;
     if (stages.includes('py')) {
       checkPython(source.text, file, report, this.catalog);
       return undefined;
@@ -63,10 +65,22 @@ export class Sources {
       ? this.#jinja(entry, source, pathVariables(entry.path, slsOf(entry)), config.jinja_sls_env)()
       : [plainSketch(source.text)];
     // JSON is read as the YAML that it also is. A file that is encrypted as a whole cannot be read.
-    if (['yaml', 'json'].includes(stages.find((name) => name !== 'jinja') ?? ''))
-      return sketches && outlinesOf(sketches, file, report);
-    report.unchecked({ file, line: 1 }, 'renderer', `what the pipeline ${stages.join('|')} gives`);
-    return undefined;
+    const format = stages.find((name) => name !== 'jinja') ?? '';
+    if (!['yaml', 'json', 'yamlex', 'toml'].includes(format)) {
+      report.unchecked({ file, line: 1 }, 'renderer', `what the pipeline ${stages.join('|')} gives`);
+      return undefined;
+    }
+    const outlines =
+      sketches &&
+      (format === 'toml'
+        ? tomlOutlines(sketches, file, report)
+        : outlinesOf(sketches, file, report, format === 'yamlex'));
+    if (!outlines || flags === undefined) return outlines;
+    const rewriting = { sls: slsOf(entry), saltenv: entry.saltenv, flags };
+    return this.#attempt(file, 'renderer', () => ({
+      ...outlines,
+      parts: outlines.parts.map((part) => afterStateconf(part, rewriting)),
+    }));
   }
 
   /** A file that a state renders, or that another imports. */
@@ -93,9 +107,10 @@ export class Sources {
     try {
       return work();
     } catch (error) {
-      if (!(error instanceof RenderError)) throw error;
-      this.report.error({ file, line: error.line }, kind, error.problem);
-      this.report.unchecked({ file, line: error.line }, kind, 'the rest of this file, until its error is mended');
+      if (!(error instanceof RenderError || error instanceof Fault)) throw error;
+      const { line, problem } = error instanceof RenderError ? error : { line: 1, problem: error.message };
+      this.report.error({ file, line }, kind, problem);
+      this.report.unchecked({ file, line }, kind, 'the rest of this file, until its error is mended');
       return undefined;
     }
   }

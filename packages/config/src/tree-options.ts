@@ -48,7 +48,7 @@ export function treeOptions() {
     pillarenv: kind.text.optional().about('The one environment that pillar comes from.'),
     pillarenv_from_saltenv: kind.flag.default(false).about("Take the pillar from a run's state environment."),
     pillar_source_merging_strategy: t
-      .oneOf(['smart', 'recurse', 'overwrite', 'none'])
+      .oneOf(['smart', 'recurse', 'overwrite', 'aggregate', 'none'])
       .default('smart')
       .about('How a later pillar file is laid over an earlier one.'),
     pillar_merge_lists: kind.flag.default(false).about('Join lists when merging, instead of replacing them.'),

@@ -101,8 +101,10 @@ test.for([
 
 test('slsutil.merge does not merge for yamlex as it does for yaml', async () => {
   const minion = new FileMinion();
-  expect(await minion.returnOf('slsutil.merge', '{a: 1}', '{b: 2}', 'renderer=yaml')).toEqual({ a: 1, b: 2 });
-  expect(await minion.returnOf('slsutil.merge', '{a: 1}', '{b: 2}', 'renderer=jinja|yamlex')).toContain('than yamlex');
+  const merged = (renderer: string) =>
+    minion.returnOf('slsutil.merge', '{a: {x: 1}, b: 1}', '{a: {z: 2}}', `renderer=${renderer}`);
+  expect(await merged('yaml')).toEqual({ a: { x: 1, z: 2 }, b: 1 });
+  expect(await merged('jinja|yamlex')).toEqual({ a: { z: 2 }, b: 1 });
 });
 
 test.for([

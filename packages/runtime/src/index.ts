@@ -58,7 +58,7 @@ export { fromFile, obfuscatedDiff, showingFile, withheld } from './masking/files
 export { marksOf } from './masking/marks.ts';
 export { Secrets } from './masking/secrets.ts';
 export { maskLeaves, withEntries, withItems } from './masking/values.ts';
-export { mergeByStrategy, updateInPlace } from './merging.ts';
+export { mergeByStrategy, strategyFor, updateInPlace } from './merging.ts';
 export { type MoveRequest, type MoveResult, moveRequest, moveResult } from './move.ts';
 export { nearestNames } from './nearest.ts';
 export {

@@ -1,5 +1,5 @@
 import { NotSupportedError } from '@muster/host';
-import { type Dict, deepCopy, equals, isDict, isList, mergeDeep } from '@muster/values';
+import { aggregate, asAggregate, type Dict, deepCopy, equals, isDict, isList, mergeDeep } from '@muster/values';
 
 /** Salt's strategies for laying one dictionary over another. Neither is changed. */
 export function mergeByStrategy(base: Dict, update: Dict, strategy: string, mergeLists: boolean): Dict {
@@ -8,6 +8,8 @@ export function mergeByStrategy(base: Dict, update: Dict, strategy: string, merg
     case 'recurse':
     case 'none':
       return mergeDeep(base, update, { mergeLists });
+    case 'aggregate':
+      return aggregate(asAggregate(base), asAggregate(update)) as Dict;
     case 'overwrite':
       return mergeDeep(new Map([...base, ...update]), new Map());
     case 'list':
@@ -17,6 +19,11 @@ export function mergeByStrategy(base: Dict, update: Dict, strategy: string, merg
     default:
       throw new NotSupportedError(`the merge strategy ${strategy}`);
   }
+}
+
+/** `smart` goes by the default renderer. */
+export function strategyFor(strategy: string, renderer: string): string {
+  return strategy === 'smart' && /(^|\|)\s*yamlex\s*$|^yamlex_/.test(renderer) ? 'aggregate' : strategy;
 }
 
 /** Changes `target` itself: `{% do salt['defaults.merge'](a, b) %}` relies on that. */

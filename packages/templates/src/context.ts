@@ -59,7 +59,9 @@ export type Renderer = (
 export interface PipelineOptions {
   /** For a file without a shebang, such as `jinja|yaml`. */
   readonly defaultPipeline: string;
-  /** Stages beside `jinja`, `yaml` and `json`. */
+  /** The same object for all the files of one run, which may then extend each other's stateconf settings. */
+  readonly run?: object;
+  /** Stages beside the core ones. */
   readonly renderers?: Pick<ReadonlyMap<string, Renderer>, 'get' | 'has' | 'keys'> | undefined;
   /** Is awaited before a stage that is not among them is refused. */
   readonly borrow?: ((renderer: string) => Promise<void> | undefined) | undefined;

@@ -4,12 +4,15 @@
 // `TemplateContext` that it is given, and each render has limits on its steps, time and memory.
 export * from './context.ts';
 export { decodeSource } from './decode.ts';
-export { RenderError } from './errors.ts';
+export { parseToml } from './engine/toml.ts';
+export { Fault, RenderError } from './errors.ts';
 export { strftime } from './filters/dates.ts';
 export { Insulation } from './insulation.ts';
 export { pathVariables } from './path-variables.ts';
 export { CORE_RENDERERS, rendererNames, renderPipeline, stagesFor } from './pipeline.ts';
 export { renderJinja } from './render.ts';
+export { stateconfOptions } from './stateconf/render.ts';
+export { absoluteId, type Rewriting, rewriteStates } from './stateconf/rewrite.ts';
 export type { Guard } from './survey/guards.ts';
 export { HOLE, plainSketch, type Sketch, type SketchLine } from './survey/sketch.ts';
 export { surveyTemplate } from './survey/survey.ts';

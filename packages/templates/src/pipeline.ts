@@ -1,10 +1,11 @@
 import { isTruthy, typeName, type Value } from '@muster/values';
 import type { PipelineOptions, TemplateContext, TemplateSource } from './context.ts';
-import { readDocument } from './engine/documents.ts';
+import { type Format, readDocument } from './engine/documents.ts';
 import { withoutByteOrderMark } from './engine/loader.ts';
 import type { Output } from './engine/output.ts';
-import { RenderError } from './errors.ts';
+import { Fault, RenderError } from './errors.ts';
 import { renderToOutput } from './render.ts';
+import { renderStateconf, StateSettings } from './stateconf/render.ts';
 
 interface Stage {
   readonly name: string;
@@ -12,7 +13,7 @@ interface Stage {
 }
 
 /** The stages that need no row in a table of renderers. */
-export const CORE_RENDERERS: readonly string[] = ['jinja', 'yaml', 'json'];
+export const CORE_RENDERERS: readonly string[] = ['jinja', 'yaml', 'json', 'yamlex', 'toml', 'stateconf'];
 
 function stagesOf(pipeline: string): Stage[] {
   // Old names put the format before the template engine: `yaml_jinja` is `jinja|yaml`.
@@ -32,13 +33,13 @@ function refuse(source: TemplateSource, problem: string): never {
   throw new RenderError(problem, { source, line: 1 });
 }
 
-function readData(format: 'yaml' | 'json', text: string, source: TemplateSource, origins: Output | undefined): Value {
+function readData(format: Format, text: string, source: TemplateSource, origins: Output | undefined): Value {
   // JSON has no comments, so the shebang is dropped, though not its line.
   const body = format === 'json' ? text.replace(/^#![^\n]*/, '') : text;
   if (body.trim() === '') return new Map();
   // As in Salt, `| yaml` later keeps the order of these dicts, but sorts those of `import_yaml`.
   const data = readDocument(format, body, source, { origins, isOrdered: true });
-  return data === null || (format === 'yaml' && !isTruthy(data)) ? new Map() : data;
+  return data === null || (format !== 'json' && !isTruthy(data)) ? new Map() : data;
 }
 
 /** The names in a file's pipeline, whether or not there are such renderers. */
@@ -66,6 +67,29 @@ export function stagesFor(
   return stages;
 }
 
+/** By the `run` that they belong to. */
+const stateSettings = /* @__PURE__ */ new WeakMap<object, StateSettings>();
+
+async function throughStateconf(
+  input: Value,
+  argline: string,
+  source: TemplateSource,
+  context: TemplateContext,
+  options: PipelineOptions,
+): Promise<Value> {
+  const { run = options } = options;
+  const settings = stateSettings.get(run) ?? new StateSettings();
+  stateSettings.set(run, settings);
+  try {
+    return await renderStateconf(input, argline, context, settings, (text, defaultPipeline, within) =>
+      renderPipeline({ path: source.path, text }, within, { ...options, defaultPipeline }),
+    );
+  } catch (error) {
+    if (error instanceof Fault) refuse(source, error.message);
+    throw error;
+  }
+}
+
 /** Passes a file through the renderers that its shebang names. Data from a file with nothing in it is an empty dict. */
 export async function renderPipeline(
   source: TemplateSource,
@@ -85,12 +109,17 @@ export async function renderPipeline(
     if (renderer) {
       value = await renderer(value, { path, argline, context });
       origins = undefined;
-    } else if (typeof value !== 'string')
+    } else if (name === 'stateconf') value = await throughStateconf(value, argline, source, context, options);
+    else if (typeof value !== 'string')
       refuse(source, `the renderer '${name}' takes text, but was given a ${typeName(value)}`);
     else if (name === 'jinja') {
-      origins = await renderToOutput({ path, text: value }, context, stages[position + 1]?.name === 'yaml');
+      origins = await renderToOutput(
+        { path, text: value },
+        context,
+        /^yaml(ex)?$/.test(stages[position + 1]?.name ?? ''),
+      );
       value = origins.text;
-    } else value = readData(name as 'yaml' | 'json', value, source, origins);
+    } else value = readData(name as Format, value, source, origins);
   }
   // Text keeps the line ends of its file.
   return typeof value === 'string' && text.includes('\r\n') ? value.replace(/\r?\n/g, '\r\n') : value;

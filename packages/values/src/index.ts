@@ -27,6 +27,7 @@ export { TableView, tableOf } from './table.ts';
 export * from './truth.ts';
 export * from './value.ts';
 export { weigh } from './weigh.ts';
+export { aggregate, asAggregate } from './yaml/aggregate.ts';
 export * from './yaml/dump.ts';
 export { doubleQuoted } from './yaml/dump-text.ts';
 export * from './yaml/error.ts';

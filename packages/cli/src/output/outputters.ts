@@ -3,6 +3,7 @@ import { highstate } from './highstate.ts';
 import { keys } from './keys.ts';
 import { nested } from './nested.ts';
 import { pprint } from './pprint.ts';
+import { profile } from './profile.ts';
 import type { Outputter, Style } from './style.ts';
 import { survey } from './survey.ts';
 import { table } from './table.ts';
@@ -57,6 +58,7 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['raw', (data) => printable(str(data))],
   ['pprint', pprint],
   ['table', table],
+  ['profile', profile],
   ['key', keys],
   ['survey', survey],
   ['newline_values_only', valuesOnly],

@@ -1,7 +1,11 @@
 import type { Domain } from '@muster/runtime';
+import { gpgFunctions } from './functions.ts';
 import { gpgRenderer } from './renderer.ts';
+import { gpgStates } from './states.ts';
 
-/** The renderer that decrypts PGP messages. */
+/** GnuPG's keyrings, and the renderer that decrypts PGP messages. */
 export const gpgDomain: Domain = {
+  functions: gpgFunctions,
+  states: gpgStates,
   renderers: () => [gpgRenderer],
 };

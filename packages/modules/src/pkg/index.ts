@@ -10,8 +10,10 @@ import { removalStates } from './states/removed.ts';
 import { repositoryStates } from './states/repository.ts';
 import { upgradeStates } from './states/upgraded.ts';
 
+export { keyserverUrl } from './apt-keys.ts';
 export { parseLine } from './apt-sources.ts';
 export { repositories } from './choose.ts';
+export { keyring, readPublicKeys } from './openpgp.ts';
 
 /** System packages, their repositories and debconf. `manager.ts` says what the drivers for apt and dnf provide. */
 export const pkgDomain: Domain = {

@@ -12,6 +12,7 @@ import {
   readSource,
   renderData,
   serialize,
+  strategyFor,
   textList,
   updateInPlace,
 } from '@muster/runtime';
@@ -69,9 +70,7 @@ export function slsutilFunctions(): ExecutionFunction[] {
   const merge_lists = flag.default(false).about('Joins lists instead of replacing them.');
   const mergeOptions = {
     strategy: t.text.defaultIfEmpty('smart'),
-    renderer: t.text
-      .refined('a renderer other than yamlex', (name) => (name.includes('yamlex') ? undefined : name))
-      .defaultIfEmpty('yaml'),
+    renderer: t.text.defaultIfEmpty('yaml').about('With yamlex, the smart strategy is aggregate.'),
     merge_lists,
   };
   const saltenv = t.text.defaultIfEmpty('base');
@@ -117,14 +116,19 @@ export function slsutilFunctions(): ExecutionFunction[] {
       name: 'slsutil.merge',
       summary: 'Return one dictionary laid over another.',
       params: { obj_a: t.dict, obj_b: t.dict, ...mergeOptions },
-      run: (bound) => mergeByStrategy(bound.obj_a, bound.obj_b, bound.strategy, bound.merge_lists),
+      run: (bound) =>
+        mergeByStrategy(bound.obj_a, bound.obj_b, strategyFor(bound.strategy, bound.renderer), bound.merge_lists),
     }),
     defineFunction({
       name: 'slsutil.merge_all',
       summary: 'Return a list of dictionaries merged, the last one winning.',
       params: { lst: t.list(t.dict), ...mergeOptions },
       run: (bound) =>
-        bound.lst.reduce((merged, next) => mergeByStrategy(merged, next, bound.strategy, bound.merge_lists), dict()),
+        bound.lst.reduce(
+          (merged, next) =>
+            mergeByStrategy(merged, next, strategyFor(bound.strategy, bound.renderer), bound.merge_lists),
+          dict(),
+        ),
     }),
     defineFunction({
       name: 'slsutil.serialize',

@@ -1,8 +1,11 @@
 // The parameters that functions and states share.
+
+import type { KeyObject } from 'node:crypto';
+import { ExecutionError } from '@muster/host';
 import { blankable, count, each, flag, moot, seconds } from '@muster/runtime';
-import { isList, t } from '@muster/values';
+import { type InferFields, isList, t } from '@muster/values';
 import { CERTIFICATE_ENCODINGS } from './bundles.ts';
-import { ALGORITHMS, KEY_ENCODINGS } from './keys.ts';
+import { ALGORITHMS, KEY_ENCODINGS, loadKey } from './keys.ts';
 import { source, toPem } from './material.ts';
 import { passphrase, privateKey } from './settings.ts';
 import { digestName } from './signatures.ts';
@@ -18,7 +21,7 @@ export const keyParams = {
 };
 
 export const olderKeyParams = {
-  bits: count.optional().about('An older name for keysize.'),
+  bits: count.optional().ifEmpty(undefined).about('An older name for keysize.'),
   cipher: moot('A key is encrypted with AES-256.'),
   ...each('verbose text', moot("Salt's x509_v2 ignores it.")),
 };
@@ -48,8 +51,19 @@ export const encoded = (label: string, der: Buffer, encoding: 'pem' | 'der'): Bu
   encoding === 'pem' ? Buffer.from(toPem(label, der)) : der;
 
 export const requestParams = {
-  private_key: privateKey,
+  private_key: blankable(privateKey),
   private_key_passphrase: passphrase,
   digest: digestName.default('sha256'),
   encoding: pemOrDer,
 };
+
+export const olderRequestParams = {
+  public_key: blankable(privateKey).about('The private key, as the first x509 module also took it.'),
+  public_key_passphrase: passphrase,
+};
+
+export function requestKey(args: InferFields<typeof requestParams & typeof olderRequestParams>): KeyObject {
+  if (args.private_key) return loadKey(args.private_key, args.private_key_passphrase).key;
+  if (!args.public_key) throw new ExecutionError('a request needs a private_key');
+  return loadKey(args.public_key, args.public_key_passphrase).key;
+}

@@ -95,6 +95,8 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
   'git.tag': { named: { password: 'secret' }, positional: { '7': 'secret' } },
   'git.worktree_add': { named: { password: 'secret' }, positional: { '9': 'secret' } },
   'git.worktree_prune': { named: { password: 'secret' }, positional: { '7': 'secret' } },
+  'gpg.import_key': { named: { text: 'unlisted' }, positional: { '0': 'unlisted' } },
+  'gpg.read_key': { named: { text: 'unlisted' }, positional: { '1': 'unlisted' } },
   'hashutil.github_signature': { named: { shared_secret: 'secret' }, positional: { '1': 'secret' } },
   'hashutil.hmac_compute': { named: { shared_secret: 'secret' }, positional: { '1': 'secret' } },
   'hashutil.hmac_signature': { named: { shared_secret: 'secret' }, positional: { '1': 'secret' } },
@@ -252,7 +254,12 @@ export const BUILTIN_MARKS: Readonly<Record<string, Marks>> = {
     positional: { '0': 'secret', '3': 'secret' },
   },
   'x509.create_csr': {
-    named: { private_key: 'secret', private_key_passphrase: 'secret' },
+    named: {
+      private_key: 'secret',
+      private_key_passphrase: 'secret',
+      public_key: 'secret',
+      public_key_passphrase: 'secret',
+    },
     positional: { '0': 'secret', '1': 'secret' },
   },
   'x509.create_private_key': { named: { passphrase: 'secret' }, positional: { '2': 'secret' }, hasSecretReturn: true },

@@ -15,7 +15,7 @@ import {
   type Value,
 } from '@muster/values';
 import type { MinionRuntime } from '../context.ts';
-import { mergeByStrategy } from '../merging.ts';
+import { mergeByStrategy, strategyFor } from '../merging.ts';
 import { renderData } from '../rendering/render.ts';
 import { whyUndecided } from '../undecided.ts';
 
@@ -115,7 +115,7 @@ class PillarCompiler {
 
   #merge(base: Dict, update: Dict): Dict {
     const { pillar_source_merging_strategy: strategy, pillar_merge_lists: mergeLists } = this.runtime.config;
-    return mergeByStrategy(base, update, strategy, mergeLists);
+    return mergeByStrategy(base, update, strategyFor(strategy, this.runtime.config.renderer), mergeLists);
   }
 
   /** The log gets the excerpt. The minion does not, since the lines around a fault may be another minion's secret. */

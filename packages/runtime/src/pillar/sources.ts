@@ -8,7 +8,7 @@ import { errorsOf } from '@muster/targeting';
 import { type Dict, deepCopy, dict, messageOf, type Value } from '@muster/values';
 import { borrow } from '../borrowing.ts';
 import type { MinionRuntime } from '../context.ts';
-import { mergeByStrategy } from '../merging.ts';
+import { mergeByStrategy, strategyFor } from '../merging.ts';
 import type { PillarReader } from '../plugins.ts';
 import { compilePillar } from './compile.ts';
 import { decryptPillar } from './decrypt.ts';
@@ -40,7 +40,7 @@ class PillarSources {
 
   #merge(base: Dict, update: Dict): Dict {
     const { pillar_source_merging_strategy: strategy, pillar_merge_lists: mergeLists } = this.runtime.config;
-    return mergeByStrategy(base, update, strategy, mergeLists);
+    return mergeByStrategy(base, update, strategyFor(strategy, this.runtime.config.renderer), mergeLists);
   }
 
   /** Errors are taken out, since a merge could replace them. */

@@ -119,6 +119,7 @@ export async function renderData(
   const context = templateContext(runtime, rendering, sls ? config.jinja_sls_env : config.jinja_env);
   return renderPipeline(sourceOf(rendering), context, {
     defaultPipeline: pipeline,
+    run: runtime,
     renderers,
     borrow: (renderer) => borrow(runtime, 'renderers', renderer),
     whyMissing: (renderer) => runtime.tables.custom?.problemOf('renderers', renderer),

@@ -22,7 +22,7 @@ export interface TextRendering extends Rendering {
 /** A renderer that needs nothing of a template's surroundings. `path` is for an error to name. */
 export type Decrypter = (input: Value, stage: { readonly path: string }) => Promise<Value>;
 
-/** A row in the table of renderers. `jinja`, `yaml` and `json` are part of the pipeline itself, and have none. */
+/** A row in the table of renderers. Jinja, the data formats and stateconf are part of the pipeline itself, and have none. */
 export interface RendererRow<Runtime> {
   readonly name: string;
   /** As a stage of a pipeline, which a shebang names. */

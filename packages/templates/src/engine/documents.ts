@@ -2,6 +2,7 @@ import { MusterError, messageOf, parseJson, parseYaml, type Value, YamlError } f
 import type { TemplateSource } from '../context.ts';
 import { type Caller, excerpt, RenderError } from '../errors.ts';
 import { type Output, shapeOf } from './output.ts';
+import { parseToml } from './toml.ts';
 
 interface DocumentFault {
   readonly problem: string;
@@ -30,18 +31,27 @@ function offsetOf(text: string, { line, column }: DocumentFault): number {
   return Math.min(start + column - 1, text.length - 1);
 }
 
-/** Reads YAML or JSON that came from `source`. */
+const READERS = {
+  yaml: (text: string, isOrdered: boolean) => parseYaml(text, { isOrdered }),
+  yamlex: (text: string, isOrdered: boolean) => parseYaml(text, { isOrdered, isYamlex: true }),
+  json: (text: string) => parseJson(text),
+  toml: (text: string) => parseToml(text),
+};
+
+export type Format = keyof typeof READERS;
+
+/** Reads data that came from `source`. */
 export function readDocument(
-  format: 'yaml' | 'json',
+  format: Format,
   text: string,
   source: TemplateSource,
   { origins, callers = [], isOrdered = false }: Reading,
 ): Value {
   try {
-    return format === 'yaml' ? parseYaml(text, { isOrdered }) : parseJson(text);
+    return READERS[format](text, isOrdered);
   } catch (cause) {
     const fault = faultOf(cause);
-    const problem = `invalid ${format.toUpperCase()}: ${fault.problem}`;
+    const problem = `invalid ${format === 'yamlex' ? 'YAML' : format.toUpperCase()}: ${fault.problem}`;
     const place = origins?.originOf(offsetOf(origins.text, fault)) ?? { source, line: fault.line };
     const lineOf = (whole: string, line: number): string | undefined => whole.split(/\r\n?|\n/, line)[line - 1];
     const isAsWritten = lineOf(text, fault.line) === lineOf(place.source.text, place.line);

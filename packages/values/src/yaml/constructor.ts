@@ -11,6 +11,7 @@ import {
 import { positionFinder } from '../position.ts';
 import { repr } from '../repr.ts';
 import { type Dict, isDict, isList, OrderedDict, tuple, type Value, WholeFloat } from '../value.ts';
+import { aggregate, asAggregate } from './aggregate.ts';
 import { type Reviver, readScalar, scalarKind } from './scalars.ts';
 
 export const MAX_DEPTH = 200;
@@ -31,6 +32,8 @@ interface Entry {
   readonly key: Value;
   readonly value: Value;
   readonly offset: number;
+  /** In yamlex: it replaces an earlier value of its key, whatever their tags. */
+  readonly resets?: boolean;
 }
 
 /** One spelling for the keys that Python takes to be the same, such as `1`, `1.0` and `true`. */
@@ -59,6 +62,7 @@ export class Constructor {
     private readonly isOrdered: boolean,
     private readonly offsets?: Offsets,
     private readonly reviver?: Reviver,
+    private readonly isYamlex = false,
   ) {}
 
   document(): Value {
@@ -70,7 +74,7 @@ export class Constructor {
       marker.lastIndex = this.offset + 1;
       this.fail('a second document starts here, and only one is allowed', marker.exec(this.source)?.index ?? 0);
     }
-    return value;
+    return this.isYamlex && isDict(value) ? this.aggregated(value) : value;
   }
 
   private closes(): boolean {
@@ -107,6 +111,7 @@ export class Constructor {
     let value: Value;
     if (event.type === EVENT_ID.SCALAR) value = this.revived(event, this.scalar(event, isKey));
     else value = event.type === EVENT_ID.SEQUENCE ? this.sequence(event, depth + 1) : this.mapping(event, depth + 1);
+    if (!isKey && this.yamlexTag(event) === '!aggregate') value = this.aggregated(value);
     if (anchor !== undefined) {
       this.anchors.set(anchor, { value, size: this.size - sizeBefore, height: this.deepest - depth });
     }
@@ -128,9 +133,22 @@ export class Constructor {
     return anchored.value;
   }
 
+  private yamlexTag(event: Event | undefined): string | undefined {
+    const tag = this.isYamlex && event && 'tagStart' in event && this.source.slice(event.tagStart, event.tagEnd);
+    return tag === '!aggregate' || tag === '!reset' ? tag : undefined;
+  }
+
+  private aggregated(value: Value): Value {
+    const collection = asAggregate(value);
+    const places = this.offsets?.get(value);
+    if (places) this.offsets?.set(collection, places);
+    return collection;
+  }
+
   /** The type that a node's tag names, such as `str` for `!!str`. */
-  private taggedType({ tagStart, tagEnd }: ScalarEvent | SequenceEvent | MappingEvent): string | undefined {
-    if (tagStart < 0) return undefined;
+  private taggedType(event: ScalarEvent | SequenceEvent | MappingEvent): string | undefined {
+    const { tagStart, tagEnd } = event;
+    if (tagStart < 0 || this.yamlexTag(event)) return undefined;
     const tag = this.source.slice(tagStart, tagEnd);
     if (tag === '!') return undefined;
     const standard = /^!!(.+)$|^!<tag:yaml\.org,2002:(.+)>$/.exec(tag);
@@ -215,11 +233,13 @@ export class Constructor {
         for (const entry of this.mergedEntries(this.node(depth), offset)) inherited.push(entry);
         continue;
       }
+      const tag = this.yamlexTag(this.events[this.next]);
       const key = this.node(depth, true);
       if (isDict(key) || isList(key)) this.fail('a key cannot be a list or a mapping', offset);
-      own.push({ key, value: this.node(depth), offset });
+      const value = this.node(depth);
+      own.push({ key, value: tag === '!aggregate' ? this.aggregated(value) : value, offset, resets: tag === '!reset' });
     }
-    if (inherited.length > 0) {
+    if (inherited.length > 0 && !this.isYamlex) {
       const ownKeys = new Set(own.map(({ key }) => keyIdentity(key)));
       inherited = inherited.filter(({ key }) => !ownKeys.has(keyIdentity(key)));
     }
@@ -231,15 +251,15 @@ export class Constructor {
     const dict: Dict = this.isOrdered ? new OrderedDict() : new Map();
     const places = this.placesIn(dict);
     const seen = new Map<unknown, number>();
-    for (const { key, value, offset } of entries) {
+    for (const { key, value, offset, resets } of entries) {
       const first = seen.get(keyIdentity(key));
-      if (first !== undefined) {
+      if (first !== undefined && !this.isYamlex) {
         const { line } = positionFinder(this.source)(first);
         this.fail(`conflicting ID ${repr(key)}: this key is already on line ${line}`, offset);
       }
       seen.set(keyIdentity(key), offset);
       places?.set(key, offset);
-      dict.set(key, value);
+      dict.set(key, first === undefined || resets ? value : aggregate(dict.get(key) ?? null, value));
     }
     return dict;
   }

@@ -16,6 +16,8 @@ export interface YamlOptions {
   readonly isOrdered?: boolean;
   /** Gives what stands for a plain or quoted scalar without a tag, which it also sees as it is written. */
   readonly reviver?: Reviver;
+  /** Allows repeated keys, and the tags `!aggregate` and `!reset`. */
+  readonly isYamlex?: boolean;
 }
 
 export interface YamlDocument {
@@ -26,7 +28,7 @@ export interface YamlDocument {
 
 const CONTROL_CHARACTER = /[^\t\n\r -~\x85\xa0-\ufffd]/;
 
-function load(input: string, { file, isOrdered = false, reviver }: YamlOptions, offsets?: Offsets): Value {
+function load(input: string, { file, isOrdered = false, reviver, isYamlex }: YamlOptions, offsets?: Offsets): Value {
   const fail = (problem: string, offset: number): never => {
     const { line, column } = positionFinder(input)(offset);
     throw new YamlError(problem, line, column, file);
@@ -44,7 +46,7 @@ function load(input: string, { file, isOrdered = false, reviver }: YamlOptions, 
     const offset = error.mark?.position ?? 0;
     return fail(explainFault(input, offset, error.reason), offset);
   }
-  return new Constructor(input, events, fail, isOrdered, offsets, reviver).document();
+  return new Constructor(input, events, fail, isOrdered, offsets, reviver, isYamlex).document();
 }
 
 function withoutByteOrderMark(text: string): string {

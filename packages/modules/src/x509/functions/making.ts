@@ -19,7 +19,9 @@ import {
   encoded,
   keyParams,
   olderKeyParams,
+  olderRequestParams,
   pemOrDer,
+  requestKey,
   requestParams,
   signerParams,
   timeout,
@@ -100,8 +102,11 @@ function certificateFunctions(): ExecutionFunction[] {
       name: 'x509.get_signing_policy',
       summary:
         "Return one of this minion's signing policies, or one of the ca_server's. Its key is given only as a path.",
-      params: { signing_policy: t.text, ca_server: signerParams.ca_server },
-      run(args, context) {
+      params: { signing_policy: signerParams.signing_policy, ca_server: signerParams.ca_server },
+      options: { signing_policy_name: t.text.optional().about('An older name for signing_policy.') },
+      run({ signing_policy_name, signing_policy = signing_policy_name, ca_server }, context) {
+        if (signing_policy === undefined) throw new ExecutionError('signing_policy must be given');
+        const args = { signing_policy, ca_server };
         if (args.ca_server !== undefined) return remotePolicy({ ...args, settings: dict(), timeout: 60 }, context);
         const policy = localPolicy(context, args.signing_policy);
         const file = pathOf(source.read(policy.get('signing_private_key') ?? ''));
@@ -147,9 +152,9 @@ export function makingFunctions(): ExecutionFunction[] {
       summary: 'Make a certificate signing request.',
       example: '/etc/pki/web.key CN=web.example.com',
       params: { ...requestParams, path, raw },
-      options: contents,
+      options: { ...contents, ...olderRequestParams },
       run(args, context) {
-        const { key } = loadKey(args.private_key, args.private_key_passphrase);
+        const key = requestKey(args);
         const settings = settingsFrom(args, contents);
         const request = draftRequest(key, digestName.read(settings.get('digest') ?? args.digest), settings);
         return delivered('CSR', encoded(REQUEST_LABEL, request.sign(), args.encoding), args, context);

@@ -1,6 +1,6 @@
 // The signing minion's side. Any minion that the master's `peer` lets through can call it, with any arguments.
 import { ExecutionError } from '@muster/host';
-import { defineFunction, type ExecutionFunction, type FunctionContext, flag } from '@muster/runtime';
+import { defineFunction, type ExecutionFunction, type FunctionContext, flag, unsupported } from '@muster/runtime';
 import { type Dict, dict, equals, globMatcher, isDict, isList, messageOf, str, t, type Value } from '@muster/values';
 import { BasicConstraints, id_ce_basicConstraints } from '@peculiar/asn1-x509';
 import { loadCertificate } from '../bundles.ts';
@@ -88,6 +88,7 @@ export function signingFunction(): ExecutionFunction {
       kwargs: t.dict.about('The settings that the caller asks for.'),
       get_signing_policy_only: flag.default(false).about('Returns the policy instead, without its key.'),
     },
+    options: { argdic: unsupported(null, 'A Salt minion needs features: {x509_v2: true} to ask here.') },
     async run({ signing_policy, kwargs, get_signing_policy_only }, context) {
       try {
         return { data: await answer(signing_policy, kwargs, get_signing_policy_only, context), errors: [] };

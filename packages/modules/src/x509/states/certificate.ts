@@ -1,8 +1,10 @@
-import { ExecutionError, isFile, lookThrough } from '@muster/host';
+import { absolutePath, anyPath, ExecutionError, isFile, lookThrough } from '@muster/host';
 import {
   applyPlan,
+  blankable,
   defineState,
   type FunctionContext,
+  moot,
   type Plan,
   type PlanContext,
   planChange,
@@ -23,12 +25,16 @@ import { fileParams, isOnly, planManaged, type Renewal, refuseLosingKey, renewal
 
 const params = () => ({
   ...fileParams(),
+  name: anyPath,
   days_remaining: days
     .optional()
+    .ifEmpty(undefined)
     .about('Renews it with fewer days left. By default 90, or a third of a life that is no longer than that.'),
   ...signerParams,
   timeout,
   ...bundleParams,
+  path: blankable(absolutePath).about('The path in place of name, as in the first x509 module.'),
+  overwrite: moot("Salt's x509_v2 ignores it in a state."),
 });
 
 type Arguments = InferFields<ReturnType<typeof params>> & Order;
@@ -118,6 +124,10 @@ export function certificateState(): State {
     name: 'x509.certificate_managed',
     summary: 'Make sure that a file holds a certificate with these settings, and renew it in time.',
     params: { ...params(), ...contents },
-    plan: (args, context) => planCertificate({ ...args, settings: settingsFrom(args, contents) }, context),
+    plan: (args, context) =>
+      planCertificate(
+        { ...args, name: args.path ?? absolutePath.readAt('name', args.name), settings: settingsFrom(args, contents) },
+        context,
+      ),
   });
 }

@@ -47,9 +47,11 @@ export function keyState(): State {
     name: 'x509.private_key_managed',
     summary: 'Make sure that a file holds a private key of some kind. Its mode is 0400 unless another is given.',
     params: params(),
-    plan: (args, context) =>
-      planManaged('The private key', { ...args, mode: args.mode ?? 0o400 }, context, (held) =>
-        decide(args, held !== undefined),
-      ),
+    plan(args, context) {
+      // A directory that followed the key's mode would be closed to its own user, unless that is root.
+      const dir_mode = args.dir_mode ?? (args.mode === undefined && process.geteuid?.() !== 0 ? 0o700 : undefined);
+      const file = { ...args, dir_mode, mode: args.mode ?? 0o400 };
+      return planManaged('The private key', file, context, (held) => decide(args, held !== undefined));
+    },
   });
 }

@@ -1,6 +1,6 @@
 // The states of requests, of lists of revoked certificates, and of PEM from elsewhere.
 import { lookThrough } from '@muster/host';
-import { defineState, moot, type State } from '@muster/runtime';
+import { defineState, moot, type State, unsupported } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import type { InferFields } from '@muster/values';
 import { id_ce_cRLNumber, type TBSCertList } from '@peculiar/asn1-x509';
@@ -8,11 +8,11 @@ import type { Integer } from 'asn1js';
 import { nodeOf } from '../asn1.ts';
 import { ENTRY_KINDS } from '../extensions/revocation.ts';
 import { extensionChanges, OF_CERTIFICATES, OF_LISTS } from '../extensions/table.ts';
-import { isSamePair, loadKey } from '../keys.ts';
+import { isSamePair } from '../keys.ts';
 import { bytesFrom, firstEntry, holdsPrivateKey, pathOf, pemEntries, source, unlessUnreadable } from '../material.ts';
 import { nameText } from '../names.ts';
 import { days, inDays, serialText } from '../numbers.ts';
-import { encoded, requestParams } from '../parameters.ts';
+import { encoded, olderRequestParams, requestKey, requestParams } from '../parameters.ts';
 import { draftRequest, loadRequest, REQUEST_LABEL } from '../requests.ts';
 import { draftList, entriesOf, LIST_LABEL, listParams, loadList } from '../revocations.ts';
 import { requestContents, settingsFrom } from '../settings.ts';
@@ -24,13 +24,19 @@ export function requestState(): State {
   return defineState({
     name: 'x509.csr_managed',
     summary: 'Make sure that a file holds a certificate signing request with these settings.',
-    params: { ...fileParams(), ...requestParams, ...contents },
+    params: {
+      ...fileParams(),
+      ...requestParams,
+      ...olderRequestParams,
+      ...contents,
+      path: unsupported(null, 'name is the path.'),
+    },
     plan: (args, context) =>
       planManaged('The request', args, context, (bytes) => {
         const { name, encoding } = args;
         const settings = settingsFrom(args, contents);
         const digest = digestName.read(settings.get('digest') ?? args.digest);
-        const { key } = loadKey(args.private_key, args.private_key_passphrase);
+        const key = requestKey(args);
         const draft = draftRequest(key, digest, settings);
         const held = bytes && unlessUnreadable(() => loadRequest(bytes));
         const reasons = held
@@ -72,6 +78,7 @@ const listStateParams = () => ({
   ...listParams,
   days_remaining: days
     .optional()
+    .ifEmpty(undefined)
     .about('Renews it with fewer days left. By default 30, or a third of a life that is no longer than that.'),
   text: moot("Salt's x509_v2 ignores it."),
 });
