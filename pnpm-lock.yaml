@@ -373,6 +373,9 @@ importers:
 
   packages/modules:
     dependencies:
+      '@balena/dockerignore':
+        specifier: ^1.0.2
+        version: 1.0.2
       '@muster/config':
         specifier: workspace:*
         version: link:../config
@@ -424,12 +427,18 @@ importers:
       ipaddr.js:
         specifier: ^2.5.0
         version: 2.5.0
+      ldapts:
+        specifier: ^8.2.0
+        version: 8.2.0
       plist:
         specifier: ^6.0.2
         version: 6.0.2
       semver:
         specifier: ^7.8.6
         version: 7.8.6
+      tar-stream:
+        specifier: ^3.3.0
+        version: 3.3.0(bare-buffer@3.7.4)
       tweetnacl:
         specifier: ^1.0.3
         version: 1.0.3
@@ -440,6 +449,9 @@ importers:
       '@types/semver':
         specifier: ^7.8.0
         version: 7.8.0
+      '@types/tar-stream':
+        specifier: ^3.1.4
+        version: 3.1.5
       '@types/yauzl':
         specifier: ^3.4.0
         version: 3.4.0
@@ -638,6 +650,9 @@ importers:
         version: 6.8.0
 
 packages:
+
+  '@balena/dockerignore@1.0.2':
+    resolution: {integrity: sha512-wMue2Sy4GAVTk6Ic4tJVcnfdau+gx2EnG7S+uAEe+TWJFqE4YoWN4/H8MSLj4eYJKxGg26lZwboEniNiNwZQ6Q==}
 
   '@biomejs/biome@2.6.11':
     resolution: {integrity: sha512-wq+B0OXvf8+cCQZmkkxA86PGQnzoDnfi5H3fKGMxVSR01eM9ujMHddkTbxGjt1uiUey/H7R6+7NJo7Z6HMY3uA==}
@@ -2288,6 +2303,8 @@ ignoredOptionalDependencies:
   - msgpackr-extract
 
 snapshots:
+
+  '@balena/dockerignore@1.0.2': {}
 
   '@biomejs/biome@2.6.11':
     optionalDependencies:

@@ -9,6 +9,7 @@ export { configDomain } from './config/index.ts';
 export { cpDomain } from './cp/index.ts';
 export { cronDomain } from './cron/index.ts';
 export { dataDomain } from './data/index.ts';
+export { dockerDomain } from './docker/index.ts';
 export { environDomain } from './environ/index.ts';
 export { eventDomain } from './event/index.ts';
 export { fileDomain } from './file/index.ts';

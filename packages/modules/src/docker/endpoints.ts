@@ -1,0 +1,84 @@
+// A container's places on its networks.
+import { isDict, SchemaError, str, t, type Value } from '@muster/values';
+import { type ActingEngine, route } from './engine.ts';
+import { entriesOf, form, itemsOf, optionals, pairs, strictly, words } from './forms.ts';
+
+export type Endpoint = {
+  Aliases?: string[] | null;
+  Links?: string[] | null;
+  DriverOpts?: Record<string, string> | null;
+  MacAddress?: string;
+  IPAMConfig?: { IPv4Address?: string; IPv6Address?: string; LinkLocalIPs?: string[] } | null;
+  /** These two are what the engine has given a running container. */
+  IPAddress?: string;
+  GlobalIPv6Address?: string;
+};
+
+/** By the network's name. */
+export type Endpoints = Record<string, Endpoint>;
+
+export const endpointParameters = optionals({
+  aliases: words,
+  links: form('a list of CONTAINER[:ALIAS]', (value) =>
+    [...entriesOf(value, ':', null)].map(([name, alias]) => (alias ? `${str(name)}:${str(alias)}` : str(name))),
+  ),
+  ipv4_address: t.text,
+  ipv6_address: t.text,
+  link_local_ips: words,
+  driver_opt: pairs('='),
+  mac_address: t.text,
+});
+
+export function endpointOf(given: ReturnType<typeof strictly<typeof endpointParameters>>): Endpoint {
+  const addresses = {
+    IPv4Address: given.ipv4_address,
+    IPv6Address: given.ipv6_address,
+    LinkLocalIPs: given.link_local_ips,
+  };
+  return {
+    Aliases: given.aliases,
+    Links: given.links,
+    DriverOpts: given.driver_opt,
+    MacAddress: given.mac_address,
+    IPAMConfig: Object.values(addresses).some(Boolean) ? addresses : undefined,
+  };
+}
+
+function readEndpoint(network: string, value: Value): Endpoint {
+  const given = entriesOf(value ?? [], '=');
+  // A template that lacks an address must not move the container to another.
+  const [empty] = [...given].find(([, member]) => member === null) ?? [];
+  if (empty !== undefined) throw new SchemaError('is empty', [network, str(empty)]);
+  return endpointOf(strictly(endpointParameters, given));
+}
+
+export const networksParameter = form('a list of networks', (value): Endpoints => {
+  const entries = itemsOf(value).flatMap((item): [Value, Value][] => (isDict(item) ? [...item] : [[item, null]]));
+  return Object.fromEntries(entries.map(([name, settings]) => [str(name), readEndpoint(str(name), settings)]));
+})
+  .optional()
+  .about('The networks that it is on, and no others. Each may have aliases, links, ipv4_address and ipv6_address.');
+
+export async function connect(
+  engine: ActingEngine,
+  container: string,
+  network: string,
+  endpoint: Endpoint,
+): Promise<void> {
+  await engine.post(route`/networks/${network}/connect`, { body: { Container: container, EndpointConfig: endpoint } });
+}
+
+export async function disconnect(engine: ActingEngine, container: string, network: string): Promise<void> {
+  await engine.post(route`/networks/${network}/disconnect`, { body: { Container: container } });
+}
+
+/** What to ask for to get the same place again. Podman does not say whether an address was asked for, so it is kept. */
+export function samePlace({ isPodman }: ActingEngine, id: string, found: Endpoint): Endpoint {
+  const kept = { IPv4Address: found.IPAddress || undefined, IPv6Address: found.GlobalIPv6Address || undefined };
+  return {
+    Aliases: found.Aliases?.filter((alias) => alias !== id.slice(0, 12)),
+    Links: found.Links,
+    DriverOpts: found.DriverOpts,
+    IPAMConfig: found.IPAMConfig ?? (isPodman && found.IPAddress ? kept : undefined),
+  };
+}
