@@ -77,9 +77,19 @@ web:
 
   const policy = '- restart_policy: on-failure:3';
   const moved = await machine.apply(`${network('b')}${web({ address: '10.9.0.8', more: policy })}`);
-  expect(moved.back.changes).toMatchObject({ recreated: true, reconnected: ['web'], back: { Labels: { new: { b: '' } } } });
+  expect(moved.back.changes).toMatchObject({
+    recreated: true,
+    reconnected: ['web'],
+    back: { Labels: { new: { b: '' } } },
+  });
   expect(moved.web.changes).toEqual({
-    container: { Networks: { back: { IPAMConfig: { old: expect.objectContaining({ IPv4Address: '10.9.0.7' }), new: { IPv4Address: '10.9.0.8' } } } } },
+    container: {
+      Networks: {
+        back: {
+          IPAMConfig: { old: expect.objectContaining({ IPv4Address: '10.9.0.7' }), new: { IPv4Address: '10.9.0.8' } },
+        },
+      },
+    },
   });
 
   const broken = await machine.apply(`
@@ -99,7 +109,12 @@ needed: {docker_image.absent: [name: localhost/app:one, force: true]}`);
   const replaced = await machine.converge(web({ password: 'second-secret', address: '10.9.0.8' }), INSPECT);
   expect(replaced.web).toEqual({
     container: {
-      Config: { Env: { old: expect.arrayContaining(['DB_PASSWORD=first-secret']), new: expect.arrayContaining(['DB_PASSWORD=second-secret']) } },
+      Config: {
+        Env: {
+          old: expect.arrayContaining(['DB_PASSWORD=first-secret']),
+          new: expect.arrayContaining(['DB_PASSWORD=second-secret']),
+        },
+      },
       HostConfig: { RestartPolicy: { old: { Name: 'on-failure', MaximumRetryCount: 3 }, new: null } },
     },
     container_id: { removed: [first], added: expect.any(String) },
@@ -130,16 +145,25 @@ auth: {htpasswd: {realm: test, path: /etc/registry.users}}`,
   await machine.sh('htpasswd -cbB -C 4 /etc/registry.users deploy "pass?word>>"');
   await machine.serve('docker-registry serve /etc/registry.yml', 5000);
   await machine.write('/srv/pillar/top.sls', "base: {'*': [logins]}");
-  await machine.write('/srv/pillar/logins.sls', `docker-registries: {'localhost:5000': {username: deploy, password: "pass?word>>"}}`);
+  await machine.write(
+    '/srv/pillar/logins.sls',
+    `docker-registries: {'localhost:5000': {username: deploy, password: "pass?word>>"}}`,
+  );
   expect(
     await calls(machine, {
       built: `build('/srv/app', 'localhost:5000/app', 'one').Image`,
       pushed: `push('localhost:5000/app:one').retcode`,
       login: 'login()',
     }),
-  ).toEqual({ built: ['localhost:5000/app:one'], pushed: 0, login: { retcode: 0, Errors: [], Results: { 'localhost:5000': true } } });
+  ).toEqual({
+    built: ['localhost:5000/app:one'],
+    pushed: 0,
+    login: { retcode: 0, Errors: [], Results: { 'localhost:5000': true } },
+  });
   expect(await machine.sh('stat -c %a /root/.docker/config.json')).toBe('600');
-  await machine.sh(`rm /srv/pillar/top.sls; podman tag localhost:5000/app:one saved:1; podman save -qo /srv/salt/app.tar saved:1; podman rmi -af`);
+  await machine.sh(
+    `rm /srv/pillar/top.sls; podman tag localhost:5000/app:one saved:1; podman save -qo /srv/salt/app.tar saved:1; podman rmi -af`,
+  );
 
   const applied = await machine.apply(`
 job: {docker_container.run: [image: localhost:5000/app:one, command: [sh, -c, 'echo done; exit 2'], failhard: false, rm: true, network_mode: none]}
@@ -157,7 +181,14 @@ forced: {docker_container.running: [name: taken, image: localhost/loaded:1, stop
     forced: 'true changed',
   });
   expect(applied.job.changes).toMatchObject({ Logs: 'done\n', ExitCode: 2 });
-  expect(await calls(machine, { stop: `stop('taken')`, start: `start('taken').state`, rm: `rm('taken', force=True) | length`, left: 'ps(all=True)' })).toEqual({
+  expect(
+    await calls(machine, {
+      stop: `stop('taken')`,
+      start: `start('taken').state`,
+      rm: `rm('taken', force=True) | length`,
+      left: 'ps(all=True)',
+    }),
+  ).toEqual({
     stop: { result: true, state: { old: 'running', new: 'stopped' } },
     start: { old: 'stopped', new: 'running' },
     rm: 1,

@@ -19,7 +19,10 @@ cgroup_manager = "cgroupfs"
 events_logger = "file"
 `,
   );
-  await machine.write('/etc/containers/registries.conf', '[[registry]]\nlocation = "localhost:5000"\ninsecure = true\n');
+  await machine.write(
+    '/etc/containers/registries.conf',
+    '[[registry]]\nlocation = "localhost:5000"\ninsecure = true\n',
+  );
   await machine.sh(`mount -t cgroup2 -o ro cgroup2 /sys/fs/cgroup
 podman system service --time 0 unix:///run/docker.sock </dev/null >/tmp/podman.log 2>&1 &`);
   await expect.poll(() => machine.sh('ss -Hlx src /run/docker.sock')).not.toBe('');

@@ -90,7 +90,7 @@ export {
   shownProxy,
   withoutCredentials,
 } from './net/proxy.ts';
-export { type HttpRequest, httpRequest, parseUrl, unreachable } from './net/request.ts';
+export { type HttpRequest, httpRequest, parseUrl, trustedBundle, unreachable } from './net/request.ts';
 export { forgetObservations, type Observations, observed } from './observations.ts';
 export {
   bootSeconds,

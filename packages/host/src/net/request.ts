@@ -44,8 +44,13 @@ export function parseUrl(text: string): URL {
   throw new ExecutionError(`${withoutCredentials(text)} is not an http or https URL`);
 }
 
+/** The file of the authorities that the minion trusts. */
+export function trustedBundle({ config }: Pick<HttpRuntime, 'config'>): string | undefined {
+  return config.ca_bundle ?? (process.env.SSL_CERT_FILE || SYSTEM_BUNDLES.find(existsSync));
+}
+
 function tlsOptions({ config }: HttpRuntime, request: HttpRequest): ConnectionOptions {
-  const bundle = request.caBundle ?? config.ca_bundle ?? (process.env.SSL_CERT_FILE || SYSTEM_BUNDLES.find(existsSync));
+  const bundle = request.caBundle ?? trustedBundle({ config });
   return {
     rejectUnauthorized: request.verifySsl ?? config.verify_ssl,
     ca: request.authorities ?? (bundle && readFileSync(bundle)),

@@ -4,6 +4,7 @@ import { wholeNumber } from '../accounts/index.ts';
 import { createDatabaseStatement, databaseParameters, dropDatabaseStatements } from './databases.ts';
 import { hasRole, roleEdit, roleParameters } from './roles.ts';
 import { identifier, literal, Postgres } from './server.ts';
+import { createTablespaceStatement, findTablespace, optionList } from './tablespaces.ts';
 
 /** These functions name the connection otherwise than the states do. */
 const connection = {
@@ -38,6 +39,35 @@ function csvRows(text: string): string[][] {
   return rows.slice(0, -1);
 }
 
+async function textRows(
+  server: Postgres,
+  context: FunctionContext,
+  query: string,
+  write = false,
+): Promise<Map<string, string>[]> {
+  const copy = `COPY (${query.trim().replace(/;$/, '')}\n) TO STDOUT WITH CSV HEADER`;
+  const [names = [], ...rows] = csvRows(
+    await server.run(context, `BEGIN READ ${write ? 'WRITE' : 'ONLY'}; ${copy}; COMMIT`),
+  );
+  return rows.map((row) => new Map(names.map((name, position) => [name, row[position] ?? ''])));
+}
+
+/** Gives the rows by their column `Name`. A failure is an error, which a template cannot take for an empty list. */
+function listing(name: string, summary: string, query: string): ExecutionFunction {
+  return defineFunction({
+    name,
+    summary,
+    readOnly: true,
+    params: connection,
+    async run(bound, context) {
+      const rows = await textRows(serverFor(context, bound), context, query);
+      return new Map(
+        rows.map((row) => [row.get('Name') ?? '', new Map([...row].filter(([column]) => column !== 'Name'))]),
+      );
+    },
+  });
+}
+
 export function postgresFunctions(): ExecutionFunction[] {
   const { runas, ...login } = connection;
   const {
@@ -70,16 +100,67 @@ export function postgresFunctions(): ExecutionFunction[] {
       example: "'select datname from pg_database'",
       params: { query: t.text, ...connection, write: flag.default(false).about('Lets it change data.') },
       run: (bound, context) =>
-        orElse(context, [], async () => {
-          const copy = `COPY (${bound.query.trim().replace(/;$/, '')}\n) TO STDOUT WITH CSV HEADER`;
-          const [names = [], ...rows] = csvRows(
-            await serverFor(context, bound).run(
-              context,
-              `BEGIN READ ${bound.write ? 'WRITE' : 'ONLY'}; ${copy}; COMMIT`,
-            ),
-          );
-          return rows.map((row) => new Map(names.map((name, position) => [name, row[position] ?? ''])));
-        }),
+        orElse(context, [], () => textRows(serverFor(context, bound), context, bound.query, bound.write)),
+    }),
+    listing(
+      'postgres.db_list',
+      'Describe each database.',
+      `SELECT datname AS "Name", pg_get_userbyid(datdba) AS "Owner", pg_encoding_to_char(encoding) AS "Encoding",
+        datcollate AS "Collate", datctype AS "Ctype", datacl AS "Access privileges", spcname AS "Tablespace"
+      FROM pg_database JOIN pg_tablespace s ON s.oid = dattablespace`,
+    ),
+    listing(
+      'postgres.tablespace_list',
+      'Describe each tablespace.',
+      `SELECT spcname AS "Name", pg_get_userbyid(spcowner) AS "Owner", spcacl AS "ACL", spcoptions AS "Opts",
+        pg_tablespace_location(oid) AS "Location" FROM pg_tablespace`,
+    ),
+    named(
+      'postgres.tablespace_exists',
+      'Tell whether a tablespace exists.',
+      async (server, name) => (await findTablespace(server, name)) !== undefined,
+    ),
+    named('postgres.tablespace_remove', 'Remove a tablespace.', (server, name, context) =>
+      server.run(context, `DROP TABLESPACE ${identifier(name)}`).then(() => true),
+    ),
+    defineFunction({
+      name: 'postgres.tablespace_create',
+      summary: 'Create a tablespace.',
+      example: 'fast /srv/fast',
+      params: { name: t.text, location: t.text, options: t.dict.optional(), owner: t.text.optional(), ...connection },
+      run: (bound, context) =>
+        succeeds(context, () =>
+          serverFor(context, bound).run(
+            context,
+            createTablespaceStatement(bound.name, bound.location, bound.owner, bound.options),
+          ),
+        ),
+    }),
+    defineFunction({
+      name: 'postgres.tablespace_alter',
+      summary: "Change a tablespace's name, owner or options.",
+      example: 'fast new_owner=shop',
+      params: {
+        name: t.text,
+        ...login,
+        new_name: t.text.optional(),
+        new_owner: t.text.optional(),
+        set_option: t.dict.optional(),
+        reset_option: t.text.optional(),
+        runas,
+      },
+      run(bound, context) {
+        const { name, new_name, new_owner, set_option, reset_option } = bound;
+        // The name goes last, since the other statements use the old one.
+        const clauses = [
+          new_owner && `OWNER TO ${identifier(new_owner)}`,
+          set_option?.size && `SET (${optionList(set_option)})`,
+          reset_option && `RESET (${identifier(reset_option)})`,
+          new_name && `RENAME TO ${identifier(new_name)}`,
+        ];
+        const statements = clauses.filter(Boolean).map((clause) => `ALTER TABLESPACE ${identifier(name)} ${clause}`);
+        return succeeds(context, () => serverFor(context, bound).atomically(context, statements));
+      },
     }),
     defineFunction({
       name: 'postgres.version',

@@ -2,21 +2,9 @@ import { normalPath, when } from '@muster/host';
 import { blankable, defineState, planSteps, type State } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { str, t } from '@muster/values';
-import { connectionParameters, identifier, literal, type Postgres } from '../server.ts';
+import { connectionParameters, identifier } from '../server.ts';
+import { createTablespaceStatement, findTablespace, optionList } from '../tablespaces.ts';
 import { creation, removal, withServer } from './support.ts';
-
-interface Tablespace {
-  readonly owner: string;
-  readonly location: string;
-  /** Each as `name=value`. */
-  readonly options: readonly string[] | null;
-}
-
-function findTablespace(server: Postgres, name: string): Promise<Tablespace | undefined> {
-  return server.row(`
-    SELECT pg_get_userbyid(spcowner) AS owner, pg_tablespace_location(oid) AS location, spcoptions AS options
-    FROM pg_tablespace WHERE spcname = ${literal(name)}`);
-}
 
 export function postgresTablespaceStates(): State[] {
   return [
@@ -34,16 +22,10 @@ export function postgresTablespaceStates(): State[] {
         withServer(context, connection, async (server) => {
           const found = await findTablespace(server, name);
           const unset = [...options].filter(([key, value]) => !found?.options?.includes(`${str(key)}=${str(value)}`));
-          const settings = unset.map(([key, value]) => `${identifier(str(key))} = ${literal(str(value))}`).join(', ');
+          const settings = optionList(new Map(unset));
           const tablespace = `TABLESPACE ${identifier(name)}`;
-          if (!found) {
-            const clauses = [
-              owner && `OWNER ${identifier(owner)}`,
-              `LOCATION ${literal(directory)}`,
-              settings && `WITH (${settings})`,
-            ];
-            return creation(server, 'tablespace', name, `CREATE ${tablespace} ${clauses.filter(Boolean).join(' ')}`);
-          }
+          if (!found)
+            return creation(server, 'tablespace', name, createTablespaceStatement(name, directory, owner, options));
           if (found.location !== normalPath(directory))
             return failed(`The tablespace ${name} is in ${found.location}, and cannot be moved`);
           const newOwner = owner === found.owner ? undefined : owner;
