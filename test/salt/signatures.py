@@ -16,6 +16,7 @@ PROVIDERS = {
     "modules": {
         "apache": ["apache", "deb_apache"],
         "cmd": ["cmdmod"],
+        "docker": ["dockermod"],
         "group": ["groupadd"],
         "ini": ["ini_manage"],
         "debconf": ["debconfmod"],

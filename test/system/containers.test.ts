@@ -6,15 +6,6 @@ const INSPECT = `for list in containers/json?all=1 images/json networks volumes;
   curl -s --unix-socket /run/docker.sock "http://engine/$list" | grep -oE '"(Id|Name|State)":"[^"]*"' | sort || true
 done`;
 
-/** Calls several functions in one process, and gives their returns. */
-async function calls(machine: Machine, expressions: Record<string, string>): Promise<Record<string, unknown>> {
-  const lines = Object.entries(expressions).map(([key, call]) => `"${key}": {{ salt.docker.${call} | tojson }}`);
-  await machine.write('/srv/salt/calls.sls', `{\n${lines.join(',\n')}\n}`);
-  const returned = await machine.call('slsutil.renderer', '/srv/salt/calls.sls', 'default_renderer=jinja|json');
-  expect(returned).toBeTypeOf('object');
-  return returned as Record<string, unknown>;
-}
-
 async function machineWithImage(): Promise<Machine> {
   const machine = await startPodmanMachine();
   await machine.sh(`mkdir -p /srv/app/bin /srv/data; cd /srv/app; cp /bin/busybox bin
@@ -58,7 +49,7 @@ web:
   });
   const first = (made.web.container_id as { added: string }).added;
   expect(
-    await calls(machine, {
+    await machine.callEach('docker', {
       inside: `run('web', 'echo $PLAIN $FROM_IMAGE; ulimit -n; busybox hostname; ls /key', keep_env=True)`,
       all: `run_all('web', 'cat; echo $PLAIN >&2; exit 3', stdin='typed')`,
       port: `port('web', 80)`,
@@ -150,7 +141,7 @@ auth: {htpasswd: {realm: test, path: /etc/registry.users}}`,
     `docker-registries: {'localhost:5000': {username: deploy, password: "pass?word>>"}}`,
   );
   expect(
-    await calls(machine, {
+    await machine.callEach('docker', {
       built: `build('/srv/app', 'localhost:5000/app', 'one').Image`,
       pushed: `push('localhost:5000/app:one').retcode`,
       login: 'login()',
@@ -182,7 +173,7 @@ forced: {docker_container.running: [name: taken, image: localhost/loaded:1, stop
   });
   expect(applied.job.changes).toMatchObject({ Logs: 'done\n', ExitCode: 2 });
   expect(
-    await calls(machine, {
+    await machine.callEach('docker', {
       stop: `stop('taken')`,
       start: `start('taken').state`,
       rm: `rm('taken', force=True) | length`,

@@ -52,6 +52,24 @@ member: {postgres_privileges.present: [name: legacy, object_name: readers, objec
     `password=${AWKWARD}`,
   );
   expect(rows).toEqual([{ current_user: 'app', count: '0', text: 'a,"b"\nc' }]);
+  await machine.sh('install -d -o postgres /srv/other');
+  expect(
+    await machine.callEach('postgres', {
+      created: `tablespace_create('other', '/srv/other', {'seq_page_cost': 2})`,
+      altered: `tablespace_alter('other', new_name='moved', new_owner='app')`,
+      listed: 'tablespace_list().moved',
+      removed: `tablespace_remove('moved')`,
+      exists: `tablespace_exists('moved')`,
+      shop: 'db_list().shop',
+    }),
+  ).toEqual({
+    created: true,
+    altered: true,
+    listed: { Owner: 'app', ACL: '', Opts: '{seq_page_cost=2}', Location: '/srv/other' },
+    removed: true,
+    exists: false,
+    shop: expect.objectContaining({ Owner: 'app', Encoding: 'UTF8', Tablespace: 'space' }),
+  });
   expect(await machine.sh('cat /var/log/postgresql/*fresh.log')).not.toMatch(/'first'|pass; --/);
 
   await machine.converge(

@@ -25,6 +25,8 @@ export interface MachineOptions {
   readonly init?: 'systemd';
   /** More lines for /etc/salt/minion. */
   readonly config?: string;
+  /** Paths of the real machine that it can read. */
+  readonly shared?: readonly string[];
 }
 
 /** A throw-away copy of this machine, with processes of its own and no network but loopback. */
@@ -73,6 +75,15 @@ export class Machine {
     return JSON.parse(stdout).local;
   }
 
+  /** Calls several functions of a module in one process. Each call is written as in a template, such as `exists('web')`. */
+  async callEach(module: string, calls: Record<string, string>): Promise<Record<string, unknown>> {
+    const lines = Object.entries(calls).map(([key, call]) => `"${key}": {{ salt.${module}.${call} | tojson }}`);
+    await this.write('/srv/salt/calls.sls', `{\n${lines.join(',\n')}\n}`);
+    const returned = await this.call('slsutil.renderer', '/srv/salt/calls.sls', 'default_renderer=jinja|json');
+    expect(returned).toBeTypeOf('object');
+    return returned as Record<string, unknown>;
+  }
+
   /** Applies a state file. Other files of the tree go under /srv/salt. */
   async apply(sls: string, ...words: string[]): Promise<Results> {
     await this.write('/srv/salt/case.sls', sls);
@@ -118,8 +129,8 @@ function select(results: Results, wanted: (state: StateResult, id: string) => bo
 }
 
 /** Starts a machine for the running test. It needs root. */
-export async function startMachine({ init, config = '' }: MachineOptions = {}): Promise<Machine> {
-  const { entry, stop } = await boot(init);
+export async function startMachine({ init, config = '', shared }: MachineOptions = {}): Promise<Machine> {
+  const { entry, stop } = await boot(init, shared);
   onTestFinished(stop);
   const machine = new Machine(entry);
   await machine.sh('rm -rf /etc/salt /srv/salt /srv/pillar /var/cache/salt; mkdir -p /srv/salt /srv/pillar');

@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
-import { type Machine, startMachine } from './machine.ts';
+import { type Machine, type MachineOptions, startMachine } from './machine.ts';
 
 /** A machine whose own podman serves the Engine API, on the socket where Docker would. */
-export async function startPodmanMachine(): Promise<Machine> {
-  const machine = await startMachine();
+export async function startPodmanMachine(options?: MachineOptions): Promise<Machine> {
+  const machine = await startMachine(options);
   // An overlay cannot lie on an overlay, and the control groups are the real machine's.
   await machine.write(
     '/etc/containers/storage.conf',

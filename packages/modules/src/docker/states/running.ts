@@ -8,6 +8,8 @@ import {
   type State,
   type Step,
   seconds,
+  unsupported,
+  unused,
 } from '@muster/runtime';
 import { blocked, failed, type StepResult, unchanged } from '@muster/states';
 import { type InferFields, messageOf, t } from '@muster/values';
@@ -32,6 +34,8 @@ const params = {
   start: flag.default(true).about('With False, it is started only when it is first made.'),
   shutdown_timeout: seconds.optional().about('How long the old container may take to stop.'),
   ...definitionParameters,
+  send_signal: unsupported(false, 'Give watch_action a signal.'),
+  group: unused,
 };
 
 type Arguments = InferFields<typeof params>;
@@ -234,13 +238,15 @@ export async function missingNetworks(engine: Engine, { networks }: Definition):
   return missing.length > 0 ? blocked(`There is no network ${missing.join(', ')}`) : undefined;
 }
 
-function planRunning(args: Arguments, context: Observer, isWatched: boolean): Promise<Plan> {
+async function planRunning(args: Arguments, context: Observer, isWatched: boolean): Promise<Plan> {
   const definition = definitionOf(args);
-  return withEngine(
+  const plan = await withEngine(
     context,
     (engine) => new Running(args, definition, engine, isWatched).plan(context),
     args.client_timeout,
   );
+  if (args.group === undefined) return plan;
+  return { ...plan, warnings: ['group has no effect, as in Salt. Write user: USER:GROUP, or group_add'] };
 }
 
 export function runningState(): State {
