@@ -1,5 +1,6 @@
 // One line for each domain.
 export { accountsDomain } from './accounts/index.ts';
+export { aclDomain } from './acl/index.ts';
 export { alternativesDomain } from './alternatives/index.ts';
 export { apacheDomain } from './apache/index.ts';
 export { archiveDomain } from './archive/index.ts';
@@ -9,6 +10,7 @@ export { configDomain } from './config/index.ts';
 export { cpDomain } from './cp/index.ts';
 export { cronDomain } from './cron/index.ts';
 export { dataDomain } from './data/index.ts';
+export { disksDomain } from './disks/index.ts';
 export { dockerDomain } from './docker/index.ts';
 export { environDomain } from './environ/index.ts';
 export { eventDomain } from './event/index.ts';

@@ -8,6 +8,7 @@ import { managingFunctions } from './functions/managed.ts';
 import { pathNameFunctions } from './functions/names.ts';
 import { readingFunctions } from './functions/read.ts';
 import { labelFunctions } from './functions/selinux.ts';
+import { specialFileFunctions } from './functions/special.ts';
 import { writingFunctions } from './functions/write.ts';
 import { accumulatedState } from './states/accumulated.ts';
 import { additionStates } from './states/additions.ts';
@@ -18,9 +19,11 @@ import { directoryState } from './states/directory.ts';
 import { editStates } from './states/edits.ts';
 import { linkStates } from './states/links.ts';
 import { managedState } from './states/managed.ts';
+import { nodeState } from './states/node.ts';
 import { patchState } from './states/patch.ts';
 import { presenceStates } from './states/presence.ts';
 import { recurseState } from './states/recurse.ts';
+import { retentionState } from './states/retention.ts';
 import { serializeState } from './states/serialize.ts';
 import { tidyingStates } from './states/tidied.ts';
 
@@ -44,6 +47,7 @@ export const fileDomain: Domain = {
     ...managingFunctions(),
     ...pathNameFunctions(),
     ...readingFunctions(),
+    ...specialFileFunctions(),
     ...writingFunctions(),
   ],
   states: () => [
@@ -56,9 +60,11 @@ export const fileDomain: Domain = {
     ...editStates(),
     ...linkStates(),
     managedState(),
+    nodeState(),
     patchState(),
     ...presenceStates(),
     recurseState(),
+    retentionState(),
     serializeState(),
     ...tidyingStates(),
   ],

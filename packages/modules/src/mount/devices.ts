@@ -15,7 +15,11 @@ export async function deviceOf(runtime: Observer, spec: string): Promise<string>
 }
 
 /** The UUID or a label of what is mounted, if it has one. */
-export async function tagOf(runtime: Observer, { device }: Mount, tag: string): Promise<string | undefined> {
+export async function tagOf(
+  runtime: Observer,
+  { device }: Pick<Mount, 'device'>,
+  tag: string,
+): Promise<string | undefined> {
   if (!device.startsWith('/dev/')) return undefined;
   return (await tryQuery(runtime, ['blkid', '-o', 'value', '-s', tag, device])).stdout.trim() || undefined;
 }

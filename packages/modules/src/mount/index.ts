@@ -1,4 +1,5 @@
 import type { Domain } from '@muster/runtime';
+import { fstabStates } from './fstab-states.ts';
 import { mountFunctions } from './functions.ts';
 import { mountStates } from './states.ts';
 
@@ -7,5 +8,5 @@ export { activeMounts } from './mounts.ts';
 /** Mounts, swap and fstab. */
 export const mountDomain: Domain = {
   functions: mountFunctions,
-  states: mountStates,
+  states: () => [...mountStates(), ...fstabStates()],
 };
