@@ -55,7 +55,9 @@ export const generalNames = (items: readonly Value[], isConstraint = false): Gen
   pairsOf(items).map((pair) => generalName(pair, isConstraint));
 
 const inFull = (address: string): string =>
-  ipaddr.IPv6.parse(address).parts.map((part) => part.toString(16).padStart(4, '0')).join(':');
+  ipaddr.IPv6.parse(address)
+    .parts.map((part) => part.toString(16).padStart(4, '0'))
+    .join(':');
 
 function shownName(name: GeneralName): string {
   if (name.dNSName !== undefined) return `DNS:${name.dNSName}`;
