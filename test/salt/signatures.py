@@ -14,6 +14,7 @@ from functools import cache
 # The modules that Salt loads under these names on the platforms that Muster runs on.
 PROVIDERS = {
     "modules": {
+        "acl": ["linux_acl"],
         "apache": ["apache", "deb_apache"],
         "cmd": ["cmdmod"],
         "docker": ["dockermod"],
@@ -33,6 +34,7 @@ PROVIDERS = {
         "x509": ["x509_v2", "x509"],
     },
     "states": {
+        "acl": ["linux_acl"],
         "debconf": ["debconfmod"],
         "ini": ["ini_manage"],
         "pip": ["pip_state"],

@@ -110,6 +110,7 @@ export {
   planSteps,
   previewPlan,
   type Step,
+  unlessSupplied,
   withoutTool,
   withoutUser,
 } from './plans.ts';

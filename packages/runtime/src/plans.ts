@@ -5,12 +5,13 @@ import {
   type Change,
   type Comments,
   carryOut,
+  failed,
   type Plan as PlanFor,
   type Step as StepFor,
   unchanged,
 } from '@muster/states';
 import { messageOf } from '@muster/values';
-import type { FunctionContext, Observer } from './context.ts';
+import type { FunctionContext, Observer, PlanContext } from './context.ts';
 
 export type Plan = PlanFor<FunctionContext>;
 export type Step = StepFor<FunctionContext>;
@@ -65,6 +66,11 @@ export const applyPlan = (plan: Plan, context: FunctionContext): Promise<Applied
 
 /** What a dry run says of a plan that `rehearse` has made. */
 export const previewPlan = (plan: Plan, context: FunctionContext): Promise<Applied> => takeUp(plan, context, true);
+
+/** For what is more often mistyped than made by an earlier state. It fails a dry run too, unless the state requires another. */
+export function unlessSupplied({ run }: PlanContext, problem: string): Plan {
+  return run.required().length > 0 ? blocked(problem) : failed(problem);
+}
 
 /** The plan of a state whose user does not exist yet. */
 export async function withoutUser(user: string | undefined): Promise<Plan | undefined> {

@@ -8,6 +8,7 @@ import {
   planSteps,
   type State,
   textList,
+  unlessSupplied,
   withoutTool,
 } from '@muster/runtime';
 import { blocked, failed, unchanged } from '@muster/states';
@@ -61,7 +62,7 @@ async function planFromLists(
 ): Promise<Plan> {
   if (!['user', 'group'].includes(acl_type.kind) && names.some(Boolean))
     return failed(`An entry of the type ${acl_type.kind} has no name`);
-  if (!lookThrough(name)) return blocked(`${name} does not exist`);
+  if (!lookThrough(name)) return unlessSupplied(context, `${name} does not exist`);
   const missing = withoutTool(context, 'getfacl');
   if (missing) return missing;
   const lists = await readLists(context, [name], { recursive: recurse, numeric: true });

@@ -1,7 +1,7 @@
 import { ExecutionError, operand, runTool, valued, when } from '@muster/host';
 import { count, flag, type MinionRuntime } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
-import { type Contents, contentsOf } from './contents.ts';
+import { type Contents, fileSystemOn } from './contents.ts';
 
 export const formatParameters = {
   fs_type: t.text.refined('a type of file system', (text) => /^\w[\w.-]*$/.exec(text)?.[0]).default('ext4'),
@@ -10,6 +10,10 @@ export const formatParameters = {
   fat: count.optional().about('FAT only: 12, 16 or 32.'),
   force: flag.default(false).about('Formats a device that holds something else, which is then lost.'),
 };
+
+/** The types whose mkfs distributions package, so that an earlier state may be about to install it. */
+export const PACKAGED_TYPES =
+  /^(ext[234]|xfs|btrfs|v?fat|msdos|exfat|ntfs|f2fs|jfs|reiserfs|nilfs2|udf|minix|ocfs2|gfs2|bcachefs|hfsplus)$/;
 
 type Format = InferFields<typeof formatParameters>;
 
@@ -36,7 +40,7 @@ function optionsFor({ fs_type, inode_size, lazy_itable_init: lazy, fat, force }:
 export async function format(runtime: MinionRuntime, device: string, wanted: Format): Promise<void> {
   await runTool(runtime, [`mkfs.${wanted.fs_type}`, ...optionsFor(wanted), operand(device, 'device')]);
   await runTool(runtime, ['sync', device]);
-  const { type } = await contentsOf(runtime, device);
+  const type = await fileSystemOn(runtime, device);
   if (type !== probedName(wanted.fs_type))
     throw new ExecutionError(`mkfs reported no error, but ${device} holds ${type || 'no file system'}`);
 }

@@ -1,7 +1,7 @@
 import { ExecutionError, operand, runTool } from '@muster/host';
 import { defineFunction, type ExecutionFunction, succeeds, textList } from '@muster/runtime';
 import { t } from '@muster/values';
-import { contentsOf } from './contents.ts';
+import { contentsOf, fileSystemOn } from './contents.ts';
 import { format, formatParameters, objection } from './format.ts';
 import { readSettings, settingsOf, tuning, writeSetting } from './settings.ts';
 
@@ -24,7 +24,7 @@ export function deviceFunctions(): ExecutionFunction[] {
       summary: 'Give the type of the file system on a device, or empty text.',
       example,
       params: { device },
-      run: async (args, context) => (await contentsOf(context, args.device)).type,
+      run: (args, context) => fileSystemOn(context, args.device),
     }),
     defineFunction({
       name: 'disk.format',

@@ -1,9 +1,9 @@
 import { absolutePath, ExecutionError, lookThrough } from '@muster/host';
-import { defineState, type NamedStep, planSteps, type State, withoutTool } from '@muster/runtime';
+import { defineState, type NamedStep, planSteps, type State, unlessSupplied, withoutTool } from '@muster/runtime';
 import { blocked, failed, unchanged } from '@muster/states';
 import { str } from '@muster/values';
 import { contentsOf } from './contents.ts';
-import { format, formatParameters, objection, probedName } from './format.ts';
+import { format, formatParameters, objection, PACKAGED_TYPES, probedName } from './format.ts';
 import { readSettings, settingsOf, tuning, writeSetting } from './settings.ts';
 
 export function blockdevStates(): State[] {
@@ -14,11 +14,16 @@ export function blockdevStates(): State[] {
       params: { name: absolutePath, ...formatParameters },
       async plan(args, context) {
         const { name, fs_type } = args;
-        if (!lookThrough(name)) return blocked(`${name} does not exist`);
+        if (!lookThrough(name)) return unlessSupplied(context, `${name} does not exist`);
         const contents = await contentsOf(context, name);
         if (contents.type === probedName(fs_type)) return unchanged(`${name} holds ${fs_type}`);
         const problem = objection(name, contents, args);
         if (problem) return failed(problem);
+        if (!PACKAGED_TYPES.test(fs_type) && !context.host.hasTool(`mkfs.${fs_type}`))
+          return unlessSupplied(
+            context,
+            `${fs_type} is not a known type of file system, and mkfs.${fs_type} is not installed`,
+          );
         return (
           withoutTool(context, `mkfs.${fs_type}`) ??
           planSteps(name, [

@@ -47,9 +47,10 @@ export function timeReader(format: string): (name: string) => number | undefined
     seen.add(letter);
     return `(?<${letter}>${DIRECTIVES[letter]})`;
   });
-  const matcher = new RegExp(`^${pattern}$`, 'i');
+  const matcher = new RegExp(`^${pattern}`, 'i');
   return (name) => {
-    const found = matcher.exec(name)?.groups;
-    return found && timeOf(found);
+    // Like strptime, this takes the first way to match, and does not look for another that uses up the name.
+    const found = matcher.exec(name);
+    return found?.groups && found[0] === name ? timeOf(found.groups) : undefined;
   };
 }

@@ -37,6 +37,21 @@ const retain = t.dict.refined(`a dictionary that keeps something, by ${Object.ke
   return rules.some(([, periods]) => periods > 0) ? rules : undefined;
 });
 
+/**
+ * Salt files a week under the calendar year and the ISO week's number, and takes its earliest weekday. Around the
+ * new year that is another choice than the first of each week, and those files are kept as well.
+ */
+function firstsOfSaltsWeeks(files: readonly Dated[]): number[] {
+  const filed = files.map(({ time, wall }) => {
+    const weekday = (new Date(wall).getUTCDay() + 6) % 7;
+    const thursday = wall + (3 - weekday) * DAY_MS;
+    const number = Math.floor((thursday - Date.UTC(new Date(thursday).getUTCFullYear())) / DAY_MS / 7);
+    return { time, weekday, week: new Date(wall).getUTCFullYear() * 100 + number };
+  });
+  filed.sort((a, b) => b.week - a.week || b.weekday - a.weekday || b.time - a.time);
+  return [...new Map(filed.map(({ week, time }) => [week, time])).values()];
+}
+
 /** The times of the files to keep. Files of one time stay or go together. */
 export function retainedTimes(files: readonly Dated[], rules: readonly Rule[]): Set<number> {
   const newestFirst = files.toSorted((a, b) => b.time - a.time);
@@ -44,8 +59,9 @@ export function retainedTimes(files: readonly Dated[], rules: readonly Rule[]): 
     rules.flatMap(([rule, periods]) => {
       // A later entry replaces an earlier one, so each period is left with its first file.
       const firsts = new Map(newestFirst.map((file) => [PERIODS[rule](file), file.time]));
+      if (rule !== 'first_of_week') return [...firsts.values()].slice(0, periods);
       // Salt does not count the newest week.
-      return [...firsts.values()].slice(0, periods + Number(rule === 'first_of_week'));
+      return [[...firsts.values()], firstsOfSaltsWeeks(files)].flatMap((times) => times.slice(0, periods + 1));
     }),
   );
 }
