@@ -55,6 +55,7 @@ export { rsyncDomain } from './rsync/index.ts';
 export { saltVersionDomain } from './salt-version/index.ts';
 export { saltutilDomain } from './saltutil/index.ts';
 export { sdbDomain } from './sdb/index.ts';
+export { selinuxDomain } from './selinux/index.ts';
 export { serviceDomain } from './service/index.ts';
 export { sshDomain } from './ssh/index.ts';
 export { stateDomain } from './state/index.ts';

@@ -76,7 +76,7 @@ it.each<[string[], unknown]>([
     ['key.finger', 'key.finger_master', 'test.ping'],
   ],
   [
-    ['sys.list_modules', 'cmd', 'te*', 'gra'],
+    ['sys.list_modules', 'cmd', 'tes*', 'gra'],
     ['cmd', 'test'],
   ],
   [['sys.doc', 'key.finger'], { 'key.finger': expect.stringContaining("salt '*' key.finger") }],

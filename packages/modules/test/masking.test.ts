@@ -53,7 +53,7 @@ test('a withheld diff stays withheld after a decrypted value in it has been mask
 
 test('every built-in argument that is named like a secret is marked as one, or is known not to be', () => {
   const harmless =
-    /^(pillar\.filter_by pillar|disk\.blkid token|.* (hash_password|enforce_password|empty_password|password_lock|refresh_password|(allow_)?passwordless))$/;
+    /^(pillar\.filter_by pillar|disk\.blkid token|gpg\.\w+ (use_passphrase|(delete_)?secret)|rsync\.\w+ passwordfile|.* (hash_password|enforce_password|empty_password|password_lock|refresh_password|(allow_)?passwordless))$/;
   const unmarked = [...builtinTables().functions.values(), ...builtinTables().states().values()].flatMap(
     ({ name, params, options }) =>
       Object.entries({ ...params, ...options }).flatMap(([key, { traits }]) =>

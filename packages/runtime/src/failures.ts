@@ -1,3 +1,4 @@
+import type { ToolResult } from '@muster/host';
 import { MusterError } from '@muster/values';
 import type { FunctionContext } from './context.ts';
 
@@ -37,6 +38,15 @@ export async function orElse<T, const F>(
 /** For a function that returns True, or False if it fails. */
 export function succeeds(context: FunctionContext, work: () => Promise<unknown>): Promise<boolean> {
   return orElse(context, false, () => work().then(() => true));
+}
+
+/** For a function that returns how its command ended, as `cmd.run_all` does. The job ends as the command did. */
+export function commandReport(
+  context: FunctionContext,
+  { pid, retcode, stdout, stderr }: ToolResult,
+): { pid: number; retcode: number; stdout: string; stderr: string } {
+  context.setRetcode(retcode);
+  return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
 }
 
 /** The function is itself a job, and not one of `salt-call`. Scripts rely on the exit code that Salt gives for a few of those. */

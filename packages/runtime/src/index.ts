@@ -41,7 +41,7 @@ export type {
 export { defaultOf, documentationOf } from './documentation.ts';
 export { type Domain, tablesOf } from './domain.ts';
 export { type DomainIndex, indexedTables, indexOf } from './domain-index.ts';
-export { isDaemonJob, noteFailure, orElse, orReason, succeeds, trueOrReason } from './failures.ts';
+export { commandReport, isDaemonJob, noteFailure, orElse, orReason, succeeds, trueOrReason } from './failures.ts';
 export { flagOf, type Merge, mergeable, refuseUnknownOptions } from './formats/format.ts';
 export { deserialize, mergeInto, serialize } from './formats/serializers.ts';
 export { defineFunction } from './function.ts';

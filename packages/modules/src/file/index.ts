@@ -28,6 +28,7 @@ import { serializeState } from './states/serialize.ts';
 import { tidyingStates } from './states/tidied.ts';
 
 export { type Edit, editOf } from './edits/edit.ts';
+export { parseLabel } from './selinux.ts';
 export { attrs, withFlags } from './states/flags.ts';
 export { selinux, withLabel } from './states/label.ts';
 export { ownerFrom, ownership, targetPath, windowsAccess } from './states/parameters.ts';

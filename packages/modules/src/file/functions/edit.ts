@@ -1,5 +1,6 @@
 import { absolutePath, anyPath, isFolder, lookThrough, readTextFile, splitWords, tryTool } from '@muster/host';
 import {
+  commandReport,
   defineFunction,
   type ExecutionFunction,
   encoding,
@@ -144,9 +145,7 @@ export function editingFunctions(): ExecutionFunction[] {
         const direction = given.some((option) => /^(-R|--reverse)$/.test(option)) ? [] : ['--forward'];
         const place = isFolder(originalfile) ? ['-d', originalfile] : [originalfile];
         const argv = ['patch', '--batch', '--reject-file=-', ...direction, ...given, '-i', patchfile, ...place];
-        const { pid, retcode, stdout, stderr } = await tryTool(context, argv);
-        context.setRetcode(retcode);
-        return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+        return commandReport(context, await tryTool(context, argv));
       },
     }),
   ];

@@ -15,6 +15,7 @@ import {
   blankable,
   bufferSize,
   checksumFor,
+  commandReport,
   count,
   defineFunction,
   describeReplacement,
@@ -136,9 +137,7 @@ export function readingFunctions(): ExecutionFunction[] {
             '--',
             ...(found.length > 0 ? found : [path]),
           ];
-          const { pid, retcode, stdout, stderr } = await tryTool(context, argv);
-          context.setRetcode(retcode);
-          return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+          return commandReport(context, await tryTool(context, argv));
         },
       }),
     ),
