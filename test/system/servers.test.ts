@@ -75,6 +75,6 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key
     local: 'Lee',
     missing: {},
   });
-  const untrusted = await machine.attempt(`salt-call ldap3.search '{url: "ldaps://localhost"}' o=test 2>&1`);
+  const untrusted = await machine.attempt(`salt-call ldap3.search '{url: "ldaps://localhost"}' base=o=test 2>&1`);
   expect([untrusted.status, untrusted.stdout]).toEqual([1, expect.stringContaining('self-signed certificate')]);
 });

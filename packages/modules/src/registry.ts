@@ -15,6 +15,7 @@ export { dockerDomain } from './docker/index.ts';
 export { environDomain } from './environ/index.ts';
 export { eventDomain } from './event/index.ts';
 export { fileDomain } from './file/index.ts';
+export { firewalldDomain } from './firewalld/index.ts';
 export { gemDomain } from './gem/index.ts';
 export { gitDomain } from './git/index.ts';
 export { gpgDomain } from './gpg/index.ts';
