@@ -36,7 +36,7 @@ const INTERNAL = new Set(
 
 /** These read whatever keywords they are given, or hand them on, and tests of their own show it. */
 const TAKES_ALL =
-  /^(saltutil\.sync_\w+|event\.(send|wait)|cp\.get_template|state\.request|(salt|saltutil)\.runner|iptables\.(append|insert|delete|build_rule)|module\.\w+|schedule\.(present|add|modify)|mine\.send)$/;
+  /^(saltutil\.sync_\w+|event\.(send|wait)|cp\.get_template|state\.request|(salt|saltutil)\.runner|(ip|nf)tables\.(append|insert|delete|build_rule)|module\.\w+|schedule\.(present|add|modify)|mine\.send)$/;
 
 /** Salt takes an empty one for its default, which would remove every file. */
 const REFUSED_IF_EMPTY = ['file.tidied: matches'];

@@ -39,6 +39,7 @@ export { mountDomain } from './mount/index.ts';
 export { mysqlDomain } from './mysql/index.ts';
 export { naclDomain } from './nacl/index.ts';
 export { networkDomain } from './network/index.ts';
+export { nftablesDomain } from './nftables/index.ts';
 export { nginxDomain } from './nginx/index.ts';
 export { npmDomain } from './npm/index.ts';
 export { orchestrationDomain } from './orchestration/index.ts';
