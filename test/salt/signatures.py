@@ -23,7 +23,7 @@ PROVIDERS = {
         "debconf": ["debconfmod"],
         "locale": ["localemod"],
         "log": ["logmod"],
-        "pkg": ["aptpkg", "yumpkg"],
+        "pkg": ["aptpkg", "yumpkg", "zypperpkg"],
         "random": ["mod_random"],
         "service": ["systemd_service", "debian_service"],
         "shadow": ["linux_shadow"],

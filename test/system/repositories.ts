@@ -12,6 +12,8 @@ export interface Package {
   readonly name: string;
   readonly version: string;
   readonly depends?: string;
+  /** RPM only. */
+  readonly provides?: string;
   /** Runs after it is unpacked. */
   readonly script?: string;
 }
@@ -52,7 +54,7 @@ export function signDebs(machine: Machine): Promise<string> {
     gpg --with-colons --list-keys | awk -F: '/^fpr/ {print $10}'`);
 }
 
-function specOf({ name, version, depends }: Package): string {
+function specOf({ name, version, depends, provides, script }: Package): string {
   const [, epoch, upstream, release] = /^(?:(\d+):)?(.*)-(.*)$/.exec(version) ?? [];
   const tags = {
     Name: name,
@@ -60,6 +62,7 @@ function specOf({ name, version, depends }: Package): string {
     Version: upstream,
     Release: release,
     Requires: depends,
+    Provides: provides,
     BuildArch: 'noarch',
   };
   const header = Object.entries({ ...tags, Summary: 'sample', License: 'none' }).filter(([, value]) => value);
@@ -67,7 +70,7 @@ function specOf({ name, version, depends }: Package): string {
 %description
 %install
 mkdir -p %{buildroot}/opt; echo ${version} >%{buildroot}/opt/${name}.data
-%files
+${script ? `%post\n${script}\n` : ''}%files
 /opt/${name}.data
 `;
 }

@@ -1,16 +1,4 @@
-import {
-  complaintOf,
-  ExecutionError,
-  observed,
-  operand,
-  proxyPolicy,
-  runQuery,
-  type ToolOptions,
-  type ToolResult,
-  tryQuery,
-  tryTool,
-  when,
-} from '@muster/host';
+import { complaintOf, ExecutionError, proxyPolicy, type ToolResult, tryQuery, tryTool, when } from '@muster/host';
 import type { MinionRuntime, Observer } from '@muster/runtime';
 import { globMatcher, isTruthy, str } from '@muster/values';
 import { apartFromMinion, withNamedFiles, withRoutes } from './commands.ts';
@@ -19,19 +7,13 @@ import {
   inventoryOf,
   type PackageManager,
   type PackageOptions,
-  parseVerification,
   type Refreshed,
   type Target,
 } from './manager.ts';
+import { ARCHITECTURE, packageName, Rpm } from './rpm.ts';
 import { compareRpm } from './versions.ts';
 
-const QUERY_FORMAT = '%{NAME}.%{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n';
-const ARCHITECTURE = /\.(noarch|i[3-6]86|x86_64|aarch64|armv7hl|ppc64le|s390x|riscv64)$/;
 const UPDATES_AVAILABLE = 100;
-
-function packageName(name: string): string {
-  return operand(name, 'package name');
-}
 
 function wordFor({ name, version, file }: Target): string {
   if (file !== undefined || version === undefined) return file ?? packageName(name);
@@ -50,41 +32,13 @@ export function parseLocks(listing: string): { name: string; version: string; en
 }
 
 /** dnf, and yum, whose commands it kept. */
-export class Dnf implements PackageManager {
-  readonly kind = 'rpm';
-  readonly compare = compareRpm;
-
+export class Dnf extends Rpm implements PackageManager {
   constructor(
-    private readonly runtime: Observer,
-    private readonly options: PackageOptions,
+    runtime: Observer,
+    options: PackageOptions,
     private readonly program: 'dnf' | 'yum',
-  ) {}
-
-  normalize(name: string): string {
-    return this.options.normalize === false ? name : this.#bare(name);
-  }
-
-  #bare(name: string): string {
-    const own = ['noarch', '(none)', str(this.runtime.grains.get('osarch') ?? '')];
-    const dot = name.lastIndexOf('.');
-    return dot > 0 && own.includes(name.slice(dot + 1)) ? name.slice(0, dot) : name;
-  }
-
-  installed(): Promise<Inventory> {
-    return observed(this.runtime, 'rpm packages', async () => {
-      const output = await runQuery(this.runtime, ['rpm', '--query', '--all', '--queryformat', QUERY_FORMAT]);
-      // rpm lists the keys that it trusts as packages.
-      const packages = this.#pairs(output.matchAll(/^(?!gpg-pubkey\.)(\S+) (\S+)$/gm));
-      return inventoryOf(packages, compareRpm);
-    });
-  }
-
-  async unfinished(): Promise<Inventory> {
-    return new Map();
-  }
-
-  async leftovers(): Promise<Inventory> {
-    return new Map();
+  ) {
+    super(runtime, options);
   }
 
   async holds(): Promise<ReadonlySet<string>> {
@@ -131,33 +85,13 @@ export class Dnf implements PackageManager {
     return (await this.#list('autoremove', [])).map(([name]) => name).sort();
   }
 
-  async describeFile(path: string): Promise<{ name: string; version: string }> {
-    const query = ['rpm', '--query', '--nosignature', '--queryformat', QUERY_FORMAT, '--package', path];
-    const [[name, version] = ['', '']] = this.#pairs((await runQuery(this.runtime, query)).matchAll(/(\S+) (\S+)/g));
-    return { name, version };
-  }
-
-  async alteredFiles(name: string): Promise<{ path: string; isConfig: boolean }[]> {
-    return parseVerification((await tryQuery(this.runtime, ['rpm', '--verify', '--', packageName(name)])).stdout);
-  }
-
-  async files(name: string): Promise<string[]> {
-    return (await runQuery(this.runtime, ['rpm', '--query', '--list', '--', packageName(name)])).match(/^\/.*/gm) ?? [];
-  }
-
-  async owner(path: string): Promise<string> {
-    const query = ['rpm', '--query', '--queryformat', '%{NAME}\n', '--file', '--', path];
-    const { retcode, stdout } = await tryQuery(this.runtime, query);
-    return retcode === 0 ? (stdout.split('\n')[0] ?? '') : '';
-  }
-
   async refresh(acting: MinionRuntime): Promise<Refreshed> {
     await this.#run(acting, this.#command(['clean', 'expire-cache']));
     // A repository that may be skipped would otherwise fail without a trace.
     const result = await tryTool(
       acting,
       this.#command(['--setopt=*.skip_if_unavailable=0', 'check-update']),
-      this.#toolOptions(),
+      this.toolOptions(),
     );
     if (result.retcode === 0 || result.retcode === UPDATES_AVAILABLE) {
       return { summary: result.retcode === UPDATES_AVAILABLE || null, problem: undefined };
@@ -236,10 +170,6 @@ export class Dnf implements PackageManager {
     ];
   }
 
-  #pairs(matches: Iterable<RegExpMatchArray>): [string, string][] {
-    return [...matches].map(([, name = '', version = '']) => [this.#bare(name), version.replace(/^0:/, '')]);
-  }
-
   async #list(scope: string, names: readonly string[], ...options: string[]): Promise<[string, string][]> {
     const word = this.program === 'yum' ? scope : `--${scope}`;
     const result = await this.#ask(['-q', 'list', word, ...options, ...names.map(packageName)]);
@@ -250,7 +180,7 @@ export class Dnf implements PackageManager {
 
   /** A long name pushes the rest of its row onto the next line. */
   #rows(table: string): [string, string][] {
-    return this.#pairs(table.matchAll(/^(\S+\.(?!src\s)\w+)\s+(\S+-\S+)\s+\S+ *$/gm));
+    return this.pairs(table.matchAll(/^(\S+\.(?!src\s)\w+)\s+(\S+-\S+)\s+\S+ *$/gm));
   }
 
   async #transact(acting: MinionRuntime, args: readonly string[]): Promise<void> {
@@ -272,18 +202,13 @@ export class Dnf implements PackageManager {
     return [this.program, '-y', ...options, ...args];
   }
 
-  #toolOptions(): ToolOptions {
-    const { proxy, env, timeout } = this.options;
-    return { proxy, env, timeoutMs: timeout ? timeout * 1000 : undefined };
-  }
-
   /** Any command of dnf's may renew its cache of metadata, once that has expired. */
   #ask(args: readonly string[]): Promise<ToolResult> {
-    return tryQuery(this.runtime, this.#command(args), this.#toolOptions());
+    return tryQuery(this.runtime, this.#command(args), this.toolOptions());
   }
 
   async #run(acting: MinionRuntime, command: readonly string[]): Promise<void> {
-    const result = await tryTool(acting, command, this.#toolOptions());
+    const result = await tryTool(acting, command, this.toolOptions());
     if (result.retcode !== 0) throw this.#failure(result);
   }
 

@@ -15,7 +15,7 @@ export { parseLine } from './apt-sources.ts';
 export { repositories } from './choose.ts';
 export { keyring, readPublicKeys } from './openpgp.ts';
 
-/** System packages, their repositories and debconf. `manager.ts` says what the drivers for apt and dnf provide. */
+/** System packages, their repositories and debconf. `manager.ts` says what the drivers for apt, dnf and zypper provide. */
 export const pkgDomain: Domain = {
   functions: () => [...repositoryFunctions(), ...debconfFunctions(), ...packageWriters(), ...packageReaders()],
   states: () => [

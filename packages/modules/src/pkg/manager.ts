@@ -28,6 +28,15 @@ export interface PackageOptions {
   readonly cache_valid_time?: number | undefined;
   readonly dist_upgrade?: boolean | undefined;
   readonly allow_downgrades?: boolean | undefined;
+  readonly no_recommends?: boolean | undefined;
+  readonly resolve_capabilities?: boolean | undefined;
+  readonly ignore_repo_failure?: boolean | undefined;
+  readonly novendorchange?: boolean | undefined;
+  readonly gpgautoimport?: boolean | undefined;
+  /** zypper: refreshes an index that seems current too. */
+  readonly force?: boolean | undefined;
+  /** zypper: the only repositories to refresh. */
+  readonly repos?: readonly string[] | undefined;
   /** dnf: further options of an upgrade, such as `security`. */
   readonly upgradeOptions?: Dict | undefined;
 }
@@ -53,6 +62,8 @@ export interface PackageManager {
   readonly compare: VersionOrder;
   /** Drops an architecture that is the machine's own. */
   normalize(name: string): string;
+  /** The package that a pattern or capability stands for, with a manager that takes those. Any other name stays. */
+  provider?(name: string): Promise<string>;
   /** With `among`, it may leave out the packages that have other names. */
   installed(among?: readonly string[]): Promise<Inventory>;
   /** Packages whose installation or removal stopped halfway. */

@@ -14,6 +14,10 @@ export function namesMatching(inventory: Inventory, name: string): string[] {
   return inventory.has(name) ? [name] : [];
 }
 
+export async function realName(manager: PackageManager, name: string): Promise<string> {
+  return manager.normalize((await manager.provider?.(name)) ?? name);
+}
+
 /** Refreshes the index for an answer that must not come from an old one. */
 export async function refreshOrFail(runtime: MinionRuntime, manager: PackageManager): Promise<void> {
   const { problem } = await manager.refresh(runtime);
@@ -153,8 +157,10 @@ export async function removalTargets(
     ...(await manager.unfinished()),
     ...(await manager.installed()),
   ]);
-  return entries.flatMap(([pattern, wanted]) =>
-    namesMatching(present, manager.normalize(pattern)).flatMap((name): Target[] => {
+  const real: PackageEntry[] = [];
+  for (const [name, wanted] of entries) real.push([await realName(manager, name), wanted]);
+  return real.flatMap(([pattern, wanted]) =>
+    namesMatching(present, pattern).flatMap((name): Target[] => {
       if (wanted === undefined) return [{ name }];
       const matches = versionMatcher(wanted, manager.compare, { ignoreEpoch });
       return (present.get(name) ?? []).filter(matches).map((version) => ({ name, version }));

@@ -34,17 +34,25 @@ export const normalize = flag
 
 export const debconf = t.text.optional().about('apt only: a file of debconf selections to set before installing.');
 
-export const resolve_capabilities = moot('Only zypper resolves capabilities.');
+export const resolve_capabilities = flag
+  .default(false)
+  .about('zypper only: a name may be a capability, which stands for the package that provides it.');
 
 /** Which repositories are read, and how they are reached. */
 export function repositoryParameters() {
   return {
-    fromrepo: t.text.optional().about('apt: the release to prefer. dnf: the only repositories to use.'),
+    fromrepo: textList
+      .refined('repositories', (names) => names.join(','))
+      .optional()
+      .about('apt: the release to prefer. dnf: the only repositories to use. zypper: those to take the packages from.'),
     repo: t.text.optional().about('The older name of fromrepo.'),
     enablerepo: blankable(textList).about('dnf only.'),
     disablerepo: blankable(textList).about('dnf only.'),
     disableexcludes: t.text.optional().about('dnf only.'),
     setopt: blankable(textList).about('dnf only: settings as name=value.'),
+    gpgautoimport: flag.default(false).about('zypper only: a refresh trusts the new signing keys of repositories.'),
+    ignore_repo_failure: flag.default(false).about('zypper only: an upgrade goes on without a repository that fails.'),
+    root: unsupported(),
     cache_valid_time: blankable(seconds).about('apt only: an index younger than this is not refreshed.'),
     timeout: blankable(seconds).about('Ends a command of the package manager that takes longer.'),
     proxy: t.text.optional(),
@@ -60,6 +68,7 @@ export function transactionParameters() {
     normalize,
     skip_verify: flag.default(false).about('Accepts packages without a valid signature.'),
     install_recommends: flag.optional().ifEmpty(false).about('False leaves out packages that are only recommended.'),
+    no_recommends: flag.default(false).about('zypper only: the same as install_recommends: False.'),
     only_upgrade: flag.default(false).about('apt only: installs nothing that is not installed already.'),
     force_conf_new: flag.default(false).about("apt only: replaces edited configuration files with the package's."),
     force_yes: flag.default(false).about('apt only: allows downgrades, unsigned packages and changes to held ones.'),
@@ -74,6 +83,8 @@ export function upgradeParameters() {
   return {
     ...transactionParameters(),
     allow_downgrades: flag.default(false).about('apt only: follows a pin to an older version.'),
+    novendorchange: flag.default(false).about('zypper only: dist_upgrade keeps each package with its vendor.'),
+    dryrun: unsupported(false, 'Apply pkg.uptodate with test=True.'),
     minimal: unsupported(false),
     obsoletes: unsupported(true),
     ...each('version', unsupported()),

@@ -16,7 +16,7 @@ export function repositorySettings() {
   const aptList = (description: string) => blankable(textList).about(`apt only: ${description}`);
   return {
     ...commandKeywords,
-    humanname: t.text.optional().about("dnf only: the repository's display name."),
+    humanname: t.text.optional().about("dnf and zypper: the repository's display name."),
     enabled: flag.optional(),
     disabled: flag.optional(),
     comments: t.custom('text or a list', (value) => [value].flat().map(String)).optional(),
@@ -35,7 +35,10 @@ export function repositorySettings() {
     aptkey: flag
       .default(true)
       .about('apt only: False refuses to trust a key for all repositories, so needs signed-by.'),
-    refresh: flag.optional().about('apt only: False skips the refresh of the index after a change.'),
+    refresh: flag
+      .optional()
+      .about("apt: False skips the refresh of the index after a change. zypper: the repository's autorefresh."),
+    gpgautoimport: flag.default(false).about("zypper only: trusts the repository's signing key after a change."),
     refresh_db: flag.optional().about('The older name of refresh.'),
     ppa_auth: apt('user:password for a private archive on Launchpad.').secret(),
     uri: apt("replaces the line's address."),
@@ -45,7 +48,7 @@ export function repositorySettings() {
     timeout: t.text.optional().about("dnf: the repository's setting. apt: the seconds that the refresh may take."),
     password: t.text.optional().secret().about("dnf only: the repository's setting."),
     consolidate: unsupported(false),
-    ...each('uris Trusted copr basedir', unsupported()),
+    ...each('uris Trusted copr basedir root', unsupported()),
     strict_config: moot('A repeated setting or section in a .repo file is accepted.'),
   };
 }
@@ -59,7 +62,7 @@ export function removalSettings() {
     aptkey: flag.default(true).about('apt only: with False, those keys are in keydir.'),
     keydir: t.text.defaultIfEmpty('/etc/apt/keyrings'),
     keyid_ppa: unsupported(false, "Give the archive's key as keyid."),
-    ...each('copr basedir', unsupported()),
+    ...each('copr basedir root', unsupported()),
     strict_config,
   };
 }
@@ -67,7 +70,7 @@ export function removalSettings() {
 export type RemovalSettings = InferFields<ReturnType<typeof removalSettings>>;
 
 export type RepositorySettings = InferFields<ReturnType<typeof repositorySettings>> & {
-  /** dnf: any other setting of the repository. */
+  /** dnf and zypper: any other setting of the repository. */
   readonly keywords: Dict;
   readonly saltenv: string | undefined;
 };

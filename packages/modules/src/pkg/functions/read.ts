@@ -1,10 +1,11 @@
-import { ExecutionError } from '@muster/host';
+import { ExecutionError, NotSupportedError } from '@muster/host';
 import { defineFunction, type ExecutionFunction, flag, unsupported } from '@muster/runtime';
 import { compareText, type Plain, t } from '@muster/values';
-import { packageManager } from '../choose.ts';
+import { packageManager, usesZypper } from '../choose.ts';
 import { isPattern, namesMatching, newerVersions, refreshOrFail } from '../operations.ts';
 import { repositoryParameters } from '../parameters.ts';
 import { withoutEpoch } from '../versions.ts';
+import { readLocks } from '../zypper-locks.ts';
 
 /** One name gives its answer alone, and several give a dictionary. */
 function oneOrMany(names: readonly string[], answers: readonly (readonly [string, Plain])[]): Plain {
@@ -75,10 +76,19 @@ function installedReaders(): ExecutionFunction[] {
       summary: 'List the packages that are held at their versions.',
       params: {
         pattern: unsupported().ifEmpty(null),
-        full: flag.default(true).about('dnf only: with False, gives the names without their versions.'),
+        full: flag.default(true).about('dnf and zypper: with False, gives the names without their versions.'),
       },
       run: async ({ full }, context) =>
         full ? packageManager(context).holdEntries() : [...(await packageManager(context).holds())],
+    }),
+    defineFunction({
+      name: 'pkg.list_locks',
+      summary: "Describe zypper's locks, by the name or pattern that each has.",
+      params: { root: unsupported() },
+      run(_, context) {
+        if (!usesZypper(context)) throw new NotSupportedError('pkg.list_locks without zypper');
+        return Object.fromEntries(readLocks(context).map(({ solvable_name, ...lock }) => [solvable_name, lock]));
+      },
     }),
     defineFunction({
       name: 'pkg.owner',
@@ -145,12 +155,12 @@ function repositoryReaders(): ExecutionFunction[] {
     defineFunction({
       name: 'pkg.list_upgrades',
       summary: 'Return the versions that an upgrade would install.',
-      params: { refresh, dist_upgrade: flag.default(true) },
+      params: { refresh, dist_upgrade: flag.default(true).about('apt only.') },
       options: repositoryParameters(),
       keywords: true,
       readOnly: true,
       async run(args, context) {
-        const manager = packageManager(context, args);
+        const manager = packageManager(context, { ...args, dist_upgrade: args.dist_upgrade && !usesZypper(context) });
         if (args.refresh) await refreshOrFail(context, manager);
         return Object.fromEntries(await manager.upgrades());
       },

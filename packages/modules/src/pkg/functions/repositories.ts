@@ -6,19 +6,21 @@ import { refreshOrFail } from '../operations.ts';
 import { removalSettings, repositorySettings } from '../repositories.ts';
 
 export function repositoryFunctions(): ExecutionFunction[] {
-  const repo = t.text.about('apt: a line of a sources list. dnf: the id of the repository.');
+  const repo = t.text.about('apt: a line of a sources list. dnf and zypper: the id of the repository.');
   const settings = repositorySettings();
   return [
     defineFunction({
       name: 'pkg.list_repos',
       summary: 'Describe every configured repository.',
       params: { basedir: unsupported() },
+      options: { root: unsupported() },
       run: (_, context) => repositories(context).list(),
     }),
     defineFunction({
       name: 'pkg.get_repo',
       summary: 'Describe a repository. The result is empty if it is not configured.',
       params: { repo, basedir: unsupported() },
+      options: { root: unsupported() },
       run: ({ repo }, context) => repositories(context).find(repo) ?? {},
     }),
     defineFunction({

@@ -1,10 +1,12 @@
 import { ExecutionError, forgetObservations } from '@muster/host';
 import {
+  blankable,
   defineFunction,
   type ExecutionFunction,
   type FunctionContext,
   flag,
   moot,
+  textList,
   trueOrReason,
 } from '@muster/runtime';
 import { t } from '@muster/values';
@@ -15,6 +17,7 @@ import {
   fileTarget,
   holdChange,
   installPackages,
+  realName,
   refreshOrFail,
   removalChanges,
   removalTargets,
@@ -29,6 +32,7 @@ import {
   type PackageEntry,
   packageList,
   repositoryParameters,
+  resolve_capabilities,
   transactionParameters,
   upgradeParameters,
 } from '../parameters.ts';
@@ -115,6 +119,8 @@ export function packageWriters(): ExecutionFunction[] {
       options: {
         ...handedOn,
         ...repositoryParameters(),
+        force: flag.optional().about('zypper only: downloads an index that seems current too.'),
+        repos: blankable(textList).about('zypper only: the repositories to refresh.'),
         failhard: moot('A repository that cannot be read is always a failure.'),
       },
       keywords: true,
@@ -138,6 +144,7 @@ export function packageWriters(): ExecutionFunction[] {
         ignore_epoch: flag.optional(),
         saltenv: t.text.optional(),
         debconf,
+        resolve_capabilities,
         ...transactionParameters(),
       },
       keywords: true,
@@ -148,7 +155,7 @@ export function packageWriters(): ExecutionFunction[] {
           const [each, version] = entry;
           const target = args.sources
             ? await fileTarget(context, manager, entry, args)
-            : { name: manager.normalize(each), version: version === 'latest' ? undefined : version };
+            : { name: await realName(manager, each), version: version === 'latest' ? undefined : version };
           if (!target) throw new ExecutionError(`the source of ${each} does not exist`);
           targets.push(target);
         }

@@ -65,7 +65,7 @@ export function holdStates(): State[] {
       summary: 'Make sure that packages are not held.',
       params: {
         ...params,
-        version: t.text.optional().about('dnf only: a hold at another version stays.'),
+        version: t.text.optional().about('dnf and zypper: a hold at another version stays.'),
         all: flag.default(false).about('Releases every package.'),
       },
       async plan({ name, version, pkgs, all }, context) {

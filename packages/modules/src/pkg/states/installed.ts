@@ -23,6 +23,7 @@ import {
   isPattern,
   liftableHolds,
   newerVersions,
+  realName,
   resolveVersions,
   transaction,
 } from '../operations.ts';
@@ -145,7 +146,7 @@ class Installation {
     const targets: Target[] = [];
     for (const [name, version] of entries) {
       const matches = isPattern(name) ? [...(await manager.available([name])).keys()] : [];
-      for (const each of matches.length > 0 ? matches : [manager.normalize(name)])
+      for (const each of matches.length > 0 ? matches : [await realName(manager, name)])
         targets.push({ name: each, version });
     }
     return targets;
@@ -183,7 +184,11 @@ class Installation {
       if (renewed.length > 0) await installPackages(acting, manager, renewed, { ...wanted, reinstall: true });
     });
     const installed = await manager.installed();
-    const unmet = lacking.filter((target) => !this.#isMet(target, installed)).map(shown);
+    const unmet: string[] = [];
+    for (const target of lacking) {
+      // Which package provides a capability may be known only now.
+      if (!this.#isMet({ ...target, name: await realName(manager, target.name) }, installed)) unmet.push(shown(target));
+    }
     const warnings = problem === undefined ? [] : [`The package index could not be refreshed in full: ${problem}`];
     if (failure !== undefined || unmet.length > 0) {
       distrustIndex(context);

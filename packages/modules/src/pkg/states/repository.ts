@@ -14,13 +14,13 @@ function concerns(problem: string, name: string): boolean {
 }
 
 export function repositoryStates(): State[] {
-  const name = t.text.about('apt: a line of a sources list. dnf: the id of the repository.');
+  const name = t.text.about('apt: a line of a sources list. dnf and zypper: the id of the repository.');
   const settings = repositorySettings();
   return [
     defineState({
       name: 'pkgrepo.managed',
       summary:
-        "Make sure that a repository is configured. With dnf, any other argument is one of the repository's settings.",
+        "Make sure that a repository is configured. With dnf and zypper, any other argument is one of the repository's settings.",
       params: { name, ...settings, repo: unsupported(null, 'The argument is called name.') },
       keywords: true,
       async plan(wanted, context) {

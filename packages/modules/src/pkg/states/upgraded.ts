@@ -12,10 +12,10 @@ import {
 } from '@muster/runtime';
 import { blocked, failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
-import { packageManager } from '../choose.ts';
+import { packageManager, usesZypper } from '../choose.ts';
 import { preseed } from '../debconf.ts';
 import type { PackageManager } from '../manager.ts';
-import { installPackages, liftableHolds, newerVersions, transaction } from '../operations.ts';
+import { installPackages, liftableHolds, newerVersions, realName, transaction } from '../operations.ts';
 import { debconf, packageList, resolve_capabilities, transactionParameters, upgradeParameters } from '../parameters.ts';
 import { distrustIndex, planOnFreshIndex } from './index-refresh.ts';
 
@@ -70,7 +70,9 @@ async function latest(wanted: InferFields<ReturnType<typeof latestParameters>>, 
   if (names.length === 0) return unchanged('No packages are listed');
   return planOnFreshIndex(context, manager, wanted, async () => {
     const installed = await manager.installed();
-    const relevant = names.filter((name) => !wanted.only_upgrade || installed.has(name));
+    const real: string[] = [];
+    for (const name of names) real.push(await realName(manager, name));
+    const relevant = real.filter((name) => !wanted.only_upgrade || installed.has(name));
     const newer = await newerVersions(manager, relevant);
     const unknown = relevant.filter((name) => !installed.has(name) && !newer.has(name));
     if (unknown.length > 0) return blocked(`No repository has ${unknown.join(', ')}`);
@@ -102,7 +104,7 @@ export function upgradeStates(): State[] {
         name: t.text,
         pkgs: packageList.optional().about('Upgrades only these.'),
         refresh: flag.default(false).about('Refreshes the index first, in a dry run too.'),
-        dist_upgrade: flag.default(false).about('apt only: may add and remove packages to upgrade others.'),
+        dist_upgrade: flag.default(false).about('apt and zypper: may add and remove packages to upgrade others.'),
         ...upgradeParameters(),
         ...each('downloadonly download_only', unsupported(false, 'Call pkg.upgrade for that.')),
       },
@@ -115,10 +117,11 @@ export function upgradeStates(): State[] {
           const plan = await upgradePlan(context, manager, upgrades, (acting) =>
             manager.upgrade(acting, only ? [...upgrades.keys()] : []),
           );
-          const ignored = manager.kind === 'apt' ? [...wanted.keywords.keys()] : [];
+          const ignored = manager.kind === 'apt' || usesZypper(context) ? [...wanted.keywords.keys()] : [];
+          const program = usesZypper(context) ? 'zypper' : 'apt';
           return {
             ...plan,
-            warnings: ignored.map((key) => `apt has no use for the argument '${key}', which was ignored.`),
+            warnings: ignored.map((key) => `${program} has no use for the argument '${key}', which was ignored.`),
           };
         });
       },
