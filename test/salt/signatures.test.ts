@@ -38,6 +38,11 @@ const INTERNAL = new Set(
 const TAKES_ALL =
   /^(saltutil\.sync_\w+|event\.(send|wait)|cp\.get_template|state\.request|(salt|saltutil)\.runner|(ip|nf)tables\.(append|insert|delete|build_rule)|module\.\w+|schedule\.(present|add|modify)|mine\.send)$/;
 
+/** Any further keyword of these two goes into the repository's file. Salt names some, and only for zypper. */
+const isRepositorySetting = (owner, name) =>
+  /^(pkgrepo\.managed|pkg\.mod_repo)$/.test(owner) &&
+  /^(name|url|baseurl|mirrorlist|cache|gpgcheck|priority)$/.test(name);
+
 /** Salt takes an empty one for its default, which would remove every file. */
 const REFUSED_IF_EMPTY = ['file.tidied: matches'];
 
@@ -78,7 +83,8 @@ function problemsOf(kind, ours) {
   const dropsKeywords = kind === 'states' || (ours.keywords && !ours.readOnly);
   // But `module.run` gives a function only the arguments that it names.
   const isNamed = (name) => own.some(({ positional }) => positional.includes(name));
-  const drops = (name) => !TAKES_ALL.test(ours.name) && (dropsKeywords || isNamed(name));
+  const drops = (name) =>
+    !TAKES_ALL.test(ours.name) && !isRepositorySetting(ours.name, name) && (dropsKeywords || isNamed(name));
   const names = new Set(signatures.flatMap((signature) => Object.keys(signature.arguments)));
   const problems = [...names].map((name) => {
     const readers = signatures.flatMap((signature) => signature.arguments[name]?.reader ?? []);

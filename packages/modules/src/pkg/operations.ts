@@ -18,6 +18,13 @@ export async function realName(manager: PackageManager, name: string): Promise<s
   return manager.normalize((await manager.provider?.(name)) ?? name);
 }
 
+/** One at a time, since zypper locks out a second query. */
+export async function realNames(manager: PackageManager, names: readonly string[]): Promise<string[]> {
+  const real: string[] = [];
+  for (const name of names) real.push(await realName(manager, name));
+  return real;
+}
+
 /** Refreshes the index for an answer that must not come from an old one. */
 export async function refreshOrFail(runtime: MinionRuntime, manager: PackageManager): Promise<void> {
   const { problem } = await manager.refresh(runtime);

@@ -23,7 +23,7 @@ const variables = t.custom('a dictionary of variables', (value) =>
 /** What Salt's package functions hand each other, and no caller has a reason to set. */
 export const handedOn = {
   ...each('removed purge_desired show_installed get_extra_options', unsupported(false)),
-  ...each('attr diff_attr advisory_ids branch', unsupported()),
+  ...each('attr diff_attr advisory_ids branch includes', unsupported()),
   ...each('scope split_arch', unsupported(true)),
   check_update: moot('A refresh always reads the repositories.'),
 };
@@ -52,6 +52,7 @@ export function repositoryParameters() {
     setopt: blankable(textList).about('dnf only: settings as name=value.'),
     gpgautoimport: flag.default(false).about('zypper only: a refresh trusts the new signing keys of repositories.'),
     ignore_repo_failure: flag.default(false).about('zypper only: an upgrade goes on without a repository that fails.'),
+    repos: blankable(textList).about('zypper only: the repositories to refresh.'),
     root: unsupported(),
     cache_valid_time: blankable(seconds).about('apt only: an index younger than this is not refreshed.'),
     timeout: blankable(seconds).about('Ends a command of the package manager that takes longer.'),
@@ -83,6 +84,7 @@ export function upgradeParameters() {
   return {
     ...transactionParameters(),
     allow_downgrades: flag.default(false).about('apt only: follows a pin to an older version.'),
+    resolve_capabilities,
     novendorchange: flag.default(false).about('zypper only: dist_upgrade keeps each package with its vendor.'),
     dryrun: unsupported(false, 'Apply pkg.uptodate with test=True.'),
     minimal: unsupported(false),

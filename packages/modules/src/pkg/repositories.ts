@@ -39,6 +39,7 @@ export function repositorySettings() {
       .optional()
       .about("apt: False skips the refresh of the index after a change. zypper: the repository's autorefresh."),
     gpgautoimport: flag.default(false).about("zypper only: trusts the repository's signing key after a change."),
+    force: moot('The refresh for gpgautoimport is always forced.'),
     refresh_db: flag.optional().about('The older name of refresh.'),
     ppa_auth: apt('user:password for a private archive on Launchpad.').secret(),
     uri: apt("replaces the line's address."),

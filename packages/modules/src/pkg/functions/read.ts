@@ -1,5 +1,5 @@
 import { ExecutionError, NotSupportedError } from '@muster/host';
-import { defineFunction, type ExecutionFunction, flag, unsupported } from '@muster/runtime';
+import { defineFunction, type ExecutionFunction, each, flag, unsupported } from '@muster/runtime';
 import { compareText, type Plain, t } from '@muster/values';
 import { packageManager, usesZypper } from '../choose.ts';
 import { isPattern, namesMatching, newerVersions, refreshOrFail } from '../operations.ts';
@@ -44,6 +44,7 @@ function installedReaders(): ExecutionFunction[] {
         removed: flag.default(false).about('Lists the removed packages whose configuration remains instead.'),
         purge_desired: unsupported(false),
       },
+      options: each('root includes', unsupported()),
       keywords: true,
       readOnly: true,
       async run({ versions_as_list, removed }, context) {
@@ -58,6 +59,7 @@ function installedReaders(): ExecutionFunction[] {
       summary: "Return -1, 0 or 1 as the first version is older, the same or newer, by the package manager's rules.",
       example: '1.10-1 1.9-2',
       params: { pkg1: t.text, pkg2: t.text, ignore_epoch: flag.default(false) },
+      options: each('ver1 ver2', unsupported(null, 'They are called pkg1 and pkg2.')),
       keywords: true,
       readOnly: true,
       run({ pkg1, pkg2, ignore_epoch }, context) {
@@ -78,6 +80,7 @@ function installedReaders(): ExecutionFunction[] {
         pattern: unsupported().ifEmpty(null),
         full: flag.default(true).about('dnf and zypper: with False, gives the names without their versions.'),
       },
+      options: { root: unsupported() },
       run: async ({ full }, context) =>
         full ? packageManager(context).holdEntries() : [...(await packageManager(context).holds())],
     }),

@@ -1,13 +1,12 @@
 import { ExecutionError, forgetObservations } from '@muster/host';
 import {
-  blankable,
   defineFunction,
   type ExecutionFunction,
   type FunctionContext,
   flag,
   moot,
-  textList,
   trueOrReason,
+  unsupported,
 } from '@muster/runtime';
 import { t } from '@muster/values';
 import { packageManager } from '../choose.ts';
@@ -90,6 +89,7 @@ function holder(verb: 'hold' | 'unhold', summary: string): ExecutionFunction {
     summary,
     example: 'nginx',
     params: { name, pkgs, sources: pkgs },
+    options: { root: unsupported() },
     keywords: true,
     async run(args, context) {
       const manager = packageManager(context);
@@ -120,7 +120,6 @@ export function packageWriters(): ExecutionFunction[] {
         ...handedOn,
         ...repositoryParameters(),
         force: flag.optional().about('zypper only: downloads an index that seems current too.'),
-        repos: blankable(textList).about('zypper only: the repositories to refresh.'),
         failhard: moot('A repository that cannot be read is always a failure.'),
       },
       keywords: true,

@@ -31,9 +31,12 @@ function refreshesOf({ run }: PlanContext): Refreshes {
   return refreshes;
 }
 
-/** dnf refreshes only the repositories that are enabled for the command. */
-function keyOf(manager: PackageManager, { repo, fromrepo = repo, enablerepo, disablerepo, proxy }: Refreshing): string {
-  return JSON.stringify([proxy, manager.kind === 'rpm' && [fromrepo, enablerepo, disablerepo]]);
+/** dnf and zypper refresh only the repositories that are enabled for the command. */
+function keyOf(
+  manager: PackageManager,
+  { repo, fromrepo = repo, enablerepo, disablerepo, repos, proxy }: Refreshing,
+): string {
+  return JSON.stringify([proxy, manager.kind === 'rpm' && [fromrepo, enablerepo, disablerepo, repos]]);
 }
 
 function isDue(context: PlanContext, manager: PackageManager, options: Refreshing): boolean {

@@ -15,7 +15,7 @@ import { type InferFields, t } from '@muster/values';
 import { packageManager, usesZypper } from '../choose.ts';
 import { preseed } from '../debconf.ts';
 import type { PackageManager } from '../manager.ts';
-import { installPackages, liftableHolds, newerVersions, realName, transaction } from '../operations.ts';
+import { installPackages, liftableHolds, newerVersions, realNames, transaction } from '../operations.ts';
 import { debconf, packageList, resolve_capabilities, transactionParameters, upgradeParameters } from '../parameters.ts';
 import { distrustIndex, planOnFreshIndex } from './index-refresh.ts';
 
@@ -70,9 +70,7 @@ async function latest(wanted: InferFields<ReturnType<typeof latestParameters>>, 
   if (names.length === 0) return unchanged('No packages are listed');
   return planOnFreshIndex(context, manager, wanted, async () => {
     const installed = await manager.installed();
-    const real: string[] = [];
-    for (const name of names) real.push(await realName(manager, name));
-    const relevant = real.filter((name) => !wanted.only_upgrade || installed.has(name));
+    const relevant = (await realNames(manager, names)).filter((name) => !wanted.only_upgrade || installed.has(name));
     const newer = await newerVersions(manager, relevant);
     const unknown = relevant.filter((name) => !installed.has(name) && !newer.has(name));
     if (unknown.length > 0) return blocked(`No repository has ${unknown.join(', ')}`);
@@ -112,7 +110,12 @@ export function upgradeStates(): State[] {
       async plan(wanted, context) {
         const manager = packageManager(context, { ...wanted, upgradeOptions: wanted.keywords });
         return planOnFreshIndex(context, manager, wanted, async () => {
-          const only = wanted.pkgs?.map(([name]) => manager.normalize(name));
+          const only =
+            wanted.pkgs &&
+            (await realNames(
+              manager,
+              wanted.pkgs.map(([name]) => name),
+            ));
           const upgrades = new Map([...(await manager.upgrades())].filter(([name]) => !only || only.includes(name)));
           const plan = await upgradePlan(context, manager, upgrades, (acting) =>
             manager.upgrade(acting, only ? [...upgrades.keys()] : []),
