@@ -62,6 +62,9 @@ test('an expired key is refreshed, and a keyring that cannot be read is not take
     await minion.returnOf('gpg.import_key', `filename=${minion.path('old.asc')}`, `gnupghome=${gnupghome}`),
   ).toMatchObject({ res: true, fingerprints: [id] });
   expect(await minion.refusal('gpg.present', '', { gnupghome, keys: id, text: old })).toContain('has expired');
+  gpg('--output', minion.path('old.gpg'), '--export');
+  const homeless = [`gnupghome=${minion.path('none')}`, `keyring=${minion.path('old.gpg')}`];
+  expect(await minion.returnOf('gpg.list_keys', ...homeless)).toMatchObject([{ fingerprint: id, expired: true }]);
   gpg('--quick-set-expire', id, 'never');
   const { changes } = await minion.converge('gpg.present', '', {
     gnupghome,

@@ -12,6 +12,7 @@ import {
   runQuery,
   tryTool,
   type User,
+  when,
 } from '@muster/host';
 import { blankable, type MinionRuntime, type Observer } from '@muster/runtime';
 import { type InferFields, type Schema, t } from '@muster/values';
@@ -47,6 +48,8 @@ const TIMEOUT_MS = 300_000;
 const GPG = ['gpg', '--batch', '--no-tty', '--display-charset', 'utf-8'];
 /** Without options of its own, gpg makes no home. With this model, it makes no database of trust. */
 const TRACELESS = ['--no-options', '--no-autostart', '--lock-never', '--trust-model', 'always'];
+/** Where there is no such database, gpg would die looking up the trust in an expired key. */
+const WITHOUT_TRUST = '--no-expensive-trust-checks';
 
 /** The keys in some text or bytes, which are imported nowhere. */
 export async function keysInData(runtime: Observer, stdin: string | Uint8Array): Promise<Key[]> {
@@ -59,7 +62,7 @@ export async function keysInData(runtime: Observer, stdin: string | Uint8Array):
     'show-only',
     '--import',
   ];
-  return parseListing(await runQuery(runtime, [...GPG, ...TRACELESS, ...showing], { stdin }));
+  return parseListing(await runQuery(runtime, [...GPG, ...TRACELESS, WITHOUT_TRUST, ...showing], { stdin }));
 }
 
 export class Keyring {
@@ -105,8 +108,9 @@ export class Keyring {
     // The keys may be with keyboxd, which only the home's own options would say.
     const isServed = !this.file && isFolder(join(this.home, 'public-keys.d'));
     const manner = withValidity && isFolder(this.home) ? [] : isServed ? TRACELESS.slice(-2) : TRACELESS;
+    const trust = when(manner.length > 0 && !isFile(join(this.home, 'trustdb.gpg')), WITHOUT_TRUST);
     return parseListing(
-      await runQuery(runtime, this.#command([...manner, '--with-colons', '--list-keys']), this.#options()),
+      await runQuery(runtime, this.#command([...manner, ...trust, '--with-colons', '--list-keys']), this.#options()),
     );
   }
 
