@@ -21,6 +21,7 @@ PROVIDERS = {
         "group": ["groupadd"],
         "ini": ["ini_manage"],
         "debconf": ["debconfmod"],
+        "kernelpkg": ["kernelpkg_linux_apt", "kernelpkg_linux_yum"],
         "locale": ["localemod"],
         "log": ["logmod"],
         "pkg": ["aptpkg", "yumpkg", "zypperpkg"],

@@ -39,7 +39,7 @@ export interface Case extends Facts {
   readonly fails?: string;
 }
 
-function standIn({ files, answers, missing = [], after = {} }: Case) {
+function standIn({ files, answers, missing = [], after = {} }: Facts & Pick<Case, 'missing' | 'after'>) {
   let facts = { files: { ...files }, answers: Object.entries(answers ?? {}) };
   const commands: string[] = [];
   const written: Record<string, string> = {};
@@ -85,6 +85,11 @@ function standIn({ files, answers, missing = [], after = {} }: Case) {
     },
   };
   return { host, commands, written };
+}
+
+/** For functions that only read the machine. */
+export function minionWith(facts: Facts & Pick<Case, 'missing' | 'options'>): TestMinion {
+  return Object.assign(new TestMinion({ options: facts.options }), { host: standIn(facts).host });
 }
 
 async function runCase(given: Case, isDryRun: boolean) {

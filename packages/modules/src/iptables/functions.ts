@@ -1,4 +1,4 @@
-import { ExecutionError, oneWord, quoteWord, splitWords, when } from '@muster/host';
+import { bareLinesOf, ExecutionError, oneWord, quoteWord, runQuery, splitWords, when } from '@muster/host';
 import {
   defineFunction,
   type ExecutionFunction,
@@ -11,6 +11,7 @@ import {
   trueOrReason,
 } from '@muster/runtime';
 import { type InferFields, t } from '@muster/values';
+import { parseSaved } from './listing.ts';
 import {
   askIptables,
   deleteRule,
@@ -118,6 +119,13 @@ export function iptablesFunctions(): ExecutionFunction[] {
       params: { table, chain: oneWord.optional(), family },
       run: (bound, context) =>
         orReason(context, () => iptables(context, bound, ['-F', ...(bound.chain ? [bound.chain] : [])])),
+    }),
+    defineFunction({
+      name: 'iptables.get_rules',
+      summary: 'Give the chains of each table, with their policies, counters and rules.',
+      params: { family },
+      run: async (bound, context) =>
+        parseSaved(bareLinesOf(await runQuery(context, [`${programOf(bound.family)}-save`]))),
     }),
     defineFunction({
       name: 'iptables.get_policy',

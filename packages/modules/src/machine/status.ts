@@ -1,6 +1,6 @@
 import { availableParallelism, loadavg, uptime } from 'node:os';
 import { bootSeconds, commandOf, processes, readLines, rowsOf, runQuery, spaceAt } from '@muster/host';
-import { defineFunction, type ExecutionFunction, searches } from '@muster/runtime';
+import { defineFunction, type ExecutionFunction, type Observer, searches } from '@muster/runtime';
 import { strftime } from '@muster/templates';
 import { dict, float, globMatch, t, type Value } from '@muster/values';
 import { activeMounts } from '../mount/index.ts';
@@ -17,6 +17,28 @@ function cpuCounters(name: string, counts: number[]): Value {
   if (name === 'cpu') return new Map(CPU_COLUMNS.map((column, index) => [column, counts[index] ?? 0]));
   if (name === 'intr') return dict({ total: first, irqs: rest });
   return name === 'softirq' ? dict({ total: first, softirqs: rest }) : first;
+}
+
+/** `w` cuts a name at this length, and pads a shorter one. */
+const NAME_WIDTH = 32;
+
+async function logins(runtime: Observer): Promise<Record<string, string | undefined>[]> {
+  const listing = async (...options: string[]): Promise<string[]> =>
+    (await runQuery(runtime, ['w', ...options], { env: { PROCPS_USERLEN: String(NAME_WIDTH) } })).split('\n');
+  // -f turns the FROM column on or off, whichever is not the distribution's default.
+  const usual = await listing();
+  const rows = usual[1]?.includes('FROM') ? await listing('-f') : usual;
+  return rows
+    .slice(2)
+    .filter(Boolean)
+    .map((row) => {
+      // A session may have no terminal.
+      const [tty, login, idle, jcpu, pcpu, ...what] = row
+        .slice(NAME_WIDTH + 1)
+        .trimEnd()
+        .split(/ +/);
+      return { user: row.slice(0, NAME_WIDTH).trim(), tty, login, idle, jcpu, pcpu, what: what.join(' ') };
+    });
 }
 
 export function statusFunctions(): ExecutionFunction[] {
@@ -39,6 +61,11 @@ export function statusFunctions(): ExecutionFunction[] {
           users,
         };
       },
+    }),
+    defineFunction({
+      name: 'status.w',
+      summary: 'List who is logged in, and what each is running.',
+      run: (_, context) => logins(context),
     }),
     defineFunction({
       name: 'status.loadavg',

@@ -3,7 +3,9 @@ import { isIP } from 'node:net';
 import { defineFunction, type ExecutionFunction, flag } from '@muster/runtime';
 import { strftime } from '@muster/templates';
 import { codeOf, type Plain, str, t } from '@muster/values';
+import ipaddr from 'ipaddr.js';
 import { editGrains } from '../grains/index.ts';
+import { ipAddress } from '../hosts/index.ts';
 
 /** A name without such a record is an answer. A server that cannot be reached is an error. */
 async function ask<T>(nameserver: string | undefined, question: (resolver: Resolver) => Promise<T[]>): Promise<T[]> {
@@ -79,6 +81,17 @@ export function dnsFunctions(): ExecutionFunction[] {
   return [
     ...lookupsUnder('dnsutil'),
     ...lookupsUnder('dig'),
+    defineFunction({
+      name: 'network.reverse_ip',
+      summary: "Give the name of an address's PTR record.",
+      example: '192.0.2.7',
+      params: { ip_addr: ipAddress },
+      run({ ip_addr }) {
+        const bytes = ipaddr.parse(ip_addr).toByteArray();
+        if (bytes.length === 4) return `${bytes.reverse().join('.')}.in-addr.arpa`;
+        return `${[...Buffer.from(bytes).toString('hex')].reverse().join('.')}.ip6.arpa`;
+      },
+    }),
     defineFunction({
       name: 'dnsutil.serial',
       summary: "Give a zone's serial number, which is kept in a grain.",

@@ -1,7 +1,10 @@
 import type { Domain } from '@muster/runtime';
 import { debconfFunctions } from './functions/debconf.ts';
+import { detailReaders } from './functions/details.ts';
+import { kernelReaders } from './functions/kernels.ts';
 import { packageReaders } from './functions/read.ts';
 import { repositoryFunctions } from './functions/repositories.ts';
+import { resourceFunctions } from './functions/resource.ts';
 import { packageWriters } from './functions/write.ts';
 import { debconfStates } from './states/debconf.ts';
 import { holdStates } from './states/held.ts';
@@ -17,7 +20,15 @@ export { keyring, readPublicKeys } from './openpgp.ts';
 
 /** System packages, their repositories and debconf. `manager.ts` says what the drivers for apt, dnf and zypper provide. */
 export const pkgDomain: Domain = {
-  functions: () => [...repositoryFunctions(), ...debconfFunctions(), ...packageWriters(), ...packageReaders()],
+  functions: () => [
+    ...repositoryFunctions(),
+    ...debconfFunctions(),
+    ...packageWriters(),
+    ...packageReaders(),
+    ...detailReaders(),
+    ...kernelReaders(),
+    ...resourceFunctions(),
+  ],
   states: () => [
     ...debconfStates(),
     installedState(),

@@ -85,7 +85,7 @@ export interface MatchOptions {
   readonly allowUpdates?: boolean | undefined;
 }
 
-const ACCEPTED_ORDERS: Readonly<Record<string, readonly number[]>> = {
+export const ACCEPTED_ORDERS: Readonly<Record<string, readonly number[]>> = {
   '<': [-1],
   '<=': [-1, 0],
   '=': [0],

@@ -47,6 +47,7 @@ export function fileParams() {
     selinux,
     show_changes: moot('The contents are never shown.'),
     replace: moot("Salt's x509_v2 ignores it."),
+    raw: moot('The file gets the same bytes either way.'),
     ...each('file_encoding encoding_errors', unsupported()),
     ...windowsAccess,
   };
