@@ -29,8 +29,9 @@ test('the Dockerfile builds, and its image runs a master, the API and a minion',
   const machine = await startPodmanMachine({ shared: [NPM] });
   await machine.serve(`busybox httpd -f -p 127.0.0.1:8001 -h ${DOWNLOADS}/debs`, 8001);
   await machine.sh(MAKE_BASE, '', process.execPath, NPM, DOWNLOADS, REPOSITORY);
+  // Any other isolation makes a control group for each step, and the machine's are read-only.
   await machine.sh(
-    'podman build --pull-never --layers=false --network host -v /tmp/caches:/caches -t localhost/muster "$1" 2>&1',
+    'podman build --pull-never --layers=false --isolation chroot -v /tmp/caches:/caches -t localhost/muster "$1" 2>&1',
     '',
     REPOSITORY,
   );

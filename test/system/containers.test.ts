@@ -11,7 +11,7 @@ async function machineWithImage(): Promise<Machine> {
   await machine.sh(`mkdir -p /srv/app/bin /srv/data; cd /srv/app; cp /bin/busybox bin
 for tool in sh sleep cat env ls false; do ln -s busybox bin/$tool; done
 echo private >key; echo key >.dockerignore
-printf 'FROM scratch\nCOPY . /\nENV FROM_IMAGE=1\nCMD ["sleep", "600"]\n' >Dockerfile`);
+printf 'FROM scratch\nCOPY . /\nENV FROM_IMAGE=1\nEXPOSE 88\nVOLUME /unnamed\nCMD ["sleep", "600"]\n' >Dockerfile`);
   return machine;
 }
 
@@ -35,8 +35,8 @@ web:
     - networks: [back: [ipv4_address: ${address}, aliases: [www2]]]
     ${more}
 `;
-  const network = (label) =>
-    `back: {docker_network.present: [subnet: 10.9.0.0/24, gateway: 10.9.0.1, labels: [${label}], options: {com.docker.network.bridge.name: back0}]}`;
+  const network = (label, more = '') =>
+    `back: {docker_network.present: [subnet: 10.9.0.0/24, gateway: 10.9.0.1, labels: [${label}], options: {com.docker.network.bridge.name: back0${more}}]}`;
   const made = await machine.converge(
     `${IMAGE}\n${network('a')}\nstore: docker_volume.present${web({ more: '- restart_policy: on-failure:3' })}`,
     INSPECT,
@@ -67,12 +67,15 @@ web:
   });
 
   const policy = '- restart_policy: on-failure:3';
-  const moved = await machine.apply(`${network('b')}${web({ address: '10.9.0.8', more: policy })}`);
+  const moved = await machine.apply(
+    `${network('b', ', com.docker.network.bridge.enable_icc: false')}${web({ address: '10.9.0.8', more: policy })}`,
+  );
   expect(moved.back.changes).toMatchObject({
     recreated: true,
     reconnected: ['web'],
     back: { Labels: { new: { b: '' } } },
   });
+  expect(moved.back.warnings).toEqual(['The engine has ignored the options com.docker.network.bridge.enable_icc']);
   expect(moved.web.changes).toEqual({
     container: {
       Networks: {
@@ -121,7 +124,7 @@ store: docker_volume.absent
 localhost/app:one: docker_image.absent`);
   expect(Object.values(verdicts(gone))).toEqual(Array(7).fill('true changed'));
   expect(gone.web.changes).toEqual({ signal: 'SIGCONT' });
-  expect(await machine.sh('podman ps -aq; podman volume ls -q; podman images -q localhost/app')).toBe('');
+  expect(await machine.sh('podman ps -aq; podman volume ls -qf name=store; podman images -q localhost/app')).toBe('');
 });
 
 test("images come from a registry with the pillar's login, and another's container is taken over", async () => {

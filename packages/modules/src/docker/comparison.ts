@@ -75,6 +75,8 @@ const UPDATABLE = /^(RestartPolicy|Memory|MemoryReservation|NanoCpus|Cpu.*|Blkio
 /** Podman fills these in from a configuration that its API does not show. */
 const PODMANS_OWN =
   /^(CapDrop|CgroupParent|CgroupnsMode|IpcMode|LogConfig|MemorySwap|NetworkMode|PidMode|PidsLimit|Runtime|SecurityOpt|ShmSize|StopSignal|StopTimeout|UTSMode|Ulimits|Volumes)$/;
+const PODMANS_HEALTHCHECK: JsonObject = { Interval: 30e9, Timeout: 30e9, Retries: 3 };
+const PODMANS_TMPFS = ['/run', '/tmp', '/var/tmp'];
 const PODMANS_VARIABLES = /^(PATH|TERM|HOME|HOSTNAME|container|(https?|ftp|no)_proxy)$/i;
 
 /** The fields that the record keeps. */
@@ -96,6 +98,8 @@ export interface Facts extends NetworkFacts {
 function reported({ container, isPodman }: Facts, expected: JsonObject): JsonObject {
   const { Config, HostConfig, NetworkSettings, Id } = container;
   const found = { ...Config, ...HostConfig };
+  // Docker keeps and reports links only for a container that was made for its default network.
+  if (!/^(default|bridge|)$/.test(String(HostConfig.NetworkMode ?? ''))) found.Links = expected.Links;
   const targets = ((HostConfig.Binds ?? []) as string[]).map((bind) => cleanPath(bind.split(':')[1]));
   // Salt lists the target of each bind as a volume, which the bind then covers.
   const volumes = Object.keys(Config.Volumes ?? {}).filter((path) => !targets.includes(cleanPath(path)));
@@ -112,6 +116,29 @@ function reported({ container, isPodman }: Facts, expected: JsonObject): JsonObj
   return { ...found, Env: ((Config.Env ?? []) as string[]).filter((entry) => isAsked(variableName(entry))) };
 }
 
+/** Podman's report of a container that has no record, without what podman adds to these fields or leaves out of them. */
+function withoutPodmansHabits(found: JsonObject, expected: JsonObject): JsonObject {
+  const own = (field: string): JsonObject => (expected[field] ?? {}) as JsonObject;
+  const kept = (field: string, isAdded: (key: string, value: Json | undefined) => boolean): JsonObject =>
+    Object.fromEntries(
+      Object.entries(found[field] ?? {}).filter(
+        ([key, value]) => own(field)[key] !== undefined || !isAdded(key, value),
+      ),
+    );
+  const isUnnamedVolume = (bind: string): boolean =>
+    /^[0-9a-f]{64}:/.test(bind) &&
+    Object.keys(own('Volumes')).some((path) => cleanPath(path) === cleanPath(bind.split(':')[1]));
+  const dropped = capabilities((expected.CapDrop ?? []) as string[]);
+  return {
+    ...found,
+    Binds: ((found.Binds ?? []) as string[]).filter((bind) => !isUnnamedVolume(bind)),
+    CapDrop: ((found.CapDrop ?? []) as string[]).filter((name) => dropped.includes(String(capabilities([name])))),
+    ExposedPorts: { ...own('ExposedPorts'), ...(found.ExposedPorts as JsonObject) },
+    Healthcheck: kept('Healthcheck', (key, value) => PODMANS_HEALTHCHECK[key] === value),
+    Tmpfs: kept('Tmpfs', (path) => found.ReadonlyRootfs === true && PODMANS_TMPFS.includes(path)),
+  };
+}
+
 /** By section, as Salt reports them. Empty if the container can stay. */
 export function differencesOf(definition: Definition, facts: Facts): Record<string, Differences> {
   const { container, asked, isPodman, ids } = facts;
@@ -121,7 +148,8 @@ export function differencesOf(definition: Definition, facts: Facts): Record<stri
     ...(isPodman ? definition.HostConfig : expectedHostConfig(definition, container, facts.defaults)),
   };
   for (const [field, id] of ids) expected[field] = `container:${id}`;
-  const found = reported(facts, expected);
+  const report = reported(facts, expected);
+  const found = isPodman && !asked ? withoutPodmansHabits(report, expected) : report;
   const differs = (field: string): boolean => {
     const agrees = isSame(field, found[field], expected[field]);
     const isLeftToPodman = isPodman && wanted[field] === undefined && PODMANS_OWN.test(field);
@@ -130,6 +158,8 @@ export function differencesOf(definition: Definition, facts: Facts): Record<stri
     if (!asked.was(field, normal(field, wanted[field]))) return !agrees || (isPodman && wanted[field] === undefined);
     // The container whose namespace it shares may have been replaced.
     if (ids.has(field)) return !agrees;
+    // Docker drops a link when the container at its other end is replaced.
+    if (field === 'Links') return !agrees;
     // A limit that the kernel lacks is reported as none.
     const isReported = field === 'RestartPolicy' || spelling(found[field]) !== '';
     return !agrees && UPDATABLE.test(field) && isReported && !isLeftToPodman;

@@ -1,6 +1,6 @@
 import { ExecutionError } from '@muster/host';
 import type { Definition } from './definition.ts';
-import { connect, disconnect, type Endpoints } from './endpoints.ts';
+import { connect, connectsWithMac, disconnect, type Endpoints } from './endpoints.ts';
 import { type ActingEngine, type Engine, EngineError, type JsonObject, route } from './engine.ts';
 
 export type Container = {
@@ -108,6 +108,10 @@ export async function create(
     place[holder] = { MacAddress: String(MacAddress), ...place[holder] };
     MacAddress = undefined;
   }
+  if (Object.values(networks ?? {}).some((endpoint) => endpoint.MacAddress) && !connectsWithMac(engine)) {
+    if (!engine.hasApi(44)) throw new ExecutionError("A network's mac_address needs Docker 25 or later");
+    Object.assign(first, { ...networks, ...first });
+  }
   const created = await engine.post<Created>('/containers/create', {
     query: { name },
     body: {
@@ -124,7 +128,7 @@ export async function create(
     const joined = Object.keys((await inspect(engine, created.Id)).NetworkSettings.Networks ?? {});
     for (const network of joined) if (!networks[network]) await disconnect(engine, created.Id, network);
     for (const [network, endpoint] of Object.entries(networks)) {
-      if (network === mode) continue;
+      if (first[network]) continue;
       if (joined.includes(network)) await disconnect(engine, created.Id, network);
       await connect(engine, created.Id, network, endpoint);
     }

@@ -5,7 +5,7 @@ import { clientTimeout, type Json, type JsonObject } from './engine.ts';
 import { pairs } from './forms.ts';
 import type { Bindings } from './ports.ts';
 import { ALIASES, CONFIG, HOST_CONFIG, rawObject } from './settings.ts';
-import { aliasParameters, checkAddresses, translation, withoutAliases } from './translation.ts';
+import { aliasParameters, checkAddresses, libraryOnly, translation, withoutAliases } from './translation.ts';
 
 /** A container as a state asks for it. Fields that it does not name are left to the image and the engine. */
 export interface Definition {
@@ -27,9 +27,10 @@ export const definitionParameters = {
   ...aliasParameters(ALIASES, settings),
   detach: flag.default(false).about("Without it, an interactive container's input closes after the first client."),
   log_driver: t.text.optional(),
-  log_opt: pairs('=').optional(),
+  log_opt: pairs('=').unlisted().optional(),
   host_config: rawObject.optional().about("More fields of the Engine API's HostConfig."),
-  ...each('lxc_conf init_path cpu_group networking_config platform use_config_proxy', unsupported()),
+  ...each('lxc_conf init_path cpu_group networking_config platform use_config_proxy client_args', unsupported()),
+  ...each('inspect catch_api_errors', libraryOnly),
 };
 
 export type DefinitionArguments = InferFields<typeof definitionParameters>;

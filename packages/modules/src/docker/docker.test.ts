@@ -1,9 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { MaskedJob } from '@muster/runtime';
 import { dict, type Plain } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { FileMinion } from '../../test/file-support.ts';
 import { plain } from '../../test/support.ts';
+import { remember } from './records.ts';
 
 const ID = 'ab'.repeat(32);
 const IMAGE = {
@@ -77,8 +80,12 @@ const ANSWERS = {
 /** A minion whose engine answers those questions, and fails at everything else. */
 async function dockerMinion() {
   const minion = new FileMinion();
-  const server = createServer(({ method, url = '' }, response) => {
-    const answer = method === 'GET' && ANSWERS[url.replace('/v1.47', '')];
+  const answers = structuredClone(ANSWERS);
+  const posted: Record<string, object> = {};
+  const server = createServer(async (request, response) => {
+    const path = (request.url ?? '').replace('/v1.47', '');
+    if (request.method === 'POST') posted[path.replace(/\?.*/, '')] = JSON.parse((await text(request)) || '{}');
+    const answer = request.method === 'GET' && answers[path];
     response
       .writeHead(answer ? 200 : 500, { 'api-version': '1.47' })
       .end(JSON.stringify(answer || { message: 'broken' }));
@@ -89,7 +96,7 @@ async function dockerMinion() {
   Object.assign(minion, { host: { ...minion.host, readSystemFile: () => '' } });
   const preview = (edit: Record<string, Plain | undefined>) =>
     minion.state('docker_container.running', '', { ...STATE, ...edit, test: true });
-  return { minion, preview };
+  return { minion, preview, answers, posted };
 }
 
 test('a container that Salt made on Docker stays, unless a field differs', async () => {
@@ -116,6 +123,28 @@ test('a container that Salt made on Docker stays, unless a field differs', async
       .join(' ');
     expect([result, named], `${JSON.stringify(edit)} ${comment}`).toEqual([fields ? null : true, fields]);
   }
+});
+
+test('a container is replaced when Docker has dropped its link', async () => {
+  const { minion, preview, answers } = await dockerMinion();
+  await remember(minion, 'container web', ID, { Links: ['"db:sql"'] });
+  expect((await preview({})).changes).toEqual({});
+  answers['/containers/web/json'].HostConfig.Links = [];
+  expect((await preview({})).changes).toEqual({ container: { HostConfig: { Links: { old: [], new: ['db:sql'] } } } });
+});
+
+test('a hardware address is given when the container is made, since this Docker would drop it later', async () => {
+  const { minion, posted } = await dockerMinion();
+  const MacAddress = '02:00:00:00:00:01';
+  const networks = [...STATE.networks, { front: [{ mac_address: MacAddress }] }];
+  await minion.state('docker_container.running', '', { ...STATE, networks });
+  expect(posted).toEqual({
+    '/containers/create': expect.objectContaining({
+      NetworkingConfig: {
+        EndpointsConfig: { back: { IPAMConfig: { IPv4Address: '10.0.0.7' } }, front: { MacAddress } },
+      },
+    }),
+  });
 });
 
 test('bad settings are refused by name, and an engine that fails is not taken for an empty one', async () => {
@@ -150,4 +179,10 @@ test("a container's environment is only for the job's starter", async () => {
   const both = dict({ replaced: replaced.return, inspected: inspected.return });
   expect(JSON.stringify(plain(both)).match(/KEY=(old|new)-secret/g)).toHaveLength(3);
   expect(JSON.stringify(plain(minion.services.secrets.shared(both)))).not.toContain('-secret');
+  const calls = [
+    { fun: 'state.single', arg: ['docker_container.running', dict({ __kwarg__: true, env: ['DSN=one-secret'] })] },
+    { fun: 'docker.run_container', arg: ['app:1', dict({ __kwarg__: true, environment: { DSN: 'two-secret' } })] },
+  ];
+  const shown = new MaskedJob({ calls, multi: true }).calls.map(({ arg }) => plain(arg));
+  expect(JSON.stringify(shown)).toMatch(/^(?!.*-secret).*"DSN":"\*+"/);
 });

@@ -1,6 +1,6 @@
 // A container's places on its networks.
 import { isDict, SchemaError, str, t, type Value } from '@muster/values';
-import { type ActingEngine, route } from './engine.ts';
+import { type ActingEngine, type Engine, route } from './engine.ts';
 import { entriesOf, form, itemsOf, optionals, pairs, strictly, words } from './forms.ts';
 
 export type Endpoint = {
@@ -58,6 +58,9 @@ export const networksParameter = form('a list of networks', (value): Endpoints =
 })
   .optional()
   .about('The networks that it is on, and no others. Each may have aliases, links, ipv4_address and ipv6_address.');
+
+/** Before API 1.54, Docker heeds a hardware address only when it makes the container, and drops it otherwise. */
+export const connectsWithMac = (engine: Engine): boolean => engine.isPodman || engine.hasApi(54);
 
 export async function connect(
   engine: ActingEngine,

@@ -7,7 +7,7 @@ import { type Engine, type Json, type JsonObject, route } from './engine.ts';
 import { form, itemsOf, optionals, pairs, strictly } from './forms.ts';
 import { type Asked, type Differences, sorted, spelling } from './records.ts';
 import { rawObject } from './settings.ts';
-import { aliasParameters, checkAddresses, translation, withoutAliases } from './translation.ts';
+import { aliasParameters, checkAddresses, libraryOnly, translation, withoutAliases } from './translation.ts';
 
 type Pool = { Subnet?: string; IPRange?: string; Gateway?: string; AuxiliaryAddresses?: Record<string, string> };
 
@@ -60,6 +60,7 @@ export const networkParameters = {
   ...settings,
   ...aliasParameters(ALIASES, settings),
   check_duplicate: moot('A second network of one name is always refused.'),
+  catch_api_errors: libraryOnly,
 };
 
 export function networkDefinition(bound: InferFields<typeof networkParameters>): NetworkDefinition {

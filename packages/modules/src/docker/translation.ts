@@ -9,6 +9,8 @@ export const translation = {
   validate_ip_addrs: flag.default(true).about('With False, only the engine checks addresses.'),
 };
 
+export const libraryOnly = moot("It steers Salt's calls of Docker's Python library.");
+
 export type Translation = InferFields<typeof translation>;
 
 export function aliasParameters(aliases: Readonly<Record<string, string>>, fields: Fields): Record<never, never> {

@@ -28,14 +28,24 @@ const identityOf = ({ Id, Created }: Network): string => `${Id} ${Created}`;
 const namesOf = (members: readonly Member[]): string[] | undefined =>
   members.length > 0 ? members.map(({ name }) => name) : undefined;
 
+const warningOf = (warnings: string[]): StepResult => (warnings.length > 0 ? { warnings } : {});
+
 async function make(engine: ActingEngine, Name: string, definition: NetworkDefinition): Promise<void> {
   await engine.post('/networks/create', { body: { ...definition, Name, CheckDuplicate: true } });
 }
 
-async function makeAndRemember(engine: ActingEngine, name: string, definition: NetworkDefinition): Promise<void> {
+/** Podman stores these two under names of its own, and drops Docker's other options without a word. */
+const PODMAN_TAKES = ['com.docker.network.bridge.name', 'com.docker.network.driver.mtu'];
+
+/** Gives a warning if the engine has not taken every option. */
+async function makeAndRemember(engine: ActingEngine, name: string, definition: NetworkDefinition): Promise<string[]> {
   await make(engine, name, definition);
   const made = await engine.get<Network>(route`/networks/${name}`);
   await remember(engine.runtime, `network ${name}`, identityOf(made), askedOfNetwork(definition));
+  const dropped = Object.keys(definition.Options ?? {}).filter(
+    (key) => made.Options?.[key] === undefined && !(engine.isPodman && PODMAN_TAKES.includes(key)),
+  );
+  return dropped.length > 0 ? [`The engine has ignored the options ${dropped.join(', ')}`] : [];
 }
 
 /** Gives a warning for each container that could not keep its address. */
@@ -93,8 +103,9 @@ function remaking(looking: Engine, { old, definition, members, staying, differen
     async apply(acting): Promise<StepResult> {
       const engine = looking.actingFor(acting);
       await dissolve(engine, old, members);
+      let ignored: string[];
       try {
-        await makeAndRemember(engine, name, definition);
+        ignored = await makeAndRemember(engine, name, definition);
       } catch (error) {
         const { Driver, Options, Internal, Labels, EnableIPv6, Attachable, Ingress, IPAM } = old;
         await make(engine, name, { Driver, Options, Internal, Labels, EnableIPv6, Attachable, Ingress, IPAM });
@@ -104,7 +115,7 @@ function remaking(looking: Engine, { old, definition, members, staying, differen
         );
       }
       return rejoin(engine, name, staying).then(
-        (warnings) => (warnings.length > 0 ? { warnings } : {}),
+        (moved) => warningOf([...ignored, ...moved]),
         (error) => ({ result: false, comment: messageOf(error), changes: remade }),
       );
     },
@@ -154,7 +165,7 @@ export function networkStates(): State[] {
             making = {
               verb: 'created',
               changes: { created: true },
-              apply: (acting) => makeAndRemember(engine.actingFor(acting), name, definition),
+              apply: async (acting) => warningOf(await makeAndRemember(engine.actingFor(acting), name, definition)),
             };
           else if (Object.keys(differences).length > 0) {
             if (BUILT_IN.includes(name))

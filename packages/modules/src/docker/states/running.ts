@@ -18,7 +18,7 @@ import { type Container, conditionOf, create, findContainer, inspect, signal } f
 import { engineDefaults } from '../defaults.ts';
 import { type Definition, definitionOf, definitionParameters } from '../definition.ts';
 import { networkDifferences } from '../endpoint-comparison.ts';
-import { connect, disconnect, samePlace } from '../endpoints.ts';
+import { connect, connectsWithMac, disconnect, samePlace } from '../endpoints.ts';
 import { type ActingEngine, type Engine, type JsonObject, withEngine } from '../engine.ts';
 import { findImage, type Image, pull } from '../images.ts';
 import { networkNames } from '../networks.ts';
@@ -80,7 +80,12 @@ class Running {
         ]),
       );
     const hasNewImage = old.Image !== image.Id;
-    if (hasNewImage || isForced || Object.keys(differences).length > 0) {
+    const cannotMove =
+      !connectsWithMac(engine) &&
+      Object.keys(moves).some(
+        (name) => this.definition.Config.MacAddress || this.definition.networks?.[name]?.MacAddress,
+      );
+    if (hasNewImage || isForced || cannotMove || Object.keys(differences).length > 0) {
       const container = { ...differences, ...(Object.keys(moves).length > 0 && { Networks: moves }) };
       return this.#planOf(
         'replaced',
