@@ -391,6 +391,18 @@ describe('muster check', () => {
     ]);
   });
 
+  it('reads templates, top files and imports of salt.modules as a run would', async () => {
+    const found = await check({
+      'a.sls': lines('/a:', '  file.recurse: [source: "salt://f", template: jinja]', '  require: [pkg: gone]'),
+      'f/wheel': Buffer.from([0x50, 0x4b, 0, 0xff, 0x7b, 0x25]),
+      'f/wide': Buffer.from('\ufeff{{ salt.no.such() }}', 'utf16le'),
+      'other_top.sls': lines('base:', '  "*": [a, gone]'),
+      '_grains/g.py': lines('import salt.modules.cmdmod', 'salt.modules.cmdmod._run_quiet', 'salt.modules.file.nope'),
+    });
+    expect(found.errors).toEqual(['_grains/g.py:3 function', 'f/wide:1 function', 'other_top.sls:2 top']);
+    expect(found.warnings).toEqual(['a.sls:2 argument']);
+  });
+
   it("passes over a formula's tests, and says so", async () => {
     const found = await check({
       FORMULA: 'top_level_dir: vim\n',

@@ -352,6 +352,35 @@ def seeing(grains):
     expect((await call('grains.item', 'rack', 'shouted')).returned).toEqual({ rack: 7, shouted: 'LINUX' });
   });
 
+  test("module.run's old syntax gives a function the arguments that it names", async ({ expect, onTestFinished }) => {
+    const tree = {
+      'salt/_modules/own.py': 'def pair(name, port=0):\n    return [name, port]\n',
+      'salt/a.sls': 'own.pair: {module.run: [m_name: web, port: 80]}',
+    };
+    const { call } = await synced(tree, onTestFinished);
+    expect(Object.values((await call('state.apply', 'a')).returned)).toMatchObject([{ changes: { ret: ['web', 80] } }]);
+  });
+
+  test('imports of salt.modules give the built-in functions', async ({ expect, onTestFinished }) => {
+    const grains = `import salt.modules.cmdmod
+from salt.modules import file
+def found():
+    return {"said": salt.modules.cmdmod._run_quiet("echo hi"), "there": file.directory_exists("/")}
+`;
+    const tree = {
+      'salt/_grains/site.py': grains,
+      'salt/_modules/head.py':
+        'from salt.modules.file import seek_read\ndef of(path):\n    return seek_read(path, 4, 0).decode()\n',
+      'salt/_modules/lost.py': 'from salt.modules.file import no_such\ndef f():\n    pass\n',
+      'salt/_modules/test.py': 'import salt.modules.test\ndef echo(text):\n    return salt.modules.test.echo(text)\n',
+    };
+    const { fleet, call } = await synced(tree, onTestFinished);
+    expect((await call('grains.item', 'said', 'there')).returned).toEqual({ said: 'hi', there: true });
+    expect((await call('head.of', fleet.path('salt/_modules/head.py'))).returned).toBe('from');
+    expect((await call('lost.f')).said).toContain("cannot import name 'no_such'");
+    expect((await call('test.echo', 'x')).said).toContain('Muster does not provide salt.modules.test.echo');
+  });
+
   test('the py renderer gives states, pillar, top files and file contents', async ({ expect, onTestFinished }) => {
     const run = (expression) => `#!py\ndef run():\n    return ${expression}\n`;
     const managed = '{"source": "salt://body.py"}, {"template": "py"}, {"context": {"port": 80}}';

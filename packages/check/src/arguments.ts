@@ -55,6 +55,8 @@ function checkTemplates(sources: Sources, state: State, { args, saltenv }: Chunk
   else if (!isTemplateEngine(catalog.builtin, engine))
     report.error(at('template'), 'renderer', `the template engine ${engine} is not supported`);
   if (!isTemplateEngine(catalog.builtin, engine)) return;
+  const encoding = args.get('encoding');
+  const coding = { encoding: typeof encoding === 'string' && !HOLE.test(encoding) ? encoding : undefined };
   for (const source of [args.get('source') ?? [], args.get('sources') ?? []].flat().map(str)) {
     const path = /^salt:\/\/([^?]*)/.exec(source)?.[1];
     if (HOLE.test(source)) report.unchecked(at('source'), 'import', 'a template whose name is computed');
@@ -66,7 +68,7 @@ function checkTemplates(sources: Sources, state: State, { args, saltenv }: Chunk
       : state.name === 'file.recurse'
         ? tree.files().filter((one) => one.saltenv === saltenv && one.path.startsWith(folder))
         : [];
-    for (const each of files) sources.template(each, { engine });
+    for (const each of files) sources.template(each, { engine, coding });
   }
 }
 

@@ -58,6 +58,13 @@ function missingPart(name: string): string | undefined {
   return undefined;
 }
 
+/** The execution function that a name under `salt.modules` stands for, as in `modules.py`. */
+function functionOf(name: string): string | undefined {
+  const [module = '', member] = name.split('.').slice(2);
+  const fun = `${module === 'cmdmod' ? 'cmd' : module}.${member}`;
+  return member === undefined ? undefined : fun.replace(/^cmd\._(run|run_all)_quiet$/, 'cmd.$1');
+}
+
 /** Whether the statement that starts at `offset` is directly in a `try` or an `except`. */
 function isGuarded(code: string, offset: number, indentation: string): boolean {
   const isOuter = (line: string): boolean => /\S/.test(line) && line.search(/\S/) < indentation.length;
@@ -75,7 +82,11 @@ export function checkPython(text: string, file: string, report: Report, catalog?
   const reported = new Set<string>();
   let runsInSalt = false;
   const need = (name: string, offset: number, mayFail: boolean, isAtLoad = false): void => {
-    const missing = missingPart(name);
+    const isFunction = name.startsWith('salt.modules') && !(mayRunInSalt && isAtLoad);
+    const called = isFunction && !mayFail && !runsInSalt ? functionOf(name) : undefined;
+    if (called !== undefined) catalog?.function(called, at(offset));
+    if (isFunction) return;
+    const missing = name.startsWith('salt.modules') ? 'salt.modules' : missingPart(name);
     if (missing === undefined || reported.has(missing) || runsInSalt) return;
     reported.add(missing);
     runsInSalt = mayRunInSalt && isAtLoad;

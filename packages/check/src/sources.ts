@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { TreeOptions } from '@muster/config';
-import { isAllowed, withOldOptions } from '@muster/runtime';
+import { isAllowed, templateText, withOldOptions } from '@muster/runtime';
 import {
   CORE_RENDERERS,
   Fault,
@@ -24,6 +24,14 @@ import type { Tree, TreeFile } from './tree.ts';
 
 export function slsOf({ path }: TreeFile): string {
   return slsNames([path])[0] ?? path;
+}
+
+interface TemplateReading {
+  readonly engine?: string;
+  readonly isYaml?: boolean;
+  readonly options?: Dict;
+  /** For a state's source, which need not be UTF-8, nor text. */
+  readonly coding?: { readonly encoding: string | undefined };
 }
 
 /** Checks the Jinja, the Python and the YAML in the files of one tree, and follows their imports. */
@@ -84,10 +92,13 @@ export class Sources {
   }
 
   /** A file that a state renders, or that another imports. */
-  template(entry: TreeFile, { engine = 'jinja', isYaml = false, options = this.config.jinja_env } = {}): void {
+  template(
+    entry: TreeFile,
+    { engine = 'jinja', isYaml = false, options = this.config.jinja_env, coding }: TemplateReading = {},
+  ): void {
     if (this.#seen.has(entry)) return;
     this.#seen.add(entry);
-    const source = this.tree.read(entry);
+    const source = this.tree.read(entry, coding && ((bytes) => templateText(bytes, coding)));
     if (!source) return;
     if (engine === 'py') checkPython(source.text, entry.file, this.report, this.catalog);
     else {

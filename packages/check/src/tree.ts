@@ -94,11 +94,15 @@ export class Tree {
     return [...names].some(globMatcher(name));
   }
 
-  /** Gives nothing, and reports why, for a file that a render could not read either. */
-  read({ path, file }: TreeFile): TemplateSource | undefined {
+  /** Gives nothing, and reports why, for a file that a render could not read either. `decode` gives nothing for one that is not rendered. */
+  read(
+    { path, file }: TreeFile,
+    decode: (bytes: Buffer, path: string) => string | undefined = decodeSource,
+  ): TemplateSource | undefined {
     this.report.files.add(file);
     try {
-      return { path, text: decodeSource(readFileSync(file), path).replace(/^\ufeff/, '') };
+      const text = decode(readFileSync(file), path);
+      return text === undefined ? undefined : { path, text: text.replace(/^\ufeff/, '') };
     } catch (error) {
       if (error instanceof RenderError) this.report.error({ file, line: error.line }, 'syntax', error.problem);
       else this.report.error({ file, line: 1 }, 'syntax', `the file cannot be read: ${messageOf(error)}`);

@@ -156,6 +156,7 @@ export {
   renderSource,
   sourcedTexts,
   strayArguments,
+  templateText,
   templateVariables,
   templating,
   textSources,

@@ -54,6 +54,12 @@ describe('requisites', () => {
     expect((await run(sls)).verdicts).toBe(expected);
   });
 
+  test.each(['require', 'watch'])('a %s beside the state has no effect, and the state says so', async (kind) => {
+    const { verdicts, results } = await run(`a: {${kind}: [m: b, sls: gone], m.change: []}\nb: m.fail`);
+    expect(verdicts).toBe('a:changed b:failed');
+    expect(results.a.warnings).toEqual([expect.stringContaining(`The ${kind} beside m.change has no effect`)]);
+  });
+
   test('the look at the target of a prereq changes nothing', async () => {
     expect((await run('a: m.change\nb: {m.change: [prereq: [a]]}')).host.log).toEqual(['b', 'a']);
   });

@@ -72,9 +72,11 @@ class Server:
         return function
 
     def begin_sync(self) -> None:
+        shared.is_syncing = True
         self._loader.forget()
 
     def end_sync(self) -> None:
+        shared.is_syncing = False
         self._functions.described.clear()
 
     def describe(self, source: Source) -> List[Dict[str, Any]]:

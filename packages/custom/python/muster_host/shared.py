@@ -12,6 +12,8 @@ context: Dict[Any, Any] = {}
 # What borrowed code needs beside what Muster sends. It outlasts each replacement.
 _supplied: Dict[str, Dict[Any, Any]] = {"grains": {}, "pillar": {}, "opts": {}}
 
+is_syncing = False
+
 # `Link.ask`, once there is a link.
 ask: Callable[..., Any]
 

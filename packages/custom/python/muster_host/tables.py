@@ -77,7 +77,7 @@ class Functions(Table):
         if name.startswith("_"):
             raise AttributeError(name)
         # In a template the name `salt` is this table, even if the file has imported `salt.utils`.
-        is_package = name in ("client", "exceptions", "ext", "runner", "utils", "wheel")
+        is_package = name in ("client", "exceptions", "ext", "modules", "runner", "utils", "wheel")
         return getattr(salt, name) if is_package else ModuleView(self, name)
 
 

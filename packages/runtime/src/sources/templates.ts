@@ -85,6 +85,11 @@ function foreignTemplate(bytes: Buffer, coding: Coding): StoredText | undefined 
   }
 }
 
+/** The text that `renderSource` renders, or nothing for a file that it copies. */
+export function templateText(bytes: Buffer, coding: Coding): string | undefined {
+  return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : foreignTemplate(bytes, coding)?.text;
+}
+
 /** What a template gives, in the encoding that is named, or else in its own. */
 export async function renderSource(
   file: Pick<SourceFile, 'read' | 'tree'>,

@@ -1,5 +1,5 @@
 import { compareText, type Dict, float, isDict, isList, str, type Value, WholeFloat } from '@muster/values';
-import type { Declaration, High, Origin } from './high.ts';
+import { type Declaration, type High, isStrayRequisite, type Origin } from './high.ts';
 
 /** One call of a state function: Salt's low chunk. */
 export interface Chunk extends Origin {
@@ -11,6 +11,8 @@ export interface Chunk extends Origin {
   readonly args: Map<string, Value>;
   /** Its place among `names`, from 1. */
   readonly position?: number;
+  /** The requisites that stand beside it under its ID, where they have no effect. */
+  readonly strays?: readonly string[];
 }
 
 const GAP_AFTER_NUMBERED = 100;
@@ -23,12 +25,15 @@ function argumentsOf(items: readonly Value[]): Map<string, Value> {
   return args;
 }
 
-function* chunksOfState({ id, sls, saltenv }: Declaration, module: string, items: readonly Value[]): Iterable<Chunk> {
+function* chunksOfState(declaration: Declaration, module: string, items: readonly Value[]): Iterable<Chunk> {
+  if (isStrayRequisite([module, items])) return;
+  const { id, sls, saltenv, modules } = declaration;
+  const strays = [...modules].filter(isStrayRequisite).map(([kind]) => kind);
   const fun = items.find((item) => typeof item === 'string') ?? '';
   const args = argumentsOf(items);
   const [name, names] = [args.get('name'), args.get('names')];
   for (const reserved of ['name', 'names', 'state', 'fun']) args.delete(reserved);
-  const common = { id, sls, saltenv, module, fun };
+  const common = { id, sls, saltenv, module, fun, strays };
   if (!isList(names) || names.length === 0) {
     yield { ...common, name: typeof name === 'string' ? name : id, args };
     return;

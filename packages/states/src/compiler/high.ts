@@ -91,10 +91,16 @@ function* stateProblems(items: readonly Value[]): Iterable<string> {
   for (const argument of items.filter(isDict)) yield* argumentProblems(argument);
 }
 
+/** A requisite that is written beside a state instead of among its arguments. Salt 3006 passes over these two. */
+export function isStrayRequisite([module, items]: readonly [string, readonly Value[]]): boolean {
+  return (module === 'require' || module === 'watch') && !items.some((item) => typeof item === 'string');
+}
+
 export function problemsOf({ declarations }: High): string[] {
   const problems: string[] = [];
   for (const declaration of declarations.values()) {
     for (const [module, items] of declaration.modules) {
+      if (isStrayRequisite([module, items])) continue;
       for (const problem of stateProblems(items))
         problems.push(`The ${module} state ${placeOf(declaration)} ${problem}`);
     }

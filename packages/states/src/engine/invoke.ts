@@ -38,7 +38,7 @@ function suggestion(nearest: readonly string[]): string {
 }
 
 export function divideArguments<Context>(
-  { args }: Pick<Chunk, 'args'>,
+  { args, strays = [] }: Pick<Chunk, 'args' | 'strays'>,
   state: StateFunction<Context>,
   host: Pick<StateHost<Context>, 'nearest'>,
 ) {
@@ -46,7 +46,9 @@ export function divideArguments<Context>(
   const own = new Map<string, Value>();
   const globals = new Map<string, Value>();
   /** By argument, the warning that it is ignored. */
-  const ignored = new Map<string, string>();
+  const ignored = new Map(
+    strays.map((kind) => [kind, `The ${kind} beside ${state.name} has no effect. Write it as one of its arguments.`]),
+  );
   const hasCondition = CONDITIONS.some((name) => args.has(name));
   const feedsTemplate = state.feedsTemplate?.(args) ?? false;
   for (const [name, value] of args) {
