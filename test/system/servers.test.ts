@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { startMachine, verdicts } from './machine.ts';
 
-test("nginx's functions, rsync from the file server, and searches in a directory", async () => {
+test("nginx's functions, a password file, rsync from the file server, and searches in a directory", async () => {
   const machine = await startMachine();
   await machine.write(
     '/etc/nginx/nginx.conf',
@@ -22,6 +22,13 @@ test("nginx's functions, rsync from the file server, and searches in a directory
     start: 'Command: "nginx" completed successfully!',
     status: { 'active connections': 1, accepted: 1, handled: 1, requests: 1, reading: 0, writing: 1, waiting: 0 },
   });
+
+  await machine.sh('printf %s "$(htpasswd -nb old first)" >/srv/users');
+  const users = await machine.apply(`
+new: {webutil.user_exists: [password: second, htpasswd_file: /srv/users]}
+'#comment': {webutil.user_exists: [password: third, htpasswd_file: /srv/users]}`);
+  expect(verdicts(users)).toEqual({ new: 'true changed', '#comment': 'false same' });
+  await machine.sh('htpasswd -vb /srv/users old first; htpasswd -vb /srv/users new second');
 
   await machine.write('/srv/salt/site/deep/page', 'text');
   await machine.sh('mkdir /srv/from /srv/to; echo a >/srv/from/a; cp -a /srv/from/. /srv/to; chmod 600 /srv/from/a');

@@ -32,7 +32,7 @@ const pathOf = (name: string): string => route`/containers/${name.replace(/^\//,
 export const inspect = (engine: Engine, name: string): Promise<Container> => engine.get<Container>(pathOf(name));
 
 /** The engine also takes the start of an id, by which a state named `db` would find a stranger. */
-export function isNamed(name: string, found: { Name: string; Id: string }): boolean {
+function isNamed(name: string, found: { Name: string; Id: string }): boolean {
   return found.Name.replace(/^\//, '') === name.replace(/^\//, '') || (name.length >= 12 && found.Id.startsWith(name));
 }
 

@@ -196,7 +196,7 @@ export class ActingEngine extends Engine {
   }
 }
 
-export async function engineOf(runtime: Observer, timeout = USUAL_TIMEOUT): Promise<Engine> {
+async function engineOf(runtime: Observer, timeout = USUAL_TIMEOUT): Promise<Engine> {
   const url = settingOf(runtime, 'docker.url') || process.env.DOCKER_HOST || 'unix:///var/run/docker.sock';
   if (settingOf(runtime, 'docker.machine')) throw new ExecutionError('The setting docker.machine is not supported');
   const headers = await observed(runtime, `docker ${url}`, async () => {

@@ -21,13 +21,13 @@ interface ClientFile {
 const HUB = 'https://index.docker.io/v1/';
 
 /** The one name of a registry, under which Docker's client stores its login. */
-export function serverOf(registry: string): string {
+function serverOf(registry: string): string {
   const host = registry.replace(/^https?:\/\/|\/.*/g, '');
   return /^(hub|((index|registry-1)\.)?docker\.io)$/i.test(host) ? HUB : host;
 }
 
 /** The first part of an image's name is a registry only if it looks like a host. */
-export function serverOfImage(image: string): string {
+function serverOfImage(image: string): string {
   const [, host] = /^(localhost|[^/]*[.:][^/]*)\//.exec(image) ?? [];
   return host ? serverOf(host) : HUB;
 }

@@ -28,7 +28,7 @@ const environment = form('a dictionary, or a list of NAME=VALUE', (value) =>
   [...entriesOf(value, '=')].map(([name, member]) => (member === null ? str(name) : `${str(name)}=${str(member)}`)),
 );
 
-export const joinedPairs = pairs(':').refined('a dictionary, or a list of NAME:VALUE', (given) =>
+const joinedPairs = pairs(':').refined('a dictionary, or a list of NAME:VALUE', (given) =>
   Object.entries(given).map((pair) => pair.join(':')),
 );
 

@@ -33,6 +33,22 @@ interface Splice {
 const INDENT = '    ';
 const INTERVALS = ['hourly', 'daily', 'weekly', 'monthly', 'yearly', 'size'];
 
+/** The directives that undo this one if they follow it. */
+function oppositesOf(name: string): string[] {
+  return INTERVALS.includes(name) ? INTERVALS : [`no${name}`, `not${name}`, name.replace(/^not?/, '')];
+}
+
+/** Those that follow `own` and undo it. Trees often set both `size` and an interval, so those two are left to stand. */
+function rivalsOf(own: Placed<Directive>, among: readonly Placed<Directive>[]): Placed<Directive>[] {
+  return among.filter(
+    ({ name, path, first }) =>
+      path === own.path &&
+      first > own.first &&
+      oppositesOf(own.name).includes(name) &&
+      ![name, own.name].includes('size'),
+  );
+}
+
 function wantedValue(name: string, given: Value): Value {
   if (!/^[a-z]+$/i.test(name)) throw new ExecutionError(`'${name}' is not the name of a directive`);
   if (given === false || given === null || given === '') return false;
@@ -72,7 +88,7 @@ function overwriting(present: readonly Placed<Directive>[], value: Value): Splic
 
 /** A new global directive goes first, where it holds for every block, unless a later one would undo it. */
 function globalAddition(items: readonly Placed[], path: string, name: string, value: Value): Splice {
-  const opposites = INTERVALS.includes(name) ? INTERVALS : [`no${name}`, `not${name}`, name.replace(/^not?/, '')];
+  const opposites = oppositesOf(name);
   const rival = items.filter(isDirective).findLast((each) => each.path === path && opposites.includes(each.name));
   return { path, first: rival ? rival.last + 1 : 0, count: 0, lines: linesFor(name, value, '') };
 }
@@ -85,10 +101,10 @@ function blockAddition({ path, last, directives }: Placed<Block>, name: string, 
     : { path, first: last, count: 0, lines };
 }
 
-function newBlock(path: string, log: string, name: string, value: Value): Splice {
-  if (!/^[/~][^\r\n"{}]*$/.test(log)) throw new ExecutionError(`'${log}' is not the path of a log`);
-  // Salt's trees name several logs in one key.
-  const head = /\s[^/~]/.test(log) ? `"${log}"` : log;
+function newBlock(path: string, logs: readonly string[], name: string, value: Value): Splice {
+  const wrong = logs.find((log) => !/^[/~][^\r\n"{}]*$/.test(log));
+  if (wrong !== undefined) throw new ExecutionError(`'${wrong}' is not the path of a log`);
+  const head = logs.map((log) => (/\s/.test(log) ? `"${log}"` : log)).join(' ');
   return { path, first: linesAt(path).length, count: 0, lines: [`${head} {`, ...linesFor(name, value, INDENT), '}'] };
 }
 
@@ -108,9 +124,15 @@ async function write({ host }: MinionRuntime, splices: readonly Splice[]): Promi
 /** Gives `undefined` if the configuration says so already. */
 export function planEdit(key: string, given: Value, setting: Value | undefined, main: string): Edit | undefined {
   const items = readConfiguration(main);
-  const logs = [key, ...key.split(/\s+(?=[/~])/)];
+  // Salt's trees name several logs in one key.
+  const logs = key.split(/\s+(?=[/~])/);
   const block = items.filter(isBlock).findLast((each) => each.logs.some((log) => logs.includes(log)));
   if (setting === undefined && block) throw new ExecutionError(`${key} is a block, so a setting is needed`);
+  const outside = logs.filter((log) => block && !block.logs.includes(log));
+  if (outside.length > 0)
+    throw new ExecutionError(
+      `The block of ${block?.logs.join(' ')} lacks ${outside.join(' ')}. Set each log by itself`,
+    );
   const name = setting === undefined ? key : str(given);
   const value = wantedValue(name, setting ?? given);
   const among =
@@ -118,14 +140,16 @@ export function planEdit(key: string, given: Value, setting: Value | undefined, 
       ? items.filter(isDirective)
       : (block?.directives.map((each) => ({ ...each, path: block.path })) ?? []);
   const present = among.filter((each) => each.name === name);
-  const old = present.at(-1)?.value ?? false;
+  const last = present.at(-1);
+  const rivals = last && value !== false ? rivalsOf(last, among) : [];
+  const old = last && rivals.length === 0 ? last.value : false;
   // In Python, True equals 1.
   if (typeof old === typeof value && equals(old, value)) return undefined;
   const addition = (): Splice => {
     if (setting === undefined) return globalAddition(items, main, name, value);
-    return block ? blockAddition(block, name, value) : newBlock(main, key, name, value);
+    return block ? blockAddition(block, name, value) : newBlock(main, logs, name, value);
   };
-  const splices = present.length > 0 ? overwriting(present, value) : [addition()];
+  const splices = last ? [...overwriting(present, value), ...overwriting(rivals, false)] : [addition()];
   return {
     old,
     new: value,

@@ -10,6 +10,9 @@ test.each([
   ['a script', BLOCK, ['/a.log', 'postrotate', false], '/a.log\n/b.log {\n\t# why\n\trotate=2\n}\n'],
   ['not a longer name', 'rotate 1\r\ncompresscmd xz', ['compress', true], 'compress\r\nrotate 1\r\ncompresscmd xz\r\n'],
   ['after what would undo it', 'weekly\nsu root adm\n', ['daily', true], 'weekly\ndaily\nsu root adm\n'],
+  ['away what undoes it', 'weekly\nrotate 1\ndaily\nsize 1M\n', ['weekly', true], 'weekly\nrotate 1\nsize 1M\n'],
+  ['away its opposite in a block', '/a {\n mail x\n nomail\n}\n', ['/a', 'mail', 'x'], '/a {\n mail x\n}\n'],
+  ['a block for two logs', '', ['/my logs/a /b', 'rotate', 1], '"/my logs/a" /b {\n    rotate 1\n}\n'],
   ['every repeat', 'compress\n# note\ncompress\n', ['compress', false], '# note\n'],
   ['an empty block', '/*.log {}\n', ['/*.log', 'size', '1M'], '/*.log {\n    size 1M\n}\n'],
   ['an empty file', '', ['/my logs/a', 'rotate', 1], '"/my logs/a" {\n    rotate 1\n}\n'],
@@ -33,6 +36,7 @@ test('logrotate.set edits the included file, and refuses what it cannot read', a
     '/b.log': { rotate: 3, postrotate: ['if x; then { y; }', 'rotate 1'] },
   });
   expect(await minion.refusal('logrotate.set', 'x', { ...args, setting: '1\n}' })).toContain('one line');
+  expect(await minion.refusal('logrotate.set', 'x', { ...args, key: '/a.log /c.log' })).toContain('lacks /c.log');
   expect(await minion.refusal('logrotate.set', 'x', { ...args, conf_file: minion.path('out/broken') })).toContain(
     'line 1: this block is not closed',
   );

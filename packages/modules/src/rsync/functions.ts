@@ -1,5 +1,5 @@
 import { ExecutionError, readTextFile, runQuery, tryTool, when } from '@muster/host';
-import { defineFunction, type ExecutionFunction, fromFile, settingOf } from '@muster/runtime';
+import { commandReport, defineFunction, type ExecutionFunction, fromFile, settingOf } from '@muster/runtime';
 import { ArgumentError, t } from '@muster/values';
 import { additionalOptions, transfer, transferParameters, withSettings } from './transfer.ts';
 
@@ -31,8 +31,7 @@ export function rsyncFunctions(): ExecutionFunction[] {
           args,
           when(args.dryrun, '--dry-run'),
         );
-        context.setRetcode(result.retcode);
-        return { ...result, stdout: result.stdout.trimEnd(), stderr: result.stderr.trimEnd() };
+        return commandReport(context, result);
       },
     }),
     defineFunction({

@@ -1,12 +1,7 @@
-import { lookThrough, type ToolResult } from '@muster/host';
-import { defineFunction, type ExecutionFunction, type FunctionContext, flag, noteFailure } from '@muster/runtime';
+import { lookThrough } from '@muster/host';
+import { commandReport, defineFunction, type ExecutionFunction, flag, noteFailure } from '@muster/runtime';
 import { t } from '@muster/values';
 import { hashOptions, isPassword, password, removeUser, runas, setPassword, userName } from './htpasswd.ts';
-
-function reported(context: FunctionContext, { pid, retcode, stdout, stderr }: ToolResult) {
-  context.setRetcode(retcode);
-  return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
-}
 
 export function webutilFunctions(): ExecutionFunction[] {
   const params = { pwfile: t.text, user: userName, password, opts: hashOptions, runas };
@@ -17,7 +12,7 @@ export function webutilFunctions(): ExecutionFunction[] {
       example: '/etc/nginx/users ann secret opts=B',
       params,
       run: async (args, context) =>
-        reported(context, await setPassword(context, { ...args, file: args.pwfile }, args.password, args.opts)),
+        commandReport(context, await setPassword(context, { ...args, file: args.pwfile }, args.password, args.opts)),
     }),
     defineFunction({
       name: 'webutil.userdel',
@@ -26,7 +21,7 @@ export function webutilFunctions(): ExecutionFunction[] {
       params: { pwfile: t.text, user: userName, runas, all_results: flag.default(false) },
       async run(args, context) {
         if (!lookThrough(args.pwfile)) return noteFailure(context, `Error: there is no file ${args.pwfile}`);
-        const result = reported(context, await removeUser(context, { ...args, file: args.pwfile }));
+        const result = commandReport(context, await removeUser(context, { ...args, file: args.pwfile }));
         return args.all_results ? result : `${result.stdout}${result.stderr}`.split('\n');
       },
     }),

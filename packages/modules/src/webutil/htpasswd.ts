@@ -5,6 +5,7 @@ import {
   ExecutionError,
   lookThrough,
   operand,
+  runTool,
   type ToolResult,
   tryQuery,
   tryTool,
@@ -12,8 +13,8 @@ import {
 import type { MinionRuntime, Observer } from '@muster/runtime';
 import { t } from '@muster/values';
 
-export const userName = t.text.refined('a name without a colon or a line break', (name) =>
-  /^[^:\r\n\0]+$/.test(name) ? name : undefined,
+export const userName = t.text.refined('a name without a colon, a line break, or a first # or space', (name) =>
+  /^(?![#\s])[^:\r\n\0]+$/.test(name) ? name : undefined,
 );
 
 export const password = t.text.secret();
@@ -36,8 +37,10 @@ export interface Account {
 
 const WRONG_PASSWORD = 3;
 
+const textOf = (file: string): string => (lookThrough(file) ? readFileSync(file, 'utf8') : '');
+
 export function storedHash({ file, user }: Account): string | undefined {
-  const lines = lookThrough(file) ? bareLinesOf(readFileSync(file, 'utf8')) : [];
+  const lines = bareLinesOf(textOf(file));
   return lines.find((line) => line.startsWith(`${user}:`))?.slice(user.length + 1);
 }
 
@@ -60,15 +63,18 @@ export async function isPassword(runtime: Observer, account: Account, text: stri
   return result.retcode === 0;
 }
 
-export function setPassword(
+export async function setPassword(
   runtime: MinionRuntime,
   { file, user, runas }: Account,
   text: string,
   options: string,
 ): Promise<ToolResult> {
-  return tryTool(runtime, ['htpasswd', `-i${lookThrough(file) ? '' : 'c'}${options}`, operand(file, 'file'), user], {
+  const [path, stdin] = [operand(file, 'file'), inputOf(text)];
+  // htpasswd would join a new user to an unfinished last line, and neither user could then log in.
+  if (!/(^|\n)$/.test(textOf(file))) await runTool(runtime, ['tee', '-a', path], { user: runas, stdin: '\n' });
+  return tryTool(runtime, ['htpasswd', `-i${lookThrough(file) ? '' : 'c'}${options}`, path, user], {
     user: runas,
-    stdin: inputOf(text),
+    stdin,
   });
 }
 
