@@ -40,6 +40,7 @@ policy: {nftables.set_policy: [family: inet, chain: input, policy: drop]}
 
   const refused = await machine.apply(`
 extra: {nftables.chain_absent: [family: inet]}
+input: {nftables.chain_present: [family: inet, table_type: filter, hook: output, priority: -5]}
 port: {nftables.append: [family: inet, chain: input, proto: tcp, dport: 70000]}
 target: {nftables.append: [family: inet, chain: input, jump: jump nowhere]}
 typo: {nftables.delete: [family: inet, chain: input, jump: acept]}`);

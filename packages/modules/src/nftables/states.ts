@@ -73,16 +73,16 @@ async function planEdit(args: InferFields<typeof common> & Place, context: PlanC
 }
 
 /** The kernel cannot move a chain to another hook or priority. */
-function hookWarnings(
+function hookProblem(
   chain: Chain | undefined,
   { table_type, hook, priority = '' }: InferFields<typeof baseChain>,
-): string[] {
-  if (!chain || !hook) return [];
+): string | undefined {
+  if (!chain || !hook) return undefined;
   const base = chain.base?.replaceAll('"', '') ?? 'no hook';
   const isSame =
     base.startsWith(`type ${table_type} hook ${hook.replaceAll('"', '')} `) &&
     (Number.isNaN(Number(priority)) || base.endsWith(` priority ${priority}`));
-  return isSame ? [] : [`The chain has ${base}. To change that, remove it with nftables.chain_absent first.`];
+  return isSame ? undefined : `The chain has ${base}. To change that, remove it with nftables.chain_absent first.`;
 }
 
 export function nftablesStates(): State[] {
@@ -116,8 +116,9 @@ export function nftablesStates(): State[] {
       async plan(args, context) {
         const edit = addChain({ ...args, chain: args.name }, args);
         const plan = await planEdit(args, context, edit);
-        if (plan.kind !== 'unchanged' || !args.hook) return plan;
-        return { ...plan, warnings: hookWarnings((await readTable(context, args))?.chains.get(args.name), args) };
+        if (!args.hook || !context.host.hasTool('nft')) return plan;
+        const problem = hookProblem((await readTable(context, args))?.chains.get(args.name), args);
+        return problem ? blocked(problem) : plan;
       },
     }),
     defineState({
