@@ -37,9 +37,9 @@ const FILTERS: Readonly<Record<string, string>> = {
   abs: '|abs',
   any: '|select|list|length > 0',
   all: '|reject|list|length == 0',
-  // Jinja's own give 0 for a text that is no number, and None makes a comparison fail as Python would.
-  int: '|int(None)',
-  float: '|float(None)',
+  // Jinja's own give 0 for a text that is no number, where Python fails. So does adding to None.
+  int: '|int(None) + 0',
+  float: '|float(None) + 0',
 };
 const TOKEN = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\bis\s+(not\s+)?(None|True|False)\b|(?<![.\w])(\w+)\s*\(|[()]/g;
 

@@ -35,6 +35,8 @@ describe('loop', () => {
     ["'len(' in m_ret['args'] or all(m_ret['args'])", false],
     ["m_ret['typo'] != 1", false],
     ["int(m_ret['args'][0]) < 1", false],
+    ["int(m_ret['args'][0]) != 0", false],
+    ["int('3') * 2 == 6 and float('1.5') == 1.5", true],
   ] as const)('until %s', async ([condition, result]) => {
     const state = await new FileMinion().state('loop.until', '', { ...answer, m_args: ['up', null], condition });
     expect(state.result, state.comment).toBe(result);
