@@ -15,6 +15,11 @@ test.each([
     ['web', `pillar={"db": {"pin": "${MASK}"}}`, 'test=True'],
   ],
   ['state.apply', ['pillar={broken: "'], [`pillar=${MASK}`]],
+  [
+    'x509.read_certificate',
+    [`both -----BEGIN EC PRIVATE KEY----- ${'Ab+/'.repeat(12)} -----END EC PRIVATE KEY----- more`],
+    [`both -----BEGIN EC PRIVATE KEY-----${MASK}-----END EC PRIVATE KEY----- more`],
+  ],
   ['shadow.set_password', ['root', '$6$hash'], ['root', MASK]],
   [
     'http.query',

@@ -1,6 +1,6 @@
 import { MusterError } from './errors.ts';
 import { repr, str } from './repr.ts';
-import { type Dict, isDict, isList, type Value, WholeFloat } from './value.ts';
+import { type Dict, isDict, isList, typeName, type Value, WholeFloat } from './value.ts';
 
 export class SchemaError extends MusterError {
   /** `path` leads from the value that was read to the part of it that is wrong. */
@@ -46,12 +46,14 @@ export class Schema<T> {
   constructor(readonly traits: Traits<T>) {}
 
   read(value: Value | undefined): T {
-    const { convert, expects, fallback, isBlank } = this.traits;
+    const { convert, expects, fallback, isBlank, secrecy } = this.traits;
     if (fallback && (value === undefined || value === null || isBlank?.(value))) return fallback.value;
     if (value === undefined) throw new SchemaError('is required');
     const converted = convert(value);
     if (converted !== undefined) return converted;
-    const shown = repr(value);
+    // Masking would not know a secret that is cut short, or that YAML has made the key of a dictionary.
+    const whole = repr(value);
+    const shown = secrecy === 'secret' || whole.includes('PRIVATE KEY') ? `this ${typeName(value)}` : whole;
     throw new SchemaError(
       `must be ${expects}, not ${shown.length > SHOWN_LENGTH ? `${shown.slice(0, SHOWN_LENGTH)}...` : shown}`,
     );

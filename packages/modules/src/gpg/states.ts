@@ -44,6 +44,8 @@ const DAY_SECONDS = 86_400;
 const namedKeys = ({ name, keys = [name] }: InferFields<typeof common>): [string, string][] =>
   [...new Set(keys)].map((written) => [written, keyIdentifier.readAt('key', written)]);
 
+const subjectOf = (names: [string, string][]): string => `The key ${names.map(([written]) => written).join(', ')}`;
+
 async function obstacle({ user }: InferFields<typeof common>, context: PlanContext): Promise<Plan | undefined> {
   return withoutTool(context, 'gpg') ?? (user === 'salt' ? undefined : withoutUser(user));
 }
@@ -124,7 +126,7 @@ async function planPresent(args: Present, context: PlanContext): Promise<Plan> {
   // One key that cannot be had does not keep the others out.
   if (comment)
     steps.push({ verb: `failed in part (${comment})`, changes: {}, apply: () => ({ result: false, comment }) });
-  return { ...planSteps(`The key ${names.map(([written]) => written).join(', ')}`, steps), warnings };
+  return { ...planSteps(subjectOf(names), steps), warnings };
 }
 
 export function gpgStates(): State[] {
@@ -159,7 +161,7 @@ export function gpgStates(): State[] {
             for (const { fingerprint } of doomed) await ring.delete(acting, fingerprint);
           },
         };
-        const subject = `The key ${names.map(([written]) => written).join(', ')}`;
+        const subject = subjectOf(names);
         return planSteps(
           subject,
           [

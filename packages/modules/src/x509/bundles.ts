@@ -17,13 +17,13 @@ import {
   toPem,
   UnreadableError,
 } from './material.ts';
-import { readPkcs12, writePkcs12 } from './pkcs12.ts';
+import { DATA, readPkcs12, writePkcs12 } from './pkcs12.ts';
 import { keyFrom } from './signatures.ts';
 
 export const CERTIFICATE_ENCODINGS = ['pem', 'der', 'pkcs7_pem', 'pkcs7_der', 'pkcs12'] as const;
 type Encoding = (typeof CERTIFICATE_ENCODINGS)[number];
 
-const [DATA, SIGNED_DATA] = ['1.2.840.113549.1.7.1', '1.2.840.113549.1.7.2'];
+const SIGNED_DATA = '1.2.840.113549.1.7.2';
 
 interface Contents {
   readonly encoding: Encoding;
@@ -42,10 +42,18 @@ export interface HeldCertificate extends Contents {
   readonly publicKey: KeyObject;
 }
 
+/** PKCS #7 holds a set, which other programs sort by its bytes. Authorities go last, and those that sign another after them. */
+function ownFirst(certificates: Buffer[]): Buffer[] {
+  const read = certificates.map((der) => ({ der, parsed: attempt(() => new X509Certificate(der)) }));
+  const rankOf = ({ parsed }: (typeof read)[number]): number =>
+    read.some((other) => other.parsed !== parsed && other.parsed?.issuer === parsed?.subject) ? 2 : parsed?.ca ? 1 : 0;
+  return read.toSorted((a, b) => rankOf(a) - rankOf(b)).map(({ der }) => der);
+}
+
 function inPkcs7(der: Buffer): Buffer[] | undefined {
   const [kind, wrapper] = partsOf(nodeOf(der));
   if (!isOid(kind, SIGNED_DATA)) return undefined;
-  return partsOf(partsOf(partsOf(wrapper)[0])[3]).map((node) => Buffer.from(node.valueBeforeDecodeView));
+  return ownFirst(partsOf(partsOf(partsOf(wrapper)[0])[3]).map((node) => Buffer.from(node.valueBeforeDecodeView)));
 }
 
 function contentsOf(given: Source, passphrase: string | undefined): Contents {
@@ -88,8 +96,12 @@ export interface BundleForm {
 }
 
 /** Salt takes one certificate from each item, so a file of several gives only its first. */
-export const chainOf = ({ append_certs = [] }: BundleForm): Buffer[] =>
-  append_certs.map((each) => loadCertificate(each).der);
+const chainOf = ({ append_certs = [] }: BundleForm): Buffer[] => append_certs.map((each) => loadCertificate(each).der);
+
+export function hasChain({ certificates, encoding }: HeldCertificate, form: BundleForm): boolean {
+  const joined = (chain: Buffer[]) => Buffer.concat(encoding.startsWith('pkcs7') ? chain.sort(Buffer.compare) : chain);
+  return joined(certificates.slice(1)).equals(joined(chainOf(form)));
+}
 
 /** Checks the form at once, and gives what puts a certificate in it. */
 export function bundler(form: BundleForm, key: KeyObject | undefined): (der: Buffer) => Buffer {

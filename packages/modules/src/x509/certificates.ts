@@ -24,6 +24,8 @@ import { loadRequest } from './requests.ts';
 import { passphrase } from './settings.ts';
 import { digestName, hasOtherDigest, isSignedBy, signerFor } from './signatures.ts';
 
+export const NO_SIGNER = 'a certificate needs signing_private_key, or ca_server and signing_policy';
+
 const terms = t.record({
   signing_private_key: blankable(source),
   signing_private_key_passphrase: passphrase,
@@ -81,7 +83,7 @@ export function draftCertificate(settings: Dict, held?: HeldCertificate): Draft 
     given.signing_private_key && loadKey(given.signing_private_key, given.signing_private_key_passphrase).key;
   const ca = given.signing_cert ? loadCertificate(given.signing_cert) : undefined;
   const issuerKey = ca?.publicKey ?? (signingKey && publicOf(signingKey));
-  if (!issuerKey) throw new ExecutionError('a certificate needs signing_private_key, or ca_server and signing_policy');
+  if (!issuerKey) throw new ExecutionError(NO_SIGNER);
   if (signingKey && !isSamePair(signingKey, issuerKey))
     throw new ExecutionError('signing_private_key is not the key of signing_cert');
 
@@ -123,7 +125,7 @@ export function draftCertificate(settings: Dict, held?: HeldCertificate): Draft 
 
 export function signCertificate(draft: Draft): Buffer {
   const { signingKey, subject, issuer, extensions } = draft;
-  if (!signingKey) throw new ExecutionError('there is no signing_private_key');
+  if (!signingKey) throw new ExecutionError(NO_SIGNER);
   const { algorithm, sign } = signerFor(signingKey, draft.terms.digest);
   const tbsCertificate = new TBSCertificate({
     version: Version.v3,

@@ -4,7 +4,7 @@ import { ExecutionError, isFolder } from '@muster/host';
 import type { FunctionContext, Observer } from '@muster/runtime';
 import { type Dict, dict, isDict, isList, messageOf, str, type Value } from '@muster/values';
 import { type HeldCertificate, loadCertificate } from './bundles.ts';
-import { type Draft, draftCertificate, signCertificate, subjectKeys } from './certificates.ts';
+import { type Draft, draftCertificate, NO_SIGNER, signCertificate, subjectKeys } from './certificates.ts';
 import { isSamePair, publicPem } from './keys.ts';
 import { inlineBytes, source, toPem } from './material.ts';
 import { fieldsOf } from './names.ts';
@@ -12,11 +12,14 @@ import { localPolicy, publicPartOf, underPolicy } from './policies.ts';
 import { REQUEST_LABEL } from './requests.ts';
 import { askable, modernised } from './settings.ts';
 
-export interface Order {
-  readonly settings: Dict;
+interface Signatory {
   readonly ca_server: string | undefined;
   readonly signing_policy: string | undefined;
   readonly timeout: number;
+}
+
+export interface Order extends Signatory {
+  readonly settings: Dict;
 }
 
 export async function signHere(draft: Draft, { host }: FunctionContext): Promise<Buffer> {
@@ -34,7 +37,7 @@ export async function signHere(draft: Draft, { host }: FunctionContext): Promise
 }
 
 /** The call and its answer have the form of Salt's x509_v2, so either minion may be Salt's. */
-async function askSigner(order: Order, asked: Dict | undefined, context: FunctionContext): Promise<Value> {
+async function askSigner(order: Signatory, asked: Dict | undefined, context: FunctionContext): Promise<Value> {
   const { ca_server = '', signing_policy, timeout } = order;
   if (signing_policy === undefined) throw new ExecutionError('ca_server needs a signing_policy');
   const arg = [signing_policy, asked ?? dict(), asked === undefined];
@@ -57,7 +60,7 @@ async function askSigner(order: Order, asked: Dict | undefined, context: Functio
 }
 
 /** What a signing minion tells of its policy. Nothing in it may name a file of this machine. */
-export async function remotePolicy(order: Order, context: FunctionContext): Promise<Dict> {
+export async function remotePolicy(order: Signatory, context: FunctionContext): Promise<Dict> {
   const told = await askSigner(order, undefined, context);
   const certificate = isDict(told) ? inlineBytes(source.read(told.get('signing_cert') ?? '')) : undefined;
   if (!isDict(told) || !certificate) throw new ExecutionError(`the policy of ${order.ca_server} has no signing_cert`);
@@ -71,8 +74,7 @@ export function draftHere({ settings, signing_policy }: Order, context: Observer
     signing_policy === undefined ? settings : underPolicy(settings, localPolicy(context, signing_policy)),
     held,
   );
-  if (!draft.signingKey)
-    throw new ExecutionError('a certificate needs signing_private_key, or ca_server and signing_policy');
+  if (!draft.signingKey) throw new ExecutionError(NO_SIGNER);
   return draft;
 }
 

@@ -1,7 +1,7 @@
 // Keys, certificates and the like are given as a path, or in place as PEM, base64, hexadecimal or bytes. What is given in
 // place may be a private key, so no message here repeats it.
 import { readFileSync } from 'node:fs';
-import { ExecutionError, isFile } from '@muster/host';
+import { ExecutionError, isFile, isFolder } from '@muster/host';
 import { Schema, str } from '@muster/values';
 import { AsnConvert } from '@peculiar/asn1-schema';
 
@@ -35,20 +35,23 @@ export function inlineBytes(given: Source): Buffer | undefined {
   return /^(M|LS0t)[A-Za-z0-9+/]{50,}={0,2}$/.test(compact) ? Buffer.from(compact, 'base64') : undefined;
 }
 
+/** Damaged key text can start with a slash too, so a missing file needs an ending or a top directory that exists. */
 export function pathOf(given: Source): string | undefined {
-  return typeof given === 'string' && !inlineBytes(given) && given.length < LONGEST_PATH ? given : undefined;
+  if (typeof given !== 'string' || inlineBytes(given)) return undefined;
+  // The system's error for such a path would quote it.
+  if (given.length > LONGEST_PATH || /[\0\n]|[^/]{256}/.test(Buffer.from(given).toString('latin1'))) return undefined;
+  const [top] = /^\/[^/]+\//.exec(given) ?? [];
+  return /\.\w{1,8}$/.test(given) || (top && isFolder(top)) || isFile(given) ? given : undefined;
 }
 
 /** For a message. */
-export function described(given: Source): string {
-  const path = pathOf(given);
-  return path !== undefined && /^[./~]|^\S{1,40}$/.test(path) ? path : 'the given text';
-}
+export const described = (given: Source): string => pathOf(given) ?? 'the given text';
 
 export function bytesFrom(given: Source): Buffer {
   const path = pathOf(given);
   const bytes = path !== undefined && isFile(path) ? readFileSync(path) : inlineBytes(given);
-  if (!bytes) throw new MissingFileError(`${described(given)} is neither a file nor PEM`);
+  if (!bytes)
+    throw new MissingFileError(path ? `there is no file ${path}` : 'the given text is neither a file nor PEM');
   return bytes;
 }
 

@@ -22,7 +22,7 @@ export interface KeyStore {
   readonly friendlyName?: string | undefined;
 }
 
-const DATA = '1.2.840.113549.1.7.1';
+export const DATA = '1.2.840.113549.1.7.1';
 const [KEY_BAG, SHROUDED_KEY_BAG, CERTIFICATE_BAG] = [1, 2, 3].map((last) => `1.2.840.113549.1.12.10.1.${last}`);
 const [FRIENDLY_NAME, LOCAL_KEY_ID] = ['1.2.840.113549.1.9.20', '1.2.840.113549.1.9.21'];
 const X509_CERTIFICATE = '1.2.840.113549.1.9.22.1';

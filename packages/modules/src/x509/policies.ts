@@ -1,9 +1,9 @@
 // A signing policy is a named set of settings, which override those of whoever asks for a certificate.
 import { ExecutionError } from '@muster/host';
 import { type Observer, settingSources } from '@muster/runtime';
-import { type Dict, isDict, isList, type Value } from '@muster/values';
+import { type Dict, isDict, isList, str, type Value } from '@muster/values';
 import { FIELDS } from './names.ts';
-import { modernised } from './settings.ts';
+import { certificateContents, modernised } from './settings.ts';
 
 /** From the pillar, or else the minion's options. Grains, which Salt also reads, are no place for one. */
 export function localPolicy(context: Observer, name: string): Dict {
@@ -16,7 +16,12 @@ export function localPolicy(context: Observer, name: string): Dict {
   const parts = isList(found) ? found : [found];
   if (!parts.every(isDict))
     throw new ExecutionError(`the signing policy '${name}' must be a dictionary, or a list of them`);
-  return modernised(new Map(parts.flatMap((part) => [...part])));
+  const policy = modernised(new Map(parts.flatMap((part) => [...part])));
+  const known = certificateContents();
+  const strays = [...policy.keys()].map(str).filter((key) => key !== 'minions' && !Object.hasOwn(known, key));
+  // Salt ignores them too, but a misspelt one leaves open what it was meant to set.
+  if (strays.length > 0) context.log.warn(`The signing policy '${name}' has unknown settings: ${strays.join(', ')}`);
+  return policy;
 }
 
 /** A subject that both give is joined, if they give it in the same form. */

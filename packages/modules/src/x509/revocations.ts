@@ -10,6 +10,7 @@ import { extensionsFrom, type Kinds, OF_LISTS } from './extensions/table.ts';
 import { isSamePair, loadKey } from './keys.ts';
 import { type Loaded, load, type Source, source, toDer } from './material.ts';
 import { days, fromInteger, inDays, serialNumber, time, toInteger } from './numbers.ts';
+import { pemOrDer } from './parameters.ts';
 import { passphrase, privateKey } from './settings.ts';
 import { digestName, signerFor } from './signatures.ts';
 
@@ -41,7 +42,7 @@ export const listParams = {
   include_expired: flag.default(false).about('Keeps certificates that have expired on the list.'),
   days_valid: days.defaultIfEmpty(100),
   digest: digestName.default('sha256'),
-  encoding: t.oneOf(['pem', 'der']).default('pem'),
+  encoding: pemOrDer,
   extensions: t.dict.defaultIfEmpty(dict()).about('With cRLNumber: auto, each new list has the next number.'),
 };
 

@@ -84,9 +84,24 @@ test('bad settings are refused by name, and a key in the file or in an argument 
     [{ not_after: '2030-02-31 00:00:00' }, 'not_after must be a time'],
     [{ signing_cert: null }, 'self-signed'],
     [{ signing_cert: key }, 'the given text is not a certificate'],
-    [{ private_key: key.split('\n').slice(2, 4).join('') }, 'the given text is neither a file nor PEM'],
+    [{ private_key: at('missing') }, `there is no file ${at('missing')}`],
+    [{ days_remaining: key }, 'must be a number of days, not this str'],
+    [{ private_key_passphrase: { sesame: 'open' } }, 'must be text, not this dict'],
   ] as const)
     expect(await minion.refusal('x509.certificate_managed', 'web.crt', { ...leaf, ...settings })).toContain(reason);
+  const part = key.split('\n')[2] ?? '';
+  const [word, long] = [part.replaceAll('/', '').slice(0, 20), part.replaceAll('/', '').repeat(6)];
+  for (const text of [`/${part}`, `/${word}/${word}`, `/${word}\n${word}`, `+${word}`, `+${long}`, `\0${word}`]) {
+    for (const refusal of [
+      await minion.refusal('x509.certificate_managed', 'web.crt', { ...leaf, private_key: text }),
+      await minion.refusal('x509.pem_managed', 'copy.key', { text }),
+    ])
+      expect(refusal).toMatch(/^[\w.]*:? ?the given text is neither a file nor PEM$/);
+  }
+  for (const form of [{ encoding: 'der' }, { encoding: 'der', passphrase: 'sesame' }, { encoding: 'pkcs12' }]) {
+    await minion.state('x509.private_key_managed', 'other.key', { algo: 'ec', new: true, ...form } as Settings);
+    expect(await minion.refusal('x509.certificate_managed', 'other.key', leaf)).toContain('would be lost');
+  }
   expect(await minion.refusal('x509.certificate_managed', 'web.key', leaf)).toContain('would be lost');
   minion.write('out/copy.key', minion.read('out/ca.key'));
   const { changes } = await minion.converge('x509.pem_managed', 'copy.key', { text: key.replaceAll('\n', ' ') });
@@ -112,6 +127,18 @@ test.for([false, true])("OpenSSL and Muster read each other's PKCS #12, for old 
     result: true,
     changes: {},
   });
+});
+
+test('a PKCS #7 file is kept in whatever order it holds its certificates', async () => {
+  const { minion, at, leaf, openssl } = await withAuthority();
+  await minion.state('x509.certificate_managed', 'web.crt', leaf);
+  const other = { signing_private_key: at('web.key'), CN: 'Other', basicConstraints: 'CA:true' };
+  await minion.state('x509.certificate_managed', 'other.crt', other);
+  const files = ['other.crt', 'ca.crt', 'web.crt'].flatMap((name) => ['-certfile', name]);
+  openssl('crl2pkcs7', '-nocrl', ...files, '-out', 'web.p7');
+  const settings = { ...leaf, encoding: 'pkcs7_pem', append_certs: [at('ca.crt'), at('other.crt')] };
+  expect(await minion.state('x509.certificate_managed', 'web.p7', settings)).toMatchObject({ result: true });
+  expect(minion.read('out/web.p7')).toBe(openssl('crl2pkcs7', '-nocrl', ...files));
 });
 
 test('a list revokes a certificate, counts its number up and keeps the dates of its entries', async () => {

@@ -20,6 +20,7 @@ import { maskLeaves, withEntries, withItems } from './values.ts';
 const NAME_KEYWORDS = ['fun', 'function', 'mine_function', 'name'];
 const ARGUMENT_LISTS: readonly Value[] = ['arg', 'args', 'job_args'];
 const URL_PASSWORD = /(:\/\/[^\s/:@]*:)([^\s/]+)@/g;
+const PRIVATE_KEY = /(BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)([\s\w+/=\\]{40,})/g;
 
 function marksNamed(name: string): Marks {
   if (name.startsWith('pillar.')) return { ...BUILTIN_MARKS[name], hasSecretReturn: true };
@@ -65,17 +66,16 @@ export class ArgumentMask {
     return isSecretName(name) ? 'secret' : undefined;
   }
 
-  /** Goes by the names inside a value: its keys, a `name=` at the start of a text, and the password of a URL. */
+  /** Goes by the names inside a value: its keys, a `name=` at the start of a text, a URL's password and a PEM key. */
   within(value: Value): Value {
     if (isDict(value)) return withEntries(value, (key, member) => [key, this.as(this.secrecyOf(key), member)]);
     if (isList(value)) return withItems(value, (item) => this.within(item));
     if (typeof value !== 'string') return value;
     const [, name = '', text = ''] = /^([\w.-]{1,100})=(.+)/s.exec(value) ?? [];
     if (this.secrecyOf(name)) return `${name}=${this.as(this.secrecyOf(name), text)}`;
-    return value.replace(
-      URL_PASSWORD,
-      (_, start: string, password: string) => `${start}${this.as('secret', password)}@`,
-    );
+    return value
+      .replace(URL_PASSWORD, (_, start: string, password: string) => `${start}${this.as('secret', password)}@`)
+      .replace(PRIVATE_KEY, (_, start: string, key: string) => `${start}${this.as('secret', key)}`);
   }
 }
 

@@ -106,9 +106,8 @@ function certificateFunctions(): ExecutionFunction[] {
       options: { signing_policy_name: t.text.optional().about('An older name for signing_policy.') },
       run({ signing_policy_name, signing_policy = signing_policy_name, ca_server }, context) {
         if (signing_policy === undefined) throw new ExecutionError('signing_policy must be given');
-        const args = { signing_policy, ca_server };
-        if (args.ca_server !== undefined) return remotePolicy({ ...args, settings: dict(), timeout: 60 }, context);
-        const policy = localPolicy(context, args.signing_policy);
+        if (ca_server !== undefined) return remotePolicy({ signing_policy, ca_server, timeout: 60 }, context);
+        const policy = localPolicy(context, signing_policy);
         const file = pathOf(source.read(policy.get('signing_private_key') ?? ''));
         return new Map([
           ...publicPartOf(policy),

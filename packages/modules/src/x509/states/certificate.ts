@@ -12,7 +12,7 @@ import {
   type State,
 } from '@muster/runtime';
 import type { Dict, InferFields } from '@muster/values';
-import { bundler, chainOf, type HeldCertificate, loadCertificate } from '../bundles.ts';
+import { bundler, type HeldCertificate, hasChain, loadCertificate } from '../bundles.ts';
 import { differences, draftCertificate, subjectKeys } from '../certificates.ts';
 import { draftHere, issue, type Order, remotePolicy } from '../issue.ts';
 import { PassphraseError } from '../keys.ts';
@@ -75,7 +75,7 @@ function decide(args: Arguments, bytes: Buffer | undefined, context: PlanContext
       isStore && held.friendlyName !== pkcs12_friendlyname ? (pkcs12_friendlyname ?? null) : undefined,
     pkcs12_passphrase: (isStore && pkcs12_passphrase !== undefined && !held.isEncrypted) || undefined,
     expiration: ends < inDays(margin) || undefined,
-    additional_certs: !Buffer.concat(held.certificates.slice(1)).equals(Buffer.concat(chainOf(args))) || undefined,
+    additional_certs: !hasChain(held, args) || undefined,
     ...differences(held, draft),
   };
   refuseLosingKey(name, bytes, reasons);

@@ -25,7 +25,9 @@ import {
   withFlags,
   withLabel,
 } from '../../file/index.ts';
-import { holdsPrivateKey, MissingFileError } from '../material.ts';
+import { loadKey, PassphraseError } from '../keys.ts';
+import { holdsPrivateKey, MissingFileError, unlessUnreadable } from '../material.ts';
+import { readPkcs12 } from '../pkcs12.ts';
 
 export function fileParams() {
   const { name, user, group, makedirs, dir_mode, backup, create, follow_symlinks, check_cmd, tmp_dir, tmp_ext } =
@@ -111,10 +113,22 @@ export async function planManaged(
   return { ...planSteps(`${what} ${name}`, [{ verb: stats ? 'replaced' : 'created', changes, apply }]), warnings };
 }
 
+/** In DER or PKCS #12. A store that has a certificate too is the certificate state's own file. */
+function isKeyAlone(held: Buffer): boolean {
+  const store = readPkcs12(held, undefined);
+  if (store) return store !== 'locked' && store.certificates.length === 0;
+  try {
+    return unlessUnreadable(() => loadKey(held, undefined)) !== undefined;
+  } catch (error) {
+    if (error instanceof PassphraseError) return true;
+    throw error;
+  }
+}
+
 /** New contents would take the place of a key that may have no other copy. */
 export function refuseLosingKey(name: string, held: Buffer | undefined, reasons: Renewal['reasons']): void {
-  if (held && holdsPrivateKey(held) && !isOnly(reasons))
-    throw new ExecutionError(`${name} also holds a private key, which would be lost`);
+  if (held && !isOnly(reasons) && (holdsPrivateKey(held) || isKeyAlone(held)))
+    throw new ExecutionError(`${name} holds a private key, which would be lost`);
 }
 
 /** The default of `days_remaining`. Salt's would renew on every run what lives no longer than that. */

@@ -127,7 +127,7 @@ export function pemState(): State {
       const isNew = !lookThrough(args.name);
       if (isNew && !args.create) return unchanged(`${args.name} does not exist, and create is False`);
       const path = pathOf(args.text);
-      if (path?.startsWith('/') && !lookThrough(path)) return blocked(`${path} does not exist`);
+      if (path && !lookThrough(path)) return blocked(`${path} does not exist`);
       const bytes = Buffer.from(firstEntry(args.text).text);
       const mode = args.mode ?? (isNew && holdsPrivateKey(bytes) ? 0o600 : undefined);
       const plan = await planFile({ ...args, mode }, bytes, context);
