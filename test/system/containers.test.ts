@@ -87,14 +87,18 @@ web:
   });
 
   const broken = await machine.apply(`
+${web({ address: '10.1.1.1', more: policy })}
 missing: {docker_container.running: [name: web, image: localhost/app:one, command: /missing]}
+limited: {docker_container.running: [name: web, image: localhost/app:one, ulimits: nofile=9999999999, publish: '127.0.0.1:8080:80', networks: [back]]}
 ending: {docker_container.running: [name: web, image: localhost/app:one, command: "sh -c 'echo bad setting; exit 4'"]}
 unknown: {docker_container.running: [name: web, image: localhost:5000/none]}
 refused: {docker_network.present: [name: back, driver: none-such]}
 running: {docker_container.absent: [name: web]}
 used: {docker_volume.absent: [name: store]}
 needed: {docker_image.absent: [name: localhost/app:one, force: true]}`);
-  expect(Object.values(verdicts(broken))).toEqual(Array(7).fill('false same'));
+  expect(Object.values(verdicts(broken))).toEqual(Array(9).fill('false same'));
+  expect(broken.web.comment).toContain('10.1.1.1 not in any subnet');
+  expect(broken.limited.comment).toMatch(/The old container was kept.*RLIMIT_NOFILE/s);
   expect(broken.ending.comment).toMatch(/The old container was kept.*status 4.*bad setting/s);
   expect(broken.refused.comment).toContain('put back as it was');
   const listing = `podman ps -a --no-trunc --format '{{.ID}} {{.Names}} {{.Networks}} {{.Status}}'`;

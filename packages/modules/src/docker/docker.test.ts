@@ -28,7 +28,7 @@ const STATE = {
   networks: [{ back: [{ ipv4_address: '10.0.0.7' }] }],
 };
 
-/** Docker's report of the container that Salt makes from `STATE`, as Docker's source has it. No Docker made it. */
+/** Docker's report of the container that Salt makes from `STATE`, written from Docker's source. */
 const CONTAINER = {
   Id: ID,
   Name: '/web',

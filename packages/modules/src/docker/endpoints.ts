@@ -1,5 +1,6 @@
 // A container's places on its networks.
-import { isDict, SchemaError, str, t, type Value } from '@muster/values';
+import { ExecutionError } from '@muster/host';
+import { isDict, messageOf, SchemaError, str, t, type Value } from '@muster/values';
 import { type ActingEngine, type Engine, route } from './engine.ts';
 import { entriesOf, form, itemsOf, optionals, pairs, strictly, words } from './forms.ts';
 
@@ -62,13 +63,40 @@ export const networksParameter = form('a list of networks', (value): Endpoints =
 /** Before API 1.54, Docker heeds a hardware address only when it makes the container, and drops it otherwise. */
 export const connectsWithMac = (engine: Engine): boolean => engine.isPodman || engine.hasApi(54);
 
+export async function isConnected(engine: Engine, container: string, network: string): Promise<boolean> {
+  type Found = { NetworkSettings: { Networks?: Endpoints | null } };
+  const { NetworkSettings } = await engine.get<Found>(route`/containers/${container.replace(/^\//, '')}/json`);
+  return NetworkSettings.Networks?.[network] !== undefined;
+}
+
+/** Both engines note the network even if they refuse the place, and would then fail to start the container again. */
 export async function connect(
   engine: ActingEngine,
   container: string,
   network: string,
   endpoint: Endpoint,
 ): Promise<void> {
-  await engine.post(route`/networks/${network}/connect`, { body: { Container: container, EndpointConfig: endpoint } });
+  const join = (EndpointConfig: Endpoint) =>
+    engine.post(route`/networks/${network}/connect`, { body: { Container: container, EndpointConfig } });
+  const wasConnected = await isConnected(engine, container, network);
+  try {
+    await join(endpoint);
+  } catch (error) {
+    // Podman's report leaves its note out.
+    const mayBeNoted = engine.isPodman
+      ? !/already connected/.test(messageOf(error))
+      : await isConnected(engine, container, network);
+    if (wasConnected || !mayBeNoted) throw error;
+    try {
+      // Docker drops its note only for a container that is really on the network.
+      if (!engine.isPodman) await join({});
+      await disconnect(engine, container, network);
+    } catch (failure) {
+      if (engine.isPodman && /not connected|not found/.test(messageOf(failure))) throw error;
+      throw new ExecutionError(`${messageOf(error)}. The engine still lists it on ${network}: ${messageOf(failure)}`);
+    }
+    throw error;
+  }
 }
 
 export async function disconnect(engine: ActingEngine, container: string, network: string): Promise<void> {

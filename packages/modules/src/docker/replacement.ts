@@ -20,6 +20,8 @@ import { logsOf } from './output.ts';
 /** A program that refuses its settings ends at once. The old container is kept for this long, to go back to. */
 const PROBATION_MS = 1000;
 const SHOWN_LINES = 10;
+const PORT_PATIENCE_MS = 15_000;
+const PORT_POLL_MS = 100;
 
 /** Throws unless the container runs, with the end of its log. */
 export async function expectRunning(engine: ActingEngine, id: string, isNew: boolean): Promise<void> {
@@ -35,13 +37,26 @@ export async function expectRunning(engine: ActingEngine, id: string, isNew: boo
   );
 }
 
+/** After a start that failed, podman's service keeps listening on the container's ports for a moment. */
+async function startAgain(engine: ActingEngine, id: string): Promise<void> {
+  const deadline = performance.now() + PORT_PATIENCE_MS;
+  for (;;) {
+    try {
+      return await signal(engine, id, 'start');
+    } catch (error) {
+      if (!/address already in use/.test(messageOf(error)) || performance.now() > deadline) throw error;
+      await sleep(PORT_POLL_MS);
+    }
+  }
+}
+
 async function restore(engine: ActingEngine, old: Container, newId: string): Promise<string> {
   const name = nameOf(old);
   const kept = await findContainer(engine, old.Id);
   await remove(engine, newId, { force: true, v: true });
   if (!kept) return 'The engine has removed the old container, which had auto_remove';
   if (nameOf(kept) !== name) await signal(engine, old.Id, 'rename', { name });
-  if (conditionOf(old) !== 'stopped' && conditionOf(kept) === 'stopped') await signal(engine, old.Id, 'start');
+  if (conditionOf(old) !== 'stopped' && conditionOf(kept) === 'stopped') await startAgain(engine, old.Id);
   if (old.State.Paused && !kept.State.Paused) await signal(engine, old.Id, 'pause');
   return 'The old container was kept';
 }

@@ -72,7 +72,7 @@ export class Broker {
     const result = await start([program, ...words], { user, env, stdin });
     if (result.retcode === 0) return result.stdout.trimEnd();
     const complaint = complaintOf(result);
-    const [, reason] = /^(?:Error: )?(.*)/.exec(complaint) ?? [];
+    const [, reason] = /^(?:Error: )?(.*?)(?: Please see .*)?$/m.exec(complaint) ?? [];
     if (NO_NODE.test(complaint)) throw new NoNodeError(`RabbitMQ cannot be asked: ${reason}`);
     throw new ExecutionError(`${program} ${words[0]} failed: ${complaint}`);
   }

@@ -2,8 +2,8 @@ import { ExecutionError } from '@muster/host';
 import { defineState, flag, type NamedStep, planSteps, type State } from '@muster/runtime';
 import { failed, type StepResult, unchanged } from '@muster/states';
 import { messageOf, t } from '@muster/values';
-import { type Container, findContainer, inspect, nameOf } from '../containers.ts';
-import { connect, disconnect, samePlace } from '../endpoints.ts';
+import { type Container, findContainer, nameOf } from '../containers.ts';
+import { connect, disconnect, isConnected, samePlace } from '../endpoints.ts';
 import { type ActingEngine, type Engine, type JsonObject, route, withEngine } from '../engine.ts';
 import { words } from '../forms.ts';
 import {
@@ -52,14 +52,11 @@ async function makeAndRemember(engine: ActingEngine, name: string, definition: N
 async function rejoin(engine: ActingEngine, network: string, members: readonly Member[]): Promise<string[]> {
   const [warnings, errors]: [string[], string[]] = [[], []];
   for (const { id, name, endpoint } of members) {
-    const isOn = async (): Promise<boolean> =>
-      (await inspect(engine, id)).NetworkSettings.Networks?.[network] !== undefined;
     const place = samePlace(engine, id, endpoint);
     try {
-      if (await isOn()) continue;
+      if (await isConnected(engine, id, network)) continue;
       await connect(engine, id, network, place).catch(async (error) => {
         if (!place.IPAMConfig) throw error;
-        if (await isOn()) await disconnect(engine, id, network);
         await connect(engine, id, network, { ...place, IPAMConfig: undefined });
         warnings.push(`${name} has a new address: ${messageOf(error)}`);
       });

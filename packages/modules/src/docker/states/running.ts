@@ -14,7 +14,7 @@ import {
 import { blocked, failed, type StepResult, unchanged } from '@muster/states';
 import { type InferFields, messageOf, t } from '@muster/values';
 import { askedOf, differencesOf } from '../comparison.ts';
-import { type Container, conditionOf, create, findContainer, inspect, signal } from '../containers.ts';
+import { type Container, conditionOf, create, findContainer, signal } from '../containers.ts';
 import { engineDefaults } from '../defaults.ts';
 import { type Definition, definitionOf, definitionParameters } from '../definition.ts';
 import { networkDifferences } from '../endpoint-comparison.ts';
@@ -191,9 +191,6 @@ class Running {
         if (present) await disconnect(engine, old.Id, network);
         if (!wanted) return;
         await connect(engine, old.Id, network, wanted).catch(async (error) => {
-          // Podman notes the network even if it fails to join it.
-          if ((await inspect(engine, old.Id)).NetworkSettings.Networks?.[network])
-            await disconnect(engine, old.Id, network);
           if (present) await connect(engine, old.Id, network, samePlace(engine, old.Id, present));
           throw error;
         });
