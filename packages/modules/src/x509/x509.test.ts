@@ -44,6 +44,18 @@ test('a key keeps its value under a new passphrase or encoding, and one that can
   }
 });
 
+test('a key is replaced for the kind and size that the state names, and not for the defaults', async () => {
+  const minion = new FileMinion();
+  const changesFor = async (settings: Settings) =>
+    (await minion.state('x509.private_key_managed', 'a.key', settings)).changes;
+  await changesFor({ algo: 'ec', keysize: 384 });
+  expect([await changesFor({}), await changesFor({ algo: 'ec' })]).toEqual([{}, {}]);
+  expect(await changesFor({ algo: 'ec', keysize: 256 })).toEqual({ keysize: 256 });
+  expect(await changesFor({ keysize: 2048 })).toEqual({ algo: 'rsa' });
+  execFileSync('openssl', ['genrsa', '-out', minion.path('out/weak.key'), '1024']);
+  expect((await minion.state('x509.private_key_managed', 'weak.key', {})).changes).toMatchObject({ keysize: 2048 });
+});
+
 test('a certificate is signed anew for what differs, which a dry run names just so', async () => {
   const { minion, at, leaf } = await withAuthority();
   // It is shorter than the usual days_remaining.

@@ -1,7 +1,7 @@
 import { ExecutionError } from '@muster/host';
 import { defineState, flag, type State } from '@muster/runtime';
-import type { InferFields } from '@muster/values';
-import { encodeKey, type HeldKey, keyMaker, loadKey, PassphraseError, sizeFor, sizeOf } from '../keys.ts';
+import { type InferFields, t } from '@muster/values';
+import { ALGORITHMS, encodeKey, type HeldKey, keyMaker, loadKey, PassphraseError, sizeFor, sizeOf } from '../keys.ts';
 import { UnreadableError } from '../material.ts';
 import { keyParams, olderKeyParams } from '../parameters.ts';
 import { fileParams, isOnly, planManaged, type Renewal } from './file.ts';
@@ -9,6 +9,7 @@ import { fileParams, isOnly, planManaged, type Renewal } from './file.ts';
 const params = () => ({
   ...fileParams(),
   ...keyParams,
+  algo: t.oneOf(ALGORITHMS).optional().about('A new key is rsa by default. Without it, a key of any kind is kept.'),
   new: flag
     .default(false)
     .about('Makes a new key on every run. With a prereq on the certificate, it does so at each renewal.'),
@@ -17,8 +18,9 @@ const params = () => ({
 });
 
 function decide(args: InferFields<ReturnType<typeof params>>, isHeld: boolean): Renewal {
-  const { name, algo, passphrase, encoding } = args;
-  const keysize = sizeFor(algo, args.bits ?? args.keysize);
+  const { name, algo = 'rsa', passphrase, encoding } = args;
+  const askedSize = args.bits ?? args.keysize;
+  const keysize = sizeFor(algo, askedSize);
   const anew = (reasons: Renewal['reasons']): Renewal => {
     const generate = keyMaker(algo, keysize);
     return { reasons, make: async () => encodeKey(await generate(), args) };
@@ -33,10 +35,14 @@ function decide(args: InferFields<ReturnType<typeof params>>, isHeld: boolean): 
     return anew(error instanceof PassphraseError ? { passphrase: true, created: name } : { created: name });
   }
   const isOfKind = held.key.asymmetricKeyType === algo;
+  // A replaced key is lost for good, so a default alone replaces only one that is weaker.
+  const isKindOpen = args.algo === undefined && askedSize === undefined;
+  const size = sizeOf(held.key);
+  const isOfSize = askedSize === undefined ? (size ?? 0) >= (keysize ?? 0) : size === keysize;
   const reasons = {
     passphrase: (passphrase !== undefined && !held.isEncrypted) || undefined,
-    algo: isOfKind ? undefined : algo,
-    keysize: isOfKind && sizeOf(held.key) !== keysize ? keysize : undefined,
+    algo: isOfKind || isKindOpen ? undefined : algo,
+    keysize: isOfKind && !isOfSize ? keysize : undefined,
     encoding: held.encoding === encoding ? undefined : encoding,
   };
   return isOnly(reasons, 'passphrase', 'encoding') ? { reasons, make: () => encodeKey(held.key, args) } : anew(reasons);
