@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { applySigned, CERTIFICATE_STATES, expectSigned, signingPolicy } from './support/certificates.ts';
 import { type Fleet, plain, startFleet } from './support/fleet.ts';
 import { rawMinion } from './support/raw-minion.ts';
+import { applySigned, CERTIFICATE_STATES, expectSigned, signingPolicy } from './support/signing.ts';
 
 const master = {
   peer: {

@@ -57,7 +57,7 @@ page:
     - name: @T@/page
     - source: salt://page.mako
     - template: mako
-    - context: {who: {{ ['disk.percent' in salt, 'lvm.no_such' in salt, salt.file.get_devmm('/dev/null')] | string | json }}}
+    - context: {who: {{ ['disk.percent' in salt, 'lvm.no_such' in salt, salt.file.sed_contains('/etc/passwd', 'root')] | string | json }}}
 `;
 
 describe.each(RELEASES)('borrowing from Salt %s', (release) => {
@@ -95,7 +95,7 @@ describe.each(RELEASES)('borrowing from Salt %s', (release) => {
     expect(first.reacting.changes).toEqual({ reacted: true });
     expect(read('site.conf')).toContain('ServerName example.test');
     expect(read('wrapped')).toBe('wrapped in base\n');
-    expect(read('page')).toBe('head\n[True, False, (1, 3)]\n');
+    expect(read('page')).toBe('head\n[True, False, True]\n');
     expect(verdicts(await apply('site'))).toEqual({ ...same, ...all(false) });
   });
 

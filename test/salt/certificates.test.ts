@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { applySigned, CERTIFICATE_STATES, expectSigned, signingPolicy } from '../support/certificates.ts';
 import { startFleet } from '../support/fleet.ts';
+import { applySigned, CERTIFICATE_STATES, expectSigned, signingPolicy } from '../support/signing.ts';
 import { RELEASES, startSaltMinion } from './support.ts';
 
 test("Salt's minions and Muster's sign each other's certificates", async () => {

@@ -173,7 +173,7 @@ describe.each(RELEASES)('Salt %s', (release) => {
     await fleet.job('web', 'mine.update');
     expect((await fleet.job('web', 'mine.get', 'web', 'test.ping')).web.return).toEqual({ web: true });
     await convert('false', 1);
-    expect((await fleet.job('web', 'file.get_devmm', '/dev/null')).web.return).toEqual([1, 3]);
+    expect((await fleet.job('web', 'file.sed_contains', '/etc/passwd', 'root')).web.return).toBe(true);
     expect(await fleet.runner('convert.compare')).toMatchObject({ ready: [], converted: ['web'] });
 
     await fleet.job(

@@ -9,7 +9,11 @@ import { fileParams, isOnly, planManaged, type Renewal } from './file.ts';
 const params = () => ({
   ...fileParams(),
   ...keyParams,
-  algo: t.oneOf(ALGORITHMS).optional().about('A new key is rsa by default. Without it, a key of any kind is kept.'),
+  algo: t
+    .oneOf(ALGORITHMS)
+    .optional()
+    .ifEmpty(undefined)
+    .about('A new key is rsa by default. Without it, a key of any kind is kept.'),
   new: flag
     .default(false)
     .about('Makes a new key on every run. With a prereq on the certificate, it does so at each renewal.'),
