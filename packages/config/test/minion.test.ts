@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { deepCopy, dict } from '@muster/values';
 import { expect, test, vi } from 'vitest';
+import * as hostName from '../src/host-name.ts';
 import {
   isMasterless,
   loadMinionConfig,
@@ -11,7 +12,7 @@ import {
 } from '../src/index.ts';
 import { folderWith } from './folder.ts';
 
-vi.mock('../src/host-name.ts', () => ({ hostIdentity: () => 'Host.Example.org' }));
+vi.spyOn(hostName, 'hostIdentity').mockReturnValue('Host.Example.org');
 
 function minionWith(text: string, files: Record<string, string> = {}) {
   return loadMinionConfig(folderWith({ minion: `root_dir: @T\n${text}`, ...files }));
