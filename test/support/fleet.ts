@@ -224,10 +224,14 @@ export class Fleet {
     this.client?.close();
     await Promise.all(this.#processes.map((running) => running.stop('SIGKILL')));
     // Jobs outlive their daemon on purpose. Each leads a process group, and has this fleet's environment.
-    for (const pid of allProcesses()) {
-      if (environmentOf(pid).includes(`SALT_CONFIG_DIR=${this.configDir}`)) signalProcess(pid, 'SIGKILL');
-    }
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // One that is just starting can slip through a sweep and write again, so this repeats until the folder is gone.
+    await until(`${this.root} is removed`, () => {
+      for (const pid of allProcesses()) {
+        if (environmentOf(pid).includes(`SALT_CONFIG_DIR=${this.configDir}`)) signalProcess(pid, 'SIGKILL');
+      }
+      rmSync(this.root, { recursive: true, force: true });
+      return true;
+    });
   }
 }
 
