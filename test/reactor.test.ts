@@ -184,9 +184,9 @@ describe.concurrent('the reactor', () => {
     );
     await fleet.startMinion('web1');
     expect(await until('the note', () => readFileSync(fleet.path('master/note'), 'utf8'))).toBe('web1 is up\n');
-    expect(fleet.tagged('muster/reactor/error')).toMatchObject([
-      { error: expect.stringMatching(/r2\.sls.*undefined_name/) },
-    ]);
+    await expect
+      .poll(() => fleet.tagged('muster/reactor/error'))
+      .toMatchObject([{ error: expect.stringMatching(/r2\.sls.*undefined_name/) }]);
   });
 
   test('the example raises an alarm for a minion that is killed', async ({ expect, onTestFinished }) => {
