@@ -82,12 +82,15 @@ export function checkPython(text: string, file: string, report: Report, catalog?
   const reported = new Set<string>();
   let runsInSalt = false;
   const need = (name: string, offset: number, mayFail: boolean, isAtLoad = false): void => {
-    const isFunction = name.startsWith('salt.modules') && !(mayRunInSalt && isAtLoad);
-    const called = isFunction && !mayFail && !runsInSalt ? functionOf(name) : undefined;
-    if (called !== undefined) catalog?.function(called, at(offset));
-    if (isFunction) return;
-    const missing = name.startsWith('salt.modules') ? 'salt.modules' : missingPart(name);
-    if (missing === undefined || reported.has(missing) || runsInSalt) return;
+    if (runsInSalt) return;
+    const isOfModules = name.startsWith('salt.modules');
+    if (isOfModules && !(mayRunInSalt && isAtLoad)) {
+      const called = functionOf(name);
+      if (called !== undefined && !mayFail) catalog?.function(called, at(offset));
+      return;
+    }
+    const missing = isOfModules ? 'salt.modules' : missingPart(name);
+    if (missing === undefined || reported.has(missing)) return;
     reported.add(missing);
     runsInSalt = mayRunInSalt && isAtLoad;
     if (runsInSalt) report.borrowed(at(offset), 'import', `this runs in Salt's Python, since it imports ${missing}`);

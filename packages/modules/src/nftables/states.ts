@@ -113,12 +113,12 @@ export function nftablesStates(): State[] {
       name: 'nftables.chain_present',
       summary: 'Make sure that a chain exists.',
       params: { ...named, table, ...baseChain },
-      async plan(args, context) {
-        const edit = addChain({ ...args, chain: args.name }, args);
-        const plan = await planEdit(args, context, edit);
-        if (!args.hook || !context.host.hasTool('nft')) return plan;
-        const problem = hookProblem((await readTable(context, args))?.chains.get(args.name), args);
-        return problem ? blocked(problem) : plan;
+      plan(args, context) {
+        const add = addChain({ ...args, chain: args.name }, args);
+        return planEdit(args, context, async (found, runtime) => {
+          const lack = hookProblem(found?.chains.get(args.name), args);
+          return lack ? { lack } : add(found, runtime);
+        });
       },
     }),
     defineState({

@@ -71,6 +71,8 @@ export interface TemplateUse extends Coding {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what text does not hold
 const CONTROL_CHARACTER = /[\0-\x08\x0e-\x1a\x1c-\x1f]/;
 
+const isPlainText = (bytes: Buffer): boolean => isUtf8(bytes) && !bytes.includes(0);
+
 /** The text of a source that is not plain UTF-8, or nothing if it is to be copied as it is, like an image or a key store. */
 function foreignTemplate(bytes: Buffer, coding: Coding): StoredText | undefined {
   const isNamed = coding.encoding !== undefined || markedEncoding(bytes) !== undefined;
@@ -87,7 +89,7 @@ function foreignTemplate(bytes: Buffer, coding: Coding): StoredText | undefined 
 
 /** The text that `renderSource` renders, or nothing for a file that it copies. */
 export function templateText(bytes: Buffer, coding: Coding): string | undefined {
-  return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : foreignTemplate(bytes, coding)?.text;
+  return isPlainText(bytes) ? bytes.toString() : foreignTemplate(bytes, coding)?.text;
 }
 
 /** What a template gives, in the encoding that is named, or else in its own. */
@@ -100,7 +102,7 @@ export async function renderSource(
   const bytes = await file.read();
   const render = (text: string): Promise<string> =>
     renderText(context, { text, engine, variables, path: file.tree?.path, saltenv: use.saltenv ?? context.saltenv });
-  if (isUtf8(bytes) && !bytes.includes(0)) {
+  if (isPlainText(bytes)) {
     const text = await render(bytes.toString());
     return encodeText(isPlainUtf8(encoding) ? text : text.replace(/^\ufeff/, ''), encoding, encoding_errors);
   }
@@ -147,7 +149,7 @@ export async function sourcedTexts(
     const file = await openSource(context, candidates, { ...args, saltenv: context.saltenv });
     const variables = templateVariables(args, context, { name, source: file.source });
     const bytes = template ? await renderSource(file, { engine: template, variables }, context) : await file.read();
-    const encoding = isUtf8(bytes) && !bytes.includes(0) ? undefined : args.encoding;
+    const encoding = isPlainText(bytes) ? undefined : args.encoding;
     if (encoding === undefined && !markedEncoding(bytes) && bytes.includes(0)) {
       throw new ExecutionError(`${withoutCredentials(file.source)} is a binary file`);
     }
