@@ -140,6 +140,8 @@ export const commandMethods = {
       progress: t.boolean.optional(),
       /** Whether the output of its commands is fired as events while they run. */
       follow: t.boolean.optional(),
+      /** The job is one call that applies states. With `test=True` it makes a plan, which `plans.apply` can carry out. */
+      plan: t.boolean.optional(),
       /** The starter's own notes on the job. They are in its listings and in the events of its returns. */
       metadata: t.dict.optional(),
       ...returnerFields,

@@ -28,6 +28,8 @@ export const introduction = t.record({
   takes_riders: t.boolean.optional(),
   /** It heeds the `ret` of a job. */
   runs_returners: t.boolean.optional(),
+  /** It heeds the `plan`, `applies_plan` and `yields` of a job. */
+  checks_plans: t.boolean.optional(),
 });
 export type Introduction = Infer<typeof introduction>;
 
@@ -76,6 +78,12 @@ export const jobOrderFields = {
   follow: t.boolean.optional(),
   /** It waits in the store for minions that are absent. */
   held: t.boolean.optional(),
+  /** It is a dry run of states that the minion remembers, so that a later job can apply exactly that. */
+  plan: t.boolean.optional(),
+  /** The job that made the plan. The minion changes nothing unless it would still do what that one showed. */
+  applies_plan: jobId.optional(),
+  /** It is a dry run of states that gives way to any other state run. */
+  yields: t.boolean.optional(),
   /** The name of the scheduled job that started it. */
   schedule: t.string.optional(),
   metadata: t.any.optional(),
@@ -107,6 +115,18 @@ export const recalledJob = t.record({
 });
 export type RecalledJob = Infer<typeof recalledJob>;
 
+/** What the results of a state run do not show about it. */
+export const stateRun = t.record({
+  /** The function of the job whose return holds the results. */
+  fun: t.string,
+  /** It covered the minion's own highstate, all of it, and was not mocked. */
+  whole: t.boolean,
+  dry: t.boolean,
+  /** The keys of the results whose states have something to do in every run, such as a `cmd.run` without a condition. */
+  always: t.list(t.string),
+});
+export type StateRun = Infer<typeof stateRun>;
+
 export const jobReturn = t.record({
   jid: jobId,
   result: jobResult,
@@ -118,6 +138,8 @@ export const jobReturn = t.record({
   masked: t.any.optional(),
   /** For a job that was taken in an earlier session. */
   recalled: recalledJob.optional(),
+  /** One for each function of the job that applies states. */
+  state_runs: t.list(stateRun).optional(),
 });
 export type JobReturn = Infer<typeof jobReturn>;
 
@@ -144,6 +166,7 @@ export const callerMethods = {
       masked: t.any.optional(),
       secrets: jobOrderFields.secrets,
       interrupted: t.boolean.optional(),
+      state_runs: t.list(stateRun).optional(),
       schedule: t.string.optional(),
       metadata: t.any.optional(),
       /** The minion's own id for the job. A report that repeats one is stored only once. */

@@ -20,8 +20,10 @@ import type { JobLedger } from './ledger.ts';
 import { shownJob } from './masking.ts';
 
 export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']> & {
-  /** Set only by the master itself, since no wire method has it. */
+  /** These are set only by the master itself, since no wire method has them. */
   readonly peer?: string;
+  readonly applies_plan?: string;
+  readonly yields?: boolean;
 };
 
 export interface DraftingParts {
@@ -105,6 +107,9 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
       progress,
       follow,
       held,
+      plan: request.plan || undefined,
+      applies_plan: request.applies_plan,
+      yields: request.yields,
       timeout,
       metadata: request.metadata,
       ...returnerChoice(request),
