@@ -83,7 +83,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
       const jid = nextJid(Date.now());
       const job = { jid, calls: [call], multi: false, tgt: 'salt-call', tgt_type: LOCAL_CALL, user, secrets };
       withholdArguments(runtime, job);
-      const result = await executeJob(runtime, job);
+      const { stateRuns, ...result } = await executeJob(runtime, job);
       runtime.services.files.finish();
       tables.release(runtime);
       if (!session || !reportReturn) return { ...result, jid };
@@ -94,7 +94,7 @@ export async function openCaller(options: CallerOptions): Promise<LocalCaller> {
           metadata,
           cause: currentCause(),
           secrets: runtime.services.secrets.foundIn([call.arg, metadata ?? null]),
-          ...returnOf(jid, result, runtime.services.secrets),
+          ...returnOf(jid, { ...result, stateRuns }, runtime.services.secrets),
         };
         return { ...result, ...(await session.call('job.report', report)) };
       } catch (error) {

@@ -3,10 +3,9 @@ import { isMasterless, type Logger, type MinionConfig, minionConfigFromOpts, min
 import { withCustomModules } from '@muster/custom';
 import { builtinTables } from '@muster/modules';
 import { adoptCause, decode } from '@muster/protocol';
-import type { CallResult } from '@muster/runtime';
 import { messageOf } from '@muster/values';
 import { type DaemonLink, keptLink, tellDaemon } from './daemon-socket.ts';
-import { executeJob, failure, returnOf, withholdArguments } from './jobs/execute.ts';
+import { executeJob, failure, type JobEnding, returnOf, withholdArguments } from './jobs/execute.ts';
 import { Footprint } from './jobs/footprint.ts';
 import { DAEMON_RESTART_MS, handOver } from './jobs/hand-over.ts';
 import { type JobInput, jobInput } from './jobs/job-input.ts';
@@ -52,7 +51,7 @@ async function runJob(
   const live: LiveOutput = new LiveOutput({ jid: job.jid, master: link(0), secrets, log, followers });
   withholdArguments(runtime, job);
   const footprint = new Footprint(runtime);
-  const run = async (): Promise<CallResult> => {
+  const run = async (): Promise<JobEnding> => {
     if (pillar) runtime.holdPillar(pillar);
     else await runtime.loadPillar();
     return executeJob(footprint.runtime, job);

@@ -8,7 +8,7 @@ import {
   type Value,
 } from '@muster/values';
 import { borrow } from './borrowing.ts';
-import type { ExecutionFunction, FunctionContext, MinionRuntime } from './context.ts';
+import type { ExecutionFunction, FunctionContext, MinionRuntime, RunDescription } from './context.ts';
 import { nearestNames } from './nearest.ts';
 import { whyMissing } from './restrictions.ts';
 import type { JobSummary } from './services.ts';
@@ -31,6 +31,7 @@ export function contextFor(
   runtime: MinionRuntime,
   job: JobSummary | undefined,
   setRetcode: FunctionContext['setRetcode'],
+  describeRun: FunctionContext['describeRun'] = () => {},
 ): FunctionContext {
   return {
     config: runtime.config,
@@ -50,6 +51,7 @@ export function contextFor(
     },
     job,
     setRetcode,
+    describeRun,
     call: (name, callArguments) => callFunction(runtime, name, callArguments),
   };
 }
@@ -87,15 +89,21 @@ export async function callForRetcode(
   runtime: MinionRuntime,
   fun: string,
   callArguments: CallArguments,
+  describeRun?: FunctionContext['describeRun'],
 ): Promise<{ value: Value; retcode: number; reason: string | undefined }> {
   if (!runtime.tables.functions.has(fun)) await borrow(runtime, 'modules', fun);
   const callable = runtime.tables.functions.get(fun);
   if (!callable) throw unknownFunction(runtime, fun);
   let retcode = 0;
   let reason: string | undefined;
-  const context = contextFor(quietIfAsked(runtime, callArguments.kwargs), undefined, (code, why) => {
-    [retcode, reason] = [code, why];
-  });
+  const context = contextFor(
+    quietIfAsked(runtime, callArguments.kwargs),
+    undefined,
+    (code, why) => {
+      [retcode, reason] = [code, why];
+    },
+    describeRun,
+  );
   return { value: await callable.invoke(argumentsInRun(runtime, callable, callArguments), context), retcode, reason };
 }
 
@@ -127,6 +135,7 @@ export async function runJobCall(
   job: JobSummary,
   fun: string,
   callArguments: CallArguments,
+  describeRun?: (description: RunDescription) => void,
 ): Promise<CallResult> {
   const { functions, restrictions } = runtime.tables;
   // The minion's own upkeep of the mine needs no place on the whitelist. The functions that it calls do.
@@ -137,9 +146,14 @@ export async function runJobCall(
   const callable = (isExcused ? restrictions.unrestricted.functions : functions).get(fun);
   if (!callable) return failure('unknown_function', unknownFunction(runtime, fun).message);
   let retcode = 0;
-  const context = contextFor(quietIfAsked(runtime, callArguments.kwargs), job, (code) => {
-    retcode = code;
-  });
+  const context = contextFor(
+    quietIfAsked(runtime, callArguments.kwargs),
+    job,
+    (code) => {
+      retcode = code;
+    },
+    describeRun,
+  );
   try {
     const value = await callable.invoke(callArguments, context);
     if (retcode === 0 && reportsFailure(value)) retcode = FAILED;

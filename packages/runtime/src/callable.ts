@@ -24,6 +24,8 @@ interface Description extends DryRunTraits, SecretTraits {
   readonly manual?: string | undefined;
   /** The outputter that suits the result, where that is not the default one. */
   readonly outputter?: string;
+  /** Its return holds the results of a state run, and comes with a description of that run. */
+  readonly appliesStates?: boolean;
   /** Changes nothing and ends in about a millisecond, so the daemon runs it inline and does not journal it. */
   readonly quick?: boolean;
 }

@@ -2,6 +2,7 @@
 
 import type { DataKind, Logger, MinionConfig, PluginKind } from '@muster/config';
 import type { ConditionRunner, Host, Observations, ReadOnlyHost } from '@muster/host';
+import type { StateRun as DescribedRun } from '@muster/protocol';
 import type { StateFunction } from '@muster/states';
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { Callable, Documented } from './callable.ts';
@@ -89,6 +90,8 @@ export interface MinionRuntime extends Surroundings {
   readonly conditions?: ConditionRunner | undefined;
 }
 
+export type RunDescription = Partial<Omit<DescribedRun, 'fun'>>;
+
 export interface FunctionContext extends MinionRuntime {
   /** Absent when the function was called by a template or another function, not by a person or the master. */
   readonly job: JobSummary | undefined;
@@ -96,6 +99,8 @@ export interface FunctionContext extends MinionRuntime {
   call(name: string, callArguments: CallArguments): Promise<Value>;
   /** Marks the call as failed, or not, while it still returns a value. With a `reason`, `module.run` fails too. */
   setRetcode(retcode: number, reason?: string): void;
+  /** For a function that applies states. Each member replaces what was said before. */
+  describeRun(description: RunDescription): void;
 }
 
 /** What the states of one run share. */

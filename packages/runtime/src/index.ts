@@ -109,6 +109,7 @@ export {
   planChange,
   planSteps,
   previewPlan,
+  routine,
   type Step,
   unlessSupplied,
   withoutTool,

@@ -38,6 +38,11 @@ export function planSteps(
   return planChange({ would: `${subject} would be ${verbs}`, done: `${subject} was ${verbs}` }, ...steps);
 }
 
+/** Marks a plan whose steps every run takes, even on a machine that is as it should be. */
+export function routine<P extends Plan>(plan: P, isRoutine = true): P {
+  return isRoutine && plan.kind === 'change' ? { ...plan, cause: 'routine' } : plan;
+}
+
 /** The step, with the state's own comment for what it throws. */
 export function explained({ changes, apply }: Step, commentFor: (reason: string) => string): Step {
   return {

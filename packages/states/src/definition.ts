@@ -66,6 +66,11 @@ export interface Change<Context> extends Comments {
   readonly rehearse?: (context: Context) => Promise<Applied>;
   /** Whether the result of `rehearse` stands as it is. Otherwise a success with changes becomes None. */
   readonly isRehearsalFinal?: boolean;
+  /**
+   * Given if the steps correct nothing on the machine. They are `routine` if every run takes them, as it does a command,
+   * and for `watch` if only a watched state's change calls for them. Drift is judged without them.
+   */
+  readonly cause?: 'routine' | 'watch' | undefined;
 }
 
 /**

@@ -2,7 +2,7 @@
 // that the top file selects, applies `include`, `extend` and `exclude`, and gives a list of chunks, one for each state
 // to run. `engine/` runs the chunks in the order that their requisites ask for. It asks each state for a plan, which is
 // a list of steps with their expected changes, and then either reports those changes or carries the steps out.
-export { type Chunk, chunksOf, lowOf } from './compiler/chunks.ts';
+export { type Chunk, chunksOf, lowOf, tagOf } from './compiler/chunks.ts';
 export { CompileError, refuseIfAny } from './compiler/errors.ts';
 export { Gatherer, includedName } from './compiler/gather.ts';
 export { type High, highFromDict, highToDict, problemsOf } from './compiler/high.ts';
@@ -15,6 +15,7 @@ export * from './definition.ts';
 export { carryOut, previewOf } from './engine/carry-out.ts';
 export type { StateHost } from './engine/host.ts';
 export { CONDITION_SETTINGS, divideArguments } from './engine/invoke.ts';
+export type { Outcome } from './engine/outcome.ts';
 export { type RunOptions, runStates } from './engine/run.ts';
 export { slotFunction } from './engine/slots.ts';
 export { GLOBAL_ARGUMENTS, LINKS } from './keywords.ts';

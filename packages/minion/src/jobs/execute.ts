@@ -1,4 +1,13 @@
-import { funAndArg, type JobOrder, type JobResult, type JobReturn, maskedCopy, whyUnsendable } from '@muster/protocol';
+import {
+  type FunctionCall,
+  funAndArg,
+  type JobOrder,
+  type JobResult,
+  type JobReturn,
+  maskedCopy,
+  type StateRun,
+  whyUnsendable,
+} from '@muster/protocol';
 import {
   type CallResult,
   type JobSummary,
@@ -7,7 +16,7 @@ import {
   runJobCall,
   type Secrets,
 } from '@muster/runtime';
-import { callArguments, type Dict, isTruthy } from '@muster/values';
+import { type CallArguments, callArguments, type Dict, isTruthy } from '@muster/values';
 
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
 export const LOCAL_CALL = 'caller';
@@ -33,24 +42,47 @@ export function isBlackedOut({ pillar, grains }: MinionRuntime, job: JobOrder, f
   );
 }
 
+export interface JobEnding extends CallResult {
+  readonly stateRuns?: StateRun[] | undefined;
+}
+
+/** What holds for a call that applies states, until the function says more. */
+function unbegunRun(fun: string, { kwargs }: CallArguments): StateRun {
+  return { fun, whole: false, dry: fun === 'state.test' || kwargs.get('test') === true, always: [] };
+}
+
+async function executeCall(
+  runtime: MinionRuntime,
+  job: JobOrder,
+  { fun, arg, words }: FunctionCall,
+): Promise<JobEnding> {
+  const given = callArguments(arg, words);
+  const run =
+    fun.startsWith('state.') && runtime.tables.functions.get(fun)?.appliesStates ? unbegunRun(fun, given) : undefined;
+  const result = isBlackedOut(runtime, job, fun)
+    ? failure(
+        `The minion is in blackout, so ${fun} did not run. Unset minion_blackout and run saltutil.refresh_pillar.`,
+      )
+    : await runJobCall(runtime, summaryOf(job), fun, given, run && ((description) => Object.assign(run, description)));
+  return run ? { ...result, stateRuns: [run] } : result;
+}
+
 /** Runs a job's functions in order. One that fails does not stop the next. */
-export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise<CallResult> {
-  const summary = summaryOf(job);
+export async function executeJob(runtime: MinionRuntime, job: JobOrder): Promise<JobEnding> {
   const returns: Dict = new Map();
+  // As with the returns, a function's last call counts.
+  const runs = new Map<string, StateRun>();
   let retcode = 0;
   let success = true;
-  for (const { fun, arg, words } of job.calls) {
-    const result = isBlackedOut(runtime, job, fun)
-      ? failure(
-          `The minion is in blackout, so ${fun} did not run. Unset minion_blackout and run saltutil.refresh_pillar.`,
-        )
-      : await runJobCall(runtime, summary, fun, callArguments(arg, words));
+  for (const call of job.calls) {
+    const result = await executeCall(runtime, job, call);
     if (!job.multi) return result;
-    returns.set(fun, result.return);
+    returns.set(call.fun, result.return);
+    for (const run of result.stateRuns ?? []) runs.set(run.fun, run);
     retcode ||= result.retcode;
     success &&= result.success;
   }
-  return { return: returns, retcode, success };
+  return { return: returns, retcode, success, stateRuns: runs.size > 0 ? [...runs.values()] : undefined };
 }
 
 /** A result that the master would refuse becomes one that says so. */
@@ -71,7 +103,12 @@ export function withholdArguments({ services }: MinionRuntime, job: JobOrder): v
 }
 
 /** Builds a return with the whole value for whoever started the job, and a masked copy for everyone else. */
-export function returnOf(jid: string, called: CallResult, secrets: Secrets): JobReturn {
+export function returnOf(jid: string, called: JobEnding, secrets: Secrets): JobReturn {
   const result = sendable(called);
-  return { jid, result, interrupted: false, masked: maskedCopy(result.return, secrets.shared(result.return)) };
+  const masked = maskedCopy(result.return, secrets.shared(result.return));
+  // A run whose results are lost shows nothing about the machine.
+  const state_runs = called.stateRuns?.map((run) =>
+    result.return === called.return ? run : { ...run, whole: false, always: [] },
+  );
+  return { jid, result, interrupted: false, masked, state_runs };
 }

@@ -31,6 +31,7 @@ import {
   planSteps,
   recalledOfArchive,
   recordOfArchive,
+  routine,
   type SourceFile,
   SourceNotFoundError,
   type State,
@@ -220,24 +221,27 @@ async function planFromMembers(task: Task): Promise<Plan> {
     directories_created: isNew || wipes ? [`${root}/`] : undefined,
     extracted_files: reportedNames(listed, strip, task),
   };
-  return planSteps(shown, [
-    {
-      verb: `unpacked into ${root}`,
-      changes,
-      async apply(acting) {
-        const removed = wipes ? [root] : cleaned.map(normalPath);
-        const isOwned = (path: string): boolean => owned.some((top) => isWithin(top, path));
-        const hasNewOwner = await extract(acting, await archiveOf(task), root, { removed, owner, isOwned });
-        await recordOfArchive(context, recordKey, version);
-        // Only the unpacked files tell whether the archive had another owner.
-        const made = {
-          ...changes,
-          'updated ownership': correctOwners(acting.host, owned, owner) || hasNewOwner || undefined,
-        };
-        return isOwnedPathMissing() ? { result: false, comment: ownedPathMissing, changes: made } : { changes: made };
+  return routine(
+    planSteps(shown, [
+      {
+        verb: `unpacked into ${root}`,
+        changes,
+        async apply(acting) {
+          const removed = wipes ? [root] : cleaned.map(normalPath);
+          const isOwned = (path: string): boolean => owned.some((top) => isWithin(top, path));
+          const hasNewOwner = await extract(acting, await archiveOf(task), root, { removed, owner, isOwned });
+          await recordOfArchive(context, recordKey, version);
+          // Only the unpacked files tell whether the archive had another owner.
+          const made = {
+            ...changes,
+            'updated ownership': correctOwners(acting.host, owned, owner) || hasNewOwner || undefined,
+          };
+          return isOwnedPathMissing() ? { result: false, comment: ownedPathMissing, changes: made } : { changes: made };
+        },
       },
-    },
-  ]);
+    ]),
+    isComplete && !isOutdated,
+  );
 }
 
 async function planExtracted(args: Arguments, context: PlanContext): Promise<Plan> {

@@ -12,6 +12,7 @@ import {
   type PlanContext,
   planSteps,
   readBeacon,
+  routine,
   type State,
   unsupported,
   unused,
@@ -109,15 +110,17 @@ export function automationStates(): State[] {
     const kwargs = new Map([...keywords].map(([key, value]) => [String(key), value]));
     const changes = kwargs.has('show_changed') && !isSwitchedOn(kwargs.get('show_changed')) ? {} : { tag: name, data };
     kwargs.delete('show_changed');
-    return planSteps(`The event ${name}`, [
-      {
-        verb: 'sent',
-        changes,
-        async apply(acting) {
-          await acting.call('event.send', { args: [name, data], kwargs });
+    return routine(
+      planSteps(`The event ${name}`, [
+        {
+          verb: 'sent',
+          changes,
+          async apply(acting) {
+            await acting.call('event.send', { args: [name, data], kwargs });
+          },
         },
-      },
-    ]);
+      ]),
+    );
   };
   return [
     ...statesFor('schedule', 'schedule', 'scheduled job', (name, settings, context) =>

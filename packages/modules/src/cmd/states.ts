@@ -7,6 +7,7 @@ import {
   type Plan,
   type PlanContext,
   planChange,
+  routine,
   type State,
   spelledTruth,
 } from '@muster/runtime';
@@ -120,7 +121,7 @@ function planCommand(name: string, args: Common, run: Run, cmd: Command): Plan {
     { changes: { cmd }, apply: async (acting) => resultOf(name, await run(acting), args) },
   );
   const testName = args.stateful ? args.stateful.testName : undefined;
-  if (testName === undefined) return args.stateful ? { ...plan, previewsAside: true } : plan;
+  if (testName === undefined) return routine(args.stateful ? { ...plan, previewsAside: true } : plan);
   return { ...plan, rehearse: async (acting) => resultOf(testName, await run(acting, testName), args) };
 }
 

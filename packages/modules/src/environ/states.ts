@@ -1,5 +1,5 @@
 import { guardedUrl } from '@muster/host';
-import { defineState, planChange, type State } from '@muster/runtime';
+import { defineState, planChange, routine, type State } from '@muster/runtime';
 import { unchanged } from '@muster/states';
 import { isDict, str, t } from '@muster/values';
 import { environOptions, setVariables, wantedVariables } from './functions.ts';
@@ -20,16 +20,19 @@ export function environStates(): State[] {
         if ([...changes].every(([name, value]) => (process.env[str(name)] ?? null) === value))
           return unchanged('The variables have these values');
         const differing = new Map([...changes].filter(([name, value]) => (process.env[str(name)] ?? null) !== value));
-        return planChange(
-          { would: 'Would set the variables', done: 'Set the variables' },
-          {
-            changes: differing,
-            async apply(acting) {
-              await setVariables(acting, changes, args.update_minion);
-              // As in Salt, the report also has the variables that had their values already.
-              return { changes };
+        return routine(
+          planChange(
+            { would: 'Would set the variables', done: 'Set the variables' },
+            {
+              changes: differing,
+              async apply(acting) {
+                await setVariables(acting, changes, args.update_minion);
+                // As in Salt, the report also has the variables that had their values already.
+                return { changes };
+              },
             },
-          },
+          ),
+          !args.update_minion,
         );
       },
     }),

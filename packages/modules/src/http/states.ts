@@ -6,6 +6,7 @@ import {
   oneOrMore,
   type Plan,
   planChange,
+  routine,
   type State,
   searches,
   seconds,
@@ -46,18 +47,24 @@ async function faultOf(check: Check, context: MinionRuntime): Promise<string | u
 function planCheck(check: Check): Plan {
   if (check.match === undefined && check.status.length === 0) return failed('Give match or status');
   const url = withFieldsHidden(withoutCredentials(check.name), check);
-  return planChange(
-    { would: `Would ask ${url}`, done: `${url} answered as it should` },
-    {
-      changes: {},
-      async apply(acting) {
-        for (const giveUpAt = performance.now() + check.wait_for * 1000; ; await sleep(check.request_interval * 1000)) {
-          const fault = await faultOf(check, acting);
-          if (!fault) return {};
-          if (performance.now() >= giveUpAt) return { result: false, comment: fault };
-        }
+  return routine(
+    planChange(
+      { would: `Would ask ${url}`, done: `${url} answered as it should` },
+      {
+        changes: {},
+        async apply(acting) {
+          for (
+            const giveUpAt = performance.now() + check.wait_for * 1000;
+            ;
+            await sleep(check.request_interval * 1000)
+          ) {
+            const fault = await faultOf(check, acting);
+            if (!fault) return {};
+            if (performance.now() >= giveUpAt) return { result: false, comment: fault };
+          }
+        },
       },
-    },
+    ),
   );
 }
 

@@ -6,6 +6,7 @@ import {
   type Plan,
   type PlanContext,
   planChange,
+  routine,
   type State,
   seconds,
   unknownFunctionMessage,
@@ -30,27 +31,29 @@ function planLoop(loop: Loop, context: PlanContext, isRight: Judge): Plan {
   const { functions, whyMissing } = context;
   if (!functions.has(name)) return failed(unknownFunctionMessage(name, functions.keys(), whyMissing(name)));
   const kwargs = new Map([...(loop.kwargs ?? [])].map(([key, value]) => [str(key), value]));
-  return planChange(
-    { would: `Would wait for ${name} to give what is expected`, done: `${name} gave what was expected` },
-    {
-      changes: {},
-      async apply(acting) {
-        await sleep(init_wait * 1000);
-        const giveUpAt = performance.now() + timeout * 1000;
-        for (let calls = 1; ; calls++) {
-          // What was read of the machine earlier in the run is just what is expected to change.
-          forgetObservations(acting);
-          if (await isRight(await acting.call(name, { args, kwargs }), acting))
-            return { comment: `${name} gave what was expected at call ${calls}` };
-          if (performance.now() + period * 1000 >= giveUpAt)
-            return {
-              result: false,
-              comment: `${name} did not give what was expected in ${timeout} s (${calls} calls)`,
-            };
-          await sleep(period * 1000);
-        }
+  return routine(
+    planChange(
+      { would: `Would wait for ${name} to give what is expected`, done: `${name} gave what was expected` },
+      {
+        changes: {},
+        async apply(acting) {
+          await sleep(init_wait * 1000);
+          const giveUpAt = performance.now() + timeout * 1000;
+          for (let calls = 1; ; calls++) {
+            // What was read of the machine earlier in the run is just what is expected to change.
+            forgetObservations(acting);
+            if (await isRight(await acting.call(name, { args, kwargs }), acting))
+              return { comment: `${name} gave what was expected at call ${calls}` };
+            if (performance.now() + period * 1000 >= giveUpAt)
+              return {
+                result: false,
+                comment: `${name} did not give what was expected in ${timeout} s (${calls} calls)`,
+              };
+            await sleep(period * 1000);
+          }
+        },
       },
-    },
+    ),
   );
 }
 

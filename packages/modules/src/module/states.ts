@@ -9,6 +9,7 @@ import {
   type Plan,
   type PlanContext,
   planChange,
+  routine,
   type State,
   unknownFunctionMessage,
   unsupported,
@@ -87,15 +88,17 @@ function planNamed({ name, keywords }: Request, context: PlanContext): Plan {
   if (!fun) return unknown(name, context);
   const { call, ignored } = besideName(fun, keywords);
   const warnings = ignored.map((argument) => `${name} has no argument '${argument}', which was ignored.`);
-  return planChange(
-    { would: `Would call ${name}`, done: `Called ${name}`, warnings },
-    {
-      changes: { ret: returnOf(name) },
-      async apply(acting) {
-        const ret = await callOnBehalf(acting, name, call);
-        return { result: hasSucceeded(ret), changes: { ret } };
+  return routine(
+    planChange(
+      { would: `Would call ${name}`, done: `Called ${name}`, warnings },
+      {
+        changes: { ret: returnOf(name) },
+        async apply(acting) {
+          const ret = await callOnBehalf(acting, name, call);
+          return { result: hasSucceeded(ret), changes: { ret } };
+        },
       },
-    },
+    ),
   );
 }
 
@@ -118,25 +121,27 @@ function planKeyed(keywords: Dict, context: PlanContext): Plan {
   if (missing) return unknown(missing.fun, context);
   const names = calls.map(({ key }) => key).join(', ');
   // The calls are one step, since a failure does not stop those that follow.
-  return planChange(
-    { would: `Would call ${names}`, done: `Called ${names}` },
-    {
-      changes: new Map(calls.map(({ key, fun }) => [key, returnOf(fun)])),
-      async apply(acting) {
-        const changes = dict();
-        const failures: string[] = [];
-        for (const { key, fun, given } of calls) {
-          try {
-            const value = await callOnBehalf(acting, fun, listedArguments(given));
-            if (hasSucceeded(value)) changes.set(key, value);
-            else failures.push(`${key} returned ${str(value)}`);
-          } catch (error) {
-            failures.push(`${key}: ${messageOf(error)}`);
+  return routine(
+    planChange(
+      { would: `Would call ${names}`, done: `Called ${names}` },
+      {
+        changes: new Map(calls.map(({ key, fun }) => [key, returnOf(fun)])),
+        async apply(acting) {
+          const changes = dict();
+          const failures: string[] = [];
+          for (const { key, fun, given } of calls) {
+            try {
+              const value = await callOnBehalf(acting, fun, listedArguments(given));
+              if (hasSucceeded(value)) changes.set(key, value);
+              else failures.push(`${key} returned ${str(value)}`);
+            } catch (error) {
+              failures.push(`${key}: ${messageOf(error)}`);
+            }
           }
-        }
-        return failures.length === 0 ? { changes } : { result: false, comment: failures.join('\n'), changes };
+          return failures.length === 0 ? { changes } : { result: false, comment: failures.join('\n'), changes };
+        },
       },
-    },
+    ),
   );
 }
 

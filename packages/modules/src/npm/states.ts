@@ -11,6 +11,7 @@ import {
   type PlanContext,
   planChange,
   proxyArgument,
+  routine,
   type State,
   withoutUser,
 } from '@muster/runtime';
@@ -83,26 +84,33 @@ export function npmStates(): State[] {
       async plan(args, context) {
         const obstacle = await obstacleTo(context, args);
         if (obstacle) return obstacle;
-        const missing: string[] = [];
-        for (const spec of args.pkgs?.length ? args.pkgs : [args.name])
-          if (args.force_reinstall || !(await isInstalled(context, args, spec))) missing.push(spec);
+        const specs = args.pkgs?.length ? args.pkgs : [args.name];
+        const lacking: string[] = [];
+        for (const spec of specs) if (!(await isInstalled(context, args, spec))) lacking.push(spec);
+        const missing = args.force_reinstall ? specs : lacking;
         if (missing.length === 0) return unchanged('Everything is installed');
         const shown = missing.map(withoutCredentials);
-        return planChange(
-          { would: `Would install ${shown.join(', ')}`, done: `Installed ${shown.join(', ')}` },
-          {
-            changes: { old: [], new: shown },
-            async apply(acting) {
-              await runNpm(acting, args, [...NPM_INSTALL, ...when(args.force_reinstall, '--force')], missing);
-              forgetObservations(acting);
-              const installed = await npmPackages(acting, args);
-              const absent = missing
-                .flatMap((spec) => readSpec(spec).name ?? [])
-                .filter((name) => !installed.has(name));
-              if (absent.length === 0) return {};
-              return { result: false, comment: `npm ended without an error, but did not install ${absent.join(', ')}` };
+        return routine(
+          planChange(
+            { would: `Would install ${shown.join(', ')}`, done: `Installed ${shown.join(', ')}` },
+            {
+              changes: { old: [], new: shown },
+              async apply(acting) {
+                await runNpm(acting, args, [...NPM_INSTALL, ...when(args.force_reinstall, '--force')], missing);
+                forgetObservations(acting);
+                const installed = await npmPackages(acting, args);
+                const absent = missing
+                  .flatMap((spec) => readSpec(spec).name ?? [])
+                  .filter((name) => !installed.has(name));
+                if (absent.length === 0) return {};
+                return {
+                  result: false,
+                  comment: `npm ended without an error, but did not install ${absent.join(', ')}`,
+                };
+              },
             },
-          },
+          ),
+          lacking.length === 0,
         );
       },
     }),

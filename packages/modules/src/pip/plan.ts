@@ -67,6 +67,8 @@ async function wouldInstall(runtime: Observer, options: PipInstall, packages: re
 export interface PipWork {
   readonly packages: readonly Requirement[];
   readonly isNeeded: boolean;
+  /** Nothing is known to be missing, and pip is run every time all the same. */
+  readonly isRoutine?: boolean;
 }
 
 /** What is left to install. */
@@ -75,7 +77,11 @@ export async function pipWork(
   options: PipInstall,
   wanted: readonly Requirement[],
 ): Promise<PipWork> {
-  if (options.force_reinstall || options.ignore_installed) return { packages: wanted, isNeeded: true };
+  if (options.force_reinstall || options.ignore_installed) {
+    const installed = await distributions(runtime, options, options.target);
+    const isRoutine = wanted.every(({ name }) => name === undefined || installed.has(canonicalName(name)));
+    return { packages: wanted, isNeeded: true, isRoutine };
+  }
   const missing: Requirement[] = [];
   const unsure: Requirement[] = [];
   for (const requirement of wanted) {
@@ -98,7 +104,11 @@ export async function pipWork(
         options,
         unsure.map(({ text }) => text),
       )));
-  return { packages: [...missing, ...unsure], isNeeded };
+  return {
+    packages: [...missing, ...unsure],
+    isNeeded,
+    isRoutine: missing.length === 0 && options.editable.length > 0,
+  };
 }
 
 /** pip would leave the old files in the target, and still report the new version. */

@@ -6,6 +6,7 @@ import {
   type PlanContext,
   planChange,
   proxyArgument,
+  routine,
   type State,
   withoutUser,
 } from '@muster/runtime';
@@ -60,20 +61,23 @@ async function planInstall(context: PlanContext, options: PipInstall, wanted: re
   const what = withoutCredentials(
     [...work.packages.map(({ text }) => text), ...options.requirements, ...options.editable].join(', '),
   );
-  return planChange(
-    { would: `Would install ${what}`, done: `Installed ${what}` },
-    {
-      changes: installChanges(options, work, (_, specifier = '') => /^===?([^,*]+)$/.exec(specifier)?.[1] ?? UNKNOWN),
-      async apply(acting) {
-        const installed = await doPipWork(acting, options, work);
-        if (installed.size === 0) return { comment: `pip found nothing to install for ${what}`, changes: {} };
-        const changes = installChanges(options, work, (name) => installed.get(canonicalName(name)));
-        // Such as what an extra needs, of a package that was there.
-        if (changes.size === 0)
-          for (const [name, version] of installed) changes.set(`${name}==${version}`, 'Installed');
-        return { changes };
+  return routine(
+    planChange(
+      { would: `Would install ${what}`, done: `Installed ${what}` },
+      {
+        changes: installChanges(options, work, (_, specifier = '') => /^===?([^,*]+)$/.exec(specifier)?.[1] ?? UNKNOWN),
+        async apply(acting) {
+          const installed = await doPipWork(acting, options, work);
+          if (installed.size === 0) return { comment: `pip found nothing to install for ${what}`, changes: {} };
+          const changes = installChanges(options, work, (name) => installed.get(canonicalName(name)));
+          // Such as what an extra needs, of a package that was there.
+          if (changes.size === 0)
+            for (const [name, version] of installed) changes.set(`${name}==${version}`, 'Installed');
+          return { changes };
+        },
       },
-    },
+    ),
+    work.isRoutine === true,
   );
 }
 

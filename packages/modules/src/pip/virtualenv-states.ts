@@ -7,6 +7,7 @@ import {
   explained,
   flag,
   planChange,
+  routine,
   type State,
   type Step,
   unsupported,
@@ -75,9 +76,12 @@ export function virtualenvStates(): State[] {
         if (exists && !args.clear) {
           const work = await pipWork(context, options, wanted);
           if (!hasPackages || !work.isNeeded) return unchanged(`${name} is as it should be`);
-          return planChange(
-            { would: `Would install packages into ${name}`, done: `Installed packages into ${name}` },
-            installing(options, work),
+          return routine(
+            planChange(
+              { would: `Would install packages into ${name}`, done: `Installed packages into ${name}` },
+              installing(options, work),
+            ),
+            work.isRoutine === true,
           );
         }
         const creation = { ...args, upgrade: false };
@@ -99,10 +103,13 @@ export function virtualenvStates(): State[] {
           installing(options, { packages: wanted, isNeeded: true }),
           (reason) => `Created ${name}, but ${reason}`,
         );
-        return planChange(
-          { would: `Would ${exists ? 'clear' : 'create'} ${name}`, done: `Created ${name}` },
-          creating,
-          ...(hasPackages ? [filling] : []),
+        return routine(
+          planChange(
+            { would: `Would ${exists ? 'clear' : 'create'} ${name}`, done: `Created ${name}` },
+            creating,
+            ...(hasPackages ? [filling] : []),
+          ),
+          exists,
         );
       }),
   });

@@ -1,4 +1,4 @@
-import { defineState, planChange, type State } from '@muster/runtime';
+import { defineState, planChange, routine, type State } from '@muster/runtime';
 import { isDict, isTruthy, str, t } from '@muster/values';
 
 export function syncStates(): State[] {
@@ -11,18 +11,20 @@ export function syncStates(): State[] {
         params: { name: t.text },
         keywords: true,
         plan: ({ keywords }) =>
-          planChange(
-            { would: `${name} would be run`, done: 'Custom modules were synced' },
-            {
-              changes: { [kind]: 'The files that are new or changed' },
-              async apply({ call }) {
-                const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
-                const synced = await call(name, { args: [], kwargs });
-                const byKind = isDict(synced) ? synced : new Map([[kind, synced]]);
-                const changes = new Map([...byKind].filter(([, names]) => isTruthy(names)));
-                return changes.size > 0 ? { changes } : { comment: 'No updates to sync', changes };
+          routine(
+            planChange(
+              { would: `${name} would be run`, done: 'Custom modules were synced' },
+              {
+                changes: { [kind]: 'The files that are new or changed' },
+                async apply({ call }) {
+                  const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
+                  const synced = await call(name, { args: [], kwargs });
+                  const byKind = isDict(synced) ? synced : new Map([[kind, synced]]);
+                  const changes = new Map([...byKind].filter(([, names]) => isTruthy(names)));
+                  return changes.size > 0 ? { changes } : { comment: 'No updates to sync', changes };
+                },
               },
-            },
+            ),
           ),
       });
     },

@@ -13,6 +13,7 @@ import {
   unsupported,
 } from '@muster/runtime';
 import { CompileError, compileLow, type High, highFromDict, refuseIfAny, type Selection } from '@muster/states';
+import { topFileOf } from '@muster/trees';
 import { type Dict, dict, isDict, isList, isTruthy, keywordsAsTyped, str, t, type Value } from '@muster/values';
 import { selectionAfterSync } from './dynamic.ts';
 import { disabledStates, running, type Session, type SessionOptions, sessionOptions } from './session.ts';
@@ -64,7 +65,11 @@ function applyFiles(names: readonly string[], options: TreeRun, context: Functio
 }
 
 function applyTop(path: string | undefined, options: TreeRun, context: FunctionContext): Promise<Value> {
-  return running(context, options, async (session) => {
+  const isHighstate = ({ config }: MinionRuntime): boolean =>
+    !options.exclude?.length &&
+    options.whitelist === undefined &&
+    (path === undefined || topFileOf({ state_top: path }) === topFileOf(config));
+  return running(context, { ...options, isHighstate }, async (session) => {
     refuseIfDisabled(session.runtime, ['highstate']);
     const selection = await selectionAfterSync(session.runtime, path);
     if (selection.size === 0) {
@@ -119,7 +124,7 @@ function applyText(text: string, path: string, options: SessionOptions, context:
 
 export function stateRunners(): ExecutionFunction[] {
   const { test, queue, ...others } = sessionOptions;
-  const common = { outputter: 'highstate', keywords: true };
+  const common = { outputter: 'highstate', keywords: true, appliesStates: true };
   const topOptions = { exclude, whitelist, ...treeOptions };
   const functionName = t.text.refined('a module and a function, such as pkg.installed', (name) =>
     /^\w+\.\w+$/.test(name) ? name : undefined,

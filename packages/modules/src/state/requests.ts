@@ -8,7 +8,12 @@ const requestsOf = ({ config }: FunctionContext): StoredDict => new StoredDict(c
 
 async function apply(context: FunctionContext, names: Value, keywords: Dict): Promise<Value> {
   const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
-  const { value, retcode } = await callForRetcode(context, 'state.apply', { args: [names], kwargs });
+  const { value, retcode } = await callForRetcode(
+    context,
+    'state.apply',
+    { args: [names], kwargs },
+    context.describeRun,
+  );
   context.setRetcode(retcode);
   return value;
 }
@@ -22,6 +27,7 @@ export function stateRequests(): ExecutionFunction[] {
       name: 'state.request',
       summary: 'Make a dry run, and keep it for state.run_request. Further keywords are those of state.apply.',
       example: 'nginx',
+      appliesStates: true,
       outputter: 'highstate',
       params: { mods: mods.optional() },
       options: { name, test, pillar },
@@ -58,6 +64,7 @@ export function stateRequests(): ExecutionFunction[] {
     defineFunction({
       name: 'state.run_request',
       summary: 'Carry out a requested run. It is dropped once states have run for real.',
+      appliesStates: true,
       outputter: 'highstate',
       params: { name },
       options: { test, pillar },

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { minionPaths } from '@muster/config';
+import { hasLocalTrees, minionPaths } from '@muster/config';
 import { ConditionRunner, type Lock, takeLock } from '@muster/host';
 import {
   each,
@@ -13,7 +13,7 @@ import {
   spelledTruth,
   unsupported,
 } from '@muster/runtime';
-import { type Chunk, CompileError, type LowState, runStates } from '@muster/states';
+import { type Chunk, CompileError, type LowState, runStates, tagOf } from '@muster/states';
 import { ArgumentError, type Dict, type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
 import { syncForRun, syncMods } from './dynamic.ts';
 import { stateHost } from './host.ts';
@@ -42,7 +42,11 @@ export const sessionOptions = {
   ...each('orchestration_jid', moot("It labels Salt's events.")),
 };
 
-export type SessionOptions = InferFields<typeof sessionOptions> & { readonly keywords?: Dict };
+export interface SessionOptions extends InferFields<typeof sessionOptions> {
+  readonly keywords?: Dict;
+  /** Whether the function was asked for all that the minion's own top file gives it. */
+  readonly isHighstate?: (runtime: MinionRuntime) => boolean;
+}
 
 /** One use of the state tree: its view of the minion, and the way to run what was compiled. */
 export interface Session {
@@ -81,13 +85,25 @@ function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock, sta
     runtime,
     async run(low, only) {
       const conditions = new ConditionRunner(runtime.host);
-      const results = await runStates(low, stateHost(runtime, context.job, conditions, state_events), {
-        test,
-        failhard,
-        mock,
-        only,
-        disabled: disabledStates(runtime),
-      }).finally(() => conditions.retire());
+      const host = stateHost(runtime, context.job, conditions, state_events);
+      const always: string[] = [];
+      const finished: typeof host.finished = (chunk, result, total, outcome) => {
+        if (outcome.isRoutine) always.push(tagOf(chunk));
+        if (outcome.isDisabled) context.describeRun({ whole: false });
+        return host.finished(chunk, result, total, outcome);
+      };
+      const results = await runStates(
+        low,
+        { ...host, finished },
+        {
+          test,
+          failhard,
+          mock,
+          only,
+          disabled: disabledStates(runtime),
+        },
+      ).finally(() => conditions.retire());
+      context.describeRun({ always: runtime.services.secrets.mask(always) });
       // As in Salt, a run without any state counts as failed.
       if (results.size === 0 || [...results.values()].some((state) => isDict(state) && state.get('result') === false))
         context.setRetcode(RETCODE.failed);
@@ -103,16 +119,37 @@ function refusal(context: FunctionContext, retcode: number, problems: readonly V
   return context.services.secrets.mask([...problems]);
 }
 
+function isDryRun({ config, grains, pillar }: MinionRuntime, { test }: SessionOptions): boolean {
+  return test ?? (config.test || [grains, pillar].some((data) => data.get('test') === true));
+}
+
+/** Whether a run shows how the minion stands to its own highstate, as the master knows that. */
+function isWhole(runtime: MinionRuntime, options: SessionOptions): boolean {
+  const { config, grains } = runtime;
+  const ownPillarenv = (config.pillarenv_from_saltenv ? config.saltenv : undefined) ?? config.pillarenv;
+  const { saltenv = config.saltenv, pillarenv = ownPillarenv } = options;
+  // salt-call can be pointed at any tree, and told to skip the grains.
+  const hasOtherData = config.opts.get('__cli') === 'salt-call' && (hasLocalTrees(config) || grains.size === 0);
+  return (
+    options.isHighstate?.(runtime) === true &&
+    saltenv === config.saltenv &&
+    pillarenv === ownPillarenv &&
+    !(options.mock || options.pillar?.size || hasOtherData || disabledStates(runtime).includes('highstate'))
+  );
+}
+
 /** For a function that only reads the tree. As in Salt, a tree that cannot be used gives a list of errors. */
 export async function reading(context: FunctionContext, options: SessionOptions, work: Work): Promise<Value> {
   checkKeywords(options, context);
-  const isTestByDefault =
-    context.config.test || [context.grains, context.pillar].some((data) => data.get('test') === true);
-  const runtime = await runtimeForRun(context, { ...options, test: options.test ?? isTestByDefault });
+  // Said first, so that it holds for a highstate that cannot be compiled.
+  context.describeRun({ whole: isWhole(context, options) });
+  const runtime = await runtimeForRun(context, { ...options, test: isDryRun(context, options) });
   if (options.sync_mods?.length) await syncForRun(runtime, options.sync_mods, [environmentOf(runtime, undefined)]);
   const errors = runtime.pillar.get('_errors');
-  if (isList(errors) && errors.length > 0 && !options.force) {
-    return refusal(context, RETCODE.pillar, ['The pillar has errors, so no state was read:', ...errors]);
+  if (isList(errors) && errors.length > 0) {
+    if (!options.force)
+      return refusal(context, RETCODE.pillar, ['The pillar has errors, so no state was read:', ...errors]);
+    context.describeRun({ whole: false });
   }
   try {
     return await work(sessionOf(runtime, context, options));
@@ -124,6 +161,7 @@ export async function reading(context: FunctionContext, options: SessionOptions,
 
 /** For a function that runs states. It has the minion to itself from before the tree is read. */
 export async function running(context: FunctionContext, options: SessionOptions, work: Work): Promise<Value> {
+  context.describeRun({ dry: isDryRun(context, options) });
   const lock = await lockFor(context, options);
   if (typeof lock === 'string') {
     return refusal(context, RETCODE.refused, [

@@ -1,4 +1,13 @@
-import { defineState, flag, type Plan, planChange, type State, spelledTruth, unsupported } from '@muster/runtime';
+import {
+  defineState,
+  flag,
+  type Plan,
+  planChange,
+  routine,
+  type State,
+  spelledTruth,
+  unsupported,
+} from '@muster/runtime';
 import { failed, type Trigger, unchanged } from '@muster/states';
 import { isDict, isInt, isList, str, t, traverse, typeName, type Value } from '@muster/values';
 
@@ -8,9 +17,8 @@ function pretend(result: boolean, changes: boolean, comment: string | undefined,
   const said = comment ?? (result ? 'Success!' : 'Failure!');
   if (!changes) return { ...(result ? unchanged(said) : failed(said)), warnings };
   const would = comment ?? `Would ${result ? 'succeed' : 'fail'} with changes`;
-  return planChange(
-    { would, done: said, warnings },
-    { changes: PRETENDED, apply: () => ({ result, changes: PRETENDED }) },
+  return routine(
+    planChange({ would, done: said, warnings }, { changes: PRETENDED, apply: () => ({ result, changes: PRETENDED }) }),
   );
 }
 

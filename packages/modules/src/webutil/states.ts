@@ -1,5 +1,14 @@
 import { complaintOf, type ToolResult } from '@muster/host';
-import { defineState, flag, type MinionRuntime, type Plan, planSteps, type State, withoutTool } from '@muster/runtime';
+import {
+  defineState,
+  flag,
+  type MinionRuntime,
+  type Plan,
+  planSteps,
+  routine,
+  type State,
+  withoutTool,
+} from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { hashOptions, isPassword, password, removeUser, runas, setPassword, storedHash, userName } from './htpasswd.ts';
@@ -40,8 +49,11 @@ export function webutilStates(): State[] {
         if (lacking) return lacking;
         if (!force && (await isPassword(context, account, password, options)))
           return unchanged(`The user ${name} has that password`);
-        return planEdit(name, exists ? 'given the password' : `added to ${htpasswd_file}`, (acting) =>
-          setPassword(acting, account, password, options),
+        return routine(
+          planEdit(name, exists ? 'given the password' : `added to ${htpasswd_file}`, (acting) =>
+            setPassword(acting, account, password, options),
+          ),
+          force && exists && (await isPassword(context, account, password, options)),
         );
       },
     }),

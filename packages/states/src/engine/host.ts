@@ -1,6 +1,7 @@
 import type { CallArguments, Dict, Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
 import type { StateFunction } from '../definition.ts';
+import type { Outcome } from './outcome.ts';
 
 /** All that the engine needs from the machine that it runs on. */
 export interface StateHost<Context> {
@@ -26,5 +27,5 @@ export interface StateHost<Context> {
   acted(): void;
   started(chunk: Chunk): void;
   /** A state has ended, and the next has not begun. */
-  finished(chunk: Chunk, result: Dict, total: number): Promise<void>;
+  finished(chunk: Chunk, result: Dict, total: number, outcome: Outcome): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { type Dict, dict, float, isDict, isList, isSwitchedOn, isTruthy, type Value } from '@muster/values';
 import type { Chunk } from '../compiler/chunks.ts';
+import type { Change } from '../definition.ts';
 
 /** What came of one state. */
 export interface Outcome {
@@ -14,6 +15,12 @@ export interface Outcome {
   readonly name?: Value | undefined;
   /** It comes from a reaction to `watch`, which followed the state's ordinary work. */
   readonly isReaction?: boolean;
+  /** As its plan gave it. */
+  readonly cause?: Change<unknown>['cause'];
+  /** It would come out like this on a machine that is as it should be, and so is no sign of drift. */
+  readonly isRoutine?: boolean;
+  /** It failed without running, since `state.disable` names it. */
+  readonly isDisabled?: boolean;
   readonly skippedBy?: 'condition' | 'requisite' | 'configuration' | undefined;
 }
 

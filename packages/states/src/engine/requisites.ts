@@ -13,6 +13,10 @@ export interface Tally {
   readonly succeeded: number;
   /** Would change, in a dry run. */
   readonly pending: number;
+  /** Whether one of `changed` has a reason beyond routine. */
+  readonly hasOwnChange: boolean;
+  /** The same for those that failed or are pending. */
+  readonly hasOwnDoubt: boolean;
 }
 
 export function tallyOf(ended: readonly (readonly [Chunk, Outcome])[]): Tally {
@@ -24,6 +28,8 @@ export function tallyOf(ended: readonly (readonly [Chunk, Outcome])[]): Tally {
     changed: where((outcome) => outcome.result !== false && hasChanges(outcome)),
     succeeded: where(({ result, skippedBy }) => result !== false && skippedBy !== 'requisite').length,
     pending: where(({ result, skippedBy }) => result === null && !skippedBy).length,
+    hasOwnChange: ended.some(([, outcome]) => !outcome.isRoutine && outcome.result !== false && hasChanges(outcome)),
+    hasOwnDoubt: ended.some(([, { isRoutine, result }]) => !isRoutine && result !== true),
   };
 }
 

@@ -9,6 +9,7 @@ import { type Invocation, invoke } from './invoke.ts';
 import { listening } from './listeners.ts';
 import { failure, hasChanges, type Outcome, resultOf } from './outcome.ts';
 import { heldBack, type Tallies, type Tally, tallyOf, watchedChanges } from './requisites.ts';
+import { isRoutine } from './routine.ts';
 import { type Group, type Step, schedule } from './schedule.ts';
 import { slotFunction } from './slots.ts';
 import { umaskOf } from './umask.ts';
@@ -28,6 +29,7 @@ const UNMET_CONDITIONS: Outcome = {
   result: null,
   comment: 'Not run, because this minion does not meet the global state conditions',
   skippedBy: 'configuration',
+  isRoutine: true,
 };
 
 function triggerOf(lists: readonly (readonly Chunk[])[]): Trigger {
@@ -122,13 +124,20 @@ class Run<Context> {
     const watched = changed.length > 0 ? triggerOf(changed) : undefined;
     const outcome = await this.#invoke({ ...invocation, watched });
     const reacts = watched && this.host.states.get(fullName)?.react && !hasChanges(outcome) && !outcome.skippedBy;
-    return reacts ? { ...(await this.#invoke({ ...invocation, trigger: watched })), isReaction: true } : outcome;
+    if (!reacts) return isRoutine(chunk, outcome, tallies) ? { ...outcome, isRoutine: true } : outcome;
+    const reaction = await this.#invoke({ ...invocation, trigger: watched });
+    // A state that had nothing to do by itself has only the watch for a reason.
+    const cause = outcome.result === true && !reaction.skippedBy ? 'watch' : outcome.cause;
+    return { ...reaction, isReaction: true, isRoutine: isRoutine(chunk, { ...reaction, cause }, tallies) };
   }
 
   #disabled({ module, fun }: Chunk): Outcome | undefined {
     const pattern = this.options.disabled?.find((disabled) => globMatch(disabled, `${module}.${fun}`));
     if (pattern === undefined) return undefined;
-    return failure(`${module}.${fun} is disabled on this minion. To allow it, run state.enable ${pattern}`);
+    return {
+      ...failure(`${module}.${fun} is disabled on this minion. To allow it, run state.enable ${pattern}`),
+      isDisabled: true,
+    };
   }
 
   async #invoke(invocation: Invocation): Promise<Outcome> {
@@ -149,7 +158,7 @@ class Run<Context> {
     const number = outcome.isReaction ? this.#calls++ : place;
     const result = resultOf(chunk, outcome, { number, startedAt, milliseconds: performance.now() - started });
     this.#results.set(tag, result);
-    await this.host.finished(chunk, result, this.#total);
+    await this.host.finished(chunk, result, this.#total, outcome);
     return outcome;
   }
 
@@ -160,10 +169,13 @@ class Run<Context> {
     this.#total += triggered.size + missing.size;
     for (const [chunk, sources] of triggered) {
       const invocation = { chunk, required: () => [], isDryRun: this.options.test, trigger: triggerOf([[...sources]]) };
-      await this.#record(
-        { ...chunk, id: `listener_${chunk.id}`, fun: 'mod_watch' },
-        async () => this.#disabled(chunk) ?? this.#invoke(invocation),
-      );
+      const hasHeardRoutine = [...sources].every((source) => this.#ended.get(source)?.isRoutine);
+      await this.#record({ ...chunk, id: `listener_${chunk.id}`, fun: 'mod_watch' }, async () => {
+        const outcome = this.#disabled(chunk) ?? (await this.#invoke(invocation));
+        return hasHeardRoutine && outcome.result !== false && !outcome.skippedBy
+          ? { ...outcome, isRoutine: true }
+          : outcome;
+      });
     }
     for (const [description, { module, target }] of missing) {
       const names = { module: 'Listen_Error', id: `listen_${target}`, name: `listen_${module}`, fun: 'Listen_Error' };

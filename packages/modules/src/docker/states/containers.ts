@@ -1,4 +1,4 @@
-import { defineState, flag, planSteps, type State, seconds, texts } from '@muster/runtime';
+import { defineState, flag, planSteps, routine, type State, seconds, texts } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { conditionOf, findContainer, nameOf, remove, stop } from '../containers.ts';
@@ -28,18 +28,20 @@ export function containerStates(): State[] {
             if (refusal) return failed(refusal);
             return (
               (await missingNetworks(engine, definition)) ??
-              planSteps(`The container ${args.name}`, [
-                {
-                  verb: args.bg ? 'run in the background' : 'run',
-                  changes: { Name: args.name },
-                  async apply(acting) {
-                    const changes = await runOnce(engine.actingFor(acting), args);
-                    if (args.bg) return { changes };
-                    const comment = `The container ${args.name} ended with status ${changes.ExitCode}`;
-                    return { changes, comment, result: changes.ExitCode === 0 || !args.failhard };
+              routine(
+                planSteps(`The container ${args.name}`, [
+                  {
+                    verb: args.bg ? 'run in the background' : 'run',
+                    changes: { Name: args.name },
+                    async apply(acting) {
+                      const changes = await runOnce(engine.actingFor(acting), args);
+                      if (args.bg) return { changes };
+                      const comment = `The container ${args.name} ended with status ${changes.ExitCode}`;
+                      return { changes, comment, result: changes.ExitCode === 0 || !args.failhard };
+                    },
                   },
-                },
-              ])
+                ]),
+              )
             );
           },
           args.client_timeout,

@@ -6,6 +6,7 @@ import {
   type Plan,
   type PlanContext,
   planSteps,
+  routine,
   type State,
   texts,
   unsupported,
@@ -61,17 +62,20 @@ function planPresent(args: InferFields<typeof params>, context: PlanContext): Pl
     async (engine) => {
       const old = await findImage(engine, image);
       if (old && !force) return unchanged(`The image ${image} is there`);
-      return planSteps(`The image ${image}`, [
-        {
-          verb,
-          changes: { Image: image },
-          async apply(acting) {
-            const changes = await obtain(engine.actingFor(acting));
-            const isSame = (await inspectImage(engine, image)).Id === old?.Id;
-            return isSame ? { changes: {}, comment: `The image ${image} was ${verb}, and is the same` } : { changes };
+      return routine(
+        planSteps(`The image ${image}`, [
+          {
+            verb,
+            changes: { Image: image },
+            async apply(acting) {
+              const changes = await obtain(engine.actingFor(acting));
+              const isSame = (await inspectImage(engine, image)).Id === old?.Id;
+              return isSame ? { changes: {}, comment: `The image ${image} was ${verb}, and is the same` } : { changes };
+            },
           },
-        },
-      ]);
+        ]),
+        Boolean(old),
+      );
     },
     args.client_timeout,
   );

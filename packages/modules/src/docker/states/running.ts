@@ -87,7 +87,8 @@ class Running {
       );
     if (hasNewImage || isForced || cannotMove || Object.keys(differences).length > 0) {
       const container = { ...differences, ...(Object.keys(moves).length > 0 && { Networks: moves }) };
-      return this.#planOf(
+      const isOnlyForced = !hasNewImage && Object.keys(container).length === 0;
+      const plan = this.#planOf(
         'replaced',
         this.#replacement(
           context,
@@ -99,11 +100,12 @@ class Running {
           isForced,
         ),
       );
+      return isOnlyForced ? { ...plan, cause: args.force ? 'routine' : 'watch' } : plan;
     }
     return this.#inPlace(old, moves);
   }
 
-  #planOf(verb: string, ...steps: Step[]): Plan {
+  #planOf(verb: string, ...steps: Step[]): ReturnType<typeof planChange> {
     const subject = `The container ${this.args.name}`;
     return planChange({ would: `${subject} would be ${verb}`, done: `${subject} was ${verb}` }, ...steps);
   }
@@ -227,6 +229,7 @@ class Running {
         changes: { signal: watch_action },
         apply: (acting) => signal(this.engine.actingFor(acting), old.Id, 'kill', { signal: watch_action }),
       });
+      if (steps.length === 1) return { ...this.#planOf(verbs.join(), ...steps), cause: 'watch' };
     }
     return steps.length > 0
       ? this.#planOf(verbs.join(' and '), ...steps)

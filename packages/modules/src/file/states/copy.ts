@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   accessChanges,
@@ -21,7 +21,9 @@ import {
   type Plan,
   type PlanContext,
   planSteps,
+  routine,
   type State,
+  sameContents,
 } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { type InferFields, t } from '@muster/values';
@@ -44,6 +46,16 @@ const params = {
   dir_mode: blankable(fileMode).about('The mode of directories that makedirs creates.'),
   subdir: flag.default(false).about('If name is a directory, a file is copied into it.'),
 };
+
+/** By the names, and by what the regular files hold. */
+async function isCopyOf(source: string, copy: string): Promise<boolean> {
+  const [one, other] = [lookAt(source), lookAt(copy)];
+  if (!one || !other || one.isFile() !== other.isFile() || one.isDirectory() !== other.isDirectory()) return false;
+  if (!one.isDirectory()) return !one.isFile() || sameContents(source, copy);
+  const names = readdirSync(source);
+  for (const name of names) if (!(await isCopyOf(join(source, name), join(copy, name)))) return false;
+  return names.length === readdirSync(copy).length;
+}
 
 async function planCopy(args: InferFields<typeof params>, context: PlanContext): Promise<Plan> {
   const { source, preserve } = args;
@@ -75,7 +87,10 @@ async function planCopy(args: InferFields<typeof params>, context: PlanContext):
       },
     },
   ]);
-  return unlessBlocked(missingAccount(owner) ?? missingParent(name, args.makedirs), plan);
+  return unlessBlocked(
+    missingAccount(owner) ?? missingParent(name, args.makedirs),
+    routine(plan, await isCopyOf(from, name).catch(() => false)),
+  );
 }
 
 /** As in Salt, `$NAME` and `${NAME}` stand for the variables that are set in the minion's environment. */

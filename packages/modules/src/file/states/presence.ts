@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { anyPath, lookAt, lookThrough } from '@muster/host';
-import { blankable, defineState, makedirs, planSteps, type State, seconds } from '@muster/runtime';
+import { blankable, defineState, makedirs, planSteps, routine, type State, seconds } from '@muster/runtime';
 import { failed, unchanged } from '@muster/states';
 import { targetPath } from './parameters.ts';
 import { missingParent, unlessBlocked } from './plans.ts';
@@ -44,16 +44,19 @@ export function presenceStates(): State[] {
           return unchanged(`${name} has these times`);
         }
         const changes = found ? { touched: name } : { new: name };
-        const plan = planSteps(name, [
-          {
-            verb: found ? 'touched' : 'created',
-            changes,
-            apply({ host }) {
-              host.makeFolders(dirname(name));
-              host.touch(name, atime, mtime);
+        const plan = routine(
+          planSteps(name, [
+            {
+              verb: found ? 'touched' : 'created',
+              changes,
+              apply({ host }) {
+                host.makeFolders(dirname(name));
+                host.touch(name, atime, mtime);
+              },
             },
-          },
-        ]);
+          ]),
+          found !== undefined && (atime === undefined || mtime === undefined),
+        );
         return unlessBlocked(missingParent(name, makedirs), plan);
       },
     }),

@@ -9,6 +9,7 @@ import {
   type PlanContext,
   planSteps,
   readSource,
+  routine,
   type State,
 } from '@muster/runtime';
 import { blocked, failed, unchanged } from '@muster/states';
@@ -76,19 +77,22 @@ async function planQuery(args: Query, context: PlanContext, read: () => Promise<
       return blocked(`There is no database ${database}`);
     const sql = await read();
     if (typeof sql !== 'string') return sql;
-    return planSteps('The query', [
-      {
-        verb: 'run',
-        changes: { query: output ? `Executed. Output into ${output.place}` : 'Executed' },
-        async apply(acting) {
-          const result = await server.query(acting, sql, database);
-          const failure = await output?.store(acting, result).then(() => undefined, messageOf);
-          return failure
-            ? { result: false, comment: `The query was run, but ${failure}`, changes: { query: 'Executed' } }
-            : {};
+    return routine(
+      planSteps('The query', [
+        {
+          verb: 'run',
+          changes: { query: output ? `Executed. Output into ${output.place}` : 'Executed' },
+          async apply(acting) {
+            const result = await server.query(acting, sql, database);
+            const failure = await output?.store(acting, result).then(() => undefined, messageOf);
+            return failure
+              ? { result: false, comment: `The query was run, but ${failure}`, changes: { query: 'Executed' } }
+              : {};
+          },
         },
-      },
-    ]);
+      ]),
+      output?.exists ?? true,
+    );
   });
 }
 

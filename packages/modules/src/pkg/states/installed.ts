@@ -7,6 +7,7 @@ import {
   type Plan,
   type PlanContext,
   planChange,
+  routine,
   type State,
   type Step,
   unsupported,
@@ -122,7 +123,10 @@ class Installation {
       const changes = Object.fromEntries(toggled.map((name) => [name, expected[name] ?? selection]));
       steps.push({ changes, apply: (acting) => this.#toggleHolds(acting, toggled) });
     }
-    return planChange({ would: `Would ${summary}`, done: `Done: ${summary}` }, ...steps);
+    return routine(
+      planChange({ would: `Would ${summary}`, done: `Done: ${summary}` }, ...steps),
+      this.wanted.reinstall && lacking.length + toggled.length === 0,
+    );
   }
 
   /** Gives the reason if a file is missing. */

@@ -1,4 +1,4 @@
-import { defineState, flag, orFalse, planSteps, type State, textList } from '@muster/runtime';
+import { defineState, flag, orFalse, planSteps, routine, type State, textList } from '@muster/runtime';
 import { blocked, unchanged } from '@muster/states';
 import { t } from '@muster/values';
 import { grantStatement, heldPrivileges, OBJECT_TYPES } from '../privileges.ts';
@@ -33,13 +33,16 @@ function roleStates(kind: 'user' | 'group'): State[] {
             kind === 'user',
           );
           if (!edit) return unchanged(`The ${kind} ${name} is as it should be`);
-          return planSteps(`The ${kind} ${name}`, [
-            {
-              verb: edit.differences ? 'updated' : 'created',
-              changes: { [name]: edit.differences ?? 'Present' },
-              apply: (acting) => server.atomically(acting, edit.statements),
-            },
-          ]);
+          return routine(
+            planSteps(`The ${kind} ${name}`, [
+              {
+                verb: edit.differences ? 'updated' : 'created',
+                changes: { [name]: edit.differences ?? 'Present' },
+                apply: (acting) => server.atomically(acting, edit.statements),
+              },
+            ]),
+            args.refresh_password === true && Object.keys(edit.differences ?? {}).join() === 'password',
+          );
         }),
     }),
     defineState({

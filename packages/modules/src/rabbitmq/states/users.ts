@@ -1,4 +1,4 @@
-import { defineState, flag, type NamedStep, planSteps, type State } from '@muster/runtime';
+import { defineState, flag, type NamedStep, planSteps, routine, type State } from '@muster/runtime';
 import { isDict, isList, str, t } from '@muster/values';
 import { type Broker, type Definitions, runas, withBroker, withoutVhost } from '../broker.ts';
 import { hasPassword, tagList, type User, userEntry } from '../definitions.ts';
@@ -83,12 +83,12 @@ export function userStates(): State[] {
         withBroker(context, args.runas, async (broker) => {
           const present = await broker.definitions();
           const found = present.users.find(({ name }) => name === args.name);
+          const rights = rightsSteps(broker, present, args.name, perms);
+          const isOnlyForced =
+            Boolean(args.password) && rights.length === 0 && !accountStep(broker, found, { ...args, force: false });
           return (
             withoutVhost(present, [...perms.keys()]) ??
-            planSteps(`The user ${args.name}`, [
-              accountStep(broker, found, args),
-              ...rightsSteps(broker, present, args.name, perms),
-            ])
+            routine(planSteps(`The user ${args.name}`, [accountStep(broker, found, args), ...rights]), isOnlyForced)
           );
         }),
     }),

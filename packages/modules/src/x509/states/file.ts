@@ -11,6 +11,7 @@ import {
   type Plan,
   type PlanContext,
   planSteps,
+  routine,
   unsupported,
 } from '@muster/runtime';
 import { blocked, failed, previewOf, unchanged } from '@muster/states';
@@ -62,6 +63,8 @@ export interface Renewal {
   readonly reasons: Record<string, Plain | undefined>;
   make(context: FunctionContext): Buffer | Promise<Buffer>;
   readonly warnings?: string[] | undefined;
+  /** Every run renews it. */
+  readonly isRoutine?: boolean;
 }
 
 /** Whether there is no reason but these, which need no new key or signature. */
@@ -110,7 +113,13 @@ export async function planManaged(
     const { result, comment } = await applyPlan(await planFile(args, await make(acting), context), acting);
     return result === true ? {} : { result: false, comment };
   };
-  return { ...planSteps(`${what} ${name}`, [{ verb: stats ? 'replaced' : 'created', changes, apply }]), warnings };
+  return {
+    ...routine(
+      planSteps(`${what} ${name}`, [{ verb: stats ? 'replaced' : 'created', changes, apply }]),
+      renewal.isRoutine === true && upkeep.kind === 'unchanged',
+    ),
+    warnings,
+  };
 }
 
 /** In DER or PKCS #12. A store that has a certificate too is the certificate state's own file. */

@@ -29,7 +29,7 @@ function decide(args: InferFields<ReturnType<typeof params>>, isHeld: boolean): 
     const generate = keyMaker(algo, keysize);
     return { reasons, make: async () => encodeKey(await generate(), args) };
   };
-  if (!isHeld || args.new) return anew({ replaced: name });
+  if (!isHeld || args.new) return { ...anew({ replaced: name }), isRoutine: isHeld };
   let held: HeldKey;
   try {
     held = loadKey(name, passphrase);
