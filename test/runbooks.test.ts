@@ -68,9 +68,16 @@ test('cleared data leaves targets undecided until the minion sends it again', as
   expect(await fleet.runner('cache.clear_all', 'db')).toBe(true);
   for (const part of ['grains', 'pillar', 'mine'])
     expect(await fleet.runner(`cache.${part}`, 'db')).toEqual({ db: {} });
-  expect(await isBack()).toMatchObject({ retcode: 1, return: new Map([['res', false]]) });
+  expect(await isBack()).toMatchObject({
+    retcode: 1,
+    return: new Map([
+      ['res', false],
+      ['comment', expect.stringContaining('are unknown')],
+    ]),
+  });
   await fleet.job('db', 'saltutil.refresh_pillar');
   expect(await isBack()).toMatchObject({ retcode: 0, return: new Map([['res', 'db']]) });
+  expect(await fleet.runner('match.compound_matches', ['nobody', 'or', 'db'], 'db')).toEqual({ res: 'db' });
 });
 
 test('salt.parallel_runners fails if one of its runners does', async () => {

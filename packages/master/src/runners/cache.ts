@@ -111,7 +111,10 @@ export const cacheRunners: Runner<CacheParts>[] = [
     name: 'match.compound_matches',
     summary: "Give a minion's id under `res` if a compound target selects it, and otherwise False.",
     example: "'G@role:db and not web*' db1",
-    params: { expr: t.text.about('Values of the pillar match only as they are, not by a pattern.'), minion_id: t.text },
+    params: {
+      expr: t.any.about('Text, or a list of its words. Values of the pillar match only as they are, not by a pattern.'),
+      minion_id: t.text,
+    },
     async run({ expr, minion_id: id }, { fleet, setRetcode }) {
       const within = [{ tgt: expr, tgt_type: 'compound' }];
       const { minions, undecided } = await fleet.resolve({
@@ -120,8 +123,9 @@ export const cacheRunners: Runner<CacheParts>[] = [
         within,
         isExactOnPillar: true,
       });
-      if (undecided.length > 0) setRetcode(1);
-      return { res: minions.includes(id) && id };
+      if (undecided.length === 0) return { res: minions.includes(id) && id };
+      setRetcode(1);
+      return { res: false, comment: `Undecided: the grains or pillar of ${id} that the target needs are unknown` };
     },
   }),
 ];
