@@ -11,7 +11,11 @@ import {
 } from '@muster/protocol';
 import { type Dict, dict, type Plain, toValue, type Value } from '@muster/values';
 import { type MasterConnection, newIdempotencyKey } from './connection.ts';
+import { DriftClient } from './drift.ts';
 import { openAsCurrentUser } from './opening.ts';
+
+export type { DriftByState, DriftedState, DriftStatus, MinionDrift } from '@muster/protocol';
+export type { DriftClient };
 
 export interface ConnectOptions {
   /** The folder with the `master` file. Defaults to `SALT_CONFIG_DIR`, then `/etc/salt`. */
@@ -128,6 +132,9 @@ function wirePartOf({ request, part }: PartOf): { request: Value; part: string }
 
 /** Runs jobs and follows events through the local socket of a master. */
 export class Client {
+  /** Which minions differ from their states. */
+  readonly drift: DriftClient = new DriftClient(this);
+
   constructor(
     private readonly connection: MasterConnection,
     private readonly user?: string,

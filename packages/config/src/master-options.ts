@@ -48,6 +48,14 @@ function masterOptions() {
     keep_events_seconds: kind.amount.default(86_400).about('How long events are kept for subscribers that resume.'),
     keep_audit_days: kind.amount.default(400).about('How long the audit trail is kept; 0 for ever.'),
     audit_max_mb: kind.size.default(4096).about('The most room that the audit trail takes.'),
+    drift_interval: kind.wait
+      .default(0)
+      .about("Seconds between each minion's [checks for drift](../guides/drift.md); 0 for no regular checks."),
+    drift_max_age: kind.amount
+      .optional()
+      .about(
+        'Seconds after which a drift record counts as `unknown`; 0 for never. Two days, or three times `drift_interval` if that is longer.',
+      ),
     max_event_size: kind.wholeNumber(1).default(1_048_576).about("The most bytes in one event's data."),
     data_dir: kind.path
       .default('/var/lib/muster/master')

@@ -5,6 +5,8 @@ import type { Clock } from './clock.ts';
 import { Claims } from './cluster/claims.ts';
 import { followCluster } from './cluster/follow.ts';
 import { controlResponder } from './control.ts';
+import { Drift, driftMaxAgeMs } from './drift/drift.ts';
+import { DriftRecorder } from './drift/recorder.ts';
 import { EventBus } from './events/bus.ts';
 import { EventPages } from './events/pages.ts';
 import { Fleet } from './fleet.ts';
@@ -64,7 +66,9 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
   const workers = new WorkerPool(workerProgram, config, log, () => git.ready);
   const pillars = new Pillars({ config, workers, log }, await PillarCopies.load({ store, keyRing, log }));
   const fleet = new Fleet(keyRing, store, pillars, config.nodegroups, await store.minions());
-  const ledger = new JobLedger(store, poll, bus, clock, await store.lastJid());
+  const maxAgeMs = driftMaxAgeMs(config);
+  const recorder = new DriftRecorder({ bus, clock, maxAgeMs });
+  const ledger = new JobLedger(store, poll, bus, clock, recorder, await store.lastJid());
   const slownessOf = (id: string): number => (keyRing.saltKeyOf(id) ? SALT_RECONNECT_MS : 0);
   const presence = new Presence({ config, store, bus, clock, log, slownessOf }, await store.present());
   const sessions = new Sessions(presence, clock, log);
@@ -95,6 +99,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
     draft: (request) => draftJob(request, common),
     onReturnersUnheeded: (id, job) => announceUnheededReturners(common, id, job),
   });
+  const drift = new Drift({ ...common, dispatcher, recorder, maxAgeMs });
   const mine = new Mine(store, fleet, bus, clock, log, mineAccess(config.mine_get));
   const responders = minionResponders({
     ...common,
@@ -116,7 +121,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
   const scheduler = masterScheduler(config, () => ownJobs, returners, log);
   const [runners, wheel] = [builtinRunners(), wheelFunctions()];
   const customRunners = new CustomRunners({ config, workers }, [...runners.keys()]);
-  const core = { ...common, dispatcher, mine, workers, customRunners };
+  const core = { ...common, dispatcher, drift, mine, workers, customRunners };
   const ownJobs: OwnJobs = new OwnJobs({
     ...core,
     runners: withParts(runners, {
@@ -149,6 +154,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
   return {
     ...common,
     dispatcher,
+    drift,
     signIn,
     salt,
     control,

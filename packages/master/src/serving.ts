@@ -29,7 +29,7 @@ export interface Serving {
 
 type Closer = () => void | Promise<void>;
 
-/** The reactor, the schedule, the engines and `event_return`, which only one master of a cluster runs. */
+/** The reactor, the schedule, the engines, `event_return` and the checks for drift, which only one master of a cluster runs. */
 async function lead(parts: Parts, signal: AbortSignal): Promise<void> {
   const { store, config, reactor, scheduler, plugins, eventReturn } = parts;
   if (store.cluster) {
@@ -39,7 +39,7 @@ async function lead(parts: Parts, signal: AbortSignal): Promise<void> {
     scheduler.start();
   }
   startEngines(plugins, config, signal);
-  await Promise.all([reactor.run(signal), eventReturn.run(signal)]);
+  await Promise.all([reactor.run(signal), eventReturn.run(signal), parts.drift.lead(signal)]);
 }
 
 /** For users other than the master's owner, and for Salt's Python clients. Their code is loaded only if they are let in. */

@@ -1,6 +1,7 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Handlers, Metric, StoredJob, viewMethods } from '@muster/protocol';
 import { type Dict, dict, globMatcher, MusterError } from '@muster/values';
+import type { Drift } from './drift/drift.ts';
 import type { Fleet } from './fleet.ts';
 import type { Dispatcher } from './jobs/dispatcher.ts';
 import { shownJob, shownOutcome } from './jobs/masking.ts';
@@ -16,6 +17,7 @@ export interface ViewParts {
   readonly keyRing: Pick<KeyRing, 'list'>;
   readonly dispatcher: Pick<Dispatcher, 'statistics' | 'waiting'>;
   readonly housekeeping: Pick<Housekeeping, 'metric'>;
+  readonly drift: Pick<Drift, 'metric' | 'handlers'>;
 }
 
 const JOBS_PER_TURN = 100;
@@ -25,7 +27,15 @@ function gauge(name: string, help: string, value: number): Metric {
   return { name, type: 'gauge', help, samples: [{ value }] };
 }
 
-async function metricsOf({ store, fleet, presence, keyRing, dispatcher, housekeeping }: ViewParts): Promise<Metric[]> {
+async function metricsOf({
+  store,
+  fleet,
+  presence,
+  keyRing,
+  dispatcher,
+  housekeeping,
+  drift,
+}: ViewParts): Promise<Metric[]> {
   const { bytes, waitingWrites } = await store.usage();
   const present = presence.ids().length;
   const pending = (await keyRing.list()).filter(({ state }) => state === 'pending').length;
@@ -43,6 +53,7 @@ async function metricsOf({ store, fleet, presence, keyRing, dispatcher, housekee
     gauge('store_queue_depth', 'Writes that wait for the disk.', waitingWrites),
     gauge('store_size_bytes', 'The space that the store uses.', bytes),
     housekeeping.metric(),
+    await drift.metric(),
   ];
 }
 
@@ -100,6 +111,7 @@ export function viewHandlers(parts: ViewParts): Handlers<typeof viewMethods, Abo
     },
     'tokens.set': ({ hash, login }) => store.write([{ op: 'token', hash, login }]).then(() => null),
     'tokens.get': async ({ hash }) => ({ login: await store.login(hash) }),
+    ...parts.drift.handlers(),
     'metrics.read': () => metricsOf(parts),
   };
 }

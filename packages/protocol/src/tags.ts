@@ -22,6 +22,7 @@ export const tags = {
   reactorLoop: 'muster/reactor/loop',
   reactorError: 'muster/reactor/error',
   presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,
+  drift: (id: string, status: string): string => `muster/drift/${id}/${status}`,
   converted: (id: string): string => `muster/convert/${id}`,
   duplicateMinion: (id: string): string => `muster/auth/${id}/duplicate`,
 };

@@ -1,9 +1,12 @@
 import { type Infer, t } from '@muster/values';
 import { auditMethods } from './audit.ts';
 import { commandMethods, maskedField, minionOutcome, targetFields } from './control.ts';
+import { driftMethods } from './drift.ts';
 import { jobOrderFields } from './link.ts';
 import { jobId, minionId } from './names.ts';
 import { method } from './rpc.ts';
+
+export * from './drift.ts';
 
 /** Who a token of the REST API stands for. The times are in seconds since 1970. */
 export const login = t.record({
@@ -72,6 +75,7 @@ export const viewMethods = {
   'tokens.set': method(t.record({ hash: t.string, login: login.optional() }), t.any),
   'tokens.get': method(t.record({ hash: t.string }), t.record({ login: login.optional() })),
   'metrics.read': method(t.record({}), t.list(metric)),
+  ...driftMethods,
 };
 
 /** What the master answers on its local socket. */

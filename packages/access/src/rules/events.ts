@@ -1,11 +1,12 @@
-import { type BusEvent, type StoredJob, tags } from '@muster/protocol';
+import { type BusEvent, callOf, type StoredJob, tags } from '@muster/protocol';
 import { type Dict, dict, isList, str, t } from '@muster/values';
-import { NOBODY, type Reach, type Rights } from './rights.ts';
+import { EVERYONE, NOBODY, type Reach, type Rights } from './rights.ts';
 import { visibleTarget } from './targets.ts';
 
 const JOB_TAG = /^(?:salt\/(?:job|run|wheel)|muster\/job)\/(\d{20})\/|^(\d{20})$/;
 const KEY_TAG = /^(salt\/(auth|key)$|muster\/(auth|api\/key)\b)/;
 const ARRIVAL_TAG = /^(muster\/presence\/|salt\/minion\/[^/]+\/start$|minion_start$)/;
+const DRIFT_TAG = /^muster\/drift\//;
 
 const announcement = t.record({ tgt: t.any, tgt_type: t.string, minions: t.list(t.string) });
 
@@ -28,6 +29,15 @@ function narrowed(data: Dict, keys: readonly string[], reach: Reach): Dict | und
     kept += visible.length;
   }
   return kept > 0 ? copy : undefined;
+}
+
+/** A drift record shows where the user could make a dry highstate, and everywhere to one who may call `drift.report`. */
+export async function driftReach(rights: Rights): Promise<Reach> {
+  if (rights.may('runner', 'drift.report')) return EVERYONE;
+  const dry = dict({ test: true });
+  const calls = [callOf('state.apply', [], dry), callOf('state.highstate', [], dry), callOf('state.test')];
+  const reaches = await Promise.all(calls.map((call) => rights.reachOf([call])));
+  return reaches.find(({ isAll }) => isAll) ?? { ...NOBODY, has: (id) => reaches.some((reach) => reach.has(id)) };
 }
 
 /** The part of an event that a user may see, if any. */
@@ -55,6 +65,7 @@ export async function visibleData(
   if (tag === tags.presenceChange || tag === tags.presenceList)
     return narrowed(data, ['new', 'lost', 'present'], await rights.known());
   if (ARRIVAL_TAG.test(tag)) return ifAbout(await rights.known());
+  if (DRIFT_TAG.test(tag)) return ifAbout(await driftReach(rights));
   // Beacons and custom events can hold any data of their minion, so only users who may run anything there see them.
   return ifAbout(await rights.reachOfFunction('cmd.run'));
 }

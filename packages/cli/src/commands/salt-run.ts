@@ -64,6 +64,17 @@ async function showManual(client: Client, name: string | undefined, printer: Pri
   return EXIT.ok;
 }
 
+/** People get a drift report grouped by state, which the master can do for a fleet of any size. Programs get it by minion. */
+function driftLayout(
+  fun: string,
+  words: readonly string[],
+  isAsync: boolean | undefined,
+  { format }: Printer,
+): string[] {
+  const isForPeople = /^drift\.(report|check)$/.test(fun) && (format ?? 'drift') === 'drift' && !isAsync;
+  return isForPeople && !words.some((word) => word.startsWith('by=')) ? ['by=state'] : [];
+}
+
 export async function saltRun(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(SALT_RUN, argv);
   const [fun, ...rest] = words;
@@ -72,7 +83,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
   const client = await connectAs(config, options);
   if (options.doc || fun === undefined) return showManual(client, fun, printer);
 
-  const call = readCall(fun, rest, options.noParse);
+  const call = readCall(fun, [...rest, ...driftLayout(fun, rest, options.async, printer)], options.noParse);
   // These two run here, and not on the master.
   if (fun === STATE_EVENT || fun === JOBS_FOLLOW) refuseBarredRunner(config, 'runner', fun);
   if (fun === STATE_EVENT) return followEvents(masterBus(client), call);

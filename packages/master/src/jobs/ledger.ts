@@ -12,6 +12,7 @@ import {
 import { dict, MusterError } from '@muster/values';
 import { jobRow } from '../audit/entries.ts';
 import type { Clock } from '../clock.ts';
+import type { DriftRecorder } from '../drift/recorder.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { LongPoll } from '../store/long-poll.ts';
 import { decodedOutcome } from '../store/sql-store.ts';
@@ -39,6 +40,7 @@ export class JobLedger {
     private readonly poll: LongPoll,
     private readonly bus: EventBus,
     private readonly clock: Clock,
+    private readonly drift: Pick<DriftRecorder, 'updateFor'>,
     private lastJid: string | undefined,
   ) {
     this.#reports = new Reports(store);
@@ -67,7 +69,7 @@ export class JobLedger {
   returnOf(id: string, job: JobRecord, ending: Ending): Write {
     let writes = this.#returnWrites.get(job);
     if (!writes) {
-      writes = new ReturnWrites(job, this.bus);
+      writes = new ReturnWrites(job, this.bus, this.drift);
       this.#returnWrites.set(job, writes);
     }
     return writes.of(id, ending);
@@ -136,7 +138,7 @@ export class JobLedger {
     const origin = ownJid && `${ownJid} ${id}`;
     // A schedule's runs would crowd out what people have run with salt-call.
     const audit = job.schedule === undefined ? jobRow('call', job, `minion ${id}`, [id]) : undefined;
-    const writes = [this.startedBy(id, job, audit, origin), this.returnOf(id, job, ending)];
+    const writes = [this.startedBy(id, job, audit, origin), this.returnOf(id, job, { ...ending, ownJid })];
     await (ownJid ? this.#reports.writeOnce(id, ownJid, writes) : this.store.write(writes));
     return (origin && (await this.store.jidOf(origin))) || job.jid;
   }

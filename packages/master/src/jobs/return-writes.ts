@@ -9,11 +9,12 @@ import {
   tags,
 } from '@muster/protocol';
 import { dict } from '@muster/values';
+import type { DriftRecorder, Returned } from '../drift/recorder.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { JobRecord, Write } from '../store/store.ts';
 import { maskOf, shownJob, withoutSecrets } from './masking.ts';
 
-export type Ending = Pick<JobReturn, 'result' | 'interrupted' | 'masked'>;
+export type Ending = Returned & Pick<JobReturn, 'masked'>;
 
 export function outcomeOf(result: JobResult): Outcome {
   return result.retcode === 0 && result.success ? 'returned' : 'failed';
@@ -28,6 +29,7 @@ export class ReturnWrites {
   constructor(
     private readonly job: JobRecord,
     private readonly bus: Pick<EventBus, 'stamp' | 'trimmed' | 'trimmedBytes'>,
+    private readonly drift: Pick<DriftRecorder, 'updateFor'>,
   ) {
     const shown = shownJob(job);
     const { jid, schedule, metadata } = shown;
@@ -39,7 +41,8 @@ export class ReturnWrites {
   }
 
   /** The minion has hidden what only it knows to be secret. The job's own secrets are hidden here, for any minion. */
-  of(id: string, { result, interrupted, masked }: Ending): Write {
+  of(id: string, ending: Ending): Write {
+    const { result, interrupted, masked } = ending;
     const { job, bus } = this;
     const { return: whole, retcode, success, out } = result;
     const shown = maskOf(job).returned(masked ?? whole);
@@ -65,6 +68,7 @@ export class ReturnWrites {
       result: mergedDicts({ name: 'return', value: wholeBytes }, status, ...copies),
       event: { tag: tags.jobReturn(job.jid, id), data },
       job: this.#storedJob,
+      drift: this.drift.updateFor(id, job, ending, shown),
     };
   }
 }

@@ -6,6 +6,7 @@ import {
   encode,
   type fileMethods,
   type Handlers,
+  type JobReturn,
   mayMinionSend,
   type peerMethods,
   type Requester,
@@ -54,6 +55,11 @@ function checkGrains(grains: Dict): Dict {
   throw new MusterError('LIMIT_EXCEEDED', `The grains are over ${MAX_GRAINS_BYTES} bytes`);
 }
 
+/** A minion that can describe its state runs has made none if it describes none. Those of any other are inferred. */
+function withStateRuns<Ending extends Pick<JobReturn, 'state_runs'>>(ending: Ending, who: Requester['who']): Ending {
+  return who.checks_plans && !ending.state_runs ? { ...ending, state_runs: [] } : ending;
+}
+
 /** What each role may ask. The id in everything that is stored or fired is the session's. */
 export function minionResponders(parts: MinionMethodParts): SignInParts['responders'] {
   const { bus, store, fleet, dispatcher, ledger, pillars, log } = parts;
@@ -76,7 +82,7 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
       await store.write(bus.withCause(minionEvent(id, tag, data), cause));
       return null;
     },
-    'job.report': async (report, { who }) => ({ jid: await ledger.report(who.id, report) }),
+    'job.report': async (report, { who }) => ({ jid: await ledger.report(who.id, withStateRuns(report, who)) }),
     'job.progress'({ jid, state: given, total }, { who: { id } }) {
       const job = dispatcher.openJob(id, jid);
       if (!job) return null;
@@ -162,7 +168,9 @@ export function minionResponders(parts: MinionMethodParts): SignInParts['respond
     }),
     async 'job.return'(jobReturn, { who }, letAnswerWait) {
       const isBusy = dispatcher.isBusy;
-      await dispatcher.takeReturn(who.id, jobReturn, () => rateLimit.charge(who.id, encode(jobReturn).length));
+      await dispatcher.takeReturn(who.id, withStateRuns(jobReturn, who), () =>
+        rateLimit.charge(who.id, encode(jobReturn).length),
+      );
       if (isBusy) letAnswerWait?.();
       return null;
     },

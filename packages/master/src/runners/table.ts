@@ -14,6 +14,7 @@ import { type CacheParts, cacheRunners } from './cache.ts';
 import type { Runner, RunnerCall } from './context.ts';
 import { convertRunners } from './convert.ts';
 import { syncRunners } from './custom.ts';
+import { type DriftRunnerParts, driftRunners } from './drift.ts';
 import { type FleetCallParts, fleetCallRunners } from './fleet-calls.ts';
 import { type GeneralParts, generalRunners } from './general.ts';
 import { type JobParts, jobRunners } from './jobs.ts';
@@ -30,6 +31,7 @@ type AllParts = ManageParts &
   AuditParts &
   BankParts &
   CacheParts &
+  DriftRunnerParts &
   QueueParts &
   SdbParts &
   JobParts &
@@ -46,6 +48,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
     ...auditRunners,
     ...bankRunners,
     ...cacheRunners,
+    ...driftRunners,
     ...queueRunners,
     ...surveyRunners,
     ...convertRunners,

@@ -11,10 +11,12 @@ import {
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
 import { auditTable } from './audit-table.ts';
+import { driftTable } from './drift-table.ts';
 import { type Parameter, padded, type Rows } from './rows.ts';
 import type {
   AuditTable,
   ClaimedJob,
+  DriftTable,
   EncodedOutcome,
   JobFilter,
   JobRecord,
@@ -112,9 +114,11 @@ async function eventHeads(rows: Rows, after: number, wanted: (tag: string) => bo
 /** The reads that are the same in SQLite and PostgreSQL, whose tables have the same shape. */
 export abstract class SqlStore {
   readonly audit: AuditTable;
+  readonly drift: DriftTable;
 
   constructor(private readonly tables: Tables) {
     this.audit = auditTable(tables.rows);
+    this.drift = driftTable(tables.rows);
   }
 
   get id(): string {

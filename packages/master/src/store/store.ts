@@ -117,6 +117,32 @@ export interface AuditTable {
   remove(pool: string, seq: number): Promise<void>;
 }
 
+/** A minion's drift record, as `drift/record.ts` makes it. */
+export interface DriftRow {
+  readonly head: Uint8Array;
+  readonly marks: Uint8Array;
+  readonly states: Uint8Array;
+}
+
+export interface DriftTable {
+  /** Of those minions that have a record, in no order. */
+  read<Column extends keyof DriftRow>(
+    ids: readonly string[],
+    columns: readonly Column[],
+  ): Promise<(Pick<DriftRow, Column> & { id: string })[]>;
+}
+
+export interface DriftUpdate {
+  readonly id: string;
+  /**
+   * Is called inside the transaction, so no other write comes between what it is given and what it gives. It is called
+   * again if the transaction is tried again. Without `contents`, only the head of an existing record changes.
+   */
+  revise(
+    before: Omit<DriftRow, 'states'> | undefined,
+  ): { head: Uint8Array; contents?: Omit<DriftRow, 'head'>; events: readonly NewEvent[] } | undefined;
+}
+
 export interface JobWrite {
   readonly op: 'job';
   /** `requestDigest` is read back only by `claimedJobs`. */
@@ -144,6 +170,7 @@ export type Write =
   | ({ op: 'minion' } & MinionRecord)
   /** `pillar` is in msgpack. */
   | { op: 'pillar'; id: string; pillar: Uint8Array }
+  /** With `keepsMine`, the machine stays the same, and so keeps its drift record too. */
   | { op: 'forgetMinion'; id: string; keepsMine?: boolean }
   /** Has no effect if the minion's latest start was that of this `instance`. */
   | { op: 'start'; id: string; instance: string; events: readonly NewEvent[] }
@@ -151,6 +178,7 @@ export type Write =
   | { op: 'presence'; changes: readonly PresenceRecord[]; announce(changes: readonly PresenceRecord[]): NewEvent[] }
   | JobWrite
   | ({ op: 'audit' } & AuditRow)
+  | ({ op: 'drift' } & DriftUpdate)
   | { op: 'mine'; id: string; entry: MineEntry }
   /** Without a name, all of the minion's entries. */
   | { op: 'forgetMine'; id: string; name?: string }
@@ -162,7 +190,7 @@ export type Write =
   | ({ op: 'progress' } & Progress)
   /**
    * Stores the result and its event together, and only if the minion was targeted and has no result yet. If the job has
-   * been removed meanwhile, `job` takes its place. A result may be in msgpack.
+   * been removed meanwhile, `job` takes its place. A result may be in msgpack. `drift` is applied if the result is stored.
    */
   | {
       op: 'result';
@@ -172,6 +200,7 @@ export type Write =
       result: StoredResult | Uint8Array;
       event: NewEvent;
       job?: JobRecord;
+      drift?: DriftUpdate | undefined;
     };
 
 export interface Commit {
@@ -210,6 +239,7 @@ export interface Store {
   /** Present if other masters may share this store. */
   readonly cluster?: Cluster;
   readonly audit: AuditTable;
+  readonly drift: DriftTable;
   /** Resolves once the writes are on disk. If it rejects, none of them is, unless the error says that nobody knows. */
   write(writes: readonly Write[]): Promise<void>;
   /** Writes without waiting, for facts that have already happened. They are kept and retried while the disk refuses them. */

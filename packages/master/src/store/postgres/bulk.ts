@@ -32,6 +32,7 @@ export const TABLES = {
   tokens: { hash: 'text', expire: 'float8', login: 'bytea' },
   events: { seq: 'bigint', at: 'float8', tag: 'text', data: 'bytea' },
   audit: { seq: 'bigint', at: 'float8', pool: 'text', kind: 'text', actor: 'text', entry: 'bytea' },
+  drift: { minion: 'text', head: 'bytea', marks: 'bytea', states: 'bytea' },
 } satisfies Record<string, Columns>;
 
 function bytesOf(value: Parameter | undefined): number {

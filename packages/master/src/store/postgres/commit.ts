@@ -3,6 +3,7 @@ import { MusterError, messageOf, type Plain } from '@muster/values';
 import type { Notice } from '../notices.ts';
 import type { NewEvent } from '../store.ts';
 import { insert, runsOf, TABLES, withRows } from './bulk.ts';
+import { reviseDrift } from './drift.ts';
 import { findConflicts, withoutRepeatedJobs, withoutRepeatedStarts, withoutStaleEpochs } from './guards.ts';
 import { type Claims, claim, isAdopted, releaseForgotten } from './holders.ts';
 import { Jobs } from './jobs.ts';
@@ -62,9 +63,10 @@ async function apply(
   await records.write(query);
   await jobs.write(query);
   await appendToAudit(query, writes, now);
+  const driftEvents = await reviseDrift(query, writes, jobs.accepted);
 
   const eventsAfter = counters.event;
-  const events = writes.flatMap((write) => eventsOf(write, jobs));
+  const events = writes.flatMap((write, index) => [...eventsOf(write, jobs), ...(driftEvents.get(index) ?? [])]);
   await insert(
     query,
     'events',

@@ -57,6 +57,7 @@ const MIGRATIONS = [
      seq bigint PRIMARY KEY, at float8 NOT NULL, pool ${TEXT} NOT NULL, kind text NOT NULL, actor text NOT NULL,
      entry bytea NOT NULL);
    CREATE INDEX audit_by_pool ON audit (pool, seq);`,
+  `CREATE TABLE drift (minion ${TEXT} PRIMARY KEY, head bytea NOT NULL, marks bytea NOT NULL, states bytea NOT NULL);`,
 ];
 
 export const BEGIN_MIGRATION = `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.migration}, 0)`;

@@ -39,6 +39,7 @@ const MIGRATIONS = [
      seq INTEGER PRIMARY KEY, at REAL NOT NULL, pool TEXT NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL,
      entry BLOB NOT NULL);
    CREATE INDEX audit_by_pool ON audit (pool);`,
+  'CREATE TABLE drift (minion TEXT PRIMARY KEY, head BLOB NOT NULL, marks BLOB NOT NULL, states BLOB NOT NULL);',
 ];
 
 export const SQLITE_STORE_VERSION = MIGRATIONS.length;

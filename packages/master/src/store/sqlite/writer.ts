@@ -1,6 +1,17 @@
 import { encode, encodeOnce } from '@muster/protocol';
 import { HISTORY_PER_MINION, reportsMark, startMark } from '../sql-store.ts';
-import type { AuditRow, Commit, JobRecord, KeyChange, NewEvent, PresenceRecord, Progress, Write } from '../store.ts';
+import type {
+  AuditRow,
+  Commit,
+  DriftRow,
+  DriftUpdate,
+  JobRecord,
+  KeyChange,
+  NewEvent,
+  PresenceRecord,
+  Progress,
+  Write,
+} from '../store.ts';
 import { toStored } from '../text.ts';
 import type { Database } from './database.ts';
 
@@ -64,7 +75,8 @@ export class SqliteWriter {
         break;
       case 'forgetMinion':
         database.run('DELETE FROM pillars WHERE minion = ?', write.id);
-        if (!write.keepsMine) database.run('DELETE FROM mine WHERE minion = ?', write.id);
+        for (const table of write.keepsMine ? [] : ['mine', 'drift'])
+          database.run(`DELETE FROM ${table} WHERE minion = ?`, write.id);
         database.run('DELETE FROM minions WHERE minion = ?', write.id);
         for (const mark of [startMark, reportsMark])
           this.#apply({ op: 'mark', name: mark(write.id), value: undefined });
@@ -81,6 +93,9 @@ export class SqliteWriter {
         break;
       case 'audit':
         this.#audit(write);
+        break;
+      case 'drift':
+        this.#drift(write);
         break;
       case 'mine':
         database.run('REPLACE INTO mine VALUES (?, ?, ?)', write.entry.name, write.id, encode(write.entry));
@@ -152,6 +167,18 @@ export class SqliteWriter {
     this.database.run('INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)', this.#now, pool, kind, actor, entry);
   }
 
+  #drift({ id, revise }: DriftUpdate): void {
+    const { database } = this;
+    const revision = revise(
+      database.rows<Omit<DriftRow, 'states'>>('SELECT head, marks FROM drift WHERE minion = ?', id)[0],
+    );
+    if (!revision) return;
+    const { head, contents, events } = revision;
+    if (contents) database.run('REPLACE INTO drift VALUES (?, ?, ?, ?)', id, head, contents.marks, contents.states);
+    else database.run('UPDATE drift SET head = ? WHERE minion = ?', head, id);
+    for (const event of events) this.#event(event);
+  }
+
   #job({ job, targeted, origin, audit }: Write & { op: 'job' }): void {
     const { database } = this;
     if (origin !== undefined && database.value('SELECT 1 FROM jobs WHERE origin = ?', origin)) return;
@@ -185,7 +212,7 @@ export class SqliteWriter {
     this.#jids.add(jid);
   }
 
-  #result({ jid, id, outcome, result, event, job }: Write & { op: 'result' }): void {
+  #result({ jid, id, outcome, result, event, job, drift }: Write & { op: 'result' }): void {
     // For NOT IN, SQLite would build a table at each run.
     const { changes } = this.database.run(
       `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = 1, settled = 1, at = ?, result = ?
@@ -200,5 +227,6 @@ export class SqliteWriter {
     }
     this.#jids.add(jid);
     this.#event(event);
+    if (drift) this.#drift(drift);
   }
 }
