@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isMasterless, type Logger, type MinionConfig, minionConfigFromOpts, minionPaths } from '@muster/config';
 import { withCustomModules } from '@muster/custom';
+import { killProcessTree } from '@muster/host';
 import { builtinTables } from '@muster/modules';
 import { adoptCause, decode } from '@muster/protocol';
 import { messageOf } from '@muster/values';
@@ -13,6 +14,7 @@ import { Journal } from './jobs/journal.ts';
 import { LiveOutput } from './jobs/live-output.ts';
 import { progressReporter } from './jobs/progress.ts';
 import { Standby } from './jobs/standby.ts';
+import { runYielding } from './jobs/yielding.ts';
 import { treesFor } from './local-trees.ts';
 import { processLogger } from './process-log.ts';
 import { createRuntime, noMaster } from './runtime.ts';
@@ -56,10 +58,19 @@ async function runJob(
     else await runtime.loadPillar();
     return executeJob(footprint.runtime, job);
   };
-  const result = await run().catch((error) => failure(secrets.maskText(messageOf(error))));
+  const running = job.yields ? runYielding(job, config, run) : run().then((ending) => ({ ending, hasGivenWay: false }));
+  const { ending, hasGivenWay } = await running.catch((error) => ({
+    ending: failure(secrets.maskText(messageOf(error))),
+    hasGivenWay: false,
+  }));
   runtime.services.files.finish();
   await Promise.all([progress.sent(), live.finish()]);
-  await handOver(returnOf(job.jid, result, secrets), journal, daemon);
+  await handOver(returnOf(job.jid, ending, secrets), journal, daemon);
+  if (hasGivenWay) {
+    // The abandoned run may be in a slow condition or query, which must not outlive it.
+    killProcessTree(process.pid, 'SIGTERM');
+    return false;
+  }
   // A pillar that is compiled here runs the user's templates, which nothing watches.
   return pillar !== undefined && footprint.isClean;
 }

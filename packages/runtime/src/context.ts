@@ -107,6 +107,8 @@ export interface FunctionContext extends MinionRuntime {
 export interface StateRun {
   /** What a state leaves for later ones, such as accumulated text. */
   readonly facts: Map<string, unknown>;
+  /** The run must stay out of the way of other work, and so takes no lock of the package manager's. */
+  readonly yields: boolean;
   /** The low chunks that the running state requires or watches. */
   required(): Dict[];
 }

@@ -116,6 +116,7 @@ export {
   withoutUser,
 } from './plans.ts';
 export type { Signal } from './plugins.ts';
+export { processIdentityOf } from './process-identity.ts';
 export { withJobKeywords } from './published.ts';
 export { mapTexts, revealed } from './rendering/decrypt.ts';
 export {
@@ -128,6 +129,7 @@ export {
 } from './rendering/render.ts';
 export type { Decrypter } from './rendering/renderer.ts';
 export { refuseBarredCommand, restricted, whyMissing } from './restrictions.ts';
+export { markStateRun, watchStateRuns } from './run-marks.ts';
 export { runtimeForRun } from './run-runtime.ts';
 export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } from './schedule/entries.ts';
 export { JOB_KEYS, readScheduledJob, type ScheduledJob, scheduleReturners } from './schedule/job.ts';

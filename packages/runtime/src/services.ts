@@ -16,6 +16,12 @@ export interface JobSummary {
   readonly schedule?: string;
   /** The minion that published it, as the master vouches. */
   readonly peer?: string;
+  /** It is a dry run that is to be stored as a plan. */
+  readonly plan?: boolean;
+  /** The job whose plan it carries out. */
+  readonly applies_plan?: string;
+  /** It is a dry run that gives way to any other state run. */
+  readonly yields?: boolean;
 }
 
 export interface RunningJob extends JobSummary {

@@ -43,6 +43,6 @@ export function adoptJobs({ journal, jobs, turns, returns }: AdoptionParts, sign
     const ended = untilEnded(jid, journal, signal).then(() => {
       if (!signal.aborted) returns.collect(jid, RESTARTED);
     });
-    if (pid !== undefined) turns.occupyUntil(ended);
+    if (pid !== undefined && !job?.yields) turns.occupyUntil(ended);
   }
 }

@@ -25,8 +25,19 @@ export const LOCAL_CALL = 'caller';
 export const OWN_JOB = 'own';
 
 export function summaryOf(job: JobOrder): JobSummary {
-  const { jid, tgt, tgt_type, user, schedule, peer } = job;
-  return { jid, ...funAndArg(job), tgt, tgt_type, user, ...(schedule && { schedule }), ...(peer && { peer }) };
+  const { jid, tgt, tgt_type, user, schedule, peer, plan, applies_plan, yields } = job;
+  return {
+    jid,
+    ...funAndArg(job),
+    tgt,
+    tgt_type,
+    user,
+    ...(schedule && { schedule }),
+    ...(peer && { peer }),
+    ...(plan && { plan }),
+    ...(applies_plan && { applies_plan }),
+    ...(yields && { yields }),
+  };
 }
 
 export function failure(message: string, retcode = 1): JobResult {
@@ -59,6 +70,11 @@ async function executeCall(
   const given = callArguments(arg, words);
   const run =
     fun.startsWith('state.') && runtime.tables.functions.get(fun)?.appliesStates ? unbegunRun(fun, given) : undefined;
+  // Any other function would do its ordinary work, which is not what was asked for.
+  if ((job.plan || job.applies_plan || job.yields) && (!run || job.multi))
+    return failure(
+      `${fun} did not run, since a plan or a check must be one call of a built-in function that applies states.`,
+    );
   const result = isBlackedOut(runtime, job, fun)
     ? failure(
         `The minion is in blackout, so ${fun} did not run. Unset minion_blackout and run saltutil.refresh_pillar.`,

@@ -13,8 +13,8 @@ import {
   replaceFileDurably,
   writeFileDurably,
 } from '@muster/protocol';
+import { processIdentityOf } from '@muster/runtime';
 import { codeOf, MusterError, type Plain, type Schema, t } from '@muster/values';
-import { processIdentityOf } from './process-identity.ts';
 
 const VERSION = 1;
 const envelope = t.record({ version: t.int, entry: t.any });

@@ -14,9 +14,9 @@ const BYTES_PER_JOB = 4096;
 
 /**
  * `process` is for jobs with a process of their own. `urgent` is for those of them that must not wait for the rest,
- * such as one that kills a job. `pillar` and `quick` run in the daemon.
+ * such as one that kills a job. `yielding` is for the checks that must not take a place from them. `pillar` and `quick` run in the daemon.
  */
-export type Lane = 'process' | 'urgent' | 'pillar' | 'quick';
+export type Lane = 'process' | 'urgent' | 'yielding' | 'pillar' | 'quick';
 
 function mostProcesses({ process_count_max: given }: MinionConfig): number {
   if (given !== undefined) return given > 0 ? given : Number.POSITIVE_INFINITY;
@@ -53,7 +53,7 @@ export class Turns {
   }
 
   #limitOf(lane: Exclude<Lane, 'quick'>): LimitFunction {
-    const places = { urgent: FEWEST_PROCESSES, pillar: MOST_PILLAR_READERS };
+    const places = { urgent: FEWEST_PROCESSES, yielding: 1, pillar: MOST_PILLAR_READERS };
     this.#lanes[lane] ??= pLimit(lane === 'process' ? mostProcesses(this.config) : places[lane]);
     return this.#lanes[lane];
   }

@@ -16,7 +16,8 @@ import { CompileError, compileLow, type High, highFromDict, refuseIfAny, type Se
 import { topFileOf } from '@muster/trees';
 import { type Dict, dict, isDict, isList, isTruthy, keywordsAsTyped, str, t, type Value } from '@muster/values';
 import { selectionAfterSync } from './dynamic.ts';
-import { disabledStates, running, type Session, type SessionOptions, sessionOptions } from './session.ts';
+import { disabledStates } from './execution.ts';
+import { running, type Session, type SessionOptions, sessionOptions } from './session.ts';
 import { gathererFor, highOf, namedSelection } from './tree.ts';
 
 interface TreeRun extends SessionOptions {

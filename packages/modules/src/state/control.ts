@@ -1,7 +1,7 @@
 import { defineFunction, type ExecutionFunction, type FunctionContext, flag, textList } from '@muster/runtime';
 import { dict } from '@muster/values';
 import { editGrains } from '../grains/index.ts';
-import { DISABLED_GRAIN, disabledStates } from './session.ts';
+import { DISABLED_GRAIN, disabledStates } from './execution.ts';
 
 function saveDisabled(context: FunctionContext, edit: (disabled: string[]) => string[]): Promise<void> {
   return editGrains(context, ({ grains, save }) =>
@@ -19,7 +19,7 @@ export function stateControls(): ExecutionFunction[] {
       async run({ concurrent }, { services }) {
         const jobs = concurrent ? [] : await services.jobs.running();
         return jobs
-          .filter(({ fun }) => [fun].flat().some((name) => name.startsWith('state.')))
+          .filter(({ fun, yields }) => !yields && [fun].flat().some((name) => name.startsWith('state.')))
           .map(({ fun, pid, jid }) => `${fun} is running as PID ${pid}, with jid ${jid}`);
       },
     }),

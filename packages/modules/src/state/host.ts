@@ -100,20 +100,26 @@ async function afterState(
   await fireResult(runtime, job, chunk, result);
 }
 
+export interface HostOptions {
+  readonly job: JobSummary | undefined;
+  readonly conditions: ConditionRunner;
+  readonly announces: boolean;
+  /** The minion as one state sees it. */
+  readonly runtimeFor?: (chunk: Chunk) => MinionRuntime;
+}
+
 /** This minion, as the engine wants it. */
-export function stateHost(
-  runtime: MinionRuntime,
-  job: JobSummary | undefined,
-  conditions: ConditionRunner,
-  announces: boolean,
-): StateHost<StateContext> {
+export function stateHost(runtime: MinionRuntime, options: HostOptions): StateHost<StateContext> {
+  const { job, conditions, announces, runtimeFor } = options;
+  const yields = job?.yields === true;
   const states = runtime.tables.states();
   const facts = new Map<string, unknown>();
   const forConditions: MinionRuntime = Object.create(runtime, { conditions: { value: conditions } });
   const stateOf = ({ module, fun }: Chunk): State | undefined => states.get(`${module}.${fun}`);
   const contextOf = (chunk: Chunk): FunctionContext => {
     const runas = stateOf(chunk)?.params?.runas ? undefined : chunk.args.get('runas');
-    const own = runas ? Object.create(runtime, { runas: { value: str(runas) } }) : runtime;
+    const seen = runtimeFor?.(chunk) ?? runtime;
+    const own = runas ? Object.create(seen, { runas: { value: str(runas) } }) : seen;
     return contextFor(quietIfAsked(own, chunk.args), undefined, () => {});
   };
   return {
@@ -127,7 +133,7 @@ export function stateHost(
         saltenv: str(chunk.args.get('saltenv') ?? chunk.args.get('__env__') ?? chunk.saltenv),
         sls: chunk.sls,
         id: chunk.id,
-        run: { facts, required: () => required().map(lowOf) },
+        run: { facts, yields, required: () => required().map(lowOf) },
       };
       return Object.defineProperty(Object.assign(contextOf(chunk), own), 'low', {
         get: low,

@@ -7,6 +7,9 @@ import { sessionOptions } from './session.ts';
 const requestsOf = ({ config }: FunctionContext): StoredDict => new StoredDict(config, 'state-requests');
 
 async function apply(context: FunctionContext, names: Value, keywords: Dict): Promise<Value> {
+  const { plan, applies_plan, yields } = context.job ?? {};
+  if (plan || applies_plan || yields)
+    throw new ExecutionError('a request cannot be a plan or a check. Use state.apply');
   const kwargs = new Map([...keywords].map(([key, value]) => [str(key), value]));
   const { value, retcode } = await callForRetcode(
     context,

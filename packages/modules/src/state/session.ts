@@ -1,26 +1,25 @@
 import { join } from 'node:path';
 import { hasLocalTrees, minionPaths } from '@muster/config';
-import { ConditionRunner, type Lock, takeLock } from '@muster/host';
+import { type Lock, takeLock } from '@muster/host';
 import {
   each,
   environmentOf,
   type FunctionContext,
   flag,
   type MinionRuntime,
+  markStateRun,
   moot,
   nearestNames,
   runtimeForRun,
   spelledTruth,
   unsupported,
 } from '@muster/runtime';
-import { type Chunk, CompileError, type LowState, runStates, tagOf } from '@muster/states';
-import { ArgumentError, type Dict, type InferFields, isDict, isList, str, t, type Value } from '@muster/values';
+import { type Chunk, CompileError, type LowState } from '@muster/states';
+import { ArgumentError, type Dict, type InferFields, isList, str, t, type Value } from '@muster/values';
 import { syncForRun, syncMods } from './dynamic.ts';
-import { stateHost } from './host.ts';
+import { disabledStates, execute } from './execution.ts';
 
 const RETCODE = { refused: 1, failed: 2, pillar: 5 };
-
-export const DISABLED_GRAIN = 'state_runs_disabled';
 
 /** What every function that reads the tree takes. */
 export const sessionOptions = {
@@ -68,46 +67,22 @@ function checkKeywords({ keywords }: SessionOptions, { log }: FunctionContext): 
 
 function lockFor(context: FunctionContext, { queue, concurrent }: SessionOptions): Promise<Lock | string> | undefined {
   // A run that a state starts is part of the one that holds the lock.
-  if (concurrent || context.observations) return undefined;
+  if (concurrent || context.observations || context.job?.yields) return undefined;
   const { config, job } = context;
   const holder = `${job?.fun ?? 'A state run'} is running as PID ${process.pid}, since ${new Date().toISOString()}${job ? `, with jid ${job.jid}` : ''}`;
   return takeLock(join(minionPaths(config).cacheDir, 'state.lock'), holder, queue ?? config.state_queue);
 }
 
-export function disabledStates({ grains }: MinionRuntime): string[] {
-  const disabled = grains.get(DISABLED_GRAIN);
-  return isList(disabled) ? disabled.map(str) : [];
-}
-
 function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock, state_events }: SessionOptions): Session {
-  const { test, failhard } = runtime.config;
+  const { secrets } = runtime.services;
   return {
     runtime,
     async run(low, only) {
-      const conditions = new ConditionRunner(runtime.host);
-      const host = stateHost(runtime, context.job, conditions, state_events);
-      const always: string[] = [];
-      const finished: typeof host.finished = (chunk, result, total, outcome) => {
-        if (outcome.isRoutine) always.push(tagOf(chunk));
-        if (outcome.isDisabled) context.describeRun({ whole: false });
-        return host.finished(chunk, result, total, outcome);
-      };
-      const results = await runStates(
-        low,
-        { ...host, finished },
-        {
-          test,
-          failhard,
-          mock,
-          only,
-          disabled: disabledStates(runtime),
-        },
-      ).finally(() => conditions.retire());
-      context.describeRun({ always: runtime.services.secrets.mask(always) });
-      // As in Salt, a run without any state counts as failed.
-      if (results.size === 0 || [...results.values()].some((state) => isDict(state) && state.get('result') === false))
-        context.setRetcode(RETCODE.failed);
-      return runtime.services.secrets.mask(results);
+      const ran = await execute(runtime, { low, only, job: context.job, mock, announces: state_events });
+      if (ran.hasFailed) context.setRetcode(RETCODE.failed);
+      if (ran.hasDisabledStates) context.describeRun({ whole: false });
+      context.describeRun({ always: secrets.mask(ran.always) });
+      return secrets.mask(ran.results);
     },
   };
 }
@@ -160,7 +135,9 @@ export async function reading(context: FunctionContext, options: SessionOptions,
 }
 
 /** For a function that runs states. It has the minion to itself from before the tree is read. */
-export async function running(context: FunctionContext, options: SessionOptions, work: Work): Promise<Value> {
+export async function running(context: FunctionContext, given: SessionOptions, work: Work): Promise<Value> {
+  const { job } = context;
+  const options = job?.yields ? { ...given, test: true } : given;
   context.describeRun({ dry: isDryRun(context, options) });
   const lock = await lockFor(context, options);
   if (typeof lock === 'string') {
@@ -168,9 +145,11 @@ export async function running(context: FunctionContext, options: SessionOptions,
       `${lock || 'Another state run is under way'}. To wait for it, give queue=True.`,
     ]);
   }
+  const unmark = job?.yields || context.observations ? undefined : markStateRun(context.config);
   try {
     return await reading(context, options, work);
   } finally {
+    unmark?.();
     lock?.release();
   }
 }

@@ -6,6 +6,7 @@ import {
   type Plan,
   type PlanContext,
   planChange,
+  routine,
 } from '@muster/runtime';
 import { carryOut } from '@muster/states';
 import { messageOf } from '@muster/values';
@@ -75,6 +76,12 @@ export async function planOnFreshIndex(
     throw new ExecutionError(`the package index could not be refreshed: ${problem}`);
   };
   if (!isDue(context, manager, options)) return planUnless(lastProblem(context, manager, options));
+  if (context.run.yields) {
+    const found = await plan();
+    if (found.kind !== 'unchanged') return found;
+    const comment = `${found.comment}, by the index as it is. A real run refreshes that first`;
+    return routine(planChange({ would: comment, done: comment }));
+  }
   const afterRefresh = async (acting: FunctionContext): Promise<Plan> =>
     planUnless(await refreshIndex(acting, context, manager, options));
   return {
