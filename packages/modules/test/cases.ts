@@ -88,7 +88,7 @@ function standIn({ files, answers, missing = [], after = {} }: Facts & Pick<Case
 }
 
 /** For functions that only read the machine. */
-export function minionWith(facts: Facts & Pick<Case, 'missing' | 'options'>): TestMinion {
+export function minionWith(facts: Facts & Pick<Case, 'missing' | 'options' | 'after'>): TestMinion {
   return Object.assign(new TestMinion({ options: facts.options }), { host: standIn(facts).host });
 }
 

@@ -101,6 +101,7 @@ export {
 export { literalPattern, regexFlags, searches } from './parameters/regex.ts';
 export { sourceArguments, sourceCall } from './pillar/arguments.ts';
 export { COMPILES_PILLAR, compileLocalPillar, localPillarTop } from './pillar/local.ts';
+export { type PlanItem, PlanStore, type StoredPlan } from './plan-store.ts';
 export {
   applyPlan,
   explained,
@@ -135,7 +136,7 @@ export { configuredEntries, dropUnsaved, type EntryKind, scheduleStatusFile } fr
 export { JOB_KEYS, readScheduledJob, type ScheduledJob, scheduleReturners } from './schedule/job.ts';
 export { Entries, EntryListing } from './schedule/manage.ts';
 export { jobSpecsOf, Scheduler } from './schedule/scheduler.ts';
-export type { JobSummary, OutputWriter, RunningJob } from './services.ts';
+export type { Files, JobSummary, OutputWriter, RunningJob, Witness } from './services.ts';
 export { type Accumulators, accumulatedFor, keepAccumulated } from './sources/accumulators.ts';
 export { recalledOfArchive, recordOfArchive } from './sources/archive-records.ts';
 export { checksumFor, findChecksum, parseChecksum } from './sources/checksums.ts';

@@ -82,10 +82,23 @@ export interface MinionDaemon {
   moveToMaster(request: MoveRequest): Promise<MoveResult>;
 }
 
+export type Files = Pick<FileClient, keyof FileClient>;
+
+/** Follows one state of a run that makes or applies a stored plan. */
+export interface Witness {
+  /** The state's pending changes rest on more than they show. `look` is called only in a dry run that has some. */
+  restsOn(look: () => Value | Promise<Value>): void;
+  /** In the real run, throws `complaint` unless the dry run had all these values for `subject`, or never came to it. */
+  confirm(subject: string, values: readonly string[], complaint: string): void;
+  /** The same for the text that a template has given. */
+  rendered(path: string | undefined, source: string, text: string): void;
+}
+
 /** The services that change nothing but the minion's own cache, and so all that a state's plan gets. */
 export interface ReadingServices {
   /** The file server, whether that is the master's or this machine's own roots. */
-  readonly files: FileClient;
+  readonly files: Files;
+  readonly witness?: Witness | undefined;
   /** The decrypted and the withheld values that this process has seen. */
   readonly secrets: Secrets;
 }

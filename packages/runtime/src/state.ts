@@ -19,7 +19,7 @@ function withoutTestFlag(config: MinionConfig): MinionConfig {
 
 function planContextOf(context: StateContext): PlanContext {
   const { log, observations, runas, isQuiet, saltenv, sls, id, run } = context;
-  const { files, secrets } = context.services;
+  const { files, secrets, witness } = context.services;
   return {
     log,
     observations,
@@ -31,7 +31,7 @@ function planContextOf(context: StateContext): PlanContext {
     run,
     config: withoutTestFlag(context.config),
     host: readOnly(context.host),
-    services: { files, secrets },
+    services: { files, secrets, witness },
     functions: context.tables.functions,
     borrow: (fun) => borrow(context, 'modules', fun),
     whyMissing: (fun) => whyMissing(context.tables, 'modules', fun),

@@ -228,7 +228,9 @@ export class Session {
     const { config, who, route, checkMasterKey = verifyMasterKey } = this.options;
     this.options.onGreeting?.();
     checkMasterKey(config, remoteKey, readVouchers(payload, remoteKey, ephemeral));
-    const { third, keys } = writeThird(encode({ ...who, takes_riders: true, runs_returners: true }));
+    const { third, keys } = writeThird(
+      encode({ ...who, takes_riders: true, runs_returners: true, checks_plans: true }),
+    );
     this.#channel = new Channel('minion', keys, {
       write: (_stream, frame) => this.#write(frame),
       onMessage: (stream, message) => (stream === 'reply' ? this.rpc.receive(message) : this.#takePublication(message)),

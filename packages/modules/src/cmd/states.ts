@@ -28,7 +28,7 @@ import { enteringChroot } from './functions/chroot.ts';
 import { execute } from './functions/execute.ts';
 import type { Outcome } from './functions/outcome.ts';
 import { type Command, type CommandSettings, command, settings } from './functions/parameters.ts';
-import { runSource } from './functions/script.ts';
+import { readScript, runSource } from './functions/script.ts';
 
 const stateful = t
   .custom<{ testName?: string } | false>('True, False or a test_name', (value) => {
@@ -138,11 +138,13 @@ function planRun(args: InferFields<typeof runParams>, context: PlanContext): Pla
 
 function planScript(args: InferFields<typeof scriptParams>, context: PlanContext): Plan {
   const variables = new Map([...(args.defaults ?? []), ...(args.context ?? [])]);
-  const run: Run = (acting, instead) => {
+  const scriptOf = (instead?: string) => {
     const [, first = '', words] = /^\s*(\S*)\s*(.*)$/s.exec(instead ?? args.name) ?? [];
     const script = { source: args.source ?? first, args: (instead && words) || args.args || words, variables };
-    return runSource({ ...settingsOf(args, context), ...script }, acting);
+    return { ...settingsOf(args, context), ...script };
   };
+  const run: Run = (acting, instead) => runSource(scriptOf(instead), acting);
+  context.services.witness?.restsOn(async () => (await readScript(scriptOf(), context))?.toString('base64') ?? null);
   const plan = planCommand(args.name, args, run, withoutCredentials(args.name));
   // The answer of a stateful script's own dry run is no preview of ours.
   return plan.kind === 'change' && plan.rehearse ? plan : { ...plan, previewsAside: true };

@@ -1,5 +1,9 @@
 import { throughFiles } from '@muster/host';
-import { testCases } from '../../test/cases.ts';
+import { runJobCall } from '@muster/runtime';
+import { parseYaml } from '@muster/values';
+import { expect, test } from 'vitest';
+import { minionWith, testCases } from '../../test/cases.ts';
+import { JOB, plain } from '../../test/support.ts';
 
 const options = 'grains: {os_family: Debian, osarch: amd64}';
 const [OLD, NEW] = ['7.88.1-10+deb12u5', '7.88.1-10+deb12u15'];
@@ -128,3 +132,38 @@ testCases(
     },
   ].map((each) => ({ options, ...each })),
 );
+
+async function resultsOf(minion, job, sls: string, describeRun?) {
+  const given = { args: [parseYaml(sls)], kwargs: new Map() };
+  return Object.values(plain((await runJobCall(minion, { ...JOB, ...job }, 'state.high', given, describeRun)).return));
+}
+
+test('pkg.latest installs no version that its plan did not show', async () => {
+  const nano = 'install ok installed nano:amd64 7.2';
+  const after = { remove: { answers: { ...status(curl(OLD)), ...policy(`${NEW}1`) } } };
+  const minion = minionWith({ options, answers: { ...status(curl(OLD), nano), ...policy(NEW) }, after });
+  const sls = '{nano: {pkg: [removed, order: 1]}, curl: {pkg: [latest]}}';
+  await resultsOf(minion, { plan: true }, sls);
+  expect(await resultsOf(minion, { applies_plan: JOB.jid }, sls)).toMatchObject([
+    { result: true },
+    {
+      result: false,
+      comment: expect.stringContaining(`would now install curl ${NEW}1, which is not what the plan showed`),
+    },
+  ]);
+});
+
+test.each([
+  [OLD, {}, ['pkg_|-curl_|-curl_|-latest']],
+  [NEW, { curl: { old: OLD, new: NEW } }, []],
+])('a check judges pkg.latest by an index that offers %s, without a refresh', async (offered, changes, always) => {
+  const answers = { [UPDATE]: { retcode: 100 }, ...status(curl(OLD)), ...policy(offered) };
+  const run = {};
+  const [state] = await resultsOf(
+    minionWith({ options, answers }),
+    { yields: true },
+    '{curl: {pkg: [latest]}}',
+    (said) => Object.assign(run, said),
+  );
+  expect([state.result, state.changes, run.always]).toEqual([null, changes, always]);
+});

@@ -38,7 +38,7 @@ export async function execute(runtime: MinionRuntime, order: Order, watcher: Wat
   const { low, only, job, mock, announces } = order;
   const { test, failhard } = runtime.config;
   const conditions = new ConditionRunner(runtime.host);
-  const host = stateHost(runtime, { ...watcher, job, conditions, announces });
+  const host = stateHost(runtime, { runtimeFor: watcher.runtimeFor, job, conditions, announces });
   const always: string[] = [];
   let hasDisabledStates = false;
   const watched: typeof host = {

@@ -6,6 +6,7 @@ import {
   environmentOf,
   type FunctionContext,
   flag,
+  type JobSummary,
   type MinionRuntime,
   markStateRun,
   moot,
@@ -18,6 +19,7 @@ import { type Chunk, CompileError, type LowState } from '@muster/states';
 import { ArgumentError, type Dict, type InferFields, isList, str, t, type Value } from '@muster/values';
 import { syncForRun, syncMods } from './dynamic.ts';
 import { disabledStates, execute } from './execution.ts';
+import { applyingPlan, makingPlan, type PlannedRun, type Refusal } from './plans/planned-run.ts';
 
 const RETCODE = { refused: 1, failed: 2, pillar: 5 };
 
@@ -73,12 +75,27 @@ function lockFor(context: FunctionContext, { queue, concurrent }: SessionOptions
   return takeLock(join(minionPaths(config).cacheDir, 'state.lock'), holder, queue ?? config.state_queue);
 }
 
-function sessionOf(runtime: MinionRuntime, context: FunctionContext, { mock, state_events }: SessionOptions): Session {
+function sessionOf(
+  runtime: MinionRuntime,
+  context: FunctionContext,
+  { mock, state_events }: SessionOptions,
+  planned: PlannedRun | undefined,
+): Session {
   const { secrets } = runtime.services;
   return {
     runtime,
     async run(low, only) {
-      const ran = await execute(runtime, { low, only, job: context.job, mock, announces: state_events });
+      const ran = await (planned?.execute ?? execute)(runtime, {
+        low,
+        only,
+        job: context.job,
+        mock,
+        announces: state_events,
+      });
+      if (Array.isArray(ran)) {
+        context.describeRun({ whole: false });
+        return refusal(context, RETCODE.refused, ran);
+      }
       if (ran.hasFailed) context.setRetcode(RETCODE.failed);
       if (ran.hasDisabledStates) context.describeRun({ whole: false });
       context.describeRun({ always: secrets.mask(ran.always) });
@@ -114,11 +131,16 @@ function isWhole(runtime: MinionRuntime, options: SessionOptions): boolean {
 }
 
 /** For a function that only reads the tree. As in Salt, a tree that cannot be used gives a list of errors. */
-export async function reading(context: FunctionContext, options: SessionOptions, work: Work): Promise<Value> {
+export async function reading(
+  context: FunctionContext,
+  options: SessionOptions,
+  work: Work,
+  planned?: PlannedRun,
+): Promise<Value> {
   checkKeywords(options, context);
   // Said first, so that it holds for a highstate that cannot be compiled.
   context.describeRun({ whole: isWhole(context, options) });
-  const runtime = await runtimeForRun(context, { ...options, test: isDryRun(context, options) });
+  const runtime = await runtimeForRun(planned?.context ?? context, { ...options, test: isDryRun(context, options) });
   if (options.sync_mods?.length) await syncForRun(runtime, options.sync_mods, [environmentOf(runtime, undefined)]);
   const errors = runtime.pillar.get('_errors');
   if (isList(errors) && errors.length > 0) {
@@ -127,17 +149,33 @@ export async function reading(context: FunctionContext, options: SessionOptions,
     context.describeRun({ whole: false });
   }
   try {
-    return await work(sessionOf(runtime, context, options));
+    return await work(sessionOf(runtime, context, options, planned));
   } catch (error) {
     if (error instanceof CompileError) return refusal(context, RETCODE.refused, error.problems);
     throw error;
   }
 }
 
+/** Whatever the call says, a plan or a check changes nothing, and a plan has the minion to itself. */
+function optionsFor(given: SessionOptions, job: JobSummary | undefined): SessionOptions {
+  const options = job?.plan || job?.yields ? { ...given, test: true } : given;
+  return job?.plan || job?.applies_plan ? { ...options, concurrent: false } : options;
+}
+
+function plannedRunOf(context: FunctionContext, options: SessionOptions): PlannedRun | Refusal | undefined {
+  const { job } = context;
+  if (!job?.plan && !job?.applies_plan) return undefined;
+  if (options.mock) return ['A run with mock=True looks at nothing, so it cannot be a plan.'];
+  if (!job.applies_plan) return makingPlan(context, job.jid);
+  if (isDryRun(context, options))
+    return ["The plan was not applied, because the call, or the minion's options, grains or pillar, set test to True."];
+  return applyingPlan(context, job.applies_plan, job.jid);
+}
+
 /** For a function that runs states. It has the minion to itself from before the tree is read. */
 export async function running(context: FunctionContext, given: SessionOptions, work: Work): Promise<Value> {
   const { job } = context;
-  const options = job?.yields ? { ...given, test: true } : given;
+  const options = optionsFor(given, job);
   context.describeRun({ dry: isDryRun(context, options) });
   const lock = await lockFor(context, options);
   if (typeof lock === 'string') {
@@ -147,7 +185,10 @@ export async function running(context: FunctionContext, given: SessionOptions, w
   }
   const unmark = job?.yields || context.observations ? undefined : markStateRun(context.config);
   try {
-    return await reading(context, options, work);
+    const planned = plannedRunOf(context, options);
+    return Array.isArray(planned)
+      ? refusal(context, RETCODE.refused, planned)
+      : await reading(context, options, work, planned);
   } finally {
     unmark?.();
     lock?.release();

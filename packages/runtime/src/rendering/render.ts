@@ -100,7 +100,11 @@ export async function renderText(runtime: Observer, rendering: TextRendering): P
   const source = sourceOf(rendering);
   const context = templateContext(runtime, rendering, runtime.config.jinja_env);
   const template = runtime.tables.renderers().get(engine)?.template;
-  return template ? template(runtime, source, context, rendering.variables) : renderJinja(source, context);
+  const text = await (template
+    ? template(runtime, source, context, rendering.variables)
+    : renderJinja(source, context));
+  runtime.services.witness?.rendered(rendering.path, source.text, text);
+  return text;
 }
 
 /** A state, pillar or top file, through the pipeline that its shebang names, or else `pipeline`. */

@@ -21,6 +21,8 @@ export type Body = Buffer | string;
 export interface Contents {
   isHeldBy(path: string, stats: Stats): Promise<boolean>;
   body(): Promise<Body>;
+  /** A checksum, where one may be known without the body. */
+  version?(): Promise<string>;
 }
 
 export interface SourceFile extends Contents {
@@ -171,6 +173,9 @@ async function openCandidate(
     isHeldBy: async (path: string) =>
       checksum ? (await hashFile(path, checksum.algorithm)) === checksum.digest : sameContents(path, await body()),
   };
+  // The files of the tree are followed anyway, and a download is not made for this alone.
+  if (checksum) runtime.services.witness?.restsOn(() => checksum.digest);
+  else if (parsed.kind === 'file') runtime.services.witness?.restsOn(file.version);
   if (parsed.kind === 'url') {
     // Only a request can tell whether the next source is needed.
     if (!isLast && (await fetch()) === undefined) return undefined;

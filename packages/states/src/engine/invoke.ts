@@ -113,7 +113,8 @@ export async function invoke<Context>(
     if (!plan) return failure(`${fullName} has no way to react to changes, so it cannot listen`);
     const outcome = await carryOut(plan, context, { isDryRun, acted: host.acted, explain: describe });
     const isPreviewAside = isDryRun && outcome.result === null && (plan.previewsAside ?? state.previewsAside);
-    return { ...outcome, name, isPreviewAside, cause: plan.kind === 'change' ? plan.cause : undefined };
+    const change = plan.kind === 'change' ? plan : undefined;
+    return { ...outcome, name, isPreviewAside, cause: change?.cause, isRehearsed: change?.rehearse !== undefined };
   };
   const attempt = async (): Promise<Outcome> => {
     const outcome =

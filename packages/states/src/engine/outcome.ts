@@ -17,6 +17,8 @@ export interface Outcome {
   readonly isReaction?: boolean;
   /** As its plan gave it. */
   readonly cause?: Change<unknown>['cause'];
+  /** In a dry run, its report comes from `rehearse`. */
+  readonly isRehearsed?: boolean;
   /** It would come out like this on a machine that is as it should be, and so is no sign of drift. */
   readonly isRoutine?: boolean;
   /** It failed without running, since `state.disable` names it. */

@@ -7,6 +7,7 @@ import {
   defineFunction,
   type ExecutionFunction,
   type FunctionContext,
+  type Observer,
   readSource,
   renderSource,
 } from '@muster/runtime';
@@ -67,22 +68,32 @@ async function runScript(script: Script, settings: CommandSettings, context: Fun
   }
 }
 
+type ScriptSource = Pick<CommandSettings, 'template' | 'saltenv'> & { source: string; variables?: Dict };
+
+/** The script as it would run. Nothing if there is no such file. */
+export async function readScript(
+  { source, template, saltenv, variables }: ScriptSource,
+  context: Observer,
+): Promise<Buffer | undefined> {
+  const contents = await readSource(context, source, saltenv);
+  if (!contents || !template) return contents;
+  return renderSource({ read: async () => contents }, { engine: template, saltenv, variables }, context);
+}
+
 export async function runSource(
-  bound: CommandSettings & { source: string; args: Command | undefined; variables?: Dict },
+  bound: CommandSettings & ScriptSource & { args: Command | undefined },
   context: FunctionContext,
   shown: readonly OutputStream[] = [],
 ): Promise<Outcome & { cache_error?: true }> {
-  const { source, template, saltenv, variables, args = [] } = bound;
-  const contents = await readSource(context, source, saltenv);
+  const { source, args = [] } = bound;
+  const contents = await readScript(bound, context);
   if (!contents) {
     context.setRetcode(1);
     return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
   }
   const words = typeof args === 'string' ? splitWords(args) : args;
   const script: Script = {
-    contents: template
-      ? await renderSource({ read: async () => contents }, { engine: template, saltenv, variables }, context)
-      : contents,
+    contents,
     extension: extname(source),
     shown,
     // The arguments are words in any case. A shell is only there for a script that has no #! line.

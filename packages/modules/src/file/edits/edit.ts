@@ -11,6 +11,7 @@ export interface EditOptions extends Coding {
 /** A change to a text file that has been worked out, and not yet made. */
 export interface Edit {
   readonly changesFile: boolean;
+  diff(): string;
   /** The diff, or with `show_changes: False` only whether there is one. */
   shown(): string | boolean;
   save(host: Host): Promise<void>;
@@ -22,9 +23,11 @@ export function editOf(path: string, before: StoredText, after: string, options:
   // Here, so that a dry run too fails on a character that the encoding lacks.
   const bytes = after === before.text ? old : before.encode(after);
   const changesFile = !bytes.equals(old);
+  const diff = (): string => textDiff(before.text, after);
   return {
     changesFile,
-    shown: () => (show_changes ? textDiff(before.text, after) : changesFile),
+    diff,
+    shown: () => (show_changes ? diff() : changesFile),
     async save(host) {
       if (!changesFile) return;
       if (backup) await host.copyAside(path, realpathSync(path) + backup);

@@ -73,6 +73,7 @@ async function planAddition(
   const after = add(before, sourced.length > 0 ? sourced : args.text);
   const edit = editOf(path, stored, after, {});
   if (exists && !edit.changesFile) return unchanged(`${path} has the text`);
+  context.services.witness?.restsOn(edit.diff);
   const changes =
     after === ''
       ? { new: path }

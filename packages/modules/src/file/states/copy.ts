@@ -5,6 +5,7 @@ import {
   existing,
   fileMode,
   folderModeFor,
+  hashFile,
   isFolder,
   isWithin,
   lookAt,
@@ -69,6 +70,12 @@ async function planCopy(args: InferFields<typeof params>, context: PlanContext):
     ? { uid: original.uid, gid: original.gid }
     : await linkOwner(await ownerFrom(args, context), context);
   const mode = preserve ? undefined : args.mode;
+  context.services.witness?.restsOn(async () => {
+    const hashes: string[] = [];
+    for (const path of original.isDirectory() ? [...walk(from)].map((entry) => entry.path).sort() : [from])
+      hashes.push(path, lookAt(path)?.isFile() ? await hashFile(path, 'sha256') : '');
+    return hashes;
+  });
   const plan = planSteps(source, [
     {
       verb: `copied to ${name}`,

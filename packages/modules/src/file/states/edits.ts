@@ -41,6 +41,7 @@ const ignoreIfMissing = flag.default(false).about('A file that does not exist is
 
 function planEdit(context: PlanContext, path: string, edit: Edit, preview?: Plain): Plan {
   if (!edit.changesFile) return unchanged(`${path} needs no change`);
+  context.services.witness?.restsOn(edit.diff);
   const changes = { diff: fromFile(context, path, edit.shown()) };
   return planSteps(path, [
     {
@@ -85,6 +86,7 @@ function lineState(): State {
       const access = { ...(await ownerFrom(args, context)), mode: args.file_mode };
       const corrections = stats ? accessChanges(access, stats) : { new: path };
       if (!edit.changesFile && isEmpty(corrections)) return unchanged(`${path} needs no change`);
+      context.services.witness?.restsOn(edit.diff);
       const changes = edit.changesFile ? { diff: fromFile(context, path, edit.shown(), access.mode) } : corrections;
       const plan = planSteps(path, [
         {

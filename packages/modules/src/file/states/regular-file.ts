@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -10,6 +10,7 @@ import {
   ExecutionError,
   existing,
   folderModeFor,
+  hashFile,
   isEmpty,
   keepsBackups,
   lookAt,
@@ -20,6 +21,7 @@ import {
 } from '@muster/host';
 import {
   type Body,
+  bytesOf,
   type Contents,
   describeReplacement,
   fromFile,
@@ -152,12 +154,25 @@ async function planExistingFile(wanted: WantedFile, stats: Stats, context: Obser
   ]);
 }
 
+async function replacementOf(path: string, contents: Contents, stats: Stats | undefined): Promise<Value> {
+  if (stats && (await contents.isHeldBy(path, stats))) return null;
+  const wanted =
+    (await contents.version?.()) ??
+    createHash('sha256')
+      .update(bytesOf(await contents.body()))
+      .digest('hex');
+  return [path, stats ? await hashFile(path, 'sha256') : null, wanted];
+}
+
 /** The one way in which a state gives a file its whole contents. */
 export async function planRegularFile(wanted: WantedFile, context: Observer): Promise<Plan> {
   const found = lookThrough(wanted.path);
   if (found?.isDirectory() && !wanted.replacesFolder) return failed(`${wanted.path} is a directory`);
   const stats = found?.isDirectory() ? undefined : found;
   if (stats && !stats.isFile() && wanted.contents) return failed(`${wanted.path} is not a regular file`);
+  const { contents } = wanted;
+  // A diff may be hidden, or only say that the file is new, large or binary.
+  if (contents) context.services.witness?.restsOn(() => replacementOf(wanted.path, contents, stats));
   const plan = stats ? await planExistingFile(wanted, stats, context) : planNewFile(wanted);
   return unlessBlocked(missingAccount(wanted.access), plan);
 }

@@ -48,6 +48,17 @@ function lastProblem(context: PlanContext, manager: PackageManager, options: Ref
   return options.refresh === false ? undefined : refreshesOf(context).get(keyOf(manager, options))?.problem;
 }
 
+/** The index may be newer by the time that a stored plan is applied, and so offer versions which that did not show. */
+export function confirmVersions({ services }: PlanContext, versions: ReadonlyMap<string, string>): void {
+  const wanted = [...versions].map((entry) => entry.join(' '));
+  services.witness?.restsOn(() => wanted.toSorted());
+  services.witness?.confirm(
+    'versions',
+    wanted,
+    `it would now install ${wanted.join(', ')}, which is not what the plan showed`,
+  );
+}
+
 /** Refreshes the index if that is due, and tells what was wrong with the last refresh. */
 export async function refreshIndex(
   acting: MinionRuntime,

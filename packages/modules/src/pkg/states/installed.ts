@@ -30,7 +30,7 @@ import {
 } from '../operations.ts';
 import { debconf, type PackageEntry, packageList, resolve_capabilities, transactionParameters } from '../parameters.ts';
 import { versionMatcher } from '../versions.ts';
-import { distrustIndex, planOnFreshIndex, refreshIndex } from './index-refresh.ts';
+import { confirmVersions, distrustIndex, planOnFreshIndex, refreshIndex } from './index-refresh.ts';
 
 const verification = t.custom('True, False or a list of options', (value) => {
   const ignored = (isList(value) ? value : []).flatMap(
@@ -88,6 +88,7 @@ class Installation {
     if (moving.length === 0) return this.#planFor(targets);
     return planOnFreshIndex(this.context, this.#manager, this.wanted, async () => {
       const newer = await newerVersions(this.#manager, moving);
+      confirmVersions(this.context, newer);
       return this.#planFor(
         targets.map((target) =>
           target.version === 'latest' ? { ...target, version: newer.get(target.name) } : target,

@@ -17,7 +17,7 @@ import { preseed } from '../debconf.ts';
 import type { PackageManager } from '../manager.ts';
 import { installPackages, liftableHolds, newerVersions, realNames, transaction } from '../operations.ts';
 import { debconf, packageList, resolve_capabilities, transactionParameters, upgradeParameters } from '../parameters.ts';
-import { distrustIndex, planOnFreshIndex } from './index-refresh.ts';
+import { confirmVersions, distrustIndex, planOnFreshIndex } from './index-refresh.ts';
 
 async function upgradePlan(
   context: PlanContext,
@@ -25,6 +25,7 @@ async function upgradePlan(
   versions: ReadonlyMap<string, string>,
   act: (acting: MinionRuntime) => Promise<void>,
 ): Promise<Plan> {
+  confirmVersions(context, versions);
   if (versions.size === 0) return unchanged('The packages are up to date');
   const before = await manager.installed();
   const summary = [...versions].map(([name, version]) => `${name} ${version}`).join(', ');
