@@ -1,6 +1,6 @@
 import { visibleData } from '@muster/access';
 import { isOutage } from '@muster/client';
-import { type JobOrder, pause, unlessAborted } from '@muster/protocol';
+import { pause, type StoredJob, unlessAborted } from '@muster/protocol';
 import { codeOf, dict, globMatcher, MusterError, messageOf } from '@muster/values';
 import { type ApiParts, callerFor } from './context.ts';
 import { type EventPage, EventPages, type EventText, textOf } from './event-pages.ts';
@@ -32,7 +32,7 @@ export interface Subscription {
 
 /** Sends each subscriber what its user may see. Each reads at its own pace, and one that stalls holds one page of text. */
 export class EventFeed {
-  readonly #jobs = new Map<string, Pick<JobOrder, 'calls'>>();
+  readonly #jobs = new Map<string, StoredJob>();
   readonly #streams = new Map<string, number>();
   readonly #tags = new Map<string, number>();
   readonly #pages: EventPages;
@@ -135,7 +135,7 @@ export class EventFeed {
     }
   }
 
-  async #job(jid: string): Promise<Pick<JobOrder, 'calls'> | undefined> {
+  async #job(jid: string): Promise<StoredJob | undefined> {
     if (this.#jobs.has(jid)) return this.#jobs.get(jid);
     try {
       const { job } = await this.parts.master.call('jobs.get', { jid });

@@ -8,6 +8,11 @@ import {
   type KeyAction,
   type KeyEntry,
   type MinionOutcome,
+  type RolloutAction,
+  type RolloutOptions,
+  type RolloutStatus,
+  rolloutOptions,
+  withTest,
 } from '@muster/protocol';
 import { type Dict, dict, type Plain, toValue, type Value } from '@muster/values';
 import { type MasterConnection, newIdempotencyKey } from './connection.ts';
@@ -57,12 +62,10 @@ export interface Idempotent {
   readonly partOf?: PartOf;
 }
 
-export interface JobRequest extends TargetRequest, Idempotent {
+/** All that a request for a job says besides what is to run, and where. */
+export interface DeliveryRequest extends Idempotent {
   /** Targets that must hold as well when the job is delivered, such as the one that a list of ids was drawn from. */
   readonly within?: readonly TargetRequest[];
-  readonly calls: readonly CallRequest[];
-  /** Whether the result is a dictionary keyed by function. Defaults to whether there are several calls. */
-  readonly multi?: boolean;
   /** Seconds within which a minion must take the job. */
   readonly timeout?: number;
   /** Seconds for which the job is held for minions that are absent. Without it, a job never runs late. */
@@ -79,6 +82,38 @@ export interface JobRequest extends TargetRequest, Idempotent {
   readonly ret_config?: string;
   /** Laid over the returners' settings. */
   readonly ret_kwargs?: Dict | { readonly [name: string]: Plain };
+}
+
+export interface JobRequest extends TargetRequest, DeliveryRequest {
+  readonly calls: readonly CallRequest[];
+  /** Whether the result is a dictionary keyed by function. Defaults to whether there are several calls. */
+  readonly multi?: boolean;
+  /** Makes the job, which is one call that applies states, a dry run that `applyPlan` can carry out. */
+  readonly plan?: boolean;
+}
+
+/** A share is a count, or a text such as `25%` of the minions that are present at the start. */
+export interface RolloutRequest {
+  /** The share that is in flight at a time. Defaults to all. */
+  readonly size?: number | string;
+  /** Seconds before a free slot is filled. */
+  readonly batchWait?: number;
+  /** The share that goes first, and alone. If one of them fails, the rollout halts. */
+  readonly canary?: number | string;
+  /** Must succeed on each minion that has run the job before its slot is freed, or the rollout halts. */
+  readonly gate?: CallRequest;
+  /** Seconds for which the gate is tried. Defaults to 60. */
+  readonly gateTimeout?: number;
+  /** Halts at the first failure. */
+  readonly failhard?: boolean;
+  /** Halts once more than this share has failed. */
+  readonly maxFailures?: number | string;
+  /** A grain. Two minions that share its value are never in flight together. */
+  readonly onePer?: string;
+  /** The job restarts each minion or reboots its machine, so it is waited for before its gate. */
+  readonly expectRestart?: boolean;
+  /** Seconds in which such a minion has to be back. Defaults to 600. */
+  readonly restartTimeout?: number;
 }
 
 export interface RunnerOptions extends Idempotent {
@@ -122,6 +157,28 @@ function callOf({ fun, arg = [], kwarg, words }: CallRequest): FunctionCall {
   return { fun, arg: [...arg.map(toValue), ...keywords], words: words && [...words] };
 }
 
+function jobOf({ calls, multi = calls.length > 1, plan, ...target }: JobRequest) {
+  return { ...targetOf(target), calls: calls.map(callOf).map((call) => (plan ? withTest(call) : call)), multi, plan };
+}
+
+function rolloutOf(request: RolloutRequest): RolloutOptions {
+  const { size, canary, gate, failhard } = request;
+  return rolloutOptions.read(
+    dict({
+      size,
+      batch_wait: request.batchWait,
+      canary,
+      gate: gate && callOf(gate),
+      gate_timeout: request.gateTimeout,
+      failhard,
+      max_failures: request.maxFailures,
+      one_per: request.onePer,
+      expect_restart: request.expectRestart,
+      restart_timeout: request.restartTimeout,
+    }),
+  );
+}
+
 function dictOf(given: Dict | { readonly [name: string]: Plain }): Dict {
   return given instanceof Map ? given : dict(given);
 }
@@ -153,27 +210,52 @@ export class Client {
    * answers, the request is repeated under an idempotency key when it is back; the signal ends that wait.
    */
   publish(request: JobRequest, { signal }: { signal?: AbortSignal } = {}): Promise<PublishedJob> {
-    const { calls, multi = calls.length > 1, timeout, progress, follow, deliverWithin, partOf, metadata } = request;
-    const job = {
-      calls: calls.map(callOf),
-      multi,
-      timeout,
-      progress,
-      follow,
-      metadata: metadata && dictOf(metadata),
-      deliver_within: deliverWithin,
-      ret: request.ret,
-      ret_config: request.ret_config,
-      ret_kwargs: request.ret_kwargs && dictOf(request.ret_kwargs),
-      within: request.within?.map(targetOf),
+    return this.connection.start('jobs.publish', { ...jobOf(request), ...this.#deliveryOf(request) }, signal);
+  }
+
+  /** As `publish`, for a job that the master gives its minions a few at a time. It goes on without this client. */
+  async startRollout(
+    request: JobRequest & RolloutRequest,
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<PublishedJob> {
+    const job = { ...jobOf(request), ...this.#deliveryOf(request), rollout: rolloutOf(request) };
+    return this.connection.start('rollouts.start', job, signal);
+  }
+
+  /** Nothing, if there is no such rollout that this user may see, or if the signal ends the wait. */
+  async rolloutStatus(
+    jid: string,
+    { untilEnd = false, signal }: { untilEnd?: boolean; signal?: AbortSignal } = {},
+  ): Promise<RolloutStatus | undefined> {
+    for (;;) {
+      const { status } = (await this.connection.read('rollouts.read', { jid, wait: untilEnd }, signal)) ?? {};
+      if (!untilEnd || !status || status.ended) return status;
+    }
+  }
+
+  /** A page of the groups of minions that a rollout has started together, in order, without the first `after`. */
+  async rolloutTurns(jid: string, after: number, signal?: AbortSignal): Promise<string[][]> {
+    return (await this.connection.read('rollouts.turns', { jid, after }, signal)) ?? [];
+  }
+
+  /** Pauses, resumes or stops a rollout, and says whether that changed anything. Minions in flight go on. */
+  steerRollout(jid: string, action: RolloutAction): Promise<boolean> {
+    return this.connection.call('rollouts.steer', {
+      jid,
+      action,
       user: this.user ?? currentUser(),
-      owner: this.owner,
       origin: this.origin,
-      cause: currentCause(),
-      idempotency_key: request.idempotencyKey ?? newIdempotencyKey(),
-      part_of: partOf && wirePartOf(partOf),
-    };
-    return this.connection.start('jobs.publish', { ...targetOf(request), ...job }, signal);
+    });
+  }
+
+  /** Starts what a job with `plan` has shown, as a rollout if one is given. Rejects with the code `NO_SUCH_PLAN`. */
+  async applyPlan(
+    plan: string,
+    { rollout, ...request }: DeliveryRequest & { readonly rollout?: RolloutRequest } = {},
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<PublishedJob> {
+    const job = { plan, ...this.#deliveryOf(request), rollout: rollout && rolloutOf(rollout) };
+    return this.connection.start('plans.apply', job, signal);
   }
 
   /** The jobs that a request has started so far, of the parts that begin with the given one. It starts nothing. */
@@ -258,6 +340,27 @@ export class Client {
 
   close(): void {
     this.connection.close();
+  }
+
+  #deliveryOf(request: DeliveryRequest) {
+    const { timeout, progress, follow, deliverWithin, partOf, metadata } = request;
+    return {
+      timeout,
+      progress,
+      follow,
+      metadata: metadata && dictOf(metadata),
+      deliver_within: deliverWithin,
+      ret: request.ret,
+      ret_config: request.ret_config,
+      ret_kwargs: request.ret_kwargs && dictOf(request.ret_kwargs),
+      within: request.within?.map(targetOf),
+      user: this.user ?? currentUser(),
+      owner: this.owner,
+      origin: this.origin,
+      cause: currentCause(),
+      idempotency_key: request.idempotencyKey ?? newIdempotencyKey(),
+      part_of: partOf && wirePartOf(partOf),
+    };
   }
 
   #runOnMaster(

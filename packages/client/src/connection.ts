@@ -109,7 +109,7 @@ export class MasterConnection {
    * Starts a job. If the request has an idempotency key and its answer is lost, it is repeated once the master is back,
    * which then gives the first job if there was one. The signal ends that wait.
    */
-  async start<Name extends 'jobs.publish' | 'runners.run' | 'wheel.run'>(
+  async start<Name extends 'jobs.publish' | 'rollouts.start' | 'plans.apply' | 'runners.run' | 'wheel.run'>(
     name: Name,
     params: ParamsOf<Methods[Name]> & { readonly idempotency_key?: string | undefined },
     signal: AbortSignal = this.#closed.signal,
@@ -135,7 +135,7 @@ export class MasterConnection {
   }
 
   /** For reads, which are safe to repeat: waits for a master that restarts. Gives nothing once aborted or closed. */
-  async read<Name extends 'jobs.read' | 'events.read'>(
+  async read<Name extends 'jobs.read' | 'events.read' | 'rollouts.read' | 'rollouts.turns'>(
     name: Name,
     params: ParamsOf<Methods[Name]>,
     signal: AbortSignal = this.#closed.signal,

@@ -2,8 +2,8 @@
 // published as `muster/client`, and the rest serves the commands and `salt-api`. Results and events are read by cursor,
 // so a client that loses its connection goes on where it stopped. A request that starts a job is repeated only under an
 // idempotency key, so that the job cannot start twice.
-export * from './batch.ts';
 export * from './connection.ts';
+export * from './likeness.ts';
 export * from './opening.ts';
 export * from './public.ts';
 export * from './rollout.ts';

@@ -1,44 +1,60 @@
-import { type Batch, runBatch, stopsBatch } from './batch.ts';
-import type { Client } from './client.ts';
-import type { Report, Verdict } from './verdict.ts';
-import { type JobClient, runOnMinions, type Work, watchJob } from './watch.ts';
+// A rollout is started with `rollouts.start`, and the master runs it. This file follows one to its end.
+import { type Outcome, REFUSALS, type RolloutStatus } from '@muster/protocol';
+import type { Client, PublishedJob } from './client.ts';
+import { isOutage } from './connection.ts';
+import type { Report } from './verdict.ts';
+import { type JobClient, watchJob } from './watch.ts';
 
-export interface Rollout extends Omit<Batch, 'run'> {
-  readonly client: JobClient & Pick<Client, 'started'>;
-  /** With an idempotency key it needs `partOf` too, since the groups of a batch depend on timing. */
-  readonly work: Work;
-  /** Those of the target that cannot take a job now. */
-  readonly unreachable: readonly Verdict[];
-  readonly onGroup?: (group: readonly string[]) => void;
+export interface RolloutWatch {
+  readonly client: Pick<JobClient, 'follow'> & Pick<Client, 'rolloutStatus' | 'rolloutTurns'>;
+  readonly report: Report;
+  /** Hears of each group of minions that was started together, before any of their verdicts. */
+  readonly onGroup?: ((group: readonly string[]) => void) | undefined;
+  /** Ends the wait. The rollout goes on. */
+  readonly signal: AbortSignal;
+}
+
+const WITHOUT_A_TURN: readonly Outcome[] = ['waiting', 'not_started', 'not_connected', ...REFUSALS];
+
+/** The client's `follow`, which also names the groups. */
+function announcing({ client, onGroup, signal }: RolloutWatch): Pick<JobClient, 'follow'> {
+  if (!onGroup) return client;
+  const [announced, ahead] = [new Set<string>(), [] as string[][]];
+  let read = 0;
+  const announceUpTo = async (jid: string, id: string): Promise<void> => {
+    while (!announced.has(id)) {
+      if (ahead.length === 0) read += ahead.push(...(await client.rolloutTurns(jid, read, signal)));
+      const group = ahead.shift();
+      if (!group) return;
+      for (const each of group) announced.add(each);
+      if (group.length > 0) onGroup(group);
+    }
+  };
+  return {
+    async *follow(jid, options) {
+      for await (const change of client.follow(jid, options)) {
+        if (!WITHOUT_A_TURN.includes(change.outcome)) await announceUpTo(jid, change.id);
+        yield change;
+      }
+    },
+  };
 }
 
 /**
- * Runs a job as a batch. Under an idempotency key each minion gets a job of its own, so that none runs it twice: a
- * repeat first waits for the jobs that were started, and then goes on with the minions that are left.
+ * As `watchJob`, and then waits for the last gate. Gives the rollout's last status, or nothing if the wait was cut short
+ * or the master has gone away.
  */
-export async function rollOut(
-  { client, work, unreachable, onGroup, ...batch }: Rollout,
-  report: Report,
-): Promise<void> {
-  const { signal, failhard } = batch;
-  const { idempotencyKey, partOf } = work;
-  const partFor = partOf && ((id: string) => ({ ...partOf, part: `${partOf.part}/${id}` }));
-  const earlier = idempotencyKey !== undefined && partFor ? await client.started(idempotencyKey, partFor('')) : [];
-  const reached = new Set(earlier.flatMap(({ minions }) => minions));
-  for (const verdict of unreachable) if (!reached.has(verdict.id)) report(verdict);
-
-  let isStopped = false;
-  const recall: Report = (verdict) => {
-    isStopped ||= stopsBatch(verdict, failhard);
+export async function watchRollout(job: PublishedJob, watch: RolloutWatch): Promise<RolloutStatus | undefined> {
+  const { client, report, signal } = watch;
+  let isMasterGone = false;
+  const noting: Report = (verdict) => {
+    isMasterGone ||= verdict.outcome === 'master_gone';
     report(verdict);
   };
-  await Promise.all(earlier.map((job) => watchJob(client, job, recall, signal)));
-
-  const run = async (group: readonly string[], settle: Report): Promise<void> => {
-    onGroup?.(group);
-    if (!partFor) return runOnMinions(client, group, work, settle, signal);
-    await Promise.all(group.map((id) => runOnMinions(client, [id], { ...work, partOf: partFor(id) }, settle, signal)));
-  };
-  const minions = batch.minions.filter((id) => !reached.has(id));
-  await runBatch({ ...batch, minions, run, signal: isStopped ? AbortSignal.abort() : signal }, report);
+  await watchJob(announcing(watch), job, noting, signal);
+  if (isMasterGone) return undefined;
+  return client.rolloutStatus(job.jid, { untilEnd: true, signal }).catch((error: unknown) => {
+    if (!isOutage(error)) throw error;
+    return undefined;
+  });
 }

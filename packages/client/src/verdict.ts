@@ -1,7 +1,7 @@
 import type { JobResult, Outcome } from '@muster/protocol';
 
 /** The master's outcomes, and those that only the command knows about. */
-export type Ending = Outcome | 'no_key' | 'not_started' | 'master_gone';
+export type Ending = Outcome | 'no_key' | 'master_gone';
 
 /** The last word on one minion. A late return is the only thing that replaces one. */
 export interface Verdict {
@@ -23,6 +23,7 @@ const SILENCES: Partial<Record<Ending, { label: string; mayStillReturn: boolean 
   no_key: { label: 'No accepted key', mayStillReturn: false },
   not_started: { label: 'Not started', mayStillReturn: false },
   lost: { label: 'Lost during the job', mayStillReturn: true },
+  waiting: { label: 'Still waiting for its turn', mayStillReturn: true },
   queued: { label: 'Still queued', mayStillReturn: true },
   running: { label: 'Still running', mayStillReturn: true },
   master_gone: { label: 'Master unavailable', mayStillReturn: true },

@@ -6,7 +6,10 @@ import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
 /** A job without its target. */
-export type Work = Pick<JobRequest, 'calls' | 'multi' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'> &
+export type Work = Pick<
+  JobRequest,
+  'calls' | 'multi' | 'plan' | 'timeout' | 'deliverWithin' | 'idempotencyKey' | 'partOf'
+> &
   ReturnerChoice & {
     readonly metadata?: Dict | undefined;
     readonly within?: { tgt: Value; tgt_type: string; delimiter?: string }[];

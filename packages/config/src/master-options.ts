@@ -44,6 +44,12 @@ function masterOptions() {
     auth_events: kind.flag.default(true).about('Announce sign-ins as `salt/auth` events.'),
     keep_jobs_seconds: kind.amount.default(86_400).about('How long jobs are kept; 0 for ever.'),
     keep_jobs: kind.amount.optional().about('The same in hours, used if `keep_jobs_seconds` is not set.'),
+    plan_ttl: kind.amount
+      .refined('a number of seconds above 0, and at most 30 days', (seconds) =>
+        seconds > 0 && seconds <= 30 * 86_400 ? seconds : undefined,
+      )
+      .default(86_400)
+      .about('For how many seconds a [plan](../guides/plans.md) can be applied.'),
     job_store_max_mb: kind.size.default(2048).about('Past this size of jobs and events, the oldest are evicted.'),
     keep_events_seconds: kind.amount.default(86_400).about('How long events are kept for subscribers that resume.'),
     keep_audit_days: kind.amount.default(400).about('How long the audit trail is kept; 0 for ever.'),

@@ -9,6 +9,7 @@ import { encodedPage } from './jobs/outcome-pages.ts';
 import { type StartingParts, startingHandlers } from './jobs/starting.ts';
 import type { KeyRing } from './keys/key-ring.ts';
 import type { Presence } from './presence/presence.ts';
+import type { Rollouts } from './rollouts/rollouts.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
 import type { Housekeeping } from './store/housekeeping.ts';
 import type { Store } from './store/store.ts';
@@ -22,6 +23,7 @@ interface OwnParts {
   readonly keyRing: Pick<KeyRing, 'list' | 'change'>;
   readonly presence: Pick<Presence, 'isPresent'>;
   readonly ledger: Pick<JobLedger, 'readEncoded'>;
+  readonly rollouts: Pick<Rollouts, 'status' | 'turns' | 'steer'>;
   readonly housekeeping: Pick<Housekeeping, 'readers'>;
   readonly audit: Pick<Audit, 'record'>;
   readonly log: Logger;
@@ -31,7 +33,7 @@ type ControlParts = OwnParts & StartingParts & ViewParts;
 
 /** What the owner of the local socket may ask: everything. */
 export function controlResponder(parts: ControlParts, ownJobs: OwnJobs): Responder<AbortSignal> {
-  const { bus, fleet, keyRing, presence, ledger, log } = parts;
+  const { bus, fleet, keyRing, presence, ledger, rollouts, log } = parts;
   const { cluster } = parts.store;
   return responderFor<typeof controlMethods, AbortSignal>({
     table: controlMethods,
@@ -49,6 +51,11 @@ export function controlResponder(parts: ControlParts, ownJobs: OwnJobs): Respond
         const page = await parts.housekeeping.readers.reading(jid, closed, ledger.readEncoded(jid, cursor, closed));
         return encodedPage(page, masked);
       },
+      'rollouts.read': async ({ jid, wait }, closed) => ({
+        status: await rollouts.status(jid, wait ? closed : undefined),
+      }),
+      'rollouts.turns': ({ jid, after }) => rollouts.turns(jid, after),
+      'rollouts.steer': ({ jid, action, ...by }) => rollouts.steer(jid, action, by),
       'events.fire': ({ tag, data, cause }) => bus.fire(tag, data, cause).then(() => null),
       'events.read': ({ tag, since }, closed) => parts.eventPages.answer(tag, since, closed),
       ...viewHandlers(parts),

@@ -29,6 +29,7 @@ import { EventReturn } from './plugins/event-return.ts';
 import { pluginHost, scheduleReturners } from './plugins/host.ts';
 import { Presence } from './presence/presence.ts';
 import { Reactor } from './reactor/reactor.ts';
+import { Rollouts } from './rollouts/rollouts.ts';
 import { withParts } from './runners/context.ts';
 import { CustomRunners } from './runners/custom.ts';
 import { OwnJobs } from './runners/runner-jobs.ts';
@@ -100,6 +101,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
     onReturnersUnheeded: (id, job) => announceUnheededReturners(common, id, job),
   });
   const drift = new Drift({ ...common, dispatcher, recorder, maxAgeMs });
+  const rollouts = new Rollouts({ ...common, dispatcher, poll });
   const mine = new Mine(store, fleet, bus, clock, log, mineAccess(config.mine_get));
   const responders = minionResponders({
     ...common,
@@ -121,7 +123,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
   const scheduler = masterScheduler(config, () => ownJobs, returners, log);
   const [runners, wheel] = [builtinRunners(), wheelFunctions()];
   const customRunners = new CustomRunners({ config, workers }, [...runners.keys()]);
-  const core = { ...common, dispatcher, drift, mine, workers, customRunners };
+  const core = { ...common, dispatcher, drift, rollouts, mine, workers, customRunners };
   const ownJobs: OwnJobs = new OwnJobs({
     ...core,
     runners: withParts(runners, {
@@ -155,6 +157,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
     ...common,
     dispatcher,
     drift,
+    rollouts,
     signIn,
     salt,
     control,

@@ -29,15 +29,13 @@ export interface Serving {
 
 type Closer = () => void | Promise<void>;
 
-/** The reactor, the schedule, the engines, `event_return` and the checks for drift, which only one master of a cluster runs. */
+/** What only one master of a cluster runs: rollouts, the reactor, the schedule, engines, `event_return` and drift checks. */
 async function lead(parts: Parts, signal: AbortSignal): Promise<void> {
   const { store, config, reactor, scheduler, plugins, eventReturn } = parts;
-  if (store.cluster) {
-    await store.cluster.leading;
-    await takeOverSchedule(scheduler, config, store, signal);
-  } else {
-    scheduler.start();
-  }
+  if (store.cluster) await store.cluster.leading;
+  void parts.rollouts.lead(signal);
+  if (store.cluster) await takeOverSchedule(scheduler, config, store, signal);
+  else scheduler.start();
   startEngines(plugins, config, signal);
   await Promise.all([reactor.run(signal), eventReturn.run(signal), parts.drift.lead(signal)]);
 }
@@ -118,7 +116,8 @@ async function listen(parts: Parts, closers: Closer[], beforeControl?: () => Pro
     tickInterval(config.heartbeat_interval * 1000),
   );
   const stopping = new AbortController();
-  const housekeeping = parts.housekeeping.run(() => dispatcher.forgetExpired(), stopping.signal);
+  const forgetExpired = (): Promise<void> => dispatcher.forgetExpired().then(() => parts.rollouts.forgetExpired());
+  const housekeeping = parts.housekeeping.run(forgetExpired, stopping.signal);
   // Not waited for at the end: what it has not stored, it does after the next start.
   void lead(parts, stopping.signal);
   parts.returners.resume();

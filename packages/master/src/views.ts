@@ -5,17 +5,20 @@ import type { Drift } from './drift/drift.ts';
 import type { Fleet } from './fleet.ts';
 import type { Dispatcher } from './jobs/dispatcher.ts';
 import { shownJob, shownOutcome } from './jobs/masking.ts';
+import { type PlanParts, readPlan } from './jobs/plans.ts';
 import type { KeyRing } from './keys/key-ring.ts';
 import type { Presence } from './presence/presence.ts';
+import type { Rollouts } from './rollouts/rollouts.ts';
 import type { Housekeeping } from './store/housekeeping.ts';
 import type { Store } from './store/store.ts';
 
-export interface ViewParts {
+export interface ViewParts extends PlanParts {
   readonly store: Store;
   readonly fleet: Pick<Fleet, 'ids' | 'resolve' | 'addressOf' | 'grainsOf'>;
   readonly presence: Pick<Presence, 'ids' | 'isPresent'>;
   readonly keyRing: Pick<KeyRing, 'list'>;
   readonly dispatcher: Pick<Dispatcher, 'statistics' | 'waiting'>;
+  readonly rollouts: Pick<Rollouts, 'activeJids'>;
   readonly housekeeping: Pick<Housekeeping, 'metric'>;
   readonly drift: Pick<Drift, 'metric' | 'handlers'>;
 }
@@ -108,6 +111,11 @@ export function viewHandlers(parts: ViewParts): Handlers<typeof viewMethods, Abo
     async 'jobs.outcomes'({ jid, cursor, masked = false }) {
       const page = await store.outcomesAfter(jid, cursor);
       return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
+    },
+    'rollouts.active': () => parts.rollouts.activeJids(),
+    async 'plans.read'({ plan }) {
+      const { calls, minions } = await readPlan(parts, plan);
+      return { calls, minions };
     },
     'tokens.set': ({ hash, login }) => store.write([{ op: 'token', hash, login }]).then(() => null),
     'tokens.get': async ({ hash }) => ({ login: await store.login(hash) }),

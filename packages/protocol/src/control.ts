@@ -28,6 +28,7 @@ export const REFUSALS = ['undecided', 'not_matched'] as const;
 export type Refusal = (typeof REFUSALS)[number];
 
 export const OUTCOMES = [
+  'waiting',
   'sent',
   'queued',
   'running',
@@ -39,11 +40,12 @@ export const OUTCOMES = [
   'lost',
   'held',
   'expired',
+  'not_started',
   ...REFUSALS,
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export const OPEN_OUTCOMES: readonly Outcome[] = ['sent', 'queued', 'running'];
+export const OPEN_OUTCOMES: readonly Outcome[] = ['waiting', 'sent', 'queued', 'running'];
 
 /** Whether a caller should still wait. `lost` is not open, although a late return can supersede it. */
 export function isOpen(outcome: Outcome): boolean {
@@ -77,7 +79,7 @@ export const KEY_ACTIONS = ['accept', 'reject', 'delete'] as const;
 export type KeyAction = (typeof KEY_ACTIONS)[number];
 
 /** From where a request came, for the audit trail: `local uid 1000`, `api 203.0.113.7`, `peer web1`, `reactor`. */
-const origin = t.string.optional();
+export const origin = t.string.optional();
 
 const starterFields = {
   user: t.string,
@@ -105,10 +107,41 @@ const ownJob = method(
   t.record({ jid: jobId, result: jobResult.optional(), masked: t.any.optional() }),
 );
 
-const publishedJob = t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) });
+export const publishedJob = t.record({ jid: jobId, minions: t.list(t.string), missing: t.list(t.string) });
 
-/** The part of the local socket's methods that the commands use. */
-export const commandMethods = {
+/** All that a request for a job says besides what is to run, and where. */
+export const deliveryFields = {
+  ...starterFields,
+  /** Only these can be selected: those that the caller has checked. */
+  among: t.list(t.string).optional(),
+  /** Targets that must hold as well: the one that a subset was drawn from, or those of an access list. */
+  within: t.list(writtenTarget).optional(),
+  /** Seconds within which a minion must take the job. */
+  timeout: t.number.optional(),
+  /** Seconds for which the job is held for minions that are absent. */
+  deliver_within: t.number.optional(),
+  /** Whether each state's result is fired as an event when it finishes. */
+  progress: t.boolean.optional(),
+  /** Whether the output of its commands is fired as events while they run. */
+  follow: t.boolean.optional(),
+  /** The starter's own notes on the job. They are in its listings and in the events of its returns. */
+  metadata: t.dict.optional(),
+  ...returnerFields,
+  ...idempotencyFields,
+};
+
+export const jobRequestFields = {
+  ...targetFields,
+  calls: t.list(functionCall),
+  /** Whether the result is a dictionary keyed by function. */
+  multi: t.boolean.default(false),
+  /** The job is one call that applies states, with `test=True`. It makes a plan, which `plans.apply` can carry out. */
+  plan: t.boolean.optional(),
+  ...deliveryFields,
+};
+
+/** The local socket's methods for jobs, events and keys. */
+export const basicMethods = {
   'targets.resolve': method(
     t.record(targetFields),
     t.record({
@@ -121,34 +154,7 @@ export const commandMethods = {
       undecided_present: t.list(t.string),
     }),
   ),
-  'jobs.publish': method(
-    t.record({
-      ...targetFields,
-      calls: t.list(functionCall),
-      /** Whether the result is a dictionary keyed by function. */
-      multi: t.boolean.default(false),
-      ...starterFields,
-      /** Only these can be selected: those that the caller has checked. */
-      among: t.list(t.string).optional(),
-      /** Targets that must hold as well: the one that a batch was drawn from, or those of an access list. */
-      within: t.list(writtenTarget).optional(),
-      /** Seconds within which a minion must take the job. */
-      timeout: t.number.optional(),
-      /** Seconds for which the job is held for minions that are absent. */
-      deliver_within: t.number.optional(),
-      /** Whether each state's result is fired as an event when it finishes. */
-      progress: t.boolean.optional(),
-      /** Whether the output of its commands is fired as events while they run. */
-      follow: t.boolean.optional(),
-      /** The job is one call that applies states. With `test=True` it makes a plan, which `plans.apply` can carry out. */
-      plan: t.boolean.optional(),
-      /** The starter's own notes on the job. They are in its listings and in the events of its returns. */
-      metadata: t.dict.optional(),
-      ...returnerFields,
-      ...idempotencyFields,
-    }),
-    publishedJob,
-  ),
+  'jobs.publish': method(t.record(jobRequestFields), publishedJob),
   // The jobs that a request has started so far, of the parts that begin with the given one. It starts nothing.
   'jobs.started': method(
     t.record({ user: t.string, idempotency_key: idempotencyKey, part_of: partOf }),

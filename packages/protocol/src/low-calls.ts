@@ -14,6 +14,7 @@ import {
   type Value,
 } from '@muster/values';
 import type { FunctionCall } from './control.ts';
+import { callOf } from './link.ts';
 
 export interface LowCall {
   /** A name, or a list of names. */
@@ -64,6 +65,23 @@ export function minionCallsOf({ fun, arg, kwarg, given }: LowCall): { calls: Fun
 
 export function masterCallOf(fun: Value, arg: readonly Value[], kwarg: Dict): FunctionCall {
   return normalisedCall(fun, arg, kwarg, readWord);
+}
+
+/** The call as a dry run. One that names `test` itself is left as it is. */
+export function withTest(call: FunctionCall): FunctionCall {
+  const { args, kwargs } = callArguments(call.arg);
+  if (kwargs.has('test')) return call;
+  return {
+    ...callOf(call.fun, args, new Map(kwargs).set('test', true)),
+    words: call.words && [...call.words, 'test=True'],
+  };
+}
+
+/** The real run of such a call. */
+export function withoutTest({ fun, arg, words }: FunctionCall): FunctionCall {
+  const { args, kwargs } = callArguments(arg);
+  const kept = new Map([...kwargs].filter(([name]) => name !== 'test'));
+  return { ...callOf(fun, args, kept), words: words?.filter((word) => splitKeyword(word)?.[0] !== 'test') };
 }
 
 /**

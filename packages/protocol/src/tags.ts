@@ -10,6 +10,7 @@ export const tags = {
   jobProgress: (jid: string, id: string, runNumber: number): string => `salt/job/${jid}/prog/${id}/${runNumber}`,
   jobOutput: (jid: string, id: string): string => `muster/job/${jid}/output/${id}`,
   returnerError: (jid: string, id: string): string => `muster/job/${jid}/returner/${id}`,
+  rollout: (jid: string, what: string): string => `salt/batch/${jid}/${what}`,
   runnerNew: (jid: string): string => `salt/run/${jid}/new`,
   runnerReturn: (jid: string): string => `salt/run/${jid}/ret`,
   wheelNew: (jid: string): string => `salt/wheel/${jid}/new`,

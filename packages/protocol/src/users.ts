@@ -1,5 +1,5 @@
 import { type Infer, t } from '@muster/values';
-import { commandMethods } from './control.ts';
+import { commandMethods } from './commands.ts';
 import { method } from './rpc.ts';
 
 /** Without a password or a token, the caller acts as the user whom the kernel names. */

@@ -1,12 +1,12 @@
 import { type Infer, t } from '@muster/values';
 import { auditMethods } from './audit.ts';
-import { commandMethods, maskedField, minionOutcome, targetFields } from './control.ts';
+import { commandMethods } from './commands.ts';
+import { functionCall, maskedField, minionOutcome, targetFields } from './control.ts';
 import { driftMethods } from './drift.ts';
 import { jobOrderFields } from './link.ts';
 import { jobId, minionId } from './names.ts';
+import { rolloutOptions } from './rollouts.ts';
 import { method } from './rpc.ts';
-
-export * from './drift.ts';
 
 /** Who a token of the REST API stands for. The times are in seconds since 1970. */
 export const login = t.record({
@@ -31,6 +31,8 @@ export const storedJob = t.record({
   timeout: t.number.optional(),
   /** It had expired, and is described as the minion did that returned it first. */
   recalled: t.boolean.optional(),
+  /** Its minions get it in turns. */
+  rollout: rolloutOptions.optional(),
 });
 export type StoredJob = Infer<typeof storedJob>;
 
@@ -71,6 +73,10 @@ export const viewMethods = {
     t.record({ jid: jobId, cursor: t.string.optional(), ...maskedField }),
     t.record({ outcomes: t.list(minionOutcome), cursor: t.string, more: t.boolean }),
   ),
+  // The ids of those that are running or paused, oldest first.
+  'rollouts.active': method(t.record({}), t.list(jobId)),
+  // What applying the plan would run, with its secrets, so that it can be checked against an access list.
+  'plans.read': method(t.record({ plan: jobId }), t.record({ calls: t.list(functionCall), minions: t.list(t.string) })),
   // Without a login, it ends the token.
   'tokens.set': method(t.record({ hash: t.string, login: login.optional() }), t.any),
   'tokens.get': method(t.record({ hash: t.string }), t.record({ login: login.optional() })),

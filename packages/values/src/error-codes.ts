@@ -38,6 +38,7 @@ export const ERROR_CODES = {
     NO_MANUAL: 'There is no documentation under that name.',
     EXECUTION_FAILED: 'A function could not do what it was asked to, or a command could not be started.',
     NO_SUCH_JOB: 'The job does not exist, or has expired.',
+    NO_SUCH_PLAN: 'The id is not that of a plan that can be applied. The message says why.',
     IDEMPOTENCY_KEY_REUSED: 'The idempotency key has already started a different request. Nothing more was started.',
     ANSWER_NOT_KEPT: 'The idempotency key has already started this request, whose answer is not stored.',
     JOURNAL_UNUSABLE: "The minion's journal was written by a later release.",

@@ -1,7 +1,18 @@
 // The decisions that every door makes before it starts something. Each refusal goes into the audit trail.
-import { type AuditNote, callsToAuthorise, type FunctionCall, type KeyAction, type KeyEntry } from '@muster/protocol';
+import {
+  type AuditNote,
+  callsToAuthorise,
+  type FunctionCall,
+  type KeyAction,
+  type KeyEntry,
+  type RolloutAction,
+  type RolloutOptions,
+  type RolloutStatus,
+  type StoredJob,
+  withGate,
+} from '@muster/protocol';
 import { codeOf, type Dict, dict, MusterError, messageOf } from '@muster/values';
-import type { OwnKind, Rights } from './rights.ts';
+import { APPLY_PLAN, type OwnKind, type Rights } from './rights.ts';
 import { checkTarget, type TargetExpression } from './targets.ts';
 
 /** Someone who is held to an access list. */
@@ -24,6 +35,7 @@ export interface AskedJob {
   readonly target: TargetExpression;
   readonly calls: readonly FunctionCall[];
   readonly ret_kwargs: Dict | undefined;
+  readonly rollout?: RolloutOptions | undefined;
 }
 
 /** The minions on which a job is allowed. `within` must still hold for each of them when the job is delivered. */
@@ -42,10 +54,11 @@ export function refusal(
 
 export async function authoriseJob(
   who: Applicant,
-  { target, calls, ret_kwargs }: AskedJob,
+  asked: AskedJob,
   select: (target: TargetExpression) => Promise<Selection>,
 ): Promise<Grant> {
   const { rights, user } = who;
+  const { target, calls, ret_kwargs } = withGate(asked);
   const refused = (reason: string): MusterError =>
     refusal(who, { action: 'job', calls: [...calls], tgt: target.tgt, tgt_type: target.tgt_type }, reason);
   await checkTarget(rights, target).catch((error: unknown) => {
@@ -60,6 +73,40 @@ export async function authoriseJob(
     return { ...selected, undecided, within: reach.targets.map((tgt) => ({ tgt, tgt_type: 'compound' })) };
   const functions = needed.map(({ fun }) => fun).join(', ');
   throw refused(`${user} may not run ${functions} on this target with these arguments`);
+}
+
+/** A plan may be applied by whoever may make its call for real, or may apply plans, on all of its minions. */
+export async function authorisePlan(
+  who: Applicant,
+  plan: { readonly calls: readonly FunctionCall[]; readonly minions: string[] },
+  manner: Pick<AskedJob, 'ret_kwargs' | 'rollout'>,
+  select: (target: TargetExpression) => Promise<Selection>,
+): Promise<Grant> {
+  const mayRunIt = plan.minions.every((await who.rights.reachOf(plan.calls)).has);
+  const calls = mayRunIt ? plan.calls : [{ fun: APPLY_PLAN, arg: [] }];
+  return authoriseJob(
+    who,
+    { ...manner, calls, target: { tgt: plan.minions, tgt_type: 'list', delimiter: ':' } },
+    select,
+  );
+}
+
+/** A rollout shows whole or not at all: to its starter, and to whoever may see its job and its gate on all its minions. */
+export async function maySeeRollout(rights: Rights, job: StoredJob, status: RolloutStatus): Promise<boolean> {
+  if (rights.owns(job) || rights.may('runner', 'batch.status')) return true;
+  const reach = await rights.viewOf(withGate(job));
+  const { changed, in_flight, waiting, spared, skipped } = status;
+  return [changed, in_flight, waiting, spared, [...skipped.keys()]].flat().every(reach.has);
+}
+
+/** Its starter may pause, resume and stop a rollout. Anyone else needs the runner that does it. */
+export function authoriseSteering(
+  who: Applicant,
+  jid: string,
+  job: StoredJob | undefined,
+  action: RolloutAction,
+): void {
+  if (!(job && who.rights.owns(job))) authoriseCall(who, 'runner', { fun: `batch.${action}`, arg: [jid] });
 }
 
 export function authoriseCall(who: Applicant, kind: OwnKind, call: FunctionCall): void {

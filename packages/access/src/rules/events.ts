@@ -1,9 +1,9 @@
-import { type BusEvent, callOf, type StoredJob, tags } from '@muster/protocol';
+import { type BusEvent, callOf, type StoredJob, tags, withGate } from '@muster/protocol';
 import { type Dict, dict, isList, str, t } from '@muster/values';
 import { EVERYONE, NOBODY, type Reach, type Rights } from './rights.ts';
 import { visibleTarget } from './targets.ts';
 
-const JOB_TAG = /^(?:salt\/(?:job|run|wheel)|muster\/job)\/(\d{20})\/|^(\d{20})$/;
+const JOB_TAG = /^(?:salt\/(?:job|run|wheel|batch)|muster\/job)\/(\d{20})\/|^(\d{20})$/;
 const KEY_TAG = /^(salt\/(auth|key)$|muster\/(auth|api\/key)\b)/;
 const ARRIVAL_TAG = /^(muster\/presence\/|salt\/minion\/[^/]+\/start$|minion_start$)/;
 const DRIFT_TAG = /^muster\/drift\//;
@@ -44,7 +44,7 @@ export async function driftReach(rights: Rights): Promise<Reach> {
 export async function visibleData(
   { tag, data }: BusEvent,
   rights: Rights,
-  jobNamed: (jid: string) => Promise<Pick<StoredJob, 'calls' | 'owner'> | undefined>,
+  jobNamed: (jid: string) => Promise<StoredJob | undefined>,
 ): Promise<Dict | undefined> {
   if (rights.may('runner', 'state.event')) return data;
   const id = data.get('id');
@@ -54,6 +54,9 @@ export async function visibleData(
   const jid = jobOfTag(tag);
   if (jid) {
     const job = await jobNamed(jid);
+    // They tell of all its minions, and of what its gate returned.
+    if (job && tag.startsWith(tags.rollout(jid, '')))
+      return rights.owns(job) || (await rights.viewOf(withGate(job))).isAll ? data : undefined;
     const reach = job ? await rights.viewOf(job) : NOBODY;
     if (!data.has('minions')) return ifAbout(reach);
     const visible = narrowed(data, ['minions', 'missing'], reach);

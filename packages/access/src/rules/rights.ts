@@ -8,10 +8,15 @@ import { permits, type Rule } from './rules.ts';
 
 export type OwnKind = 'runner' | 'wheel';
 
+/** No function has this name. In an access list it allows applying plans that others have made. */
+export const APPLY_PLAN = 'plan.apply';
+
 /** Says whom a target selects. */
 export interface Resolver {
   resolve(target: { tgt: string; tgt_type: string }): Promise<{ readonly minions: readonly string[] }>;
 }
+
+export type VisibleJob = Pick<StoredJob, 'calls' | 'owner' | 'plan' | 'applies_plan'>;
 
 /** Some of the minions. */
 export interface Reach {
@@ -82,9 +87,14 @@ export class Rights {
     return owner !== undefined && owner === this.owner;
   }
 
-  /** A job shows where the user could have run it, and everywhere to one who may read the job store. */
-  async viewOf({ calls, owner }: Pick<StoredJob, 'calls' | 'owner'>): Promise<Reach> {
+  /** A job shows where the user could have run it, a plan also where the user may apply it, and any job to one who may read the job store. */
+  async viewOf({ calls, owner, plan, applies_plan }: VisibleJob): Promise<Reach> {
     if (this.may('runner', 'jobs.list_job')) return EVERYONE;
+    if (plan || applies_plan) {
+      const [usual, asApplier] = await Promise.all([this.viewOf({ calls, owner }), this.reachOfFunction(APPLY_PLAN)]);
+      const targets = [...usual.targets, ...asApplier.targets];
+      return { isAll: usual.isAll || asApplier.isAll, has: (id) => usual.has(id) || asApplier.has(id), targets };
+    }
     // The arguments of one's own job were allowed when it started, and may be masked now.
     if (this.owns({ owner })) return this.#withAnyArguments().viewOf({ calls });
     const [, kind, fun] = /^(runner|wheel)\.(.+\..+)$/.exec(calls[0]?.fun ?? '') ?? [];

@@ -34,6 +34,12 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
   running: { label: 'running', tone: 'busy', explanation: 'The job is running.', canChange: true },
   queued: { label: 'queued', tone: 'busy', explanation: 'Waits for its turn on the minion.', canChange: true },
   sent: { label: 'sent', tone: 'busy', explanation: 'Sent, and not yet acknowledged.', canChange: true },
+  waiting: { label: 'waiting', tone: 'busy', explanation: 'Waits for its turn in a rollout.', canChange: true },
+  not_started: {
+    label: 'not started',
+    tone: 'warn',
+    explanation: 'The rollout halted before its turn. The job did not run.',
+  },
   held: { label: 'held', tone: 'warn', explanation: 'Absent. The job is held for its return.', canChange: true },
   not_connected: { label: 'not connected', tone: 'warn', explanation: 'Not present, so nothing was sent.' },
   not_delivered: { label: 'not delivered', tone: 'warn', explanation: 'Never took the job. It did not run.' },

@@ -30,6 +30,8 @@ export interface Key {
 }
 
 export type Outcome =
+  | 'waiting'
+  | 'not_started'
   | 'sent'
   | 'queued'
   | 'running'

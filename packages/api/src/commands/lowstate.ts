@@ -1,6 +1,5 @@
 import type { TargetExpression } from '@muster/access';
 import { CREDENTIALS } from '@muster/access';
-import { BATCH_SIZE_FORMS, readBatchSize } from '@muster/client';
 import { API_CLIENTS } from '@muster/config';
 import type { FunctionCall } from '@muster/protocol';
 import { masterCallOf } from '@muster/protocol';
@@ -11,18 +10,12 @@ import {
   isDict,
   isList,
   MusterError,
-  readWord,
-  type Schema,
   str,
   t,
   type Value,
 } from '@muster/values';
-
-/** Forms and queries have only text. */
-export function orText<T>(schema: Schema<T>): Schema<T> {
-  const { expects, convert } = schema.traits;
-  return t.custom(expects, (value) => convert(typeof value === 'string' ? readWord(value) : value));
-}
+import { ROLLOUT } from './rollout.ts';
+import { orText } from './text.ts';
 
 const seconds = orText(
   t.number.refined('a number of seconds', (value) => (value >= 0 && value <= 2_000_000 ? value : undefined)),
@@ -54,12 +47,8 @@ export const LOWSTATE = {
   ret_config: t.text.optional().about('The prefix of the settings that they are to prefer.'),
   ret_kwargs: orText(t.dict).optional().about('Laid over their settings. It needs the right to `returner.kwargs`.'),
   full_return: flag.about('Give the job id and the return code too. A batch ignores it.'),
-  batch: t.text
-    .refined(BATCH_SIZE_FORMS, readBatchSize)
-    .default({ amount: 10, isPercent: true })
-    .about('For `local_batch`: how many at a time.'),
-  batch_wait: seconds.default(0).about('Seconds before a free slot of a batch is filled.'),
-  failhard: flag.about('End a batch at its first failure.'),
+  ...ROLLOUT,
+  plan: flag.about('Make the job a dry run of states that can be [applied](../guides/plans.md) by its id.'),
   subset: orText(t.int).default(3).about('For `local_subset`: how many minions to pick.'),
   ...CREDENTIALS,
   token: t.text.optional().about('For `/run`: a token, in place of a password.'),

@@ -1,16 +1,15 @@
 import { randomInt } from 'node:crypto';
 import { authoriseJob, type TargetExpression } from '@muster/access';
-import { type PublishedJob, type Report, rollOut, type Verdict, type Work, watchJob, windowSize } from '@muster/client';
-import { type FunctionCall, returnerChoice } from '@muster/protocol';
+import { type PublishedJob, type Report, type Verdict, type Work, watchJob, watchRollout } from '@muster/client';
+import { type FunctionCall, type RolloutOptions, type RolloutStatus, returnerChoice } from '@muster/protocol';
 import { codeOf, compareText, type Dict, dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import { onTheWire } from './idempotency.ts';
-import type { Command } from './lowstate.ts';
 
 /** A job that the access list allows on exactly these minions. */
 export interface AllowedJob {
   readonly target: TargetExpression;
-  readonly work: Work & { calls: FunctionCall[]; multi: boolean };
+  readonly work: Work & { calls: FunctionCall[]; multi: boolean; rollout?: RolloutOptions | undefined };
   readonly minions: string[];
   readonly present: string[];
   readonly missing: string[];
@@ -23,7 +22,7 @@ export async function allowedJob(
   target: TargetExpression,
   work: AllowedJob['work'],
 ): Promise<AllowedJob> {
-  const asked = { target, calls: work.calls, ret_kwargs: work.ret_kwargs };
+  const asked = { target, calls: work.calls, ret_kwargs: work.ret_kwargs, rollout: work.rollout };
   const { within, ...selected } = await authoriseJob(caller, asked, (each) => caller.client.resolve(each));
   return { target, work: { ...work, within }, ...selected };
 }
@@ -35,13 +34,14 @@ export async function publishJob(
   { target, work, minions, undecided }: AllowedJob,
   signal: AbortSignal,
 ): Promise<PublishedJob | undefined> {
-  const { calls, multi, timeout, deliverWithin, within, metadata } = work;
+  const { calls, multi, plan, rollout, timeout, deliverWithin, within, metadata } = work;
   const among = [...minions, ...undecided];
   const job = {
     ...target,
     within,
     calls,
     multi,
+    plan,
     timeout,
     metadata,
     deliver_within: deliverWithin,
@@ -49,9 +49,13 @@ export async function publishJob(
     owner,
     origin,
     among,
+    ...returnerChoice(work),
+    ...onTheWire(work, true),
   };
   try {
-    return await master.start('jobs.publish', { ...job, ...returnerChoice(work), ...onTheWire(work, true) }, signal);
+    return await (rollout
+      ? master.start('rollouts.start', { ...job, rollout }, signal)
+      : master.start('jobs.publish', job, signal));
   } catch (error) {
     if (codeOf(error) === 'NO_MATCH') return undefined;
     throw error;
@@ -64,50 +68,53 @@ function entryOf({ result, jid }: Verdict, isFull: boolean): Value {
   return isFull ? dict({ ret: result.return, retcode: result.retcode, jid, out: result.out }) : result.return;
 }
 
-async function gather(isFull: boolean, produce: (report: Report) => Promise<void>): Promise<[string, Value][]> {
-  const verdicts = new Map<string, Verdict>();
-  await produce((verdict) => verdicts.set(verdict.id, verdict));
-  const cutShort = [...verdicts.values()].find(({ outcome }) => outcome === 'master_gone');
-  if (cutShort)
-    throw new MusterError('MASTER_UNAVAILABLE', `The master went away during the job ${cutShort.jid ?? ''}`.trim());
-  return [...verdicts.values()].map((verdict) => [verdict.id, entryOf(verdict, isFull)]);
+function masterGone({ jid }: PublishedJob): Error {
+  return new MusterError('MASTER_UNAVAILABLE', `The master went away during the job ${jid}`);
 }
 
-export async function runAndWait(
+/**
+ * Follows a rollout for a request that waits for it. Unless the client has said that it may come back for the answer, the
+ * rollout stops with the request. It always stops when the user loses the right to it.
+ */
+async function attend(
+  { stopping }: ApiParts,
+  { client }: Caller,
+  job: PublishedJob,
+  work: Work,
+  report: Report,
+  signal: AbortSignal,
+): Promise<RolloutStatus | undefined> {
+  const status = await watchRollout(job, { client, report, signal });
+  if (status) return status;
+  if (!signal.aborted) throw masterGone(job);
+  const hasLostRights = signal.reason instanceof MusterError && !stopping.aborted;
+  if (hasLostRights || work.idempotencyKey === undefined) await client.steerRollout(job.jid, 'stop');
+  return undefined;
+}
+
+/** Each minion's answer, in the order in which they came. */
+export async function answersOf(
   parts: ApiParts,
   caller: Caller,
   job: AllowedJob,
   isFull: boolean,
   signal: AbortSignal,
-): Promise<Dict> {
+): Promise<[string, Value][]> {
   const published = await publishJob(parts, caller, job, signal);
-  const entries = published ? await gather(isFull, (report) => watchJob(caller.client, published, report, signal)) : [];
-  return new Map(entries.sort(([a], [b]) => compareText(a, b)));
+  if (!published) return [];
+  const verdicts = new Map<string, Verdict>();
+  const report: Report = (verdict) => verdicts.set(verdict.id, verdict);
+  const status = job.work.rollout && (await attend(parts, caller, published, job.work, report, signal));
+  if (!job.work.rollout) await watchJob(caller.client, published, report, signal);
+  if ([...verdicts.values()].some(({ outcome }) => outcome === 'master_gone')) throw masterGone(published);
+  // A return that looks good must not hide that its minion then failed the gate, or never came back.
+  const hasFailedSince = ({ id, outcome }: Verdict): boolean =>
+    outcome === 'returned' && status?.failures.has(id) === true;
+  return [...verdicts.values()].map((verdict) => [verdict.id, !hasFailedSince(verdict) && entryOf(verdict, isFull)]);
 }
 
-/** For jobs on lists of the minions that the target has selected, for each of which it must still hold. */
-function onChosenMinions({ work, target }: AllowedJob): AllowedJob['work'] {
-  return { ...work, within: [{ ...target }, ...(work.within ?? [])] };
-}
-
-export async function runInBatches(
-  { client }: Caller,
-  job: AllowedJob,
-  command: Command,
-  signal: AbortSignal,
-): Promise<Dict[]> {
-  const [minions, work] = [job.present, onChosenMinions(job)];
-  const isPresent = new Set(minions);
-  const unreachable = [...job.minions, ...job.undecided, ...job.missing]
-    .filter((id) => !isPresent.has(id))
-    .map((id): Verdict => ({ id, outcome: 'not_connected' }));
-  const { batch, batch_wait: waitSeconds, failhard } = command;
-  const size = windowSize(batch, minions.length);
-  // Salt ignores full_return in a batch, and its clients send it all the same.
-  const entries = await gather(false, (report) =>
-    rollOut({ client, work, minions, unreachable, size, waitSeconds, failhard, signal }, report),
-  );
-  return entries.map((entry) => new Map([entry]));
+export async function runAndWait(...asked: Parameters<typeof answersOf>): Promise<Dict> {
+  return new Map((await answersOf(...asked)).sort(([a], [b]) => compareText(a, b)));
 }
 
 export function withSubset(job: AllowedJob, count: number): AllowedJob {
@@ -115,5 +122,7 @@ export function withSubset(job: AllowedJob, count: number): AllowedJob {
   const minions: string[] = [];
   while (minions.length < count && rest.length > 0) minions.push(...rest.splice(randomInt(rest.length), 1));
   const target = { tgt: minions, tgt_type: 'list', delimiter: ':' };
-  return { ...job, minions, undecided: [], target, work: onChosenMinions(job) };
+  // The target that they were drawn from must still hold for each.
+  const within = [{ ...job.target }, ...(job.work.within ?? [])];
+  return { ...job, minions, undecided: [], target, work: { ...job.work, within } };
 }

@@ -75,6 +75,9 @@ export function rerunOf(
   const [call] = calls;
   if (!call || multi) return { no_rerun: 'It runs a list of functions.' };
   if (/^(runner|wheel)\./.test(call.fun)) return { no_rerun: 'It ran on the master.' };
+  // Without its options it would run everywhere at once, and without its plan unchecked.
+  if (job.rollout) return { no_rerun: 'It is a rollout.' };
+  if (job.applies_plan) return { no_rerun: 'It applies a plan.' };
   if (job.ret) return { no_rerun: 'It names returners.' };
   if (!fitsField(call.fun)) return { no_rerun: 'Its function cannot be typed.' };
   const tgt = targetText(job, minions);

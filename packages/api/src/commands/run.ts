@@ -4,16 +4,18 @@
 import { authoriseCall } from '@muster/access';
 import type { Idempotent } from '@muster/client';
 import type { ApiClient } from '@muster/config';
-import { minionCallsOf, returnerChoice } from '@muster/protocol';
+import { minionCallsOf, returnerChoice, withTest } from '@muster/protocol';
 import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import type { Exchange } from '../http/route.ts';
 import { idempotencyOf } from './idempotency.ts';
 import { type Command, canonicalFormOf, masterCall, targetOf } from './lowstate.ts';
 import { runOnMaster } from './master.ts';
-import { allowedJob, publishJob, runAndWait, runInBatches, withSubset } from './minions.ts';
+import { allowedJob, answersOf, publishJob, runAndWait, withSubset } from './minions.ts';
+import { rolloutOf } from './rollout.ts';
 
 const MAX_COMMANDS = 1000;
+const DEFAULT_BATCH = '10%';
 
 export function checkEnabled({ config }: ApiParts, client: ApiClient): void {
   if (config.netapi_enable_clients.includes(client)) return;
@@ -37,8 +39,12 @@ async function prepare(
     const manner = { async: client.endsWith('_async'), isFull, ...once };
     return async () => [await runOnMaster(parts, caller, kind, call, manner, signal)];
   }
+  const { calls, multi } = minionCallsOf(command);
   const work = {
-    ...minionCallsOf(command),
+    calls: command.plan ? calls.map(withTest) : calls,
+    multi,
+    plan: command.plan,
+    rollout: rolloutOf(command.given, client === 'local_batch' ? DEFAULT_BATCH : undefined),
     timeout: command.timeout,
     deliverWithin: command.deliver_within,
     metadata: command.metadata,
@@ -50,7 +56,9 @@ async function prepare(
   return async () => {
     // Earlier commands of the request may have changed whom the target selects.
     const job = await authorise();
-    if (client === 'local_batch') return runInBatches(caller, job, command, signal);
+    // Salt ignores full_return in a batch, and its clients send it all the same.
+    if (client === 'local_batch')
+      return (await answersOf(parts, caller, job, false, signal)).map((entry) => new Map([entry]));
     if (client !== 'local_async') {
       return [
         await runAndWait(

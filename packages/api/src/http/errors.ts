@@ -16,6 +16,7 @@ const STATUS_BY_CODE: Partial<Record<string, number>> = {
   NOT_ALLOWED: 401,
   FORBIDDEN: 403,
   NO_SUCH_JOB: 404,
+  NO_SUCH_PLAN: 404,
   NO_SUCH_MINION: 404,
   KEY_CHANGED: 409,
   TARGET_CHANGED: 409,

@@ -10,15 +10,18 @@ import {
   minionId,
   type Outcome,
   type StoredJob,
+  withTest,
 } from '@muster/protocol';
 import { codeOf, type Dict, dict, MusterError, type Plain, readWords, str, t } from '@muster/values';
 import { commandLineOf } from '../commands/command-line.ts';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
-import { chunksOf, orText, TARGET, targetOf } from '../commands/lowstate.ts';
+import { chunksOf, TARGET, targetOf } from '../commands/lowstate.ts';
 import { allowedJob, publishJob } from '../commands/minions.ts';
 import { rerunOf } from '../commands/rerun.ts';
+import { ROLLOUT, rolloutOf } from '../commands/rollout.ts';
 import { checkEnabled } from '../commands/run.ts';
 import { selectionOf } from '../commands/selection.ts';
+import { orText } from '../commands/text.ts';
 import type { ApiParts, Caller } from '../context.ts';
 import { hasDryRun } from '../dry-run.ts';
 import { type Exchange, type Route, route } from '../http/route.ts';
@@ -87,9 +90,22 @@ async function listJobs(
 }
 
 function summaryOf(job: StoredJob): Record<string, Plain | undefined> {
-  const { jid, calls, tgt, tgt_type, delimiter, missing = [], user, schedule } = job;
+  const { jid, calls, tgt, tgt_type, delimiter, missing = [], user, schedule, plan, applies_plan } = job;
   const args = calls.map((call) => commandLineOf(call).text).join(' , ');
-  return { jid, ...funAndArg(job), args, tgt, tgt_type, delimiter, missing, user, schedule };
+  return {
+    jid,
+    ...funAndArg(job),
+    args,
+    tgt,
+    tgt_type,
+    delimiter,
+    missing,
+    user,
+    schedule,
+    plan,
+    applies_plan,
+    rollout: job.rollout && true,
+  };
 }
 
 /** The ids of a list target that had no accepted key count as an outcome, as they do in `salt`. */
@@ -155,17 +171,27 @@ const commandLine = {
   fun: t.text.about('The function.'),
   args: t.text.default('').about('Its arguments, as they would be typed after `salt`.'),
   test: orText(t.boolean).default(false).about('Add `test=True`. Only the state functions take it.'),
+  plan: orText(t.boolean).default(false).about('Make it a dry run that `/muster/plans/JID/apply` can carry out.'),
+  ...ROLLOUT,
   selection: t.text.optional().about('From `/muster/target`. The job is refused if the target selects others by now.'),
 };
 
 async function startJob({ parts, body, request, signal }: Exchange<unknown>, caller: Caller): Promise<PublishedJob> {
   checkEnabled(parts, 'local_async');
-  const { selection, ...given } = t.record(commandLine).read(chunksOf(body)[0]);
+  const [fields = dict()] = chunksOf(body);
+  const { selection, plan, ...given } = t.record(commandLine).read(fields);
+  const rollout = rolloutOf(fields);
   if (given.test && !hasDryRun(given.fun)) throw new MusterError('INVALID_VALUE', `${given.fun} has no dry run`);
   const words = [...splitWords(given.args), ...(given.test ? ['test=True'] : [])];
   const target = targetOf(given);
-  const once = idempotencyOf(request, [{ ...target }, given.fun, words])(0);
-  const work = { calls: [{ fun: given.fun, arg: readWords(words), words }], multi: false, ...once };
+  const once = idempotencyOf(request, [
+    { ...target },
+    given.fun,
+    words,
+    ...(plan || rollout ? [plan, rollout ?? null] : []),
+  ])(0);
+  const call = { fun: given.fun, arg: readWords(words), words };
+  const work = { calls: [plan ? withTest(call) : call], multi: false, plan, rollout, ...once };
   const allowed = await allowedJob(caller, target, work);
   if (selection !== undefined && selection !== selectionOf(allowed.minions)) {
     // The job itself may be what changed the fleet, and a repeat must still find it.

@@ -3,9 +3,10 @@ import { fingerprint, KEY_ACTIONS, KEY_STATES, minionId } from '@muster/protocol
 import { dict, MusterError, str, t } from '@muster/values';
 import { pack } from 'tar-stream';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
-import { chunksOf, orText } from '../commands/lowstate.ts';
+import { chunksOf } from '../commands/lowstate.ts';
 import { wheelValue } from '../commands/master.ts';
 import { checkEnabled } from '../commands/run.ts';
+import { orText } from '../commands/text.ts';
 import { addressOf } from '../http/origins.ts';
 import { openRoute, type Route, route, sessionOf } from '../http/route.ts';
 import { callerOfChunk } from './commands.ts';

@@ -11,6 +11,7 @@ import { hookRoutes } from './hook.ts';
 import { jobRoutes, saltJobRoutes } from './jobs.ts';
 import { keyRoutes } from './keys.ts';
 import { monitoringRoutes } from './monitoring.ts';
+import { rolloutRoutes } from './rollouts.ts';
 import { sessionRoutes, tokenRoute } from './sessions.ts';
 
 export function routeTable(options: ApiServerOptions, feed: EventFeed): Route[] {
@@ -23,6 +24,7 @@ export function routeTable(options: ApiServerOptions, feed: EventFeed): Route[] 
     eventRoute(feed),
     ...fleetRoutes,
     ...jobRoutes,
+    ...rolloutRoutes,
     ...monitoringRoutes,
     openRoute({ method: 'GET', path: '/openapi.json', summary: 'Describe these routes.' }, () =>
       openApiDocument(routes, options.root_prefix),

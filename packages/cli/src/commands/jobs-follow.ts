@@ -1,10 +1,11 @@
-import { type Client, type JobClient, succeeded, tally, type Verdict, watchJob } from '@muster/client';
+import { type Client, type JobClient, succeeded } from '@muster/client';
 import { type FunctionCall, jobId } from '@muster/protocol';
 import { bindArguments, callArguments, messageOf } from '@muster/values';
 import { EXIT } from '../exit.ts';
 import { streamingDisplay } from '../jobs/display.ts';
 import { LiveOutput } from '../jobs/live-output.ts';
-import { complaint } from '../jobs/summary.ts';
+import { watchRun } from '../jobs/run.ts';
+import { problemsOf } from '../jobs/summary.ts';
 import type { Printer } from '../output/printer.ts';
 import { CLIENT_GRACE_MS, catchInterruption } from '../program.ts';
 import { warn } from '../terminal.ts';
@@ -45,14 +46,18 @@ export async function followJob(client: Client, { arg, words }: FunctionCall, pr
       }
     },
   };
-  const verdicts = new Map<string, Verdict>();
-  const report = (verdict: Verdict): void => {
-    verdicts.set(verdict.id, verdict);
-    display.add?.(verdict);
-  };
   const interruption = catchInterruption(CLIENT_GRACE_MS);
-  await watchJob(joining, { jid, minions: [], missing: [] }, report, interruption.signal);
-  const problem = complaint(tally(verdicts.values()));
-  if (problem) warn(problem);
-  return interruption.exitCode() ?? (problem ? EXIT.failed : EXIT.ok);
+  const run = {
+    client,
+    watcher: joining,
+    display,
+    signal: interruption.signal,
+    hidesSilent: false,
+    showsProgress: 'never' as const,
+  };
+  const isRollout = (await client.rolloutStatus(jid, run)) !== undefined;
+  const result = await watchRun(run, { jid, minions: [], missing: [] }, isRollout ? { announce: warn } : undefined);
+  const problems = problemsOf(result);
+  for (const problem of problems) warn(problem);
+  return interruption.exitCode() ?? (problems.length > 0 ? EXIT.failed : EXIT.ok);
 }

@@ -1,4 +1,3 @@
-import { BATCH_SIZE_FORMS, type BatchSize, readBatchSize } from '@muster/client';
 import {
   ARGUMENT_OPTIONS,
   AUTH_OPTIONS,
@@ -8,10 +7,11 @@ import {
   OUTPUT_OPTIONS,
   PLUGIN_OPTIONS,
 } from '../options/common.ts';
+import { ROLLOUT_OPTIONS } from '../options/rollout.ts';
 import { flag, type Given, invalid, option, read } from '../options/table.ts';
 import { TARGET_OPTIONS } from '../options/target.ts';
 
-const batchSize = (word: string): BatchSize => readBatchSize(word.trim()) ?? invalid(BATCH_SIZE_FORMS);
+const planId = (word: string): string => (/^\d{20}$/.test(word) ? word : invalid('the 20 digits that --plan printed'));
 
 const options = {
   ...TARGET_OPTIONS,
@@ -27,11 +27,9 @@ const options = {
   static: flag('-s, --static', 'print one document once every minion has an outcome'),
   follow: flag('--follow', "print each minion's lines as they come, after its id"),
   async: flag('--async', 'print the job id and do not wait'),
-  batch: option('-b, --batch-size, --batch SIZE', batchSize, 'run on this many minions at a time, or on N%'),
-  batchWait: option('--batch-wait SECONDS', read.seconds, "pause before a minion's slot goes to the next"),
-  batchSafeLimit: option('--batch-safe-limit COUNT', read.integer, 'use a batch when at least this many match'),
-  batchSafeSize: option('--batch-safe-size SIZE', batchSize, 'size of that batch (default 8)'),
-  failhard: flag('--failhard', 'start no more of a batch after a failure'),
+  ...ROLLOUT_OPTIONS,
+  plan: flag('--plan', 'make a dry run of states, and store it as a plan'),
+  applyPlan: option('--apply-plan ID', planId, 'apply exactly that plan, in place of a target and a function'),
   summary: flag('--summary', 'end with the numbers of minions that returned and failed'),
   verbose: flag('-v, --verbose', 'print the job id, and name minions in the summary'),
   showJid: flag('--show-jid', 'print the job id'),
@@ -66,6 +64,8 @@ export const SALT = {
     "salt '*' test.ping",
     "salt -G role:web cmd.run 'uptime' --out json --static",
     "salt -C 'web* and not G@tier:prod' -b 25% --failhard cmd.run 'systemctl restart app'",
+    "salt --canary 1 -b 25% --gate 'service.status app' 'web*' state.apply app",
+    "salt 'web*' state.apply app --plan",
     "salt --follow '*' cmd.run 'apt-get -y upgrade'",
     'salt web1 test.echo,grains.get hello , os',
   ],

@@ -1,6 +1,14 @@
-import { type Client, describeSilence, tally, type Verdict, type Work } from '@muster/client';
+import { isatty } from 'node:tty';
+import {
+  type Client,
+  describeSilence,
+  type PublishedJob,
+  type RolloutRequest,
+  succeeded,
+  type Work,
+} from '@muster/client';
 import { loadClientConfig, type MasterConfig } from '@muster/config';
-import { returnerChoice } from '@muster/protocol';
+import { batchSizeOf, returnerChoice } from '@muster/protocol';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
@@ -8,152 +16,210 @@ import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDispla
 import { LiveOutput } from '../jobs/live-output.ts';
 import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { watchReturners } from '../jobs/returner-errors.ts';
-import { type BatchPlan, type Run, runAtOnce, runInBatches, targetOf } from '../jobs/run.ts';
-import { randomSubset, reportNoMatch, selectMinions } from '../jobs/selection.ts';
-import { complaint, summaryText, WIDE_RULE } from '../jobs/summary.ts';
+import { type RunResult, type Start, type Watcher, watchRun } from '../jobs/run.ts';
+import { randomSubset, reportNoMatch, selectMinions, targetOf } from '../jobs/selection.ts';
+import { problemsOf, summaryText, tallyOf, WIDE_RULE } from '../jobs/summary.ts';
 import { connectAs } from '../login.ts';
 import { hidesNotices, returnersOf } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
-import { readTarget, type Target } from '../options/target.ts';
+import { rolloutOf } from '../options/rollout.ts';
+import { listTarget, readTarget, TARGET_OPTIONS, type Target } from '../options/target.ts';
 import { openPrinter, type Printer } from '../output/printer.ts';
 import { CLIENT_GRACE_MS, catchInterruption } from '../program.ts';
-import { say, warn } from '../terminal.ts';
+import { STDERR, say, warn } from '../terminal.ts';
 import { SALT, type SaltOptions } from './salt-options.ts';
 
-const SAFE_BATCH_SIZE = { amount: 8, isPercent: false };
+const SAFE_BATCH_SIZE = '8';
 
 interface Invocation {
   readonly options: SaltOptions;
   readonly config: MasterConfig;
   readonly client: Client;
   readonly printer: Printer;
-  readonly work: Work;
+}
+
+/** A job that is ready to start. */
+interface Launch {
+  readonly work: Pick<Work, 'calls' | 'multi'>;
+  /** Absent for a plan, whose minions the master knows. */
+  readonly target?: Target;
+  readonly rollout: RolloutRequest | undefined;
+  start(extras: Parameters<Start>[0], signal?: AbortSignal): Promise<PublishedJob>;
 }
 
 function incomplete(what: string): never {
   throw new MusterError('INCOMPLETE_COMMAND', `${what} is missing. Usage: salt ${SALT.usage}`);
 }
 
-function displayFor({ options, printer, work }: Invocation, isBatch: boolean): Display {
+function displayFor({ options, printer }: Invocation, { work, rollout }: Launch): Display {
   if (!work.multi && work.calls[0]?.fun === 'sys.doc') return docsDisplay(printer);
   if (options.static) return staticDisplay(printer);
-  return isBatch ? batchDisplay(printer) : streamingDisplay(printer);
+  return rollout ? batchDisplay(printer) : streamingDisplay(printer);
+}
+
+/** On how many minions the job runs at a time, as far as that is known. */
+async function widthOf(client: Client, { target, rollout }: Launch): Promise<number> {
+  const present = target ? (await client.resolve(target)).present.length : Number.MAX_SAFE_INTEGER;
+  return Math.min(present, batchSizeOf(String(rollout?.size ?? present), present));
 }
 
 /** Adds what is shown while the job runs. */
-function watching({ options, client, printer, work }: Invocation, display: Display): Pick<Run, 'client' | 'display'> {
+function watching(invocation: Invocation, launch: Launch): { watcher: Watcher; display: Display } {
+  const { options, client, printer } = invocation;
   const { follow = false } = options;
-  const names = work.calls.map(({ fun }) => fun);
+  const display = displayFor(invocation, launch);
+  const names = launch.work.calls.map(({ fun }) => fun);
   if (follow && names.every((fun) => fun.startsWith('cmd.'))) {
     const live = new LiveOutput(printer, options.static);
-    return { client: live.publishingThrough(client), display: live.displayOver(display) };
+    return { watcher: live.watcher(client), display: live.displayOver(display) };
   }
   const showsStates = (fun: string): boolean =>
-    follow ? fun.startsWith('state.') : !options.static && showsLiveStates(fun, printer);
-  if (names.some(showsStates)) return { client: withLiveStates(client, printer, follow), display };
+    follow ? fun.startsWith('state.') : !options.static && !options.plan && showsLiveStates(fun, printer);
+  if (names.some(showsStates))
+    return { watcher: withLiveStates(client, printer, follow ? undefined : () => widthOf(client, launch)), display };
   if (follow) warn('Only cmd and state functions can be followed, so the returns are printed as usual.');
-  return { client, display };
+  return { watcher: { start: (start) => start({}), follow: (jid, asked) => client.follow(jid, asked) }, display };
 }
 
-async function batchPlan({ options, client }: Invocation, target: Target): Promise<BatchPlan | undefined> {
-  const pacing = { waitSeconds: options.batchWait ?? 0, failhard: options.failhard ?? false };
-  if (options.batch) return { size: options.batch, ...pacing };
+/** The size of the batch that `--batch-safe-limit` makes of the job, if it does. */
+async function safeSizeFor({ options, client }: Invocation, target: Target): Promise<string | undefined> {
   const limit = options.batchSafeLimit ?? 0;
-  if (limit <= 1 || (options.subset ?? limit) < limit) return undefined;
+  if (options.batch || limit <= 1 || (options.subset ?? limit) < limit) return undefined;
   if ((await client.resolve(target)).minions.length < limit) return undefined;
   (options.static ? warn : say)('\nNOTICE: Too many minions targeted, switching to batch execution.');
-  return { size: options.batchSafeSize ?? SAFE_BATCH_SIZE, ...pacing };
+  return options.batchSafeSize ?? SAFE_BATCH_SIZE;
 }
 
 /** Does not wait, but who cannot get the job is known at once. */
-async function runAsync({ client, work }: Invocation, target: Target): Promise<number> {
-  const { jid } = await client.publish({ ...target, ...work });
-  say(`Executed command with job ID: ${jid}`);
-  const { unreachable } = await selectMinions(client, target, work.deliverWithin !== undefined);
+async function runAsync({ client, options }: Invocation, { start, target, rollout }: Launch): Promise<number> {
+  const { jid, minions } = await start({});
+  say(`Executed ${rollout ? 'batch ' : ''}command with job ID: ${jid}`);
+  const { unreachable } = await selectMinions(
+    client,
+    target ?? listTarget(minions),
+    options.deliverWithin !== undefined,
+  );
   for (const verdict of unreachable) warn(`${verdict.id}: ${describeSilence({ ...verdict, jid })}`);
   return unreachable.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
-function announceJob({ options, config }: Invocation, jid: string): void {
+function announceJob({ options, config }: Invocation, { rollout }: Launch, jid: string): void {
   // Nothing may come before the one document of --static.
   const tell = options.static ? warn : say;
   if (options.verbose) tell(`Executing job with jid ${jid}\n${WIDE_RULE}\n`);
   else if (options.showJid ?? config.show_jid) tell(`jid: ${jid}`);
+  // Salt's users expect Ctrl-C to end a batch.
+  if (rollout && isatty(STDERR)) warn(`Ctrl-C leaves this rollout running. To stop it: salt-run batch.stop ${jid}`);
 }
 
-function conclude({ options, config }: Invocation, verdicts: readonly Verdict[], isBatch: boolean): number {
-  const counts = tally(verdicts);
+function conclude({ options, config }: Invocation, result: RunResult): number {
   if (options.summary ?? config.cli_summary) {
     // Salt prints no summary in these modes, so scripts do not expect one among the returns.
-    const isParsed = isBatch || options.static || options.out !== undefined;
-    (isParsed ? warn : say)(summaryText(counts, options.verbose ?? false));
+    const isParsed = result.isRollout || options.static || options.out !== undefined;
+    (isParsed ? warn : say)(summaryText(tallyOf(result), options.verbose ?? false));
   }
-  const problem = complaint(counts);
-  if (!problem) return EXIT.ok;
-  if (!hidesNotices(options)) warn(problem);
-  if (!isBatch) return EXIT.failed;
+  const problems = problemsOf(result);
+  if (problems.length === 0) return EXIT.ok;
+  if (!hidesNotices(options)) for (const problem of problems) warn(problem);
+  if (!result.isRollout) return EXIT.failed;
   return passedThrough(
-    verdicts.reduce<number>((highest, { result }) => Math.max(highest, result?.retcode ?? 0), EXIT.failed),
+    result.verdicts.reduce<number>((highest, { result }) => Math.max(highest, result?.retcode ?? 0), EXIT.failed),
   );
 }
 
-/**
- * A batch or a subset runs as jobs on lists of ids, for each of which the target must still hold. The lists differ from
- * run to run, so a repeat is known by the whole command.
- */
-function workFor({ options, work: given }: Invocation, target: Target, plan: BatchPlan | undefined): Work {
-  if (!(plan || options.subset)) return given;
-  const work = { ...given, within: [target] };
-  if (work.idempotencyKey === undefined) return work;
-  const { calls, multi, timeout } = work;
-  const pacing = plan && { ...plan, size: { ...plan.size } };
-  const request = {
-    ...target,
-    calls: calls.map((call) => ({ ...call })),
-    multi,
-    timeout,
-    pacing,
-    subset: options.subset,
-    metadata: work.metadata,
-    ...returnerChoice(work),
-  };
-  return { ...work, partOf: { request, part: '' } };
+/** The id is the last word, for scripts. Where a program reads the returns, it goes to standard error. */
+function announcePlan({ options, printer }: Invocation, { jid, verdicts }: RunResult): void {
+  const tell = options.static || printer.format !== undefined ? warn : say;
+  if (verdicts.some(succeeded)) tell(`\nTo apply this plan: salt --apply-plan ${jid}`);
+  else warn('There is no plan, since the dry run succeeded on no minion.');
 }
 
-async function runJob(invocation: Invocation, target: Target): Promise<number> {
+async function run(invocation: Invocation, launch: Launch): Promise<number> {
   const { options, config, client } = invocation;
-  const plan = await batchPlan(invocation, target);
-  const work = workFor(invocation, target, plan);
-  if (options.deliverWithin && (plan || options.subset)) {
+  if (options.async) return runAsync(invocation, launch);
+  const interruption = catchInterruption(CLIENT_GRACE_MS);
+  const signal =
+    options.maxWait === undefined ? interruption.signal : withDeadline(interruption.signal, options.maxWait);
+  const { watcher, display } = watching(invocation, launch);
+  const warnOfReturners = returnersOf(options).ret ? await watchReturners(client) : undefined;
+  const job = await watcher.start((extras) => launch.start(extras, signal));
+  announceJob(invocation, launch, job.jid);
+  const hidesSilent = options.hideTimeout ?? !(options.showTimeout ?? config.show_timeout);
+  const showsProgress = options.progress ? 'at once' : 'in time';
+  const result = await watchRun(
+    { client, watcher, display, signal, hidesSilent, showsProgress },
+    job,
+    launch.rollout && { announce: display.add ? say : undefined },
+  );
+  await warnOfReturners?.(result.verdicts);
+  const exitCode = conclude(invocation, result);
+  if (options.plan) announcePlan(invocation, result);
+  return interruption.exitCode() ?? exitCode;
+}
+
+function deliveryOf(options: SaltOptions): Omit<Work, 'calls' | 'multi'> {
+  const { timeout, deliverWithin, idempotencyKey, metadata } = options;
+  return { timeout: timeout || undefined, deliverWithin, idempotencyKey, metadata, ...returnersOf(options) };
+}
+
+/**
+ * A subset runs as a job on a list of ids, for each of which the target must still hold. The list differs from run to
+ * run, so a repeat is known by the whole command.
+ */
+function forSubset(given: Work, target: Target, subset: number, rollout: RolloutRequest | undefined): Work {
+  const work = { ...given, within: [target] };
+  if (work.idempotencyKey === undefined) return work;
+  const { calls, multi, plan, timeout, metadata } = work;
+  const pacing = rollout && { ...rollout, gate: rollout.gate && { ...rollout.gate } };
+  const asked = { calls: calls.map((call) => ({ ...call })), multi, plan, timeout, pacing, subset, metadata };
+  return { ...work, partOf: { request: { ...target, ...asked, ...returnerChoice(work) }, part: '' } };
+}
+
+async function runJob(invocation: Invocation, whole: Target, calls: Launch['work']): Promise<number> {
+  const { options, client } = invocation;
+  const { subset, plan } = options;
+  const rollout = rolloutOf({ ...options, batch: options.batch ?? (await safeSizeFor(invocation, whole)) });
+  if (options.deliverWithin && (rollout || subset || plan)) {
     throw new UsageError(
-      '--deliver-within cannot be combined with a batch or a subset, since minions come back in any order',
+      '--deliver-within cannot be combined with a batch, a subset or a plan, since minions come back in any order',
     );
   }
-  if (options.idempotencyKey !== undefined && plan && options.subset) {
-    throw new UsageError('--idempotency-key cannot be used for a subset in batches, since a repeat would draw others');
-  }
-  if (options.follow && options.async) {
-    throw new UsageError('--follow cannot be combined with --async. To join a job later, use salt-run jobs.follow');
-  }
-  const subset = options.subset && randomSubset(await selectMinions(client, target), options.subset);
-  const chosen = subset ? targetOf(subset) : target;
-  if (options.async && !plan) return runAsync({ ...invocation, work }, chosen);
-
-  const interruption = catchInterruption(CLIENT_GRACE_MS);
-  const run: Run = {
-    ...watching(invocation, displayFor(invocation, plan !== undefined)),
-    work,
-    signal: options.maxWait === undefined ? interruption.signal : withDeadline(interruption.signal, options.maxWait),
-    hidesSilent: options.hideTimeout ?? !(options.showTimeout ?? config.show_timeout),
-    showsProgressAtOnce: options.progress ?? false,
+  const given = { ...calls, ...deliveryOf(options), plan };
+  const work = subset ? forSubset(given, whole, subset, rollout) : given;
+  const target = subset ? targetOf(randomSubset(await selectMinions(client, whole), subset)) : whole;
+  const start: Launch['start'] = (extras, signal) => {
+    const job = { ...target, ...work, ...extras };
+    return rollout ? client.startRollout({ ...job, ...rollout }, { signal }) : client.publish(job, { signal });
   };
-  const warnOfReturners = work.ret ? await watchReturners(client) : undefined;
-  const verdicts = plan
-    ? await runInBatches(run, await selectMinions(client, chosen), plan, options.static ? () => {} : say)
-    : await runAtOnce(run, chosen, (jid) => announceJob(invocation, jid));
-  await warnOfReturners?.(verdicts);
-  const exitCode = conclude(invocation, verdicts, plan !== undefined);
-  return interruption.exitCode() ?? exitCode;
+  return run(invocation, { work, target, rollout, start });
+}
+
+function applyPlan(invocation: Invocation, plan: string): Promise<number> {
+  const { options, client } = invocation;
+  const rollout = rolloutOf(options);
+  return run(invocation, {
+    work: { calls: [{ fun: 'state.apply' }], multi: false },
+    rollout,
+    start: (extras, signal) => client.applyPlan(plan, { ...deliveryOf(options), ...extras, rollout }, { signal }),
+  });
+}
+
+function checkCombination(options: SaltOptions, words: readonly string[]): void {
+  if (options.follow && options.async)
+    throw new UsageError('--follow cannot be combined with --async. To join a job later, use salt-run jobs.follow');
+  if (options.applyPlan === undefined) return;
+  if (words.length > 0) throw new UsageError('--apply-plan takes no target and no function, since the plan has them');
+  const choosing = [
+    ...Object.keys(TARGET_OPTIONS),
+    'plan',
+    'subset',
+    'previewTarget',
+    'doc',
+    'batchSafeLimit',
+    'deliverWithin',
+  ];
+  const other = (choosing as (keyof SaltOptions)[]).find((name) => options[name] !== undefined);
+  if (other) throw new UsageError(`--apply-plan cannot be combined with ${SALT.options[other].names.at(-1)}`);
 }
 
 /** Not `AbortSignal.any`: in Node 20 a timeout given to it can be collected before it fires. */
@@ -173,12 +239,20 @@ async function previewTarget(client: Client, target: Target, printer: Printer): 
   throw new MusterError('NO_MATCH', 'no minion matches the target');
 }
 
+async function open(options: SaltOptions): Promise<Invocation> {
+  const config = loadClientConfig(options.configDir);
+  const printer = openPrinter(options, config.opts);
+  return { options, config, printer, client: await connectAs(config, options) };
+}
+
 export async function salt(argv: readonly string[]): Promise<number> {
   const { options, words } = parseCommandLine(SALT, argv);
   if (options.configDump) {
     say(dumpYaml(loadClientConfig(options.configDir).opts, { flow: false }).trimEnd());
     return EXIT.ok;
   }
+  checkCombination(options, words);
+  if (options.applyPlan !== undefined) return applyPlan(await open(options), options.applyPlan);
   const [expression, fun, ...rest] = options.doc ? [words[0] ?? '*', 'sys.doc', ...words.slice(1)] : words;
   const target = readTarget(expression ?? incomplete('The target'), options);
   const calls = options.previewTarget
@@ -188,18 +262,8 @@ export async function salt(argv: readonly string[]): Promise<number> {
         noParse: options.noParse,
       });
 
-  const config = loadClientConfig(options.configDir);
-  const printer = openPrinter(options, config.opts);
-  const client = await connectAs(config, options);
+  const invocation = await open(options);
+  const { client, printer } = invocation;
   if (!calls) return previewTarget(client, target, printer);
-  const { timeout, deliverWithin, idempotencyKey, metadata } = options;
-  const work = {
-    ...calls,
-    timeout: timeout || undefined,
-    deliverWithin,
-    idempotencyKey,
-    metadata,
-    ...returnersOf(options),
-  };
-  return runJob({ options, config, client, printer, work }, target).catch((error) => reportNoMatch(error, printer));
+  return runJob(invocation, target, calls).catch((error) => reportNoMatch(error, printer));
 }

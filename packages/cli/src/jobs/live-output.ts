@@ -1,4 +1,4 @@
-import type { Client, Rollout, Verdict } from '@muster/client';
+import type { Client, Verdict } from '@muster/client';
 import { isOpen, tags } from '@muster/protocol';
 import { messageOf, t } from '@muster/values';
 import type { Printer } from '../output/printer.ts';
@@ -6,6 +6,7 @@ import { shown, shownLines } from '../output/text.ts';
 import { STDERR, STDOUT, warn, write } from '../terminal.ts';
 import type { Display } from './display.ts';
 import { clearProgress } from './progress.ts';
+import type { Watcher } from './run.ts';
 
 const outputEvent = t.record({ id: t.string, part: t.int, text: t.string });
 
@@ -53,20 +54,16 @@ export class LiveOutput {
     }
   }
 
-  /** A client whose jobs send their output. */
-  publishingThrough(client: Client): Rollout['client'] {
-    const cursors = new Map<string, string>();
+  /** For a job that sends its output. */
+  watcher(client: Client): Watcher {
+    let since: string | undefined;
     return {
-      started: (key, partOf) => client.started(key, partOf),
-      async publish(request, options) {
-        const since = await client.eventCursor();
-        const job = await client.publish({ ...request, follow: true }, options);
-        cursors.set(job.jid, since);
-        return job;
+      async start(start) {
+        since = await client.eventCursor();
+        return start({ follow: true });
       },
       // The lines were masked, and the return that goes on from them has to be too.
-      follow: (jid, options) =>
-        this.follow(client, jid, cursors.get(jid), { ...options, masked: this.replacesReturns }),
+      follow: (jid, options) => this.follow(client, jid, since, { ...options, masked: this.replacesReturns }),
     };
   }
 

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { Client, Rollout } from '@muster/client';
+import type { Client } from '@muster/client';
 import { isOpen } from '@muster/protocol';
 import { type Dict, isDict, isTruthy, str } from '@muster/values';
 import { verdictOf } from '../output/highstate.ts';
@@ -7,6 +7,7 @@ import type { Printer } from '../output/printer.ts';
 import { shown } from '../output/text.ts';
 import { STDERR, STDOUT, write } from '../terminal.ts';
 import { clearProgress } from './progress.ts';
+import type { Watcher } from './run.ts';
 
 /** With more minions the lines would be too many to read, and each is an event for the master to store. */
 const MAX_LIVE_MINIONS = 25;
@@ -34,25 +35,20 @@ export function showFinishedState({ style }: Printer, prefix: string, state: Dic
   write(STDERR, `${prefix}[${position}/${total}] ${style.paint(color, word.padEnd(7))} ${name}\n`);
 }
 
-/** A client that also shows each state of its jobs as it finishes. Unless that was asked for, only in a small fleet. */
-export function withLiveStates(client: Client, printer: Printer, isAsked: boolean): Rollout['client'] {
-  const cursors = new Map<string, string>();
+/** Shows each state of a job as it finishes. `width` says on how many minions it runs at a time, unless that was asked for. */
+export function withLiveStates(client: Client, printer: Printer, width?: () => Promise<number>): Watcher {
+  let since: string | undefined;
   return {
-    started: (key, partOf) => client.started(key, partOf),
-    async publish(request, options) {
-      const [since, { present }] = await Promise.all([client.eventCursor(), client.resolve(request)]);
-      const job = await client.publish(
-        { ...request, progress: isAsked || present.length <= MAX_LIVE_MINIONS },
-        options,
-      );
-      cursors.set(job.jid, since);
-      return job;
+    async start(start) {
+      const [cursor, minions = 0] = await Promise.all([client.eventCursor(), width?.()]);
+      since = cursor;
+      return start({ progress: minions <= MAX_LIVE_MINIONS });
     },
     async *follow(jid, options) {
       const reported = new Set<string>();
       const over = new AbortController();
       const watch = async (): Promise<void> => {
-        const events = client.events({ tag: `salt/job/${jid}/prog/*`, since: cursors.get(jid), signal: over.signal });
+        const events = client.events({ tag: `salt/job/${jid}/prog/*`, since, signal: over.signal });
         for await (const { data } of events) {
           const [id, body] = [str(data.get('id') ?? ''), data.get('data')];
           const state = isDict(body) ? body.get('ret') : undefined;

@@ -1,86 +1,94 @@
-// `salt` runs a job on all its minions at once or in batches. Either way the client library reports one verdict for
-// each minion: its return, or why there is none. This file passes the verdicts to a display as they come, keeps a
+// The master runs a job on all its minions at once, or as a rollout. Either way the client library reports one verdict
+// for each minion: its return, or why there is none. This file passes the verdicts to a display as they come, keeps a
 // progress line under them, and collects them for the summary and the exit code.
 import {
-  type BatchSize,
+  type Client,
+  type JobClient,
+  type PublishedJob,
   type Report,
-  type Rollout,
-  rollOut,
+  type RolloutStatus,
+  type RolloutWatch,
   tally,
   type Verdict,
-  type Work,
   watchJob,
-  windowSize,
+  watchRollout,
 } from '@muster/client';
 import { repr } from '@muster/values';
-import { listTarget, type Target } from '../options/target.ts';
 import type { Display } from './display.ts';
 import { clearProgress, startProgress } from './progress.ts';
-import type { Selection } from './selection.ts';
+
+/** Starts the job, with what the watcher needs of it. */
+export type Start = (extras: { readonly follow?: boolean; readonly progress?: boolean }) => Promise<PublishedJob>;
+
+/** Follows a job, and may show more of it than its outcomes. */
+export interface Watcher extends Pick<JobClient, 'follow'> {
+  start(start: Start): Promise<PublishedJob>;
+}
 
 export interface Run {
-  readonly client: Rollout['client'];
-  readonly work: Work;
+  readonly client: Client;
+  readonly watcher: Pick<Watcher, 'follow'>;
   readonly display: Display;
   /** Ends the wait. The job goes on. */
   readonly signal: AbortSignal;
   readonly hidesSilent: boolean;
-  readonly showsProgressAtOnce: boolean;
+  readonly showsProgress: 'at once' | 'in time' | 'never';
 }
 
-/** Shows what `produce` reports, under a progress line, and gives the last verdict on each minion. */
-async function collect(
-  { display, hidesSilent, showsProgressAtOnce }: Run,
-  total: number,
-  produce: (report: Report) => Promise<void>,
-): Promise<Verdict[]> {
+export interface RunResult {
+  readonly jid: string;
+  /** The last one on each minion. */
+  readonly verdicts: readonly Verdict[];
+  readonly isRollout: boolean;
+  /** Of a rollout that was followed to its end. */
+  readonly status?: RolloutStatus | undefined;
+}
+
+function rolloutWatch(run: Run, report: Report, announce: ((line: string) => void) | undefined): RolloutWatch {
+  const { client, watcher, signal } = run;
+  const onGroup = (group: readonly string[]): void => {
+    clearProgress();
+    announce?.(`\nExecuting run on ${repr([...group])}\n`);
+  };
+  return {
+    client: {
+      follow: (jid, options) => watcher.follow(jid, options),
+      rolloutStatus: (jid, options) => client.rolloutStatus(jid, options),
+      rolloutTurns: (...asked) => client.rolloutTurns(...asked),
+    },
+    report,
+    onGroup: announce && onGroup,
+    signal,
+  };
+}
+
+/** `rollout.announce` is given a line for each group of minions that starts. */
+export async function watchRun(
+  run: Run,
+  job: PublishedJob,
+  rollout?: { readonly announce: ((line: string) => void) | undefined },
+): Promise<RunResult> {
+  const { watcher, display, signal, hidesSilent, showsProgress } = run;
   const verdicts = new Map<string, Verdict>();
   const isShown = ({ result }: Verdict): boolean => result !== undefined || !hidesSilent;
-  const progress = startProgress(total, () => tally(verdicts.values()), showsProgressAtOnce);
+  const report: Report = (verdict) => {
+    verdicts.set(verdict.id, verdict);
+    if (!display.add || !isShown(verdict)) return;
+    clearProgress();
+    display.add(verdict);
+  };
+  const total = new Set([...job.minions, ...job.missing]).size;
+  const progress =
+    showsProgress === 'never'
+      ? undefined
+      : startProgress(total, () => tally(verdicts.values()), showsProgress === 'at once');
+  let status: RolloutStatus | undefined;
   try {
-    await produce((verdict) => {
-      verdicts.set(verdict.id, verdict);
-      if (!display.add || !isShown(verdict)) return;
-      clearProgress();
-      display.add(verdict);
-    });
+    if (rollout) status = await watchRollout(job, rolloutWatch(run, report, rollout.announce));
+    else await watchJob(watcher, job, report, signal);
   } finally {
-    progress.stop();
+    progress?.stop();
     display.finish?.([...verdicts.values()].filter(isShown));
   }
-  return [...verdicts.values()];
-}
-
-export async function runAtOnce(run: Run, target: Target, announce: (jid: string) => void): Promise<Verdict[]> {
-  const job = await run.client.publish({ ...target, ...run.work }, { signal: run.signal });
-  announce(job.jid);
-  const total = new Set([...job.minions, ...job.missing]).size;
-  return collect(run, total, (report) => watchJob(run.client, job, report, run.signal));
-}
-
-export function targetOf({ reachable, unreachable }: Selection): Target {
-  return listTarget([...reachable, ...unreachable.map(({ id }) => id)]);
-}
-
-export interface BatchPlan {
-  readonly size: BatchSize;
-  readonly waitSeconds: number;
-  readonly failhard: boolean;
-}
-
-export function runInBatches(
-  run: Run,
-  { reachable, unreachable }: Selection,
-  plan: BatchPlan,
-  announce: (line: string) => void,
-): Promise<Verdict[]> {
-  const { client, work, signal } = run;
-  return collect(run, reachable.length + unreachable.length, (report) => {
-    const onGroup = (group: readonly string[]): void => {
-      clearProgress();
-      announce(`\nExecuting run on ${repr([...group])}\n`);
-    };
-    const size = windowSize(plan.size, reachable.length);
-    return rollOut({ ...plan, client, work, minions: reachable, unreachable, size, signal, onGroup }, report);
-  });
+  return { jid: job.jid, verdicts: [...verdicts.values()], isRollout: rollout !== undefined, status };
 }

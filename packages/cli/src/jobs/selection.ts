@@ -1,7 +1,7 @@
 import type { Client, Verdict } from '@muster/client';
 import { codeOf, MusterError } from '@muster/values';
 import { EXIT } from '../exit.ts';
-import type { Target } from '../options/target.ts';
+import { listTarget, type Target } from '../options/target.ts';
 import type { Printer } from '../output/printer.ts';
 import { say } from '../terminal.ts';
 
@@ -40,6 +40,10 @@ export function randomSubset({ reachable, unreachable }: Selection, size: number
     reachable: drawn.slice(0, size).map(({ id }) => id),
     unreachable: unreachable.filter(({ outcome }) => outcome === 'no_key'),
   };
+}
+
+export function targetOf({ reachable, unreachable }: Selection): Target {
+  return listTarget([...reachable, ...unreachable.map(({ id }) => id)]);
 }
 
 /** Answers a target that matches nobody as Salt does, on standard output, where scripts look for it. */

@@ -17,7 +17,7 @@ import { callArguments, type Dict, dict, MusterError, type Plain, str, t, toValu
 import { maskOf, shownMetadata } from '../jobs/masking.ts';
 import type { AuditRow } from '../store/store.ts';
 
-export const AUDIT_KINDS = ['job', 'runner', 'wheel', 'call', 'key', 'login', 'logout', 'refusal'] as const;
+export const AUDIT_KINDS = ['job', 'rollout', 'runner', 'wheel', 'call', 'key', 'login', 'logout', 'refusal'] as const;
 export type AuditKind = (typeof AUDIT_KINDS)[number];
 
 /** Who does something, and from where. */
@@ -112,7 +112,10 @@ export function jobRow(
   origin: string | undefined,
   minions: readonly string[],
 ): AuditRow {
-  const fields = { jid: job.jid, ...callFields(job), metadata: shownMetadata(job), minions };
+  const { jid, plan, applies_plan, secrets } = job;
+  const gate = job.rollout?.gate && callFields({ calls: [job.rollout.gate], multi: false, secrets });
+  const rollout = job.rollout && { ...job.rollout, gate };
+  const fields = { jid, ...callFields(job), metadata: shownMetadata(job), rollout, plan, applies_plan, minions };
   return auditRow(kind, { user: job.user, origin }, fields);
 }
 

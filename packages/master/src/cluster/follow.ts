@@ -12,6 +12,7 @@ import { type MasterKeys, SHARED_KEYS_MARK } from '../keys/master-keys.ts';
 import type { Sessions } from '../link/sessions.ts';
 import type { Pillars } from '../pillar/pillars.ts';
 import type { Presence } from '../presence/presence.ts';
+import type { Rollouts } from '../rollouts/rollouts.ts';
 import type { Cluster } from '../store/cluster.ts';
 import type { Notice } from '../store/notices.ts';
 import type { Claims } from './claims.ts';
@@ -19,6 +20,7 @@ import type { Claims } from './claims.ts';
 interface Parts {
   readonly presence: Pick<Presence, 'takeOver' | 'learn' | 'departed'>;
   readonly dispatcher: Pick<Dispatcher, 'restore' | 'handOver' | 'takeShare'>;
+  readonly rollouts: Pick<Rollouts, 'noteMark'>;
   readonly sessions: Pick<Sessions, 'daemon' | 'renewAll'>;
   readonly keyRing: Pick<KeyRing, 'isAccepted'>;
   readonly masterKeys: Pick<MasterKeys, 'chain' | 'agreeWithCluster'>;
@@ -79,6 +81,7 @@ export function followCluster(cluster: Cluster, claims: Claims, parts: Parts): P
         break;
       case 'mark':
         if (notice.name === SHARED_KEYS_MARK) void takeNewKeys(parts);
+        else parts.rollouts.noteMark(notice.name);
         break;
       case 'probe':
         void claims.answer(notice);

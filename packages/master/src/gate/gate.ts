@@ -6,10 +6,14 @@ import {
   authoriseCall,
   authoriseJob,
   authoriseKeyChange,
+  authorisePlan,
+  authoriseSteering,
   checkTarget,
   EVERYONE,
+  maySeeRollout,
   NOBODY,
   type OwnKind,
+  type Reach,
   Rights,
   type TargetExpression,
   visibleData,
@@ -23,6 +27,7 @@ import {
   forwarding,
   type Handlers,
   type ParamsOf,
+  type RolloutOptions,
   type StoredJob,
   withHonestWords,
 } from '@muster/protocol';
@@ -30,6 +35,7 @@ import { dict, MusterError } from '@muster/values';
 import type { Principal } from './doorkeeper.ts';
 
 type Commands = typeof commandMethods;
+type JobRequest = ParamsOf<Commands['jobs.publish']>;
 /** Each takes only its parameters. */
 export type Gated = {
   [Name in keyof Commands]: (params: ParamsOf<Commands[Name]>) => ReturnType<Handlers<Commands>[Name]>;
@@ -56,9 +62,16 @@ function ownersMethods({ user, origin }: Principal, { master }: GateParts): Gate
   return {
     ...(forwarding(commandMethods, master) as Gated),
     'jobs.publish': (job) => master.call('jobs.publish', { ...job, ...starter }),
+    'rollouts.start': (job) => master.call('rollouts.start', { ...job, ...starter }),
+    'rollouts.steer': (request) => master.call('rollouts.steer', { ...request, ...starter }),
+    'plans.apply': (job) => master.call('plans.apply', { ...job, ...starter }),
     'runners.run': (job) => master.call('runners.run', { ...job, ...starter }),
     'wheel.run': (job) => master.call('wheel.run', { ...job, ...starter }),
   };
+}
+
+function withHonestGate(rollout: RolloutOptions): RolloutOptions {
+  return { ...rollout, gate: rollout.gate && withHonestWords(rollout.gate) };
 }
 
 /** The methods for one request of this caller. */
@@ -84,6 +97,30 @@ export function gate(principal: Principal, parts: GateParts): Gated {
         spare: undefined,
       });
     };
+  /** The request as it is passed on, if the access list allows it. */
+  const allowed = async (request: JobRequest, rollout?: RolloutOptions): Promise<JobRequest> => {
+    const { tgt, tgt_type, delimiter, within = [] } = request;
+    const calls = request.calls.map(withHonestWords);
+    const asked = { calls, ret_kwargs: request.ret_kwargs, rollout };
+    const grant = await authoriseJob(who, { ...asked, target: { tgt, tgt_type, delimiter } }, select);
+    // A subset names the target that it was drawn from, so it is refused whichever minions were drawn.
+    for (const whole of within) {
+      const target = { ...whole, delimiter: whole.delimiter ?? ':' };
+      await (grant.within.length > 0 ? authoriseJob(who, { ...asked, target }, select) : checkTarget(rights, target));
+    }
+    const chosen = request.among && new Set(request.among);
+    const among = [...grant.minions, ...grant.undecided].filter((id) => chosen?.has(id) ?? true);
+    return { ...request, ...starter, calls, among, within: [...within, ...grant.within] };
+  };
+  /** The minions on which a job shows to the caller. */
+  const viewOf = async (jid: string): Promise<Reach & { isOwn: boolean }> => {
+    const job = await jobNamed(jid);
+    const isOwn = job !== undefined && rights.owns(job);
+    const reach = isOwn ? EVERYONE : job ? await rights.viewOf(job) : NOBODY;
+    if (!reach.isAll && reach.targets.length === 0)
+      throw new MusterError('NO_SUCH_JOB', `There is no job ${jid} that ${user} may see`);
+    return { ...reach, isOwn };
+  };
   return {
     async 'targets.resolve'(target) {
       await checkTarget(rights, target);
@@ -98,34 +135,33 @@ export function gate(principal: Principal, parts: GateParts): Gated {
         undecided_present: visible(all.undecided_present),
       };
     },
-    async 'jobs.publish'(request) {
-      const { tgt, tgt_type, delimiter, within = [] } = request;
-      const calls = request.calls.map(withHonestWords);
-      const asked = { calls, ret_kwargs: request.ret_kwargs };
-      const grant = await authoriseJob(who, { ...asked, target: { tgt, tgt_type, delimiter } }, select);
-      // A batch names the target that it was drawn from, so it is refused before its first minion.
-      for (const whole of within) {
-        const target = { ...whole, delimiter: whole.delimiter ?? ':' };
-        await (grant.within.length > 0 ? authoriseJob(who, { ...asked, target }, select) : checkTarget(rights, target));
-      }
-      const chosen = request.among && new Set(request.among);
-      const among = [...grant.minions, ...grant.undecided].filter((id) => chosen?.has(id) ?? true);
-      return master.call('jobs.publish', {
-        ...request,
-        ...starter,
-        calls,
-        among,
-        within: [...within, ...grant.within],
-      });
+    'jobs.publish': async (request) => master.call('jobs.publish', await allowed(request)),
+    async 'rollouts.start'(request) {
+      const rollout = withHonestGate(request.rollout);
+      return master.call('rollouts.start', { ...(await allowed(request, rollout)), rollout });
+    },
+    async 'rollouts.read'(request) {
+      const [job, answer] = await Promise.all([jobNamed(request.jid), master.call('rollouts.read', request)]);
+      return job && answer.status && (await maySeeRollout(rights, job, answer.status)) ? answer : {};
+    },
+    async 'rollouts.turns'(request) {
+      const reach = await viewOf(request.jid);
+      return (await master.call('rollouts.turns', request)).map((ids) => ids.filter(reach.has));
+    },
+    async 'rollouts.steer'({ jid, action }) {
+      authoriseSteering(who, jid, await jobNamed(jid), action);
+      return master.call('rollouts.steer', { jid, action, user, origin });
+    },
+    async 'plans.apply'(request) {
+      const rollout = request.rollout && withHonestGate(request.rollout);
+      const plan = await master.call('plans.read', { plan: request.plan });
+      const { minions, within } = await authorisePlan(who, plan, { ret_kwargs: request.ret_kwargs, rollout }, select);
+      return master.call('plans.apply', { ...request, ...starter, rollout, among: minions, within });
     },
     'jobs.started': (request) => master.call('jobs.started', { ...request, user }),
     async 'jobs.read'(request) {
-      const job = await jobNamed(request.jid);
-      const isOwn = job !== undefined && rights.owns(job);
-      const reach = isOwn ? EVERYONE : job ? await rights.viewOf(job) : NOBODY;
-      if (!reach.isAll && reach.targets.length === 0)
-        throw new MusterError('NO_SUCH_JOB', `There is no job ${request.jid} that ${user} may see`);
-      const page = await master.call('jobs.read', { ...request, masked: request.masked || !isOwn });
+      const reach = await viewOf(request.jid);
+      const page = await master.call('jobs.read', { ...request, masked: request.masked || !reach.isOwn });
       return { ...page, outcomes: page.outcomes.filter(({ id }) => reach.has(id)) };
     },
     'runners.run': runOwn('runner'),

@@ -91,13 +91,14 @@ export class Dispatcher {
     const jobs = this.#restoredJobs;
     if (jobs.size > RESTORED_JOBS_KEPT) jobs.clear();
     for (const { jid, id, outcome, acknowledged, pid } of open) {
+      if (outcome === 'waiting') continue;
       if (!jobs.has(jid)) jobs.set(jid, await store.job(jid));
       const job = jobs.get(jid);
       if (job)
         this.#add({
           id,
           job,
-          deadline: this.#deadlineOf(job),
+          deadline: this.#deadlineOf(job, outcome),
           outcome,
           transmitted: outcome !== 'held',
           acknowledged,
@@ -115,7 +116,10 @@ export class Dispatcher {
     for (const jid of this.#deliveries.get(id)?.keys() ?? []) this.#remove(id, jid);
   }
 
-  /** In a cluster, each master sends a stored job to the minions that it holds, whichever master stored it. */
+  /**
+   * Sends a stored job to minions whose turn has come in a rollout. In a cluster, each master also sends any job to the
+   * minions that it holds, whichever master stored it.
+   */
   async takeShare(jid: string, share: readonly Targeted[]): Promise<void> {
     const job = share.length > 0 ? await this.parts.store.job(jid) : undefined;
     if (job) this.#deliver(job, share, this.#deadlineOf(job), this.#messageFor(job));
@@ -124,20 +128,22 @@ export class Dispatcher {
   /** `alongside` is stored in the same transaction as the job. */
   async publish(
     request: JobRequest,
-    alongside: readonly Write[] = [],
+    alongside: readonly Write[] | ((draft: Draft) => readonly Write[]) = [],
     claim: Claim = (write) => write,
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
     const { store, clock } = this.parts;
-    const { job, targeted, events } = await this.parts.draft(request);
+    const draft = await this.parts.draft(request);
+    const { job, targeted, events } = draft;
     const deadline = clock.steady() + job.deliverWithinMs;
     const message = this.#messageFor(job);
     const minions = targeted.map(({ id }) => id);
     const audit = jobRow('job', job, request.origin, minions);
-    await store.write([claim({ op: 'job', job, targeted, audit }), ...events, ...alongside]);
+    const further = typeof alongside === 'function' ? alongside(draft) : alongside;
+    await store.write([claim({ op: 'job', job, targeted, audit }), ...events, ...further]);
 
     this.statistics.published();
     for (const { outcome, settled } of targeted) if (settled) this.statistics.ended(outcome);
-    const open = targeted.filter(({ settled }) => !settled);
+    const open = targeted.filter(({ settled, outcome }) => !settled && outcome !== 'waiting');
     if (!store.cluster) this.#deliver(job, open, deadline, message);
     return { jid: job.jid, minions, missing: job.missing ?? [] };
   }
@@ -230,12 +236,16 @@ export class Dispatcher {
     this.#remove(id, jid);
   }
 
-  #messageFor({ createdAt, deliverWithinMs, missing, owner, timeout, ...job }: JobRecord): Buffer {
+  #messageFor({ createdAt, deliverWithinMs, missing, owner, timeout, rollout, ...job }: JobRecord): Buffer {
     return encodeWithinLimits({ type: 'job', job: { ...job, store: this.parts.store.id } });
   }
 
-  /** A clock that has gone back cannot tell the job's age, so the job counts as too old to send. */
-  #deadlineOf({ createdAt, deliverWithinMs }: JobRecord): number {
+  /**
+   * A clock that has gone back cannot tell the job's age, so the job counts as too old to send. A rollout keeps a slot for
+   * the minion until it is lost, so its job may be sent until then, and never after.
+   */
+  #deadlineOf({ createdAt, deliverWithinMs, rollout }: JobRecord, outcome: Outcome = 'sent'): number {
+    if (rollout) return outcome === 'lost' ? 0 : Number.POSITIVE_INFINITY;
     const { clock } = this.parts;
     const age = clock.wall() - createdAt;
     return age < -CLOCK_SLACK_MS ? 0 : clock.steady() + deliverWithinMs - Math.max(0, age);
@@ -247,7 +257,8 @@ export class Dispatcher {
       const delivery: Delivery = { id, job, deadline, outcome, transmitted: false, acknowledged: false };
       const session = sessions.daemon(id);
       this.#add(delivery);
-      if (session?.isSubscribed && outcome === 'held') this.#transmitIfStillMatched(session, delivery);
+      const isLate = outcome === 'held' || (job.rollout && job.condition);
+      if (session?.isSubscribed && isLate) this.#transmitIfStillMatched(session, delivery);
       else if (session?.isSubscribed && (job.held || presence.isPresent(id)))
         this.#transmit(session, delivery, message);
       else if (!presence.isPresent(id)) this.#missed(delivery);
@@ -264,7 +275,8 @@ export class Dispatcher {
   /** The job has certainly not reached the minion, which cannot take it now. */
   #missed(delivery: Delivery): void {
     const { job, deadline, outcome } = delivery;
-    if (!job.held) this.#settle(delivery, 'not_delivered');
+    if (job.rollout && outcome !== 'lost' && this.parts.keyRing.isAccepted(delivery.id)) this.#await(delivery);
+    else if (!job.held) this.#settle(delivery, 'not_delivered');
     else if (this.parts.clock.steady() > deadline) this.#settle(delivery, 'expired');
     else {
       this.#nextExpiry = Math.min(this.#nextExpiry, deadline);
@@ -278,7 +290,7 @@ export class Dispatcher {
     for (const delivery of this.#deliveries.get(id)?.values() ?? []) {
       if (!delivery.transmitted) this.#missed(delivery);
       else if (!isOpen(delivery.outcome)) continue;
-      else if (mayComeBack && delivery.outcome !== 'sent') this.#await(delivery);
+      else if (mayComeBack && (delivery.outcome !== 'sent' || delivery.job.rollout)) this.#await(delivery);
       else this.#lose(delivery);
     }
   }
@@ -290,8 +302,9 @@ export class Dispatcher {
   }
 
   #lose(delivery: Delivery): void {
-    if (delivery.deadline === Number.POSITIVE_INFINITY) delivery.deadline = this.#deadlineOf(delivery.job);
-    this.#update(delivery, 'lost');
+    if (delivery.deadline === Number.POSITIVE_INFINITY) delivery.deadline = this.#deadlineOf(delivery.job, 'lost');
+    if (delivery.job.rollout && !delivery.transmitted) this.#settle(delivery, 'not_delivered');
+    else this.#update(delivery, 'lost');
   }
 
   /**
@@ -333,10 +346,21 @@ export class Dispatcher {
       this.#missed(delivery);
       return;
     }
+    if ((delivery.job.plan || delivery.job.applies_plan) && !session.who.checks_plans) {
+      this.#refusePlan(delivery);
+      return;
+    }
     if (delivery.outcome !== 'sent') this.#update(delivery, 'sent');
     delivery.transmitted = true;
     if (delivery.job.ret && !session.who.runs_returners) this.parts.onReturnersUnheeded(delivery.id, delivery.job);
     session.publish(delivery.job, message);
+  }
+
+  /** Such a minion would apply the states without a look at the plan. */
+  #refusePlan({ id, job: { jid } }: Delivery): void {
+    const why = 'Nothing ran, since this minion cannot check a plan. It runs Salt, or an earlier release of Muster.';
+    const result = { return: why, retcode: 1, success: false };
+    this.takeReturn(id, { jid, result, interrupted: false }, () => {}).catch(() => this.giveUp(id, jid));
   }
 
   #update(delivery: Delivery, outcome: Outcome, settled = false): void {

@@ -4,10 +4,13 @@ import {
   type controlMethods,
   encode,
   funAndArg,
+  isOpen,
   type Outcome,
   type ParamsOf,
+  type RolloutOptions,
   returnerChoice,
   tags,
+  withGate,
 } from '@muster/protocol';
 import { compareText, MusterError } from '@muster/values';
 import type { Audit } from '../audit/audit.ts';
@@ -18,10 +21,12 @@ import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, Progress, Write } from '../store/store.ts';
 import type { JobLedger } from './ledger.ts';
 import { shownJob } from './masking.ts';
+import { checkPlanRequest } from './plans.ts';
 
 export type JobRequest = ParamsOf<(typeof controlMethods)['jobs.publish']> & {
-  /** These are set only by the master itself, since no wire method has them. */
+  /** These are set only by the master itself, since `jobs.publish` does not have them. */
   readonly peer?: string;
+  readonly rollout?: RolloutOptions | undefined;
   readonly applies_plan?: string;
   readonly yields?: boolean;
 };
@@ -45,11 +50,12 @@ export interface Draft {
 
 const MAX_METADATA_BYTES = 65_536;
 
-function firstOutcome(isPresent: boolean, isUndecided: boolean, isHeld: boolean): Outcome {
+function firstOutcome(isPresent: boolean, isUndecided: boolean, { held, rollout }: JobRecord): Outcome {
   // What is unknown of an absent minion is asked again when it comes.
-  if (isHeld && !isPresent) return 'held';
+  if (held && !isPresent) return 'held';
   if (isUndecided) return 'undecided';
-  return isPresent ? 'sent' : 'not_connected';
+  if (!isPresent) return 'not_connected';
+  return rollout ? 'waiting' : 'sent';
 }
 
 /** Turns a request into a job, with its minions and where each of them begins. Nothing is stored yet. */
@@ -62,10 +68,11 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
   if (calls.length === 0 || (calls.length > 1 && !multi)) {
     throw new MusterError('INVALID_VALUE', 'A job takes one call, or several with multi');
   }
+  if (request.plan) checkPlanRequest(request);
   // It is repeated in the event of every return.
   if (request.metadata && encode(request.metadata).length > MAX_METADATA_BYTES)
     throw new MusterError('LIMIT_EXCEEDED', `A job's metadata may take ${MAX_METADATA_BYTES} bytes`);
-  const bar = barOf(config.publisher_acl_blacklist, user, calls);
+  const bar = barOf(config.publisher_acl_blacklist, user, withGate(request).calls);
   if (bar) {
     parts.audit.record({
       kind: 'refusal',
@@ -110,6 +117,7 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
       plan: request.plan || undefined,
       applies_plan: request.applies_plan,
       yields: request.yields,
+      rollout: request.rollout,
       timeout,
       metadata: request.metadata,
       ...returnerChoice(request),
@@ -118,8 +126,8 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
   );
   const { jid } = job;
   const targeted = minions.map((id): Progress => {
-    const outcome = firstOutcome(presence.isPresent(id), undecided.has(id), held ?? false);
-    return { jid, id, outcome, acknowledged: false, settled: outcome !== 'sent' && outcome !== 'held' };
+    const outcome = firstOutcome(presence.isPresent(id), undecided.has(id), job);
+    return { jid, id, outcome, acknowledged: false, settled: !isOpen(outcome) && outcome !== 'held' };
   });
   const { fun, arg } = funAndArg(shownJob(job));
   const events = [

@@ -3,7 +3,7 @@
  * API. The store keeps a job's arguments, which minions are sent, and its whole returns, which only its starter is given.
  */
 
-import type { JobOrder, MinionOutcome, StoredJob } from '@muster/protocol';
+import type { JobOrder, MinionOutcome, RolloutOptions, StoredJob } from '@muster/protocol';
 import { ArgumentMask, MaskedJob } from '@muster/runtime';
 import type { Value } from '@muster/values';
 import type { JobRecord, StoredOutcome } from '../store/store.ts';
@@ -24,10 +24,15 @@ export function shownMetadata(job: JobOrder): Value | undefined {
   return job.metadata === undefined ? undefined : maskOf(job).value(new ArgumentMask().within(job.metadata));
 }
 
+export function shownRollout({ rollout, secrets }: StoredJob): RolloutOptions | undefined {
+  if (!rollout?.gate) return rollout;
+  return { ...rollout, gate: maskOf({ calls: [rollout.gate], multi: false, secrets }).calls[0] };
+}
+
 export function shownJob(job: JobRecord): StoredJob {
   const { createdAt, deliverWithinMs, secrets, condition, timeout, ...rest } = job;
   const { calls, returnerKeywords } = maskOf(job);
-  return { ...rest, calls, ret_kwargs: returnerKeywords, metadata: shownMetadata(job) };
+  return { ...rest, calls, ret_kwargs: returnerKeywords, metadata: shownMetadata(job), rollout: shownRollout(job) };
 }
 
 /** For a job that no minion is to be sent, whose arguments therefore need not be kept whole. */

@@ -10,6 +10,7 @@ import { tableOf } from '@muster/values';
 import { type AuditParts, auditRunners } from './audit.ts';
 import { type AutomationParts, automationRunners } from './automation.ts';
 import { type BankParts, bankRunners } from './banks.ts';
+import { type BatchParts, batchRunners } from './batch.ts';
 import { type CacheParts, cacheRunners } from './cache.ts';
 import type { Runner, RunnerCall } from './context.ts';
 import { convertRunners } from './convert.ts';
@@ -30,6 +31,7 @@ type SecretsContext = RunnerCall & { readonly config: MasterConfig };
 type AllParts = ManageParts &
   AuditParts &
   BankParts &
+  BatchParts &
   CacheParts &
   DriftRunnerParts &
   QueueParts &
@@ -47,6 +49,7 @@ export function builtinRunners(): ReadonlyMap<string, Runner<AllParts>> {
     ...manageRunners,
     ...auditRunners,
     ...bankRunners,
+    ...batchRunners,
     ...cacheRunners,
     ...driftRunners,
     ...queueRunners,

@@ -7,6 +7,7 @@ import {
   login,
   OPEN_OUTCOMES,
   type Outcome,
+  REFUSALS,
   storedJob,
 } from '@muster/protocol';
 import { MusterError, t } from '@muster/values';
@@ -35,6 +36,12 @@ const RESULT_PAGE_BYTES = 1024 * 1024;
 
 /** The SQL condition for a row of `outcomes` that a caller still waits for. */
 export const IS_OPEN = `outcome IN (${OPEN_OUTCOMES.map((outcome) => `'${outcome}'`).join(', ')})`;
+
+/** The SQL condition for an outcome of a minion that may have run the job. For NOT IN, SQLite would build a table at each run. */
+export function mayReturn(column: string): string {
+  const untouched: Outcome[] = ['waiting', 'not_started', 'not_connected', ...REFUSALS];
+  return untouched.map((outcome) => `${column} <> '${outcome}'`).join(' AND ');
+}
 
 /** Holds the instance of the minion's latest start. */
 export const startMark = (id: string): string => `start ${id}`;

@@ -188,6 +188,8 @@ export type Write =
   | { op: 'token'; hash: string; login: Login | undefined }
   /** Has no effect once there is a result. */
   | ({ op: 'progress' } & Progress)
+  /** Ends the wait of these minions in a rollout, once. Any master may write it. */
+  | { op: 'turn'; jid: string; ids: readonly string[]; outcome: 'sent' | 'not_started' | 'not_connected' }
   /**
    * Stores the result and its event together, and only if the minion was targeted and has no result yet. If the job has
    * been removed meanwhile, `job` takes its place. A result may be in msgpack. `drift` is applied if the result is stored.

@@ -8,7 +8,7 @@ from .. import _daemons
 # A minion's entry, as `cmd_iter` gives it. None for a minion that will not return.
 Ending = Tuple[str, Optional[Dict[str, Any]]]
 
-_OPEN_OUTCOMES = ("sent", "queued", "running")
+_OPEN_OUTCOMES = ("waiting", "sent", "queued", "running")
 _SECONDS_FOR_RESTART = 60
 
 

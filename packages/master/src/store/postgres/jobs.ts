@@ -1,5 +1,6 @@
 import { encode, encodeOnce, type Outcome } from '@muster/protocol';
 import type { Notice } from '../notices.ts';
+import { mayReturn } from '../sql-store.ts';
 import type { JobRecord, Write } from '../store.ts';
 import { insert, type Row, TABLES, withRows } from './bulk.ts';
 import type { Query } from './server.ts';
@@ -20,6 +21,7 @@ export class Jobs {
   readonly accepted = new Set<Write>();
   readonly #jobs: Row[] = [];
   readonly #outcomes: Row[] = [];
+  readonly #turns: Row[] = [];
   /** By job and minion. */
   readonly #news = new Map<string, { write: News; pid: number | undefined }>();
 
@@ -31,6 +33,7 @@ export class Jobs {
 
   add(write: SharedWrite): void {
     if (write.op === 'job') this.#addJob(write);
+    if (write.op === 'turn') this.#addTurn(write);
     if (write.op !== 'progress' && write.op !== 'result') return;
     const key = `${write.jid} ${write.id}`;
     const earlier = this.#news.get(key);
@@ -51,6 +54,7 @@ export class Jobs {
           .at(-1),
       );
     }
+    await this.#writeTurns(query);
     await this.#writeNews(query);
     await this.#restoreRemoved(query);
   }
@@ -86,6 +90,28 @@ export class Jobs {
       targeted.filter(({ outcome }) => outcome === wanted).map(({ id }) => id);
     const [sent, held] = [idsThatAre('sent'), idsThatAre('held')];
     if (sent.length + held.length > 0) this.notices.push({ type: 'job', jid, sent, held });
+  }
+
+  #addTurn({ jid, ids, outcome }: Write & { op: 'turn' }): void {
+    for (const id of ids)
+      this.#turns.push([++this.counters.outcome, jid, id, outcome, 0, +(outcome !== 'sent'), null, this.now, null]);
+  }
+
+  /** The holders are told only of minions that were still waiting, so none is sent a job twice. */
+  async #writeTurns(query: Query): Promise<void> {
+    const changed = await withRows<{ jid: string; minion: string; outcome: Outcome }>(
+      query,
+      TABLES.outcomes,
+      this.#turns,
+      `UPDATE outcomes SET seq = given.seq, outcome = given.outcome, settled = given.settled, at = given.at
+       FROM given WHERE outcomes.jid = given.jid AND outcomes.minion = given.minion AND outcomes.outcome = 'waiting'
+       RETURNING outcomes.jid, outcomes.minion, outcomes.outcome`,
+    );
+    for (const jid of new Set(changed.map((row) => row.jid))) {
+      this.jids.add(jid);
+      const sent = changed.filter((row) => row.jid === jid && row.outcome === 'sent').map(({ minion }) => minion);
+      if (sent.length > 0) this.notices.push({ type: 'job', jid, sent, held: [] });
+    }
   }
 
   /** Puts back the jobs of results that have come after their job was removed. */
@@ -129,7 +155,7 @@ export class Jobs {
          pid = CASE WHEN given.result IS NULL THEN given.pid ELSE coalesce(given.pid, outcomes.pid) END
        FROM given WHERE outcomes.jid = given.jid AND outcomes.minion = given.minion
          AND outcomes.result IS NULL
-         AND (given.result IS NULL OR outcomes.outcome NOT IN ('not_connected', 'undecided', 'not_matched'))
+         AND (given.result IS NULL OR ${mayReturn('outcomes.outcome')})
        RETURNING outcomes.jid, outcomes.minion`,
     );
     for (const { jid, minion } of changed) {

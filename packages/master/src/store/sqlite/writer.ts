@@ -1,5 +1,5 @@
 import { encode, encodeOnce } from '@muster/protocol';
-import { HISTORY_PER_MINION, reportsMark, startMark } from '../sql-store.ts';
+import { HISTORY_PER_MINION, mayReturn, reportsMark, startMark } from '../sql-store.ts';
 import type {
   AuditRow,
   Commit,
@@ -20,6 +20,7 @@ const EVENT_BATCH = { count: 50, eachBytes: 4096 };
 const INSERT_EVENTS = 'INSERT INTO events (at, tag, data) VALUES ';
 const INSERT_EVENT = `${INSERT_EVENTS}(?, ?, ?)`;
 const INSERT_EVENT_BATCH = INSERT_EVENTS + Array(EVENT_BATCH.count).fill('(?1, ?, ?)').join();
+const MAY_RETURN = mayReturn('outcome');
 
 function beginAlike(a: Progress, b: Progress | undefined): boolean {
   return a.outcome === b?.outcome && a.acknowledged === b.acknowledged && a.settled === b.settled;
@@ -113,6 +114,9 @@ export class SqliteWriter {
         break;
       case 'progress':
         this.#progress(write);
+        break;
+      case 'turn':
+        this.#turn(write);
         break;
       case 'result':
         this.#result(write);
@@ -212,12 +216,20 @@ export class SqliteWriter {
     this.#jids.add(jid);
   }
 
+  #turn({ jid, ids, outcome }: Write & { op: 'turn' }): void {
+    for (const id of ids) {
+      this.database.run(
+        `UPDATE outcomes SET seq = ?, outcome = ?, settled = ?, at = ? WHERE jid = ? AND minion = ? AND outcome = 'waiting'`,
+        ...[++this.#outcomeSeq, outcome, +(outcome !== 'sent'), this.#now, jid, id],
+      );
+    }
+    this.#jids.add(jid);
+  }
+
   #result({ jid, id, outcome, result, event, job, drift }: Write & { op: 'result' }): void {
-    // For NOT IN, SQLite would build a table at each run.
     const { changes } = this.database.run(
       `UPDATE outcomes SET seq = ?, outcome = ?, acknowledged = 1, settled = 1, at = ?, result = ?
-       WHERE jid = ? AND minion = ? AND result IS NULL
-         AND outcome <> 'not_connected' AND outcome <> 'undecided' AND outcome <> 'not_matched'`,
+       WHERE jid = ? AND minion = ? AND result IS NULL AND ${MAY_RETURN}`,
       ...[++this.#outcomeSeq, outcome, this.#now, encodeOnce(result), jid, id],
     );
     if (changes === 0) return;
