@@ -9,7 +9,7 @@ export { Tokens } from './logins/tokens.ts';
 export { watchAccount } from './logins/watch.ts';
 export * from './rules/authorise.ts';
 export { barOf } from './rules/blacklist.ts';
-export { jobOfTag, visibleData } from './rules/events.ts';
+export { driftReach, jobOfTag, visibleData } from './rules/events.ts';
 export { AccessLists, PublisherAcl } from './rules/lists.ts';
 export { PeerRules } from './rules/peers.ts';
 export { EVERYONE, NOBODY, type OwnKind, type Reach, type Resolver, Rights } from './rules/rights.ts';

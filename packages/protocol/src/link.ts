@@ -124,6 +124,8 @@ export const stateRun = t.record({
   dry: t.boolean,
   /** The keys of the results whose states have something to do in every run, such as a `cmd.run` without a condition. */
   always: t.list(t.string),
+  /** When it ended, in milliseconds since 1970 by the minion's clock. Returns need not arrive in that order. */
+  ended: t.number.optional(),
 });
 export type StateRun = Infer<typeof stateRun>;
 

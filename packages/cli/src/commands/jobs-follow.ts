@@ -2,7 +2,7 @@ import { type Client, type JobClient, succeeded } from '@muster/client';
 import { type FunctionCall, jobId } from '@muster/protocol';
 import { bindArguments, callArguments, messageOf } from '@muster/values';
 import { EXIT } from '../exit.ts';
-import { streamingDisplay } from '../jobs/display.ts';
+import { groupedDisplay, streamingDisplay } from '../jobs/display.ts';
 import { LiveOutput } from '../jobs/live-output.ts';
 import { watchRun } from '../jobs/run.ts';
 import { problemsOf } from '../jobs/summary.ts';
@@ -36,7 +36,7 @@ function askerFor(client: Client, jid: string): (id: string) => void {
 export async function followJob(client: Client, { arg, words }: FunctionCall, printer: Printer): Promise<number> {
   const { jid } = bindArguments({ params: { jid: jobId } }, callArguments(arg, words));
   const live = new LiveOutput(printer);
-  const display = live.displayOver(streamingDisplay(printer));
+  const display = live.displayOver((printer.format === 'grouped' ? groupedDisplay : streamingDisplay)(printer));
   const [since, ask] = [await client.eventCursor(), askerFor(client, jid)];
   const joining: Pick<JobClient, 'follow'> = {
     async *follow(_, options) {

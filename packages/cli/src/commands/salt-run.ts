@@ -19,6 +19,7 @@ import { openPrinter, type Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
 import { exportAudit, isAuditExport } from './audit-export.ts';
 import { followJob, JOBS_FOLLOW } from './jobs-follow.ts';
+import { groupedLookup } from './jobs-lookup.ts';
 import { type Bus, followEvents, STATE_EVENT, STATE_EVENT_PAGE } from './state-event.ts';
 
 const SALT_RUN = {
@@ -89,6 +90,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
   if (fun === STATE_EVENT) return followEvents(masterBus(client), call);
   if (isAuditExport(call, printer)) return exportAudit(client, call, printer);
   if (fun === JOBS_FOLLOW) return followJob(client, call, printer);
+  const printLookup = options.async || options.quiet ? undefined : await groupedLookup(client, call, printer);
   const { jid, result } = await client.runner(call, { async: options.async, idempotencyKey: options.idempotencyKey });
   if (!result) {
     warn(`The runner goes on under the tag salt/run/${jid}`);
@@ -98,6 +100,7 @@ export async function saltRun(argv: readonly string[]): Promise<number> {
   // An orchestration wraps its results, and the layout for people shows only those.
   const isWrapped = result.out === 'highstate' && (printer.format ?? 'highstate') === 'highstate';
   const shown = (isWrapped && isDict(result.return) && result.return.get('data')) || result.return;
-  if (!options.quiet) printer.print(shown, { out: result.out, failed });
+  if (printLookup) printLookup(result);
+  else if (!options.quiet) printer.print(shown, { out: result.out, failed });
   return failed ? EXIT.failed : EXIT.ok;
 }

@@ -12,7 +12,15 @@ import { batchSizeOf, returnerChoice } from '@muster/protocol';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
-import { batchDisplay, type Display, docsDisplay, staticDisplay, streamingDisplay } from '../jobs/display.ts';
+import {
+  batchDisplay,
+  type Display,
+  docsDisplay,
+  groupedDisplay,
+  planDisplay,
+  staticDisplay,
+  streamingDisplay,
+} from '../jobs/display.ts';
 import { LiveOutput } from '../jobs/live-output.ts';
 import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { watchReturners } from '../jobs/returner-errors.ts';
@@ -51,8 +59,15 @@ function incomplete(what: string): never {
   throw new MusterError('INCOMPLETE_COMMAND', `${what} is missing. Usage: salt ${SALT.usage}`);
 }
 
+/** Whether a program reads the returns of a plan, and not a person. */
+function isPlanParsed({ options, printer }: Pick<Invocation, 'options' | 'printer'>): boolean {
+  return options.out !== undefined && printer.format !== 'grouped';
+}
+
 function displayFor({ options, printer }: Invocation, { work, rollout }: Launch): Display {
   if (!work.multi && work.calls[0]?.fun === 'sys.doc') return docsDisplay(printer);
+  if (options.plan && !isPlanParsed({ options, printer })) return planDisplay(printer);
+  if (printer.format === 'grouped') return groupedDisplay(printer, work.calls);
   if (options.static) return staticDisplay(printer);
   return rollout ? batchDisplay(printer) : streamingDisplay(printer);
 }
@@ -128,8 +143,8 @@ function conclude({ options, config }: Invocation, result: RunResult): number {
 }
 
 /** The id is the last word, for scripts. Where a program reads the returns, it goes to standard error. */
-function announcePlan({ options, printer }: Invocation, { jid, verdicts }: RunResult): void {
-  const tell = options.static || printer.format !== undefined ? warn : say;
+function announcePlan(invocation: Invocation, { jid, verdicts }: RunResult): void {
+  const tell = isPlanParsed(invocation) ? warn : say;
   if (verdicts.some(succeeded)) tell(`\nTo apply this plan: salt --apply-plan ${jid}`);
   else warn('There is no plan, since the dry run succeeded on no minion.');
 }

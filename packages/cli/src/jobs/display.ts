@@ -1,8 +1,12 @@
-import { describeSilence, succeeded, type Verdict } from '@muster/client';
-import { compareText, type Dict, dict, isDict } from '@muster/values';
+import { describeSilence, succeeded, type Verdict, type Work } from '@muster/client';
+import { callArguments, compareText, type Dict, dict, isDict, isSwitchedOn, toValue } from '@muster/values';
 import { printDocs } from '../output/docs.ts';
+import { type Asked, groupedSections } from '../output/grouped.ts';
+import { planSections } from '../output/plan.ts';
 import type { Printer } from '../output/printer.ts';
 import { warn } from '../terminal.ts';
+
+const APPLIES_STATES = /^state\.(apply|highstate|sls|sls_id|top|single|test)$/;
 
 /** Shows verdicts as they come, or all together at the end. */
 export interface Display {
@@ -25,7 +29,25 @@ export function batchDisplay(printer: Printer): Display {
   return { add: (verdict) => printOne(printer, verdict, dict({ retcode: verdict.result?.retcode, jid: verdict.jid })) };
 }
 
+function askedBy(calls: Work['calls']): Asked {
+  const [call, ...others] = calls;
+  if (!call || others.length > 0 || !APPLIES_STATES.test(call.fun)) return {};
+  const { kwargs } = callArguments((call.arg ?? []).map(toValue));
+  const isDryRun = call.fun === 'state.test' || isSwitchedOn(kwargs.get('test'));
+  return { appliesStates: true, isDryRun };
+}
+
+/** With the job's `calls`, it also knows a dry run that finds nothing to do, and a state run from which nobody returns. */
+export function groupedDisplay(printer: Printer, calls: Work['calls'] = []): Display {
+  return { finish: (verdicts) => printer.printSections(groupedSections(verdicts, printer.style, askedBy(calls))) };
+}
+
+export function planDisplay(printer: Printer): Display {
+  return { finish: (verdicts) => printer.printSections(planSections(verdicts, printer.style)) };
+}
+
 export function staticDisplay(printer: Printer): Display {
+  if (printer.format === 'grouped') return groupedDisplay(printer);
   return {
     finish(verdicts) {
       const ordered = verdicts.toSorted((left, right) => compareText(left.id, right.id));

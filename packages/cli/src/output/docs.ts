@@ -5,7 +5,7 @@ import { shown, sortedEntries } from './text.ts';
 
 /** Prints manual pages, which are keyed by function. */
 export function printDocs(pages: Dict, printer: Printer): void {
-  if (printer.format !== undefined) {
+  if (printer.format !== undefined && printer.format !== 'grouped') {
     printer.print(pages);
     return;
   }

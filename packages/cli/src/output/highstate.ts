@@ -95,19 +95,23 @@ function stateBlock(state: StateResult, style: Style): string[] {
   return lines;
 }
 
+/** As much of a state as `--state-output` asks for. */
+export function stateDetails(state: StateResult, style: Style): string[] {
+  const detail = detailFor(state, style.states);
+  if (detail === 'hidden') return [];
+  return detail === 'line' ? stateLine(state, style) : stateBlock(state, style);
+}
+
 function hostColor(states: readonly StateResult[]): Color {
   if (states.some(({ result }) => result === false)) return 'red';
   return states.some(({ result }) => result === null) ? 'lightYellow' : 'green';
 }
 
 function stateRun(host: string, states: readonly StateResult[], style: Style): string {
-  let warned = 0;
-  const body = states.flatMap((state) => {
-    const detail = detailFor(state, style.states);
-    if (detail !== 'block') return detail === 'line' ? stateLine(state, style) : [];
-    if (state.warnings.length > 0) warned += 1;
-    return stateBlock(state, style);
-  });
+  const warned = states.filter(
+    (state) => state.warnings.length > 0 && detailFor(state, style.states) === 'block',
+  ).length;
+  const body = states.flatMap((state) => stateDetails(state, style));
   return [style.paint(hostColor(states), `${host}:`), ...body, ...stateSummary(host, states, warned, style)].join('\n');
 }
 

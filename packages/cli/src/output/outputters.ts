@@ -1,4 +1,6 @@
 import { dumpJson, dumpYaml, isDict, isList, str, type Value } from '@muster/values';
+import { drift } from './drift.ts';
+import { grouped } from './grouped.ts';
 import { highstate } from './highstate.ts';
 import { keys } from './keys.ts';
 import { nested } from './nested.ts';
@@ -50,6 +52,7 @@ function noReturn(data: Value, style: Style, pad = ''): string {
 export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Outputter>([
   ['nested', nested],
   ['highstate', highstate],
+  ['grouped', grouped],
   ['json', json],
   ['jsonl', (data) => (isList(data) ? data : [data]).map((item) => json(item, { indent: -1 })).join('\n')],
   ['yaml', yaml],
@@ -61,6 +64,7 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['profile', profile],
   ['key', keys],
   ['survey', survey],
+  ['drift', drift],
   ['newline_values_only', valuesOnly],
   ['no_return', noReturn],
   ['quiet', () => ''],

@@ -21,6 +21,8 @@ export interface Printer {
   readonly writesToFile: boolean;
   /** `out` is the format that the data asks for. */
   print(data: Value, hints?: { readonly out?: string; readonly failed?: boolean }): void;
+  /** Prints text that is laid out already, with an empty line between the sections. */
+  printSections(sections: Iterable<string>): void;
 }
 
 function setting(opts: Dict, key: string): Value | undefined {
@@ -73,6 +75,15 @@ function chosenFormat(options: OutputOptions, opts: Dict): string | undefined {
   return 'nested';
 }
 
+/** `own` is the format that the data asks for. */
+function formatFor(data: Value, chosen: string | undefined, own: string | undefined): string | undefined {
+  // `highstate` would take any list of text for a list of errors.
+  if (chosen === 'highstate' && isDict(data) && [...data.values()].some(isList)) return own;
+  // Data with a layout of its own, such as the lists of `salt-key`, is not by minion.
+  if (chosen === 'grouped' && own !== undefined && own !== 'highstate' && own !== 'nested') return own;
+  return chosen ?? own;
+}
+
 /** `opts` is the configuration, which the options override. Open it before a job is sent: a bad file should stop that. */
 export function openPrinter(options: OutputOptions, opts: Dict): Printer {
   const format = chosenFormat(options, opts);
@@ -89,10 +100,16 @@ export function openPrinter(options: OutputOptions, opts: Dict): Printer {
     style,
     writesToFile: descriptor !== STDOUT,
     print(data, { out, failed = false } = {}) {
-      // `highstate` would take any list of text for a list of errors, so the function's own format goes first.
-      const name = format === 'highstate' && isDict(data) && [...data.values()].some(isList) ? out : (format ?? out);
+      const name = formatFor(data, format, out);
       const text = (OUTPUTTERS.get(name ?? 'nested') ?? nested)(data, { ...style, failed }).trimEnd();
       if (text !== '') write(descriptor, `${text}\n`);
+    },
+    printSections(sections) {
+      let gap = '';
+      for (const section of sections) {
+        if (!write(descriptor, `${gap}${section}\n`)) return;
+        gap = '\n';
+      }
     },
   };
 }

@@ -1,8 +1,10 @@
+import type { JobResult } from '@muster/protocol';
 import { type Dict, isDict, isList, isTruthy, str, type Value, WholeFloat } from '@muster/values';
 
 const KEY_SEPARATOR = '_|-';
 
 export interface StateResult {
+  readonly key: string;
   readonly id: string;
   readonly name: string;
   readonly module: string;
@@ -32,6 +34,7 @@ function readState(key: Value, fields: Dict): StateResult | undefined {
   const changes = fields.get('pchanges') ?? fields.get('changes') ?? null;
   const warnings = fields.get('warnings') ?? [];
   return {
+    key: str(key),
     id,
     name: rest.join(KEY_SEPARATOR),
     module,
@@ -61,4 +64,25 @@ export function readStateResults(data: Value): StateResult[] | undefined {
     states.push(state);
   }
   return states.sort((left, right) => left.order - right.order);
+}
+
+/** The same for a job's result. An empty dictionary is a state run only if its function says so. */
+export function statesOf(result: JobResult | undefined): StateResult[] | undefined {
+  const states = result && readStateResults(result.return);
+  return states?.length || result?.out === 'highstate' ? states : undefined;
+}
+
+/** A state that `global_state_conditions` holds back has the result None as well, in any run. */
+function isForecast({ result, comment }: StateResult): boolean {
+  return result === null && !str(comment).startsWith('Not run, because');
+}
+
+/** Whether the state has changed something, or would. */
+export function isPending(state: StateResult): boolean {
+  return state.changed || isForecast(state);
+}
+
+/** Whether the results show that they are of a dry run. Those of one with nothing to do cannot. */
+export function isDryRun(states: readonly StateResult[]): boolean {
+  return states.some(isForecast) && !states.some(({ result, changed }) => result === true && changed);
 }

@@ -41,10 +41,19 @@ export function sortedEntries(data: Dict): [Value, Value][] {
   }
 }
 
+/** For a name, which must not pass for further lines of output. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll('\n', '\\n');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 /** Fills lines of at most `width` with whole words. */
-export function wrapWords(text: string, width: number): string[] {
+export function wrapWords(words: string | readonly string[], width: number): string[] {
   const lines: string[] = [];
-  for (const word of text.split(/\s+/).filter(Boolean)) {
+  for (const word of typeof words === 'string' ? words.split(/\s+/).filter(Boolean) : words) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);

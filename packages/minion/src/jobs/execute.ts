@@ -80,7 +80,7 @@ async function executeCall(
         `The minion is in blackout, so ${fun} did not run. Unset minion_blackout and run saltutil.refresh_pillar.`,
       )
     : await runJobCall(runtime, summaryOf(job), fun, given, run && ((description) => Object.assign(run, description)));
-  return run ? { ...result, stateRuns: [run] } : result;
+  return run ? { ...result, stateRuns: [{ ...run, ended: Date.now() }] } : result;
 }
 
 /** Runs a job's functions in order. One that fails does not stop the next. */
