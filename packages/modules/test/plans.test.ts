@@ -24,7 +24,7 @@ describe('a plan', () => {
     })(isDryRun);
     const [seen] = contexts;
     expect(Object.keys(seen.host).sort()).toEqual(['exists', 'hasTool', 'query', 'readLines', 'readSystemFile']);
-    expect(Object.keys(seen.services).sort()).toEqual(['files', 'secrets']);
+    expect(Object.keys(seen.services).sort()).toEqual(['files', 'secrets', 'witness']);
     expect([seen.call, seen.tables]).toEqual([undefined, undefined]);
     expect([seen.config.test, seen.config.opts.get('test')]).toEqual([false, false]);
   });

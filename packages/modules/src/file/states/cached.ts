@@ -7,6 +7,7 @@ import {
   optionalText,
   planChange,
   planSteps,
+  routine,
   type State,
   signatures,
   verification,
@@ -37,7 +38,7 @@ export function cacheStates(): State[] {
         const old = await hashOf(path, 'sha256');
         // Without a checksum, only the download tells the new hash.
         const expected = file.checksum?.algorithm === 'sha256' ? file.checksum.digest : 'The hash of the source';
-        return planChange(
+        const plan = planChange(
           { would: `${shown} would be cached`, done: `${shown} is cached at ${path}` },
           {
             changes: { hash: { old, new: expected } },
@@ -47,6 +48,7 @@ export function cacheStates(): State[] {
             },
           },
         );
+        return routine(plan, stats !== undefined && !canTell);
       },
     }),
     defineState({
