@@ -21,7 +21,7 @@ export class AnyMaster {
 
   start(name, params) {
     // Some jobs go to a master in trouble too, which must refuse them or see them through.
-    const isBlind = name === 'jobs.publish' && this.#turn % 4 === 0;
+    const isBlind = (name === 'jobs.publish' || name === 'rollouts.start') && this.#turn % 4 === 0;
     return (isBlind ? this.masters[this.#turn++ % this.masters.length].connection : this.#next()).start(name, params);
   }
 

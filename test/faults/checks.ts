@@ -1,10 +1,7 @@
 // Each check gives a line for each thing that is wrong.
 import { dumpJson } from '@muster/client';
+import { AFTERMATH_MS, GRACE_MS, newsDueBy, troublesAmong } from './aftermath.ts';
 
-/** After its own trouble the master gives everyone 8 s. The rest is for it to start. */
-const GRACE_MS = 10_000;
-/** A loss is noticed up to 7 s after its cause has gone, and a minion then needs up to 3 s to be back. */
-const AFTERMATH_MS = 10_000;
 const RECOVERY_MS = 10_000;
 
 const NEVER_RAN = ['not_connected', 'not_delivered', 'expired', 'evicted'];
@@ -84,9 +81,7 @@ export function* everyOutcomeIsTrue(record) {
 
 /** In a cluster, each time but that of a goodbye is longer by `failoverMs`. */
 export function* presenceIsRight({ history: { faults, changes, samples, answers }, failoverMs }) {
-  const troubles = faults.filter(
-    ({ role, isHarmless, cutsEveryone }) => role !== 'minion' && !isHarmless && !cutsEveryone,
-  );
+  const troubles = troublesAmong(faults);
   const graceMs = GRACE_MS + failoverMs;
   const isSteady = (from, to) => !troubles.some((trouble) => trouble.from <= to && from <= trouble.to + graceMs);
   const wasInTrouble = (id, at) =>
@@ -101,13 +96,7 @@ export function* presenceIsRight({ history: { faults, changes, samples, answers 
     const causes = faults.filter(
       (fault) => (fault.id === id ? !fault.isHarmless : fault.cutsEveryone) && fault.from <= at,
     );
-    // The master's troubles put off the news.
-    const newsDueBy = (cause) =>
-      troubles.reduce(
-        (due, trouble) => (trouble.from <= due ? Math.max(due, trouble.to + graceMs) : due),
-        cause.to + AFTERMATH_MS + failoverMs,
-      );
-    if (!causes.some((cause) => at <= newsDueBy(cause)))
+    if (!causes.some((cause) => at <= newsDueBy(cause, troubles, failoverMs)))
       yield `${id} was healthy, but lost (${reason}) at ${seconds(at)}`;
   }
 

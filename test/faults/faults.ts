@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../support/fleet.ts';
 import { signalChild, signalCommand } from '../support/signals.ts';
 import { PORTS } from './network.ts';
+import { leaveMark } from './rollout-marks.ts';
 
 // A fault's `begin` gives what ends it. `lostWithinMs` is how soon the docs promise that its minion is lost.
 // One that `isHarmless` excuses no loss at all.
@@ -35,8 +36,9 @@ const clockJump = ({ host, random }) => {
 
 const RESETS = ['OUT meta l4proto tcp reject with tcp reset', 'IN meta l4proto tcp reject with tcp reset'];
 
-async function tornJournal({ host, random, history }) {
+async function tornJournal({ world, host, random, history }) {
   await host.cutPower();
+  leaveMark(world.root, 'cut', 0, host.name);
   history.powerCuts.push({ id: host.name, jids: readdirSync(host.journal).map((name) => name.slice(0, 20)) });
   for (const name of readdirSync(host.journal).filter(() => random.chance(0.5))) {
     const path = join(host.journal, name);

@@ -12,6 +12,9 @@ import { shell } from './network.ts';
 import { preferThisProcess } from './priority.ts';
 import { randomFor } from './random.ts';
 import { LAST_TRIGGER, triggersFor } from './reactions.ts';
+import * as rolloutChecks from './rollout-checks.ts';
+import { readMarks } from './rollout-marks.ts';
+import { RolloutStream, rackOf } from './rollouts.ts';
 import { lanesFor, timeToRecover } from './schedule.ts';
 import { JobStream, repeat } from './stream.ts';
 import { stallOnControlSocket, stallOnPublisher, trail } from './subscribers.ts';
@@ -70,13 +73,19 @@ const history = new History();
 const stream = new JobStream(connection);
 const jobRecord = new JobRecord(connection, stream.requests);
 const [watching, working] = [new AbortController(), new AbortController()];
-const watchers = [
-  history.listen(client, (event) => jobRecord.see(event), watching.signal),
-  jobRecord.follow(watching.signal),
-];
+const rolloutStream = new RolloutStream(world, watching.signal);
+const see = (event) => {
+  jobRecord.see(event);
+  rolloutStream.see(event);
+};
+const watchers = [history.listen(client, see, watching.signal), jobRecord.follow(watching.signal)];
 await history.catchUp(client);
 for (const master of world.masters) stallOnPublisher(master, watching.signal);
+// Rollouts take seconds, so the last ones run out while the last faults do.
+const hasLastFaultBegun = () =>
+  working.signal.aborted || (!options.commands && history.faults.length >= options.faults);
 const background = [
+  rolloutStream.run(random('rollouts'), hasLastFaultBegun),
   history.sample(client, working.signal),
   stream.run(ids, rates, random, working.signal),
   repeat(rates.colours, () => colours.change(client), working.signal),
@@ -111,6 +120,7 @@ async function until(what, isDone) {
   for (const giveUpAt = performance.now() + 30_000; !(await isDone()); await sleep(100))
     if (performance.now() > giveUpAt) return console.log(`Gave up waiting for ${what}`);
 }
+await until('the rollouts', () => rolloutStream.open.length === 0);
 await until('the open jobs', async () => !(await Promise.all(world.masters.map(isWaitingAt))).includes(true));
 // The schedules go on, so they and the reactor are judged up to here.
 const scheduledMarks = marksOf(minions, 'marks.scheduled');
@@ -121,7 +131,7 @@ await history.catchUp(client);
 await jobRecord.finish();
 await history.catchUp(client);
 watching.abort();
-await Promise.all(watchers);
+await Promise.all([...watchers, rolloutStream.finish()]);
 const jobs = [...jobRecord.jobs.values()].map((job) => completed(job, history));
 const record = {
   history,
@@ -133,11 +143,14 @@ const record = {
   refusals: stream.refusals,
   marks: marksOf(minions, 'marks'),
   scheduledMarks,
+  rollouts: rolloutStream.rollouts,
+  rolloutMarks: readMarks(root),
+  racks: new Map(minions.map((host) => [host.name, rackOf(host)])),
 };
 
 console.log({ seed: options.seed, seconds: Math.round(performance.now() / 1000), ...summaryOf(record) });
 let violations = 0;
-for (const [name, check] of Object.entries({ ...checks, ...loadChecks })) {
+for (const [name, check] of Object.entries({ ...checks, ...loadChecks, ...rolloutChecks })) {
   const lines = [...check(record)];
   violations += lines.length;
   console.log(
@@ -152,7 +165,10 @@ if (violations > 0) {
   const { faults, changes, events } = history;
   writeFileSync(
     join(root, 'history.json'),
-    JSON.stringify({ faults, changes, events, jobs, startedAt: performance.timeOrigin }),
+    JSON.stringify(
+      { faults, changes, events, jobs, rollouts: record.rollouts, startedAt: performance.timeOrigin },
+      (_, value) => (value instanceof Map ? [...value] : value),
+    ),
   );
   console.log(`The logs and the history are in ${root}`);
 } else {

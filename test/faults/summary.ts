@@ -1,3 +1,4 @@
+import { troublesAmong } from './aftermath.ts';
 import { executions } from './colours.ts';
 import { tally } from './history.ts';
 
@@ -9,6 +10,9 @@ export function summaryOf(record) {
   const outcomesOf = (kind) =>
     counted(jobs.filter((job) => job.kind === kind).flatMap(({ outcomes }) => outcomes.map(({ outcome }) => outcome)));
   const onData = [...executions(record)].filter(({ target }) => target.holds);
+  const stored = record.rollouts.filter(({ jid }) => jid);
+  const spansTrouble = ({ askedAt, overAt }) =>
+    troublesAmong(history.faults).some(({ from }) => askedAt < from && from < overAt);
   return {
     faults: counted(history.faults.map(({ role, kind }) => `${role}: ${kind}`)),
     markedJobs: outcomesOf('marked'),
@@ -17,6 +21,12 @@ export function summaryOf(record) {
     targetsOnData: {
       ran: onData.length,
       whileInDoubt: onData.filter(({ verdicts }) => verdicts.includes(false)).length,
+    },
+    rollouts: {
+      ends: counted(stored.map(({ status }) => (status?.ended ? (status.halted_reason ?? 'complete') : 'unread'))),
+      commands: record.rolloutMarks.filter(({ word }) => word === 'start').length,
+      acrossMasterFaults: stored.filter(spansTrouble).length,
+      skipped: counted(stored.flatMap(({ status }) => [...(status?.skipped.values() ?? [])])),
     },
     reactions: history.reactionsStarted.length,
     scheduledRuns: history.scheduledReturns.size,

@@ -11,6 +11,7 @@ import { Colours } from './colours.ts';
 import { Host } from './host.ts';
 import { MASTER_NAME, Network } from './network.ts';
 import { randomFor } from './random.ts';
+import { RACK_GRAIN, rackOf } from './rollouts.ts';
 import { writeTrees } from './trees.ts';
 
 const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
@@ -58,8 +59,9 @@ export async function buildWorld(root, { victims, witnesses, masters: masterCoun
   const addresses = masters.map((each) => (each === master ? MASTER_NAME : `10.0.${each.number}.2`));
   for (const minion of minions) {
     await network.addHost(minion, minion.number % 2 === 0);
+    const grains = { [RACK_GRAIN]: rackOf(minion) };
     // The default is for a minion that has the machine to itself.
-    await minion.prepare({ id: minion.name, master: addresses, process_count_max: 12 });
+    await minion.prepare({ id: minion.name, master: addresses, process_count_max: 12, grains });
     minion.journal = minionPaths(loadMinionConfig(minion.path('etc'))).journalDir;
   }
 
