@@ -5,6 +5,7 @@ import type { EventFeed } from '../event-feed.ts';
 import { openApiDocument } from '../http/openapi.ts';
 import { openRoute, type Route } from '../http/route.ts';
 import { commandRoutes, minionRoutes } from './commands.ts';
+import { driftRoutes } from './drift.ts';
 import { eventRoute } from './events.ts';
 import { fleetRoutes } from './fleet.ts';
 import { hookRoutes } from './hook.ts';
@@ -24,6 +25,7 @@ export function routeTable(options: ApiServerOptions, feed: EventFeed): Route[] 
     eventRoute(feed),
     ...fleetRoutes,
     ...jobRoutes,
+    ...driftRoutes,
     ...rolloutRoutes,
     ...monitoringRoutes,
     openRoute({ method: 'GET', path: '/openapi.json', summary: 'Describe these routes.' }, () =>

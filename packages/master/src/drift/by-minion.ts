@@ -1,11 +1,13 @@
 import type { DriftKind } from '@muster/protocol';
 import { type Dict, dict, type Value } from '@muster/values';
 import type { DriftRow } from '../store/store.ts';
-import { decodeMarks, kindsOf, stateReader, storedStates, timeOf } from './record.ts';
+import { forEachMark, stateReader, storedStates, timeOf } from './record.ts';
 import { type ReadingParts, recordsOf, type Selection, type Standing, standingOf, standingsOf } from './standings.ts';
 
-/** As `weigh` counts, which keeps a report within the limits of one message. It is about 40,000 states with short diffs. */
+/** As `weigh` counts, which keeps a report within the limits of one message. It is about 50,000 states with short diffs. */
 const MAX_REPORT_BYTES = 40 * 1024 * 1024;
+
+type Contents = Pick<DriftRow, 'marks' | 'states'>;
 
 function summaryOf({ status, since, reason, head }: Standing): Dict {
   if (!head) return dict({ status, since: null, checked: null, reason });
@@ -20,15 +22,19 @@ function summaryOf({ status, since, reason, head }: Standing): Dict {
   });
 }
 
-function listsOf({ head }: Standing, row?: Pick<DriftRow, 'marks' | 'states'>): [string, Value][] {
+/** `decoded` has the states by their digests, since many minions differ alike. */
+function listsOf({ head }: Standing, row: Contents | undefined, decoded: Map<number, Dict>): [string, Value][] {
   const [differences, undecided, always]: [Dict[], Dict[], Dict[]] = [[], [], []];
   const lists: Record<DriftKind, Dict[]> = { failed: differences, drifted: differences, undecided, always };
   if (head && row) {
-    const [marks, stateAt] = [decodeMarks(row.marks), stateReader(row.states)];
-    for (const [index, kind] of kindsOf(head).entries()) {
-      const since = marks[index]?.since;
-      lists[kind].push(since ? stateAt(index).set('since', timeOf(since)) : stateAt(index));
-    }
+    const stateAt = stateReader(row.states);
+    let last = { since: 0, time: '' };
+    forEachMark(head, row.marks, ({ variant, since }, kind, index) => {
+      const state = decoded.get(variant) ?? stateAt(index);
+      decoded.set(variant, state);
+      if (since !== last.since) last = { since, time: timeOf(since) };
+      lists[kind].push(kind === 'always' ? state : new Map(state).set('since', last.time));
+    });
   }
   const omitted = head ? head.omitted + (row ? 0 : storedStates(head)) : 0;
   const fields: [string, Value][] = [
@@ -58,8 +64,9 @@ function withinReportLimit(standings: readonly Standing[]): Map<string, number> 
 
 /** Each minion's status with its states. */
 export async function reportByMinion(parts: ReadingParts, selection: Selection): Promise<Map<string, Dict>> {
-  const entryOf = (standing: Standing, row?: Pick<DriftRow, 'marks' | 'states'>): Dict =>
-    new Map([...summaryOf(standing), ...listsOf(standing, row)]);
+  const decoded = new Map<number, Dict>();
+  const entryOf = (standing: Standing, row?: Contents): Dict =>
+    new Map([...summaryOf(standing), ...listsOf(standing, row, decoded)]);
   const standings = await standingsOf(parts, selection);
   const sizes = withinReportLimit(standings);
   const listed = new Map<string, Dict>();

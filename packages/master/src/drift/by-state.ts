@@ -3,7 +3,7 @@
 import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import { DRIFT_KINDS, type DriftKind } from '@muster/protocol';
 import { compareText, type Dict, dict, type Plain, str, weigh } from '@muster/values';
-import { decodeMarks, digestOf, type Head, kindsOf, stateReader, storedStates, TRIMMED, timeOf } from './record.ts';
+import { digestOf, forEachMark, type Head, type Mark, stateReader, TRIMMED, timeOf } from './record.ts';
 import {
   type Counts,
   countsOf,
@@ -29,6 +29,7 @@ const MARKS_PER_TURN = 100_000;
 /** The minions on which one state is listed, each with the digest of what is listed. */
 interface Group {
   readonly kind: DriftKind;
+  readonly key: number;
   readonly minions: string[];
   readonly digests: number[];
   since: number;
@@ -40,49 +41,72 @@ interface Variant {
   state?: Dict;
 }
 
+class Groups {
+  readonly #byKey = new Map(DRIFT_KINDS.map((kind) => [kind, new Map<number, Group>()]));
+  /** The groups of the last record by position. The next one often lists the same states, and a lookup costs far more. */
+  readonly #recent: Group[] = [];
+
+  get all(): Group[] {
+    return [...this.#byKey.values()].flatMap((ofKind) => [...ofKind.values()]);
+  }
+
+  add(id: string, index: number, kind: DriftKind, { key, variant, since }: Mark): void {
+    const recent = this.#recent[index];
+    const group = recent?.key === key && recent.kind === kind ? recent : this.#groupOf(kind, key);
+    this.#recent[index] = group;
+    group.minions.push(id);
+    group.digests.push(variant);
+    group.since = Math.min(group.since, since);
+  }
+
+  #groupOf(kind: DriftKind, key: number): Group {
+    const ofKind = this.#byKey.get(kind) as Map<number, Group>;
+    const known = ofKind.get(key);
+    if (known) return known;
+    const group = { kind, key, minions: [], digests: [], since: Number.POSITIVE_INFINITY };
+    ofKind.set(key, group);
+    return group;
+  }
+}
+
 async function gather(parts: ReadingParts, selection: Selection, wantedKey: number | undefined) {
-  const groups = new Map(DRIFT_KINDS.map((kind) => [kind, new Map<number, Group>()]));
+  const groups = new Groups();
   const standings = new Map<string, Standing>();
   for await (const page of recordsOf(parts, selection.minions, ['marks'])) {
-    for (const [id, row] of page) {
-      const standing = standingOf(parts, selection, id, row.head);
+    for (const [id, { head, marks }] of page) {
+      const standing = standingOf(parts, selection, id, head);
       standings.set(id, standing);
       // What an outdated record lists may no longer be so.
-      if (standing.status !== row.head.found || selection.unknown?.has(id)) continue;
-      const kinds = kindsOf(row.head);
-      for (const [index, { key, variant, since }] of decodeMarks(row.marks).entries()) {
-        const kind = kinds[index];
-        if (!kind || (wantedKey ?? key) !== key) continue;
-        const ofKind = groups.get(kind) as Map<number, Group>;
-        const group = ofKind.get(key);
-        if (group) {
-          group.minions.push(id);
-          group.digests.push(variant);
-          group.since = Math.min(group.since, since);
-        } else ofKind.set(key, { kind, minions: [id], digests: [variant], since });
-      }
+      if (standing.status !== head.found || selection.unknown?.has(id)) continue;
+      forEachMark(head, marks, (mark, kind, index) => {
+        if ((wantedKey ?? mark.key) === mark.key) groups.add(id, index, kind, mark);
+      });
     }
   }
   return {
-    groups: [...groups.values()].flatMap((ofKind) => [...ofKind.values()]),
+    groups: groups.all,
     standings: idsOf(selection).map((id) => standings.get(id) ?? standingOf(parts, selection, id, undefined)),
   };
 }
 
-/** The most common ones, and how many there are in all. */
+/** The most common ones, and how many there are in all. Sorting finds the repeats several times faster than a map does. */
 function variantsOf({ minions, digests }: Group, most: number): { variants: Variant[]; count: number } {
-  const sorted = Float64Array.from(digests).sort();
-  const common: { digest: number; size: number }[] = [];
+  const sorted = new Float64Array(digests).sort();
+  const repeated = new Map<number, number>();
   let count = 0;
   for (let start = 0, end = 0; start < sorted.length; start = end, count++) {
-    const digest = sorted[start] as number;
-    while (sorted[end] === digest) end++;
-    const size = end - start;
-    if (common.length === most && size <= (common.at(-1)?.size ?? 0)) continue;
-    common.splice(common.findLastIndex((each) => each.size >= size) + 1, 0, { digest, size });
-    common.length = Math.min(common.length, most);
+    while (end < sorted.length && sorted[end] === sorted[start]) end++;
+    if (end - start > 1) repeated.set(sorted[start] as number, end - start);
   }
-  const variants = common.map(({ digest }) => ({ digest, minions: minions.filter((_, at) => digests[at] === digest) }));
+  const variants = [...repeated]
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, most)
+    .map(([digest]) => ({ digest, minions: minions.filter((_, at) => digests[at] === digest) }));
+  // Of those that only one minion has, the first are taken, so that few records have to be read for all states.
+  for (let at = 0; variants.length < Math.min(most, count); at++) {
+    const digest = digests[at] as number;
+    if (!repeated.has(digest)) variants.push({ digest, minions: minions.slice(at, at + 1) });
+  }
   return { variants, count };
 }
 
@@ -99,13 +123,13 @@ async function readStates(
     for await (const page of recordsOf(parts, [...ids], ['marks', 'states'], (id) => heads.get(id)?.bytes ?? 0)) {
       for (const { head, marks, states } of page.values()) {
         const stateAt = stateReader(states);
-        for (const [index, mark] of decodeMarks(marks).slice(0, storedStates(head)).entries()) {
+        forEachMark(head, marks, (mark, _kind, index) => {
           const variant = wanted.get(mark.variant);
-          if (!variant || variant.state) continue;
+          if (!variant || variant.state) return;
           variant.state = stateAt(index);
           bytes += weigh(variant.state);
           if (bytes > LIMITS.changesBytes) variant.state.set('changes', TRIMMED);
-        }
+        });
       }
     }
     unread = unread.filter(({ state, minions }) => !state && attempt + 1 < minions.length);

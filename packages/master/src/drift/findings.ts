@@ -11,7 +11,7 @@ export interface Finding {
 }
 
 export interface Findings {
-  readonly run: StateRun & { readonly ended?: number | undefined };
+  readonly run: StateRun;
   readonly states: readonly Finding[];
   /** Why the run has no states to judge. Masked. */
   readonly error?: string;

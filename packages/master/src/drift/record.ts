@@ -4,7 +4,7 @@
 // not stored.
 import { createHash } from 'node:crypto';
 import { DRIFT_KINDS, DRIFT_STATUSES, type DriftKind, type DriftStatus, decode, encode } from '@muster/protocol';
-import { type Dict, dict, type Infer, isDict, isList, isTruthy, str, t, type Value, weigh } from '@muster/values';
+import { type Dict, dict, type Infer, isDict, isList, isTruthy, once, str, t, type Value, weigh } from '@muster/values';
 import { changesOf, type Finding } from './findings.ts';
 import { functionOf } from './inference.ts';
 
@@ -48,11 +48,7 @@ export function storedStates({ counts }: Head): number {
   return counts.reduce((sum, count) => sum + count, 0);
 }
 
-export function kindsOf({ counts }: Head): DriftKind[] {
-  return DRIFT_KINDS.flatMap((kind, index) => new Array<DriftKind>(counts[index] ?? 0).fill(kind));
-}
-
-/** `checked` is from the master's clock, or earlier. A `maxAgeMs` of 0 means no limit. */
+/** A `maxAgeMs` of 0 means no limit. */
 export function statusAt(
   { found, checked }: Pick<Head, 'found' | 'checked'>,
   now: number,
@@ -105,6 +101,18 @@ export function decodeMarks(bytes: Uint8Array): Mark[] {
       since: view.getFloat64(at + 16, true),
     });
   return marks;
+}
+
+/** Visits the marks of the states that the record lists. */
+export function forEachMark(
+  { counts }: Head,
+  bytes: Uint8Array,
+  visit: (mark: Mark, kind: DriftKind, index: number) => void,
+): void {
+  const marks = decodeMarks(bytes);
+  let index = 0;
+  for (const [place, kind] of DRIFT_KINDS.entries())
+    for (const end = index + (counts[place] ?? 0); index < end; index++) visit(marks[index] as Mark, kind, index);
 }
 
 export function cutText(text: string, length = LIMITS.textLength): string {
@@ -177,8 +185,8 @@ export function contentsOf(findings: readonly Finding[]): Contents {
 
 /** Gives a function that decodes the state at an index. */
 export function stateReader(states: Uint8Array): (index: number) => Dict {
-  const encoded = t.list(t.bytes).read(decode(states));
-  return (index) => t.dict.read(decode(t.bytes.read(encoded[index])));
+  const encoded = once(() => t.list(t.bytes).read(decode(states)));
+  return (index) => t.dict.read(decode(t.bytes.read(encoded()[index])));
 }
 
 export function timeOf(milliseconds: number): string {

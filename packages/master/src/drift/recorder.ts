@@ -48,7 +48,7 @@ function checkedAt(job: JobRecord, ownJid: string | undefined, ended: number | u
   if (ownJid !== undefined)
     return Math.min(now, Math.max(0, ended ?? (secondOf(ownJid) + Number(ownJid.slice(14)) / 1000 || now)));
   // A job that waits for its minion may have run long after it was made.
-  return Math.min(now, Math.max(job.createdAt, ended ?? (job.held ? now : 0)));
+  return Math.min(now, Math.max(job.createdAt, ended ?? (job.held || job.rollout ? now : 0)));
 }
 
 /** Either clock may have been set back, so a run counts as the older one only if neither says otherwise. */

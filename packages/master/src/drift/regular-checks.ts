@@ -7,7 +7,7 @@ import type { Presence } from '../presence/presence.ts';
 import type { Store } from '../store/store.ts';
 import { type CheckParts, startCheck } from './checks.ts';
 import { digestOf } from './record.ts';
-import { standingsOf } from './standings.ts';
+import { type Standing, standingsOf } from './standings.ts';
 
 const MARK = 'drift checks';
 const STEPS_PER_INTERVAL = 60;
@@ -51,7 +51,7 @@ export class RegularChecks {
     const stale = (await standingsOf(parts, { minions: due })).filter(
       ({ head }) => !head || Math.abs(now - head.checked) > intervalMs / 2,
     );
-    const tgt = await this.#withoutStateJobs(stale.map(({ id }) => id));
+    const tgt = await this.#withoutStateJobs(stale);
     if (tgt.length === 0) return;
     const request = { tgt, tgt_type: 'list', delimiter: ':', user: 'drift_interval', origin: 'schedule' };
     const alongside = [{ op: 'mark' as const, name: MARK, value: String(now) }];
@@ -60,17 +60,20 @@ export class RegularChecks {
     });
   }
 
-  /** Salt's minions cannot give way, so a check would make a state job fail that is on its way or waits for them. */
-  async #withoutStateJobs(ids: readonly string[]): Promise<string[]> {
+  /**
+   * A check during a state job would only give way. Salt's minions cannot do that, so for them a job counts that is still
+   * waiting for its turn. Only those minions that do give way say when a run ended.
+   */
+  async #withoutStateJobs(standings: readonly Standing[]): Promise<string[]> {
     const { store } = this.parts;
-    const free = new Set(ids);
+    const free = new Map(standings.map(({ id, head }) => [id, head?.ended !== undefined]));
     const appliesStates = new Map<string, boolean>();
     for (const { jid, id, outcome } of free.size > 0 ? await store.unsettled() : []) {
-      if (!free.has(id) || outcome === 'lost') continue;
+      if (!free.has(id) || outcome === 'lost' || (outcome === 'waiting' && free.get(id))) continue;
       if (!appliesStates.has(jid))
         appliesStates.set(jid, (await store.job(jid))?.calls.some(({ fun }) => fun.startsWith('state.')) ?? false);
       if (appliesStates.get(jid)) free.delete(id);
     }
-    return [...free];
+    return [...free.keys()];
   }
 }
