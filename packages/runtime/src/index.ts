@@ -47,6 +47,7 @@ export { deserialize, mergeInto, serialize } from './formats/serializers.ts';
 export { defineFunction } from './function.ts';
 export { collectGrains } from './grains/collect.ts';
 export { Machine } from './grains/machine.ts';
+export { HeldCopies } from './held-copies.ts';
 export { askLocalMaster, type LocalMaster, runOnMaster, starterOf, withLocalMaster } from './local-master.ts';
 export { choiceParameters, chooseEntry } from './lookup/lookup-table.ts';
 export { valueAt, valuesAt } from './lookup/nested.ts';

@@ -82,7 +82,10 @@ export interface MinionDaemon {
   moveToMaster(request: MoveRequest): Promise<MoveResult>;
 }
 
-export type Files = Pick<FileClient, keyof FileClient>;
+export interface Files extends Pick<FileClient, keyof FileClient> {
+  /** While a plan is applied: a copy that, unlike the cache's, stays as it is until the run ends. */
+  heldCopy?(path: string, saltenv: string): Promise<string | undefined>;
+}
 
 /** Follows one state of a run that makes or applies a stored plan. */
 export interface Witness {

@@ -8,8 +8,11 @@ import { type BeaconOutlet, BeaconQueue } from './queue.ts';
 
 const SHORTEST_INTERVAL_MS = 100;
 
+/** A drift check does not count, since it causes none of the changes that a beacon is to overlook. */
 async function isStateRunning({ services }: MinionRuntime): Promise<boolean> {
-  return (await services.jobs.running()).some(({ fun }) => [fun].flat().some((name) => name.startsWith('state.')));
+  return (await services.jobs.running()).some(
+    ({ fun, yields }) => !yields && [fun].flat().some((name) => name.startsWith('state.')),
+  );
 }
 
 type Configured = ReturnType<typeof readBeacon>;

@@ -151,7 +151,9 @@ async function openCandidate(
   };
   const fetch = once(() => localSource(runtime, source, saltenv, { hash: checksum, proxy, verifySsl }));
   const body = once(async () => {
-    const path = required(await fetch());
+    const held =
+      parsed.kind === 'salt' ? await runtime.services.files.heldCopy?.(parsed.path, parsed.saltenv) : undefined;
+    const path = held ?? required(await fetch());
     // A download has been checked on its way in.
     const found = checksum && parsed.kind !== 'url' && (await hashFile(path, checksum.algorithm));
     if (found && found !== checksum.digest) {

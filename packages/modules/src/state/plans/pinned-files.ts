@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { ExecutionError, hashFile } from '@muster/host';
 import type { FileFacts, FileName } from '@muster/protocol';
-import type { Files } from '@muster/runtime';
+import type { Files, HeldCopies } from '@muster/runtime';
 import { treePath } from '@muster/trees';
 
 export interface PinnedFile extends FileName {
@@ -17,6 +17,7 @@ export function addressOf({ path, saltenv }: FileName): string {
 /** The file server as it was when each file was first asked for. No other contents are handed out. */
 export class PinnedFiles {
   readonly #pinned = new Map<string, Promise<PinnedFile>>();
+  readonly #held = new Map<PinnedFile, string>();
 
   constructor(private readonly files: Files) {}
 
@@ -29,14 +30,23 @@ export class PinnedFiles {
     return file;
   }
 
+  /** Fetches a file now, so that the run has it whatever happens on the server or in the cache. */
+  async hold(file: PinnedFile, copies: HeldCopies): Promise<void> {
+    const path = copies.hold(await this.#fetch(file));
+    if ((await hashFile(path, 'sha256')) !== file.facts?.hash) throw changedError(file);
+    this.#held.set(file, path);
+  }
+
   /** The path of the cached copy, which any other job may have replaced since it was last looked at. */
-  async fetch(file: PinnedFile): Promise<string> {
+  async #fetch(file: PinnedFile): Promise<string> {
     const { path, saltenv, facts } = file;
     for (const isLastTry of [false, true]) {
       const copy = await this.files.cache(path, saltenv);
       if (copy && (await hashFile(copy, 'sha256').catch(() => undefined)) === facts?.hash) return copy;
       if (!isLastTry) this.files.discard(path, saltenv);
     }
+    const held = this.#held.get(file);
+    if (held) return held;
     throw changedError(file);
   }
 
@@ -51,7 +61,8 @@ export class PinnedFiles {
     return {
       stat: async (path, saltenv) => (await used(path, saltenv))?.facts,
       read: (path, saltenv) => used(path, saltenv).then((file) => file && this.#read(file)),
-      cache: (path, saltenv) => used(path, saltenv).then((file) => file && this.fetch(file)),
+      cache: (path, saltenv) => used(path, saltenv).then((file) => file && this.#fetch(file)),
+      heldCopy: (path, saltenv) => used(path, saltenv).then((file) => file && this.#held.get(file)),
       // The client remembers its listings for as long as it is not told to forget.
       forget() {},
       envs: () => files.envs(),
@@ -64,11 +75,13 @@ export class PinnedFiles {
   }
 
   async #read(file: PinnedFile): Promise<Buffer> {
+    const held = this.#held.get(file);
+    if (held) return readFileSync(held);
     const isPinned = (bytes: Buffer): boolean => createHash('sha256').update(bytes).digest('hex') === file.facts?.hash;
     // With roots of its own, the minion reads the original and makes no copy.
     const direct = await this.files.read(file.path, file.saltenv).catch(() => undefined);
     if (direct && isPinned(direct)) return direct;
-    const copied = readFileSync(await this.fetch(file));
+    const copied = readFileSync(await this.#fetch(file));
     if (isPinned(copied)) return copied;
     throw changedError(file);
   }

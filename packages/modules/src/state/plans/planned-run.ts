@@ -4,7 +4,14 @@
 import { randomBytes } from 'node:crypto';
 import { ExecutionError } from '@muster/host';
 import type { CompiledPillar, PillarRequest } from '@muster/protocol';
-import { type FunctionContext, type MinionRuntime, PlanStore, type StoredPlan, type Witness } from '@muster/runtime';
+import {
+  type FunctionContext,
+  HeldCopies,
+  type MinionRuntime,
+  PlanStore,
+  type StoredPlan,
+  type Witness,
+} from '@muster/runtime';
 import type { Chunk } from '@muster/states';
 import { deepCopy, messageOf } from '@muster/values';
 import { type Execution, execute, type Order } from '../execution.ts';
@@ -112,25 +119,25 @@ export function applyingPlan(context: FunctionContext, jid: string, appliedBy: s
   const plan = store.read(jid);
   if (plan?.status !== 'ready') return [whyUnusable(jid, plan)];
   const inputs = new Inputs(context);
-  const refusal = (found: readonly string[]): Refusal => [
-    `Nothing was changed, because this minion differs from the plan ${jid}:`,
-    ...found,
-  ];
   return {
     context: inputs.context,
     async execute(runtime, order) {
       const { survey } = await inputs.dryRun(silenced(runtime), order, plan.salt);
       const found = differences(plan.items, survey.items());
-      if (found.length > 0) return refusal(found);
+      if (found.length > 0) return [`Nothing was changed, because this minion differs from the plan ${jid}:`, ...found];
+      const copies = new HeldCopies(context.config);
       try {
-        for (const file of survey.needed.values()) if (file.facts) await inputs.files.fetch(file);
-      } catch (error) {
-        return refusal([`${messageOf(error)}.`]);
+        for (const file of survey.needed.values()) {
+          const problem = file.facts && (await inputs.files.hold(file, copies).catch(messageOf));
+          if (problem) return ['Nothing was changed, because a file of the plan could not be fetched:', problem];
+        }
+        // Before anything is changed, so that a crash cannot lead to a second run.
+        store.write(jid, { status: 'applied', appliedBy, salt: '', items: [] });
+        const held = heldToPlan(runtime, plan, survey, inputs.files);
+        return await execute(held.runtime, order, held);
+      } finally {
+        copies.release();
       }
-      // Before anything is changed, so that a crash cannot lead to a second run.
-      store.write(jid, { status: 'applied', appliedBy, salt: '', items: [] });
-      const held = heldToPlan(runtime, plan, survey, inputs.files);
-      return execute(held.runtime, order, held);
     },
   };
 }
