@@ -60,6 +60,7 @@ test('a changed file or pillar stops a rollout of the plan at its canary, and sh
   fleet.write('pillar/site.sls', 'db: {password: sesame-2}');
   const { code, stdout } = await fleet.run('salt', '--apply-plan', jid, '--canary', '1');
   expect(code).not.toBe(0);
+  expect(stdout).not.toContain('failed to compile');
   expect(
     stdout.match(/The pillar key db:password has changed|The file salt:..issue.txt has changed|sesame/g),
   ).toHaveLength(2);

@@ -16,7 +16,7 @@ import {
   runJobCall,
   type Secrets,
 } from '@muster/runtime';
-import { type CallArguments, callArguments, type Dict, isTruthy } from '@muster/values';
+import { type CallArguments, callArguments, type Dict, isList, isTruthy } from '@muster/values';
 
 /** The `tgt_type` of a job that `salt-call` runs. No target from a master has it. */
 export const LOCAL_CALL = 'caller';
@@ -80,7 +80,10 @@ async function executeCall(
         `The minion is in blackout, so ${fun} did not run. Unset minion_blackout and run saltutil.refresh_pillar.`,
       )
     : await runJobCall(runtime, summaryOf(job), fun, given, run && ((description) => Object.assign(run, description)));
-  return run ? { ...result, stateRuns: [{ ...run, ended: Date.now() }] } : result;
+  if (!run) return result;
+  // The outputter for states would call the reasons for refusing a plan a failure to compile.
+  const isPlanRefused = job.applies_plan !== undefined && isList(result.return);
+  return { ...result, ...(isPlanRefused && { out: 'nested' }), stateRuns: [{ ...run, ended: Date.now() }] };
 }
 
 /** Runs a job's functions in order. One that fails does not stop the next. */

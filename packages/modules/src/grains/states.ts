@@ -31,6 +31,8 @@ function planSet(
   const assignment = { key: place.name, delimiter: place.delimiter, destructive: false, ...settings };
   const trial = appliedOf(setGrain({ grains: context.grains, save() {} }, assignment));
   if (!trial.result) return failed(trial.comment);
+  // The preview leaves out the value that is replaced.
+  context.services.witness?.restsOn(() => traverse(context.grains, place.name, place.delimiter) ?? null);
   return planChange(
     { would: `Would change the grain ${place.name}`, done: `Changed the grain ${place.name}` },
     {
