@@ -21,7 +21,12 @@ function refusals({ marks = IN_TURN, status = {}, faults = [], endings = ['compl
     rollouts: [{ number: 1, jid: '1', ids, size: 1, askedAt: 0, overAt: 3, status: ended, ...asked }],
     rolloutMarks: parseMarks(marks.split(', ').map((mark) => mark.replace(' ', ' 1 '))),
     racks: new Map(Object.entries({ a: 'x', b: 'x', c: 'y' })),
-    history: { faults, events: endings.map((ending) => ({ tag: `salt/batch/1/${ending}` })) },
+    jobs: [{ jid: '0', publishedAt: -2000 }],
+    history: {
+      faults,
+      returnEvents: new Map([['salt/job/0/ret/c', [{ at: -1000 }]]]),
+      events: endings.map((ending) => ({ tag: `salt/batch/1/${ending}` })),
+    },
     failoverMs: 0,
   };
   return Object.entries(checks).flatMap(([name, check]) => (check(record).next().done ? [] : [name]));
@@ -74,6 +79,11 @@ test.each([
   ['everyRolloutStatusIsTrue', { status: skippedC, faults: faultOf('c') }],
   ['noHealthyMinionIsLeftOut', { marks: WITHOUT_C, status: skippedC, faults: faultOf('master', 'master') }],
   ['noHealthyMinionIsLeftOut', { status: lostA }],
+  // It has answered a job since its fault.
+  [
+    'noHealthyMinionIsLeftOut',
+    { marks: WITHOUT_C, status: skippedC, faults: [{ id: 'c', role: 'minion', from: -6000, to: -5000 }] },
+  ],
   ['noHealthyMinionIsLeftOut', { marks: WITHOUT_C, status: stopped }],
 ])('%s refuses its case %#', (name, rollout) => {
   expect(refusals(rollout)).toEqual([name]);

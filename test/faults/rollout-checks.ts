@@ -3,6 +3,9 @@ import { newsDueBy, troublesAmong } from './aftermath.ts';
 import { tally } from './history.ts';
 import { flightsOf } from './rollout-marks.ts';
 
+/** A connection that a fault has doomed may still carry a job for this long. */
+const SETTLING_MS = 2000;
+
 /** The rollouts with their flights. `status` is the one at the end, if that could be read. */
 function* rolloutsOf({ rollouts, rolloutMarks }) {
   for (const rollout of rollouts) {
@@ -12,13 +15,22 @@ function* rolloutsOf({ rollouts, rolloutMarks }) {
   }
 }
 
-/** Whether the minion had a fault of its own, or a cut link, that can have shown during the rollout. */
-function hadFault({ history: { faults }, failoverMs }, { askedAt, overAt = Number.POSITIVE_INFINITY }, id) {
+/** Whether the minion answered a job that began after one time, before another. */
+function answeredBetween({ jobs, history }, id, from, to) {
+  return jobs.some(
+    ({ jid, publishedAt }) => publishedAt > from && history.returnEvents.get(`salt/job/${jid}/ret/${id}`)?.[0].at < to,
+  );
+}
+
+/** Whether the minion had a fault of its own, or a cut link, during the rollout, or had not yet got over one. */
+function hadFault(record, { askedAt, overAt = Number.POSITIVE_INFINITY }, id) {
+  const { faults } = record.history;
   return faults.some(
     (fault) =>
       (fault.id === id ? fault.kind !== 'clock jump' : fault.cutsEveryone) &&
       fault.from <= overAt &&
-      askedAt <= newsDueBy(fault, troublesAmong(faults), failoverMs),
+      askedAt <= newsDueBy(fault, troublesAmong(faults), record.failoverMs) &&
+      !answeredBetween(record, id, fault.to + SETTLING_MS, askedAt),
   );
 }
 
