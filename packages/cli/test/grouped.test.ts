@@ -73,16 +73,18 @@ describe('--out=grouped', () => {
       run('db', { 'file a': { result: false }, 'cmd b': ran(7) }),
       run('idle', { 'file a': CLEAN }),
       silent('slow', 'running'),
+      silent('next', 'not_started'),
       run('web1', { 'file a': CLEAN, 'cmd b': ran(8) }),
       run('web2', { 'cmd b': ran(9), 'file a': CLEAN }),
     ]);
     expect(texts[0]).toMatch(/^web1, web2 \(2 minions\):/);
     expect(texts.join()).not.toMatch(/pid|Started|Duration|dry run/i);
     expect(texts.at(-1)?.split('\n')).toEqual([
-      '7 minions: 1 ok, 2 changed, 2 failed, 1 no return, 1 absent',
+      '8 minions: 1 ok, 2 changed, 1 spared, 2 failed, 1 no return, 1 absent',
       'idle    ok         1 state',
       'web1    changed    2 states, 1 changed',
       'web2    changed    2 states, 1 changed',
+      'next    spared     Not started',
       'broken  failed     no results of states',
       'db      failed     2 states, 1 failed, 1 changed',
       'slow    no return  Still running',
@@ -133,7 +135,11 @@ describe('a plan', () => {
     silent('away', 'not_connected'),
     run('bad', { 'file conf': edit, 'pkg x': { result: false, comment: 'No such package' } }),
     returned('broken', ['No such SLS'], 1, 'highstate'),
-    run('db', { 'cmd init': { result: null }, 'pip lib': { result: null, pchanges: { lib: '???' } } }),
+    run('db', {
+      'cmd init': { result: null },
+      'pip lib': { result: null, pchanges: { lib: '???' } },
+      'file link': { result: null },
+    }),
     run('done1', { 'file conf': CLEAN }),
     run('done2', { 'file other': CLEAN }),
     run('web1', { 'file conf': edit, 'file idle1': CLEAN }),
@@ -144,7 +150,7 @@ describe('a plan', () => {
   it('groups by pending changes alone, and then names those that it leaves out', () => {
     expect(headings(texts)).toEqual([
       'web1, web2 (2 minions, 1 state would change):',
-      'db (2 states would change):',
+      'db (3 states would change):',
       'done1, done2 (2 minions):',
       'bad (the dry run failed, not part of the plan):',
       'broken (the dry run failed, not part of the plan):',
@@ -156,6 +162,8 @@ describe('a plan', () => {
   });
 
   it('names the states whose effects are unknown', () => {
-    expect(texts.at(-2)).toMatch(/command.*\n +cmd.run init\n.*\?\?\?.*\n +pip.run lib\n.*later states/);
+    expect(texts.at(-2)).toMatch(
+      /command.*\n +cmd.run init\n.*\?\?\?.*\n +pip.run lib\n.*later states.*\n +file.run link$/,
+    );
   });
 });

@@ -9,11 +9,13 @@ import { counted } from './text.ts';
 
 const MAX_NAMED = 20;
 
+const isCall = ({ module }: StateResult): boolean => module === 'cmd' || module === 'module';
+
 /** Each with the states that are known to be of that kind. */
 const UNFORESEEN: readonly { readonly text: string; concerns(state: StateResult): boolean }[] = [
   {
     text: 'The output of a command or a module call, whether it succeeds, and what it does to the machine.',
-    concerns: ({ module }) => module === 'cmd' || module === 'module',
+    concerns: isCall,
   },
   {
     text: "Values that only acting tells, such as a new user's uid. They are missing or shown as ???.",
@@ -21,7 +23,8 @@ const UNFORESEEN: readonly { readonly text: string; concerns(state: StateResult)
   },
   {
     text: 'The effect of one change on later states. Each state and its conditions saw the machine as it is now.',
-    concerns: () => false,
+    // A state has no preview if what it needs is not there yet, such as the target of a hard link.
+    concerns: (state) => !state.changed && !isCall(state),
   },
 ];
 

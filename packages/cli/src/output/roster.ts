@@ -10,6 +10,7 @@ const STANDINGS = {
   ok: 'green',
   changed: 'cyan',
   'would change': 'lightYellow',
+  spared: 'lightYellow',
   failed: 'red',
   'no return': 'red',
   absent: 'red',
@@ -28,6 +29,7 @@ export interface RunGroup {
 function standingOf({ members: [verdict], states }: RunGroup, isDry: boolean): [Standing, string] {
   if (!verdict.result) {
     const reason = /\[(.*)\]/.exec(describeSilence(verdict))?.[1] ?? verdict.outcome;
+    if (verdict.outcome === 'not_started') return ['spared', reason];
     return [ABSENCES.includes(verdict.outcome) ? 'absent' : 'no return', reason];
   }
   if (!states) return [succeeded(verdict) ? 'ok' : 'failed', 'no results of states'];
