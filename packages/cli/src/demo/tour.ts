@@ -32,6 +32,15 @@ export function nextSteps(configDir: string, minions: readonly Member[], isStayi
     "salt '*' cmd.run uptime",
     'salt -G role:web grains.item os role',
     "salt '*' state.apply  # edit the trees in salt/ and pillar/, beside etc/",
+    '',
+    '# See what has drifted, plan the repair, and roll out exactly that:',
+    `echo tampered | tee ${quoted(dirname(configDir))}/minion*/example/motd`,
+    'salt-run drift.check',
+    `plan=$(salt '*' state.apply --plan); echo "$plan"`,
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: the shell's way to take the last word.
+    'salt --apply-plan "${plan##* }" --canary 1 -b 2 --gate test.ping --out=grouped',
+    'salt-run drift.report',
+    '',
     'salt-run state.orchestrate orch.deploy',
     'salt-key -L',
     ...(isStaying && last
@@ -42,5 +51,5 @@ export function nextSteps(configDir: string, minions: readonly Member[], isStayi
   const introduction = isStaying
     ? 'The fleet stays up until Ctrl-C. In another terminal, try:'
     : 'Without --once the fleet stays up. Then, in another terminal, try:';
-  return `\n${introduction}\n\n${commands.map((command) => `  ${command}`).join('\n')}\n`;
+  return `\n${introduction}\n\n${commands.map((command) => command && `  ${command}`).join('\n')}\n`;
 }

@@ -1,4 +1,4 @@
-import { callOf, jobId, type RolloutAction, type RolloutSummary } from '@muster/protocol';
+import { callOf, type RolloutSummary } from '@muster/protocol';
 import { type Dict, dict, t } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
@@ -13,7 +13,7 @@ export interface BatchParts {
 
 const defineRunner = runnerDefiner<BatchParts>();
 
-const jid = jobId.about("The rollout's job id.");
+const jid = t.text.about("The rollout's job id.");
 const example = '20260304050607000008';
 
 /** With the keys that only Salt's readers need. */
@@ -23,7 +23,7 @@ function asSaltHasIt(summary: RolloutSummary, { clock }: BatchParts): Dict {
   return dict({ ...summary, halted_reason, halted_detail, driver: 'master', age_seconds });
 }
 
-async function steer(id: string, action: RolloutAction, context: BatchParts & RunnerCall): Promise<boolean> {
+async function steer(id: string, action: 'pause' | 'resume', context: BatchParts & RunnerCall): Promise<boolean> {
   const hasChanged = await context.rollouts.steer(id, action, context);
   if (!hasChanged) context.setRetcode(1);
   return hasChanged;
@@ -67,12 +67,11 @@ export const batchRunners: Runner<BatchParts>[] = [
     params: { jid, kill: t.boolean.default(false).about('Also kill the job on the minions that are in flight.') },
     async run({ jid: id, kill }, context) {
       const { rollouts, dispatcher, user, owner, origin, cause } = context;
-      const hasStopped = await steer(id, 'stop', context);
+      const hasStopped = await rollouts.steer(id, 'stop', context);
       const tgt = (kill && (await rollouts.status(id))?.in_flight) || [];
       if (tgt.length === 0) return hasStopped;
       const job = { calls: [callOf('saltutil.kill_job', [id])], multi: false, user, owner, origin, cause };
       await dispatcher.publish({ tgt, tgt_type: 'list', delimiter: ':', ...job });
-      context.setRetcode(0);
       return true;
     },
   }),
