@@ -185,3 +185,20 @@ test('guesses are limited, over however many connections', async () => {
   }
   expect(codes).toEqual([...Array(10).fill('NOT_LOGGED_IN'), 'TOO_MANY_LOGINS']);
 });
+
+test("a rollout's gate needs a right of its own, and only its starter steers it", async () => {
+  const rollout = (...gate) => fleet.run('salt', ...as('bob'), '-b1', '--gate', ...gate, 'web*', 'test.ping');
+  expect(await rollout('cmd.run id')).toMatchObject({
+    code: 77,
+    stderr: expect.stringContaining('test.ping, cmd.run'),
+  });
+  expect(await rollout('test.true')).toMatchObject({ code: 0, stdout: expect.stringContaining("run on ['web2']") });
+  const [bob, cy] = ['bob', 'cy'].map((name) => new Client(connectionOf(name)));
+  const { jid } = await bob.startRollout({ tgt: 'web*', calls: [{ fun: 'test.ping' }], size: 1, batchWait: 600 });
+  expect(await cy.rolloutStatus(jid)).toBe(undefined);
+  await expect(cy.rolloutTurns(jid, 0)).rejects.toMatchObject({ code: 'NO_SUCH_JOB' });
+  await expect(cy.steerRollout(jid, 'stop')).rejects.toMatchObject({ code: 'NOT_ALLOWED' });
+  await expect.poll(() => bob.rolloutStatus(jid)).toMatchObject({ changed: ['web1'], waiting: ['web2'] });
+  expect(await bob.steerRollout(jid, 'stop')).toBe(true);
+  expect(await audit({ jid, kind: 'rollout' })).toMatchObject([{ user: 'bob', action: 'stop' }]);
+});

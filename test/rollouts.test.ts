@@ -156,16 +156,22 @@ test.each([
   });
 });
 
-test("a gate's secrets are masked in the status, the listings and the audit trail", async () => {
-  const gate = { fun: 'test.arg', kwarg: { password: 'hunter2-secret' } };
-  const { jid } = await client.startRollout({ tgt: 'a', calls: [{ fun: 'test.ping' }], gate });
-  await ended(jid);
+test('the secrets of a gate and of its job are masked in the status, the events and the audit trail', async () => {
+  fleet.write('written', 'from-the-job');
+  const calls = [{ fun: 'test.arg', kwarg: { password: 'from-the-job' } }];
+  const gate = {
+    fun: 'cmd.run',
+    arg: [`cat ${fleet.path('written')}; false`],
+    kwarg: { env: { API_TOKEN: 'of-the-gate' } },
+  };
+  const { jid } = await client.startRollout({ tgt: 'a', calls, gate, gateTimeout: 2 });
+  expect((await ended(jid)).halted_detail).toMatch(/it returned with the code 1: \*+$/);
   await fleet.catchUp();
   const seen = JSON.stringify([
     await fleet.runner('batch.status', jid),
     await fleet.runner('audit.list'),
     fleet.events,
   ]);
-  expect(seen).toContain('test.arg');
-  expect(seen).not.toContain('hunter2-secret');
+  expect(seen).toContain('API_TOKEN');
+  expect(seen).not.toMatch(/from-the-job|of-the-gate/);
 });

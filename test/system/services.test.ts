@@ -168,3 +168,21 @@ beacons: {journald: [{services: {shop: {SYSLOG_IDENTIFIER: shop, PRIORITY: 3}}},
     .poll(news)
     .toMatchObject([{ tag: 'salt/beacon/testbox/journald/shop', MESSAGE: 'größe\u0001', PRIORITY: 3, _UID: 0 }]);
 });
+
+test('a rollout waits for each reboot, which takes no result with it', async () => {
+  const machine = await startMachine();
+  await machine.write('/etc/salt/minion', 'master: 127.0.0.1\n');
+  await machine.write('/etc/salt/master', 'interface: 127.0.0.1\nauto_accept: True\ngather_job_timeout: 0.5\n');
+  // What a real one does to a job, in the same order.
+  const shutdown = `kill $(cat /run/muster-minion.pid); until [ -e /tmp/down ]; do sleep 0.02; done
+umount /var/cache/salt/minion; kill -TERM $PPID; kill -HUP $PPID; echo reboot >>/tmp/story`;
+  await machine.write('/usr/local/sbin/shutdown', `#!/bin/sh\n${shutdown}`, '755');
+  await machine.sh('mkdir -p /var/cache/salt/minion; mount -t tmpfs tmpfs /var/cache/salt/minion');
+  await machine.serve('salt-master', 4506);
+  const boot = 'touch /tmp/down; until grep -q reboot /tmp/story; do sleep 0.02; done; echo boot >>/tmp/story';
+  await machine.sh(`(set +e; salt-minion; ${boot}; salt-minion) </dev/null &>/tmp/log &`);
+  await expect.poll(() => machine.sh("salt '*' test.ping --out txt")).toBe('testbox: True');
+  const rollout = `salt -b1 --gate "cmd.run 'echo gate >>/tmp/story'" '*' test.echo,system.reboot patched , --static --out json`;
+  expect(JSON.parse(await machine.sh(rollout))).toEqual({ testbox: { 'test.echo': 'patched', 'system.reboot': '' } });
+  expect(await machine.sh('cat /tmp/story')).toBe('reboot\nboot\ngate');
+});

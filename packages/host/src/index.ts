@@ -111,6 +111,7 @@ export { killProcessTree } from './processes/process-tree.ts';
 export { type OutputStream, type ProcessResult, type ProcessSpec, runProcess } from './processes/run-process.ts';
 export { type CommandOptions, systemRunner, type ToolResult } from './processes/runner.ts';
 export { quoteWord, splitWords } from './processes/shell-words.ts';
+export { outlastShutdown } from './processes/shutdown.ts';
 export { ConditionRunner } from './processes/standing-shell.ts';
 export { type Deputy, readReport, type SupervisedCommand, Supervisor } from './processes/supervisor.ts';
 export { throughFiles } from './processes/through-files.ts';

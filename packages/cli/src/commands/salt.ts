@@ -26,7 +26,7 @@ import { showsLiveStates, withLiveStates } from '../jobs/live-states.ts';
 import { watchReturners } from '../jobs/returner-errors.ts';
 import { type RunResult, type Start, type Watcher, watchRun } from '../jobs/run.ts';
 import { randomSubset, reportNoMatch, selectMinions, targetOf } from '../jobs/selection.ts';
-import { problemsOf, summaryText, tallyOf, WIDE_RULE } from '../jobs/summary.ts';
+import { problemsOf, restartNotice, summaryText, tallyOf, WIDE_RULE } from '../jobs/summary.ts';
 import { connectAs } from '../login.ts';
 import { hidesNotices, returnersOf } from '../options/common.ts';
 import { parseCommandLine } from '../options/parse.ts';
@@ -134,6 +134,8 @@ function conclude({ options, config }: Invocation, result: RunResult): number {
     (isParsed ? warn : say)(summaryText(tallyOf(result), options.verbose ?? false));
   }
   const problems = problemsOf(result);
+  const restarted = restartNotice(result);
+  if (restarted && !hidesNotices(options)) warn(restarted);
   if (problems.length === 0) return EXIT.ok;
   if (!hidesNotices(options)) for (const problem of problems) warn(problem);
   if (!result.isRollout) return EXIT.failed;

@@ -56,7 +56,16 @@ function haltText({ jid, halted_detail = '', changed, spared }: RolloutStatus): 
   ].join('\n');
 }
 
-export function stillRunningText(jid: string): string {
+/** Explains why minions without a result do not count as failures. */
+export function restartNotice({ verdicts, status }: RunResult): string | undefined {
+  const cutShort = verdicts.filter(
+    ({ id, outcome }) => ['interrupted', 'lost'].includes(outcome) && status?.failures.has(id) === false,
+  );
+  if (cutShort.length === 0) return undefined;
+  return `Restarted as expected, and came back, but without the job's result: ${listOf(cutShort.map(({ id }) => id))}`;
+}
+
+function stillRunningText(jid: string): string {
   return `The master goes on with the rollout.\nTo follow it: salt-run jobs.follow ${jid}\nTo stop it:   salt-run batch.stop ${jid}`;
 }
 

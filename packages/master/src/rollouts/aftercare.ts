@@ -57,8 +57,8 @@ export class Aftercare {
     if (expectsRestart(job) || hasRebootingState(result?.return ?? null)) {
       const problem = await this.#awaitRestart(ending, instance);
       if (problem) return { hasReturned, failure: problem, halts: 'restart' };
-      // A reboot may take the result with it. Something else then has to speak for the job's other functions.
-      if (outcome !== 'failed' && (expect_restart || gate || job.calls.length === 1)) failure = undefined;
+      // A reboot may take the result with it. Only the starter can say that this is fine for a job that does more.
+      if (outcome !== 'failed' && (expect_restart || job.calls.length === 1)) failure = undefined;
     }
     const complaint =
       gate && (await withPatience(gate_timeout, stopping, (signal) => whyGateFails(parts, job, gate, id, signal)));

@@ -171,7 +171,7 @@ export class Driver {
       const entry = auditRow(
         'rollout',
         { user: job.user, origin: 'master' },
-        { jid, action: 'halt', reason: halt.detail },
+        { jid, action: 'halt', reason: halt.reason },
       );
       writes.push(...haltWrites(snapshot, events), { op: 'audit', ...entry });
     }

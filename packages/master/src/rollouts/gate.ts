@@ -2,6 +2,7 @@ import { type Backoff, type FunctionCall, isOpen, pause, retryDelay } from '@mus
 import { codeOf, dict, isDict, isTruthy, str, type Value } from '@muster/values';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
+import { maskOf } from '../jobs/masking.ts';
 import type { Presence } from '../presence/presence.ts';
 import type { JobRecord, StoredOutcome } from '../store/store.ts';
 import { until } from './patience.ts';
@@ -35,11 +36,14 @@ function complaintAbout({ outcome, result, masked }: StoredOutcome): string | un
 /** Nothing, if the signal aborts first. */
 async function tryOnce(
   { dispatcher, ledger }: GateParts,
-  { jid, user, owner, secrets, cause }: JobRecord,
+  job: JobRecord,
   gate: FunctionCall,
   id: string,
   signal: AbortSignal,
 ): Promise<StoredOutcome | undefined> {
+  const { jid, user, owner, cause } = job;
+  // A gate may well read what the job has just written.
+  const secrets = [...maskOf(job).texts];
   const request = {
     tgt: [id],
     tgt_type: 'list',

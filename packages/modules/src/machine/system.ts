@@ -1,4 +1,4 @@
-import { parseAssignments, readLines, runTool } from '@muster/host';
+import { outlastShutdown, parseAssignments, readLines, runTool } from '@muster/host';
 import { count, defineFunction, type ExecutionFunction, unsupported } from '@muster/runtime';
 import { strftime } from '@muster/templates';
 
@@ -8,8 +8,10 @@ export function systemFunctions(): ExecutionFunction[] {
       name,
       summary,
       params: { at_time: count.default(0).about('Minutes to wait first.') },
-      run: async ({ at_time }, context) =>
-        (await runTool(context, ['shutdown', option, at_time > 0 ? `+${at_time}` : 'now'])).trim(),
+      async run({ at_time }, context) {
+        if (at_time === 0) outlastShutdown(context.config.cachedir);
+        return (await runTool(context, ['shutdown', option, at_time > 0 ? `+${at_time}` : 'now'])).trim();
+      },
     });
   const telling = (name: string, summary: string, format: string): ExecutionFunction =>
     defineFunction({
