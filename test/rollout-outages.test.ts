@@ -7,7 +7,7 @@ import { signalProcess } from './support/signals.ts';
 const ended = (fleet, jid) => fleet.client.rolloutStatus(jid, { untilEnd: true });
 
 describe.concurrent('a rollout', () => {
-  test('goes on after each kill of the master, and is forgotten with its job', async ({ expect, onTestFinished }) => {
+  test('goes on after each kill of the master', async ({ expect, onTestFinished }) => {
     const fleet = await startFleet({ minions: ['a', 'b', 'c'] }, onTestFinished);
     const scene = sceneIn(fleet);
     const salt = fleet.run('salt', '-b1', '--gate', scene.gateLine, '*', ...scene.words);
@@ -27,10 +27,24 @@ describe.concurrent('a rollout', () => {
     const { code, stdout } = await salt;
     expect([code, stdout.match(/(?<=Executing run on ).*/g)]).toEqual([0, ["['a']", "['b']", "['c']"]]);
     expect([scene.log(), scene.gated()]).toEqual(['+a -a +b -b +c -c', ['a', 'b', 'c']]);
+  });
 
-    await fleet.master.stop();
-    await fleet.configure({ keep_jobs_seconds: 0.1, loop_interval: 0.1 });
-    await fleet.startMaster();
+  test('keeps its job until its last gate, and is then forgotten with it', async ({ expect, onTestFinished }) => {
+    const fleet = await startFleet(
+      { master: { keep_jobs_seconds: 0.1, loop_interval: 0.1 }, minions: ['a'] },
+      onTestFinished,
+    );
+    const {
+      calls: [gate],
+      set,
+      started,
+    } = sceneIn(fleet);
+    const { jid } = await fleet.client.startRollout({ tgt: 'a', calls: [{ fun: 'test.ping' }], gate });
+    await expect.poll(started).toBe('a');
+    const later = await fleet.publish('a', 'test.ping');
+    await expect.poll(() => fleet.runner('jobs.outcomes', later)).toMatch('There is no job');
+    set('go');
+    expect(await ended(fleet, jid)).toMatchObject({ state: 'complete' });
     await expect.poll(() => fleet.runner('batch.status', jid)).toBe(null);
   });
 

@@ -35,7 +35,11 @@ describe.concurrent('a rollout', () => {
       skipped: { away: 'not_connected' },
     });
     await expect.poll(() => eventsOf(jid, 'complete')).toMatchObject([{ completed: 4, failed: 0, skipped: 1 }]);
-    expect(eventsOf(jid, 'progress').map(({ started }) => started.join(''))).toEqual(['ab', 'c', 'd', '', '']);
+    expect(
+      eventsOf(jid, 'progress')
+        .map(({ started }) => started.join(''))
+        .filter(Boolean),
+    ).toEqual(['ab', 'c', 'd']);
   });
 
   test('is left by Ctrl-C, and followed again', async ({ expect }) => {
@@ -127,6 +131,13 @@ describe.concurrent('a rollout', () => {
     );
     const halted = new RegExp(`halted: a did not pass the gate .*${why}.*\nChanged: a\nSpared: b\n`);
     expect([code, stderr]).toEqual(why ? [1, expect.stringMatching(halted)] : [0, '']);
+  });
+
+  test('neither gates a minion whose states did not compile, nor calls it changed', async ({ expect }) => {
+    const scene = sceneIn(fleet);
+    const jid = await start({ calls: [{ fun: 'state.apply', arg: ['absent'] }] }, { canary: 1, gate: scene.gate });
+    expect(await ended(jid)).toMatchObject({ halted_reason: 'canary', changed: [], unchanged: ['a'], failed: 1 });
+    expect(scene.gated()).toEqual([]);
   });
 
   test('never has two of one rack in flight', async ({ expect }) => {

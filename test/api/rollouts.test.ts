@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { ADMIN, startApiFleet } from '../support/api.ts';
 import { sceneIn } from '../support/rollout.ts';
@@ -6,12 +6,17 @@ import { sceneIn } from '../support/rollout.ts';
 const users = {
   admin: ADMIN,
   web: [{ 'web*': ['cmd.run', 'test.ping'] }],
+  leaver: ['cmd.run'],
   other: [{ web1: ['cmd.run'] }],
   planner: [{ '*': [{ 'state.apply': { args: ['note'], kwargs: { test: 'True' } } }] }],
   applier: [{ 'web*': ['plan.apply', 'test.ping'] }],
 };
 const files = { 'salt/note.sls': '{{ opts.root_dir }}/note: {file.managed: [contents: hello]}' };
-const fleet = await startApiFleet({ users, files, minions: ['web1', 'web2', 'db1'] }, afterAll);
+const fleet = await startApiFleet(
+  { users, files, master: { token_recheck_interval: 0 }, minions: ['web1', 'web2', 'db1'] },
+  afterAll,
+);
+const accounts = readFileSync(fleet.path('etc/users'), 'utf8');
 const tokens = {};
 for (const name of Object.keys(users)) tokens[name] = await fleet.login(name);
 
@@ -66,15 +71,19 @@ test('a minion that fails the gate is false in the answer of a batch', async () 
 
 test.each([
   ['its client hangs up', {}, (hangUp) => hangUp.abort()],
-  ['its user logs out', { 'Idempotency-Key': 'k' }, (_, token) => fleet.request('/logout', { token, body: {} })],
+  [
+    'its account ends',
+    { 'Idempotency-Key': 'k' },
+    () => fleet.replace('etc/users', accounts.replace(/^leaver.*\n/m, '')),
+  ],
 ])('a batch that a request waits for stops when %s', async (_name, own, leave) => {
-  const [scene, hangUp, token] = [sceneIn(fleet), new AbortController(), await fleet.login('web')];
+  const [scene, hangUp, token] = [sceneIn(fleet), new AbortController(), tokens.leaver];
   const headers = { 'Content-Type': 'application/json', 'X-Auth-Token': token, ...own };
   const body = JSON.stringify({ client: 'local_batch', ...commandOf(scene) });
   const request = fetch(fleet.url, { method: 'POST', headers, body, signal: hangUp.signal }).catch(() => {});
   await expect.poll(scene.started).toBe('web1');
   const [{ jid }] = await fleet.runner('batch.list_active');
-  await leave(hangUp, token);
+  await leave(hangUp);
   await request;
   await expect.poll(() => fleet.runner('batch.status', jid)).toMatchObject({ halted_reason: 'stop', spared: ['web2'] });
   scene.set('go');

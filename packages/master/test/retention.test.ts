@@ -3,7 +3,7 @@ import { silentLogger } from '@muster/config';
 import { dict } from '@muster/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { Housekeeping } from '../src/store/housekeeping.ts';
-import { eventReturnMark, readersMark } from '../src/store/retention/needs.ts';
+import { eventReturnMark, keepingMark, readersMark } from '../src/store/retention/needs.ts';
 import { forEachStore, helpersFor, openSqlite } from './stores.ts';
 import { temporaryFolder } from './support.ts';
 
@@ -53,6 +53,23 @@ forEachStore((openStore) => {
     time.now += MINUTE;
     expect(await prune({ maxBytes: 500 * KB })).toMatchObject([{ cause: 'size', jobs: 1 }]);
     expect(await kept()).toEqual([small]);
+  });
+
+  test('the job of a plan or a rollout stays past its age and the size, until its note lapses', async () => {
+    const { store, time, jobOf, kept, prune } = await open();
+    const [plan, rollout] = [await jobOf(300 * KB), await jobOf(300 * KB), await jobOf(KB)];
+    await store.write([
+      keepingMark('plan', plan, time.now + 2 * MINUTE),
+      keepingMark('rollout', rollout, Number.POSITIVE_INFINITY),
+    ]);
+    const keptAMinuteLater = async () => {
+      time.now += MINUTE;
+      await prune({ jobsBefore: time.now, maxBytes: KB, spareBytes: 1000 * KB });
+      return kept();
+    };
+    expect(await keptAMinuteLater()).toEqual([plan, rollout]);
+    expect(await keptAMinuteLater()).toEqual([rollout]);
+    expect([...(await store.marks('readers')).keys()]).toEqual([`readers rollout ${rollout}`]);
   });
 
   test('jobs that are still needed have room of their own, then push others out, and go last', async () => {

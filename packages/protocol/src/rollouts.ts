@@ -99,15 +99,17 @@ const reasons = t.dict.refined(
 export const rolloutStatus = t.record({
   ...rolloutSummaryFields,
   options: rolloutOptions,
-  /** Each targeted minion is in one of these five. `changed` are those that have run the job, or may have. */
+  /** Each targeted minion is in one of these six. `changed` are those that have run the job, or may have. */
   changed: ids,
+  /** Those whose state run never began, since it did not compile or its plan was refused. */
+  unchanged: ids,
   in_flight: ids,
   waiting: ids,
   /** Those whose turn did not come, since the rollout halted. */
   spared: ids,
   /** Those that could not be given the job, with their outcomes. */
   skipped: reasons,
-  /** Those of `changed` that have failed, and how. */
+  /** Those that have failed, and how. */
   failures: reasons,
 });
 export type RolloutStatus = Infer<typeof rolloutStatus>;

@@ -95,8 +95,8 @@ export async function authorisePlan(
 export async function maySeeRollout(rights: Rights, job: StoredJob, status: RolloutStatus): Promise<boolean> {
   if (rights.owns(job) || rights.may('runner', 'batch.status')) return true;
   const reach = await rights.viewOf(withGate(job));
-  const { changed, in_flight, waiting, spared, skipped } = status;
-  return [changed, in_flight, waiting, spared, [...skipped.keys()]].flat().every(reach.has);
+  const { changed, unchanged, in_flight, waiting, spared, skipped } = status;
+  return [changed, unchanged, in_flight, waiting, spared, [...skipped.keys()]].flat().every(reach.has);
 }
 
 /** Its starter may pause, resume and stop a rollout. Anyone else needs the runner that does it. */

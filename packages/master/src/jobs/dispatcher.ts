@@ -133,13 +133,13 @@ export class Dispatcher {
   ): Promise<{ jid: string; minions: string[]; missing: string[] }> {
     const { store, clock } = this.parts;
     const draft = await this.parts.draft(request);
-    const { job, targeted, events } = draft;
+    const { job, targeted, writes } = draft;
     const deadline = clock.steady() + job.deliverWithinMs;
     const message = this.#messageFor(job);
     const minions = targeted.map(({ id }) => id);
     const audit = jobRow('job', job, request.origin, minions);
     const further = typeof alongside === 'function' ? alongside(draft) : alongside;
-    await store.write([claim({ op: 'job', job, targeted, audit }), ...events, ...further]);
+    await store.write([claim({ op: 'job', job, targeted, audit }), ...writes, ...further]);
 
     this.statistics.published();
     for (const { outcome, settled } of targeted) if (settled) this.statistics.ended(outcome);
@@ -359,7 +359,7 @@ export class Dispatcher {
   /** Such a minion would apply the states without a look at the plan. */
   #refusePlan({ id, job: { jid } }: Delivery): void {
     const why = 'Nothing ran, since this minion cannot check a plan. It runs Salt, or an earlier release of Muster.';
-    const result = { return: why, retcode: 1, success: false };
+    const result = { return: [why], retcode: 1, success: false };
     this.takeReturn(id, { jid, result, interrupted: false }, () => {}).catch(() => this.giveUp(id, jid));
   }
 

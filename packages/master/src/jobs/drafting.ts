@@ -18,6 +18,7 @@ import type { EventBus } from '../events/bus.ts';
 import type { Fleet } from '../fleet.ts';
 import type { KeyRing } from '../keys/key-ring.ts';
 import type { Presence } from '../presence/presence.ts';
+import { keepingMark } from '../store/retention/needs.ts';
 import type { JobRecord, Progress, Write } from '../store/store.ts';
 import type { JobLedger } from './ledger.ts';
 import { shownJob } from './masking.ts';
@@ -37,15 +38,15 @@ export interface DraftingParts {
   readonly fleet: Pick<Fleet, 'resolve'>;
   readonly keyRing: Pick<KeyRing, 'isAccepted'>;
   readonly presence: Pick<Presence, 'isPresent' | 'reconnectMs'>;
-  readonly config: Pick<MasterConfig, 'timeout' | 'state_events' | 'publisher_acl_blacklist'>;
+  readonly config: Pick<MasterConfig, 'timeout' | 'state_events' | 'publisher_acl_blacklist' | 'plan_ttl'>;
   readonly audit: Pick<Audit, 'record'>;
 }
 
 export interface Draft {
   readonly job: JobRecord;
   readonly targeted: readonly Progress[];
-  /** The events that announce it. */
-  readonly events: readonly Write[];
+  /** What is stored with it, such as the events that announce it. */
+  readonly writes: readonly Write[];
 }
 
 const MAX_METADATA_BYTES = 65_536;
@@ -134,5 +135,6 @@ export async function draftJob(request: JobRequest, parts: DraftingParts): Promi
     bus.event(jid, { minions }),
     bus.event(tags.jobNew(jid), { jid, tgt_type, tgt, user, fun, arg: bus.trimmed(arg), minions, missing }),
   ];
-  return { job, targeted, events };
+  const keeping = job.plan ? [keepingMark('plan', jid, job.createdAt + config.plan_ttl * 1000)] : [];
+  return { job, targeted, writes: [...events, ...keeping] };
 }

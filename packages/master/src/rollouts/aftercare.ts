@@ -2,6 +2,7 @@
 // restart, and then gated. Nothing here is stored, so after a restart of the master it simply begins again.
 import type { MasterConfig } from '@muster/config';
 import type { HaltReason, RolloutOptions } from '@muster/protocol';
+import { isList } from '@muster/values';
 import { startMark } from '../store/sql-store.ts';
 import type { JobRecord, Store, StoredOutcome } from '../store/store.ts';
 import { type GateParts, whyGateFails } from './gate.ts';
@@ -38,6 +39,13 @@ export function failureOf({ outcome, result }: StoredOutcome): string | undefine
   return outcome === 'lost' ? 'was lost during the job' : 'was interrupted before the job had a result';
 }
 
+/** A state run that does not compile, or that is refused, returns a list of errors in place of its results. */
+function hasNotBegun({ calls, multi }: JobRecord, { outcome, result }: StoredOutcome): boolean {
+  return (
+    outcome === 'failed' && !multi && calls[0]?.fun.startsWith('state.') === true && isList(result?.return ?? null)
+  );
+}
+
 export class Aftercare {
   constructor(
     private readonly parts: AftercareParts,
@@ -52,6 +60,7 @@ export class Aftercare {
     const { id, outcome, result } = ending;
     const hasReturned = result !== undefined;
     let failure = failureOf(ending);
+    if (hasNotBegun(job, ending)) return { hasReturned, isUnchanged: true, failure };
     if (outcome === 'lost' && patienceOf(job) !== undefined && (await this.#isStillAway(id)))
       return { hasReturned, failure: 'was lost during the job, which may still be running there', halts: 'lost' };
     if (expectsRestart(job) || hasRebootingState(result?.return ?? null)) {

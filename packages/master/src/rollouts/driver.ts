@@ -7,6 +7,8 @@ import { pause } from '@muster/protocol';
 import { auditRow } from '../audit/entries.ts';
 import type { Clock } from '../clock.ts';
 import type { Dispatcher } from '../jobs/dispatcher.ts';
+import { keepingMark } from '../store/retention/needs.ts';
+import { MIN_AGE_MS } from '../store/retention/pruner.ts';
 import { startMark } from '../store/sql-store.ts';
 import type { Store, StoredOutcome, Write } from '../store/store.ts';
 import type { Turns } from '../store/turns.ts';
@@ -75,7 +77,7 @@ export class Driver {
       if (standing.options.one_per !== undefined) this.#groups = await record.groups();
       // When the last slot was freed is not stored, but it was no later than the last step.
       const sinceMs = Math.max(0, parts.clock.wall() - head.progressAt);
-      if (standing.changed.size > 0) this.#heldUntil = this.#restEnd() - sinceMs;
+      if (standing.changed.size + standing.unchanged.size > 0) this.#heldUntil = this.#restEnd() - sinceMs;
       this.#follow().catch((error) => this.#fail(error));
       for (;;) {
         this.#alarm = new AbortController();
@@ -176,6 +178,7 @@ export class Driver {
       writes.push(...haltWrites(snapshot, events), { op: 'audit', ...entry });
     }
     if (isEnded && !halt) writes.push(events.complete(snapshot));
+    if (isEnded) writes.push(keepingMark('rollout', jid, head.progressAt + MIN_AGE_MS));
     // Only absent minions are left, and they have had as long as one that leaves with a job.
     const absent = this.#idleMs > this.#patienceMs() ? [...standing.waiting] : [];
     if (absent.length > 0) writes.push({ op: 'turn', jid, ids: absent, outcome: 'not_connected' });
@@ -193,12 +196,8 @@ export class Driver {
       );
     if (isEnded) return undefined;
     // A rest may end, or an absent minion come back, and nothing tells of that.
-    return !halt &&
-      !before.isPaused &&
-      standing.waiting.size + absent.length > 0 &&
-      standing.inFlight.size < standing.size
-      ? IDLE_MS
-      : NEVER_MS;
+    const hasRoom = standing.waiting.size + absent.length > 0 && standing.inFlight.size < standing.size;
+    return hasRoom && !halt && !before.isPaused ? IDLE_MS : NEVER_MS;
   }
 
   #patienceMs(): number {

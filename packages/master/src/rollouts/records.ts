@@ -4,6 +4,7 @@
 // two masters notice each other.
 import type { HaltReason } from '@muster/protocol';
 import { MusterError } from '@muster/values';
+import { keepingMark } from '../store/retention/needs.ts';
 import type { Store, Write } from '../store/store.ts';
 
 export const VERSION = 1;
@@ -33,6 +34,8 @@ export type Turn = [id: string, instance: string | null][];
 /** How a minion that has run the job, or may have, left its slot. */
 export interface Exit {
   readonly hasReturned: boolean;
+  /** Its state run never began. */
+  readonly isUnchanged?: boolean;
   readonly failure?: string | undefined;
 }
 
@@ -108,7 +111,10 @@ export class RolloutRecord {
 
   async removal(): Promise<Write[]> {
     const names = [...(await this.store.marks(`${HEADS}/${this.jid}`)).keys(), `${HEADS} ${this.jid}`];
-    return names.map((name) => ({ op: 'mark', name, value: undefined }));
+    return [
+      ...names.map((name): Write => ({ op: 'mark', name, value: undefined })),
+      keepingMark('rollout', this.jid, 0),
+    ];
   }
 
   #name(part: string): string {

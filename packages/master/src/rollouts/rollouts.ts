@@ -19,6 +19,7 @@ import type { Fleet } from '../fleet.ts';
 import type { Draft, JobRequest } from '../jobs/drafting.ts';
 import type { Claim } from '../jobs/idempotency.ts';
 import type { LongPoll } from '../store/long-poll.ts';
+import { keepingMark } from '../store/retention/needs.ts';
 import type { Store, Write } from '../store/store.ts';
 import { Turns } from '../store/turns.ts';
 import { patienceOf } from './aftercare.ts';
@@ -149,7 +150,9 @@ export class Rollouts {
     const head: Head = { version: VERSION, present: present.length, turns: 0, progressAt: job.createdAt };
     const standing = new Standing(options, head.present, new Map(targeted.map(({ id, outcome }) => [id, outcome])));
     const groups = options.one_per === undefined ? [] : [record.groupsWrite(this.#groupsOf(present, options.one_per))];
-    return [record.headWrite(head, undefined), ...groups, this.#events.begun({ job, head, standing })];
+    // Its last gates may go on long after the job's last return.
+    const keeping = keepingMark('rollout', job.jid, Number.POSITIVE_INFINITY);
+    return [record.headWrite(head, undefined), keeping, ...groups, this.#events.begun({ job, head, standing })];
   }
 
   /** They are fixed at the start, since the job itself may change the grain. Each member of a list is a group. */

@@ -20,6 +20,7 @@ export class Standing {
   readonly spared = new Set<string>();
   readonly skipped = new Map<string, Outcome>();
   readonly changed = new Set<string>();
+  readonly unchanged = new Set<string>();
   /** Also of minions that are still in flight, since a failed job must hold up the rest while its gate is tried. */
   readonly failures = new Map<string, string>();
   completed = 0;
@@ -60,9 +61,9 @@ export class Standing {
     this.skipped.set(id, outcome);
   }
 
-  leave(id: string, { hasReturned, failure }: Exit): void {
+  leave(id: string, { hasReturned, isUnchanged, failure }: Exit): void {
     this.inFlight.delete(id);
-    this.changed.add(id);
+    (isUnchanged ? this.unchanged : this.changed).add(id);
     if (hasReturned) this.completed++;
     if (failure === undefined) this.#passed++;
     else this.failures.set(id, failure);

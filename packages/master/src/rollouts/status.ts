@@ -52,6 +52,7 @@ export function statusOf(snapshot: Snapshot): RolloutStatus {
     ...summaryOf(snapshot),
     options: shownRollout(job) ?? standing.options,
     changed: sorted(standing.changed),
+    unchanged: sorted(standing.unchanged),
     in_flight: sorted(standing.inFlight),
     waiting: sorted(standing.waiting),
     spared: sorted(standing.spared),

@@ -4,7 +4,7 @@
 // measured again for each sweep.
 import { encode } from '@muster/protocol';
 import type { Commit, Eviction, Retention } from '../store.ts';
-import { ALL_EVENTS, type Needs, readNeeds } from './needs.ts';
+import { ALL_EVENTS, type Needs, readNeeds, removeLapsedReaders } from './needs.ts';
 import { bytesOf, EventSizes, JobSizes } from './sizes.ts';
 import {
   type EventSummary,
@@ -91,6 +91,7 @@ export class Pruner {
       `DELETE FROM outcomes WHERE settled = 0 AND NOT (${IS_OWED})
          AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.jid = outcomes.jid)`,
     );
+    await removeLapsedReaders(this.tables.rows, this.now());
     yield* this.pruneFront('history', retention.historyBefore);
     yield* this.#sweep(this.#expiry(retention));
     if ((await this.tables.usedBytes()) > retention.maxBytes) yield* this.#evict(retention);
