@@ -22,14 +22,16 @@ const KINDS = [
   { size: 2, isGated: true, onePer: true },
   { size: 1, failhard: true, fails: 'witness1' },
   { size: 3, canary: 2 },
+  // Its job has long been at rest when the gates pass, which must not let the store evict it.
+  { size: 100, isGated: true, gateSeconds: 8 },
 ];
 
-function requestFor({ number, ids, size, canary, onePer, isGated, failhard, fails }, random) {
+function requestFor({ number, ids, size, canary, onePer, isGated, gateSeconds = 0, failhard, fails }, random) {
   const work = `sleep ${random.pick([0.2, 0.5, 1])}`;
   const ending = fails ? `case ${OWN_FOLDER} in */${fails}) exit 1; esac` : ':';
   // The gate fails its first try on each minion.
   const tried = `${OWN_FOLDER}/tried.${number}`;
-  const gate = `[ -e ${tried} ] || { : > ${tried}; exit 1; }; ${markCommand('passed', number)}`;
+  const gate = `[ -e ${tried} ] || { : > ${tried}; exit 1; }; sleep ${gateSeconds}; ${markCommand('passed', number)}`;
   return {
     tgt: ids,
     tgt_type: 'list',
