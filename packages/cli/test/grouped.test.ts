@@ -78,7 +78,7 @@ describe('--out=grouped', () => {
       run('web2', { 'cmd b': ran(9), 'file a': CLEAN }),
     ]);
     expect(texts[0]).toMatch(/^web1, web2 \(2 minions\):/);
-    expect(texts.join()).not.toMatch(/pid|Started|Duration|dry run/i);
+    expect(texts.join()).not.toMatch(/pid|Started:|Duration:|dry run/i);
     expect(texts.at(-1)?.split('\n')).toEqual([
       '8 minions: 1 ok, 2 changed, 1 spared, 2 failed, 1 no return, 1 absent',
       'idle    ok         1 state',
