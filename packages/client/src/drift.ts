@@ -8,7 +8,7 @@ interface Target {
 }
 
 interface Runners {
-  runner(call: { fun: string; kwarg: Record<string, Plain> }): Promise<{ result?: JobResult }>;
+  runner(call: { fun: string; arg: Plain[]; kwarg: Record<string, Plain> }): Promise<{ result?: JobResult }>;
 }
 
 const EVERY_MINION: Target = { tgt: '*' };
@@ -37,7 +37,7 @@ export class DriftClient {
   }
 
   async #run(fun: string, { tgt, tgt_type = 'glob' }: Target, by = 'minion'): Promise<Dict> {
-    const { result } = await this.client.runner({ fun, kwarg: { tgt, tgt_type, by } });
+    const { result } = await this.client.runner({ fun, arg: [tgt], kwarg: { tgt_type, by } });
     const report = result?.return ?? null;
     if (!isDict(report)) throw new MusterError('EXECUTION_FAILED', str(report));
     return report;
