@@ -142,6 +142,18 @@ test('salt-call and a job of several functions count', async () => {
   expect(statuses(await report())).toEqual({ db: 'compliant', web: 'compliant' });
 });
 
+test('a plan counts, and so does applying it unless the minion refuses', async () => {
+  const planned = async () =>
+    /--apply-plan (\d+)/.exec((await fleet.run('salt', 'web', 'state.apply', '--plan')).stdout)[1];
+  fleet.write('web/motd', 'first\n');
+  const outdated = await planned();
+  fleet.write('web/motd', 'second\n');
+  expect((await fleet.run('salt', '--apply-plan', outdated)).code).not.toBe(0);
+  expect((await report()).web).toMatchObject({ status: 'drifted', jid: outdated });
+  await fleet.run('salt', '--apply-plan', await planned());
+  expect((await report()).web).toMatchObject({ status: 'compliant', dry_run: false });
+});
+
 test('a check does not succeed for minions that it cannot reach', async () => {
   await fleet.minions.db.stop();
   await until('db is lost', async () => (await fleet.runner('manage.present')).length === 1);
