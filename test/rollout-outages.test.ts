@@ -48,6 +48,21 @@ describe.concurrent('a rollout', () => {
     await expect.poll(() => fleet.runner('batch.status', jid)).toBe(null);
   });
 
+  test('does not run again from a backup', async ({ expect, onTestFinished }) => {
+    const fleet = await startFleet({ minions: ['a', 'b'] }, onTestFinished);
+    const scene = sceneIn(fleet);
+    const { jid } = await fleet.client.startRollout({ tgt: '*', calls: scene.calls, size: 1 });
+    await expect.poll(scene.started).toBe('a');
+    await fleet.run('muster', 'backup', fleet.path('backup'));
+    scene.set('go');
+    await ended(fleet, jid);
+    await fleet.master.stop();
+    expect((await fleet.run('muster', 'restore', fleet.path('backup'))).code).toBe(0);
+    await fleet.startMaster();
+    expect(await ended(fleet, jid)).toMatchObject({ changed: ['a', 'b'], spared: [] });
+    expect([(await fleet.runner('jobs.outcomes', jid)).b, scene.log()]).toEqual(['lost', '+a -a +b -b']);
+  });
+
   test('waits for a minion that is to restart, and gates it only then', async ({ expect, onTestFinished }) => {
     const fleet = await startFleet({ master: IMPATIENT, minions: ['a', 'b', 'c'] }, onTestFinished);
     const scene = sceneIn(fleet);
@@ -99,5 +114,28 @@ describe.concurrent('a rollout', () => {
       { state: 'complete', changed: ['a', 'c'], failed: 1, skipped: new Map([['b', 'not_connected']]) },
       { halted_reason: 'lost', changed: ['a'], spared: ['b', 'c'] },
     ]);
+  });
+});
+
+test('a plan leaves out a minion that returns after it was shown, and expires', async ({ expect, onTestFinished }) => {
+  const fleet = await startFleet({ master: IMPATIENT, minions: ['a', 'b'] }, onTestFinished);
+  const scene = sceneIn(fleet);
+  fleet.write('salt/slow.sls', `step: {test.succeed_with_changes: [onlyif: '${scene.words[1]}']}`);
+  scene.set('go', 'a');
+  const planning = fleet.run('salt', '*', 'state.apply', 'slow', '--plan');
+  await expect.poll(scene.started).toBe('a b');
+  await fleet.minions.b.stop('SIGKILL');
+  const [plan] = /\d{20}(?=\n$)/.exec((await planning).stdout);
+  scene.set('go');
+  await fleet.startMinion('b');
+  await expect.poll(() => fleet.runner('jobs.outcomes', plan)).toEqual({ a: 'returned', b: 'failed' });
+  expect((await fleet.client.applyPlan(plan)).minions).toEqual(['a']);
+
+  await fleet.master.stop();
+  await fleet.configure({ plan_ttl: 0.001 });
+  await fleet.startMaster();
+  expect(await fleet.run('salt', '--apply-plan', plan)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has expired'),
   });
 });

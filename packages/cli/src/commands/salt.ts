@@ -8,7 +8,7 @@ import {
   type Work,
 } from '@muster/client';
 import { loadClientConfig, type MasterConfig } from '@muster/config';
-import { batchSizeOf, returnerChoice } from '@muster/protocol';
+import { batchSizeOf, isOpen, returnerChoice } from '@muster/protocol';
 import { dumpYaml, MusterError } from '@muster/values';
 import { EXIT, passedThrough, UsageError } from '../exit.ts';
 import { readCalls } from '../jobs/calls.ts';
@@ -96,13 +96,16 @@ function watching(invocation: Invocation, launch: Launch): { watcher: Watcher; d
   return { watcher: { start: (start) => start({}), follow: (jid, asked) => client.follow(jid, asked) }, display };
 }
 
-/** The size of the batch that `--batch-safe-limit` makes of the job, if it does. */
-async function safeSizeFor({ options, client }: Invocation, target: Target): Promise<string | undefined> {
+/** The job's rollout, if it has the options of one or `--batch-safe-limit` makes it one. */
+async function rolloutFor(
+  options: SaltOptions,
+  countMinions: () => Promise<number>,
+): Promise<RolloutRequest | undefined> {
   const limit = options.batchSafeLimit ?? 0;
-  if (options.batch || limit <= 1 || (options.subset ?? limit) < limit) return undefined;
-  if ((await client.resolve(target)).minions.length < limit) return undefined;
+  const mayBeTooWide = !options.batch && limit > 1 && (options.subset ?? limit) >= limit;
+  if (!mayBeTooWide || (await countMinions()) < limit) return rolloutOf(options);
   (options.static ? warn : say)('\nNOTICE: Too many minions targeted, switching to batch execution.');
-  return options.batchSafeSize ?? SAFE_BATCH_SIZE;
+  return rolloutOf({ ...options, batch: options.batchSafeSize ?? SAFE_BATCH_SIZE });
 }
 
 /** Does not wait, but who cannot get the job is known at once. */
@@ -147,7 +150,9 @@ function conclude({ options, config }: Invocation, result: RunResult): number {
 /** The id is the last word, for scripts. Where a program reads the returns, it goes to standard error. */
 function announcePlan(invocation: Invocation, { jid, verdicts }: RunResult): void {
   const tell = isPlanParsed(invocation) ? warn : say;
-  if (verdicts.some(succeeded)) tell(`\nTo apply this plan: salt --apply-plan ${jid}`);
+  if (verdicts.some(({ outcome }) => outcome === 'master_gone' || (outcome !== 'no_key' && isOpen(outcome))))
+    warn(`The plan is not finished. Read all of it before you apply it: salt-run jobs.follow ${jid} --out=grouped`);
+  else if (verdicts.some(succeeded)) tell(`\nTo apply this plan: salt --apply-plan ${jid}`);
   else warn('There is no plan, since the dry run succeeded on no minion.');
 }
 
@@ -195,7 +200,7 @@ function forSubset(given: Work, target: Target, subset: number, rollout: Rollout
 async function runJob(invocation: Invocation, whole: Target, calls: Launch['work']): Promise<number> {
   const { options, client } = invocation;
   const { subset, plan } = options;
-  const rollout = rolloutOf({ ...options, batch: options.batch ?? (await safeSizeFor(invocation, whole)) });
+  const rollout = await rolloutFor(options, async () => (await client.resolve(whole)).minions.length);
   if (options.deliverWithin && (rollout || subset || plan)) {
     throw new UsageError(
       '--deliver-within cannot be combined with a batch, a subset or a plan, since minions come back in any order',
@@ -211,9 +216,15 @@ async function runJob(invocation: Invocation, whole: Target, calls: Launch['work
   return run(invocation, { work, target, rollout, start });
 }
 
-function applyPlan(invocation: Invocation, plan: string): Promise<number> {
+async function minionsInPlan(client: Client, plan: string): Promise<number> {
+  let count = 0;
+  for await (const change of client.follow(plan, { masked: true })) if (succeeded(change)) count++;
+  return count;
+}
+
+async function applyPlan(invocation: Invocation, plan: string): Promise<number> {
   const { options, client } = invocation;
-  const rollout = rolloutOf(options);
+  const rollout = await rolloutFor(options, () => minionsInPlan(client, plan));
   return run(invocation, {
     work: { calls: [{ fun: 'state.apply' }], multi: false },
     rollout,
@@ -226,15 +237,7 @@ function checkCombination(options: SaltOptions, words: readonly string[]): void 
     throw new UsageError('--follow cannot be combined with --async. To join a job later, use salt-run jobs.follow');
   if (options.applyPlan === undefined) return;
   if (words.length > 0) throw new UsageError('--apply-plan takes no target and no function, since the plan has them');
-  const choosing = [
-    ...Object.keys(TARGET_OPTIONS),
-    'plan',
-    'subset',
-    'previewTarget',
-    'doc',
-    'batchSafeLimit',
-    'deliverWithin',
-  ];
+  const choosing = [...Object.keys(TARGET_OPTIONS), 'plan', 'subset', 'previewTarget', 'doc', 'deliverWithin'];
   const other = (choosing as (keyof SaltOptions)[]).find((name) => options[name] !== undefined);
   if (other) throw new UsageError(`--apply-plan cannot be combined with ${SALT.options[other].names.at(-1)}`);
 }

@@ -304,6 +304,8 @@ export class Dispatcher {
   #lose(delivery: Delivery): void {
     if (delivery.deadline === Number.POSITIVE_INFINITY) delivery.deadline = this.#deadlineOf(delivery.job, 'lost');
     if (delivery.job.rollout && !delivery.transmitted) this.#settle(delivery, 'not_delivered');
+    // Its plan is shown without it, which a late return must not change.
+    else if (delivery.job.plan) this.#settle(delivery, 'lost');
     else this.#update(delivery, 'lost');
   }
 

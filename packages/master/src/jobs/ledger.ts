@@ -113,7 +113,10 @@ export class JobLedger {
     const { jid, recalled } = jobReturn;
     const stored = await store.job(jid);
     if (stored && !stored.recalled) {
-      await store.write([this.returnOf(id, stored, jobReturn)]);
+      // The plan has been shown without this dry run, so it must not count as a part of it.
+      const isUnseen = stored.plan && (await store.outcomeCounts(jid, id)).has('lost');
+      const result = isUnseen ? { ...jobReturn.result, retcode: 1, success: false } : jobReturn.result;
+      await store.write([this.returnOf(id, stored, { ...jobReturn, result })]);
       return 'stored';
     }
     const { calls = [callOf(UNKNOWN)], user = UNKNOWN, secrets } = recalled ?? {};
