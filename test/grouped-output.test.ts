@@ -28,6 +28,12 @@ test('a state run ends with one line for each minion, also in batches', async ()
   expect(stdout).toMatch(/\nweb1 +changed .*\nweb2 +changed .*\ndb +failed .*\naway +absent .*\n$/);
 });
 
+test('a minion that fails its gate ends as failed, although its states succeeded', async () => {
+  const rollout = ['-b', '1', '--gate', 'test.false', '--gate-timeout', '0.1'];
+  const { stdout } = await fleet.run('salt', ...rollout, 'web*', 'state.apply', 'greet');
+  expect(stdout).toMatch(/\nweb2 +spared .*\nweb1 +failed .*\n$/);
+});
+
 test('salt-call marks a dry run, and salt-key keeps its own layout', async () => {
   const call = ['-c', fleet.path('web1/etc'), '--out=grouped', 'state.apply', 'greet', 'test=True'];
   expect((await fleet.run('salt-call', ...call)).stdout).toMatch(/^local \(dry run\):.*\nlocal +would change /s);

@@ -8,6 +8,7 @@ import {
   type Report,
   type RolloutStatus,
   type RolloutWatch,
+  succeeded,
   tally,
   type Verdict,
   watchJob,
@@ -62,6 +63,10 @@ function rolloutWatch(run: Run, report: Report, announce: ((line: string) => voi
   };
 }
 
+function afterItsGate(verdict: Verdict, status: RolloutStatus | undefined): Verdict {
+  return succeeded(verdict) && status?.failures.has(verdict.id) ? { ...verdict, outcome: 'failed' } : verdict;
+}
+
 /** `rollout.announce` is given a line for each group of minions that starts. */
 export async function watchRun(
   run: Run,
@@ -88,7 +93,7 @@ export async function watchRun(
     else await watchJob(watcher, job, report, signal);
   } finally {
     progress?.stop();
-    display.finish?.([...verdicts.values()].filter(isShown));
+    display.finish?.([...verdicts.values()].filter(isShown).map((verdict) => afterItsGate(verdict, status)));
   }
   return { jid: job.jid, verdicts: [...verdicts.values()], isRollout: rollout !== undefined, status };
 }
