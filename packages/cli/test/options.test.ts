@@ -12,7 +12,7 @@ describe('options', () => {
   it.each<[string, object, string[]]>([
     ['a --output=json f -t5', { out: 'json', timeout: 5 }, ['a', 'f']],
     ['--state-out MIXED --no-colour', { stateOutput: 'mixed', noColor: true }, []],
-    ['--batch 10% --state_verbose=False', { batch: { amount: 10, isPercent: true }, stateVerbose: false }, []],
+    ['--batch 10% --state_verbose=False', { batch: '10%', stateVerbose: false }, []],
     ['--out-indent -1 --no-parse=a,b', { outIndent: -1, noParse: ['a', 'b'] }, []],
     ['-sc --output --args-separator --batch', { static: true, configDir: '--output', argsSeparator: '--batch' }, []],
     ['a f -- --output -s', {}, ['a', 'f', '--output', '-s']],

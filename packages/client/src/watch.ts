@@ -1,7 +1,8 @@
 import { isOpen, type ReturnerChoice } from '@muster/protocol';
 import { codeOf, type Dict, type Value } from '@muster/values';
-import type { Client, JobRequest, PublishedJob } from './client.ts';
+import type { Client, PublishedJob } from './client.ts';
 import { isOutage } from './connection.ts';
+import type { JobRequest } from './requests.ts';
 import type { Ending, Report } from './verdict.ts';
 
 export type JobClient = Pick<Client, 'publish' | 'follow'>;
