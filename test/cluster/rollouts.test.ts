@@ -4,6 +4,20 @@ import { preferring, startCluster, usePostgres } from './support.ts';
 
 const postgres = usePostgres();
 
+test('a plan is applied at another master than it was made at', async () => {
+  const files = {
+    'salt/top.sls': "base: {'*': [note]}",
+    'salt/note.sls': '{{ opts.root_dir }}/note: {file.managed: [contents: hi]}',
+  };
+  const [a, b] = await startCluster(postgres, 2, {}, files);
+  await b.startMinion('one', preferring(a, b));
+  const { jid } = await a.client.run({ tgt: '*', calls: [{ fun: 'state.apply' }], plan: true });
+  expect((await b.runner('drift.report')).one.status).toBe('drifted');
+  await a.master.stop('SIGKILL');
+  expect(await b.run('salt', '--apply-plan', jid, '--canary', '1')).toMatchObject({ code: 0 });
+  expect((await b.runner('drift.report')).one.status).toBe('compliant');
+});
+
 test('a rollout is steered at any master, and the next leader takes it up', async () => {
   const [a, b, c] = await startCluster(postgres, 3);
   await b.startMinion('one', preferring(a, b));

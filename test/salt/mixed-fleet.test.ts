@@ -128,6 +128,26 @@ describe('a fleet of our minion and stock Salt minions', () => {
     });
   });
 
+  test("a rollout gates both kinds, and a plan leaves out Salt's", async () => {
+    const rollout = ['--canary', '1', '-b', '2', '--gate', 'test.true', '*', 'cmd.run', 'echo hi'];
+    expect(await fleet.run('salt', ...rollout)).toMatchObject({ code: 0, stderr: '' });
+    const halted = await fleet.run(
+      'salt',
+      '-b',
+      '1',
+      '--gate',
+      'test.false',
+      '--gate-timeout',
+      '2',
+      'salt*',
+      'test.ping',
+    );
+    expect(halted.stderr).toContain('Changed: salt3006\nSpared: salt3008');
+    const { stdout } = await fleet.run('salt', '*', 'state.single', 'test.nop', 'x', '--plan');
+    expect(stdout).toMatch(/salt3006, salt3008.*cannot check a plan/s);
+    expect((await fleet.client.applyPlan(stdout.trim().slice(-20))).minions).toEqual(['ours']);
+  });
+
   test('the API shows and commands both kinds', async () => {
     await addApi(fleet);
     const token = await fleet.login('admin');
