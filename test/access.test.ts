@@ -18,7 +18,7 @@ beforeAll(async () => {
   const file = {
     '^filename': fleet.path('users'),
     ada: ['.*', '@runner'],
-    bob: [{ 'web*': ['test.*', 'pillar.get'] }, { db1: ['test.ping'] }, { '@wheel': ['key.list_all'] }],
+    bob: [{ 'web*': ['test.*', 'pillar.get', 'plan.apply'] }, { db1: ['test.ping'] }, { '@wheel': ['key.list_all'] }],
     cy: [{ '*': [{ 'test.arg': { args: ['.*'] } }] }],
     intern: ['.*'],
     guess: ['.*'],
@@ -201,4 +201,12 @@ test("a rollout's gate needs a right of its own, and only its starter steers it"
   await expect.poll(() => bob.rolloutStatus(jid)).toMatchObject({ changed: ['web1'], waiting: ['web2'] });
   expect(await bob.steerRollout(jid, 'stop')).toBe(true);
   expect(await audit({ jid, kind: 'rollout' })).toMatchObject([{ user: 'bob', action: 'stop' }]);
+});
+
+test('a user who applies a plan can narrow it, but not by a pattern on pillar', async () => {
+  const calls = [{ fun: 'state.single', arg: ['test.nop', 'nothing'] }];
+  const { jid } = await fleet.client.run({ tgt: 'web*', calls, plan: true });
+  const applying = (within) => new Client(connectionOf('bob')).applyPlan(jid, { within: [within] });
+  await expect(applying({ tgt: 'password:s*', tgt_type: 'pillar' })).rejects.toMatchObject({ code: 'NOT_ALLOWED' });
+  expect((await applying({ tgt: 'web2' })).minions).toEqual(['web2']);
 });

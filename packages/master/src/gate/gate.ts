@@ -10,6 +10,7 @@ import {
   authoriseSteering,
   checkTarget,
   EVERYONE,
+  type Grant,
   maySeeRollout,
   NOBODY,
   type OwnKind,
@@ -74,6 +75,14 @@ function withHonestGate(rollout: RolloutOptions): RolloutOptions {
   return { ...rollout, gate: rollout.gate && withHonestWords(rollout.gate) };
 }
 
+type Limits = Pick<JobRequest, 'among' | 'within'>;
+
+/** The limits of the access list come on top of the caller's own. */
+function narrowed({ among, within = [] }: Limits, granted: readonly string[], conditions: Grant['within']): Limits {
+  const chosen = among && new Set(among);
+  return { among: granted.filter((id) => chosen?.has(id) ?? true), within: [...within, ...conditions] };
+}
+
 /** The methods for one request of this caller. */
 export function gate(principal: Principal, parts: GateParts): Gated {
   if (!principal.rules) return ownersMethods(principal, parts);
@@ -108,9 +117,12 @@ export function gate(principal: Principal, parts: GateParts): Gated {
       const target = { ...whole, delimiter: whole.delimiter ?? ':' };
       await (grant.within.length > 0 ? authoriseJob(who, { ...asked, target }, select) : checkTarget(rights, target));
     }
-    const chosen = request.among && new Set(request.among);
-    const among = [...grant.minions, ...grant.undecided].filter((id) => chosen?.has(id) ?? true);
-    return { ...request, ...starter, calls, among, within: [...within, ...grant.within] };
+    return {
+      ...request,
+      ...starter,
+      calls,
+      ...narrowed(request, [...grant.minions, ...grant.undecided], grant.within),
+    };
   };
   /** The minions on which a job shows to the caller. */
   const viewOf = async (jid: string): Promise<Reach & { isOwn: boolean }> => {
@@ -156,7 +168,9 @@ export function gate(principal: Principal, parts: GateParts): Gated {
       const rollout = request.rollout && withHonestGate(request.rollout);
       const plan = await master.call('plans.read', { plan: request.plan });
       const { minions, within } = await authorisePlan(who, plan, { ret_kwargs: request.ret_kwargs, rollout }, select);
-      return master.call('plans.apply', { ...request, ...starter, rollout, among: minions, within });
+      for (const whole of request.within ?? [])
+        await checkTarget(rights, { ...whole, delimiter: whole.delimiter ?? ':' });
+      return master.call('plans.apply', { ...request, ...starter, rollout, ...narrowed(request, minions, within) });
     },
     'jobs.started': (request) => master.call('jobs.started', { ...request, user }),
     async 'jobs.read'(request) {
