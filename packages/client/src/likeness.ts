@@ -2,7 +2,7 @@
 // count, nor does what differs in every run: a state's start, duration and number, and the pid of a command. Types do
 // count, unlike in Python's `==`, where True is 1.
 import { createHash } from 'node:crypto';
-import { compareText, type Dict, isDict, isList, repr, type Value } from '@muster/values';
+import { canonicalText, compareText, type Dict, isDict, isList, type Value } from '@muster/values';
 import type { Verdict } from './verdict.ts';
 
 const PASSING_STATE_FIELDS: ReadonlySet<Value> = new Set(['start_time', 'duration', '__run_num__']);
@@ -31,19 +31,10 @@ function lastingState(state: Dict): Dict {
   return kept;
 }
 
-function spelled(value: Value): string {
-  if (typeof value === 'string') return `${value.length}"${value}`;
-  if (isList(value)) return `[${value.map(spelled).join()}]`;
-  if (!isDict(value)) return repr(value);
-  const entries: string[] = [];
-  for (const [key, member] of value) entries.push(`${spelled(key)}:${spelled(member)}`);
-  return `{${entries.sort().join()}}`;
-}
-
 /** A short text that is the same for values that are alike, and for no others. */
 export function likeness(value: Value): string {
   return createHash('sha256')
-    .update(spelled(lasting(value)), 'utf16le')
+    .update(canonicalText(lasting(value)))
     .digest('base64');
 }
 

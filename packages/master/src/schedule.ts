@@ -1,10 +1,11 @@
 import { type Logger, type MasterConfig, scheduleSecrets } from '@muster/config';
 import type { JobReturners } from '@muster/custom';
-import { BACKOFF, callOf, pause, retryDelay, returnerChoice } from '@muster/protocol';
+import { callOf, returnerChoice } from '@muster/protocol';
 import { jobSpecsOf, Scheduler } from '@muster/runtime';
 import { dict } from '@muster/values';
 import { outcomeOf } from './jobs/return-writes.ts';
 import type { OwnJobs } from './runners/runner-jobs.ts';
+import { retryingOnOutage } from './store/outages.ts';
 import type { Store } from './store/store.ts';
 import { ownId } from './workers/pool.ts';
 
@@ -47,17 +48,6 @@ export function masterScheduler(
   return scheduler;
 }
 
-async function untilRead<T>(read: () => Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  for (let failures = 0; !signal.aborted; failures++) {
-    try {
-      return await read();
-    } catch {
-      await pause(retryDelay(BACKOFF.storage, failures), signal);
-    }
-  }
-  return undefined;
-}
-
 /** In a cluster. Each run is stored with its job, so the next leader neither repeats it nor begins an interval anew. */
 export async function takeOverSchedule(
   scheduler: Scheduler,
@@ -67,7 +57,7 @@ export async function takeOverSchedule(
 ): Promise<void> {
   const lastRuns = new Map<string, number>();
   for (const [name] of jobSpecsOf(config.schedule)) {
-    const lastRun = await untilRead(() => store.mark(markOf(name)), signal);
+    const lastRun = await retryingOnOutage(() => store.mark(markOf(name)), signal);
     if (lastRun !== undefined) lastRuns.set(name, Number(lastRun));
   }
   if (!signal.aborted)

@@ -1,5 +1,5 @@
 import { once } from './once.ts';
-import { type Dict, isDict, Tuple, type Value, WholeFloat } from './value.ts';
+import { type Dict, isDict, isList, Tuple, type Value, WholeFloat } from './value.ts';
 
 // Built late: V8 looks up Unicode properties as soon as it parses a file that has them in a literal.
 const unprintable = once(() => /(?! )[\p{C}\p{Z}\\']/gu);
@@ -60,4 +60,14 @@ export function repr(value: Value): string {
 /** Python's `str()`. */
 export function str(value: Value): string {
   return typeof value === 'string' ? value : repr(value);
+}
+
+/** A text for digests. It tells types apart, as `==` does not, and the order of a dictionary's keys does not count. */
+export function canonicalText(value: Value): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (isList(value)) return `[${value.map(canonicalText).join()}]`;
+  if (!isDict(value)) return repr(value);
+  const entries: string[] = [];
+  for (const [key, member] of value) entries.push(`${canonicalText(key)}:${canonicalText(member)}`);
+  return `{${entries.sort().join()}}`;
 }

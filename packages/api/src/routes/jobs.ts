@@ -43,11 +43,17 @@ interface JobView {
   readonly outcomes: Map<string, Outcome>;
 }
 
-/** A job as far as it shows to this user. One that does not show at all does not exist. */
-async function viewJob({ master }: ApiParts, rights: Rights, jid: string): Promise<JobView | undefined> {
-  const stored = await master.call('jobs.get', { jid }).catch((error: unknown) => {
+/** No access list is applied to it. */
+export function findJob({ master }: ApiParts, jid: string): Promise<{ job: StoredJob; outcomes: Dict } | undefined> {
+  return master.call('jobs.get', { jid }).catch((error: unknown) => {
     if (codeOf(error) !== 'NO_SUCH_JOB') throw error;
+    return undefined;
   });
+}
+
+/** A job as far as it shows to this user. One that does not show at all does not exist. */
+async function viewJob(parts: ApiParts, rights: Rights, jid: string): Promise<JobView | undefined> {
+  const stored = await findJob(parts, jid);
   if (!stored) return undefined;
   const { job, outcomes: all } = stored;
   const reach = await rights.viewOf(job);

@@ -1,6 +1,6 @@
 import { authorisePlan, authoriseSteering, maySeeRollout } from '@muster/access';
-import { jobId, ROLLOUT_ACTIONS, type RolloutStatus, type StoredJob } from '@muster/protocol';
-import { codeOf, dict, MusterError, t } from '@muster/values';
+import { jobId, ROLLOUT_ACTIONS, type RolloutStatus } from '@muster/protocol';
+import { dict, MusterError, t } from '@muster/values';
 import { idempotencyOf, onTheWire, repeatable } from '../commands/idempotency.ts';
 import { chunksOf } from '../commands/lowstate.ts';
 import { ROLLOUT, rolloutOf } from '../commands/rollout.ts';
@@ -8,13 +8,7 @@ import { checkEnabled } from '../commands/run.ts';
 import { orText } from '../commands/text.ts';
 import type { ApiParts, Caller } from '../context.ts';
 import { type Route, route } from '../http/route.ts';
-
-async function jobNamed({ master }: ApiParts, jid: string): Promise<StoredJob | undefined> {
-  const stored = await master.call('jobs.get', { jid }).catch((error: unknown) => {
-    if (codeOf(error) !== 'NO_SUCH_JOB') throw error;
-  });
-  return stored?.job;
-}
+import { findJob } from './jobs.ts';
 
 /** One that the user may not see does not exist. */
 async function visibleStatus(
@@ -23,11 +17,11 @@ async function visibleStatus(
   jid: string,
   wait = false,
 ): Promise<RolloutStatus | undefined> {
-  const [job, { status }] = await Promise.all([
-    jobNamed(parts, jid),
+  const [found, { status }] = await Promise.all([
+    findJob(parts, jid),
     parts.master.call('rollouts.read', { jid, wait }),
   ]);
-  return job && status && (await maySeeRollout(rights, job, status)) ? status : undefined;
+  return found && status && (await maySeeRollout(rights, found.job, status)) ? status : undefined;
 }
 
 const steering = { action: t.oneOf(ROLLOUT_ACTIONS) };
@@ -67,7 +61,7 @@ export const rolloutRoutes: Route[] = [
     },
     async ({ parts, query: { jid }, body }, { caller }) => {
       const { action } = t.record(steering).read(chunksOf(body)[0]);
-      const job = await jobNamed(parts, jid);
+      const job = (await findJob(parts, jid))?.job;
       authoriseSteering(caller, jid, job, action);
       if (!job?.rollout) throw new MusterError('NO_SUCH_JOB', `There is no rollout ${jid}. It may have expired.`);
       return { changed: await caller.client.steerRollout(jid, action) };

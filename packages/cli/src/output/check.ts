@@ -1,6 +1,6 @@
 import type { CheckResult, Remark } from '@muster/check';
 import { compareText } from '@muster/values';
-import { printable } from './text.ts';
+import { counted, printable } from './text.ts';
 
 /** Paths under the working directory become relative to it. */
 export function withShortPaths({ files, errors, warnings, unchecked, borrowed }: CheckResult): CheckResult {
@@ -16,10 +16,6 @@ export function withShortPaths({ files, errors, warnings, unchecked, borrowed }:
     unchecked: shorten(unchecked),
     borrowed: shorten(borrowed),
   };
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function firstOfEach(remarks: Remark[]): Remark[] {

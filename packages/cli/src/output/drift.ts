@@ -3,7 +3,7 @@ import { isDict, isTruthy, type Value } from '@muster/values';
 import type { Color } from './colors.ts';
 import { nested } from './nested.ts';
 import type { Style } from './style.ts';
-import { shown, shownLines } from './text.ts';
+import { counted, shown, shownLines } from './text.ts';
 
 type State = DriftByState['states'][number];
 
@@ -21,7 +21,6 @@ const KINDS: Record<DriftKind, { verb: string; status: DriftStatus }> = {
   always: { verb: 'runs', status: 'compliant' },
 };
 
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 const oneLine = (text: string): string => shownLines(text).join(' ');
 const indented = (text: string, margin: number): string[] => shownLines(text).map((line) => ' '.repeat(margin) + line);
 

@@ -2,16 +2,7 @@
 // through the store. Only the leader drives them (see `driver.ts`), and takes them up from the store when it begins to lead.
 import { setMaxListeners } from 'node:events';
 import type { Logger } from '@muster/config';
-import {
-  BACKOFF,
-  pause,
-  type publishedJob,
-  type RolloutAction,
-  type RolloutOptions,
-  type RolloutStatus,
-  type RolloutSummary,
-  retryDelay,
-} from '@muster/protocol';
+import type { publishedJob, RolloutAction, RolloutOptions, RolloutStatus, RolloutSummary } from '@muster/protocol';
 import { dict, type Infer, isList, MusterError, messageOf, str, traverser } from '@muster/values';
 import { type Actor, auditRow } from '../audit/entries.ts';
 import type { EventBus } from '../events/bus.ts';
@@ -19,6 +10,7 @@ import type { Fleet } from '../fleet.ts';
 import type { Draft, JobRequest } from '../jobs/drafting.ts';
 import type { Claim } from '../jobs/idempotency.ts';
 import type { LongPoll } from '../store/long-poll.ts';
+import { retryingOnOutage } from '../store/outages.ts';
 import { keepingMark } from '../store/retention/needs.ts';
 import type { Store, Write } from '../store/store.ts';
 import { Turns } from '../store/turns.ts';
@@ -200,14 +192,7 @@ export class Rollouts {
     void this.#persist(`The rollout ${jid} is held up`, signal, drive).then(() => this.#drivers.delete(jid));
   }
 
-  async #persist(complaint: string, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
-    for (let failures = 0; !signal.aborted; failures++) {
-      try {
-        return await work();
-      } catch (error) {
-        if (failures === 0 && !signal.aborted) this.parts.log.error(`${complaint}: ${messageOf(error)}`);
-        await pause(retryDelay(BACKOFF.storage, failures), signal);
-      }
-    }
+  #persist(complaint: string, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+    return retryingOnOutage(work, signal, (error) => this.parts.log.error(`${complaint}: ${messageOf(error)}`));
   }
 }

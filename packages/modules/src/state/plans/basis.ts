@@ -2,22 +2,10 @@
 // applies the plan, and compares the two.
 import { createHmac } from 'node:crypto';
 import type { PlanItem } from '@muster/runtime';
-import { isDict, isList, repr, type Value } from '@muster/values';
 
 type Kind = PlanItem['kind'];
 
 const MOST_SENTENCES_OF_A_KIND = 20;
-
-/** The order of a dictionary's keys does not count. */
-export function spelled(value: Value): string {
-  if (typeof value === 'string') return JSON.stringify(value);
-  if (isList(value)) return `[${value.map(spelled).join()}]`;
-  if (!isDict(value)) return repr(value);
-  return `{${[...value]
-    .map((entry) => entry.map(spelled).join(':'))
-    .sort()
-    .join()}}`;
-}
 
 /** The digests are keyed with a salt of the plan's own, so that they tell nothing without it. */
 export class Basis {

@@ -2,9 +2,9 @@ import { customRoot, readManifest } from '@muster/custom';
 import { withoutCredentials } from '@muster/host';
 import type { MinionRuntime, PlanItem, Witness } from '@muster/runtime';
 import { type Chunk, lowOf, type Outcome } from '@muster/states';
-import { type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/values';
+import { canonicalText, type Dict, isDict, isList, isTruthy, str, type Value } from '@muster/values';
 import type { Watcher } from '../execution.ts';
-import { Basis, spelled } from './basis.ts';
+import { Basis } from './basis.ts';
 import { lookUpNamedFiles, lookUpSyncedFiles } from './named-files.ts';
 import { addressOf, type PinnedFile, type PinnedFiles } from './pinned-files.ts';
 import { withServices } from './views.ts';
@@ -25,7 +25,7 @@ export const fileContent = ({ facts }: PinnedFile): string => (facts ? `${facts.
 
 /** Lists are sorted too, since Python makes them from sets. */
 function lasting(value: Value): Value {
-  if (isList(value)) return value.map((member) => spelled(lasting(member))).sort();
+  if (isList(value)) return value.map((member) => canonicalText(lasting(member))).sort();
   if (!isDict(value)) return value;
   const passing = PASSING_FIELDS.flatMap(({ beside, fields }) => (value.has(beside) ? fields : []));
   return new Map(
@@ -107,7 +107,7 @@ export class Survey implements Watcher {
     const low = lowOf(chunk);
     // One new state renumbers all that follow.
     low.delete('order');
-    this.basis.add('state', stateName(chunk), stateLabel(chunk), spelled(low));
+    this.basis.add('state', stateName(chunk), stateLabel(chunk), canonicalText(low));
     this.#order.add(`${stateName(chunk)} ${chunk.position === undefined ? '' : str(chunk.name)}`);
   }
 
@@ -117,7 +117,7 @@ export class Survey implements Watcher {
     const details: string[] = [];
     for (const look of isPending ? trail.deferred : [])
       details.push(
-        spelled(
+        canonicalText(
           await Promise.resolve()
             .then(look)
             .catch(() => null),
@@ -136,7 +136,7 @@ export class Survey implements Watcher {
     this.#trails.delete(chunk.args);
     if (!isPending) return;
     const pending = [chunk.position === undefined ? null : chunk.name, pendingOf(outcome), details.sort()];
-    this.basis.add('pending', stateName(chunk), stateLabel(chunk), spelled(pending));
+    this.basis.add('pending', stateName(chunk), stateLabel(chunk), canonicalText(pending));
     // Fetching a file ahead would do the work of these states, or undo it.
     if (!/^(not_)?cached$/.test(chunk.fun)) for (const [address, file] of trail.files) this.needed.set(address, file);
   }
@@ -157,7 +157,7 @@ export class Survey implements Watcher {
     for (const [key, value] of pillar) {
       const path = [...above, key];
       if (isDict(value) && value.size > 0 && path.length < PILLAR_DEPTH) this.#addPillar(value, path);
-      else this.basis.add('pillar', spelled(path), path.map(str).join(':'), spelled(value));
+      else this.basis.add('pillar', canonicalText(path), path.map(str).join(':'), canonicalText(value));
     }
   }
 }
