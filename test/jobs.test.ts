@@ -90,6 +90,8 @@ describe.concurrent('jobs', () => {
     await expect.poll(() => fleet.tagged('muster/presence/witness/lost')).toHaveLength(1);
     fleet.minions.a.signal('SIGCONT');
     await expect.poll(() => fleet.runner('jobs.outcomes', jid)).toEqual({ a: 'not_delivered' });
+    // The job is given up at the sign-in, and presence begins only with the first heartbeat after it.
+    await expect.poll(() => fleet.runner('manage.present')).toContain('a');
     expect((await fleet.job('a', 'cmd.run', 'true')).a.outcome).toBe('returned');
     expect(existsSync(fleet.path('late'))).toBe(false);
   });
