@@ -154,6 +154,17 @@ test('a plan counts, and so does applying it unless the minion refuses', async (
   expect((await report()).web).toMatchObject({ status: 'compliant', dry_run: false });
 });
 
+test('a check does not clear a command that failed in the last real run', async () => {
+  fleet.write('salt/site.sls', `${TREE}migrate: {cmd.run: [name: cat ${fleet.path('database')}]}`);
+  await fleet.job('web', 'state.apply');
+  const { code, stdout } = await fleet.run('salt-run', 'drift.check', 'web');
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/fails on 1 minion.*last real highstate.*No such file/s)]);
+  fleet.write('database', '');
+  await fleet.job('web', 'state.apply');
+  expect((await fleet.runner('drift.check', 'web')).web.status).toBe('compliant');
+  fleet.write('salt/site.sls', TREE);
+});
+
 test('a check does not succeed for minions that it cannot reach', async () => {
   await fleet.minions.db.stop();
   await until('db is lost', async () => (await fleet.runner('manage.present')).length === 1);

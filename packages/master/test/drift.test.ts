@@ -32,11 +32,11 @@ function driftOf({ store, time, jobWrite }) {
     write.job.calls = [callOf('state.apply')];
     await store.write([write]);
     const writes = new ReturnWrites(write.job, bus, recorder);
-    return (states, { id = 'a', ended = undefined, masked = undefined } = {}) =>
+    return (states, { id = 'a', masked = undefined, ...run } = {}) =>
       writes.of(id, {
         result: { return: toValue(states), retcode: 0, success: true },
         masked: masked && toValue(masked),
-        state_runs: [{ ...WHOLE, ended }],
+        state_runs: [{ ...WHOLE, ...run }],
       });
   }
   return {
@@ -74,6 +74,31 @@ forEachStore((open) => {
     // Its job is older, but it ran last.
     await store.write([queued(FINE, { ended: ended + 50 })]);
     expect([(await report()).status, await events()]).toEqual(['compliant', ['compliant', 'drifted', 'compliant']]);
+  });
+
+  test('only a real run clears the real failure of a state that runs every time', async () => {
+    const opened = await open();
+    const { run, report, events } = driftOf(opened);
+    const always = [keyOf('cmd.run', 'migrate')];
+    const check = { ...state('cmd.run', 'migrate', null), ...FINE };
+    const failure = state('cmd.run', 'migrate', false, { comment: 'It ran', changes: { stderr: 'no database' } });
+    await run({ ...state('file.managed', 'fine', false), ...failure }, { dry: false, always });
+    const { since } = await report();
+    const comment = 'It ran\nIt failed in the last real highstate, and no run since could show that it is mended.';
+    const standing = { id: 'migrate', result: false, comment, changes: { stderr: 'no database' }, since };
+    for (const returned of [check, ['Rendering failed'], { ...differing('motd'), ...check }]) {
+      opened.time.now += 1000;
+      await run(returned, { always });
+      const { status, differences, always: apart } = await report();
+      expect([status, differences[0], apart]).toMatchObject(['failed', standing, []]);
+    }
+    expect((await report()).differences.map(({ id }) => id)).toEqual(['migrate', 'motd']);
+    await run(state('cmd.run', 'migrate', false, { comment: 'No such cwd' }), { always });
+    expect((await report()).differences).toMatchObject([{ comment: 'No such cwd', since }]);
+    await run(check, { always });
+    await run(state('cmd.run', 'migrate', true), { dry: false, always });
+    await run(check, { always });
+    expect(await events()).toEqual(['failed', 'compliant']);
   });
 
   test('a record outlives its job, is in a backup, ages once, and goes with the key', async () => {
@@ -114,6 +139,18 @@ test("a minion's clock that is set back does not freeze its record", async () =>
   time.now += 1000;
   await run(differing('motd'), { ended: 5 });
   expect((await report()).status).toBe('drifted');
+});
+
+test.each([
+  ['was found by a dry run', true, state('cmd.run', 'x', null), 'compliant'],
+  ['is of a state that has gone', false, FINE, 'compliant'],
+  ['is of a state that now has nothing to do', false, state('cmd.run', 'x', true), 'compliant'],
+  ['is of a state that compares first', false, state('cmd.run', 'x', null), 'drifted'],
+])('a dry run clears a failure that %s', async (_name, dry, returned, status) => {
+  const { run, report } = openAlone();
+  await run(state('cmd.run', 'x', false), { dry });
+  await run(returned, { always: dry ? [keyOf('cmd.run', 'x')] : [] });
+  expect((await report()).status).toBe(status);
 });
 
 test('a record holds only what the masked return shows, and a huge diff only in part', async () => {

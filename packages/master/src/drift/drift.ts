@@ -18,7 +18,7 @@ import { countsOf, type Selection, standingsOf } from './standings.ts';
 const DEFAULT_MAX_AGE = { seconds: 2 * 86_400, intervals: 3 };
 const REVIEWS_PER_MAX_AGE = 20;
 const REVIEW_MS = { least: 100, most: 60_000 };
-const UPDATES_PER_WRITE = 500;
+const UPDATES_PER_WRITE = 100;
 
 /** 0 means that records never grow too old. */
 export function driftMaxAgeMs({

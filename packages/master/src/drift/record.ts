@@ -28,6 +28,8 @@ const head = t.record({
   error: t.string.optional(),
   /** How many states of each of `DRIFT_KINDS` are stored. They are stored in that order. */
   counts: t.list(t.int),
+  /** How many of the first states failed in the last real run. */
+  unmended: t.int,
   omitted: t.int,
   /** Of the states, once they are decoded. */
   bytes: t.int,
@@ -139,7 +141,7 @@ function withinLimits(changes: Value): Value {
   return weigh(cut) <= LIMITS.changesBytes ? cut : TRIMMED;
 }
 
-function entryOf({ kind, key, state }: Finding, hasRoom: boolean): Dict {
+function fieldsOf({ kind, key, state }: Finding, hasRoom: boolean): Dict {
   const [, id = '', name = ''] = key.split('_|-');
   const text = (field: string, otherwise: string): string => cutText(str(state.get(field) ?? otherwise));
   const sls = state.get('__sls__') ? text('__sls__', '') : undefined;
@@ -160,33 +162,48 @@ function entryOf({ kind, key, state }: Finding, hasRoom: boolean): Dict {
   });
 }
 
-export interface Contents extends Pick<Head, 'counts' | 'omitted' | 'bytes'> {
-  readonly entries: readonly (Omit<Mark, 'since'> & { readonly kind: DriftKind; readonly fields: Dict })[];
-  readonly states: Uint8Array;
+/** One listed state, ready to be stored. */
+export interface Entry extends Omit<Mark, 'since'> {
+  readonly kind: DriftKind;
+  readonly encoded: Uint8Array;
+  readonly bytes: number;
 }
 
-export function contentsOf(findings: readonly Finding[]): Contents {
+export function entryOf(kind: DriftKind, key: number, fields: Dict): Entry {
+  const encoded = encode(fields);
+  return { kind, key, variant: digestOf(encoded), encoded, bytes: weigh(fields) };
+}
+
+/** In the order of `DRIFT_KINDS`, and no more than a record holds. */
+export function entriesOf(findings: readonly Finding[]): Entry[] {
   const kept = DRIFT_KINDS.flatMap((kind) => findings.filter((each) => each.kind === kind)).slice(0, LIMITS.states);
   let bytes = 0;
-  const entries = kept.map((finding) => {
-    const fields = entryOf(finding, bytes < LIMITS.recordBytes);
-    bytes += weigh(fields);
-    const encoded = encode(fields);
-    return { kind: finding.kind, fields, encoded, key: digestOf(cutText(finding.key)), variant: digestOf(encoded) };
+  return kept.map((finding) => {
+    const entry = entryOf(finding.kind, digestOf(cutText(finding.key)), fieldsOf(finding, bytes < LIMITS.recordBytes));
+    bytes += entry.bytes;
+    return entry;
   });
+}
+
+export function sizesOf(entries: readonly Entry[]): Pick<Head, 'counts' | 'bytes'> {
   return {
-    entries,
-    states: encode(entries.map(({ encoded }) => encoded)),
-    counts: DRIFT_KINDS.map((kind) => kept.filter((each) => each.kind === kind).length),
-    omitted: findings.length - kept.length,
-    bytes,
+    counts: DRIFT_KINDS.map((kind) => entries.filter((each) => each.kind === kind).length),
+    bytes: entries.reduce((sum, { bytes }) => sum + bytes, 0),
   };
+}
+
+export function encodeStates(entries: readonly Entry[]): Uint8Array {
+  return encode(entries.map(({ encoded }) => encoded));
+}
+
+export function decodeState(encoded: Uint8Array): Dict {
+  return t.dict.read(decode(encoded));
 }
 
 /** Gives a function that decodes the state at an index. */
 export function stateReader(states: Uint8Array): (index: number) => Dict {
   const encoded = once(() => t.list(t.bytes).read(decode(states)));
-  return (index) => t.dict.read(decode(t.bytes.read(encoded()[index])));
+  return (index) => decodeState(t.bytes.read(encoded()[index]));
 }
 
 export function timeOf(milliseconds: number): string {

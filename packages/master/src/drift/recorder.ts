@@ -5,21 +5,26 @@ import type { Plain, Value } from '@muster/values';
 import type { Clock } from '../clock.ts';
 import type { EventBus } from '../events/bus.ts';
 import type { DriftUpdate, JobRecord, NewEvent } from '../store/store.ts';
-import { type Findings, findingsOf } from './findings.ts';
+import { findingsOf } from './findings.ts';
 import {
-  type Contents,
-  contentsOf,
   cutText,
   decodeHead,
   decodeMarks,
+  decodeState,
+  type Entry,
   encodeHead,
   encodeMarks,
+  encodeStates,
+  entriesOf,
   type Head,
+  type Mark,
   reasonOf,
   sinceOf,
+  sizesOf,
   statusAt,
   timeOf,
 } from './record.ts';
+import { withUnmended } from './unmended.ts';
 
 const STATES_PER_EVENT = 50;
 /** Masters read the database's clock a little differently. */
@@ -36,8 +41,8 @@ export interface RecorderParts {
   readonly maxAgeMs: number;
 }
 
-function statusOf({ states, error }: Findings): DriftStatus {
-  const has = (kind: string): boolean => states.some((state) => state.kind === kind);
+function statusOf(entries: readonly Entry[], error: string | undefined): DriftStatus {
+  const has = (kind: string): boolean => entries.some((entry) => entry.kind === kind);
   if (error !== undefined || has('failed')) return 'failed';
   if (has('drifted')) return 'drifted';
   return has('undecided') ? 'unknown' : 'compliant';
@@ -57,11 +62,23 @@ function isOlder(run: Pick<Head, 'checked' | 'ended'>, record: Head, now: number
   return run.checked < record.checked && record.checked < now + CLOCK_SLACK_MS;
 }
 
-function namesOf({ entries }: Contents): Plain[] {
+function namesOf(entries: readonly Entry[]): Plain[] {
   return entries
     .filter(({ kind }) => kind === 'failed' || kind === 'drifted')
     .slice(0, STATES_PER_EVENT)
-    .map(({ fields }) => ({ id: fields.get('id'), name: fields.get('name'), function: fields.get('function') }));
+    .map(({ encoded }) => decodeState(encoded))
+    .map((fields) => ({ id: fields.get('id'), name: fields.get('name'), function: fields.get('function') }));
+}
+
+/** A tree that does not render says nothing about a state, which therefore keeps its time for the next run. */
+function marksOf(entries: readonly Entry[], earlier: readonly Mark[], { checked, error }: Head): Mark[] {
+  const times = new Map(earlier.map(({ key, since }) => [key, since]));
+  const marks = entries.map(({ kind, key, variant }) => ({
+    key,
+    variant,
+    since: kind === 'always' ? 0 : times.get(key) || checked,
+  }));
+  return error === undefined ? marks : [...marks, ...earlier.slice(marks.length)];
 }
 
 export class DriftRecorder {
@@ -71,46 +88,27 @@ export class DriftRecorder {
   updateFor(id: string, job: JobRecord, returned: Returned, shown: Value): DriftUpdate | undefined {
     const findings = findingsOf(job, returned, shown);
     if (!findings) return undefined;
-    const { run, error } = findings;
+    const { dry, ended } = findings.run;
     const now = this.parts.clock.wall();
-    const contents = contentsOf(findings.states);
-    const { counts, omitted, bytes, states } = contents;
-    const { ended } = run;
     const checked = checkedAt(job, returned.ownJid, ended, now);
-    const found = statusOf(findings);
-    const facts = {
-      found,
-      checked,
-      ended,
-      jid: job.jid,
-      dry: run.dry,
-      error: error && cutText(error),
-      counts,
-      omitted,
-      bytes,
-    };
-    const [entries, names] = [
-      contents.entries.map(({ kind, key, variant }) => ({ kind, key, variant })),
-      namesOf(contents),
-    ];
+    const listed = entriesOf(findings.states);
+    const error = findings.error && cutText(findings.error);
+    const run = { checked, ended, jid: job.jid, dry, error, omitted: findings.states.length - listed.length };
     return {
       id,
       revise: (row) => {
         const before = row && decodeHead(row.head);
-        if (before && isOlder(facts, before, now)) return undefined;
-        const announced = statusAt(facts, now, this.parts.maxAgeMs);
-        const head = { ...facts, announced, since: before?.announced === announced ? before.since : checked };
-        const earlier = row && before ? decodeMarks(row.marks) : [];
-        const sinceOf = new Map(earlier.map(({ key, since }) => [key, since]));
-        const marks = entries.map(({ kind, ...mark }) => ({
-          ...mark,
-          since: kind === 'always' ? 0 : sinceOf.get(mark.key) || checked,
-        }));
+        if (before && isOlder(run, before, now)) return undefined;
+        const { entries, unmended } = withUnmended(run, listed, before && { ...row, unmended: before.unmended });
+        const found = statusOf(entries, error);
+        const announced = statusAt({ found, checked }, now, this.parts.maxAgeMs);
+        const since = before?.announced === announced ? before.since : checked;
+        const head = { ...run, ...sizesOf(entries), unmended, found, announced, since };
+        const marks = marksOf(entries, before ? decodeMarks(row.marks) : [], head);
         return {
           head: encodeHead(head),
-          // A tree that does not render says nothing about a state, which therefore keeps its time for the next run.
-          contents: { marks: encodeMarks(error === undefined ? marks : earlier), states },
-          events: this.#events(id, head, before?.announced ?? 'unknown', names, job.cause),
+          contents: { marks: encodeMarks(marks), states: encodeStates(entries) },
+          events: this.#events(id, head, before?.announced ?? 'unknown', entries, job.cause),
         };
       },
     };
@@ -132,7 +130,7 @@ export class DriftRecorder {
     };
   }
 
-  #events(id: string, head: Head, previous: DriftStatus, states: Plain[], cause?: string): NewEvent[] {
+  #events(id: string, head: Head, previous: DriftStatus, entries: readonly Entry[], cause?: string): NewEvent[] {
     const { bus } = this.parts;
     const { announced: status, checked, jid, dry } = head;
     if (status === previous) return [];
@@ -143,7 +141,7 @@ export class DriftRecorder {
       checked: timeOf(checked),
       jid,
       dry_run: dry,
-      states,
+      states: namesOf(entries),
       reason: reasonOf(head, status),
     };
     return bus.withCause(bus.event(tags.drift(id, status), data), cause).filter((write) => write.op === 'event');

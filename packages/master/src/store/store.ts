@@ -139,7 +139,7 @@ export interface DriftUpdate {
    * again if the transaction is tried again. Without `contents`, only the head of an existing record changes.
    */
   revise(
-    before: Omit<DriftRow, 'states'> | undefined,
+    before: DriftRow | undefined,
   ): { head: Uint8Array; contents?: Omit<DriftRow, 'head'>; events: readonly NewEvent[] } | undefined;
 }
 

@@ -3,8 +3,8 @@ import { type Row, replace, TABLES, withRows } from './bulk.ts';
 import type { Query } from './server.ts';
 import type { SharedWrite } from './writes.ts';
 
-/** Without `states` if those stay as they are stored. */
-type Revised = Omit<DriftRow, 'states'> & Partial<Pick<DriftRow, 'states'>>;
+/** `isWhole` if more than the head has changed. */
+type Revised = DriftRow & { readonly isWhole?: boolean };
 
 /** Applies one transaction's updates of drift records in order. Gives the events that each write has led to, by its index. */
 export async function reviseDrift(
@@ -17,7 +17,7 @@ export async function reviseDrift(
     return write.op === 'result' && acceptedResults.has(write) ? write.drift : undefined;
   };
   const ids = writes.flatMap((write) => updateOf(write)?.id ?? []);
-  const sql = 'SELECT minion AS id, head, marks FROM drift WHERE minion = ANY($1)';
+  const sql = 'SELECT minion AS id, head, marks, states FROM drift WHERE minion = ANY($1)';
   const stored = new Map(
     (ids.length > 0 ? await query<Revised & { id: string }>(sql, ids) : []).map((row) => [row.id, row]),
   );
@@ -29,7 +29,7 @@ export async function reviseDrift(
     if (!update) continue;
     const before = revised.has(update.id) ? revised.get(update.id) : stored.get(update.id);
     const revision = update.revise(before);
-    const rest = revision?.contents ?? before;
+    const rest = revision?.contents ? { ...revision.contents, isWhole: true } : before;
     if (!revision || !rest) continue;
     revised.set(update.id, { ...rest, head: revision.head });
     events.set(index, revision.events);
@@ -39,7 +39,7 @@ export async function reviseDrift(
   const heads: Row[] = [];
   for (const [id, row] of revised) {
     if (!row) whole.set(id, []);
-    else if (row.states) whole.set(id, [[id, row.head, row.marks, row.states]]);
+    else if (row.isWhole) whole.set(id, [[id, row.head, row.marks, row.states]]);
     else heads.push([id, row.head]);
   }
   await replace(query, 'drift', TABLES.drift, whole);

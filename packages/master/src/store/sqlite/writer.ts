@@ -173,9 +173,7 @@ export class SqliteWriter {
 
   #drift({ id, revise }: DriftUpdate): void {
     const { database } = this;
-    const revision = revise(
-      database.rows<Omit<DriftRow, 'states'>>('SELECT head, marks FROM drift WHERE minion = ?', id)[0],
-    );
+    const revision = revise(database.rows<DriftRow>('SELECT head, marks, states FROM drift WHERE minion = ?', id)[0]);
     if (!revision) return;
     const { head, contents, events } = revision;
     if (contents) database.run('REPLACE INTO drift VALUES (?, ?, ?, ?)', id, head, contents.marks, contents.states);
