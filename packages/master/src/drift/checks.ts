@@ -9,7 +9,7 @@ import { type ReadingParts, type Selection, standingsOf } from './standings.ts';
 export interface CheckParts extends ReadingParts {
   readonly store: Pick<Store, 'drift' | 'job'>;
   readonly dispatcher: Pick<Dispatcher, 'publish'>;
-  readonly ledger: Pick<JobLedger, 'readEncoded'>;
+  readonly ledger: Pick<JobLedger, 'followEncoded'>;
 }
 
 export type CheckRequest = Omit<JobRequest, 'calls' | 'multi' | 'yields'>;
@@ -53,11 +53,9 @@ export async function awaitCheck(
 ): Promise<Selection> {
   const startedAt = (await parts.store.job(jid))?.createdAt ?? Number.POSITIVE_INFINITY;
   const outcomes = new Map<string, EncodedOutcome>();
-  for (let cursor: string | undefined, isDone = false; !isDone; ) {
-    const page = await parts.ledger.readEncoded(jid, cursor, new AbortController().signal);
-    for (const { id, outcome, result } of page.outcomes)
+  for await (const page of parts.ledger.followEncoded(jid)) {
+    for (const { id, outcome, result } of page)
       outcomes.set(id, { id, outcome, result: result && result.length <= MAX_REFUSAL_BYTES ? result : null });
-    [cursor, isDone] = [page.cursor, page.done];
   }
   const minions = [...outcomes.keys()].sort(compareText);
   const unknown = new Map(missing.map((id) => [id, NO_KEY]));

@@ -151,6 +151,19 @@ export class JobLedger {
     return { ...page, outcomes: page.outcomes.map(decodedOutcome) };
   }
 
+  /** A job's outcomes as they change, from the beginning, until none is open or the signal aborts. */
+  async *follow(jid: string, signal?: AbortSignal): AsyncGenerator<StoredOutcome[]> {
+    for await (const outcomes of this.followEncoded(jid, signal)) yield outcomes.map(decodedOutcome);
+  }
+
+  async *followEncoded(jid: string, signal = new AbortController().signal): AsyncGenerator<EncodedOutcome[]> {
+    for (let cursor: string | undefined, done = false; !done && !signal.aborted; ) {
+      const page = await this.readEncoded(jid, cursor, signal);
+      yield page.outcomes;
+      ({ cursor, done } = page);
+    }
+  }
+
   /** Waits for outcomes that changed after `since`. */
   async readEncoded(jid: string, since: string | undefined, signal: AbortSignal): Promise<Page<EncodedOutcome>> {
     const readOn = async (maxBytes?: number) => {

@@ -13,7 +13,7 @@ import { type PlanParts, readPlan } from './plans.ts';
 export interface StartingParts extends PlanParts {
   readonly rollouts: Pick<Rollouts, 'start'>;
   readonly store: Pick<Store, 'job' | 'outcomes' | 'claimedJobs'>;
-  readonly ledger: Pick<JobLedger, 'read'>;
+  readonly ledger: Pick<JobLedger, 'follow'>;
   readonly dispatcher: Pick<Dispatcher, 'publish'>;
   readonly masterKeys: Pick<MasterKeys, 'chain'>;
 }
@@ -34,12 +34,9 @@ async function recallPublished({ store }: StartingParts, jid: string): Promise<P
 
 /** Waits for the end of a runner that an earlier request started, perhaps at another master. */
 async function recallAnswer({ ledger }: StartingParts, jid: string, closed: AbortSignal): Promise<Answer> {
-  for (let cursor: string | undefined; !closed.aborted; ) {
-    const page = await ledger.read(jid, cursor, closed);
-    const stored = page.outcomes.find(({ result }) => result);
+  for await (const outcomes of ledger.follow(jid, closed)) {
+    const stored = outcomes.find(({ result }) => result);
     if (stored?.result) return answerOf(jid, { ...stored.result, masked: stored.masked });
-    if (page.done) break;
-    cursor = page.cursor;
   }
   throw new MusterError('ANSWER_NOT_KEPT', `This idempotency key started the job ${jid}, which ended without a result`);
 }

@@ -103,12 +103,8 @@ export class Driver {
   }
 
   async #follow(): Promise<void> {
-    const { signal } = this.#ending;
-    for (let cursor: string | undefined, done = false; !done && !signal.aborted; ) {
-      const page = await this.parts.ledger.read(this.record.jid, cursor, signal);
-      for (const change of page.outcomes) this.#take(change);
-      ({ cursor, done } = page);
-    }
+    for await (const changes of this.parts.ledger.follow(this.record.jid, this.#ending.signal))
+      for (const change of changes) this.#take(change);
   }
 
   #take(change: StoredOutcome): void {

@@ -9,7 +9,7 @@ import { until } from './patience.ts';
 
 export interface GateParts {
   readonly dispatcher: Pick<Dispatcher, 'publish'>;
-  readonly ledger: Pick<JobLedger, 'read'>;
+  readonly ledger: Pick<JobLedger, 'follow'>;
   readonly presence: Pick<Presence, 'isPresent'>;
 }
 
@@ -61,11 +61,9 @@ async function tryOnce(
       if (codeOf(error) !== 'NO_MATCH' && codeOf(error) !== 'NOT_ALLOWED') throw error;
     });
   if (!published) return { id, outcome: 'not_delivered' };
-  for (let cursor: string | undefined; !signal.aborted; ) {
-    const page = await ledger.read(published.jid, cursor, signal);
-    const ending = page.outcomes.find(({ outcome }) => !isOpen(outcome));
+  for await (const outcomes of ledger.follow(published.jid, signal)) {
+    const ending = outcomes.find(({ outcome }) => !isOpen(outcome));
     if (ending) return ending;
-    cursor = page.cursor;
   }
   return undefined;
 }

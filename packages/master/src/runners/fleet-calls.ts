@@ -7,7 +7,7 @@ import { type Runner, type RunnerCall, runnerDefiner, targetParams } from './con
 
 export interface FleetCallParts {
   readonly dispatcher: Pick<Dispatcher, 'publish'>;
-  readonly ledger: Pick<JobLedger, 'read'>;
+  readonly ledger: Pick<JobLedger, 'follow'>;
   readonly mine: Pick<Mine, 'read'>;
 }
 
@@ -43,22 +43,18 @@ export async function execute(
   });
   const returns: Dict = new Map();
   const silent = new Set<string>();
-  for (let cursor: string | undefined; ; ) {
-    const page = await ledger.read(jid, cursor, new AbortController().signal);
-    for (const { id, outcome, result, masked } of page.outcomes) {
+  for await (const outcomes of ledger.follow(jid)) {
+    for (const { id, outcome, result, masked } of outcomes) {
       if (result) returns.set(id, secrets.showAs(result.return, masked ?? result.return));
       else if (outcome === 'undecided' || outcome === 'not_matched') setRetcode(1);
       else if (target.absent !== undefined) silent.add(id);
     }
-    if (page.done) {
-      for (const id of [...silent].filter((each) => !returns.has(each))) {
-        returns.set(id, target.absent ?? null);
-        setRetcode(1);
-      }
-      return returns;
-    }
-    cursor = page.cursor;
   }
+  for (const id of [...silent].filter((each) => !returns.has(each))) {
+    returns.set(id, target.absent ?? null);
+    setRetcode(1);
+  }
+  return returns;
 }
 
 /** The runners that send jobs to minions, or read what those have published. */
