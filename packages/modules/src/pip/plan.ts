@@ -64,6 +64,14 @@ async function wouldInstall(runtime: Observer, options: PipInstall, packages: re
   return (JSON.parse(result.report ?? '') as { install: unknown[] }).install.length > 0;
 }
 
+/** For a state that installs every time: whether the packages that it names and its requirements files are all met. */
+async function lacksNothing(runtime: Observer, options: PipInstall, wanted: readonly Requirement[]): Promise<boolean> {
+  const unforced = { ...options, force_reinstall: false, ignore_installed: false, upgrade: false, editable: [] };
+  for (const { name, specifier = '' } of wanted)
+    if (name !== undefined && !(await isSatisfied(runtime, unforced, name, specifier))) return false;
+  return options.requirements.length === 0 || !(await wouldInstall(runtime, unforced, []));
+}
+
 export interface PipWork {
   readonly packages: readonly Requirement[];
   readonly isNeeded: boolean;
@@ -77,11 +85,8 @@ export async function pipWork(
   options: PipInstall,
   wanted: readonly Requirement[],
 ): Promise<PipWork> {
-  if (options.force_reinstall || options.ignore_installed) {
-    const installed = await distributions(runtime, options, options.target);
-    const isRoutine = wanted.every(({ name }) => name === undefined || installed.has(canonicalName(name)));
-    return { packages: wanted, isNeeded: true, isRoutine };
-  }
+  if (options.force_reinstall || options.ignore_installed)
+    return { packages: wanted, isNeeded: true, isRoutine: await lacksNothing(runtime, options, wanted) };
   const missing: Requirement[] = [];
   const unsure: Requirement[] = [];
   for (const requirement of wanted) {
@@ -107,7 +112,7 @@ export async function pipWork(
   return {
     packages: [...missing, ...unsure],
     isNeeded,
-    isRoutine: missing.length === 0 && options.editable.length > 0,
+    isRoutine: missing.length === 0 && options.editable.length > 0 && (await lacksNothing(runtime, options, [])),
   };
 }
 
