@@ -38,29 +38,34 @@ describe.each(RELEASES)('Salt %s', (release) => {
   }) => {
     const fleet = new Fleet();
     onTestFinished(() => fleet.close());
-    await fleet.configure({ user: userInfo().username, auto_accept: false, salt_minions: true, worker_threads: 3 });
+    const settings = { user: userInfo().username, salt_minions: true, worker_threads: 3 };
+    // Salt's master can reject a minion whose key salt-key moves during a sign-in, so it accepts the key itself.
+    await fleet.configure({ ...settings, auto_accept: true });
     const master = launchSalt(fleet, release, 'salt-master', fleet.configDir);
+    const ask = (command, ...args) => runSalt(fleet, release, command, fleet.configDir, ...args);
+    await expect
+      .poll(() => ask('salt', 'old', 'test.ping').catch(({ stdout, stderr }) => stdout + stderr))
+      .toMatch('No minions matched');
     const minion = launchSaltMinion(fleet, release, 'old', {
       grains: { role: 'web' },
       mine_functions: { 'test.ping': [] },
     });
-    const ask = (command, ...args) => runSalt(fleet, release, command, fleet.configDir, ...args);
+    const logs = () => [fleet.configDir, minion.configDir].map((dir) => readFileSync(`${dir}/output`, 'utf8')).join('');
+    await expect.poll(() => ask('salt', 'old', 'test.ping').catch(logs)).toEqual({ old: true });
     const pki = fleet.path('master/etc/salt/pki/master');
-    await expect.poll(() => existsSync(`${pki}/minions_pre/old`)).toBe(true);
     for (const [group, id] of [
       ['minions_pre', 'waiting'],
       ['minions_rejected', 'refused'],
     ]) {
-      fleet.write(`master/etc/salt/pki/master/${group}/${id}`, readFileSync(`${pki}/minions_pre/old`));
+      fleet.write(`master/etc/salt/pki/master/${group}/${id}`, readFileSync(`${pki}/minions/old`));
     }
-    execFileSync(saltCommand(release, 'salt-key'), ['-c', fleet.configDir, '-y', '-a', 'old']);
-    await expect.poll(() => ask('salt', 'old', 'test.ping')).toEqual({ old: true });
     const published = { open: [], mine: ['allow_tgt=role:web', 'allow_tgt_type=grain'], theirs: ['allow_tgt=lb*'] };
     for (const [name, rule] of Object.entries(published))
       await ask('salt', 'old', 'mine.send', name, 'mine_function=grains.get', 'key=role', ...rule);
     await expect.poll(() => ask('salt-run', 'mine.get', 'old', 'open')).toEqual({ old: 'web' });
     master.signal('SIGTERM');
     await master.exited;
+    await fleet.configure({ ...settings, auto_accept: false });
 
     expect((await fleet.run('salt-master')).stderr).toContain("Run 'muster import'");
     const saltFiles = () =>
