@@ -1,14 +1,11 @@
 import { type DriftByState, driftByState, type JobResult, type MinionDrift, minionDrift } from '@muster/protocol';
-import { type Dict, isDict, MusterError, type Plain, str } from '@muster/values';
+import { type Dict, isDict, MusterError, str } from '@muster/values';
+import type { CallRequest, TargetRequest } from './requests.ts';
 
-interface Target {
-  readonly tgt: Plain;
-  /** Defaults to `glob`. */
-  readonly tgt_type?: string;
-}
+type Target = Omit<TargetRequest, 'delimiter'>;
 
 interface Runners {
-  runner(call: { fun: string; arg: Plain[]; kwarg: Record<string, Plain> }): Promise<{ result?: JobResult }>;
+  runner(call: CallRequest): Promise<{ result?: JobResult }>;
 }
 
 const EVERY_MINION: Target = { tgt: '*' };
