@@ -148,7 +148,7 @@ export function gitOptions() {
     ...prefixed('gitfs_', gitfsFields()),
     ext_pillar: checkedBy('a list of sources', (value) => {
       for (const [name, argument] of extPillarEntries(value)) if (name === 'git') readRemotes(pillarFields(), argument);
-    }).about('More sources of pillar: `git`, `cmd_yaml` and `cmd_json`.'),
+    }).about('More [sources of pillar](../guides/pillar.md#git-and-outside-data), such as `git` and `vault`.'),
     ext_pillar_first: kind.flag.default(false).about('Lay `pillar_roots` over those sources, and not the reverse.'),
     ...prefixed('git_pillar_', pillarFields()),
     git_pillar_includes: kind.flag

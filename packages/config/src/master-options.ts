@@ -38,7 +38,7 @@ function masterOptions() {
       .about('[Further sources](../guides/states.md#states-from-outside-the-top-file) of the states that minions get.'),
     extension_modules: kind.path
       .default('/var/cache/salt/master/extmods')
-      .about('Its folder `tops` holds the Python modules that `master_tops` names.'),
+      .about('Holds the modules of `master_tops`, and other plug-ins that need no sync, in a folder for each kind.'),
     max_minions: kind.wholeNumber(0).default(0).about('How many minions may be connected; 0 for any number.'),
     max_pending_keys: kind.wholeNumber(0).default(20_000).about('How many keys may wait for acceptance.'),
     auth_events: kind.flag.default(true).about('Announce sign-ins as `salt/auth` events.'),

@@ -43,7 +43,9 @@ export function treeOptions() {
     clean_dynamic_modules: kind.flag.default(true).about('Remove synced custom modules that the tree no longer has.'),
     custom_module_timeout: kind.interval
       .default(20)
-      .about('Seconds that a custom module may take to load at a sync, or to give its grains.'),
+      .about(
+        'Seconds that a custom module may take to load, to give its grains, or for a call of a beacon or returner.',
+      ),
     pillar_roots: roots('/srv/pillar', '/srv/spm/pillar').about("Each environment's pillar folders."),
     pillarenv: kind.text.optional().about('The one environment that pillar comes from.'),
     pillarenv_from_saltenv: kind.flag.default(false).about("Take the pillar from a run's state environment."),
