@@ -69,7 +69,15 @@ test('a key belongs to its user, covers runners and new key pairs, and must be w
 test('the header is described, and pages of other origins may send it', async () => {
   const { paths } = (await fleet.request('/openapi.json', { token: admin })).body;
   const takers = Object.keys(paths).filter((path) => paths[path].post?.parameters.some((each) => each.in === 'header'));
-  expect(takers.sort()).toEqual(['/', '/keys', '/minions', '/muster/jobs', '/muster/plans/{jid}/apply', '/run']);
+  expect(takers.sort()).toEqual([
+    '/',
+    '/keys',
+    '/minions',
+    '/muster/jobs',
+    '/muster/plans/{jid}/apply',
+    '/muster/runners',
+    '/run',
+  ]);
   const preflight = await fetch(fleet.url, { method: 'OPTIONS', headers: { Origin: PAGE } });
   expect(preflight.headers.get('Access-Control-Allow-Headers')).toContain('Idempotency-Key');
 });

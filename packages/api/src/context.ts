@@ -8,6 +8,7 @@ export interface ApiParts extends LoginParts {
   readonly options: ApiServerOptions;
   readonly master: MasterConnection;
   readonly catalogue: Catalogue;
+  readonly runners: Catalogue;
   readonly logins: Logins;
   readonly tokens: Tokens;
   /** Aborts when the server stops. */

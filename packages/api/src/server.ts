@@ -7,7 +7,7 @@ import { type Logger, type MasterConfig, masterPaths } from '@muster/config';
 import type { AuditNote } from '@muster/protocol';
 import { MusterError, messageOf } from '@muster/values';
 import fastify, { type FastifyInstance } from 'fastify';
-import { type Catalogue, catalogueOf } from './catalogue.ts';
+import { type Builtins, catalogueOf } from './catalogue.ts';
 import type { ApiParts } from './context.ts';
 import { EventFeed } from './event-feed.ts';
 import { acceptBodies } from './http/bodies.ts';
@@ -32,7 +32,8 @@ export interface ApiOptions {
   /** Holds the built dashboard. */
   readonly dashboardFolder: string;
   /** Gives the built-in functions. */
-  readonly functions: () => Catalogue['functions'];
+  readonly functions: () => Builtins;
+  readonly runners: () => Builtins;
 }
 
 export interface Api {
@@ -77,7 +78,7 @@ async function build(parts: ApiParts, dashboardFolder: string): Promise<FastifyI
 }
 
 /** It starts without a master, and answers 503 until there is one. */
-export async function startApi({ config, log, dashboardFolder, functions }: ApiOptions): Promise<Api> {
+export async function startApi({ config, log, dashboardFolder, functions, runners }: ApiOptions): Promise<Api> {
   const options = readServerOptions(config, (message) => log.warn(message));
   const master = new MasterConnection(masterPaths(config).controlSocket, MASTER_PATIENCE_MS);
   const stopping = new AbortController();
@@ -89,10 +90,8 @@ export async function startApi({ config, log, dashboardFolder, functions }: ApiO
   const common = { config, options, master, log, audit, lists: new AccessLists(config) };
   const tokens = new Tokens(common);
   const logins = new Logins(common, tokens);
-  const app = await build(
-    { ...common, catalogue: catalogueOf(functions), tokens, logins, stopping: stopping.signal },
-    dashboardFolder,
-  );
+  const catalogues = { catalogue: catalogueOf(functions), runners: catalogueOf(runners, 'salt-run') };
+  const app = await build({ ...common, ...catalogues, tokens, logins, stopping: stopping.signal }, dashboardFolder);
   const { port, host = options.address ?? '0.0.0.0' } = options;
   await app.listen({ host, port }).catch((cause: unknown) => {
     throw new MusterError('CANNOT_LISTEN', `Cannot listen on ${host}, port ${port}: ${messageOf(cause)}`, { cause });

@@ -64,7 +64,7 @@ export {
   returnersIn,
 } from './plugins.ts';
 export { defaultTreeOptions } from './resolve.ts';
-export { isListed, refuseBarredRunner } from './restriction-options.ts';
+export { isBarredRunner, isListed, refuseBarredRunner } from './restriction-options.ts';
 export { type DataUse, pillarUses, sdbUses } from './salt-keys/data-sources.ts';
 export { topsModulePath } from './salt-keys/extensions.ts';
 export { HARMLESS, HARMLESS_API_KEYS } from './salt-keys/harmless.ts';

@@ -57,13 +57,20 @@ export function isListed(list: readonly string[], fun: string): boolean {
   return list.includes(fun) || list.includes(fun.replace(/\..*/s, ''));
 }
 
+export function isBarredRunner(
+  config: { opts: ReadonlyMap<Value, Value> },
+  kind: 'runner' | 'wheel',
+  fun: string,
+): boolean {
+  return isListed([config.opts.get(`disable_${kind}s`) ?? []].flat().map(str), fun);
+}
+
 /** Throws if the master's configuration bars this runner or wheel function. */
 export function refuseBarredRunner(
   config: { opts: ReadonlyMap<Value, Value> },
   kind: 'runner' | 'wheel',
   fun: string,
 ): void {
-  const setting = `disable_${kind}s`;
-  if (isListed([config.opts.get(setting) ?? []].flat().map(str), fun))
-    throw new MusterError('UNKNOWN_FUNCTION', `'${fun}' is not available. It is barred by ${setting}.`);
+  if (isBarredRunner(config, kind, fun))
+    throw new MusterError('UNKNOWN_FUNCTION', `'${fun}' is not available. It is barred by disable_${kind}s.`);
 }

@@ -84,7 +84,7 @@ export async function buildParts({ config, log, clock, workerProgram }: PartOpti
     eventPages: new EventPages(store, poll),
     keyRing,
     conversions: new Conversions(store, keyRing, bus, clock),
-    invitations: new Invitations({ store, keyRing, audit, clock }),
+    invitations: new Invitations({ store, keyRing, audit, bus, clock }),
     masterKeys: new MasterKeys(config, store),
     fleet,
     ledger,

@@ -1,30 +1,35 @@
-import { setImmediate as yieldToLoop } from 'node:timers/promises';
 import type { Handlers, Metric, StoredJob, viewMethods } from '@muster/protocol';
-import { type Dict, dict, globMatcher, MusterError } from '@muster/values';
+import { dict, globMatcher, MusterError } from '@muster/values';
+import { auditPage } from './audit/listing.ts';
 import type { Drift } from './drift/drift.ts';
+import { lastHighstate } from './drift/last-highstate.ts';
 import type { Fleet } from './fleet.ts';
 import type { Dispatcher } from './jobs/dispatcher.ts';
 import { shownJob, shownOutcome } from './jobs/masking.ts';
 import { type PlanParts, readPlan } from './jobs/plans.ts';
+import { type StoppingParts, stopJob } from './jobs/stopping.ts';
+import type { Invitations } from './keys/invitations.ts';
 import type { KeyRing } from './keys/key-ring.ts';
 import type { Presence } from './presence/presence.ts';
 import type { Rollouts } from './rollouts/rollouts.ts';
+import type { CustomRunners } from './runners/custom.ts';
 import type { Housekeeping } from './store/housekeeping.ts';
 import type { Store } from './store/store.ts';
 
-export interface ViewParts extends PlanParts {
+export interface ViewParts extends PlanParts, StoppingParts {
   readonly store: Store;
   readonly fleet: Pick<Fleet, 'ids' | 'resolve' | 'addressOf' | 'grainsOf'>;
   readonly presence: Pick<Presence, 'ids' | 'isPresent'>;
   readonly keyRing: Pick<KeyRing, 'list'>;
-  readonly dispatcher: Pick<Dispatcher, 'statistics' | 'waiting'>;
-  readonly rollouts: Pick<Rollouts, 'activeJids'>;
+  readonly dispatcher: Pick<Dispatcher, 'statistics' | 'waiting' | 'publish' | 'withdraw'>;
+  readonly rollouts: Pick<Rollouts, 'activeJids' | 'state' | 'steer'>;
+  readonly invitations: Pick<Invitations, 'list' | 'revoke'>;
+  readonly customRunners: Pick<CustomRunners, 'summaries'>;
   readonly housekeeping: Pick<Housekeeping, 'metric'>;
   readonly drift: Pick<Drift, 'metric' | 'handlers'>;
 }
 
-const JOBS_PER_TURN = 100;
-const MAX_JOBS_SEARCHED = 5000;
+const JOBS_PER_PAGE = 100;
 
 function gauge(name: string, help: string, value: number): Metric {
   return { name, type: 'gauge', help, samples: [{ value }] };
@@ -61,7 +66,7 @@ async function metricsOf({
 }
 
 export function viewHandlers(parts: ViewParts): Handlers<typeof viewMethods, AbortSignal> {
-  const { store, fleet, presence } = parts;
+  const { store, fleet, presence, rollouts, invitations } = parts;
   return {
     async 'presence.read'(target) {
       const cursor = await store.latestCursor();
@@ -85,37 +90,43 @@ export function viewHandlers(parts: ViewParts): Handlers<typeof viewMethods, Abo
         .slice(0, limit);
     },
     'minions.grains': ({ id }) => fleet.grainsOf(id) ?? dict(),
-    async 'jobs.list'({ before, limit, minion, fun }) {
+    'minions.highstate': ({ id, before }) => lastHighstate(store, id, before),
+    async 'jobs.page'({ before, minion, fun }) {
       const isWanted = globMatcher(fun);
-      const jobs: { job: StoredJob; counts: Dict }[] = [];
-      let next = before;
-      for (let searched = 0; searched < MAX_JOBS_SEARCHED; searched += JOBS_PER_TURN) {
-        const page = await store.jobsBefore(next, JOBS_PER_TURN);
-        for (const job of page) {
-          if (jobs.length >= limit) return { jobs, next };
-          next = job.jid;
-          if (!job.calls.some((call) => isWanted(call.fun))) continue;
-          const counts = await store.outcomeCounts(job.jid, minion);
-          if (counts.size > 0) jobs.push({ job: shownJob(job), counts });
-        }
-        if (page.length < JOBS_PER_TURN) return { jobs };
-        await yieldToLoop();
-      }
-      return { jobs, next };
+      const isForMinion = async ({ jid, missing }: StoredJob): Promise<boolean> =>
+        minion === undefined || missing?.includes(minion) || (await store.outcomeCounts(jid, minion)).size > 0;
+      const page = await store.jobsBefore(before, JOBS_PER_PAGE);
+      const jobs: StoredJob[] = [];
+      for (const job of page)
+        if (job.calls.some((call) => isWanted(call.fun)) && (await isForMinion(job))) jobs.push(shownJob(job));
+      return { jobs, next: page[JOBS_PER_PAGE - 1]?.jid };
     },
+    'jobs.count': async ({ jid, minion }) => ({
+      counts: await store.outcomeCounts(jid, minion),
+      rollout_state: await rollouts.state(jid),
+    }),
     async 'jobs.get'({ jid }) {
       const job = await store.job(jid);
       if (!job) throw new MusterError('NO_SUCH_JOB', `There is no job ${jid}. It may have expired.`);
-      return { job: shownJob(job), outcomes: await store.outcomes(jid) };
+      const rollout_state = job.rollout && (await rollouts.state(jid));
+      return { job: shownJob(job), outcomes: await store.outcomes(jid), rollout_state };
     },
+    'jobs.stop': (request) => stopJob(parts, request),
     async 'jobs.outcomes'({ jid, cursor, masked = false }) {
       const page = await store.outcomesAfter(jid, cursor);
       return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
     },
-    'rollouts.active': () => parts.rollouts.activeJids(),
+    'rollouts.active': () => rollouts.activeJids(),
     async 'plans.read'({ plan }) {
-      const { calls, minions } = await readPlan(parts, plan);
-      return { calls, minions };
+      const { calls, minions, expires } = await readPlan(parts, plan);
+      return { calls, minions, expires };
+    },
+    'runners.custom': () => new Map(parts.customRunners.summaries()),
+    'audit.read': (request) => auditPage(store, request),
+    'invitations.list': async () => (await invitations.list()).map(({ id, expires, user }) => ({ id, expires, user })),
+    async 'invitations.revoke'({ id, ...by }) {
+      const listed = (await invitations.list()).find((each) => each.id === id);
+      return listed !== undefined && invitations.revoke(listed, by);
     },
     'tokens.set': ({ hash, login }) => store.write([{ op: 'token', hash, login }]).then(() => null),
     'tokens.get': async ({ hash }) => ({ login: await store.login(hash) }),

@@ -5,6 +5,7 @@ import {
   callArguments,
   type Dict,
   equals,
+  isDict,
   isList,
   MusterError,
   readWord,
@@ -65,6 +66,18 @@ export function minionCallsOf({ fun, arg, kwarg, given }: LowCall): { calls: Fun
 
 export function masterCallOf(fun: Value, arg: readonly Value[], kwarg: Dict): FunctionCall {
   return normalisedCall(fun, arg, kwarg, readWord);
+}
+
+/** Salt's minions report a keyword as the text that was typed, or in a dictionary with or without its mark. */
+export function reportedArguments({ arg }: FunctionCall): { positional: Value[]; keywords: Map<string, Value> } {
+  const [positional, keywords] = [[] as Value[], new Map<string, Value>()];
+  for (const each of arg) {
+    const typed = typeof each === 'string' ? splitKeyword(each) : undefined;
+    if (typed) keywords.set(typed[0], readWord(typed[1]));
+    else if (isDict(each)) for (const [name, value] of each) keywords.set(str(name), value);
+    else positional.push(each);
+  }
+  return { positional, keywords };
 }
 
 /** The call as a dry run. One that names `test` itself is left as it is. */

@@ -25,6 +25,7 @@ export const tags = {
   presenceReason: (id: string, change: 'new' | 'lost'): string => `muster/presence/${id}/${change}`,
   drift: (id: string, status: string): string => `muster/drift/${id}/${status}`,
   converted: (id: string): string => `muster/convert/${id}`,
+  invitation: 'muster/invitation',
   duplicateMinion: (id: string): string => `muster/auth/${id}/duplicate`,
 };
 

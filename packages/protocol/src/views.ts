@@ -1,11 +1,11 @@
 import { type Infer, t } from '@muster/values';
 import { auditMethods } from './audit.ts';
 import { commandMethods } from './commands.ts';
-import { functionCall, maskedField, minionOutcome, targetFields } from './control.ts';
+import { functionCall, maskedField, minionOutcome, origin, targetFields } from './control.ts';
 import { driftMethods } from './drift.ts';
 import { jobOrderFields } from './link.ts';
 import { jobId, minionId } from './names.ts';
-import { rolloutOptions } from './rollouts.ts';
+import { rolloutOptions, rolloutSummaryFields } from './rollouts.ts';
 import { method } from './rpc.ts';
 
 /** Who a token of the REST API stands for. The times are in seconds since 1970. */
@@ -47,7 +47,19 @@ const metric = t.record({
 });
 export type Metric = Infer<typeof metric>;
 
-/** What salt-api asks. Unlike a runner, none of these leaves a job or an event behind. */
+/** A minion's last highstate. `return` and `masked` are only that function's part of a job of several. */
+const highstate = t.record({
+  job: storedJob,
+  outcome: t.oneOf(['returned', 'failed']),
+  retcode: t.int,
+  return: t.any,
+  masked: t.any.optional(),
+});
+export type Highstate = Infer<typeof highstate>;
+
+const rolloutState = { rollout_state: rolloutSummaryFields.state.optional() };
+
+/** What salt-api asks. Unlike a runner, none of those that only read leaves a job or an event behind. */
 export const viewMethods = {
   // `cursor` is where the event stream stood, so that a subscriber can keep the answer current.
   'presence.read': method(
@@ -62,12 +74,27 @@ export const viewMethods = {
   // Newest first.
   'presence.history': method(t.record({ ids: t.list(t.string).optional(), limit: t.int }), t.list(presenceChange)),
   'minions.grains': method(t.record({ id: minionId }), t.dict),
-  // Newest first. A page may be short: only the lack of `next` says that there are no more.
-  'jobs.list': method(
-    t.record({ before: jobId.optional(), limit: t.int, minion: minionId.optional(), fun: t.string.default('*') }),
-    t.record({ jobs: t.list(t.record({ job: storedJob, counts: t.dict })), next: jobId.optional() }),
+  // The newest whole, real one among the jobs before `before`. The search gives up after a while.
+  'minions.highstate': method(
+    t.record({ id: minionId, before: jobId.optional() }),
+    t.record({ found: highstate.optional(), gave_up: t.boolean }),
   ),
-  'jobs.get': method(t.record({ jid: jobId }), t.record({ job: storedJob, outcomes: t.dict })),
+  // Looks at a fixed number of jobs, newest first, so that `next` tells nothing about which of them matched.
+  'jobs.page': method(
+    t.record({ before: jobId.optional(), minion: minionId.optional(), fun: t.string.default('*') }),
+    t.record({ jobs: t.list(storedJob), next: jobId.optional() }),
+  ),
+  // How many of the job's minions have each outcome, or only whether one minion has.
+  'jobs.count': method(
+    t.record({ jid: jobId, minion: minionId.optional() }),
+    t.record({ counts: t.dict, ...rolloutState }),
+  ),
+  'jobs.get': method(t.record({ jid: jobId }), t.record({ job: storedJob, outcomes: t.dict, ...rolloutState })),
+  // Ends the job wherever it is open, or only `among` these minions. `not_stopped` has a reason for each id.
+  'jobs.stop': method(
+    t.record({ jid: jobId, among: t.list(t.string).optional(), user: t.string, owner: t.string, origin }),
+    t.record({ stopped: t.list(t.string), not_stopped: t.dict }),
+  ),
   // As `jobs.read`, but it never waits.
   'jobs.outcomes': method(
     t.record({ jid: jobId, cursor: t.string.optional(), ...maskedField }),
@@ -76,7 +103,20 @@ export const viewMethods = {
   // The ids of those that are running or paused, oldest first.
   'rollouts.active': method(t.record({}), t.list(jobId)),
   // What applying the plan would run, with its secrets, so that it can be checked against an access list.
-  'plans.read': method(t.record({ plan: jobId }), t.record({ calls: t.list(functionCall), minions: t.list(t.string) })),
+  'plans.read': method(
+    t.record({ plan: jobId }),
+    t.record({ calls: t.list(functionCall), minions: t.list(t.string), expires: t.number }),
+  ),
+  // The summary of each custom runner, by its name.
+  'runners.custom': method(t.record({}), t.dict),
+  // Newest first. `filters` are keywords of `audit.list`. Only the lack of `next` says that there are no more.
+  'audit.read': method(
+    t.record({ filters: t.dict, before: t.int.optional(), limit: t.int }),
+    t.record({ entries: t.list(t.dict), next: t.int.optional() }),
+  ),
+  'invitations.list': method(t.record({}), t.list(t.record({ id: t.string, expires: t.number, user: t.string }))),
+  // Says whether there was one.
+  'invitations.revoke': method(t.record({ id: minionId, user: t.string, origin }), t.boolean),
   // Without a login, it ends the token.
   'tokens.set': method(t.record({ hash: t.string, login: login.optional() }), t.any),
   'tokens.get': method(t.record({ hash: t.string }), t.record({ login: login.optional() })),

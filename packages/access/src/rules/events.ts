@@ -65,6 +65,7 @@ export async function visibleData(
     return new Map([...visible, ...dict(visibleTarget(target, minions, reach))]);
   }
   if (KEY_TAG.test(tag)) return rights.may('wheel', 'key.list_all') ? data : undefined;
+  if (tag === tags.invitation) return rights.may('wheel', 'key.list_invitations') ? data : undefined;
   if (tag === tags.presenceChange || tag === tags.presenceList)
     return narrowed(data, ['new', 'lost', 'present'], await rights.known());
   if (ARRIVAL_TAG.test(tag)) return ifAbout(await rights.known());

@@ -61,6 +61,11 @@ export class Rights {
     return this.mayCall(kind, { fun, arg: [] });
   }
 
+  /** Whether there are any arguments with which the user may call it. */
+  mayAtAll(kind: OwnKind, fun: string): boolean {
+    return this.#withAnyArguments().may(kind, fun);
+  }
+
   /** The minions on which every one of the calls is allowed. */
   async reachOf(calls: readonly FunctionCall[]): Promise<Reach> {
     const reaches = await Promise.all(

@@ -87,9 +87,18 @@ function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `${name}'${rest.replaceAll("'", "'\\''")}'`;
 }
 
+export function lineOf(words: readonly string[]): string {
+  return words.map(quoted).join(' ');
+}
+
 export function commandLineOf(call: FunctionCall): CommandLine {
   const bytes = Math.max(encode(call.arg).length, encode(call.words ?? []).length);
   if (bytes > MAX_ARGUMENT_BYTES) return { text: `(${bytes} bytes of arguments)`, isExact: false };
   const words = wordsOf(call);
-  return { text: words.map(quoted).join(' '), isExact: givesArguments(words, call.arg) };
+  return { text: lineOf(words), isExact: givesArguments(words, call.arg) };
+}
+
+/** The arguments of all the calls of a job. */
+export function argumentsText(calls: readonly FunctionCall[]): string {
+  return calls.map((call) => commandLineOf(call).text).join(' , ');
 }

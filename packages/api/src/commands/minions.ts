@@ -9,7 +9,12 @@ import { onTheWire } from './idempotency.ts';
 /** A job that the access list allows on exactly these minions. */
 export interface AllowedJob {
   readonly target: TargetExpression;
-  readonly work: Work & { calls: FunctionCall[]; multi: boolean; rollout?: RolloutOptions | undefined };
+  readonly work: Work & {
+    calls: FunctionCall[];
+    multi: boolean;
+    rollout?: RolloutOptions | undefined;
+    follow?: boolean;
+  };
   readonly minions: string[];
   readonly present: string[];
   readonly missing: string[];
@@ -34,7 +39,7 @@ export async function publishJob(
   { target, work, minions, undecided }: AllowedJob,
   signal: AbortSignal,
 ): Promise<PublishedJob | undefined> {
-  const { calls, multi, plan, rollout, timeout, deliverWithin, within, metadata } = work;
+  const { calls, multi, plan, rollout, timeout, deliverWithin, within, metadata, follow } = work;
   const among = [...minions, ...undecided];
   const job = {
     ...target,
@@ -44,6 +49,8 @@ export async function publishJob(
     plan,
     timeout,
     metadata,
+    follow,
+    progress: follow,
     deliver_within: deliverWithin,
     user,
     owner,

@@ -26,6 +26,9 @@ export type Rerun = {
   readonly mask?: string;
 };
 
+/** The fields of `POST /muster/runners` that repeat a runner. */
+export type RunnerRerun = Pick<Rerun, 'fun' | 'args' | 'mask'> & { readonly runner: true };
+
 /** A field of one line is trimmed, and loses line breaks. */
 const fitsField = (text: string): boolean => text !== '' && text === text.trim() && !/[\p{Cc}\p{Cs}]/u.test(text);
 
@@ -65,6 +68,24 @@ function bindsAlike(call: FunctionCall, args: string, builtins: Signatures): boo
   );
 }
 
+const UNTYPABLE = {
+  fun: { no_rerun: 'Its function cannot be typed.' },
+  args: { no_rerun: 'Its arguments cannot be typed so that they give the same values.' },
+};
+
+function exactLineOf(call: FunctionCall, builtins: Signatures): string | undefined {
+  const { text, isExact } = commandLineOf(call);
+  return isExact && bindsAlike(call, text, builtins) ? text : undefined;
+}
+
+/** The same call of a runner as a command line, or why there is none. */
+export function runnerRerunOf(call: FunctionCall, builtins: Signatures): { rerun: RunnerRerun } | { no_rerun: string } {
+  if (!fitsField(call.fun)) return UNTYPABLE.fun;
+  const args = exactLineOf(call, builtins);
+  if (args === undefined) return UNTYPABLE.args;
+  return { rerun: { runner: true, fun: call.fun, args, mask: args.includes(MASK) ? MASK : undefined } };
+}
+
 /** The same job as a command line, or why there is none. */
 export function rerunOf(
   job: StoredJob,
@@ -79,15 +100,14 @@ export function rerunOf(
   if (job.rollout) return { no_rerun: 'It is a rollout.' };
   if (job.applies_plan) return { no_rerun: 'It applies a plan.' };
   if (job.ret) return { no_rerun: 'It names returners.' };
-  if (!fitsField(call.fun)) return { no_rerun: 'Its function cannot be typed.' };
+  if (!fitsField(call.fun)) return UNTYPABLE.fun;
   const tgt = targetText(job, minions);
   if (tgt === undefined || !fitsField(tgt)) return { no_rerun: 'Its target cannot be typed on one line.' };
   const readsKeys = /^(grain|pillar)/.test(tgt_type);
   if (readsKeys && (delimiter === undefined || !fitsField(delimiter)))
     return { no_rerun: "Its target's delimiter is unknown or cannot be typed." };
-  const { text: args, isExact } = commandLineOf(call);
-  if (!isExact || !bindsAlike(call, args, builtins))
-    return { no_rerun: 'Its arguments cannot be typed so that they give the same values.' };
+  const args = exactLineOf(call, builtins);
+  if (args === undefined) return UNTYPABLE.args;
   const mask = args.includes(MASK) || tgt.includes(MASK) ? MASK : undefined;
   return { rerun: { tgt, tgt_type, delimiter: (readsKeys && delimiter) || ':', fun: call.fun, args, mask } };
 }

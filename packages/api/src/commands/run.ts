@@ -3,11 +3,11 @@
 // one runs, and then they run in order. `minions.ts` runs those that go to minions, and `master.ts` the rest.
 import { authoriseCall } from '@muster/access';
 import type { Idempotent } from '@muster/client';
-import type { ApiClient } from '@muster/config';
 import { minionCallsOf, returnerChoice, withTest } from '@muster/protocol';
 import { dict, MusterError, type Value } from '@muster/values';
 import type { ApiParts, Caller } from '../context.ts';
 import type { Exchange } from '../http/route.ts';
+import { checkEnabled } from './enabled.ts';
 import { idempotencyOf } from './idempotency.ts';
 import { type Command, canonicalFormOf, masterCall, targetOf } from './lowstate.ts';
 import { runOnMaster } from './master.ts';
@@ -16,11 +16,6 @@ import { rolloutOf } from './rollout.ts';
 
 const MAX_COMMANDS = 1000;
 const DEFAULT_BATCH = '10%';
-
-export function checkEnabled({ config }: ApiParts, client: ApiClient): void {
-  if (config.netapi_enable_clients.includes(client)) return;
-  throw new MusterError('CLIENT_DISABLED', `The client ${client} is disabled. Add it to netapi_enable_clients.`);
-}
 
 /** Checks a command, and gives what runs it. A batch has one answer for each minion. */
 async function prepare(

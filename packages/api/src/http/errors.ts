@@ -10,6 +10,7 @@ const STATUS_BY_CODE: Partial<Record<string, number>> = {
   INVALID_TARGET: 400,
   TARGET_TOO_SLOW: 400,
   INVALID_VALUE: 400,
+  NOT_SUPPORTED: 400,
   UNKNOWN_FUNCTION: 400,
   NOT_LOGGED_IN: 401,
   // Salt's clients expect this, and not 403.

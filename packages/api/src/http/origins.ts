@@ -1,8 +1,7 @@
 import type { ApiServerOptions } from '@muster/config';
 import { MusterError } from '@muster/values';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-
-export const SESSION_COOKIE = 'session_id';
+import { tokenInCookies } from './cookies.ts';
 
 export function addressOf(request: FastifyRequest): string {
   return request.ip.replace(/^::ffff:(?=\d+\.)/, '');
@@ -16,12 +15,13 @@ function isFromOurPage({ headers, host }: FastifyRequest): boolean {
 }
 
 /** A browser adds the cookie whoever asks, so it counts only from a page that we trust by name. */
-export function tokenOf(request: FastifyRequest, { cors_origin }: ApiServerOptions): string | undefined {
+export function tokenOf(request: FastifyRequest, options: ApiServerOptions): string | undefined {
   const header = request.headers['x-auth-token'];
   if (typeof header === 'string' && header !== '') return header;
   const { origin } = request.headers;
-  const isTrusted = isFromOurPage(request) || (origin !== undefined && origin !== '*' && cors_origin.includes(origin));
-  return isTrusted ? request.cookies[SESSION_COOKIE] : undefined;
+  const isTrusted =
+    isFromOurPage(request) || (origin !== undefined && origin !== '*' && options.cors_origin.includes(origin));
+  return isTrusted ? tokenInCookies(request, options) : undefined;
 }
 
 export function guardOrigins(app: FastifyInstance, { authorized_ips, cors_origin }: ApiServerOptions): void {

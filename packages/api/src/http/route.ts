@@ -39,6 +39,8 @@ interface Description<Query extends Fields> {
   readonly body?: Fields;
   /** The media type, if it is neither JSON nor YAML. */
   readonly produces?: string;
+  /** The body may have this many bytes even if `max_request_body_size` is less. */
+  readonly roomForBody?: number;
 }
 
 /** Nothing, if the handler has answered by itself. */
@@ -97,11 +99,12 @@ export function lifetime({ stopping }: ApiParts): { signal: AbortSignal; end(): 
 /** The one gate: a login is checked before the body is read. */
 export function serveRoutes(app: FastifyInstance, parts: ApiParts, routes: readonly Route[]): void {
   const sessions = new WeakMap<FastifyRequest, Session>();
-  for (const { method, path, needsLogin, isGated, query = {}, produces, handle } of routes) {
+  for (const { method, path, needsLogin, isGated, query = {}, produces, roomForBody = 0, handle } of routes) {
     const schema = t.record(query);
     app.route({
       method,
       url: path,
+      bodyLimit: Math.max(parts.options.max_request_body_size, roomForBody),
       // For load balancers. Elsewhere HEAD would start a job or a stream.
       exposeHeadRoute: !needsLogin && !produces,
       async onRequest(request) {

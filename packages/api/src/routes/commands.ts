@@ -1,9 +1,10 @@
 import { API_CLIENTS } from '@muster/config';
 import { type Dict, dict, t } from '@muster/values';
+import { checkEnabled } from '../commands/enabled.ts';
 import { repeatable } from '../commands/idempotency.ts';
 import { type Command, chunksOf, LOWSTATE, readCommand } from '../commands/lowstate.ts';
 import { runAndWait } from '../commands/minions.ts';
-import { checkEnabled, runCommands } from '../commands/run.ts';
+import { runCommands } from '../commands/run.ts';
 import { type ApiParts, type Caller, callerFor } from '../context.ts';
 import { addressOf } from '../http/origins.ts';
 import { type Exchange, openRoute, type Route, route } from '../http/route.ts';

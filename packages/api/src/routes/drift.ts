@@ -1,8 +1,8 @@
 import { authoriseJob, checkTarget, driftReach } from '@muster/access';
 import { callOf, DRIFT_STATUSES, minionId } from '@muster/protocol';
 import { codeOf, type Dict, dict, type InferRecord, MusterError, t } from '@muster/values';
+import { checkEnabled } from '../commands/enabled.ts';
 import { chunksOf, TARGET, targetOf } from '../commands/lowstate.ts';
-import { checkEnabled } from '../commands/run.ts';
 import type { Caller } from '../context.ts';
 import { type Route, route } from '../http/route.ts';
 

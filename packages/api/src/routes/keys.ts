@@ -1,11 +1,12 @@
-import { authoriseCall, authoriseKeyChange, CREDENTIALS } from '@muster/access';
-import { fingerprint, KEY_ACTIONS, KEY_STATES, minionId } from '@muster/protocol';
+import { authoriseCall, CREDENTIALS } from '@muster/access';
+import { fingerprint, KEY_ACTIONS, minionId } from '@muster/protocol';
 import { dict, MusterError, str, t } from '@muster/values';
 import { pack } from 'tar-stream';
+import { checkEnabled } from '../commands/enabled.ts';
 import { idempotencyOf, repeatable } from '../commands/idempotency.ts';
+import { changeKeys, LISTED_KEY } from '../commands/keys.ts';
 import { chunksOf } from '../commands/lowstate.ts';
 import { wheelValue } from '../commands/master.ts';
-import { checkEnabled } from '../commands/run.ts';
 import { orText } from '../commands/text.ts';
 import { addressOf } from '../http/origins.ts';
 import { openRoute, type Route, route, sessionOf } from '../http/route.ts';
@@ -18,12 +19,18 @@ const newKey = {
 
 const keyChange = {
   action: t.oneOf(KEY_ACTIONS),
-  id: minionId,
-  fingerprint: t.text.about('As it was listed, so that a key which was swapped in since is left alone.'),
-  state: t
-    .oneOf(KEY_STATES)
-    .optional()
-    .about('As it was listed, so that a decision made since stands. For `accept` the default is `pending`.'),
+  ...LISTED_KEY,
+};
+
+const MAX_KEYS = 10_000;
+/** Room for the longest id and the longest fingerprint. */
+const BYTES_PER_KEY = 512;
+
+const keyChanges = {
+  action: keyChange.action,
+  keys: t
+    .list(t.record(LISTED_KEY))
+    .about(`Up to ${MAX_KEYS} keys, each with \`id\`, \`fingerprint\` and \`state\`, in place of those fields.`),
 };
 
 export const keyRoutes: Route[] = [
@@ -82,26 +89,31 @@ export const keyRoutes: Route[] = [
     },
   ),
   route(
-    { method: 'POST', path: '/muster/keys', summary: 'Accept, reject or delete exactly one key.', body: keyChange },
+    {
+      method: 'POST',
+      path: '/muster/keys',
+      summary: 'Accept, reject or delete exactly one key, or exactly those of a list.',
+      body: {
+        ...keyChange,
+        id: keyChange.id.optional(),
+        fingerprint: keyChange.fingerprint.optional(),
+        keys: keyChanges.keys.optional(),
+      },
+      roomForBody: MAX_KEYS * BYTES_PER_KEY,
+    },
     async ({ parts, body }, { caller }) => {
       checkEnabled(parts, 'wheel');
-      const { action, id, fingerprint: seen, state: listed } = t.record(keyChange).read(chunksOf(body)[0]);
-      const found = (await caller.client.listKeys()).filter(
-        (key) => key.id === id && fingerprint(key.pem, parts.config.hash_type) === seen,
-      );
-      const state = listed ?? (action === 'accept' ? undefined : found[0]?.state) ?? 'pending';
-      authoriseKeyChange(caller, action, { id, state });
-      const key = found.find((each) => each.state === state);
-      if (!key) {
-        const now = found[0] ? `is ${found[0].state} now, and not ${state}` : 'is gone or has been replaced';
-        throw new MusterError('KEY_CHANGED', `The key of ${id} ${now}. Nothing was changed.`);
+      const [fields = dict()] = chunksOf(body);
+      if (!fields.has('keys')) {
+        const { action, ...key } = t.record(keyChange).read(fields);
+        const [left] = (await changeKeys(parts, caller, action, [key])).unchanged;
+        if (left?.isConflict) throw new MusterError('KEY_CHANGED', `${left.reason} Nothing was changed.`);
+        return { changed: !left };
       }
-      if (state === `${action}ed`) return { changed: false };
-      // The master compares it once more, as it decides.
-      if ((await caller.client.changeKeys(action, [key])).length === 0)
-        throw new MusterError('KEY_CHANGED', `Someone else has just decided on the key of ${id}. Nothing was changed.`);
-      await caller.client.fireEvent('muster/api/key', { id, act: action, user: caller.user });
-      return { changed: true };
+      const { action, keys } = t.record(keyChanges).read(fields);
+      if (keys.length > MAX_KEYS) throw new MusterError('LIMIT_EXCEEDED', `A request changes at most ${MAX_KEYS} keys`);
+      const { changed, unchanged } = await changeKeys(parts, caller, action, keys);
+      return { changed, unchanged: unchanged.map(({ id, reason }) => ({ id, reason })) };
     },
   ),
 ];

@@ -1,14 +1,12 @@
-import { authorisePlan, authoriseSteering, maySeeRollout } from '@muster/access';
+import { authoriseSteering, maySeeRollout } from '@muster/access';
+import { refuseBarredRunner } from '@muster/config';
 import { jobId, ROLLOUT_ACTIONS, type RolloutStatus } from '@muster/protocol';
-import { dict, MusterError, t } from '@muster/values';
-import { idempotencyOf, onTheWire, repeatable } from '../commands/idempotency.ts';
+import { MusterError, t } from '@muster/values';
 import { chunksOf } from '../commands/lowstate.ts';
-import { ROLLOUT, rolloutOf } from '../commands/rollout.ts';
-import { checkEnabled } from '../commands/run.ts';
 import { orText } from '../commands/text.ts';
 import type { ApiParts, Caller } from '../context.ts';
 import { type Route, route } from '../http/route.ts';
-import { findJob } from './jobs.ts';
+import { findJob } from '../jobs/visible.ts';
 
 /** One that the user may not see does not exist. */
 async function visibleStatus(
@@ -64,33 +62,8 @@ export const rolloutRoutes: Route[] = [
       const job = (await findJob(parts, jid))?.job;
       authoriseSteering(caller, jid, job, action);
       if (!job?.rollout) throw new MusterError('NO_SUCH_JOB', `There is no rollout ${jid}. It may have expired.`);
+      if (!caller.rights.owns(job)) refuseBarredRunner(parts.config, 'runner', `batch.${action}`);
       return { changed: await caller.client.steerRollout(jid, action) };
     },
-  ),
-  repeatable(
-    route(
-      {
-        method: 'POST',
-        path: '/muster/plans/:jid/apply',
-        summary: 'Apply a plan, as a rollout if any of its options is given.',
-        query: { jid: jobId },
-        body: ROLLOUT,
-      },
-      async ({ parts, query: { jid: plan }, body, request, reply, signal }, { caller }) => {
-        checkEnabled(parts, 'local_async');
-        const { master } = parts;
-        const { user, owner, origin, client } = caller;
-        const rollout = rolloutOf(chunksOf(body ?? dict())[0] ?? dict());
-        const once = onTheWire(idempotencyOf(request, ['plan', plan, rollout ?? null])(0), true);
-        const asked = { ret_kwargs: undefined, rollout };
-        const grant = await authorisePlan(caller, await master.call('plans.read', { plan }), asked, (target) =>
-          client.resolve(target),
-        );
-        const job = { plan, rollout, user, owner, origin, among: grant.minions, within: grant.within, ...once };
-        const started = await master.start('plans.apply', job, signal);
-        reply.code(202);
-        return started;
-      },
-    ),
   ),
 ];

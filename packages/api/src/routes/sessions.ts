@@ -1,14 +1,37 @@
-import { CREDENTIALS, originOf } from '@muster/access';
+import { CREDENTIALS, driftReach, originOf } from '@muster/access';
 import type { Login } from '@muster/protocol';
 import { dict, MusterError, type Plain } from '@muster/values';
+import { isEnabled, isOffered, RUNNER_CLIENTS } from '../commands/enabled.ts';
 import { chunksOf } from '../commands/lowstate.ts';
-import type { ApiParts } from '../context.ts';
-import { addressOf, SESSION_COOKIE, tokenOf } from '../http/origins.ts';
+import type { ApiParts, Caller } from '../context.ts';
+import { clearLoginCookies, setLoginCookies } from '../http/cookies.ts';
+import { addressOf, tokenOf } from '../http/origins.ts';
 import { openRoute, type Route, route } from '../http/route.ts';
 
 function describeLogin({ lists }: ApiParts, login: Login): Record<string, Plain> {
   const { expire, start, user, eauth } = login;
   return { expire, start, user, eauth, perms: lists.of(login).entries };
+}
+
+/** What a page needs to know to offer only what can work. */
+async function abilitiesOf(parts: ApiParts, { rights, client }: Caller): Promise<Record<string, boolean>> {
+  const drift = await driftReach(rights);
+  const hasRunners = isEnabled(parts, ...RUNNER_CLIENTS);
+  const runners = async (): Promise<string[]> => [
+    ...parts.runners.functions.keys(),
+    ...[...(await parts.master.call('runners.custom', {})).keys()].map(String),
+  ];
+  const mayRun = (fun: string): boolean => rights.mayAtAll('runner', fun) && isOffered(parts, 'runner', fun);
+  return {
+    may_list_keys: rights.may('wheel', 'key.list_all'),
+    may_read_audit: hasRunners && mayRun('audit.list'),
+    may_invite:
+      isEnabled(parts, 'wheel') && rights.mayAtAll('wheel', 'key.invite') && isOffered(parts, 'wheel', 'key.invite'),
+    may_run_runners: hasRunners && (mayRun('audit.list') || (await runners()).some(mayRun)),
+    sees_all_jobs: rights.may('runner', 'jobs.list_job'),
+    sees_all_drift: drift.isAll,
+    sees_some_drift: drift.isAll || (await client.resolve({ tgt: '*' })).minions.some(drift.has),
+  };
 }
 
 const LOGOUT_NOTED =
@@ -17,9 +40,11 @@ const LOGOUT_NOTED =
 /** It is not gated, since it must work while neither the master nor the account can be asked. */
 const logoutRoute: Route = {
   ...openRoute({ method: 'POST', path: '/logout', summary: 'End the token.' }, async ({ parts, request, reply }) => {
-    const ending = await parts.tokens.end(tokenOf(request, parts.options) ?? '', originOf(addressOf(request)));
+    const token = tokenOf(request, parts.options) ?? '';
+    const ending = await parts.tokens.end(token, originOf(addressOf(request)));
     if (ending === 'unknown token') throw new MusterError('NOT_LOGGED_IN', 'The token is unknown or has expired');
-    reply.clearCookie(SESSION_COOKIE, { path: '/' }).code(ending === 'stored' ? 200 : 202);
+    clearLoginCookies(reply, token);
+    reply.code(ending === 'stored' ? 200 : 202);
     return { return: ending === 'stored' ? 'Your token has been cleared' : LOGOUT_NOTED };
   }),
   needsLogin: true,
@@ -40,15 +65,8 @@ export const sessionRoutes: Route[] = [
     async ({ parts, body, request, reply }) => {
       const identity = await parts.logins.identify(chunksOf(body ?? [])[0] ?? dict(), addressOf(request));
       const { token, login } = await parts.logins.issue(identity);
-      const expires = new Date(login.expire * 1000);
       reply.header('X-Auth-Token', token);
-      reply.setCookie(SESSION_COOKIE, token, {
-        path: '/',
-        httpOnly: true,
-        sameSite: 'strict',
-        secure: 'auto',
-        expires,
-      });
+      setLoginCookies(reply, parts.options, token, new Date(login.expire * 1000));
       return { return: [{ token, ...describeLogin(parts, login) }] };
     },
   ),
@@ -58,10 +76,10 @@ export const sessionRoutes: Route[] = [
   })),
   route(
     { method: 'GET', path: '/muster/session', summary: 'Describe the present login.' },
-    ({ parts }, { login, caller }) => ({
+    async ({ parts }, { login, caller }) => ({
       ...describeLogin(parts, login),
       clients: parts.config.netapi_enable_clients,
-      may_list_keys: caller.rights.may('wheel', 'key.list_all'),
+      ...(await abilitiesOf(parts, caller)),
     }),
   ),
 ];

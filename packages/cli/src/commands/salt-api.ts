@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { startApi } from '@muster/api';
 import { loadMasterConfig, type MasterConfig } from '@muster/config';
+import { builtinRunners } from '@muster/master';
 import { builtinTables } from '@muster/modules';
 import { type Daemon, runDaemon } from '../daemon/run.ts';
 
@@ -18,6 +19,7 @@ const API: Daemon<MasterConfig> = {
       log,
       dashboardFolder: join(__dirname, '../dashboard'),
       functions: () => builtinTables().functions,
+      runners: () => builtinRunners(),
     }),
 };
 

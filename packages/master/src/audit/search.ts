@@ -16,6 +16,10 @@ export interface AuditQuery {
   readonly to?: number | undefined;
   /** With it the search goes forwards from this entry, and otherwise backwards from the newest. */
   readonly after?: number | undefined;
+  /** Where a search that goes backwards begins. */
+  readonly before?: number | undefined;
+  /** Is told each time that the search has come as far as an entry, and ends it with false. */
+  goesOn?(seq: number): boolean;
 }
 
 function matcherOf(globs: readonly string[] | undefined): (value: Value | undefined) => boolean {
@@ -39,10 +43,10 @@ function* runsOf(heads: readonly AuditHead[]): Generator<AuditHead[]> {
 
 /** The entries that match, as `audit.list` shows them. */
 export async function* searchAudit(table: AuditTable, query: AuditQuery): AsyncGenerator<Dict> {
-  const { after, from = 0, to = Number.POSITIVE_INFINITY } = query;
+  const { after, before, from = 0, to = Number.POSITIVE_INFINITY, goesOn = () => true } = query;
   const [isUser, isKind] = [matcherOf(query.user), matcherOf(query.kind)];
   const fields = Object.entries(query.fields).map(([name, globs]) => ({ name, holds: matcherOf(globs) }));
-  for (let position = after ?? Number.MAX_SAFE_INTEGER; ; await yieldToLoop()) {
+  for (let position = after ?? before ?? Number.MAX_SAFE_INTEGER; ; await yieldToLoop()) {
     const heads = await (after === undefined ? table.headsBefore(position) : table.headsAfter(position));
     const last = heads.at(-1);
     if (!last) return;
@@ -58,7 +62,9 @@ export async function* searchAudit(table: AuditTable, query: AuditQuery): AsyncG
         if (body && fields.every(({ name, holds }) => holds(body.get(name))))
           yield new Map([...dict({ id: seq, time: new Date(at).toISOString(), kind, user: actor }), ...body]);
       }
+      if (!goesOn(run.at(-1)?.seq ?? position)) return;
       await yieldToLoop();
     }
+    if (!goesOn(position)) return;
   }
 }

@@ -19,7 +19,7 @@ import type { Claims } from './claims.ts';
 
 interface Parts {
   readonly presence: Pick<Presence, 'takeOver' | 'learn' | 'departed'>;
-  readonly dispatcher: Pick<Dispatcher, 'restore' | 'handOver' | 'takeShare'>;
+  readonly dispatcher: Pick<Dispatcher, 'restore' | 'handOver' | 'takeShare' | 'withdraw'>;
   readonly rollouts: Pick<Rollouts, 'noteMark'>;
   readonly sessions: Pick<Sessions, 'daemon' | 'renewAll'>;
   readonly keyRing: Pick<KeyRing, 'isAccepted'>;
@@ -68,6 +68,9 @@ export function followCluster(cluster: Cluster, claims: Claims, parts: Parts): P
         break;
       case 'job':
         await dispatcher.takeShare(notice.jid, [...shareOf(notice.sent, 'sent'), ...shareOf(notice.held, 'held')]);
+        break;
+      case 'withdrawal':
+        dispatcher.withdraw(notice.jid, notice.ids);
         break;
       case 'minion':
         fleet.learn(notice.id, notice);

@@ -68,6 +68,11 @@ function isTerse({ arg }: FunctionCall): boolean {
   return arg.some((each) => (isDict(each) ? each.get('terse') === true : /^terse=true$/i.test(str(each))));
 }
 
+/** What one of a job's functions returned. */
+export function partOf({ multi }: Pick<JobOrder, 'multi'>, fun: string, value: Value): Value {
+  return multi ? ((isDict(value) ? value.get(fun) : null) ?? null) : value;
+}
+
 /** `shown` is the masked return. Of several highstates in one job, the last counts. */
 export function findingsOf(
   { calls, multi }: Pick<JobOrder, 'calls' | 'multi'>,
@@ -81,8 +86,7 @@ export function findingsOf(
   const runs = state_runs ?? calls.filter(isLast).flatMap((call) => inferredRun(call) ?? []);
   const run = runs.findLast(({ whole }) => whole);
   if (!run) return undefined;
-  const partOf = (value: Value): Value => (multi ? ((isDict(value) ? value.get(run.fun) : null) ?? null) : value);
-  const [whole, masked] = [partOf(result.return), partOf(shown)];
+  const [whole, masked] = [partOf({ multi }, run.fun, result.return), partOf({ multi }, run.fun, shown)];
 
   if (isStateResults(whole)) {
     const hasSucceeded = result.retcode === 0 || calls.some((call) => call.fun === run.fun && isTerse(call));

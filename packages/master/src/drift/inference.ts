@@ -1,7 +1,7 @@
 // Salt's minions, and those of Muster's first release, do not describe their state runs. This file infers what it can
 // from a call and its results, and leaves open what it cannot.
-import type { DriftKind, FunctionCall, StateRun } from '@muster/protocol';
-import { isDict, readWord, splitKeyword, str, type Value } from '@muster/values';
+import { type DriftKind, type FunctionCall, reportedArguments, type StateRun } from '@muster/protocol';
+import { readWord } from '@muster/values';
 
 const HIGHSTATE_FUNCTIONS = ['state.apply', 'state.highstate', 'state.test'];
 /** Any other keyword may select other states or other data than the minion's own. */
@@ -12,23 +12,11 @@ const COMPARING_STATE =
 /** These compare too, but also act when a state that they watch does. */
 const WATCHING_MODULE = /^(service|mount|archive|docker_container|supervisord)\./;
 
-/** Salt's minions report a keyword as the text that was typed, or in a dictionary with or without its mark. */
-function argumentsOf({ arg }: FunctionCall): { positional: Value[]; keywords: Map<string, Value> } {
-  const [positional, keywords] = [[] as Value[], new Map<string, Value>()];
-  for (const each of arg) {
-    const typed = typeof each === 'string' ? splitKeyword(each) : undefined;
-    if (typed) keywords.set(typed[0], readWord(typed[1]));
-    else if (isDict(each)) for (const [name, value] of each) keywords.set(str(name), value);
-    else positional.push(each);
-  }
-  return { positional, keywords };
-}
-
 /** Nothing, unless the call is certainly a whole highstate. */
 export function inferredRun(call: FunctionCall): StateRun | undefined {
   const { fun } = call;
   if (!HIGHSTATE_FUNCTIONS.includes(fun)) return undefined;
-  const { positional, keywords } = argumentsOf(call);
+  const { positional, keywords } = reportedArguments(call);
   const [first = null, ...others] = positional;
   const takesTest = fun === 'state.highstate';
   if (others.length > 0 || (first !== null && !takesTest)) return undefined;

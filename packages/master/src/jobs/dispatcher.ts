@@ -190,6 +190,16 @@ export class Dispatcher {
     if (delivery) this.#settle(delivery, 'lost');
   }
 
+  /** Ends the job for those of these minions that have not been sent it. */
+  withdraw(jid: string, ids: readonly string[]): void {
+    for (const id of ids) {
+      const delivery = this.#deliveries.get(id)?.get(jid);
+      if (delivery && !delivery.transmitted) this.#settle(delivery, 'not_delivered');
+      // It may never have arrived, and would then be sent again at the next sign-in.
+      else if (delivery?.job.held) delivery.deadline = 0;
+    }
+  }
+
   /** Resolves once the minion may forget the return. One that comes again is stored and announced only once. */
   async takeReturn(id: string, jobReturn: JobReturn, beforeReport: () => void): Promise<void> {
     const { store, ledger, log, clock } = this.parts;

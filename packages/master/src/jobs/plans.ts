@@ -18,6 +18,8 @@ export interface Plan {
   readonly calls: FunctionCall[];
   /** Those whose dry run succeeded. */
   readonly minions: string[];
+  /** In milliseconds since 1970. */
+  readonly expires: number;
 }
 
 const PLANNABLE = ['state.apply', 'state.highstate', 'state.sls', 'state.sls_id', 'state.single', 'state.top'];
@@ -35,7 +37,8 @@ export async function readPlan({ store, config, clock }: PlanParts, jid: string)
   const job = await store.job(jid);
   if (!job) throw refusal(`There is no plan ${jid}. It may have expired.`);
   if (!job.plan) throw refusal(`The job ${jid} is not a plan. Make one with --plan.`);
-  if (clock.wall() - job.createdAt > config.plan_ttl * 1000)
+  const expires = job.createdAt + config.plan_ttl * 1000;
+  if (clock.wall() > expires)
     throw refusal(
       `The plan ${jid} has expired, since it is older than plan_ttl (${config.plan_ttl} s). Make a new one.`,
     );
@@ -44,5 +47,5 @@ export async function readPlan({ store, config, clock }: PlanParts, jid: string)
   if (outcomes.some(([, outcome]) => isOpen(outcome))) throw refusal(`The plan ${jid} is still being made`);
   const minions = outcomes.filter(([, outcome]) => outcome === 'returned').map(([id]) => id);
   if (minions.length === 0) throw refusal(`The plan ${jid} has no minions, since its dry run succeeded on none`);
-  return { job, calls: job.calls.map(withoutTest), minions };
+  return { job, calls: job.calls.map(withoutTest), minions, expires };
 }

@@ -3,10 +3,12 @@
 // another master has touched the invitation or the id's keys meanwhile.
 import { createHash, randomBytes } from 'node:crypto';
 import { isSameSecret } from '@muster/access';
+import { tags } from '@muster/protocol';
 import { type Infer, MusterError, parseJson, t } from '@muster/values';
 import type { Audit } from '../audit/audit.ts';
 import { type Actor, auditRow } from '../audit/entries.ts';
 import type { Clock } from '../clock.ts';
+import type { EventBus } from '../events/bus.ts';
 import type { Store, Write } from '../store/store.ts';
 import { invitationMark, type KeyRing } from './key-ring.ts';
 
@@ -21,6 +23,7 @@ export interface InvitationParts {
   readonly store: Pick<Store, 'mark' | 'marks' | 'write'>;
   readonly keyRing: Pick<KeyRing, 'inTurn' | 'isAccepted' | 'objectionToInviting' | 'acceptInvited'>;
   readonly audit: Pick<Audit, 'record'>;
+  readonly bus: Pick<EventBus, 'event'>;
   readonly clock: Pick<Clock, 'wall'>;
 }
 
@@ -48,6 +51,7 @@ export class Invitations {
       await store.write([
         { op: 'mark', name: invitationMark(id), value },
         { op: 'audit', ...entry },
+        this.#event(id, 'invite', by),
       ]);
       return { token, expires };
     });
@@ -63,7 +67,8 @@ export class Invitations {
 
   /** Gives false if it has been used or replaced since it was listed. */
   revoke(listed: Invitation, by: Actor): Promise<boolean> {
-    return this.#remove(listed, { op: 'audit', ...auditRow('key', by, { action: 'revoke', minions: [listed.id] }) });
+    const entry = auditRow('key', by, { action: 'revoke', minions: [listed.id] });
+    return this.#remove(listed, { op: 'audit', ...entry }, this.#event(listed.id, 'revoke', by));
   }
 
   /** For a minion that has just proved `pem`. Says whether that key is accepted now. */
@@ -85,6 +90,10 @@ export class Invitations {
       await keyRing.acceptInvited(id, pem, { user, origin: 'invitation' }, removal(id, stored));
       return true;
     });
+  }
+
+  #event(id: string, act: 'invite' | 'revoke', { user }: Actor): Write {
+    return this.parts.bus.event(tags.invitation, { id, act, user });
   }
 
   #remove({ id, hash }: Invitation, ...alongside: Write[]): Promise<boolean> {

@@ -18,7 +18,7 @@ import { patienceOf } from './aftercare.ts';
 import { Driver, type DriverParts, haltWrites } from './driver.ts';
 import { type Groups, type Head, jidOfHead, RolloutRecord, readHeads, VERSION } from './records.ts';
 import { Standing } from './standing.ts';
-import { RolloutEvents, type Snapshot, statusOf, summaryOf } from './status.ts';
+import { RolloutEvents, type Snapshot, stateOf, statusOf, summaryOf } from './status.ts';
 
 export interface RolloutParts extends Omit<DriverParts, 'events' | 'turns' | 'store'> {
   readonly store: Store;
@@ -65,6 +65,12 @@ export class Rollouts {
     if (closed && (await record.head())) await this.parts.poll.until(hasEnded, ({ hasEvents }) => hasEvents, closed);
     const snapshot = await this.#snapshot(jid);
     return snapshot && statusOf(snapshot);
+  }
+
+  /** Costs the same in a fleet of any size, unlike `status`. */
+  async state(jid: string): Promise<RolloutSummary['state'] | undefined> {
+    const head = await this.#record(jid).head();
+    return head && stateOf(head);
   }
 
   /** Those that are running or paused, oldest first. */

@@ -13,7 +13,7 @@ export interface Snapshot {
   readonly standing: Standing;
 }
 
-function stateOf({ halt, isEnded, isPaused }: Head): RolloutSummary['state'] {
+export function stateOf({ halt, isEnded, isPaused }: Head): RolloutSummary['state'] {
   if (halt) return 'halted';
   if (isEnded) return 'complete';
   return isPaused ? 'paused' : 'running';

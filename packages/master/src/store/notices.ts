@@ -35,6 +35,8 @@ const NOTICES = {
   released: t.record({ ids }),
   presence: t.record({ id: t.string, isPresent: t.boolean }),
   job: t.record({ jid: t.string, sent: ids, held: ids }),
+  /** The job has been stopped, so its holders must not send it to these minions. */
+  withdrawal: t.record({ jid: t.string, ids }),
   minion: t.record({ id: t.string, address: t.string, grains: t.dict }),
   pillar: t.record({ id: t.string, pillar: t.bytes }),
   forgetMinion: t.record({ id: t.string }),

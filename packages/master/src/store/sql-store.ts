@@ -239,6 +239,19 @@ export abstract class SqlStore {
     return new Map(rows.map(({ outcome, count }) => [outcome, count]));
   }
 
+  outcomesOfMinion(id: string, before = '~'): ReturnType<Store['outcomesOfMinion']> {
+    return this.tables.rows(
+      `SELECT page.jid, outcome FROM (SELECT jid FROM jobs WHERE jid < ? ORDER BY jid DESC LIMIT ${PAGE_ROWS}) AS page
+       LEFT JOIN outcomes ON outcomes.jid = page.jid AND minion = ? ORDER BY page.jid DESC`,
+      ...[before, id],
+    );
+  }
+
+  async outcomeOn(jid: string, id: string): Promise<StoredOutcome | undefined> {
+    const sql = 'SELECT minion AS id, outcome, result FROM outcomes WHERE jid = ? AND minion = ?';
+    return (await this.tables.rows<EncodedOutcome>(sql, jid, id)).map(decodedOutcome)[0];
+  }
+
   async unsettled(): Promise<Progress[]> {
     type Row = { jid: string; id: string; outcome: Outcome; acknowledged: number; pid: number | null };
     const rows = await this.tables.rows<Row>(

@@ -283,6 +283,9 @@ export interface Store {
   jobsBefore(jid: string | undefined, limit: number): Promise<JobRecord[]>;
   /** Of all the job's minions, or of one. */
   outcomeCounts(jid: string, id?: string): Promise<Map<Outcome, number>>;
+  /** A page of the ids of all jobs, newest first, each with its outcome on this minion if it has one. */
+  outcomesOfMinion(id: string, before: string | undefined): Promise<{ jid: string; outcome: Outcome | null }[]>;
+  outcomeOn(jid: string, id: string): Promise<StoredOutcome | undefined>;
   unsettled(): Promise<Progress[]>;
   outcomes(jid: string): Promise<Map<string, Outcome>>;
   /** A page of the outcomes that changed after the cursor. With `maxBytes` it may be empty. */

@@ -1,0 +1,61 @@
+// Reads from a job's calls whether it only pretends, and makes the command that does the same for real.
+import { splitWords } from '@muster/host';
+import { type FunctionCall, reportedArguments, type StoredJob } from '@muster/protocol';
+import { asksForDryRun, callArguments, isSwitchedOn, splitKeyword, type Value } from '@muster/values';
+import type { Builtins } from '../catalogue.ts';
+import { lineOf } from '../commands/command-line.ts';
+import type { ApiParts } from '../context.ts';
+import { hasDryRun, hasRunnerDryRun } from '../dry-run.ts';
+import { ownCallOf } from './own.ts';
+
+type Catalogues = Pick<ApiParts, 'catalogue' | 'runners'>;
+type Pretence = 'dry_run' | 'mock';
+
+const parametersOf = (builtins: Builtins, fun: string): string[] => Object.keys(builtins.get(fun)?.params ?? {});
+
+function pretenceOfCall(call: FunctionCall, builtins: Builtins, isReported: boolean): Pretence | undefined {
+  const parameters = parametersOf(builtins, call.fun);
+  const { args, kwargs } = callArguments(call.arg);
+  // The first argument of `state.high` and `state.low` is a dictionary, and must not be taken for keywords.
+  const { positional, keywords } =
+    isReported && !call.words && parameters[0] !== 'data'
+      ? reportedArguments(call)
+      : { positional: args, keywords: kwargs };
+  const test: Value = keywords.get('test') ?? positional[parameters.indexOf('test')] ?? null;
+  if (call.fun === 'state.test' || asksForDryRun('test', test)) return 'dry_run';
+  return isSwitchedOn(keywords.get('mock') ?? false) ? 'mock' : undefined;
+}
+
+/** Nothing, if the job applies no states, or applies any for real. */
+export function pretenceOf(job: StoredJob, { catalogue, runners }: Catalogues): Pretence | undefined {
+  if (job.plan) return 'dry_run';
+  const own = ownCallOf(job);
+  if (own)
+    return own.kind === 'runner' && hasRunnerDryRun(own.call.fun)
+      ? pretenceOfCall(own.call, runners.functions, false)
+      : undefined;
+  // Only a job that a minion has started by itself has no delimiter.
+  const pretences = job.calls
+    .filter(({ fun }) => hasDryRun(fun))
+    .map((call) => pretenceOfCall(call, catalogue.functions, job.delimiter === undefined));
+  if (pretences.includes(undefined)) return undefined;
+  return pretences.includes('dry_run') ? 'dry_run' : pretences[0];
+}
+
+/** The command without `test` and `mock`. Words that followed a `test` given by position get their names. */
+export function forReal(
+  { fun, args }: { fun: string; args: string },
+  builtins: Builtins,
+): { fun: string; args: string } {
+  const parameters = parametersOf(builtins, fun);
+  const testAt = parameters.indexOf('test');
+  let position = -1;
+  const words = splitWords(args).flatMap((word) => {
+    const [keyword] = splitKeyword(word) ?? [];
+    if (keyword !== undefined) return keyword === 'test' || keyword === 'mock' ? [] : [word];
+    position++;
+    if (testAt < 0 || position < testAt || position >= parameters.length) return [word];
+    return position === testAt ? [] : [`${parameters[position]}=${word}`];
+  });
+  return { fun: fun === 'state.test' ? 'state.apply' : fun, args: lineOf(words) };
+}
