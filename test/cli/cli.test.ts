@@ -319,6 +319,23 @@ describe('muster up', () => {
     await expect.poll(() => daemons.filter(isAlive)).toEqual([]);
   });
 
+  it('gives etc/minion.d to every minion, and salt-call the settings of the first', async () => {
+    const folder = temporaryFolder();
+    const settings = { etc: 'shared: all\nown: none\n', 'minion1/etc': 'own: first\n' };
+    for (const [place, text] of Object.entries(settings)) {
+      mkdirSync(join(folder, place, 'minion.d'), { recursive: true });
+      writeFileSync(join(folder, place, 'minion.d/a.conf'), text);
+    }
+    const running = launch('muster', ['up', '--dir', folder, '--minions', '2']);
+    onTestFinished(async () => void (await running.stop()));
+    await expect.poll(() => running.stdout).toContain('password: ');
+    const ask = async (command: string, ...words: string[]) =>
+      JSON.parse((await launch(command, ['-c', join(folder, 'etc'), '--out=json', ...words]).done).stdout);
+    expect(await ask('salt', '--static', '*', 'config.get', 'shared')).toEqual({ minion1: 'all', minion2: 'all' });
+    expect(await ask('salt', '--static', '*', 'config.get', 'own')).toEqual({ minion1: 'first', minion2: 'none' });
+    expect(await ask('salt-call', 'config.get', 'own')).toEqual({ local: 'first' });
+  });
+
   it("leaves someone else's configuration alone", async () => {
     const folder = temporaryFolder();
     mkdirSync(join(folder, 'etc'));

@@ -4,7 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { API_CLIENTS, createFolders } from '@muster/config';
 import { dict, dumpYaml, MusterError, type Plain } from '@muster/values';
 
@@ -101,16 +101,20 @@ export async function writeConfiguration(folder: string, { configDir, minions }:
     ],
   ]);
   minions.forEach((minion, index) => {
-    const text = yamlOf({
+    const own = {
       id: minion.id,
       root_dir: join(folder, minion.id),
       master: LOOPBACK,
       master_port: returnPort,
       publish_port: publishPort,
       grains: { role: ROLES[index % ROLES.length] },
-    });
-    files.set(join(minion.configDir, 'minion'), text);
-    if (index === 0) files.set(join(configDir, 'minion'), text);
+    };
+    // The settings of all minions, and then this one's own. The paths are relative, since a folder's name could read as a glob.
+    const folders = [configDir, minion.configDir];
+    for (const place of index === 0 ? folders : [minion.configDir]) {
+      const includes = folders.map((each) => join(relative(place, each), 'minion.d/*.conf'));
+      files.set(join(place, 'minion'), yamlOf({ ...own, default_include: includes }));
+    }
   });
 
   for (const path of files.keys()) checkOurs(path);

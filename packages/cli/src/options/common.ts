@@ -64,7 +64,7 @@ export const OUTPUT_OPTIONS = {
   out: option(
     '--out, --output FORMAT',
     read.text,
-    'nested, highstate, grouped, json, jsonl, yaml, txt, raw, pprint, table, key, newline_values_only, no_return or quiet',
+    'nested, highstate, grouped, json, jsonl, yaml, txt, raw, pprint, table, profile, key, newline_values_only, no_return or quiet',
   ),
   outIndent: option('--out-indent, --output-indent SPACES', read.integer, 'indentation; negative gives one line'),
   outFile: option('--out-file, --output-file FILE', read.text, 'write the output to this file'),
