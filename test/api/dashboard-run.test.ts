@@ -32,7 +32,7 @@ describe.skipIf(!hasChromium)(`the dashboard runs what was shown, once (skipped 
     const page = await visit(fleet, '', { loads: 2 });
     await fillCommand(page, 'web1', 'state.apply', 'motd');
     await button(page, 'Dry run').click();
-    await succeeded(page);
+    await region(page, '1 minion would change').waitFor();
     await page.goBack();
     expect(await field(page).inputValue()).toBe('motd');
     await page.reload();
@@ -181,7 +181,7 @@ describe.skipIf(!hasChromium)(`the dashboard runs what was shown, once (skipped 
     await textOf(page.getByRole('alert')).toBe(
       'The target now selects other minions than its preview did. Nothing ran.',
     );
-    await button(page, 'Run on 2 minions').waitFor();
+    await textOf(region(page, 'Target preview')).toContain('web9');
     expect(await jobsWith('previewed')).toEqual([]);
     await fleet.client.wheel({ fun: 'key.delete', arg: ['web9'] });
   });

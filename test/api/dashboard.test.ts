@@ -78,11 +78,14 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     const page = await visit(fleet, '#/jobs');
     await page.keyboard.type('gf');
     await minionIds(page).toEqual(['db1', 'web1', 'web2']);
-    await page.keyboard.type('/eb');
+    await page.keyboard.type('/EB');
     await minionIds(page).toEqual(['web1', 'web2']);
+    const runLink = page.getByRole('link', { name: 'Run on this target' });
+    expect(decodeURIComponent(await runLink.getAttribute('href'))).toContain('tgt=*[Ee][Bb]*');
     const target = page.getByRole('textbox', { name: 'Target' });
-    await target.fill('web* and (');
-    await page.getByRole('alert').waitFor();
+    await target.fill('G@role:web AND minion1');
+    await textOf(page.getByRole('alert')).toMatch(/\n {2}G@role:web AND minion1\n {13}\^$/);
+    expect(await button(page, 'Run on this target').isDisabled()).toBe(true);
     await target.fill('G@role:edge or db*');
     await minionIds(page).toEqual(['db1', 'web2']);
     await page.getByRole('table').getByRole('link', { name: 'db1' }).press('ArrowDown');
@@ -112,7 +115,7 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     await textOf(region(page, 'Target preview')).toContain('2 present. 1 absent');
     await textOf(region(page, 'Function help')).toContain("salt '*' cmd.run");
     expect(await button(page, 'Dry run').isDisabled()).toBe(true);
-    await button(page, 'Run on 3 minions').click();
+    await button(page, 'Run on 2 minions').click();
     await region(page, '2 minions running').waitFor();
     fleet.write('go', '');
     await textOf(region(page, '2 minions succeeded')).toMatch(/web1\s+web2\s+finished\s*$/);
@@ -137,7 +140,7 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     const page = await visit(fleet);
     await fillCommand(page, '*', 'state.apply');
     await button(page, 'Dry run').click();
-    await textOf(region(page, '2 minions succeeded')).toContain('1 would change');
+    await textOf(region(page, '2 minions would change')).toContain('1 would change');
     await textOf(page.locator('.diff .bad')).toContain('-first');
     await textOf(page.locator('.diff .good')).toContain('+second');
     expect(readFileSync(fleet.path('motd'), 'utf8')).toBe('first\n');
@@ -187,6 +190,22 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     await tags().toEqual(['app/1/done']);
     await button(page, 'Resume').click();
     await tags().toEqual(['app/2/done', 'app/1/done']);
+  });
+
+  test('keeps an open event through a flood, and marks the events that it does not show', async () => {
+    const fleet = await startApiFleet();
+    const page = await visit(fleet, '#/events?tag=app/');
+    const fire = (tag, count) => Promise.all(Array.from({ length: count }, () => fleet.client.fireEvent(tag, {})));
+    await fleet.client.fireEvent('app/first', { note: 'being read' });
+    await page.getByText('app/first').click();
+    await fire('other/hidden', 7);
+    await fire('app/second', 1);
+    await textOf(page.getByRole('main')).toMatch(/app\/second.*7 events not shown.*app\/first/s);
+    await page.getByLabel('Filter by tag').fill('');
+    await expect.poll(() => page.getByText('other/hidden').count()).toBe(7);
+    await fire('app/flood', 600);
+    await textOf(page.getByRole('main')).toMatch(/508 events not shown.*app\/first/s);
+    await textOf(page.getByRole('definition')).toContain('being read');
   });
 
   test('says when salt-api or the master is away, and catches up', async () => {

@@ -5,9 +5,9 @@ export const CHROMIUM = '/usr/bin/chromium';
 export const hasChromium = existsSync(CHROMIUM);
 
 /** A browser that can reach nothing but 127.0.0.1. */
-export function launchBrowser() {
+export function launchBrowser(executablePath = CHROMIUM) {
   return chromium.launch({
-    executablePath: CHROMIUM,
+    executablePath,
     args: [
       '--disable-background-networking',
       '--no-proxy-server',

@@ -5,7 +5,7 @@ import { useTheme } from './hooks/theme.ts';
 import { forgetDrafts } from './model/drafts.ts';
 import { LoginPage } from './pages/login.tsx';
 import type { Session } from './server/answers.ts';
-import { Api, type ApiError } from './server/api.ts';
+import { Api, type ApiError, RETRY_MS } from './server/api.ts';
 import { EventStream } from './server/event-stream.ts';
 import { Shell } from './shell.tsx';
 
@@ -25,16 +25,17 @@ export function App() {
     [api, login],
   );
   const readSession = async () => setLogin(await api.get<Session>('muster/session'));
-  const start = () => {
-    setError(undefined);
-    readSession().catch(setError);
-  };
+  const start = () => void readSession().catch(setError);
   const logOut = async () => {
     setLogoutNote(await api.logOut());
     forgetDrafts();
     setLogin('none');
   };
   useEffect(start, []);
+  useEffect(() => {
+    const timer = login === 'unknown' && error?.isPassing ? setTimeout(start, RETRY_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [login, error]);
   useEffect(() => server?.stream.start(), [server]);
 
   if (login === 'unknown')

@@ -7,20 +7,26 @@ import { type Place, usePlace } from './hooks/place.ts';
 import { useConnection, useServer } from './hooks/server.ts';
 import { useShortcuts } from './hooks/shortcuts.ts';
 import type { Theme } from './hooks/theme.ts';
+import { AuditPage } from './pages/audit.tsx';
+import { CompliancePage } from './pages/compliance/page.tsx';
 import { EventsPage } from './pages/events.tsx';
 import { FleetPage } from './pages/fleet.tsx';
-import { JobPage } from './pages/job.tsx';
+import { JobPage } from './pages/job/page.tsx';
 import { JobsPage } from './pages/jobs.tsx';
-import { KeysPage } from './pages/keys.tsx';
-import { MinionPage } from './pages/minion.tsx';
-import { RunPage } from './pages/run.tsx';
+import { KeysPage } from './pages/keys/page.tsx';
+import { MinionPage } from './pages/minion/page.tsx';
+import { RolloutsPage } from './pages/rollouts.tsx';
+import { RunPage } from './pages/run/page.tsx';
 import type { Connection } from './server/event-stream.ts';
 
 const SECTIONS = [
   { name: 'fleet', label: 'Fleet', key: 'f' },
+  { name: 'compliance', label: 'Compliance', key: 'c' },
   { name: 'jobs', label: 'Jobs', key: 'j' },
+  { name: 'rollouts', label: 'Rollouts', key: 'o' },
   { name: 'run', label: 'Run', key: 'r' },
   { name: 'keys', label: 'Keys', key: 'k' },
+  { name: 'audit', label: 'Audit', key: 'a' },
   { name: 'events', label: 'Events', key: 'e' },
 ] as const;
 
@@ -39,18 +45,24 @@ export function Shell({ theme, logOut }: { theme: Theme; logOut(): Promise<void>
   const leaving = useAction();
   const main = useRef<HTMLElement>(null);
   const pending = keys.value?.filter(({ state }) => state === 'pending').length ?? 0;
-  const sections = SECTIONS.filter(({ name }) => name !== 'keys' || keys.isAllowed);
+  const allowed: Partial<Record<string, boolean>> = {
+    compliance: session.sees_some_drift,
+    keys: keys.isAllowed,
+    audit: session.may_read_audit,
+  };
+  const sections = SECTIONS.filter(({ name }) => allowed[name] ?? true);
   useShortcuts(SECTIONS);
   useEffect(() => {
     const title = place.id ?? SECTIONS.find(({ name }) => name === place.section)?.label;
     document.title = title ? `${title} · Muster` : 'Muster';
     // Tab then goes on from the new page, and not from the link that led to it.
-    main.current?.focus();
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
   }, [place]);
 
   return (
     <div class="shell">
-      <aside class="sidebar">
+      <header class="sidebar">
         <a class="brand" href="#/fleet">
           <img src="icon.svg" alt="" /> Muster
         </a>
@@ -58,20 +70,24 @@ export function Shell({ theme, logOut }: { theme: Theme; logOut(): Promise<void>
           {sections.map(({ name, label, key }) => (
             <a key={name} href={`#/${name}`} title={`g, then ${key}`} aria-current={name === place.section && 'page'}>
               <Icon name={name} /> {label}
-              {name === 'keys' && pending > 0 && <span class="badge warn">{pending} pending</span>}
+              {name === 'keys' && pending > 0 && (
+                <span class="badge warn">
+                  {pending} <span>pending</span>
+                </span>
+              )}
             </a>
           ))}
         </nav>
-        <footer>
+        <div class="account">
           <span class={`status ${connection.tone}`}>{connection.label}</span>
           <button type="button" class="quiet" onClick={theme.toggle}>
             <Icon name="theme" /> {theme.isDark ? 'Light theme' : 'Dark theme'}
           </button>
           <button type="button" class="quiet" disabled={leaving.isBusy} onClick={() => leaving.run(logOut)}>
-            <Icon name="leave" /> <span class="clip">Log out {session.user}</span>
+            <Icon name="leave" /> Log out {session.user}
           </button>
-        </footer>
-      </aside>
+        </div>
+      </header>
       <main ref={main} key={place.visit} tabIndex={-1}>
         {connection.warning && (
           <p class="notice warn" role="alert">
@@ -92,6 +108,12 @@ function Page({ place: { section, id, query }, keys }: { place: Place; keys: Ret
   switch (section) {
     case 'fleet':
       return id ? <MinionPage id={id} /> : <FleetPage query={query} />;
+    case 'compliance':
+      return <CompliancePage query={query} />;
+    case 'rollouts':
+      return <RolloutsPage query={query} />;
+    case 'audit':
+      return <AuditPage query={query} />;
     case 'jobs':
       return id ? <JobPage jid={id} query={query} /> : <JobsPage query={query} />;
     case 'run':

@@ -14,7 +14,7 @@ export function Card({ title, aside, children }: Props) {
         <h2>{title}</h2>
         {aside}
       </header>
-      <div class="scroll">{children}</div>
+      {children}
     </section>
   );
 }

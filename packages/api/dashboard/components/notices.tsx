@@ -1,5 +1,11 @@
 import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Action } from '../hooks/action.ts';
 import type { Resource } from '../hooks/resource.ts';
+import { Scroller } from './scroller.tsx';
+
+/** A message that ends with a line of the user's text, and a caret under the fault. */
+const WITH_CARET = /^(.*)\n([^\n]*\n *)\^$/s;
 
 export function Loading() {
   return (
@@ -18,16 +24,44 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
+/** It scrolls and does not wrap, which would part the caret from its word. */
+function Excerpt({ text }: { text: string }) {
+  const [box, caret] = [useRef<HTMLDivElement>(null), useRef<HTMLElement>(null)];
+  useLayoutEffect(() => {
+    box.current?.scrollTo({ left: (caret.current?.offsetLeft ?? 0) - box.current.clientWidth / 2 });
+  }, [text]);
+  return (
+    <Scroller boxRef={box} class="excerpt">
+      <pre>
+        {text}
+        <strong ref={caret}>^</strong>
+      </pre>
+    </Scroller>
+  );
+}
+
 export function Failure({ error, retry }: { error: Error | undefined; retry?(): void }) {
   if (!error) return null;
+  const [, message = error.message, excerpt] = WITH_CARET.exec(error.message) ?? [];
   return (
-    <p class="notice bad" role="alert">
-      {error.message}
+    <div class="notice bad" role="alert">
+      <span class="lines">{message}</span>
+      {excerpt && <Excerpt text={excerpt} />}
       {retry && (
         <button type="button" onClick={retry}>
           Try again
         </button>
       )}
+    </div>
+  );
+}
+
+/** Why something that the user asked for has failed. */
+export function ActionFailure({ of: { error, isOutageOver } }: { of: Action }) {
+  if (!isOutageOver) return <Failure error={error} />;
+  return (
+    <p class="notice idle" role="status">
+      The outage is over. What you asked for during it may not have been done.
     </p>
   );
 }

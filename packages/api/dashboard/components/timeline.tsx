@@ -1,33 +1,35 @@
 import { minionLink } from '../hooks/place.ts';
-import { usePresenceHistory } from '../hooks/presence.ts';
 import { describeReason } from '../model/presence.ts';
+import type { PresenceChange } from '../server/answers.ts';
 import { Ago } from './ago.tsx';
-import { Card } from './card.tsx';
-import { Empty, Loaded } from './notices.tsx';
+import { Limited } from './limited.tsx';
+import { Empty } from './notices.tsx';
 
-/** Of one minion, or of all. */
-export function Timeline({ minion }: { minion?: string }) {
+interface Props {
+  /** Newest first. */
+  changes: readonly PresenceChange[];
+  first: number;
+  /** Otherwise they are all of the page's minion. */
+  namesMinions: boolean;
+}
+
+export function Timeline({ changes, first, namesMinions }: Props) {
+  if (changes.length === 0) return <Empty title="Nothing has happened yet" />;
   return (
-    <Card title="Arrivals and losses">
-      <Loaded from={usePresenceHistory(minion)}>
-        {(changes) =>
-          changes.length === 0 ? (
-            <Empty title="Nothing has happened yet" />
-          ) : (
-            <ol class="timeline">
-              {changes.map(({ id, change, reason, time }) => (
-                <li key={`${id} ${change} ${time}`} class={change === 'new' ? 'good' : 'bad'}>
-                  <span class="clip">
-                    {minion ? id : <a href={minionLink(id)}>{id}</a>} {change === 'new' ? 'arrived' : 'was lost'}
-                  </span>
-                  <Ago time={time} />
-                  {change === 'lost' && <small>{describeReason(reason)}</small>}
-                </li>
-              ))}
-            </ol>
-          )
-        }
-      </Loaded>
-    </Card>
+    <ol class="timeline">
+      <Limited items={changes} first={first} holder="li">
+        {({ id, change, reason, time }) => (
+          <li key={`${id} ${change} ${time}`} class={change === 'new' ? 'good' : 'bad'}>
+            <span>
+              {namesMinions ? <a href={minionLink(id)}>{id}</a> : 'It'} {change === 'new' ? 'arrived' : 'was lost'}
+            </span>
+            <small>
+              <Ago time={time} />
+              {change === 'lost' && ` · ${describeReason(reason)}`}
+            </small>
+          </li>
+        )}
+      </Limited>
+    </ol>
   );
 }

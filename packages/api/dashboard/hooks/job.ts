@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import { OUTCOMES } from '../model/outcomes.ts';
-import type { MinionOutcome, OutcomePage } from '../server/answers.ts';
+import { type Ending, endingFinder, OUTCOMES } from '../model/outcomes.ts';
+import type { JobDetails, OutcomePage } from '../server/answers.ts';
 import type { ApiError } from '../server/api.ts';
 import { useServer } from './server.ts';
 
@@ -8,18 +8,22 @@ const WHILE_RUNNING_MS = 100;
 const WHILE_WAITING_MS = 2000;
 
 interface Progress {
-  readonly job?: OutcomePage['job'];
-  readonly outcomes: readonly MinionOutcome[];
+  readonly job?: JobDetails;
+  /** By minion. */
+  readonly endings: ReadonlyMap<string, Ending>;
+  /** No minion is waited for, and all results have been read. */
+  readonly isDone: boolean;
   readonly error?: ApiError;
 }
 
 /** Follows a job until no outcome can change. */
 export function useJob(jid: string): Progress {
   const { api } = useServer();
-  const [progress, setProgress] = useState<Progress>({ outcomes: [] });
+  const [progress, setProgress] = useState<Progress>({ endings: new Map(), isDone: false });
   useEffect(() => {
     const ended = new AbortController();
-    const byMinion = new Map<string, MinionOutcome>();
+    const byMinion = new Map<string, Ending>();
+    const endingOf = endingFinder();
     let cursor: string | undefined;
     let timer: number | undefined;
     const readAfter = (ms: number) => {
@@ -30,11 +34,10 @@ export function useJob(jid: string): Progress {
       try {
         const page = await api.get<OutcomePage>(`muster/jobs/${encodeURIComponent(jid)}`, { cursor }, ended.signal);
         cursor = page.cursor;
-        for (const outcome of page.outcomes) byMinion.set(outcome.id, outcome);
-        const outcomes = [...byMinion.values()];
-        setProgress({ job: page.job, outcomes });
+        for (const outcome of page.outcomes) byMinion.set(outcome.id, endingOf(page.job, outcome));
+        setProgress({ job: page.job, endings: new Map(byMinion), isDone: page.done });
         if (!page.done) readAfter(WHILE_RUNNING_MS);
-        else if (outcomes.some(({ outcome }) => OUTCOMES[outcome].canChange)) readAfter(WHILE_WAITING_MS);
+        else if ([...byMinion.values()].some(({ outcome }) => OUTCOMES[outcome].canChange)) readAfter(WHILE_WAITING_MS);
       } catch (caught) {
         if (ended.signal.aborted) return;
         const error = caught as ApiError;

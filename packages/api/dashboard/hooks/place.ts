@@ -12,6 +12,7 @@ export interface Place {
 
 export const minionLink = (id: string): string => `#/fleet/${encodeURIComponent(id)}`;
 export const jobLink = (jid: string): string => `#/jobs/${jid}`;
+export const jobsLink = (query: Query): string => withQuery('#/jobs', query);
 export const runLink = (query: Query): string => withQuery('#/run', query);
 
 function decode(text: string): string {

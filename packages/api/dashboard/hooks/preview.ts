@@ -9,7 +9,7 @@ export function usePreview(target: Target): Resource<Preview | null> {
   const { api } = useServer();
   return useResource(
     JSON.stringify(target),
-    async (signal) => (target.tgt ? api.get<Preview>('muster/target', { ...target }, signal) : null),
+    async (signal) => (target.tgt ? api.post<Preview>('muster/target', target, { signal }) : null),
     ({ tag }) => CHANGES_PREVIEW.test(tag),
   );
 }

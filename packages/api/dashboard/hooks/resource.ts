@@ -1,6 +1,6 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { BusEvent } from '../server/answers.ts';
-import type { ApiError } from '../server/api.ts';
+import { type ApiError, RETRY_MS } from '../server/api.ts';
 import { useServer } from './server.ts';
 
 /** Some changes fire no event: new grains, an expired job, or presence with `presence_events: False`. */
@@ -45,7 +45,10 @@ export function useResource<T>(
         if (ended.signal.aborted) return;
         setState((before) => ({ key, value: before.key === key ? before.value : undefined, ...loaded }));
         const restMs = Math.min(MAX_REST_MS, Math.max(MIN_REST_MS, REST_FACTOR * (performance.now() - startedAt)));
-        await new Promise((resolve) => setTimeout(resolve, restMs));
+        // An outage can be too short for the stream to notice it.
+        const triesAgain = 'error' in loaded && loaded.error.isPassing && !document.hidden;
+        isDue ||= triesAgain;
+        await new Promise((resolve) => setTimeout(resolve, triesAgain ? RETRY_MS : restMs));
       }
       isBusy = false;
     };
@@ -63,4 +66,14 @@ export function useResource<T>(
     };
   }, [key, stream]);
   return { value: state.value, error: state.error, isStale: state.key !== key, reload: () => reload.current() };
+}
+
+/** For what does not change, and so is read only once. */
+export function useConstant<T>(path: string): Resource<T> {
+  const { api } = useServer();
+  const read = useMemo((): { value?: T } => ({}), [path]);
+  return useResource(path, async (signal) => {
+    read.value ??= await api.get<T>(path, {}, signal);
+    return read.value;
+  });
 }

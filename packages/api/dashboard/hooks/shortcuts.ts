@@ -15,7 +15,7 @@ export function useShortcuts(sections: readonly { name: string; key: string }[])
       if (section) location.hash = `#/${section.name}`;
       if (event.key !== '/') return;
       event.preventDefault();
-      document.querySelector<HTMLInputElement>('main input')?.focus();
+      document.querySelector<HTMLInputElement>('main input[type=text]')?.focus();
     };
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);

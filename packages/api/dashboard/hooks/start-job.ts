@@ -1,17 +1,14 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { randomId } from '../model/drafts.ts';
-import type { Command } from '../server/answers.ts';
+import { randomId, saveDraft } from '../model/drafts.ts';
 import type { ApiError } from '../server/api.ts';
-import { useAction } from './action.ts';
+import { type Action, useAction } from './action.ts';
 import type { KeptDraft } from './draft.ts';
 import { jobLink } from './place.ts';
 import { useServer } from './server.ts';
 
-export interface Starting {
-  readonly isBusy: boolean;
-  readonly error?: ApiError;
-  /** `selection` is that of the preview on the page. */
-  start(command: Command, test: boolean, selection: string): Promise<void>;
+export interface Starting extends Action {
+  /** `asked` says what is to run. The fields of `manner` may differ between two tries of one request. */
+  start(path: string, asked: object, manner?: object): Promise<void>;
 }
 
 /**
@@ -19,8 +16,8 @@ export interface Starting {
  * command again, also after a reload, finds the first job. Once that has been shown, Back and Run start a new one.
  */
 export function useStartJob({ latest, update }: KeptDraft): Starting {
-  const { api } = useServer();
-  const { run, ...progress } = useAction();
+  const { api, session } = useServer();
+  const action = useAction();
   const hasLeft = useRef(false);
   useLayoutEffect(
     () => () => {
@@ -28,21 +25,23 @@ export function useStartJob({ latest, update }: KeptDraft): Starting {
     },
     [],
   );
-  const start: Starting['start'] = (command, test, selection) =>
-    run(async () => {
+  const start: Starting['start'] = (path, asked, manner) =>
+    action.run(async () => {
       // The form stays on the screen for a moment after its job has started.
       if (hasLeft.current) return;
-      const request = JSON.stringify([command, test]);
+      const request = JSON.stringify([path, asked]);
       const earlier = latest().attempts.find((attempt) => attempt.request === request);
       const attempt = earlier ?? { request, idempotencyKey: randomId() };
       const settle = () => update({ attempts: latest().attempts.filter((each) => each !== attempt) });
       if (!earlier) update({ attempts: [...latest().attempts, attempt] });
       try {
         const headers = { 'Idempotency-Key': attempt.idempotencyKey };
-        const { jid } = await api.post<{ jid: string }>('muster/jobs', { ...command, test, selection }, headers);
+        const { jid } = await api.post<{ jid: string }>(path, { ...asked, ...manner }, { headers });
         if (hasLeft.current) return;
         hasLeft.current = true;
         settle();
+        // The real run that follows a dry run or a plan then begins with the same canary and gate.
+        if (latest().rollout) saveDraft(session.user, jid, { ...latest(), attempts: [] });
         location.hash = jobLink(jid);
       } catch (error) {
         // The refusal of a repeat says nothing about the first request.
@@ -50,5 +49,5 @@ export function useStartJob({ latest, update }: KeptDraft): Starting {
         throw error;
       }
     });
-  return { ...progress, start };
+  return { ...action, start };
 }

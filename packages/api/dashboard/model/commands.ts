@@ -1,22 +1,22 @@
-import type { Job, Json, JsonObject } from '../server/answers.ts';
+import type { Job, JobResult, Json } from '../server/answers.ts';
 import { isObject } from '../server/json.ts';
+import { unwrapped } from './states.ts';
+import { countOf } from './words.ts';
 
-const isKeywords = (value: Json): value is JsonObject => isObject(value) && value.__kwarg__ === true;
+const MAX_NAMED_MINIONS = 3;
 
-function keywordsOf({ arg }: Job): JsonObject {
-  const { __kwarg__, ...keywords } = arg.find(isKeywords) ?? {};
-  return keywords;
-}
-
-export const functionOf = ({ fun }: Job): string => [fun].flat().join(', ');
-
-export const targetOf = ({ tgt, tgt_type }: Job): string =>
-  Array.isArray(tgt) ? tgt.join(tgt_type === 'compound' ? ' ' : ',') : String(tgt);
-
-export function isHighstate(job: Job): boolean {
-  const { mods, test } = keywordsOf(job);
-  const appliesTop = job.fun === 'state.apply' && !mods && job.arg.every(isKeywords);
-  return !test && (job.fun === 'state.highstate' || appliesTop);
-}
+export const functionOf = ({ fun }: Pick<Job, 'fun'>): string => [fun].flat().join(', ');
 
 export const ranOnMaster = (job: Job): boolean => /^(runner|wheel)\./.test(functionOf(job));
+
+/** A long list is counted, since its first ids would read like those of any other. */
+export function targetOf({ tgt, tgt_type }: Pick<Job, 'tgt' | 'tgt_type'>): string {
+  const text = Array.isArray(tgt) ? tgt.join(tgt_type === 'compound' ? ' ' : ',') : String(tgt);
+  const listed = tgt_type === 'list' ? text.split(',').length : 0;
+  return listed > MAX_NAMED_MINIONS ? `a list of ${countOf(listed, 'minion')}` : text;
+}
+
+/** The master stores a runner's return inside a description of its call. */
+export function returnOf(job: Job, { return: stored }: JobResult): Json {
+  return ranOnMaster(job) && isObject(stored) && 'return' in stored ? unwrapped(stored.return) : stored;
+}

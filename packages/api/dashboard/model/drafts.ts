@@ -3,18 +3,20 @@
  * draft lies in this tab's session storage, under the user's name, until the tab closes or the user logs out.
  */
 import type { Command } from '../server/answers.ts';
+import type { RolloutChoice } from './rollouts.ts';
 
 const PREFIX = 'muster.draft ';
 
 /** A request to start a job, whose job has not been shown yet. */
 export interface Attempt {
-  /** The command, and whether it is a dry run, as JSON. */
+  /** Its path and what it asks for, as JSON. */
   readonly request: string;
   readonly idempotencyKey: string;
 }
 
 export interface Draft {
   readonly command: Command;
+  readonly rollout?: RolloutChoice;
   /** Stands for a secret of the job that this was copied from. */
   readonly mask?: string;
   /** The form was opened without its draft, so empty arguments do not mean that it had none. */
@@ -47,8 +49,9 @@ export function forgetDrafts(): void {
 }
 
 /** For a link such as "Run on this minion", or the address of a draft that is not in this tab. */
-export function draftFrom(query: URLSearchParams): Draft {
+export function draftFrom(query = new URLSearchParams()): Draft {
   const command = {
+    runner: query.get('on') === 'master',
     tgt: query.get('tgt') ?? '',
     tgt_type: query.get('tgt_type') ?? 'glob',
     delimiter: query.get('delimiter') ?? ':',

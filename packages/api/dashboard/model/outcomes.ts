@@ -1,6 +1,12 @@
-import type { Counts, Json, MinionOutcome, Outcome } from '../server/answers.ts';
-import { isObject } from '../server/json.ts';
-import { statesIn } from './states.ts';
+import type { Counts, Job, JobResult, MinionOutcome, Outcome } from '../server/answers.ts';
+import { returnOf } from './commands.ts';
+import { bySize, likenessOf } from './likeness.ts';
+import { groupBy } from './lists.ts';
+import { verdictsIn } from './states.ts';
+import { compareText } from './words.ts';
+
+/** A dry run that went well has changed nothing, so it never reads as "succeeded". */
+export type ShownOutcome = Outcome | 'would_change' | 'no_change' | 'previewed';
 
 interface Meaning {
   readonly label: string;
@@ -11,7 +17,7 @@ interface Meaning {
 }
 
 /** In the order in which they are shown: what went wrong comes first. */
-export const OUTCOMES: Record<Outcome, Meaning> = {
+export const OUTCOMES: Record<ShownOutcome, Meaning> = {
   failed: { label: 'failed', tone: 'bad' },
   interrupted: { label: 'interrupted', tone: 'bad' },
   lost: {
@@ -30,6 +36,9 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
     tone: 'bad',
     explanation: 'Its grains or pillar are unknown, so nobody can tell whether the target holds. The job did not run.',
   },
+  would_change: { label: 'would change', tone: 'warn' },
+  no_change: { label: 'with nothing to change', tone: 'idle' },
+  previewed: { label: 'previewed', tone: 'idle' },
   returned: { label: 'succeeded', tone: 'good' },
   running: { label: 'running', tone: 'busy', explanation: 'The job is running.', canChange: true },
   queued: { label: 'queued', tone: 'busy', explanation: 'Waits for its turn on the minion.', canChange: true },
@@ -50,45 +59,60 @@ export const OUTCOMES: Record<Outcome, Meaning> = {
     explanation: "On delivery, or by the minion's own data, the target did not hold. The job did not run.",
   },
 };
-export const OUTCOME_ORDER = Object.keys(OUTCOMES) as Outcome[];
+const ORDER = Object.keys(OUTCOMES);
 
-export interface Group extends Omit<MinionOutcome, 'id'> {
-  readonly key: string;
+/** Whether the job may still run on such a minion. */
+export const isOpen = (outcome: ShownOutcome): boolean => outcome !== 'lost' && OUTCOMES[outcome].canChange === true;
+
+export const onlyPretends = ({ dry_run, mock }: Job): boolean => Boolean(dry_run || mock);
+
+/** For a list of jobs, which has no results to tell what a dry run found. */
+export function shownCounts(job: Job & { counts: Counts }): Partial<Record<ShownOutcome, number>> {
+  const { returned, ...others } = job.counts;
+  return onlyPretends(job) ? { ...others, previewed: returned } : job.counts;
+}
+
+function shownOutcome(job: Job, { outcome, result }: MinionOutcome): ShownOutcome {
+  if (outcome !== 'returned' || !result) return outcome;
+  const verdicts = verdictsIn(returnOf(job, result));
+  // A minion's own `test: True` makes a dry run of a job that did not ask for one.
+  if (verdicts.includes('would_change')) return 'would_change';
+  if (!onlyPretends(job)) return outcome;
+  if (job.mock || verdicts.length === 0) return 'previewed';
+  return verdicts.every((verdict) => verdict === 'unchanged') ? 'no_change' : 'would_change';
+}
+
+/** How a job went, on any number of minions alike. */
+export interface Ending {
+  readonly key: number;
+  readonly outcome: ShownOutcome;
+  readonly result?: JobResult;
+}
+
+/** Gives one object for all outcomes that are alike, so that 5,000 equal results are kept once. */
+export function endingFinder(): (job: Job, outcome: MinionOutcome) => Ending {
+  const known = new Map<string, Ending>();
+  return (job, each) => {
+    const { outcome, result } = each;
+    const likeness = `${outcome} ${result?.retcode} ${likenessOf(result?.return ?? null)}`;
+    const ending = known.get(likeness) ?? {
+      key: known.size,
+      outcome: shownOutcome(job, each),
+      result: result && { ...result, return: returnOf(job, result) },
+    };
+    known.set(likeness, ending);
+    return ending;
+  };
+}
+
+export interface Group extends Ending {
   readonly ids: string[];
 }
 
-function withSortedKeys(_key: string, value: Json): Json {
-  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-}
-
-/** Two state runs are the same if they differ only in their timing and their process ids. */
-function identityOf({ outcome, result }: MinionOutcome): string {
-  const states = statesIn(result?.return)?.map(({ key, fun, verdict, comment, changes }) => {
-    const lasting = fun.startsWith('cmd.') && isObject(changes) ? { ...changes, pid: null } : changes;
-    return [key, verdict, comment, lasting];
-  });
-  return JSON.stringify([outcome, result?.retcode, states ?? result?.return], withSortedKeys);
-}
-
-/** A running job is grouped again with each page, so identities are kept. */
-const identities = new WeakMap<MinionOutcome, string>();
-
-export function groupOutcomes(outcomes: readonly MinionOutcome[]): Group[] {
-  const groups = new Map<string, Group>();
-  for (const each of outcomes) {
-    const key = identities.get(each) ?? identityOf(each);
-    identities.set(each, key);
-    const group = groups.get(key) ?? { key, outcome: each.outcome, result: each.result, ids: [] };
-    group.ids.push(each.id);
-    groups.set(key, group);
-  }
-  for (const { ids } of groups.values()) ids.sort();
-  const rank = ({ outcome }: Group) => OUTCOME_ORDER.indexOf(outcome);
-  return [...groups.values()].sort((a, b) => rank(a) - rank(b) || b.ids.length - a.ids.length);
-}
-
-export function countOutcomes(outcomes: readonly MinionOutcome[]): Counts {
-  const counts: Counts = {};
-  for (const { outcome } of outcomes) counts[outcome] = (counts[outcome] ?? 0) + 1;
-  return counts;
+export function groupEndings(endings: Iterable<readonly [string, Ending]>): Group[] {
+  const groups = [...groupBy(endings, ([, ending]) => ending)].map(([ending, members]) => ({
+    ...ending,
+    ids: members.map(([id]) => id).sort(compareText),
+  }));
+  return groups.sort((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome) || bySize(a, b));
 }

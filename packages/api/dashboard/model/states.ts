@@ -1,7 +1,13 @@
 import type { Json, JsonObject } from '../server/answers.ts';
 import { isObject } from '../server/json.ts';
 
-export type Verdict = 'failed' | 'would_change' | 'changed' | 'unchanged';
+export const VERDICTS = {
+  failed: { label: 'failed', tone: 'bad' },
+  would_change: { label: 'would change', tone: 'warn' },
+  changed: { label: 'changed', tone: 'busy' },
+  unchanged: { label: 'unchanged', tone: 'idle' },
+} as const;
+export type Verdict = keyof typeof VERDICTS;
 
 export interface StateResult {
   readonly key: string;
@@ -16,18 +22,29 @@ export interface StateResult {
 
 export const isEmpty = (value: Json): boolean => !value || (typeof value === 'object' && !Object.keys(value).length);
 
-function verdictOf({ result, changes = null }: JsonObject): Verdict {
+export function verdictOf({ result, changes = null }: JsonObject): Verdict {
   if (result === false) return 'failed';
   if (result === null) return 'would_change';
   return isEmpty(changes) ? 'unchanged' : 'changed';
 }
 
+export const isStateResult = (key: string, value: Json): value is JsonObject =>
+  key.includes('_|-') && isObject(value) && 'result' in value;
+
+/** An orchestration puts its states, or the errors that kept them from running, under the master's id. */
+export function unwrapped(value: Json): Json {
+  if (!isObject(value) || value.outputter !== 'highstate' || !isObject(value.data)) return value;
+  const [only, ...others] = Object.values(value.data);
+  return only === undefined || others.length > 0 ? value : only;
+}
+
 /** The states of a run in their order. Nothing, if the value is another kind of return. */
-export function statesIn(value: Json | undefined): StateResult[] | undefined {
+export function statesIn(returned: Json): StateResult[] | undefined {
+  const value = unwrapped(returned);
   if (!isObject(value) || isEmpty(value)) return undefined;
   const found: [string, JsonObject][] = [];
   for (const [key, state] of Object.entries(value)) {
-    if (!key.includes('_|-') || !isObject(state) || !('result' in state)) return undefined;
+    if (!isStateResult(key, state)) return undefined;
     found.push([key, state]);
   }
   found.sort(([, a], [, b]) => Number(a.__run_num__) - Number(b.__run_num__));
@@ -47,4 +64,18 @@ export function statesIn(value: Json | undefined): StateResult[] | undefined {
       durationMs: Number(state.duration) || 0,
     };
   });
+}
+
+/** Of all the runs in a return, which has several if its job has several functions. */
+export function verdictsIn(value: Json): Verdict[] {
+  const runs = statesIn(value) ?? (isObject(value) ? Object.values(value).flatMap((each) => statesIn(each) ?? []) : []);
+  return runs.map(({ verdict }) => verdict);
+}
+
+export const isStage = ({ fun }: StateResult): boolean => fun.startsWith('salt.');
+
+/** What each minion returned, if this state of an orchestration ran a job. */
+export function returnsOfStage({ fun, changes }: StateResult): JsonObject | undefined {
+  const ranJob = fun === 'salt.state' || fun === 'salt.function';
+  return ranJob && isObject(changes) && isObject(changes.ret) ? changes.ret : undefined;
 }

@@ -15,11 +15,18 @@ export function timeOfEvent({ data: { _stamp } }: BusEvent): string {
   return typeof _stamp === 'string' ? `${_stamp.slice(0, 23)}Z` : new Date().toISOString();
 }
 
-export function describeAge(ms: number): string {
-  const seconds = ms / 1000;
-  const unit = UNITS.find(([, size]) => seconds >= size);
-  return unit && seconds >= 5 ? `${Math.floor(seconds / unit[1])} ${unit[0]} ago` : 'just now';
+export function describeSpan(ms: number): string {
+  const [name, size] = UNITS.find(([, each]) => ms >= each * 1000) ?? ['s', 1];
+  return `${Math.floor(ms / 1000 / size)} ${name}`;
 }
+
+export const describeAge = (ms: number): string => (ms < 5000 ? 'just now' : `${describeSpan(ms)} ago`);
+
+const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+const MINUTE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
+
+export const describeExactly = (time: string | number): string => EXACT.format(new Date(time));
+export const describeMinute = (time: string | number): string => MINUTE.format(new Date(time));
 
 export const describeDuration = (ms: number): string =>
   ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;

@@ -1,68 +1,62 @@
+import { Fragment } from 'preact';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { TextField } from '../components/fields.tsx';
-import { Limited } from '../components/limited.tsx';
+import { Fold } from '../components/fold.tsx';
+import { Heading } from '../components/heading.tsx';
 import { Empty } from '../components/notices.tsx';
 import { Value } from '../components/value.tsx';
 import { useDebounced } from '../hooks/debounced.ts';
 import { useQueryInAddress } from '../hooks/place.ts';
 import { useServer } from '../hooks/server.ts';
+import { type Logged, matches, withArrivals } from '../model/event-log.ts';
 import { timeOfEvent } from '../model/time.ts';
 import { countOf } from '../model/words.ts';
-import type { BusEvent } from '../server/answers.ts';
 
-const EVENTS_KEPT = 500;
 const FIRST_EVENTS = 100;
 const PREVIEW_LENGTH = 200;
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
-/** The parts between stars must come in order, anywhere in the tag. */
-function matches(tag: string, filter: string): boolean {
-  let from = 0;
-  return filter.split('*').every((part) => {
-    const at = tag.indexOf(part, from);
-    from = at + part.length;
-    return at >= 0;
-  });
-}
-
 export function EventsPage({ query }: { query: URLSearchParams }) {
   const { stream } = useServer();
   const [text, setText] = useState(query.get('tag') ?? '');
-  const [events, setEvents] = useState<readonly BusEvent[]>([]);
-  const [frozen, setFrozen] = useState<readonly BusEvent[]>();
+  const [log, setLog] = useState<readonly Logged[]>([]);
+  const [frozen, setFrozen] = useState<readonly Logged[]>();
+  /** They stay, however many newer ones arrive. */
+  const [opened, setOpened] = useState<readonly Logged[]>([]);
+  const [showsAll, setShowsAll] = useState(false);
   const filter = useDebounced(text.trim());
   useQueryInAddress('#/events', { tag: filter });
   useLayoutEffect(
     () =>
       stream.listen({
         inBackground: true,
-        onEvents(batch) {
-          // Filtered on arrival, so that a flood of other events cannot push out the wanted ones.
-          const wanted = batch.filter(({ tag }) => matches(tag, filter)).reverse();
-          if (wanted.length > 0) setEvents((before) => [...wanted, ...before].slice(0, EVENTS_KEPT));
-        },
+        onEvents: (batch) => setLog((before) => withArrivals(before, batch, filter)),
       }),
     [stream, filter],
   );
-  const shown = (frozen ?? events).filter(({ tag }) => matches(tag, filter));
+  const matching = (events: readonly Logged[]) => events.filter((event) => matches(event, filter));
+  const found = matching(frozen ?? log);
+  const shown = [...new Set([...(showsAll ? found : found.slice(0, FIRST_EVENTS)), ...matching(opened)])];
+  shown.sort((a, b) => b.number - a.number);
+  const unseen = frozen && matching(log).filter(({ number }) => number > (frozen[0]?.number ?? 0)).length;
+  const toggle = (event: Logged, isOpen: boolean) =>
+    setOpened((before) => [...before.filter((each) => each !== event), ...(isOpen ? [event] : [])]);
   const clear = () => {
-    setEvents([]);
+    setLog([]);
+    setOpened([]);
     setFrozen(frozen && []);
   };
   return (
     <>
-      <header class="heading">
-        <h1>Events</h1>
-        {frozen && (
-          <span class="badge warn">Paused, {events.filter((event) => !frozen.includes(event)).length} new</span>
-        )}
-      </header>
+      <Heading title="Events" marks={frozen && <span class="badge warn">Paused, {unseen} new</span>} />
       <section class="card fill">
         <header>
-          <TextField label="Filter by tag" placeholder="Filter by tag: job/*/ret" value={text} onChange={setText} />
+          <div class="filters">
+            <TextField label="Filter by tag" placeholder="Filter by tag: job/*/ret" value={text} onChange={setText} />
+          </div>
           <div class="row">
-            <small>{countOf(shown.length, 'event')}</small>
-            <button type="button" onClick={() => setFrozen(frozen ? undefined : events)}>
+            <small>{countOf(found.length, 'event')}</small>
+            <button type="button" onClick={() => setFrozen(frozen ? undefined : log)}>
               {frozen ? 'Resume' : 'Pause'}
             </button>
             <button type="button" onClick={clear}>
@@ -72,32 +66,41 @@ export function EventsPage({ query }: { query: URLSearchParams }) {
         </header>
         <div class="scroll">
           {shown.length === 0 && <Empty title="Waiting for events">They show here as they happen, newest first.</Empty>}
-          <Limited items={shown} first={FIRST_EVENTS}>
-            {(event) => <EventRow key={event.cursor} event={event} />}
-          </Limited>
+          {shown.map((event, index) => {
+            const between = (shown[index - 1]?.number ?? 0) - event.number - 1;
+            return (
+              <Fragment key={event.number}>
+                {between > 0 && <p class="gap">{countOf(between, 'event')} not shown</p>}
+                <EventRow event={event} isOpen={opened.includes(event)} onToggle={(isOpen) => toggle(event, isOpen)} />
+              </Fragment>
+            );
+          })}
+          {found.length > FIRST_EVENTS && (
+            <button type="button" class="more" onClick={() => setShowsAll(!showsAll)}>
+              Show {showsAll ? 'fewer' : 'all'}
+            </button>
+          )}
         </div>
       </section>
     </>
   );
 }
 
-function EventRow({ event }: { event: BusEvent }) {
-  const [isOpen, setOpen] = useState(false);
+function EventRow({ event, ...fold }: { event: Logged; isOpen: boolean; onToggle(isOpen: boolean): void }) {
   const summary = useMemo(() => {
     const { _stamp, ...data } = event.data;
     const at = Date.parse(timeOfEvent(event));
     return (
-      <summary>
+      <>
         <time>{Number.isNaN(at) ? '' : CLOCK.format(at)}</time>
-        <code>{event.tag}</code>
-        <code class="clip muted">{JSON.stringify(data).slice(0, PREVIEW_LENGTH)}</code>
-      </summary>
+        <code class="bold">{event.tag}</code>
+        <code class="preview muted">{JSON.stringify(data).slice(0, PREVIEW_LENGTH)}</code>
+      </>
     );
   }, [event]);
   return (
-    <details class="event" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      {summary}
-      {isOpen && <Value value={event.data} />}
-    </details>
+    <Fold class="entry" summary={summary} {...fold}>
+      {() => <Value value={event.data} />}
+    </Fold>
   );
 }

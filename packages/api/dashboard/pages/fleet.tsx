@@ -1,57 +1,77 @@
 import { useMemo, useState } from 'preact/hooks';
 import { Ago } from '../components/ago.tsx';
+import { Card } from '../components/card.tsx';
 import { TargetField } from '../components/fields.tsx';
+import { Heading } from '../components/heading.tsx';
+import { Status } from '../components/marks.tsx';
 import { Empty, Loaded } from '../components/notices.tsx';
+import { type Column, Table } from '../components/table.tsx';
 import { Tiles } from '../components/tiles.tsx';
 import { Timeline } from '../components/timeline.tsx';
-import { WindowedTable } from '../components/windowed-table.tsx';
-import { useDebounced } from '../hooks/debounced.ts';
 import { minionLink, runLink, useQueryInAddress } from '../hooks/place.ts';
-import { usePresence } from '../hooks/presence.ts';
+import { usePresence, usePresenceHistory } from '../hooks/presence.ts';
+import { useTargetSearch } from '../hooks/search.ts';
 import { describeReason, STANDINGS, standingOf } from '../model/presence.ts';
+import { targetFor } from '../model/targets.ts';
 import type { Minion } from '../server/answers.ts';
 
 const FILTERS = Object.entries({ all: { label: 'Minions', tone: 'busy' }, ...STANDINGS });
+const FIRST_CHANGES = 13;
 
-/** A bare word finds the ids that hold it, as one expects of a search. */
-function targetFor(text: string, type: string): { tgt: string; tgt_type: string } {
-  if (text === '') return { tgt: '*', tgt_type: 'glob' };
-  const isWord = type === 'compound' && /^[\w.-]+$/.test(text);
-  return isWord ? { tgt: `*${text}*`, tgt_type: 'glob' } : { tgt: text, tgt_type: type };
-}
+const COLUMNS: Column<Minion>[] = [
+  { name: 'Minion', cell: ({ id }) => <a href={minionLink(id)}>{id}</a> },
+  { name: 'Status', width: 110, cell: (minion) => <Status of={STANDINGS[standingOf(minion)]} /> },
+  { name: 'Since', width: 90, cell: ({ since }) => since && <Ago time={since} /> },
+  { name: 'Reason', width: 150, cell: ({ reason }) => <span class="muted">{describeReason(reason)}</span> },
+  { name: 'Address', width: 135, cell: ({ address }) => <code class="muted">{address}</code> },
+];
 
 export function FleetPage({ query }: { query: URLSearchParams }) {
-  const [text, setText] = useState(query.get('tgt') ?? '');
-  const [type, setType] = useState(query.get('tgt_type') ?? 'compound');
+  const search = useTargetSearch(query);
   const [filter, setFilter] = useState(query.get('show') ?? 'all');
-  const search = useDebounced(text.trim());
-  const target = targetFor(search, type);
-  const presence = usePresence(target.tgt, target.tgt_type);
+  const presence = usePresence(search.target.tgt, search.target.tgt_type);
+  const history = usePresenceHistory();
   const groups = useMemo<Partial<Record<string, Minion[]>> | undefined>(
     () => presence.value && { all: presence.value, ...Object.groupBy(presence.value, standingOf) },
     [presence.value],
   );
-  useQueryInAddress('#/fleet', { tgt: search, tgt_type: search && type, show: filter === 'all' ? '' : filter });
+  useQueryInAddress('#/fleet', { ...search.query, show: filter === 'all' ? '' : filter });
   const tiles = FILTERS.map(([name, tile]) => ({ name, ...tile, count: groups && (groups[name]?.length ?? 0) }));
   const rows = groups?.[filter] ?? [];
+  const found = search.isTyping || presence.isStale || presence.error ? undefined : presence.value;
+  const runLabel = `Run on ${search.field.text.trim() ? 'this target' : 'all minions'}`;
   return (
     <>
-      <header class="heading">
-        <h1>Fleet</h1>
-        <a class="button" href={runLink(targetFor(text.trim(), type))}>
-          Run on {text.trim() ? 'this target' : 'all minions'}
-        </a>
-      </header>
+      <Heading title="Fleet">
+        {found?.length ? (
+          <a class="button" href={runLink(targetFor(search.text, search.field.type, found))}>
+            {runLabel}
+          </a>
+        ) : (
+          <button type="button" disabled>
+            {runLabel}
+          </button>
+        )}
+      </Heading>
       <Tiles tiles={tiles} chosen={filter} onChoose={setFilter} />
       <div class="columns fill">
         <section class="card">
           <header>
-            <TargetField text={text} type={type} onText={setText} onType={setType} />
+            <TargetField {...search.field} />
           </header>
           <Loaded from={presence}>
             {(all) => {
-              if (rows.length > 0) return <MinionTable key={`${search} ${filter}`} minions={rows} />;
-              if (all.length > 0 || search)
+              if (rows.length > 0)
+                return (
+                  <Table
+                    key={`${search.text} ${filter}`}
+                    label="Minions"
+                    columns={COLUMNS}
+                    rows={rows}
+                    keyOf={({ id }) => id}
+                  />
+                );
+              if (all.length > 0 || search.text)
                 return <Empty title="No minion matches">Change the target or the filter.</Empty>;
               return (
                 <Empty title="No minions yet">
@@ -61,34 +81,14 @@ export function FleetPage({ query }: { query: URLSearchParams }) {
             }}
           </Loaded>
         </section>
-        <Timeline />
+        <Card title="Arrivals and losses">
+          <div class="scroll">
+            <Loaded from={history}>
+              {(changes) => <Timeline changes={changes} first={FIRST_CHANGES} namesMinions />}
+            </Loaded>
+          </div>
+        </Card>
       </div>
     </>
-  );
-}
-
-function MinionTable({ minions }: { minions: readonly Minion[] }) {
-  const columns = ['Minion', 'Status', 'Since', 'Reason', 'Address'];
-  return (
-    <WindowedTable label="Minions" class="minions" columns={columns} rows={minions} keyOf={({ id }) => id}>
-      {(minion) => {
-        const { label, tone } = STANDINGS[standingOf(minion)];
-        return (
-          <>
-            <td title={minion.id}>
-              <a href={minionLink(minion.id)}>{minion.id}</a>
-            </td>
-            <td>
-              <span class={`status ${tone}`}>{label}</span>
-            </td>
-            <td>{minion.since && <Ago time={minion.since} />}</td>
-            <td class="muted">{describeReason(minion.reason)}</td>
-            <td class="muted">
-              <code>{minion.address}</code>
-            </td>
-          </>
-        );
-      }}
-    </WindowedTable>
   );
 }

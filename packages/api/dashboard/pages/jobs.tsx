@@ -1,54 +1,53 @@
-import { useState } from 'preact/hooks';
-import { TextField } from '../components/fields.tsx';
-import { JobTable } from '../components/job-table.tsx';
+import { Select, TextField } from '../components/fields.tsx';
+import { Heading } from '../components/heading.tsx';
+import { JobTable, NoJobs } from '../components/job-table.tsx';
 import { Empty, Loaded } from '../components/notices.tsx';
-import { useDebounced } from '../hooks/debounced.ts';
+import { Pager } from '../components/pager.tsx';
+import { usePagedFilters } from '../hooks/filters.ts';
 import { useJobList } from '../hooks/job-list.ts';
-import { useQueryInAddress } from '../hooks/place.ts';
+
+/** The outcomes that each choice stands for. */
+const OUTCOME_CHOICES: Record<string, { label: string; outcomes?: string }> = {
+  '': { label: 'Any outcome' },
+  failed: { label: 'Failed or interrupted', outcomes: 'failed,interrupted' },
+  lost: { label: 'Lost', outcomes: 'lost' },
+  missed: {
+    label: 'Did not run',
+    outcomes: 'not_connected,not_delivered,expired,not_started,undecided,not_matched,no_key',
+  },
+  open: { label: 'Under way', outcomes: 'waiting,sent,queued,running,held' },
+  succeeded: { label: 'Succeeded', outcomes: 'returned' },
+};
+const OUTCOME_LABELS = Object.fromEntries(Object.entries(OUTCOME_CHOICES).map(([name, { label }]) => [name, label]));
 
 export function JobsPage({ query }: { query: URLSearchParams }) {
-  const [funText, setFunText] = useState(query.get('fun') ?? '');
-  const [minionText, setMinionText] = useState(query.get('minion') ?? '');
-  /** Where each page after the first began. */
-  const [starts, setStarts] = useState<string[]>(query.get('pages')?.split(',') ?? []);
-  const fun = useDebounced(funText.trim());
-  const minion = useDebounced(minionText.trim());
-  const list = useJobList({ fun: fun && `*${fun}*`, minion, before: starts.at(-1) });
-  const next = list.isStale ? undefined : list.value?.next;
-  const fromNewest = (set: (text: string) => void) => (text: string) => {
-    set(text);
-    setStarts([]);
-  };
-  useQueryInAddress('#/jobs', { fun, minion, pages: starts.join(',') });
+  const { filters, isFiltered, paging, field } = usePagedFilters('#/jobs', query, ['find', 'minion', 'outcome']);
+  const { find, minion, outcome } = filters;
+  const list = useJobList(
+    { find, minions: minion, outcome: OUTCOME_CHOICES[outcome]?.outcomes ?? outcome },
+    paging.before,
+  );
   return (
     <>
-      <header class="heading">
-        <h1>Jobs</h1>
+      <Heading title="Jobs">
         <a class="button" href="#/run">
           Run a job
         </a>
-      </header>
+      </Heading>
       <section class="card fill">
         <header>
-          <div class="row">
-            <TextField label="Function" value={funText} onChange={fromNewest(setFunText)} />
-            <TextField label="Minion id" value={minionText} onChange={fromNewest(setMinionText)} />
+          <div class="filters">
+            <TextField label="Words of the command, or job id" {...field('find')} />
+            <TextField label="Minion" placeholder="Minion, such as web*" {...field('minion')} />
+            <Select label="Outcome" options={OUTCOME_LABELS} {...field('outcome')} />
           </div>
-          <div class="row">
-            <button type="button" disabled={starts.length === 0} onClick={() => setStarts(starts.slice(0, -1))}>
-              Newer
-            </button>
-            <button type="button" disabled={!next} onClick={() => next && setStarts([...starts, next])}>
-              Older
-            </button>
-          </div>
+          <Pager paging={paging} of={list} />
         </header>
         <Loaded from={list}>
-          {({ jobs }) => {
-            if (jobs.length > 0) return <JobTable key={starts.length} jobs={jobs} />;
+          {({ jobs, next }) => {
+            if (jobs.length > 0) return <JobTable key={paging.before} jobs={jobs} />;
             if (next) return <Empty title="No job on this page matches">There are older jobs to search.</Empty>;
-            if (fun || minion || starts.length > 0) return <Empty title="No job matches" />;
-            return <Empty title="No jobs yet">Jobs show here as they start, whoever starts them.</Empty>;
+            return <NoJobs title={isFiltered || paging.before ? 'No job matches' : 'No jobs yet'} />;
           }}
         </Loaded>
       </section>

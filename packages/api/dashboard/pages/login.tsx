@@ -20,6 +20,9 @@ export function LoginPage({ api, notice, onLoggedIn }: Props) {
     username.current?.focus();
     void readMethods();
   }, []);
+  useEffect(() => {
+    if (action.isOutageOver && !methods) void readMethods();
+  }, [action.isOutageOver]);
   const submit = (event: SubmitEvent) => {
     event.preventDefault();
     const credentials = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement));

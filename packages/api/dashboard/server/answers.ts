@@ -5,6 +5,13 @@ export interface Session {
   user: string;
   clients: string[];
   may_list_keys: boolean;
+  may_invite: boolean;
+  may_list_invitations: boolean;
+  may_read_audit: boolean;
+  may_run_runners: boolean;
+  sees_all_jobs: boolean;
+  sees_all_drift: boolean;
+  sees_some_drift: boolean;
 }
 
 export interface Minion {
@@ -27,6 +34,12 @@ export interface Key {
   id: string;
   state: 'accepted' | 'pending' | 'rejected' | 'denied';
   fingerprint: string;
+}
+
+export interface Invitation {
+  id: string;
+  expires: string;
+  user: string;
 }
 
 export type Outcome =
@@ -59,6 +72,13 @@ export interface Job {
   tgt: Json;
   tgt_type: string;
   user: string;
+  dry_run?: boolean;
+  mock?: boolean;
+  plan?: boolean;
+  applies_plan?: string;
+  rollout_state?: RolloutState;
+  /** The rollout whose gate this job tries. */
+  gate_of?: string;
 }
 
 export interface Target {
@@ -68,6 +88,8 @@ export interface Target {
 }
 
 export interface Command extends Target {
+  /** It runs on the master, and its target does not count. */
+  runner?: boolean;
   fun: string;
   args: string;
 }
@@ -86,18 +108,150 @@ export interface JobList {
   next?: string;
 }
 
+export interface JobResult {
+  return: Json;
+  retcode: number;
+}
+
 export interface MinionOutcome {
   id: string;
   outcome: Outcome;
-  result?: { return: Json; retcode: number };
+  result?: JobResult;
+}
+
+/** What fills the Run form. A runner has no target, and `mask` stands for a secret. */
+export type Rerun = Partial<Command> & { mask?: string };
+
+export interface JobDetails extends Job {
+  rerun?: Rerun;
+  /** Why there is no `rerun`. */
+  no_rerun?: string;
+  /** The real run that a dry run stands for. */
+  for_real?: Rerun;
+  can_stop?: boolean;
+  can_steer?: boolean;
 }
 
 export interface OutcomePage {
-  /** `no_rerun` says why there is no `rerun`. */
-  job: Job & { rerun?: Command & { mask?: string }; no_rerun?: string };
+  job: JobDetails;
   outcomes: MinionOutcome[];
   cursor: string;
   done: boolean;
+}
+
+export interface LastHighstate {
+  allowed: boolean;
+  highstate: { jid: string; outcome: Outcome; result: JobResult } | null;
+  searched_all?: boolean;
+}
+
+export interface Plan {
+  minions: string[];
+  expires: string;
+  may_apply: boolean;
+}
+
+export type RolloutState = 'running' | 'paused' | 'halted' | 'complete';
+
+export interface Rollout extends Pick<Job, 'jid' | 'fun' | 'tgt' | 'tgt_type' | 'user'> {
+  state: RolloutState;
+  /** No minion is in flight, and none will be. */
+  ended: boolean;
+  halted_detail?: string;
+  batch_size: number;
+  options: {
+    canary?: string;
+    gate?: { fun: string; arg: Json[]; words?: string[] };
+    gate_timeout: number;
+    failhard: boolean;
+    max_failures?: string;
+    one_per?: string;
+  };
+  /** Each minion is in one of these six. */
+  changed: string[];
+  unchanged: string[];
+  in_flight: string[];
+  waiting: string[];
+  spared: string[];
+  skipped: Record<string, Outcome>;
+  /** With the cause of each. */
+  failures: Record<string, string>;
+}
+
+export type DriftStatus = 'compliant' | 'drifted' | 'failed' | 'unknown';
+export type DriftKind = 'failed' | 'drifted' | 'undecided' | 'always';
+
+export interface DriftStanding {
+  id: string;
+  status: DriftStatus;
+  since: string | null;
+  checked: string | null;
+  jid?: string;
+  reason?: string;
+}
+
+export interface DriftOverview {
+  minions: (DriftStanding & { counts: Record<DriftKind, number> })[];
+}
+
+export interface StateNames {
+  key: string;
+  id: string;
+  name: string;
+  function: string;
+  sls?: string;
+}
+
+export interface Difference {
+  result?: boolean | null;
+  comment: string;
+  changes: Json;
+}
+
+export interface MinionDrift extends DriftStanding {
+  differences: (StateNames & Difference & { since: string })[];
+  undecided?: MinionDrift['differences'];
+  always: StateNames[];
+  omitted?: number;
+}
+
+/** A limit may shorten `minions`, but never a `count`. */
+export interface DriftingState extends StateNames {
+  kind: DriftKind;
+  count: number;
+  minions: string[];
+  since?: string;
+  variant_count: number;
+  variants: (Difference & { count: number; minions: string[] })[];
+}
+
+export interface DriftByState {
+  states: DriftingState[];
+  reasons: { status: DriftStatus; reason: string; minions: string[] }[];
+  omitted: number;
+}
+
+/** It holds until the next. */
+export type DriftPoint = { time: string } & Record<DriftStatus, number>;
+
+export type AuditEntry = JsonObject & {
+  id: number;
+  time: string;
+  kind: string;
+  user: string;
+  origin: string;
+  jid?: string;
+  fun?: string | string[];
+  args?: string;
+  action?: string;
+  reason?: string;
+  minions?: string[];
+  minion_count?: number;
+};
+
+export interface AuditList {
+  entries: AuditEntry[];
+  next?: number;
 }
 
 export interface BusEvent {

@@ -2,6 +2,9 @@ import { parseJson } from './json.ts';
 
 export type Query = Record<string, string | number | undefined>;
 
+/** How long a page waits before it asks again in an outage. */
+export const RETRY_MS = 2000;
+
 export class ApiError extends Error {
   constructor(
     readonly code: string,
@@ -11,11 +14,14 @@ export class ApiError extends Error {
     super(message);
   }
 
+  /** Whether salt-api or the master was away. */
+  get isOutage(): boolean {
+    return ['UNREACHABLE', 'MASTER_UNAVAILABLE', 'STOPPING'].includes(this.code);
+  }
+
   /** Whether the same request may succeed later. */
   get isPassing(): boolean {
-    return ['UNREACHABLE', 'MASTER_UNAVAILABLE', 'STORE_UNAVAILABLE', 'STOPPING', 'ACCOUNT_UNCHECKED'].includes(
-      this.code,
-    );
+    return this.isOutage || ['STORE_UNAVAILABLE', 'ACCOUNT_UNCHECKED'].includes(this.code);
   }
 
   /** Whether the server turned the request down. After any other error it may have acted. */
@@ -32,6 +38,13 @@ export function withQuery(path: string, query: Query = {}): string {
 /** Relative to the dashboard's own folder, so that it works under any `root_prefix`. */
 export const urlOf = (path: string, query?: Query): string => withQuery(`../${path}`, query);
 
+/** Whether salt-api and the master both answer. */
+export const isHealthy = (): Promise<boolean> =>
+  fetch(urlOf('healthz')).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+
 /** The login is a cookie that scripts cannot read, so no token is kept here. */
 export class Api {
   constructor(private readonly onLoginEnded: () => void) {}
@@ -40,9 +53,14 @@ export class Api {
     return (await this.#request<T>(urlOf(path, query), { signal })).answer;
   }
 
-  async post<T>(path: string, body: object, others: Record<string, string> = {}): Promise<T> {
-    const headers = { 'Content-Type': 'application/json', ...others };
-    return (await this.#request<T>(urlOf(path), { method: 'POST', headers, body: JSON.stringify(body) })).answer;
+  async post<T>(
+    path: string,
+    body: object,
+    init: { headers?: Record<string, string>; signal?: AbortSignal } = {},
+  ): Promise<T> {
+    const headers = { 'Content-Type': 'application/json', ...init.headers };
+    const request = { ...init, method: 'POST', headers, body: JSON.stringify(body) };
+    return (await this.#request<T>(urlOf(path), request)).answer;
   }
 
   /** Resolves once the login no longer works, with the server's reservation if the master has yet to hear of it. */
@@ -53,7 +71,7 @@ export class Api {
     } catch (caught) {
       const { code, message, status } = caught as ApiError;
       if (code === 'NOT_LOGGED_IN') return undefined;
-      throw new ApiError(code, `The logout failed, so your login may still work. ${message}`, status);
+      throw new ApiError('LOGOUT_FAILED', `The logout failed, so your login may still work. ${message}`, status);
     }
   }
 

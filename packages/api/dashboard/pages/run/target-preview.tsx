@@ -1,19 +1,19 @@
-import { formatCount } from '../model/words.ts';
-import type { Preview } from '../server/answers.ts';
-import { Limited } from './limited.tsx';
-import { Empty } from './notices.tsx';
+import { Limited } from '../../components/limited.tsx';
+import { Empty } from '../../components/notices.tsx';
+import { formatCount } from '../../model/words.ts';
+import type { Preview } from '../../server/answers.ts';
 
-const FIRST_MINIONS = 40;
+const FIRST_MINIONS = 24;
 
 export function TargetPreview({ preview: { minions, present, missing, undecided = [] } }: { preview: Preview }) {
   const isPresent = new Set(present);
   const absent = minions.filter((id) => !isPresent.has(id));
-  const chips = (ids: readonly string[], tone: string, title: string) => ids.map((id) => ({ id, tone, title }));
+  const chips = (ids: readonly string[], tone: string, note = '') => ids.map((id) => ({ id, tone, note }));
   const all = [
-    ...chips(missing, 'bad', 'No accepted key'),
-    ...chips(undecided, 'warn', 'Undecided'),
-    ...chips(present, 'good', 'Present'),
-    ...chips(absent, 'bad', 'Absent'),
+    ...chips(missing, 'bad', 'no key'),
+    ...chips(undecided, 'warn', 'undecided'),
+    ...chips(absent, 'bad', 'absent'),
+    ...chips(present, 'good'),
   ];
   if (all.length === 0) return <Empty title="No minion matches" />;
   return (
@@ -26,9 +26,11 @@ export function TargetPreview({ preview: { minions, present, missing, undecided 
       </p>
       <div class="row">
         <Limited items={all} first={FIRST_MINIONS}>
-          {({ id, tone, title }) => (
-            <span key={id} class={`chip status ${tone}`} title={title}>
-              {id}
+          {({ id, tone, note }) => (
+            <span key={id} class={`chip status ${tone}`}>
+              <span>
+                {id} <small>{note}</small>
+              </span>
             </span>
           )}
         </Limited>

@@ -1,6 +1,6 @@
-import { contains } from '../model/words.ts';
-import { Limited } from './limited.tsx';
-import { Empty } from './notices.tsx';
+import { Limited } from '../../components/limited.tsx';
+import { Empty } from '../../components/notices.tsx';
+import { contains } from '../../model/words.ts';
 
 const FIRST_SUGGESTIONS = 10;
 
@@ -10,12 +10,12 @@ export type Manual = Record<string, string>;
 function Argument({ line }: { line: string }) {
   const [, name = line, expects, description] = /^\s*(\S+) \((.*?)\)(?:: (.*))?$/.exec(line) ?? [];
   return (
-    <>
+    <div>
       <dt>{name}</dt>
       <dd>
         {description} <small>{expects && `Takes ${expects}.`}</small>
       </dd>
-    </>
+    </div>
   );
 }
 
@@ -23,7 +23,7 @@ function Paragraph({ text, fun }: { text: string; fun: string }) {
   const [first, ...rest] = text.split('\n');
   if (first === 'Arguments:')
     return (
-      <dl class="arguments">
+      <dl class="parameters">
         {rest.map((line) => (
           <Argument key={line} line={line} />
         ))}
@@ -54,7 +54,7 @@ export function FunctionHelp({ manual, fun, onChoose }: { manual: Manual; fun: s
       <Limited key={fun} items={names} first={FIRST_SUGGESTIONS}>
         {(name) => (
           <button key={name} type="button" class="quiet" onClick={() => onChoose(name)}>
-            <code>{name}</code> <small class="clip">{manual[name]?.split('\n')[0]}</small>
+            <code>{name}</code> <small>{manual[name]?.split('\n')[0]}</small>
           </button>
         )}
       </Limited>

@@ -1,0 +1,35 @@
+import { isRollout, ROLLOUT_FIELDS, type RolloutChoice } from '../model/rollouts.ts';
+import { LabelledText } from './fields.tsx';
+import { Fold } from './fold.tsx';
+
+interface Props {
+  choice: RolloutChoice | undefined;
+  onChange(change: RolloutChoice): void;
+}
+
+export function RolloutFields({ choice = {}, onChange }: Props) {
+  return (
+    <Fold class="options" summary="Roll out in steps" isOpen={isRollout(choice)}>
+      {() => (
+        <>
+          <small>
+            The canary goes first, and then a batch at a time. Each minion must pass the gate, or the rollout halts.
+            Sizes are counts or percentages, and the timeout is in seconds.
+          </small>
+          <div class="fields">
+            {Object.entries(ROLLOUT_FIELDS).map(([name, { label, placeholder }]) => (
+              <LabelledText
+                key={name}
+                id={name}
+                label={label}
+                placeholder={placeholder}
+                value={choice[name as keyof RolloutChoice] ?? ''}
+                onChange={(text) => onChange({ [name]: text })}
+              />
+            ))}
+          </div>
+        </>
+      )}
+    </Fold>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ComponentChildren } from 'preact';
+import { Fold } from './fold.tsx';
+import { Badge, type Mark } from './marks.tsx';
+
+interface Props {
+  state: { id: string; fun: string; name: string };
+  mark: Mark;
+  /** Shown before the mark. */
+  note?: ComponentChildren;
+  isOpen: boolean;
+  children(): ComponentChildren;
+}
+
+/** One state of a run or of a drift record. */
+export function State({ state: { id, fun, name }, mark, note, isOpen, children }: Props) {
+  const summary = (
+    <>
+      <strong>{id}</strong>
+      <code class="muted brief">
+        {fun} {name !== id && name}
+      </code>
+      <span class="ending">
+        <small>{note}</small> <Badge of={mark} />
+      </span>
+    </>
+  );
+  return (
+    <Fold class={`state ${mark.tone}`} summary={summary} isOpen={isOpen}>
+      {children}
+    </Fold>
+  );
+}
