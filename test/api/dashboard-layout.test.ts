@@ -13,7 +13,7 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
   const visit = useDashboard();
   let fleet: Awaited<ReturnType<typeof startEstate>>;
   beforeAll(async () => {
-    fleet = await startEstate({}, () => {});
+    fleet = await startEstate(() => {});
   }, 180_000);
   afterAll(() => fleet?.close());
 
@@ -101,7 +101,7 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
     const page = await visit(fleet, place());
     await prepare(page);
     for (const [index, width] of WIDTHS.entries()) {
-      await page.setViewportSize({ width, height: 800 });
+      await page.setViewportSize({ width, height: 1000 });
       await expect.poll(() => layoutFaults(page, IDS), { message: `at ${width} px` }).toEqual([]);
       for (const colorScheme of ['light', 'dark']) {
         await page.emulateMedia({ colorScheme });

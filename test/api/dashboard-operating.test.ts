@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { generateIdentity } from '@muster/protocol';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startApiFleet } from '../support/api.ts';
 import { CHROMIUM, hasChromium } from '../support/browser.ts';
 import { button, confirm, fillCommand, go, region, row, textOf, useDashboard } from '../support/dashboard.ts';
+import { joinMinions } from '../support/estate.ts';
 import { until } from '../support/fleet.ts';
 import { sceneIn } from '../support/rollout.ts';
 
@@ -13,12 +13,9 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
   const visit = useDashboard();
   let fleet: Awaited<ReturnType<typeof startApiFleet>>;
   beforeAll(async () => {
-    const pending = ['new1', 'new2', 'odd'].map((id) => [
-      `master/etc/salt/pki/master/minions_pre/${id}`,
-      generateIdentity().publicPem,
-    ]);
-    const files = { 'salt/top.sls': "base: {'*': [motd]}", 'salt/motd.sls': MOTD, ...Object.fromEntries(pending) };
-    fleet = await startApiFleet({ minions: ['web1', 'web2', 'web3'], files }, () => {});
+    const files = { 'salt/top.sls': "base: {'*': [motd]}", 'salt/motd.sls': MOTD };
+    fleet = await startApiFleet({ master: { auto_accept: false }, files }, () => {});
+    await joinMinions(fleet, ['web1', 'web2', 'web3'], ['new1', 'new2', 'odd']);
   });
   afterAll(() => fleet?.close());
 

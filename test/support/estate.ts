@@ -1,5 +1,4 @@
 // A fleet like a real one, for the dashboard: long ids that differ only near their ends, 200 states, and failures.
-import { generateIdentity } from '@muster/protocol';
 import { startApiFleet } from './api.ts';
 import { until } from './fleet.ts';
 
@@ -49,20 +48,28 @@ announce:
     - require: [deploy]
 `;
 
+/** For a master without `auto_accept`. The minions of the `pending` keys do not stay. */
+export async function joinMinions(fleet, accepted, pending) {
+  const all = [...accepted, ...pending];
+  for (const id of all) fleet.launchMinion(id);
+  await until('all have asked to join', async () => (await fleet.client.listKeys()).length === all.length);
+  await Promise.all(pending.map((id) => fleet.minions[id].stop()));
+  await fleet.client.changeKeys('accept', (await fleet.client.listKeys()).filter(({ id }) => accepted.includes(id)));
+  await until('they have started', () => accepted.every((id) => fleet.tagged(`salt/minion/${id}/start`).length > 0));
+}
+
 /**
  * The fleet gains `jobs`, with the id of one finished job of each kind. The last of `WEB` fails a state, the others
  * have drifted, and the last of `DB` is lost.
  */
-export async function startEstate(settings, onFinished) {
-  const pending = PENDING.map((id) => [`master/etc/salt/pki/master/minions_pre/${id}`, generateIdentity().publicPem]);
+export async function startEstate(onFinished) {
   const files = {
     'salt/top.sls': "base: {'*': [site]}",
     'salt/site.sls': SITE,
     'salt/orch/deploy.sls': ORCHESTRATION,
-    ...Object.fromEntries(pending),
   };
-  const minions = Object.fromEntries([...WEB, ...DB].map((id) => [id, { grains: { role: id.split('-')[0] } }]));
-  const fleet = await startApiFleet({ ...settings, minions, files }, onFinished);
+  const fleet = await startApiFleet({ master: { auto_accept: false }, files }, onFinished);
+  await joinMinions(fleet, [...WEB, ...DB], PENDING);
   const { client } = fleet;
   const run = async (tgt, calls, more = {}) => (await client.run({ tgt, calls, ...more })).jid;
   const apply = { fun: 'state.apply' };

@@ -48,7 +48,9 @@ function findFaults(ids) {
     }
     const lines = rectsOf(0, data.length);
     const wraps = new Set(lines.map(({ top }) => Math.round(top))).size > data.split('\n').length;
-    if (wraps && /\S{4}/.test(data) && Math.max(...lines.map(({ width }) => width)) < 40 + Math.min(60, data.length))
+    let block = element;
+    while (getComputedStyle(block).display === 'inline') block = block.parentElement;
+    if (wraps && block.clientWidth < 100)
       faults.add(`${describe(element)} is squeezed`);
   }
   return [...faults];

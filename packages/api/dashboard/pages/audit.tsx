@@ -127,7 +127,7 @@ function Entry({ entry }: { entry: AuditEntry }) {
     <Fold class="entry" summary={summary}>
       {() => (
         <>
-          {jid && <a href={jobLink(jid)}>Open the job</a>}
+          {jid && <div><a class="button small" href={jobLink(jid)}>Open the job</a></div>}
           <Value value={entry} />
         </>
       )}

@@ -28,7 +28,7 @@ export function OutcomeGroup({ job, group: { outcome, result, ids }, live }: Pro
   const heard = ['running', 'interrupted', 'lost'].includes(outcome) ? ids.filter((id) => live.has(id)) : [];
   const value = useMemo(() => result && <Value value={result.return} />, [result]);
   return (
-    <section class="card" aria-label={title}>
+    <section class="card" aria-label={`${title}, from ${ids[0]}`}>
       <header>
         <div class="row">
           <h2 class={`status ${tone}`}>{title}</h2>
