@@ -54,7 +54,10 @@ export async function joinMinions(fleet, accepted, pending) {
   for (const id of all) fleet.launchMinion(id);
   await until('all have asked to join', async () => (await fleet.client.listKeys()).length === all.length);
   await Promise.all(pending.map((id) => fleet.minions[id].stop()));
-  await fleet.client.changeKeys('accept', (await fleet.client.listKeys()).filter(({ id }) => accepted.includes(id)));
+  await fleet.client.changeKeys(
+    'accept',
+    (await fleet.client.listKeys()).filter(({ id }) => accepted.includes(id)),
+  );
   await until('they have started', () => accepted.every((id) => fleet.tagged(`salt/minion/${id}/start`).length > 0));
 }
 

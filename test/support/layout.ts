@@ -50,8 +50,7 @@ function findFaults(ids) {
     const wraps = new Set(lines.map(({ top }) => Math.round(top))).size > data.split('\n').length;
     let block = element;
     while (getComputedStyle(block).display === 'inline') block = block.parentElement;
-    if (wraps && block.clientWidth < 100)
-      faults.add(`${describe(element)} is squeezed`);
+    if (wraps && block.clientWidth < 100) faults.add(`${describe(element)} is squeezed`);
   }
   return [...faults];
 }

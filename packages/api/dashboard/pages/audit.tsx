@@ -127,7 +127,13 @@ function Entry({ entry }: { entry: AuditEntry }) {
     <Fold class="entry" summary={summary}>
       {() => (
         <>
-          {jid && <div><a class="button small" href={jobLink(jid)}>Open the job</a></div>}
+          {jid && (
+            <div>
+              <a class="button small" href={jobLink(jid)}>
+                Open the job
+              </a>
+            </div>
+          )}
           <Value value={entry} />
         </>
       )}
