@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
+import { canBePlanned } from '../../packages/api/src/dry-run.ts';
 import { ADMIN, startApiFleet } from '../support/api.ts';
 import { until } from '../support/fleet.ts';
 import { sceneIn } from '../support/rollout.ts';
@@ -15,6 +16,7 @@ const users = {
 const files = {
   'salt/top.sls': "base: {'*': [note]}",
   'salt/note.sls': '{{ opts.root_dir }}/note: {file.managed: [contents: hello]}',
+  'salt/private.sls': '{{ opts.root_dir }}/private: {file.managed: [contents: swordfish, mode: 600]}',
   'salt/orch.sls': 'stage: {test.succeed_with_changes: []}',
 };
 const master = { disable_runners: ['manage.down'] };
@@ -161,6 +163,17 @@ describe('the last highstate', () => {
     fleet.write('salt/top.sls', files['salt/top.sls']);
     const errors = [expect.stringContaining('absent')];
     expect((await last()).highstate).toMatchObject({ outcome: 'failed', result: { return: errors } });
+  });
+
+  test('shows its secrets only to its starter', async () => {
+    fleet.write('salt/top.sls', "base: {'*': [private]}");
+    fleet.write('web3/private', 'old\n');
+    await apply({});
+    fleet.write('salt/top.sls', files['salt/top.sls']);
+    expect(JSON.stringify(await last('web'))).toContain('swordfish');
+    expect(Object.values((await last('admin')).highstate.result.return)).toMatchObject([
+      { changes: { diff: '**********' } },
+    ]);
   });
 
   test('is not said to be missing to a user who may not see it', async () => {
@@ -317,8 +330,17 @@ test('a plan says where it would be applied, and whether this user may', async (
   expect((await listed('admin', { kind: 'plan', limit: 2 })).map((job) => job.jid)).toEqual([failed.jid, jid]);
 });
 
+test('a form offers a plan for the functions that the master takes for one', async () => {
+  const refusal = await ask('admin', '/muster/jobs', { tgt: 'web1', fun: 'test.ping', plan: true });
+  const functions = Object.keys(await get('admin', '/muster/functions'));
+  expect(functions.filter(canBePlanned).sort()).toEqual(refusal.body.return.match(/state\.\w+/g).sort());
+});
+
 test.each([
-  ['admin', 'may_list_keys may_read_audit may_invite may_run_runners sees_all_jobs sees_all_drift sees_some_drift'],
+  [
+    'admin',
+    'may_list_keys may_read_audit may_invite may_list_invitations may_run_runners sees_all_jobs sees_all_drift sees_some_drift',
+  ],
   ['web', 'sees_some_drift'],
   ['watcher', ''],
   ['orchestrator', 'may_run_runners'],

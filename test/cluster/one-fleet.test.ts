@@ -286,3 +286,21 @@ test('a token from the API at one master runs jobs at another, on the minions of
   await b.request('/logout', { token, body: {} });
   expect((await a.request('/', ping)).status).toBe(401);
 });
+
+test('the API at one master stops what another runs or holds, and finds a highstate of its minion', async () => {
+  const files = { 'salt/top.sls': "base: {'*': [nop]}", 'salt/nop.sls': 'nothing: test.nop' };
+  const [a, b] = await startCluster(postgres, 2, {}, files);
+  await Promise.all([a.startMinion('one', preferring(a)), a.startMinion('away', preferring(a)), addApi(b)]);
+  const token = await b.login('admin');
+  await a.job('one', 'state.apply');
+  const { body } = await b.request('/muster/minions/one/highstate', { token });
+  expect(body.highstate.outcome).toBe('returned');
+  await a.minions.away.stop();
+  await expect.poll(() => a.runner('manage.present')).toEqual(['one']);
+  const { jid } = await a.client.publish({ tgt: '*', calls: [{ fun: 'test.sleep', arg: [100] }], deliverWithin: 600 });
+  const stop = await b.request(`/muster/jobs/${jid}/stop`, { token, body: {} });
+  expect(stop.body).toEqual({ stopped: ['away', 'one'], not_stopped: {} });
+  await a.startMinion('away');
+  await a.job('away', 'test.ping');
+  expect(await a.runner('jobs.outcomes', jid)).toEqual({ away: 'not_delivered', one: 'interrupted' });
+});

@@ -1,6 +1,6 @@
 // Reads from a job's calls whether it only pretends, and makes the command that does the same for real.
 import { splitWords } from '@muster/host';
-import { type FunctionCall, reportedArguments, type StoredJob } from '@muster/protocol';
+import { callOf, type FunctionCall, reportedArguments, type StoredJob } from '@muster/protocol';
 import { asksForDryRun, callArguments, isSwitchedOn, splitKeyword, type Value } from '@muster/values';
 import type { Builtins } from '../catalogue.ts';
 import { lineOf } from '../commands/command-line.ts';
@@ -13,17 +13,24 @@ type Pretence = 'dry_run' | 'mock';
 
 const parametersOf = (builtins: Builtins, fun: string): string[] => Object.keys(builtins.get(fun)?.params ?? {});
 
-function pretenceOfCall(call: FunctionCall, builtins: Builtins, isReported: boolean): Pretence | undefined {
-  const parameters = parametersOf(builtins, call.fun);
+/** The job with the keywords of its state calls marked as such, which they are not in the reports of Salt's minions. */
+export function withMarkedKeywords(job: StoredJob, builtins: Builtins): StoredJob {
+  // Only a job that a minion has started by itself has no delimiter.
+  if (job.delimiter !== undefined) return job;
+  const calls = job.calls.map((call) => {
+    // The first argument of `state.high` and `state.low` is a dictionary, and must not be taken for keywords.
+    if (call.words || !hasDryRun(call.fun) || parametersOf(builtins, call.fun)[0] === 'data') return call;
+    const { positional, keywords } = reportedArguments(call);
+    return callOf(call.fun, positional, keywords);
+  });
+  return { ...job, calls };
+}
+
+function pretenceOfCall(call: FunctionCall, builtins: Builtins): Pretence | undefined {
   const { args, kwargs } = callArguments(call.arg);
-  // The first argument of `state.high` and `state.low` is a dictionary, and must not be taken for keywords.
-  const { positional, keywords } =
-    isReported && !call.words && parameters[0] !== 'data'
-      ? reportedArguments(call)
-      : { positional: args, keywords: kwargs };
-  const test: Value = keywords.get('test') ?? positional[parameters.indexOf('test')] ?? null;
+  const test: Value = kwargs.get('test') ?? args[parametersOf(builtins, call.fun).indexOf('test')] ?? null;
   if (call.fun === 'state.test' || asksForDryRun('test', test)) return 'dry_run';
-  return isSwitchedOn(keywords.get('mock') ?? false) ? 'mock' : undefined;
+  return isSwitchedOn(kwargs.get('mock')) ? 'mock' : undefined;
 }
 
 /** Nothing, if the job applies no states, or applies any for real. */
@@ -32,12 +39,11 @@ export function pretenceOf(job: StoredJob, { catalogue, runners }: Catalogues): 
   const own = ownCallOf(job);
   if (own)
     return own.kind === 'runner' && hasRunnerDryRun(own.call.fun)
-      ? pretenceOfCall(own.call, runners.functions, false)
+      ? pretenceOfCall(own.call, runners.functions)
       : undefined;
-  // Only a job that a minion has started by itself has no delimiter.
-  const pretences = job.calls
-    .filter(({ fun }) => hasDryRun(fun))
-    .map((call) => pretenceOfCall(call, catalogue.functions, job.delimiter === undefined));
+  const pretences = withMarkedKeywords(job, catalogue.functions)
+    .calls.filter(({ fun }) => hasDryRun(fun))
+    .map((call) => pretenceOfCall(call, catalogue.functions));
   if (pretences.includes(undefined)) return undefined;
   return pretences.includes('dry_run') ? 'dry_run' : pretences[0];
 }

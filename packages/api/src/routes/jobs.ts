@@ -6,7 +6,7 @@ import type { ApiParts } from '../context.ts';
 import { type Route, route } from '../http/route.ts';
 import { authoriseStop, maySteer } from '../jobs/control.ts';
 import { ownCallOf } from '../jobs/own.ts';
-import { forReal, pretenceOf } from '../jobs/pretence.ts';
+import { forReal, pretenceOf, withMarkedKeywords } from '../jobs/pretence.ts';
 import { JOB_KINDS, NO_KEY, searchJobs } from '../jobs/search.ts';
 import { followedBy, summaryOf } from '../jobs/summary.ts';
 import { existingJob, type JobView } from '../jobs/visible.ts';
@@ -42,9 +42,12 @@ const search = {
 function repeatsOf({ job, outcomes }: JobView, parts: ApiParts): Record<string, Plain> {
   const own = ownCallOf(job);
   const { functions } = own ? parts.runners : parts.catalogue;
+  const pretends = pretenceOf(job, parts) !== undefined;
   const repeat =
-    own?.kind === 'runner' ? runnerRerunOf(own.call, functions) : rerunOf(job, [...outcomes.keys()], functions);
-  if (!('rerun' in repeat) || !pretenceOf(job, parts)) return repeat;
+    own?.kind === 'runner'
+      ? runnerRerunOf(own.call, functions)
+      : rerunOf(pretends ? withMarkedKeywords(job, functions) : job, [...outcomes.keys()], functions);
+  if (!('rerun' in repeat) || !pretends) return repeat;
   return { ...repeat, for_real: { ...repeat.rerun, ...forReal(repeat.rerun, functions) } };
 }
 

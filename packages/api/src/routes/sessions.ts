@@ -27,8 +27,11 @@ async function abilitiesOf(parts: ApiParts, { rights, client }: Caller): Promise
     may_read_audit: hasRunners && mayRun('audit.list'),
     may_invite:
       isEnabled(parts, 'wheel') && rights.mayAtAll('wheel', 'key.invite') && isOffered(parts, 'wheel', 'key.invite'),
-    may_list_invitations: isEnabled(parts, 'wheel') && rights.may('wheel', 'key.list_invitations'),
-    may_run_runners: hasRunners && (mayRun('audit.list') || (await runners()).some(mayRun)),
+    may_list_invitations:
+      isEnabled(parts, 'wheel') &&
+      rights.may('wheel', 'key.list_invitations') &&
+      isOffered(parts, 'wheel', 'key.list_invitations'),
+    may_run_runners: hasRunners && (await runners()).some(mayRun),
     sees_all_jobs: rights.may('runner', 'jobs.list_job'),
     sees_all_drift: drift.isAll,
     sees_some_drift: drift.isAll || (await client.resolve({ tgt: '*' })).minions.some(drift.has),
