@@ -1,18 +1,18 @@
-// Measures the fleet page with 5,000 accepted keys. Arrivals are fired as events: no minion runs.
-import { generateIdentity } from '../packages/protocol/src/index.ts';
-import { startApiFleet } from '../test/support/api.ts';
+// Measures the pages for the fleet, compliance and a rollout with a swarm of 5,000 minions.
+import { addApi } from '../test/support/api.ts';
 import { launchBrowser, logIn } from '../test/support/browser.ts';
+import { fewDiffer, storeRecords } from './scale/drift-records.ts';
+import { seconds } from './scale/measure.ts';
+import { PING_ALL, Site, swarmIds, untilConnected } from './scale/site.ts';
 
 const MINIONS = 5000;
 const ROUNDS = 5;
 const FRAMES = 100;
 const EVENTS_AT_ONCE = 250;
+const BATCH = '1%';
+const PATIENCE = { timeout: 300_000 };
 
-const ids = Array.from({ length: MINIONS }, (_, index) => `node${String(index).padStart(4, '0')}`);
-const files = Object.fromEntries(
-  ids.map((id) => [`master/etc/salt/pki/master/minions/${id}`, generateIdentity().publicPem]),
-);
-const cleanups: (() => Promise<void>)[] = [];
+const ids = swarmIds(MINIONS);
 const samples = new Map<string, number[]>();
 const record = (what: string, value: number) => samples.set(what, [...(samples.get(what) ?? []), value]);
 
@@ -24,10 +24,24 @@ const scrollBy = (pixels: number): string => `(async () => {
   }
 })()`;
 
+const WATCH_TASKS = `new PerformanceObserver((list) => {
+  for (const { duration } of list.getEntries()) window.longestTask = Math.max(window.longestTask ?? 0, duration);
+}).observe({ type: 'longtask' })`;
+
+const site = new Site();
+const browser = await launchBrowser();
 try {
-  const fleet = await startApiFleet({ files }, (cleanup: () => Promise<void>) => cleanups.push(cleanup));
-  const browser = await launchBrowser();
-  cleanups.push(() => browser.close());
+  await site.configure();
+  const first = await site.startMaster();
+  const joining = site.startSwarm(MINIONS);
+  await untilConnected(joining, MINIONS);
+  first.client.close();
+  await joining.stop();
+  await first.stop();
+  await storeRecords(site, ids, fewDiffer);
+  const { client } = await site.startMaster();
+  const { url } = await addApi(site.fleet);
+
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
@@ -36,42 +50,67 @@ try {
     return 1000 * metrics.find(({ name }) => name === 'TaskDuration').value;
   };
   const time = async (what: string, act: () => Promise<unknown>, divisor = 1): Promise<void> => {
+    await page.evaluate('window.longestTask = 0');
     const [busyBefore, startedAt] = [await busyMs(), performance.now()];
     await act();
     record(`${what}: elapsed ms`, (performance.now() - startedAt) / divisor);
     record(`${what}: main thread CPU ms`, ((await busyMs()) - busyBefore) / divisor);
+    record(`${what}: longest task over 50 ms`, await page.evaluate('window.longestTask'));
   };
-  const tileReads = (index: number, count: number) =>
-    page
-      .locator('.tiles strong')
-      .nth(index)
-      .filter({ hasText: count.toLocaleString('en') })
-      .waitFor({ timeout: 120_000 });
-
-  await page.goto(`${fleet.url}/ui/#/events`);
+  const go = (place: string) => page.evaluate(`location.hash = '${place}'`);
+  const leave = () => go('#/run').then(() => page.getByText('Type a target').waitFor());
+  const tileCountsAll = (label: string) =>
+    page.locator('.tiles button', { hasText: `${label} ${MINIONS.toLocaleString('en')}` }).waitFor(PATIENCE);
+  const scroll = async (name: string): Promise<void> => {
+    await time(`${name}, a frame that scrolls 2 rows`, () => page.evaluate(scrollBy(80)), FRAMES);
+    await time(`${name}, a frame that scrolls 49 rows`, () => page.evaluate(scrollBy(1960)), FRAMES);
+    record(`${name}: rows in the document`, await page.locator('tr[aria-rowindex]').count());
+  };
+  await page.goto(`${url}/ui/#/run`);
   await logIn(page, 'admin');
+  await page.evaluate(`void ${WATCH_TASKS}`);
+
+  // The swarm is away, so that the arrivals can be fired all at once.
   for (let round = 0; round < ROUNDS; round++) {
-    await page.getByText('Waiting for events').waitFor();
-    await time('open the page', async () => {
-      await page.evaluate("location.hash = '#/fleet'");
-      await tileReads(0, MINIONS);
-    });
-    await time('a frame that scrolls 2 rows', () => page.evaluate(scrollBy(80)), FRAMES);
-    await time('a frame that scrolls 49 rows', () => page.evaluate(scrollBy(1960)), FRAMES);
-    record('rows in the document', await page.locator('tr[aria-rowindex]').count());
-    await time('every minion arrives', async () => {
+    await leave();
+    await time('fleet, opening', () => go('#/fleet').then(() => tileCountsAll('Minions')));
+    await scroll('fleet');
+    await time('fleet, every minion arrives', async () => {
       const arrive = (id: string) =>
-        fleet.client.fireEvent(`muster/presence/${id}/new`, { id, change: 'new', reason: 'connected' });
+        client.fireEvent(`muster/presence/${id}/new`, { id, change: 'new', reason: 'connected' });
       for (let at = 0; at < MINIONS; at += EVENTS_AT_ONCE)
         await Promise.all(ids.slice(at, at + EVENTS_AT_ONCE).map(arrive));
-      await tileReads(1, MINIONS);
+      await tileCountsAll('Present');
     });
-    await page.evaluate("location.hash = '#/events?tag=none'");
   }
+
+  await leave();
+  await untilConnected(site.startSwarm(MINIONS), MINIONS);
+  // A target on pillar waits until the master has compiled those of the new arrivals.
+  await client.resolve({ tgt: 'owner:*', tgt_type: 'pillar' });
+  const startRollout = async (): Promise<string> => (await client.startRollout({ ...PING_ALL, size: BATCH })).jid;
+  for (let round = 0; round < ROUNDS; round++) {
+    await time('compliance, opening', () => go('#/compliance').then(() => tileCountsAll('Drifted')));
+    await scroll('compliance');
+    await time('compliance, by state', async () => {
+      await page.getByRole('button', { name: 'By state' }).click();
+      await page.locator('.diff').first().waitFor();
+    });
+    await leave();
+    const alone = await seconds(async () => client.rolloutStatus(await startRollout(), { untilEnd: true }));
+    record('rollout, unwatched: elapsed ms', alone * 1000);
+    await time('rollout, watched to its end', async () => {
+      await go(`#/jobs/${await startRollout()}`);
+      await tileCountsAll('Done');
+    });
+    await scroll('rollout');
+  }
+  client.close();
   for (const [what, values] of samples) {
     values.sort((a, b) => a - b);
-    console.log(`${what.padEnd(50)} median ${values[ROUNDS >> 1]?.toFixed(1)}, worst ${values.at(-1)?.toFixed(1)}`);
+    console.log(`${what.padEnd(70)} median ${values[ROUNDS >> 1]?.toFixed(1)}, worst ${values.at(-1)?.toFixed(1)}`);
   }
 } finally {
-  for (const cleanup of cleanups.reverse()) await cleanup();
+  await browser.close();
+  await site.fleet.close();
 }

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CHROMIUM, hasChromium } from '../support/browser.ts';
-import { button, region, textOf, useDashboard } from '../support/dashboard.ts';
+import { button, go, region, textOf, useDashboard } from '../support/dashboard.ts';
 import { DB, PENDING, startEstate, WEB } from '../support/estate.ts';
 import { accessibilityFaults, layoutFaults } from '../support/layout.ts';
 
@@ -8,6 +8,15 @@ import { accessibilityFaults, layoutFaults } from '../support/layout.ts';
 const { SCREENSHOTS } = process.env;
 const WIDTHS = [1280, 768, 390];
 const IDS = [...WEB, ...DB, ...PENDING];
+
+const weekOfDrift = () =>
+  [0, 1, 4, 2, 0, 1, 3].map((drifted, day) => ({
+    time: new Date(Date.now() - (7 - day) * 86_400_000).toISOString(),
+    compliant: 5 - drifted,
+    drifted: Math.min(drifted, 2),
+    failed: Math.max(drifted - 2, 0),
+    unknown: 0,
+  }));
 
 describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped without ${CHROMIUM})`, () => {
   const visit = useDashboard();
@@ -30,8 +39,17 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
       () => `#/fleet/${DB[1]}`,
       (page) => shows(page, /1 absence.*Compliant.*120 changed.*state\.apply/s),
     ],
-    compliance: [() => '#/compliance', (page) => shows(page, /now.*1 state would change/s)],
-    'compliance by state': [() => '#/compliance?by=state', (page) => shows(page, /now.*\+Release 7/s)],
+    compliance: [
+      () => '#/compliance',
+      async (page) => {
+        // The master would take a week to note this.
+        await page.route('**/muster/drift/history', (route) => route.fulfill({ json: { points: weekOfDrift() } }));
+        await page.evaluate("dispatchEvent(new Event('hashchange'))");
+        await page.getByRole('img', { name: 'At most 4 had failed or drifted' }).hover({ position: { x: 2, y: 2 } });
+        await shows(page, /5 compliant.*1 state would change/s);
+      },
+    ],
+    'compliance by state': [() => '#/compliance?by=state', (page) => shows(page, /\+Release 7/)],
     jobs: [() => '#/jobs', (page) => shows(page, /Rollout halted/)],
     highstate: [job('highstate'), (page) => shows(page, /is locked/)],
     'several functions': [job('several'), (page) => shows(page, /\+Release 9/)],
@@ -45,6 +63,21 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
       },
     ],
     rollout: [job('rollout'), (page) => shows(page, /Spared.*not started/s)],
+    'running job': [
+      () => '#/run',
+      async (page) => {
+        const lines = `for n in $(seq 40); do printf '\\033[32mUnpacking\\033[0m libexample-%s (2.14.1-3+deb12u1) over (2.14.1-3) ...\\n' $n; done`;
+        await go(page, `#/jobs/${await fleet.publish('web*', 'cmd.run', `${lines}; sleep 600`)}`);
+        await expect.poll(() => page.getByRole('log').filter({ hasText: 'libexample-40' }).count()).toBe(WEB.length);
+      },
+    ],
+    login: [
+      () => '',
+      (page) =>
+        button(page, 'Log out admin')
+          .click()
+          .then(() => button(page, 'Log in').waitFor()),
+    ],
     rollouts: [() => '#/rollouts', (page) => shows(page, /is under way.*Rollout halted/s)],
     run: [
       () => '#/run?tgt=*&fun=state.apply',
@@ -135,7 +168,7 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
     const failed = region(page, '1 minion failed');
     await textOf(failed.locator('summary').first()).toContain('migrate-database');
     await textOf(failed.locator('.tinted.bad')).toBe('ERROR');
-    expect(await failed.innerText()).not.toContain('[31mERROR\u001b');
+    await textOf(failed.getByRole('definition')).toContain('ERROR the table "orders" is locked');
     expect((await failed.locator('.tinted.bad').boundingBox()).y).toBeLessThan(page.viewportSize().height);
   });
 

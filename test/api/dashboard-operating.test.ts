@@ -43,7 +43,7 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
     await textOf(page.getByRole('status')).toContain('3 previewed');
     await textOf(page.getByRole('table')).toMatch(/web1\s+Drifted.*web3\s+Drifted.*web2\s+Compliant/s);
     await button(page, 'By state').click();
-    await textOf(region(page, 'By state')).toMatch(/motd.*2 minions, since.*web1.*-Come in.*\+Welcome/s);
+    await textOf(region(page, 'By state')).toMatch(/motd.*1 minion, since.*web1.*-Come in.*\+Welcome.*web3/s);
 
     await button(page, 'Plan the repair').first().click();
     await main(page).toMatch(/would change\s+web1.*-Come in.*would change\s+web3/s);
@@ -54,6 +54,8 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
     await confirm(page, 'Apply');
     await progress(page).toMatch(/web1\s+Done\s+web3\s+Done/);
     expect(['web1', 'web3'].map(motdOf)).toEqual(['Welcome\n', 'Welcome\n']);
+    await page.goBack();
+    await textOf(region(page, 'Applied by')).toMatch(/Rollout complete.*2 succeeded/s);
     await go(page, '#/compliance');
     await main(page).toMatch(/Compliant\s+3/);
   });
@@ -103,6 +105,10 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
     await startScene(page, scene, { Canary: '1', Gate: scene.gateLine, 'Gate timeout': '0.2' });
     await textOf(page.getByRole('alert')).toContain('The canary web1 did not pass the gate');
     await progress(page).toMatch(/web1\s+Failed.*web2\s+Spared.*web3\s+Spared/s);
+    await page.getByRole('link', { name: 'Edit and run again' }).click();
+    await button(page, 'Roll out to 3 minions').waitFor();
+    const typedIn = (label) => page.getByLabel(label, { exact: true }).inputValue();
+    expect(await Promise.all(['Canary', 'Gate', 'Gate timeout'].map(typedIn))).toEqual(['1', scene.gateLine, '0.2']);
   });
 
   test("shows a command's output as it comes, whoever started it, and stops it", async () => {

@@ -56,12 +56,18 @@ describe('dry runs', () => {
   });
 
   test('a job is not marked if any of it is real', async () => {
-    const several = async (arg) => {
-      const command = { client: 'local_async', tgt: 'db1', fun: ['test.ping', 'state.sls', 'state.apply'], arg };
+    const several = async (arg, fun = ['state.sls', 'state.apply']) => {
+      const command = { client: 'local_async', tgt: 'db1', fun, arg };
       return (await pageOf('admin', (await ask('admin', '/', command)).body.return[0].jid)).job.dry_run;
     };
-    expect(await several([[], ['note', true], ['note', 'test=True']])).toBe(true);
-    expect(await several([[], ['note', true], ['note']])).toBeUndefined();
+    expect(
+      await several([
+        ['note', true],
+        ['note', 'test=True'],
+      ]),
+    ).toBe(true);
+    expect(await several([['note', true], ['true']], ['state.sls', 'cmd.run'])).toBeUndefined();
+    expect(await several([['note', true], ['note']])).toBeUndefined();
     for (const job of [
       { fun: 'state.apply', args: 'note test=False' },
       { fun: 'test.arg', args: 'test=True' },

@@ -45,7 +45,7 @@ test('a rollout is started, read and steered by its starter, and shows to nobody
   });
   expect((await ask('admin', `/muster/jobs/${jid}`)).body.job).toMatchObject({
     rollout: true,
-    no_rerun: 'It is a rollout.',
+    rerun: { fun: 'cmd.run', batch: '1' },
   });
 });
 
@@ -113,4 +113,10 @@ test('one user plans, and only another applies', async () => {
   const { status, body } = await apply('applier', jid, { canary: 1, gate: 'test.ping' });
   expect([status, await ended('applier', body.jid)]).toMatchObject([202, { state: 'complete', failed: 0 }]);
   expect(['web1', 'web2', 'db1'].map((id) => existsSync(fleet.path(id, 'note')))).toEqual([true, true, false]);
+});
+
+test('a rollout is not offered for a rerun that would lose one of its options', async () => {
+  const { jid } = await fleet.client.startRollout({ tgt: 'web1', calls: [{ fun: 'test.ping' }], failhard: true });
+  const { job } = (await ask('admin', `/muster/jobs/${jid}`)).body;
+  expect([job.rerun, job.no_rerun]).toEqual([undefined, 'It is a rollout with options that the form does not have.']);
 });

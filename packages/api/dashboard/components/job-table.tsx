@@ -37,7 +37,12 @@ const COLUMNS: Column<JobList['jobs'][number]>[] = [
       </>
     ),
   },
-  { name: 'Target', isWide: true, cell: (job) => (ranOnMaster(job) ? 'the master' : <code>{targetOf(job)}</code>) },
+  {
+    name: 'Target',
+    isWide: true,
+    prefix: 'on',
+    cell: (job) => (ranOnMaster(job) ? 'the master' : <code>{targetOf(job)}</code>),
+  },
   { name: 'Outcomes', cell: (job) => <CountBadges marks={OUTCOMES} counts={shownCounts(job)} /> },
   { name: 'User', width: 110, prefix: 'by', cell: ({ user }) => user },
   { name: 'Started', width: 105, cell: ({ jid }) => <Ago time={timeOfJid(jid)} /> },

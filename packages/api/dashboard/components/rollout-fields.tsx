@@ -1,4 +1,5 @@
-import { isRollout, ROLLOUT_FIELDS, type RolloutChoice } from '../model/rollouts.ts';
+import { isRollout, ROLLOUT_FIELDS } from '../model/rollouts.ts';
+import type { RolloutChoice } from '../server/answers.ts';
 import { LabelledText } from './fields.tsx';
 import { Fold } from './fold.tsx';
 

@@ -3,7 +3,7 @@ import { isObject } from '../server/json.ts';
 import { unwrapped } from './states.ts';
 import { countOf } from './words.ts';
 
-const MAX_NAMED_MINIONS = 3;
+const MAX_NAMED_MINIONS = 2;
 
 export const functionOf = ({ fun }: Pick<Job, 'fun'>): string => [fun].flat().join(', ');
 

@@ -2,8 +2,7 @@
  * Keeps the Run form across Back and reloads. Arguments can hold secrets, so the address has only a draft's id, and the
  * draft lies in this tab's session storage, under the user's name, until the tab closes or the user logs out.
  */
-import type { Command } from '../server/answers.ts';
-import type { RolloutChoice } from './rollouts.ts';
+import type { Command, RolloutChoice } from '../server/answers.ts';
 
 const PREFIX = 'muster.draft ';
 
@@ -61,6 +60,6 @@ export function draftFrom(query = new URLSearchParams()): Draft {
   return { command, hasLostArguments: query.has('draft') && command.fun !== '', attempts: [] };
 }
 
-export function showsMask({ command: { tgt, args }, mask }: Draft): boolean {
-  return mask !== undefined && (args.includes(mask) || tgt.includes(mask));
+export function showsMask({ command: { tgt, args }, rollout, mask }: Draft): boolean {
+  return mask !== undefined && [args, tgt, rollout?.gate].some((text) => text?.includes(mask));
 }

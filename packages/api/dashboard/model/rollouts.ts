@@ -1,4 +1,4 @@
-import type { Rollout } from '../server/answers.ts';
+import type { Rollout, RolloutChoice } from '../server/answers.ts';
 import { OUTCOMES } from './outcomes.ts';
 import { compareText } from './words.ts';
 
@@ -43,21 +43,20 @@ export function stepsOf({ failures, in_flight, changed, unchanged, skipped, wait
   ];
 }
 
-/** The options of a form, under the API's names. */
-export const ROLLOUT_FIELDS = {
-  canary: { label: 'Canary', placeholder: '1' },
-  batch: { label: 'Batch size', placeholder: '25%' },
+/** A placeholder says what an empty field means. */
+export const ROLLOUT_FIELDS: Record<keyof RolloutChoice, { label: string; placeholder: string }> = {
+  canary: { label: 'Canary', placeholder: 'none' },
+  batch: { label: 'Batch size', placeholder: 'all' },
   max_failures: { label: 'Failures allowed', placeholder: 'any' },
-  one_per: { label: 'One per grain', placeholder: 'rack' },
-  gate: { label: 'Gate', placeholder: 'service.status nginx' },
+  one_per: { label: 'One per grain', placeholder: 'none' },
   gate_timeout: { label: 'Gate timeout', placeholder: '60' },
-} as const;
-export type RolloutChoice = Partial<Record<keyof typeof ROLLOUT_FIELDS, string>>;
+  gate: { label: 'Gate', placeholder: 'none, or: service.status nginx' },
+};
 
 /** Without the fields that are empty. */
 export function givenOptions(choice: RolloutChoice = {}): RolloutChoice {
   return Object.fromEntries(
-    Object.entries(choice).flatMap(([name, text]) => (text.trim() ? [[name, text.trim()]] : [])),
+    Object.entries(choice).flatMap(([name, text]) => (text?.trim() ? [[name, text.trim()]] : [])),
   );
 }
 

@@ -71,9 +71,9 @@ export function AuditPage({ query }: { query: URLSearchParams }) {
       <section class="card fill">
         <header>
           <div class="filters">
+            <TextField label="Function" placeholder="Function: cmd.*" {...field('function')} />
             <TextField label="User" {...field('user')} />
-            <TextField label="Function" placeholder="Function, such as cmd.*" {...field('function')} />
-            <TextField label="Minion" placeholder="Minion, such as web*" {...field('minion')} />
+            <TextField label="Minion" placeholder="Minion: web*" {...field('minion')} />
             <Select label="Kind" options={KINDS} {...field('kind')} />
             {day('From', 'from')}
             {day('To', 'to')}

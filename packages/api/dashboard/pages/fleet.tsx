@@ -20,9 +20,17 @@ const FIRST_CHANGES = 13;
 
 const COLUMNS: Column<Minion>[] = [
   { name: 'Minion', cell: ({ id }) => <a href={minionLink(id)}>{id}</a> },
-  { name: 'Status', width: 110, cell: (minion) => <Status of={STANDINGS[standingOf(minion)]} /> },
-  { name: 'Since', width: 90, cell: ({ since }) => since && <Ago time={since} /> },
-  { name: 'Reason', width: 150, cell: ({ reason }) => <span class="muted">{describeReason(reason)}</span> },
+  {
+    name: 'Status',
+    width: 160,
+    cell: (minion) => (
+      <span class="badges">
+        <Status of={STANDINGS[standingOf(minion)]} />
+        {!minion.present && <small>{describeReason(minion.reason)}</small>}
+      </span>
+    ),
+  },
+  { name: 'Since', width: 95, cell: ({ since }) => since && <Ago time={since} /> },
   { name: 'Address', width: 135, cell: ({ address }) => <code class="muted">{address}</code> },
 ];
 

@@ -38,7 +38,7 @@ export function JobsPage({ query }: { query: URLSearchParams }) {
         <header>
           <div class="filters">
             <TextField label="Words of the command, or job id" {...field('find')} />
-            <TextField label="Minion" placeholder="Minion, such as web*" {...field('minion')} />
+            <TextField label="Minion" placeholder="Minion: web*" {...field('minion')} />
             <Select label="Outcome" options={OUTCOME_LABELS} {...field('outcome')} />
           </div>
           <Pager paging={paging} of={list} />

@@ -119,8 +119,13 @@ export interface MinionOutcome {
   result?: JobResult;
 }
 
+/** The options of a rollout, as they are typed. */
+export type RolloutChoice = Partial<
+  Record<'canary' | 'batch' | 'max_failures' | 'one_per' | 'gate_timeout' | 'gate', string>
+>;
+
 /** What fills the Run form. A runner has no target, and `mask` stands for a secret. */
-export type Rerun = Partial<Command> & { mask?: string };
+export type Rerun = Partial<Command> & RolloutChoice & { mask?: string };
 
 export interface JobDetails extends Job {
   rerun?: Rerun;

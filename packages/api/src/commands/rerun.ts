@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { MASK } from '@muster/config';
 import { splitWords } from '@muster/host';
-import type { FunctionCall, StoredJob } from '@muster/protocol';
+import { type FunctionCall, type RolloutOptions, rolloutFields, type StoredJob } from '@muster/protocol';
 import {
   bindArguments,
   callArguments,
@@ -15,8 +15,12 @@ import {
 } from '@muster/values';
 import { commandLineOf } from './command-line.ts';
 
+type RolloutFields = Partial<
+  Record<'batch' | 'canary' | 'max_failures' | 'one_per' | 'gate' | 'gate_timeout', string | undefined>
+>;
+
 /** The fields of `POST /muster/jobs` that repeat a job. */
-export type Rerun = {
+export type Rerun = RolloutFields & {
   readonly tgt: string;
   readonly tgt_type: string;
   readonly delimiter: string;
@@ -86,6 +90,18 @@ export function runnerRerunOf(call: FunctionCall, builtins: Signatures): { rerun
   return { rerun: { runner: true, fun: call.fun, args, mask: args.includes(MASK) ? MASK : undefined } };
 }
 
+/** Nothing, if an option would be lost. */
+function rolloutFieldsOf(options: RolloutOptions, builtins: Signatures): RolloutFields | undefined {
+  const { size: batch, canary, max_failures, one_per, gate, gate_timeout } = options;
+  if (options.failhard || options.batch_wait > 0 || options.expect_restart) return undefined;
+  if (options.restart_timeout !== rolloutFields.restart_timeout.read(undefined)) return undefined;
+  if (!gate) return { batch, canary, max_failures, one_per };
+  const args = exactLineOf(gate, builtins);
+  const line = `${gate.fun} ${args}`.trim();
+  if (args === undefined || !fitsField(line)) return undefined;
+  return { batch, canary, max_failures, one_per, gate: line, gate_timeout: String(gate_timeout) };
+}
+
 /** The same job as a command line, or why there is none. */
 export function rerunOf(
   job: StoredJob,
@@ -97,8 +113,9 @@ export function rerunOf(
   if (!call || multi) return { no_rerun: 'It runs a list of functions.' };
   if (/^(runner|wheel)\./.test(call.fun)) return { no_rerun: 'It ran on the master.' };
   // Without its options it would run everywhere at once, and without its plan unchecked.
-  if (job.rollout) return { no_rerun: 'It is a rollout.' };
   if (job.applies_plan) return { no_rerun: 'It applies a plan.' };
+  const rollout = job.rollout ? rolloutFieldsOf(job.rollout, builtins) : {};
+  if (!rollout) return { no_rerun: 'It is a rollout with options that the form does not have.' };
   if (job.ret) return { no_rerun: 'It names returners.' };
   if (!fitsField(call.fun)) return UNTYPABLE.fun;
   const tgt = targetText(job, minions);
@@ -108,6 +125,8 @@ export function rerunOf(
     return { no_rerun: "Its target's delimiter is unknown or cannot be typed." };
   const args = exactLineOf(call, builtins);
   if (args === undefined) return UNTYPABLE.args;
-  const mask = args.includes(MASK) || tgt.includes(MASK) ? MASK : undefined;
-  return { rerun: { tgt, tgt_type, delimiter: (readsKeys && delimiter) || ':', fun: call.fun, args, mask } };
+  const mask = [args, tgt, rollout.gate].some((text) => text?.includes(MASK)) ? MASK : undefined;
+  return {
+    rerun: { ...rollout, tgt, tgt_type, delimiter: (readsKeys && delimiter) || ':', fun: call.fun, args, mask },
+  };
 }

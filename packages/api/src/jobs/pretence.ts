@@ -33,7 +33,7 @@ function pretenceOfCall(call: FunctionCall, builtins: Builtins): Pretence | unde
   return isSwitchedOn(kwargs.get('mock')) ? 'mock' : undefined;
 }
 
-/** Nothing, if the job applies no states, or applies any for real. */
+/** Nothing, if any of the job's calls acts for real. */
 export function pretenceOf(job: StoredJob, { catalogue, runners }: Catalogues): Pretence | undefined {
   if (job.plan) return 'dry_run';
   const own = ownCallOf(job);
@@ -41,9 +41,9 @@ export function pretenceOf(job: StoredJob, { catalogue, runners }: Catalogues): 
     return own.kind === 'runner' && hasRunnerDryRun(own.call.fun)
       ? pretenceOfCall(own.call, runners.functions)
       : undefined;
-  const pretences = withMarkedKeywords(job, catalogue.functions)
-    .calls.filter(({ fun }) => hasDryRun(fun))
-    .map((call) => pretenceOfCall(call, catalogue.functions));
+  const pretences = withMarkedKeywords(job, catalogue.functions).calls.map((call) =>
+    hasDryRun(call.fun) ? pretenceOfCall(call, catalogue.functions) : undefined,
+  );
   if (pretences.includes(undefined)) return undefined;
   return pretences.includes('dry_run') ? 'dry_run' : pretences[0];
 }

@@ -40,8 +40,9 @@ function lacking(words: readonly string[], texts: () => string[]): string[] {
   return words.filter((word) => !whole.includes(word));
 }
 
-const commandTexts = ({ jid, user, calls }: StoredJob): string[] => [
+const commandTexts = ({ jid, user, calls, applies_plan = '' }: StoredJob): string[] => [
   jid,
+  applies_plan,
   user,
   ...calls.map(({ fun }) => fun),
   argumentsText(calls),

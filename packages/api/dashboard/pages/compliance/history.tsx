@@ -59,7 +59,10 @@ function Chart({ points, spanMs }: { points: readonly DriftPoint[]; spanMs: numb
       )).reverse(),
     [points, spanMs, Math.floor(now / 5000)],
   );
-  if (periods.length === 0) return <Empty title="No history yet">It begins with the first highstate.</Empty>;
+  if (periods.length === 0)
+    return (
+      <Empty title="No history yet">The master notes the counts once a minute, from the first highstate on.</Empty>
+    );
   const pointed = place === undefined ? undefined : periods.find(({ to }) => to >= start + place * (now - start));
   const follow = ({ clientX, currentTarget }: PointerEvent) => {
     const { left, width } = (currentTarget as Element).getBoundingClientRect();

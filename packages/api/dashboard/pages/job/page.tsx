@@ -94,16 +94,21 @@ function JobView({ job, endings, isDone, error, query }: Props) {
             <pre>{job.args}</pre>
           </Scroller>
         )}
-        <FactList facts={facts} />
-        {!rollout.value && <CountBar marks={OUTCOMES} counts={counts} />}
         <div class="row apart">
-          <div role="status">{!rollout.value && <CountBadges marks={OUTCOMES} counts={counts} />}</div>
+          <FactList facts={facts} />
           {!isOnMaster && <TextField label="Filter by minion" value={search} onChange={setSearch} />}
         </div>
+        {!rollout.value && (
+          <div class="stack tight" role="status">
+            <CountBar marks={OUTCOMES} counts={counts} />
+            <CountBadges marks={OUTCOMES} counts={counts} />
+          </div>
+        )}
         {!job.rerun && <small>It cannot be run again from here. {job.no_rerun}</small>}
       </section>
       {job.plan && <PlanCard job={job} isDone={isDone} />}
       {job.rollout_state && <RolloutCard job={job} rollout={rollout} search={search} />}
+      {rollout.value?.options.gate && <h2>What the job itself returned, before the gate</h2>}
       {groups.length === 0 && <Empty title="No minion matches" />}
       <Limited items={groups} first={FIRST_GROUPS}>
         {(group) => <OutcomeGroup key={group.key} job={job} group={group} live={live} />}

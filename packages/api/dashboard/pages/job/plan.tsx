@@ -3,28 +3,38 @@ import { Card } from '../../components/card.tsx';
 import { ConfirmDialog } from '../../components/dialog.tsx';
 import { DraftNotices } from '../../components/draft-notices.tsx';
 import { FactList } from '../../components/fact-list.tsx';
+import { JobTable } from '../../components/job-table.tsx';
 import { Loaded } from '../../components/notices.tsx';
 import { RolloutFields } from '../../components/rollout-fields.tsx';
 import { useDraft } from '../../hooks/draft.ts';
+import { useJobList } from '../../hooks/job-list.ts';
 import { useResource } from '../../hooks/resource.ts';
 import { useServer } from '../../hooks/server.ts';
 import { useStartJob } from '../../hooks/start-job.ts';
 import { draftFrom, loadDraft } from '../../model/drafts.ts';
-import { givenOptions, isRollout, ROLLOUT_FIELDS, type RolloutChoice } from '../../model/rollouts.ts';
+import { givenOptions, isRollout, ROLLOUT_FIELDS } from '../../model/rollouts.ts';
 import { describeMinute } from '../../model/time.ts';
 import { countOf } from '../../model/words.ts';
-import type { Job, Plan } from '../../server/answers.ts';
+import type { Job, Plan, RolloutChoice } from '../../server/answers.ts';
 
 /** A plan can be applied only once all of it is on the page. */
 export function PlanCard({ job: { jid }, isDone }: { job: Job; isDone: boolean }) {
+  const applications = useJobList({ kind: 'rollout', find: jid }).value?.jobs.filter((job) => job.applies_plan === jid);
   return (
-    <Card title="Plan">
-      <p class="padded divided">
-        Nothing has been applied. Each minion will do what is shown below, or change nothing if it differs by then. A
-        plan cannot foresee what a command does, or how one change affects later states.
-      </p>
-      {isDone ? <FinishedPlan jid={jid} /> : <p class="padded muted">The plan is still being made.</p>}
-    </Card>
+    <>
+      <Card title="Plan">
+        <p class="padded divided">
+          A plan is a dry run. When it is applied, each minion does once what is shown below, or changes nothing if it
+          differs by then. A plan cannot foresee what a command does, or how one change affects later states.
+        </p>
+        {isDone ? <FinishedPlan jid={jid} /> : <p class="padded muted">The plan is still being made.</p>}
+      </Card>
+      {applications?.length ? (
+        <Card title="Applied by">
+          <JobTable jobs={applications} />
+        </Card>
+      ) : null}
+    </>
   );
 }
 

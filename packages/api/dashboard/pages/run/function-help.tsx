@@ -13,7 +13,7 @@ function Argument({ line }: { line: string }) {
     <div>
       <dt>{name}</dt>
       <dd>
-        {description} <small>{expects && `Takes ${expects}.`}</small>
+        {description} <small>{expects && `${/^(has no|not) /.test(expects) ? '' : 'Takes '}${expects}.`}</small>
       </dd>
     </div>
   );

@@ -4,6 +4,7 @@ import { Empty, Loaded } from '../../components/notices.tsx';
 import { useConstant } from '../../hooks/resource.ts';
 import { useServer } from '../../hooks/server.ts';
 import { draftFrom, loadDraft } from '../../model/drafts.ts';
+import { givenOptions } from '../../model/rollouts.ts';
 import type { OutcomePage } from '../../server/answers.ts';
 import { RunForm } from './form.tsx';
 
@@ -31,9 +32,11 @@ function RerunForm({ jid, isForReal }: { jid: string; isForReal: boolean }) {
       {({ job }) => {
         const rerun = isForReal ? job.for_real : job.rerun;
         if (!rerun) return <Empty title="This job cannot be run again from here">{job.no_rerun}</Empty>;
-        const { mask, ...given } = rerun;
-        const command = { ...draftFrom().command, ...given };
-        return <RunForm first={{ command, mask, rollout: loadDraft(user, jid)?.rollout, attempts: [] }} />;
+        const { mask, canary, batch, max_failures, one_per, gate, gate_timeout, ...given } = rerun;
+        // Every rollout has a batch size.
+        const own = batch && givenOptions({ canary, batch, max_failures, one_per, gate, gate_timeout });
+        const rollout = own || loadDraft(user, jid)?.rollout;
+        return <RunForm first={{ command: { ...draftFrom().command, ...given }, mask, rollout, attempts: [] }} />;
       }}
     </Loaded>
   );
