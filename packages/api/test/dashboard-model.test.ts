@@ -42,6 +42,13 @@ test('a run that applied nothing never reads as a success', () => {
   expect(grouped({ a: run({}) }, { mock: true })).toEqual(['previewed a']);
 });
 
+test('a plan groups the minions that would change alike, whatever their other states are', () => {
+  const own = (id) => ({ [`test_|-${id}_|-${id}_|-nop`]: { result: true, comment: id, changes: {} } });
+  const pending = run({ result: null });
+  const returns = { a: { ...own('a'), ...pending }, b: { ...own('b'), ...pending }, c: own('c'), d: own('d') };
+  expect(grouped(returns, { plan: true, dry_run: true })).toEqual(['would_change a,b', 'no_change c,d']);
+});
+
 test('output takes its colours across lines, and no code hides text', () => {
   expect(outputLines('\x1b[1;31ma\r\nb\x1b[0m \x1b[8;30;40mc\x1b[0m\x1b[2K\x07\n10%\r100%\n')).toEqual([
     [{ text: 'a', classes: 'tinted bad bold' }],

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import type { Action } from '../hooks/action.ts';
 import type { Resource } from '../hooks/resource.ts';
 import { Scroller } from './scroller.tsx';
@@ -26,12 +26,11 @@ export function Empty({ title, children }: { title: string; children?: Component
 
 /** It scrolls and does not wrap, which would part the caret from its word. */
 function Excerpt({ text }: { text: string }) {
-  const [box, caret] = [useRef<HTMLDivElement>(null), useRef<HTMLElement>(null)];
-  useLayoutEffect(() => {
-    box.current?.scrollTo({ left: (caret.current?.offsetLeft ?? 0) - box.current.clientWidth / 2 });
-  }, [text]);
+  const caret = useRef<HTMLElement>(null);
+  const centreCaret = (box: HTMLElement) =>
+    box.scrollTo({ left: (caret.current?.offsetLeft ?? 0) - box.clientWidth / 2 });
   return (
-    <Scroller boxRef={box} class="excerpt">
+    <Scroller class="excerpt" shows={text} position={centreCaret}>
       <pre>
         {text}
         <strong ref={caret}>^</strong>

@@ -2,6 +2,9 @@ import type { ComponentChildren } from 'preact';
 import { Fold } from './fold.tsx';
 import { Badge, type Mark } from './marks.tsx';
 
+/** States can share an id, and differ only in their names. So only a name as long as a script is shortened. */
+const MAX_WHOLE_NAME = 200;
+
 interface Props {
   state: { id: string; fun: string; name: string };
   mark: Mark;
@@ -16,7 +19,7 @@ export function State({ state: { id, fun, name }, mark, note, isOpen, children }
   const summary = (
     <>
       <strong>{id}</strong>
-      <code class="muted brief">
+      <code class={name.length > MAX_WHOLE_NAME ? 'muted brief' : 'muted'}>
         {fun} {name !== id && name}
       </code>
       <span class="ending">

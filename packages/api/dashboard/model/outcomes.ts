@@ -2,7 +2,7 @@ import type { Counts, Job, JobResult, MinionOutcome, Outcome } from '../server/a
 import { returnOf } from './commands.ts';
 import { bySize, likenessOf } from './likeness.ts';
 import { groupBy } from './lists.ts';
-import { verdictsIn } from './states.ts';
+import { isEmpty, verdictsIn, withoutUnchanged } from './states.ts';
 import { compareText } from './words.ts';
 
 /** A dry run that went well has changed nothing, so it never reads as "succeeded". */
@@ -37,7 +37,7 @@ export const OUTCOMES: Record<ShownOutcome, Meaning> = {
     explanation: 'Its grains or pillar are unknown, so nobody can tell whether the target holds. The job did not run.',
   },
   would_change: { label: 'would change', tone: 'warn' },
-  no_change: { label: 'with nothing to change', tone: 'idle' },
+  no_change: { label: 'with nothing to change', tone: 'idle', explanation: 'Every state is as it should be.' },
   previewed: { label: 'previewed', tone: 'idle' },
   returned: { label: 'succeeded', tone: 'good' },
   running: { label: 'running', tone: 'busy', explanation: 'The job is running.', canChange: true },
@@ -94,11 +94,15 @@ export function endingFinder(): (job: Job, outcome: MinionOutcome) => Ending {
   const known = new Map<string, Ending>();
   return (job, each) => {
     const { outcome, result } = each;
-    const likeness = `${outcome} ${result?.retcode} ${likenessOf(result?.return ?? null)}`;
+    const whole = result && returnOf(job, result);
+    // As in `salt --plan`, minions that would change alike belong together, whatever other states they have.
+    const value = job.plan && whole ? withoutUnchanged(whole) : (whole ?? null);
+    const likeness = `${outcome} ${result?.retcode} ${likenessOf(value)}`;
     const ending = known.get(likeness) ?? {
       key: known.size,
       outcome: shownOutcome(job, each),
-      result: result && { ...result, return: returnOf(job, result) },
+      result:
+        result && !(job.plan && outcome === 'returned' && isEmpty(value)) ? { ...result, return: value } : undefined,
     };
     known.set(likeness, ending);
     return ending;

@@ -72,6 +72,13 @@ export function verdictsIn(value: Json): Verdict[] {
   return runs.map(({ verdict }) => verdict);
 }
 
+export function withoutUnchanged(run: Json): Json {
+  if (!isObject(run)) return run;
+  return Object.fromEntries(
+    Object.entries(run).filter(([key, state]) => !isStateResult(key, state) || verdictOf(state) !== 'unchanged'),
+  );
+}
+
 export const isStage = ({ fun }: StateResult): boolean => fun.startsWith('salt.');
 
 /** What each minion returned, if this state of an orchestration ran a job. */

@@ -2,6 +2,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { Card } from '../../components/card.tsx';
 import { CountBadges } from '../../components/counts.tsx';
 import { Choice } from '../../components/fields.tsx';
+import { Status } from '../../components/marks.tsx';
 import { Empty, Loaded } from '../../components/notices.tsx';
 import { useNow } from '../../hooks/now.ts';
 import { useResource } from '../../hooks/resource.ts';
@@ -88,6 +89,11 @@ function Chart({ points, spanMs }: { points: readonly DriftPoint[]; spanMs: numb
         <small>{describeMinute(pointed?.from ?? start)}</small>
         {pointed ? <CountBadges marks={DRIFT_STATUSES} counts={pointed.counts} /> : <small>now</small>}
       </div>
+      <small class="row legend">
+        {DRIFT_ORDER.map((status) => (
+          <Status key={status} of={DRIFT_STATUSES[status]} />
+        ))}
+      </small>
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import { Limited } from '../../components/limited.tsx';
 import { MinionChips } from '../../components/minion-chips.tsx';
 import { Scroller } from '../../components/scroller.tsx';
@@ -51,11 +51,8 @@ export function OutcomeGroup({ job, group: { outcome, result, ids }, live }: Pro
 
 /** It keeps to its end, unless the user has scrolled up. */
 function LiveOutput({ id, text }: { id: string; text: string }) {
-  const box = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  }, [text]);
+  const keepToEnd = (box: HTMLElement) => isAtEnd.current && box.scrollTo({ top: box.scrollHeight });
   const notePlace = ({ currentTarget }: Event) => {
     const { scrollTop, clientHeight, scrollHeight } = currentTarget as Element;
     isAtEnd.current = scrollTop + clientHeight > scrollHeight - 4;
@@ -63,7 +60,14 @@ function LiveOutput({ id, text }: { id: string; text: string }) {
   return (
     <div class="stack tight">
       <strong>{id}</strong>
-      <Scroller boxRef={box} class="live" role="log" aria-label={`Output of ${id}`} onScroll={notePlace}>
+      <Scroller
+        shows={text}
+        position={keepToEnd}
+        class="live"
+        role="log"
+        aria-label={`Output of ${id}`}
+        onScroll={notePlace}
+      >
         <Output text={text} first={text.length} />
       </Scroller>
     </div>
