@@ -58,6 +58,11 @@ test('output takes its colours across lines, and no code hides text', () => {
   ]);
 });
 
+test('a code that is not whole takes no text with it', () => {
+  const lines = outputLines('\x1b[é first\nsecond\x1b(B\x1b[m\n\x1b[?25lthird\x1b[');
+  expect(lines.map((spans) => spans.map(({ text }) => text).join(''))).toEqual(['␛[é first', 'second', 'third␛[']);
+});
+
 test('a diff shows the control characters of its file', () => {
   expect(diffLines('@@ -1 +1 @@\n-a\r\n+\x1b[31ma\n').map(({ text }) => text)).toEqual([
     '@@ -1 +1 @@',

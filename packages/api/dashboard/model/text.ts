@@ -19,6 +19,11 @@ const TONES: Record<string, string> = {
 const EMPTY_DIFF_HEADER = /^--- ?\n\+\+\+ ?\n/;
 const CONTROLS = /[^\t\n -\uffff]/g;
 const CONTROL_PICTURES = 0x2400;
+const ESCAPE = '\x1b';
+/** `tput` writes this along with the end of a colour. */
+const USUAL_CHARACTER_SET = `${ESCAPE}(B`;
+/** The library would skip the text that follows a code which is not whole. */
+const BROKEN_CODE = new RegExp(`${ESCAPE}(?!\\[\\??[\\d;]*[@-~])`, 'g');
 
 const withControlsShown = (text: string): string =>
   text.replace(CONTROLS, (control) => String.fromCharCode(CONTROL_PICTURES + control.charCodeAt(0)));
@@ -43,8 +48,8 @@ function classesOf({ fg, decorations }: Anser.AnserJsonEntry): string | undefine
 /** What a program wrote for a terminal. Each step of a progress meter becomes a line. */
 export function outputLines(output: string): Span[][] {
   const lines: Span[][] = [[]];
-  const parts = Anser.ansiToJson(output.replace(/\r+\n?/g, '\n'), { use_classes: true, remove_empty: true });
-  for (const part of parts) {
+  const sound = output.replaceAll(USUAL_CHARACTER_SET, '').replace(BROKEN_CODE, withControlsShown);
+  for (const part of Anser.ansiToJson(sound.replace(/\r+\n?/g, '\n'), { use_classes: true, remove_empty: true })) {
     const classes = classesOf(part);
     for (const [index, text] of withControlsShown(part.content).split('\n').entries()) {
       if (index > 0) lines.push([]);
