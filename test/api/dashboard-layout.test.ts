@@ -63,6 +63,15 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
       },
     ],
     rollout: [job('rollout'), (page) => shows(page, /Spared.*not started/s)],
+    'deep value': [
+      () => '#/run',
+      async (page) => {
+        const levels = Array.from({ length: 30 }, (_, level) => `level_${level}`);
+        const deep = levels.reduce((inner, key) => ({ [key]: [inner] }), 'The value at the bottom of it all');
+        await go(page, `#/jobs/${await fleet.publish(WEB[0], 'test.arg', deep)}`);
+        await shows(page, /succeeded.*at the bottom/s);
+      },
+    ],
     'running job': [
       () => '#/run',
       async (page) => {

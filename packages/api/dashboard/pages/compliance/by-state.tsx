@@ -75,7 +75,7 @@ function Reasons({ reasons }: Pick<DriftByState, 'reasons'>) {
             <Status of={DRIFT_STATUSES[status]} />
             <MinionChips ids={minions} />
           </div>
-          <Output class="prose" text={reason} first={FIRST_REASON_LINES} />
+          <Output text={reason} first={FIRST_REASON_LINES} />
         </div>
       )}
     </Limited>

@@ -74,7 +74,7 @@ function Findings({ record }: { record: MinionDrift }) {
           </a>
         )}
       </div>
-      {reason && <Output class="prose" text={reason} />}
+      {reason && <Output text={reason} />}
       <Limited items={states} first={FIRST_STATES}>
         {(state) => (
           <State

@@ -3,19 +3,12 @@ import { Empty } from '../../components/notices.tsx';
 import { formatCount } from '../../model/words.ts';
 import type { Preview } from '../../server/answers.ts';
 
-const FIRST_MINIONS = 24;
+const FIRST_MINIONS = 16;
 
 export function TargetPreview({ preview: { minions, present, missing, undecided = [] } }: { preview: Preview }) {
   const isPresent = new Set(present);
   const absent = minions.filter((id) => !isPresent.has(id));
-  const chips = (ids: readonly string[], tone: string, note = '') => ids.map((id) => ({ id, tone, note }));
-  const all = [
-    ...chips(missing, 'bad', 'no key'),
-    ...chips(undecided, 'warn', 'undecided'),
-    ...chips(absent, 'bad', 'absent'),
-    ...chips(present, 'good'),
-  ];
-  if (all.length === 0) return <Empty title="No minion matches" />;
+  if (minions.length + missing.length + undecided.length === 0) return <Empty title="No minion matches" />;
   return (
     <div class="padded stack">
       <p>
@@ -24,17 +17,27 @@ export function TargetPreview({ preview: { minions, present, missing, undecided 
         {undecided.length > 0 && `${formatCount(undecided.length)} undecided, since grains or pillar are unknown. `}
         {missing.length > 0 && `${formatCount(missing.length)} without an accepted key: check the spelling.`}
       </p>
-      <div class="row">
-        <Limited items={all} first={FIRST_MINIONS}>
-          {({ id, tone, note }) => (
-            <span key={id} class={`chip status ${tone}`}>
-              <span>
-                {id} <small>{note}</small>
-              </span>
+      <Chips ids={missing} tone="bad" note="no key" />
+      <Chips ids={undecided} tone="warn" note="undecided" />
+      <Chips ids={present} tone="good" />
+      <Chips ids={absent} tone="bad" note="absent" />
+    </div>
+  );
+}
+
+function Chips({ ids, tone, note }: { ids: readonly string[]; tone: string; note?: string }) {
+  if (ids.length === 0) return null;
+  return (
+    <div class="row">
+      <Limited items={ids} first={FIRST_MINIONS}>
+        {(id) => (
+          <span key={id} class={`chip status ${tone}`}>
+            <span>
+              {id} <small>{note}</small>
             </span>
-          )}
-        </Limited>
-      </div>
+          </span>
+        )}
+      </Limited>
     </div>
   );
 }
