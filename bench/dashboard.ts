@@ -1,7 +1,7 @@
 // Measures the pages for the fleet, compliance and a rollout with a swarm of 5,000 minions.
 import { addApi } from '../test/support/api.ts';
 import { launchBrowser, logIn } from '../test/support/browser.ts';
-import { fewDiffer, storeRecords } from './scale/drift-records.ts';
+import { fewDiffer, storePlan, storeRecords } from './scale/drift-records.ts';
 import { seconds } from './scale/measure.ts';
 import { PING_ALL, Site, swarmIds, untilConnected } from './scale/site.ts';
 
@@ -39,6 +39,7 @@ try {
   await joining.stop();
   await first.stop();
   await storeRecords(site, ids, fewDiffer);
+  const plan = await storePlan(site, ids, fewDiffer);
   const { client } = await site.startMaster();
   const { url } = await addApi(site.fleet);
 
@@ -95,6 +96,10 @@ try {
     await time('compliance, by state', async () => {
       await page.getByRole('button', { name: 'By state' }).click();
       await page.locator('.diff').first().waitFor();
+    });
+    await time('a plan of 200 states, until all of it is read', async () => {
+      await go(`#/jobs/${plan}`);
+      await page.getByRole('button', { name: 'Apply to 5,000 minions' }).waitFor(PATIENCE);
     });
     await leave();
     const alone = await seconds(async () => client.rolloutStatus(await startRollout(), { untilEnd: true }));

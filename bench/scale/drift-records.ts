@@ -55,3 +55,22 @@ export async function storeRecords(site: Site, ids: readonly string[], wrongText
   await store.write(writes);
   await store.close();
 }
+
+/** Stores a finished plan with every minion's 200 states, and gives its id. */
+export async function storePlan(site: Site, ids: readonly string[], wrongText: WrongText): Promise<string> {
+  const store = await openStore(loadClientConfig(site.fleet.configDir), systemClock, silentLogger);
+  const jid = nextJid(Date.now());
+  const calls = [callOf('state.apply', [], dict({ test: true }))];
+  const order = { jid, calls, multi: false, tgt: '*', tgt_type: 'glob', user: 'root', plan: true };
+  const targeted = ids.map((id) => ({ jid, id, outcome: 'sent', acknowledged: false, settled: false }) as const);
+  const writes: Write[] = [{ op: 'job', job: { ...order, createdAt: Date.now(), deliverWithinMs: 5000 }, targeted }];
+  for (const [minion, id] of ids.entries()) {
+    const result = { return: resultsOf((state) => wrongText(minion, state)), retcode: 0, success: true };
+    const event = { tag: `salt/job/${jid}/ret/${id}`, data: dict({ id, jid }) };
+    if (writes.push({ op: 'result', jid, id, outcome: 'returned', result, event }) >= 100)
+      await store.write(writes.splice(0));
+  }
+  await store.write(writes);
+  await store.close();
+  return jid;
+}

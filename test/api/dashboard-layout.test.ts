@@ -142,6 +142,7 @@ describe.skipIf(!hasChromium)(`the dashboard on a fleet like a real one (skipped
     const [place, prepare] = scenes[name];
     const page = await visit(fleet, place());
     await prepare(page);
+    await expect.poll(() => page.getByText('Loading…').count()).toBe(0);
     for (const [index, width] of WIDTHS.entries()) {
       await page.setViewportSize({ width, height: 1000 });
       await expect.poll(() => layoutFaults(page, IDS), { message: `at ${width} px` }).toEqual([]);

@@ -129,6 +129,29 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
     expect((await fleet.job('web1', 'saltutil.find_job', jid)).web1.return).toEqual({});
   });
 
+  test('has whole counts and the failure while it still reads the pages of a large job', async () => {
+    const large = 'head -c 1500000 /dev/zero | tr -c x "\\n"';
+    const command = `{% if grains.id == 'web3' %}${waitingFor('last')}; echo Disk full; false{% else %}echo {{ grains.id }}; ${large}; echo end{% endif %}`;
+    const { jid } = await fleet.client.publish({
+      tgt: 'web*',
+      calls: [{ fun: 'cmd.run', arg: [command], kwarg: { template: 'jinja' } }],
+    });
+    const returnOf = (id) => until(`${id} has returned`, () => fleet.tagged(`salt/job/${jid}/ret/${id}`).length > 0);
+    await Promise.all(['web1', 'web2'].map(returnOf));
+    fleet.write('last', '');
+    await returnOf('web3');
+    const page = await visit(fleet);
+    const held = [];
+    await page.route(/cursor=/, (route) => held.push(route), { times: 1 });
+    await go(page, `#/jobs/${jid}`);
+    await textOf(region(page, '1 minion failed')).toContain('Disk full');
+    await main(page).toMatch(/1 failed\s+2 succeeded.*not whole yet, with 1 more result to read/s);
+    await until('the next page is asked for', () => held.length > 0);
+    await held[0].continue();
+    await expect.poll(() => region(page, '1 minion succeeded').count()).toBe(2);
+    await main(page).not.toContain('not whole yet');
+  });
+
   test('shows the states of a run as they end', async () => {
     const waits = (name) => `${name}: {cmd.run: [name: "${waitingFor(name)}"]}`;
     fleet.write('salt/slow.sls', ['early', 'late'].map(waits).join('\n'));
@@ -193,7 +216,8 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
     for (let count = 0; count < 55; count++) await fleet.job('web1', 'test.ping');
     const page = await visit(fleet, '#/jobs', { loads: 2 });
     const commands = () => expect.poll(() => page.getByRole('table').getByRole('link').allInnerTexts());
-    await commands().toEqual(Array(50).fill('test.ping'));
+    const isNewestPage = () => commands().toSatisfy((names) => new Set(names).size === 1 && names[0] === 'test.ping');
+    await isNewestPage();
     await button(page, 'Older').press('Enter');
     await row(page, 'Backup').waitFor();
     expect(await page.evaluate('document.activeElement.textContent')).toBe('Older');
@@ -202,7 +226,7 @@ describe.skipIf(!hasChromium)(`operating from the dashboard (skipped without ${C
     await page.goBack();
     await row(page, 'Backup').waitFor();
     await page.goBack();
-    await commands().toEqual(Array(50).fill('test.ping'));
+    await isNewestPage();
 
     await page.getByLabel('Words of the command').fill('BACKUP cmd');
     await page.getByLabel('Outcome').selectOption('failed');

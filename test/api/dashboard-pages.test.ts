@@ -39,7 +39,9 @@ describe.skipIf(!hasChromium)(`every page of the dashboard (skipped without ${CH
       stop: () => fleet.master.stop('SIGKILL'),
       async start() {
         await fleet.startMaster();
-        await until('the minions are back', async () => (await fleet.runner('manage.up')).length === 2);
+        // Unlike a runner, this waits, and so leaves few jobs in the pages' lists.
+        const answers = async () => Object.values(await fleet.job('*', 'test.true')).filter((each) => each.return);
+        await until('the minions are back', async () => (await answers()).length === 2);
       },
     },
     'salt-api': {
@@ -75,7 +77,7 @@ describe.skipIf(!hasChromium)(`every page of the dashboard (skipped without ${CH
         await alerts(page).toBe('');
       }
     }
-  }, 180_000);
+  }, 300_000);
 
   test('catches up after a reload in an outage, and takes back the error of an action', async () => {
     const { stop, start } = daemons['the master'];

@@ -200,11 +200,12 @@ describe.skipIf(!hasChromium)(`the dashboard (skipped without ${CHROMIUM})`, () 
     await page.getByText('app/first').click();
     await fire('other/hidden', 7);
     await fire('app/second', 1);
-    await textOf(page.getByRole('main')).toMatch(/app\/second.*7 events not shown.*app\/first/s);
+    // The master's regular list of those present may come in between.
+    await textOf(page.getByRole('main')).toMatch(/app\/second.*\n[78] events not shown.*app\/first/s);
     await page.getByLabel('Filter by tag').fill('');
     await expect.poll(() => page.getByText('other/hidden').count()).toBe(7);
     await fire('app/flood', 600);
-    await textOf(page.getByRole('main')).toMatch(/508 events not shown.*app\/first/s);
+    await textOf(page.getByRole('main')).toMatch(/50[89] events not shown.*app\/first/s);
     await textOf(page.getByRole('definition')).toContain('being read');
   });
 

@@ -362,3 +362,14 @@ test('a target may list 5,000 long ids', async () => {
     expect([body.minions, body.missing.length]).toEqual([['db1'], 4999]);
   }
 });
+
+test("a job's counts and first failures cover only the minions in reach, and hide the starter's secrets", async () => {
+  const args = `'echo $PASSWORD; false' env='{PASSWORD: swordfish}'`;
+  const { jid, counts } = await run('admin', { tgt: 'web1,web3,nobody', tgt_type: 'list', fun: 'cmd.run', args });
+  const failures = async (user) =>
+    (await get(user, `/muster/jobs/${jid}/failures`)).outcomes.map(({ id, result }) => `${id} ${result.return}`);
+  expect([counts, await failures('admin')]).toEqual([{ failed: 2, no_key: 1 }, ['web1 swordfish', 'web3 swordfish']]);
+  expect((await pageOf('watcher', jid)).job.counts).toEqual({ failed: 1 });
+  expect(await failures('watcher')).toEqual(['web1 **********']);
+  expect((await ask('planner', `/muster/jobs/${jid}/failures`)).status).toBe(404);
+});

@@ -116,6 +116,10 @@ export function viewHandlers(parts: ViewParts): Handlers<typeof viewMethods, Abo
       const page = await store.outcomesAfter(jid, cursor);
       return { ...page, outcomes: page.outcomes.map((each) => shownOutcome(each, masked)) };
     },
+    async 'jobs.outcome'({ jid, id, masked = false }) {
+      const stored = await store.outcomeOn(jid, id);
+      return { found: stored && shownOutcome(stored, masked) };
+    },
     'rollouts.active': () => rollouts.activeJids(),
     async 'plans.read'({ plan }) {
       const { calls, minions, expires } = await readPlan(parts, plan);

@@ -100,6 +100,10 @@ export const viewMethods = {
     t.record({ jid: jobId, cursor: t.string.optional(), ...maskedField }),
     t.record({ outcomes: t.list(minionOutcome), cursor: t.string, more: t.boolean }),
   ),
+  'jobs.outcome': method(
+    t.record({ jid: jobId, id: minionId, ...maskedField }),
+    t.record({ found: minionOutcome.optional() }),
+  ),
   // The ids of those that are running or paused, oldest first.
   'rollouts.active': method(t.record({}), t.list(jobId)),
   // What applying the plan would run, with its secrets, so that it can be checked against an access list.

@@ -128,6 +128,7 @@ export type RolloutChoice = Partial<
 export type Rerun = Partial<Command> & RolloutChoice & { mask?: string };
 
 export interface JobDetails extends Job {
+  counts: Counts;
   rerun?: Rerun;
   /** Why there is no `rerun`. */
   no_rerun?: string;

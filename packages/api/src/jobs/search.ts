@@ -49,7 +49,7 @@ const commandTexts = ({ jid, user, calls, applies_plan = '' }: StoredJob): strin
 ];
 const targetTexts = ({ tgt }: StoredJob): string[] => [isList(tgt) ? tgt.map(str).join() : str(tgt)];
 
-function tallied(outcomes: Iterable<string>, counts = new Map<string, number>()): Map<string, number> {
+export function tallied(outcomes: Iterable<string>, counts = new Map<string, number>()): Map<string, number> {
   for (const outcome of outcomes) counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
   return counts;
 }

@@ -1,5 +1,5 @@
 import { jobId, minionId, OUTCOMES, type StoredJob } from '@muster/protocol';
-import { type Plain, type Schema, t } from '@muster/values';
+import { compareText, type Plain, type Schema, t } from '@muster/values';
 import { wouldPass } from '../commands/enabled.ts';
 import { rerunOf, runnerRerunOf } from '../commands/rerun.ts';
 import type { ApiParts } from '../context.ts';
@@ -7,12 +7,13 @@ import { type Route, route } from '../http/route.ts';
 import { authoriseStop, maySteer } from '../jobs/control.ts';
 import { ownCallOf } from '../jobs/own.ts';
 import { forReal, pretenceOf, withMarkedKeywords } from '../jobs/pretence.ts';
-import { JOB_KINDS, NO_KEY, searchJobs } from '../jobs/search.ts';
+import { JOB_KINDS, NO_KEY, searchJobs, tallied } from '../jobs/search.ts';
 import { followedBy, summaryOf } from '../jobs/summary.ts';
 import { existingJob, type JobView } from '../jobs/visible.ts';
 import { limit } from './paging.ts';
 
 const MAX_FILTER_LENGTH = 1000;
+const FIRST_FAILURES = 10;
 
 const filterText = t.text.refined(`text of up to ${MAX_FILTER_LENGTH} characters`, (text) =>
   text.length <= MAX_FILTER_LENGTH ? text : undefined,
@@ -85,11 +86,28 @@ export const jobRoutes: Route[] = [
         job: {
           ...summaryOf({ job, rollout_state }, parts),
           ...repeatsOf(view, parts),
+          counts: tallied([...view.outcomes.values(), ...(job.missing ?? []).map(() => NO_KEY)]),
           can_stop: (await wouldPass(caller, (asker) => authoriseStop(parts, asker, view))) || undefined,
           can_steer: (job.rollout && maySteer(parts, caller, job)) || undefined,
         },
         ...page,
         outcomes: [...keyless, ...page.outcomes].filter(({ id }) => reach.has(id) && (minion ?? id) === id),
+      };
+    },
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/muster/jobs/:jid/failures',
+      summary: `Give the outcomes of the first ${FIRST_FAILURES} minions on which a job has failed, without the pages before them.`,
+      query: { jid: jobId },
+    },
+    async ({ parts, query: { jid } }, { caller: { rights } }) => {
+      const { job, outcomes } = await existingJob(parts, rights, jid);
+      const ids = [...outcomes].flatMap(([id, outcome]) => (outcome === 'failed' ? [id] : [])).sort(compareText);
+      const read = (id: string) => parts.master.call('jobs.outcome', { jid, id, masked: !rights.owns(job) });
+      return {
+        outcomes: (await Promise.all(ids.slice(0, FIRST_FAILURES).map(read))).flatMap(({ found }) => found ?? []),
       };
     },
   ),

@@ -9,14 +9,14 @@ import { Limited } from '../../components/limited.tsx';
 import { Empty, Failure, Loading } from '../../components/notices.tsx';
 import { Scroller } from '../../components/scroller.tsx';
 import { useDebounced } from '../../hooks/debounced.ts';
-import { useJob } from '../../hooks/job.ts';
+import { type Progress, useJob } from '../../hooks/job.ts';
 import { useLiveOutput } from '../../hooks/live-output.ts';
 import { jobLink, runLink, useQueryInAddress } from '../../hooks/place.ts';
 import { functionOf, ranOnMaster, targetOf } from '../../model/commands.ts';
 import { countBy } from '../../model/lists.ts';
-import { type Ending, groupEndings, isOpen, OUTCOMES, onlyPretends } from '../../model/outcomes.ts';
+import { groupEndings, isOpen, OUTCOMES, onlyPretends, type ShownOutcome, shownCounts } from '../../model/outcomes.ts';
 import { timeOfJid } from '../../model/time.ts';
-import { contains } from '../../model/words.ts';
+import { contains, countOf } from '../../model/words.ts';
 import type { JobDetails } from '../../server/answers.ts';
 import { OutcomeGroup } from './outcome-group.tsx';
 import { PlanCard } from './plan.tsx';
@@ -31,26 +31,20 @@ export function JobPage({ jid, query }: { jid: string; query: URLSearchParams })
   return <JobView job={job} query={query} error={error?.isPassing ? undefined : error} {...progress} />;
 }
 
-interface Props {
+interface Props extends Omit<Progress, 'error'> {
   job: JobDetails;
-  endings: ReadonlyMap<string, Ending>;
-  isDone: boolean;
   error: Error | undefined;
   query: URLSearchParams;
 }
 
-function JobView({ job, endings, isDone, error, query }: Props) {
+function JobView({ job, endings, unread, isDone, error, query }: Props) {
   const [search, setSearch] = useState(query.get('minion') ?? '');
   useQueryInAddress(jobLink(job.jid), { minion: useDebounced(search) });
   const groups = useMemo(() => groupEndings([...endings].filter(([id]) => contains(id, search))), [endings, search]);
-  const counts = useMemo(() => countBy(endings.values(), ({ outcome }) => outcome), [endings]);
+  const counts = unread > 0 ? shownCounts(job) : countBy(endings.values(), ({ outcome }) => outcome);
   const live = useLiveOutput(job, groups.find(({ outcome }) => outcome === 'running')?.ids ?? []);
   const rollout = useRollout(job);
-  const stop = useStop(
-    job,
-    rollout,
-    [...endings.values()].some(({ outcome }) => isOpen(outcome)),
-  );
+  const stop = useStop(job, rollout, (Object.keys(counts) as ShownOutcome[]).some(isOpen));
   const isOnMaster = ranOnMaster(job);
   const facts = {
     [`Target (${job.tgt_type})`]: !isOnMaster && <code>{targetOf(job)}</code>,
@@ -109,7 +103,10 @@ function JobView({ job, endings, isDone, error, query }: Props) {
       {job.plan && <PlanCard job={job} isDone={isDone} />}
       {job.rollout_state && <RolloutCard job={job} rollout={rollout} search={search} />}
       {rollout.value?.options.gate && <h2>What the job itself returned, before the gate</h2>}
-      {groups.length === 0 && <Empty title="No minion matches" />}
+      {unread > 0 && (
+        <p class="notice busy">What follows is not whole yet, with {countOf(unread, 'more result')} to read.</p>
+      )}
+      {groups.length === 0 && unread === 0 && <Empty title="No minion matches" />}
       <Limited items={groups} first={FIRST_GROUPS}>
         {(group) => <OutcomeGroup key={group.key} job={job} group={group} live={live} />}
       </Limited>

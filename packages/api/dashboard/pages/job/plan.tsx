@@ -27,7 +27,11 @@ export function PlanCard({ job: { jid }, isDone }: { job: Job; isDone: boolean }
           A plan is a dry run. When it is applied, each minion does once what is shown below, or changes nothing if it
           differs by then. A plan cannot foresee what a command does, or how one change affects later states.
         </p>
-        {isDone ? <FinishedPlan jid={jid} /> : <p class="padded muted">The plan is still being made.</p>}
+        {isDone ? (
+          <FinishedPlan jid={jid} />
+        ) : (
+          <p class="padded muted">It can be applied once all of it has been made and read.</p>
+        )}
       </Card>
       {applications?.length ? (
         <Card title="Applied by">
