@@ -42,6 +42,11 @@ test('a run that applied nothing never reads as a success', () => {
   expect(grouped({ a: run({}) }, { mock: true })).toEqual(['previewed a']);
 });
 
+test('a real run that changed something does not read as a preview, though one of its states was only tested', () => {
+  const tested = { 'test_|-b_|-b_|-nop': { result: null, comment: '', changes: {} } };
+  expect(grouped({ a: { ...run({ changes: { stdout: '' } }), ...tested } })).toEqual(['returned a']);
+});
+
 test('a plan groups the minions that would change alike, whatever their other states are', () => {
   const own = (id) => ({ [`test_|-${id}_|-${id}_|-nop`]: { result: true, comment: id, changes: {} } });
   const pending = run({ result: null });

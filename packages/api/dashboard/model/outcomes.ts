@@ -76,7 +76,7 @@ function shownOutcome(job: Job, { outcome, result }: MinionOutcome): ShownOutcom
   if (outcome !== 'returned' || !result) return outcome;
   const verdicts = verdictsIn(returnOf(job, result));
   // A minion's own `test: True` makes a dry run of a job that did not ask for one.
-  if (verdicts.includes('would_change')) return 'would_change';
+  if (verdicts.includes('would_change') && !verdicts.includes('changed')) return 'would_change';
   if (!onlyPretends(job)) return outcome;
   if (job.mock || verdicts.length === 0) return 'previewed';
   return verdicts.every((verdict) => verdict === 'unchanged') ? 'no_change' : 'would_change';
