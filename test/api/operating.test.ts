@@ -259,7 +259,13 @@ describe('stopping', () => {
   });
 
   test('withdraws a held job, and does not claim to have reached a minion that is away', async () => {
-    const running = await start('admin', { tgt: 'Web2', ...sleeper });
+    const running = await start('admin', {
+      tgt: 'Web2',
+      fun: 'cmd.run',
+      args: `'touch ${fleet.path('begun')}; sleep 100'`,
+    });
+    // A job counts as running just before its process is given the command, and only from then on outlives the daemon.
+    await until('the command has begun', () => existsSync(fleet.path('begun')));
     await runsOn(running, 'Web2');
     await fleet.minions.Web2.stop('SIGKILL');
     await until('it is lost', async () => (await get('admin', '/presence')).lost.length > 0);
@@ -272,7 +278,8 @@ describe('stopping', () => {
       not_stopped: { Web2: expect.stringContaining('may still be running') },
     });
     await fleet.startMinion('Web2');
-    await runsOn(running, 'Web2');
+    await expect.poll(async () => (await get('admin', '/presence')).lost).toEqual([]);
+    await expect.poll(() => outcomesOf(running)).toEqual({ Web2: 'running' });
     expect((await stop('admin', running)).stopped).toEqual(['Web2']);
     expect([await outcomesOf(held), existsSync(fleet.path('ran'))]).toEqual([{ Web2: 'not_delivered' }, false]);
   });
