@@ -1,14 +1,11 @@
+import type { KeptDraft } from '../hooks/draft.ts';
 import { isRollout, ROLLOUT_FIELDS } from '../model/rollouts.ts';
 import type { RolloutChoice } from '../server/answers.ts';
 import { LabelledText } from './fields.tsx';
 import { Fold } from './fold.tsx';
 
-interface Props {
-  choice: RolloutChoice | undefined;
-  onChange(change: RolloutChoice): void;
-}
-
-export function RolloutFields({ choice = {}, onChange }: Props) {
+export function RolloutFields({ kept: { draft, latest, update } }: { kept: KeptDraft }) {
+  const choice = draft.rollout ?? {};
   return (
     <Fold class="options" summary="Roll out in steps" isOpen={isRollout(choice)}>
       {() => (
@@ -25,7 +22,7 @@ export function RolloutFields({ choice = {}, onChange }: Props) {
                 label={label}
                 placeholder={placeholder}
                 value={choice[name as keyof RolloutChoice] ?? ''}
-                onChange={(text) => onChange({ [name]: text })}
+                onChange={(text) => update({ rollout: { ...latest().rollout, [name]: text } })}
               />
             ))}
           </div>

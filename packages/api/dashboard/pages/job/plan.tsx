@@ -72,10 +72,7 @@ function ApplyForm({ jid, plan: { minions, expires } }: { jid: string; plan: Pla
   const whom = countOf(minions.length, 'minion');
   return (
     <div class="padded stack">
-      <RolloutFields
-        choice={kept.draft.rollout}
-        onChange={(change) => kept.update({ rollout: { ...kept.latest().rollout, ...change } })}
-      />
+      <RolloutFields kept={kept} />
       <DraftNotices kept={kept} starting={starting} />
       <div class="row">
         <button type="button" class="primary" disabled={starting.isBusy} onClick={() => setAsking(true)}>

@@ -122,12 +122,7 @@ export function RunForm({ first, id }: { first: Draft; id?: string }) {
           <Labelled id="arguments" label="Arguments">
             <ArgumentsField placeholder={EXAMPLES[place].args} value={args} onChange={editArguments} />
           </Labelled>
-          {!runner && (
-            <RolloutFields
-              choice={draft.rollout}
-              onChange={(change) => kept.update({ rollout: { ...kept.latest().rollout, ...change } })}
-            />
-          )}
+          {!runner && <RolloutFields kept={kept} />}
           <DraftNotices kept={kept} starting={starting} />
           <div class="row">
             <button type="submit" class="primary" disabled={!isReady}>
